@@ -1,0 +1,54 @@
+"""What chalkfit raises. Every message names the place, the value and the remedy."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ChalkfitError(Exception):
+    """Base of the errors that are shown to users without a traceback."""
+
+    exit_status = 2
+
+
+class ModelError(ChalkfitError):
+    """The model is wrong. `line` and `column` count from 1, where the fault has a place."""
+
+    def __init__(self, message: str, line: int | None = None, column: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+        self.column = column
+
+
+class DataError(ChalkfitError):
+    """The data are wrong, or do not suit the model."""
+
+
+class OptionError(ChalkfitError):
+    """An option is wrong, or does not suit the model."""
+
+
+class FitError(ChalkfitError):
+    """The input is valid, but no result could be computed."""
+
+    exit_status = 1
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known name that `name` is most likely a misspelling of."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    found = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[found[0]] if found else None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, with its leading space, or nothing."""
+    near = nearest(name, known)
+    return f" Did you mean '{near}'?" if near else ""
+
+
+def listing(items: Iterable[str], most: int = 12, last: str = "and") -> str:
+    """'a, b and c', cut short after `most` items."""
+    shown = list(items)
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most} more"]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)

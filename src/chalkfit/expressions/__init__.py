@@ -1,0 +1,51 @@
+"""The algebra that every later stage shares: expression graphs, their values, derivatives and ranges."""
+
+from chalkfit.expressions.derivatives import derivative, derivatives
+from chalkfit.expressions.evaluation import Program, evaluate
+from chalkfit.expressions.nodes import (
+    INFINITY,
+    MINUS_INFINITY,
+    ONE,
+    ZERO,
+    Expr,
+    Operand,
+    add_up,
+    call,
+    constant,
+    exp,
+    ifelse,
+    leaves,
+    log,
+    node,
+    rebuild,
+    substitute,
+    substitute_all,
+    symbol,
+    walk,
+)
+
+__all__ = [
+    "INFINITY",
+    "MINUS_INFINITY",
+    "ONE",
+    "ZERO",
+    "Expr",
+    "Operand",
+    "Program",
+    "add_up",
+    "call",
+    "constant",
+    "derivative",
+    "derivatives",
+    "evaluate",
+    "exp",
+    "ifelse",
+    "leaves",
+    "log",
+    "node",
+    "rebuild",
+    "substitute",
+    "substitute_all",
+    "symbol",
+    "walk",
+]
