@@ -1,0 +1,27 @@
+"""How large a table may be. The limits are checked before the memory is spent."""
+
+from chalkfit.errors import DataError
+
+MAX_BYTES = 250_000_000
+MAX_UNPACKED_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 20_000_000
+MAX_CELL_LENGTH = 100_000
+MAX_LINE_LENGTH = 1_000_000
+# The header is looked for in this many rows from the top, not counting the comments that open a file.
+HEAD_ROWS = 300
+
+
+def check_limit(source: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise DataError(
+            f"{source} has more than {limit:,} {what}, which is the limit. "
+            "Copy only the rows and columns that the model needs into a new file."
+        )
+
+
+def check_shape(source: str, rows: int, columns: int) -> None:
+    check_limit(source, rows, MAX_ROWS, "rows")
+    check_limit(source, columns, MAX_COLUMNS, "columns")
+    check_limit(source, rows * columns, MAX_CELLS, "cells (rows × columns, empty ones included)")
