@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from chalkfit.arrays import Floats
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats
 from chalkfit.expressions import Expr, Operand
 
 
@@ -19,10 +21,18 @@ class Domain:
     closed: bool = False
     whole: bool = False
 
+    def contains(self, value: Floats | float) -> Bools:
+        if self.closed:
+            inside = (self.lower <= value) & (value <= self.upper)
+        else:
+            inside = (self.lower < value) & (value < self.upper)
+        return np.isfinite(value) & inside & ((np.floor(value) == value) if self.whole else True)
+
 
 REAL = Domain("a finite number")
 POSITIVE = Domain("positive", 0)
 NON_NEGATIVE = Domain("zero or positive", 0, closed=True)
+FRACTION = Domain("above 0 and below 1", 0, 1)
 PROBABILITY = Domain("between 0 and 1", 0, 1, closed=True)
 COUNT = Domain("a whole number, zero or more", 0, closed=True, whole=True)
 

@@ -1,0 +1,109 @@
+"""Logs of tail probabilities: SciPy's where its result does not underflow, and a continued fraction beyond."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from chalkfit.arrays import Floats
+
+_TINY = 1e-250
+# This far into a tail the fractions settle within a few dozen terms.
+_MOST_TERMS = 500
+_BLOCK = 1 << 18
+
+
+def log_gamma_p(a: Any, x: Any) -> Floats:
+    """log P(X <= x) for X ~ Gamma(a, 1)."""
+    return _log_tail(special.gammainc, special.gammaincc, _far_gamma_p, a, x)
+
+
+def log_gamma_q(a: Any, x: Any) -> Floats:
+    """log P(X > x) for X ~ Gamma(a, 1)."""
+    return _log_tail(special.gammaincc, special.gammainc, _far_gamma_q, a, x)
+
+
+def log_beta_i(a: Any, b: Any, x: Any) -> Floats:
+    """log P(X <= x) for X ~ Beta(a, b)."""
+    return _log_tail(special.betainc, special.betaincc, _far_beta_i, a, b, x)
+
+
+def log_beta_binomial_p(k: Any, n: Any, a: Any, b: Any) -> Floats:
+    """log P(X <= k) for X ~ BetaBinomial(n, a, b)."""
+    k, n, a, b = np.broadcast_arrays(*(np.asarray(arg, dtype=float) for arg in (np.floor(k), n, a, b)))
+    valid = (a > 0) & (b > 0) & (n >= 0) & np.isfinite(a + b + n) & ~np.isnan(k)
+    result = np.where(valid, np.where(k >= n, 0.0, -np.inf), np.nan)
+    inside = valid & (k >= 0) & (k < n)
+    result[inside] = np.minimum(_sum_beta_binomial(k[inside], n[inside], a[inside], b[inside]), 0)
+    return result[()]
+
+
+def _sum_beta_binomial(k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
+    total = special.betaln(a + b, n + 1) - special.betaln(b, n + 1) + np.log1p(a / (b + n))
+    last_term, done = total.copy(), 0
+    while (rows := np.flatnonzero(k > done)).size:
+        steps = int(min(max(_BLOCK // rows.size, 1), k[rows].max() - done))
+        top, trials = k[rows, None], n[rows, None]
+        counts = done + np.arange(steps)
+        j = np.minimum(counts, top - 1)
+        log_ratios = np.log((trials - j) / (j + 1) * (a[rows, None] + j) / (b[rows, None] + (trials - j - 1)))
+        terms = last_term[rows, None] + np.cumsum(log_ratios, axis=1)
+        total[rows] = np.logaddexp(total[rows], np.logaddexp.reduce(np.where(counts < top, terms, -np.inf), axis=1))
+        last_term[rows], done = terms[:, -1], done + steps
+    return total
+
+
+def _log_tail(tail: np.ufunc, other_tail: np.ufunc, far: Callable[..., Floats], *args: Any) -> Floats:
+    arrays = np.broadcast_arrays(*(np.asarray(arg, dtype=float) for arg in args))
+    with np.errstate(all="ignore"):
+        p = tail(*arrays)
+        result = np.asarray(np.log(p))
+        if (near_one := p > 0.99).any():
+            result[near_one] = np.log1p(-other_tail(*(array[near_one] for array in arrays)))
+        x = arrays[-1]
+        if (tiny := (p < _TINY) & (x > 0) & (x < np.inf)).any():
+            result[tiny] = far(*(array[tiny] for array in arrays))
+    return result[()]
+
+
+def _continued_fraction(first: Floats, term: Callable[[int], tuple[Floats, Floats]]) -> Floats:
+    """first + a1 / (b1 + a2 / (b2 + ...)), where term(m) is (am, bm), by Lentz's method."""
+    value, c, d = first, first, np.zeros_like(first)
+    for m in range(1, _MOST_TERMS):
+        numerator, denominator = term(m)
+        c, d = denominator + numerator / c, 1 / (denominator + numerator * d)
+        value = value * (c * d)
+        if not (np.abs(c * d - 1) > 1e-15).any():
+            break
+    return value
+
+
+def _log_gamma_front(a: Floats, x: Floats) -> Floats:
+    """log(x^a exp(-x) / gamma(a)). For a large shape, Stirling's series cancels the large terms by hand."""
+    log_ratio = np.where(x > a / 2, np.log1p((x - a) / a), np.log(x) - np.log(a))
+    stirling = a * log_ratio - (x - a) + 0.5 * np.log(a / (2 * np.pi)) - 1 / (12 * a)
+    return np.where(a > 1e4, stirling, a * np.log(x) - x - special.gammaln(a))
+
+
+def _far_gamma_p(a: Floats, x: Floats) -> Floats:
+    fraction = _continued_fraction(a - x, lambda m: (m * x, a - x + m))
+    return _log_gamma_front(a, x) - np.log(fraction)
+
+
+def _far_gamma_q(a: Floats, x: Floats) -> Floats:
+    fraction = _continued_fraction(x - a + 1, lambda m: (m * (a - m), x - a + 1 + 2 * m))
+    return _log_gamma_front(a, x) - np.log(fraction)
+
+
+def _far_beta_i(a: Floats, b: Floats, x: Floats) -> Floats:
+    # The even part of the usual fraction, so that each step is one whole correction.
+    def odd(m: int) -> Floats:
+        return -(a + m) / (a + 2 * m) * (a + b + m) / (a + 2 * m + 1) * x
+
+    def term(m: int) -> tuple[Floats, Floats]:
+        even = m / (a + 2 * m - 1) * (b - m) / (a + 2 * m) * x
+        return -odd(m - 1) * even, 1 + odd(m) + even
+
+    front = a * np.log(x) + b * np.log1p(-x) - np.log(a) - special.betaln(a, b)
+    return front - np.log(_continued_fraction(1 + odd(0), term))
