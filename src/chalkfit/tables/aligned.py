@@ -9,6 +9,7 @@ from chalkfit.errors import DataError
 from chalkfit.tables.dialect import split_words
 from chalkfit.tables.header import Row
 from chalkfit.tables.layout import is_note
+from chalkfit.tables.limits import FOOT_ROWS, MAX_CELLS, MAX_COLUMNS, check_limit
 from chalkfit.tables.spelling import is_number, quoted
 
 
@@ -16,6 +17,8 @@ def split_aligned(source: str, header: Row, header_line: str, lines: Sequence[st
     """The header and the rows below it. A row with too few or too many words is placed by position, or refused."""
     lines = _without_ornaments(lines)
     counts = np.fromiter((len(split_words(line)) for line in lines), np.intp, len(lines))
+    check_limit(source, int(counts.max(initial=0)), MAX_COLUMNS, "columns")
+    check_limit(source, int(counts.sum()), MAX_CELLS, "cells")
     header_line = re.sub(r"^\s*#+", lambda match: " " * len(match[0]), header_line)
     # A header's own spaces: before a unit in brackets, or single ones where columns are two or more apart.
     with_units = re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", header_line)
@@ -41,7 +44,7 @@ def _without_ornaments(lines: Sequence[str]) -> list[str]:
     kept = list(lines)
     if kept and "--" in kept[0] and not kept[0].strip("-=+ \n"):
         kept[0] = ""
-    for index in range(len(kept) - 1, max(len(kept) - 30, 0), -1):
+    for index in range(len(kept) - 1, max(len(kept) - FOOT_ROWS, 0), -1):
         text = kept[index].strip()
         if text and not is_note(Row(index, [text])):
             break

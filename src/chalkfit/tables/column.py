@@ -74,13 +74,15 @@ class Column:
     def _complaint(self) -> str | None:
         converted = self._sheet.converted(self._index)
         faults = converted.faults[self._rows]
-        summaries = np.flatnonzero(np.isin(self._rows, list(self._summaries)) & ~self.missing)
+        is_summary = np.isin(self._rows, list(self._summaries))
+        # Summary rows that were selected on their own are what the user wants to fit.
+        summaries = np.flatnonzero(is_summary & ~self.missing & ~is_summary.all())
         faulty = np.flatnonzero(faults)
         if len(summaries) and not (len(faulty) and faulty[0] < summaries[0]):
             row = int(summaries[0])
             return (
                 f"{self.place(row)}: {quoted(self._text(row))} is in {self._summaries[int(self._rows[row])]}, which "
-                "would count as one more measurement. Delete the row, or move it up if it is a measurement."
+                "would count as one more measurement. Delete the row or, if it is a measurement, label it as one."
             )
         if not len(faulty):
             return None

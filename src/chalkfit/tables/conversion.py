@@ -4,19 +4,23 @@ import re
 from collections import Counter
 from enum import IntEnum
 from functools import cached_property
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.tables.spelling import Number, read_number
+from chalkfit.tables.spelling import Number, is_number, read_number
 
 # Either an array of numbers, or an array of objects that are each text or a number.
 Cells = NDArray
 
-# How many cells of each other column are asked about the decimal mark.
-_WITNESSES = 5000
+# A decimal mark that cannot be a thousands separator, or two marks in one number, in lines of cells.
+_TELLING_MARK = re.compile(r"[.,](?!\d{3} *$)|^[^\d\n]{0,4}(?:0|\d{4,20}|)[.,]", re.MULTILINE)
+_PLAIN_DECIMAL = r"-?(?![1-9]\d{0,2}MARK\d{3}$)\d+MARK\d+(?:[eE][+-]?\d+)?"
+# How many cells of a column are asked whether it holds numbers, and then which decimal mark it has.
+_WITNESSES = 50
 
 
 class Fault(IntEnum):
@@ -70,76 +74,101 @@ class Sheet:
         values, marks, faults = np.full(size, np.nan), np.zeros(size, np.int8), np.zeros(size, np.int8)
         is_text = _is_text(cells)
         values[~is_text] = cells[~is_text]
-        texts = list(map(str.strip, cells[is_text].tolist()))
-        present = ~np.fromiter(map(self.markers.__contains__, texts), bool, len(texts))
-        rows = np.flatnonzero(is_text)[present]
-        texts = np.array(texts, object)[present].tolist()
-        plain = _plain_numbers(texts)
-        if plain is None:
-            values[rows], marks[rows], faults[rows] = self._spelled_numbers(texts)
+        rows, texts = np.flatnonzero(is_text), cells[is_text].tolist()
+        bare = None if self._marker_values else _bare_numbers(texts)
+        if bare is None:
+            texts = list(map(str.strip, texts))
+            present = ~np.fromiter(map(self.markers.__contains__, texts), bool, len(texts))
+            rows, texts = rows[present], list(compress(texts, present.tolist()))
+            bare = _bare_numbers(texts)
+        if bare is None:
+            values[rows], marks[rows], faults[rows] = self._mixed_numbers(texts)
         else:
-            values[rows] = plain
-        missing = (np.isnan(values) & (faults == Fault.NONE)) | (np.isin(values, self._marker_values) & (marks == 0))
+            values[rows] = bare
+        with np.errstate(over="ignore"):
+            # In the column's own precision, or a float32 -999.9 would not match.
+            marked = np.array(self._marker_values, cells.dtype if cells.dtype.kind == "f" else float)
+        missing = (np.isnan(values) & (faults == Fault.NONE)) | (np.isin(values, marked) & (marks == 0))
         values[missing] = np.nan
         faults[np.isinf(values)] = Fault.INFINITE
         return Converted(values, marks, missing, faults)
 
-    def _spelled_numbers(self, texts: list[str]) -> tuple[Floats, Floats, Floats]:
-        """The value, mark and fault of each text."""
-        counts = Counter(texts)
+    def _mixed_numbers(self, texts: list[str]) -> Floats:
+        """The values, marks and faults of texts, of which the plain decimals are converted in bulk."""
+        mark = max(".,", key="".join(texts[:1000]).count)
+        plain = re.compile(_PLAIN_DECIMAL.replace("MARK", re.escape(mark)), re.ASCII)
+        is_plain = np.fromiter(map(bool, map(plain.fullmatch, texts)), bool, len(texts))
+        decimals, others = list(compress(texts, is_plain.tolist())), list(compress(texts, (~is_plain).tolist()))
+        outcomes = np.zeros((len(texts), 3))
+        counts = Counter(others)
+        if decimals:
+            values = np.array([float(text.replace(",", ".")) for text in decimals])
+            # The largest stands for them all, as evidence and in its verdict.
+            largest = decimals[np.argmax(np.abs(values))]
+            counts[largest] = len(decimals)
+        read = self._read(counts)
+        if decimals:
+            outcomes[is_plain] = read[largest]
+            outcomes[is_plain, 0] = np.nan if read[largest][2] else values
+        outcomes[~is_plain] = np.fromiter(map(read.__getitem__, others), (float, 3), len(others))
+        return outcomes.T
+
+    def _read(self, counts: Counter[str]) -> dict[str, tuple[float, int, int]]:
+        """The value, mark and fault of each distinct text of a column."""
         numbers = {text: read_number(text) for text in counts}
         own = _evidence(numbers, counts)
-        comma = own.comma > own.point if own.point or own.comma else self._file_has_decimal_comma
-        unsettled = {
-            text: number
-            for text, number in numbers.items()
-            if number and _is_ambiguous(number) and not self._settles(text, comma, own)
-        }
-        doubts_thousands = own.ambiguous > 0 and _doubts_thousands(numbers, own)
+        comma = own.comma > own.point
+        if own.ambiguous and not own.point and not own.comma:
+            comma = self._file_evidence.comma > self._file_evidence.point
+        settled = self._settled_marks(numbers, own, comma) if own.ambiguous else ""
 
-        def outcome(text: str) -> tuple[float, int, int]:
-            number = numbers[text]
+        def outcome(text: str, number: Number | None) -> tuple[float, int, int]:
             if number is None:
                 infinite = text.lstrip("+-−").lower() in ("inf", "infinity", "∞")
                 return np.nan, 0, Fault.INFINITE if infinite else Fault.TEXT
             value = number.with_comma if comma else number.with_point
             if value is None:
                 return np.nan, 0, Fault.OTHER_DECIMAL_MARK
-            as_thousands = ("." if comma else ",") in text
-            if text in unsettled or (doubts_thousands and as_thousands and _is_ambiguous(number)):
+            if _is_ambiguous(number) and not any(mark in text for mark in settled):
                 return np.nan, 0, Fault.AMBIGUOUS
             return value, number.mark, Fault.NONE
 
-        outcomes = np.array([outcome(text) for text in numbers]).reshape(-1, 3)
-        position = {text: index for index, text in enumerate(numbers)}
-        values, marks, faults = outcomes[np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))].T
-        return values, marks, faults
+        return {text: outcome(text, number) for text, number in numbers.items()}
 
-    def _settles(self, text: str, comma: bool | None, own: Evidence) -> bool:
-        if own.point and own.comma:
-            return not comma and "." in text
-        if comma is None:
+    def _settled_marks(self, numbers: dict[str, Number | None], own: Evidence, comma: bool) -> str:
+        """Which of 1.234 and 1,234 may be read in a column, given the decimal mark that most cells show."""
+        evidence = own if own.point or own.comma else self._file_evidence
+        if evidence.point and evidence.comma:
+            return "." if evidence is own and not comma else ""
+        if not evidence.point and not evidence.comma:
             # With nothing to go by, 1.234 is what it is in science, unless semicolons hint at a decimal comma.
-            return "." in text and self.separator != ";" and not self._file_evidence.comma
-        return True
+            return "" if self.separator == ";" else "."
+        decimal = "," if comma else "."
+        texts = [text for text, number in numbers.items() if number]
+        if any(text.count(".") + text.count(",") > 1 for text in texts):
+            return ".,"
+        doubts_thousands = (
+            # One 0,5 among 1.234 and 2.345 is a slip of the finger.
+            0 < own.point + own.comma < own.ambiguous
+            # A column that holds 5678 does not group its thousands.
+            or any(re.match(r"[^\d.,]*\d{4}", text) for text in texts)
+            # Decimal commas are unusual without semicolons or tabs, so another column's "1,2" may be a list.
+            or (comma and self.separator not in (";", "\t"))
+        )
+        return decimal if doubts_thousands else ".,"
 
     @cached_property
     def _file_evidence(self) -> Evidence:
         point = comma = 0
         for cells in self.columns:
-            sample = cells[:: max(1, len(cells) // _WITNESSES)]
-            counts = Counter(text for cell in sample[_is_text(sample)] if (text := cell.strip()) not in self.markers)
-            numbers = {text: read_number(text) for text in counts}
+            texts = [text for cell in cells[_is_text(cells)].tolist() if (text := cell.strip()) not in self.markers]
+            sample = texts[:: len(texts) // _WITNESSES + 1]
             # A "1,2" among notes says nothing about how numbers are written.
-            if 2 * sum(counts[text] for text, number in numbers.items() if number) > counts.total():
-                found = _evidence(numbers, counts)
+            if 2 * sum(map(is_number, sample)) > len(sample):
+                counts = Counter(islice(filter(_TELLING_MARK.search, texts), _WITNESSES))
+                found = _evidence({text: read_number(text) for text in counts}, counts)
                 point, comma = point + found.point, comma + found.comma
         return Evidence(point, comma, 0)
-
-    @property
-    def _file_has_decimal_comma(self) -> bool | None:
-        point, comma, _ = self._file_evidence
-        return None if bool(point) == bool(comma) else bool(comma)
 
     @cached_property
     def _marker_values(self) -> list[float]:
@@ -158,14 +187,14 @@ def _is_text(cells: Cells) -> Bools:
     return np.fromiter(map(str.__instancecheck__, cells.tolist()), bool, len(cells))
 
 
-def _plain_numbers(texts: list[str]) -> Floats | None:
+def _bare_numbers(texts: list[str]) -> Floats | None:
     """The fast path: bare numbers, among which one shows the decimal mark, or none has any."""
     joined = "\n".join(texts)
     if not joined.isascii() or joined.encode().translate(None, b"0123456789+-eE.,\n"):
         return None
     if "." in joined and "," in joined:
         return None
-    if ("." in joined or "," in joined) and not re.search(r"[.,](?!\d{3}$)|^[+-]?(?:0|\d{4,})?[.,]", joined, re.M):
+    if ("." in joined or "," in joined) and not _TELLING_MARK.search(joined):
         return None
     if "," in joined:
         if ",\n" in joined or joined.endswith(","):
@@ -193,12 +222,3 @@ def _evidence(numbers: dict[str, Number | None], counts: Counter[str]) -> Eviden
         elif number.with_point != number.with_comma:
             ambiguous += counts[text]
     return Evidence(point, comma, ambiguous)
-
-
-def _doubts_thousands(numbers: dict[str, Number | None], own: Evidence) -> bool:
-    """Whether a column speaks against reading its 1,234 as a thousand, whatever the file's decimal mark."""
-    texts = [text for text, number in numbers.items() if number]
-    if any(text.count(".") + text.count(",") > 1 for text in texts):
-        return False
-    # One stray 0,5 among 1.234 and 2.345 is a slip of the finger, and a column that holds 5678 does not group.
-    return 0 < own.point + own.comma < own.ambiguous or any(re.match(r"\W?(?<![.,])\d{4}", text) for text in texts)

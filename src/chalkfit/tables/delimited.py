@@ -82,11 +82,13 @@ def _lines(text: str, source: str) -> Iterator[str]:
 
 def _top_lines(text: str, source: str) -> tuple[int, list[str]]:
     """The first line's number, and the lines to search: from the last opening comment, which may be the header."""
-    first, top, length = 1, [], 0
+    top: list[str] = []
+    first, length = 1, 0
     for number, line in enumerate(_lines(text, source), 1):
-        if not length and COMMENT.match(line) and line.strip("#-= \t\n"):
+        is_opening_comment = not length and COMMENT.match(line) and line.strip("#-= \t\n")
+        if is_opening_comment or (not length and len(top) > 10):
             first, top = number, []
-        elif length or (line.strip() and not COMMENT.match(line)):
+        if length or (line.strip() and not COMMENT.match(line)):
             length += len(line)
         top.append(line)
         if len(top) >= limits.HEAD_ROWS or (length > _HEAD_LENGTH and len(top) > 5):
@@ -161,7 +163,7 @@ def _grid(source: str, header: Row, separator: str, cells: Cells, widths: Ints, 
         own = cells[starts[row] : starts[row] + widths[row]].tolist()
         if not "".join(own[width:]).strip() and not (ends_empty and own[width - 1].strip()):
             continue
-        if row >= len(widths) - 30 and not widths[row - 1] and is_note(Row(row, own)):
+        if row >= len(widths) - limits.FOOT_ROWS and not widths[row - 1] and is_note(Row(row, own)):
             continue
         shown = quoted(separator.replace(ONE_COLUMN, "").join(map(label, own)))
         raise DataError(

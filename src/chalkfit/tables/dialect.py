@@ -40,21 +40,30 @@ def find_dialect(lines: Sequence[str], first: int, stated: str | None, markers: 
             dialects.append(_try(separator, lines, first, markers))
             if 2 * _support(dialects[-1]) > len(lines):
                 break
-    supports = list(map(_support, dialects))
-    if any(supports):
-        return next(dialect for dialect, count in zip(dialects, supports, strict=True) if 2 * count >= max(supports))
+    most = max(map(_support, dialects), default=0)
+    if most:
+        plausible = [dialect for dialect in dialects if 2 * _support(dialect) >= most]
+        return next((one for one in plausible if not any(_is_title(one, other) for other in plausible)), plausible[0])
     single = _try(ONE_COLUMN, lines, first, markers)
     below = [row for row in single.head if row.texts and row is not single.header]
     if 2 * sum(row.has_number for row in below) >= max(1, len(below)):
         return single
-    for dialect in dialects:
-        split = [row for row in dialect.head if len(row.cells) > 1]
-        if dialect.separator == SPACES:
-            # Spaces alone make no table: labels hold them too.
-            split = [row for row in split if len(row.numeric) > 1]
-        if 2 * len(split) >= max(1, len(below)):
-            return dialect
-    return single
+    # What is left has no header or no numbers.
+    best = max(dialects, key=_split_rows, default=single)
+    return best if 2 * _split_rows(best) >= max(1, len(below)) else single
+
+
+def _split_rows(dialect: Dialect) -> int:
+    # Spaces alone make no table: labels hold them too.
+    return sum(len(row.numeric if dialect.separator == SPACES else row.cells) > 1 for row in dialect.head)
+
+
+def _is_title(dialect: Dialect, other: Dialect) -> bool:
+    """Whether a dialect's header is a title: the other has its header lower down, on a line that this cannot split."""
+    if dialect.header is None or other.header is None or _support(other) < _support(dialect):
+        return False
+    lower = other.header.number
+    return any(dialect.header.number < row.number == lower and len(row.cells) == 1 for row in dialect.head)
 
 
 def _support(dialect: Dialect) -> int:
@@ -89,18 +98,22 @@ def _try(separator: str, lines: Sequence[str], first: int, markers: frozenset[st
 
 
 def _rows(separator: str, lines: Sequence[str], first: int) -> Iterator[Row]:
+    """The rows, marked as prose where a line is spaced like a sentence and the next one is not."""
+    following = [*lines[1:], ""]
     if separator == SPACES:
-        for number, line in enumerate(lines, first):
-            yield Row(number, split_words(line)[: MAX_COLUMNS + 1])
+        for number, (line, below) in enumerate(zip(lines, following, strict=False), first):
+            words = split_words(line)
+            is_prose = "  " not in line and ("  " in below or len(words) != len(split_words(below)))
+            yield Row(number, words[: MAX_COLUMNS + 1], is_prose)
         return
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
     try:
         for cells in reader:
-            if separator == "," and len(cells) > 1 and ", " in lines[start]:
-                # The header finder tells prose by the spaces after its commas.
-                cells[1] = " " + cells[1]
-            yield Row(first + start, cells[: MAX_COLUMNS + 1])
+            is_prose = (
+                f"{separator} " in lines[start] and f"{separator} " not in following[start] and '"' not in lines[start]
+            )
+            yield Row(first + start, cells[: MAX_COLUMNS + 1], is_prose)
             start = reader.line_num
     except csv.Error:
         # With the wrong separator a cell can be too long. With the right one, the full reading reports it.

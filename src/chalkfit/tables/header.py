@@ -6,14 +6,16 @@ pass over a row that shares a name with the chosen one, so that is never done.
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from chalkfit.tables.spelling import header_key, is_number, label
 
 
 class Row:
-    def __init__(self, number: int, cells: Sequence[object]) -> None:
+    def __init__(self, number: int, cells: Sequence[object], is_prose: bool = False) -> None:
         self.number = number
+        self.is_prose = is_prose
         self.cells = cells
         self.texts = {index: text for index, cell in enumerate(cells) if (text := label(cell))}
 
@@ -44,7 +46,7 @@ class _Section(NamedTuple):
 def find_header(rows: Sequence[Row], markers: frozenset[str]) -> Row | None:
     """The header among rows that are not comments, or None if the data start without one."""
     rows = [row for row in rows if row.texts]
-    after_gap = {row.number for above, row in zip(rows, rows[1:], strict=False) if row.number > above.number + 1}
+    after_gap = {row.number for above, row in pairwise(rows) if row.number > above.number + 1}
     sections = _sections(rows)
     if not sections:
         widest = max((len(row.texts) for row in rows), default=0)
@@ -84,8 +86,9 @@ def _starts_table(section: _Section, above: list[_Section], after_gap: set[int],
     if len(header.texts) < len(section.body[0].numeric) or len(details) > max(3, 5 * len(section.body)):
         return False
     wider = len(header.texts) > max(len(row.texts) for earlier in above for row in earlier.heads + earlier.body)
-    set_apart = any(row.number in after_gap for row in section.heads) and len(header.texts) > 1
-    return wider or set_apart or (section.body[0].starts_with_number and not details[-1].starts_with_number)
+    set_apart = any(row.number in after_gap for row in section.heads)
+    keyless = len(section.body) > 1 and all(row.starts_with_number for row in section.body)
+    return wider or (len(header.texts) > 1 and (set_apart or (keyless and not details[-1].starts_with_number)))
 
 
 def _choose(section: _Section, after_gap: set[int], markers: frozenset[str]) -> Row | None:
@@ -127,8 +130,4 @@ def _is_title(row: Row, below: Row) -> bool:
     first = next(iter(row.texts.values()))
     if len(row.texts) == 1:
         return (len(first.split()) > 2 or ":" in first) and next(iter(below.texts.values()))[0].isalpha()
-
-    def spaced(cells: Sequence[object]) -> bool:
-        return any(str(cell).startswith(" ") for cell in cells[1:])
-
-    return first.endswith((":", "=")) or (spaced(row.cells) and not spaced(below.cells))
+    return row.is_prose or first.endswith((":", "="))

@@ -3,14 +3,17 @@
 from chalkfit.errors import DataError
 
 MAX_BYTES = 250_000_000
-MAX_UNPACKED_BYTES = 500_000_000
+MAX_UNPACKED_BYTES = 300_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 20_000_000
+MAX_WORKBOOK_CELLS = 10_000_000
 MAX_CELL_LENGTH = 100_000
 MAX_LINE_LENGTH = 1_000_000
 # The header is looked for in this many rows from the top, not counting the comments that open a file.
 HEAD_ROWS = 300
+# Notes are looked for in this many rows from the end.
+FOOT_ROWS = 30
 
 
 def check_limit(source: str, count: int, limit: int, what: str) -> None:
