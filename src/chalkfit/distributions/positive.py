@@ -77,7 +77,7 @@ LOG_NORMAL = Family(
     ),
     story=Story(
         arises="Many small, independent factors multiply.",
-        suits="Sizes, rates and concentrations that are known to within some factor, and noise in proportion to signal.",
+        suits="Sizes, rates and concentrations known to within some factor, and noise in proportion to signal.",
         tails="It vanishes at zero and is long above: ten times the median is as likely as a tenth of it.",
     ),
     example=(1.0, 0.5),

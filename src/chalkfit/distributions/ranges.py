@@ -41,7 +41,8 @@ def from_zero(name: str, argument: Callable[[float, float], float]) -> FromRange
             other = f"{'LogNormal' if low > 0 else 'Normal'}({_written(low, high)})"
             from_the_start = f"{name}({_written(0, high)}), or " if high > 0 else ""
             raise RangeError(
-                f"A range for {name} must start at 0, not at {low:.15g}. Write {from_the_start}{other} to keep both ends."
+                f"A range for {name} must start at 0, not at {low:.15g}. "
+                f"Write {from_the_start}{other} to keep both ends."
             )
         return (argument(high, mass),)
 

@@ -8,6 +8,8 @@ from scipy import special
 
 from chalkfit.arrays import Floats
 
+_Tail = Callable[..., Floats]
+
 _TINY = 1e-250
 # This far into a tail the fractions settle within a few dozen terms.
 _MOST_TERMS = 500
@@ -16,12 +18,12 @@ _BLOCK = 1 << 18
 
 def log_gamma_p(a: Any, x: Any) -> Floats:
     """log P(X <= x) for X ~ Gamma(a, 1)."""
-    return _log_tail(special.gammainc, special.gammaincc, _far_gamma_p, a, x)
+    return _log_tail(_gamma_p, special.gammaincc, _far_gamma_p, a, x)
 
 
 def log_gamma_q(a: Any, x: Any) -> Floats:
     """log P(X > x) for X ~ Gamma(a, 1)."""
-    return _log_tail(special.gammaincc, special.gammainc, _far_gamma_q, a, x)
+    return _log_tail(special.gammaincc, _gamma_p, _far_gamma_q, a, x)
 
 
 def log_beta_i(a: Any, b: Any, x: Any) -> Floats:
@@ -54,7 +56,15 @@ def _sum_beta_binomial(k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
     return total
 
 
-def _log_tail(tail: np.ufunc, other_tail: np.ufunc, far: Callable[..., Floats], *args: Any) -> Floats:
+def _gamma_p(a: Floats, x: Floats) -> Floats:
+    p = np.asarray(special.gammainc(a, x))
+    # For a huge shape, SciPy cuts its series short from 4.5 standard deviations below the mean.
+    if (cut_short := (a > 1e5) & (x > 0) & (x < a - 4 * np.sqrt(a))).any():
+        p[cut_short] = np.exp(_far_gamma_p(a[cut_short], x[cut_short]))
+    return p
+
+
+def _log_tail(tail: _Tail, other_tail: _Tail, far: _Tail, *args: Any) -> Floats:
     arrays = np.broadcast_arrays(*(np.asarray(arg, dtype=float) for arg in args))
     with np.errstate(all="ignore"):
         p = tail(*arrays)
@@ -97,13 +107,13 @@ def _far_gamma_q(a: Floats, x: Floats) -> Floats:
 
 
 def _far_beta_i(a: Floats, b: Floats, x: Floats) -> Floats:
-    # The even part of the usual fraction, so that each step is one whole correction.
-    def odd(m: int) -> Floats:
-        return -(a + m) / (a + 2 * m) * (a + b + m) / (a + 2 * m + 1) * x
+    # DiDonato and Morris's form of the fraction, which takes the one difference that cancels only once.
+    gap = a * (1 - x) - b * x
 
     def term(m: int) -> tuple[Floats, Floats]:
-        even = m / (a + 2 * m - 1) * (b - m) / (a + 2 * m) * x
-        return -odd(m - 1) * even, 1 + odd(m) + even
+        s = a + 2 * m - 1
+        numerator = (a + m - 1) / s * (a + b + m - 1) / s * m * ((b - m) * x) * x
+        return numerator, m + m * (b - m) * x / s + (a + m) / (s + 2) * (gap + 1 + m * (2 - x))
 
-    front = a * np.log(x) + b * np.log1p(-x) - np.log(a) - special.betaln(a, b)
-    return front - np.log(_continued_fraction(1 + odd(0), term))
+    front = a * np.log(x) + b * np.log1p(-x) - special.betaln(a, b)
+    return front - np.log(_continued_fraction(a / (a + 1) * (gap + 1), term))
