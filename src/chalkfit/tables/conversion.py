@@ -117,10 +117,7 @@ class Sheet:
         """The value, mark and fault of each distinct text of a column."""
         numbers = {text: read_number(text) for text in counts}
         own = _evidence(numbers, counts)
-        comma = own.comma > own.point
-        if own.ambiguous and not own.point and not own.comma:
-            comma = self._file_evidence.comma > self._file_evidence.point
-        settled = self._settled_marks(numbers, own, comma) if own.ambiguous else ""
+        comma, settled = self._convention(numbers, own) if own.ambiguous else (own.comma > own.point, "")
 
         def outcome(text: str, number: Number | None) -> tuple[float, int, int]:
             if number is None:
@@ -129,33 +126,38 @@ class Sheet:
             value = number.with_comma if comma else number.with_point
             if value is None:
                 return np.nan, 0, Fault.OTHER_DECIMAL_MARK
-            if _is_ambiguous(number) and not any(mark in text for mark in settled):
+            if _is_ambiguous(number) and _mark(number) not in settled:
                 return np.nan, 0, Fault.AMBIGUOUS
             return value, number.mark, Fault.NONE
 
         return {text: outcome(text, number) for text, number in numbers.items()}
 
-    def _settled_marks(self, numbers: dict[str, Number | None], own: Evidence, comma: bool) -> str:
-        """Which of 1.234 and 1,234 may be read in a column, given the decimal mark that most cells show."""
+    def _convention(self, numbers: dict[str, Number | None], own: Evidence) -> tuple[bool, str]:
+        """Whether a column has decimal commas, and the marks of those among 1.234 and 1,234 that this settles."""
         evidence = own if own.point or own.comma else self._file_evidence
+        comma = evidence.comma > evidence.point
         if evidence.point and evidence.comma:
-            return "." if evidence is own and not comma else ""
+            return comma, "." if evidence is own and not comma else ""
+        texts = [text for text, number in numbers.items() if number]
+        # A column that holds 5678 does not group its thousands.
+        ungrouped = any(re.match(r"[^\d.,]*\d{4}", text) for text in texts)
         if not evidence.point and not evidence.comma:
             # With nothing to go by, 1.234 is what it is in science, unless semicolons hint at a decimal comma.
-            return "" if self.separator == ";" else "."
-        decimal = "," if comma else "."
-        texts = [text for text, number in numbers.items() if number]
+            if self.separator != ";":
+                return False, "."
+            marks = "".join({_mark(number) for number in numbers.values() if number and _is_ambiguous(number)})
+            return marks == ",", marks if ungrouped and len(marks) == 1 else ""
         if any(text.count(".") + text.count(",") > 1 for text in texts):
-            return ".,"
+            return comma, ".,"
         doubts_thousands = (
+            ungrouped
             # One 0,5 among 1.234 and 2.345 is a slip of the finger.
-            0 < own.point + own.comma < own.ambiguous
-            # A column that holds 5678 does not group its thousands.
-            or any(re.match(r"[^\d.,]*\d{4}", text) for text in texts)
+            or 0 < own.point + own.comma < own.ambiguous
             # Decimal commas are unusual without semicolons or tabs, so another column's "1,2" may be a list.
             or (comma and self.separator not in (";", "\t"))
         )
-        return decimal if doubts_thousands else ".,"
+        decimal = "," if comma else "."
+        return comma, decimal if doubts_thousands else ".,"
 
     @cached_property
     def _file_evidence(self) -> Evidence:
@@ -208,6 +210,11 @@ def _bare_numbers(texts: list[str]) -> Floats | None:
 
 def _is_ambiguous(number: Number) -> bool:
     return None not in (number.with_point, number.with_comma) and number.with_point != number.with_comma
+
+
+def _mark(ambiguous: Number) -> str:
+    """The mark that an ambiguous number holds: the one that, as a decimal mark, makes it small."""
+    return "." if abs(ambiguous.with_point or 0) < abs(ambiguous.with_comma or 0) else ","
 
 
 def _evidence(numbers: dict[str, Number | None], counts: Counter[str]) -> Evidence:

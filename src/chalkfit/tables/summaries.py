@@ -1,20 +1,23 @@
 """Totals and means at the foot of a table, which would otherwise pass for measurements."""
 
+import math
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.tables.conversion import Sheet
-from chalkfit.tables.spelling import header_key, label, quoted
+from chalkfit.tables.spelling import header_key, is_number, label, quoted
 
 _TOTALS = {"total", "totals", "subtotal", "totale", "totaal", "sum", "summe", "somme", "suma", "gesamt", "合计", "合計"}
 _CENTRES = {"mean", "average", "avg", "median", "mittelwert", "moyenne", "media", "promedio"}
 _OTHERS = {"sd", "se", "sem", "std", "stdev", "dev", "deviation", "error", "variance", "cv", "min", "max", "n", "count"}
 _MOST_ROWS = 8
 _LABEL_COLUMNS = 5
-# Labelled summaries are often rounded; without a label, only an exact match is evidence.
-_ROUNDED, _EXACT = 0.01, 1e-6
+_CHECKED_COLUMNS = 20
+# Nobody types a formula under a longer table, and looking would mean converting columns that are not used.
+_HAND_MADE_ROWS = 10_000
 
 
 def find_summaries(sheet: Sheet, after_gap: Bools) -> dict[int, str]:
@@ -48,7 +51,7 @@ def _labelled(sheet: Sheet, index: int, after_gap: Bools) -> dict[int, str]:
     last_group = data[data > earlier[-1]] if len(earlier) else data
     # The words are also levels (total as against free protein, SD rats), so it takes more than the word.
     computed = any(
-        _sums_up(sheet, position, rows, _ROUNDED)
+        _mostly([_is_rounded_summary(*pair) for pair in _against(sheet, position, rows)])
         for position in foot
         if _last_word(cells[position]) not in _OTHERS
         for rows in (data, last_group)
@@ -66,35 +69,45 @@ def _labelled(sheet: Sheet, index: int, after_gap: Bools) -> dict[int, str]:
 
 
 def _unlabelled(sheet: Sheet, after_gap: Bools) -> dict[int, str]:
-    """What =SUM() or =AVERAGE() leaves under a column, below an empty row or beside an empty first cell."""
+    """What =SUM() or =AVERAGE() leaves under a column."""
     first = sheet.columns[0]
+    if len(first) > _HAND_MADE_ROWS:
+        return {}
     for position in range(max(len(first) - _MOST_ROWS, 3), len(first)):
         lacks_label = not label(first[position]) and all(map(label, first[position - 3 : position]))
-        if (after_gap[position] or lacks_label) and _sums_up(sheet, position, np.arange(position), _EXACT):
-            return {position: "a row that holds the sum or the mean of those above"}
+        set_apart = bool(after_gap[position] or lacks_label)
+        if set_apart or position >= len(first) - 2:
+            pairs = _against(sheet, position, np.arange(position))
+            if _mostly([_is_exact_summary(value, above, set_apart) for value, above in pairs]):
+                return {position: "a row that holds the sum or the mean of those above"}
     return {}
 
 
-def _sums_up(sheet: Sheet, position: int, rows: Ints, tolerance: float) -> bool:
-    """Whether at least half of the numbers in a row are the sum, mean or median of `rows`."""
+def _against(sheet: Sheet, position: int, rows: Ints) -> Iterator[tuple[float, Floats]]:
+    """Each number in a row, with the numbers of its column in `rows`, where those vary."""
+    for index, cells in enumerate(sheet.columns[:_CHECKED_COLUMNS]):
+        if label(cells[position]) and is_number(cells[position]):
+            values = sheet.converted(index).values
+            above = values[rows][np.isfinite(values[rows])]
+            if np.isfinite(values[position]) and len(above) and above.min() < above.max():
+                yield float(values[position]), above
 
-    def matches(values: Floats) -> bool:
-        value, above = values[position], values[rows][np.isfinite(values[rows])]
-        if len(above) < 2 or above.min() == above.max():
-            return False
-        with np.errstate(all="ignore"):
-            if tolerance == _ROUNDED:
-                candidates = [above.sum(), above.mean(), np.median(above)]
-            else:
-                # Among a few coarse readings, one often equals the mean of the others by chance.
-                coarse = len(f"{value:.10g}") <= max(len(f"{other:.10g}") for other in above[:100])
-                candidates = [above.sum()] if coarse else [above.sum(), above.mean()]
-                if value in above:
-                    return False
-            return bool(np.isclose(value, candidates, rtol=tolerance, atol=0).any())
 
-    columns = (
-        sheet.converted(index).values for index, cells in enumerate(sheet.columns[:50]) if label(cells[position])
-    )
-    verdicts = [matches(values) for values in columns if np.isfinite(values[position])]
+def _mostly(verdicts: list[bool]) -> bool:
     return any(verdicts) and 2 * sum(verdicts) >= len(verdicts)
+
+
+@np.errstate(all="ignore")
+def _is_rounded_summary(value: float, above: Floats) -> bool:
+    return any(math.isclose(value, exact, rel_tol=0.01) for exact in (above.sum(), above.mean(), np.median(above)))
+
+
+@np.errstate(all="ignore")
+def _is_exact_summary(value: float, above: Floats, set_apart: bool) -> bool:
+    """Small counts and doubling series match by chance, so a sum must also stand out, and a mean have more digits."""
+    if math.isclose(value, above.sum(), rel_tol=1e-9):
+        largest = np.abs(above).max()
+        return bool(abs(value) > largest if set_apart else abs(value) > 3 * largest and len(set(above)) > 3)
+    if not math.isclose(value, above.mean(), rel_tol=1e-9):
+        return False
+    return len(f"{value:.15g}") > max(len(f"{other:.15g}") for other in above) + (0 if set_apart else 2)
