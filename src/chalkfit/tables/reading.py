@@ -39,7 +39,7 @@ def read_bytes(content: bytes, name: str, *, missing: Sequence[str] = (), sheet:
     from chalkfit.tables.delimited import read_text
 
     _refuse_sheet(name, sheet)
-    return read_text(_decode(content, name), name, marker_texts(missing))
+    return read_text(decode_text(content, name), name, marker_texts(missing))
 
 
 def _refuse_sheet(source: str, sheet: str | None) -> None:
@@ -68,7 +68,7 @@ def _content(path: str) -> bytes:
         ) from None
 
 
-def _decode(content: bytes, name: str) -> str:
+def decode_text(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
     # A table has too little prose for statistics, which turn a lone µ into Cyrillic or Chinese. With a sample of one

@@ -1,0 +1,16 @@
+"""Model text to a `Model`."""
+
+from chalkfit.language.model import Censoring, DataColumn, Definition, Likelihood, Model, Parameter, parameters_in
+from chalkfit.language.resolver import parse_model, require_fittable
+
+__all__ = [
+    "Censoring",
+    "DataColumn",
+    "Definition",
+    "Likelihood",
+    "Model",
+    "Parameter",
+    "parameters_in",
+    "parse_model",
+    "require_fittable",
+]

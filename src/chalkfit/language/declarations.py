@@ -1,0 +1,112 @@
+"""Which statement gives each name its meaning, and in which order they can be resolved."""
+
+import graphlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from chalkfit.errors import did_you_mean, listing
+from chalkfit.language.source import Source
+from chalkfit.language.syntax import Statement
+
+_CLAUSES = {
+    "data": {"unit"},
+    "=": {"unit"},
+    "prior": {"unit", "where", "start"},
+    "likelihood": {"unit", "where", "censored left", "censored right"},
+}
+_BELONGS = {"where": "a prior or a likelihood", "start": "a prior"}
+
+
+@dataclass(frozen=True)
+class Declarations:
+    columns: list[Statement]
+    priors: list[Statement]
+    formulas: list[Statement]  # definitions and functions, each after those that it uses
+    likelihoods: list[Statement]
+    orderings: list[Statement]
+
+
+def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarations:
+    defined = _by_name(source, [statement for statement in statements if statement.kind in ("data", "=")])
+    related = _by_name(source, [statement for statement in statements if statement.kind == "~"])
+    columns = [statement for statement in statements if statement.kind == "data"]
+    column_names = [statement.name for statement in columns]
+    for statement in statements:
+        if statement.kind != "ordered":
+            role = statement.kind if statement.kind != "~" else "likelihood" if statement.name in defined else "prior"
+            _check_clauses(source, statement, role, column_names)
+            _check_target(source, statement, role, column_names)
+
+    priors = {name: statement for name, statement in related.items() if name not in defined}
+    formulas = {name: statement for name, statement in defined.items() if statement.kind == "="}
+    return Declarations(
+        columns=columns,
+        priors=list(priors.values()),
+        formulas=[formulas[name] for name in _dependency_order(source, priors | formulas) if name in formulas],
+        likelihoods=[statement for name, statement in related.items() if name in defined],
+        orderings=[statement for statement in statements if statement.kind == "ordered"],
+    )
+
+
+def _by_name(source: Source, statements: list[Statement]) -> dict[str, Statement]:
+    found: dict[str, Statement] = {}
+    for statement in statements:
+        if earlier := found.get(statement.name):
+            verb = "has a distribution" if statement.kind == "~" else "is defined"
+            raise source.error(
+                statement.target.span,
+                f"'{statement.name}' {verb} already, in line {source.line_of(earlier.span)}. Remove or rename one.",
+            )
+        found[statement.name] = statement
+    return found
+
+
+def _check_clauses(source: Source, statement: Statement, role: str, columns: list[str]) -> None:
+    for clause in statement.clauses:
+        if clause.kind not in _CLAUSES[role]:
+            remedy = f" '{statement.name}' is not data.{did_you_mean(statement.name, columns)}" * (role == "prior")
+            belongs = _BELONGS.get(clause.kind, "a likelihood")
+            raise source.error(clause.span, f"'{clause.kind}' can only follow {belongs}.{remedy or ' Remove it here.'}")
+        if clause.kind in ("unit", "start") and clause is not statement.clause(clause.kind):
+            raise source.error(clause.span, f"'{clause.kind}' is given twice. Keep one.")
+
+
+def _check_target(source: Source, statement: Statement, role: str, columns: list[str]) -> None:
+    target = statement.target
+    if target.text in ("True", "False", "inf", "and", "or", "not"):
+        raise source.error(target.span, f"'{target.text}' is a word of the language. Choose another name.")
+    if target.kind == "call" and role != "=":
+        written = source.quote(target.span)
+        raise source.error(target.span, f"only a name can stand before ~. Define z = {written}, then write z ~ ...")
+    if target.kind == "indexed" and role == "likelihood":
+        raise source.error(target.span, f"'{target.text}' is not a parameter. Write {target.text} ~ without brackets.")
+    for position, part in enumerate(target.parts):
+        if part.kind != "name" or any(part.text == earlier.text for earlier in target.parts[:position]):
+            what = "the function's arguments" if target.kind == "call" else "data columns"
+            raise source.error(part.span, f"only the names of {what} can stand here, each once.")
+        if target.kind == "indexed" and part.text not in columns:
+            remedy = did_you_mean(part.text, columns) or f" Add the line: data {part.text}"
+            raise source.error(part.span, f"levels come from a data column, and '{part.text}' is not one.{remedy}")
+
+
+def _dependency_order(source: Source, statements: dict[str, Statement]) -> list[str]:
+    functions = {name for name, statement in statements.items() if statement.target.kind == "call"}
+
+    def uses(statement: Statement) -> list[str]:
+        own = {part.text for part in statement.target.parts}
+        phrases = [*statement.value.walk()]
+        for clause in statement.clauses:
+            phrases += [phrase for phrase in clause.value.walk() if phrase.text != statement.name]
+        return [
+            phrase.text
+            for phrase in phrases
+            if (phrase.kind in ("name", "indexed") and phrase.text in statements and phrase.text not in own)
+            or (phrase.kind == "call" and phrase.text in functions)
+        ]
+
+    try:
+        return list(graphlib.TopologicalSorter({name: uses(s) for name, s in statements.items()}).static_order())
+    except graphlib.CycleError as error:
+        names = error.args[1][1:]
+        circle = f"{listing(map(repr, names))} depend on each other" if names[1:] else f"'{names[0]}' depends on itself"
+        raise source.error(statements[names[0]].span, f"{circle}. Break the circle with a new name.") from None

@@ -1,0 +1,120 @@
+"""What follows a `~`: the family, its arguments in any accepted form, and their checks."""
+
+import math
+
+from chalkfit.distributions import FAMILIES, Alternative, Argument, Family, RangeError, find_family
+from chalkfit.distributions.distribution import WEIGHT, Member, Mixture, within_domain
+from chalkfit.errors import did_you_mean, listing
+from chalkfit.expressions import ONE, ZERO, Expr, constant
+from chalkfit.language.scope import Scope
+from chalkfit.language.syntax import Phrase
+
+DEFAULT_MASS = 0.95
+
+
+def resolve_distribution(scope: Scope, phrase: Phrase) -> Member | Mixture:
+    if phrase.kind != "call":
+        if phrase.kind == "name" and find_family(phrase.text):
+            raise scope.error(phrase, f"a distribution needs brackets: {phrase.text}(...).")
+        raise scope.error(
+            phrase, "a distribution must stand here, such as Normal(mu, sigma). For a formula, write = in place of ~."
+        )
+    if phrase.text == "Mixture":
+        return _mixture(scope, phrase)
+    family = find_family(phrase.text)
+    if not family:
+        known = [*FAMILIES, "Mixture"]
+        remedy = did_you_mean(phrase.text, known) or f" Choose from {listing(known, most=len(known), last='or')}."
+        raise scope.error(phrase, f"unknown distribution '{phrase.text}'.{remedy}")
+
+    is_range = any(part.kind == "range" for part in phrase.parts)
+    member = Member(family, _from_range(scope, family, phrase) if is_range else _arguments(scope, family, phrase))
+    for _, argument, value in member.arguments():
+        _check_constant(scope, phrase, family.name, argument, value)
+    lower, upper = member.support()
+    if not family.is_discrete and (lower >= upper) is ONE:
+        raise scope.error(phrase, f"the lower end, {lower.value:g}, must be below the upper end, {upper.value:g}.")
+    return member
+
+
+def _mixture(scope: Scope, phrase: Phrase) -> Mixture:
+    if len(phrase.parts) != 3:
+        raise scope.error(
+            phrase, "Mixture takes a weight and two distributions: Mixture(w, A, B). For more, nest another in B."
+        )
+    weight = scope.expression(phrase.parts[0])
+    _check_constant(scope, phrase.parts[0], "Mixture", WEIGHT, weight)
+    scope.restricted.append(("Mixture", WEIGHT, weight))
+    first, second = (resolve_distribution(scope, part) for part in phrase.parts[1:])
+    if not (first.is_proper and second.is_proper):
+        raise scope.error(phrase, "the parts of a Mixture must be proper. Replace Flat or Jeffreys by a broad family.")
+    if first.is_discrete != second.is_discrete:
+        raise scope.error(
+            phrase, f"{first.name} and {second.name} cannot be mixed: choose two for counts, or two continuous ones."
+        )
+    return Mixture(weight, first, second)
+
+
+def _from_range(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]:
+    ends, *others = phrase.parts
+    if not family.from_range:
+        able = listing((name for name, other in FAMILIES.items() if other.from_range), most=20, last="or")
+        raise scope.error(phrase, f"a range does not settle a {family.name}. Give its arguments, or use {able}.")
+    if ends.kind != "range" or [(other.kind, other.text) for other in others] not in ([], [("named", "mass")]):
+        raise scope.error(phrase, f"write {family.name}(low to high), or {family.name}(low to high, mass=0.5).")
+    low, high = (scope.number(end, "the end of a range") for end in ends.parts)
+    if low >= high:
+        raise scope.error(ends, f"a range runs from the lower value to the higher, not from {low:g} to {high:g}.")
+    mass = DEFAULT_MASS
+    if others:
+        if family.name in ("Uniform", "LogUniform"):
+            raise scope.error(others[0], f"a {family.name} puts all its mass inside the range. Remove mass=.")
+        mass = scope.number(others[0].parts[0], "mass")
+        if not 0 < mass < 1:
+            raise scope.error(others[0], f"mass is a share between 0 and 1, such as 0.9, not {mass:g}.")
+    try:
+        return tuple(map(constant, family.from_range(low, high, mass)))
+    except RangeError as error:
+        raise scope.error(ends, str(error)) from None
+
+
+def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]:
+    positional = [part for part in phrase.parts if part.kind != "named"]
+    named = phrase.parts[len(positional) :]
+    if any(part.kind != "named" for part in named):
+        raise scope.error(phrase, "put the arguments without a name before those with one.")
+    if family.name.startswith("Half") and len(positional) == len(family.arguments) + 1:
+        location = positional.pop(-2)
+        if scope.expression(location) is not ZERO:
+            raise scope.error(
+                location,
+                f"a {family.name} starts at 0, not at {scope.quote(location)}. "
+                f"For another location, truncate: x ~ {family.name.removeprefix('Half')}(...) where x > ...",
+            )
+
+    forms = [Alternative(family.arguments, lambda *args: args), *family.alternatives]
+    for form in forms:
+        names = [argument.name for argument in form.arguments]
+        # Values without a name always mean the standard arguments.
+        leading = [argument.name for argument in family.arguments[: len(positional)]]
+        given = dict(zip(leading, positional, strict=False)) | {part.text: part.parts[0] for part in named}
+        if sorted(given) == sorted(names) and len(given) == len(positional) + len(named):
+            values = [scope.expression(given[name]) for name in names]
+            for argument, value in zip(form.arguments, values, strict=True):
+                _check_constant(scope, given[argument.name], family.name, argument, value)
+                scope.restricted.append((family.name, argument, value))
+            return tuple(map(constant, form.standard(*values)))
+
+    usages = [f"{family.name}({', '.join(argument.name for argument in family.arguments)})"]
+    usages += [f"{family.name}({', '.join(f'{a.name}=' for a in form.arguments)})" for form in forms[1:]]
+    raise scope.error(phrase, f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}.")
+
+
+def _check_constant(scope: Scope, phrase: Phrase, family: str, argument: Argument, value: Expr) -> None:
+    if not value.is_constant:
+        return
+    fits = math.isfinite(value.value) and within_domain(argument, value) is ONE
+    if not fits or (argument.domain.whole and value.value % 1):
+        raise scope.error(
+            phrase, f"{family}'s {argument.name} must be {argument.domain.description}, but it is {value.value:g} here."
+        )

@@ -1,0 +1,133 @@
+"""A resolved model: immutable, and independent of any data.
+
+Beyond constants, its expressions have these leaves and nodes:
+
+- `column`: the row's value in the data column of that name.
+- `matches`: whether the row's cell in a column is some text.
+- `parameter`: a parameter; of one with levels, the row's own.
+- `at`: its argument at other levels. The value pairs each column with a level, or with None for the row's own.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from chalkfit.distributions.distribution import Distribution, expressions_in
+from chalkfit.expressions import Expr, leaves, node, walk
+from chalkfit.language.source import Source, Span
+from chalkfit.language.syntax import Statement
+
+
+@dataclass(frozen=True)
+class DataColumn:
+    name: str
+    header: str
+    unit: str
+    span: Span
+
+    @property
+    def expr(self) -> Expr:
+        return node("column", value=self.name)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    index: tuple[str, ...]  # the columns whose levels it ranges over
+    prior: Distribution
+    # Where it can lie: its prior's support, narrowed by `ordered`. These may hold earlier parameters.
+    lower: Expr
+    upper: Expr
+    unit: str
+    start: float | None
+    span: Span
+
+    @property
+    def expr(self) -> Expr:
+        return node("parameter", value=self.name)
+
+    @property
+    def parents(self) -> list[str]:
+        """The parameters that its prior uses."""
+        return parameters_in(*expressions_in(self.prior))
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    index: tuple[str, ...]
+    expr: Expr
+    unit: str
+    is_derived: bool  # it depends on parameters and not on rows, so it is reported
+    span: Span
+
+
+@dataclass(frozen=True)
+class Censoring:
+    side: Literal["left", "right"]
+    condition: Expr
+    threshold: Expr | None  # None where the cell itself holds the limit
+    is_strict: bool  # whether the threshold itself is excluded, which matters for counts
+    span: Span
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    name: str
+    response: Expr
+    distribution: Distribution
+    censoring: tuple[Censoring, ...]
+    unit: str
+    span: Span
+
+    @property
+    def expressions(self) -> list[Expr]:
+        limits = [part for rule in self.censoring for part in (rule.condition, rule.threshold) if part]
+        return [self.response, *expressions_in(self.distribution), *limits]
+
+
+@dataclass(frozen=True)
+class Model:
+    source: Source
+    statements: tuple[Statement, ...]
+    columns: Mapping[str, DataColumn]
+    parameters: Mapping[str, Parameter]  # each after those that its prior and bounds use
+    definitions: Mapping[str, Definition]
+    likelihoods: tuple[Likelihood, ...]
+    orderings: tuple[tuple[str, ...], ...]  # each from least to greatest
+    spans: Mapping[Expr, Span]  # where each expression is first written
+    notes: tuple[str, ...]  # what was assumed beyond the text
+
+    @property
+    def derived(self) -> list[Definition]:
+        return [definition for definition in self.definitions.values() if definition.is_derived]
+
+    @property
+    def reported(self) -> list[Parameter | Definition]:
+        """Parameters, then derived quantities, each as they are written."""
+        parameters = sorted(self.parameters.values(), key=lambda parameter: parameter.span.start)
+        return [*parameters, *sorted(self.derived, key=lambda definition: definition.span.start)]
+
+    def columns_in(self, *exprs: Expr) -> list[str]:
+        """The columns in which a row needs a value for these expressions to have one."""
+        return columns_in(exprs, {name: parameter.index for name, parameter in self.parameters.items()})
+
+
+def parameters_in(*exprs: Expr) -> list[str]:
+    return [leaf.value for leaf in leaves("parameter", *exprs)]
+
+
+def columns_in(exprs: tuple[Expr, ...], indices: Mapping[str, tuple[str, ...]]) -> list[str]:
+    """What the expressions range over, given the index of each parameter."""
+    found: list[str] = []
+    for current in walk(*exprs, stop=lambda expr: expr.op == "at"):
+        match current.op:
+            case "column":
+                found.append(current.value)
+            case "matches":
+                found.append(current.value[0])
+            case "parameter":
+                found += indices[current.value]
+            case "at":
+                found += [column for column, level in current.value if level is None]
+    return list(dict.fromkeys(found))

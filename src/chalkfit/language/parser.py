@@ -1,0 +1,194 @@
+"""Text to statements."""
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import resources
+from typing import Any
+
+import lark
+
+from chalkfit import limits
+from chalkfit.language.source import Source, Span
+from chalkfit.language.syntax import Clause, Kind, Phrase, Statement
+
+_PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "≤": "<=", "≥": ">=", "≠": "!="})
+_LAYOUT = re.compile(r""""[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’|`[^`\n]*`|#[^\n]*|[()\[\]\n]""")
+_PARTNER = {"(": ")", "[": "]"}
+_HINTS = {
+    ";": "A statement ends with its line; remove the semicolon.",
+    "{": "Use round brackets.",
+    "&": "Write 'and'.",
+    "|": "Write 'or', or abs(x) for an absolute value.",
+    "%": "Write a percentage as a fraction, such as 0.05. A comment starts with #.",
+    "=": "To compare, write ==.",
+    ",": "Write decimals with a point, such as 0.5.",
+    **dict.fromkeys("\"'“”‘’`", "This quote is never closed."),
+}
+
+
+def parse_statements(source: Source) -> list[Statement]:
+    if len(source.text) > limits.MODEL_CHARACTERS:
+        raise source.error(
+            Span(0, 1),
+            f"the model is longer than the limit of {limits.MODEL_CHARACTERS:,} characters. Is this the data file?",
+        )
+    statements: list[Statement] = []
+    for offset, text in _logical_lines(source):
+        statements += _parse(source, offset, text, "statement")
+        if len(statements) > limits.STATEMENTS:
+            raise source.error(
+                statements[-1].span,
+                f"the model has more than the limit of {limits.STATEMENTS:,} statements. "
+                "One line such as a[group] ~ Normal(0, 1) gives a parameter for each level of a column.",
+            )
+    return statements
+
+
+def parse_expression(source: Source) -> Phrase:
+    return _parse(source, 0, source.text, "expression")
+
+
+def _logical_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """Each statement's offset and text, with its comments blanked. It goes on while a bracket is open."""
+    text = _LAYOUT.sub(lambda found: " " * len(found[0]) if found[0][0] == "#" else found[0], source.text + "\n")
+    begin = 0
+    opened: list[re.Match[str]] = []
+    for found in _LAYOUT.finditer(text):
+        sign = found[0]
+        if sign in _PARTNER:
+            opened.append(found)
+        elif sign in _PARTNER.values():
+            if not opened or _PARTNER[opened.pop()[0]] != sign:
+                raise source.error(Span(*found.span()), f"this '{sign}' has no matching opening bracket. Add one.")
+        elif sign == "\n" and not opened:
+            if text[begin : found.start()].strip(" \t\u00a0\u200b\ufeff"):
+                yield begin, text[begin : found.start()]
+            begin = found.end()
+    if opened:
+        sign = opened[-1][0]
+        raise source.error(Span(*opened[-1].span()), f"this '{sign}' is never closed. Add a '{_PARTNER[sign]}'.")
+
+
+@functools.cache
+def _grammar() -> lark.Lark:
+    text = resources.files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+    return lark.Lark(text, parser="lalr", start=["statement", "expression"])
+
+
+def _parse(source: Source, offset: int, text: str, start: str) -> Any:
+    try:
+        return _Builder(source, offset).transform(_grammar().parse(text, start=start))
+    except lark.exceptions.VisitError as error:
+        raise error.orig_exc from None
+    except lark.UnexpectedInput as error:
+        token = getattr(error, "token", None)
+        if token is not None and token.type == "$END":
+            end = offset + len(text.rstrip())
+            remedy = _remedy(start, text, "", getattr(error, "expected", set()))
+            remedy = remedy or "To go on in the next line, leave a bracket open."
+            raise source.error(Span(end, end + 1), f"the {start} ends too early. {remedy}") from None
+        position = error.pos_in_stream or 0
+        found = str(token or text[position])
+        remedy = _remedy(start, text[:position], found, getattr(error, "expected", None) or set())
+        span = Span(offset + position, offset + position + len(found))
+        raise source.error(span, f"{found!r} is not expected here. {remedy}".strip()) from None
+
+
+def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
+    if before.split()[:1] == ["data"] and "~" not in before:
+        return 'Write data x, y. A header with spaces or signs needs a short name: data t = "time (s)".'
+    if start == "statement" and not re.search("[~=∼]|^\\s*ordered", before):
+        return "A statement reads: data x, y   or   name ~ Family(...)   or   name = expression."
+    if expected == {"TEXT"}:
+        return 'A unit goes in quotes: unit "µm".'
+    if expected in ({"SIDE"}, {"IF"}):
+        return "Write censored left if ..., or censored right if ...."
+    if found in _HINTS:
+        return _HINTS[found]
+    if found[:1].isalnum() or found == "(":
+        if start == "expression":
+            return "Put text in quotes, and a header with spaces in backticks: `time (s)` > 0."
+        return "Is a * or a comma missing? After a statement only where, censored, unit and start may follow."
+    return "A number or a name is missing before it." if found else ""
+
+
+@lark.v_args(inline=True)
+class _Builder(lark.visitors.Transformer_NonRecursive):
+    def __init__(self, source: Source, offset: int) -> None:
+        super().__init__()
+        self._source, self._offset = source, offset
+
+    def _span(self, *items: Any) -> Span:
+        first, last = (
+            Span(self._offset + item.start_pos, self._offset + item.end_pos)
+            if isinstance(item, lark.Token)
+            else item.span
+            for item in (items[0], items[-1])
+        )
+        return Span(first.start, last.end)
+
+    def _phrase(self, kind: Kind, text: str, *items: Any) -> Phrase:
+        parts = tuple(item for item in items if isinstance(item, Phrase))
+        depth = 1 + max((part.depth for part in parts), default=0)
+        if depth > limits.NESTING:
+            raise self._source.error(
+                self._span(*items),
+                f"this nests more than the limit of {limits.NESTING} operations. Split it into definitions.",
+            )
+        return Phrase(kind, str(text), self._span(*items), parts, depth)
+
+    def number(self, token: str) -> Phrase:
+        return self._phrase("number", token.translate(_PLAIN_SIGNS), token)
+
+    def text(self, token: str) -> Phrase:
+        return self._phrase("text", token[1:-1], token)
+
+    def name(self, token: str) -> Phrase:
+        return self._phrase("name", token.strip("`"), token)
+
+    def indexed(self, *items: Any) -> Phrase:
+        return self._phrase("indexed", items[0], *items)
+
+    def call(self, *items: Any) -> Phrase:
+        return self._phrase("call", items[0], *items)
+
+    def named(self, *items: Any) -> Phrase:
+        return self._phrase("named", items[0], *items)
+
+    def range(self, *items: Any) -> Phrase:
+        return self._phrase("range", "to", *items)
+
+    def brackets(self, *items: Any) -> Phrase:
+        return self._phrase("brackets", "", *items)
+
+    def binary(self, left: Phrase, sign: str, right: Phrase) -> Phrase:
+        return self._phrase("operation", sign.translate(_PLAIN_SIGNS).replace("**", "^"), left, right)
+
+    def unary(self, sign: str, operand: Phrase) -> Phrase:
+        if sign == "+":
+            return replace(operand, span=self._span(sign, operand))
+        return self._phrase("operation", "not" if sign == "not" else "neg", sign, operand)
+
+    def compare(self, *items: Any) -> Phrase:
+        return self._phrase("comparison", " ".join(items[1::2]).translate(_PLAIN_SIGNS), *items)
+
+    def clause(self, *items: Any) -> Clause:
+        kind: Any = " ".join(items[:2]) if items[0] == "censored" else str(items[0])
+        return Clause(kind, items[-1], self._span(*items))
+
+    def column(self, *items: Any) -> Statement:
+        return Statement("data", items[0], items[-1], (), self._span(*items))
+
+    def columns(self, *items: Any) -> list[Statement]:
+        return list(items[::2])
+
+    def data(self, _: str, columns: list[Statement], *clauses: Clause) -> list[Statement]:
+        return [replace(column, clauses=clauses) for column in columns]
+
+    def ordered(self, word: str, chain: Phrase) -> list[Statement]:
+        return [Statement("ordered", self._phrase("name", word, word), chain, (), self._span(word, chain))]
+
+    def relation(self, target: Phrase, sign: str, value: Phrase, *clauses: Clause) -> list[Statement]:
+        return [Statement("=" if sign == "=" else "~", target, value, clauses, self._span(target, value, *clauses))]

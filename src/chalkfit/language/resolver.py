@@ -1,0 +1,158 @@
+"""Statements to a model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from chalkfit.distributions.distribution import Distribution, expressions_in, untruncated
+from chalkfit.errors import did_you_mean, nearest
+from chalkfit.expressions import ONE, call, constant, node, symbol
+from chalkfit.language.clauses import apply_truncation, resolve_censoring
+from chalkfit.language.declarations import sort_statements
+from chalkfit.language.families import resolve_distribution
+from chalkfit.language.model import DataColumn, Definition, Likelihood, Model, Parameter, columns_in, parameters_in
+from chalkfit.language.parser import parse_statements
+from chalkfit.language.restrictions import apply_ordering, in_dependency_order, restrict_to_domains
+from chalkfit.language.scope import Function, Scope, Value
+from chalkfit.language.source import Source, Span
+from chalkfit.language.syntax import Statement
+
+Indices = Mapping[str, tuple[str, ...]]
+
+
+def parse_model(text: str, name: str = "the model") -> Model:
+    """Raises ModelError, which shows the line at fault."""
+    source = Source(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+    statements = parse_statements(source)
+    declared = sort_statements(source, statements)
+    scope = Scope(source, declared=tuple(statement.name for statement in statements if statement.kind != "ordered"))
+
+    columns = {s.name: DataColumn(s.name, s.value.text, _unit(s), s.span) for s in declared.columns}
+    indices = {statement.name: _index(statement) for statement in declared.priors}
+    scope.values |= {column.name: Value(column.expr) for column in columns.values()}
+    scope.values |= {name: Value(node("parameter", value=name), index) for name, index in indices.items()}
+
+    definitions = {}
+    for statement in declared.formulas:
+        if statement.target.kind == "call":
+            scope.functions[statement.name] = _function(scope, statement)
+        else:
+            definition = definitions[statement.name] = _definition(scope, statement, indices)
+            scope.values[statement.name] = Value(definition.expr, definition.index)
+
+    parameters = {s.name: _parameter(scope, s, indices, columns) for s in declared.priors}
+    likelihoods = tuple(_likelihood(scope, statement) for statement in declared.likelihoods)
+    parameters = in_dependency_order(scope, parameters)
+    notes = restrict_to_domains(scope, parameters)
+    orderings = tuple(apply_ordering(scope, statement, parameters) for statement in declared.orderings)
+    for parameter in parameters.values():
+        _check_start(scope, parameter)
+    parameters = in_dependency_order(scope, parameters)
+    return Model(
+        source, tuple(statements), columns, parameters, definitions, likelihoods, orderings, scope.spans, tuple(notes)
+    )
+
+
+def require_fittable(model: Model) -> None:
+    """A model may be only priors. To be fitted it needs a likelihood, and no loose ends."""
+    exprs = [expr for likelihood in model.likelihoods for expr in likelihood.expressions]
+    informed = parameters_in(*exprs)
+    exprs += [definition.expr for definition in model.derived]
+    exprs += [expr for parameter in model.parameters.values() for expr in expressions_in(parameter.prior)]
+    used = {*parameters_in(*exprs), *(name for ordering in model.orderings for name in ordering)}
+    responses = [*model.columns, *model.definitions]
+    unused = [parameter for parameter in model.parameters.values() if parameter.name not in used]
+    # A misspelt response explains everything else that is unused.
+    unused.sort(key=lambda parameter: (not nearest(parameter.name, responses), not parameter.parents))
+    if unused and (model.likelihoods or unused[0].parents or nearest(unused[0].name, responses)):
+        name = unused[0].name
+        remedy = did_you_mean(name, responses) or f" Use it, remove it, or declare it as a column: data {name}"
+        raise model.source.error(unused[0].span, f"'{name}' is not data, and nothing uses it as a parameter.{remedy}")
+    last = model.statements[-1].span if model.statements else Span(0, 1)
+    if not model.likelihoods:
+        raise model.source.error(
+            last,
+            "the model has no likelihood. Declare a column (data y), and say how it scatters: y ~ Normal(mu, sigma).",
+        )
+    if not informed:
+        raise model.source.error(
+            model.likelihoods[0].span,
+            "no likelihood uses a parameter, so there is nothing to estimate. Add one, with a prior.",
+        )
+
+
+def _index(statement: Statement) -> tuple[str, ...]:
+    return tuple(part.text for part in statement.target.parts)
+
+
+def _unit(statement: Statement) -> str:
+    clause = statement.clause("unit")
+    return clause.value.text if clause else ""
+
+
+def _function(scope: Scope, statement: Statement) -> Function:
+    placeholders = {name: symbol(f"{statement.name} {name}") for name in _index(statement)}
+    inner = replace(scope, values=scope.values | {name: Value(expr) for name, expr in placeholders.items()})
+    return Function(tuple(placeholders.values()), inner.expression(statement.value))
+
+
+def _definition(scope: Scope, statement: Statement, indices: Indices) -> Definition:
+    expr, index = scope.expression(statement.value), _index(statement)
+    scope.check_size(statement.value, expr)
+    is_derived = bool(parameters_in(expr)) and (bool(index) or not columns_in((expr,), indices))
+    return Definition(statement.name, index, expr, _unit(statement), is_derived, statement.span)
+
+
+def _distribution(scope: Scope, statement: Statement) -> Distribution:
+    distribution: Distribution = resolve_distribution(scope, statement.value)
+    for clause in statement.clauses:
+        if clause.kind == "where":
+            distribution = apply_truncation(scope, clause, statement.name, distribution)
+    return distribution
+
+
+def _parameter(scope: Scope, statement: Statement, indices: Indices, columns: Mapping[str, DataColumn]) -> Parameter:
+    name, index = statement.name, _index(statement)
+    prior = _distribution(scope, statement)
+    as_data = did_you_mean(name, columns) or f" If it is measured, declare it: data {name}"
+    if prior.is_discrete:
+        raise scope.error(
+            statement.target, f"'{name}' is not data, and a parameter cannot be a count like a {prior.name}.{as_data}"
+        )
+    if not index and (varying := columns_in(tuple(expressions_in(prior)), indices)):
+        raise scope.error(
+            statement.target, f"'{name}' is not data, yet its distribution changes with '{varying[0]}'.{as_data}"
+        )
+    clause = statement.clause("start")
+    start = scope.number(clause.value, "a start") if clause else None
+    return Parameter(name, index, prior, *prior.support(), _unit(statement), start, statement.span)
+
+
+def _check_start(scope: Scope, parameter: Parameter) -> None:
+    if parameter.start is not None:
+        start = constant(parameter.start)
+        if ONE in (call("<", start, parameter.lower), call(">", start, parameter.upper)):
+            raise scope.source.error(
+                parameter.span, f"the start {parameter.start:g} lies outside the prior's range. Change it, or drop it."
+            )
+
+
+def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
+    name = statement.name
+    response = scope.expression(statement.target)
+    if used := parameters_in(response):
+        raise scope.error(
+            statement.target,
+            f"'{name}' is defined from the parameter '{used[0]}', so it cannot have a distribution too. "
+            "Put the ~ on a measured column or on a parameter.",
+        )
+    if response.is_constant:
+        raise scope.error(statement.target, f"'{name}' is a fixed number, not data. Remove its = line or its ~ line.")
+    distribution = _distribution(scope, statement)
+    if not untruncated(distribution).is_proper:
+        raise scope.error(
+            statement.value, f"{distribution.name} is only a prior. Say how {name} scatters, as Normal does."
+        )
+    censoring = tuple(
+        resolve_censoring(scope, clause, response) for clause in statement.clauses if clause.kind.startswith("censored")
+    )
+    return Likelihood(name, response, distribution, censoring, _unit(statement), statement.span)

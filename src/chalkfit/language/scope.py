@@ -1,0 +1,174 @@
+"""Phrases to expressions: what each name means."""
+
+import math
+from dataclasses import dataclass, field
+
+from chalkfit import limits
+from chalkfit.distributions import Argument, find_family
+from chalkfit.errors import ModelError, did_you_mean
+from chalkfit.expressions import Expr, call, constant, node, substitute, walk
+from chalkfit.expressions.functions import PUBLIC
+from chalkfit.language.source import Source, Span
+from chalkfit.language.syntax import Phrase
+
+CONSTANTS = {"pi": math.pi, "π": math.pi, "inf": math.inf, "True": 1.0, "False": 0.0}
+_SYNONYMS = {
+    "ln": "log",
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    "pow": "^",
+}
+_ARITIES = {"ifelse": 3, "atan2": 2, "min": 2, "max": 2, "^": 2}
+
+
+@dataclass(frozen=True)
+class Value:
+    expr: Expr
+    index: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Function:
+    placeholders: tuple[Expr, ...]
+    body: Expr
+
+
+@dataclass
+class Scope:
+    source: Source
+    values: dict[str, Value] = field(default_factory=dict)
+    functions: dict[str, Function] = field(default_factory=dict)
+    spans: dict[Expr, Span] = field(default_factory=dict)
+    declared: tuple[str, ...] = ()  # every name in the model, for suggestions
+    restricted: list[tuple[str, Argument, Expr]] = field(default_factory=list)  # what was given for which argument
+
+    def error(self, phrase: Phrase, message: str) -> ModelError:
+        return self.source.error(phrase.span, message)
+
+    def quote(self, phrase: Phrase) -> str:
+        return self.source.quote(phrase.span)
+
+    def expression(self, phrase: Phrase) -> Expr:
+        expr = self._build(phrase)
+        if expr.is_constant and math.isnan(expr.value):
+            raise self.error(phrase, f"{self.quote(phrase)} is not a number. Check the signs and the brackets.")
+        self.spans.setdefault(expr, phrase.span)
+        return expr
+
+    def number(self, phrase: Phrase, role: str) -> float:
+        expr = self.expression(phrase)
+        if not expr.is_constant or math.isinf(expr.value):
+            raise self.error(phrase, f"{role} must be a fixed, finite number, not {self.quote(phrase)}.")
+        return float(expr.value)
+
+    def check_size(self, phrase: Phrase, expr: Expr) -> None:
+        if sum(1 for _ in walk(expr)) > limits.OPERATIONS:
+            raise self.error(
+                phrase, f"written out, this has more than the limit of {limits.OPERATIONS:,} operations. Simplify it."
+            )
+
+    def _build(self, phrase: Phrase) -> Expr:
+        match phrase.kind:
+            case "number":
+                return constant(float(phrase.text))
+            case "name":
+                return self._name(phrase)
+            case "indexed":
+                return self._indexed(phrase)
+            case "call":
+                return self._call(phrase)
+            case "brackets":
+                return self.expression(phrase.parts[0])
+            case "operation":
+                return call(phrase.text, *[self.expression(part) for part in phrase.parts])
+            case "comparison":
+                first, *others = map(self._compare, phrase.text.split(), phrase.parts, phrase.parts[1:])
+                for other in others:
+                    first = call("and", first, other)
+                return first
+            case "text":
+                raise self.error(phrase, 'text can only be compared with a column, as in state == "treated".')
+        raise self.error(phrase, f"{self.quote(phrase)} belongs in a distribution. Give a function plain values.")
+
+    def _value(self, phrase: Phrase) -> Value:
+        name = phrase.text
+        if name in self.values:
+            return self.values[name]
+        if name in self.functions or name in PUBLIC:
+            raise self.error(phrase, f"'{name}' is a function. Give it arguments, as in {name}(x).")
+        if name == "e":
+            raise self.error(phrase, "unknown name 'e'. Write exp(x) for the exponential.")
+        remedy = did_you_mean(name, [*self.declared, *self.values, *CONSTANTS]) or (
+            f" Give it a prior ({name} ~ ...), define it ({name} = ...), or declare it as a column (data {name})."
+        )
+        raise self.error(phrase, f"unknown name '{name}'.{remedy}")
+
+    def _name(self, phrase: Phrase) -> Expr:
+        if phrase.text in CONSTANTS and phrase.text not in self.values:
+            return constant(CONSTANTS[phrase.text])
+        value = self._value(phrase)
+        if value.index:
+            columns = ", ".join(value.index)
+            raise self.error(
+                phrase,
+                f"'{phrase.text}' has one value for each level of {columns}. "
+                f'Write {phrase.text}[{columns}] for the row\'s own, or {phrase.text}["level"] for one of them.',
+            )
+        return value.expr
+
+    def _indexed(self, phrase: Phrase) -> Expr:
+        value = self._value(phrase)
+        if not value.index:
+            raise self.error(phrase, f"'{phrase.text}' has no levels. Remove the brackets, or declare it with them.")
+        declared = f"{phrase.text}[{', '.join(value.index)}]"
+        if len(phrase.parts) != len(value.index):
+            raise self.error(phrase, f"'{phrase.text}' is declared as {declared}. Give one level for each column.")
+        levels: list[str | None] = []
+        for column, part in zip(value.index, phrase.parts, strict=True):
+            if part.kind in ("text", "number") or part.text in ("True", "False"):
+                levels.append(part.text)
+            elif part.kind == "name" and part.text == column:
+                levels.append(None)
+            else:
+                raise self.error(
+                    part, f"'{phrase.text}' is declared as {declared}. Write {column} here, or a level in quotes."
+                )
+        if all(level is None for level in levels) or value.expr.is_constant:
+            return value.expr
+        return node("at", (value.expr,), tuple(zip(value.index, levels, strict=True)))
+
+    def _call(self, phrase: Phrase) -> Expr:
+        name = phrase.text
+        op = _SYNONYMS.get(name, name)
+        if name not in self.functions and name not in _SYNONYMS and name not in PUBLIC:
+            if find_family(name) or name == "Mixture":
+                raise self.error(phrase, f"{name} is a distribution, which stands alone after ~: x ~ {name}(...).")
+            if name in self.values:
+                raise self.error(phrase, f"'{name}' is not a function. To multiply, write {name} * (...).")
+            remedy = did_you_mean(name, [*PUBLIC, *_SYNONYMS, *self.functions]) or f" Define it: {name}(x) = ..."
+            raise self.error(phrase, f"unknown function '{name}'.{remedy}")
+
+        args = [self.expression(part) for part in phrase.parts]
+        function = self.functions.get(name)
+        if not function and op in ("min", "max"):
+            while len(args) > 2:
+                args[:2] = [call(op, *args[:2])]
+        wanted = len(function.placeholders) if function else _ARITIES.get(op, 1)
+        if len(args) != wanted:
+            raise self.error(phrase, f"{name} takes {wanted} argument{'s' * (wanted != 1)}, not {len(args)}.")
+        if not function:
+            return call(op, *args)
+        expr = substitute(function.body, dict(zip(function.placeholders, args, strict=True)))
+        self.check_size(phrase, expr)
+        return expr
+
+    def _compare(self, sign: str, left: Phrase, right: Phrase) -> Expr:
+        if left.kind == "text":
+            left, right = right, left
+        if right.kind != "text":
+            return call(sign, self.expression(left), self.expression(right))
+        column = self.expression(left)
+        if column.op != "column" or sign not in ("==", "!="):
+            raise self.error(right, 'text can only be compared with a column by == or !=, as in state == "treated".')
+        matches = node("matches", value=(column.value, right.text.strip()))
+        self.spans.setdefault(matches, right.span)
+        return matches if sign == "==" else call("not", matches)

@@ -1,0 +1,45 @@
+"""Model text, and errors that point into it."""
+
+import unicodedata
+from dataclasses import dataclass
+
+from chalkfit.errors import ModelError
+
+_SHOWN_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Span:
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    text: str
+
+    def quote(self, span: Span) -> str:
+        return " ".join(self.text[span.start : span.end].split())
+
+    def line_of(self, span: Span) -> int:
+        return self.text.count("\n", 0, span.start) + 1
+
+    def locate(self, span: Span, message: str) -> str:
+        """The message with its place, and the line with a caret under the fault."""
+        begin = self.text.rfind("\n", 0, span.start) + 1
+        line = self.text[begin:].partition("\n")[0]
+        column = span.start - begin
+        first = max(0, column - _SHOWN_WIDTH // 2) if len(line) > _SHOWN_WIDTH else 0
+        shown = "".join(c if c.isprintable() else " " for c in line[first : first + _SHOWN_WIDTH])
+        indent, marked = shown[: column - first], shown[column - first : span.end - begin - first]
+        carets = " " * _width(indent) + "^" * max(1, _width(marked))
+        return f"{self.name}, line {self.line_of(span)}: {message}\n    {shown}\n    {carets}"
+
+    def error(self, span: Span, message: str) -> ModelError:
+        column = span.start - self.text.rfind("\n", 0, span.start)
+        return ModelError(self.locate(span, message), self.line_of(span), column)
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -1,0 +1,63 @@
+"""A model as it was written. Every node knows its place in the text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from chalkfit.language.source import Span
+
+Kind = Literal[
+    "number",  # text: as typed
+    "text",  # text: without its quotes
+    "name",
+    "indexed",  # text: the name; parts: what stands in the square brackets
+    "call",  # text: the function or family; parts: its arguments
+    "named",  # text: the argument's name; parts: its value
+    "range",  # parts: both ends
+    "brackets",  # parts: what they enclose
+    "operation",  # text: + - * / ^ neg and or not; parts: the operands
+    "comparison",  # text: the signs, separated by spaces; parts: one more operand than signs
+]
+
+
+@dataclass(frozen=True)
+class Phrase:
+    kind: Kind
+    text: str
+    span: Span
+    parts: tuple[Phrase, ...] = ()
+    depth: int = 1
+
+    def walk(self) -> Iterator[Phrase]:
+        stack = [self]
+        while stack:
+            phrase = stack.pop()
+            yield phrase
+            stack.extend(reversed(phrase.parts))
+
+
+@dataclass(frozen=True)
+class Clause:
+    kind: Literal["where", "censored left", "censored right", "unit", "start"]
+    value: Phrase
+    span: Span
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`target` is a name, an indexed name or, for a function, a call. Each column of a `data` line is a statement."""
+
+    kind: Literal["data", "~", "=", "ordered"]
+    target: Phrase
+    value: Phrase
+    clauses: tuple[Clause, ...]
+    span: Span
+
+    @property
+    def name(self) -> str:
+        return self.target.text
+
+    def clause(self, kind: str) -> Clause | None:
+        return next((clause for clause in self.clauses if clause.kind == kind), None)

@@ -1,0 +1,12 @@
+"""Sizes past which input is refused. The limits on tables stand beside their reader."""
+
+MODEL_CHARACTERS = 200_000
+STATEMENTS = 2_000
+NESTING = 150  # operations inside one another in one statement
+OPERATIONS = 20_000  # in one expression, with its functions and definitions written out
+PARAMETERS = 5_000  # counting each level
+JEFFREYS_PARAMETERS = 24
+JEFFREYS_GROUPS = 200  # combinations of levels in the likelihoods of a model with such a prior
+DRAWS = 64_000
+GRID_PARAMETERS = 4
+GRID_POINTS = 30_000_000
