@@ -1,0 +1,40 @@
+"""Blocks of NumPy work on all cores. NumPy releases the interpreter's lock, so threads suffice."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def cores() -> int:
+    """How many threads the work at hand may use."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _threads.get() or allowed or 1
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """For work that is itself one of many parallel tasks."""
+    token = _threads.set(1)
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+def map_blocks(work: Callable[[Item], Outcome], blocks: Sequence[Item]) -> Iterator[Outcome]:
+    if len(blocks) < 8 or cores() == 1:  # Starting threads costs about as much as a few blocks.
+        yield from map(work, blocks)
+        return
+    pool = ThreadPoolExecutor(cores())
+    try:
+        yield from pool.map(work, blocks)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,149 @@
+"""All that inference knows of a model."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.errors import ChalkfitError, FitError
+
+if TYPE_CHECKING:
+    from chalkfit.posterior.stan.runtime import Nuts
+
+# One array per parameter, which broadcast against each other. On a grid each varies along few axes.
+Axes = Sequence[Floats]
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Something that is reported: a parameter, or one level of it, or a derived quantity."""
+
+    name: str
+    unit: str = ""
+    is_derived: bool = False
+    is_contrast: bool = False  # it compares levels
+    range: tuple[float, float] = (-np.inf, np.inf)  # what it is known to lie within
+
+    @property
+    def is_bounded(self) -> bool:
+        return max(map(abs, self.range)) < 1e290
+
+    @property
+    def is_positive(self) -> bool:
+        return self.range[0] >= 0
+
+
+class Slope(NamedTuple):
+    gradient: Floats  # points × parameters
+    curvature: Floats  # points × parameters × parameters; a positive semi-definite stand-in for minus the Hessian
+
+
+class Posterior(ABC):
+    """An unnormalised density over free coordinates, which run over all real numbers.
+
+    `points` are arrays of shape (count, dimension) in these coordinates. With `jacobian`, the density is that of
+    the coordinates, as integration and sampling need; without, that of the parameters as written. Where the
+    density is zero or undefined its log is -inf.
+    """
+
+    # The first `dimension` quantities are the parameters, one for each coordinate.
+    quantities: tuple[Quantity, ...]
+    # How many bounds each coordinate stands in for: 0, 1 (it is a logarithm) or 2 (a logit).
+    sides: Ints
+    # Whether the prior is proper and every normalising constant is included, so that the integral is the evidence.
+    is_normalised: bool = False
+    # Whether the density has no kinks, such as abs and max make.
+    is_smooth: bool = True
+    # Roughly how many terms one evaluation adds up.
+    cost: int = 1
+    # In standard deviations, the step over which to difference the gradient. One that is itself numerical needs more.
+    difference_step: float = 2e-5
+
+    @property
+    def dimension(self) -> int:
+        return len(self.sides)
+
+    @property
+    def names(self) -> list[str]:
+        return [quantity.name for quantity in self.quantities]
+
+    @abstractmethod
+    def log_density(self, points: Floats, jacobian: bool = True) -> Floats: ...
+
+    @abstractmethod
+    def gradient(self, points: Floats, jacobian: bool = True) -> Floats: ...
+
+    @abstractmethod
+    def slope(self, points: Floats, jacobian: bool = True) -> Slope: ...
+
+    @abstractmethod
+    def values(self, points: Floats) -> Floats:
+        """Every quantity at each point."""
+
+    @abstractmethod
+    def free(self, parameters: Floats) -> Floats:
+        """The points at which the parameters have these values; NaN outside their bounds."""
+
+    @abstractmethod
+    def starts(self, rng: np.random.Generator, count: int) -> Floats:
+        """Points from which to search. The first is the best guess."""
+
+    def nuts(self) -> Nuts | None:
+        """Stan's sampler for this density, if Stan knows it."""
+        return None
+
+    # What follows lets a posterior that knows its own structure speed up, or sharpen, inference.
+
+    @property
+    def has_improper_prior(self) -> Bools:
+        """For each coordinate, whether its prior may fail to integrate."""
+        return np.ones(self.dimension, bool)
+
+    @property
+    def is_linear(self) -> Bools:
+        """Coordinates in whose parameters the log density is about quadratic."""
+        return np.zeros(self.dimension, bool)
+
+    @property
+    def is_noise(self) -> Bools:
+        """Coordinates that are the logarithm of the scale of Normal scatter."""
+        return np.zeros(self.dimension, bool)
+
+    def data_curvature(self, point: Floats) -> Floats:
+        """The curvature without that of the priors, as far as they can be told from the likelihood."""
+        return self.slope(point[None], jacobian=False).curvature[0]
+
+    def log_density_on(self, axes: Axes) -> Floats:
+        """With the Jacobian, at every point that the coordinates in `axes` span."""
+        spanned = np.stack(np.broadcast_arrays(*axes), axis=-1)
+        return self.log_density(spanned.reshape(-1, self.dimension)).reshape(spanned.shape[:-1])
+
+    def log_density_as_written(self, axes: Axes) -> Floats:
+        """Without the Jacobian, at every point that the parameters' values in `axes` span."""
+        spanned = np.stack(np.broadcast_arrays(*axes), axis=-1)
+        points = self.free(spanned.reshape(-1, self.dimension))
+        return self.log_density(points, jacobian=False).reshape(spanned.shape[:-1])
+
+    def thinned(self, rng: np.random.Generator) -> Posterior:
+        """A cheaper posterior over the same coordinates, with peaks in about the same places."""
+        return self
+
+    def is_spike(self, point: Floats) -> bool:
+        """Whether the density is high here only because measurements are tied."""
+        return False
+
+    def why_zero(self, point: Floats) -> ChalkfitError:
+        """The error to raise if the density is zero or undefined at `point`, and wherever else it was tried."""
+        return FitError(
+            f"The density is zero or undefined at every point that was tried, such as {self.describe(point)}. "
+            "Give a start at which it is finite."
+        )
+
+    def describe(self, point: Floats) -> str:
+        values = self.values(point[None])[0, : min(self.dimension, 12)]
+        return ", ".join(f"{name} = {value:.4g}" for name, value in zip(self.names, values, strict=False))

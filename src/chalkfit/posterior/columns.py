@@ -1,0 +1,49 @@
+"""A table's columns under the model's names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.errors import DataError
+from chalkfit.language import Model
+from chalkfit.tables import Column, Table
+
+
+@dataclass(frozen=True)
+class Columns:
+    model: Model
+    table: Table
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, name: str) -> Column:
+        declared = self.model.columns[name]
+        try:
+            return self.table.column(declared.header)
+        except DataError as error:
+            raise DataError(self.model.source.locate(declared.span, str(error))) from None
+
+    def complete(self, names: list[str]) -> Ints:
+        """The rows that have a value in each of these columns."""
+        missing = np.zeros(len(self), bool)
+        for name in names:
+            missing |= self[name].missing
+        return np.flatnonzero(~missing)
+
+    def numbers(self, name: str, rows: Ints, limits_allowed: bool = False) -> Floats:
+        # Rows that are dropped for another column's sake must still be well formed: a typo is never lost silently.
+        column = self[name]
+        return (column.measurements()[0] if limits_allowed else column.numbers())[rows]
+
+    def keys(
+        self, names: tuple[str, ...], rows: Ints, pinned: Mapping[str, str] | None = None
+    ) -> list[tuple[str, ...]]:
+        """Each row's levels in these columns, but for the columns whose level is pinned."""
+        pinned = pinned or {}
+        labels = [
+            [pinned[name]] * len(rows) if name in pinned else self[name].labels()[rows].tolist() for name in names
+        ]
+        return list(zip(*labels, strict=True)) if names else [()] * len(rows)

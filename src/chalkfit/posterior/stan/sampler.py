@@ -1,0 +1,21 @@
+"""Stan's sampler for a model in chalkfit's language."""
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.posterior.coordinates import Coordinates
+from chalkfit.posterior.stan.program import write_program
+from chalkfit.posterior.stan.runtime import Nuts, compile_program
+
+
+def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
+    program = write_program(coordinates, for_reading)
+    is_raw = np.array([p.name in program.raw for p in coordinates.bound.parameters.values() for _ in p.positions])
+
+    def to_points(output: Floats) -> Floats:
+        declared = output[:, : len(is_raw)]
+        # A value that rounds to its bound has no finite coordinate.
+        bounded = np.nan_to_num(coordinates.free(declared), posinf=36.0, neginf=-700.0)
+        return np.where(is_raw, declared, bounded)
+
+    return Nuts(compile_program(program.code, program.data), to_points)

@@ -1,0 +1,75 @@
+"""Facts about a bound model that inference can exploit."""
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats
+from chalkfit.distributions.distribution import Member, Mixture, untruncated
+from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
+from chalkfit.expressions.functions import TESTS
+from chalkfit.posterior.bound import BoundModel
+from chalkfit.posterior.leaves import uncertain
+
+
+def linear_coordinates(bound: BoundModel) -> Bools:
+    """Parameters in which the mean of every likelihood is jointly linear, if all of those are Normal."""
+    members = _normal_members(bound)
+    chosen: set[str] = set()
+    for name in bound.parameters if members else ():
+        means, scales = zip(*(member.args for member in members), strict=True)
+        slopes = [derivative(mean, leaf) for mean in means for leaf in leaves("slot", mean) if leaf.value.name == name]
+        if slopes and name not in _names(*scales) and _names(*slopes).isdisjoint({name, *chosen}) and is_smooth(bound):
+            chosen.add(name)
+    return _mask(bound, chosen)
+
+
+def noise_coordinates(bound: BoundModel) -> Bools:
+    """Parameters that are just the scale of a Normal likelihood."""
+    members = _normal_members(bound)
+    scales = {member.args[1].value.name for member in members if member.args[1].op == "slot"}
+    positive = {name for name in scales if bound.parameters[name].lower is ZERO}
+    return _mask(bound, positive - _names(*(member.args[0] for member in members)))
+
+
+def is_smooth(bound: BoundModel) -> bool:
+    formulas = [term.formula for term in (*bound.priors, *bound.likelihoods)]
+    open_nodes = uncertain(*formulas)
+    return not any(current.op in ("abs", "min", "max", *TESTS) and current in open_nodes for current in walk(*formulas))
+
+
+def is_spike(bound: BoundModel, parameters: Floats) -> bool:
+    """Whether a mixture's component is far narrower than the gaps between the distinct measurements."""
+    for seen in bound.observations:
+        base = untruncated(seen.distribution)
+        if isinstance(base, Mixture) and not base.is_discrete:
+            distinct, value = np.unique(seen.values), bound.valuation(parameters[None], len(seen))
+            for member in _components(base):
+                if member.family.spread and len(distinct) > 1 and uncertain(*member.args):
+                    width = value(constant(member.family.spread(*member.args)[1]))
+                    gaps = np.diff(distinct) / (1 if member.family.kind == "real" else np.abs(distinct[1:]) + 1e-300)
+                    if width.max() < 0.2 * gaps.min():
+                        return True
+    return False
+
+
+def _components(distribution: Member | Mixture) -> list[Member]:
+    if isinstance(distribution, Member):
+        return [distribution]
+    return _components(distribution.first) + _components(distribution.second)
+
+
+def _normal_members(bound: BoundModel) -> list[Member]:
+    """The likelihoods' distributions, or nothing unless all are plain Normals."""
+    members = [term.distribution for term in bound.likelihoods if not term.side]
+    normal = [member for member in members if isinstance(member, Member) and member.name == "Normal"]
+    return normal if len(normal) == len(bound.likelihoods) else []
+
+
+def _names(*exprs: Expr) -> set[str]:
+    return {leaf.value.name for leaf in leaves("slot", *exprs)}
+
+
+def _mask(bound: BoundModel, names: set[str]) -> Bools:
+    """Without parameters whose coordinates are tied to others."""
+    tied = {name for p in bound.parameters.values() if p.declared.parents for name in (p.name, *p.declared.parents)}
+    tied |= {name for ordering in bound.model.orderings for name in ordering}
+    return np.array([p.name in names - tied for p in bound.parameters.values() for _ in p.positions])
