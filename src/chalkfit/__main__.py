@@ -1,0 +1,3 @@
+from chalkfit.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Questions to ask of a model or a fit: priors, simulation, prediction, comparison."""

@@ -1,0 +1,1 @@
+"""The public functions: each takes what users have, and joins the stages."""

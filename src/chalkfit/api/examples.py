@@ -1,0 +1,26 @@
+"""`chalkfit.example`."""
+
+import os
+from importlib import resources
+from importlib.resources.abc import Traversable
+from pathlib import Path
+
+from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.files import write_new_files
+
+
+def example_folders() -> dict[str, Traversable]:
+    """Each holds model files, simulated data, and a README.md whose first line is its title."""
+    folders = resources.files("chalkfit_examples").iterdir()
+    return {folder.name: folder for folder in sorted(folders, key=lambda folder: folder.name) if folder.is_dir()}
+
+
+def example(name: str, *, out: str | os.PathLike[str] | None = None) -> tuple[Path, ...]:
+    """Copies an example's files into the folder `out`, which is by default a new one of the example's name."""
+    folders = example_folders()
+    if name not in folders:
+        raise OptionError(
+            f"There is no example '{name}'.{did_you_mean(name, folders)} Choose {listing(folders, last='or')}."
+        )
+    files = {file.name: file.read_bytes() for file in folders[name].iterdir() if file.is_file()}
+    return write_new_files(Path(name if out is None else out), dict(sorted(files.items())))

@@ -1,0 +1,59 @@
+"""From what users pass to models, tables and valid options."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from chalkfit import limits
+from chalkfit.errors import ModelError, OptionError, did_you_mean
+from chalkfit.language import Model, parse_model
+from chalkfit.tables import Table, decode_text, read_table
+
+# Model text, or the path of a file that holds it.
+ModelLike = str | os.PathLike[str] | Model
+# A file's path, "-" for standard input, a pandas or Polars frame, or a dict of arrays.
+DataLike = Any
+Markers = str | Sequence[str]
+
+
+def read_model(model: ModelLike) -> Model:
+    if isinstance(model, Model):
+        return model
+    if not isinstance(model, str | os.PathLike):
+        raise ModelError(f"A model is text or the path of a file, not a {type(model).__name__}. Is the data first?")
+    if isinstance(model, str) and is_model_text(model):
+        return parse_model(model)
+    return parse_model(read_model_file(model), os.fspath(model))
+
+
+def is_model_text(text: str) -> bool:
+    """Windows' short paths and a home folder have a ~ too, but no bracket after it."""
+    return "\n" in text or ("(" in text.partition("~")[2] and not os.path.exists(text))
+
+
+def read_model_file(path: str | os.PathLike[str]) -> str:
+    file = Path(os.path.expanduser(path))
+    try:
+        with file.open("rb") as opened:
+            return decode_text(opened.read(4 * limits.MODEL_CHARACTERS + 4), os.fspath(path))
+    except FileNotFoundError:
+        neighbours = next(os.walk(file.parent), ("", [], []))[2]
+        raise ModelError(f"There is no model file {os.fspath(path)}.{did_you_mean(file.name, neighbours)}") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise ModelError(f"{os.fspath(path)} cannot be read: {reason}. Give the path of a model file.") from None
+
+
+def read_data(data: DataLike, missing: Markers = (), sheet: str | None = None) -> Table:
+    return read_table(data, missing=[missing] if isinstance(missing, str) else missing, sheet=sheet)
+
+
+def check_level(level: float) -> None:
+    if not isinstance(level, int | float) or not 0 < level < 1:
+        raise OptionError(f"--level is a share between 0 and 1, such as 0.95, not {level!r}.")
+
+
+def check_seed(seed: int) -> None:
+    if not hasattr(seed, "__index__") or seed < 0:
+        raise OptionError(f"--seed is a whole number, zero or more, not {seed!r}.")

@@ -1,0 +1,95 @@
+"""Whether the computation reached what it set out to."""
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.checks.check import Check
+from chalkfit.inference.mode import NoMode
+from chalkfit.inference.run import Inference
+from chalkfit.inference.sampling import EFFECTIVE_DRAWS, WORST_R_HAT, is_enough
+from chalkfit.inference.summaries import Computed
+
+# Fewer than this share of divergent steps, at the most careful settings, cannot move a 95% interval.
+_MOST_DIVERGENT = 0.002
+_LEAST_ENERGY_RATIO = 0.2
+
+
+def check_convergence(inference: Inference) -> Check | None:
+    computed = inference.computed
+    if not computed:
+        if isinstance(inference.mode, NoMode) and not inference.endless:
+            message = f"The density has no finite mode: {inference.mode.reason}. Leave out --method map, to sample it."
+            return Check("fail", message)
+        return None
+    if computed.failure:
+        return Check("fail", computed.failure)
+    if computed.mixing:
+        return _judge_chains(inference, computed)
+    if computed.method == "grid":
+        return Check("ok", "The grid covers the posterior, and a coarser one gives the same numbers.")
+    return None
+
+
+def _judge_chains(inference: Inference, computed: Computed) -> Check:
+    mixing, statistics, names = computed.mixing, computed.statistics, inference.posterior.names
+    assert mixing
+    count = computed.values[..., 0].size
+    slowest = int(np.argmin(np.nan_to_num(mixing.effective, nan=np.inf)))
+    farthest = int(np.argmax(np.nan_to_num(mixing.r_hat)))
+    least, r_hat = np.nan_to_num(mixing.effective[slowest]), mixing.r_hat[farthest]
+    diverged = statistics.get("diverging", np.zeros(1)).astype(bool)
+    capped = int(statistics.get("reached_max_treedepth", np.zeros(1)).sum())
+    energy = _energy_ratio(statistics["energy"]) if "energy" in statistics else None
+    figures = {
+        "draws": count,
+        "ess": float(least),
+        "r_hat": float(r_hat),
+        "divergences": int(diverged.sum()),
+        "tree_depth_reached": capped,
+        "e_bfmi": energy,
+    }
+    other_way = "try --method grid" if inference.posterior.dimension <= 4 else "simplify the model"
+
+    if diverged.any():
+        name = names[_most_displaced(computed.points, diverged)]
+        found = f"{diverged.sum():,} of {count:,} steps diverged even with careful settings, mostly at unusual values of {name}"
+        if diverged.mean() > _MOST_DIVERGENT:
+            return Check(
+                "fail",
+                f"{found}, so part of the posterior is missed. Give {name} a prior that rules out its extremes, or {other_way}.",
+                figures,
+            )
+    if r_hat > WORST_R_HAT:
+        name = names[farthest]
+        return Check(
+            "fail",
+            f"The chains disagree about {name} (R-hat {r_hat:.3f}). Give it a narrower prior, or {other_way}.",
+            figures,
+        )
+    if not is_enough(mixing):
+        name, cause = names[slowest], " The sampler also ran out of steps along a long ridge." * (capped > 0.05 * count)
+        message = (
+            f"{name} has only {least:,.0f} effective draws of the {EFFECTIVE_DRAWS:,} needed, and sampling reached its cap."
+            f"{cause} Give it a narrower prior, or {other_way}."
+        )
+        return Check("fail", message, figures)
+    if diverged.any():
+        return Check("warn", f"{found}. So few cannot move the intervals, but its far tail is less certain.", figures)
+    if energy is not None and energy < _LEAST_ENERGY_RATIO:
+        message = (
+            f"The sampler moves slowly between the bulk and the tails (E-BFMI {energy:.2f}), most so for {names[slowest]}. "
+            "Prefer a prior with lighter tails for it."
+        )
+        return Check("warn", message, figures)
+    return Check("ok", f"The chains agree (R-hat {r_hat:.3f}), with at least {least:,.0f} effective draws.", figures)
+
+
+def _energy_ratio(energy: Floats) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(np.square(np.diff(energy)).mean(axis=1) / energy.var(axis=1)).min())
+
+
+def _most_displaced(points: Floats, diverged: np.ndarray) -> int:
+    with np.errstate(all="ignore"):
+        standard = (points[diverged] - points.mean(axis=(0, 1))) / points.std(axis=(0, 1))
+    return int(np.argmax(np.nan_to_num(np.abs(standard.mean(axis=0)))))

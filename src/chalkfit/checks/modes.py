@@ -1,0 +1,93 @@
+"""Separate modes: their weights, whether the draws cover them, and whether they are only swapped labels."""
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.checks.check import Check
+from chalkfit.errors import listing
+from chalkfit.inference.run import Inference
+from chalkfit.inference.search import Peak, nearest_peak
+
+_WORTH_MENTION = 0.005
+# Less mass than this, missed, leaves a 95% interval about where it is.
+_REAL_MASS = 0.02
+
+
+def check_modes(inference: Inference) -> Check | None:
+    search, posterior, computed = inference.search, inference.posterior, inference.computed
+    if inference.endless or search.starts < 2:
+        return None
+    peaks = [peak for peak in search.peaks if peak.weight > _WORTH_MENTION]
+    if len(peaks) < 2:
+        if search.arrivals < 2:
+            message = (
+                f"Only one of {search.starts} searches reached the best mode, so a better one may exist. "
+                "Narrow the priors, or give a start."
+            )
+            return Check("warn", message)
+        return Check("ok", f"One mode holds the posterior; {search.arrivals} of {search.starts} searches reached it.")
+
+    names, weights = posterior.names, np.array([peak.weight for peak in peaks])
+    values = posterior.values(np.array([peak.gaussian.centre for peak in peaks]))
+    sd = _errors(inference, peaks[0])
+    with np.errstate(all="ignore"):
+        apart = np.nan_to_num(np.ptp(values, axis=0) / sd)
+    differing = [int(n) for n in np.argsort(-apart) if apart[n] > 3] or [int(apart.argmax())]
+    shown = sorted([n for n in differing if n < posterior.dimension][:3]) or differing[:1]
+    listed = [
+        f"{weight:.0%} at {', '.join(f'{names[n]} = {row[n]:.4g}' for n in shown)}"
+        for weight, row in zip(weights, values, strict=True)
+    ]
+    found = f"The posterior has {len(peaks)} separate modes: {'; '.join(listed[:4])}{'; and more' * (len(peaks) > 4)}."
+    figures = {
+        "modes": [
+            {"weight": float(w), "at": dict(zip(names, map(float, row), strict=True))}
+            for w, row in zip(weights, values, strict=True)
+        ]
+    }
+    remedy = _symmetry(inference, values[:, : posterior.dimension], sd[: posterior.dimension]) or (
+        f"If you know which is right, narrow the prior of {names[shown[0]]}."
+    )
+    if not computed:
+        return Check("warn", f"{found} The numbers describe the first alone. {remedy}", figures)
+
+    nearest = nearest_peak([peak.gaussian for peak in peaks], computed.points.reshape(-1, posterior.dimension))
+    shares = np.bincount(nearest, minlength=len(peaks)) / len(nearest)
+    split = tuple(names[n] for n in differing) if (shares[1:] > _WORTH_MENTION).any() else ()
+    is_missed = (shares < weights / 3) & (weights - shares > _REAL_MASS / len(peaks))
+    if weights[is_missed].sum() > _REAL_MASS:
+        message = f"{found} The draws miss {weights[is_missed].sum():.0%} of the posterior. {remedy}"
+        return Check("fail", message, figures, split=split)
+    if split:
+        message = f"{found} No mean is given for {listing(split, most=4)}: it would fall between them. {remedy}"
+        return Check("warn", message, figures, split=split)
+    return Check("warn", f"{found} The numbers describe the first alone. {remedy}", figures)
+
+
+def _errors(inference: Inference, peak: Peak) -> Floats:
+    centre, steps = peak.gaussian.centre, 0.1 * peak.gaussian.root.T
+    with np.errstate(all="ignore"):
+        moved = inference.posterior.values(centre + steps) - inference.posterior.values(centre - steps)
+        return np.linalg.norm(moved, axis=0) / 0.2
+
+
+def _symmetry(inference: Inference, values: Floats, sd: Floats) -> str | None:
+    """The line that removes the other modes, if they are the first with labels swapped or a sign turned."""
+    names, first = inference.posterior.names, values[0]
+    # takes[i, j]: in some other mode, parameter i has the value that j has in the first.
+    takes = (np.abs(values[1:, :, None] - first) < 1.5 * sd).any(axis=0)
+    separation = np.abs(first[:, None] - first) / np.hypot(sd[:, None], sd)
+    swaps = takes & takes.T & (separation > 2)
+    if swaps.any():
+        sets = [np.flatnonzero(row | (np.arange(len(row)) == n)) for n, row in enumerate(swaps) if row.any()]
+
+        def clarity(members: np.ndarray) -> tuple[int, float]:
+            return len(members), (separation[np.ix_(members, members)] + np.diag(np.full(len(members), np.inf))).min()
+
+        line = " < ".join(names[n] for n in sorted(max(sets, key=clarity), key=first.__getitem__))
+        return f"They are the same fit with labels swapped. Add this line to the model: ordered {line}"
+    turned = (np.abs(values[1:] + first) < 1.5 * sd).any(axis=0) & (np.abs(first) > 2 * sd)
+    if turned.any():
+        name = names[int(np.argmax(turned))]
+        return f"The sign of {name} makes no difference. Add to its prior: where {name} > 0"
+    return None

@@ -1,0 +1,34 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from chalkfit.cli import example, export, fit
+from chalkfit.cli.console import reporting
+from chalkfit.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+for command in (
+    fit.fit,
+    example.example,
+    export.export,
+):
+    app.command()(reporting(command))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"chalkfit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Bayesian parameter estimation for people who do experiments.
+
+    To try it: chalkfit example tubulin
+    """

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import chalkfit
+from chalkfit.cli import options
+from chalkfit.cli.console import print_json, showing_progress
+
+
+def export(
+    model: options.Model,
+    data: options.Data,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where to write.  [default: here]")] = None,
+    json: options.Json = False,
+) -> None:
+    """Write the model as a Stan program, with its data as JSON."""
+    with showing_progress():
+        folder = out or (None if json else Path())
+        exported = chalkfit.export(model, data, where=where, missing=missing or (), sheet=sheet, out=folder)
+    if json:
+        print_json(exported.to_dict())
+    else:
+        print(f"Wrote {' and '.join(map(str, exported.paths))}.")

@@ -1,0 +1,16 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="The model file.")]
+Data = Annotated[str, Argument(metavar="DATA", help="A CSV file, a workbook, or - for standard input.")]
+
+Where = Annotated[str | None, Option(metavar="EXPR", help="Use only rows for which this holds, such as 'dose > 0'.")]
+Missing = Annotated[list[str] | None, Option(metavar="TEXT", help="Text that marks a missing cell. Can be repeated.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Level = Annotated[float, Option(metavar="MASS", help="The probability that the intervals hold.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same numbers.")]
+Json = Annotated[bool, Option("--json", help="Print JSON at full precision.")]

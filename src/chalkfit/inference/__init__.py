@@ -1,0 +1,1 @@
+"""From a `Posterior` to numbers: the mode and its Gaussian, grids, closed forms, and draws."""

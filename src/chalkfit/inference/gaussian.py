@@ -1,0 +1,126 @@
+"""The Gaussian approximation at a maximum, from the full Hessian."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats
+from chalkfit.posterior import Posterior
+
+# Beyond this ratio of a parameter's error to its error with the others known, rounding decides the Hessian.
+_WORST_INFLATION = 3e9
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    centre: Floats
+    root: Floats  # dimension × rank; the covariance is root @ root.T
+    value: float  # the log density at the centre
+    # "hessian", or "secant" across a kink. "fisher" is only a rough scale: the Hessian is singular or was not taken.
+    source: Literal["hessian", "secant", "fisher"]
+
+    @property
+    def covariance(self) -> Floats:
+        return self.root @ self.root.T
+
+    @property
+    def sd(self) -> Floats:
+        return np.linalg.norm(self.root, axis=1)
+
+    @property
+    def log_volume(self) -> float:
+        """The log of the integral of the bell, if its height is 1."""
+        scaled = np.linalg.slogdet(self.root / self.sd[:, None])[1]
+        return float(scaled + np.log(self.sd).sum() + 0.5 * len(self.root) * math.log(2 * math.pi))
+
+    def whitened(self, points: Floats) -> Floats:
+        """The points in standard deviations along the axes of the root."""
+        return np.linalg.solve(self.root / self.sd[:, None], ((points - self.centre) / self.sd).T).T
+
+
+def from_fisher(posterior: Posterior, point: Floats, jacobian: bool = True, free: Bools | None = None) -> Gaussian:
+    free = np.ones(len(point), bool) if free is None else free
+    curvature = np.nan_to_num(
+        posterior.slope(point[None], jacobian).curvature[0][np.ix_(free, free)], posinf=0, neginf=0
+    )
+    is_felt = np.diagonal(curvature) > 1e-290
+    unit = np.where(is_felt, 1 / np.sqrt(np.where(is_felt, np.diagonal(curvature), 1)), np.abs(point[free]) + 1)
+    strengths, axes = np.linalg.eigh(curvature * unit[:, None] * unit + np.diag(~is_felt))
+    root = np.zeros((len(point), free.sum()))
+    root[free] = unit[:, None] * axes / np.sqrt(np.maximum(strengths, 1e-15))
+    return Gaussian(point, root, float(posterior.log_density(point[None], jacobian)[0]), "fisher")
+
+
+def from_hessian(posterior: Posterior, point: Floats, jacobian: bool = True, free: Bools | None = None) -> Gaussian:
+    """Newton's method from a point near a maximum, in the coordinates `free`."""
+    rough = from_fisher(posterior, point, jacobian, free)
+    if not rough.root.size:
+        return Gaussian(point, rough.root, rough.value, "hessian")
+    exact = _newton(posterior, rough, jacobian)
+    if posterior.is_smooth or (exact and (np.abs(np.log(exact.sd[rough.sd > 0] / rough.sd[rough.sd > 0])) < 1).all()):
+        return exact or rough
+    return _secant(posterior, rough, jacobian) or exact or rough
+
+
+def _newton(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian | None:
+    """Differences of the gradient are taken along axes that are one standard deviation long, by the latest estimate.
+
+    That makes them accurate however the parameters are scaled or correlated. The Hessian counts as found when an
+    estimate confirms the one before it, which was made with another step. A singular one never does.
+    """
+    point, root, value = rough.centre, rough.root, rough.value
+    with np.errstate(all="ignore"):
+        alone = 1 / np.sqrt(np.diagonal(posterior.slope(point[None], jacobian).curvature[0]))
+    for attempt in range(25):
+        blur = np.finfo(float).eps * np.abs(point) / np.where(rough.sd > 0, np.minimum(alone, rough.sd), np.inf)
+        step = np.clip(3e4 * np.nanmax(blur, initial=0), posterior.difference_step, 0.05) * (1 + attempt % 2)
+        measured = _curvature(posterior, point, root, step, jacobian)
+        if measured is None:
+            return None
+        slope, strengths, axes = measured
+        sizes = np.maximum(np.abs(strengths), 1e-6)
+        root = root @ axes / np.sqrt(sizes)
+        newton = axes.T @ slope / np.sqrt(sizes)
+        if (np.linalg.norm(root, axis=1) > _WORST_INFLATION * alone).any():
+            return None
+
+        tried = point + np.outer([1, 0.5, 0.1, 0.01], root @ newton) / max(1, np.linalg.norm(newton) / 3)
+        heights = posterior.log_density(tried, jacobian)
+        is_tiny = newton @ newton < 1e-8 * max(1, abs(value) / 1e3)
+        moves = heights.max() > value or (is_tiny and np.isfinite(heights[0]))
+        if moves:
+            best = 0 if is_tiny and np.isfinite(heights[0]) else heights.argmax()
+            point, value = tried[best], float(heights[best])
+        if attempt and (np.abs(strengths - 1) < 0.02).all() and (is_tiny or (not moves and newton @ newton < 1e-3)):
+            return Gaussian(point, root, value, "hessian")
+    return None
+
+
+def _secant(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian | None:
+    """At a kink there is no Hessian, so take the mean curvature over one and a half standard deviations."""
+    root = rough.root
+    for _ in range(3):
+        measured = _curvature(posterior, rough.centre, root, 1.5, jacobian)
+        if measured is None or measured[1].min() < 0.01:
+            return None
+        root = root @ measured[2] / np.sqrt(measured[1])
+    return Gaussian(rough.centre, root, rough.value, "secant")
+
+
+def _curvature(
+    posterior: Posterior, point: Floats, root: Floats, step: float, jacobian: bool
+) -> tuple[Floats, Floats, Floats] | None:
+    """In the basis `root`: the gradient, and the eigenvalues and eigenvectors of minus the Hessian."""
+    widest_log = np.abs(root[posterior.sides > 0]).max(axis=0, initial=0)
+    steps = np.minimum(step, max(step, 0.05) / np.maximum(widest_log, 1e-300))
+    offsets = (root * steps).T
+    with np.errstate(all="ignore"):
+        gradients = posterior.gradient(np.vstack([point, point + offsets, point - offsets]), jacobian)
+        gradients = np.where(root.any(axis=1), gradients, 0) @ root
+        above, below = np.split(gradients[1:], 2)
+        hessian = (below - above) / (2 * steps[:, None])
+    if not np.isfinite(gradients).all() or not np.isfinite(hessian).all():
+        return None
+    return gradients[0], *np.linalg.eigh((hessian + hessian.T) / 2)

@@ -1,0 +1,43 @@
+"""A quick look at the true posterior, by which to judge a fit that asks only for the mode."""
+
+import numpy as np
+
+from chalkfit.inference.auto_grid import settle_grid
+from chalkfit.inference.importance import importance_sample
+from chalkfit.inference.mode import Mode
+from chalkfit.inference.search import Search
+from chalkfit.inference.summaries import Summaries, probabilities
+from chalkfit.posterior import Posterior
+
+_WORK = 4e7  # points times rows
+
+
+def is_plainly_gaussian(posterior: Posterior, mode: Mode) -> bool:
+    """With many rows for each parameter: whether the density falls as it should, 2 errors out in each parameter."""
+    size = posterior.dimension
+    if posterior.cost < 300 * size or mode.on_bound.any():
+        return False
+    root = mode.root[:size]
+    shifts = 2 * root @ root.T / mode.sd[:size, None]
+    heights = posterior.log_density(posterior.free(mode.values[:size] + np.vstack([shifts, -shifts])), jacobian=False)
+    return bool((np.abs(mode.gaussian.value - heights - 2) < 0.25).all())
+
+
+def reference_summaries(posterior: Posterior, search: Search, level: float) -> Summaries | None:
+    """Only its quantiles are meant. None if the posterior is too far from its Gaussian to be measured quickly."""
+    if search.best.source == "fisher":
+        return None
+    if posterior.dimension <= 3 and posterior.cost * 2000 < _WORK:
+        settled = settle_grid(posterior, search, level, _WORK / 2)
+        if not settled.failure:
+            return settled.summaries
+    count = int(np.clip(_WORK / posterior.cost / 3, 1500, 8000))
+    sample = importance_sample(posterior, search.best, np.random.default_rng(0), count, rounds=3)
+    if sample.effective_size < 400:
+        return None
+    values, wanted = posterior.values(sample.points), probabilities(level)
+    order = np.argsort(values, axis=0)
+    below = np.cumsum(sample.weights[order], axis=0)
+    ordered, each = np.take_along_axis(values, order, axis=0), np.arange(values.shape[1])
+    unknown = np.full(len(each), np.nan)
+    return Summaries(unknown, unknown, {p: ordered[(below < p).sum(axis=0).clip(max=count - 1), each] for p in wanted})

@@ -1,0 +1,88 @@
+"""The path from a posterior to its numbers, for each method."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chalkfit.defaults import Method
+from chalkfit.errors import OptionError
+from chalkfit.inference.auto_grid import on_grid, require_few_parameters
+from chalkfit.inference.conjugate import closed_form
+from chalkfit.inference.given_grid import on_given_axes
+from chalkfit.inference.hierarchy import hierarchy_mode, tune
+from chalkfit.inference.independence import is_worth_trying, sample_independently
+from chalkfit.inference.mode import Mode, NoMode, find_mode
+from chalkfit.inference.propriety import endless_direction
+from chalkfit.inference.reference import reference_summaries
+from chalkfit.inference.sampling import sample
+from chalkfit.inference.search import Search, find_peaks
+from chalkfit.inference.summaries import Computed, Summaries
+from chalkfit.posterior import BoundModel, ModelPosterior, Posterior
+
+
+@dataclass(frozen=True)
+class Inference:
+    """Everything that was computed, for the checks to judge."""
+
+    posterior: Posterior
+    level: float
+    search: Search
+    mode: Mode | NoMode
+    computed: Computed | None  # None under the method "map", and for an improper posterior
+    endless: str | None = None  # where an improper posterior's mass never runs out
+
+    @property
+    def bound(self) -> BoundModel | None:
+        return self.posterior.bound if isinstance(self.posterior, ModelPosterior) else None
+
+    @cached_property
+    def truth(self) -> Summaries | None:
+        """The posterior's quantiles, from a quick extra computation if only the mode was asked for."""
+        if self.computed or self.endless:
+            return self.computed and self.computed.summaries
+        return reference_summaries(self.posterior, self.search, self.level)
+
+
+def infer(
+    posterior: Posterior, method: Method, level: float, seed: int, axes: Mapping[str, ArrayLike] | None = None
+) -> Inference:
+    rng = np.random.default_rng(seed)
+    computed = closed_form(posterior, level, rng) if method in ("auto", "exact") else None
+    if method == "exact" and not computed:
+        raise OptionError(
+            "This model has no closed form that chalkfit knows: that takes a Beta prior with Binomial or Bernoulli "
+            "data, a Gamma prior on a rate, or a Normal prior on a mean with known errors. "
+            "Use --method grid for up to four parameters, or --method mcmc."
+        )
+    if method == "grid":
+        require_few_parameters(posterior)
+
+    if isinstance(posterior, ModelPosterior) and posterior.is_hierarchical:
+        posterior, search = tune(posterior)
+        mode = hierarchy_mode(posterior, search)
+    else:
+        search = find_peaks(posterior)
+        mode = find_mode(posterior, search)
+    if method == "map" or computed:
+        return Inference(posterior, level, search, mode, computed)
+
+    if axes is not None:
+        computed = on_given_axes(posterior, axes, level, rng)
+    elif endless := endless_direction(posterior, search.best):
+        return Inference(posterior, level, search, mode, None, endless)
+    elif method == "grid":
+        computed = on_grid(posterior, search, level, rng)
+    else:
+        computed = _draw(posterior, search, level, rng)
+    return Inference(posterior, level, search, mode, computed)
+
+
+def _draw(posterior: Posterior, search: Search, level: float, rng: np.random.Generator) -> Computed:
+    if is_worth_trying(posterior, search) and (computed := sample_independently(posterior, search.best, level, rng)):
+        return computed
+    nuts = posterior.nuts()
+    assert nuts
+    return sample(posterior, nuts, search.best, level, rng)

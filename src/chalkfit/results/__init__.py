@@ -1,0 +1,6 @@
+"""What a fit hands to its user."""
+
+from chalkfit.results.assembly import assemble
+from chalkfit.results.result import Estimate, Result, RowCount, strict
+
+__all__ = ["Estimate", "Result", "RowCount", "assemble", "strict"]

@@ -1,0 +1,153 @@
+"""From what was computed and judged to a `Result`."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from chalkfit.checks import Check, run_checks
+from chalkfit.errors import listing
+from chalkfit.inference.mode import Mode, NoMode
+from chalkfit.inference.run import Inference
+from chalkfit.posterior import BoundModel, ModelPosterior
+from chalkfit.posterior.binding import meaning
+from chalkfit.results.result import Estimate, Result, RowCount
+
+_MOST_FOR_A_COVARIANCE = 300
+
+
+def assemble(inference: Inference, seed: int, notes: Sequence[str] = ()) -> Result:
+    posterior, computed, bound = inference.posterior, inference.computed, inference.bound
+    checks = run_checks(inference)
+    order = _reported_order(inference)
+    names = posterior.names
+    result = Result(
+        method=computed.method if computed else "map",
+        description=computed.description if computed else "the mode and its Gaussian approximation",
+        level=inference.level,
+        seed=seed,
+        estimates={names[n]: _estimate(inference, checks, n) for n in order},
+        checks=checks,
+        covariance=_covariance(inference, order),
+        notes=(*notes, *_notes(inference)),
+        bound=bound,
+    )
+    if bound:
+        result = replace(result, rows=_all_rows(bound), rows_by_response=_rows_by_response(bound))
+    if not computed:
+        return result
+    # An integral that leaves out a mode is not the evidence.
+    evidence = computed.evidence if result.status != "fail" else None
+    return replace(
+        result,
+        draws={names[n]: computed.values[..., n] for n in order},
+        sampler_statistics=computed.statistics,
+        log_evidence=evidence.log_value if evidence else None,
+        log_evidence_error=evidence.error if evidence else None,
+        closed_forms=computed.closed_forms,
+        make_grid=computed.grid,
+    )
+
+
+def _reported_order(inference: Inference) -> list[int]:
+    names = inference.posterior.names
+    if not (bound := inference.bound):
+        return list(range(len(names)))
+    position = {name: n for n, name in enumerate(names)}
+    return [position[label] for item in bound.model.reported for label in bound.layout.labels(item)]
+
+
+def _estimate(inference: Inference, checks: Mapping[str, Check], n: int) -> Estimate:
+    quantity, mode, computed, level = (
+        inference.posterior.quantities[n],
+        inference.mode,
+        inference.computed,
+        inference.level,
+    )
+    found: dict[str, float] = {}
+    if isinstance(mode, Mode):
+        sd = float(np.linalg.norm(mode.root[n]))
+        half = NormalDist().inv_cdf((1 + level) / 2) * sd
+        found |= {"map": mode.values[n], "map_sd": sd}
+        if not computed and not inference.endless:
+            found |= {"lower": mode.values[n] - half, "upper": mode.values[n] + half}
+            if quantity.is_contrast and sd > 0 and not quantity.is_positive:
+                found["p_positive"] = NormalDist().cdf(mode.values[n] / sd)
+    if computed:
+        summaries, draws = computed.summaries, computed.values[..., n]
+        quantile = {p: values[n] for p, values in summaries.quantiles.items()}
+        found |= {"median": quantile[0.5], "lower": quantile[(1 - level) / 2], "upper": quantile[(1 + level) / 2]}
+        if not any(quantity.name in check.split for check in checks.values()):
+            found |= {"mean": summaries.mean[n], "sd": summaries.sd[n]}
+        if computed.mixing:
+            found |= {"ess": computed.mixing.effective[n], "r_hat": computed.mixing.r_hat[n]}
+        if quantity.is_contrast and not np.isnan(draws).any():
+            found["p_positive"] = (draws > 0).mean()
+            if quantity.is_positive:
+                found["p_above_one"] = (draws > 1).mean()
+    for check in checks.values():
+        if (side := check.one_sided.get(quantity.name)) and inference.truth:
+            key, p = ("upper_limit", level) if side == "<" else ("lower_limit", 1 - level)
+            found[key] = inference.truth.quantiles[p][n]
+    finite = {key: float(value) for key, value in found.items() if math.isfinite(value)}
+    return Estimate(quantity.unit, quantity.is_derived, **finite)
+
+
+def _covariance(inference: Inference, order: list[int]) -> dict[str, dict[str, float]] | None:
+    mode, posterior = inference.mode, inference.posterior
+    if not isinstance(mode, Mode) or posterior.dimension > _MOST_FOR_A_COVARIANCE:
+        return None
+    kept = [n for n in order if n < posterior.dimension and mode.sd[n] > 0]
+    names, matrix = [posterior.quantities[n].name for n in kept], mode.root[kept] @ mode.root[kept].T
+    return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, matrix.tolist(), strict=True)} or None
+
+
+def _notes(inference: Inference) -> Iterator[str]:
+    posterior, mode, computed = inference.posterior, inference.mode, inference.computed
+    if isinstance(posterior, ModelPosterior):
+        yield from posterior.bound.model.notes
+        yield from _similar_levels(posterior.bound)
+        if computed and (fault := posterior.excluded_region):
+            yield (
+                f"The priors allow values at which the model has no meaning: {fault.problem}. "
+                "Such values are left out, so the evidence is not known."
+            )
+    if isinstance(mode, NoMode) and computed:
+        yield f"No mode is given, as the joint density has no finite one: {mode.reason}. The posterior is not affected."
+    if isinstance(mode, Mode) and mode.gaussian.source == "secant":
+        yield "The density has a kink at its mode, so the error bars there come from its average curvature."
+    if computed:
+        names, summaries = np.array(posterior.names), computed.summaries
+        is_undefined = np.isnan(summaries.quantiles[0.5])
+        if is_undefined.any():
+            yield f"No estimate is given for {listing(names[is_undefined], most=4)}: some draws make it undefined."
+        if (is_heavy := np.isnan(summaries.sd) & ~is_undefined).any():
+            yield f"The tails of {listing(names[is_heavy], most=4)} are too heavy for a standard deviation. Quote the median and the interval."
+
+
+def _similar_levels(bound: BoundModel) -> Iterator[str]:
+    for index, levels in bound.layout.levels.items():
+        first: dict[tuple[object, ...], tuple[str, ...]] = {}
+        for key in levels:
+            earlier = first.setdefault(tuple(map(meaning, (part.casefold() for part in key))), key)
+            if earlier != key:
+                yield f"{', '.join(index)} '{', '.join(earlier)}' and '{', '.join(key)}' count as different levels. If they are one, spell them alike."
+
+
+def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:
+    return {
+        seen.name: RowCount(
+            len(seen), len(bound.table) - len(seen), int((seen.sides < 0).sum()), int((seen.sides > 0).sum())
+        )
+        for seen in bound.observations
+    }
+
+
+def _all_rows(bound: BoundModel) -> RowCount:
+    """A row is used if any likelihood uses it."""
+    counts, used = _rows_by_response(bound).values(), len(bound.layout.rows)
+    return RowCount(
+        used, len(bound.table) - used, sum(c.censored_left for c in counts), sum(c.censored_right for c in counts)
+    )

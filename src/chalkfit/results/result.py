@@ -1,0 +1,147 @@
+"""The outcome of a fit, as plain data that every display renders."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.checks import Check, Status
+from chalkfit.version import __version__
+
+if TYPE_CHECKING:
+    from chalkfit.inference.grid import Grid
+    from chalkfit.posterior import BoundModel
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What does not exist, or was not computed, is None."""
+
+    unit: str = ""
+    is_derived: bool = False
+    map: float | None = None
+    map_sd: float | None = None
+    mean: float | None = None
+    sd: float | None = None
+    median: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    # Where the data give only a limit: the value that the quantity is below, or above, with probability `level`.
+    upper_limit: float | None = None
+    lower_limit: float | None = None
+    # For a contrast between levels.
+    p_positive: float | None = None
+    p_above_one: float | None = None
+    ess: float | None = None  # the lesser of the bulk and the tail effective draws
+    r_hat: float | None = None
+
+
+@dataclass(frozen=True)
+class RowCount:
+    used: int
+    dropped: int  # for a missing cell
+    censored_left: int = 0
+    censored_right: int = 0
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    method: Literal["map", "mcmc", "grid", "exact"]
+    description: str  # how the numbers were computed, such as "4 chains of 500 NUTS draws"
+    level: float
+    seed: int
+    estimates: Mapping[str, Estimate]  # the parameters, then the derived quantities
+    checks: Mapping[str, Check]
+    # Of the Gaussian approximation at the mode, for the parameters that have error bars.
+    covariance: Mapping[str, Mapping[str, float]] | None
+    rows: RowCount | None = None
+    rows_by_response: Mapping[str, RowCount] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    draws: Mapping[str, Floats] = field(default_factory=dict)  # each chains × draws
+    sampler_statistics: Mapping[str, Floats] = field(default_factory=dict)  # likewise, under ArviZ's names
+    log_evidence: float | None = None
+    log_evidence_error: float | None = None
+    closed_forms: Mapping[str, str] = field(default_factory=dict)
+    # The model with its data, if it is in chalkfit's language.
+    bound: BoundModel | None = None
+    make_grid: Callable[[], Grid | None] | None = None
+
+    @property
+    def status(self) -> Status:
+        """The worst of the checks."""
+        statuses = {check.status for check in self.checks.values()}
+        return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "ok"
+
+    @property
+    def verdict(self) -> str:
+        flagged = [name for name, check in self.checks.items() if check.status == self.status]
+        if self.status == "fail":
+            return f"Do not trust these numbers: the {' and '.join(flagged)} check{'s' * (len(flagged) > 1)} failed."
+        if self.status == "ok":
+            return "These numbers can be trusted: every check passed."
+        if flagged == ["gaussian"] and self.method != "map":
+            return "The posterior can be trusted; the error bars at the mode cannot."
+        return (
+            f"The numbers are computed correctly, but read the warning{'s' * (len(flagged) > 1)} before quoting them."
+        )
+
+    @property
+    def correlation(self) -> dict[str, dict[str, float]] | None:
+        if not (covariance := self.covariance):
+            return None
+        sd = {name: math.sqrt(row[name]) for name, row in covariance.items()}
+        return {a: {b: value / sd[a] / sd[b] for b, value in row.items()} for a, row in covariance.items()}
+
+    @property
+    def grid(self) -> Grid | None:
+        """After the method "grid": the density on a rectangular grid, unless it is too correlated for one."""
+        return self.make_grid() if self.make_grid else None
+
+    def parameter_draws(self) -> Floats:
+        """All chains in one array of shape (draws, parameters), as `bound` takes them."""
+        assert self.bound
+        names = [quantity.name for quantity in self.bound.quantities if not quantity.is_derived]
+        return np.stack([self.draws[name].ravel() for name in names], axis=1)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        rows = self.rows and asdict(self.rows)
+        if rows and len(self.rows_by_response) > 1:
+            rows["likelihoods"] = {name: asdict(count) for name, count in self.rows_by_response.items()}
+        checks = {name: {"status": c.status, "message": c.message, **c.figures} for name, c in self.checks.items()}
+        return strict(
+            {
+                "status": self.status,
+                "verdict": self.verdict,
+                "method": self.method,
+                "description": self.description,
+                "level": self.level,
+                "seed": self.seed,
+                "rows": rows,
+                "estimates": {name: vars(estimate) for name, estimate in self.estimates.items()},
+                "closed_forms": self.closed_forms or None,
+                "covariance": self.covariance,
+                "correlation": self.correlation,
+                "log_evidence": self.log_evidence,
+                "log_evidence_error": self.log_evidence_error,
+                "checks": checks,
+                "notes": self.notes,
+                "version": __version__,
+            }
+        )
+
+
+def strict(value: Any) -> Any:
+    """The same in the types of strict JSON, with None for what is not finite."""
+    if isinstance(value, Mapping):
+        return {key: strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [strict(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,39 @@
+"""Numbers for people: a value is rounded together with its error."""
+
+import math
+from collections.abc import Sequence
+
+
+def rounded(values: Sequence[float], error: float | None) -> tuple[list[str], str]:
+    """The values down to the second digit of the error, and the power of ten that they share, such as "e-12"."""
+    finite = [abs(value) for value in values if math.isfinite(value)]
+    if not error or not math.isfinite(error) or not finite:
+        return [f"{value:.4g}" for value in values], ""
+    last = _exponent(float(f"{error:.1e}")) - 1
+    first = max(_exponent(max(finite) or error), last)
+    power = first if first < -3 or last > 3 or (first >= 7 and last > 0) else 0
+    decimals = min(max(power - last, 0), 15)
+    digits = [f"{round(value, -last) / 10.0**power + 0.0:.{decimals}f}" for value in values]
+    return digits, f"e{power}" if power else ""
+
+
+def with_error(value: float, error: float | None) -> str:
+    """Such as 38.27 ± 0.39, or (4.739 ± 0.046)e-12."""
+    if not error or not math.isfinite(error):
+        return f"{value:.4g}"
+    (shown, margin), power = rounded([value, error], error)
+    return f"({shown} ± {margin}){power}" if power else f"{shown} ± {margin}"
+
+
+def span(lower: float, upper: float, error: float | None = None) -> str:
+    """Such as 37.66 to 38.93. An end that is near zero keeps two digits of its own."""
+    error = error or (upper - lower) / 4
+    ends, power = rounded([lower, upper], error)
+    return " to ".join(
+        f"{value:.2g}" if lower * upper > 0 and abs(value) < error else end + power
+        for value, end in zip((lower, upper), ends, strict=True)
+    )
+
+
+def _exponent(value: float) -> int:
+    return math.floor(math.log10(value))

@@ -1,0 +1,32 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def examples(tmp_path, monkeypatch):
+    """Works in a scratch folder that holds the files of every example, side by side."""
+    for file in (ROOT / "examples").glob("*/*"):
+        if file.name != "README.md":
+            shutil.copy(file, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def command():
+    """Runs the command in this process. The result has exit_code, stdout and stderr."""
+    from chalkfit.cli.app import app
+
+    def run(*args, **options):
+        return CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False, **options)
+
+    return run
