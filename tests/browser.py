@@ -1,0 +1,55 @@
+"""A headless Chromium for tests. Use it with `from browser import chromium, tab  # noqa: F401`."""
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from typing import Any
+
+import pytest
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+def find_chromium():
+    names = [os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome", "chrome"]
+    return next(filter(None, map(shutil.which, filter(None, names))), None)
+
+
+@dataclass
+class Tab:
+    page: Any  # Playwright's
+    errors: list[str] = field(default_factory=list)  # from the console, and uncaught exceptions
+    requests: list[str] = field(default_factory=list)  # every address asked for, but for data: and blob:
+
+    def overflows(self):
+        """Whether the page scrolls sideways."""
+        return self.page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (path := find_chromium()):
+        pytest.skip("No Chromium was found. Put it on PATH, or name it in the variable CHROMIUM.")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=path, args=FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def tab(chromium):
+    context = chromium.new_context(viewport={"width": 1280, "height": 900})
+    opened = Tab(context.new_page())
+    opened.page.on("console", lambda message: message.type == "error" and opened.errors.append(message.text))
+    opened.page.on("pageerror", lambda error: opened.errors.append(str(error)))
+    opened.page.on("request", lambda sent: sent.url.startswith(("data:", "blob:")) or opened.requests.append(sent.url))
+    yield opened
+    context.close()
