@@ -1,6 +1,11 @@
 """A result with the conveniences that reach into later stages."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal
 
 from chalkfit.results import Result
 
@@ -9,8 +14,41 @@ from chalkfit.results import Result
 class Fit(Result):
     """Estimates, draws and checks. Printing it gives the terminal's table."""
 
+    @classmethod
+    def of(cls, result: Result) -> Fit:
+        return cls(**{field.name: getattr(result, field.name) for field in fields(result)})
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Writes one file, which `chalkfit.load` reads. It replaces an earlier saved fit, but no other file."""
+        from chalkfit.storage import save_fit
+
+        return save_fit(self, path)
+
+    def to_arviz(self) -> Any:
+        """An `xarray.DataTree` in ArviZ's layout or, with ArviZ before 1.0, an `InferenceData`."""
+        from chalkfit.api.arviz import to_arviz
+
+        return to_arviz(self)
+
+    def draws_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
+        """A row for each draw, with the columns .chain, .draw and one for each quantity."""
+        from chalkfit.results.frames import draws_frame
+
+        return draws_frame(self, library)
+
+    def summary_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
+        """A row for each quantity, with the column `name` and those of an `Estimate`."""
+        from chalkfit.results.frames import summary_frame
+
+        return summary_frame(self, library)
+
     def __repr__(self) -> str:
         from chalkfit.display.fit import render_fit
         from chalkfit.display.text import as_text
 
         return as_text(render_fit(self))
+
+    def _repr_html_(self) -> str:
+        from chalkfit.report import result_html
+
+        return result_html(self)

@@ -1,50 +1,172 @@
-"""`chalkfit.fit`."""
+"""`chalkfit.fit`. The later stages are imported only once the model has parsed, so that a slip is reported at once."""
 
+from __future__ import annotations
+
+import os
 from collections.abc import Mapping
-from typing import get_args
+from typing import TYPE_CHECKING, get_args, overload
 
-from numpy.typing import ArrayLike
-
-from chalkfit.api.fit_result import Fit
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
 from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.errors import OptionError, listing
-from chalkfit.inference.run import infer
-from chalkfit.language import require_fittable
-from chalkfit.posterior import ModelPosterior, bind, select_rows
-from chalkfit.posterior.selection import unmatched_text
-from chalkfit.results import assemble
+from chalkfit.language import Model, require_fittable
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from numpy.typing import ArrayLike
+
+    from chalkfit.api.fit_result import Fit
+    from chalkfit.api.grouped import Fits
+    from chalkfit.results import Result, Selection
+
+Folder = str | os.PathLike[str]
 
 
+@overload
+def fit(
+    model: ModelLike,
+    data: DataLike = None,
+    *,
+    method: Method = ...,
+    where: str | None = ...,
+    by: None = ...,
+    missing: Markers = ...,
+    sheet: str | None = ...,
+    level: float = ...,
+    seed: int = ...,
+    axes: Mapping[str, ArrayLike] | None = ...,
+    out: Folder | None = ...,
+    pdf: bool = ...,
+) -> Fit: ...
+
+
+@overload
 def fit(
     model: ModelLike,
     data: DataLike,
     *,
+    method: Method = ...,
+    where: str | None = ...,
+    by: str,
+    missing: Markers = ...,
+    sheet: str | None = ...,
+    level: float = ...,
+    seed: int = ...,
+    out: Folder | None = ...,
+    executor: Executor | None = ...,
+    scheduler: str | None = ...,
+) -> Fits: ...
+
+
+def fit(
+    model: ModelLike,
+    data: DataLike = None,
+    *,
     method: Method = "auto",
     where: str | None = None,
+    by: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
     level: float = LEVEL,
     seed: int = SEED,
     axes: Mapping[str, ArrayLike] | None = None,
-) -> Fit:
-    """Estimate a model's parameters from data.
+    out: Folder | None = None,
+    pdf: bool = False,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+) -> Fit | Fits:
+    """Estimate a model's parameters from data. The model is in chalkfit's language, or is a Stan program.
 
     `where` selects rows, `missing` names further text that marks a missing cell, and `level` is the mass of the
     intervals. `axes` gives the values of each parameter for the method "grid", which otherwise chooses its own.
+    `out` is a folder for the report, the figures (with `pdf`, as PDF too) and the saved fit.
+
+    `by` names a column whose groups are fitted separately: on all cores, on `executor`, or on the Dask `scheduler`.
 
     Wrong input raises a `ChalkfitError`. A failed check does not: look at `Fit.status`.
     """
+    method = checked_method(method, axes)
+    check_level(level)
+    check_seed(seed)
+    if by is None and (executor is not None or scheduler is not None):
+        raise OptionError("A scheduler or an executor runs the groups of --by. Add --by COLUMN, or leave it out.")
+    if by is not None and (axes is not None or pdf):
+        raise OptionError(f"--by does not take {'--pdf' if pdf else 'axes'}. Fit one group, chosen with --where.")
+    parsed = read_model(model)
+    require_fittable(parsed)
+    if data is None:
+        raise OptionError("The data are missing. Give them after the model, as in: chalkfit fit MODEL DATA")
+    if by is not None:
+        from chalkfit.api.grouped import fit_groups
+
+        return fit_groups(
+            parsed,
+            data,
+            by=by,
+            method=method,
+            where=where,
+            missing=missing,
+            sheet=sheet,
+            level=level,
+            seed=seed,
+            out=out,
+            executor=executor,
+            scheduler=scheduler,
+        )
+
+    from chalkfit.results import Selection
+
+    require_place(out, pdf)
+    selection = Selection(where, (missing,) if isinstance(missing, str) else tuple(map(str, missing)), sheet)
+    return delivered(_fit_model(parsed, data, selection, method, level, int(seed), axes), out, pdf)
+
+
+def checked_method(method: Method, axes: Mapping[str, ArrayLike] | None) -> Method:
     if method not in get_args(Method):
         raise OptionError(f"--method is {listing(get_args(Method), last='or')}, not {method!r}.")
     if axes is not None and method not in ("auto", "grid"):
         raise OptionError(f'axes are for method="grid", not "{method}". Leave one of them out.')
-    check_level(level)
-    check_seed(seed)
-    parsed = read_model(model)
-    require_fittable(parsed)
-    table = read_data(data, missing, sheet)
-    notes = unmatched_text(parsed, table)
-    posterior = ModelPosterior.of(bind(parsed, select_rows(table, where, parsed)))
-    inference = infer(posterior, method if axes is None else "grid", level, seed, axes)
-    return Fit(**vars(assemble(inference, int(seed), notes)))
+    return method if axes is None else "grid"
+
+
+def require_place(out: Folder | None, pdf: bool) -> None:
+    """Before the work, so that none is lost."""
+    if out is not None:
+        from chalkfit.report import require_writable
+
+        require_writable(out)
+    elif pdf:
+        raise OptionError("--pdf says how to write the figures. Add --out FOLDER, to say where.")
+
+
+def delivered(result: Result, out: Folder | None, pdf: bool) -> Fit:
+    from chalkfit.api.fit_result import Fit
+
+    fitted = Fit.of(result)
+    if out is not None:
+        from chalkfit.report import write_fit
+        from chalkfit.storage import FILE_NAME, fit_bytes
+
+        write_fit(fitted, out, pdf=pdf, extra={FILE_NAME: fit_bytes(fitted)})
+    return fitted
+
+
+def _fit_model(
+    model: Model,
+    data: DataLike,
+    selection: Selection,
+    method: Method,
+    level: float,
+    seed: int,
+    axes: Mapping[str, ArrayLike] | None,
+) -> Result:
+    from chalkfit.inference.run import infer
+    from chalkfit.posterior import ModelPosterior, bind, select_rows
+    from chalkfit.posterior.selection import unmatched_text
+    from chalkfit.results import assemble
+
+    table = read_data(data, selection.missing, selection.sheet)
+    notes = unmatched_text(model, table)
+    posterior = ModelPosterior.of(bind(model, select_rows(table, selection.where, model)))
+    return assemble(infer(posterior, method, level, seed, axes), seed, notes, selection)

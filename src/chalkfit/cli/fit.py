@@ -1,4 +1,5 @@
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -9,8 +10,13 @@ from chalkfit.defaults import LEVEL, SEED, Method
 
 
 def fit(
-    model: options.Model,
-    data: options.Data,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model file, or a Stan program (.stan).")],
+    data: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="DATA", help="A CSV file, a workbook, or - for standard input. For a Stan program, JSON too."
+        ),
+    ] = None,
     method: Annotated[
         Method,
         typer.Option(
@@ -18,21 +24,40 @@ def fit(
         ),
     ] = "auto",
     where: options.Where = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fit each group of this column separately.")] = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
     level: options.Level = LEVEL,
     seed: options.Seed = SEED,
+    out: options.Out = None,
+    pdf: options.Pdf = False,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Estimate a model's parameters from data."""
+    chosen: dict[str, Any] = {"by": by, "scheduler": scheduler, "out": out, "pdf": pdf}
     with showing_progress():
-        result = chalkfit.fit(
-            model, data, method=method, where=where, missing=missing or (), sheet=sheet, level=level, seed=seed
+        result: Any = chalkfit.fit(
+            model,
+            data,
+            method=method,
+            where=where,
+            missing=missing or (),
+            sheet=sheet,
+            level=level,
+            seed=seed,
+            **chosen,
         )
     if json:
         print_json(result.to_dict())
-    else:
+    elif by is None:
         from chalkfit.display.fit import render_fit
 
         show(render_fit(result))
+    else:
+        from chalkfit.display.groups import render_groups
+
+        show(render_groups(result))
+    if out is not None:
+        typer.echo(f"The results are in {out}.", err=True)
     raise typer.Exit(result.status == "fail")

@@ -1,6 +1,6 @@
 """What a fit hands to its user."""
 
 from chalkfit.results.assembly import assemble
-from chalkfit.results.result import Estimate, Result, RowCount, strict
+from chalkfit.results.result import Estimate, Result, RowCount, Selection, strict
 
-__all__ = ["Estimate", "Result", "RowCount", "assemble", "strict"]
+__all__ = ["Estimate", "Result", "RowCount", "Selection", "assemble", "strict"]

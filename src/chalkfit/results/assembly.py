@@ -13,12 +13,12 @@ from chalkfit.inference.mode import Mode, NoMode
 from chalkfit.inference.run import Inference
 from chalkfit.posterior import BoundModel, ModelPosterior
 from chalkfit.posterior.binding import meaning
-from chalkfit.results.result import Estimate, Result, RowCount
+from chalkfit.results.result import Estimate, Result, RowCount, Selection
 
 _MOST_FOR_A_COVARIANCE = 300
 
 
-def assemble(inference: Inference, seed: int, notes: Sequence[str] = ()) -> Result:
+def assemble(inference: Inference, seed: int, notes: Sequence[str] = (), selection: Selection | None = None) -> Result:
     posterior, computed, bound = inference.posterior, inference.computed, inference.bound
     checks = run_checks(inference)
     order = _reported_order(inference)
@@ -33,9 +33,11 @@ def assemble(inference: Inference, seed: int, notes: Sequence[str] = ()) -> Resu
         covariance=_covariance(inference, order),
         notes=(*notes, *_notes(inference)),
         bound=bound,
+        selection=selection or Selection(),
     )
     if bound:
         result = replace(result, rows=_all_rows(bound), rows_by_response=_rows_by_response(bound))
+        result = replace(result, source_name=bound.model.source.name, source_text=bound.model.source.text)
     if not computed:
         return result
     # An integral that leaves out a mode is not the evidence.

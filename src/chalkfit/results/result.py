@@ -49,6 +49,15 @@ class RowCount:
     censored_right: int = 0
 
 
+@dataclass(frozen=True)
+class Selection:
+    """The options by which the data were read and their rows chosen."""
+
+    where: str | None = None
+    missing: tuple[str, ...] = ()
+    sheet: str | None = None
+
+
 @dataclass(frozen=True, repr=False)
 class Result:
     method: Literal["map", "mcmc", "grid", "exact"]
@@ -70,6 +79,13 @@ class Result:
     # The model with its data, if it is in chalkfit's language.
     bound: BoundModel | None = None
     make_grid: Callable[[], Grid | None] | None = None
+    selection: Selection = Selection()
+    language: Literal["chalkfit", "stan", "python"] = "chalkfit"
+    source_name: str = ""
+    source_text: str = ""  # the model, the Stan program or the Python function, as far as its text is known
+    # Of a Stan program: its data, and its `log_lik` as chains × draws × its own shape.
+    stan_data: Mapping[str, Any] = field(default_factory=dict)
+    log_likelihood: Floats | None = None
 
     @property
     def status(self) -> Status:
