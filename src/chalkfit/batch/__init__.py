@@ -1,0 +1,1 @@
+"""Many independent fits, on all cores or on a cluster."""

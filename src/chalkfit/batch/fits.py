@@ -1,0 +1,189 @@
+"""The outcome of fitting each group."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from chalkfit.checks import Check, Status
+from chalkfit.errors import listing
+from chalkfit.results import Estimate, Result, RowCount
+from chalkfit.tables import csv_text
+from chalkfit.version import __version__
+
+_SUMMARIES = [field.name for field in fields(Estimate) if field.name not in ("unit", "is_derived")]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class GroupFit:
+    """One group's numbers and checks, without draws. It keeps them as text, which is a tenth of the size."""
+
+    levels: tuple[str, ...]
+    text: str  # JSON
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `Fit.to_dict`. A group that could not be fitted has `error`, and no estimates."""
+        return json.loads(self.text)
+
+    @property
+    def status(self) -> Status:
+        return self.to_dict()["status"]
+
+    @property
+    def verdict(self) -> str:
+        return self.to_dict()["verdict"]
+
+    @property
+    def error(self) -> str | None:
+        """Why the group could not be fitted."""
+        return self.to_dict().get("error")
+
+    @property
+    def concerns(self) -> list[str]:
+        """The checks that object to the estimates. Beside a full posterior, a poor Gaussian spoils none of them."""
+        found = self.to_dict()
+        flagged = [name for name, check in found["checks"].items() if check["status"] == found["status"] != "ok"]
+        return [name for name in flagged if name != "gaussian" or found["method"] == "map"]
+
+    @property
+    def estimates(self) -> Mapping[str, Estimate]:
+        return result.estimates if (result := self.result()) else {}
+
+    @property
+    def checks(self) -> Mapping[str, Check]:
+        return result.checks if (result := self.result()) else {}
+
+    def result(self) -> Result | None:
+        found = self.to_dict()
+        if "error" in found:
+            return None
+        by_response = found["rows"].pop("likelihoods", {})
+        return Result(
+            **{key: found[key] for key in ("method", "description", "level", "seed", "covariance", "log_evidence")},
+            estimates={name: Estimate(**values) for name, values in found["estimates"].items()},
+            checks={name: Check(c.pop("status"), c.pop("message"), c) for name, c in found["checks"].items()},
+            rows=RowCount(**found["rows"]),
+            rows_by_response={name: RowCount(**count) for name, count in by_response.items()},
+            notes=tuple(found["notes"]),
+        )
+
+    def __repr__(self) -> str:
+        return f"<GroupFit {', '.join(self.levels)}: {self.verdict}>"
+
+
+def error_text(message: str) -> str:
+    absent = dict.fromkeys(("method", "rows", "covariance", "log_evidence"))
+    verdict = "This group could not be fitted."
+    return json.dumps({"status": "fail", "verdict": verdict, "error": message, **absent, "estimates": {}, "checks": {}})
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GroupResults(Mapping[str, GroupFit]):
+    """Maps each group's name to its fit, in the order of the file."""
+
+    by: tuple[str, ...]
+    groups: Mapping[str, GroupFit]
+    level: float
+    unassigned: int  # rows that belong to no group
+    notes: tuple[str, ...]
+
+    def __getitem__(self, name: str) -> GroupFit:
+        return self.groups[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.groups)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many groups have each status; under "error", those of the failed that have no numbers at all."""
+        documents = (group.to_dict() for group in self.values())
+        found = Counter("error" if "error" in document else document["status"] for document in documents)
+        return {kind: found[kind] for kind in ("ok", "warn", "fail", "error")}
+
+    @property
+    def status(self) -> Status:
+        """The worst of the groups."""
+        counts = self.counts
+        return "fail" if counts["fail"] or counts["error"] else "warn" if counts["warn"] else "ok"
+
+    @property
+    def verdict(self) -> str:
+        counts = self.counts
+        harmless = sum(group.status == "warn" and not group.concerns for group in self.values())
+        parts = {
+            "can be trusted": counts["ok"] + harmless,
+            "gave a warning to read before quoting": counts["warn"] - harmless,
+            "failed a check and must not be trusted": counts["fail"],
+            "could not be fitted": counts["error"],
+        }
+        if parts["can be trusted"] == len(self) > 1:
+            return f"The estimates of all {len(self):,} groups can be trusted."
+        told = listing(f"{count:,} {words}" for words, count in parts.items() if count)
+        return f"Of {len(self):,} group{'s' * (len(self) > 1)}, {told}."
+
+    def shared_quantities(self) -> list[str]:
+        """Those that at least half of the fitted groups have. Levels such as a[well] may differ from group to group."""
+        seen = Counter(name for group in self.values() for name in group.to_dict()["estimates"])
+        fitted = len(self) - self.counts["error"]
+        return [name for name, count in seen.items() if 2 * count >= fitted]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {**self._overview(), "groups": {name: group.to_dict() for name, group in self.items()}}
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        """One row for each group, as `pandas.DataFrame` and `polars.DataFrame` take it."""
+        names = self.shared_quantities()
+        wanted = ("map", "map_sd", "mean", "sd", "median", "lower", "upper", "lower_limit", "upper_limit")
+        columns: dict[str, list[Any]] = {"status": [], "problems": [], "rows": []}
+        numbers: dict[tuple[str, str], list[float | None]] = {(name, key): [] for name in names for key in wanted}
+        for group in self.values():
+            found = group.to_dict()
+            flagged = [f"{name}: {c['message']}" for name, c in found["checks"].items() if c["status"] != "ok"]
+            columns["status"].append(found["status"])
+            columns["problems"].append(" ".join(found.get("error", " ".join(flagged)).split()))
+            columns["rows"].append(found["rows"] and found["rows"]["used"])
+            for (name, key), values in numbers.items():
+                values.append(found["estimates"].get(name, {}).get(key))
+        columns |= {f"{name} {key}": values for (name, key), values in numbers.items() if set(values) != {None}}
+        return self._labelled([group.levels for group in self.values()], columns)
+
+    def files(self) -> dict[str, bytes]:
+        """What `--out` writes. The JSON is joined from the groups' text, to stay as small as they are."""
+        groups = ",\n".join(f"{json.dumps(name)}: {group.text}" for name, group in self.items())
+        return {
+            "groups.csv": csv_text(self.to_columns()).encode("utf-8-sig"),
+            "estimates.csv": csv_text(self._long_columns()).encode("utf-8-sig"),
+            "groups.json": f'{json.dumps(self._overview())[:-1]}, "groups": {{\n{groups}\n}}}}\n'.encode(),
+        }
+
+    def _overview(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "verdict": self.verdict,
+            "by": list(self.by),
+            "counts": self.counts,
+            "rows_without_a_group": self.unassigned,
+            "notes": list(self.notes),
+            "version": __version__,
+        }
+
+    def _long_columns(self) -> dict[str, list[Any]]:
+        columns: dict[str, list[Any]] = {key: [] for key in ("status", "quantity", "unit", *_SUMMARIES)}
+        levels = []
+        for group in self.values():
+            found = group.to_dict()
+            for name, estimate in (found["estimates"] or {None: {}}).items():
+                levels.append(group.levels)
+                row = {"status": found["status"], "quantity": name, **estimate}
+                for key, values in columns.items():
+                    values.append(row.get(key))
+        return self._labelled(levels, columns)
+
+    def _labelled(self, levels: list[tuple[str, ...]], columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        headers = [f"{header} (group)" if header in columns else header for header in self.by]
+        return {header: [row[n] for row in levels] for n, header in enumerate(headers)} | columns

@@ -1,0 +1,140 @@
+"""Runs tasks on workers, a bounded number at a time, and outlives those that crash."""
+
+import itertools
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from chalkfit import progress
+from chalkfit.batch.workers import Workers, local_workers
+from chalkfit.errors import ChalkfitError, FitError, OptionError
+from chalkfit.parallel import single_threaded
+from chalkfit.version import __version__
+
+Key = TypeVar("Key")
+Outcome = TypeVar("Outcome")
+
+# Python on Windows does not notice Ctrl-C during a wait without a limit.
+_WAIT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a task has no outcome."""
+
+    message: str
+    is_bad_input: bool = False
+    is_crash: bool = False  # its process died, which may not happen another time
+
+
+def run_tasks(
+    tasks: Iterable[tuple[Key, Callable[[], Outcome]]], workers: Workers
+) -> Generator[tuple[Key, Outcome | Failure]]:
+    """Outcomes in the order in which they arrive. Tasks must pickle, and are taken only as there is room for them.
+
+    Close the iterator to stop the tasks that are in flight.
+    """
+    run: _Run[Key, Outcome] = _Run(workers)
+    try:
+        yield from run.outcomes(iter(tasks))
+    finally:
+        run.abandon()
+
+
+class _Run(Generic[Key, Outcome]):
+    def __init__(self, workers: Workers) -> None:
+        self.workers = workers
+        self.flying: dict[Future[Any], tuple[Key, Callable[[], Outcome]]] = {}
+
+    def outcomes(self, tasks: Iterator[tuple[Key, Callable[[], Outcome]]]) -> Iterator[tuple[Key, Outcome | Failure]]:
+        while True:
+            lost: list[tuple[Key, Callable[[], Outcome]]] = []
+            is_broken = False
+            while True:
+                # After a loss nothing new starts, so that the lost tasks can be tried alone.
+                for task in itertools.islice(tasks, 0 if lost else self.workers.room - len(self.flying)):
+                    self.flying[self._submit(task[1])] = task
+                if not self.flying:
+                    break
+                for future in wait(self.flying, _WAIT_SECONDS, FIRST_COMPLETED).done:
+                    task = self.flying.pop(future)
+                    if error := _error_of(future):
+                        lost.append(task)
+                        is_broken |= isinstance(error, BrokenExecutor)
+                    else:
+                        yield task[0], _outcome_of(future)
+            if not lost:
+                return
+            if is_broken and not self.workers.is_local:
+                warnings.warn("A crash broke the executor. The other fits run on this computer's cores.", stacklevel=1)
+                self.workers, tasks = local_workers(), itertools.chain(lost, tasks)
+            else:
+                # One crash takes every task of a pool with it, so only a second, alone, shows whose fault it was.
+                yield from ((task[0], self._alone(task)) for task in lost)
+
+    def abandon(self) -> None:
+        if self.flying and self.workers.is_local:
+            self.workers.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+        else:
+            for future in self.flying:
+                future.cancel()
+
+    def _submit(self, work: Callable[[], Any]) -> Future[Any]:
+        try:
+            return self.workers.executor.submit(_attempt, work)
+        except Exception as error:  # Each kind of executor has its own way to say that it is closed.
+            refused: Future[Any] = Future()
+            refused.set_exception(error)
+            return refused
+
+    def _alone(self, task: tuple[Key, Callable[[], Outcome]]) -> Outcome | Failure:
+        if not _error_of(future := self._finished(task)):
+            return _outcome_of(future)
+        if error := _error_of(self._finished((task[0], int))):  # type: ignore[arg-type]
+            raise FitError(
+                f"The workers cannot run even an empty task: {type(error).__name__}: {error}\n"
+                f"Check that they are running, and that chalkfit {__version__} is installed on each, "
+                "and on the scheduler if there is one."
+            )
+        return Failure(
+            "The process that ran this fit died, twice. It may have run out of memory: try this fit on its own.",
+            is_crash=True,
+        )
+
+    def _finished(self, task: tuple[Key, Callable[[], Outcome]]) -> Future[Any]:
+        if self.workers.is_local:
+            self.workers = local_workers()
+        future = self._submit(task[1])
+        self.flying[future] = task
+        while not future.done():
+            wait([future], _WAIT_SECONDS)
+        del self.flying[future]
+        if self.workers.is_local and _error_of(future):
+            self.workers = local_workers()
+        return future
+
+
+def _attempt(work: Callable[[], Outcome]) -> tuple[str, Outcome | Failure]:
+    """Runs on a worker. It raises nothing, so an error from a future always concerns the worker itself."""
+    try:
+        with single_threaded(), progress.listening(None):
+            return __version__, work()
+    except ChalkfitError as error:
+        return __version__, Failure(str(error), is_bad_input=error.exit_status == 2)
+    except Exception as error:
+        return __version__, Failure(
+            f"chalkfit itself failed, which is worth reporting: {type(error).__name__}: {error}"
+        )
+
+
+def _error_of(future: Future[Any]) -> BaseException | None:
+    return RuntimeError("the task was cancelled") if future.cancelled() else future.exception()
+
+
+def _outcome_of(future: Future[Any]) -> Any:
+    version, outcome = future.result()
+    if version != __version__:
+        raise OptionError(f"A worker has chalkfit {version}, and this computer {__version__}. Install the same on all.")
+    return outcome

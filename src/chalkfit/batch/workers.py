@@ -1,0 +1,85 @@
+"""Where tasks run: on this computer's cores, on the caller's executor, or on a Dask cluster."""
+
+import signal
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from chalkfit.errors import OptionError
+from chalkfit.parallel import cores
+
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+# Workers outlive a run by this long, so that the next cell of a notebook need not start them again.
+_IDLE_SECONDS = 20
+_CONNECT_SECONDS = 10
+# An executor does not say how many workers it has.
+_ROOM_ON_AN_EXECUTOR = 256
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor
+    room: int  # how many tasks to keep in flight
+    is_local: bool = False  # whether this is chalkfit's own pool
+
+
+def local_workers() -> Workers:
+    """Starts the pool, or a new one if it is broken. Unlike multiprocessing, loky does not rerun the user's script."""
+    from loky import get_reusable_executor
+
+    # Ctrl-C reaches every process of a terminal; only the main one should answer it.
+    executor = get_reusable_executor(
+        cores(),
+        timeout=_IDLE_SECONDS,
+        env=_ONE_THREAD,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+    )
+    return Workers(executor, 2 * cores(), is_local=True)
+
+
+def check_workers(executor: Executor | None, scheduler: str | None) -> None:
+    if executor is not None and scheduler is not None:
+        raise OptionError("Give either an executor or a scheduler, not both.")
+    if executor is not None and not isinstance(executor, Executor):
+        raise OptionError(
+            f"executor is a concurrent.futures.Executor, not a {type(executor).__name__}. "
+            "For a Dask client, pass client.get_executor(pure=False)."
+        )
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+        raise OptionError(f"--scheduler is an address such as tcp://127.0.0.1:8786, not {scheduler!r}.")
+
+
+@contextmanager
+def using(executor: Executor | None, scheduler: str | None) -> Iterator[Workers]:
+    if scheduler is not None:
+        with _on_dask(scheduler) as workers:
+            yield workers
+    elif executor is not None:
+        yield Workers(executor, max(_ROOM_ON_AN_EXECUTOR, 2 * cores()))
+    else:
+        yield local_workers()
+
+
+@contextmanager
+def _on_dask(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise OptionError(
+            '--scheduler needs Dask. Install it with: pip install "chalkfit[dask]". '
+            "Without --scheduler, the fits run on this computer's cores."
+        ) from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise OptionError(
+            f"--scheduler: no Dask scheduler answers at {address} ({error}). "
+            "Give the address that 'dask scheduler' prints, such as tcp://127.0.0.1:8786."
+        ) from None
+    with client:
+        threads = sum(client.nthreads().values())
+        yield Workers(client.get_executor(pure=False), max(_ROOM_ON_AN_EXECUTOR, 2 * threads))
