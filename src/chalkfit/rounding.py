@@ -7,13 +7,13 @@ from collections.abc import Sequence
 def rounded(values: Sequence[float], error: float | None) -> tuple[list[str], str]:
     """The values down to the second digit of the error, and the power of ten that they share, such as "e-12"."""
     finite = [abs(value) for value in values if math.isfinite(value)]
-    if not error or not math.isfinite(error) or not finite:
+    if not error or not 1e-300 < error < 1e300 or not finite:
         return [f"{value:.4g}" for value in values], ""
     last = _exponent(float(f"{error:.1e}")) - 1
     first = max(_exponent(max(finite) or error), last)
     power = first if first < -3 or last > 3 or (first >= 7 and last > 0) else 0
     decimals = min(max(power - last, 0), 15)
-    digits = [f"{round(value, -last) / 10.0**power + 0.0:.{decimals}f}" for value in values]
+    digits = [f"{round(float(value), -last) / 10.0**power + 0.0:.{decimals}f}" for value in values]
     return digits, f"e{power}" if power else ""
 
 
@@ -30,9 +30,18 @@ def span(lower: float, upper: float, error: float | None = None) -> str:
     error = error or (upper - lower) / 4
     ends, power = rounded([lower, upper], error)
     return " to ".join(
-        f"{value:.2g}" if lower * upper > 0 and abs(value) < error else end + power
+        _digits(value, 2) if lower * upper > 0 and abs(value) < error / 3 else end + power
         for value, end in zip((lower, upper), ends, strict=True)
     )
+
+
+def three_digits(value: float) -> str:
+    return _digits(value, 3)
+
+
+def _digits(value: float, count: int) -> str:
+    (shown,), power = rounded([value], abs(value) / 10 ** (count - 2))
+    return shown + power
 
 
 def _exponent(value: float) -> int:

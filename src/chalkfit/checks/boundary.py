@@ -8,6 +8,7 @@ from chalkfit.checks.check import Check
 from chalkfit.distributions.distribution import Truncated
 from chalkfit.inference.mode import Mode
 from chalkfit.inference.run import Inference
+from chalkfit.rounding import three_digits
 
 
 def check_boundary(inference: Inference) -> Check | None:
@@ -15,7 +16,7 @@ def check_boundary(inference: Inference) -> Check | None:
     if inference.endless or not (inference.computed or (isinstance(mode, Mode) and not mode.is_singular)):
         return None
     findings, one_sided = [], {}
-    on_bound = np.flatnonzero(mode.on_bound) if isinstance(mode, Mode) else []
+    on_bound: list[int] = np.flatnonzero(mode.on_bound).tolist() if isinstance(mode, Mode) else []
     edges = {(n, is_upper): value for n, is_upper, value in _chosen_edges(inference)}
     for n in on_bound:
         assert isinstance(mode, Mode)
@@ -25,15 +26,15 @@ def check_boundary(inference: Inference) -> Check | None:
         if truth := inference.truth:
             one_sided[name] = ">" if is_upper else "<"
             quantile = truth.quantiles[1 - inference.level if is_upper else inference.level][n]
-            limit = f"so quote a limit: {name} {one_sided[name]} {quantile:.3g} ({inference.level * 100:g}%)"
+            limit = f"so quote a limit: {name} {one_sided[name]} {three_digits(quantile)} ({inference.level * 100:g}%)"
         widen = " If it could lie beyond, widen the prior." if (n, is_upper) in edges else ""
         findings.append(f"The mode of {name} is on its bound, {value:g}, {limit}.{widen}")
 
     for (n, is_upper), edge in edges.items():
         if n not in on_bound and _is_piled(inference, n, is_upper, edge):
             findings.append(
-                f"The posterior of {posterior.names[n]} is cut off by the {'upper' if is_upper else 'lower'} edge of its "
-                f"prior, {edge:g}. If it could lie beyond, widen the prior."
+                f"The posterior of {posterior.names[n]} is cut off by the {'upper' if is_upper else 'lower'} edge "
+                f"of its prior, {edge:g}. If it could lie beyond, widen the prior."
             )
     if not findings:
         return Check("ok", "No parameter presses against a bound.")

@@ -50,35 +50,25 @@ def _judge_chains(inference: Inference, computed: Computed) -> Check:
     }
     other_way = "try --method grid" if inference.posterior.dimension <= 4 else "simplify the model"
 
-    if diverged.any():
-        name = names[_most_displaced(computed.points, diverged)]
-        found = f"{diverged.sum():,} of {count:,} steps diverged even with careful settings, mostly at unusual values of {name}"
-        if diverged.mean() > _MOST_DIVERGENT:
-            return Check(
-                "fail",
-                f"{found}, so part of the posterior is missed. Give {name} a prior that rules out its extremes, or {other_way}.",
-                figures,
-            )
+    def failure(name: str, finding: str) -> Check:
+        return Check("fail", f"{finding} Give {name} a prior that rules out its extremes, or {other_way}.", figures)
+
+    displaced = names[_most_displaced(computed.points, diverged)] if diverged.any() else ""
+    divergence = f"{diverged.sum():,} of {count:,} steps diverged despite careful settings, at unusual {displaced}"
+    if diverged.mean() > _MOST_DIVERGENT:
+        return failure(displaced, f"{divergence}, so part of the posterior is missed.")
     if r_hat > WORST_R_HAT:
-        name = names[farthest]
-        return Check(
-            "fail",
-            f"The chains disagree about {name} (R-hat {r_hat:.3f}). Give it a narrower prior, or {other_way}.",
-            figures,
-        )
+        return failure(names[farthest], f"The chains disagree about {names[farthest]} (R-hat {r_hat:.3f}).")
     if not is_enough(mixing):
-        name, cause = names[slowest], " The sampler also ran out of steps along a long ridge." * (capped > 0.05 * count)
-        message = (
-            f"{name} has only {least:,.0f} effective draws of the {EFFECTIVE_DRAWS:,} needed, and sampling reached its cap."
-            f"{cause} Give it a narrower prior, or {other_way}."
-        )
-        return Check("fail", message, figures)
+        ridge = " The sampler ran out of steps along a long ridge." * (capped > 0.05 * count)
+        shortfall = f"has only {least:,.0f} effective draws of the {EFFECTIVE_DRAWS:,} needed"
+        return failure(names[slowest], f"{names[slowest]} {shortfall}, and sampling reached its cap.{ridge}")
     if diverged.any():
-        return Check("warn", f"{found}. So few cannot move the intervals, but its far tail is less certain.", figures)
+        return Check("warn", f"{divergence}. So few leave the intervals right, but not its far tail.", figures)
     if energy is not None and energy < _LEAST_ENERGY_RATIO:
         message = (
-            f"The sampler moves slowly between the bulk and the tails (E-BFMI {energy:.2f}), most so for {names[slowest]}. "
-            "Prefer a prior with lighter tails for it."
+            f"The sampler moves slowly between the bulk and the tails (E-BFMI {energy:.2f}), "
+            f"most so for {names[slowest]}. Prefer a prior with lighter tails for it."
         )
         return Check("warn", message, figures)
     return Check("ok", f"The chains agree (R-hat {r_hat:.3f}), with at least {least:,.0f} effective draws.", figures)

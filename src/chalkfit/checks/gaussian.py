@@ -3,6 +3,7 @@
 import numpy as np
 
 from chalkfit.checks.check import Check
+from chalkfit.errors import listing
 from chalkfit.inference.mode import Mode
 from chalkfit.inference.reference import is_plainly_gaussian
 from chalkfit.inference.run import Inference
@@ -11,6 +12,8 @@ from chalkfit.rounding import span
 _Z = 1.959963984540054
 # How far an end of the 95% interval may be off, as a share of its half-width. Sampling noise is about 0.05.
 _TOLERANCE = 0.25
+# The posterior of a noise scale is skewed in every small experiment, and it is seldom what is quoted.
+_TOLERANCE_FOR_NOISE = 0.9
 
 
 def check_gaussian(inference: Inference) -> Check | None:
@@ -38,14 +41,17 @@ def check_gaussian(inference: Inference) -> Check | None:
         )
     misses = np.where(np.isfinite(misses) & (half > 0), misses, 0)
     figures = {"largest_miss": float(misses.max())}
-    if misses.max() <= _TOLERANCE:
-        message = (
-            f"The Gaussian's 95% intervals end within {max(misses.max(), 0.01):.0%} of a half-width of the true ones."
+    is_noise = np.pad(inference.posterior.is_noise, (0, len(misses) - inference.posterior.dimension))
+    is_off = misses > np.where(is_noise, _TOLERANCE_FOR_NOISE, _TOLERANCE)
+    if not is_off.any():
+        skewed = [name for name, miss in zip(names, misses, strict=True) if miss > _TOLERANCE]
+        within = max(misses[misses <= _TOLERANCE].max(initial=0), 0.01)
+        message = f"The Gaussian's 95% intervals end within {within:.0%} of a half-width of the true ones"
+        return Check(
+            "ok", message + f", but for the skewed noise scale {listing(skewed)}" * bool(skewed) + ".", figures
         )
-        return Check("ok", message, figures)
 
-    # Of those that are clearly off, the one that the model names first is the likeliest to be quoted.
-    n = int(np.argmax(misses > max(_TOLERANCE, 0.5 * misses.max())))
+    n = int(np.argmax(np.where(is_off, misses + 100 * ~is_noise, 0)))
     ratio = (upper[n] - lower[n]) / (2 * half[n])
     how = (
         f"{ratio:.1f} times too small"

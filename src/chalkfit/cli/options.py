@@ -14,3 +14,6 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbo
 Level = Annotated[float, Option(metavar="MASS", help="The probability that the intervals hold.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same numbers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON at full precision.")]
+Out = Annotated[Path | None, Option(metavar="FOLDER", help="Write a report, figures and the results there.")]
+Pdf = Annotated[bool, Option("--pdf", help="With --out, write the figures as PDF too.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler.")]

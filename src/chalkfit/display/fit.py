@@ -16,10 +16,14 @@ def render_fit(result: Result) -> RenderableType:
     flagged = {name: check for name, check in result.checks.items() if check.status != "ok"}
     passed = [name for name in result.checks if name not in flagged]
     parts: list[RenderableType] = [plain(result.verdict, f"bold {STYLES[result.status]}")]
+    # Beside a full posterior, a poor Gaussian spoils only the table's last column, so it is said after the table.
+    later = {"gaussian": flagged.pop("gaussian")} if result.method != "map" and "gaussian" in flagged else {}
     if flagged:
         parts.append(check_lines(dict(sorted(flagged.items(), key=lambda item: item[1].status != "fail"))))
     if any(estimate.map is not None or estimate.median is not None for estimate in result.estimates.values()):
         parts += ["", _estimates(result)]
+    if later:
+        parts += ["", check_lines(later)]
 
     lines = [
         f"Posterior: {name} ~ {form}"

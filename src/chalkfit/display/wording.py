@@ -1,7 +1,7 @@
 """A result's numbers in words, for the terminal and the report alike."""
 
 from chalkfit.results import Estimate, Result, RowCount
-from chalkfit.rounding import rounded, span, with_error
+from chalkfit.rounding import rounded, span, three_digits, with_error
 
 
 def headline(result: Result, name: str) -> str:
@@ -10,7 +10,7 @@ def headline(result: Result, name: str) -> str:
     unit = f" {estimate.unit}" * bool(estimate.unit)
     for sign, limit in (("<", estimate.upper_limit), (">", estimate.lower_limit)):
         if limit is not None:
-            return f"{name} {sign} {limit:.3g}{unit} ({result.level * 100:g}% limit)"
+            return f"{name} {sign} {three_digits(limit)}{unit} ({result.level * 100:g}% limit)"
     if estimate.mean is not None and estimate.sd is not None:
         return f"{name} = {with_error(estimate.mean, estimate.sd)}{unit}"
     if estimate.median is not None:
@@ -65,6 +65,5 @@ def provenance(result: Result) -> list[str]:
         found.append(f"Fitted {row_counts(result.rows)}.")
     if result.log_evidence is not None:
         error = result.log_evidence_error or 0
-        value = with_error(result.log_evidence, error) if error >= 0.005 else f"{result.log_evidence:.2f}"
-        found.append(f"Log evidence {value}.")
+        found.append(f"Log evidence {result.log_evidence:.2f}{f' ± {error:.2f}' * (error >= 0.005)}.")
     return found

@@ -17,10 +17,11 @@ from chalkfit.errors import OptionError, listing
 from chalkfit.inference.given_grid import rectangular
 from chalkfit.inference.grid import Grid
 from chalkfit.inference.importance import Evidence
-from chalkfit.inference.lattice import Lattice, largest_shift
+from chalkfit.inference.lattice import Lattice, shifts
 from chalkfit.inference.search import Search
 from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed, Summaries
 from chalkfit.posterior import Posterior
+from chalkfit.posterior.base import Axes, spanned_by
 
 _EVEN_WITHIN = 3.0  # standard deviations; beyond, the spacing grows in proportion to the distance
 _FARTHEST = _EVEN_WITHIN * math.asinh(1e10)
@@ -54,13 +55,13 @@ class _Frame:
         volume = np.linalg.slogdet(self.root)[1] + len(ticks) * math.log(self.step)
         return volume + sum(np.log(np.cosh(tick / _EVEN_WITHIN)) for tick in ticks)
 
-    def at(self, positions: Floats) -> list[Floats]:
-        return [ticks[0] + self.step * positions[:, k] for k, ticks in enumerate(self.ticks)]
+    def at(self, positions: Axes) -> list[Floats]:
+        return [ticks[0] + self.step * positions[k] for k, ticks in enumerate(self.ticks)]
 
     def evaluate(self, posterior: Posterior) -> Lattice:
         spanned = np.ix_(*self.ticks)
         log_mass = posterior.log_density_on(self.coordinates(spanned)) + self.log_stretch(spanned)
-        return Lattice(posterior, log_mass, lambda positions: np.stack(self.coordinates(self.at(positions)), axis=1))
+        return Lattice(posterior, log_mass, lambda positions: spanned_by(self.coordinates(self.at(positions))))
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,14 @@ def require_few_parameters(posterior: Posterior) -> None:
         )
 
 
-def settle_grid(posterior: Posterior, search: Search, level: float, most_work: float = _MOST_WORK) -> Settled:
+def settle_grid(
+    posterior: Posterior, search: Search, level: float, most_work: float = _MOST_WORK, tolerance: float = _SETTLED
+) -> Settled:
     frame = _first_frame(posterior, search)
     most = min(limits.GRID_POINTS, max(most_work / posterior.cost, 4 * frame.size))
-    negligible = 1e-9 if posterior.dimension <= 2 else 1e-7
+    negligible = {3: 1e-7, 4: 1e-6}.get(posterior.dimension, 1e-9)
+    # A ratio whose denominator can be zero has quantiles, but moments that no refinement settles.
+    may_diverge = np.array([quantity.is_derived and not quantity.is_bounded for quantity in posterior.quantities])
     earlier: tuple[Summaries, float] | None = None
     while True:
         lattice = frame.evaluate(posterior)
@@ -96,7 +101,9 @@ def settle_grid(posterior: Posterior, search: Search, level: float, most_work: f
             continue
 
         summaries = lattice.summarise(level, are_tails_cut=True)
-        shift, worst = largest_shift(earlier[0], summaries) if earlier else (math.inf, 0)
+        moments, quantiles = shifts(earlier[0], summaries) if earlier else np.ones((2, len(may_diverge)))
+        moved = np.maximum(quantiles, np.where(may_diverge, 0, moments))
+        shift, worst = moved.max(), int(moved.argmax())
         error = abs(lattice.log_total - earlier[1]) if earlier else math.inf
         finer = replace(frame, extents=_trimmed(frame, lattice, negligible), step=frame.step / 1.4)
         failure = None
@@ -105,14 +112,15 @@ def settle_grid(posterior: Posterior, search: Search, level: float, most_work: f
                 int(np.abs(frame.root[:, edges.max(axis=1).argmax()] / np.linalg.norm(frame.root, axis=1)).argmax())
             ]
             failure = f"The posterior's tail in {name} goes on beyond the widest grid. Give it a narrower prior."
-        elif (shift > _SETTLED or error > 0.002) and finer.size <= most:
+        elif (shift > tolerance or error > 0.4 * tolerance) and finer.size <= most:
             frame, earlier = finer, (summaries, lattice.log_total)
             continue
-        elif shift > 4 * _SETTLED or error > 0.01:
+        elif shift > 4 * tolerance or error > 2 * tolerance:
             failure = (
                 f"The finest grid, of {frame.size:,} points, does not resolve {posterior.names[worst]}: "
                 "the posterior is too curved or too sharp for a grid. Use --method mcmc."
             )
+        summaries.mean[may_diverge & (moments > 0.05)] = summaries.sd[may_diverge & (moments > 0.05)] = np.nan
         return Settled(frame, lattice, summaries, error, failure)
 
 
@@ -148,7 +156,7 @@ def _first_frame(posterior: Posterior, search: Search) -> _Frame:
     # Noise scales go last: the costly sums over rows then span one axis fewer.
     order = np.argsort(posterior.is_noise, kind="stable")
     widths = np.where(posterior.sides > 0, np.minimum(peak.sd, 2), peak.sd)
-    triangle = np.linalg.qr((peak.root / peak.sd[:, None])[order].T, mode="r").T
+    triangle = np.linalg.qr((peak.root / peak.sd[:, None])[order].T).R.T
     root = np.empty_like(triangle)
     root[order] = triangle * np.sign(np.diagonal(triangle))
     root *= widths[:, None]
@@ -176,7 +184,7 @@ def _as_written(posterior: Posterior, draws: Floats, log_total: float) -> Grid |
         low, quartile, middle, upper_quartile, high = np.quantile(column, [0, 0.25, 0.5, 0.75, 1])
         scale, margin = 2 * (upper_quartile - quartile), 0.15 * (high - low)
         ends = np.arcsinh((np.array([low - margin, high + margin]) - middle) / scale)
-        axes.append(middle + scale * np.sinh(np.linspace(*ends, count)))
+        axes.append(middle + scale * np.sinh(np.linspace(ends[0], ends[1], count)))
     log_density = posterior.log_density_as_written(np.ix_(*axes))
     if not np.isfinite(log_density.max()):
         return None

@@ -20,6 +20,9 @@ class Climb:
     def take(self, which: Ints | Bools) -> "Climb":
         return Climb(self.points[which], self.values[which], self.is_done[which])
 
+    def joined(self, other: "Climb") -> "Climb":
+        return Climb(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
     def best_first(self) -> "Climb":
         return self.take(np.argsort(-self.values, kind="stable"))
 
@@ -33,17 +36,20 @@ def climb(
     tolerance: float = 1e-4,
     fixed: Bools | None = None,
     settling: bool = False,
+    cautious: Bools | None = None,
     give_up_below: float | None = None,
 ) -> Climb:
     """`fixed` marks, for each start, coordinates that stay put.
 
+    Starts that are `cautious` begin with short steps, and never try an undamped one.
     With `settling`, the linear parameters are solved for after every step, which follows curved valleys.
     With `give_up_below`, a start that is far below both that value and the best, and hardly gains, is left.
     """
     points, count = starts.copy(), len(starts)
     values = posterior.log_density(points, jacobian)
     fixed = np.zeros(points.shape, bool) if fixed is None else fixed
-    damping, scale, pace = np.full(count, 0.1), np.zeros(points.shape), np.full(count, np.inf)
+    cautious = np.zeros(count, bool) if cautious is None else cautious
+    damping, scale, pace = np.where(cautious, 100, 0.1), np.zeros(points.shape), np.full(count, np.inf)
     is_done, is_active = np.zeros(count, bool), np.isfinite(values)
 
     for _ in range(iterations):
@@ -63,6 +69,7 @@ def climb(
             )
         tried = np.concatenate(trials)
         heights = posterior.log_density(tried.reshape(-1, points.shape[1]), jacobian).reshape(len(tried), -1)
+        heights[::3, cautious[active]] = -np.inf
         best = heights.argmax(axis=0)
         new, height = tried[best, each], heights[best, each]
         if settling:

@@ -37,7 +37,7 @@ class Gaussian:
 
     def whitened(self, points: Floats) -> Floats:
         """The points in standard deviations along the axes of the root."""
-        return np.linalg.solve(self.root / self.sd[:, None], ((points - self.centre) / self.sd).T).T
+        return (points - self.centre) / self.sd @ np.linalg.inv(self.root / self.sd[:, None]).T
 
 
 def from_fisher(posterior: Posterior, point: Floats, jacobian: bool = True, free: Bools | None = None) -> Gaussian:
@@ -51,6 +51,16 @@ def from_fisher(posterior: Posterior, point: Floats, jacobian: bool = True, free
     root = np.zeros((len(point), free.sum()))
     root[free] = unit[:, None] * axes / np.sqrt(np.maximum(strengths, 1e-15))
     return Gaussian(point, root, float(posterior.log_density(point[None], jacobian)[0]), "fisher")
+
+
+def data_shares(posterior: Posterior, point: Floats) -> tuple[Floats, Floats]:
+    """Independent directions, each one standard deviation long, and the data's share of the precision along each."""
+    root = from_fisher(posterior, point).root
+    with np.errstate(all="ignore"):
+        shares, axes = np.linalg.eigh(
+            np.nan_to_num(root.T @ posterior.data_curvature(point) @ root, posinf=0, neginf=0)
+        )
+    return root @ axes, shares
 
 
 def from_hessian(posterior: Posterior, point: Floats, jacobian: bool = True, free: Bools | None = None) -> Gaussian:
@@ -73,9 +83,12 @@ def _newton(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian |
     point, root, value = rough.centre, rough.root, rough.value
     with np.errstate(all="ignore"):
         alone = 1 / np.sqrt(np.diagonal(posterior.slope(point[None], jacobian).curvature[0]))
+        # The rounding of the point itself, in standard deviations.
+        blur = np.finfo(float).eps * np.nanmax(
+            (np.abs(point) + (posterior.sides > 0)) / np.minimum(alone, rough.sd), where=rough.sd > 0, initial=0
+        )
     for attempt in range(25):
-        blur = np.finfo(float).eps * np.abs(point) / np.where(rough.sd > 0, np.minimum(alone, rough.sd), np.inf)
-        step = np.clip(3e4 * np.nanmax(blur, initial=0), posterior.difference_step, 0.05) * (1 + attempt % 2)
+        step = np.clip(3e4 * blur, posterior.difference_step, 0.3) * (1 + attempt % 2)
         measured = _curvature(posterior, point, root, step, jacobian)
         if measured is None:
             return None
@@ -88,7 +101,7 @@ def _newton(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian |
 
         tried = point + np.outer([1, 0.5, 0.1, 0.01], root @ newton) / max(1, np.linalg.norm(newton) / 3)
         heights = posterior.log_density(tried, jacobian)
-        is_tiny = newton @ newton < 1e-8 * max(1, abs(value) / 1e3)
+        is_tiny = newton @ newton < max(1e-8, abs(value) * 1e-11, min(1e-2, (30 * blur) ** 2))
         moves = heights.max() > value or (is_tiny and np.isfinite(heights[0]))
         if moves:
             best = 0 if is_tiny and np.isfinite(heights[0]) else heights.argmax()

@@ -11,9 +11,10 @@ from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.inference.grid import Grid, cell_volumes
 from chalkfit.inference.importance import Evidence
-from chalkfit.inference.lattice import Lattice, largest_shift
+from chalkfit.inference.lattice import Lattice, shifts
 from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed
 from chalkfit.posterior import Posterior
+from chalkfit.posterior.base import Axes, spanned_by
 
 _FEWEST_POINTS = 8
 
@@ -30,16 +31,14 @@ def on_given_axes(
 
     halved = (slice(None, None, 2),) * len(axes)
     coarse = rectangular(posterior, [axis[::2] for axis in axes.values()], log_density[halved])
-    shift, worst = (
-        largest_shift(coarse.summarise(level, False), summaries) if np.isfinite(coarse.log_mass.max()) else (1, 0)
-    )
-    peaks = [lattice.profile(k).max() for k in range(len(axes))]
+    # Every second point gives a grid whose error is about four times as large.
+    roughness = np.array([lattice.profile(k).max() > 0.5 for k in range(len(axes))], float)
+    if not roughness.any():
+        roughness = np.maximum(*shifts(coarse.summarise(level, False), summaries))[: len(axes)]
     failure = _cut_off(posterior, lattice, axes)
-    if not failure and (shift > 0.15 or max(peaks) > 0.5):
-        name = posterior.names[worst if shift > 0.15 else int(np.argmax(peaks))]
-        failure = (
-            f"The axes are too coarse to resolve {name}. Give more points or narrower axes, or leave the axes out."
-        )
+    if not failure and roughness.max() > 0.15:
+        name = posterior.names[int(roughness.argmax())]
+        failure = f"The axes are too coarse to resolve {name}. Give more points or narrower axes, or leave them out."
 
     points = lattice.place(lattice.draw(rng, CHAINS * DRAWS_PER_CHAIN)[0])
     grid = Grid(axes, np.exp(log_density - lattice.log_total))
@@ -57,9 +56,9 @@ def on_given_axes(
 
 
 def rectangular(posterior: Posterior, axes: list[Floats], log_density: Floats) -> Lattice:
-    def place(positions: Floats) -> Floats:
-        values = [np.interp(positions[:, k], np.arange(len(axis)), axis) for k, axis in enumerate(axes)]
-        return posterior.free(np.stack(values, axis=1))
+    def place(positions: Axes) -> Floats:
+        values = [np.interp(positions[k], np.arange(len(axis)), axis) for k, axis in enumerate(axes)]
+        return posterior.free(spanned_by(values))
 
     return Lattice(posterior, log_density + np.log(cell_volumes(axes)), place)
 

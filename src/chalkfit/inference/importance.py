@@ -80,7 +80,7 @@ def fit_gaussian(
 def bridge_evidence(
     posterior: Posterior, peak: Gaussian, chains: Floats, effective_share: float, rng: np.random.Generator
 ) -> Evidence | None:
-    """Meng and Wong's optimal bridge. The first half of each chain shapes the proposal; the second is compared with it."""
+    """Meng and Wong's optimal bridge. Half of each chain shapes the proposal; the other is compared with it."""
     half = chains.shape[1] // 2
     first, second = (part.reshape(-1, posterior.dimension) for part in (chains[:, :half], chains[:, half:]))
     thinning = math.ceil(len(second) / np.clip(3e7 / posterior.cost, 200, 2000))

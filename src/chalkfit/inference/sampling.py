@@ -18,8 +18,6 @@ EFFECTIVE_DRAWS = 1000
 WORST_R_HAT = 1.01
 _FIRST_DRAWS = 500
 _MOST_FOR_A_DENSE_METRIC = 150
-# Steps times rows after which sampling stops trying. Counted, not timed, so that results repeat.
-_MOST_WORK = 1.2e10
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,8 @@ def sample(posterior: Posterior, nuts: Nuts, peak: Gaussian, level: float, rng: 
     shape = peak if peak.source != "fisher" else _tamed(posterior, peak)
     starts = _starts(posterior, shape, rng)
     _require_agreement(posterior, nuts, starts, shape)
-    work = 0.0
+    # Gradients after which sampling stops trying. They are counted, not timed, so that results repeat.
+    work, most_work = 0.0, 1e6 + 1e9 / (posterior.cost + 300)
 
     def run(care: _Care, draws: int, step_size: float | None) -> Chains:
         nonlocal work
@@ -52,7 +51,7 @@ def sample(posterior: Posterior, nuts: Nuts, peak: Gaussian, level: float, rng: 
             acceptance=care.acceptance,
             depth=care.depth,
         )
-        work += chains.statistics["n_steps"].sum() * (posterior.cost + 300)
+        work += chains.statistics["n_steps"].sum()
         capped = (chains.statistics["tree_depth"] >= care.depth).astype(float)
         return replace(chains, statistics={**chains.statistics, "reached_max_treedepth": capped})
 
@@ -60,13 +59,14 @@ def sample(posterior: Posterior, nuts: Nuts, peak: Gaussian, level: float, rng: 
         progress.report("Sampling" if care is _ATTEMPTS[0] else "Sampling again, with more care")
         chains = run(care, _FIRST_DRAWS, None)
         values, mixing = _assess(posterior, chains)
-        can_retry = care is not _ATTEMPTS[-1] and work < _MOST_WORK / 3
-        while not (can_retry and _is_troubled(chains, mixing)) and not is_enough(mixing) and work < _MOST_WORK:
+        can_retry = care is not _ATTEMPTS[-1] and work < most_work / 3
+        while not (can_retry and _is_troubled(chains, mixing)) and not is_enough(mixing) and work < most_work:
             count, least = chains.points.shape[1], np.nanmin(mixing.effective, initial=EFFECTIVE_DRAWS)
             room = min(limits.DRAWS, 40_000_000 // len(posterior.quantities)) // CHAINS - count
             if room <= 0 or (count > 4 * _FIRST_DRAWS and least * limits.DRAWS / CHAINS / count < EFFECTIVE_DRAWS / 4):
                 break
             progress.report("Sampling", min(least / EFFECTIVE_DRAWS, 0.99))
+            room = min(room, max(100, int(count * (most_work - work) / chains.statistics["n_steps"].sum())))
             more = min(room, int(count * np.clip(1.2 * EFFECTIVE_DRAWS / least - 1, 0.4, 3)))
             starts = chains.points[:, -1]
             chains = _joined(chains, run(care, more, float(np.median(chains.statistics["step_size"][:, -1]))))

@@ -10,7 +10,7 @@ import numpy as np
 from chalkfit import progress
 from chalkfit.arrays import Floats
 from chalkfit.inference.climbing import Climb, climb, settle
-from chalkfit.inference.gaussian import Gaussian, from_fisher, from_hessian
+from chalkfit.inference.gaussian import Gaussian, data_shares, from_fisher, from_hessian
 from chalkfit.inference.importance import importance_sample
 from chalkfit.posterior import Posterior
 
@@ -48,38 +48,59 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
     cheap = posterior.thinned(rng)
     size = posterior.dimension
     affordable = max(3, int(_WORK_PER_STEP / (cheap.cost * (60 + 10 * min(size, 12)) + size**3 / 10)))
-    ends: list[Climb] = []
-    previous, first_guess = -np.inf, None
+    first_guess = cheap.starts(rng, 50)[0]
+    reached = Climb(np.empty((0, size)), np.empty(0), np.empty(0, bool))
+    arrivals = 0
     for number, (screened, climbed) in enumerate(_ROUNDS[:rounds]):
         progress.report("Searching for the mode")
+        previous = reached.values.max(initial=-np.inf)
         starts = cheap.starts(rng, min(screened, 60 * affordable))
-        first_guess = starts[0] if first_guess is None else first_guess
         starts = _choose(cheap, starts, min(climbed, affordable), is_thorough=number > 0)
         if known is not None and not number:
             starts = np.vstack([known, starts])
         if not len(starts):
             continue
-        ends.append(_climb_from(cheap, starts, previous, settling=number > 0 and cheap.is_linear.any()))
-        values = np.concatenate([end.values for end in ends])
-        arrivals = int((values > values.max() - 0.05).sum())
-        is_steady = values.max() < previous + 0.05
-        if len(values) and (arrivals >= 0.75 * len(starts) if not number else arrivals >= (4 if is_steady else 12)):
+        ended = _climb_from(cheap, starts, previous, settling=number > 0 and bool(cheap.is_linear.any()))
+        reached = reached.joined(ended).best_first()
+        if number > 1:
+            reached = reached.joined(_partly_anew(cheap, reached, rng, min(climbed, affordable) // 2)).best_first()
+        arrivals = int((reached.values > reached.values[0] - 0.05).sum())
+        if _is_settled(cheap, reached, arrivals, number, has_improved=reached.values[0] > previous + 0.05):
             break
-        previous = values.max(initial=-np.inf)
-    if not ends:
-        assert first_guess is not None
+    if not len(reached.values):
         raise posterior.why_zero(first_guess)
+    cheap.require_scatter(reached.points[0])
 
-    reached = Climb(
-        *(np.concatenate(parts) for parts in zip(*((e.points, e.values, e.is_done) for e in ends), strict=True))
-    )
-    distinct = _distinct(cheap, reached.best_first())
+    distinct = _distinct(cheap, reached)
     if cheap is not posterior:
         distinct = _distinct(
             posterior, climb(posterior, np.array([g.centre for g in distinct[:4]]), iterations=100).best_first()
         )
-    peaks = _weigh(posterior, distinct, rng)
-    return Search(peaks, np.array([g.centre for g in distinct]), len(values), arrivals)
+    peaks = _weigh(posterior, distinct, first_guess, rng)
+    return Search(peaks, np.array([g.centre for g in distinct]), len(reached.values), arrivals)
+
+
+def _is_settled(posterior: Posterior, reached: Climb, arrivals: int, number: int, has_improved: bool) -> bool:
+    best = reached.points[0]
+    if posterior.has_patterned_residuals(best):
+        # The model may simply be wrong. But among many different summits, the one that fits is easily missed.
+        summits = len(np.unique(np.round(reached.values[reached.is_done])))
+        if not number or summits > 3:
+            return False
+    if not number:
+        # Where a parameter has lost its effect, all starts can agree on the middle of a plateau.
+        return arrivals >= 0.75 * len(reached.values) and data_shares(posterior, best)[1].min() > 0.1
+    return arrivals >= (12 if has_improved else 4)
+
+
+def _partly_anew(posterior: Posterior, reached: Climb, rng: np.random.Generator, count: int) -> Climb:
+    """Often only one part of a curve has gone astray. These climbs keep the rest from the best so far."""
+    fresh = posterior.starts(rng, 20 * count)
+    starts = _choose(posterior, np.where(rng.random(fresh.shape) < 0.7, reached.points[0], fresh), count, True)
+    if not len(starts):
+        return reached.take(np.arange(0))
+    ended = _climb_from(posterior, starts, reached.values[0], settling=bool(posterior.is_linear.any()))
+    return ended.take(ended.values > reached.values[0] + 0.05)
 
 
 def _choose(posterior: Posterior, starts: Floats, count: int, is_thorough: bool) -> Floats:
@@ -98,16 +119,14 @@ def _choose(posterior: Posterior, starts: Floats, count: int, is_thorough: bool)
 
 
 def _climb_from(posterior: Posterior, starts: Floats, best_so_far: float, settling: bool) -> Climb:
-    ended = climb(posterior, starts, iterations=60, settling=settling)
+    # A bold step can leap a pole or a ridge, for better or worse, so both gaits are tried; the first guess gets both.
+    starts = np.vstack([starts[:1], starts])
+    ended = climb(posterior, starts, iterations=60, settling=settling, cautious=np.arange(len(starts)) % 3 == 1)
     # Under an improper prior the Jacobian alone can carry a start off to infinity; and ties can make a spike.
     runs_off = posterior.has_improper_prior & (posterior.sides == 1)
     ceiling = np.where(runs_off, starts.max(axis=0) + 25, np.inf)
     for iterations, most in ((100, 24), (1000, 4), (0, 0)):
-        is_real = (ended.points < ceiling).all(axis=1)
-        is_real &= [
-            value < best_so_far - 50 or not posterior.is_spike(point)
-            for point, value in zip(ended.points, ended.values, strict=True)
-        ]
+        is_real = np.array([(point < ceiling).all() and not posterior.is_spike(point) for point in ended.points])
         if not is_real.any():
             return climb(posterior, starts, iterations=100, jacobian=False) if runs_off.any() else ended
         ended = ended.take(is_real).best_first()
@@ -131,9 +150,14 @@ def _distinct(posterior: Posterior, ends: Climb) -> list[Gaussian]:
     return found
 
 
-def _weigh(posterior: Posterior, candidates: list[Gaussian], rng: np.random.Generator) -> tuple[Peak, ...]:
+def _weigh(
+    posterior: Posterior, candidates: list[Gaussian], first_guess: Floats, rng: np.random.Generator
+) -> tuple[Peak, ...]:
     if posterior.dimension > _MOST_FOR_A_HESSIAN:
         return (Peak(candidates[0], 1.0),)
+    if (posterior.has_improper_prior & ~posterior.is_noise).any():
+        # Under flat priors a poor fit can have any volume at all, so only those of about the best height compete.
+        candidates = [candidate for candidate in candidates if candidate.value > candidates[0].value - 8]
     separate: list[Gaussian] = []
     for candidate in candidates:
         if separate and candidate.value + candidate.log_volume < separate[0].value + separate[0].log_volume - 12:
@@ -156,8 +180,12 @@ def _weigh(posterior: Posterior, candidates: list[Gaussian], rng: np.random.Gene
         own = np.where(nearest_peak(separate, sample.points) == number, sample.log_weights, -np.inf)
         log_masses.append(np.logaddexp.reduce(own) - np.log(len(own)))
     weights = np.exp(np.array(log_masses) - np.logaddexp.reduce(log_masses))
-    # Rounded, so that of peaks that mirror each other the first stays first.
-    order = np.argsort(-np.round(np.log(weights / weights[0] + 1e-300) / 0.4), kind="stable")
+    # Peaks that mirror each other weigh the same. Of them, the one nearest the first guess comes first.
+    heights = np.array([gaussian.value + gaussian.log_volume for gaussian in separate])
+    is_mirror = np.abs(heights[:, None] - heights) < 0.01
+    weights = is_mirror @ weights / is_mirror.sum(axis=1)
+    distances = [np.nan_to_num(np.linalg.norm(gaussian.whitened(first_guess[None]))) for gaussian in separate]
+    order = np.lexsort([distances, -weights.round(6)])
     return tuple(Peak(separate[n], float(weights[n])) for n in order if weights[n] > 1e-4)
 
 

@@ -51,6 +51,11 @@ class Parameter:
         """The parameters that its prior uses."""
         return parameters_in(*expressions_in(self.prior))
 
+    @property
+    def is_at_top(self) -> bool:
+        """Whether its prior stands alone, using neither data nor other parameters."""
+        return all(expr.is_constant for expr in expressions_in(self.prior))
+
 
 @dataclass(frozen=True)
 class Definition:

@@ -122,7 +122,7 @@ class _Builder(lark.visitors.Transformer_NonRecursive):
 
     def _span(self, *items: Any) -> Span:
         first, last = (
-            Span(self._offset + item.start_pos, self._offset + item.end_pos)
+            Span(self._offset + (item.start_pos or 0), self._offset + (item.end_pos or 0))
             if isinstance(item, lark.Token)
             else item.span
             for item in (items[0], items[-1])

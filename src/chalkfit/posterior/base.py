@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 Axes = Sequence[Floats]
 
 
+def spanned_by(axes: Axes) -> Floats:
+    """Every point of the axes, as an array of shape (count, dimension)."""
+    return np.stack(np.broadcast_arrays(*axes)).reshape(len(axes), -1).T
+
+
 @dataclass(frozen=True)
 class Quantity:
     """Something that is reported: a parameter, or one level of it, or a derived quantity."""
@@ -120,14 +125,11 @@ class Posterior(ABC):
 
     def log_density_on(self, axes: Axes) -> Floats:
         """With the Jacobian, at every point that the coordinates in `axes` span."""
-        spanned = np.stack(np.broadcast_arrays(*axes), axis=-1)
-        return self.log_density(spanned.reshape(-1, self.dimension)).reshape(spanned.shape[:-1])
+        return self.log_density(spanned_by(axes)).reshape(np.broadcast(*axes).shape)
 
     def log_density_as_written(self, axes: Axes) -> Floats:
         """Without the Jacobian, at every point that the parameters' values in `axes` span."""
-        spanned = np.stack(np.broadcast_arrays(*axes), axis=-1)
-        points = self.free(spanned.reshape(-1, self.dimension))
-        return self.log_density(points, jacobian=False).reshape(spanned.shape[:-1])
+        return self.log_density(self.free(spanned_by(axes)), jacobian=False).reshape(np.broadcast(*axes).shape)
 
     def thinned(self, rng: np.random.Generator) -> Posterior:
         """A cheaper posterior over the same coordinates, with peaks in about the same places."""
@@ -136,6 +138,13 @@ class Posterior(ABC):
     def is_spike(self, point: Floats) -> bool:
         """Whether the density is high here only because measurements are tied."""
         return False
+
+    def has_patterned_residuals(self, point: Floats) -> bool:
+        """Whether the curve visibly misses the data here, so that a better peak is worth looking for."""
+        return False
+
+    def require_scatter(self, point: Floats) -> None:  # noqa: B027
+        """Raises if the density is high here only because the curve meets every measurement."""
 
     def why_zero(self, point: Floats) -> ChalkfitError:
         """The error to raise if the density is zero or undefined at `point`, and wherever else it was tried."""

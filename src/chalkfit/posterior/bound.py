@@ -21,6 +21,7 @@ from chalkfit.posterior.jeffreys import jeffreys_log_density
 from chalkfit.posterior.layout import Layout, lay_out
 from chalkfit.posterior.leaves import at_points, slot
 from chalkfit.posterior.observations import Observations, observe, usable_rows
+from chalkfit.posterior.support import within_data
 from chalkfit.posterior.terms import Term, likelihood_terms, make_term
 from chalkfit.posterior.zeros import split_at_limits
 from chalkfit.tables import Table
@@ -33,6 +34,7 @@ class BoundParameter:
     declared: Parameter
     positions: Ints
     prior: Distribution
+    # Where the posterior lies: within the prior, the order, and any end of a support that it stands for.
     lower: Expr
     upper: Expr
 
@@ -72,7 +74,8 @@ class BoundModel:
             exprs = [declared.lower, declared.upper, *expressions_in(declared.prior)]
             bound = dict(zip(exprs, self.binder.bind_levels(exprs, declared.index, declared.span), strict=True))
             prior, positions = declared.prior.map(bound.__getitem__), self.layout.positions[name]
-            found[name] = BoundParameter(declared, positions, prior, bound[declared.lower], bound[declared.upper])
+            lower, upper = within_data(self.observations, name, positions, bound[declared.lower], bound[declared.upper])
+            found[name] = BoundParameter(declared, positions, prior, lower, upper)
         return found
 
     @cached_property
@@ -135,7 +138,7 @@ class BoundModel:
             self.valuation(parameters, len(self.layout.levels[definition.index]))(self.derived[definition.name])
             for definition in self.model.derived
         ]
-        return np.concatenate([parameters, *derived], axis=1)
+        return np.concatenate([parameters, *derived], axis=1) if derived else parameters
 
     def pointwise_log_likelihood(self, parameters: Floats) -> dict[str, Floats]:
         """For each response, an array of shape (count, rows)."""

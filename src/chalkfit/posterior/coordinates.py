@@ -36,6 +36,7 @@ from chalkfit.expressions import (
 )
 from chalkfit.posterior.bound import BoundModel, BoundParameter
 from chalkfit.posterior.leaves import at_points, data, take
+from chalkfit.posterior.structure import shared_scale
 
 
 @dataclass(frozen=True)
@@ -94,14 +95,24 @@ class Coordinates:
             data(f"{parameter.name}_{role}", values) if len(values) > 1 else constant(values[0])
             for role, values in zip(("information", "estimate"), self.hints[parameter.name], strict=True)
         )
-        kept = 1 / (1 + information * width**2)
+        kept = 1 / (1 + information * (width / self._noise(parameter)) ** 2)
         return Transform(parameter, spread, estimate + kept * (centre - estimate), width * call("sqrt", kept))
+
+    @cached_property
+    def _shared_scale(self) -> Expr | None:
+        return shared_scale(self.bound)
+
+    def _noise(self, parameter: BoundParameter) -> Expr:
+        """What the data say of a level falls with the square of their scatter. Its hint is for a scatter of 1."""
+        is_parent = any(parameter.name in other.parents for other in self.bound.model.parameters.values())
+        return ONE if is_parent else self._shared_scale or ONE
 
     @cached_property
     def _forward(self) -> dict[str, tuple[Expr, Expr]]:
         """Each parameter's value and log Jacobian, in free coordinates."""
         found: dict[str, tuple[Expr, Expr]] = {}
-        for name, transform in self.transforms.items():
+        scale = self._shared_scale.value.name if self._shared_scale else None
+        for name, transform in sorted(self.transforms.items(), key=lambda item: item[0] != scale):
             own = transform.parameter.slot
             value, slope = transform.bounded(transform.offset + transform.multiplier * own)
             value, slope = self._in_free([value, slope + log(transform.multiplier)], found)
@@ -128,7 +139,7 @@ class Coordinates:
 
     @cached_property
     def _to_parameters(self) -> Program:
-        return Program([value for value, _ in self._forward.values()])
+        return Program([self._forward[name][0] for name in self.transforms])
 
     @cached_property
     def _to_free(self) -> Program:
@@ -140,15 +151,17 @@ class Coordinates:
     def free(self, parameters: Floats) -> Floats:
         return np.concatenate(self._to_free.run(at_points(parameters)), axis=1)
 
-    def tuned(self, point: Floats, gradient: Floats, curvature: Floats, trust: float = 1.0) -> Coordinates:
+    def tuned(self, point: Floats, gradient: Floats, curvature: Floats) -> Coordinates:
         """With hints taken from the gradient and the curvature's diagonal at a point."""
         parameters = self.parameters(point[None])
         hints = {}
         for name, transform in self.transforms.items():
             if transform.spread:
                 own = transform.parameter.positions
-                exprs = [*transform.spread, transform.offset, transform.multiplier]
-                centre, width, offset, multiplier = (np.ravel(x) for x in Program(exprs).run(at_points(parameters)))
+                exprs = [*transform.spread, transform.offset, transform.multiplier, self._noise(transform.parameter)]
+                centre, width, offset, multiplier, noise = (
+                    np.ravel(x) for x in Program(exprs).run(at_points(parameters))
+                )
                 with np.errstate(all="ignore"):
                     precision = curvature[own] / multiplier**2
                     information = np.maximum(precision - 1 / width**2, 1e-9 * precision)
@@ -156,7 +169,7 @@ class Coordinates:
                     unshrunk = (mean - centre) / (information * width**2)
                     estimate = mean + np.clip(unshrunk, -3 / np.sqrt(information), 3 / np.sqrt(information))
                 usable = np.isfinite(information + estimate) & (information > 1e-4 * precision)
-                hints[name] = (np.where(usable, trust * information, 0), np.where(usable, estimate, 0))
+                hints[name] = (np.where(usable, information * noise**2, 0), np.where(usable, estimate, 0))
         return Coordinates(self.bound, hints)
 
 

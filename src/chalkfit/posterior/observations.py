@@ -86,7 +86,9 @@ def _refuse(columns: Columns, seen: Observations, expr: Expr, bad: Bools, proble
         name = (columns.model.columns_in(expr) or columns.model.columns_in(seen.likelihood.response))[0]
         others = f" {bad.sum() - 1:,} more rows have this fault." if bad.sum() > 1 else ""
         message = f"{columns[name].place(seen.rows[first])}: {problem(first)}{others}"
-        raise DataError(f"{message}\n{columns.model.source.locate(seen.likelihood.span, 'the likelihood is')}")
+        raise DataError(
+            f"{message}\n{columns.model.source.locate(seen.likelihood.span, 'the likelihood in question:')}"
+        )
 
 
 def _check_arguments(columns: Columns, seen: Observations) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.distributions.distribution import both, untruncated
-from chalkfit.errors import ChalkfitError
+from chalkfit.errors import ChalkfitError, FitError
 from chalkfit.expressions import ONE, ZERO, Expr, add_up, call, derivative
 from chalkfit.posterior import structure
 from chalkfit.posterior.base import Axes, Posterior, Slope
@@ -99,9 +99,7 @@ class ModelPosterior(Posterior):
 
     def data_curvature(self, point: Floats) -> Floats:
         """The curvature without that of the priors at the top of the model."""
-        priors = zip(self._prior_parts(True), self.bound.model.parameters.values(), strict=True)
-        parts = [*self._likelihood_parts, *(part for part, parameter in priors if parameter.parents)]
-        return Slopes(parts, self.dimension).gradient_and_curvature(point[None])[1][0]
+        return self._data_slopes.gradient_and_curvature(point[None])[1][0]
 
     def values(self, points: Floats) -> Floats:
         return self.bound.with_derived(self.coordinates.parameters(points))
@@ -130,6 +128,17 @@ class ModelPosterior(Posterior):
 
     def is_spike(self, point: Floats) -> bool:
         return structure.is_spike(self.bound, self.coordinates.parameters(point[None])[0])
+
+    def has_patterned_residuals(self, point: Floats) -> bool:
+        return structure.has_patterned_residuals(self._likelihoods, self.coordinates.parameters(point[None]))
+
+    def require_scatter(self, point: Floats) -> None:
+        if term := structure.exactly_fitted(self._likelihoods, self.coordinates.parameters(point[None])):
+            message = (
+                f"the model can pass exactly through every value of {term.name}, so nothing keeps the scatter from "
+                "zero. Give the scatter as a number or a column, or a prior that rules out zero, such as a LogNormal."
+            )
+            raise FitError(self.bound.model.source.locate(term.span, message))
 
     def why_zero(self, point: Floats) -> ChalkfitError:
         fault = find_fault(self.bound, self.coordinates.parameters(point[None])[0])
@@ -185,6 +194,12 @@ class ModelPosterior(Posterior):
                 factor = call("abs", derivative(derivative(formula, own), own)), own, own
             parts.append(Part(len(term), formula, [factor]))
         return parts
+
+    @cached_property
+    def _data_slopes(self) -> Slopes:
+        priors = zip(self._prior_parts(True), self.bound.model.parameters.values(), strict=True)
+        lower_down = [part for part, parameter in priors if not parameter.is_at_top]
+        return Slopes([*self._likelihood_parts, *lower_down], self.dimension)
 
     def _slopes_of(self, jacobian: bool) -> Slopes:
         if jacobian not in self._slopes:

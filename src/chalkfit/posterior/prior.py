@@ -18,12 +18,12 @@ _MOST_ATTEMPTS = 1_000
 def draw_prior(bound: BoundModel, rng: np.random.Generator, count: int) -> Floats:
     """Values of the parameters, as an array of shape (count, dimension). Every prior must be proper."""
     model = bound.model
-    for parameter in model.parameters.values():
-        if not parameter.prior.is_proper:
+    for name, declared in model.parameters.items():
+        if not declared.prior.is_proper:
             raise model.source.error(
-                parameter.span,
-                f"{parameter.name} has an improper prior, from which nothing can be drawn. "
-                f"Give it a plausible range instead, as in {parameter.name} ~ Normal(-10 to 10).",
+                declared.span,
+                f"{name} has an improper prior, from which nothing can be drawn. "
+                f"Give it a plausible range instead, as in {name} ~ Normal(-10 to 10).",
             )
     kept: list[Floats] = []
     for _ in range(_MOST_ATTEMPTS):

@@ -14,6 +14,7 @@ from chalkfit.expressions import (
     ZERO,
     Expr,
     Program,
+    call,
     constant,
     derivative,
     derivatives,
@@ -69,8 +70,13 @@ class Part:
 
     @cached_property
     def gradients(self) -> list[Expr]:
+        # These sums are not pushed inward. All must start from the same rounded residuals, or the small differences
+        # between them, which are the gradient along a narrow ridge, drown.
         slopes = [derivative(self.log_density, leaf) for leaf in self.slots]
-        return [s if leaf.value.array.ndim else total(s, self.size) for s, leaf in zip(slopes, self.slots, strict=True)]
+        return [
+            slope if leaf.value.array.ndim else call("sum", slope, self.size)
+            for slope, leaf in zip(slopes, self.slots, strict=True)
+        ]
 
     @cached_property
     def curvatures(self) -> dict[tuple[Expr, Expr], Expr]:

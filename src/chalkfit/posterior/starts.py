@@ -4,6 +4,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.expressions import leaves
+from chalkfit.language import parameters_in
 from chalkfit.posterior.bound import BoundModel
 from chalkfit.posterior.prior import sort_in_place
 
@@ -14,8 +15,8 @@ def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> F
     Most are draws from the prior. But a broad prior puts its draws at its own scale, far above the small values
     that it also allows. So some are shrunk by decades, and some are values from the data, as positions often are.
     """
-    formulas = [term.formula for term in bound.likelihoods]
-    measured = np.stack([rng.choice(leaf.value.array, 256) for leaf in leaves("data", *formulas)])
+    exprs = [expr for term in bound.likelihoods for expr in (term.variable, term.formula)]
+    measured = np.stack([rng.choice(leaf.value.array, 256) for leaf in leaves("data", *exprs)])
     is_plain = rng.random((count, 1)) < 0.4
     found = np.zeros((count, bound.layout.dimension))
     for parameter in bound.parameters.values():
@@ -41,6 +42,9 @@ def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> F
                 near[0] = hint
                 is_near = (rng.random((count, 1)) < 0.8) | (np.arange(count)[:, None] == 0)
                 drawn = np.where(is_near & (lower < near) & (near < upper), near, drawn)
+            if not parameters_in(parameter.declared.lower, parameter.declared.upper):
+                lower, upper = value(parameter.lower), value(parameter.upper)
+                drawn = np.where((lower < drawn) & (drawn < upper), drawn, _guess(rng, cells, lower, upper))
         found[:, parameter.positions] = drawn
     for names in bound.model.orderings:
         sort_in_place(bound, names, found)

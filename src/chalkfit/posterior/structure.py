@@ -1,13 +1,16 @@
 """Facts about a bound model that inference can exploit."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.distributions.distribution import Member, Mixture, untruncated
-from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
+from chalkfit.expressions import ONE, ZERO, Expr, Program, constant, derivative, leaves, log, walk
 from chalkfit.expressions.functions import TESTS
 from chalkfit.posterior.bound import BoundModel
-from chalkfit.posterior.leaves import uncertain
+from chalkfit.posterior.leaves import at_points, per_row, uncertain
+from chalkfit.posterior.terms import Term
 
 
 def linear_coordinates(bound: BoundModel) -> Bools:
@@ -37,7 +40,13 @@ def is_smooth(bound: BoundModel) -> bool:
 
 
 def is_spike(bound: BoundModel, parameters: Floats) -> bool:
-    """Whether a mixture's component is far narrower than the gaps between the distinct measurements."""
+    """Whether the scatter has collapsed onto some of the measurements, as a mixture's component can onto ties."""
+    for term in bound.likelihoods:
+        centre, width = _spread_of(term)
+        if width in per_row(width) and uncertain(width):
+            centres, widths = np.broadcast_arrays(*Program([centre, width]).run(at_points(parameters[None])))
+            if (widths < 1e-7 * np.minimum(np.median(widths), np.abs(centres))).any():
+                return True
     for seen in bound.observations:
         base = untruncated(seen.distribution)
         if isinstance(base, Mixture) and not base.is_discrete:
@@ -49,6 +58,53 @@ def is_spike(bound: BoundModel, parameters: Floats) -> bool:
                     if width.max() < 0.2 * gaps.min():
                         return True
     return False
+
+
+def shared_scale(bound: BoundModel) -> Expr | None:
+    """The one parameter that is the scale of all scatter, if there is one."""
+    scales = {_spread_of(term)[1] for term in bound.likelihoods}
+    scale = scales.pop()
+    is_plain = scale.op == "slot" and not bound.model.parameters[scale.value.name].index
+    is_tied = is_plain and bool(uncertain(bound.parameters[scale.value.name].lower))
+    return (
+        scale
+        if is_plain and not scales and bound.model.parameters[scale.value.name].is_at_top and not is_tied
+        else None
+    )
+
+
+def has_patterned_residuals(terms: Sequence[Term], parameters: Floats) -> bool:
+    """Whether neighbours along some predictor miss the curve on the same side."""
+    for term in terms:
+        centre, width = _spread_of(term)
+        if term.side or len(term) < 12 or not leaves("data", centre):
+            continue
+        measured = log(term.variable) if untruncated(term.distribution).support()[0] is ZERO else term.variable
+        residuals = Program([(measured - centre) / width]).run(at_points(parameters))[0].ravel()
+        for leaf in leaves("data", centre)[:4]:
+            ordered = residuals[np.argsort(leaf.value.array, kind="stable")]
+            if ordered[1:] @ ordered[:-1] > 2.5 / np.sqrt(len(term)) * (ordered @ ordered):
+                return True
+    return False
+
+
+def exactly_fitted(terms: Sequence[Term], parameters: Floats) -> Term | None:
+    """A likelihood whose scatter has shrunk to the rounding of its values."""
+    for term in terms:
+        centre, width = _spread_of(term)
+        if uncertain(width) and not term.side:
+            centres, widths = Program([centre, width]).run(at_points(parameters))
+            if np.max(widths) <= 2e-15 * np.max(np.abs(centres)) + 1e-150:
+                return term
+    return None
+
+
+def _spread_of(term: Term) -> tuple[Expr, Expr]:
+    member = untruncated(term.distribution)
+    if not isinstance(member, Member) or not member.family.spread or member.family.kind == "bounded":
+        return ZERO, ONE
+    centre, width = member.family.spread(*member.args)
+    return constant(centre), constant(width)
 
 
 def _components(distribution: Member | Mixture) -> list[Member]:

@@ -68,9 +68,8 @@ def make_term(
     for _, argument, value in distribution.arguments():
         if uncertain(value):
             condition = both(condition, settle_tests(within_domain(argument, value), ranges))
-    return Term(
-        name, span, rows, variable, distribution, side, *(settle_tests(e, ranges) for e in (formula, condition))
-    )
+    formula, condition = settle_tests(formula, ranges), settle_tests(condition, ranges)
+    return Term(name, span, rows, variable, distribution, side, formula, condition)
 
 
 def likelihood_terms(binder: Binder, seen: Observations, ranges: Ranges) -> Iterator[Term]:

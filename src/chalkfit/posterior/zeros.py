@@ -113,8 +113,8 @@ def _plain(limit: _Limit, is_positive: Callable[[Expr], bool]) -> Expr:
 def _apply(current: Expr, args: list[_Limit], is_positive: Callable[[Expr], bool]) -> _Limit:
     grows = _Infinite(ONE, current)
     match (current.op, *args):
-        case ("ifelse", Expr(op="constant") as condition, yes, no):
-            return no if condition is ZERO else yes
+        case ("ifelse", Expr(op="constant") as condition, _, _):
+            return args[2] if condition is ZERO else args[1]
         case ("/", Expr() as a, b) if b is ZERO and a is not ZERO:
             return _Infinite(a, current.args[1])
         case ("/", Expr(), _Infinite()):

@@ -112,14 +112,14 @@ class Writer:
             elif current.op in TESTS:
                 operands = [truth(arg) for arg in current.args] if current.op in ("and", "or", "not") else args
                 negated = f"!({operands[0][0]})", _SIGN
-                tests[current] = negated if current.op == "not" else _infix(current.op, *operands)
+                tests[current] = negated if current.op == "not" else _infix(current.op, operands[0], operands[1])
                 code = f"({tests[current][0]} ? 1.0 : 0.0)", _ATOM
             elif current.op == "ifelse":
                 # Stan divides whole numbers as integers.
                 yes, no = (text + ".0" * text.lstrip("-").isdigit() for text, _ in args[1:])
                 code = f"({truth(current.args[0])[0]} ? {yes} : {no})", _ATOM
             elif current.op == "xtimes":
-                code = f"({_within(args[0], _SUM)} == 0 ? 0.0 : {_infix('*', *args)[0]})", _ATOM
+                code = f"({_within(args[0], _SUM)} == 0 ? 0.0 : {_infix('*', args[0], args[1])[0]})", _ATOM
             else:
                 code = self._plain(current, args, elementwise=False)
             if len(code[0]) > _LONGEST_STATEMENT:
