@@ -1,26 +1,24 @@
 """`chalkfit.fit` with `by`."""
 
 import os
-import sys
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
+from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
-from chalkfit.batch.fits import GroupResults
-from chalkfit.batch.groups import Recipe, fit_each, require_a_fittable_group
-from chalkfit.batch.journal import Journal
+from chalkfit.batch.fits import FILES, GroupResults
+from chalkfit.batch.groups import Recipe, by_name, fit_each, require_a_fittable_group
 from chalkfit.batch.parcels import ModelText
+from chalkfit.batch.resuming import Batch
 from chalkfit.batch.splitting import split
-from chalkfit.batch.workers import check_workers, using
 from chalkfit.defaults import LEVEL, SEED, Method
-from chalkfit.errors import OptionError, listing
 from chalkfit.language import require_fittable
 from chalkfit.posterior import select_rows
 from chalkfit.posterior.columns import Columns
 from chalkfit.posterior.selection import unmatched_text
+from chalkfit.report.folder import require_writable, write_results
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,11 +52,12 @@ def fit_groups(
     With `out`, the results are written to that folder, and a run that was interrupted goes on where it stopped.
     A group that fails raises nothing: look at `Fits.status`.
     """
-    if method not in get_args(Method):
-        raise OptionError(f"--method is {listing(get_args(Method), last='or')}, not {method!r}.")
+    checked_method(method, None)
     check_level(level)
     check_seed(seed)
-    check_workers(executor, scheduler)
+    batch = Batch(None if out is None else Path(os.path.expanduser(out)), executor, scheduler)
+    if out is not None:
+        require_writable(out, FILES)
     parsed = read_model(model)
     require_fittable(parsed)
     whole = read_data(data, missing, sheet)
@@ -69,24 +68,9 @@ def fit_groups(
     groups = split(table, by, parsed)
     require_a_fittable_group(parsed, method, table, groups)
 
-    with using(executor, scheduler) as workers:
-        journal = None if out is None else Journal(Path(out).expanduser())
-        try:
-            found, had_crashes = fit_each(recipe, table, groups, workers, journal)
-        except KeyboardInterrupt:
-            print(_how_to_go_on(journal), file=sys.stderr)
-            raise
-    fits = Fits(groups.by, found, recipe.level, groups.unassigned, tuple(groups.notes))
-    if journal:
-        from chalkfit.report import write_results
-
-        write_results(journal.path.parent, fits.files())
-        if not had_crashes:
-            journal.discard()
+    outcomes = fit_each(recipe, table, groups, batch)
+    fits = Fits(groups.by, by_name(groups, outcomes), recipe.level, groups.unassigned, tuple(groups.notes))
+    if out is not None:
+        write_results(out, fits.files())
+    batch.tidy(outcomes)
     return fits
-
-
-def _how_to_go_on(journal: Journal | None) -> str:
-    if journal:
-        return f"The finished groups are kept in {journal.path.parent}. Run the same command again to go on."
-    return "Nothing was kept. With --out FOLDER, a run that is interrupted goes on where it stopped."

@@ -12,6 +12,7 @@ from chalkfit.results import Estimate, Result, RowCount
 from chalkfit.tables import csv_text
 from chalkfit.version import __version__
 
+FILES = ("groups.csv", "estimates.csv", "results.json")
 _SUMMARIES = [field.name for field in fields(Estimate) if field.name not in ("unit", "is_derived")]
 
 
@@ -155,11 +156,9 @@ class GroupResults(Mapping[str, GroupFit]):
     def files(self) -> dict[str, bytes]:
         """What `--out` writes. The JSON is joined from the groups' text, to stay as small as they are."""
         groups = ",\n".join(f"{json.dumps(name)}: {group.text}" for name, group in self.items())
-        return {
-            "groups.csv": csv_text(self.to_columns()).encode("utf-8-sig"),
-            "estimates.csv": csv_text(self._long_columns()).encode("utf-8-sig"),
-            "groups.json": f'{json.dumps(self._overview())[:-1]}, "groups": {{\n{groups}\n}}}}\n'.encode(),
-        }
+        document = f'{json.dumps(self._overview())[:-1]}, "groups": {{\n{groups}\n}}}}\n'
+        tables = (csv_text(columns()).encode("utf-8-sig") for columns in (self.to_columns, self._long_columns))
+        return dict(zip(FILES, (*tables, document.encode()), strict=True))
 
     def _overview(self) -> dict[str, Any]:
         return {

@@ -1,27 +1,22 @@
 """One fit for each group of rows."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
-from chalkfit import progress
 from chalkfit.batch.fits import GroupFit, error_text
-from chalkfit.batch.journal import Journal
-from chalkfit.batch.parcels import ModelText, excerpt, fingerprint
-from chalkfit.batch.running import Failure, run_tasks
+from chalkfit.batch.parcels import ModelText, excerpt
+from chalkfit.batch.resuming import Batch
+from chalkfit.batch.running import Failure
 from chalkfit.batch.splitting import Split, group_name
-from chalkfit.batch.workers import Workers
 from chalkfit.defaults import Method
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.inference.auto_grid import require_few_parameters
 from chalkfit.inference.run import infer
 from chalkfit.language import Model
 from chalkfit.posterior import ModelPosterior, bind
-from chalkfit.results import Result, assemble
+from chalkfit.results import assemble
 from chalkfit.tables import Table
-from chalkfit.version import __version__
 
 
 @dataclass(frozen=True)
@@ -34,9 +29,10 @@ class Recipe:
     seed: int
     notes: tuple[str, ...] = ()
 
-    def fit(self, table: Table) -> Result:
+    def __call__(self, table: Table) -> str:
         posterior = ModelPosterior.of(bind(self.model.parsed(), table))
-        return assemble(infer(posterior, self.method, self.level, self.seed), self.seed, self.notes)
+        result = assemble(infer(posterior, self.method, self.level, self.seed), self.seed, self.notes)
+        return json.dumps(result.to_dict(), separators=(",", ":"), allow_nan=False)
 
 
 def require_suitable(model: Model, method: Method, table: Table) -> None:
@@ -59,46 +55,18 @@ def require_a_fittable_group(model: Model, method: Method, table: Table, groups:
     raise faults[0]
 
 
-def fit_each(
-    recipe: Recipe, table: Table, groups: Split, workers: Workers, journal: Journal | None
-) -> tuple[dict[str, GroupFit], bool]:
-    """The fits, and whether running again could give more of them."""
+def fit_each(recipe: Recipe, table: Table, groups: Split, batch: Batch) -> list[str | Failure]:
     headers = [column.header for column in recipe.model.parsed().columns.values()]
-    texts: dict[tuple[str, ...], str] = {}
-    failures: dict[tuple[str, ...], Failure] = {}
+    jobs = ((recipe, excerpt(table.take(rows), headers)) for rows in groups.rows.values())
+    outcomes = batch.run(jobs, len(groups.rows), "groups")
+    if isinstance(first := outcomes[0], Failure) and all(isinstance(o, Failure) and o.is_bad_input for o in outcomes):
+        batch.tidy(outcomes)
+        raise DataError(first.message)
+    return outcomes
 
-    def report() -> None:
-        done, total = len(texts) + len(failures), len(groups.rows)
-        progress.report(f"Fitted {done:,} of {total:,} groups", done / total)
 
-    def tasks() -> Iterator[tuple[tuple[tuple[str, ...], str], Callable[[], str]]]:
-        for levels, rows in groups.rows.items():
-            own = excerpt(table.take(rows), headers)
-            key = fingerprint(own, recipe, __version__) if journal else ""
-            if journal and (earlier := journal.recall(key)):
-                texts[levels] = earlier
-                report()
-            else:
-                yield (levels, key), partial(_fit_group, recipe, own)
-
-    report()
-    with closing(run_tasks(tasks(), workers)) as outcomes:
-        for (levels, key), outcome in outcomes:
-            if isinstance(outcome, Failure):
-                failures[levels] = outcome
-            else:
-                texts[levels] = outcome
-                if journal:
-                    journal.record(key, outcome)
-            report()
-    if not texts and all(failure.is_bad_input for failure in failures.values()):
-        raise DataError(failures[next(iter(groups.rows))].message)
-    fits = {
-        group_name(levels): GroupFit(levels, texts.get(levels) or error_text(failures[levels].message))
-        for levels in groups.rows
+def by_name(groups: Split, outcomes: Sequence[str | Failure]) -> dict[str, GroupFit]:
+    return {
+        group_name(levels): GroupFit(levels, outcome if isinstance(outcome, str) else error_text(outcome.message))
+        for levels, outcome in zip(groups.rows, outcomes, strict=True)
     }
-    return fits, any(failure.is_crash for failure in failures.values())
-
-
-def _fit_group(recipe: Recipe, table: Table) -> str:
-    return json.dumps(recipe.fit(table).to_dict(), separators=(",", ":"), allow_nan=False)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from chalkfit.errors import OptionError
 
-NAME = ".chalkfit-journal"
+_NAME = ".chalkfit-journal"
 
 
 class Journal:
     """One line for each finished task: the fingerprint of all that went into it, then its outcome as JSON."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / NAME
+        self.path = folder / _NAME
         with self._writing():
             folder.mkdir(parents=True, exist_ok=True)
             with self.path.open("a+", encoding="ascii", errors="replace") as file:
@@ -30,10 +30,6 @@ class Journal:
         with self._writing(), self.path.open("a", encoding="ascii") as file:
             file.write(f"{key} {outcome}\n")
 
-    def discard(self) -> None:
-        with suppress(OSError):
-            self.path.unlink()
-
     @contextmanager
     def _writing(self) -> Iterator[None]:
         try:
@@ -42,6 +38,11 @@ class Journal:
             raise OptionError(
                 f"{error.filename or self.path} cannot be written: {error.strerror}. Choose another place with --out."
             ) from None
+
+
+def discard_journal(folder: Path) -> None:
+    with suppress(OSError):
+        (folder / _NAME).unlink()
 
 
 def _is_whole(text: str) -> bool:

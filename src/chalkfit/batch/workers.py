@@ -41,18 +41,6 @@ def local_workers() -> Workers:
     return Workers(executor, 2 * cores(), is_local=True)
 
 
-def check_workers(executor: Executor | None, scheduler: str | None) -> None:
-    if executor is not None and scheduler is not None:
-        raise OptionError("Give either an executor or a scheduler, not both.")
-    if executor is not None and not isinstance(executor, Executor):
-        raise OptionError(
-            f"executor is a concurrent.futures.Executor, not a {type(executor).__name__}. "
-            "For a Dask client, pass client.get_executor(pure=False)."
-        )
-    if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
-        raise OptionError(f"--scheduler is an address such as tcp://127.0.0.1:8786, not {scheduler!r}.")
-
-
 @contextmanager
 def using(executor: Executor | None, scheduler: str | None) -> Iterator[Workers]:
     if scheduler is not None:
