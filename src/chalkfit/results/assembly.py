@@ -126,7 +126,10 @@ def _notes(inference: Inference) -> Iterator[str]:
         if is_undefined.any():
             yield f"No estimate is given for {listing(names[is_undefined], most=4)}: some draws make it undefined."
         if (is_heavy := np.isnan(summaries.sd) & ~is_undefined).any():
-            yield f"The tails of {listing(names[is_heavy], most=4)} are too heavy for a standard deviation. Quote the median and the interval."
+            yield (
+                f"The tails of {listing(names[is_heavy], most=4)} are too heavy for a standard deviation. "
+                "Quote the median and the interval."
+            )
 
 
 def _similar_levels(bound: BoundModel) -> Iterator[str]:
@@ -135,7 +138,10 @@ def _similar_levels(bound: BoundModel) -> Iterator[str]:
         for key in levels:
             earlier = first.setdefault(tuple(map(meaning, (part.casefold() for part in key))), key)
             if earlier != key:
-                yield f"{', '.join(index)} '{', '.join(earlier)}' and '{', '.join(key)}' count as different levels. If they are one, spell them alike."
+                yield (
+                    f"{', '.join(index)} '{', '.join(earlier)}' and '{', '.join(key)}' count as different levels. "
+                    "If they are one, spell them alike."
+                )
 
 
 def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:

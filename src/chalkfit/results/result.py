@@ -83,9 +83,7 @@ class Result:
     language: Literal["chalkfit", "stan", "python"] = "chalkfit"
     source_name: str = ""
     source_text: str = ""  # the model, the Stan program or the Python function, as far as its text is known
-    # Of a Stan program: its data, and its `log_lik` as chains × draws × its own shape.
-    stan_data: Mapping[str, Any] = field(default_factory=dict)
-    log_likelihood: Floats | None = None
+    stan_data: Mapping[str, Any] = field(default_factory=dict)  # of a Stan program, in Stan's JSON format
 
     @property
     def status(self) -> Status:

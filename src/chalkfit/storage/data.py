@@ -1,0 +1,60 @@
+"""The columns that a model uses. Each keeps the numbers that its cells were read as, so no cell is read twice."""
+
+import json
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from chalkfit.arrays import Ints
+from chalkfit.posterior import BoundModel
+from chalkfit.storage.archive import read_array, read_member
+from chalkfit.tables import Table
+from chalkfit.tables.conversion import Cells, Converted, Fault, Sheet
+from chalkfit.tables.spelling import MISSING, guard_formulas
+
+
+def data_members(bound: BoundModel) -> dict[str, Any]:
+    """Columns that the model does not declare are left out: they may be private, and a saved fit is for sending."""
+    table = bound.table
+    columns = {column.header: column for column in (table.column(c.header) for c in bound.model.columns.values())}
+    members: dict[str, Any] = {
+        "data/table.json": {
+            "source": table.source,
+            "columns": [{"header": header, "is_numeric": column.is_numeric} for header, column in columns.items()],
+        },
+        "data/rows.npy": np.asarray(table._sheet.row_numbers[table._rows], np.int64),
+    }
+    for n, column in enumerate(columns.values()):
+        members[f"data/{n}/cells.json"] = np.where(column.missing, None, column.labels()).tolist()  # type: ignore[call-overload]
+        if column.is_numeric:
+            members[f"data/{n}/numbers.npy"], members[f"data/{n}/limits.npy"] = column.measurements()
+    return members
+
+
+class _SavedSheet(Sheet):
+    def __init__(self, source: str, columns: list[tuple[Cells, Converted]], row_numbers: Ints) -> None:
+        super().__init__(source, [cells for cells, _ in columns], row_numbers, MISSING)
+        self._converted = {n: converted for n, (_, converted) in enumerate(columns)}
+
+
+def read_data(archive: zipfile.ZipFile) -> Table:
+    described = json.loads(read_member(archive, "data/table.json"))
+    rows = read_array(archive, "data/rows.npy", (None,)).astype(np.intp)
+    columns = [_column(archive, n, len(rows), column["is_numeric"]) for n, column in enumerate(described["columns"])]
+    sheet = _SavedSheet(str(described["source"]), columns, rows)
+    return Table.of(sheet, [str(column["header"]) for column in described["columns"]])
+
+
+def _column(archive: zipfile.ZipFile, n: int, size: int, is_numeric: bool) -> tuple[Cells, Converted]:
+    texts = json.loads(read_member(archive, f"data/{n}/cells.json"))
+    if len(texts) != size:
+        raise ValueError(f"data/{n}/cells.json has {len(texts)} cells for {size} rows")
+    missing = np.array([text is None for text in texts], bool)
+    # A label loses one guarding apostrophe each time that it is read.
+    cells = np.array([guard_formulas(text) if text and "'" in text else text or "" for text in texts], object)
+    if not is_numeric:
+        faults = np.where(missing, Fault.NONE, Fault.TEXT).astype(np.int8)
+        return cells, Converted(np.full(size, np.nan), np.zeros(size, np.int8), missing, faults)
+    numbers, limits = (read_array(archive, f"data/{n}/{name}.npy", (size,)) for name in ("numbers", "limits"))
+    return cells, Converted(numbers.astype(float), limits.astype(np.int8), missing, np.zeros(size, np.int8))
