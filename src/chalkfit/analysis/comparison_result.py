@@ -29,7 +29,7 @@ class Score:
     pointwise: Mapping[str, Floats]
     pareto_k: Mapping[str, Floats]
     pareto_k_limit: float  # above this, a row's value is unreliable
-    unreliable_rows: tuple[str, ...]  # their places in the data, the worst first
+    unreliable_rows: tuple[str, ...]  # the places in the data of up to 100 of them, the worst first
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +48,7 @@ class Comparison:
 
     @property
     def is_decisive(self) -> bool:
-        """Whether every other model is clearly worse, and nothing casts doubt on that."""
+        """Whether every other model is clearly worse, and no fit failed."""
         return self.status != "fail" and sum(not score.is_worse for score in self.models.values()) == 1
 
     def to_dict(self) -> dict[str, Any]:

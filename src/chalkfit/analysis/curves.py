@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from chalkfit.analysis.curves_levels import NewLevels, bind_with_new_levels
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.distributions.distribution import Distribution, both, expressions_in, within_domain
-from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.errors import FitError, OptionError, did_you_mean, listing
 from chalkfit.expressions import ONE, Expr, walk
 from chalkfit.language import Likelihood, Model
 from chalkfit.posterior import BoundModel
 from chalkfit.posterior.columns import Columns
 from chalkfit.posterior.leaves import take
 from chalkfit.posterior.observations import Observations
+from chalkfit.results import Result
 from chalkfit.tables import Table, read_table
 
 
@@ -110,3 +111,19 @@ def observations_of(bound: BoundModel, response: str) -> Observations:
             f"The model has no likelihood for '{response}', only for {listing(names)}.{did_you_mean(response, names)}"
         )
     return bound.observations[names.index(response)]
+
+
+def sampled_model(fit: Result, name: str) -> BoundModel:
+    """The model and data of a fit that has draws. `name` is what messages call the fit."""
+    if not fit.bound:
+        raise OptionError(
+            f"{name} comes from a Stan program or a Python function, whose rows chalkfit cannot see. "
+            "Write the model in chalkfit's language, or work from the fit's draws."
+        )
+    if not fit.draws:
+        if failed := [check.message for check in fit.checks.values() if check.status == "fail"]:
+            raise FitError(f"{name} has no posterior draws, because a check failed. {failed[0]}")
+        raise OptionError(
+            f"{name} holds only the mode, and this takes posterior draws. Fit it again without --method map."
+        )
+    return fit.bound

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import chalkfit
+from chalkfit.cli import options
+from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.defaults import SEED
+
+
+def compare(
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL MODEL...", help="Model files or saved fits.")],
+    data: Annotated[
+        str | None, typer.Option("--data", metavar="DATA", help="The data to which the models are fitted.")
+    ] = None,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    seed: options.Seed = SEED,
+    out: options.Out = None,
+    pdf: options.Pdf = False,
+    json: options.Json = False,
+) -> None:
+    """Find which model predicts the data best, and whether they can tell."""
+    with showing_progress():
+        comparison = chalkfit.compare(
+            models, data, where=where, missing=missing or (), sheet=sheet, seed=seed, out=out, pdf=pdf
+        )
+    if json:
+        print_json(comparison.to_dict())
+    else:
+        from chalkfit.display.comparison import render_comparison
+
+        show(render_comparison(comparison))
+    raise typer.Exit(comparison.status == "fail")

@@ -1,0 +1,35 @@
+"""A comparison for the terminal: the scores, the warnings, and last the conclusion."""
+
+from rich.console import Group, RenderableType
+
+from chalkfit.analysis.comparison_result import Comparison, Score
+from chalkfit.display.text import STYLES, columns, plain
+from chalkfit.rounding import with_error
+
+
+def render_comparison(comparison: Comparison) -> RenderableType:
+    title = "model (not to be trusted)" if comparison.status == "fail" else "model"
+    headers = [title, "score (elpd)", "against the best", "effective parameters", "log evidence"]
+    rows = [_row(name, score, name == comparison.best) for name, score in comparison.models.items()]
+    parts = [
+        columns(headers, rows),
+        "",
+        plain(
+            f"The score says how well a model predicts each of the {comparison.rows:,} measurements from the others "
+            "(PSIS-LOO). Higher is better, and ± is one standard error."
+        ),
+        plain(comparison.evidence),
+    ]
+    if comparison.warnings:
+        flagged = [(plain("warn", STYLES["warn"]), warning) for warning in comparison.warnings]
+        parts += ["", columns(None, flagged, wraps_last=True)]
+    return Group(*parts, "", plain(comparison.verdict, f"bold {STYLES[comparison.status]}"))
+
+
+def _row(name: str, score: Score, is_best: bool) -> list[str]:
+    error = score.log_evidence_error or 0
+    evidence = (
+        "none" if score.log_evidence is None else f"{score.log_evidence:.2f}{f' ± {error:.2f}' * (error >= 0.005)}"
+    )
+    difference = "best" if is_best else with_error(score.elpd_difference, score.difference_se)
+    return [name, f"{score.elpd_loo:.1f} ± {score.elpd_se:.1f}", difference, f"{score.p_loo:.1f}", evidence]
