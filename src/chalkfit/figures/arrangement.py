@@ -1,0 +1,193 @@
+"""How to show one response: what goes along x, what makes a group, and on which scales."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from chalkfit.analysis.curves import Curve, curve_on, level_columns, observations_of, predictors
+from chalkfit.arrays import Floats, Ints
+from chalkfit.distributions.distribution import Member, expressions_in, untruncated
+from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.expressions import leaves
+from chalkfit.figures.canvas import with_unit
+from chalkfit.figures.scales import Scale, suits_log
+from chalkfit.posterior import BoundModel
+from chalkfit.posterior.leaves import known_values, uncertain
+from chalkfit.posterior.observations import Observations
+
+MOST_COLOURS = 4
+_MOST_SETTINGS = 8  # values of a second predictor that still count as groups
+_FEWEST_FOR_AN_ECDF = 8
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """Rows are counted within the response's own."""
+
+    bound: BoundModel
+    seen: Observations
+    # "curve" along x; with no x, "ecdf" or, for few rows in a group, "levels"; "expected" for several predictors.
+    kind: Literal["curve", "ecdf", "levels", "expected"]
+    x: str | None
+    groups: Mapping[str, Ints]
+    grouping: tuple[str, ...]
+    held: tuple[str, ...]  # predictors that vary within a group, which a curve holds at their median
+
+    def numbers(self, name: str) -> Floats:
+        return self.bound.layout.columns.numbers(name, self.seen.rows)
+
+    def title(self, name: str) -> str:
+        column = self.bound.model.columns[name]
+        return with_unit(self.bound.layout.columns[name].header, column.unit)
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """Each group's cells, without their headers."""
+        firsts = self.seen.rows[[rows[0] for rows in self.groups.values()]]
+        return [", ".join(key) for key in self.bound.layout.columns.keys(self.grouping, firsts)]
+
+    @property
+    def y_title(self) -> str:
+        likelihood, model = self.seen.likelihood, self.bound.model
+        if likelihood.name in model.columns:
+            title = with_unit(self.title(likelihood.name), likelihood.unit)
+        else:
+            written = next(s.value for s in model.statements if s.kind == "=" and s.name == likelihood.name)
+            unit = likelihood.unit or model.definitions[likelihood.name].unit
+            title = with_unit(f"{likelihood.name} = {model.source.quote(written.span)}", unit)
+        if self.is_share:
+            sources = model.columns_in(expressions_in(likelihood.distribution)[0])
+            return f"{title} / {self.title(sources[0])}" if len(sources) == 1 else f"{title}, as a share of the trials"
+        return title
+
+    @property
+    def is_share(self) -> bool:
+        """Counts out of n trials are shown as shares of n, except in an ECDF."""
+        return self.kind != "ecdf" and _has_trials(self.seen)
+
+    @cached_property
+    def own_rows(self) -> Curve:
+        return Curve(self.bound, self.seen.distribution, len(self.seen))
+
+    def divisor(self, curve: Curve) -> Floats:
+        if not self.is_share:
+            return np.ones(curve.size)
+        return np.maximum(known_values(expressions_in(curve.distribution)[0], curve.size), 1)
+
+    @cached_property
+    def y(self) -> Floats:
+        return self.seen.values / self.divisor(self.own_rows)
+
+    @cached_property
+    def errors(self) -> Floats | None:
+        """Each row's standard deviation, if the data give it."""
+        base = untruncated(self.seen.distribution)
+        if isinstance(base, Member) and base.name == "Normal":
+            sigma = base.args[1]
+            return None if uncertain(sigma) or sigma.is_constant else known_values(sigma, len(self.seen))
+        return None
+
+    def y_is_log(self, wanted: bool | None) -> bool:
+        """By default only where the scatter grows with the value, since a log axis would distort any other."""
+        if wanted and (self.y <= 0).any():
+            raise OptionError(
+                f"{self.y_title} has values of zero or less, which a log axis cannot show. Use log_y=False."
+            )
+        base = untruncated(self.seen.distribution)
+        is_relative = isinstance(base, Member) and (
+            base.family.kind == "positive"
+            or base.name in ("Poisson", "NegBinomial")
+            or (base.family.kind == "real" and self.x in self.bound.model.columns_in(self._written_arguments[-1]))
+        )
+        return bool(is_relative and (self.y > 0).all() and suits_log(self.y)) if wanted is None else wanted
+
+    @property
+    def _written_arguments(self) -> Sequence[Any]:
+        return expressions_in(untruncated(self.seen.likelihood.distribution))
+
+    def x_scale(self, values: Floats, title: str, is_log: bool | None) -> Scale:
+        if is_log and (values.min() < 0 or values.max() <= 0):
+            raise OptionError(
+                f"{title} has negative values or only zeros, which a log axis cannot show. Use log_x=False."
+            )
+        return Scale.of(values, is_log)
+
+    def curve_for(self, rows: Ints, x: Floats | None = None) -> Curve:
+        """On a row that stands for the group, at each x."""
+        columns, size = self.bound.layout.columns, 1 if x is None else len(x)
+        cells: dict[str, Any] = {}
+        for name in predictors(self.bound.model, self.seen.likelihood):
+            if name == self.x:
+                cells[name] = x
+            elif name in level_columns(self.bound.model):
+                cells[name] = [columns[name].labels()[self.seen.rows[rows[0]]]] * size
+            else:
+                cells[name] = np.full(size, np.quantile(self.numbers(name)[rows], 0.5, method="lower"))
+        return curve_on(self.bound, self.seen.name, cells)
+
+
+def arrange(bound: BoundModel, response: str | None = None, x: str | None = None) -> Arrangement:
+    seen = bound.observations[0] if response is None else observations_of(bound, response)
+    model, columns, written = bound.model, bound.layout.columns, seen.likelihood.distribution
+    used, labels = predictors(model, seen.likelihood), level_columns(model)
+    numeric = {name: columns.numbers(name, seen.rows) for name in used if name not in labels}
+    distinct = {name: len(np.unique(values)) for name, values in numeric.items()}
+
+    # A column of errors or of trials shapes the scatter, and is no x.
+    base = untruncated(written)
+    shaping = expressions_in(base)[1:] if _has_trials(seen) else [base.mean() or expressions_in(base)[0]]
+    if isinstance(base, Member) and base.family.kind == "real":
+        shaping = [value for _, argument, value in base.arguments() if argument.name == "mu"]
+    moving = [leaf.value for leaf in leaves("column", *shaping) if distinct.get(leaf.value, 0) > 1]
+
+    grouping = [name for name in used if name in labels]
+    groups = _groups(bound, seen, grouping)
+
+    def varying() -> list[str]:
+        return [n for n in numeric if n != x and any(np.ptp(numeric[n][rows]) > 0 for rows in groups.values())]
+
+    is_chosen = x is not None
+    if x is not None:
+        by_header = {model.columns[name].header: name for name in numeric}
+        if (x := by_header.get(x, x)) not in numeric:
+            known = f"Choose {listing(numeric, last='or')}." if numeric else "Leave x out."
+            raise OptionError(f"{seen.name} does not depend on a number '{x}'. {known}{did_you_mean(x, numeric)}")
+    elif candidates := [name for name in varying() if name in moving]:
+        x = max(candidates, key=distinct.__getitem__)
+    settings = [n for n in varying() if n in moving and distinct[n] <= min(_MOST_SETTINGS, len(seen) / 3)]
+    if settings:
+        grouping += settings
+        groups = _groups(bound, seen, grouping)
+    held = varying()
+
+    kind: Any = "curve"
+    if x is None:
+        is_sparse = np.median(list(map(len, groups.values()))) < _FEWEST_FOR_AN_ECDF
+        kind = "levels" if is_sparse or len(groups) > MOST_COLOURS or written.name == "Bernoulli" else "ecdf"
+    elif not is_chosen and any(name in moving for name in held):
+        kind = "expected"
+    return Arrangement(bound, seen, kind, x, groups, tuple(grouping), tuple(held))
+
+
+def _has_trials(seen: Observations) -> bool:
+    distribution = seen.distribution
+    return distribution.name in ("Binomial", "BetaBinomial") and not uncertain(expressions_in(distribution)[0])
+
+
+def _groups(bound: BoundModel, seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
+    """In the order of the file."""
+    if not names:
+        return {"": np.arange(len(seen))}
+    columns = bound.layout.columns
+    codes: dict[tuple[str, ...], int] = {}
+    found = np.array([codes.setdefault(key, len(codes)) for key in columns.keys(tuple(names), seen.rows)])
+    parts = np.split(np.argsort(found, kind="stable"), np.cumsum(np.bincount(found))[:-1])
+
+    def title(name: str, level: str) -> str:
+        is_telling = any(c.isalpha() for c in level) and len(level) > 2 and level.lower() not in ("true", "false")
+        return level if is_telling else f"{columns[name].header} {level}"
+
+    return {", ".join(map(title, names, key)): rows for key, rows in zip(codes, parts, strict=True)}

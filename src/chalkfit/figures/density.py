@@ -1,0 +1,100 @@
+"""Densities to draw, from draws or from a grid. Each is per unit of its axis, be that linear or logarithmic."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.figures.scales import Scale
+
+if TYPE_CHECKING:
+    from chalkfit.inference.grid import Grid
+
+Range = tuple[float, float]
+_CELLS = 64
+
+
+class Surface(NamedTuple):
+    x: Floats  # each a mesh
+    y: Floats
+    density: Floats
+    levels: Floats  # for each mass, the density whose contour encloses it
+
+
+def profile(draws: Floats, scale: Scale, within: Range) -> tuple[Floats, Floats]:
+    """A kernel estimate that does not sag at a bound."""
+    ends = scale.forward(np.array([max(scale.low, within[0]), min(scale.high, within[1])]))
+    values = scale.forward(draws)
+    values = values[np.isfinite(values)]
+    edges = np.linspace(ends[0], ends[1], 257)
+    shares = np.histogram(values, edges)[0] / len(values) / np.diff(edges)
+    kernel = _kernel(edges, 1.2 * _spread(values) * len(values) ** -0.2)
+    return scale.back(_centres(edges)), kernel @ shares / kernel.sum(axis=1)
+
+
+def profile_on_grid(grid: "Grid", name: str, scale: Scale) -> tuple[Floats, Floats]:
+    x = grid.axes[name]
+    return x, grid.marginal(name).density * (x if scale.is_log else 1)
+
+
+def surface(
+    draws: Sequence[Floats], scales: Sequence[Scale], ranges: Sequence[Range], masses: Sequence[float]
+) -> Surface:
+    """Smooths on a mesh that is sheared along the correlation, so that a thin ridge stays thin.
+
+    Levels are quantiles of the density at the draws, so each contour holds its share of them however it is blurred.
+    """
+    u, v = (scale.forward(values) for scale, values in zip(scales, draws, strict=True))
+    centre, height = np.median(u), np.median(v)
+    u, v = u - centre, v - height
+    is_bulk = (np.abs(u) <= np.quantile(np.abs(u), 0.98)) & (np.abs(v) <= np.quantile(np.abs(v), 0.98))
+    covariance = np.cov(u[is_bulk], v[is_bulk])
+    slope = covariance[0, 1] / covariance[0, 0] if covariance[0, 1] ** 2 > 0.3 * np.diagonal(covariance).prod() else 0
+    sheared = [u, v - slope * u]
+    edges, kernels = [], []
+    for values, scale in zip(sheared, scales, strict=True):
+        reach = np.ptp(scale.forward(np.array([scale.low, scale.high])))
+        low, high = np.clip(np.quantile(values, [0.001, 0.999]), -reach, reach)
+        width = max(1.25 * _spread(values) * len(values) ** (-1 / 6), (high - low) / _CELLS, 1e-6 * reach)
+        edges.append(np.linspace(low - 2 * width, high + 2 * width, _CELLS + 1))
+        kernels.append(_kernel(edges[-1], width))
+    counts = np.histogram2d(sheared[0], sheared[1], edges)[0]
+    across, up = np.meshgrid(*map(_centres, edges), indexing="ij")
+    x, y = scales[0].back(across + centre), scales[1].back(up + slope * across + height)
+    is_possible = (ranges[0][0] <= x) & (x <= ranges[0][1]) & (ranges[1][0] <= y) & (y <= ranges[1][1])
+    smooth, weight = (kernels[0] @ cells @ kernels[1].T for cells in (counts, is_possible | (counts > 0)))
+    density = smooth / np.maximum(weight, 0.25 * weight.max())
+    levels = _levels(density, counts / len(u), masses)
+    return Surface(np.clip(x, *ranges[0]), np.clip(y, *ranges[1]), density, levels)
+
+
+def surface_on_grid(grid: "Grid", names: Sequence[str], scales: Sequence[Scale], masses: Sequence[float]) -> Surface:
+    from chalkfit.inference.grid import cell_volumes
+
+    pair = grid.marginal(*names)
+    x, y = np.meshgrid(*pair.axes.values(), indexing="ij")
+    density = pair.density * (x if scales[0].is_log else 1) * (y if scales[1].is_log else 1)
+    return Surface(x, y, density, _levels(density, pair.density * cell_volumes(list(pair.axes.values())), masses))
+
+
+def _levels(density: Floats, shares: Floats, masses: Sequence[float]) -> Floats:
+    order = np.argsort(density, axis=None)[::-1]
+    order = order[shares.ravel()[order] > 0]
+    cells = shares.ravel()[order]
+    return np.interp(masses, np.cumsum(cells) - cells / 2, density.ravel()[order])
+
+
+def _spread(values: Floats) -> float:
+    """A Gaussian's standard deviation, from the narrowest span that holds a third: separate modes do not widen it."""
+    ordered, third = np.sort(values), max(len(values) // 3, 1)
+    return float(min(values.std(), (ordered[third:] - ordered[:-third]).min() / 0.82))
+
+
+def _centres(edges: Floats) -> Floats:
+    return (edges[1:] + edges[:-1]) / 2
+
+
+def _kernel(edges: Floats, width: float) -> Floats:
+    steps = np.arange(len(edges) - 1)
+    return np.exp(-0.5 * ((steps[:, None] - steps) / max(width / (edges[1] - edges[0]), 0.7)) ** 2)

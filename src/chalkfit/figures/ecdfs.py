@@ -1,0 +1,47 @@
+"""Empirical distribution functions, with and without limits in the data."""
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats, Ints
+
+_MOST_STEPS = 600
+
+
+def ecdf_at(x: Floats, values: Floats, sides: Ints | None = None) -> Floats:
+    """The share at or below each x; by Kaplan and Meier's estimate where rows are limits. NaN where it is unknown.
+
+    With limits on both sides, it is given only from the highest of the lower ones upwards.
+    """
+    if sides is None or not sides.any():
+        return np.searchsorted(np.sort(values), x, side="right") / len(values)
+    if (sides > 0).any():
+        times, survival = kaplan_meier(values, sides <= 0)
+        found = 1 - np.append(1, survival)[np.searchsorted(times, x, side="right")]
+        is_unknown = (x < values[sides < 0].max(initial=-np.inf)) | ((x > times[-1]) & (survival[-1] > 0))
+    else:
+        # A row that is at most its limit is among those at risk there, seen from above.
+        times, survival = kaplan_meier(-values, sides == 0)
+        found = np.append(1, survival)[np.searchsorted(times, -x, side="left")]
+        is_unknown = (-x > times[-1]) & (survival[-1] > 0)
+    return np.where(is_unknown, np.nan, found)
+
+
+def kaplan_meier(values: Floats, is_event: Bools) -> tuple[Floats, Floats]:
+    """The values in order, and the share that outlasts each. At a tie the events come first."""
+    order = np.lexsort((~is_event, values))
+    return values[order], np.cumprod(1 - is_event[order] / np.arange(len(values), 0, -1))
+
+
+def steps_of(values: Floats) -> Floats:
+    """The values at which to draw an ECDF: all of them, or enough that no step is seen to be missing."""
+    distinct = np.unique(values)
+    if len(distinct) <= _MOST_STEPS:
+        return distinct
+    by_rank = np.quantile(values, np.linspace(0, 1, _MOST_STEPS), method="nearest")
+    return np.unique(np.concatenate([by_rank, distinct[:20], distinct[-20:]]))
+
+
+def confidence_band(shares: Floats, count: int, level: float) -> tuple[Floats, Floats]:
+    """Dvoretzky, Kiefer and Wolfowitz's: it holds the whole true distribution function, whatever that is."""
+    half = np.sqrt(np.log(2 / (1 - level)) / (2 * count))
+    return np.maximum(shares - half, 0), np.minimum(shares + half, 1)

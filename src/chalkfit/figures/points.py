@@ -1,0 +1,67 @@
+"""Measurements as marks, however many there are."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
+from matplotlib.lines import Line2D
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.figures.canvas import INK
+
+MOST_MARKS = 20_000
+_MOST_AS_VECTORS = 1_000
+_MOST_ERROR_BARS = 300
+_LIMITS = {-1: ("v", "below a limit"), 1: ("^", "above a limit")}
+
+
+def draw_points(
+    ax: Axes,
+    x: Floats,
+    y: Floats,
+    colour: str,
+    marker: str = "o",
+    sides: Ints | None = None,
+    errors: Floats | None = None,
+    size: float = 1,
+) -> None:
+    """The axes must have their scales and limits. Too many points for marks become a shaded density."""
+    size *= float(np.interp(np.log10(len(x) + 1), [1.3, 2.8, 4.3], [5, 2.8, 1.2]))
+    alpha = 0.85 if len(x) < 100 else 0.5
+    style: dict[str, Any] = {"linestyle": "", "color": colour, "rasterized": len(x) > _MOST_AS_VECTORS, "zorder": 2.2}
+    is_measured = np.ones(len(x), bool) if sides is None else sides == 0
+    if errors is not None and len(x) <= _MOST_ERROR_BARS:
+        ax.vlines(x[is_measured], (y - errors)[is_measured], (y + errors)[is_measured], color=colour, linewidth=0.8)
+    if len(x) > MOST_MARKS:
+        _draw_cloud(ax, x[is_measured], y[is_measured], colour)
+    else:
+        ax.plot(x[is_measured], y[is_measured], marker=marker, ms=size, alpha=alpha, mew=0, **style)
+    for side, (triangle, _) in _LIMITS.items():
+        if sides is not None and len(rows := np.flatnonzero(sides == side)):
+            rows = rows[:: 1 + len(rows) // MOST_MARKS]
+            ax.plot(x[rows], y[rows], marker=triangle, ms=size + 1.5, mfc="white", mew=0.9, **style)
+
+
+def limit_entries(sides: Ints, is_sideways: bool = False) -> dict[str, Any]:
+    """For the legend."""
+    return {
+        label: Line2D([], [], linestyle="", marker=" ><"[side] if is_sideways else triangle, color=INK, mfc="white")
+        for side, (triangle, label) in _LIMITS.items()
+        if (sides == side).any()
+    }
+
+
+def _draw_cloud(ax: Axes, x: Floats, y: Floats, colour: str) -> None:
+    """A cell that holds one point is still seen, so outliers are not lost."""
+    cells, edges = [], []
+    for axis, values, count in ((ax.xaxis, x, 240), (ax.yaxis, y, 150)):
+        transform = axis.get_transform()
+        low, high = transform.transform(np.array(axis.get_view_interval()))
+        cells.append(np.floor((transform.transform(values) - low) / (high - low) * count))
+        edges.append(transform.inverted().transform(np.linspace(low, high, count + 1)))
+    is_inside = (cells[0] >= 0) & (cells[0] < 240) & (cells[1] >= 0) & (cells[1] < 150)
+    counts = np.bincount((cells[1] * 240 + cells[0])[is_inside].astype(int), minlength=240 * 150).reshape(150, 240)
+    shades = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.2), to_rgba(colour, 0.75)])
+    norm = LogNorm(1, max(counts.max(), 2))
+    ax.pcolormesh(*edges, np.ma.masked_equal(counts, 0), cmap=shades, norm=norm, rasterized=True, zorder=0.9)

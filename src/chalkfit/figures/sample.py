@@ -1,0 +1,117 @@
+"""What a result offers to draw: its draws or, failing those, its Gaussian."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.figures.canvas import with_unit
+from chalkfit.results import Result
+
+Names = str | Sequence[str] | None
+
+
+class Sample(NamedTuple):
+    """Values of a model's parameters, as `bound` takes them."""
+
+    draws: Floats  # count × dimension, in random order; there may be none
+    best: Floats | None  # 1 × dimension: the mode
+    source: Literal["posterior", "Gaussian approximation", "prior"]
+
+
+def sample_of(result: Result, count: int = 1000) -> Sample:
+    assert result.bound
+    rng = np.random.default_rng(result.seed)
+    names = [quantity.name for quantity in result.bound.quantities if not quantity.is_derived]
+    mode = np.array([result.estimates[name].map for name in names], float)
+    best = mode[None] if np.isfinite(mode).all() else None
+    if result.draws:
+        return Sample(rng.permutation(result.parameter_draws())[:count], best, "posterior")
+    if best is None or not result.covariance:
+        return Sample(np.empty((0, len(names))), best, "Gaussian approximation")
+    draws = np.repeat(best, count, axis=0)
+    varying = [n for n, name in enumerate(names) if name in result.covariance]
+    centre, root = gaussian_of(result, [names[n] for n in varying])
+    draws[:, varying] = centre + rng.standard_normal((count, len(varying))) @ root.T
+    low, high = np.array([range_of(result, name) for name in names]).T
+    is_possible = ((low <= draws) & (draws <= high)).all(axis=1)
+    return Sample(draws[is_possible] if is_possible.sum() > 40 else draws[:0], best, "Gaussian approximation")
+
+
+def has_gaussian(result: Result, *names: str) -> bool:
+    return all(name in (result.covariance or {}) and result.estimates[name].map is not None for name in names)
+
+
+def gaussian_of(result: Result, names: Sequence[str]) -> tuple[Floats, Floats]:
+    """The mode, and a root of the covariance."""
+    assert result.covariance
+    covariance = np.array([[result.covariance[a][b] for b in names] for a in names])
+    sd = np.sqrt(np.diagonal(covariance))
+    strengths, axes = np.linalg.eigh(covariance / sd / sd[:, None])
+    root = sd[:, None] * axes * np.sqrt(np.maximum(strengths, 0))
+    return np.array([result.estimates[name].map for name in names], float), root
+
+
+def range_of(result: Result, name: str) -> tuple[float, float]:
+    if result.bound:
+        return next(quantity.range for quantity in result.bound.quantities if quantity.name == name)
+    return -np.inf, np.inf
+
+
+def label_of(result: Result, name: str) -> str:
+    return with_unit(name, result.estimates[name].unit)
+
+
+def base_of(name: str) -> str:
+    return name.partition("[")[0]
+
+
+def is_drawable(result: Result, name: str) -> bool:
+    if not result.draws:
+        return has_gaussian(result, name)
+    draws = result.draws[name]
+    return bool(np.isfinite(draws).all() and np.ptp(draws) > 1e-13 * np.abs(draws).max())
+
+
+def expand(known: Sequence[str], names: str | Sequence[str]) -> list[str]:
+    """A name without its brackets stands for all of its levels."""
+    found = []
+    for name in [names] if isinstance(names, str) else names:
+        if not (matches := [other for other in known if name in (other, base_of(other))]):
+            bases = dict.fromkeys(map(base_of, known))
+            raise OptionError(f"There is no '{name}' to draw, only {listing(bases)}.{did_you_mean(str(name), known)}")
+        found += matches
+    if not found:
+        raise OptionError(f"Name at least one of {listing(known)}.")
+    return list(dict.fromkeys(found))
+
+
+def foremost(names: Sequence[str], most: int) -> list[str]:
+    """Those without levels come first, then the first level of each, and so on. They keep their order."""
+    seen: dict[str, int] = {}
+    ranks = {}
+    for name in names:
+        ranks[name] = seen[base_of(name)] = seen.get(base_of(name), 0) + ("[" in name)
+    kept = set(sorted(names, key=ranks.__getitem__)[:most])
+    return [name for name in names if name in kept]
+
+
+def choose(result: Result, names: Names, most: int, limit: int) -> tuple[list[str], str]:
+    """What to draw, and a sentence on what that leaves out. `most` is the default's size."""
+    if names is not None:
+        chosen = expand(list(result.estimates), names)
+        if len(chosen) > limit:
+            raise OptionError(
+                f"{len(chosen)} quantities are more than this figure's limit of {limit}. "
+                "Name fewer, or show the levels of one with figures.intervals."
+            )
+        if lacking := [name for name in chosen if not is_drawable(result, name)]:
+            why = "is constant or undefined in the draws" if result.draws else "has neither draws nor a covariance"
+            raise OptionError(f"{lacking[0]} cannot be drawn: it {why}. Leave it out, or fit with another method.")
+        return chosen, ""
+    parameters = [name for name, estimate in result.estimates.items() if not estimate.is_derived]
+    if not (chosen := foremost([name for name in parameters if is_drawable(result, name)], most)):
+        raise OptionError(f"This fit has neither draws nor a Gaussian approximation to draw. {result.verdict}")
+    return chosen, f" Shown are {len(chosen)} of the {len(parameters):,} parameters." * (len(chosen) < len(parameters))

@@ -1,0 +1,111 @@
+"""What the ways of showing a fit have in common."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from chalkfit.arrays import Floats
+from chalkfit.figures.arrangement import Arrangement
+from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS, literal, percent
+from chalkfit.figures.points import draw_points, limit_entries
+from chalkfit.figures.sample import Sample
+from chalkfit.figures.scales import Scale
+
+# The legend's entries, and the caption.
+Painted = tuple[dict[str, Any], str]
+
+PREDICTION_ALPHA, CREDIBLE_ALPHA = 0.13, 0.38
+
+
+@dataclass(frozen=True)
+class Scene:
+    plan: Arrangement
+    sample: Sample
+    level: float
+    log_x: bool | None = None
+    log_y: bool | None = None
+
+    @property
+    def has_draws(self) -> bool:
+        return len(self.sample.draws) > 0
+
+    @property
+    def has_fit(self) -> bool:
+        return self.has_draws or self.sample.best is not None
+
+    @property
+    def centre_name(self) -> str:
+        return f"{self.sample.source} median" if self.sample.best is None else "best fit"
+
+    @property
+    def caveat(self) -> str:
+        if not self.has_draws:
+            return " There are no bands, since the fit has neither draws nor a usable Gaussian approximation."
+        return " The bands come from the Gaussian approximation, since the fit has no draws." * self._is_gaussian
+
+    @property
+    def _is_gaussian(self) -> bool:
+        return self.sample.source == "Gaussian approximation"
+
+    def band_name(self, kind: str) -> str:
+        return (
+            f"{percent(self.level)} {'prior ' * (self.sample.source == 'prior')}{kind}"
+            + " (Gaussian)" * self._is_gaussian
+        )
+
+    def band_entry(self, kind: str, alpha: float, is_grouped: bool) -> dict[str, Any]:
+        patch = Patch(color=INK if is_grouped else BLUE, alpha=alpha, linewidth=0)
+        return {self.band_name(kind): patch} if self.has_draws else {}
+
+    def data_entries(self, is_grouped: bool) -> dict[str, Any]:
+        names = list(self.plan.groups) if is_grouped else ["data" if self.plan.errors is None else "data ± error"]
+        entries = {
+            name: Line2D([], [], linestyle="", marker=style_of(n)[1], ms=5, color=style_of(n)[0] if is_grouped else INK)
+            for n, name in enumerate(names)
+        }
+        return entries | limit_entries(self.plan.seen.sides)
+
+
+def style_of(group: int) -> tuple[str, str]:
+    """A colour and a marker. No two of the first 36 groups have both the same."""
+    return COLOURS[group % len(COLOURS)], MARKERS[(group + group // len(COLOURS)) % len(MARKERS)]
+
+
+def covering(data: Floats, model: list[Floats], is_log: bool, reach: float = 0.6) -> Scale:
+    """All the data, and as much of the model as lies within `reach` times their range of them."""
+    scale = Scale.of(data, is_log)
+    widest = scale.widened(reach)
+    shown = [np.clip(values.ravel(), widest.low, widest.high) for values in model]
+    return Scale.of(np.concatenate([[scale.low, scale.high], *shown]), is_log)
+
+
+def departure(values: Floats, centre: Floats, is_log: bool) -> Floats:
+    with np.errstate(all="ignore"):
+        return values / centre if is_log else values - centre
+
+
+def draw_residuals(
+    scene: Scene, ax: Axes, x: Floats, centre: Floats, is_log: bool, is_grouped: bool, bands: list[Floats]
+) -> None:
+    """The x axis must be set. `bands` are departures that should be in view too."""
+    plan, level = scene.plan, float(is_log)
+    residuals = departure(plan.y, centre, is_log)
+    errors = None if is_log else plan.errors
+    covering(
+        np.append(residuals if errors is None else [residuals - errors, residuals + errors], level), bands, is_log
+    ).apply(ax, "y", 0.1, ticks=4)
+    ax.axhline(level, color=GREY, linewidth=0.8, zorder=2.1)
+    for n, rows in enumerate(plan.groups.values() if is_grouped else [np.arange(len(x))]):
+        colour, marker = style_of(n) if is_grouped else (INK, "o")
+        own = None if errors is None else errors[rows]
+        draw_points(ax, x[rows], residuals[rows], colour, marker, plan.seen.sides[rows], own)
+    ax.set_ylabel("data / fit" if is_log else "data − fit")
+
+
+def label_axes(main: Axes, below: Axes | None, x_title: str, y_title: str) -> None:
+    main.set_ylabel(literal(y_title, 40))
+    (below or main).set_xlabel(literal(x_title, 70))
