@@ -1,0 +1,164 @@
+"""Which estimates the priors decide, by power scaling.
+
+Raising a prior to a power changes any posterior mean at a rate that is its covariance with the log prior. So the
+draws tell, with no refit, how far a prior pulls each quantity and what share of its precision the prior supplies.
+The likelihood's share is the rest, and its pull the opposite, so the rows need not be evaluated again.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats
+from chalkfit.checks.check import Check
+from chalkfit.checks.predictive_residuals import normal_score, trusted_draws
+from chalkfit.distributions.distribution import untruncated
+from chalkfit.errors import listing
+from chalkfit.expressions import Program
+from chalkfit.inference.run import Inference
+from chalkfit.posterior import BoundModel
+from chalkfit.posterior.bound import BoundParameter
+from chalkfit.posterior.leaves import at_points
+
+_MOST_NUMBERS = 2_000_000
+_DECIDING_SHARE = 0.5
+# In posterior standard deviations: a pull that always counts, and one that counts if it comes from a conflict.
+_DECIDING_PULL = 1.0
+_NOTICEABLE_PULL = 0.5
+# Standard deviations between what the prior and the data say.
+_CONFLICT = 2.7
+
+
+@dataclass(frozen=True)
+class Influence:
+    """One entry for each quantity."""
+
+    pull: Floats  # of all the scaled priors, in posterior standard deviations
+    share: Floats
+    # Likewise of the quantity's own prior; zero where it has none that is scaled.
+    own_pull: Floats
+    own_share: Floats
+
+    @property
+    def is_conflict(self) -> Bools:
+        # For a Normal prior and Normal data that agree, the pull has the variance share × (1 - share).
+        share = np.clip(self.own_share, 0.01, 0.9)
+        is_beyond_chance = np.abs(self.own_pull) > _CONFLICT * np.sqrt(share * (1 - share))
+        return is_beyond_chance & (np.abs(self.own_pull) > _NOTICEABLE_PULL)
+
+    @property
+    def is_decided(self) -> Bools:
+        return self.is_conflict | (self.share > _DECIDING_SHARE) | (np.abs(self.pull) > _DECIDING_PULL)
+
+
+def check_prior_sensitivity(inference: Inference) -> Check | None:
+    bound, names = inference.bound, inference.posterior.names
+    draws = trusted_draws(inference, min(4_000, max(400, _MOST_NUMBERS // len(names))))
+    if draws is None or bound is None:
+        return None
+    if not any(map(_is_scaled, bound.parameters.values())):
+        return Check("ok", "The priors are flat or Jeffreys', so they hold no information to weigh against the data.")
+    found = influence(bound, draws)
+    decided = np.flatnonzero(found.is_decided)
+    figures = {
+        "decided": {names[n]: "conflict" if found.is_conflict[n] else "weak_data" for n in decided},
+        "pull": dict(zip(names, found.pull.tolist(), strict=True)),
+        "share": dict(zip(names, found.share.tolist(), strict=True)),
+    }
+    if not len(decided):
+        return Check("ok", "The data, not the priors, decide every estimate.", figures)
+
+    conflicts = sorted(np.flatnonzero(found.is_conflict), key=lambda n: -abs(found.own_pull[n]))
+    is_own = (found.own_share > _DECIDING_SHARE) | (np.abs(found.own_pull) > _DECIDING_PULL)
+    weak = [n for n in decided if is_own[n] and n not in conflicts]
+    others = [n for n in decided if n not in conflicts and n not in weak]
+    if not conflicts and not weak:
+        weak, others = others, []
+    sentences = []
+    if conflicts:
+        wants = [f"a {'higher' if found.own_pull[n] < 0 else 'lower'} {names[n]}" for n in conflicts]
+        sentences.append(
+            f"Prior and data conflict: the data want {listing(wants, most=6)} than the "
+            f"{'priors allow' if len(wants) > 1 else 'prior allows'}, so the estimate is a compromise. "
+            "Check the prior's numbers and units with chalkfit priors, or widen it."
+        )
+    if weak:
+        it = "them" if len(weak) > 1 else "it"
+        sentences.append(
+            f"The data say little about {listing((names[n] for n in weak), most=6)}, so the prior decides {it}. "
+            f"Quote {it} only with the prior, or measure where the model depends on {it} more."
+        )
+    if others:
+        verb = "move" if len(others) > 1 else "moves"
+        sentences.append(f"{listing((names[n] for n in others), most=6)} {verb} with the prior too.")
+        figures["decided"] |= {names[n]: "follows" for n in others}
+    return Check("warn", " ".join(sentences), figures)
+
+
+def influence(bound: BoundModel, draws: Floats) -> Influence:
+    """`draws` is draws × quantities."""
+    count = len(draws)
+    # Normal scores are the same for a quantity and for its logarithm, and tame heavy tails.
+    share_below = (np.arange(count) + 0.5) / count
+    ladder = np.sign(share_below - 0.5) * normal_score(np.log(np.minimum(share_below, 1 - share_below)))
+    scores = np.empty_like(draws)
+    np.put_along_axis(scores, np.argsort(draws, axis=0), ladder[:, None] / ladder.std(), axis=0)
+    scores[:, ~(draws.max(axis=0) > draws.min(axis=0))] = 0
+
+    own, filled = np.zeros_like(draws), np.zeros(draws.shape[1])
+    for parameter, term in zip(bound.parameters.values(), bound.priors, strict=True):
+        if _is_scaled(parameter):
+            values = draws[:, parameter.positions]
+            log_prior = np.broadcast_to(Program([term.formula]).run(at_points(draws))[0], values.shape)
+            own[:, parameter.positions] = _informative_part(parameter, log_prior, values)
+            filled[parameter.positions] = _share_filled(parameter, values)
+    rest = own.sum(axis=1, keepdims=True) - own
+
+    def effects(weights: Floats) -> tuple[Floats, Floats]:
+        products = weights * rest
+        through_others = products.mean(axis=0)
+        # Hundreds of other priors add noise. The error allows for draws that are worth half their number.
+        is_real = np.abs(through_others) > 3.5 * products.std(axis=0) * math.sqrt(2 / count)
+        direct = (weights * own).mean(axis=0)
+        return direct + np.where(is_real, through_others, 0), direct
+
+    (pull, own_pull), (share, own_share) = effects(scores), effects(1 - scores**2)
+    return Influence(pull, np.maximum(share, filled), own_pull, np.maximum(own_share, filled))
+
+
+def _is_scaled(parameter: BoundParameter) -> bool:
+    """In a hierarchy, the priors below the top are part of the model of the data."""
+    return parameter.prior.is_proper and not parameter.declared.parents
+
+
+def _informative_part(parameter: BoundParameter, log_prior: Floats, values: Floats) -> Floats:
+    """The log prior about its mean, less any slope between that of a prior flat in x and one flat in log(x).
+
+    Either says nothing, and otherwise the answer would depend on which of the two the model happens to estimate.
+    """
+
+    def centred(array: Floats) -> Floats:
+        finite = np.where(np.isfinite(array), array, np.nan)
+        return np.nan_to_num(finite - np.nansum(finite, axis=0) / np.maximum(np.isfinite(array).sum(axis=0), 1))
+
+    lower = parameter.prior.support()[0]
+    distances = [values] * (lower.is_constant and lower.value >= 0) + [1 - values] * (parameter.prior.name == "Beta")
+    found = centred(log_prior)
+    with np.errstate(all="ignore"):
+        for logs in (centred(np.log(distance)) for distance in distances):
+            slope = np.nan_to_num((found * logs).sum(axis=0) / (logs * logs).sum(axis=0))
+            found = found - np.clip(slope, -1, 0) * logs
+    return found
+
+
+def _share_filled(parameter: BoundParameter, values: Floats) -> Floats | float:
+    """A power leaves a level prior as it is. Its share is the posterior's variance as a part of its own."""
+    base, (lower, upper) = untruncated(parameter.prior), parameter.prior.support()
+    is_level = base.name in ("Uniform", "LogUniform", "Flat") or (
+        base.name == "Beta" and all(value.is_constant and value.value <= 1 for _, _, value in base.arguments())
+    )
+    if not (is_level and lower.is_constant and upper.is_constant):
+        return 0.0
+    scale = np.log if base.name == "LogUniform" else np.asarray
+    return 12 * np.var(scale(values) / (scale(upper.value) - scale(lower.value)), axis=0)
