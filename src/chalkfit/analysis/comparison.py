@@ -98,9 +98,10 @@ def _unreliable_rows(bound: BoundModel, loo: LeaveOneOut) -> tuple[str, ...]:
 
 def _warnings(scores: Mapping[str, Score], rows: int) -> Iterator[str]:
     for name, score in scores.items():
+        # The Gaussian approximation plays no part here, and it is no news that a worse model fits poorly.
+        ignored = ("gaussian", "predictive", "prior_sensitivity") if score.is_worse else ("gaussian",)
         for title, check in score.fit.checks.items():
-            # The Gaussian approximation plays no part here.
-            if check.status != "ok" and title != "gaussian":
+            if check.status != "ok" and title not in ignored:
                 yield f"{name}: the {title} check {'failed' if check.status == 'fail' else 'warns'}. {check.message}"
         if score.unreliable_rows:
             k = np.concatenate(list(score.pareto_k.values()))
@@ -130,11 +131,11 @@ def _verdict(scores: Mapping[str, Score]) -> str:
         reason = "rests on rows whose scores are unreliable"
     else:
         reason = "is too small to matter" if lead <= _LEAST_LEAD else "is within two standard errors"
+    behind = f"{listing(worse)} {'is' if len(worse) == 1 else 'are'} clearly worse. " * bool(worse)
     return (
-        f"{listing([best, *level])} predict about equally well: "
-        f"the lead of {best}, {with_error(lead, error)}, {reason}. "
-        + f"{listing(worse)} {'is' if len(worse) == 1 else 'are'} clearly worse. " * bool(worse)
-        + f"These data cannot tell {'the first ' + str(len(level) + 1) if worse else 'them'} apart."
+        f"{behind}The lead of {best} over {level[0]}, {with_error(lead, error)}, {reason}. "
+        + f"Nor is it clear over {listing(level[1:])}. " * (len(level) > 1)
+        + "These data cannot tell them apart."
     )
 
 

@@ -10,9 +10,16 @@ from numpy.typing import ArrayLike
 
 from chalkfit.analysis.curves_levels import NewLevels, bind_with_new_levels
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.distributions.distribution import Distribution, both, expressions_in, within_domain
+from chalkfit.distributions.distribution import (
+    Distribution,
+    Truncated,
+    both,
+    expressions_in,
+    within_domain,
+    within_support,
+)
 from chalkfit.errors import FitError, OptionError, did_you_mean, listing
-from chalkfit.expressions import ONE, Expr, walk
+from chalkfit.expressions import INFINITY, ONE, Expr, add_up, constant, exp, ifelse, walk
 from chalkfit.language import Likelihood, Model
 from chalkfit.posterior import BoundModel
 from chalkfit.posterior.columns import Columns
@@ -20,6 +27,8 @@ from chalkfit.posterior.leaves import take
 from chalkfit.posterior.observations import Observations
 from chalkfit.results import Result
 from chalkfit.tables import Table, read_table
+
+_MOST_TERMS = 100
 
 
 @dataclass(frozen=True)
@@ -36,13 +45,13 @@ class Curve:
 
     @cached_property
     def _mean(self) -> Expr | None:
-        mean = self.distribution.mean()
+        mean = self.distribution.mean() or _mean_of_truncated_counts(self.distribution)
         may_not_exist = mean is None or any(part.is_constant and np.isnan(part.value) for part in walk(mean))
         return None if may_not_exist else mean
 
     @property
     def centre(self) -> Literal["mean", "median"]:
-        """What `expected` gives: the median where the distribution is truncated, or may have no mean."""
+        """What `expected` gives: the median where the mean may not exist, or has no formula, as after truncation."""
         return "mean" if self._mean else "median"
 
     def expected(self, parameters: Floats) -> Floats:
@@ -76,6 +85,27 @@ class Curve:
         exprs = expressions_in(self.distribution)
         taken = dict(zip(exprs, take(exprs, rows), strict=True))
         return replace(self, distribution=self.distribution.map(taken.__getitem__), size=len(rows))
+
+
+def _mean_of_truncated_counts(distribution: Distribution) -> Expr | None:
+    """A count's median moves in whole steps, which makes a poor curve."""
+    if not (isinstance(distribution, Truncated) and distribution.is_discrete):
+        return None
+    base, lower, upper = distribution.base, distribution.lower, distribution.upper
+    if not (lower.is_constant and upper.is_constant and (mean := base.mean())):
+        return None
+
+    def total(counts: range) -> Expr:
+        terms = (ifelse(within_support(base, k), k * exp(base.log_density(k)), 0) for k in map(constant, counts))
+        return add_up(terms)
+
+    least = int(max(lower.value, 1))
+    if upper.value - least < _MOST_TERMS:
+        return total(range(least, int(upper.value) + 1)) / exp(distribution.log_mass())
+    # Taking away many terms would leave no digits.
+    if upper is INFINITY and least <= 3:
+        return (mean - total(range(1, least))) / exp(distribution.log_mass())
+    return None
 
 
 def curve_on(

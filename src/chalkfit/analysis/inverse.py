@@ -19,8 +19,8 @@ from chalkfit.analysis.inverse_samples import Sample
 from chalkfit.analysis.prediction_design import Design
 from chalkfit.analysis.prediction_result import Outcome, Unknown
 from chalkfit.arrays import Floats
-from chalkfit.errors import OptionError
-from chalkfit.posterior.leaves import data
+from chalkfit.errors import DataError, OptionError
+from chalkfit.posterior.leaves import data, known_values, uncertain
 
 _POINTS = 25  # on each of three scales
 _VALUES_IN_A_BLOCK = 1_000_000
@@ -39,11 +39,12 @@ def read_off(design: Design, column: str, sample: Sample, parameters: Floats, le
     repeats = math.ceil(_DRAWS_FOR_NEW_LEVELS / len(parameters)) if curve.new_levels else 1
     draws = np.concatenate([curve.with_new_levels(parameters, rng) for _ in range(repeats)])
     search = _Search(design, column, sample, draws, _grid(standards))
+    _require_possible(search.curve(search.grid), sample)
 
     # Readings that are all beyond a limit bound x on one side only, so all the doubt goes there.
     is_limit = sample.side != 0
     margin = float(special.ndtri(level if is_limit else (1 + level) / 2))
-    unknown = _interpreted(search, search.stretches(margin))
+    unknown = _interpreted(search, search.stretches(_widened_at_a_blank(search, margin)))
     notes = [unknown.note]
     if is_limit:
         side = "below" if sample.side < 0 else "above"
@@ -53,8 +54,35 @@ def read_off(design: Design, column: str, sample: Sample, parameters: Floats, le
     if unknown.estimate is not None and search.chance_of_scatter(unknown.estimate) < _SUSPECT_SCATTER:
         notes.append("The replicates differ more than the standards' do, so the interval is too narrow. Check them.")
     if not search.is_monotonic and unknown.outcome not in ("ambiguous", "off_curve", "undetermined"):
-        notes.append(f"The curve is not monotonic, so a {column} beyond the standards may give the same reading.")
+        notes.append(
+            f"The curve is not monotonic, so values of {column} beyond the standards may give the same reading."
+        )
     return replace(unknown, note=" ".join(filter(None, notes)))
+
+
+def _require_possible(curve: Curve, sample: Sample) -> None:
+    """Against bounds that other columns set, as the number of trials does."""
+    for end, side in zip(curve.distribution.support(), (-1, 1), strict=True):
+        if not uncertain(end):
+            bounds = known_values(end, curve.size).reshape(-1, len(sample.rows))
+            is_beyond = (side * (sample.values - bounds) > 0).all(axis=0) & (sample.sides != -side)
+            if is_beyond.any():
+                n = int(is_beyond.argmax())
+                raise DataError(
+                    f"Sample {sample.name} reads {sample.texts[n]}, but this {curve.distribution.name} cannot go "
+                    f"{'above' if side > 0 else 'below'} {bounds[0, n]:g}. Correct the reading."
+                )
+
+
+def _widened_at_a_blank(search: "_Search", margin: float) -> float:
+    """A reading that noise has carried beyond the blank would squeeze its interval to nothing.
+
+    So its chance at each x counts relative to its chance at zero, as in the CLs limits of particle physics.
+    """
+    distances = search.on_grid * np.sign(search.on_grid[0])
+    if search.grid[0] != 0 or distances[0] > _BEYOND_DOUBT or distances[0] > distances.min() + 0.01:
+        return margin
+    return float(-special.ndtri(special.ndtr(-margin) * 2 * special.ndtr(-distances[0])))
 
 
 def _grid(standards: Floats) -> Floats:
@@ -90,12 +118,12 @@ class _Search:
         under, over = _average(special.ndtr(combined)), _average(special.ndtr(-combined))
         return np.where(under < over, special.ndtri(under), -special.ndtri(over))
 
-    def _curve(self, xs: Sequence[float] | Floats) -> Curve:
+    def curve(self, xs: Sequence[float] | Floats) -> Curve:
         return self.design.curve([row | {self.column: float(x)} for x in xs for row in self.sample.rows])
 
     def _tails(self, xs: Sequence[float] | Floats) -> tuple[list[Floats], list[Floats]]:
         """The log chances of lying below, and above, each end of each reading: draws × xs × readings."""
-        curve, sample = self._curve(xs), self.sample
+        curve, sample = self.curve(xs), self.sample
         is_defined = curve.is_defined(self.draws)
 
         def tail(function: Callable[..., object], ends: Floats, at_infinity: float) -> Floats:
@@ -143,7 +171,7 @@ class _Search:
     def shape(self) -> Floats:
         """The typical curve on the grid."""
         thinned = self.draws[:: max(1, len(self.draws) // _DRAWS_FOR_THE_SHAPE)]
-        values = self._curve(self.grid).expected(thinned).reshape(len(thinned), len(self.grid), -1)
+        values = self.curve(self.grid).expected(thinned).reshape(len(thinned), len(self.grid), -1)
         return np.nanmedian(values.mean(axis=2), axis=0)
 
     def turns_within(self, low: float, high: float) -> bool:

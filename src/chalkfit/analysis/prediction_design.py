@@ -88,7 +88,7 @@ class Design:
 
     def with_levels(self, rows: Sequence[Row]) -> tuple[list[list[Row]], bool]:
         """Each row with every fitted combination of the levels that it leaves open; and whether some are cut."""
-        unnamed = {name: UNNAMED for name in self.new if name in self.columns}
+        unnamed = dict.fromkeys(self._unnamed(rows[0]), UNNAMED)
         rows = [unnamed | {name: self._spelt(name, cell) for name, cell in row.items()} for row in rows]
         self._require_nested(rows)
         lacking = [name for name in self.columns if name not in rows[0] and name not in self.continuous]
@@ -139,6 +139,15 @@ class Design:
             return curve_on(self.bound, self.seen.name, {}).on_rows(np.zeros(len(rows), np.intp))
         columns = {name: [cell(row, name) for row in rows] for name in self.columns}
         return curve_on(self.bound, self.seen.name, columns, self.new)
+
+    def _unnamed(self, given: Row) -> list[str]:
+        """The new levels that have no name. The wells of a new plate are among them, if a well means nothing alone."""
+        model = self.bound.model
+        new = [name for name in self.columns if name in self.new and name not in given]
+        indices = [item.index for item in (*model.parameters.values(), *model.definitions.values())]
+        indices += [(leaf.value[0],) for leaf in model.spans if leaf.op == "matches"]
+        alone = {name for index in indices if set(index).isdisjoint(new) for name in index}
+        return [name for name in self.columns if name in new or (name in self.levels and name not in alone)]
 
     def _spelt(self, name: str, cell: Cell) -> Cell:
         """The file's spelling of a level given as 5 for 5.0. A level is new only if the user has said so."""

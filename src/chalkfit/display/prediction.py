@@ -24,7 +24,7 @@ def _forward(prediction: Prediction) -> list[RenderableType]:
     percent = f"{prediction.level * 100:g}%"
     for name, predicted in prediction.responses.items():
         unit = f" ({predicted.unit})" * bool(predicted.unit)
-        headers = [*predicted.at, f"expected {name}{unit}", f"{percent} credible", f"new measurement, {percent}"]
+        headers = [*predicted.at, f"expected {name}{unit}", f"{percent} credible band", f"{percent} prediction band"]
         headers += [key.removeprefix("p_").replace("_", " ") for key in predicted.chances]
         rows = [_row(predicted, n) for n in range(min(len(predicted), _MOST_ROWS_SHOWN))]
         parts += [_table([*headers, ""], rows), ""]
