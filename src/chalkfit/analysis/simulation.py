@@ -1,12 +1,12 @@
 """New data from a model, for one set of parameter values."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chalkfit.analysis.curves import level_columns
+from chalkfit.analysis.simulation_design import Design
 from chalkfit.analysis.simulation_limits import Cells, censor, evaluator
 from chalkfit.analysis.simulation_responses import DRAWN, Response, plan_responses
 from chalkfit.arrays import Bools, Floats, Ints
@@ -26,19 +26,13 @@ def simulate_table(bound: BoundModel, parameters: Floats, rng: np.random.Generat
     Raises ModelError if the model has no meaning at these values.
     """
     rows = {seen.name: seen.rows for seen in bound.observations}
-    cells = simulate_cells(bound, plan_responses(bound.model), rows, parameters, rng)
+    cells = simulate_cells(Design(bound, plan_responses(bound.model), rows, {}, ()), parameters, rng)
     return _binder(bound, cells).columns.table
 
 
-def simulate_cells(
-    bound: BoundModel,
-    responses: Sequence[Response],
-    rows: Mapping[str, Ints],
-    parameters: Floats,
-    rng: np.random.Generator,
-    digits: int | None = None,
-) -> Cells:
-    """Every column, by the model's name for it. Of `bound` only the layout is used; `rows` is by response."""
+def simulate_cells(design: Design, parameters: Floats, rng: np.random.Generator, digits: int | None = None) -> Cells:
+    """Every column, by the model's name for it."""
+    bound, responses, rows = design.bound, design.responses, design.rows
     model, columns = bound.model, bound.layout.columns
     cells = {name: np.full(len(columns), np.nan) for name in model.columns}
     simulated, labelled = {response.column for response in responses}, level_columns(model)
@@ -47,6 +41,7 @@ def simulate_cells(
             column = columns[name]
             is_numbers = name not in labelled and column.is_numeric and not column.measurements()[1].any()
             cells[name] = column.numbers() if is_numbers else column.labels()
+    cells |= {name: np.full(len(columns), flag, dtype=object) for name, flag in design.flags.items()}
 
     for response in responses:
         name, own = response.column, rows[response.likelihood.name]
@@ -60,7 +55,7 @@ def simulate_cells(
     return cells
 
 
-def rounded_to(values: Floats, digits: int) -> Floats:
+def _rounded_to(values: Floats, digits: int) -> Floats:
     return np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
 
 
@@ -101,7 +96,7 @@ def _measure(
         read_back = response_of(cells)
         if digits and not distribution.is_discrete:
             # A value that rounding would carry onto a bound keeps its digits.
-            short = rounded_to(cells, digits)
+            short = _rounded_to(cells, digits)
             cells = np.where((lower < response_of(short)) & (response_of(short) < upper), short, cells)
 
     if (wrong := ~np.isclose(read_back, drawn, rtol=1e-6, atol=1e-6 * np.abs(drawn).max())).any():

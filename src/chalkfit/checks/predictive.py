@@ -68,7 +68,9 @@ def _findings(bound: BoundModel, residuals: Residuals, chance: float) -> Iterato
     outliers = extreme[: np.flatnonzero(is_far)[-1] + 1] if is_far.any() else extreme[:0]
     ordinary = np.delete(np.arange(len(residuals.rows)), outliers)
 
-    found = [*_spread(residuals, ordinary, limit), *_zeros(residuals, limit)]
+    found = _spread(residuals, ordinary, limit)
+    # Counts that vary too much have a few zeros too many, which is no fault of its own.
+    found += [zeros for zeros in _zeros(residuals, limit) if not found or abs(zeros.size) > 0.1 * len(ordinary)]
     if len(ordinary) >= _FEWEST_ROWS_FOR_SHAPE and not found:
         found = _fanning(residuals, ordinary, limit) or ([] if trend else _shape(residuals, ordinary, limit))
     yield from found

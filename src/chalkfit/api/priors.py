@@ -1,0 +1,94 @@
+"""`chalkfit.priors` and `chalkfit.suggest`."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from chalkfit.analysis.priors import examine_priors
+from chalkfit.analysis.priors_result import PriorsResult
+from chalkfit.api.fitting import Folder, require_place
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
+from chalkfit.defaults import LEVEL, SEED
+from chalkfit.display.priors import render_priors, render_suggestions
+from chalkfit.display.text import as_text
+from chalkfit.distributions.suggestions import Suggestion, suggest_priors
+from chalkfit.errors import ModelError, OptionError
+from chalkfit.language import require_fittable
+from chalkfit.posterior import bind, select_rows
+from chalkfit.posterior.selection import unmatched_text
+from chalkfit.results import strict
+
+
+@dataclass(frozen=True, repr=False)
+class Priors(PriorsResult):
+    """What the priors say. Printing it gives the terminal's table."""
+
+    def __repr__(self) -> str:
+        return as_text(render_priors(self))
+
+
+class Suggestions(tuple[Suggestion, ...]):
+    """Priors that say what is known, best first."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return strict({"suggestions": [asdict(suggestion) for suggestion in self]})
+
+    def __repr__(self) -> str:
+        return as_text(render_suggestions(self))
+
+
+def priors(
+    model: ModelLike,
+    data: DataLike = None,
+    *,
+    where: str | None = None,
+    missing: Markers = (),
+    sheet: str | None = None,
+    level: float = LEVEL,
+    seed: int = SEED,
+    out: Folder | None = None,
+    pdf: bool = False,
+) -> Priors:
+    """Show what each prior says and, with data, what the model expects before fitting.
+
+    `out` is a folder for a report with figures (with `pdf`, as PDF too). The other options are those of `fit`.
+    """
+    check_level(level)
+    check_seed(seed)
+    parsed = read_model(model)
+    if data is None and (where is not None or missing or sheet is not None):
+        raise OptionError("--where, --missing and --sheet are about the data. Give the data after the model.")
+    if data is not None:
+        require_fittable(parsed)
+    elif not parsed.parameters:
+        raise ModelError(f"{parsed.source.name} has no priors. Add one, such as: size ~ LogNormal(5 to 90)")
+    require_place(out, pdf)
+    bound, notes = None, []
+    if data is not None:
+        table = read_data(data, missing, sheet)
+        notes = unmatched_text(parsed, table)
+        bound = bind(parsed, select_rows(table, where, parsed))
+        bound.jeffreys  # noqa: B018  A Jeffreys prior that a fit would refuse is refused here too.
+    found = examine_priors(parsed, bound, level, int(seed))
+    result = Priors(**vars(replace(found, notes=(*notes, *found.notes))))
+    if out is not None:
+        from chalkfit.report import write_priors
+
+        write_priors(result, out, pdf=pdf)
+    return result
+
+
+def suggest(
+    low: float,
+    high: float,
+    *,
+    typical: float | None = None,
+    min: float | None = None,
+    max: float | None = None,
+    name: str = "x",
+) -> Suggestions:
+    """Priors for a quantity that is plausibly from `low` to `high`, and cannot be below `min` or above `max`."""
+    lower, upper = -math.inf if min is None else min, math.inf if max is None else max
+    return Suggestions(suggest_priors(low, high, typical=typical, lower_bound=lower, upper_bound=upper, name=name))

@@ -1,0 +1,146 @@
+"""`chalkfit.simulate`."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalkfit.analysis.prediction_values import At
+from chalkfit.analysis.simulation import simulate_cells
+from chalkfit.analysis.simulation_design import Design, design_from_table, design_from_values
+from chalkfit.analysis.simulation_values import Settings, draw_the_rest, outside_priors, read_settings
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, read_data, read_model
+from chalkfit.defaults import SEED
+from chalkfit.errors import OptionError, listing
+from chalkfit.files import write_new_files
+from chalkfit.language import Model, require_fittable
+from chalkfit.posterior import select_rows
+from chalkfit.results import strict
+from chalkfit.tables import csv_text
+
+# The reader looks for the header near the top of a file.
+_MOST_COMMENT_LINES = 100
+_VALUES_IN_A_LINE = 4
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation(Mapping[str, NDArray[Any]]):
+    """Simulated columns under the model's headers. It can be passed to `fit` as it is."""
+
+    columns: Mapping[str, NDArray[Any]]
+    truth: Mapping[str, float]  # every parameter and derived quantity
+    drawn: tuple[str, ...]  # the parameters that were not set, and came from their priors
+    model_name: str
+    seed: int
+    notes: tuple[str, ...]
+
+    def __getitem__(self, header: str) -> NDArray[Any]:
+        return self.columns[header]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def to_csv(self) -> str:
+        values = [f"{name} = {value:.10g}" for name, value in self.truth.items()]
+        step = max(_VALUES_IN_A_LINE, math.ceil(len(values) / _MOST_COMMENT_LINES))
+        comments = [f"Simulated, not measured: chalkfit simulate, from {self.model_name} with seed {self.seed}."]
+        comments += [f"True values: {', '.join(values[n : n + step])}" for n in range(0, len(values), step)]
+        return csv_text(self._cells(), comments)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        about = {"simulated": True, "seed": self.seed, "rows": self.rows, "truth": self.truth, "drawn": self.drawn}
+        return strict(about | {"notes": self.notes, "data": self._cells()})
+
+    def _cells(self) -> dict[str, list[Any]]:
+        """Whole numbers are written without a decimal point."""
+        return {
+            header: [int(c) if isinstance(c, float) and c.is_integer() and abs(c) < 1e15 else c for c in cells.tolist()]
+            for header, cells in self.columns.items()
+        }
+
+    def __repr__(self) -> str:
+        values = listing(f"{name} = {value:.4g}" for name, value in self.truth.items())
+        return f"{self.rows:,} simulated row{'s' * (self.rows != 1)}, with {values}."
+
+
+def simulate(
+    model: ModelLike,
+    data: DataLike = None,
+    *,
+    set: Settings = (),
+    at: At = (),
+    count: int | None = None,
+    replicates: int = 1,
+    digits: int | None = None,
+    where: str | None = None,
+    missing: Markers = (),
+    sheet: str | None = None,
+    seed: int = SEED,
+    out: str | os.PathLike[str] | None = None,
+) -> Simulation:
+    """Simulate measurements from the values in `set`. Parameters that it leaves out come from their priors.
+
+    The rows are those of `data`, or every combination of the values in `at`, each `replicates` times. `count` is
+    the number of points in a range such as "0 to 10" or "1 to 100 log" or, without `at`, the number of rows.
+    `digits` rounds the measurements. `out` is a new CSV file: one that exists is never overwritten.
+    """
+    check_seed(seed)
+    for option, value, most in (("count", count, None), ("replicates", replicates, None), ("digits", digits, 17)):
+        if value is not None and (not hasattr(value, "__index__") or not 1 <= value <= (most or value)):
+            raise OptionError(
+                f"--{option} is a whole number, {f'1 to {most}' if most else '1 or more'}, not {value!r}."
+            )
+    parsed = read_model(model)
+    require_fittable(parsed)
+    if data is None:
+        if where is not None or missing or sheet is not None:
+            raise OptionError("--where, --missing and --sheet are about a data file. Give one after the model.")
+        design = design_from_values(parsed, at, count, replicates)
+    elif at or count is not None:
+        raise OptionError("The rows come from the file, or from --at and --count. Give one or the other.")
+    else:
+        design = design_from_table(parsed, select_rows(read_data(data, missing, sheet), where, parsed), replicates)
+
+    result = _run(design, set, digits, int(seed))
+    if out is not None:
+        path = Path(os.path.expanduser(out))
+        write_new_files(path.parent, {path.name: result.to_csv().encode()})
+    return result
+
+
+def _run(design: Design, settings: Settings, digits: int | None, seed: int) -> Simulation:
+    bound, rng = design.bound, np.random.default_rng(seed)
+    given = read_settings(bound, settings)
+    parameters = draw_the_rest(bound, given, rng)
+    cells = simulate_cells(design, parameters, rng, digits)
+
+    names = [quantity.name for quantity in bound.quantities]
+    drawn = tuple(name for name, value in zip(names, given, strict=False) if np.isnan(value))
+    values = dict(zip(names, bound.with_derived(parameters[None])[0].tolist(), strict=True))
+    truth = {label: values[label] for item in bound.model.reported for label in bound.layout.labels(item)}
+    notes = list(design.notes)
+    if outside := outside_priors(bound, parameters):
+        notes.append(f"The priors rule out the value set for {listing(outside)}, so a fit cannot find it.")
+    model_name = os.path.basename(bound.model.source.name)
+    return Simulation(_by_header(bound.model, design, cells), truth, drawn, model_name, seed, tuple(notes))
+
+
+def _by_header(model: Model, design: Design, cells: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """What was set comes before what was measured."""
+    simulated = [response.column for response in design.responses]
+    return {model.columns[name].header: cells[name] for name in sorted(cells, key=lambda name: name in simulated)}

@@ -1,0 +1,37 @@
+from typing import Annotated
+
+import typer
+
+import chalkfit
+from chalkfit.cli import options
+from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.defaults import LEVEL, SEED
+
+
+def priors(
+    model: options.Model,
+    data: Annotated[
+        str | None, typer.Argument(metavar="[DATA]", help="Measurements to set beside what the model expects.")
+    ] = None,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    level: options.Level = LEVEL,
+    seed: options.Seed = SEED,
+    out: options.Out = None,
+    pdf: options.Pdf = False,
+    json: options.Json = False,
+) -> None:
+    """Show what the priors say, before fitting."""
+    with showing_progress():
+        result = chalkfit.priors(
+            model, data, where=where, missing=missing or (), sheet=sheet, level=level, seed=seed, out=out, pdf=pdf
+        )
+    if json:
+        print_json(result.to_dict())
+    else:
+        from chalkfit.display.priors import render_priors
+
+        show(render_priors(result))
+    if out is not None:
+        typer.echo(f"The results are in {out}.", err=True)

@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import chalkfit
+from chalkfit.cli import options
+from chalkfit.cli.console import print_json, showing_progress
+from chalkfit.defaults import SEED
+from chalkfit.errors import listing
+
+
+def simulate(
+    model: options.Model,
+    data: Annotated[str | None, Argument(metavar="[DATA]", help="A table on whose rows to simulate.")] = None,
+    set: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A true value. Can be repeated. The others come from their priors."),
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=VALUES",
+            help="Such as dose=1,2,5, 'dose=0 to 10', 'dose=1 to 100 log' or drug=A,B. Can be repeated.",
+        ),
+    ] = None,
+    count: Annotated[
+        int | None, Option(metavar="N", help="The points in a range (11 by default) or, without --at, the rows.")
+    ] = None,
+    replicates: Annotated[int, Option(metavar="N", help="Measure every row this many times.")] = 1,
+    digits: Annotated[int | None, Option(metavar="N", help="Round measurements to N significant digits.")] = None,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    seed: options.Seed = SEED,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write a new CSV file.  [default: print it]")] = None,
+    json: options.Json = False,
+) -> None:
+    """Simulate data from the priors or from given values."""
+    with showing_progress():
+        result = chalkfit.simulate(
+            model,
+            data,
+            set=set or (),
+            at=at or (),
+            count=count,
+            replicates=replicates,
+            digits=digits,
+            where=where,
+            missing=missing or (),
+            sheet=sheet,
+            seed=seed,
+            out=out,
+        )
+    if json:
+        print_json(result.to_dict())
+        return
+    remarks = [f"Note: {note}" for note in result.notes]
+    if set and result.drawn:
+        remarks.append(f"Note: not set, and so drawn from the prior: {listing(result.drawn, most=6)}.")
+    if out is None:
+        # As bytes, so that a redirected file is UTF-8 on every system.
+        typer.echo(result.to_csv().encode(), nl=False)
+    else:
+        remarks.append(f"Wrote {out}: {result!r}")
+    for remark in remarks:
+        typer.echo("".join(c if c.isprintable() else " " for c in remark), err=True)
