@@ -1,7 +1,28 @@
 """Figures for a paper. Each function returns a Matplotlib figure and changes no global setting."""
 
 from chalkfit.figures.canvas import Plot, render
+from chalkfit.figures.chains import ranks, trace
 from chalkfit.figures.fitted import fit
+from chalkfit.figures.forest import comparison, intervals
 from chalkfit.figures.pairs import contours, corner
+from chalkfit.figures.prior_data import prior_curves, prior_ecdfs
+from chalkfit.figures.prior_densities import prior_posterior, priors
+from chalkfit.figures.raw_data import ecdf, scatter
 
-__all__ = ["Plot", "contours", "corner", "fit", "render"]
+__all__ = [
+    "Plot",
+    "comparison",
+    "contours",
+    "corner",
+    "ecdf",
+    "fit",
+    "intervals",
+    "prior_curves",
+    "prior_ecdfs",
+    "prior_posterior",
+    "priors",
+    "ranks",
+    "render",
+    "scatter",
+    "trace",
+]

@@ -6,11 +6,13 @@ import numpy as np
 
 from chalkfit.analysis.curves import Curve
 from chalkfit.arrays import Floats, Ints
+from chalkfit.distributions.distribution import Member
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.sample import Sample
 from chalkfit.figures.scales import Scale
 
 _MOST_VALUES = 4_000_000
+_QUICK_QUANTILES = ("Normal", "LogNormal", "Laplace", "Logistic", "Cauchy", "Exponential", "Weibull")
 
 
 class Bands(NamedTuple):
@@ -29,9 +31,13 @@ def bands_of(plan: Arrangement, curve: Curve, sample: Sample, level: float, pred
     measured = np.empty((0, curve.size))
     if predicts and len(draws):
         # Each draw keeps one quantile of its scatter all along the curve, so the band's edges are smooth.
-        shares = np.repeat((np.arange(len(draws))[:, None] + 0.5) / len(draws), curve.size, axis=1)
-        measured = curve.distribution.quantile(shares, curve.bound.valuation(draws, curve.size))
-        measured = np.where(np.isnan(curves), np.nan, measured) / divisor
+        is_cheap = isinstance(curve.distribution, Member) and curve.distribution.name in _QUICK_QUANTILES
+        repeats = 4 if is_cheap else 1
+        count, value = len(draws) * repeats, curve.bound.valuation(draws, curve.size)
+        shares = ((np.arange(count) + 0.5) / count).reshape(len(draws), repeats).T[..., None]
+        shares = np.stack([np.roll(part, n * len(draws) // repeats) for n, part in enumerate(shares)])
+        measured = curve.distribution.quantile(shares, value)
+        measured = np.where(np.isnan(curves), np.nan, measured).reshape(count, -1) / divisor
     centre = quantiles(curves, [0.5])[0] if sample.best is None else curve.expected(sample.best)[0] / divisor
     return Bands(centre, curves, quantiles(curves, ends), quantiles(measured, ends))
 

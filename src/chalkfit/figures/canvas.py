@@ -86,12 +86,13 @@ def percent(share: float) -> str:
     return f"{share * 100:g}%"
 
 
-def add_legend(ax: Axes, entries: Mapping[str, Any], is_own: bool = True) -> None:
+def add_legend(ax: Axes, entries: Mapping[str, Any], is_own: bool = True, title: str | None = None) -> None:
     """Above the panels of our own figure, where it hides nothing; inside axes that were given."""
     if not entries:
         return
     handles, labels = list(entries.values()), [literal(label, 44, 1) for label in entries]
     style: dict[str, Any] = {"frameon": False, "fontsize": SMALL, "handlelength": 1.5, "columnspacing": 1.3}
+    style |= {"title": title and literal(title, 60, 1), "title_fontsize": SMALL}
     if not is_own:
         ax.legend(handles, labels, **style)
         return
@@ -144,7 +145,7 @@ def render(figure: Figure, formats: Sequence[Format] = ("svg",)) -> dict[str, by
         for kind in formats:
             file = io.BytesIO()
             figure.savefig(file, format=kind, dpi=dots, metadata=undated[kind])
-            files[kind] = _with_plain_ids(file.getvalue()) if kind == "svg" else file.getvalue()
+            files[kind] = _shortened(_with_plain_ids(file.getvalue())) if kind == "svg" else file.getvalue()
     finally:
         figure.set_layout_engine(engine)
     return files
@@ -158,3 +159,8 @@ def _with_plain_ids(svg: bytes) -> bytes:
         lambda found: found[1] + ids.setdefault(found[2], b"i%d" % len(ids)),
         svg,
     )
+
+
+def _shortened(svg: bytes) -> bytes:
+    """Paths to a hundredth of a point, which takes a third off the file."""
+    return re.sub(rb' d="[^"]*"', lambda path: re.sub(rb"(?<=\.\d\d)\d+|\n", b"", path[0]), svg)

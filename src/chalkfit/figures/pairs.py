@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -63,7 +64,7 @@ def corner(result: Result, names: Names = None, *, gaussian: bool = True) -> Fig
     count, grid, scales = len(chosen), result.grid, [scale_of(result, name) for name in chosen]
     # In inches. Matplotlib's automatic layout would take longer than all the drawing.
     side, gap, left, right = max(1.2, 4.0 / count - 0.3 * (count == 1)), 0.1, 0.95, 0.25
-    bottom, top = 0.85 + 0.25 * (result.status == "fail"), 0.6 if count < 3 else 0.15
+    bottom, top = 0.7 + 0.25 * (result.status == "fail"), 0.6 if count < 3 else 0.15
     width, height = left + count * (side + gap) - gap + right, bottom + count * (side + gap) - gap + top
     if count == 1:
         left, height = (left + right) / 2, height - 1.5
@@ -82,15 +83,12 @@ def corner(result: Result, names: Names = None, *, gaussian: bool = True) -> Fig
                 pair = [column, row]
                 _draw_pair(ax, result, grid, [chosen[n] for n in pair], [scales[n] for n in pair], MASSES, gaussian)
             ax.tick_params(labelbottom=row == count - 1, labelleft=column == 0, labelsize=SMALL - 1)
-            ax.xaxis.offsetText.set(visible=row == count - 1, fontsize=SMALL - 2)
-            ax.yaxis.offsetText.set(visible=column == 0, fontsize=SMALL - 2)
             tall = (height - top - bottom + gap) / count - gap
-            ax.xaxis.set_label_coords(0.5, -0.42 / tall)
+            ax.xaxis.set_label_coords(0.5, -0.3 / tall)
             ax.yaxis.set_label_coords(-0.55 / side, 0.5)
-            if row == count - 1:
-                ax.set_xlabel(literal(label_of(result, chosen[column]), letters), fontsize=SMALL + 1)
-            if column == 0:
-                ax.set_ylabel(literal(label_of(result, chosen[row]), letters), fontsize=SMALL + 1)
+            _fit_between_neighbours(ax.xaxis, label_of(result, chosen[column]) * (row == count - 1), letters)
+            if column < row:
+                _fit_between_neighbours(ax.yaxis, label_of(result, chosen[row]) * (column == 0), letters)
     entries = _legend(result, chosen, MASSES if count > 1 else (), gaussian)
     plot.legend(entries.values(), entries, loc="upper right", frameon=False, fontsize=SMALL)
     caption = f"Each parameter's posterior, darker within its {percent(result.level)} interval"
@@ -98,6 +96,21 @@ def corner(result: Result, names: Names = None, *, gaussian: bool = True) -> Fig
     return finish(
         ax, caption + _explanation(result, grid, chosen, MASSES if count > 1 else (), gaussian) + omitted, result
     )
+
+
+def _fit_between_neighbours(axis: Axis, label: str, letters: int) -> None:
+    """Drops ticks that would run into the next panel's, and moves a power of ten from the corner into the label."""
+    ticks, transform = np.array(axis.get_majorticklocs()), axis.get_transform()
+    low, high = transform.transform(np.array(axis.get_view_interval()))
+    places = (transform.transform(ticks) - low) / (high - low)
+    inner = ticks[(places > 0.02) & (places < 0.88)]
+    axis.set_ticks(inner if len(inner) > 1 else ticks[(places >= 0) & (places <= 1)])
+    formatter = axis.get_major_formatter()
+    formatter.set_locs(list(axis.get_majorticklocs()))
+    offset = formatter.get_offset()
+    axis.offsetText.set_visible(False)
+    if label:
+        axis.set_label_text(literal(f"{label} {'×' * offset[:1].isdigit()}{offset}", letters), fontsize=SMALL + 1)
 
 
 def _draw_pair(

@@ -60,6 +60,8 @@ def draw_predictive_ecdf(scene: Scene, main: Axes, below: Axes | None) -> Painte
         Scale(-max(reach), max(reach)).apply(below, "y", ticks=4)
         below.axhline(0, color=GREY, linewidth=0.8)
         below.set_ylabel("data − fit")
+    if plan.seen.distribution.is_discrete and not is_log:
+        main.locator_params("x", integer=True)
     label_axes(main, below, plan.y_title, "ECDF")
     entries |= limit_entries(sides, is_sideways=True)
     if scene.has_fit:
@@ -91,14 +93,16 @@ def _prediction(scene: Scene, rows: Ints, places: Floats, is_simulated: bool, rn
     draws = sample.draws if scene.has_draws or sample.best is None else sample.best.repeat(200, axis=0)
     if is_simulated:
         shares = _simulated(scene, rows, places, draws[: np.clip(1_000_000 // len(rows), 200, 500)], rng)
+    if plan.held:
         centre = quantiles(shares, [0.5])[0]
     else:
-        # The rows are alike, so the count below each place is Binomial, and a million rows cost no more than ten.
         curve = plan.own_rows.on_rows(rows[:1].repeat(len(places)))
-        chances = curve.value(exp(curve.distribution.log_cdf(data("place", places))), draws[:400])
+        chances = curve.value(exp(curve.distribution.log_cdf(data("place", places))), draws[:250])
         chances = np.clip(chances[np.isfinite(chances).all(axis=1)], 0, 1)
-        shares = rng.binomial(len(rows), np.tile(chances, (8, 1))) / len(rows)
         centre = quantiles(chances, [0.5])[0]
+    if not is_simulated:
+        # The rows are alike, so the count below each place is Binomial, and a million rows cost no more than ten.
+        shares = rng.binomial(len(rows), np.tile(chances, (12, 1))) / len(rows)
     ends = quantiles(shares if scene.has_draws else shares[:0], [(1 - scene.level) / 2, (1 + scene.level) / 2])
     return np.vstack([centre, ends])
 

@@ -64,7 +64,7 @@ class Scale:
                 ax.locator_params(side, nbins=ticks, steps=[1, 2, 5, 10])
             # An offset in the corner is easily missed, so it is kept for when the digits would not fit.
             is_narrow = shown.high - shown.low < 1e-5 * abs(shown.high)
-            ax.ticklabel_format(axis=side, useOffset=is_narrow, scilimits=(-3, 5))
+            ax.ticklabel_format(axis=side, useOffset=is_narrow, scilimits=(-4, 5))
             return
         major, minor = _log_ticks(shown.low, shown.high, ticks)
         if self.has_zero:
@@ -103,7 +103,7 @@ def scale_of_draws(draws: Floats, is_log: bool | None = None, left_out: float = 
         return Scale(0, 1)
     low, quarter, middle, upper_quarter, high = np.quantile(draws, [left_out, 0.25, 0.5, 0.75, 1 - left_out])
     if is_log is None:
-        is_log = bool(draws.min() > 0 and (high > 14 * middle or upper_quarter > 12 * quarter))
+        is_log = bool(draws.min() > 0 and (high > 14 * middle or upper_quarter > 8 * quarter))
     if not is_log:  # Of a Cauchy's range the bulk would be a sliver.
         reach = 12 * (upper_quarter - quarter) or np.inf
         tenth, last_tenth = np.quantile(draws, [0.03, 0.97])

@@ -1,0 +1,116 @@
+"""What a table holds, before any model."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from chalkfit.arrays import Ints
+from chalkfit.errors import DataError, OptionError
+from chalkfit.results import strict
+from chalkfit.tables import Column, Table
+from chalkfit.tables.spelling import is_number, quoted
+from chalkfit.version import __version__
+
+MOST_GROUPS = 1_000
+_MOST_LEVELS_LISTED = 12
+_NO_GROUP = "(missing)"
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    header: str
+    # "unreadable" is a column that a model could not use as it stands, such as numbers with some text among them.
+    kind: Literal["numbers", "whole numbers", "true or false", "text", "empty", "unreadable"]
+    present: int = 0
+    missing: int = 0
+    distinct: int = 0
+    limits: int = 0  # cells such as <0.05, which count at their number in what follows
+    minimum: float | None = None
+    median: float | None = None
+    maximum: float | None = None
+    levels: Mapping[str, int] = field(default_factory=dict)  # of text: the commonest, with their counts
+    problem: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Exploration:
+    table: Table
+    columns: tuple[ColumnSummary, ...]
+    by: str | None  # the header of the column that splits the rows
+    groups: Mapping[str, Ints]  # without `by`, one that has no name
+    level: float  # of the confidence bands
+
+    @property
+    def source(self) -> str:
+        return self.table.source
+
+    @property
+    def measured(self) -> list[str]:
+        """The headers of the columns that are worth a figure."""
+        numbers = [column for column in self.columns if column.kind in ("numbers", "whole numbers")]
+        numbers = [column for column in numbers if column.header != self.by]
+        return [column.header for column in [column for column in numbers if column.distinct > 1] or numbers]
+
+    def numeric(self, header: str) -> Column:
+        """Raises DataError if there is no such column, or if it holds text."""
+        column = self.table.column(header)
+        column.measurements()
+        return column
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return strict(
+            {
+                "source": self.source,
+                "rows": len(self.table),
+                "columns": [asdict(column) for column in self.columns],
+                "by": self.by,
+                "groups": {name: len(rows) for name, rows in self.groups.items()} if self.by else None,
+                "version": __version__,
+            }
+        )
+
+
+def explore_table(table: Table, by: str | None, level: float) -> Exploration:
+    columns = tuple(_summary(table, header) for header in table.headers)
+    if by is None:
+        return Exploration(table, columns, None, {"": np.arange(len(table))}, level)
+    column, codes = table.column(by), dict[str, int]()
+    found = np.array([codes.setdefault(label or _NO_GROUP, len(codes)) for label in column.labels().tolist()])
+    if len(codes) > MOST_GROUPS:
+        raise OptionError(
+            f"--by {quoted(column.header)} makes {len(codes):,} groups, past the limit of {MOST_GROUPS:,}. "
+            "Choose a column of labels rather than of measurements."
+        )
+    parts = np.split(np.argsort(found, kind="stable"), np.cumsum(np.bincount(found))[:-1])
+    return Exploration(table, columns, column.header, dict(zip(codes, parts, strict=True)), level)
+
+
+def _summary(table: Table, header: str) -> ColumnSummary:
+    try:
+        column = table.column(header)
+    except DataError as error:  # Another column has the same header.
+        return ColumnSummary(header, "unreadable", problem=str(error))
+    is_present = ~column.missing
+    present, missing = int(is_present.sum()), int((~is_present).sum())
+    if not present:
+        return ColumnSummary(header, "empty", present, missing)
+    try:
+        values, marks = (part[is_present] for part in column.measurements())
+    except DataError as error:
+        counts = Counter(column.labels()[is_present].tolist())
+        if 2 * sum(count for label, count in counts.items() if is_number(label)) >= present:
+            return ColumnSummary(header, "unreadable", present, missing, len(counts), problem=str(error))
+        levels = dict(counts.most_common(_MOST_LEVELS_LISTED))
+        return ColumnSummary(header, "text", present, missing, len(counts), levels=levels)
+    if np.isin(values, (0, 1)).all():
+        counts = Counter(column.labels()[is_present].tolist())
+        if all(label.isalpha() for label in counts):
+            return ColumnSummary(header, "true or false", present, missing, len(counts), levels=dict(counts))
+    kind: Any = "whole numbers" if (values == np.round(values)).all() else "numbers"
+    low, middle, high = map(float, (values.min(), np.median(values), values.max()))
+    distinct, limits = len(np.unique(values)), int((marks != 0).sum())
+    return ColumnSummary(header, kind, present, missing, distinct, limits, low, middle, high)

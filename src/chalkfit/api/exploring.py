@@ -1,0 +1,52 @@
+"""`chalkfit.explore`."""
+
+import os
+from dataclasses import dataclass
+
+from chalkfit.analysis.exploration import Exploration, explore_table
+from chalkfit.api.fitting import require_place
+from chalkfit.api.inputs import DataLike, Markers, check_level, read_data
+from chalkfit.defaults import LEVEL
+from chalkfit.errors import OptionError
+from chalkfit.posterior import select_rows
+
+
+@dataclass(frozen=True, repr=False)
+class DataOverview(Exploration):
+    """A table's columns. Printing it gives the terminal's table, and `figures.scatter` and `figures.ecdf` draw it."""
+
+    def __repr__(self) -> str:
+        from chalkfit.display.exploration import render_exploration
+        from chalkfit.display.text import as_text
+
+        return as_text(render_exploration(self))
+
+
+def explore(
+    data: DataLike,
+    *,
+    by: str | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    where: str | None = None,
+    missing: Markers = (),
+    sheet: str | None = None,
+    level: float = LEVEL,
+    out: str | os.PathLike[str] | None = None,
+    pdf: bool = False,
+) -> DataOverview:
+    """Look at a table before fitting: its columns, their types and their missing cells.
+
+    With `out`, writes a report there with scatter plots and ECDFs. `by` is a column that splits them into groups,
+    `x` and `y` choose the scatter plot's columns, and `level` is the confidence of the ECDFs' bands.
+    """
+    check_level(level)
+    if out is None and (x is not None or y is not None):
+        raise OptionError("--x and --y choose the scatter plot's columns. Add --out FOLDER, to say where it goes.")
+    require_place(out, pdf)
+    found = DataOverview(**vars(explore_table(select_rows(read_data(data, missing, sheet), where), by, level)))
+    if out is not None:
+        from chalkfit.report import write_exploration
+
+        write_exploration(found, out, x=x, y=y, pdf=pdf)
+    return found

@@ -1,0 +1,39 @@
+import sys
+from typing import Annotated
+
+import typer
+
+import chalkfit
+from chalkfit.cli import options
+from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.defaults import LEVEL
+
+
+def explore(
+    data: options.Data,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Split the figures by this column.")] = None,
+    x: Annotated[str | None, typer.Option(metavar="COLUMN", help="The scatter plot's horizontal axis.")] = None,
+    y: Annotated[str | None, typer.Option(metavar="COLUMN", help="The scatter plot's vertical axis.")] = None,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    level: Annotated[float, typer.Option(metavar="MASS", help="The confidence of the ECDFs' bands.")] = LEVEL,
+    out: options.Out = None,
+    pdf: options.Pdf = False,
+    json: options.Json = False,
+) -> None:
+    """Look at a table before fitting: its columns, scatter plots and ECDFs."""
+    with showing_progress():
+        found = chalkfit.explore(
+            data, by=by, x=x, y=y, where=where, missing=missing or (), sheet=sheet, level=level, out=out, pdf=pdf
+        )
+    if json:
+        print_json(found.to_dict())
+    else:
+        from chalkfit.display.exploration import render_exploration
+
+        show(render_exploration(found))
+    if out:
+        print(f"The report is {out / 'report.html'}.", file=sys.stderr)
+    elif not json:
+        print("For scatter plots and ECDFs, add --out FOLDER.", file=sys.stderr)

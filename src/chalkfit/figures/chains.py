@@ -1,0 +1,89 @@
+"""How the sampler's chains moved."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from chalkfit.errors import OptionError
+from chalkfit.figures.canvas import COLOURS, GREY, SMALL, add_legend, finish, literal, panels
+from chalkfit.figures.pairs import DIVERGENCE, divergences
+from chalkfit.figures.sample import Names, choose, label_of
+from chalkfit.figures.scales import Scale, scale_of_draws
+from chalkfit.results import Result
+
+_MOST_STEPS = 1_000
+_BINS = 20
+
+
+def trace(result: Result, names: Names = None) -> Figure:
+    """Each chain's draws in order, with divergences marked. By default for up to six parameters."""
+    chosen, omitted = _choose(result, names)
+    _, axes = panels(len(chosen), most_across=2, height=1.5)
+    chains, length = result.draws[chosen[0]].shape
+    for ax, name in zip(axes, chosen, strict=True):
+        draws = result.draws[name]
+        Scale.of(draws.ravel(), scale_of_draws(draws.ravel()).is_log).apply(ax, "y", 0.08, ticks=4)
+        for n, chain in enumerate(draws):
+            # Keeping each stretch's extremes, unlike thinning, hides no excursion.
+            starts = np.arange(0, length, 1 if length <= _MOST_STEPS else -(-2 * length // _MOST_STEPS))
+            ends = np.stack([np.minimum.reduceat(chain, starts), np.maximum.reduceat(chain, starts)], axis=1)
+            x, y = (starts, chain) if len(starts) == length else (starts.repeat(2), ends.ravel())
+            ax.plot(x + 1, y, color=COLOURS[n % len(COLOURS)], linewidth=0.4, alpha=0.7, rasterized=True)
+        if len(diverged := divergences(result)):
+            places = np.unique(diverged % length + 1)[:_MOST_STEPS]
+            ax.plot(places, np.full(len(places), 0.03), transform=ax.get_xaxis_transform(), **DIVERGENCE)
+        ax.set_xlim(0, length)
+        _add_title(ax, result, name)
+    for ax in axes[-2:]:
+        ax.set_xlabel("draw", fontsize=SMALL)
+    entries = {f"chain {n + 1}": Line2D([], [], color=COLOURS[n]) for n in range(chains * (chains <= len(COLOURS)))}
+    add_legend(axes[0], entries | ({"divergence": Line2D([], [], **DIVERGENCE)} if len(diverged) else {}))
+    caption = "Each chain's draws in order. Chains that mix overlap as one even band, with no drift or flat stretch."
+    return finish(axes[0], caption + omitted, result)
+
+
+def ranks(result: Result, names: Names = None) -> Figure:
+    """For each chain, a histogram of its draws' ranks among all draws. Chains that agree give flat ones."""
+    chosen, omitted = _choose(result, names)
+    _, axes = panels(len(chosen), most_across=3)
+    edges = np.linspace(0, 1, _BINS + 1)
+    for ax, name in zip(axes, chosen, strict=True):
+        draws = result.draws[name]
+        ordered = np.sort(draws, axis=None)
+        shares = (np.searchsorted(ordered, draws) + np.searchsorted(ordered, draws, "right")) / (2 * draws.size)
+        # The walkers of an ensemble are too many to show, so neighbours are pooled.
+        rows = np.array_split(shares, min(len(draws), len(COLOURS)))
+        heights = np.array([np.histogram(row, edges, density=True)[0] for row in rows])
+        unit = 0.9 / max(heights.max(), 1.5)
+        for n, height in enumerate(heights):
+            ax.stairs(n + height * unit, edges, baseline=n, fill=True, color=COLOURS[n], alpha=0.75)
+        ax.hlines(np.arange(len(rows)) + unit, 0, 1, color="black", linewidth=0.6, linestyle="--")
+        ax.set(xlim=(0, 1), ylim=(0, len(rows)), yticks=[])
+        ax.set_xticks([0.12, 0.88], ["low ranks", "high ranks"], color=GREY)
+        ax.tick_params(length=0)
+        ax.spines["left"].set_visible(False)
+        _add_title(ax, result, name)
+    word = "chain" if len(rows) == len(draws) else "set"
+    add_legend(axes[0], {f"{word} {n + 1}": Patch(color=COLOURS[n], alpha=0.75) for n in range(len(rows))})
+    caption = "Each chain's ranks among all draws. Chains that agree stay near the dashed line, with no slope or hump."
+    return finish(axes[0], caption + omitted, result)
+
+
+def _choose(result: Result, names: Names) -> tuple[list[str], str]:
+    """By default the parameters that mixed worst are among those shown."""
+    if result.method != "mcmc" or not result.draws:
+        raise OptionError(f'This fit has no chains: it comes from {result.description}. Use method="mcmc".')
+    chosen, omitted = choose(result, names, most=6, limit=24)
+    if omitted:
+        effective = {name: e.ess for name, e in result.estimates.items() if e.ess is not None and not e.is_derived}
+        worst = sorted(effective, key=effective.__getitem__)[:2]
+        kept = list(dict.fromkeys([*worst, *chosen]))[: len(chosen)]
+        chosen = [name for name in result.estimates if name in kept]
+        omitted += " They include those with the fewest effective draws." * bool(worst)
+    return chosen, omitted
+
+
+def _add_title(ax: Axes, result: Result, name: str) -> None:
+    ax.set_title(literal(label_of(result, name), 26), fontsize=SMALL + 1, pad=3)

@@ -1,0 +1,146 @@
+"""A report as plain parts, and the one template that turns them into HTML. All text in the parts is escaped."""
+
+import base64
+import functools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from markupsafe import Markup
+
+from chalkfit import progress
+from chalkfit.checks import Status
+from chalkfit.language import Model
+from chalkfit.report.notations import MathML
+from chalkfit.report.typesetting import typeset
+from chalkfit.version import __version__
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from chalkfit.figures.canvas import Format
+
+
+@dataclass(frozen=True)
+class Notice:
+    status: Status
+    text: str
+    topic: str = ""
+    is_verdict: bool = False
+
+
+@dataclass(frozen=True)
+class Rows:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    @property
+    def used(self) -> list[int]:
+        return [n for n in range(len(self.headers)) if any(row[n] for row in self.rows)]
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # of its files
+    caption: str
+    inches: tuple[float, float]
+    files: Mapping[str, bytes]  # by format
+
+    @property
+    def address(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.files["svg"]).decode()
+
+
+@dataclass(frozen=True)
+class Formulas:
+    model: Model
+
+    @property
+    def lines(self) -> list[list[Markup]]:
+        return [list(map(Markup, line)) for line in typeset(self.model, MathML())]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Quotation:
+    text: str
+
+
+@dataclass(frozen=True)
+class Folded:
+    summary: str
+    parts: Sequence["Part"]
+
+
+Part = str | Notice | Rows | Picture | Formulas | Code | Quotation | Folded
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    lead: Sequence[Part]
+    sections: Mapping[str, Sequence[Part]]  # by heading; an empty one is left out
+
+    def html(self) -> str:
+        return _templates().get_template("report.html").render(document=self, version=__version__)
+
+
+@dataclass
+class Album:
+    """Renders a report's figures, and keeps them for the folder."""
+
+    formats: Sequence["Format"]
+    pictures: list[Picture] = field(default_factory=list)
+
+    @classmethod
+    def for_folder(cls, pdf: bool) -> "Album":
+        return cls(("svg", "png", "pdf") if pdf else ("svg", "png"))
+
+    def add(self, name: str, draw: Callable[..., "Figure"], *arguments: Any) -> Picture:
+        """A second figure of one name is numbered. No file is named after a user's text."""
+        from chalkfit.figures import Plot, render
+
+        progress.report("Drawing the figures")
+        figure = draw(*arguments)
+        assert isinstance(figure, Plot)
+        earlier = sum(picture.name.rstrip("-0123456789") == name for picture in self.pictures)
+        size = figure.get_figwidth(), figure.get_figheight()
+        self.pictures.append(
+            Picture(name + f"-{earlier + 1}" * bool(earlier), figure.caption, size, render(figure, self.formats))
+        )
+        return self.pictures[-1]
+
+    def files(self, document: Document, results: Any, tables: Mapping[str, str]) -> dict[str, bytes]:
+        """All that goes into the folder."""
+        as_json = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        files = {
+            "report.html": document.html().encode(errors="replace"),
+            "results.json": as_json.encode(errors="replace"),
+        }
+        # Without the byte-order mark, Excel reads µ as two other letters.
+        files |= {name: text.encode("utf-8-sig", errors="replace") for name, text in tables.items()}
+        return files | {f"figures/{p.name}.{kind}": file for p in self.pictures for kind, file in p.files.items()}
+
+
+def fragment(parts: Sequence[Part]) -> str:
+    """HTML for a notebook's cell."""
+    return _templates().get_template("fragment.html").render(parts=parts)
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("chalkfit.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda part: type(part).__name__
+    return environment

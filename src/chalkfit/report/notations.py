@@ -1,0 +1,104 @@
+"""The same pieces of a formula in MathML, which browsers show with no script, and in LaTeX, which notebooks do."""
+
+import re
+from html import escape
+
+_COMMANDS = {
+    "∼": r"\sim", "−": "-", "⋅": r"\cdot", "×": r"\times", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "<": r"\lt",
+    ">": r"\gt", "¬": r"\neg", "∞": r"\infty",
+}  # fmt: skip
+# Renderers disagree on escapes inside \text, so these stand outside it.
+_SPECIAL = {
+    "\\": r"\backslash ", "{": r"\{", "}": r"\}", "$": r"\$", "&": r"\&", "#": r"\#", "%": r"\%", "_": r"\_",
+    "^": r"\hat{\ }", "~": r"\sim ", "<": r"\lt ", ">": r"\gt ", "`": "'",
+}  # fmt: skip
+GREEK = dict(
+    zip(
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "  # noqa: SIM905
+        "omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega".split(),
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+        strict=True,
+    )
+)
+_GREEK_COMMANDS = {letter: f"\\{name}" for name, letter in GREEK.items()} | {"φ": r"\varphi", "ε": r"\varepsilon"}
+
+
+class MathML:
+    """Each method returns one element. Those that take text escape it."""
+
+    def letter(self, text: str) -> str:
+        return f"<mi>{escape(text)}</mi>"
+
+    def word(self, text: str) -> str:
+        return f'<mi mathvariant="normal">{escape(text)}</mi>'
+
+    def number(self, text: str) -> str:
+        return f"<mn>{escape(text)}</mn>"
+
+    def sign(self, text: str) -> str:
+        return f'<mo stretchy="false">{escape(text)}</mo>'
+
+    def text(self, text: str) -> str:
+        return f"<mtext>{escape(text).replace(' ', '&#160;')}</mtext>"
+
+    def space(self, ems: float) -> str:
+        return f'<mspace width="{ems}em"></mspace>'
+
+    def row(self, *parts: str) -> str:
+        return f"<mrow>{''.join(parts)}</mrow>"
+
+    def fraction(self, above: str, below: str) -> str:
+        return f"<mfrac>{above}{below}</mfrac>"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"<msup>{base}{exponent}</msup>"
+
+    def subscript(self, base: str, index: str) -> str:
+        return f"<msub>{base}{index}</msub>"
+
+    def root(self, inside: str, degree: int) -> str:
+        return f"<msqrt>{inside}</msqrt>" if degree == 2 else f"<mroot>{inside}<mn>{degree}</mn></mroot>"
+
+    def fenced(self, inside: str, fences: str = "()") -> str:
+        grows = str("<mfrac>" in inside or "root>" in inside or "sqrt>" in inside).lower()
+        left, right = (f'<mo stretchy="{grows}" lspace="0" rspace="0">{fence}</mo>' for fence in fences)
+        return self.row(left, inside, right)
+
+
+class Latex:
+    def letter(self, text: str) -> str:
+        return f"{_GREEK_COMMANDS.get(text, text if text.isalnum() else self.text(text))} "
+
+    def word(self, text: str) -> str:
+        return rf"\mathrm{{{text}}}" if text.isascii() and text.isalnum() else self.text(text)
+
+    def number(self, text: str) -> str:
+        return _COMMANDS.get(text, text) + " "
+
+    def sign(self, text: str) -> str:
+        return f" {_COMMANDS.get(text, text)} "
+
+    def text(self, text: str) -> str:
+        pieces = filter(None, re.split(f"([{re.escape(''.join(_SPECIAL))}])", text))
+        return self.row(*(_SPECIAL.get(piece) or rf"\text{{{piece}}}" for piece in pieces))
+
+    def space(self, ems: float) -> str:
+        return r"\quad " if ems >= 1 else r"\, "
+
+    def row(self, *parts: str) -> str:
+        return f"{{{''.join(parts)}}}"
+
+    def fraction(self, above: str, below: str) -> str:
+        return rf"\frac{{{above}}}{{{below}}}"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"{{{base}}}^{{{exponent}}}"
+
+    def subscript(self, base: str, index: str) -> str:
+        return f"{{{base}}}_{{{index}}}"
+
+    def root(self, inside: str, degree: int) -> str:
+        return rf"\sqrt{{{inside}}}" if degree == 2 else rf"\sqrt[{degree}]{{{inside}}}"
+
+    def fenced(self, inside: str, fences: str = "()") -> str:
+        return self.row(rf"\left{fences[0]}", inside, rf"\right{fences[1]}")

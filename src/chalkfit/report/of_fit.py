@@ -1,0 +1,101 @@
+"""The report of a fit."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+
+from chalkfit import figures
+from chalkfit.figures.sample import base_of, is_drawable
+from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Part
+from chalkfit.report.folder import Folder, write_results
+from chalkfit.report.methods import data_hash, file_name, methods
+from chalkfit.report.summary import check_notice, estimates, verdict
+from chalkfit.results import Estimate, Result
+from chalkfit.tables import csv_text
+
+MOST_FIGURES_OF_A_KIND = 6
+_MOST_NUMBERS_IN_DRAWS = 2_000_000
+
+
+def fit_html(result: Result) -> str:
+    """The report, as one file that needs no other."""
+    return _document(result, Album(["svg"])).html()
+
+
+def fit_files(result: Result, *, pdf: bool = False) -> dict[str, bytes]:
+    """The report, the figures and the results, by their names in the folder."""
+    album, tables = Album.for_folder(pdf), {"estimates.csv": _estimates_csv(result)}
+    if result.draws:
+        tables["draws.csv"] = _draws_csv(result)
+    return album.files(_document(result, album), result.to_dict() | {"data_sha256": data_hash(result)}, tables)
+
+
+def write_fit(
+    result: Result, folder: Folder, *, pdf: bool = False, extra: Mapping[str, bytes] = {}
+) -> tuple[Path, ...]:
+    return write_results(folder, {**fit_files(result, pdf=pdf), **extra})
+
+
+def fit_figures(result: Result, album: Album) -> list[Part]:
+    """One for each likelihood."""
+    names = [seen.name for seen in result.bound.observations] if result.bound else []
+    parts: list[Part] = [album.add("fit", figures.fit, result, name) for name in names[:MOST_FIGURES_OF_A_KIND]]
+    if len(parts) < len(names):
+        parts.append(f"Shown are {len(parts)} of the {len(names)} responses. chalkfit.figures.fit draws any of them.")
+    return parts
+
+
+def model_parts(result: Result) -> list[Part]:
+    if result.bound:
+        model = result.bound.model
+        return [Formulas(model), Folded("The model as it was typed", [Code(model.source.text)])]
+    return [Code(result.source_text)] if result.source_text else []
+
+
+def _document(result: Result, album: Album) -> Document:
+    has_posterior = any(is_drawable(result, name) for name, e in result.estimates.items() if not e.is_derived)
+    title = "Fit of " + file_name(result.bound.model.source.name if result.bound else result.source_name or "the model")
+    if result.bound:
+        title += f" to {file_name(result.bound.table.source)}"
+    sections: dict[str, list[Part]] = {
+        "Estimates": estimates(result),
+        "Fit": fit_figures(result, album),
+        "Model": model_parts(result),
+        "Priors": [album.add("prior-posterior", figures.prior_posterior, result)]
+        if result.bound and has_posterior
+        else [],
+        "Posterior": _posterior(result, album) if has_posterior else [],
+        "Checks": [check_notice(result, name) for name in result.checks],
+        "Methods": methods(result),
+    }
+    if result.method == "mcmc" and has_posterior:
+        sections["Checks"] += [album.add("trace", figures.trace, result), album.add("ranks", figures.ranks, result)]
+    return Document(title, verdict(result), sections)
+
+
+def _posterior(result: Result, album: Album) -> list[Part]:
+    known = (name for name, e in result.estimates.items() if e.lower is not None and e.upper is not None)
+    with_levels = [base for base, count in Counter(map(base_of, known)).items() if count > 1]
+    parts: list[Part] = [album.add("corner", figures.corner, result)]
+    parts += [album.add("intervals", figures.intervals, result, base) for base in with_levels[:MOST_FIGURES_OF_A_KIND]]
+    if len(with_levels) > MOST_FIGURES_OF_A_KIND:
+        parts.append("chalkfit.figures.intervals draws the levels of the other quantities.")
+    return parts
+
+
+def _estimates_csv(result: Result) -> str:
+    columns = {field.name: [getattr(e, field.name) for e in result.estimates.values()] for field in fields(Estimate)}
+    # A file is opened without its report, so each row carries the verdict.
+    every = {"level": [result.level] * len(result.estimates), "status": [result.status] * len(result.estimates)}
+    return csv_text({"name": list(result.estimates), **columns, **every})
+
+
+def _draws_csv(result: Result) -> str:
+    """Thinned if it would be too large for a spreadsheet. The saved fit has every draw."""
+    chains, length = next(iter(result.draws.values())).shape
+    kept = np.arange(0, length, -(-chains * length * len(result.draws) // _MOST_NUMBERS_IN_DRAWS))
+    columns = {".chain": np.arange(1, chains + 1).repeat(len(kept)), ".draw": np.tile(kept + 1, chains)}
+    return csv_text(columns | {name: draws[:, kept].ravel() for name, draws in result.draws.items()})

@@ -1,0 +1,72 @@
+"""The report of a model's priors."""
+
+from pathlib import Path
+
+from chalkfit import figures
+from chalkfit.analysis.priors_result import PriorsResult, Range
+from chalkfit.figures.arrangement import arrange
+from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Notice, Part, Rows
+from chalkfit.report.folder import Folder, write_results
+from chalkfit.report.methods import file_name, software
+from chalkfit.report.of_fit import MOST_FIGURES_OF_A_KIND
+from chalkfit.rounding import span, three_digits
+from chalkfit.tables import csv_text
+
+_MOST_DERIVED_DRAWN = 6
+
+
+def write_priors(priors: PriorsResult, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
+    album, model, interval = Album.for_folder(pdf), priors.model, f"{priors.level * 100:g}% interval"
+    lead = [Notice(priors.status, priors.verdict, is_verdict=True)]
+    lead += [Notice("warn", finding.message, finding.name) for finding in priors.findings]
+    rows = [[name, prior.written, *_cells(prior.range, prior.unit)] for name, prior in priors.priors.items()]
+    own: list[Part] = [Rows(["parameter", "prior", "median", interval], rows), *(f"Note: {n}" for n in priors.notes)]
+    if priors.priors:
+        own.append(album.add("priors", figures.priors, priors))
+    implied: list[Part] = []
+    if priors.derived:
+        units = {name: model.definitions[name.partition("[")[0]].unit for name in priors.derived}
+        rows = [[name, *_cells(found, units[name])] for name, found in priors.derived.items()]
+        implied.append(Rows(["quantity", "median", interval], rows))
+        if drawn := [name for name in priors.derived if name in priors.draws][:_MOST_DERIVED_DRAWN]:
+            implied.append(album.add("derived", figures.priors, priors, drawn))
+    sections: dict[str, list[Part]] = {
+        "Priors": own,
+        "What they imply": implied,
+        "What they predict": _predictions(priors, album, interval),
+        "Model": [Formulas(model), Folded("The model as it was typed", [Code(model.source.text)])],
+        "Methods": [Rows(["to repeat it", ""], [["seed", str(priors.seed)], ["software", software()]])],
+    }
+    document = Document(f"Priors of {file_name(model.source.name)}", lead, sections)
+    return write_results(folder, album.files(document, priors.to_dict(), {"priors.csv": _csv(priors)}))
+
+
+def _predictions(priors: PriorsResult, album: Album, interval: str) -> list[Part]:
+    if not priors.bound or not priors.predictive:
+        return []
+    rows = [
+        [f"{name}, {word}", *_cells(found, expectation.unit)]
+        for name, expectation in priors.predictive.items()
+        for word, found in (("expected", expectation.expected), ("measured", expectation.measured))
+    ]
+    parts: list[Part] = [Rows(["response", "median", interval], rows)]
+    for name in list(priors.predictive)[:MOST_FIGURES_OF_A_KIND]:
+        if arrange(priors.bound, name).x:
+            parts.append(album.add("prior-curves", figures.prior_curves, priors, name))
+        parts.append(album.add("prior-ecdfs", figures.prior_ecdfs, priors, name))
+    return parts
+
+
+def _cells(found: Range, unit: str) -> list[str]:
+    if found.median is None or found.lower is None or found.upper is None:
+        return ["none", ""]
+    ends = span(found.lower, found.upper, (found.upper - found.lower) / 12) if found.upper > found.lower else ""
+    return [f"{three_digits(found.median)} {unit}".strip(), ends and f"{ends} {unit}".strip()]
+
+
+def _csv(priors: PriorsResult) -> str:
+    ranges = {name: prior.range for name, prior in priors.priors.items()} | dict(priors.derived)
+    columns = {key: [getattr(found, key) for found in ranges.values()] for key in ("median", "lower", "upper")}
+    written = {"prior": [p.written for p in priors.priors.values()], "unit": [p.unit for p in priors.priors.values()]}
+    written["unit"] += [priors.model.definitions[name.partition("[")[0]].unit for name in priors.derived]
+    return csv_text({"name": list(ranges), **written, **columns, "level": [priors.level] * len(ranges)})

@@ -1,0 +1,164 @@
+"""A model as mathematics, statement by statement as it was written."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from chalkfit.language import Model
+from chalkfit.language.syntax import Clause, Phrase, Statement
+from chalkfit.report.notations import GREEK, Latex, MathML
+
+_SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "!=": "≠", "==": "=", "~": "∼"}
+_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+
+
+class Line(NamedTuple):
+    left: str
+    right: str  # from the relation's sign on
+    remark: str
+
+
+def model_latex(model: Model) -> str:
+    """One display formula, with its dollar signs."""
+    lines = (rf"{line.left} &{line.right} && {line.remark}" for line in typeset(model, Latex()))
+    return "$$\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}$$"
+
+
+def typeset(model: Model, notation: MathML | Latex) -> list[Line]:
+    """A column that goes by its own header, and has no unit, needs no line."""
+    setter = _Setter(notation)
+    return [setter.statement(s) for s in model.statements if s.kind != "data" or s.value.text != s.name or s.clauses]
+
+
+@dataclass(frozen=True)
+class _Setter:
+    to: MathML | Latex
+    is_small: bool = False  # in an exponent, where a fraction takes a slash
+
+    def statement(self, statement: Statement) -> Line:
+        to = self.to
+        remark = to.row(*(part for clause in statement.clauses for part in self.clause(clause)))
+        if statement.kind == "ordered":
+            return Line(to.text("with "), self.phrase(statement.value), remark)
+        if statement.kind == "data":
+            return Line(self.name(statement.name), to.row(to.sign(":"), to.text(statement.value.text)), remark)
+        sign = to.sign(_SIGNS.get(statement.kind, statement.kind))
+        return Line(self.phrase(statement.target), to.row(to.row(), sign, self.phrase(statement.value)), remark)
+
+    def clause(self, clause: Clause) -> list[str]:
+        to = self.to
+        if clause.kind == "unit":
+            return [to.text(f"[{clause.value.text}]"), to.space(1)]
+        if clause.kind == "start":  # A hint for the search is no part of the mathematics.
+            return []
+        return [
+            to.text("where " if clause.kind == "where" else f"{clause.kind} if "),
+            self.phrase(clause.value),
+            to.space(1),
+        ]
+
+    def phrase(self, phrase: Phrase) -> str:
+        to, parts = self.to, phrase.parts
+        match phrase.kind:
+            case "number":
+                return self.number(phrase.text)
+            case "text":
+                return to.text(f"“{phrase.text}”")
+            case "name":
+                return to.number("∞") if phrase.text == "inf" else self.name(phrase.text)
+            case "indexed":
+                levels = (to.text(part.text) if part.kind in ("name", "text") else self.phrase(part) for part in parts)
+                return to.row(self.name(phrase.text), to.fenced(self.listed(list(levels)), "[]"))
+            case "call":
+                return self.call(phrase)
+            case "named":
+                return to.row(self.name(phrase.text), to.sign("="), self.phrase(parts[0]))
+            case "range":
+                return to.row(self.phrase(parts[0]), to.text(" to "), self.phrase(parts[1]))
+            case "brackets":
+                return to.fenced(self.phrase(parts[0]))
+            case "comparison":
+                pairs = zip(phrase.text.split(), parts[1:], strict=True)
+                return to.row(self.phrase(parts[0]), *(to.sign(_SIGNS.get(s, s)) + self.phrase(p) for s, p in pairs))
+        return self.operation(phrase.text, *parts)
+
+    def operation(self, sign: str, first: Phrase, second: Phrase | None = None) -> str:
+        to = self.to
+        if second is None:
+            return to.row(to.sign("−") if sign == "neg" else to.text("not "), self.phrase(first))
+        if sign == "/" and not self.is_small:
+            return to.fraction(self.phrase(_bare(first)), self.phrase(_bare(second)))
+        if sign == "^":
+            # 2e3^2 must not read as 2 × 10³ with only the 10³ squared.
+            base = to.fenced(self.phrase(first)) if _has_exponent(first) else self.phrase(first)
+            return to.power(base, _Setter(to, is_small=True).phrase(_bare(second)))
+        left, right = self.phrase(first), self.phrase(second)
+        if _is_sign(second, "neg") or (sign == "/" and _has_exponent(second)):
+            right = to.fenced(right)
+        if sign == "*":
+            return to.row(left, to.space(0.17) if _may_adjoin(first, second) else to.sign("⋅"), right)
+        return to.row(left, to.text(f" {sign} ") if sign.isalpha() else to.sign(_SIGNS.get(sign, sign)), right)
+
+    def call(self, phrase: Phrase) -> str:
+        to, name, arguments = self.to, phrase.text, [self.phrase(_bare(part)) for part in phrase.parts]
+        if len(arguments) == 1 and name in ("sqrt", "cbrt", "abs"):
+            return to.fenced(arguments[0], "||") if name == "abs" else to.root(arguments[0], 2 + (name == "cbrt"))
+        if name in ("log10", "log2"):
+            head = to.subscript(to.word("log"), to.number(name[3:]))
+        else:
+            head = to.letter(name) if len(name) == 1 else to.word(name)
+        return to.row(head, to.fenced(self.listed(arguments)))
+
+    def listed(self, items: list[str]) -> str:
+        return self.to.row(self.to.sign(",").join(items))
+
+    def number(self, text: str) -> str:
+        to = self.to
+        digits, _, power = text.lower().partition("e")
+        if not power:
+            return to.number(digits)
+        exponent = to.row(to.sign("−") * power.startswith("-"), to.number(power.lstrip("+-0") or "0"))
+        tens = to.power(to.number("10"), exponent)
+        return tens if digits == "1" else to.row(to.number(digits), to.sign("×"), tens)
+
+    def name(self, name: str) -> str:
+        to, (letter, index) = self.to, _split(name)
+        if not letter:
+            return to.word(name)
+        if not index:
+            return to.letter(letter)
+        if index.isdigit():
+            return to.subscript(to.letter(letter), to.number(index))
+        return to.subscript(to.letter(letter), to.letter(GREEK[index]) if index in GREEK else to.word(index))
+
+
+def _split(name: str) -> tuple[str, str]:
+    """A letter and its subscript, for such names as sigma_0, V0 and k_off. No letter for a name that is a word."""
+    found = re.fullmatch(r"([^\W\d_]+)(?:_(.+)|([0-9]+))?", name.translate(_DIGITS))
+    letter = GREEK.get(found[1], found[1]) if found else ""
+    return (letter, found[2] or found[3] or "") if found and len(letter) == 1 else ("", "")
+
+
+def _bare(phrase: Phrase) -> Phrase:
+    return phrase.parts[0] if phrase.kind == "brackets" else phrase
+
+
+def _is_sign(phrase: Phrase, sign: str) -> bool:
+    return phrase.kind == "operation" and phrase.text == sign
+
+
+def _has_exponent(phrase: Phrase) -> bool:
+    return phrase.kind == "number" and "e" in phrase.text.lower()
+
+
+def _may_adjoin(first: Phrase, second: Phrase) -> bool:
+    """Whether a product reads rightly without its dot, as 2 γ d does."""
+
+    def is_letter(phrase: Phrase) -> bool:
+        return phrase.kind == "name" and bool(_split(phrase.text)[0])
+
+    last, following = (
+        first.parts[1] if _is_sign(first, "*") else first,
+        second.parts[0] if _is_sign(second, "^") else second,
+    )
+    return (is_letter(last) or last.kind == "number") and is_letter(following)
