@@ -9,7 +9,7 @@ from pathlib import Path
 from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
 from chalkfit.batch.fits import FILES, GroupResults
-from chalkfit.batch.groups import Recipe, by_name, fit_each, require_a_fittable_group
+from chalkfit.batch.groups import Recipe, by_name, first_suitable, fit_each
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.splitting import split
@@ -66,7 +66,7 @@ def fit_groups(
     for name in parsed.columns:
         Columns(parsed, table)[name]
     groups = split(table, by, parsed)
-    require_a_fittable_group(parsed, method, table, groups)
+    first_suitable(parsed, method, groups.rows.values(), table.take)
 
     outcomes = fit_each(recipe, table, groups, batch)
     fits = Fits(groups.by, by_name(groups, outcomes), recipe.level, groups.unassigned, tuple(groups.notes))

@@ -122,7 +122,7 @@ class GroupResults(Mapping[str, GroupFit]):
             "could not be fitted": counts["error"],
         }
         if parts["can be trusted"] == len(self) > 1:
-            return f"The estimates of all {len(self):,} groups can be trusted."
+            return f"The estimates of {'both' if len(self) == 2 else f'all {len(self):,}'} groups can be trusted."
         told = listing(f"{count:,} {words}" for words, count in parts.items() if count)
         return f"Of {len(self):,} group{'s' * (len(self) > 1)}, {told}."
 

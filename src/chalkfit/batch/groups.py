@@ -1,22 +1,25 @@
 """One fit for each group of rows."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from chalkfit.batch.fits import GroupFit, error_text
 from chalkfit.batch.parcels import ModelText, excerpt
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.running import Failure
 from chalkfit.batch.splitting import Split, group_name
-from chalkfit.defaults import Method
+from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.inference.auto_grid import require_few_parameters
 from chalkfit.inference.run import infer
 from chalkfit.language import Model
-from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.posterior import BoundModel, ModelPosterior, bind
 from chalkfit.results import assemble
 from chalkfit.tables import Table
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -35,21 +38,19 @@ class Recipe:
         return json.dumps(result.to_dict(), separators=(",", ":"), allow_nan=False)
 
 
-def require_suitable(model: Model, method: Method, table: Table) -> None:
-    """Raises what a fit would raise before its real work."""
-    posterior = ModelPosterior.of(bind(model, table))
-    if method == "grid":
-        require_few_parameters(posterior)
-    elif method == "exact":
-        infer(posterior, method, 0.95, 0)
-
-
-def require_a_fittable_group(model: Model, method: Method, table: Table, groups: Split) -> None:
-    """A fault that every group has is one of the model or the file, to be reported once."""
+def first_suitable(
+    model: Model, method: Method, items: Iterable[Item], table_of: Callable[[Item], Table]
+) -> BoundModel:
+    """If no table gets as far as the real work, the fault is the model's or the file's, and is raised here, once."""
     faults: list[ChalkfitError] = []
-    for rows in groups.rows.values():
+    for item in items:
         try:
-            return require_suitable(model, method, table.take(rows))
+            posterior = ModelPosterior.of(bind(model, table_of(item)))
+            if method == "grid":
+                require_few_parameters(posterior)
+            elif method == "exact":
+                infer(posterior, method, LEVEL, SEED)
+            return posterior.bound
         except ChalkfitError as error:
             faults = faults or [error]
     raise faults[0]

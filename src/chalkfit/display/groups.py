@@ -26,11 +26,11 @@ def render_groups(fits: GroupResults) -> RenderableType:
     if problems := _problems(fits):
         parts += ["", columns(None, problems, wraps_last=True)]
 
-    lines = []
+    lines, left = [], quantities[count:]
     if any(fits[name].status == "warn" and not fits[name].concerns for name in shown):
         lines.append("* The posterior can be trusted; the error bars at the mode, which are not shown, cannot.")
     omitted = [f"{len(fits) - len(shown):,} more groups"] * (len(shown) < len(fits))
-    omitted += [listing(quantities[count:], most=6)] * (count < len(quantities))
+    omitted += [", ".join(left) if len(left) <= 4 else f"{len(left):,} more quantities"] * bool(left)
     if first := next(filter(None, (group.result() for group in fits.values())), None):
         centre = "mode ± one Gaussian" if first.method == "map" else "posterior mean ± one"
         lines.append(f"Estimates are the {centre} standard deviation.")

@@ -1,6 +1,7 @@
 """The ranks of a calibration."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, add_legend, fi
 
 _MOST_PANELS = 12
 _BINS = 10
-_BAND = {"color": GREY, "alpha": 0.25, "linewidth": 0}
+_BAND: dict[str, Any] = {"color": GREY, "alpha": 0.25, "linewidth": 0}
 
 
 def rank_histograms(result: CalibrationResult) -> Figure:
@@ -28,7 +29,7 @@ def rank_histograms(result: CalibrationResult) -> Figure:
         heights, edges = np.histogram(score.ranks, _BINS, (0, RANKS))
         ax.stairs(heights, edges, color=VERMILION if score.fault else BLUE, linewidth=1.5)
         ax.set_ylim(bottom=0)
-    add_legend(axes[0], {"where 99% of the bars of uniform ranks end": Patch(**_BAND)})
+    add_legend(axes[0], {"99% range of a bar if the ranks are uniform": Patch(**_BAND)})
     return finish(axes[0], _caption(result, "Histograms of the ranks of the true values among their posterior draws"))
 
 

@@ -1,0 +1,165 @@
+"""`chalkfit.calibrate`."""
+
+import itertools
+import json
+import os
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chalkfit.analysis.calibration import FEWEST_SIMULATIONS, MOST_SIMULATIONS, CalibrationResult, summarise_trials
+from chalkfit.analysis.calibration_data import Simulator, prior_widths
+from chalkfit.analysis.prediction_values import At
+from chalkfit.analysis.simulation_design import Design, design_from_table, design_from_values
+from chalkfit.api.fitting import checked_method
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, is_model_text, read_data, read_model
+from chalkfit.batch.resuming import Batch
+from chalkfit.batch.trials import as_trial, first_fittable, run_trials
+from chalkfit.defaults import SEED, Method
+from chalkfit.errors import ChalkfitError, OptionError
+from chalkfit.language import Model, require_fittable
+from chalkfit.posterior import select_rows
+from chalkfit.report.folder import require_writable, write_results
+from chalkfit.tables import csv_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_FAILURES_SAVED = 10
+_FILES = ("results.json", "calibration.csv", "figures/ranks.svg", "figures/ranks.png")
+
+
+@dataclass(frozen=True, repr=False)
+class Calibration(CalibrationResult):
+    """Ranks, coverage and shrinkage of each quantity. Printing it gives the terminal's table."""
+
+    def plot(self, ecdf: bool = False) -> "Figure":
+        """Histograms of the ranks or, with `ecdf`, how far their distribution function is from a uniform one."""
+        from chalkfit.figures.calibration import rank_ecdfs, rank_histograms
+
+        return rank_ecdfs(self) if ecdf else rank_histograms(self)
+
+    def __repr__(self) -> str:
+        from chalkfit.display.calibration import render_calibration
+        from chalkfit.display.text import as_text
+
+        return as_text(render_calibration(self))
+
+
+def calibrate(
+    model: ModelLike,
+    data: DataLike = None,
+    *,
+    simulations: int = 200,
+    simulate_from: ModelLike | None = None,
+    method: Method = "auto",
+    at: At = (),
+    count: int | None = None,
+    replicates: int = 1,
+    where: str | None = None,
+    missing: Markers = (),
+    sheet: str | None = None,
+    seed: int = SEED,
+    out: str | os.PathLike[str] | None = None,
+    pdf: bool = False,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+) -> Calibration:
+    """Simulate data from the priors many times, fit each set, and see whether the intervals hold the true values.
+
+    The rows are those of `data`, whose measurements are replaced, or of `at`, `count` and `replicates`, as for
+    `simulate`. With `simulate_from`, another model makes the data, and quantities are matched by name.
+    The fits run on all cores, on `executor`, or on the Dask `scheduler`. `out` is a folder for the rank plots and
+    the results, with which an interrupted run goes on where it stopped.
+
+    Wrong input raises a `ChalkfitError`. Miscalibration does not: look at `Calibration.status`.
+    """
+    checked_method(method, None)
+    check_seed(seed)
+    _require_whole("simulations", simulations, FEWEST_SIMULATIONS, MOST_SIMULATIONS)
+    batch = Batch(None if out is None else Path(os.path.expanduser(out)), executor, scheduler)
+    if out is not None:
+        require_writable(out, _FILES)
+    elif pdf:
+        raise OptionError("--pdf is for the figures that --out writes. Add --out FOLDER.")
+    fitted = read_model(model)
+    source = fitted if simulate_from is None else read_model(simulate_from)
+    require_fittable(fitted)
+    require_fittable(source)
+    design = _design(source, data, at, count, replicates, where, missing, sheet)
+    simulator = Simulator(design, fitted, int(seed))
+    bound = first_fittable(simulator, method)
+    simulated = {quantity.name for quantity in design.bound.quantities}
+    names = [label for item in fitted.reported for label in bound.layout.labels(item)]
+    if simulated.isdisjoint(names):
+        raise OptionError(
+            "--simulate-from: the two models share no name, so no estimate has a true value. "
+            f"Define one that both have, such as {names[0]}, in {source.source.name}."
+        )
+
+    outcomes = run_trials(simulator, method, int(simulations), batch)
+    found = summarise_trials(
+        list(map(as_trial, outcomes)),
+        names,
+        prior_widths(bound, int(seed)),
+        seed=int(seed),
+        source=None if simulate_from is None else _name_of(source, simulate_from),
+        notes=design.notes,
+    )
+    result = Calibration(**vars(found))
+    if out is not None:
+        write_results(out, _files(result, simulator, pdf))
+    batch.tidy(outcomes)
+    return result
+
+
+def _design(
+    model: Model,
+    data: DataLike,
+    at: At,
+    count: int | None,
+    replicates: int,
+    where: str | None,
+    missing: Markers,
+    sheet: str | None,
+) -> Design:
+    _require_whole("replicates", replicates, 1)
+    if data is not None:
+        if at or count is not None:
+            raise OptionError("The rows come from the file, or from --at and --count. Give one or the other.")
+        return design_from_table(model, select_rows(read_data(data, missing, sheet), where, model), replicates)
+    if where is not None or missing or sheet is not None:
+        raise OptionError("--where, --missing and --sheet are about a data file. Give one after the model.")
+    _require_whole("count", 1 if count is None else count, 1)
+    return design_from_values(model, at, count, replicates)
+
+
+def _require_whole(option: str, value: int, least: int, most: int | None = None) -> None:
+    if not hasattr(value, "__index__") or not least <= value <= (most or value):
+        allowed = f"{least} to {most:,}" if most else f"{least} or more"
+        raise OptionError(f"--{option} is a whole number, {allowed}, not {value!r}.")
+
+
+def _name_of(model: Model, given: ModelLike) -> str:
+    is_text = isinstance(given, str) and is_model_text(given)
+    return "the other model" if is_text else os.path.basename(model.source.name)
+
+
+def _files(result: Calibration, simulator: Simulator, pdf: bool) -> dict[str, bytes]:
+    from chalkfit.figures.canvas import render
+
+    fields = ("coverage_50", "coverage_95", "shrinkage", "p_value", "fault")
+    scores = {field: [getattr(score, field) for score in result.quantities.values()] for field in fields}
+    files = {
+        "results.json": json.dumps(result.to_dict(), indent=1, ensure_ascii=False).encode(),
+        "calibration.csv": csv_text({"quantity": result.quantities, **scores}).encode("utf-8-sig"),
+    }
+    for name, is_ecdf in (("ranks", False), ("ranks-ecdf", True)) if result.quantities else ():
+        rendered = render(result.plot(is_ecdf), ("svg", "png", "pdf") if pdf else ("svg", "png"))
+        files |= {f"figures/{name}.{kind}": content for kind, content in rendered.items()}
+    for number, problem in itertools.islice(result.failures.items(), _MOST_FAILURES_SAVED):
+        with suppress(ChalkfitError):  # It failed before there were data.
+            files[f"failed/simulation-{number}.csv"] = simulator.data_set(number).to_csv(problem).encode()
+    return files
