@@ -82,6 +82,7 @@ def test_the_bands_are_those_of_least_squares(line, level):
         ({"at": "x=5, 1,2"}, [5, 1, 2]),
         ({"at": "dose (um)=0 to 0.3 by 0.1"}, [0, 0.1, 0.2, 0.3]),
         ({"at": ["x=0,1 to 100 times 10"]}, [0, 1, 10, 100]),
+        ({"at": "x=1 to 1024 log"}, [2**n for n in range(11)]),
         ({"at": {"x": "-5 to 5"}}, list(range(-5, 6))),
         ({"rows": {"Dose (uM)": [3, 3, 1]}}, [3, 3, 1]),
         ({"rows": {"x": [7]}}, [7]),
@@ -192,6 +193,12 @@ def test_a_sample_on_a_new_day_carries_the_spread_of_days(plates):
         chalkfit.predict(plates, measured=3)
 
 
+def test_nothing_is_read_off_a_curve_that_may_be_flat():
+    fit = chalkfit.fit(LINE, DATA | {"y": Y - np.polyval(np.polyfit(X, Y, 1), X) + 0.03 * X})
+    for unknown in chalkfit.predict(fit, measured=[[0], [1.2], [9]]).unknowns:
+        assert (unknown.outcome, unknown.estimate, unknown.lower, unknown.upper) == ("undetermined", None, None, None)
+
+
 def test_a_peak_gives_both_candidates():
     text = "data x, y\nh ~ Normal(9, 5)\ny ~ Normal(h - (x - 3)^2, 0.1)"
     fit = with_values(text, {"x": [0, 3, 6], "y": [0, 9, 0]}, h=9)
@@ -204,7 +211,7 @@ def test_a_peak_gives_both_candidates():
 
 def test_readings_below_a_detection_limit_give_an_upper_limit():
     text = "data x, y\nz = log(y)\nk ~ LogNormal(0, 1)\nz ~ Normal(log(k * x), 0.2) censored left if y <= 0.5"
-    fit = with_values(text, {"x": [0.1, 1, 10], "y": [0, 2, 20]}, k=2)
+    fit = with_values(text, {"x": [0, 0.1, 1, 10], "y": [0, 0, 2, 20]}, k=2)
     typed, stored, twice, mixed = chalkfit.predict(fit, measured=[["<0.5"], [0], [0, 0], [0, 0.55]]).unknowns
     for unknown, count in ((typed, 1), (stored, 1), (twice, 2)):
         assert (unknown.outcome, unknown.estimate, unknown.lower) == ("at_limit", None, None)

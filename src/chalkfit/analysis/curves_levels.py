@@ -109,6 +109,6 @@ def _require_hierarchy(model: Model, parameter: Parameter, key: Key, fitted: Lay
     message = (
         f"{name} is fitted for each {index} on its own, so the fit says nothing about a new one. "
         f"Choose from {listing(map(repr, known))}.{did_you_mean(', '.join(key), known)} Or make it a hierarchy, "
-        f"as in {name}[{index}] ~ Normal({name}_mean, {name}_sd), with a prior for each of the two."
+        f"with the mean and the spread inside its prior: {name}[{index}] ~ Normal({name}_mean, {name}_sd)."
     )
     raise OptionError(model.source.locate(parameter.span, message))

@@ -25,7 +25,9 @@ from chalkfit.posterior.leaves import data, known_values, uncertain
 _POINTS = 25  # on each of three scales
 _VALUES_IN_A_BLOCK = 1_000_000
 _DRAWS_FOR_NEW_LEVELS = 16_000
-_DRAWS_FOR_THE_SHAPE = 200
+_DRAWS_FOR_THE_SHAPE = 500
+_DOUBT_OF_A_SLOPE = 0.025
+_LEAST_TURN = 0.01  # of the curve's height
 _FAR = 37.0  # in standard deviations: beyond this a probability underflows
 _BEYOND_DOUBT = 3.0
 _SUSPECT_SCATTER = 0.002
@@ -38,6 +40,8 @@ def read_off(design: Design, column: str, sample: Sample, parameters: Floats, le
     rng, curve = np.random.default_rng(seed), design.curve([row | {column: standards[0]} for row in sample.rows])
     repeats = math.ceil(_DRAWS_FOR_NEW_LEVELS / len(parameters)) if curve.new_levels else 1
     draws = np.concatenate([curve.with_new_levels(parameters, rng) for _ in range(repeats)])
+    if standards[0] == 0 and not curve.is_defined(draws).any():  # As under LogNormal(log(k * x), sigma).
+        standards = np.concatenate([standards[1:2] / 1000, standards[1:]])
     search = _Search(design, column, sample, draws, _grid(standards))
     _require_possible(search.curve(search.grid), sample)
 
@@ -168,15 +172,25 @@ class _Search:
         return list(zip(edges[::2], edges[1::2], strict=True))
 
     @cached_property
-    def shape(self) -> Floats:
-        """The typical curve on the grid."""
+    def _curves(self) -> Floats:
         thinned = self.draws[:: max(1, len(self.draws) // _DRAWS_FOR_THE_SHAPE)]
         values = self.curve(self.grid).expected(thinned).reshape(len(thinned), len(self.grid), -1)
-        return np.nanmedian(values.mean(axis=2), axis=0)
+        return values.mean(axis=2)
+
+    @cached_property
+    def shape(self) -> Floats:
+        """The typical curve on the grid."""
+        return np.nanmedian(self._curves, axis=0)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether it is in doubt that the curve's highest point is above its lowest."""
+        is_reversed = self._curves[:, self.shape.argmax()] <= self._curves[:, self.shape.argmin()]
+        return bool(is_reversed.mean() > _DOUBT_OF_A_SLOPE)
 
     def turns_within(self, low: float, high: float) -> bool:
         steps = np.diff(self.shape)[(self.grid[1:] >= low) & (self.grid[:-1] <= high)]
-        return bool(min(steps[steps > 0].sum(), -steps[steps < 0].sum()) > 1e-6 * np.ptp(self.shape))
+        return bool(min(steps[steps > 0].sum(), -steps[steps < 0].sum()) > _LEAST_TURN * np.ptp(self.shape))
 
     @property
     def is_monotonic(self) -> bool:
@@ -220,6 +234,9 @@ def _interpreted(search: _Search, stretches: list[tuple[float, float]]) -> Unkno
 
     below = f"It lies below the range of the standards, which starts at {least:g}."
     above = f"It lies above the range of the standards, which ends at {most:g}."
+    if search.is_flat:
+        response = search.design.seen.name
+        return answer("undetermined", f"The standards do not show that {response} changes with {column}.")
     if not stretches:
         is_high = search.on_grid[0] > 0
         shape = search.shape if is_high else -search.shape
@@ -240,7 +257,7 @@ def _interpreted(search: _Search, stretches: list[tuple[float, float]]) -> Unkno
         return answer("undetermined", f"Every {column} from {least:g} to {most:g} suits the reading.")
     estimates = [] if sample.side else search.crossings(0)
     if len(stretches) > 1 or len(estimates) > 1 or (search.turns_within(low, high) and not sample.side):
-        reason = "is not monotonic there" if not search.is_monotonic else "is too uncertain in its direction"
+        reason = "is too flat there" if search.is_monotonic else "is not monotonic there"
         note = f"The curve {reason}, so the reading does not settle {column}."
         return answer("ambiguous", note, candidates=tuple(stretches))
     estimate = estimates[0] if estimates else None

@@ -154,7 +154,7 @@ class Design:
         if not self.is_new(name, cell):
             return cell
         known = self.levels[name]
-        if len(same := [level for level in known if meaning(level) == meaning(str(cell))]) == 1:
+        if len(same := self._spellings.get((name, meaning(str(cell))), [])) == 1:
             return same[0]
         if name in self.new:
             return cell
@@ -163,6 +163,14 @@ class Design:
             f"No row that was fitted has {name} '{cell}'. The levels are {listing(map(repr, known))}."
             f"{did_you_mean(str(cell), known)}{f' If it is a new {name}, add --new {name}.' * is_hierarchy}"
         )
+
+    @cached_property
+    def _spellings(self) -> dict[tuple[str, Cell], list[str]]:
+        found: dict[tuple[str, Cell], list[str]] = {}
+        for name, levels in self.levels.items():
+            for level in levels:
+                found.setdefault((name, meaning(level)), []).append(level)
+        return found
 
     def _matching(self, known: Sequence[tuple[str, Cell]]) -> list[int]:
         rows = list(range(len(self.seen)))

@@ -21,7 +21,7 @@ At = str | Sequence[str] | Mapping[str, Any]
 
 MOST_ROWS = 20_000
 _POINTS_IN_A_RANGE = 11
-_RANGE = re.compile(r"(\S+)\s+to\s+(\S+)(?:\s+(by|times)\s+(\S+))?")
+_RANGE = re.compile(r"(\S+)\s+to\s+(\S+)(?:\s+(by|times)\s+(\S+)|\s+(log))?")
 
 
 def column_named(model: Model, text: str, option: str) -> str:
@@ -93,10 +93,12 @@ def _numbers(name: str, part: Any) -> list[Cell]:
     if not (match := _RANGE.fullmatch(label(part))):
         return [_number(name, part)]
     low, high = _number(name, match[1]), _number(name, match[2])
-    if match[3] == "times":
-        factor = _number(name, match[4])
-        if not (0 < low < high and factor > 1):
-            raise OptionError(f"--at {name}={match[0]}: write positive ends, the lower first, and a factor above 1.")
+    if match[3] == "times" or match[5]:
+        if not 0 < low < high:
+            raise OptionError(f"--at {name}={match[0]}: write the lower end first, and above 0.")
+        factor = (high / low) ** (1 / (_POINTS_IN_A_RANGE - 1)) if match[5] else _number(name, match[4])
+        if not 1 < factor < math.inf:
+            raise OptionError(f"--at {name}={match[0]}: the factor between values must be finite, and above 1.")
         logs = _steps(math.log(low), math.log(high), math.log(factor))
         return [float(f"{math.exp(value):.12g}") for value in logs]
     step = _number(name, match[4]) if match[3] else (high - low) / (_POINTS_IN_A_RANGE - 1)
@@ -117,6 +119,6 @@ def _number(name: str, part: Any) -> float:
     if not number or number.with_point is None or number.mark or not math.isfinite(number.with_point):
         raise OptionError(
             f"--at: {quoted(label(part))} is not a value of {name}. Write numbers with a decimal point, as in "
-            f"{name}=0.5,1,2, or a range: '{name}=0 to 10', '{name}=0 to 10 by 2' or '{name}=1 to 100 times 10'."
+            f"{name}=0.5,1,2, or a range: '{name}=0 to 10', '{name}=0 to 10 by 2' or '{name}=1 to 100 log'."
         )
     return number.with_point
