@@ -1,0 +1,101 @@
+"""What a template learns from a column: how far it reaches, and its unit. Ranges are written with few digits."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.errors import DataError
+from chalkfit.tables.spelling import quoted
+
+_QUOTES = (('"', '"'), ("'", "'"), ("“", "”"), ("‘", "’"))
+# One word in brackets at the end, as in "time (s)" or "rate [µM/min]".
+_UNIT = re.compile(r"\S\s*[(\[]([^\W\d_][\w./·^-]{0,11}|[%‰]|°\w?|1/\w{1,8})[)\]]\s*$")
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The values of a column, of which at least two differ."""
+
+    values: Floats
+    unit: str = ""
+
+    @property
+    def low(self) -> float:
+        return float(self.values.min())
+
+    @property
+    def high(self) -> float:
+        return float(self.values.max())
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    @property
+    def size(self) -> float:
+        return max(abs(self.low), abs(self.high))
+
+    @property
+    def step(self) -> float:
+        """The usual distance between neighbouring values."""
+        return float(np.median(np.diff(np.unique(self.values))))
+
+    @property
+    def is_mostly_negative(self) -> bool:
+        return -self.low > self.high
+
+    def around(self, reach: float) -> str:
+        """A prior that goes `reach` beyond the values on either side."""
+        return normal(self.low - reach, self.high + reach)
+
+
+def normal(low: float, high: float) -> str:
+    step = _power(high - low, 3)
+    return f"Normal({number(math.floor(low / step) * step)} to {number(math.ceil(high / step) * step)})"
+
+
+def log_normal(low: float, high: float) -> str:
+    return f"LogNormal({number(round_down(low, low))} to {number(_round_up(high))})"
+
+
+def half_normal(high: float) -> str:
+    return f"HalfNormal(0 to {number(_round_up(high))})"
+
+
+def round_down(value: float, precision: float) -> float:
+    step = _power(precision)
+    return math.floor(value / step + 1e-9) * step
+
+
+def number(value: float) -> str:
+    """The shortest spelling, without the noise of binary fractions."""
+    if value == 0 or 1e-3 <= abs(value) < 1e5:
+        return f"{value + 0.0:.15g}"
+    digits, power = f"{value:.14e}".split("e")
+    return min(f"{digits.rstrip('0').rstrip('.')}e{int(power)}", f"{value:.15g}", key=len)
+
+
+def unit_in(header: str) -> str:
+    found = _UNIT.search(header)
+    return found[1] if found else ""
+
+
+def literal(text: str) -> str:
+    """The text in whichever of the language's quotes it does not hold itself."""
+    for opening, closing in _QUOTES:
+        if not {closing, "\n", "\r"} & set(text):
+            return opening + text + closing
+    raise DataError(f"A model cannot name {quoted(text)}, for its quotes or line breaks. Simplify it in the file.")
+
+
+def _round_up(value: float) -> float:
+    step = _power(value)
+    return math.ceil(value / step - 1e-9) * step
+
+
+def _power(value: float, times: int = 1) -> float:
+    """The greatest power of ten that goes so many times into the value."""
+    return 10.0 ** math.floor(math.log10(value / times))

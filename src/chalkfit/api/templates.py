@@ -1,0 +1,38 @@
+"""`chalkfit.new`."""
+
+import os
+from pathlib import Path
+
+from chalkfit.analysis.templates import Draft, draft, find_template
+from chalkfit.api.inputs import DataLike, Markers, read_data
+from chalkfit.errors import OptionError
+from chalkfit.files import write_new_files
+from chalkfit.posterior import select_rows
+
+
+def new(
+    template: str,
+    data: DataLike = None,
+    *,
+    x: str | None = None,
+    y: str | None = None,
+    group: str | None = None,
+    where: str | None = None,
+    missing: Markers = (),
+    sheet: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> Draft:
+    """A model to start from, with broad priors that suit the size of the data. Confirm them before you quote a fit.
+
+    `x`, `y` and `group` are headers; they can be left out where the table leaves no doubt. With a group, each of its
+    levels has its own parameters. `out` is a new file for the text.
+    """
+    found = find_template(template)
+    if data is None and (where is not None or missing or sheet is not None):
+        raise OptionError("--where, --missing and --sheet apply to data. Give a data file, or leave them out.")
+    table = None if data is None else select_rows(read_data(data, missing, sheet), where)
+    written = draft(found, table, x, y, group)
+    if out is not None:
+        path = Path(out).expanduser()
+        write_new_files(path.parent, {path.name: written.text.encode()})
+    return written
