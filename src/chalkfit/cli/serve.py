@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import chalkfit
+from chalkfit.cli import options
+
+
+def serve(
+    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="A model file to start from.")] = None,
+    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A CSV file or a workbook.")] = None,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="0 takes any free port.  [default: 8642, if it is free]")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the address as JSON.")] = False,
+) -> None:
+    """Open the workbench: edit a model in your browser and watch the fit follow."""
+
+    def announce(address: str) -> None:
+        from json import dumps
+
+        print(dumps({"address": address}) if json else f"The workbench is at {address}", flush=True)
+        typer.echo("Leave this window open while you work. Ctrl-C stops it.", err=True)
+
+    chalkfit.serve(
+        model, data, port=port, browser=browser, where=where, missing=missing or (), sheet=sheet, announce=announce
+    )

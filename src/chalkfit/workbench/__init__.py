@@ -1,0 +1,5 @@
+"""A page in the browser over the public functions. It has no statistics of its own."""
+
+from chalkfit.workbench.serving import serve
+
+__all__ = ["serve"]

@@ -1,0 +1,157 @@
+"""What a worker does. Each job yields events for the page: the numbers first, then the figures one by one.
+
+The public functions take a string for a path or a Stan program, so they only ever get a Model and a Table from here.
+"""
+
+import base64
+import functools
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any, cast
+
+import chalkfit
+from chalkfit import figures, report
+from chalkfit.api.fit_result import Fit
+from chalkfit.defaults import Method
+from chalkfit.errors import ChalkfitError, DataError, ModelError, OptionError
+from chalkfit.language import Model, parse_model
+from chalkfit.posterior import select_rows
+from chalkfit.tables import Table, read_bytes
+from chalkfit.workbench import pictures
+from chalkfit.workbench.descriptions import describe_data, describe_fit, describe_priors
+from chalkfit.workbench.requests import DataFile, Inputs, Job
+
+Events = Iterator[dict[str, Any]]
+
+_PIXELS_PER_INCH = 96
+_MOST_COLOURS = 6
+
+
+def _data(job: Job) -> Events:
+    yield {"sheets": _sheet_names(_file(job.inputs))}
+    table = _selected(job.inputs)
+    found = chalkfit.explore(table)
+    yield {"data": describe_data(found, len(_table(job.inputs)))}
+    conditions = (c.header for c in found.columns if c.levels and 1 < c.distinct <= min(_MOST_COLOURS, c.present / 2))
+    by = next(conditions, None)
+    yield from _figures(pictures.of_data(chalkfit.explore(table, by=by) if by else found))
+
+
+def _template(job: Job) -> Events:
+    table = _selected(job.inputs) if job.inputs.data else None
+    x, y, group = map(job.choices.get, ("x", "y", "group"))
+    yield {"template": chalkfit.new(job.choices.get("template", ""), table, x=x, y=y, group=group).text}
+
+
+def _priors(job: Job) -> Events:
+    inputs = job.inputs
+    table, where = (_table(inputs), inputs.where) if inputs.data else (None, None)
+    result = chalkfit.priors(_model(inputs), table, where=where, level=inputs.level)
+    yield {"priors": describe_priors(result)}
+    yield from _figures(pictures.of_priors(result))
+
+
+def _fit(job: Job) -> Events:
+    result = _fitted(job.inputs)
+    yield {"fit": describe_fit(result, job.inputs)}
+    yield from _figures(pictures.of_fit(result))
+
+
+def _download(job: Job) -> Events:
+    result, stem = _fitted(job.inputs), PurePath(job.inputs.name).stem
+    if job.choices.get("file") == "report":
+        yield {"download": _attachment(f"{stem}-report.html", "text/html", report.fit_html(result).encode())}
+        return
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in report.fit_files(result, pdf=True).items():
+            archive.writestr(name, content)
+    yield {"download": _attachment(f"{stem}-results.zip", "application/zip", packed.getvalue())}
+
+
+JOBS: dict[str, Callable[[Job], Events]] = {
+    "data": _data,
+    "template": _template,
+    "priors": _priors,
+    "fit": _fit,
+    "download": _download,
+}
+
+
+def warm_up() -> None:
+    """A small fit and its first figure load all that a real one needs, fonts and Stan's compiler included."""
+    data = DataFile("data", b"x,y\n1,1.1\n2,1.9\n3,3.2\n4,3.9\n")
+    text = "data x, y\nb ~ Normal(0, 5)\ns ~ LogNormal(0, 1)\ny ~ Normal(b * x, s)"
+    next(event for event in _fit(Job("fit", Inputs(text, data=data))) if "figure" in event)
+
+
+def _model(inputs: Inputs) -> Model:
+    return parse_model(inputs.text, inputs.name)
+
+
+def _file(inputs: Inputs) -> DataFile:
+    if not inputs.data:
+        raise OptionError("There are no data yet. Open a CSV file or a workbook.")
+    return inputs.data
+
+
+def _table(inputs: Inputs) -> Table:
+    return _read(_file(inputs), inputs.missing, inputs.sheet)
+
+
+@functools.lru_cache(maxsize=1)
+def _read(data: DataFile, missing: tuple[str, ...], sheet: str | None) -> Table:
+    return read_bytes(data.content, data.name, missing=missing, sheet=sheet)
+
+
+def _selected(inputs: Inputs) -> Table:
+    """As in a fit, the filter may use the model's names for columns, while the model has no error."""
+    model = None
+    with suppress(ModelError):
+        model = _model(inputs)
+    return select_rows(_table(inputs), inputs.where, model)
+
+
+@functools.lru_cache(maxsize=1)
+def _sheet_names(data: DataFile) -> list[str]:
+    """Those that the reader offers in place of a name that no sheet can have."""
+    try:
+        read_bytes(data.content, "", sheet="*")
+    except (DataError, OptionError) as error:
+        return re.findall(
+            r'"(.+?)"(?=, | and |\.)', str(error).partition("Its sheets are ")[2].partition(" Did you")[0]
+        )
+    return []
+
+
+@functools.lru_cache(maxsize=1)
+def _fitted(inputs: Inputs) -> Fit:
+    return chalkfit.fit(
+        _model(inputs),
+        _table(inputs),
+        method=cast(Method, inputs.method),
+        where=inputs.where,
+        missing=inputs.missing,
+        sheet=inputs.sheet,
+        level=inputs.level,
+    )
+
+
+def _figures(wanted: Iterable[pictures.Picture]) -> Events:
+    for name, title, draw in wanted:
+        try:
+            plot = draw()
+        except ChalkfitError as error:
+            yield {"problem": {"message": str(error)}}
+            continue
+        picture = _attachment(f"{name}.svg", "image/svg+xml", figures.render(plot)["svg"])
+        width = round(plot.get_figwidth() * _PIXELS_PER_INCH)
+        yield {"figure": picture | {"title": title, "caption": plot.caption, "width": width}}
+
+
+def _attachment(name: str, media_type: str, content: bytes) -> dict[str, Any]:
+    return {"name": name, "media_type": media_type, "content": base64.b64encode(content).decode()}

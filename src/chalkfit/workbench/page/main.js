@@ -1,0 +1,166 @@
+// Joins the parts: every change to the work outdates what depends on it, and a pause in the typing renews it.
+
+import { beginActivity, endActivity, reportActivity, secondsOfActivity } from "./activity.js";
+import { $, button, debounced, element, paragraph, say } from "./dom.js";
+import { showProblem, showText, startEditor } from "./editor.js";
+import { offerParameters, startExplorer } from "./explorer.js";
+import { showDataOptions, showSheets, startFiles } from "./files.js";
+import { renderData, renderFit, renderPriors } from "./results.js";
+import { ask, connection } from "./server.js";
+import { exampleList, offerColumns, openTemplates, startStarters } from "./starters.js";
+import { selectTab, tabs } from "./tabs.js";
+import { View } from "./view.js";
+import { change, changes, resume, work } from "./work.js";
+
+const PAUSE_MILLISECONDS = 250;
+const DATA_FIELDS = ["data", "sheet", "missing", "where"];
+const METHODS = { auto: "Automatic", map: "The mode only", mcmc: "Sampling", grid: "A grid", exact: "A closed form" };
+const OUTCOMES = { ok: "Checks passed", warn: "Has warnings", fail: "A check failed" };
+
+const data = new View("data", renderData, hearData);
+const priors = new View("priors", renderPriors);
+const fit = new View("fit", renderFit, hearFit);
+
+let edits = 0;
+let isModelSound = false;
+let hasDataProblem = false;
+let ending = [];
+
+function hearData(event) {
+  if (event.sheets) showSheets(event.sheets);
+  if (event.data) {
+    hasDataProblem = false;
+    say($("data-problem"), "");
+    $("data-size").textContent = event.data.size;
+    offerColumns(event.data.columns);
+  } else if (event.problem && !event.problem.lost) {
+    hasDataProblem = true;
+    say($("data-problem"), event.problem.message);
+    $("data-size").textContent = "";
+  }
+}
+
+function hearFit({ began, progress, fit: result, problem, ended }) {
+  if (began) {
+    ending = ["No fit", "fail"];
+    beginActivity("Fitting");
+  }
+  if (progress) reportActivity(progress.activity + (progress.done ? `, ${Math.round(progress.done * 100)}%` : ""));
+  if (result) {
+    ending = [`${OUTCOMES[result.status]} · ${secondsOfActivity().toFixed(1)} s`, result.status];
+    reportActivity("Drawing the figures");
+    $("spoken").textContent = result.verdict;
+    allowDownloads(true);
+  }
+  if (problem) $("spoken").textContent = problem.message;
+  if (problem?.line) showProblem(problem);
+  if (ended) endActivity(...ending);
+}
+
+function allowDownloads(isAllowed) {
+  $("download-report").disabled = $("download-figures").disabled = !isAllowed;
+}
+
+function invitation(title, text, ...actions) {
+  return element("div", { className: "invitation" }, element("h2", {}, title), paragraph(text, "muted"), ...actions);
+}
+
+const needsData = (text) => invitation("No data yet", text, button("Open data…", () => $("data-input").click(), "primary"));
+const needsModel = (text) => invitation("No model yet", text, button("Choose a template…", openTemplates, "primary"));
+
+function welcome() {
+  const made = $("welcome").content.firstElementChild.cloneNode(true);
+  made.append(exampleList());
+  return made;
+}
+
+async function renew() {
+  const edit = edits;
+  if (!work.data) data.clear(needsData("Drop a CSV file or a workbook on the page to see its columns and plots."));
+  else if (!data.isCurrent || hasDataProblem) data.refresh();
+
+  const checked = work.text.trim() ? await ask("check", { text: work.text }) : { parameters: [] };
+  if (edit !== edits) return;
+  const { problem } = checked;
+  showProblem(problem?.line ? problem : null);
+  if (problem) {
+    const reason = problem.line ? `Waiting for you to mend line ${problem.line} of the model.` : problem.message;
+    for (const view of [fit, priors]) view.explain(paragraph(reason));
+    return endActivity(problem.line ? `Error in line ${problem.line}` : "No fit", "fail");
+  }
+  offerParameters(checked.parameters);
+  if (!work.text.trim()) {
+    priors.clear(needsModel("Here you will see what each prior means, and what they expect of the data."));
+    fit.clear(work.data ? needsModel("A template writes a first model for your columns.") : welcome());
+    return;
+  }
+  isModelSound = true;
+  if (tabs.current === "priors") renewPriors();
+  if (!work.data) fit.clear(needsData("The model is ready. Until there are data, the tab Priors shows what it assumes."));
+  else if (await fit.refresh()) renewPriors();
+}
+
+/** Out of sight, the priors wait for the fit, so that they do not slow it. */
+function renewPriors() {
+  if (isModelSound && !priors.isCurrent) priors.refresh();
+}
+
+const renewAfterPause = debounced(renew, PAUSE_MILLISECONDS);
+
+function outdate(changed) {
+  edits++;
+  isModelSound = false;
+  if (changed.includes("data")) {
+    // Results for other data are no guide to the next ones.
+    for (const view of [data, priors, fit]) view.clear();
+    $("data-size").textContent = "";
+    say($("data-problem"), "");
+    showSheets([]);
+  }
+  if (changed.includes("data") || changed.includes("sheet")) offerColumns([]);
+  if (changed.some((name) => DATA_FIELDS.includes(name))) data.outdate();
+  // A filter may use the model's names for columns.
+  if (changed.includes("text") && work.where) data.outdate();
+  for (const view of [priors, fit]) view.outdate();
+  endActivity();
+  allowDownloads(false);
+  showText();
+  showDataOptions();
+  $("download-model").disabled = !work.text.trim();
+  $("method").value = work.method;
+  $("level").value = work.level;
+  if (work.method !== "auto" || work.level !== library.work.level) $("fit-options").open = true;
+}
+
+const library = await ask("start");
+await resume(library.work);
+startEditor(library.families.map(({ name }) => name));
+startFiles(library.upload_bytes);
+startStarters(library);
+startExplorer(library.families);
+$("method").append(...library.methods.map((method) => new Option(METHODS[method] ?? method, method)));
+$("method").addEventListener("change", () => change({ method: $("method").value }));
+$("level").addEventListener("change", () => change({ level: Number($("level").value) }));
+$("stop").addEventListener("click", () => {
+  const hasEstimates = !$("download-report").disabled;
+  if (hasEstimates) fit.abandonFigures();
+  else {
+    for (const view of [fit, priors]) view.outdate();
+    fit.explain(paragraph("You stopped this fit."), button("Fit again", renew));
+  }
+  endActivity(...(hasEstimates ? ending : ["Stopped"]));
+  $(`tab-${tabs.current}`).focus();
+});
+changes.addEventListener("change", ({ detail }) => {
+  outdate(detail);
+  renewAfterPause();
+});
+connection.addEventListener("back", () => {
+  outdate(["where"]);
+  renewAfterPause();
+});
+tabs.addEventListener("select", () => tabs.current === "priors" && renewPriors());
+
+selectTab("fit");
+outdate(DATA_FIELDS);
+renew();

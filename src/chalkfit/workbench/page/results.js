@@ -1,0 +1,66 @@
+// The bodies of the tabs. The server has already put every number into words.
+
+import { button, element, notify, paragraph, save, table } from "./dom.js";
+import { dataFile } from "./server.js";
+import { work } from "./work.js";
+
+const STATUS_WORDS = { ok: "passed", warn: "warning", fail: "failed" };
+
+export function renderFit({ status, verdict, estimates, checks, remarks, command }) {
+  const flagged = checks.filter((check) => check.status !== "ok");
+  const passed = checks.filter((check) => check.status === "ok");
+  const summary = element("summary", {}, `${passed.length} check${passed.length === 1 ? "" : "s"} passed`);
+  const body = [
+    verdictBox(status, verdict, flagged),
+    estimates.rows.length && table(estimates, `estimates ${status}`),
+    paragraph(remarks.join(" "), "muted remarks"),
+    passed.length && element("details", {}, summary, checkList(passed)),
+  ];
+  return { body, footer: [commandLine(command)] };
+}
+
+export function renderPriors({ status, verdict, priors, checks, remarks }) {
+  const body = [
+    verdictBox(status, verdict, checks),
+    table(priors, "priors"),
+    ...remarks.map((remark) => paragraph(remark, "muted remarks")),
+    !work.data && paragraph("With data, you also see here what these priors expect beside what was measured.", "muted"),
+  ];
+  return { body };
+}
+
+export function renderData({ summary, preview, checks }) {
+  const body = [
+    table(summary, "columns"),
+    checkList(checks),
+    element("details", {}, element("summary", {}, "The first rows"), table(preview, "preview")),
+  ];
+  return { body };
+}
+
+const verdictBox = (status, verdict, checks) =>
+  element("div", { className: `verdict ${status}` }, element("h2", {}, verdict), checkList(checks));
+
+function checkList(checks) {
+  const item = ({ name, status, message }) => {
+    const tag = element("span", { className: `tag ${status}` }, STATUS_WORDS[status]);
+    return element("li", {}, tag, element("span", {}, name && element("b", {}, `${name.replaceAll("_", " ")}: `), message));
+  };
+  return checks.length ? element("ul", { className: "checks" }, ...checks.map(item)) : null;
+}
+
+function commandLine(command) {
+  const { data } = work;
+  const copy = () => navigator.clipboard.writeText(command).then(() => notify("Copied."));
+  const saveData = async () => {
+    const blob = await dataFile(data);
+    if (blob) save(blob, data.name);
+  };
+  return element(
+    "div",
+    { className: "command" },
+    element("h3", {}, "The same numbers from a terminal"),
+    element("code", { id: "command" }, command),
+    element("p", {}, button("Copy the command", copy, "quiet"), button("Download the data file", saveData, "quiet")),
+  );
+}

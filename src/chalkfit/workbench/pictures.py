@@ -1,0 +1,54 @@
+"""Which figures each tab shows, the most telling first. None is drawn until it is asked for."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from chalkfit import figures
+from chalkfit.analysis.exploration import Exploration
+from chalkfit.analysis.priors_result import PriorsResult
+from chalkfit.figures.arrangement import arrange
+from chalkfit.figures.sample import base_of, is_drawable
+from chalkfit.results import Result
+
+_MOST_OF_A_KIND = 3  # The report has more.
+
+
+class Picture(NamedTuple):
+    name: str  # of its file
+    title: str
+    draw: Callable[[], Any]
+
+
+def of_data(found: Exploration) -> Iterator[Picture]:
+    if len(found.measured) > 1:
+        yield Picture("scatter", "Scatter plot", partial(figures.scatter, found))
+    if found.measured:
+        yield Picture("ecdf", "Distribution of the values", partial(figures.ecdf, found))
+
+
+def of_priors(result: PriorsResult) -> Iterator[Picture]:
+    if result.priors:
+        yield Picture("priors", "The priors", partial(figures.priors, result))
+    for n, name in enumerate(list(result.predictive)[:_MOST_OF_A_KIND], 1):
+        has_x = result.bound and arrange(result.bound, name).x
+        draw = partial(figures.prior_curves if has_x else figures.prior_ecdfs, result, name)
+        yield Picture(f"prior-predictive-{n}", f"What the priors expect of {name}", draw)
+
+
+def of_fit(result: Result) -> Iterator[Picture]:
+    assert result.bound
+    responses = [seen.name for seen in result.bound.observations]
+    for n, name in enumerate(responses[:_MOST_OF_A_KIND], 1):
+        title = f"The fit to {name}" if len(responses) > 1 else "The fit"
+        yield Picture(f"fit-{n}", title, partial(figures.fit, result, name))
+    if not any(is_drawable(result, name) for name, estimate in result.estimates.items() if not estimate.is_derived):
+        return
+    if result.method == "mcmc" and result.status == "fail":
+        yield Picture("trace", "The sampler's chains", partial(figures.trace, result))
+    yield Picture("corner", "The posterior", partial(figures.corner, result))
+    levels = Counter(base_of(name) for name, estimate in result.estimates.items() if estimate.lower is not None)
+    for n, base in enumerate([base for base, count in levels.items() if count > 2][:_MOST_OF_A_KIND], 1):
+        yield Picture(f"intervals-{n}", f"The levels of {base}", partial(figures.intervals, result, base))
+    yield Picture("prior-posterior", "What the data added", partial(figures.prior_posterior, result))

@@ -1,0 +1,149 @@
+"""Worker processes that have imported everything before they are needed."""
+
+import asyncio
+import json
+import pickle
+import sys
+from collections.abc import AsyncGenerator, Coroutine
+from contextlib import suppress
+from typing import Any
+
+from chalkfit.workbench.requests import Inputs, Job
+
+# One for a fit, one for the priors or the data beside it, and one while an abandoned fit winds down.
+SIZE = 3
+# A new process costs seconds of imports, so a worker gets this long to drop its job before it is ended.
+_GRACE_SECONDS = 2.0
+_SECONDS_BETWEEN_TRIES = 5.0
+_CRASHED = "The process that did the work ended unexpectedly, perhaps for lack of memory. Your text is safe."
+
+
+class _Worker:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self.process = process
+        self.fitted: Inputs | None = None  # what it can make a report of without fitting again
+        # Read by a task of its own, so that a cancelled request never stops in the middle of a frame.
+        self.frames: asyncio.Queue[bytes | None] = asyncio.Queue()
+
+    async def read(self) -> None:
+        """Passes on the frames, and then None."""
+        output = self.process.stdout
+        assert output
+        with suppress(asyncio.IncompleteReadError):
+            while True:
+                self.frames.put_nowait(await output.readexactly(int.from_bytes(await output.readexactly(8))))
+        self.frames.put_nowait(None)
+
+    def send(self, job: Job | None) -> None:
+        assert self.process.stdin
+        if not self.process.stdin.is_closing():
+            self.process.stdin.write(pickle.dumps(job))
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            self.process.kill()
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.workers: set[_Worker] = set()
+        self.idle: list[_Worker] = []
+        self._changed = asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._has_started_one = asyncio.Event()
+        self._failures = 0  # to start a worker
+        self._is_closed = False
+
+    def open(self) -> None:
+        for place in range(SIZE):
+            self._in_background(self._keep_a_worker(is_first=place == 0))
+
+    async def close(self) -> None:
+        self._is_closed = True
+        self._changed.set()
+        for worker in list(self.workers):
+            worker.kill()
+        await asyncio.gather(*(worker.process.wait() for worker in self.workers))
+
+    async def run(self, job: Job) -> AsyncGenerator[bytes, None]:
+        """The job's events, as lines of JSON. To leave off early is to cancel the job."""
+        if not (worker := await self._take(job)):
+            yield _crash("The process that does the work could not start. The terminal has details.")
+            return
+        frame: bytes | None = b"unfinished"
+        try:
+            worker.send(job)
+            while frame := await worker.frames.get():
+                yield frame
+            if frame is None:
+                yield _crash(_CRASHED)
+        finally:
+            if frame:
+                self._in_background(self._recall(worker))
+            elif frame is not None:
+                self._release(worker)
+
+    async def _take(self, job: Job) -> _Worker | None:
+        failures = self._failures
+        while not self.idle:
+            if self._is_closed or self._failures > failures:
+                return None
+            self._changed.clear()
+            await self._changed.wait()
+        worker = next((worker for worker in self.idle if worker.fitted == job.inputs), self.idle[-1])
+        self.idle.remove(worker)
+        if job.kind in ("fit", "download"):
+            worker.fitted = job.inputs
+        return worker
+
+    def _release(self, worker: _Worker) -> None:
+        if worker in self.workers:
+            self.idle.append(worker)
+            self._changed.set()
+
+    async def _recall(self, worker: _Worker) -> None:
+        worker.send(None)
+        try:
+            async with asyncio.timeout(_GRACE_SECONDS):
+                while frame := await worker.frames.get():
+                    pass
+            if frame is not None:
+                self._release(worker)
+        except TimeoutError:
+            worker.kill()
+
+    async def _keep_a_worker(self, is_first: bool) -> None:
+        if not is_first:  # The first is ready sooner with the cores to itself.
+            await self._has_started_one.wait()
+        while not self._is_closed:
+            # -P: a numpy.py that lies in the user's folder is not imported.
+            command = (sys.executable, "-P", "-m", "chalkfit.workbench.worker")
+            pipe = asyncio.subprocess.PIPE
+            worker = _Worker(
+                await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, start_new_session=True)
+            )
+            self.workers.add(worker)
+            if self._is_closed:
+                worker.kill()
+            reading = self._in_background(worker.read())
+            if has_started := await worker.frames.get() is not None:
+                self._has_started_one.set()
+                self._release(worker)
+            await reading
+            self.workers.discard(worker)
+            self.idle = [other for other in self.idle if other is not worker]
+            await worker.process.wait()
+            if not has_started:
+                self._failures += 1
+                self._changed.set()
+                await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)  # The loop holds its tasks only weakly.
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+
+def _crash(message: str) -> bytes:
+    return json.dumps({"problem": {"message": message, "crashed": True}}).encode() + b"\n"

@@ -1,0 +1,16 @@
+"""An error as the page shows it: what is wrong and, where it has one, its place in the model."""
+
+import re
+from typing import Any
+
+from chalkfit.errors import ChalkfitError, ModelError
+
+
+def problem(error: ChalkfitError, model_name: str = "") -> dict[str, Any]:
+    # Errors about data point into the model in the same form as its own: place, reason, the line, and carets.
+    located = re.fullmatch(rf"{re.escape(model_name)}, line (\d+): (.*)\n    .*\n +(\^+)", str(error), re.DOTALL)
+    if not located:
+        return {"message": str(error)}
+    line, reason, carets = located.groups()
+    column = error.column if isinstance(error, ModelError) else None
+    return {"message": reason, "line": int(line), "column": column, "length": len(carets)}

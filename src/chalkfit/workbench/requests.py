@@ -1,0 +1,95 @@
+"""What the page may ask for. Nothing in a request is ever a path: a model is text, and data are bytes."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from chalkfit.defaults import LEVEL
+from chalkfit.errors import OptionError
+
+UPLOAD_BYTES = 50_000_000
+REQUEST_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class DataFile:
+    name: str
+    content: bytes = field(repr=False)
+
+    @cached_property
+    def key(self) -> str:
+        return hashlib.sha256(json.dumps(self.name).encode() + self.content).hexdigest()
+
+    def to_dict(self) -> dict[str, str]:
+        return {"key": self.key, "name": self.name}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Everything that decides the numbers."""
+
+    text: str = ""
+    name: str = "model.model"
+    data: DataFile | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+    where: str | None = None
+    method: str = "auto"
+    level: float = LEVEL
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: str
+    inputs: Inputs
+    choices: dict[str, str] = field(default_factory=dict)  # the template and its columns, or the file to download
+
+
+@dataclass(frozen=True)
+class Fields:
+    """A JSON object whose members are checked as they are taken. One that is absent or null gives the default."""
+
+    values: dict[str, Any]
+
+    @classmethod
+    def parse(cls, body: bytes) -> "Fields":
+        try:
+            values = json.loads(body, parse_int=float)
+        except (ValueError, RecursionError):
+            values = None
+        if not isinstance(values, dict):
+            raise OptionError("The request is not a JSON object. Reload the page.")
+        return cls(values)
+
+    def one(self, name: str, kind: type, default: Any = None) -> Any:
+        value = self.values.get(name)
+        if value is not None and not isinstance(value, kind):
+            raise _malformed(name)
+        return default if value is None else value
+
+    def several(self, name: str, kind: type, count: int | None = None) -> Any:
+        items = self.one(name, list, [])
+        if not all(isinstance(item, kind) for item in items) or (items and count not in (None, len(items))):
+            raise _malformed(name)
+        return tuple(items)
+
+    def inputs(self, data: DataFile | None) -> Inputs:
+        return Inputs(
+            text=self.one("text", str, ""),
+            name=self.one("name", str, Inputs.name),
+            data=data,
+            sheet=self.one("sheet", str) or None,
+            missing=self.several("missing", str),
+            where=self.one("where", str, "").strip() or None,
+            method=self.one("method", str, Inputs.method),
+            level=self.one("level", float, Inputs.level),
+        )
+
+    def choices(self) -> dict[str, str]:
+        return {name: value for name in ("template", "x", "y", "group", "file") if (value := self.one(name, str))}
+
+
+def _malformed(name: str) -> OptionError:
+    return OptionError(f"The request's '{name}' is malformed. Reload the page.")

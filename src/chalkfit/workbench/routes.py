@@ -1,0 +1,168 @@
+"""The server's addresses. What is quick is answered here, and the rest is a job for a worker."""
+
+import asyncio
+import functools
+import json
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from importlib import resources
+from pathlib import PurePath
+from typing import Any, get_args
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.types import Receive, Scope, Send
+
+from chalkfit.analysis.explorer import portray
+from chalkfit.defaults import Method
+from chalkfit.distributions import find_family
+from chalkfit.errors import ChalkfitError, ModelError, OptionError
+from chalkfit.language import parse_model
+from chalkfit.results import strict
+from chalkfit.version import __version__
+from chalkfit.workbench import library
+from chalkfit.workbench.pool import Pool
+from chalkfit.workbench.problems import problem
+from chalkfit.workbench.requests import REQUEST_BYTES, UPLOAD_BYTES, DataFile, Fields, Inputs, Job
+
+_JOBS = ("data", "template", "priors", "fit", "download")
+_UPLOADS_KEPT = 8
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+class Routes:
+    def __init__(self, start: Inputs, pool: Pool) -> None:
+        self._start, self._pool = start, pool
+        self._examples = library.read_examples()
+        lasting = [start.data, *(example.data for example in self._examples.values())]
+        self._lasting = {data.key: data for data in lasting if data}
+        self._uploads: dict[str, DataFile] = {}
+        self._page = {file.name: file for file in resources.files("chalkfit.workbench").joinpath("page").iterdir()}
+        self._thread = ThreadPoolExecutor(1)
+
+    def app(self, token: str) -> Starlette:
+        routes = [
+            Route("/", self._page_file),
+            Route("/{name}", self._page_file),
+            Route("/api/alive", lambda _: _json({})),
+            Route("/api/start", self._describe),
+            Route("/api/check", functools.partial(self._answer, _check), methods=["POST"]),
+            Route("/api/family", functools.partial(self._answer, _portray), methods=["POST"]),
+            Route("/api/files", self._upload, methods=["POST"]),
+            Route("/api/files/{key}", self._data_file),
+            Route("/api/jobs/{kind}", self._job, methods=["POST"]),
+        ]
+        handlers: dict[Any, Any] = {
+            ChalkfitError: lambda _, error: _json({"problem": problem(error)}, 400),
+            HTTPException: lambda _, error: _json({"problem": {"message": error.detail}}, error.status_code),
+            ClientDisconnect: lambda *_: Response(status_code=400),
+        }
+        return Starlette(routes=[Mount(f"/{token}", routes=routes)], exception_handlers=handlers)
+
+    async def _page_file(self, request: Request) -> Response:
+        if not (file := self._page.get(request.path_params.get("name", "index.html"))):
+            raise HTTPException(404)
+        return Response(file.read_bytes(), media_type=_MEDIA_TYPES.get(PurePath(file.name).suffix))
+
+    async def _describe(self, _: Request) -> Response:
+        start = self._start
+        examples = [
+            {"title": example.title, "name": example.model_name, "text": example.text, "data": example.data.to_dict()}
+            for example in self._examples.values()
+        ]
+        return _json(
+            {
+                "version": __version__,
+                "work": vars(start) | {"data": start.data and start.data.to_dict()},
+                "examples": examples,
+                "templates": library.describe_templates(),
+                "families": library.describe_families(),
+                "methods": get_args(Method),
+                "upload_bytes": UPLOAD_BYTES,
+            }
+        )
+
+    async def _answer(self, compute: Callable[[Fields], dict[str, Any]], request: Request) -> Response:
+        fields = Fields.parse(await _body(request, REQUEST_BYTES))
+        return _json(await asyncio.get_running_loop().run_in_executor(self._thread, compute, fields))
+
+    async def _upload(self, request: Request) -> Response:
+        data = DataFile(request.query_params.get("name", "data")[-200:], await _body(request, UPLOAD_BYTES))
+        self._uploads.pop(data.key, None)
+        self._uploads = dict([*self._uploads.items(), (data.key, data)][-_UPLOADS_KEPT:])
+        return _json(data.to_dict())
+
+    async def _data_file(self, request: Request) -> Response:
+        return Response(self._find(request.path_params["key"]).content, media_type="application/octet-stream")
+
+    async def _job(self, request: Request) -> Response:
+        if (kind := request.path_params["kind"]) not in _JOBS:
+            raise HTTPException(404)
+        fields = Fields.parse(await _body(request, REQUEST_BYTES))
+        key = fields.one("data", str)
+        return _Events(self._pool.run(Job(kind, fields.inputs(self._find(key) if key else None), fields.choices())))
+
+    def _find(self, key: str) -> DataFile:
+        if not (data := self._lasting.get(key) or self._uploads.get(key)):
+            raise HTTPException(410, "The workbench no longer has this data file. Open it again.")
+        return data
+
+
+def _check(fields: Fields) -> dict[str, Any]:
+    try:
+        model = parse_model(fields.one("text", str, ""), "model")
+    except ModelError as error:
+        return {"problem": problem(error, "model")}
+    return {"parameters": list(model.parameters)}
+
+
+def _portray(fields: Fields) -> dict[str, Any]:
+    if not (family := find_family(fields.one("family", str, ""))):
+        raise HTTPException(404)
+    try:
+        between, window = fields.several("between", float, 2), fields.several("window", float, 2)
+        return strict(vars(portray(family, fields.several("arguments", float), between or None, window or None)))
+    except OptionError as error:
+        return {"problem": problem(error)}
+
+
+async def _body(request: Request, limit: int) -> bytes:
+    refusal = HTTPException(413, f"That is more than {limit // 1_000_000} MB, which is the workbench's limit.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise refusal
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise refusal
+    return bytes(body)
+
+
+def _json(document: Any, status: int = 200) -> Response:
+    return Response(json.dumps(document, allow_nan=False), status, media_type="application/json")
+
+
+class _Events(Response):
+    """Stops the job as soon as the page hangs up. StreamingResponse may notice that only at the next event."""
+
+    def __init__(self, lines: AsyncGenerator[bytes, None]) -> None:
+        self._lines = lines
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def stream() -> None:
+            headers = [(b"content-type", b"application/x-ndjson")]
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
+            async with aclosing(self._lines):
+                async for line in self._lines:
+                    await send({"type": "http.response.body", "body": line, "more_body": True})
+            await send({"type": "http.response.body"})
+
+        async with asyncio.TaskGroup() as tasks:
+            streaming = tasks.create_task(stream())
+            while (await receive())["type"] != "http.disconnect":  # It also comes when the response is complete.
+                pass
+            streaming.cancel()

@@ -1,0 +1,134 @@
+"""`chalkfit.serve`."""
+
+import os
+import secrets
+import socket
+import threading
+import time
+import webbrowser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import uvicorn
+
+from chalkfit.api.inputs import Markers, read_model_file
+from chalkfit.errors import DataError, OptionError
+from chalkfit.tables.limits import MAX_BYTES, check_limit
+from chalkfit.workbench.guards import Guard
+from chalkfit.workbench.pool import Pool
+from chalkfit.workbench.requests import DataFile, Inputs
+from chalkfit.workbench.routes import Routes
+
+# A browser keeps the text by port, so the same one as last time brings it back.
+_USUAL_PORT = 8642
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(
+    model: str | os.PathLike[str] | None = None,
+    data: str | os.PathLike[str] | None = None,
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    where: str | None = None,
+    missing: Markers = (),
+    sheet: str | None = None,
+    announce: Callable[[str], object] = print,
+) -> None:
+    """Runs the workbench until Ctrl-C, and gives its address to `announce`.
+
+    `model` and `data` are files to start from. They are read once, and never written.
+    """
+    start = Inputs(
+        text="" if model is None else _read_model(model),
+        name=Inputs.name if model is None else Path(model).name,
+        data=None if data is None else _read_data(Path(data)),
+        sheet=sheet,
+        missing=(missing,) if isinstance(missing, str) else tuple(missing),
+        where=where,
+    )
+    with running(start, port) as server, suppress(KeyboardInterrupt):
+        announce(server.address)
+        if browser:  # In a thread, for a browser in the terminal would hold this one until it closes.
+            threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        while server.thread.is_alive():
+            time.sleep(0.2)  # On Windows, Ctrl-C does not interrupt a join.
+
+
+class Server(uvicorn.Server):
+    """Runs in a thread of its own, so that it also starts where a loop is running, as in Jupyter."""
+
+    def __init__(self, start: Inputs, listener: socket.socket) -> None:
+        token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+        self.address = f"http://{_LOOPBACK}:{port}/{token}/"
+        self.pool = Pool()
+        self.thread = threading.Thread(target=self.run, args=[[listener]], daemon=True)
+        app = Guard(Routes(start, self.pool).app(token), token, port)
+        super().__init__(
+            uvicorn.Config(
+                app,
+                loop="asyncio",
+                ws="none",
+                lifespan="off",
+                log_config=None,
+                access_log=False,
+                proxy_headers=False,
+                server_header=False,
+                timeout_graceful_shutdown=2,
+            )
+        )
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        self.pool.open()
+        await super().startup(sockets)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self.pool.close()  # First, because the server would wait for the running fits.
+        await super().shutdown(sockets)
+
+
+@contextmanager
+def running(start: Inputs, port: int | None) -> Iterator[Server]:
+    with _listen(port) as listener:
+        server = Server(start, listener)
+        server.thread.start()
+        try:
+            yield server
+        finally:
+            server.should_exit = True
+            server.thread.join()
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((_LOOPBACK, _USUAL_PORT))
+    elif not isinstance(port, int) or not 0 <= port < 65536:
+        raise OptionError(f"--port is a whole number from 0 to 65535, not {port!r}.")
+    try:
+        return socket.create_server((_LOOPBACK, port or 0))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise OptionError(f"Port {port} cannot be used: {reason}. Choose another, or leave out --port.") from None
+
+
+def _read_model(path: str | os.PathLike[str]) -> str:
+    """Errors in the text are left for the page to show, where they can be repaired."""
+    if (suffix := Path(path).suffix.lower()) in (".csv", ".tsv", ".xlsx", ".xls", ".ods"):
+        raise OptionError(
+            f"{os.fspath(path)} is data, and the model comes first. Leave it out and drop it on the page."
+        )
+    if suffix in (".stan", ".py"):
+        raise OptionError(f"The workbench takes only chalkfit's model language, not {os.fspath(path)}.")
+    return read_model_file(path)
+
+
+def _read_data(path: Path) -> DataFile:
+    try:
+        with path.expanduser().open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}. Give a CSV file or a workbook.") from None
+    check_limit(str(path), len(content), MAX_BYTES, "bytes")
+    return DataFile(path.name, content)

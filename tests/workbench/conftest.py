@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+from chalkfit.workbench.requests import Inputs
+from chalkfit.workbench.serving import running
+
+
+@pytest.fixture(scope="session")
+def server():
+    """One for all tests, on a free port of the loopback address."""
+    with running(Inputs(), port=0) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def slow():
+    """A model and data that take minutes: a mixture that nothing in many rows pins down."""
+    text = (
+        "data y\nw ~ Beta(1, 1)\na ~ Normal(0, 3)\nb ~ Normal(0, 3)\ns ~ HalfNormal(3)\nnu ~ Gamma(2, 0.1)\n"
+        "y ~ Mixture(w, StudentT(nu, a, s), StudentT(nu, b, s))\n"
+    )
+    values = np.random.default_rng(0).normal(size=100_000)
+    return text, "\n".join(["y", *(f"{value:.5f}" for value in values)]).encode()
