@@ -77,6 +77,11 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
 
 def design_from_values(model: Model, at: At, count: int | None, replicates: int) -> Design:
     given = _by_column(at)
+    for name, text in given.items():
+        # Days or plates "1 to 12" are numbered one by one.
+        match = _RANGE.fullmatch(text) if isinstance(text, str) else None
+        if match and not match[3] and _name_in(model, name) in level_columns(model):
+            given[name] = f"{text} by 1"
     is_range = [isinstance(values, str) and bool(_RANGE.fullmatch(values)) for values in given.values()]
     if count is not None and given and not any(is_range):
         raise OptionError(
@@ -90,6 +95,9 @@ def design_from_values(model: Model, at: At, count: int | None, replicates: int)
     span = model.statements[0].span
     model = replace(model, columns={**model.columns, **{name: DataColumn(name, name, "", span) for name in extra}})
     labelled = level_columns(model) | {name for name in extra if not _is_numbers(given[name])}
+    labelled -= {
+        _name_in(model, name) for name, values in given.items() if isinstance(values, str) and _RANGE.match(values)
+    }
     spread = {name: _spread(name, values, count or _POINTS_IN_A_RANGE) for name, values in given.items()}
     values = read_at(model, spread, dict.fromkeys(labelled, ()))
     if lacking := _needed(model, values):
@@ -123,6 +131,11 @@ def _needed(model: Model, stated: Collection[str]) -> list[str]:
     used += [name for item in model.reported for name in item.index]
     used += [leaf.value for leaf in model.spans if leaf.op == "column"]
     return [name for name in dict.fromkeys(used) if name not in {*stated, *simulated, *flags}]
+
+
+def _name_in(model: Model, text: str) -> str:
+    by_header = {header_key(column.header): name for name, column in model.columns.items()}
+    return text if text in model.columns else by_header.get(header_key(text), text)
 
 
 def _by_column(at: At) -> dict[str, Any]:

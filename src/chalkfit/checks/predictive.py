@@ -170,6 +170,9 @@ def _shape(residuals: Residuals, ordinary: Ints, limit: float) -> list[Finding]:
     seen = residuals.seen
     name, family = seen.name, seen.distribution.name
     skew, tails = statistics.shape(residuals.scores[:, ordinary])
+    # The far end of a long tail looks like outliers. It is skew if the other rows lean the same way.
+    if abs(skew.z) > 2 and (whole := statistics.shape(residuals.scores)[0]).z / skew.z > 1:
+        skew = whole
     is_skewed = abs(skew.z) > limit and abs(skew.size) > 0.04
     is_misshapen = abs(tails.z) > limit and abs(tails.size) > 0.03
     other = "Try a Mixture, or parameters for each group if the rows come from several."

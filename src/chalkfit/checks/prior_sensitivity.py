@@ -2,7 +2,7 @@
 
 Raising a prior to a power changes any posterior mean at a rate that is its covariance with the log prior. So the
 draws tell, with no refit, how far a prior pulls each quantity and what share of its precision the prior supplies.
-The likelihood's share is the rest, and its pull the opposite, so the rows need not be evaluated again.
+The likelihood's share is the rest, and its pull the opposite, so the rows need not be evaluated at every draw.
 """
 
 import math
@@ -12,13 +12,14 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.checks.check import Check
-from chalkfit.checks.predictive_residuals import normal_score, trusted_draws
+from chalkfit.checks.predictive_residuals import MOST_ROWS, normal_score, trusted_draws
 from chalkfit.distributions.distribution import untruncated
 from chalkfit.errors import listing
-from chalkfit.expressions import Program
+from chalkfit.expressions import ZERO, Program
 from chalkfit.inference.run import Inference
 from chalkfit.posterior import BoundModel
 from chalkfit.posterior.bound import BoundParameter
+from chalkfit.posterior.density import Density
 from chalkfit.posterior.leaves import at_points
 
 _MOST_NUMBERS = 2_000_000
@@ -28,6 +29,9 @@ _DECIDING_PULL = 1.0
 _NOTICEABLE_PULL = 0.5
 # Standard deviations between what the prior and the data say.
 _CONFLICT = 2.7
+# Likewise as a gain in log likelihood: a little over three standard deviations.
+_CONFLICTING_GAIN = 5.0
+_MOST_FOLLOWED = 8
 
 
 @dataclass(frozen=True)
@@ -60,24 +64,28 @@ def check_prior_sensitivity(inference: Inference) -> Check | None:
     if not any(map(_is_scaled, bound.parameters.values())):
         return Check("ok", "The priors are flat or Jeffreys', so they hold no information to weigh against the data.")
     found = influence(bound, draws)
-    decided = np.flatnonzero(found.is_decided)
+    decided = np.flatnonzero(found.is_decided).tolist()
+    is_own = (found.own_share > _DECIDING_SHARE) | (np.abs(found.own_pull) > _DECIDING_PULL)
+    # For each parameter in conflict, whether the data want it higher.
+    conflicts = _overruled(bound, draws, [n for n in decided if is_own[n] and not found.is_conflict[n]])
+    in_conflict = sorted(np.flatnonzero(found.is_conflict).tolist(), key=lambda n: -abs(found.own_pull[n]))
+    conflicts |= {n: found.own_pull[n] < 0 for n in in_conflict}
+    weak = [n for n in decided if is_own[n] and n not in conflicts]
+    others = [n for n in decided if not is_own[n] and n not in conflicts]
+    if not conflicts and not weak:
+        weak, others = others, []
+    kinds = {"conflict": conflicts, "weak_data": weak, "follows": others}
     figures = {
-        "decided": {names[n]: "conflict" if found.is_conflict[n] else "weak_data" for n in decided},
+        "decided": {names[n]: kind for kind, members in kinds.items() for n in members},
         "pull": dict(zip(names, found.pull.tolist(), strict=True)),
         "share": dict(zip(names, found.share.tolist(), strict=True)),
     }
-    if not len(decided):
+    if not decided:
         return Check("ok", "The data, not the priors, decide every estimate.", figures)
 
-    conflicts = sorted(np.flatnonzero(found.is_conflict), key=lambda n: -abs(found.own_pull[n]))
-    is_own = (found.own_share > _DECIDING_SHARE) | (np.abs(found.own_pull) > _DECIDING_PULL)
-    weak = [n for n in decided if is_own[n] and n not in conflicts]
-    others = [n for n in decided if n not in conflicts and n not in weak]
-    if not conflicts and not weak:
-        weak, others = others, []
     sentences = []
     if conflicts:
-        wants = [f"a {'higher' if found.own_pull[n] < 0 else 'lower'} {names[n]}" for n in conflicts]
+        wants = [f"a {'higher' if conflicts[n] else 'lower'} {names[n]}" for n in conflicts]
         sentences.append(
             f"Prior and data conflict: the data want {listing(wants, most=6)} than the "
             f"{'priors allow' if len(wants) > 1 else 'prior allows'}, so the estimate is a compromise. "
@@ -92,7 +100,6 @@ def check_prior_sensitivity(inference: Inference) -> Check | None:
     if others:
         verb = "move" if len(others) > 1 else "moves"
         sentences.append(f"{listing((names[n] for n in others), most=6)} {verb} with the prior too.")
-        figures["decided"] |= {names[n]: "follows" for n in others}
     return Check("warn", " ".join(sentences), figures)
 
 
@@ -125,6 +132,31 @@ def influence(bound: BoundModel, draws: Floats) -> Influence:
 
     (pull, own_pull), (share, own_share) = effects(scores), effects(1 - scores**2)
     return Influence(pull, np.maximum(share, filled), own_pull, np.maximum(own_share, filled))
+
+
+def _overruled(bound: BoundModel, draws: Floats, positions: list[int]) -> dict[int, bool]:
+    """Those of these parameters that the data want far away, and whether higher.
+
+    A prior that is far narrower than the likelihood leaves the draws almost no pull to show, however wrong it is.
+    So the likelihood itself is followed outwards, on a sample of the rows.
+    """
+    if not positions:
+        return {}
+    lower_priors = [term for term in bound.priors if bound.model.parameters[term.name].parents]
+    step = math.ceil(sum(map(len, bound.likelihoods)) / MOST_ROWS)
+    density = Density([*(term.on_rows(slice(0, None, step)) for term in bound.likelihoods), *lower_priors], ZERO)
+    starts, ladder = draws[[0, len(draws) // 2, -1], : bound.layout.dimension], 3.0 ** np.arange(20)
+    found = {}
+    for n in positions[:_MOST_FOLLOWED]:
+        moves = np.concatenate([[0], ladder, -ladder]) * draws[:, n].std()
+        points = np.repeat(starts[:, None], len(moves), axis=1)
+        points[..., n] += moves
+        lower, upper = bound.quantities[n].range
+        heights = density.at(points.reshape(-1, starts.shape[1])).reshape(len(starts), -1)
+        gains = np.where((lower < points[..., n]) & (points[..., n] < upper), heights - heights[:, :1], -np.inf)
+        if gains.max(axis=1).mean() > _CONFLICTING_GAIN:
+            found[n] = bool(moves[np.argmax(gains[0])] > 0)
+    return found
 
 
 def _is_scaled(parameter: BoundParameter) -> bool:
