@@ -44,10 +44,10 @@ class Arrangement:
         return with_unit(self.bound.layout.columns[name].header, column.unit)
 
     @cached_property
-    def levels(self) -> list[str]:
+    def levels(self) -> list[tuple[str, ...]]:
         """Each group's cells, without their headers."""
         firsts = self.seen.rows[[rows[0] for rows in self.groups.values()]]
-        return [", ".join(key) for key in self.bound.layout.columns.keys(self.grouping, firsts)]
+        return self.bound.layout.columns.keys(self.grouping, firsts)
 
     @property
     def y_title(self) -> str:
@@ -102,7 +102,10 @@ class Arrangement:
             or base.name in ("Poisson", "NegBinomial")
             or (base.family.kind == "real" and self.x in self.bound.model.columns_in(self._written_arguments[-1]))
         )
-        return bool(is_relative and (self.y > 0).all() and suits_log(self.y)) if wanted is None else wanted
+        if wanted is not None or not is_relative or (self.y <= 0).any():
+            return bool(wanted)
+        # Skewed measurements of one quantity span a wide range too, without calling for a log axis.
+        return bool(self.y.max() > 30 * self.y.min()) if self.x else suits_log(self.y)
 
     @property
     def _written_arguments(self) -> Sequence[Any]:
@@ -185,9 +188,15 @@ def _groups(bound: BoundModel, seen: Observations, names: Sequence[str]) -> dict
     codes: dict[tuple[str, ...], int] = {}
     found = np.array([codes.setdefault(key, len(codes)) for key in columns.keys(tuple(names), seen.rows)])
     parts = np.split(np.argsort(found, kind="stable"), np.cumsum(np.bincount(found))[:-1])
+    headers = [columns[name].header for name in names]
+    groups: dict[str, Ints] = {}
+    for key, rows in zip(codes, parts, strict=True):
+        title = ", ".join(map(level_title, headers, key))
+        groups[f"{title} ({len(groups) + 1})" if title in groups else title] = rows
+    return groups
 
-    def title(name: str, level: str) -> str:
-        is_telling = any(c.isalpha() for c in level) and len(level) > 2 and level.lower() not in ("true", "false")
-        return level if is_telling else f"{columns[name].header} {level}"
 
-    return {", ".join(map(title, names, key)): rows for key, rows in zip(codes, parts, strict=True)}
+def level_title(header: str, level: str) -> str:
+    """A level such as 3, B or True says little without its column's header."""
+    is_telling = any(c.isalpha() for c in level) and len(level) > 2 and level.lower() not in ("true", "false")
+    return level if is_telling else f"{header} {level}"

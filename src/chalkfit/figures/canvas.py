@@ -55,8 +55,8 @@ def one_panel(ax: Axes | None, height: float = 3.8, width: float = WIDTH) -> Axe
 def panels(count: int, most_across: int = 3, height: float = 1.7) -> tuple[Plot, list[Axes]]:
     down = math.ceil(count / most_across)
     across = math.ceil(count / down)
-    plot = new_plot(0.4 + (height if across > 1 else 2.4) * down, WIDTH if across > 1 else 4.5)
-    cells = plot.add_gridspec(down, across)
+    plot = new_plot(0.4 + height * down) if count > 1 else new_plot(2.4, 4.5)
+    cells = plot.add_gridspec(down, across, wspace=0.07, hspace=0.05)
     return plot, [tidy(plot.add_subplot(cells[divmod(n, across)]), ticks=4) for n in range(count)]
 
 

@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import COLOURS, GREY, SMALL, add_legend, finish, literal, panels
+from chalkfit.figures.canvas import COLOURS, SMALL, add_legend, finish, literal, panels
 from chalkfit.figures.pairs import DIVERGENCE, divergences
 from chalkfit.figures.sample import Names, choose, label_of
 from chalkfit.figures.scales import Scale, scale_of_draws
@@ -20,7 +20,8 @@ _BINS = 20
 def trace(result: Result, names: Names = None) -> Figure:
     """Each chain's draws in order, with divergences marked. By default for up to six parameters."""
     chosen, omitted = _choose(result, names)
-    _, axes = panels(len(chosen), most_across=2, height=1.5)
+    across = 2 if len(chosen) > 3 else 1
+    _, axes = panels(len(chosen), across, height=1.35)
     chains, length = result.draws[chosen[0]].shape
     for ax, name in zip(axes, chosen, strict=True):
         draws = result.draws[name]
@@ -36,7 +37,7 @@ def trace(result: Result, names: Names = None) -> Figure:
             ax.plot(places, np.full(len(places), 0.03), transform=ax.get_xaxis_transform(), **DIVERGENCE)
         ax.set_xlim(0, length)
         _add_title(ax, result, name)
-    for ax in axes[-2:]:
+    for ax in axes[-across:]:
         ax.set_xlabel("draw", fontsize=SMALL)
     entries = {f"chain {n + 1}": Line2D([], [], color=COLOURS[n]) for n in range(chains * (chains <= len(COLOURS)))}
     add_legend(axes[0], entries | ({"divergence": Line2D([], [], **DIVERGENCE)} if len(diverged) else {}))
@@ -61,7 +62,7 @@ def ranks(result: Result, names: Names = None) -> Figure:
             ax.stairs(n + height * unit, edges, baseline=n, fill=True, color=COLOURS[n], alpha=0.75)
         ax.hlines(np.arange(len(rows)) + unit, 0, 1, color="black", linewidth=0.6, linestyle="--")
         ax.set(xlim=(0, 1), ylim=(0, len(rows)), yticks=[])
-        ax.set_xticks([0.12, 0.88], ["low ranks", "high ranks"], color=GREY)
+        ax.set_xticks([0.1, 0.5, 0.9], ["low", "rank", "high"])
         ax.tick_params(length=0)
         ax.spines["left"].set_visible(False)
         _add_title(ax, result, name)

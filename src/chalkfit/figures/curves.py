@@ -131,7 +131,7 @@ def _draw_data(ax: Axes, plan: Arrangement, x: Floats, rows: Ints, colour: str, 
 
 
 def _entries(scene: Scene, is_grouped: bool, predicts: bool, has_curves: bool = True) -> dict[str, Any]:
-    colour, entries = INK if is_grouped else BLUE, scene.data_entries(is_grouped)
+    colour, entries = INK if is_grouped else BLUE, scene.data_entries(list(scene.plan.groups) * is_grouped)
     if scene.has_fit:
         entries[scene.centre_name] = Line2D([], [], color=colour)
     if scene.has_draws and has_curves:

@@ -59,12 +59,12 @@ def contours(
 
 
 def corner(result: Result, names: Names = None, *, gaussian: bool = True) -> Figure:
-    """Each parameter's posterior and that of each pair, with divergences marked. By default up to five of them."""
-    chosen, omitted = choose(result, names, most=5, limit=12)
+    """Each parameter's posterior and that of each pair, with divergences marked. By default up to six of them."""
+    chosen, omitted = choose(result, names, most=6, limit=12)
     count, grid, scales = len(chosen), result.grid, [scale_of(result, name) for name in chosen]
     # In inches. Matplotlib's automatic layout would take longer than all the drawing.
     side, gap, left, right = max(1.2, 4.0 / count - 0.3 * (count == 1)), 0.1, 0.95, 0.25
-    bottom, top = 0.7 + 0.25 * (result.status == "fail"), 0.6 if count < 3 else 0.15
+    bottom, top = 0.7 + 0.25 * (result.status == "fail"), 0.6 if count < 2 else 0.15
     width, height = left + count * (side + gap) - gap + right, bottom + count * (side + gap) - gap + top
     if count == 1:
         left, height = (left + right) / 2, height - 1.5

@@ -50,7 +50,7 @@ def prior_curves(
     panel.plot(places, bands.curves[:_DRAWN].T, color=BLUE, alpha=0.4, linewidth=0.6)
     draw_points(panel, values, plan.y, INK, "o", plan.seen.sides, plan.errors)
     label_axes(panel, None, plan.title(plan.x), plan.y_title)
-    entries = scene.data_entries(False) | {"prior curves": Line2D([], [], color=BLUE, linewidth=0.6)}
+    entries = scene.data_entries() | {"prior curves": Line2D([], [], color=BLUE, linewidth=0.6)}
     add_legend(panel, entries | scene.band_entry("prediction band", PREDICTION_ALPHA, False), ax is None)
     caption = (
         f"{_DRAWN} curves drawn from the priors{f' for {first}' * bool(first)}, and the band that holds "

@@ -69,7 +69,7 @@ def priors(found: "PriorsResult", names: Names = None, *, ax: Axes | None = None
             panel.text(0.5, 0.5, "no density\nto draw", transform=panel.transAxes, ha="center", va="center", color=GREY)
         if name in found.priors:
             panel.set_title(literal(found.priors[name].written, 26), fontsize=SMALL)
-    caption = f"Each prior's density, darker within its central {percent(found.level)}."
+    caption = f"Each quantity's density under the priors, darker within its central {percent(found.level)}."
     caption += _LOG_AXES * any(panel.get_xscale() == "log" for panel in axes)
     if names is None and len(chosen) < len(found.priors):
         caption += f" Shown are {len(chosen)} of the {len(found.priors):,} priors."

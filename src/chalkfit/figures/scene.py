@@ -1,5 +1,6 @@
 """What the ways of showing a fit have in common."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,10 +62,10 @@ class Scene:
         patch = Patch(color=INK if is_grouped else BLUE, alpha=alpha, linewidth=0)
         return {self.band_name(kind): patch} if self.has_draws else {}
 
-    def data_entries(self, is_grouped: bool) -> dict[str, Any]:
-        names = list(self.plan.groups) if is_grouped else ["data" if self.plan.errors is None else "data ± error"]
+    def data_entries(self, groups: Sequence[str] = ()) -> dict[str, Any]:
+        names = groups or ["data" if self.plan.errors is None else "data ± error"]
         entries = {
-            name: Line2D([], [], linestyle="", marker=style_of(n)[1], ms=5, color=style_of(n)[0] if is_grouped else INK)
+            name: Line2D([], [], linestyle="", marker=style_of(n)[1], ms=5, color=style_of(n)[0] if groups else INK)
             for n, name in enumerate(names)
         }
         return entries | limit_entries(self.plan.seen.sides)

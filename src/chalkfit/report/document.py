@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-from markupsafe import Markup
 
 from chalkfit import progress
 from chalkfit.checks import Status
 from chalkfit.language import Model
 from chalkfit.report.notations import MathML
-from chalkfit.report.typesetting import typeset
+from chalkfit.report.typesetting import Line, typeset
 from chalkfit.version import __version__
 
 if TYPE_CHECKING:
@@ -58,8 +57,9 @@ class Formulas:
     model: Model
 
     @property
-    def lines(self) -> list[list[Markup]]:
-        return [list(map(Markup, line)) for line in typeset(self.model, MathML())]
+    def lines(self) -> list[Line]:
+        """In MathML, in which the model's text is escaped already."""
+        return typeset(self.model, MathML())
 
 
 @dataclass(frozen=True)

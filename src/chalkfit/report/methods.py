@@ -37,7 +37,7 @@ def methods(result: Result) -> list[Part]:
     ):
         if names := [name.replace("_", " ") for name, check in result.checks.items() if check.status == status]:
             sentences.append(f"{words}: {listing(names)}.")
-    return ["A paragraph to adapt for a paper:", Quotation(" ".join(sentences)), record(result)]
+    return ["A paragraph to adapt for a paper:", Quotation(" ".join(sentences)), "To repeat the fit:", record(result)]
 
 
 def record(result: Result) -> Rows:
@@ -50,7 +50,7 @@ def record(result: Result) -> Rows:
     if digest := data_hash(result):
         # In groups, so that it wraps on a phone.
         rows.append(["data hash", "SHA-256 " + " ".join(digest[n : n + 16] for n in range(0, len(digest), 16))])
-    return Rows(["to repeat it", ""], rows)
+    return Rows(["", ""], rows)
 
 
 def software() -> str:
@@ -118,8 +118,8 @@ def _computation(result: Result) -> list[str]:
     effective = [estimate.ess for estimate in result.estimates.values() if estimate.ess is not None]
     r_hats = [estimate.r_hat for estimate in result.estimates.values() if estimate.r_hat is not None]
     if effective and r_hats:
-        sentence = f"Every quantity had at least {int(min(effective)):,} effective draws, and R-hat was at most "
-        sentence += f"{np.ceil(max(r_hats) * 1000) / 1000:.3f}"
+        sentence = f"Every quantity had at least {min(effective):,.0f} effective draws, and R-hat was at most "
+        sentence += f"{max(r_hats):.3f}"
         if "diverging" in result.sampler_statistics and "NUTS" in result.description:
             count = int(result.sampler_statistics["diverging"].sum())
             sentence += f", with {f'{count:,}' if count else 'no'} divergent transition{'s' * (count != 1)}"

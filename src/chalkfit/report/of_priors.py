@@ -35,7 +35,7 @@ def write_priors(priors: PriorsResult, folder: Folder, *, pdf: bool = False) -> 
         "What they imply": implied,
         "What they predict": _predictions(priors, album, interval),
         "Model": [Formulas(model), Folded("The model as it was typed", [Code(model.source.text)])],
-        "Methods": [Rows(["to repeat it", ""], [["seed", str(priors.seed)], ["software", software()]])],
+        "Methods": [Rows(["", ""], [["seed", str(priors.seed)], ["software", software()]])],
     }
     document = Document(f"Priors of {file_name(model.source.name)}", lead, sections)
     return write_results(folder, album.files(document, priors.to_dict(), {"priors.csv": _csv(priors)}))

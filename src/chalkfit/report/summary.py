@@ -6,7 +6,7 @@ from chalkfit.display import wording
 from chalkfit.report.document import Folded, Notice, Part, Rows, fragment
 from chalkfit.results import Result
 
-_MOST_LEVELS_SHOWN = 12
+_MOST_LEVELS_SHOWN = 8
 _MOST_LEVELS_IN_A_NOTEBOOK = 300
 
 

@@ -9,18 +9,20 @@ from chalkfit.language.syntax import Clause, Phrase, Statement
 from chalkfit.report.notations import GREEK, Latex, MathML
 
 _SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "!=": "≠", "==": "=", "~": "∼"}
+_ENCLOSING = ("sqrt", "cbrt", "abs")
+_SHORT_CALL = 36  # characters
 _DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 
 class Line(NamedTuple):
     left: str
-    right: str  # from the relation's sign on
+    right: list[str]  # from the relation's sign on, in pieces between which the line may break
     remark: str
 
 
 def model_latex(model: Model) -> str:
     """One display formula, with its dollar signs."""
-    lines = (rf"{line.left} &{line.right} && {line.remark}" for line in typeset(model, Latex()))
+    lines = (rf"{line.left} &{''.join(line.right)} && {line.remark}" for line in typeset(model, Latex()))
     return "$$\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}$$"
 
 
@@ -39,11 +41,29 @@ class _Setter:
         to = self.to
         remark = to.row(*(part for clause in statement.clauses for part in self.clause(clause)))
         if statement.kind == "ordered":
-            return Line(to.text("with "), self.phrase(statement.value), remark)
+            return Line(to.text("with "), [self.phrase(statement.value)], remark)
         if statement.kind == "data":
-            return Line(self.name(statement.name), to.row(to.sign(":"), to.text(statement.value.text)), remark)
+            header, unit = statement.value.text, statement.clause("unit")
+            is_said = unit and f"({unit.value.text})" in header
+            return Line(self.name(statement.name), [to.text(f" : {header}")], to.row() if is_said else remark)
+        first, *rest = self.pieces(statement.value)
         sign = to.sign(_SIGNS.get(statement.kind, statement.kind))
-        return Line(self.phrase(statement.target), to.row(to.row(), sign, self.phrase(statement.value)), remark)
+        return Line(self.phrase(statement.target), [to.row(to.row(), sign, first), *rest], remark)
+
+    def pieces(self, phrase: Phrase) -> list[str]:
+        """Browsers do not break a formula, so a long one is cut at its outer sums and commas."""
+        to = self.to
+        if (_is_sign(phrase, "+") or _is_sign(phrase, "-")) and not _is_sign(phrase.parts[1], "neg"):
+            sign = to.sign(_SIGNS.get(phrase.text, phrase.text))
+            return [*self.pieces(phrase.parts[0]), to.row(to.row(), sign, self.phrase(phrase.parts[1]))]
+        is_long = phrase.span.end - phrase.span.start > _SHORT_CALL
+        if phrase.kind != "call" or not phrase.parts or phrase.text in _ENCLOSING or not is_long:
+            return [self.phrase(phrase)]
+        found = []
+        for n, part in enumerate(phrase.parts, 1):
+            *leading, last = self.pieces(part)
+            found += [*leading, to.row(last, to.sign(",") if n < len(phrase.parts) else to.number(")"))]
+        return [to.row(self.head(phrase.text), to.number("("), found[0]), *found[1:]]
 
     def clause(self, clause: Clause) -> list[str]:
         to = self.to
@@ -101,13 +121,14 @@ class _Setter:
 
     def call(self, phrase: Phrase) -> str:
         to, name, arguments = self.to, phrase.text, [self.phrase(_bare(part)) for part in phrase.parts]
-        if len(arguments) == 1 and name in ("sqrt", "cbrt", "abs"):
+        if len(arguments) == 1 and name in _ENCLOSING:
             return to.fenced(arguments[0], "||") if name == "abs" else to.root(arguments[0], 2 + (name == "cbrt"))
-        if name in ("log10", "log2"):
-            head = to.subscript(to.word("log"), to.number(name[3:]))
-        else:
-            head = to.letter(name) if len(name) == 1 else to.word(name)
-        return to.row(head, to.fenced(self.listed(arguments)))
+        return to.row(self.head(name), to.fenced(self.listed(arguments)))
+
+    def head(self, function: str) -> str:
+        if function in ("log10", "log2"):
+            return self.to.subscript(self.to.word("log"), self.to.number(function[3:]))
+        return self.to.letter(function) if len(function) == 1 else self.to.word(function)
 
     def listed(self, items: list[str]) -> str:
         return self.to.row(self.to.sign(",").join(items))
