@@ -2,7 +2,7 @@ import multiprocessing
 import operator
 import os
 import sys
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import pytest
@@ -59,6 +59,12 @@ def test_an_executor_that_runs_nothing_is_reported_once():
         pass
     with pytest.raises(chalkfit.FitError, match="cannot run even an empty task"):
         run(squares(3), closed)
+
+
+def test_a_lost_scheduler_ends_the_wait(inline):
+    inline.submit = lambda *task: Future()
+    with pytest.raises(chalkfit.FitError, match="connection to the scheduler"):
+        list(run_tasks(squares(3).items(), Workers(inline, room=2, is_connected=lambda: False)))
 
 
 def test_a_worker_of_another_version_is_refused(inline, monkeypatch):

@@ -58,7 +58,7 @@ class _Run(Generic[Key, Outcome]):
                     self.flying[self._submit(task[1])] = task
                 if not self.flying:
                     break
-                for future in wait(self.flying, _WAIT_SECONDS, FIRST_COMPLETED).done:
+                for future in self._wait():
                     task = self.flying.pop(future)
                     if error := _error_of(future):
                         lost.append(task)
@@ -77,9 +77,15 @@ class _Run(Generic[Key, Outcome]):
     def abandon(self) -> None:
         if self.flying and self.workers.is_local:
             self.workers.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
-        else:
+        elif self.workers.is_connected():
             for future in self.flying:
                 future.cancel()
+
+    def _wait(self) -> set[Future[Any]]:
+        done = wait(self.flying, _WAIT_SECONDS, FIRST_COMPLETED).done
+        if not done and not self.workers.is_connected():
+            raise FitError("The connection to the scheduler was lost. With --out, the same command goes on from here.")
+        return done
 
     def _submit(self, work: Callable[[], Any]) -> Future[Any]:
         try:
@@ -109,7 +115,7 @@ class _Run(Generic[Key, Outcome]):
         future = self._submit(task[1])
         self.flying[future] = task
         while not future.done():
-            wait([future], _WAIT_SECONDS)
+            self._wait()
         del self.flying[future]
         if self.workers.is_local and _error_of(future):
             self.workers = local_workers()

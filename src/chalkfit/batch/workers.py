@@ -1,7 +1,7 @@
 """Where tasks run: on this computer's cores, on the caller's executor, or on a Dask cluster."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ class Workers:
     executor: Executor
     room: int  # how many tasks to keep in flight
     is_local: bool = False  # whether this is chalkfit's own pool
+    # A Dask client that loses its scheduler leaves its futures waiting for ever.
+    is_connected: Callable[[], bool] = lambda: True
 
 
 def local_workers() -> Workers:
@@ -70,4 +72,5 @@ def _on_dask(address: str) -> Iterator[Workers]:
         ) from None
     with client:
         threads = sum(client.nthreads().values())
-        yield Workers(client.get_executor(pure=False), max(_ROOM_ON_AN_EXECUTOR, 2 * threads))
+        room = max(_ROOM_ON_AN_EXECUTOR, 2 * threads)
+        yield Workers(client.get_executor(pure=False), room, is_connected=lambda: client.status != "closed")
