@@ -68,8 +68,9 @@ def mode_near(posterior: Posterior, start: Floats) -> Mode | NoMode:
         if posterior.dimension <= 50 or has_run[n]:
             probes = np.tile(point, (6, 1))
             probes[:, n] += outward[n] * np.array([3, -3, -10, -20, -40, -abs(point[n] - start[n])])
-            change = posterior.log_density(probes, jacobian=False) - value
-            on_bound[n] = change[0] > -1e-6 and change[1:].min() < -1e-3
+            # The far probes only if needed: they can make a differential equation stiff, and so very slow.
+            if posterior.log_density(probes[:1], jacobian=False)[0] - value > -1e-6:
+                on_bound[n] = posterior.log_density(probes[1:], jacobian=False).min() - value < -1e-3
 
     gaussian = from_hessian(posterior, point, jacobian=False, free=~on_bound)
     if gaussian.source == "fisher" and not end.is_done[0]:
