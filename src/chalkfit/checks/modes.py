@@ -85,9 +85,11 @@ def _symmetry(inference: Inference, values: Floats, sd: Floats) -> str | None:
             return len(members), (separation[np.ix_(members, members)] + np.diag(np.full(len(members), np.inf))).min()
 
         line = " < ".join(names[n] for n in sorted(max(sets, key=clarity), key=first.__getitem__))
-        return f"They are the same fit with labels swapped. Add this line to the model: ordered {line}"
+        remedy = "Add this line to the model: ordered" if inference.bound else "Allow only"
+        return f"They are the same fit with labels swapped. {remedy} {line}"
     turned = (np.abs(values[1:] + first) < 1.5 * sd).any(axis=0) & (np.abs(first) > 2 * sd)
     if turned.any():
         name = names[int(np.argmax(turned))]
-        return f"The sign of {name} makes no difference. Add to its prior: where {name} > 0"
+        remedy = "Add to its prior: where" if inference.bound else "Allow only"
+        return f"The sign of {name} makes no difference. {remedy} {name} > 0"
     return None
