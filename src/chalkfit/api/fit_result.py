@@ -24,11 +24,14 @@ class Fit(Result):
 
         return save_fit(self, path)
 
-    def to_arviz(self) -> Any:
-        """An `xarray.DataTree` in ArviZ's layout or, with ArviZ before 1.0, an `InferenceData`."""
+    def to_arviz(self, *, pointwise: bool = True) -> Any:
+        """An `xarray.DataTree` in ArviZ's layout or, with ArviZ before 1.0, an `InferenceData`.
+
+        Without `pointwise`, it lacks the log likelihood and the predictions, which have a value for each draw and row.
+        """
         from chalkfit.api.arviz import to_arviz
 
-        return to_arviz(self)
+        return to_arviz(self, pointwise)
 
     def draws_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
         """A row for each draw, with the columns .chain, .draw and one for each quantity."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, get_args, overload
+from typing import TYPE_CHECKING, cast, get_args, overload
 
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
 from chalkfit.defaults import LEVEL, SEED, Method
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from chalkfit.results import Result, Selection
 
 Folder = str | os.PathLike[str]
+# chalkfit's language has braces only in comments and quoted text.
+_STAN_BLOCK = re.compile(r'^[^#"\n]*\b(?:parameters|model)\s*\{', re.MULTILINE)
 
 
 @overload
@@ -93,6 +96,17 @@ def fit(
         raise OptionError("A scheduler or an executor runs the groups of --by. Add --by COLUMN, or leave it out.")
     if by is not None and (axes is not None or pdf):
         raise OptionError(f"--by does not take {'--pdf' if pdf else 'axes'}. Fit one group, chosen with --where.")
+    is_stan_text = isinstance(model, str) and bool(_STAN_BLOCK.search(model))
+    if is_stan_text or (isinstance(model, str | os.PathLike) and os.fspath(model).lower().endswith(".stan")):
+        from chalkfit.api.stan_programs import fit_program
+
+        if by is not None:
+            raise OptionError("--by is for models in chalkfit's language. Fit each group with --where.")
+        require_place(out, pdf)
+        selection = _selection(where, missing, sheet)
+        program = cast("str | os.PathLike[str]", model)
+        return delivered(fit_program(program, is_stan_text, data, selection, method, level, int(seed), axes), out, pdf)
+
     parsed = read_model(model)
     require_fittable(parsed)
     if data is None:
@@ -115,10 +129,8 @@ def fit(
             scheduler=scheduler,
         )
 
-    from chalkfit.results import Selection
-
     require_place(out, pdf)
-    selection = Selection(where, (missing,) if isinstance(missing, str) else tuple(map(str, missing)), sheet)
+    selection = _selection(where, missing, sheet)
     return delivered(_fit_model(parsed, data, selection, method, level, int(seed), axes), out, pdf)
 
 
@@ -150,6 +162,12 @@ def delivered(result: Result, out: Folder | None, pdf: bool) -> Fit:
 
         write_fit(fitted, out, pdf=pdf, extra={FILE_NAME: fit_bytes(fitted)})
     return fitted
+
+
+def _selection(where: str | None, missing: Markers, sheet: str | None) -> Selection:
+    from chalkfit.results import Selection
+
+    return Selection(where, (missing,) if isinstance(missing, str) else tuple(map(str, missing)), sheet)
 
 
 def _fit_model(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chalkfit.defaults import Method
-from chalkfit.errors import OptionError
+from chalkfit.errors import FitError, OptionError
 from chalkfit.inference.auto_grid import on_grid, require_few_parameters
 from chalkfit.inference.conjugate import closed_form
 from chalkfit.inference.given_grid import on_given_axes
@@ -21,6 +21,10 @@ from chalkfit.inference.sampling import sample
 from chalkfit.inference.search import Search, find_peaks
 from chalkfit.inference.summaries import Computed, Summaries
 from chalkfit.posterior import BoundModel, ModelPosterior, Posterior
+
+
+class UnknownMode(NoMode):
+    """A mode may exist, but cannot be given. The reason follows "No mode is given: "."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Inference:
     def truth(self) -> Summaries | None:
         """The posterior's quantiles, from a quick extra computation if only the mode was asked for."""
         if self.computed or self.endless:
-            return self.computed and self.computed.summaries
+            return self.computed.summaries if self.computed else None
         return reference_summaries(self.posterior, self.search, self.level)
 
 
@@ -60,12 +64,18 @@ def infer(
     if method == "grid":
         require_few_parameters(posterior)
 
-    if isinstance(posterior, ModelPosterior) and posterior.is_hierarchical:
+    if not isinstance(posterior, ModelPosterior):
+        from chalkfit.inference.foreign import explore
+
+        search, mode = explore(posterior)
+    elif posterior.is_hierarchical:
         posterior, search = tune(posterior)
         mode = hierarchy_mode(posterior, search)
     else:
         search = find_peaks(posterior)
         mode = find_mode(posterior, search)
+    if method == "map" and isinstance(mode, UnknownMode):
+        raise FitError(f"No mode can be given: {mode.reason}. Leave out --method map, to sample the posterior.")
     if method == "map" or computed:
         return Inference(posterior, level, search, mode, computed)
 
@@ -81,6 +91,10 @@ def infer(
 
 
 def _draw(posterior: Posterior, search: Search, level: float, rng: np.random.Generator) -> Computed:
+    if not isinstance(posterior, ModelPosterior) and not posterior.nuts():
+        from chalkfit.inference.ensemble import sample_ensembles
+
+        return sample_ensembles(posterior, search, level, rng)
     if is_worth_trying(posterior, search) and (computed := sample_independently(posterior, search.best, level, rng)):
         return computed
     nuts = posterior.nuts()

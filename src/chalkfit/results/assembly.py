@@ -10,7 +10,7 @@ import numpy as np
 from chalkfit.checks import Check, run_checks
 from chalkfit.errors import listing
 from chalkfit.inference.mode import Mode, NoMode
-from chalkfit.inference.run import Inference
+from chalkfit.inference.run import Inference, UnknownMode
 from chalkfit.posterior import BoundModel, ModelPosterior
 from chalkfit.posterior.binding import meaning
 from chalkfit.results.result import Estimate, Result, RowCount, Selection
@@ -56,7 +56,10 @@ def assemble(inference: Inference, seed: int, notes: Sequence[str] = (), selecti
 def _reported_order(inference: Inference) -> list[int]:
     names = inference.posterior.names
     if not (bound := inference.bound):
-        return list(range(len(names)))
+        # The elements of one variable stay together.
+        bases = [name.partition("[")[0] for name in names]
+        first = {base: n for n, base in enumerate(dict.fromkeys(bases))}
+        return sorted(range(len(names)), key=lambda n: first[bases[n]])
     position = {name: n for n, name in enumerate(names)}
     return [position[label] for item in bound.model.reported for label in bound.layout.labels(item)]
 
@@ -71,6 +74,8 @@ def _estimate(inference: Inference, checks: Mapping[str, Check], n: int) -> Esti
     found: dict[str, float] = {}
     if isinstance(mode, Mode):
         sd = float(np.linalg.norm(mode.root[n]))
+        if not sd and not inference.bound:
+            sd = math.nan  # An indicator in a Stan program has no slope, yet it is not known exactly.
         half = NormalDist().inv_cdf((1 + level) / 2) * sd
         found |= {"map": mode.values[n], "map_sd": sd}
         if not computed and not inference.endless:
@@ -116,7 +121,9 @@ def _notes(inference: Inference) -> Iterator[str]:
                 f"The priors allow values at which the model has no meaning: {fault.problem}. "
                 "Such values are left out, so the evidence is not known."
             )
-    if isinstance(mode, NoMode) and computed:
+    if isinstance(mode, UnknownMode):
+        yield f"No mode is given: {mode.reason}. The posterior is not affected."
+    elif isinstance(mode, NoMode) and computed:
         yield f"No mode is given, as the joint density has no finite one: {mode.reason}. The posterior is not affected."
     if isinstance(mode, Mode) and mode.gaussian.source == "secant":
         yield "The density has a kink at its mode, so the error bars there come from its average curvature."

@@ -1,5 +1,7 @@
 """Everything that touches stanli."""
 
+import ctypes
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import numpy as np
 import stanli
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import FitError
 from chalkfit.parallel import cores
 
@@ -21,6 +23,7 @@ _STATISTICS = {
     "divergent__": "diverging",
     "energy__": "energy",
 }
+_BUFFER = 1_000_000  # numbers
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,66 @@ class Chains:
 def compile_program(code: str, data: Any) -> stanli.Model:
     """Raises RuntimeError with Stan's own message."""
     return stanli.Model(stan_code=code, data=data)
+
+
+def check_syntax(code: str) -> None:
+    """Raises RuntimeError with Stan's own message."""
+    stanli.stan_to_mir(code)
+
+
+class Evaluator:
+    """A compiled program at many points.
+
+    stanli has no public way to the output at a point, and its public gradient costs several times that of a small
+    model. So this calls its C library directly, which is one reason that its minor version is pinned.
+    """
+
+    def __init__(self, code: str, data: Any) -> None:
+        self.model = compile_program(code, data)
+        self.dimension: int = self.model.n_unconstrained
+        self.columns: list[str] = self.model._column_names()[0]  # such as "b[2,1]", the first index fastest
+        self.draws_its_data = bool(stanli._lib.stanli_transformed_data_rng(self.model._m))
+
+    def density(self, points: Floats) -> tuple[Floats, Floats]:
+        """The log density with the Jacobian, and its gradient; -inf and NaN where Stan rejects the point."""
+        points = np.ascontiguousarray(points, dtype=float).reshape(-1, self.dimension)
+        values, gradients = np.empty(len(points)), np.empty(points.shape)
+        call, handle = _by_address("stanli_grad", 4), self.model._m
+        rows = zip(_addresses(points), _addresses(values), _addresses(gradients), strict=True)
+        failed = np.array([call(handle, *row) for row in rows], bool) | ~np.isfinite(values)
+        values[failed], gradients[failed] = -np.inf, np.nan
+        return values, gradients
+
+    def output(self, points: Floats, wanted: Ints | None = None) -> Floats:
+        """The columns `wanted` at each point; NaN where Stan rejects it."""
+        points = np.ascontiguousarray(points, dtype=float).reshape(-1, self.dimension)
+        wanted = np.arange(len(self.columns)) if wanted is None else wanted
+        found, size = np.empty((len(points), len(wanted))), max(1, _BUFFER // len(self.columns))
+        call, handle = _by_address("stanli_wa_row", 3), self.model._m
+        for first in range(0, len(points), size):
+            part = points[first : first + size]
+            whole = np.empty((len(part), len(self.columns)))
+            rows = zip(_addresses(part), _addresses(whole), strict=True)
+            whole[np.array([call(handle, *row) for row in rows], bool)] = np.nan
+            found[first : first + size] = whole[:, wanted]
+        return found
+
+    def unconstrain(self, values: Mapping[str, list[float] | float]) -> Floats:
+        """NaN if the values break a constraint. Containers are flat, the first index fastest."""
+        try:
+            return self.model.unconstrain(values)
+        except ValueError:
+            return np.full(self.dimension, np.nan)
+
+
+def _by_address(name: str, arguments: int) -> Callable[..., int]:
+    return ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * arguments)((name, stanli._lib))
+
+
+def _addresses(array: Floats) -> range:
+    """Of the rows of a contiguous array."""
+    first, step = array.ctypes.data, array.itemsize * math.prod(array.shape[1:])
+    return range(first, first + step * len(array), step)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,77 @@
+"""Fitting a Stan program."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from chalkfit.api.inputs import DataLike, read_data, read_model_file
+from chalkfit.defaults import Method
+from chalkfit.errors import DataError, OptionError, listing
+from chalkfit.inference.run import infer
+from chalkfit.posterior import select_rows
+from chalkfit.posterior.of_stan import StanPosterior
+from chalkfit.posterior.of_stan_data import StanData, from_table, from_values
+from chalkfit.posterior.of_stan_text import StanProgram, read_program
+from chalkfit.results import Result, RowCount, Selection, assemble
+from chalkfit.tables import decode_text, limits
+
+
+def fit_program(
+    model: str | os.PathLike[str],
+    is_text: bool,
+    data: DataLike,
+    selection: Selection,
+    method: Method,
+    level: float,
+    seed: int,
+    axes: Mapping[str, ArrayLike] | None,
+) -> Result:
+    text, path = (str(model), None) if is_text else (read_model_file(model), model)
+    program = read_program(text, path, read_model_file)
+    given = _read_data(program, data, selection)
+    posterior = StanPosterior(program, given)
+    notes = [*given.notes]
+    if posterior.unreported:
+        notes.append(f"Not listed, being random or long: {listing(posterior.unreported)}. See fit.to_arviz().")
+    return replace(
+        assemble(infer(posterior, method, level, seed, axes), seed, notes, selection),
+        rows=RowCount(given.rows, 0) if given.rows else None,
+        language="stan",
+        source_name=program.name,
+        source_text=program.text,
+        stan_data=given.values,
+    )
+
+
+def _read_data(program: StanProgram, data: DataLike, selection: Selection) -> StanData:
+    is_json = isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".json"
+    if selection != Selection() and (is_json or data is None):
+        raise OptionError("--where, --missing and --sheet are for tables. Leave them out, or give a table as the data.")
+    if data is None:
+        return from_values(program, {}, "the command, without DATA,")
+    if is_json:
+        return from_values(program, _read_json(os.fspath(data)), os.fspath(data))
+    if isinstance(data, Mapping) and selection == Selection():
+        return from_values(program, data, "the data")
+    return from_table(program, select_rows(read_data(data, selection.missing, selection.sheet), selection.where))
+
+
+def _read_json(path: str) -> dict[str, object]:
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            content = file.read(limits.MAX_BYTES + 1)
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}. Give the path of the data.") from None
+    limits.check_limit(path, len(content), limits.MAX_BYTES, "bytes")
+    remedy = 'Stan\'s data are one JSON object, such as {"N": 2, "y": [1.5, 2.1]}.'
+    try:
+        values = json.loads(decode_text(content, path))
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path} is not JSON: {error}. {remedy}") from None
+    if not isinstance(values, dict):
+        raise DataError(f"{path} holds no names. {remedy}")
+    return values

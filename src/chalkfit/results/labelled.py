@@ -1,0 +1,161 @@
+"""A result's arrays with named dimensions, in the groups that ArviZ knows."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.errors import OptionError
+from chalkfit.expressions import Program
+from chalkfit.language import Definition, Parameter
+from chalkfit.posterior import BoundModel
+from chalkfit.posterior.leaves import at_points
+from chalkfit.results.frames import require_draws
+from chalkfit.results.result import Result
+from chalkfit.tables import Table
+
+MOST_POINTWISE = 200_000_000  # draws times rows
+_VALUES_AT_ONCE = 2_000_000
+_TYPES = {"diverging": bool, "reached_max_treedepth": bool, "tree_depth": int, "n_steps": int}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    # By group and name: the dimensions, the values and the attributes, as xarray takes them.
+    groups: dict[str, dict[str, tuple[tuple[str, ...], Any, dict[str, str]]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    coordinates: dict[str, Any] = field(default_factory=dict)
+
+    def add(self, group: str, name: str, values: Any, dimensions: dict[str, Any], unit: str = "") -> None:
+        """Values of a group other than the data begin with chains × draws."""
+        own = {_safe(dimension): labels for dimension, labels in dimensions.items()}
+        if not group.endswith("_data"):
+            own = {"chain": range(values.shape[0]), "draw": range(values.shape[1])} | own
+        self.coordinates.update(own)
+        self.groups[group][_safe(name)] = tuple(own), values, {"units": unit} if unit else {}
+
+
+def labelled(result: Result, pointwise: bool) -> Labelled:
+    require_draws(result)
+    found = Labelled()
+    if result.bound:
+        _add_parameters(found, result, result.bound)
+        _add_rows(found, result, result.bound, pointwise)
+    elif result.language == "stan":
+        _add_program(found, result, pointwise)
+    else:
+        for name, values in result.draws.items():
+            found.add("posterior", name, values, {})
+    for name, values in result.sampler_statistics.items():
+        found.add("sample_stats", name, values.astype(_TYPES.get(name, float)), {})
+    return found
+
+
+def row_numbers(table: Table) -> Ints:
+    """As in the file that the table was read from."""
+    return table._sheet.row_numbers[table._rows]
+
+
+def _safe(name: str) -> str:
+    """ArviZ keeps some names for itself, and a slash would make a path in its tree."""
+    return f"{name}_" if name in ("chain", "draw", "sample") else name.replace("/", "∕")
+
+
+def _shape(result: Result) -> tuple[int, ...]:
+    return next(iter(result.draws.values())).shape
+
+
+def _levels(bound: BoundModel, item: Parameter | Definition) -> dict[str, list[str]]:
+    """Several columns share one dimension, as only some of their combinations may occur."""
+    return {", ".join(item.index): [", ".join(key) for key in bound.layout.levels[item.index]]} if item.index else {}
+
+
+def _add_parameters(found: Labelled, result: Result, bound: BoundModel) -> None:
+    for item in bound.model.reported:
+        values = np.stack([result.draws[label] for label in bound.layout.labels(item)], axis=-1)
+        found.add("posterior", item.name, values if item.index else values[..., 0], _levels(bound, item), item.unit)
+    parameters = result.parameter_draws()
+    priors = bound.log_priors(parameters)
+    if not bound.jeffreys.is_constant:
+        joint = Program([bound.jeffreys]).run(at_points(parameters))[0]
+        priors["Jeffreys()"] = np.broadcast_to(joint, (len(parameters), 1))
+    for name, values in priors.items():
+        found.add("log_prior", name, values.reshape(_shape(result)), {})
+
+
+def _add_rows(found: Labelled, result: Result, bound: BoundModel, pointwise: bool) -> None:
+    columns, parameters = bound.layout.columns, result.parameter_draws()
+    rows = {seen.name: {f"{seen.name}_row": row_numbers(bound.table)[seen.rows]} for seen in bound.observations}
+    for seen in bound.observations:
+        found.add("observed_data", seen.name, seen.values, rows[seen.name], seen.likelihood.unit)
+        if seen.sides.any():
+            found.add("constant_data", f"{seen.name}_censored", seen.sides, rows[seen.name])
+        response = bound.model.columns_in(seen.likelihood.response)
+        indices = {name for index in bound.layout.levels for name in index}
+        for name in bound.model.columns_in(*seen.likelihood.expressions):
+            if name not in response:
+                column = columns[name]
+                cells = column.measurements()[0] if column.is_numeric and name not in indices else column.labels()
+                label = name if len(rows) == 1 else f"{seen.name}_{name}"
+                # A column of levels is a dimension too, and xarray wants one meaning for a name.
+                found.add("constant_data", label + "_of_row" * (label in indices), cells[seen.rows], rows[seen.name])
+    if not pointwise:
+        return
+    size = _require_room(result, sum(map(len, bound.observations)))
+    parts = np.array_split(parameters, min(len(parameters), size // _VALUES_AT_ONCE + 1))
+    by_part, rng = list(map(bound.pointwise_log_likelihood, parts)), np.random.default_rng(result.seed)
+    for seen in bound.observations:
+        pieces = {
+            "log_likelihood": [part.pop(seen.name) for part in by_part],
+            "posterior_predictive": [bound.replicate(seen, part, rng) for part in parts],
+        }
+        for group, values in pieces.items():
+            found.add(group, seen.name, np.concatenate(values).reshape(*_shape(result), -1), rows[seen.name])
+
+
+def _add_program(found: Labelled, result: Result, pointwise: bool) -> None:
+    """Runs the program on the draws again, for the long and the random quantities that a fit does not keep."""
+    from chalkfit.posterior.of_stan import StanPosterior
+    from chalkfit.posterior.of_stan_data import StanData
+    from chalkfit.posterior.of_stan_text import read_program
+
+    program = read_program(result.source_text)
+    posterior = StanPosterior(program, StanData("the saved data", dict(result.stan_data)))
+    data = {name: np.asarray(value, float) for name, value in result.stan_data.items()}
+    observed = [name for name in data if name in program.modelled]
+
+    def add(group: str, name: str, values: Floats, shape: tuple[int, ...]) -> None:
+        # Stan counts from 1.
+        found.add(group, name, values, {f"{name}_dim_{n}": range(1, size + 1) for n, size in enumerate(shape)})
+
+    for name, values in data.items():
+        add("observed_data" if name in observed else "constant_data", name, values, values.shape)
+    outputs = {name: at for name, at in posterior.outputs.items() if pointwise or name not in posterior.unreported}
+    wanted = np.concatenate([at.ravel() for at in outputs.values()])
+    _require_room(result, len(wanted))
+    parameters = np.stack([result.draws[name].ravel() for name in posterior.names[: posterior.dimension]], axis=1)
+    output = posterior.whole.output(posterior.free(parameters), wanted)
+    parts = np.split(output, np.cumsum([at.size for at in outputs.values()])[:-1], axis=1)
+    for (name, at), values in zip(outputs.items(), parts, strict=True):
+        group, label = "posterior", name
+        # ArviZ pairs a likelihood and a prediction with their data by name.
+        alike = [other for other in observed if data[other].shape == at.shape]
+        if name == "log_lik":
+            group, label = "log_likelihood", alike[0] if len(alike) == 1 else name
+        elif name in posterior.random_names:
+            group, stem = "posterior_predictive", re.sub(r"_?(rep|pred|ppc|sim|tilde|hat|new)$", "", name)
+            label = stem if stem in alike and stem not in found.groups[group] else name
+        add(group, label, values.reshape(*_shape(result), *at.shape), at.shape)
+
+
+def _require_room(result: Result, per_draw: int) -> int:
+    if (size := per_draw * int(np.prod(_shape(result)))) > MOST_POINTWISE:
+        raise OptionError(
+            f"A value for each draw and row makes {size:,}, and the limit is {MOST_POINTWISE:,}. "
+            "Leave them out with to_arviz(pointwise=False)."
+        )
+    return size
