@@ -141,9 +141,17 @@ def test_the_command_names_models_by_their_files(comparison, command, tmp_path):
     assert (done.exit_code, json.loads(done.stdout)) == (0, comparison.to_dict())
     assert "Two of the models are called right" in command("compare", right, right, "--data", data).stderr
     assert "two models or more" in command("compare", right, "--data", data).stderr
+    assert "is a table, where a model" in command("compare", right, wide, data).stderr
 
     failed = replace(comparison.models["wide"].fit, checks={"convergence": Check("fail", "The chains disagree.")})
     failed.save(wide)
     done = command("compare", wide, right, "--data", data)
     assert done.exit_code == 1
     assert "Do not trust this comparison: the fit of wide failed" in done.stdout
+
+
+def test_folders_of_results_are_named_after_themselves_and_get_a_report(comparison, tmp_path):
+    for name, score in comparison.models.items():
+        score.fit.save(tmp_path / name / "fit.chalkfit")
+    found = chalkfit.compare([tmp_path / "wide", tmp_path / "right" / "fit.chalkfit"], out=tmp_path / "report")
+    assert found.to_dict() == comparison.to_dict() == json.loads((tmp_path / "report" / "results.json").read_text())

@@ -144,7 +144,7 @@ class Design:
         """The new levels that have no name. The wells of a new plate are among them, if a well means nothing alone."""
         model = self.bound.model
         new = [name for name in self.columns if name in self.new and name not in given]
-        indices = [item.index for item in (*model.parameters.values(), *model.definitions.values())]
+        indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
         indices += [(leaf.value[0],) for leaf in model.spans if leaf.op == "matches"]
         alone = {name for index in indices if set(index).isdisjoint(new) for name in index}
         return [name for name in self.columns if name in new or (name in self.levels and name not in alone)]

@@ -95,7 +95,11 @@ def predict(
     if sample is not None and unknowns is None:
         raise OptionError("--sample names a column of the table after --unknowns. Add that, or leave it out.")
 
-    result = _fitted(read_fit_or_model(fit), data, where, missing, sheet, seed)
+    # Without data to fit, the sheet is that of the new table.
+    listed = rows if unknowns is None else unknowns
+    is_own_sheet = data is None and listed is not None
+    table = None if listed is None else read_data(listed, missing, sheet if is_own_sheet else None)
+    result = _fitted(read_fit_or_model(fit), data, where, missing, None if is_own_sheet else sheet, seed)
     bound = sampled_model(result, "The fit")
     values = read_at(bound.model, at, fitted_levels(bound))
     new = with_nested(
@@ -106,11 +110,8 @@ def predict(
     _require_used(bound, designs, values, new)
 
     question = _Question(result, designs, values, level or result.level, int(seed))
-    answer: Predictions | Unknowns
-    if measured is None and unknowns is None:
-        answer = question.forward(None if rows is None else read_data(rows, missing))
-    else:
-        answer = question.inverse(measured, None if unknowns is None else read_data(unknowns, missing), sample)
+    is_forward = measured is None and unknowns is None
+    answer = question.forward(table) if is_forward else question.inverse(measured, table, sample)
     if out is not None:
         path = Path(out).expanduser()
         write_new_files(path.parent, {path.name: answer.to_csv().encode()})
@@ -125,6 +126,13 @@ def read_fit_or_model(given: FitLike) -> Result | Model:
 
         if is_saved_fit(given):
             return chalkfit.load(given)
+        if os.path.isdir(given):
+            raise OptionError(f"The folder {given} holds no saved fit. chalkfit fit MODEL DATA --out FOLDER makes one.")
+        if Path(given).suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods"):
+            raise OptionError(
+                f"{given} is a table, where a model or a saved fit belongs. "
+                "Write: chalkfit predict MODEL DATA, or chalkfit compare MODEL MODEL --data DATA"
+            )
         if Path(given).suffix == ".stan":
             raise OptionError(
                 f"{given} is a Stan program, whose rows chalkfit cannot see. Write it as a chalkfit model."
