@@ -52,7 +52,7 @@ def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) ->
                 f"{name} has an improper prior, from which nothing can be drawn. Give its value: --set {name}=VALUE",
             )
     if not is_set.any():
-        return draw_prior(bound, rng, 1)[0]
+        return _checked(bound, draw_prior(bound, rng, 1)[0])
     # The first attempt is on its own, so that the values do not depend on the size of a batch.
     for count in [1] + [max(1, _NUMBERS_IN_A_BATCH // len(given))] * _MOST_BATCHES * bool(model.orderings):
         found = np.tile(given, (count, 1))
@@ -60,6 +60,7 @@ def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) ->
             if not (own := is_set[parameter.positions]).all():
                 drawn = parameter.prior.draw(rng, (count, len(own)), bound.valuation(found, len(own)))
                 found[:, parameter.positions[~own]] = drawn[:, ~own]
+        _checked(bound, found[0])
         holds = np.ones(count, bool)
         for names in model.orderings:
             for low, high in itertools.pairwise(bound.parameters[name].positions for name in names):
@@ -68,6 +69,18 @@ def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) ->
             return found[np.argmax(holds)]
     orders = listing(" < ".join(names) for names in model.orderings)
     raise OptionError(f"--set: with these values, {orders} never or almost never holds. Set them all, in that order.")
+
+
+def _checked(bound: BoundModel, parameters: Floats) -> Floats:
+    for name, parameter in bound.parameters.items():
+        if not np.isfinite(parameters[parameter.positions]).all():
+            above = [n for parent in parameter.declared.parents for n in bound.parameters[parent].positions]
+            setting = listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in above)
+            raise bound.model.source.error(
+                parameter.declared.span,
+                f"this prior gives no finite {name}{f' with {setting}' * bool(setting)}. Set other values with --set.",
+            )
+    return parameters
 
 
 def outside_priors(bound: BoundModel, parameters: Floats) -> list[str]:
