@@ -1,6 +1,7 @@
 """What chalkfit raises. Every message names the place, the value and the remedy."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -35,8 +36,12 @@ class FitError(ChalkfitError):
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    found = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)
+
+    def folded(text: str) -> str:
+        return unicodedata.normalize("NFKC", text[:200]).casefold()
+
+    by_folded = {folded(candidate): candidate for candidate in known}
+    found = difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=cutoff)
     return by_folded[found[0]] if found else None
 
 

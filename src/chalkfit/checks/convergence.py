@@ -4,9 +4,9 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
+from chalkfit.inference.mixing import EFFECTIVE_DRAWS, WORST_R_HAT, is_enough
 from chalkfit.inference.mode import NoMode
 from chalkfit.inference.run import Inference
-from chalkfit.inference.sampling import EFFECTIVE_DRAWS, WORST_R_HAT, is_enough
 from chalkfit.inference.summaries import Computed
 
 # Fewer than this share of divergent steps, at the most careful settings, cannot move a 95% interval.

@@ -21,7 +21,7 @@ _LEAST_SHARE = 0.12
 _KNOWN_WITHIN = 0.25
 _MOST_PARAMETERS = 1500
 _MOST_LIMITS = 8
-_VOTES = 12
+_VOTES = 24
 
 
 def check_identifiability(inference: Inference) -> Check | None:
@@ -50,21 +50,19 @@ def check_identifiability(inference: Inference) -> Check | None:
 def _judge_shares(inference: Inference, posterior: ModelPosterior) -> Check:
     # The peak can sit at the well-measured end of a long ridge, so draws from along the posterior vote as well.
     points = inference.search.best.centre[None]
-    if inference.computed and posterior.cost * posterior.dimension**2 < 1e6:
+    if inference.computed and posterior.cost * posterior.dimension**2 < 3e5:
         draws = inference.computed.points.reshape(-1, posterior.dimension)
         points = np.vstack([points, draws[:: len(draws) // _VOTES]])
-    votes, relative = [], []
-    for point in points:
-        directions, shares = data_shares(posterior, point)
-        variance = np.square(directions).sum(axis=1)
-        is_loose = np.square(directions[:, shares < _LEAST_SHARE]).sum(axis=1) > 0.6 * variance
-        votes.append(is_loose & _is_at_issue(posterior))
-        relative.append(np.sqrt(variance) / np.where(posterior.sides > 0, 1, np.abs(point) + 1e-300))
-    members = np.flatnonzero(np.mean(votes, axis=0) >= 0.5)
+    directions, shares = data_shares(posterior, points)
+    variances = np.square(directions).sum(axis=2)
+    unmeasured = (np.square(directions) * (shares < _LEAST_SHARE)[:, None]).sum(axis=2)
+    votes = (unmeasured > 0.6 * variances) & _is_at_issue(posterior)
+    relative = np.sqrt(variances) / np.where(posterior.sides > 0, 1, np.abs(points) + 1e-300)
+    members = np.flatnonzero(votes.mean(axis=0) >= 0.27)
     if (np.median(relative, axis=0)[members] < _KNOWN_WITHIN).all():
         return Check("ok", "The data measure every parameter that its prior does not already fix.")
 
-    typical = points[np.array(votes)[:, members].sum(axis=1).argmax()]
+    typical = points[votes[:, members].sum(axis=1).argmax()]
     measured = _only(posterior, typical, members)
     one_sided, limits = {}, []
     if truth := inference.truth:
@@ -95,14 +93,14 @@ def _is_at_issue(posterior: ModelPosterior) -> np.ndarray:
 def _along_flattest(inference: Inference) -> str:
     """Words for the parameters along a direction without curvature."""
     posterior, point = inference.posterior, inference.search.best.centre
-    curvature = np.nan_to_num(posterior.data_curvature(point))
+    curvature = np.nan_to_num(posterior.data_curvature(point[None])[0])
     unit = 1 / np.sqrt(np.maximum(np.diagonal(curvature), 1e-290))
     direction = np.linalg.eigh(curvature * unit[:, None] * unit)[1][:, 0]
     return _only(posterior, point, np.flatnonzero(np.abs(direction) > 0.1 * np.abs(direction).max()))
 
 
 def _only(posterior: Posterior, point: Floats, members: Ints) -> str:
-    names, curvature = [posterior.names[n] for n in members], np.nan_to_num(posterior.data_curvature(point))
+    names, curvature = [posterior.names[n] for n in members], np.nan_to_num(posterior.data_curvature(point[None])[0])
     block = curvature[np.ix_(members, members)]
     unit = 1 / np.sqrt(np.maximum(np.diagonal(block), 1e-290))
     strengths, axes = np.linalg.eigh(block * unit[:, None] * unit)

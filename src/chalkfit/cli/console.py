@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _QUIET_SECONDS = 1.5
-_SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_LINES = 3
 
 
 def reporting(command: Callable[..., None]) -> Callable[..., None]:

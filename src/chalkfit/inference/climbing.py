@@ -9,6 +9,7 @@ from chalkfit.posterior import Posterior
 
 _UNDAMPED = 1e-13
 _LONGEST_LOG_STEP = 4.0
+_MOST_FOR_DENSE_SOLVES = 600
 
 
 @dataclass(frozen=True)
@@ -140,8 +141,21 @@ def _solve(curvature: Floats, gradient: Floats, scale: Floats, dampings: Floats)
     with np.errstate(all="ignore"):
         unit = np.where(scale > 1e-290, 1 / np.sqrt(scale), 1)
         scaled = np.clip(curvature * unit[:, :, None] * unit[:, None, :], -1, 1)
+        if gradient.shape[1] > _MOST_FOR_DENSE_SOLVES:
+            return np.nan_to_num(_solve_sparsely(scaled, gradient * unit, dampings) * unit)
         matrices = scaled + dampings[:, :, None, None] * np.eye(gradient.shape[1])
         return np.nan_to_num(np.linalg.solve(matrices, (gradient * unit)[None, :, :, None])[..., 0] * unit)
+
+
+def _solve_sparsely(matrices: Floats, vectors: Floats, dampings: Floats) -> Floats:
+    """Many parameters are levels, and most pairs of levels share no row."""
+    from scipy import sparse
+
+    identity = sparse.eye_array(vectors.shape[1], format="csc")
+    steps = np.empty((len(dampings), *vectors.shape))
+    for n, matrix in enumerate(map(sparse.csc_array, matrices)):
+        steps[:, n] = [sparse.linalg.spsolve(matrix + damping * identity, vectors[n]) for damping in dampings[:, n]]
+    return steps
 
 
 def _along_line(points: Floats, steps: Floats, sides: Ints, nearest: float = 0.02) -> Floats:

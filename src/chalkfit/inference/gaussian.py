@@ -42,25 +42,29 @@ class Gaussian:
 
 def from_fisher(posterior: Posterior, point: Floats, jacobian: bool = True, free: Bools | None = None) -> Gaussian:
     free = np.ones(len(point), bool) if free is None else free
-    curvature = np.nan_to_num(
-        posterior.slope(point[None], jacobian).curvature[0][np.ix_(free, free)], posinf=0, neginf=0
-    )
-    is_felt = np.diagonal(curvature) > 1e-290
-    unit = np.where(is_felt, 1 / np.sqrt(np.where(is_felt, np.diagonal(curvature), 1)), np.abs(point[free]) + 1)
-    strengths, axes = np.linalg.eigh(curvature * unit[:, None] * unit + np.diag(~is_felt))
     root = np.zeros((len(point), free.sum()))
-    root[free] = unit[:, None] * axes / np.sqrt(np.maximum(strengths, 1e-15))
+    root[free] = _roots(posterior.slope(point[None], jacobian).curvature[:, free][:, :, free], point[None, free])[0]
     return Gaussian(point, root, float(posterior.log_density(point[None], jacobian)[0]), "fisher")
 
 
-def data_shares(posterior: Posterior, point: Floats) -> tuple[Floats, Floats]:
-    """Independent directions, each one standard deviation long, and the data's share of the precision along each."""
-    root = from_fisher(posterior, point).root
+def data_shares(posterior: Posterior, points: Floats) -> tuple[Floats, Floats]:
+    """At each point: independent directions, one standard deviation long, and the data's share of each's precision."""
+    roots = _roots(posterior.slope(points).curvature, points)
     with np.errstate(all="ignore"):
-        shares, axes = np.linalg.eigh(
-            np.nan_to_num(root.T @ posterior.data_curvature(point) @ root, posinf=0, neginf=0)
-        )
-    return root @ axes, shares
+        whitened = roots.transpose(0, 2, 1) @ posterior.data_curvature(points) @ roots
+    shares, axes = np.linalg.eigh(np.nan_to_num(whitened, posinf=0, neginf=0))
+    return roots @ axes, shares
+
+
+def _roots(curvatures: Floats, points: Floats) -> Floats:
+    """Square roots of their inverses. A coordinate without any curvature gets an error of its own size."""
+    curvatures = np.nan_to_num(curvatures, posinf=0, neginf=0)
+    diagonal = np.diagonal(curvatures, axis1=1, axis2=2)
+    is_felt = diagonal > 1e-290
+    unit = np.where(is_felt, 1 / np.sqrt(np.where(is_felt, diagonal, 1)), np.abs(points) + 1)[:, :, None]
+    scaled = curvatures * unit * unit.transpose(0, 2, 1) + np.eye(points.shape[1]) * ~is_felt[:, None]
+    strengths, axes = np.linalg.eigh(scaled)
+    return unit * axes / np.sqrt(np.maximum(strengths, 1e-15))[:, None]
 
 
 def from_hessian(posterior: Posterior, point: Floats, jacobian: bool = True, free: Bools | None = None) -> Gaussian:

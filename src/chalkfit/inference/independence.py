@@ -9,7 +9,7 @@ from chalkfit import progress
 from chalkfit.arrays import Floats, Ints
 from chalkfit.inference.gaussian import Gaussian
 from chalkfit.inference.importance import Evidence, Proposal, WeightedSample
-from chalkfit.inference.sampling import is_enough, measure_mixing
+from chalkfit.inference.mixing import is_enough, measure_mixing
 from chalkfit.inference.search import Search
 from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior

@@ -10,12 +10,11 @@ from chalkfit.arrays import Floats
 from chalkfit.errors import FitError
 from chalkfit.inference.gaussian import Gaussian
 from chalkfit.inference.importance import bridge_evidence, fit_gaussian
-from chalkfit.inference.summaries import CHAINS, Computed, Mixing, summarise_draws
+from chalkfit.inference.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
+from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior
-from chalkfit.posterior.stan.runtime import Chains, Nuts, diagnose
+from chalkfit.posterior.stan.runtime import Chains, Nuts
 
-EFFECTIVE_DRAWS = 1000
-WORST_R_HAT = 1.01
 _FIRST_DRAWS = 500
 _MOST_FOR_A_DENSE_METRIC = 150
 
@@ -83,18 +82,6 @@ def sample(posterior: Posterior, nuts: Nuts, peak: Gaussian, level: float, rng: 
     description = f"{CHAINS} chains of {values.shape[1]:,} NUTS draws"
     summaries = summarise_draws(values, posterior.quantities, level)
     return Computed("mcmc", description, summaries, chains.points, values, evidence, mixing, chains.statistics)
-
-
-def measure_mixing(values: Floats) -> Mixing:
-    is_finite = np.isfinite(values).all(axis=(0, 1))
-    bulk, tail, r_hat = (np.where(is_finite, x, np.nan) for x in diagnose(np.where(is_finite, values, 0)))
-    return Mixing(bulk, tail, r_hat)
-
-
-def is_enough(mixing: Mixing) -> bool:
-    # NaN, for a quantity that is constant, passes; but parameters that never move are all NaN.
-    moves = np.isfinite(mixing.effective).any()
-    return bool(moves and not (mixing.effective < EFFECTIVE_DRAWS).any() and not (mixing.r_hat > WORST_R_HAT).any())
 
 
 def _is_troubled(chains: Chains, mixing: Mixing) -> bool:

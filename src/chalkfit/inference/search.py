@@ -82,6 +82,8 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
 
 def _is_settled(posterior: Posterior, reached: Climb, arrivals: int, number: int, has_improved: bool) -> bool:
     best = reached.points[0]
+    if (posterior.is_linear | posterior.is_noise).all() and arrivals >= 3:
+        return True
     if posterior.has_patterned_residuals(best):
         # The model may simply be wrong. But among many different summits, the one that fits is easily missed.
         summits = len(np.unique(np.round(reached.values[reached.is_done])))
@@ -89,7 +91,7 @@ def _is_settled(posterior: Posterior, reached: Climb, arrivals: int, number: int
             return False
     if not number:
         # Where a parameter has lost its effect, all starts can agree on the middle of a plateau.
-        return arrivals >= 0.75 * len(reached.values) and data_shares(posterior, best)[1].min() > 0.1
+        return arrivals >= 0.75 * len(reached.values) and data_shares(posterior, best[None])[1].min() > 0.1
     return arrivals >= (12 if has_improved else 4)
 
 
@@ -121,11 +123,11 @@ def _choose(posterior: Posterior, starts: Floats, count: int, is_thorough: bool)
 def _climb_from(posterior: Posterior, starts: Floats, best_so_far: float, settling: bool) -> Climb:
     # A bold step can leap a pole or a ridge, for better or worse, so both gaits are tried; the first guess gets both.
     starts = np.vstack([starts[:1], starts])
-    ended = climb(posterior, starts, iterations=60, settling=settling, cautious=np.arange(len(starts)) % 3 == 1)
+    ended = climb(posterior, starts, iterations=40, settling=settling, cautious=np.arange(len(starts)) % 3 == 1)
     # Under an improper prior the Jacobian alone can carry a start off to infinity; and ties can make a spike.
     runs_off = posterior.has_improper_prior & (posterior.sides == 1)
     ceiling = np.where(runs_off, starts.max(axis=0) + 25, np.inf)
-    for iterations, most in ((100, 24), (1000, 4), (0, 0)):
+    for iterations, most in ((100, 24), (600, 4), (0, 0)):
         is_real = np.array([(point < ceiling).all() and not posterior.is_spike(point) for point in ended.points])
         if not is_real.any():
             return climb(posterior, starts, iterations=100, jacobian=False) if runs_off.any() else ended
@@ -133,6 +135,12 @@ def _climb_from(posterior: Posterior, starts: Floats, best_so_far: float, settli
         going = np.flatnonzero(~ended.is_done)[:most]
         if not len(going):
             break
+        if iterations > 100:
+            # On a very narrow ridge the Fisher matrix has lost its digits and scoring crawls, but Newton does not.
+            for n in going if posterior.dimension <= _MOST_FOR_A_HESSIAN else ():
+                if (top := from_hessian(posterior, ended.points[n])).source == "hessian":
+                    ended.points[n], ended.values[n], ended.is_done[n] = top.centre, top.value, True
+            going = going[~ended.is_done[going]]
         floor = max(best_so_far, ended.values[0])
         more = climb(posterior, ended.points[going], iterations=iterations, settling=settling, give_up_below=floor)
         ended.points[going], ended.values[going], ended.is_done[going] = more.points, more.values, more.is_done

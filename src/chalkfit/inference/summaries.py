@@ -8,6 +8,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.inference.importance import Evidence
+from chalkfit.inference.mixing import Mixing
 from chalkfit.posterior import Quantity
 
 if TYPE_CHECKING:
@@ -25,19 +26,6 @@ class Summaries:
     mean: Floats
     sd: Floats
     quantiles: Mapping[float, Floats]
-
-
-@dataclass(frozen=True)
-class Mixing:
-    """How well chains have explored each quantity."""
-
-    bulk: Floats
-    tail: Floats
-    r_hat: Floats
-
-    @property
-    def effective(self) -> Floats:
-        return np.fmin(self.bulk, self.tail)
 
 
 @dataclass(frozen=True)

@@ -72,8 +72,8 @@ def resolve_censoring(scope: Scope, clause: Clause, response: Expr) -> Censoring
                     clause.value,
                     "censored left means below a limit, and censored right above one. Change the side or the sign.",
                 )
-            thresholds.append((substitute(response, {subject: test.args[is_left]}), "=" not in sign))
+            thresholds.append((substitute(response, {subject: test.args[is_left]}), test, "=" not in sign))
     if len(thresholds) > 1:
         raise scope.error(clause.value, "this has several limits. Give each its own censored clause.")
-    threshold, is_strict = thresholds[0] if thresholds else (None, False)
-    return Censoring(side, condition, threshold, is_strict, clause.span)
+    threshold, is_past, is_strict = thresholds[0] if thresholds else (None, None, False)
+    return Censoring(side, condition, threshold, is_past, is_strict, clause.span)

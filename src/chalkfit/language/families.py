@@ -2,7 +2,7 @@
 
 import math
 
-from chalkfit.distributions import FAMILIES, Alternative, Argument, Family, RangeError, find_family
+from chalkfit.distributions import FAMILIES, Alternative, Argument, Domain, Family, RangeError, find_family
 from chalkfit.distributions.distribution import WEIGHT, Member, Mixture, within_domain
 from chalkfit.errors import did_you_mean, listing
 from chalkfit.expressions import ONE, ZERO, Expr, constant
@@ -34,6 +34,12 @@ def resolve_distribution(scope: Scope, phrase: Phrase) -> Member | Mixture:
     lower, upper = member.support()
     if not family.is_discrete and (lower >= upper) is ONE:
         raise scope.error(phrase, f"the lower end, {lower.value:g}, must be below the upper end, {upper.value:g}.")
+    if family.name in ("Uniform", "LogUniform"):
+        # A fixed end restricts the other one.
+        if lower.is_constant:
+            scope.restricted.append((family.name, Argument("b", Domain("above a", lower=lower.value), ""), upper))
+        if upper.is_constant:
+            scope.restricted.append((family.name, Argument("a", Domain("below b", upper=upper.value), ""), lower))
     return member
 
 

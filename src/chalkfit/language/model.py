@@ -72,6 +72,7 @@ class Censoring:
     side: Literal["left", "right"]
     condition: Expr
     threshold: Expr | None  # None where the cell itself holds the limit
+    is_past: Expr | None  # the part of the condition that compares with the threshold
     is_strict: bool  # whether the threshold itself is excluded, which matters for counts
     span: Span
 

@@ -53,6 +53,8 @@ def restrict_to_domains(scope: Scope, parameters: dict[str, Parameter]) -> list[
         bounds = f"{domain.lower:g} < {parameter.name} < {domain.upper:g}"
         if domain.upper == math.inf:
             bounds = f"{parameter.name} > {domain.lower:g}"
+        elif domain.lower == -math.inf:
+            bounds = f"{parameter.name} < {domain.upper:g}"
         notes.append(f"{role}, so its prior is truncated to {bounds}.")
     return notes
 

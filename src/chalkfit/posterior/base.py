@@ -119,9 +119,9 @@ class Posterior(ABC):
         """Coordinates that are the logarithm of the scale of Normal scatter."""
         return np.zeros(self.dimension, bool)
 
-    def data_curvature(self, point: Floats) -> Floats:
+    def data_curvature(self, points: Floats) -> Floats:
         """The curvature without that of the priors, as far as they can be told from the likelihood."""
-        return self.slope(point[None], jacobian=False).curvature[0]
+        return self.slope(points, jacobian=False).curvature
 
     def log_density_on(self, axes: Axes) -> Floats:
         """With the Jacobian, at every point that the coordinates in `axes` span."""
@@ -134,6 +134,10 @@ class Posterior(ABC):
     def thinned(self, rng: np.random.Generator) -> Posterior:
         """A cheaper posterior over the same coordinates, with peaks in about the same places."""
         return self
+
+    def may_jump_between(self, points: Floats) -> bool:
+        """Whether the density may have a step between these points, which a gradient would not show."""
+        return False
 
     def is_spike(self, point: Floats) -> bool:
         """Whether the density is high here only because measurements are tied."""

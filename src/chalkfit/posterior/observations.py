@@ -60,8 +60,11 @@ def observe(binder: Binder, likelihood: Likelihood, rows: Ints) -> Observations:
     values, sides, is_strict = cells, np.zeros(len(rows), np.intp), np.zeros(len(rows), bool)
     for rule in likelihood.censoring:
         applies = (numbers(rule.condition) != 0) & (sides == 0)
-        sides[applies], is_strict[applies] = -1 if rule.side == "left" else 1, rule.is_strict
-        values = np.where(applies, numbers(rule.threshold or likelihood.response), values)
+        sides[applies] = -1 if rule.side == "left" else 1
+        if rule.threshold and rule.is_past:
+            # In "y >= 100 or lost", a row that was lost below 100 keeps its own cell as its limit.
+            is_past = applies & (numbers(rule.is_past) != 0)
+            values, is_strict[is_past] = np.where(is_past, numbers(rule.threshold), values), rule.is_strict
     for leaf in leaves("column", likelihood.response):
         column = binder.columns[leaf.value]
         marks = column.measurements()[1][rows]

@@ -97,9 +97,9 @@ class ModelPosterior(Posterior):
     def slope(self, points: Floats, jacobian: bool = True) -> Slope:
         return Slope(*self._slopes_of(jacobian).gradient_and_curvature(points))
 
-    def data_curvature(self, point: Floats) -> Floats:
+    def data_curvature(self, points: Floats) -> Floats:
         """The curvature without that of the priors at the top of the model."""
-        return self._data_slopes.gradient_and_curvature(point[None])[1][0]
+        return self._data_slopes.gradient_and_curvature(points)[1]
 
     def values(self, points: Floats) -> Floats:
         return self.bound.with_derived(self.coordinates.parameters(points))
@@ -125,6 +125,9 @@ class ModelPosterior(Posterior):
             for term, size in zip(self._likelihoods, sizes, strict=True)
         ]
         return ModelPosterior(self.coordinates, kept)
+
+    def may_jump_between(self, points: Floats) -> bool:
+        return not self.is_smooth and structure.switches_between(self.bound, self.coordinates.parameters(points))
 
     def is_spike(self, point: Floats) -> bool:
         return structure.is_spike(self.bound, self.coordinates.parameters(point[None])[0])

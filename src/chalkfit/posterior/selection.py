@@ -81,10 +81,10 @@ def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
     for part in phrase.walk():
         if part.kind == "name" and part.text not in scope.values and part.text not in CONSTANTS:
             if not table.has(part.text):
-                remedy = did_you_mean(part.text, [*table.headers, *scope.values]) or (
-                    f' Text needs quotes: "{part.text}". The columns are {listing(map(repr, table.headers))}.'
-                )
-                raise scope.error(part, f"{table.source} has no column '{part.text}'.{remedy}")
+                near = did_you_mean(part.text, [*scope.values, *table.headers])
+                remedy = near or f" The columns are {listing(map(repr, table.headers))}."
+                quoted = f' Text needs quotes: "{part.text}".'
+                raise scope.error(part, f"{table.source} has no column '{part.text}'.{remedy}{quoted}")
             scope.values[part.text] = Value(node("column", value=part.text))
     condition = scope.expression(phrase)
     if condition.op not in (*TESTS, "matches", "column"):

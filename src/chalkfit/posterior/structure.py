@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
-from chalkfit.distributions.distribution import Member, Mixture, untruncated
+from chalkfit.distributions.distribution import Member, Mixture, expressions_in, untruncated
 from chalkfit.expressions import ONE, ZERO, Expr, Program, constant, derivative, leaves, log, walk
 from chalkfit.expressions.functions import TESTS
 from chalkfit.posterior.bound import BoundModel
@@ -39,6 +39,13 @@ def is_smooth(bound: BoundModel) -> bool:
     return not any(current.op in ("abs", "min", "max", *TESTS) and current in open_nodes for current in walk(*formulas))
 
 
+def switches_between(bound: BoundModel, parameters: Floats) -> bool:
+    """Whether a comparison in the model comes out differently at these points, as that of a change point does."""
+    written = [expr for term in bound.likelihoods for expr in expressions_in(term.distribution)]
+    tests = [current for current in uncertain(*written) if current.op in TESTS]
+    return any((outcomes != outcomes[:1]).any() for outcomes in Program(tests).run(at_points(parameters)))
+
+
 def is_spike(bound: BoundModel, parameters: Floats) -> bool:
     """Whether the scatter has collapsed onto some of the measurements, as a mixture's component can onto ties."""
     for term in bound.likelihoods:
@@ -62,15 +69,12 @@ def is_spike(bound: BoundModel, parameters: Floats) -> bool:
 
 def shared_scale(bound: BoundModel) -> Expr | None:
     """The one parameter that is the scale of all scatter, if there is one."""
-    scales = {_spread_of(term)[1] for term in bound.likelihoods}
-    scale = scales.pop()
-    is_plain = scale.op == "slot" and not bound.model.parameters[scale.value.name].index
-    is_tied = is_plain and bool(uncertain(bound.parameters[scale.value.name].lower))
-    return (
-        scale
-        if is_plain and not scales and bound.model.parameters[scale.value.name].is_at_top and not is_tied
-        else None
-    )
+    scales = list({_spread_of(term)[1] for term in bound.likelihoods})
+    if len(scales) != 1 or scales[0].op != "slot":
+        return None
+    own = bound.parameters[scales[0].value.name]
+    stands_alone = own.declared.is_at_top and not own.declared.index and not uncertain(own.lower, own.upper)
+    return scales[0] if stands_alone else None
 
 
 def has_patterned_residuals(terms: Sequence[Term], parameters: Floats) -> bool:

@@ -1,0 +1,54 @@
+"""Whole processes, interleaved: the tubulin fit beside its peers, and the command's start-up. Needs Linux."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tubulin_study import DATA, MODEL
+
+
+def measure(command, status=0):
+    """Seconds and peak megabytes."""
+    began = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, code, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(code) != status:
+        sys.exit(f"Failed: {' '.join(map(str, command))}")
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--peers", metavar="PYTHON", help="a Python with the extra `peers`, to time NumPyro and PyMC")
+    options = parser.parse_args()
+
+    chalkfit, script = Path(sys.executable).with_name("chalkfit"), Path(__file__).with_name("peers.py")
+    with tempfile.TemporaryDirectory() as folder:
+        broken = Path(folder, "broken.model")
+        broken.write_text("data y\ny ~ Normal(2 mu, 1)\n")
+        commands = {
+            "chalkfit fit": ([chalkfit, "fit", MODEL, DATA], 0),
+            "stanli": ([sys.executable, script, "stanli"], 0),
+            "stanli, fast_math": ([sys.executable, script, "stanli-fast"], 0),
+            "import numpy": ([sys.executable, "-c", "import numpy"], 0),
+            "chalkfit --help": ([chalkfit, "--help"], 0),
+            "a syntax error": ([chalkfit, "fit", broken, DATA], 2),
+        }
+        if options.peers:
+            commands |= {name: ([options.peers, script, name], 0) for name in ("numpyro", "pymc")}
+        # The first round fills the caches, and is left out.
+        rounds = [[measure(*command) for command in commands.values()] for _ in range(options.rounds + 1)][1:]
+    for name, runs in zip(commands, zip(*rounds, strict=True), strict=True):
+        seconds, megabytes = zip(*runs, strict=True)
+        spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
+        print(f"{name:20}{statistics.median(seconds):6.2f} s  ({spread})  {max(megabytes):5.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""Large problems, one a process so that its peak memory is its own: python scaling.py grid|rows|hierarchy."""
+
+import argparse
+import resource
+import time
+import timeit
+
+import numpy as np
+from tubulin_study import HEADERS, MODEL, bare_stanli, least_effective, measurements, simulated
+
+import chalkfit
+from chalkfit.inference.hierarchy import tune
+from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.tables import read_table
+
+HIERARCHY = """
+data group, x, y
+mu ~ Normal(0, 5)
+tau ~ HalfNormal(2)
+slope ~ Normal(0, 5)
+sigma ~ HalfNormal(2)
+a[group] ~ Normal(mu, tau)
+y ~ Normal(a[group] + slope * x, sigma)
+"""
+
+
+def timed(work):
+    began = time.perf_counter()
+    return work(), time.perf_counter() - began
+
+
+def megabytes():
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+
+
+def posterior_of(model, data):
+    return ModelPosterior.of(bind(chalkfit.read_model(model), read_table(data)))
+
+
+def grid():
+    diameter, length = measurements()
+    data = dict(zip(HEADERS, (diameter, length), strict=True))
+    axes = {
+        "phi": np.linspace(36, 41, 100),
+        "gamma": np.linspace(0.76, 0.96, 100),
+        "sigma_0": np.linspace(0.08, 0.12, 100),
+    }
+    posterior = posterior_of(MODEL, data)
+    seconds = np.median(
+        timeit.repeat(lambda: posterior.log_density_as_written(np.ix_(*axes.values())), number=1, repeat=7)
+    )
+    whole = np.median(timeit.repeat(lambda: chalkfit.fit(MODEL, data, axes=axes), number=1, repeat=5))
+    print(f"100³ points: {seconds:.3f} s for the density, {whole:.2f} s for the whole fit, {megabytes()}")
+
+    from scipy import stats
+
+    def log_posterior(phi, gamma, sigma_0):
+        mu = gamma * diameter / np.cbrt(1 + (gamma * diameter / phi) ** 3)
+        prior = stats.lognorm.logpdf(phi, 0.75, scale=20) + stats.beta.logpdf(gamma, 2, 2)
+        return prior + stats.gamma.logpdf(sigma_0, 2, scale=0.1) + stats.norm.logpdf(length, mu, sigma_0 * phi).sum()
+
+    sample = np.random.default_rng(0).integers(100, size=(3, 5000))
+    points = np.transpose([axis[chosen] for axis, chosen in zip(axes.values(), sample, strict=True)])
+    expected, loop = timed(lambda: [log_posterior(*point) for point in points])
+    np.testing.assert_allclose(posterior.log_density_as_written(np.ix_(*axes.values()))[tuple(sample)], expected)
+    loop *= 100**3 / len(points)
+    print(
+        f"a loop over scipy.stats: {loop:.0f} s, which is {loop / seconds:,.0f} and {loop / whole:,.0f} times as long"
+    )
+
+
+def rows():
+    for count in (1_000, 100_000, 1_000_000):
+        data = dict(zip(HEADERS, simulated(count), strict=True))
+        fit, seconds = timed(lambda data=data: chalkfit.fit(MODEL, data))
+        print(
+            f"{count:,} rows: {seconds:.2f} s, {least_effective(fit):.0f} effective draws, {fit.status}, {megabytes()}"
+        )
+    effective, seconds = timed(lambda: bare_stanli(*simulated(100_000)))
+    print(f"stanli, 100,000 rows: {seconds:.0f} s for {effective:.0f} effective draws")
+
+
+def hierarchy():
+    for groups in (100, 1_000):
+        rng = np.random.default_rng(0)
+        group, x = np.repeat(np.arange(groups), 20), rng.uniform(0, 1, 20 * groups)
+        data = {"group": group, "x": x, "y": rng.normal(rng.normal(1, 0.7, groups)[group] + 2 * x, 1)}
+        fit, seconds = timed(lambda data=data: chalkfit.fit(HIERARCHY, data))
+        posterior, search = tune(posterior_of(HIERARCHY, data))
+        nuts, point = posterior.nuts(), search.best.centre
+        gradient = min(timeit.repeat(lambda n=nuts, p=point: n.log_density_and_gradient(p), number=200, repeat=5)) / 200
+        verdict = f"convergence {fit.checks['convergence'].status}, {least_effective(fit):.0f} effective draws"
+        print(f"{groups:,} groups: {seconds:.1f} s, {verdict}, {gradient * 1e6:.0f} µs a gradient, {megabytes()}")
+
+
+if __name__ == "__main__":
+    problems = {"grid": grid, "rows": rows, "hierarchy": hierarchy}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("problem", choices=problems)
+    problems[parser.parse_args().problem]()

@@ -1,0 +1,28 @@
+"""Helpers that several test files share."""
+
+import numpy as np
+import pytest
+
+from chalkfit.language import parse_model
+from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.tables import read_table
+
+# A sampled value may be this many Monte Carlo errors off: about one comparison in 150,000 would be by chance.
+ERRORS = 4.5
+
+
+def posterior_of(text, **columns):
+    return ModelPosterior.of(bind(parse_model(text), read_table(columns)))
+
+
+def log_density(posterior, **values):
+    """In the parameters as written. Levels are given as lists."""
+    flat = np.concatenate([np.atleast_1d(values[name]) for name in posterior.bound.parameters]).astype(float)
+    return posterior.log_density(posterior.free(flat[None]), jacobian=False)[0]
+
+
+def assert_matches(estimate, truth):
+    """A sampled estimate against a frozen SciPy distribution, within Monte Carlo error."""
+    assert estimate.mean == pytest.approx(truth.mean(), abs=ERRORS * truth.std() / np.sqrt(estimate.ess))
+    for p, found in ((0.025, estimate.lower), (0.5, estimate.median), (0.975, estimate.upper)):
+        assert truth.cdf(found) == pytest.approx(p, abs=ERRORS * np.sqrt(p * (1 - p) / estimate.ess))

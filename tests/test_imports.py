@@ -1,0 +1,68 @@
+"""Imports point one way, and a command loads only what it needs."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import chalkfit
+
+PACKAGE = Path(__file__).parent.parent / "src" / "chalkfit"
+# Each folder may import those before it. The single modules at the top come before all of them.
+STAGES = [
+    *("expressions", "distributions", "language", "tables", "posterior", "inference", "checks", "results"),
+    *("analysis", "storage", "batch", "display", "figures", "report", "api", "workbench", "cli"),
+]
+
+
+def imports_of(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def rank(name):
+    return STAGES.index(name) if name in STAGES else -1
+
+
+def test_imports_point_one_way():
+    assert {folder.parent.name for folder in PACKAGE.glob("*/__init__.py")} == set(STAGES)
+    backwards = []
+    for file in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py", PACKAGE / "__main__.py"}:
+        own = rank(file.relative_to(PACKAGE).parts[0])
+        for name in imports_of(file):
+            package, stage, *_ = [*name.split("."), "api"]
+            if package == "chalkfit" and rank(stage) > own:
+                backwards.append(f"{file.relative_to(PACKAGE)} imports {name}")
+    assert not backwards
+
+
+def test_one_module_touches_stanli():
+    users = [file.name for file in PACKAGE.rglob("*.py") if any(n.startswith("stanli") for n in imports_of(file))]
+    assert users == ["runtime.py"]
+
+
+def test_every_public_name_loads():
+    assert all(getattr(chalkfit, name) for name in chalkfit.__all__)
+
+
+@pytest.mark.parametrize(
+    ("args", "unwanted"),
+    [
+        (["--help"], {"numpy", "lark", "rich"}),
+        (["fit", "tubulin.csv", "tubulin.csv"], {"stanli", "chalkfit.inference", "scipy"}),
+        (["fit", "tubulin.model", "tubulin.csv"], {"scipy", "matplotlib", "arviz_stats", "pandas", "emcee", "jinja2"}),
+    ],
+    ids=["help", "syntax error", "fit"],
+)
+def test_commands_import_little(args, unwanted, examples):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "chalkfit", *args], capture_output=True, encoding="utf-8"
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & unwanted
