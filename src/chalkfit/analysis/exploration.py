@@ -54,6 +54,15 @@ class Exploration:
         numbers = [column for column in numbers if column.header != self.by]
         return [column.header for column in [column for column in numbers if column.distinct > 1] or numbers]
 
+    def foremost(self, count: int) -> list[str]:
+        """Of `measured`, those with the most distinct values, in their order. One that counts the rows comes last."""
+        worth = {}
+        for column in self.columns:
+            counts_rows = (column.minimum, column.maximum) in ((0, column.distinct - 1), (1, column.distinct))
+            worth[column.header] = 0 if counts_rows and column.distinct == len(self.table) else column.distinct
+        kept = set(sorted(self.measured, key=lambda header: -worth[header])[:count])
+        return [header for header in self.measured if header in kept]
+
     def numeric(self, header: str) -> Column:
         """Raises DataError if there is no such column, or if it holds text."""
         column = self.table.column(header)

@@ -100,6 +100,7 @@ def add_legend(ax: Axes, entries: Mapping[str, Any], is_own: bool = True, title:
     room = figure.get_figwidth() * 14.5  # characters
     fits = sum(len(label) + 7 for label in labels) < room
     across = len(labels) if fits else max(1, int(room / (max(map(len, labels)) + 6)))
+    across = math.ceil(len(labels) / math.ceil(len(labels) / across))
     figure.legend(handles, labels, loc="outside upper center", ncols=across, **style)
 
 
@@ -135,7 +136,8 @@ def _wider_fonts() -> list[str]:
 
 def render(figure: Figure, formats: Sequence[Format] = ("svg",)) -> dict[str, bytes]:
     """The figure as a file of each format. It is laid out once, and the same figure gives the same bytes."""
-    engine, files = figure.get_layout_engine(), {}
+    engine = figure.get_layout_engine()
+    files: dict[str, bytes] = {}
     dots = min(_DOTS_PER_INCH, _LONGEST_SIDE / max(figure.get_size_inches()))
     undated: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
     try:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
@@ -26,8 +27,9 @@ from chalkfit.figures.scene import (
     style_of,
 )
 
-MOST_PANELS = 20
+_MOST_PANELS = 20
 _DRAWN_CURVES = 20
+_CROWD = 3_000  # rows among which a line needs a white edge to be seen
 
 
 def needs_panels(plan: Arrangement) -> bool:
@@ -46,7 +48,7 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     _y_scale(plan, [bands for _, bands in found], is_log).apply(main, "y")
     for n, (rows, (places, bands)) in enumerate(zip(plan.groups.values(), found, strict=True)):
         colour, marker = style_of(n)
-        draw_bands(main, places, bands, colour, _DRAWN_CURVES // len(found))
+        _draw_bands(main, places, bands, colour, _DRAWN_CURVES // len(found), len(rows) > _CROWD)
         _draw_data(main, plan, x, rows, colour if is_grouped else INK, marker)
     if below:
         scale.apply(below, "x")
@@ -58,11 +60,11 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     return _entries(scene, is_grouped, predicts), _caption(scene, scale, predicts, below is not None)
 
 
-def draw_panels(scene: Scene, most: int) -> tuple[Axes, dict[str, Any], str]:
+def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     """The residuals of every group, shown or not, share one panel."""
     plan, names = scene.plan, list(scene.plan.groups)
     assert plan.x
-    shown = [names[n] for n in np.unique(np.linspace(0, len(names) - 1, most).round().astype(int))]
+    shown = [names[n] for n in np.unique(np.linspace(0, len(names) - 1, _MOST_PANELS).round().astype(int))]
     across = 3 if len(shown) <= 9 else 4 if len(shown) <= 16 else 5
     down = math.ceil(len(shown) / across)
     x, is_log, predicts = plan.numbers(plan.x), plan.y_is_log(scene.log_y), _predicts(plan)
@@ -84,7 +86,7 @@ def draw_panels(scene: Scene, most: int) -> tuple[Axes, dict[str, Any], str]:
         ax = tidy(plot.add_subplot(cells[divmod(n, across)]))
         scale.apply(ax, "x", 0.06, ticks=3)
         y_scale.apply(ax, "y", ticks=3)
-        draw_bands(ax, places, bands, BLUE, 0)
+        _draw_bands(ax, places, bands, BLUE, 0, len(plan.groups[name]) > _CROWD)
         _draw_data(ax, plan, x, plan.groups[name], INK, "o", 0.7)
         ax.set_title(literal(name, 66 // across + 4, 1), fontsize=SMALL, pad=2, y=1)
         ax.tick_params(labelleft=n % across == 0, labelbottom=n + across >= len(shown), labelsize=SMALL - 1)
@@ -105,12 +107,13 @@ def draw_panels(scene: Scene, most: int) -> tuple[Axes, dict[str, Any], str]:
     return below, _entries(scene, False, predicts, has_curves=False), caption
 
 
-def draw_bands(ax: Axes, x: Floats, bands: Bands, colour: str, curves: int) -> None:
+def _draw_bands(ax: Axes, x: Floats, bands: Bands, colour: str, curves: int, is_crowded: bool) -> None:
     ax.fill_between(x, *bands.prediction, color=colour, alpha=PREDICTION_ALPHA, linewidth=0)
     ax.fill_between(x, *bands.credible, color=colour, alpha=CREDIBLE_ALPHA, linewidth=0, zorder=2.3)
     if curves and len(bands.curves):
         ax.plot(x, bands.curves[:curves].T, color=colour, alpha=0.3, linewidth=0.45, zorder=2.1)
-    ax.plot(x, bands.centre, color=colour, linewidth=1.5, zorder=2.4)
+    halo = [withStroke(linewidth=3, foreground="white")] if is_crowded else []
+    ax.plot(x, bands.centre, color=colour, linewidth=1.5, zorder=2.4, path_effects=halo)
 
 
 def _predicts(plan: Arrangement) -> bool:

@@ -29,7 +29,7 @@ def ecdf_at(x: Floats, values: Floats, sides: Ints | None = None) -> Floats:
 def kaplan_meier(values: Floats, is_event: Bools) -> tuple[Floats, Floats]:
     """The values in order, and the share that outlasts each. At a tie the events come first."""
     order = np.lexsort((~is_event, values))
-    return values[order], np.cumprod(1 - is_event[order] / np.arange(len(values), 0, -1))
+    return values[order], np.cumprod(1 - is_event[order] / np.arange(len(values), 0, -1), dtype=float)
 
 
 def steps_of(values: Floats) -> Floats:

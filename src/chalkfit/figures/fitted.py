@@ -6,13 +6,14 @@ from matplotlib.figure import Figure
 from chalkfit.errors import OptionError
 from chalkfit.figures.arrangement import arrange
 from chalkfit.figures.canvas import add_legend, finish, new_plot, tidy
-from chalkfit.figures.curves import MOST_PANELS, draw_curves, draw_panels, needs_panels
+from chalkfit.figures.curves import draw_curves, draw_panels, needs_panels
 from chalkfit.figures.no_curve import draw_expected, draw_levels
 from chalkfit.figures.predictive_ecdf import draw_predictive_ecdf
 from chalkfit.figures.sample import sample_of
 from chalkfit.figures.scene import Scene
 from chalkfit.results import Result
 
+_MOST_GROUPS_ON_ONE_PANEL = 12
 _PAINTERS = {"curve": draw_curves, "ecdf": draw_predictive_ecdf, "levels": draw_levels, "expected": draw_expected}
 
 
@@ -36,9 +37,14 @@ def fit(
             "which data it describes. figures.corner shows its posterior."
         )
     plan = arrange(result.bound, response, x)
+    if ax is not None and needs_panels(plan) and len(plan.groups) > _MOST_GROUPS_ON_ONE_PANEL:
+        raise OptionError(
+            f"{len(plan.groups):,} groups are past the limit of {_MOST_GROUPS_ON_ONE_PANEL} on one pair of axes. "
+            "Leave out ax, and each gets its own panel."
+        )
     scene = Scene(plan, sample_of(result), result.level, log_x, log_y)
     if ax is None and needs_panels(plan):
-        main, entries, caption = draw_panels(scene, MOST_PANELS)
+        main, entries, caption = draw_panels(scene)
     else:
         if ax is not None:
             main, below = (ax, None) if isinstance(ax, Axes) else ax

@@ -51,8 +51,19 @@ def _slots(plan: Arrangement) -> _Slots:
     slots = np.array([names.setdefault(", ".join(key[n] for n in others), len(names)) for key in keys])
     colour_of = np.array([shades.setdefault("" if coloured is None else key[coloured], len(shades)) for key in keys])
     colours = [] if coloured is None else [level_title(plan.title(plan.grouping[coloured]), level) for level in shades]
+    if len(names) > _MOST_NAMED:  # Too many to look up, so they show their spread instead.
+        means = np.bincount(slots, [plan.y[rows].mean() for rows in plan.groups.values()]) / np.bincount(slots)
+        places = np.argsort(np.argsort(means))
+        names, slots = {name: places[n] for name, n in names.items()}, places[slots]
     width, title = 0.76 / len(shades), ", ".join(plan.title(plan.grouping[n]) for n in others)
-    return _Slots(list(names), title, colours, slots + (colour_of - (len(shades) - 1) / 2) * width, colour_of, width)
+    return _Slots(
+        sorted(names, key=names.__getitem__),
+        title + ", in order of their means" * (len(names) > _MOST_NAMED),
+        colours,
+        slots + (colour_of - (len(shades) - 1) / 2) * width,
+        colour_of,
+        width,
+    )
 
 
 def draw_levels(scene: Scene, main: Axes, below: Axes | None) -> Painted:

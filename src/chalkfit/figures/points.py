@@ -11,6 +11,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.figures.canvas import INK
 
 MOST_MARKS = 20_000
+_CELLS_ACROSS, _CELLS_UP = 200, 120
 _MOST_AS_VECTORS = 1_000
 _MOST_ERROR_BARS = 300
 _LIMITS = {-1: ("v", "below a limit"), 1: ("^", "above a limit")}
@@ -53,15 +54,19 @@ def limit_entries(sides: Ints, is_sideways: bool = False) -> dict[str, Any]:
 
 
 def _draw_cloud(ax: Axes, x: Floats, y: Floats, colour: str) -> None:
-    """A cell that holds one point is still seen, so outliers are not lost."""
+    """Points that have a cell to themselves keep their marks, so outliers are not lost."""
     cells, edges = [], []
-    for axis, values, count in ((ax.xaxis, x, 240), (ax.yaxis, y, 150)):
+    for axis, values, count in ((ax.xaxis, x, _CELLS_ACROSS), (ax.yaxis, y, _CELLS_UP)):
         transform = axis.get_transform()
         low, high = transform.transform(np.array(axis.get_view_interval()))
         cells.append(np.floor((transform.transform(values) - low) / (high - low) * count))
         edges.append(transform.inverted().transform(np.linspace(low, high, count + 1)))
-    is_inside = (cells[0] >= 0) & (cells[0] < 240) & (cells[1] >= 0) & (cells[1] < 150)
-    counts = np.bincount((cells[1] * 240 + cells[0])[is_inside].astype(int), minlength=240 * 150).reshape(150, 240)
-    shades = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.2), to_rgba(colour, 0.75)])
-    norm = LogNorm(1, max(counts.max(), 2))
-    ax.pcolormesh(*edges, np.ma.masked_equal(counts, 0), cmap=shades, norm=norm, rasterized=True, zorder=0.9)
+    rows = np.flatnonzero((cells[0] >= 0) & (cells[0] < _CELLS_ACROSS) & (cells[1] >= 0) & (cells[1] < _CELLS_UP))
+    codes = (cells[1][rows] * _CELLS_ACROSS + cells[0][rows]).astype(int)
+    counts = np.bincount(codes, minlength=_CELLS_ACROSS * _CELLS_UP)
+    shades = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.2), to_rgba(colour, 0.65)])
+    shaded = np.ma.masked_less(counts, 2).reshape(_CELLS_UP, _CELLS_ACROSS)
+    ax.pcolormesh(*edges, shaded, cmap=shades, norm=LogNorm(1, max(counts.max(), 2)), rasterized=True, zorder=0.9)
+    alone = rows[counts[codes] == 1]
+    size = 2.5 if len(alone) < 100 else 1.6
+    ax.plot(x[alone], y[alone], linestyle="", marker="o", ms=size, mew=0, color=colour, alpha=0.6, rasterized=True)

@@ -163,4 +163,5 @@ def _number(expr: Expr) -> Floats:
 
 def _top(density: Floats) -> float:
     """A density that is endless at a bound is cut off, so that the rest can be seen."""
-    return float(min(density.max(), 6 * np.quantile(density, 0.9)) or density.max() or 1)
+    is_at_bound = density.argmax() in (0, len(density) - 1)
+    return float((is_at_bound and min(density.max(), 6 * np.quantile(density, 0.9))) or density.max() or 1)

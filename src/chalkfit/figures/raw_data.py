@@ -28,7 +28,7 @@ def scatter(found: Exploration, x: str | None = None, y: str | None = None, *, a
     """One column against another. Left out, they are the columns of numbers in turn."""
     headers = found.measured
     if x is None and y is None:
-        pairs = list(itertools.combinations(headers[:_MOST_COLUMNS_IN_PAIRS], 2))
+        pairs = list(itertools.combinations(found.foremost(_MOST_COLUMNS_IN_PAIRS), 2))
     else:
         given = found.numeric(x or y or "").header
         others = [found.numeric(y).header] if x and y else [header for header in headers if header != given][:9]
@@ -56,14 +56,14 @@ def scatter(found: Exploration, x: str | None = None, y: str | None = None, *, a
     add_legend(axes[0], marks | entries, ax is None, found.by)
     caption = f"{pairs[0][1]} against {pairs[0][0]}." if len(axes) == 1 else "Each pair of columns."
     if x is None and y is None and len(headers) > _MOST_COLUMNS_IN_PAIRS:
-        caption += f" Shown are the first {_MOST_COLUMNS_IN_PAIRS} of {len(headers):,}; choose others with --x and --y."
+        caption += f" Shown are {_MOST_COLUMNS_IN_PAIRS} of the {len(headers):,}; choose others with --x and --y."
     caption += " Shading shows the density of the rows." * (max(map(len, groups.values())) > MOST_MARKS)
     return finish(axes[0], caption, is_own=ax is None)
 
 
 def ecdf(found: Exploration, column: str | None = None, *, ax: Axes | None = None) -> Figure:
     """A column's ECDF with its confidence band. Left out, it is each column of numbers in turn."""
-    headers = found.measured[:_MOST_ECDFS] if column is None else [found.numeric(column).header]
+    headers = found.foremost(_MOST_ECDFS) if column is None else [found.numeric(column).header]
     if not headers:
         raise OptionError(f"{found.source} has no column of numbers to draw. Check its cells with chalkfit explore.")
     axes = [one_panel(ax)] if ax or len(headers) == 1 else panels(len(headers), 2, 2.3)[1]
@@ -100,7 +100,7 @@ def ecdf(found: Exploration, column: str | None = None, *, ax: Axes | None = Non
         caption += f" The band holds the whole true distribution with at least {percent(found.level)} confidence."
     caption += " Cells that are limits are allowed for by the Kaplan–Meier estimate." * has_limits
     if column is None and len(found.measured) > _MOST_ECDFS:
-        caption += f" Shown are the first {_MOST_ECDFS} of {len(found.measured):,} columns."
+        caption += f" Shown are {_MOST_ECDFS} of the {len(found.measured):,} columns."
     add_legend(axes[0], entries, ax is None, found.by)
     return finish(axes[0], caption, is_own=ax is None)
 

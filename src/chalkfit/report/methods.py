@@ -80,7 +80,9 @@ def data_hash(result: Result) -> str | None:
 
 
 def _model(model: Model) -> list[str]:
-    likelihoods, priors, definitions = [], [], []
+    likelihoods: list[str] = []
+    priors: list[str] = []
+    definitions: list[str] = []
     for statement in model.statements:
         text = (
             f"{model.source.quote(statement.target.span)} {statement.kind} {model.source.quote(statement.value.span)}"

@@ -4,8 +4,8 @@ import re
 from html import escape
 
 _COMMANDS = {
-    "∼": r"\sim", "−": "-", "⋅": r"\cdot", "×": r"\times", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "<": r"\lt",
-    ">": r"\gt", "¬": r"\neg", "∞": r"\infty",
+    "∼": r"\sim", "−": "-", "⋅": r"\cdot", "×": r"\times", "≤": r"\leq", "≥": r"\geq", "≠": r"\neq", "<": r"\lt",
+    ">": r"\gt", "∞": r"\infty",
 }  # fmt: skip
 # Renderers disagree on escapes inside \text, so these stand outside it.
 _SPECIAL = {

@@ -89,7 +89,10 @@ def _posterior(result: Result, album: Album) -> list[Part]:
 def _estimates_csv(result: Result) -> str:
     columns = {field.name: [getattr(e, field.name) for e in result.estimates.values()] for field in fields(Estimate)}
     # A file is opened without its report, so each row carries the verdict.
-    every = {"level": [result.level] * len(result.estimates), "status": [result.status] * len(result.estimates)}
+    every: dict[str, list[object]] = {
+        "level": [result.level] * len(result.estimates),
+        "status": [result.status] * len(result.estimates),
+    }
     return csv_text({"name": list(result.estimates), **columns, **every})
 
 
