@@ -49,6 +49,7 @@ def test_normal_scores_are_accurate_far_out():
         "Gamma(a, x)",
         "Poisson(a * x / 10)",
         "Bernoulli(a / 4)",
+        "BetaBinomial(50000, a, x)",
         "NegBinomial(a * x, 2) where y > 0",
         "LogNormal(a, 1) censored left if y < 5 censored right if y > 20",
         "Poisson(a) censored right if y >= 3",
@@ -158,6 +159,13 @@ def test_conflict_is_told_from_weak_data(priors, decided):
 
 def test_a_limit_that_the_data_set_is_not_the_priors():
     assert check_prior_sensitivity(inferred("data k\np ~ Beta(1, 1)\nk ~ Binomial(20, p)", {"k": [0]})).status == "ok"
+
+
+def test_the_prior_decides_the_open_side_of_a_limit():
+    check = check_prior_sensitivity(
+        inferred("data y\nmu ~ Normal(0, 9)\ny ~ Normal(mu, 1)", {"y": ["<1"] * 30}, "grid")
+    )
+    assert check.figures["decided"] == {"mu": "weak_data"}
 
 
 def test_shrinkage_in_a_hierarchy_is_not_the_priors():

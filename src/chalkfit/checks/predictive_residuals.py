@@ -1,9 +1,10 @@
 """Where each measurement falls among its replicates, as a normal score.
 
 If the model is right, these residuals are independent and standard Normal at a draw from the posterior, whatever
-the likelihood. So one set of tests serves every family, and no replicates need to be drawn.
+the likelihood. So one set of tests serves every family, and replicates seldom need to be drawn.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,8 @@ from chalkfit.posterior.observations import Observations
 
 MOST_ROWS = 5_000
 _MOST_PREDICTORS = 8
+_MOST_TRIALS = 20_000
+_REPLICATES = 40
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,12 @@ def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng:
         mu, sigma = map(evaluate, distribution.args)
         with np.errstate(all="ignore"):
             scores[:] = ((values if distribution.name == "Normal" else np.log(values)) - mu) / sigma
-    if len(rest := np.flatnonzero(~is_plain)):
+    trials = [n for family, argument, n in distribution.arguments() if (family, argument.name) == ("BetaBinomial", "n")]
+    if sum(evaluate(n)[0].sum() for n in trials) > _MOST_TRIALS:
+        # Its tails are sums over every count, so real replicates are cheaper.
+        drawn = (distribution.draw(rng, scores.shape, evaluate) for _ in range(_REPLICATES))
+        scores = _scores(*_tails_among(drawn, values), sides, rng)
+    elif len(rest := np.flatnonzero(~is_plain)):
         below, above = (
             [evaluate(tail, values[rest] - step, rest) for step in ((1, 0) if distribution.is_discrete else (0,))]
             for tail in (distribution.log_cdf(x), distribution.log_sf(x))
@@ -83,6 +91,14 @@ def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng:
         fitted if fitted is not None and np.ptp(fitted) > 0 else None,
         np.exp(evaluate(distribution.log_cdf(x), np.zeros(len(rows)))) if distribution.is_discrete else None,
     )
+
+
+def _tails_among(replicates: Iterable[Floats], values: Floats) -> tuple[list[Floats], list[Floats]]:
+    """As `_scores` takes them. With the measurement counted among the replicates, its place is exactly uniform."""
+    counts = sum(np.array([drawn < values, drawn <= values], dtype=float) for drawn in replicates)
+    shares = (counts + np.array([0, 1])[:, None, None]) / (_REPLICATES + 1)
+    with np.errstate(divide="ignore"):
+        return list(np.log(shares)), list(np.log1p(-shares))
 
 
 def _scores(below: list[Floats], above: list[Floats], sides: Ints, rng: np.random.Generator) -> Floats:

@@ -24,6 +24,7 @@ from chalkfit.posterior.leaves import at_points
 
 _MOST_NUMBERS = 2_000_000
 _DECIDING_SHARE = 0.5
+_ONE_SIDED_SHARE = 0.4
 # In posterior standard deviations: a pull that always counts, and one that counts if it comes from a conflict.
 _DECIDING_PULL = 1.0
 _NOTICEABLE_PULL = 0.5
@@ -53,7 +54,13 @@ class Influence:
 
     @property
     def is_decided(self) -> Bools:
-        return self.is_conflict | (self.share > _DECIDING_SHARE) | (np.abs(self.pull) > _DECIDING_PULL)
+        return self.is_conflict | _decides(self.pull, self.share)
+
+
+def _decides(pull: Floats, share: Floats) -> Bools:
+    # Where the data give only a limit, the prior makes one whole side: a share of about 0.5, and a pull of 0.6.
+    is_one_sided = (share > _ONE_SIDED_SHARE) & (np.abs(pull) > _NOTICEABLE_PULL)
+    return is_one_sided | (share > _DECIDING_SHARE) | (np.abs(pull) > _DECIDING_PULL)
 
 
 def check_prior_sensitivity(inference: Inference) -> Check | None:
@@ -65,7 +72,7 @@ def check_prior_sensitivity(inference: Inference) -> Check | None:
         return Check("ok", "The priors are flat or Jeffreys', so they hold no information to weigh against the data.")
     found = influence(bound, draws)
     decided = np.flatnonzero(found.is_decided).tolist()
-    is_own = (found.own_share > _DECIDING_SHARE) | (np.abs(found.own_pull) > _DECIDING_PULL)
+    is_own = _decides(found.own_pull, found.own_share)
     # For each parameter in conflict, whether the data want it higher.
     conflicts = _overruled(bound, draws, [n for n in decided if is_own[n] and not found.is_conflict[n]])
     in_conflict = sorted(np.flatnonzero(found.is_conflict).tolist(), key=lambda n: -abs(found.own_pull[n]))
