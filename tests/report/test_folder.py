@@ -41,6 +41,14 @@ def test_an_edited_file_that_is_no_longer_written_stays(tmp_path):
     assert held(tmp_path) == SECOND | {"old/b.svg": b"mine"}
 
 
+def test_only_another_fit_replaces_a_saved_fit(tmp_path):
+    write_results(tmp_path, FIRST | {"fit.chalkfit": b"hours"})
+    write_results(tmp_path, SECOND)
+    assert held(tmp_path) == SECOND | {"fit.chalkfit": b"hours"}
+    write_results(tmp_path, {"fit.chalkfit": b"new"})
+    assert held(tmp_path) == {"fit.chalkfit": b"new"}
+
+
 @pytest.mark.parametrize("is_after", [False, True])
 @pytest.mark.parametrize("step", range(7))
 def test_an_interruption_at_any_step_leaves_the_earlier_results(tmp_path, monkeypatch, step, is_after):

@@ -45,7 +45,10 @@ def write_results(folder: Folder, files: Mapping[str, bytes]) -> tuple[Path, ...
     with _explaining(path):
         record = _read_record(path)
         _refuse_foreign(path, files, record)
-        stale = [name for name in record if name not in files and _is_ours(path, name, record)]
+        left_over = [name for name in record if name not in files and _is_ours(path, name, record)]
+        # A saved fit may have taken hours, or be this run's input, so only another fit replaces it.
+        kept = {name: record[name] for name in left_over if name.endswith(".chalkfit")}
+        stale = [name for name in left_over if name not in kept]
         path.mkdir(parents=True, exist_ok=True)
         _remove_abandoned(path)
         staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=path))
@@ -55,7 +58,7 @@ def write_results(folder: Folder, files: Mapping[str, bytes]) -> tuple[Path, ...
             both = record | {name: [*record.get(name, []), hashes[name]] for name in files}
             _write_record(path, staging, both)
             _exchange(path, staging, staged, stale)
-            _write_record(path, staging, {name: [hashes[name]] for name in files})
+            _write_record(path, staging, kept | {name: [hashes[name]] for name in files})
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     for parent in sorted({parent for name in stale for parent in Path(name).parents[:-1]}, reverse=True):
