@@ -14,7 +14,7 @@ def server():
 
 @pytest.fixture(scope="session")
 def slow():
-    """A model and data that take minutes: a mixture that nothing in many rows pins down."""
+    """A model and data that take long: a mixture that nothing in many rows pins down."""
     text = (
         "data y\nw ~ Beta(1, 1)\na ~ Normal(0, 3)\nb ~ Normal(0, 3)\ns ~ HalfNormal(3)\nnu ~ Gamma(2, 0.1)\n"
         "y ~ Mixture(w, StudentT(nu, a, s), StudentT(nu, b, s))\n"

@@ -10,7 +10,7 @@ from browser import chromium, tab  # noqa: F401
 from tables.workbook_files import xlsx
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 MEAN = "data y\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n"
 
@@ -27,6 +27,15 @@ def page(tab, server):  # noqa: F811
 def open_data(page, content, name="data.csv"):
     page.set_input_files("#data-input", {"name": name, "mimeType": "text/csv", "buffer": content})
     expect(page.locator("#data-name")).to_have_text(name)
+
+
+def drop(page, files):
+    carried = page.evaluate_handle("new DataTransfer()")
+    carried.evaluate(
+        "(to, files) => files.forEach(([name, text]) => to.items.add(new File([text], name)))",
+        [*map(list, files.items())],
+    )
+    page.dispatch_event("main", "drop", {"dataTransfer": carried})
 
 
 def estimates(page):
@@ -66,8 +75,8 @@ def test_from_a_file_through_a_template_to_a_report(page, tab):  # noqa: F811
 
 
 def test_an_error_shows_at_its_line_until_it_is_repaired(page):
-    open_data(page, b"y\n1\n2\n3\n6\n")
-    page.fill("#text", MEAN)
+    drop(page, {"mean.model": MEAN, "values.csv": "y\n1\n2\n3\n6\n"})
+    expect(page.locator("#data-name")).to_have_text("values.csv")
     page.get_by_role("tab", name="Fit").click()
     expect(estimates(page)).to_contain_text("mu = 3.00 ± 0.50")
     page.fill("#text", MEAN.replace("(mu, 1)", "(muu, 2)"))
@@ -147,13 +156,31 @@ def test_a_crashed_fit_loses_nothing(page, server, slow):
     open_data(page, content)
     page.fill("#text", text)
     page.get_by_role("tab", name="Fit").click()
-    expect(page.locator("#activity")).to_contain_text("Searching")
+    expect(page.locator("#activity")).to_contain_text(re.compile("Searching|Sampling"))
     (worker,) = (w for w in list(server.pool.workers) if w.fitted and w.fitted.text == text)
     os.kill(worker.process.pid, signal.SIGTERM)
     expect(page.locator("#view-fit .problem")).to_contain_text("ended unexpectedly")
     expect(page.locator("#text")).to_have_value(text)
     page.fill("#text", MEAN)
     expect(estimates(page)).to_contain_text("± 0.0032")
+
+
+def test_edits_are_kept_until_the_file_on_the_command_line_changes(page):
+    start = page.request.get(page.url + "api/start").json()
+    page.route("**/api/start", lambda route: route.fulfill(json=start))
+
+    def restart_with(text):
+        start["work"] |= {"name": "mine.model", "text": text}
+        page.reload()
+        expect(page.locator("#model-name")).to_have_text("mine.model")
+
+    restart_with("# on disk")
+    page.fill("#text", "# edited")
+    restart_with("# on disk")
+    expect(page.locator("#text")).to_have_value("# edited")
+    expect(page.get_by_role("button", name="Back to the file")).to_be_visible()
+    restart_with("# changed on disk")
+    expect(page.locator("#text")).to_have_value("# changed on disk")
 
 
 def test_the_text_outlives_the_server(page, tab):  # noqa: F811

@@ -71,6 +71,12 @@ def test_one_distribution_and_two_conditions(scale):
     assert_recovers(chalkfit.fit(chalkfit.new("two-conditions", two).text, two, method="map"), {"difference": scale})
 
 
+def test_two_conditions_in_columns_of_unequal_length():
+    data = {"control": [*(5 + noise(20)), *[None] * 10], "treated": 6 + noise(30)}
+    fit = chalkfit.fit(chalkfit.new("two-conditions", data, x="control").text, data, method="map")
+    assert fit.estimates["difference"].map == pytest.approx(1 + noise(30).mean() - noise(20).mean(), abs=1e-3)
+
+
 def test_zeros_and_ones_get_a_probability():
     data = {"divided": [1] * 3 + [0] * 7}
     assert chalkfit.fit(chalkfit.new("distribution", data).text, data).estimates["p"].mean == pytest.approx(4 / 12)
@@ -123,6 +129,8 @@ def test_numbers_are_short_and_exact():
         ("hill", {"a": [-9, -8], "b": [1, 2]}, {}, "-9 is negative"),
         ("distribution", {"a": [1, 2]}, {"x": "a"}, "has no x"),
         ("two-conditions", {"a": [1, 2], "g": ["u", "u"]}, {}, "has 1 level,"),
+        ("two-conditions", {"a": [1, 2], "b": [3, 4]}, {}, "name the two with --x and --y"),
+        ("line", {"a": [1, 2], "b": [3, 1e308]}, {}, "reaches 1e.308"),
         ("line", None, {"y": "\"'”’"}, "cannot name"),
         ("line", None, {"where": "x > 0"}, "apply to data"),
     ],

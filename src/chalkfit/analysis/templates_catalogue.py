@@ -4,7 +4,7 @@ The data set only the orders of magnitude: every range is far wider than what th
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Template:
     write: Callable[[Extent, Extent, Sequence[str]], Body]  # from x, y and the levels of the group
     has_x: bool = True
     x_is_amount: bool = False  # and so cannot be negative
-    needs_group: bool = False
+    compares: bool = False  # the levels of a group, or else the columns x and y
 
 
 def _line(x: Extent, y: Extent, _: Sequence[str]) -> Body:
@@ -64,7 +64,7 @@ def _decay(x: Extent, y: Extent, _: Sequence[str]) -> Body:
 def _michaelis_menten(x: Extent, y: Extent, _: Sequence[str]) -> Body:
     priors = [
         Prior("Vmax", _ceiling(y), y.unit, "the rate at saturation"),
-        Prior("Km", _dose(x), x.unit, "the x that gives half of it"),
+        Prior("Km", _dose(x), x.unit, "the x at half of it"),
     ]
     return _curve(y, priors, "{Vmax} * x / ({Km} + x)")
 
@@ -118,6 +118,15 @@ def _two_conditions(_: Extent, y: Extent, levels: Sequence[str]) -> Body:
     return Body(_mean_and_spread(y), [*differences, "y ~ Normal({mu}, {sigma})"])
 
 
+def side_by_side(x: Extent, y: Extent) -> Body:
+    """Two conditions that each have their own column."""
+    both = Extent(np.concatenate([x.values, y.values]), x.unit if x.unit == y.unit else "")
+    priors = [replace(prior, name=f"{prior.name}_{role}") for prior in _mean_and_spread(both) for role in "xy"]
+    difference = f"difference = mu_y - mu_x{unit_clause(both.unit)}"
+    advice = "# The columns count as independent samples, not as pairs."
+    return Body(priors, [difference, advice, "x ~ Normal(mu_x, sigma_x)", "y ~ Normal(mu_y, sigma_y)"])
+
+
 def _mean_and_spread(y: Extent) -> list[Prior]:
     return [
         Prior("mu", y.around(5 * y.width), y.unit, "the mean"),
@@ -126,7 +135,7 @@ def _mean_and_spread(y: Extent) -> list[Prior]:
 
 
 def _curve(y: Extent, priors: list[Prior], curve: str, **derived: str) -> Body:
-    scatter = Prior("sigma", half_normal(2 * y.width), y.unit, "the scatter about the curve", is_shared=True)
+    scatter = Prior("sigma", half_normal(2 * y.width), y.unit, "the scatter", is_shared=True)
     return Body([*priors, scatter], [*derived.values(), f"mu = {curve}", "y ~ Normal(mu, {sigma})"], list(derived))
 
 
@@ -164,7 +173,7 @@ TEMPLATES = {
             "the difference between their means",
             _two_conditions,
             has_x=False,
-            needs_group=True,
+            compares=True,
         ),
     )
 }

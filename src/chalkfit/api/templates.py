@@ -25,7 +25,8 @@ def new(
     """A model to start from, with broad priors that suit the size of the data. Confirm them before you quote a fit.
 
     `x`, `y` and `group` are headers; they can be left out where the table leaves no doubt. With a group, each of its
-    levels has its own parameters. `out` is a new file for the text.
+    levels has its own parameters. "two-conditions" takes a group, or else the two conditions as `x` and `y`.
+    `out` is a new file for the text.
     """
     found = find_template(template)
     if data is None and (where is not None or missing or sheet is not None):

@@ -36,7 +36,7 @@ def read_examples() -> dict[str, Example]:
 
 def describe_templates() -> list[dict[str, Any]]:
     return [
-        {"name": t.name, "title": t.title, "formula": t.formula, "has_x": t.has_x, "needs_group": t.needs_group}
+        {"name": t.name, "title": t.title, "formula": t.formula, "has_x": t.has_x, "compares": t.compares}
         for t in TEMPLATES.values()
     ]
 

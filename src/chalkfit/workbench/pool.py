@@ -85,16 +85,21 @@ class Pool:
 
     async def _take(self, job: Job) -> _Worker | None:
         failures = self._failures
-        while not self.idle:
+        while not (able := self._able(job)):
             if self._is_closed or self._failures > failures:
                 return None
             self._changed.clear()
             await self._changed.wait()
-        worker = next((worker for worker in self.idle if worker.fitted == job.inputs), self.idle[-1])
+        worker = able[-1]
         self.idle.remove(worker)
         if job.kind in ("fit", "download"):
             worker.fitted = job.inputs
         return worker
+
+    def _able(self, job: Job) -> list[_Worker]:
+        """A download waits for the worker that has its fit, which may still be drawing figures."""
+        holders = [worker for worker in self.workers if job.kind == "download" and worker.fitted == job.inputs]
+        return [worker for worker in self.idle if worker in holders or not holders]
 
     def _release(self, worker: _Worker) -> None:
         if worker in self.workers:
@@ -132,6 +137,7 @@ class Pool:
             await reading
             self.workers.discard(worker)
             self.idle = [other for other in self.idle if other is not worker]
+            self._changed.set()
             await worker.process.wait()
             if not has_started:
                 self._failures += 1

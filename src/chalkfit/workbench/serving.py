@@ -91,6 +91,8 @@ class Server(uvicorn.Server):
 @contextmanager
 def running(start: Inputs, port: int | None) -> Iterator[Server]:
     with _listen(port) as listener:
+        # asyncio does this only for its own sockets. Without it, each answer waits some 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         server = Server(start, listener)
         server.thread.start()
         try:

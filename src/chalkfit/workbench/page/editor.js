@@ -29,7 +29,7 @@ export function startEditor(familyNames) {
 
 export function showText() {
   if ($("text").value !== work.text) $("text").value = work.text;
-  $("model-name").textContent = work.text ? work.name : "";
+  $("model-name").textContent = $("model-name").title = work.text ? work.name : "";
   const lines = $("text").value.split("\n");
   $("mirror").replaceChildren(...lines.map((line, n) => mirrored(line, problem?.line === n + 1 ? problem : null)));
 }

@@ -15,7 +15,7 @@ import { change, changes, resume, work } from "./work.js";
 const PAUSE_MILLISECONDS = 250;
 const DATA_FIELDS = ["data", "sheet", "missing", "where"];
 const METHODS = { auto: "Automatic", map: "The mode only", mcmc: "Sampling", grid: "A grid", exact: "A closed form" };
-const OUTCOMES = { ok: "Checks passed", warn: "Has warnings", fail: "A check failed" };
+const OUTCOMES = { ok: "The fit passed", warn: "The fit has warnings", fail: "The fit failed a check" };
 
 const data = new View("data", renderData, hearData);
 const priors = new View("priors", renderPriors);
@@ -23,18 +23,16 @@ const fit = new View("fit", renderFit, hearFit);
 
 let edits = 0;
 let isModelSound = false;
-let hasDataProblem = false;
+let hasEstimates = false;
 let ending = [];
 
 function hearData(event) {
   if (event.sheets) showSheets(event.sheets);
   if (event.data) {
-    hasDataProblem = false;
     say($("data-problem"), "");
     $("data-size").textContent = event.data.size;
     offerColumns(event.data.columns);
   } else if (event.problem && !event.problem.lost) {
-    hasDataProblem = true;
     say($("data-problem"), event.problem.message);
     $("data-size").textContent = "";
   }
@@ -43,6 +41,7 @@ function hearData(event) {
 function hearFit({ began, progress, fit: result, problem, ended }) {
   if (began) {
     ending = ["No fit", "fail"];
+    setHasEstimates(false);
     beginActivity("Fitting");
   }
   if (progress) reportActivity(progress.activity + (progress.done ? `, ${Math.round(progress.done * 100)}%` : ""));
@@ -50,22 +49,24 @@ function hearFit({ began, progress, fit: result, problem, ended }) {
     ending = [`${OUTCOMES[result.status]} · ${secondsOfActivity().toFixed(1)} s`, result.status];
     reportActivity("Drawing the figures");
     $("spoken").textContent = result.verdict;
-    allowDownloads(true);
+    setHasEstimates(true);
   }
   if (problem) $("spoken").textContent = problem.message;
   if (problem?.line) showProblem(problem);
   if (ended) endActivity(...ending);
 }
 
-function allowDownloads(isAllowed) {
-  $("download-report").disabled = $("download-figures").disabled = !isAllowed;
+function setHasEstimates(value) {
+  hasEstimates = value;
+  $("download-report").disabled = $("download-figures").disabled = !value;
 }
 
 function invitation(title, text, ...actions) {
   return element("div", { className: "invitation" }, element("h2", {}, title), paragraph(text, "muted"), ...actions);
 }
 
-const needsData = (text) => invitation("No data yet", text, button("Open data…", () => $("data-input").click(), "primary"));
+const openData = () => $("open-data").click();
+const needsData = (text) => invitation("No data yet", text, button("Open data…", openData, "primary"));
 const needsModel = (text) => invitation("No model yet", text, button("Choose a template…", openTemplates, "primary"));
 
 function welcome() {
@@ -77,7 +78,7 @@ function welcome() {
 async function renew() {
   const edit = edits;
   if (!work.data) data.clear(needsData("Drop a CSV file or a workbook on the page to see its columns and plots."));
-  else if (!data.isCurrent || hasDataProblem) data.refresh();
+  else if (!data.isCurrent) data.refresh();
 
   const checked = work.text.trim() ? await ask("check", { text: work.text }) : { parameters: [] };
   if (edit !== edits) return;
@@ -96,13 +97,23 @@ async function renew() {
   }
   isModelSound = true;
   if (tabs.current === "priors") renewPriors();
-  if (!work.data) fit.clear(needsData("The model is ready. Until there are data, the tab Priors shows what it assumes."));
+  if (!work.data) fit.clear(needsData("Until there are, the tab Priors shows what the model assumes."));
   else if (await fit.refresh()) renewPriors();
 }
 
 /** Out of sight, the priors wait for the fit, so that they do not slow it. */
 function renewPriors() {
   if (isModelSound && !priors.isCurrent) priors.refresh();
+}
+
+function stop() {
+  if (hasEstimates) fit.abandonFigures();
+  else {
+    fit.outdate();
+    fit.explain(paragraph("You stopped this fit."), button("Fit again", renew));
+  }
+  endActivity(...(hasEstimates ? ending : ["Stopped"]));
+  $(`tab-${tabs.current}`).focus();
 }
 
 const renewAfterPause = debounced(renew, PAUSE_MILLISECONDS);
@@ -123,10 +134,11 @@ function outdate(changed) {
   if (changed.includes("text") && work.where) data.outdate();
   for (const view of [priors, fit]) view.outdate();
   endActivity();
-  allowDownloads(false);
+  setHasEstimates(false);
   showText();
   showDataOptions();
   $("download-model").disabled = !work.text.trim();
+  $("open-templates").classList.toggle("primary", Boolean(work.data) && !work.text.trim()); // The next step.
   $("method").value = work.method;
   $("level").value = work.level;
   if (work.method !== "auto" || work.level !== library.work.level) $("fit-options").open = true;
@@ -141,22 +153,14 @@ startExplorer(library.families);
 $("method").append(...library.methods.map((method) => new Option(METHODS[method] ?? method, method)));
 $("method").addEventListener("change", () => change({ method: $("method").value }));
 $("level").addEventListener("change", () => change({ level: Number($("level").value) }));
-$("stop").addEventListener("click", () => {
-  const hasEstimates = !$("download-report").disabled;
-  if (hasEstimates) fit.abandonFigures();
-  else {
-    for (const view of [fit, priors]) view.outdate();
-    fit.explain(paragraph("You stopped this fit."), button("Fit again", renew));
-  }
-  endActivity(...(hasEstimates ? ending : ["Stopped"]));
-  $(`tab-${tabs.current}`).focus();
-});
+$("stop").addEventListener("click", stop);
 changes.addEventListener("change", ({ detail }) => {
   outdate(detail);
   renewAfterPause();
 });
 connection.addEventListener("back", () => {
-  outdate(["where"]);
+  data.outdate();
+  outdate([]);
   renewAfterPause();
 });
 tabs.addEventListener("select", () => tabs.current === "priors" && renewPriors());

@@ -7,12 +7,16 @@ import { work } from "./work.js";
 const STATUS_WORDS = { ok: "passed", warn: "warning", fail: "failed" };
 
 export function renderFit({ status, verdict, estimates, checks, remarks, command }) {
+  const hasMode = estimates.headers[2]?.startsWith("Mode");
   const flagged = checks.filter((check) => check.status !== "ok");
+  // Beside a full posterior, a poor Gaussian spoils only that column, so it is said after the table.
+  const later = flagged.filter((check) => hasMode && check.name === "gaussian");
   const passed = checks.filter((check) => check.status === "ok");
   const summary = element("summary", {}, `${passed.length} check${passed.length === 1 ? "" : "s"} passed`);
   const body = [
-    verdictBox(status, verdict, flagged),
-    estimates.rows.length && table(estimates, `estimates ${status}`),
+    verdictBox(status, verdict, flagged.filter((check) => !later.includes(check))),
+    estimates.rows.length && table(estimates, `estimates ${status} ${hasMode ? "with-mode" : ""}`),
+    checkList(later),
     paragraph(remarks.join(" "), "muted remarks"),
     passed.length && element("details", {}, summary, checkList(passed)),
   ];
@@ -44,7 +48,8 @@ const verdictBox = (status, verdict, checks) =>
 function checkList(checks) {
   const item = ({ name, status, message }) => {
     const tag = element("span", { className: `tag ${status}` }, STATUS_WORDS[status]);
-    return element("li", {}, tag, element("span", {}, name && element("b", {}, `${name.replaceAll("_", " ")}: `), message));
+    const topic = name && element("b", {}, `${name.replaceAll("_", " ")}: `);
+    return element("li", {}, tag, element("span", {}, topic, message));
   };
   return checks.length ? element("ul", { className: "checks" }, ...checks.map(item)) : null;
 }

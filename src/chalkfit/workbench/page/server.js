@@ -3,8 +3,8 @@
 import { $, say } from "./dom.js";
 
 const STOPPED =
-  "The workbench has stopped. Your text is safe, and the model file can still be downloaded. " +
-  "To go on, run chalkfit serve again and open the address that it prints.";
+  "The workbench has stopped. Your text is safe here, and the model file can still be downloaded. " +
+  "To go on, start it again as before and open the address that it prints.";
 const RESTARTED = "The workbench was started again. Open the new address that it printed.";
 const LOST = { problem: { message: "There is no connection to the workbench.", lost: true } };
 

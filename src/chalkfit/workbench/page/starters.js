@@ -27,7 +27,11 @@ export function startStarters(library) {
   $("example-list").append(exampleList());
   $("open-templates").addEventListener("click", openTemplates);
   $("open-examples").addEventListener("click", () => $("examples").showModal());
-  $("template-list").addEventListener("change", suitTemplate);
+  $("template-list").addEventListener("change", () => {
+    if (chosenTemplate().compares) $("template-group").value ||= columns.find((c) => c.is_label)?.header ?? "";
+    suitTemplate();
+  });
+  $("template-columns").addEventListener("change", suitTemplate);
   $("template-form").addEventListener("submit", writeModel);
   $("templates").addEventListener("close", () => writing?.abort());
   for (const control of document.querySelectorAll("[data-closes]")) {
@@ -59,7 +63,7 @@ export function exampleList() {
     const onclick = () => {
       $("examples").close();
       replace({ text, name, ...withData(data) }, "The example took the place of your model and data.");
-      selectTab("fit");
+      showTab("fit");
     };
     return element("button", { onclick }, element("b", {}, title), element("code", {}, name));
   };
@@ -68,7 +72,8 @@ export function exampleList() {
 
 function tile({ name, title, formula }, place) {
   const choice = element("input", { type: "radio", name: "template", value: name, checked: place === 0 });
-  const sketch = shape("svg", { viewBox: "0 0 80 37", "aria-hidden": true }, shape("path", { d: SKETCHES[name] ?? "" }));
+  const outline = shape("path", { d: SKETCHES[name] ?? "" });
+  const sketch = shape("svg", { viewBox: "0 0 80 37", "aria-hidden": true }, outline);
   return element("label", {}, choice, sketch, element("b", {}, title), element("small", {}, formula));
 }
 
@@ -77,10 +82,10 @@ const chosenTemplate = () => templates.find(({ name }) => name === $("template-f
 function suitTemplate() {
   const template = chosenTemplate();
   $("template-columns").hidden = !columns.length;
-  $("template-x").disabled = !template.has_x;
-  if (template.needs_group && !$("template-group").value) {
-    $("template-group").value = columns.find((column) => column.is_label)?.header ?? "";
-  }
+  const isSideBySide = template.compares && !$("template-group").value;
+  $("template-x").disabled = !template.has_x && !isSideBySide;
+  $("template-x").previousSibling.textContent = isSideBySide ? "x, the first condition" : "x, what you varied";
+  $("template-y").previousSibling.textContent = isSideBySide ? "y, the second condition" : "y, what you measured";
   $("template-write").disabled = Boolean(work.data) && !columns.length;
   $("template-note").textContent = columns.length
     ? "You get ordinary model text, with broad priors for you to confirm."
@@ -102,5 +107,11 @@ async function writeModel(event) {
   if (!found.template) return;
   $("templates").close();
   replace({ text: found.template, name: `${template.name}.model` }, "The template took the place of your text.");
-  selectTab(work.data ? "fit" : "priors");
+  showTab(work.data ? "fit" : "priors");
+}
+
+/** The button that was pressed may be gone by now, and the keyboard's place with it. */
+function showTab(name) {
+  selectTab(name);
+  $(`tab-${name}`).focus();
 }

@@ -6,14 +6,18 @@ export const work = {};
 export const changes = new EventTarget();
 
 let storageKey;
+let given;
 
-/** Takes up where the user left off, unless the server was started with another model or other data. */
+/** Takes up where the user left off, unless the server was started with another model. */
 export async function resume(start) {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify(start)));
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(start.name + start.text));
   storageKey = `chalkfit ${new Uint32Array(digest).join("-")}`;
   // This tab's own work comes first, so that two tabs do not swap theirs on a reload.
   const kept = JSON.parse(stored((storage) => storage.getItem(storageKey)).find(Boolean) ?? "{}");
-  Object.assign(work, start, kept);
+  const { data, sheet, missing, where } = start;
+  given = JSON.stringify({ data, sheet, missing, where });
+  // The edits carry over to other data on the command line, but the choice of data does not.
+  Object.assign(work, start, kept.work, kept.given === given ? {} : JSON.parse(given));
   if (start.text && work.text !== start.text) {
     const run = () => replace(start, `Back to ${start.name} as it is on disk.`);
     offer(`These are your edits from before; ${start.name} itself is unchanged.`, "Back to the file", run);
@@ -24,7 +28,7 @@ export function change(fields) {
   const differs = (name) => JSON.stringify(fields[name]) !== JSON.stringify(work[name]);
   const changed = Object.keys(fields).filter(differs);
   Object.assign(work, fields);
-  stored((storage) => storage.setItem(storageKey, JSON.stringify(work)));
+  stored((storage) => storage.setItem(storageKey, JSON.stringify({ given, work })));
   if (changed.length) changes.dispatchEvent(new CustomEvent("change", { detail: changed }));
 }
 
