@@ -10,7 +10,7 @@ def rounded(values: Sequence[float], error: float | None) -> tuple[list[str], st
     if not error or not 1e-300 < error < 1e300 or not finite:
         return [f"{value:.4g}" for value in values], ""
     last = _exponent(float(f"{error:.1e}")) - 1
-    first = max(_exponent(max(finite) or error), last)
+    first = max(_exponent(round(float(max(finite)), -last) or error), last)
     power = first if first < -3 or last > 3 or (first >= 7 and last > 0) else 0
     decimals = min(max(power - last, 0), 15)
     digits = [f"{round(float(value), -last) / 10.0**power + 0.0:.{decimals}f}" for value in values]
@@ -40,7 +40,10 @@ def three_digits(value: float) -> str:
 
 
 def _digits(value: float, count: int) -> str:
-    (shown,), power = rounded([value], abs(value) / 10 ** (count - 2))
+    value = float(f"{value:.{count}g}")
+    (shown,), power = rounded(
+        [value], 10.0 ** (_exponent(abs(value)) - count + 2) if 0 < abs(value) < math.inf else None
+    )
     return shown + power
 
 

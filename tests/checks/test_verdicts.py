@@ -173,3 +173,21 @@ def test_a_singular_mode_has_no_error_bars():
         "data y\na ~ Uniform(0, 9)\nb ~ Uniform(0, 9)\ny ~ Normal(a * b, 1)", {"y": [6, 7]}, method="map"
     )
     assert (fit.status, fit.estimates["a"].map_sd, fit.covariance) == ("fail", None, None)
+
+
+def test_data_that_are_all_censored_give_a_limit():
+    fit = chalkfit.fit("data y\nmu ~ Normal(0, 5)\ny ~ LogNormal(mu, 1)", {"y": ["<0.05"] * 5})
+    assert said(fit, "identifiability")[0] == "warn"
+    assert fit.estimates["mu"].upper_limit < np.log(0.05)
+
+
+def test_a_hierarchy_written_by_hand_is_no_fault():
+    text = "data g, y\nm ~ Normal(0, 5)\nt ~ HalfNormal(2)\nz[g] ~ Normal(0, 1)\ny ~ Normal(m + t * z[g], 1)"
+    g = np.arange(72) % 6
+    fit = chalkfit.fit(text, {"g": g, "y": np.random.default_rng(0).normal(g / 2, 1)})
+    assert said(fit, "identifiability")[0] == said(fit, "prior_sensitivity")[0] == "ok"
+
+
+def test_a_skewed_noise_scale_alone_is_no_fault():
+    text = "data y\nmu ~ Normal(0, 5)\ncv ~ HalfNormal(1)\ny ~ LogNormal(mu, cv) censored left if y < 0.5"
+    assert said(chalkfit.fit(text, {"y": np.random.default_rng(0).lognormal(0, 0.5, 30)}), "gaussian")[0] == "ok"

@@ -84,6 +84,13 @@ def test_nested_levels_and_quantities_derived_from_them():
     assert (values["mu[9]"], values["excess[a]"], values["gap"]) == (-1, 1.5, 4)
 
 
+def test_a_contrast_compares_levels():
+    text = 'data y, g\nm[g] ~ Normal(0, 3)\ny ~ Normal(m[g], 1)\nd[g] = m[g] - m["a"]\ne = 2 * m["a"]\nf = m[g] + 1'
+    posterior = posterior_of(text, y=[1, 2], g=["a", "b"])
+    assert [quantity.name for quantity in posterior.quantities if quantity.is_contrast] == ["d[a]", "d[b]"]
+    assert "write f[g] =" in posterior.bound.model.notes[0]
+
+
 def test_a_contrast_within_each_level_of_another_column():
     posterior = posterior_of(
         "data y, drug, arm\nm[drug, arm] ~ Normal(0, 3)\ny ~ Normal(m[drug, arm], 1)\n"

@@ -117,6 +117,8 @@ def test_random_models(seed):
         "a[g] ~ Normal(0, 1)\nb[g] ~ Normal(0, 1)\nordered a < b\nreal ~ Normal(a[g] + b[g] * x, 1)",
         "a ~ Jeffreys()\nb[g] ~ Jeffreys()\npositive ~ Gamma(a, b[g])",
         "r ~ Gamma(2, 1)\nphi ~ Gamma(2, 1)\nn = counts * (dose > 0)\nn ~ NegBinomial(r * dose, phi)",
+        "k ~ Gamma(2, 1)\ns ~ HalfNormal(1)\nz = positive * dose\n"
+        "z ~ LogNormal(log(k * dose), s) censored left if z < 0.5",
         "top[g] ~ LogNormal(1, 1)\npositive ~ Uniform(0, top[g])",
         "m ~ Normal(0, 1)\ns ~ HalfNormal(1)\npositive ~ LogNormal(m, s) censored left if positive < 2",
     ],

@@ -51,7 +51,8 @@ def _judge_chains(inference: Inference, computed: Computed) -> Check:
     other_way = "try --method grid" if inference.posterior.dimension <= 4 else "simplify the model"
 
     def failure(name: str, finding: str) -> Check:
-        return Check("fail", f"{finding} Give {name} a prior that rules out its extremes, or {other_way}.", figures)
+        remedy = f"Narrow the prior of {name}, or the vaguest of those it trades off against, or {other_way}."
+        return Check("fail", f"{finding} {remedy}", figures)
 
     displaced = names[_most_displaced(computed.points, diverged)] if diverged.any() else ""
     divergence = f"{diverged.sum():,} of {count:,} steps diverged despite careful settings, at unusual {displaced}"

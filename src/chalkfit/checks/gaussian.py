@@ -41,7 +41,7 @@ def check_gaussian(inference: Inference) -> Check | None:
         )
     misses = np.where(np.isfinite(misses) & (half > 0), misses, 0)
     figures = {"largest_miss": float(misses.max())}
-    is_noise = np.pad(inference.posterior.is_noise, (0, len(misses) - inference.posterior.dimension))
+    is_noise = np.pad(inference.posterior.is_scatter, (0, len(misses) - inference.posterior.dimension))
     is_off = misses > np.where(is_noise, _TOLERANCE_FOR_NOISE, _TOLERANCE)
     if not is_off.any():
         skewed = [name for name, miss in zip(names, misses, strict=True) if miss > _TOLERANCE]

@@ -154,7 +154,7 @@ def on_grid(posterior: Posterior, search: Search, level: float, rng: np.random.G
 def _first_frame(posterior: Posterior, search: Search) -> _Frame:
     peak = search.best
     # Noise scales go last: the costly sums over rows then span one axis fewer.
-    order = np.argsort(posterior.is_noise, kind="stable")
+    order = np.argsort(posterior.is_scatter, kind="stable")
     widths = np.where(posterior.sides > 0, np.minimum(peak.sd, 2), peak.sd)
     triangle = np.linalg.qr((peak.root / peak.sd[:, None])[order].T).R.T
     root = np.empty_like(triangle)

@@ -19,7 +19,8 @@ from chalkfit.posterior.of_function import FunctionPosterior
 from chalkfit.posterior.of_stan import MOST_FOR_A_SEARCH, StanPosterior
 
 _MOST_FOR_A_MODE = 300
-_STEP_OVER_ROUGHNESS = 0.05  # standard deviations
+# For a Hessian, in standard deviations: short for a narrow, curved valley, and long for the roughness of a solver.
+_OTHER_STEPS = (1e-4, 1e-5, 0.05)
 _ABSURD = 1e15  # as a log density: its rounding would hide a standard deviation
 
 
@@ -40,9 +41,14 @@ def _explore_function(posterior: FunctionPosterior) -> tuple[Search, Mode | NoMo
         return search, mode
     if names := posterior.on_edge(mode.gaussian.centre if isinstance(mode, Mode) else search.best.centre):
         return search, UnknownMode(f"it lies on an edge of the support in {names}, where error bars have no meaning")
-    # The function may be rough on a small scale, as when it solves an equation.
-    posterior.difference_step = _STEP_OVER_ROUGHNESS
-    return search, find_mode(posterior, search)
+    if isinstance(mode, NoMode):
+        return search, mode
+    for step in _OTHER_STEPS:
+        posterior.difference_step = step
+        again = mode_near(posterior, mode.gaussian.centre)
+        if isinstance(again, Mode) and not again.is_singular:
+            return search, again
+    return search, mode
 
 
 def _search(posterior: Posterior, rounds: int) -> tuple[Search, Mode | NoMode]:

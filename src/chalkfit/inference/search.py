@@ -64,7 +64,7 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
         reached = reached.joined(ended).best_first()
         if number > 1:
             reached = reached.joined(_partly_anew(cheap, reached, rng, min(climbed, affordable) // 2)).best_first()
-        arrivals = int((reached.values > reached.values[0] - 0.05).sum())
+        arrivals = int((reached.values >= reached.values[0] - 0.05).sum())
         if _is_settled(cheap, reached, arrivals, number, has_improved=reached.values[0] > previous + 0.05):
             break
     if not len(reached.values):
@@ -149,7 +149,7 @@ def _climb_from(posterior: Posterior, starts: Floats, best_so_far: float, settli
 
 def _distinct(posterior: Posterior, ends: Climb) -> list[Gaussian]:
     found: list[Gaussian] = []
-    left = ends.take(ends.values > ends.values[0] - 25 - posterior.dimension)
+    left = ends.take(ends.values >= ends.values[0] - 25 - posterior.dimension)
     while len(left.values) and len(found) < 2 * _MOST_PEAKS:
         found.append(from_fisher(posterior, left.points[0]))
         is_apart = np.linalg.norm(found[-1].whitened(left.points), axis=1) > 0.5
@@ -165,7 +165,7 @@ def _weigh(
         return (Peak(candidates[0], 1.0),)
     if (posterior.has_improper_prior & ~posterior.is_noise).any():
         # Under flat priors a poor fit can have any volume at all, so only those of about the best height compete.
-        candidates = [candidate for candidate in candidates if candidate.value > candidates[0].value - 8]
+        candidates = [candidate for candidate in candidates if candidate.value >= candidates[0].value - 8]
     separate: list[Gaussian] = []
     for candidate in candidates:
         if separate and candidate.value + candidate.log_volume < separate[0].value + separate[0].log_volume - 12:
@@ -187,10 +187,12 @@ def _weigh(
         )
         own = np.where(nearest_peak(separate, sample.points) == number, sample.log_weights, -np.inf)
         log_masses.append(np.logaddexp.reduce(own) - np.log(len(own)))
+    if not np.isfinite(max(log_masses)):
+        return (Peak(separate[0], 1.0),)
     weights = np.exp(np.array(log_masses) - np.logaddexp.reduce(log_masses))
     # Peaks that mirror each other weigh the same. Of them, the one nearest the first guess comes first.
     heights = np.array([gaussian.value + gaussian.log_volume for gaussian in separate])
-    is_mirror = np.abs(heights[:, None] - heights) < 0.01
+    is_mirror = np.isclose(heights[:, None], heights, rtol=0, atol=0.01, equal_nan=True)
     weights = is_mirror @ weights / is_mirror.sum(axis=1)
     distances = [np.nan_to_num(np.linalg.norm(gaussian.whitened(first_guess[None]))) for gaussian in separate]
     order = np.lexsort([distances, -weights.round(6)])

@@ -41,6 +41,8 @@ class Parameter:
     unit: str
     start: float | None
     span: Span
+    # Whether its levels are a hierarchy written by hand, as z is in mu + tau * z[group].
+    is_standardised: bool = False
 
     @property
     def expr(self) -> Expr:
@@ -53,8 +55,8 @@ class Parameter:
 
     @property
     def is_at_top(self) -> bool:
-        """Whether its prior stands alone, using neither data nor other parameters."""
-        return all(expr.is_constant for expr in expressions_in(self.prior))
+        """Whether its prior is a belief of its own, rather than a part of the model for the data."""
+        return not self.is_standardised and all(expr.is_constant for expr in expressions_in(self.prior))
 
 
 @dataclass(frozen=True)

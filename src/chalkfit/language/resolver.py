@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from chalkfit.distributions.distribution import Distribution, expressions_in, untruncated
+from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.errors import did_you_mean, nearest
-from chalkfit.expressions import ONE, call, constant, node, symbol
+from chalkfit.expressions import ONE, ZERO, call, constant, node, symbol
 from chalkfit.language.clauses import apply_truncation, resolve_censoring
 from chalkfit.language.declarations import sort_statements
 from chalkfit.language.families import resolve_distribution
@@ -46,7 +46,8 @@ def parse_model(text: str, name: str = "the model") -> Model:
     orderings = tuple(apply_ordering(scope, statement, parameters) for statement in declared.orderings)
     for parameter in parameters.values():
         _check_start(scope, parameter)
-    parameters = in_dependency_order(scope, parameters)
+    parameters = {name: _marked(scope, parameter) for name, parameter in in_dependency_order(scope, parameters).items()}
+    notes += _unseen_definitions(statements, definitions, indices)
     return Model(
         source, tuple(statements), columns, parameters, definitions, likelihoods, orderings, scope.spans, tuple(notes)
     )
@@ -78,6 +79,28 @@ def require_fittable(model: Model) -> None:
             model.likelihoods[0].span,
             "no likelihood uses a parameter, so there is nothing to estimate. Add one, with a prior.",
         )
+
+
+def _marked(scope: Scope, parameter: Parameter) -> Parameter:
+    prior = parameter.prior
+    is_standard = isinstance(prior, Member) and prior.family.kind == "real" and prior.args[-2:] == (ZERO, ONE)
+    if not (parameter.index and is_standard):
+        return parameter
+    products = [expr for expr in scope.spans if expr.op == "*" and parameter.expr in expr.args]
+    return replace(parameter, is_standardised=any(len(parameters_in(product)) > 1 for product in products))
+
+
+def _unseen_definitions(
+    statements: list[Statement], definitions: Mapping[str, Definition], indices: Indices
+) -> list[str]:
+    phrases = [phrase for s in statements for phrase in (s.value, *(clause.value for clause in s.clauses))]
+    mentioned = {part.text for phrase in phrases for part in phrase.walk()}
+    return [
+        f"{name} is not reported, as it changes with {column}. For one per level, write {name}[{column}] = ..."
+        for name, definition in definitions.items()
+        if name not in mentioned and not definition.is_derived and parameters_in(definition.expr)
+        for column in columns_in((definition.expr,), indices)[:1]
+    ]
 
 
 def _index(statement: Statement) -> tuple[str, ...]:

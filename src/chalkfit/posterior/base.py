@@ -119,6 +119,11 @@ class Posterior(ABC):
         """Coordinates that are the logarithm of the scale of Normal scatter."""
         return np.zeros(self.dimension, bool)
 
+    @property
+    def is_scatter(self) -> Bools:
+        """Coordinates that set how measurements scatter, in any family, and not where they lie."""
+        return self.is_noise
+
     def data_curvature(self, points: Floats) -> Floats:
         """The curvature without that of the priors, as far as they can be told from the likelihood."""
         return self.slope(points, jacobian=False).curvature

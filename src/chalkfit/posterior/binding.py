@@ -77,9 +77,10 @@ class Binder:
             return np.array([levels[key] for key in keys], dtype=np.intp)
         except KeyError as error:
             wanted, known = ", ".join(error.args[0]), [", ".join(key) for key in levels]
+            near = did_you_mean(wanted, known) if len(index) == 1 else ""
             message = (
                 f"no row that is fitted has {', '.join(index)} '{wanted}'. "
-                f"The levels are {listing(map(repr, known))}.{did_you_mean(wanted, known)}"
+                f"The levels are {listing(map(repr, known))}.{near}"
             )
             raise DataError(self.columns.model.source.locate(self._span(leaf), message)) from None
 

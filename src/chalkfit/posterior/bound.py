@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
-from chalkfit.expressions import Expr, Program, leaves
+from chalkfit.expressions import Expr, Program, walk
 from chalkfit.expressions.intervals import Interval, interval
 from chalkfit.language import Model, Parameter
 from chalkfit.language.restrictions import parameter_ranges
@@ -90,7 +90,11 @@ class BoundModel:
             labels = self.layout.labels(parameter.declared)
             found += [Quantity(label, self.model.parameters[name].unit, range=self._ranges[name]) for label in labels]
         for definition in self.model.derived:
-            is_contrast = len({leaf.value for leaf in leaves("at", definition.expr)}) > 1
+            parts = walk(definition.expr, stop=lambda expr: expr.op == "at")
+            by_level = [
+                part for part in parts if part.op in ("at", "parameter") and (part.args or self.model.columns_in(part))
+            ]
+            is_contrast = len({part.value if part.args else None for part in by_level}) > 1
             known = interval(self.derived[definition.name], self.range_of)
             labels = self.layout.labels(definition)
             found += [Quantity(label, definition.unit, True, is_contrast, known) for label in labels]

@@ -68,6 +68,10 @@ class ModelPosterior(Posterior):
         return structure.noise_coordinates(self.bound)
 
     @cached_property
+    def is_scatter(self) -> Bools:
+        return structure.scatter_coordinates(self.bound)
+
+    @cached_property
     def excluded_region(self) -> Fault | None:
         """An example of values that the priors allow and at which the model has no meaning, if they are not rare."""
         if self.has_improper_prior.any():
@@ -177,9 +181,10 @@ class ModelPosterior(Posterior):
     def _likelihood_parts(self) -> list[Part]:
         parts = [Part(1, self.coordinates.in_free([self.bound.jeffreys])[0])]
         for term in in_pieces(self._free_likelihoods):
-            parts.append(
-                Part(len(term), term.formula, [*information_factors(untruncated(term.distribution), term.variable)])
-            )
+            # A censored row says nothing once it is certain to lie past its limit.
+            share = -call("expm1", term.formula) if term.side else ONE
+            factors = information_factors(untruncated(term.distribution), term.variable, share)
+            parts.append(Part(len(term), term.formula, list(factors)))
         return parts
 
     def _prior_parts(self, jacobian: bool) -> list[Part]:

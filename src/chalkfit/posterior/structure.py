@@ -33,6 +33,13 @@ def noise_coordinates(bound: BoundModel) -> Bools:
     return _mask(bound, positive - _names(*(member.args[0] for member in members)))
 
 
+def scatter_coordinates(bound: BoundModel) -> Bools:
+    """Parameters of the likelihoods that do not move their centres."""
+    members = [member for term in bound.likelihoods for member in _components(untruncated(term.distribution))]
+    centres = [constant(m.family.spread(*m.args)[0]) if m.family.spread else m.mean() or ZERO for m in members]
+    return _mask(bound, _names(*(arg for member in members for arg in member.args)) - _names(*centres))
+
+
 def is_smooth(bound: BoundModel) -> bool:
     formulas = [term.formula for term in (*bound.priors, *bound.likelihoods)]
     open_nodes = uncertain(*formulas)

@@ -7,13 +7,13 @@ import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.distributions.distribution import Distribution, both, expressions_in, within_domain, within_support
-from chalkfit.expressions import MINUS_INFINITY, ONE, Expr, ifelse, walk
+from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, ifelse, walk
 from chalkfit.expressions.intervals import Interval, settle_tests
 from chalkfit.language.source import Span
 from chalkfit.posterior.binding import Binder
 from chalkfit.posterior.leaves import data, take, uncertain
 from chalkfit.posterior.observations import Observations
-from chalkfit.posterior.zeros import split_at_limits
+from chalkfit.posterior.zeros import past_infinities, split_at_limits
 
 Ranges = Callable[[Expr], Interval]
 
@@ -61,6 +61,8 @@ def make_term(
     name: str, span: Span, rows: Ints, variable: Expr, distribution: Distribution, side: int, ranges: Ranges
 ) -> Term:
     formula = {0: distribution.log_density, -1: distribution.log_cdf, 1: distribution.log_sf}[side](variable)
+    if any(value in (INFINITY, MINUS_INFINITY) for _, _, value in distribution.arguments()):
+        formula = past_infinities(formula, ranges)
     # A parameter's coordinates keep it within its support, and known values were checked when they were read.
     condition = ONE
     if side == 0 and variable.op != "slot" and uncertain(*distribution.support()):

@@ -61,6 +61,12 @@ def split_at_limits(
     return [(rows, take(roots, rows))] * bool(len(rows)) + blocks
 
 
+def past_infinities(formula: Expr, ranges: Callable[[Expr], Interval]) -> Expr:
+    """The limit of a formula with an infinite constant in it, such as the mean log(0) of a censored blank."""
+    given = {end: _Infinite(constant(np.sign(end.value)), INFINITY) for end in (INFINITY, MINUS_INFINITY)}
+    return _by_cases(formula, given, ranges, {})[0]
+
+
 def _is_special(values: np.ndarray) -> np.ndarray:
     return (values == 0) | np.isinf(values)
 
