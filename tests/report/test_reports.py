@@ -10,7 +10,7 @@ import pytest
 from browser import chromium, tab  # noqa: F401
 
 import chalkfit
-from chalkfit.report import fit_files, fit_html, result_html
+from chalkfit.report import fit_files, fit_html, require_writable, result_html
 from chalkfit.report.methods import data_hash
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -41,6 +41,15 @@ def test_the_folder_holds_the_results_at_full_precision(tubulin):
     assert (phi["name"], phi["unit"], float(phi["mean"])) == ("phi", "µm", result.estimates["phi"].mean)
     drawn = [float(row["gamma"]) for row in rows_of((folder / "draws.csv").read_bytes())]
     np.testing.assert_array_equal(drawn, result.draws["gamma"].ravel())
+
+
+def test_asking_first_covers_every_file_of_a_fit(tubulin, tmp_path):
+    for file in tubulin[1].rglob("[!.]*.*"):
+        foreign = tmp_path / file.name / file.relative_to(tubulin[1])
+        foreign.parent.mkdir(parents=True)
+        foreign.write_text("mine")
+        with pytest.raises(chalkfit.OptionError, match=file.name):
+            require_writable(tmp_path / file.name)
 
 
 def test_the_report_is_small_and_in_order(tubulin):

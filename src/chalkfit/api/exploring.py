@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 
 from chalkfit.analysis.exploration import Exploration, explore_table
-from chalkfit.api.fitting import require_place
 from chalkfit.api.inputs import DataLike, Markers, check_level, read_data
 from chalkfit.defaults import LEVEL
 from chalkfit.errors import OptionError
@@ -41,9 +40,8 @@ def explore(
     `x` and `y` choose the scatter plot's columns, and `level` is the confidence of the ECDFs' bands.
     """
     check_level(level)
-    if out is None and (x is not None or y is not None):
-        raise OptionError("--x and --y choose the scatter plot's columns. Add --out FOLDER, to say where it goes.")
-    require_place(out, pdf)
+    if out is None and (pdf or x is not None or y is not None):
+        raise OptionError("--x, --y and --pdf are for the figures. Add --out FOLDER, to say where they go.")
     found = DataOverview(**vars(explore_table(select_rows(read_data(data, missing, sheet), where), by, level)))
     if out is not None:
         from chalkfit.report import write_exploration

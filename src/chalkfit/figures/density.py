@@ -66,6 +66,8 @@ def surface(
     smooth, weight = (kernels[0] @ cells @ kernels[1].T for cells in (counts, is_possible | (counts > 0)))
     density = smooth / np.maximum(weight, 0.25 * weight.max())
     levels = _levels(density, counts / len(u), masses)
+    if slope:  # Pressed against a bound, a sheared mesh would smear its contours along it.
+        return Surface(np.clip(x, *ranges[0]), y, np.ma.masked_where(np.clip(y, *ranges[1]) != y, density), levels)
     return Surface(np.clip(x, *ranges[0]), np.clip(y, *ranges[1]), density, levels)
 
 

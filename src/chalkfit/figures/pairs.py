@@ -1,5 +1,6 @@
 """Two parameters at a time: contours, and the corner plot."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -108,9 +109,10 @@ def _fit_between_neighbours(axis: Axis, label: str, letters: int) -> None:
     formatter = axis.get_major_formatter()
     formatter.set_locs(list(axis.get_majorticklocs()))
     offset = formatter.get_offset()
+    is_factor = bool(re.fullmatch(r"1e\D?\d+", offset))
     axis.offsetText.set_visible(False)
     if label:
-        axis.set_label_text(literal(f"{label} {'×' * offset[:1].isdigit()}{offset}", letters), fontsize=SMALL + 1)
+        axis.set_label_text(literal(f"{label} {'/ ' * is_factor}{offset}", letters), fontsize=SMALL + 1)
 
 
 def _draw_pair(

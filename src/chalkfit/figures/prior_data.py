@@ -65,9 +65,9 @@ def prior_ecdfs(found: "PriorsResult", response: str | None = None, *, ax: Axes 
     plan = replace(_arrange(found, response, None), kind="ecdf")
     replicates = found.predictive[plan.seen.name].replicates[: 4 * _DRAWN]
     replicates = replicates[np.isfinite(replicates).all(axis=1)][:_DRAWN]
-    expected, panel = scale_of_draws(replicates.ravel(), left_out=0.01), one_panel(ax)
-    is_log = expected.is_log and plan.y.min() > 0
-    expected = scale_of_draws(replicates.ravel(), is_log, left_out=0.01)
+    positive, panel = replicates[replicates > 0], one_panel(ax)
+    is_log = min(replicates.min(initial=0), plan.y.min()) >= 0 and scale_of_draws(positive, left_out=0.01).is_log
+    expected = scale_of_draws(positive if is_log else replicates.ravel(), is_log, left_out=0.01)
     scale = Scale.of(np.append(plan.y, [expected.low, expected.high]), is_log)
     scale.apply(panel, "x")
     Scale(0, 1).apply(panel, "y", 0.03)

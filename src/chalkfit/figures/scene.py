@@ -97,7 +97,7 @@ def draw_residuals(
     residuals = departure(plan.y, centre, is_log)
     errors = None if is_log else plan.errors
     ends = np.append(residuals if errors is None else [residuals - errors, residuals + errors], level)
-    covering(ends, bands, is_log, reach=3).apply(ax, "y", 0.1, ticks=4)
+    covering(ends, bands, is_log, reach=10).apply(ax, "y", 0.1, ticks=4)
     ax.axhline(level, color=GREY, linewidth=0.8, zorder=2.1)
     for n, rows in enumerate(plan.groups.values() if is_grouped else [np.arange(len(x))]):
         colour, marker = style_of(n) if is_grouped else (INK, "o")

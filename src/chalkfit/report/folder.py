@@ -23,10 +23,14 @@ Record = dict[str, list[str]]
 RECORD = ".chalkfit-files.json"
 _STAGING = ".chalkfit-writing-"
 _SECONDS_UNTIL_ABANDONED = 3600
-_USUAL = ("report.html", "results.json", "estimates.csv", "draws.csv", "figures/fit.svg", "figures/fit.png")
+_FIGURES_OF_A_FIT = ("fit", "prior-posterior", "corner", "intervals", "trace", "ranks")
+_FILES_OF_A_FIT = (
+    *("report.html", "results.json", "estimates.csv", "draws.csv", "fit.chalkfit"),
+    *(f"figures/{name}.{kind}" for name in _FIGURES_OF_A_FIT for kind in ("svg", "png")),
+)
 
 
-def require_writable(folder: Folder, names: Iterable[str] = _USUAL) -> None:
+def require_writable(folder: Folder, names: Iterable[str] = _FILES_OF_A_FIT) -> None:
     """Raises now what `write_results` would raise after the work is done. It leaves nothing behind."""
     path = Path(os.path.expanduser(folder))
     with _explaining(path):
