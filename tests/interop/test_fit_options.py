@@ -30,9 +30,10 @@ def test_a_default_fit_imports_none_of_the_other_routes(examples):
         ({"scheduler": "tcp://127.0.0.1:1"}, "Add --by"),
         ({"pdf": True}, "Add --out"),
         ({"by": "g", "pdf": True}, "does not take --pdf"),
+        ({"model": "results/fit.chalkfit"}, "is a saved fit"),
         ({"data": None}, "data are missing"),
     ],
 )
 def test_options_that_do_not_go_together(options, message):
     with pytest.raises(chalkfit.OptionError, match=message):
-        chalkfit.fit("data y\nm ~ Flat()\ny ~ Normal(m, 1)", **{"data": {"y": [1]}} | options)
+        chalkfit.fit(**{"model": "data y\nm ~ Flat()\ny ~ Normal(m, 1)", "data": {"y": [1]}} | options)

@@ -130,6 +130,18 @@ def test_a_ridge_fails(method):
     assert fit.status == "fail" and "only a + b" in fit.checks["identifiability"].message
 
 
+@pytest.mark.parametrize(
+    ("log_post", "start"),
+    [
+        (lambda p: -50 * (p @ p - 4) ** 2, [1, 1.3]),
+        (lambda p: -50 * (p[0] * p[1] - 4) ** 2 if min(p) > 0 else -np.inf, [0.2, 2]),
+    ],
+)
+def test_a_curved_ridge_has_no_error_bars(log_post, start):
+    fit = chalkfit.fit_function(log_post, ["a", "b"], start, method="map")
+    assert fit.status == "fail" and fit.estimates["a"].map_sd is None
+
+
 def test_walkers_that_move_together_count_as_one():
     rng, r, shape = np.random.default_rng(0), 0.8, (4, 2000, 12, 1)
     independent = signal.lfilter([1], [1, -r], rng.standard_normal(shape), axis=1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, cast, get_args, overload
 
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
@@ -96,8 +97,11 @@ def fit(
         raise OptionError("A scheduler or an executor runs the groups of --by. Add --by COLUMN, or leave it out.")
     if by is not None and (axes is not None or pdf):
         raise OptionError(f"--by does not take {'--pdf' if pdf else 'axes'}. Fit one group, chosen with --where.")
+    ending = Path(model).suffix.lower() if isinstance(model, str | os.PathLike) and "\n" not in str(model) else ""
+    if ending == ".chalkfit":
+        raise OptionError(f"{model} is a saved fit, not a model. Give it to predict or compare, or to chalkfit.load.")
     is_stan_text = isinstance(model, str) and bool(_STAN_BLOCK.search(model))
-    if is_stan_text or (isinstance(model, str | os.PathLike) and os.fspath(model).lower().endswith(".stan")):
+    if is_stan_text or ending == ".stan":
         from chalkfit.api.stan_programs import fit_program
 
         if by is not None:

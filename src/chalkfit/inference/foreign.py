@@ -19,14 +19,17 @@ from chalkfit.posterior.of_function import FunctionPosterior
 from chalkfit.posterior.of_stan import MOST_FOR_A_SEARCH, StanPosterior
 
 _MOST_FOR_A_MODE = 300
-# For a Hessian, in standard deviations: short for a narrow, curved valley, and long for the roughness of a solver.
-_OTHER_STEPS = (1e-4, 1e-5, 0.05)
+_MOST_PROFILED = 3
+_STEP_OVER_ROUGHNESS = 0.05  # standard deviations
 _ABSURD = 1e15  # as a log density: its rounding would hide a standard deviation
 
 
 def explore(posterior: Posterior) -> tuple[Search, Mode | NoMode]:
     if isinstance(posterior, FunctionPosterior):
-        return _explore_function(posterior)
+        search, mode = _explore_function(posterior)
+        if isinstance(mode, Mode) and not mode.is_singular and _is_on_ridge(posterior, mode):
+            mode = replace(mode, gaussian=replace(mode.gaussian, source="fisher"), root=np.nan * mode.root)
+        return search, mode
     assert isinstance(posterior, StanPosterior)
     search, mode = _explore_program(posterior)
     point = mode.gaussian.centre if isinstance(mode, Mode) else None
@@ -43,12 +46,27 @@ def _explore_function(posterior: FunctionPosterior) -> tuple[Search, Mode | NoMo
         return search, UnknownMode(f"it lies on an edge of the support in {names}, where error bars have no meaning")
     if isinstance(mode, NoMode):
         return search, mode
-    for step in _OTHER_STEPS:
-        posterior.difference_step = step
-        again = mode_near(posterior, mode.gaussian.centre)
-        if isinstance(again, Mode) and not again.is_singular:
-            return search, again
-    return search, mode
+    # The function may be rough on a small scale, as when it solves an equation.
+    posterior.difference_step = _STEP_OVER_ROUGHNESS
+    return search, mode_near(posterior, mode.gaussian.centre)
+
+
+def _is_on_ridge(posterior: Posterior, mode: Mode) -> bool:
+    """A numerical gradient can come to rest just beside a curved ridge, where the Hessian is not singular.
+
+    So the least certain parameters are moved a little, with the others at their best. The density must fall.
+    """
+    peak = mode.gaussian
+    with np.errstate(all="ignore"):
+        inflation = peak.sd**2 * np.diagonal(posterior.slope(peak.centre[None], jacobian=False).curvature[0])
+    for n in [n for n in np.argsort(-inflation) if peak.sd[n] > 0][:_MOST_PROFILED]:
+        distance = min(0.2, 0.5 / np.max(peak.sd[posterior.sides > 0], initial=1e-9))  # in standard deviations
+        starts = peak.centre + np.outer([-distance, distance], peak.covariance[n] / peak.sd[n])
+        fixed = np.tile(mode.on_bound | (np.arange(posterior.dimension) == n), (2, 1))
+        ends = climb(posterior, starts, iterations=30, jacobian=False, tolerance=1e-8, fixed=fixed)
+        if peak.value - ends.values.min() < max(0.05 * distance**2, 1e-7):
+            return True
+    return False
 
 
 def _search(posterior: Posterior, rounds: int) -> tuple[Search, Mode | NoMode]:
