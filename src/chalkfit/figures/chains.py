@@ -31,7 +31,7 @@ def trace(result: Result, names: Names = None) -> Figure:
             starts = np.arange(0, length, 1 if length <= _MOST_STEPS else -(-2 * length // _MOST_STEPS))
             ends = np.stack([np.minimum.reduceat(chain, starts), np.maximum.reduceat(chain, starts)], axis=1)
             x, y = (starts, chain) if len(starts) == length else (starts.repeat(2), ends.ravel())
-            ax.plot(x + 1, y, color=COLOURS[n % len(COLOURS)], linewidth=0.4, alpha=0.7, rasterized=True)
+            ax.plot(x + 1, y, color=COLOURS[n], linewidth=0.4, alpha=0.7, rasterized=True)
         if len(diverged := divergences(result)):
             places = np.unique(diverged % length + 1)[:_MOST_STEPS]
             ax.plot(places, np.full(len(places), 0.03), transform=ax.get_xaxis_transform(), **DIVERGENCE)
@@ -39,7 +39,7 @@ def trace(result: Result, names: Names = None) -> Figure:
         _add_title(ax, result, name)
     for ax in axes[-across:]:
         ax.set_xlabel("draw", fontsize=SMALL)
-    entries = {f"chain {n + 1}": Line2D([], [], color=COLOURS[n]) for n in range(chains * (chains <= len(COLOURS)))}
+    entries = {f"chain {n + 1}": Line2D([], [], color=COLOURS[n]) for n in range(chains)}
     add_legend(axes[0], entries | ({"divergence": Line2D([], [], **DIVERGENCE)} if len(diverged) else {}))
     caption = "Each chain's draws in order. Chains that mix overlap as one even band, with no drift or flat stretch."
     return finish(axes[0], caption + omitted, result)
@@ -54,20 +54,17 @@ def ranks(result: Result, names: Names = None) -> Figure:
         draws = result.draws[name]
         ordered = np.sort(draws, axis=None)
         shares = (np.searchsorted(ordered, draws) + np.searchsorted(ordered, draws, "right")) / (2 * draws.size)
-        # The walkers of an ensemble are too many to show, so neighbours are pooled.
-        rows = np.array_split(shares, min(len(draws), len(COLOURS)))
-        heights = np.array([np.histogram(row, edges, density=True)[0] for row in rows])
+        heights = np.array([np.histogram(row, edges, density=True)[0] for row in shares])
         unit = 0.9 / max(heights.max(), 1.5)
         for n, height in enumerate(heights):
             ax.stairs(n + height * unit, edges, baseline=n, fill=True, color=COLOURS[n], alpha=0.75)
-        ax.hlines(np.arange(len(rows)) + unit, 0, 1, color="black", linewidth=0.6, linestyle="--")
-        ax.set(xlim=(0, 1), ylim=(0, len(rows)), yticks=[])
+        ax.hlines(np.arange(len(draws)) + unit, 0, 1, color="black", linewidth=0.6, linestyle="--")
+        ax.set(xlim=(0, 1), ylim=(0, len(draws)), yticks=[])
         ax.set_xticks([0.1, 0.5, 0.9], ["low", "rank", "high"])
         ax.tick_params(length=0)
         ax.spines["left"].set_visible(False)
         _add_title(ax, result, name)
-    word = "chain" if len(rows) == len(draws) else "set"
-    add_legend(axes[0], {f"{word} {n + 1}": Patch(color=COLOURS[n], alpha=0.75) for n in range(len(rows))})
+    add_legend(axes[0], {f"chain {n + 1}": Patch(color=COLOURS[n], alpha=0.75) for n in range(len(draws))})
     caption = "Each chain's ranks among all draws. Chains that agree stay near the dashed line, with no slope or hump."
     return finish(axes[0], caption + omitted, result)
 
