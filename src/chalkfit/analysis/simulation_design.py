@@ -69,7 +69,7 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
                 own = np.intersect1d(own, rows[earlier.likelihood.name])
         if not len(own):
             message = f"no row of {table.source} has all of {listing(needed)}. Check the file and the selection."
-            raise DataError(model.source.locate(response.likelihood.span, message))
+            raise model.source.error(response.likelihood.span, message, DataError)
         rows[response.likelihood.name] = own
     layout = lay_out(columns, np.unique(np.concatenate(list(rows.values()))))
     return Design(BoundModel(layout, ()), responses, rows, flags, tuple(notes))
