@@ -11,7 +11,7 @@ from chalkfit.analysis.simulation_limits import Cells, censor, evaluator
 from chalkfit.analysis.simulation_responses import DRAWN, Response, plan_responses
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.distributions.distribution import Distribution, expressions_in
-from chalkfit.errors import ModelError, listing
+from chalkfit.errors import ChalkfitError, listing
 from chalkfit.expressions import leaves, substitute
 from chalkfit.posterior import BoundModel
 from chalkfit.posterior.binding import Binder
@@ -110,7 +110,7 @@ def _measure(
 
 def _undefined(
     bound: BoundModel, response: Response, distribution: Distribution, parameters: Floats, bad: Bools
-) -> ModelError:
+) -> ChalkfitError:
     likelihood, source, row = response.likelihood, bound.model.source, int(np.argmax(bad))
     value = bound.valuation(parameters[None], len(bad))
     problem, span = f"{likelihood.name} is too large for a number, or has no possible value", likelihood.span
