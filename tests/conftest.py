@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+pytest.register_assert_rewrite("support")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

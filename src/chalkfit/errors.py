@@ -3,6 +3,17 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in a model a fault lies, counting from 1, and what is wrong there."""
+
+    reason: str
+    line: int
+    column: int = 1
+    length: int = 1
 
 
 class ChalkfitError(Exception):
@@ -10,14 +21,13 @@ class ChalkfitError(Exception):
 
     exit_status = 2
 
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message)
+        self.place = place
+
 
 class ModelError(ChalkfitError):
-    """The model is wrong. `line` and `column` count from 1, where the fault has a place."""
-
-    def __init__(self, message: str, line: int | None = None, column: int | None = None) -> None:
-        super().__init__(message)
-        self.line = line
-        self.column = column
+    """The model is wrong."""
 
 
 class DataError(ChalkfitError):

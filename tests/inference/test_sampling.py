@@ -80,3 +80,19 @@ def test_derived_quantities_without_moments_or_meaning():
     found = chalkfit.fit(text, {"y": [0.3]}).estimates
     assert (found["ratio"].sd, found["root"].median) == (None, None)
     assert_matches(found["wide"], stats.lognorm(1, scale=np.exp(0.3)))
+
+
+def test_a_change_point_against_its_exact_posterior():
+    x = np.arange(20.0)
+    y = np.random.default_rng(0).normal(np.where(x < 8, 0, 1.5), 1)
+    fit = chalkfit.fit("data x, y\nc ~ Uniform(0, 19)\ny ~ Normal(ifelse(x < c, 0, 1.5), 1)", {"x": x, "y": y})
+    steps = np.array([stats.norm.pdf(y, np.where(x < c + 0.5, 0, 1.5)).prod() for c in range(19)])
+    assert fit.checks["convergence"].status == "ok"
+    assert_matches(fit.estimates["c"], stats.rv_histogram((steps, x)))
+    assert fit.log_evidence == pytest.approx(np.log(steps.mean()), abs=ERRORS * fit.log_evidence_error)
+
+
+def test_a_posterior_that_ends_at_a_wall():
+    fit = chalkfit.fit("data y\na ~ Normal(0, 1)\ny ~ Normal(1e-9 * sqrt(a + 0.3), 1)", {"y": [0]})
+    assert (fit.checks["convergence"].status, fit.log_evidence) == ("ok", None)
+    assert_matches(fit.estimates["a"], stats.truncnorm(-0.3, np.inf))

@@ -21,7 +21,7 @@ def test_an_error_shows_the_line_a_caret_and_the_near_name():
         "    y ~ Normal(φ0, 5)",
         "               ^^",
     ]
-    assert (error.line, error.column) == (3, 12)
+    assert (error.place.line, error.place.column) == (3, 12)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_an_error_shows_the_line_a_caret_and_the_near_name():
 def test_faults_are_named_on_their_line(line, says):
     error = refusal(HEAD + line)
     assert says in str(error)
-    assert error.line == 3
+    assert error.place.line == 3
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_any_text_ends_in_a_model_or_a_located_error(text):
         model = parse_model(text)
         require_fittable(model)
     except ModelError as error:
-        assert 1 <= error.line <= len(text.splitlines()) + 1
+        assert 1 <= error.place.line <= len(text.splitlines()) + 1
         assert "^" in str(error).splitlines()[-1]
     else:
         assert model.likelihoods

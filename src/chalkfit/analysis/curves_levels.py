@@ -111,4 +111,4 @@ def _require_hierarchy(model: Model, parameter: Parameter, key: Key, fitted: Lay
         f"Choose from {listing(map(repr, known))}.{did_you_mean(', '.join(key), known)} Or make it a hierarchy, "
         f"with the mean and the spread inside its prior: {name}[{index}] ~ Normal({name}_mean, {name}_sd)."
     )
-    raise OptionError(model.source.locate(parameter.span, message))
+    raise model.source.error(parameter.span, message, OptionError)

@@ -17,14 +17,29 @@ DataLike = Any
 Markers = str | Sequence[str]
 
 
+class ShownModel(Model):
+    """Shows as its text and, in Jupyter, as mathematics."""
+
+    def __repr__(self) -> str:
+        return self.source.text.strip()
+
+    def _repr_latex_(self) -> str:
+        from chalkfit.report import model_latex
+
+        return model_latex(self)
+
+
 def read_model(model: ModelLike) -> Model:
+    """Parse a model in chalkfit's language, from its text or its file."""
     if isinstance(model, Model):
         return model
     if not isinstance(model, str | os.PathLike):
         raise ModelError(f"A model is text or the path of a file, not a {type(model).__name__}. Is the data first?")
     if isinstance(model, str) and is_model_text(model):
-        return parse_model(model)
-    return parse_model(read_model_file(model), os.fspath(model))
+        return ShownModel(**vars(parse_model(model)))
+    if Path(model).suffix.lower() == ".stan":
+        raise ModelError(f"{model} is a Stan program, which only fit takes. Give a model in chalkfit's language.")
+    return ShownModel(**vars(parse_model(read_model_file(model), os.fspath(model))))
 
 
 def is_model_text(text: str) -> bool:

@@ -8,6 +8,8 @@ from chalkfit.checks.convergence import check_convergence
 from chalkfit.checks.gaussian import check_gaussian
 from chalkfit.checks.identifiability import check_identifiability
 from chalkfit.checks.modes import check_modes
+from chalkfit.checks.predictive import check_predictive
+from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
 from chalkfit.inference.run import Inference
 
 __all__ = ["Check", "Status", "run_checks"]
@@ -18,6 +20,8 @@ _CHECKS: dict[str, Callable[[Inference], Check | None]] = {
     "identifiability": check_identifiability,
     "modes": check_modes,
     "boundary": check_boundary,
+    "predictive": check_predictive,
+    "prior_sensitivity": check_prior_sensitivity,
     "gaussian": check_gaussian,
 }
 

@@ -9,8 +9,8 @@ from chalkfit.inference.mode import NoMode
 from chalkfit.inference.run import Inference
 from chalkfit.inference.summaries import Computed
 
-# Fewer than this share of divergent steps, at the most careful settings, cannot move a 95% interval.
-_MOST_DIVERGENT = 0.002
+# Even a few in ten thousand steps can mark the neck of a funnel that holds some percent of the posterior.
+_MOST_DIVERGENT = 3
 _LEAST_ENERGY_RATIO = 0.2
 
 
@@ -56,7 +56,7 @@ def _judge_chains(inference: Inference, computed: Computed) -> Check:
 
     displaced = names[_most_displaced(computed.points, diverged)] if diverged.any() else ""
     divergence = f"{diverged.sum():,} of {count:,} steps diverged despite careful settings, at unusual {displaced}"
-    if diverged.mean() > _MOST_DIVERGENT:
+    if diverged.sum() > _MOST_DIVERGENT:
         return failure(displaced, f"{divergence}, so part of the posterior is missed.")
     if r_hat > WORST_R_HAT:
         return failure(names[farthest], f"The chains disagree about {names[farthest]} (R-hat {r_hat:.3f}).")
@@ -65,7 +65,7 @@ def _judge_chains(inference: Inference, computed: Computed) -> Check:
         shortfall = f"has only {least:,.0f} effective draws of the {EFFECTIVE_DRAWS:,} needed"
         return failure(names[slowest], f"{names[slowest]} {shortfall}, and sampling reached its cap.{ridge}")
     if diverged.any():
-        return Check("warn", f"{divergence}. So few leave the intervals right, but not its far tail.", figures)
+        return Check("warn", f"{divergence}. Its far tail is less certain; see if another --seed agrees.", figures)
     if energy is not None and energy < _LEAST_ENERGY_RATIO:
         message = (
             f"The sampler moves slowly between the bulk and the tails (E-BFMI {energy:.2f}), "

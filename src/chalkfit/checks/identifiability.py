@@ -28,17 +28,23 @@ def check_identifiability(inference: Inference) -> Check | None:
     posterior, mode = inference.posterior, inference.mode
     is_singular = isinstance(mode, Mode) and mode.is_singular
     if inference.endless:
+        examples = ", such as Normal(-100 to 100) or LogNormal(0.01 to 100)" * bool(inference.bound)
         is_flat = is_singular or inference.search.best.source == "fisher"
         return Check(
             "fail",
             f"The posterior is improper: its mass never runs out as {inference.endless}. "
             + (f"{_along_flattest(inference)} " if is_flat else "")
-            + "Replace the flat priors by broad proper ones, such as Normal(-100 to 100) or LogNormal(0.01 to 100).",
+            + f"Replace the flat priors by broad proper ones{examples}.",
         )
     if is_singular and not inference.computed:
+        if posterior.is_stepwise.any():
+            name = posterior.names[int(posterior.is_stepwise.argmax())]
+            return Check(
+                "fail", f"The density changes with {name} in steps, so it has no error bar. Leave out --method map."
+            )
         return Check(
             "fail",
-            f"The mode is not a single point, so it has no error bars. {_along_flattest(inference)} "
+            f"The mode is flat, or too nearly so to have error bars. {_along_flattest(inference)} "
             "Remove a parameter, or give it an informative prior.",
         )
     if isinstance(posterior, ModelPosterior) and posterior.dimension <= _MOST_PARAMETERS:
@@ -56,7 +62,7 @@ def _judge_shares(inference: Inference, posterior: ModelPosterior) -> Check:
     directions, shares = data_shares(posterior, points)
     variances = np.square(directions).sum(axis=2)
     unmeasured = (np.square(directions) * (shares < _LEAST_SHARE)[:, None]).sum(axis=2)
-    votes = (unmeasured > 0.6 * variances) & _is_at_issue(posterior)
+    votes = (unmeasured > 0.6 * variances) & _is_at_issue(posterior) & ~posterior.is_stepwise
     relative = np.sqrt(variances) / np.where(posterior.sides > 0, 1, np.abs(points) + 1e-300)
     members = np.flatnonzero(votes.mean(axis=0) >= 0.27)
     if (np.median(relative, axis=0)[members] < _KNOWN_WITHIN).all():

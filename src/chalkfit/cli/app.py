@@ -4,7 +4,20 @@ from typing import Annotated
 
 import typer
 
-from chalkfit.cli import example, export, fit
+from chalkfit.cli import (
+    calibrate,
+    compare,
+    example,
+    explore,
+    export,
+    fit,
+    new,
+    predict,
+    priors,
+    serve,
+    simulate,
+    suggest,
+)
 from chalkfit.cli.console import reporting
 from chalkfit.version import __version__
 
@@ -12,8 +25,17 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 
 for command in (
     fit.fit,
+    explore.explore,
+    priors.priors,
+    suggest.suggest,
+    simulate.simulate,
+    compare.compare,
+    predict.predict,
+    calibrate.calibrate,
     example.example,
+    new.new,
     export.export,
+    serve.serve,
 ):
     app.command()(reporting(command))
 

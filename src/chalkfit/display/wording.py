@@ -59,6 +59,8 @@ def provenance(result: Result) -> list[str]:
         else "the posterior mean ± one standard deviation"
     )
     found = [f"Estimates are {meaning}" + ("." if result.method == "map" else f", from {result.description}.")]
+    if result.method == "map" and not any(e.map_sd for e in result.estimates.values()):
+        found = []
     if len(result.rows_by_response) > 1:
         found += [f"{name}: {row_counts(count)}." for name, count in result.rows_by_response.items()]
     elif result.rows:

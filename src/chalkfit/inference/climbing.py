@@ -48,7 +48,7 @@ def climb(
     """
     points, count = starts.copy(), len(starts)
     values = posterior.log_density(points, jacobian)
-    fixed = np.zeros(points.shape, bool) if fixed is None else fixed
+    fixed = (np.zeros(points.shape, bool) if fixed is None else fixed) | posterior.is_stepwise
     cautious = np.zeros(count, bool) if cautious is None else cautious
     damping, scale, pace = np.where(cautious, 100, 0.1), np.zeros(points.shape), np.full(count, np.inf)
     is_done, is_active = np.zeros(count, bool), np.isfinite(values)

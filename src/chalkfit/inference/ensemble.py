@@ -1,4 +1,4 @@
-"""emcee, for a density without a gradient, run until the draws are enough.
+"""emcee, for a density without a usable gradient, run until the draws are enough.
 
 The walkers of an ensemble move by each other's positions, so they are not independent chains. Each "chain" here is a
 whole ensemble of its own, and its effective draws come from how the mean over its walkers varies in time.
@@ -10,11 +10,10 @@ import numpy as np
 
 from chalkfit import limits, progress
 from chalkfit.arrays import Floats
-from chalkfit.inference.sampling import EFFECTIVE_DRAWS, is_enough
+from chalkfit.inference.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
 from chalkfit.inference.search import Search
-from chalkfit.inference.summaries import CHAINS, Computed, Mixing, summarise_draws
+from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior
-from chalkfit.posterior.stan.runtime import diagnose
 
 _FIRST_STEPS = 240
 _DISCARDED = 1 / 3
@@ -77,7 +76,7 @@ def ensemble_mixing(values: Floats) -> Mixing:
     def effective(feature: Floats) -> Floats:
         # The mean over walkers carries all the dependence between them in its own variance.
         means = feature.mean(axis=2)
-        times = diagnose(means)[0]
+        times = measure_mixing(means).bulk
         with np.errstate(all="ignore"):
             worth = np.minimum(feature.var(axis=(0, 1, 2)) / means.var(axis=(0, 1)), values.shape[2])
         found = np.nan_to_num(times * worth)
@@ -87,7 +86,7 @@ def ensemble_mixing(values: Floats) -> Mixing:
 
     tail = np.minimum(effective((ranks < 0.05).astype(float)), effective((ranks > 0.95).astype(float)))
     # In the order of time, so that R-hat compares the ensembles and the first half of each with its second.
-    r_hat = diagnose(values.reshape(len(values), -1, values.shape[-1]))[2]
+    r_hat = measure_mixing(values.reshape(len(values), -1, values.shape[-1])).r_hat
     return Mixing(effective(ranks), tail, r_hat)
 
 

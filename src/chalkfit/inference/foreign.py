@@ -9,9 +9,8 @@ from chalkfit.errors import ModelError
 from chalkfit.inference.climbing import climb
 from chalkfit.inference.gaussian import Gaussian
 from chalkfit.inference.importance import fit_gaussian
-from chalkfit.inference.mode import Mode, NoMode, find_mode, mode_near
-from chalkfit.inference.run import UnknownMode
-from chalkfit.inference.sampling import measure_mixing
+from chalkfit.inference.mixing import measure_mixing
+from chalkfit.inference.mode import Mode, NoMode, UnknownMode, find_mode, mode_near
 from chalkfit.inference.search import Peak, Search, find_peaks
 from chalkfit.inference.summaries import CHAINS
 from chalkfit.posterior import Posterior

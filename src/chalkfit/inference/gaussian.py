@@ -1,7 +1,7 @@
 """The Gaussian approximation at a maximum, from the full Hessian."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -76,6 +76,18 @@ def from_hessian(posterior: Posterior, point: Floats, jacobian: bool = True, fre
     if posterior.is_smooth or (exact and (np.abs(np.log(exact.sd[rough.sd > 0] / rough.sd[rough.sd > 0])) < 1).all()):
         return exact or rough
     return _secant(posterior, rough, jacobian) or exact or rough
+
+
+def tamed(posterior: Posterior, rough: Gaussian) -> Gaussian:
+    """A singular curvature makes some axes endless. Shortens each until the density at its ends is not negligible."""
+    root = rough.root.copy()
+    for _ in range(40 if rough.source == "fisher" else 0):
+        heights = posterior.log_density(rough.centre + np.vstack([root.T, -root.T])).reshape(2, -1)
+        too_long = (heights.max(axis=0) < rough.value - 4) | (np.abs(root[posterior.sides > 0]) > 3).any(axis=0)
+        if not too_long.any():
+            break
+        root[:, too_long] /= 3
+    return replace(rough, root=root)
 
 
 def _newton(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian | None:

@@ -33,6 +33,10 @@ class NoMode:
     reason: str  # follows "The density has no finite mode: "
 
 
+class UnknownMode(NoMode):
+    """A mode may exist, but cannot be given. The reason follows "No mode is given: "."""
+
+
 def find_mode(posterior: Posterior, search: Search) -> Mode | NoMode:
     """The mode that the heaviest peak leads to, unless that is no proper maximum and a higher one exists."""
     first = mode_near(posterior, search.best.centre)
@@ -62,6 +66,9 @@ def mode_near(posterior: Posterior, start: Floats) -> Mode | NoMode:
     )
     if is_rising.any() or not np.isfinite(value):
         return NoMode(f"it grows without limit as {names[np.argmax(is_rising)]} nears its bound")
+
+    if posterior.is_spike(point):
+        return NoMode("it grows without limit as the scatter collapses onto single measurements")
 
     on_bound = np.zeros(len(point), bool)
     for n in np.flatnonzero((posterior.sides > 0) & (np.abs(gradient) < 1e-3)):

@@ -11,20 +11,15 @@ from chalkfit.defaults import Method
 from chalkfit.errors import FitError, OptionError
 from chalkfit.inference.auto_grid import on_grid, require_few_parameters
 from chalkfit.inference.conjugate import closed_form
+from chalkfit.inference.drawing import draw
 from chalkfit.inference.given_grid import on_given_axes
 from chalkfit.inference.hierarchy import hierarchy_mode, tune
-from chalkfit.inference.independence import is_worth_trying, sample_independently
-from chalkfit.inference.mode import Mode, NoMode, find_mode
+from chalkfit.inference.mode import Mode, NoMode, UnknownMode, find_mode
 from chalkfit.inference.propriety import endless_direction
 from chalkfit.inference.reference import reference_summaries
-from chalkfit.inference.sampling import sample
 from chalkfit.inference.search import Search, find_peaks
 from chalkfit.inference.summaries import Computed, Summaries
 from chalkfit.posterior import BoundModel, ModelPosterior, Posterior
-
-
-class UnknownMode(NoMode):
-    """A mode may exist, but cannot be given. The reason follows "No mode is given: "."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +45,8 @@ class Inference:
         return reference_summaries(self.posterior, self.search, self.level)
 
 
+# Searches and grids reach where numbers overflow, and every step checks for that itself.
+@np.errstate(all="ignore")
 def infer(
     posterior: Posterior, method: Method, level: float, seed: int, axes: Mapping[str, ArrayLike] | None = None
 ) -> Inference:
@@ -86,17 +83,5 @@ def infer(
     elif method == "grid":
         computed = on_grid(posterior, search, level, rng)
     else:
-        computed = _draw(posterior, search, level, rng)
+        computed = draw(posterior, search, level, rng)
     return Inference(posterior, level, search, mode, computed)
-
-
-def _draw(posterior: Posterior, search: Search, level: float, rng: np.random.Generator) -> Computed:
-    if not isinstance(posterior, ModelPosterior) and not posterior.nuts():
-        from chalkfit.inference.ensemble import sample_ensembles
-
-        return sample_ensembles(posterior, search, level, rng)
-    if is_worth_trying(posterior, search) and (computed := sample_independently(posterior, search.best, level, rng)):
-        return computed
-    nuts = posterior.nuts()
-    assert nuts
-    return sample(posterior, nuts, search.best, level, rng)

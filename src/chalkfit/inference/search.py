@@ -50,7 +50,7 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
     affordable = max(3, int(_WORK_PER_STEP / (cheap.cost * (60 + 10 * min(size, 12)) + size**3 / 10)))
     first_guess = cheap.starts(rng, 50)[0]
     reached = Climb(np.empty((0, size)), np.empty(0), np.empty(0, bool))
-    arrivals = 0
+    arrivals, usable = 0, None
     for number, (screened, climbed) in enumerate(_ROUNDS[:rounds]):
         progress.report("Searching for the mode")
         previous = reached.values.max(initial=-np.inf)
@@ -61,14 +61,22 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
         if not len(starts):
             continue
         ended = _climb_from(cheap, starts, previous, settling=number > 0 and bool(cheap.is_linear.any()))
-        reached = reached.joined(ended).best_first()
+        reached, usable = reached.joined(ended).best_first(), starts
+        if not len(reached.values):
+            if number:
+                break
+            continue
         if number > 1:
             reached = reached.joined(_partly_anew(cheap, reached, rng, min(climbed, affordable) // 2)).best_first()
         arrivals = int((reached.values >= reached.values[0] - 0.05).sum())
         if _is_settled(cheap, reached, arrivals, number, has_improved=reached.values[0] > previous + 0.05):
             break
-    if not len(reached.values):
+    if usable is None:
         raise posterior.why_zero(first_guess)
+    if not len(reached.values):
+        reached = climb(cheap, usable, iterations=100, jacobian=False).best_first()
+        if cheap.is_spike(reached.points[0]):
+            return _short_of_spike(posterior, usable)
     cheap.require_scatter(reached.points[0])
 
     distinct = _distinct(cheap, reached)
@@ -78,6 +86,13 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
         )
     peaks = _weigh(posterior, distinct, first_guess, rng)
     return Search(peaks, np.array([g.centre for g in distinct]), len(reached.values), arrivals)
+
+
+def _short_of_spike(posterior: Posterior, starts: Floats) -> Search:
+    """Every climb ends on a spike, which holds little mass. Sampling can start from where they begin to level off."""
+    ended = climb(posterior, starts, iterations=4).best_first()
+    point = next((point for point in ended.points if not posterior.is_spike(point)), starts[0])
+    return Search((Peak(from_fisher(posterior, point), 1.0),), point[None], 1, 1)
 
 
 def _is_settled(posterior: Posterior, reached: Climb, arrivals: int, number: int, has_improved: bool) -> bool:
@@ -121,16 +136,13 @@ def _choose(posterior: Posterior, starts: Floats, count: int, is_thorough: bool)
 
 
 def _climb_from(posterior: Posterior, starts: Floats, best_so_far: float, settling: bool) -> Climb:
+    """Without the climbs that end on a spike, or that the Jacobian alone carries off under an improper prior."""
     # A bold step can leap a pole or a ridge, for better or worse, so both gaits are tried; the first guess gets both.
     starts = np.vstack([starts[:1], starts])
     ended = climb(posterior, starts, iterations=40, settling=settling, cautious=np.arange(len(starts)) % 3 == 1)
-    # Under an improper prior the Jacobian alone can carry a start off to infinity; and ties can make a spike.
-    runs_off = posterior.has_improper_prior & (posterior.sides == 1)
-    ceiling = np.where(runs_off, starts.max(axis=0) + 25, np.inf)
+    ceiling = np.where(posterior.has_improper_prior & (posterior.sides == 1), starts.max(axis=0) + 25, np.inf)
     for iterations, most in ((100, 24), (600, 4), (0, 0)):
-        is_real = np.array([(point < ceiling).all() and not posterior.is_spike(point) for point in ended.points])
-        if not is_real.any():
-            return climb(posterior, starts, iterations=100, jacobian=False) if runs_off.any() else ended
+        is_real = np.array([(point < ceiling).all() and not posterior.is_spike(point) for point in ended.points], bool)
         ended = ended.take(is_real).best_first()
         going = np.flatnonzero(~ended.is_done)[:most]
         if not len(going):

@@ -87,7 +87,7 @@ def _parse(source: Source, offset: int, text: str, start: str) -> Any:
         if token is not None and token.type == "$END":
             end = offset + len(text.rstrip())
             remedy = _remedy(start, text, "", getattr(error, "expected", set()))
-            remedy = remedy or "To go on in the next line, leave a bracket open."
+            remedy = remedy or "Finish it." + " A line goes on while a bracket is open." * (start == "statement")
             raise source.error(Span(end, end + 1), f"the {start} ends too early. {remedy}") from None
         position = error.pos_in_stream or 0
         found = str(token or text[position])

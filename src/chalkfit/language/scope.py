@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from chalkfit import limits
 from chalkfit.distributions import Argument, find_family
-from chalkfit.errors import ModelError, did_you_mean
+from chalkfit.errors import ChalkfitError, did_you_mean
 from chalkfit.expressions import Expr, call, constant, node, substitute, walk
 from chalkfit.expressions.functions import PUBLIC
 from chalkfit.language.source import Source, Span
@@ -41,7 +41,7 @@ class Scope:
     declared: tuple[str, ...] = ()  # every name in the model, for suggestions
     restricted: list[tuple[str, Argument, Expr]] = field(default_factory=list)  # what was given for which argument
 
-    def error(self, phrase: Phrase, message: str) -> ModelError:
+    def error(self, phrase: Phrase, message: str) -> ChalkfitError:
         return self.source.error(phrase.span, message)
 
     def quote(self, phrase: Phrase) -> str:

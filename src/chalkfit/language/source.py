@@ -3,7 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 
-from chalkfit.errors import ModelError
+from chalkfit.errors import ChalkfitError, ModelError, Place
 
 _SHOWN_WIDTH = 100
 
@@ -36,9 +36,10 @@ class Source:
         carets = " " * _width(indent) + "^" * max(1, _width(marked))
         return f"{self.name}, line {self.line_of(span)}: {message}\n    {shown}\n    {carets}"
 
-    def error(self, span: Span, message: str) -> ModelError:
+    def error(self, span: Span, message: str, kind: type[ChalkfitError] = ModelError) -> ChalkfitError:
         column = span.start - self.text.rfind("\n", 0, span.start)
-        return ModelError(self.locate(span, message), self.line_of(span), column)
+        length = max(1, len(self.text[span.start : span.end].partition("\n")[0]))
+        return kind(self.locate(span, message), Place(message, self.line_of(span), column, length))
 
 
 def _width(text: str) -> int:

@@ -31,7 +31,7 @@ class Quantity:
     name: str
     unit: str = ""
     is_derived: bool = False
-    is_contrast: bool = False  # it compares levels
+    is_contrast: bool = False  # it compares levels, or is a difference
     range: tuple[float, float] = (-np.inf, np.inf)  # what it is known to lie within
 
     @property
@@ -124,6 +124,11 @@ class Posterior(ABC):
         """Coordinates that set how measurements scatter, in any family, and not where they lie."""
         return self.is_noise
 
+    @property
+    def is_stepwise(self) -> Bools:
+        """Coordinates that change the likelihood only in steps, so that no slope leads anywhere."""
+        return np.zeros(self.dimension, bool)
+
     def data_curvature(self, points: Floats) -> Floats:
         """The curvature without that of the priors, as far as they can be told from the likelihood."""
         return self.slope(points, jacobian=False).curvature
@@ -139,6 +144,11 @@ class Posterior(ABC):
     def thinned(self, rng: np.random.Generator) -> Posterior:
         """A cheaper posterior over the same coordinates, with peaks in about the same places."""
         return self
+
+    @property
+    def has_walls(self) -> bool:
+        """Whether the density ends abruptly somewhere other than at the bounds of the parameters."""
+        return False
 
     def may_jump_between(self, points: Floats) -> bool:
         """Whether the density may have a step between these points, which a gradient would not show."""

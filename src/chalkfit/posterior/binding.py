@@ -82,7 +82,7 @@ class Binder:
                 f"no row that is fitted has {', '.join(index)} '{wanted}'. "
                 f"The levels are {listing(map(repr, known))}.{near}"
             )
-            raise DataError(self.columns.model.source.locate(self._span(leaf), message)) from None
+            raise self.columns.model.source.error(self._span(leaf), message, DataError) from None
 
     def _span(self, leaf: Expr) -> Span:
         model = self.columns.model

@@ -12,7 +12,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
 from chalkfit.expressions import Expr, Program, walk
 from chalkfit.expressions.intervals import Interval, interval
-from chalkfit.language import Model, Parameter
+from chalkfit.language import Model, Parameter, parameters_in
 from chalkfit.language.restrictions import parameter_ranges
 from chalkfit.posterior.base import Quantity
 from chalkfit.posterior.binding import Binder
@@ -95,6 +95,7 @@ class BoundModel:
                 part for part in parts if part.op in ("at", "parameter") and (part.args or self.model.columns_in(part))
             ]
             is_contrast = len({part.value if part.args else None for part in by_level}) > 1
+            is_contrast |= definition.expr.op == "-" and all(parameters_in(arg) for arg in definition.expr.args)
             known = interval(self.derived[definition.name], self.range_of)
             labels = self.layout.labels(definition)
             found += [Quantity(label, definition.unit, True, is_contrast, known) for label in labels]

@@ -24,7 +24,7 @@ class Columns:
         try:
             return self.table.column(declared.header)
         except DataError as error:
-            raise DataError(self.model.source.locate(declared.span, str(error))) from None
+            raise self.model.source.error(declared.span, str(error), DataError) from None
 
     def complete(self, names: list[str]) -> Ints:
         """The rows that have a value in each of these columns."""

@@ -8,7 +8,7 @@ import numpy as np
 from chalkfit import limits
 from chalkfit.distributions import JEFFREYS
 from chalkfit.distributions.distribution import Member, expressions_in
-from chalkfit.errors import ModelError
+from chalkfit.errors import ChalkfitError
 from chalkfit.expressions import ZERO, Expr, add_up, derivatives, leaves, log
 from chalkfit.language import Model, Parameter
 from chalkfit.posterior.layout import Layout
@@ -28,7 +28,7 @@ def jeffreys_log_density(model: Model, layout: Layout, likelihoods: Sequence[Ter
     if not slots:
         return ZERO
 
-    def refusal(name: str, reason: str) -> ModelError:
+    def refusal(name: str, reason: str) -> ChalkfitError:
         message = f"{name} cannot have a Jeffreys prior: {reason}. Give it a broad prior from a range instead."
         return model.source.error(model.parameters[name].span, message)
 

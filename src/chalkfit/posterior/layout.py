@@ -42,19 +42,18 @@ class Layout:
             if cells != earlier:
                 name, this, that = next(item for item in zip(others, cells, earlier, strict=True) if item[1] != item[2])
                 column, level = self.columns[name], " and ".join(index)
-                raise DataError(
-                    model.source.locate(
-                        span,
-                        f"each {level} needs one {name}, but {level} '{', '.join(key)}' has '{that}' "
-                        f"({column.place(earlier_row)}) and '{this}' ({column.place(row)}). "
-                        f"Correct the data, or write [{', '.join((*index, name))}] if these are different things.",
-                    )
+                raise model.source.error(
+                    span,
+                    f"each {level} needs one {name}, but {level} '{', '.join(key)}' has '{that}' "
+                    f"({column.place(earlier_row)}) and '{this}' ({column.place(row)}). "
+                    f"Correct the data, or write [{', '.join((*index, name))}] if these are different things.",
+                    DataError,
                 )
         if lacking := [key for key in self.levels[index] if key not in first]:
             message = (
                 f"{' and '.join(index)} '{', '.join(lacking[0])}' has no value for {' and '.join(others)}. Fill it in."
             )
-            raise DataError(model.source.locate(span, message))
+            raise model.source.error(span, message, DataError)
         return np.array([first[key][0] for key in self.levels[index]], dtype=np.intp)
 
 
@@ -70,7 +69,7 @@ def lay_out(columns: Columns, rows: Ints) -> Layout:
                 message = (
                     f"no usable row of {columns.table.source} has a {' and a '.join(item.index)}. Fill in the levels."
                 )
-                raise DataError(model.source.locate(item.span, message))
+                raise model.source.error(item.span, message, DataError)
 
     positions, count = {}, 0
     for parameter in model.parameters.values():

@@ -45,7 +45,7 @@ def usable_rows(columns: Columns, likelihood: Likelihood) -> Ints:
     if not len(rows):
         headers = " and ".join(f'"{columns[name].header}"' for name in names)
         message = f"no row of {columns.table.source} has a value for {headers}. Check the file and the selection."
-        raise DataError(columns.model.source.locate(likelihood.span, message))
+        raise columns.model.source.error(likelihood.span, message, DataError)
     return rows
 
 
@@ -89,9 +89,7 @@ def _refuse(columns: Columns, seen: Observations, expr: Expr, bad: Bools, proble
         name = (columns.model.columns_in(expr) or columns.model.columns_in(seen.likelihood.response))[0]
         others = f" {bad.sum() - 1:,} more rows have this fault." if bad.sum() > 1 else ""
         message = f"{columns[name].place(seen.rows[first])}: {problem(first)}{others}"
-        raise DataError(
-            f"{message}\n{columns.model.source.locate(seen.likelihood.span, 'the likelihood in question:')}"
-        )
+        raise columns.model.source.error(seen.likelihood.span, message, DataError)
 
 
 def _check_arguments(columns: Columns, seen: Observations) -> None:

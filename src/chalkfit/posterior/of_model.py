@@ -72,6 +72,10 @@ class ModelPosterior(Posterior):
         return structure.scatter_coordinates(self.bound)
 
     @cached_property
+    def is_stepwise(self) -> Bools:
+        return structure.stepwise_coordinates(self.bound)
+
+    @cached_property
     def excluded_region(self) -> Fault | None:
         """An example of values that the priors allow and at which the model has no meaning, if they are not rare."""
         if self.has_improper_prior.any():
@@ -130,6 +134,12 @@ class ModelPosterior(Posterior):
         ]
         return ModelPosterior(self.coordinates, kept)
 
+    @property
+    def has_walls(self) -> bool:
+        # In a hierarchy, divergences more likely mark a funnel, which emcee would miss without a word.
+        is_guarded = any(term.condition is not ONE for term in self._likelihoods)
+        return not self.is_hierarchical and (is_guarded or bool(self.excluded_region))
+
     def may_jump_between(self, points: Floats) -> bool:
         return not self.is_smooth and structure.switches_between(self.bound, self.coordinates.parameters(points))
 
@@ -145,7 +155,7 @@ class ModelPosterior(Posterior):
                 f"the model can pass exactly through every value of {term.name}, so nothing keeps the scatter from "
                 "zero. Give the scatter as a number or a column, or a prior that rules out zero, such as a LogNormal."
             )
-            raise FitError(self.bound.model.source.locate(term.span, message))
+            raise self.bound.model.source.error(term.span, message, FitError)
 
     def why_zero(self, point: Floats) -> ChalkfitError:
         fault = find_fault(self.bound, self.coordinates.parameters(point[None])[0])

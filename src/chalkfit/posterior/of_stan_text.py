@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from chalkfit import limits
-from chalkfit.errors import ModelError
+from chalkfit.errors import ModelError, Place
 from chalkfit.posterior.stan.runtime import check_syntax
 
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"', re.DOTALL)
@@ -125,9 +125,9 @@ def _with_includes(
         if "#include" not in code or not (included := _INCLUDE.match(line)):
             yield name, number, line
         elif folder is None:
-            raise ModelError(f"{name}, line {number}: #include works only in a file. Give the program's path.", number)
+            raise ModelError(f"{name}, line {number}: #include works only in a file. Give the program's path.")
         elif depth == _DEEPEST_INCLUDE:
-            raise ModelError(f"{name}, line {number}: the files include each other without end.", number)
+            raise ModelError(f"{name}, line {number}: the files include each other without end.")
         else:
             file = folder / included[1]
             yield from _with_includes(read(file), str(file), folder, read, depth + 1)
@@ -151,7 +151,8 @@ def _explained(message: str, name: str, lines: list[tuple[str, int, str]]) -> Mo
         said += " (Stan 2.33 dropped its old syntax: write array[N] real y for real y[N], = for <-, and // for #.)"
     first = max(0, column - 60)
     shown = "".join(c if c.isprintable() else " " for c in line[first : first + 120])
-    return ModelError(f"{file}, line {number}: {said}\n    {shown}\n    {' ' * (column - first)}^", number, column + 1)
+    message = f"{file}, line {number}: {said}\n    {shown}\n    {' ' * (column - first)}^"
+    return ModelError(message, Place(said, number, column + 1))
 
 
 def _declared(statement: str) -> Iterator[Declaration]:

@@ -65,7 +65,7 @@ def unmatched_text(model: Model, table: Table) -> list[str]:
             if text not in labels:
                 problem = f"no row has '{text}' in the column \"{header}\""
                 if near := nearest(text, labels, cutoff=0.85):
-                    raise DataError(model.source.locate(span, f"{problem}. Did you mean '{near}'?"))
+                    raise model.source.error(span, f"{problem}. Did you mean '{near}'?", DataError)
                 notes.append(f"The model compares {leaf.value[0]} with text, but {problem}.")
     return notes
 

@@ -40,6 +40,13 @@ def scatter_coordinates(bound: BoundModel) -> Bools:
     return _mask(bound, _names(*(arg for member in members for arg in member.args)) - _names(*centres))
 
 
+def stepwise_coordinates(bound: BoundModel) -> Bools:
+    """Parameters that the likelihoods use only in comparisons."""
+    formulas = [term.formula for term in bound.likelihoods]
+    outside = walk(*formulas, stop=lambda current: current.op in TESTS)
+    return _mask(bound, _names(*formulas) - {leaf.value.name for leaf in outside if leaf.op == "slot"})
+
+
 def is_smooth(bound: BoundModel) -> bool:
     formulas = [term.formula for term in (*bound.priors, *bound.likelihoods)]
     open_nodes = uncertain(*formulas)

@@ -9,8 +9,8 @@ import numpy as np
 
 from chalkfit.checks import Check, run_checks
 from chalkfit.errors import listing
-from chalkfit.inference.mode import Mode, NoMode
-from chalkfit.inference.run import Inference, UnknownMode
+from chalkfit.inference.mode import Mode, NoMode, UnknownMode
+from chalkfit.inference.run import Inference
 from chalkfit.posterior import BoundModel, ModelPosterior
 from chalkfit.posterior.binding import meaning
 from chalkfit.results.result import Estimate, Result, RowCount, Selection
@@ -18,6 +18,7 @@ from chalkfit.results.result import Estimate, Result, RowCount, Selection
 _MOST_FOR_A_COVARIANCE = 300
 
 
+@np.errstate(all="ignore")
 def assemble(inference: Inference, seed: int, notes: Sequence[str] = (), selection: Selection | None = None) -> Result:
     posterior, computed, bound = inference.posterior, inference.computed, inference.bound
     checks = run_checks(inference)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError
 from chalkfit.expressions import Program
 from chalkfit.language import Definition, Parameter
@@ -15,7 +15,6 @@ from chalkfit.posterior import BoundModel
 from chalkfit.posterior.leaves import at_points
 from chalkfit.results.frames import require_draws
 from chalkfit.results.result import Result
-from chalkfit.tables import Table
 
 MOST_POINTWISE = 200_000_000  # draws times rows
 _VALUES_AT_ONCE = 2_000_000
@@ -55,11 +54,6 @@ def labelled(result: Result, pointwise: bool) -> Labelled:
     return found
 
 
-def row_numbers(table: Table) -> Ints:
-    """As in the file that the table was read from."""
-    return table._sheet.row_numbers[table._rows]
-
-
 def _safe(name: str) -> str:
     """ArviZ keeps some names for itself, and a slash would make a path in its tree."""
     return f"{name}_" if name in ("chain", "draw", "sample") else name.replace("/", "∕")
@@ -89,7 +83,7 @@ def _add_parameters(found: Labelled, result: Result, bound: BoundModel) -> None:
 
 def _add_rows(found: Labelled, result: Result, bound: BoundModel, pointwise: bool) -> None:
     columns, parameters = bound.layout.columns, result.parameter_draws()
-    rows = {seen.name: {f"{seen.name}_row": row_numbers(bound.table)[seen.rows]} for seen in bound.observations}
+    rows = {seen.name: {f"{seen.name}_row": bound.table.row_numbers[seen.rows]} for seen in bound.observations}
     for seen in bound.observations:
         found.add("observed_data", seen.name, seen.values, rows[seen.name], seen.likelihood.unit)
         if seen.sides.any():

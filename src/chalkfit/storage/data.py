@@ -8,7 +8,6 @@ import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.posterior import BoundModel
-from chalkfit.results.labelled import row_numbers
 from chalkfit.storage.archive import read_array, read_member
 from chalkfit.tables import Table
 from chalkfit.tables.conversion import Cells, Converted, Fault, Sheet
@@ -24,7 +23,7 @@ def data_members(bound: BoundModel) -> dict[str, Any]:
             "source": table.source,
             "columns": [{"header": header, "is_numeric": column.is_numeric} for header, column in columns.items()],
         },
-        "data/rows.npy": np.asarray(row_numbers(table), np.int64),
+        "data/rows.npy": np.asarray(table.row_numbers, np.int64),
     }
     for n, column in enumerate(columns.values()):
         members[f"data/{n}/cells.json"] = np.where(column.missing, None, column.labels()).tolist()  # type: ignore[call-overload]

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from chalkfit.errors import DataError, OptionError, did_you_mean
@@ -40,6 +41,17 @@ def read_bytes(content: bytes, name: str, *, missing: Sequence[str] = (), sheet:
 
     _refuse_sheet(name, sheet)
     return read_text(decode_text(content, name), name, marker_texts(missing))
+
+
+def sheet_names(content: bytes) -> list[str]:
+    """Empty for anything but a readable workbook."""
+    if not content.startswith(_WORKBOOK_SIGNATURES):
+        return []
+    from chalkfit.tables.workbooks import opened
+
+    with suppress(DataError), opened(content, "") as book:
+        return book.sheet_names
+    return []
 
 
 def _refuse_sheet(source: str, sheet: str | None) -> None:

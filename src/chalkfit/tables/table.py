@@ -39,6 +39,11 @@ class Table:
     def __len__(self) -> int:
         return len(self._rows)
 
+    @property
+    def row_numbers(self) -> Ints:
+        """As an editor or a spreadsheet numbers them."""
+        return self._sheet.row_numbers[self._rows]
+
     def has(self, header: str) -> bool:
         return bool(self._matches(header))
 

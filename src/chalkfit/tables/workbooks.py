@@ -1,7 +1,8 @@
 """Tables in Excel and OpenDocument workbooks."""
 
 import io
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -25,19 +26,24 @@ from chalkfit.tables.spelling import header_key, is_number, quoted
 from chalkfit.tables.table import Table
 
 
-def read_workbook(content: bytes, source: str, markers: frozenset[str], wanted: str | None) -> Table:
+@contextmanager
+def opened(content: bytes, source: str) -> Iterator[CalamineWorkbook]:
     if content.startswith(b"PK"):
         check_archive(content, source)
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        name = _only_sheet(book, source) if wanted is None else _named_sheet(book, source, str(wanted))
-        sheet = _load(book, source, name)
-        grid = _grid(sheet)
+        yield CalamineWorkbook.from_filelike(io.BytesIO(content))
     except BaseException as error:
         # A panic in the library's Rust arrives as a BaseException of a class that cannot be imported.
         if isinstance(error, CalamineError | OSError | OverflowError) or type(error).__name__ == "PanicException":
             raise damaged(source, error) from None
         raise
+
+
+def read_workbook(content: bytes, source: str, markers: frozenset[str], wanted: str | None) -> Table:
+    with opened(content, source) as book:
+        name = _only_sheet(book, source) if wanted is None else _named_sheet(book, source, str(wanted))
+        sheet = _load(book, source, name)
+        grid = _grid(sheet)
     head = [Row(number, cells) for number, cells in enumerate(grid[:HEAD_ROWS].tolist(), 1)]
     uncommented = [row for row in head if not (len(row.texts) == 1 and str(row.cells[0]).startswith("# "))]
     header = find_header(uncommented, markers) or find_header(head, markers)

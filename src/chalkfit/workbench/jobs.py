@@ -6,7 +6,6 @@ The public functions take a string for a path or a Stan program, so they only ev
 import base64
 import functools
 import io
-import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -17,10 +16,10 @@ import chalkfit
 from chalkfit import figures, report
 from chalkfit.api.fit_result import Fit
 from chalkfit.defaults import Method
-from chalkfit.errors import ChalkfitError, DataError, ModelError, OptionError
+from chalkfit.errors import ChalkfitError, ModelError, OptionError
 from chalkfit.language import Model, parse_model
 from chalkfit.posterior import select_rows
-from chalkfit.tables import Table, read_bytes
+from chalkfit.tables import Table, read_bytes, sheet_names
 from chalkfit.workbench import pictures
 from chalkfit.workbench.descriptions import describe_data, describe_fit, describe_priors
 from chalkfit.workbench.requests import DataFile, Inputs, Job
@@ -32,7 +31,7 @@ _MOST_COLOURS = 6
 
 
 def _data(job: Job) -> Events:
-    yield {"sheets": _sheet_names(_file(job.inputs))}
+    yield {"sheets": sheet_names(_file(job.inputs).content)}
     table = _selected(job.inputs)
     found = chalkfit.explore(table)
     yield {"data": describe_data(found, len(_table(job.inputs)))}
@@ -117,17 +116,6 @@ def _selected(inputs: Inputs) -> Table:
 
 
 @functools.lru_cache(maxsize=1)
-def _sheet_names(data: DataFile) -> list[str]:
-    """Those that the reader offers in place of a name that no sheet can have."""
-    try:
-        read_bytes(data.content, "", sheet="*")
-    except (DataError, OptionError) as error:
-        return re.findall(
-            r'"(.+?)"(?=, | and |\.)', str(error).partition("Its sheets are ")[2].partition(" Did you")[0]
-        )
-    return []
-
-
 @functools.lru_cache(maxsize=1)
 def _fitted(inputs: Inputs) -> Fit:
     return chalkfit.fit(

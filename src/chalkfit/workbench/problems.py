@@ -3,14 +3,10 @@
 import re
 from typing import Any
 
-from chalkfit.errors import ChalkfitError, ModelError
+from chalkfit.errors import ChalkfitError
 
 
-def problem(error: ChalkfitError, model_name: str = "") -> dict[str, Any]:
-    # Errors about data point into the model in the same form as its own: place, reason, the line, and carets.
-    located = re.fullmatch(rf"{re.escape(model_name)}, line (\d+): (.*)\n    .*\n +(\^+)", str(error), re.DOTALL)
-    if not located:
-        return {"message": re.sub(r"\n    .*\n +\^+$", "", str(error))}  # Carets line up only in a terminal.
-    line, reason, carets = located.groups()
-    column = error.column if isinstance(error, ModelError) else None
-    return {"message": reason, "line": int(line), "column": column, "length": len(carets)}
+def problem(error: ChalkfitError) -> dict[str, Any]:
+    if place := error.place:
+        return {"message": place.reason, "line": place.line, "column": place.column, "length": place.length}
+    return {"message": re.sub(r"\n    .*\n +\^+$", "", str(error))}  # Carets line up only in a terminal.

@@ -116,7 +116,7 @@ def _check(fields: Fields) -> dict[str, Any]:
     try:
         model = parse_model(fields.one("text", str, ""), "model")
     except ModelError as error:
-        return {"problem": problem(error, "model")}
+        return {"problem": problem(error)}
     return {"parameters": list(model.parameters)}
 
 

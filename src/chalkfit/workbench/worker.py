@@ -74,7 +74,7 @@ def _events(job: Job) -> Iterator[dict[str, Any]]:
     try:
         yield from JOBS[job.kind](job)
     except ChalkfitError as error:
-        yield {"problem": problem(error, job.inputs.name)}
+        yield {"problem": problem(error)}
     except Exception as error:
         traceback.print_exc()
         message = f"chalkfit ran into a fault of its own ({type(error).__name__}: {error}). The terminal has details."

@@ -148,10 +148,3 @@ class Nuts:
         return Chains(
             points, {_STATISTICS[name]: fit.sampler_stats[..., n] for n, name in enumerate(stanli.SAMPLER_COLUMNS)}
         )
-
-
-def diagnose(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Bulk and tail effective draws and R-hat, by Stan's estimators, of an array of chains × draws × quantities."""
-    names = [f"q{n}" for n in range(values.shape[-1])]
-    summary = stanli.Fit(names, values, None, 0, 0).summary()
-    return summary.ess_bulk, summary.ess_tail, summary.r_hat
