@@ -9,7 +9,7 @@ import numpy as np
 from tubulin_study import HEADERS, MODEL, bare_stanli, least_effective, measurements, simulated
 
 import chalkfit
-from chalkfit.inference.hierarchy import tune
+from chalkfit.inference.peaks.hierarchy import tune
 from chalkfit.posterior import ModelPosterior, bind
 from chalkfit.tables import read_table
 

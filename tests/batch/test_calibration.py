@@ -6,8 +6,8 @@ from scipy import stats
 
 import chalkfit
 from chalkfit import progress
-from chalkfit.analysis.calibration import FALSE_ALARM, RANKED_DRAWS, summarise_trials
-from chalkfit.analysis.calibration_trial import LOG_LIKELIHOOD, Placing, Trial, run_trial
+from chalkfit.analysis.calibration.trial import LOG_LIKELIHOOD, Placing, Trial, run_trial
+from chalkfit.analysis.calibration.verdict import FALSE_ALARM, RANKED_DRAWS, summarise_trials
 from chalkfit.posterior import bind
 from chalkfit.tables import read_table
 

@@ -13,8 +13,8 @@ from scipy import stats
 import chalkfit
 from chalkfit import progress
 from chalkfit.batch import splitting
-from chalkfit.batch.parcels import excerpt
 from chalkfit.tables import read_table
+from chalkfit.tables.excerpts import excerpt
 
 COUNTS = "data n\nrate ~ Gamma(2, 0.5) unit '1/min'\nn ~ Poisson(rate)\n".replace("'", '"')
 DECAY = "data t, y\nk ~ LogNormal(0, 1)\nsigma ~ HalfNormal(0.2)\ny ~ Normal(exp(-k * t), sigma)\n"

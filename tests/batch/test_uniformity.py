@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from chalkfit.analysis.calibration_uniformity import Uniformity
+from chalkfit.analysis.calibration.uniformity import Uniformity
 
 
 def test_p_values_equal_those_of_counting_every_possible_sample():

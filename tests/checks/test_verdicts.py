@@ -10,8 +10,8 @@ from support import posterior_of
 
 import chalkfit
 from chalkfit.checks.convergence import check_convergence
-from chalkfit.inference.mixing import measure_mixing
 from chalkfit.inference.run import infer
+from chalkfit.inference.samplers.mixing import measure_mixing
 
 RNG = np.random.default_rng(0)
 T = np.geomspace(0.05, 30, 60)

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import chalkfit
-from chalkfit.analysis import comparison_loo
+from chalkfit.analysis.comparison import loo
 from chalkfit.checks import Check
 from chalkfit.tables import csv_text
 
@@ -53,10 +53,10 @@ def test_scores_are_the_exact_ones(comparison):
 
 def test_blocks_change_nothing_and_censored_rows_keep_their_places(monkeypatch):
     fit = chalkfit.fit(normal(clause="censored left if y < 0.5"), {"y": Y}, method="grid")
-    whole = comparison_loo.leave_one_out(fit.bound, fit.parameter_draws())
-    monkeypatch.setattr(comparison_loo, "_VALUES_IN_A_BLOCK", 30_000)
+    whole = loo.leave_one_out(fit.bound, fit.parameter_draws())
+    monkeypatch.setattr(loo, "_VALUES_IN_A_BLOCK", 30_000)
     np.testing.assert_allclose(
-        comparison_loo.leave_one_out(fit.bound, fit.parameter_draws()).elpd["y"], whole.elpd["y"]
+        loo.leave_one_out(fit.bound, fit.parameter_draws()).elpd["y"], whole.elpd["y"]
     )
 
     mu = np.linspace(-2, 4, 2001)[:, None]

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import chalkfit
-from chalkfit.analysis.curves import curve_on
+from chalkfit.analysis.prediction.curves import curve_on
 from chalkfit.posterior import bind
 from chalkfit.tables import read_table
 

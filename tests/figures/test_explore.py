@@ -40,7 +40,7 @@ def test_columns_have_their_types_and_missing_cells(command, table):
 
 def test_the_command_prints_the_table_and_writes_a_report(command, table, tmp_path):
     done = command("explore", table, "--where", "dose > 0", "--x", "dose", "--out", tmp_path / "look")
-    assert done.exit_code == 0 and "3 rows, 7 columns" in done.stdout and "3.5x" in done.stdout
+    assert done.exit_code == 0 and "3 rows, 7 columns" in " ".join(done.stdout.split()) and "3.5x" in done.stdout
     written = {file.name for file in (tmp_path / "look").rglob("*.*") if file.name[0] != "."}
     assert written == {
         "report.html",

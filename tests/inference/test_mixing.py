@@ -3,7 +3,7 @@ import pytest
 import stanli
 from scipy import signal
 
-from chalkfit.inference.mixing import is_enough, measure_mixing
+from chalkfit.inference.samplers.mixing import is_enough, measure_mixing
 
 
 def autoregressive(correlation, draws, seed=0):

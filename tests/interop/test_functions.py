@@ -5,7 +5,7 @@ import pytest
 from scipy import signal, stats
 
 import chalkfit
-from chalkfit.inference.ensemble import ensemble_mixing
+from chalkfit.inference.samplers.ensemble import ensemble_mixing
 from chalkfit.storage import fit_bytes, read_fit
 
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import integrate, optimize, stats
 
 import chalkfit
-from chalkfit.posterior.of_stan import StanPosterior
-from chalkfit.posterior.of_stan_data import from_values
-from chalkfit.posterior.of_stan_text import read_program
+from chalkfit.posterior.of_stan.data import from_values
+from chalkfit.posterior.of_stan.posterior import StanPosterior
+from chalkfit.posterior.of_stan.text import read_program
 from chalkfit.storage import fit_bytes, read_fit
 
 MEAN = """data {

@@ -10,7 +10,7 @@ from support import posterior_of
 
 import chalkfit
 from chalkfit.distributions import FAMILIES
-from chalkfit.inference.hierarchy import tune
+from chalkfit.inference.peaks.hierarchy import tune
 from chalkfit.posterior.stan.sampler import nuts_for
 
 RNG = np.random.default_rng(0)

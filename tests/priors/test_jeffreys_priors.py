@@ -5,7 +5,7 @@ from scipy import special
 import chalkfit
 from chalkfit.expressions import Program
 from chalkfit.posterior import bind
-from chalkfit.posterior.leaves import at_points
+from chalkfit.posterior.binding.leaves import at_points
 from chalkfit.tables import read_table
 
 X = np.array([0, 0.5, 1, 2, 4])

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import chalkfit
-from chalkfit.analysis.simulation import simulate_table
+from chalkfit.analysis.simulation.table import simulate_table
 from chalkfit.posterior import bind
 from chalkfit.tables import read_bytes, read_table
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import chalkfit
-from chalkfit.analysis.explorer import portray
+from chalkfit.analysis.family_curves import portray
 from chalkfit.distributions import FAMILIES
 
 PROPER = [family for family in FAMILIES.values() if family.is_proper]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import chalkfit
-from chalkfit.analysis.templates_catalogue import TEMPLATES
-from chalkfit.analysis.templates_ranges import number, unit_in
+from chalkfit.analysis.templates.catalogue import TEMPLATES
+from chalkfit.analysis.templates.ranges import number, unit_in
 
 # The x values, the curve, and each true value with the powers of the scales of x and y that it carries.
 CURVES = {

@@ -9,10 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chalkfit.analysis.calibration import FEWEST_SIMULATIONS, MOST_SIMULATIONS, CalibrationResult, summarise_trials
-from chalkfit.analysis.calibration_data import Simulator, prior_widths
-from chalkfit.analysis.prediction_values import At
-from chalkfit.analysis.simulation_design import Design, design_from_table, design_from_values
+from chalkfit.analysis.calibration.data import Simulator, prior_widths
+from chalkfit.analysis.calibration.verdict import (
+    FEWEST_SIMULATIONS,
+    MOST_SIMULATIONS,
+    CalibrationResult,
+    summarise_trials,
+)
+from chalkfit.analysis.prediction.values import At
+from chalkfit.analysis.simulation.design import Design, design_from_table, design_from_values
 from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, is_model_text, read_data, read_model
 from chalkfit.batch.resuming import Batch

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chalkfit.analysis.comparison import compare_fits
-from chalkfit.analysis.comparison_result import Comparison
-from chalkfit.analysis.comparison_rules import require_comparable
-from chalkfit.analysis.curves import sampled_model
+from chalkfit.analysis.comparison.ranking import compare_fits
+from chalkfit.analysis.comparison.result import Comparison
+from chalkfit.analysis.comparison.rules import require_comparable
+from chalkfit.analysis.prediction.curves import sampled_model
 from chalkfit.api.fitting import fit, require_place
 from chalkfit.api.inputs import DataLike, Markers, check_seed, is_model_text, read_data
 from chalkfit.api.predicting import FitLike, read_fit_or_model

@@ -8,10 +8,10 @@ from typing import Any
 
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, read_data, read_model
 from chalkfit.files import write_new_files
-from chalkfit.inference.hierarchy import tune
+from chalkfit.inference.peaks.hierarchy import tune
 from chalkfit.language import require_fittable
 from chalkfit.posterior import ModelPosterior, bind, select_rows
-from chalkfit.posterior.selection import unmatched_text
+from chalkfit.posterior.binding.selection import unmatched_text
 from chalkfit.posterior.stan.program import write_program
 
 

@@ -185,7 +185,7 @@ def _fit_model(
 ) -> Result:
     from chalkfit.inference.run import infer
     from chalkfit.posterior import ModelPosterior, bind, select_rows
-    from chalkfit.posterior.selection import unmatched_text
+    from chalkfit.posterior.binding.selection import unmatched_text
     from chalkfit.results import assemble
 
     table = read_data(data, selection.missing, selection.sheet)

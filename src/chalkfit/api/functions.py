@@ -19,8 +19,8 @@ from chalkfit.arrays import Floats
 from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.errors import OptionError, listing
 from chalkfit.inference.function_fit import infer_function
-from chalkfit.inference.optimising import check_optimizer
-from chalkfit.posterior.of_function_calls import LogPosterior
+from chalkfit.inference.peaks.optimising import check_optimizer
+from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.progress import Listener, listening
 from chalkfit.results import assemble
 

@@ -16,8 +16,8 @@ from chalkfit.batch.splitting import split
 from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.language import require_fittable
 from chalkfit.posterior import select_rows
-from chalkfit.posterior.columns import Columns
-from chalkfit.posterior.selection import unmatched_text
+from chalkfit.posterior.binding.columns import Columns
+from chalkfit.posterior.binding.selection import unmatched_text
 from chalkfit.report.folder import require_writable, write_results
 
 

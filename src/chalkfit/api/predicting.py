@@ -10,11 +10,11 @@ from typing import Any
 
 import chalkfit
 from chalkfit import progress
-from chalkfit.analysis.curves import observations_of, sampled_model
-from chalkfit.analysis.prediction import predict_response
-from chalkfit.analysis.prediction_design import Design, fitted_levels, with_nested
-from chalkfit.analysis.prediction_result import InversePrediction, Prediction, Unknown
-from chalkfit.analysis.prediction_values import At, Cell, Row, column_named, read_at, read_rows, require_few
+from chalkfit.analysis.prediction.bands import predict_response
+from chalkfit.analysis.prediction.curves import observations_of, sampled_model
+from chalkfit.analysis.prediction.design import Design, fitted_levels, with_nested
+from chalkfit.analysis.prediction.result import InversePrediction, Prediction, Unknown
+from chalkfit.analysis.prediction.values import At, Cell, Row, column_named, read_at, read_rows, require_few
 from chalkfit.api.inputs import (
     DataLike,
     Markers,
@@ -210,8 +210,8 @@ class _Question:
         return [row | dict(zip(names, cells, strict=True)) for cells in combinations for row in listed]
 
     def inverse(self, measured: Any, table: Table | None, sample: str | None) -> Unknowns:
-        from chalkfit.analysis.inverse import read_off
-        from chalkfit.analysis.inverse_samples import read_samples, typed_readings, unknown_column
+        from chalkfit.analysis.prediction.inverse import read_off
+        from chalkfit.analysis.prediction.samples import read_samples, typed_readings, unknown_column
 
         design, *others = self.designs
         if others:

@@ -6,8 +6,8 @@ import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from chalkfit.analysis.priors import examine_priors
-from chalkfit.analysis.priors_result import PriorsResult
+from chalkfit.analysis.priors.result import PriorsResult
+from chalkfit.analysis.priors.summary import examine_priors
 from chalkfit.api.fitting import Folder, require_place
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
 from chalkfit.defaults import LEVEL, SEED
@@ -17,7 +17,7 @@ from chalkfit.distributions.suggestions import Suggestion, suggest_priors
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.language import require_fittable
 from chalkfit.posterior import bind, select_rows
-from chalkfit.posterior.selection import unmatched_text
+from chalkfit.posterior.binding.selection import unmatched_text
 from chalkfit.results import strict
 
 

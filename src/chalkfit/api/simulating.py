@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chalkfit.analysis.prediction_values import At
-from chalkfit.analysis.simulation import simulate_cells
-from chalkfit.analysis.simulation_design import Design, design_from_table, design_from_values
-from chalkfit.analysis.simulation_values import Settings, draw_the_rest, outside_priors, read_settings
+from chalkfit.analysis.prediction.values import At
+from chalkfit.analysis.simulation.design import Design, design_from_table, design_from_values
+from chalkfit.analysis.simulation.table import simulate_cells
+from chalkfit.analysis.simulation.values import Settings, draw_the_rest, outside_priors, read_settings
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, read_data, read_model
 from chalkfit.defaults import SEED
 from chalkfit.errors import OptionError, listing

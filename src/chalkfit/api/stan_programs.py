@@ -13,9 +13,9 @@ from chalkfit.defaults import Method
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.inference.run import infer
 from chalkfit.posterior import select_rows
-from chalkfit.posterior.of_stan import StanPosterior
-from chalkfit.posterior.of_stan_data import StanData, from_table, from_values
-from chalkfit.posterior.of_stan_text import StanProgram, read_program
+from chalkfit.posterior.of_stan.data import StanData, from_table, from_values
+from chalkfit.posterior.of_stan.posterior import StanPosterior
+from chalkfit.posterior.of_stan.text import StanProgram, read_program
 from chalkfit.results import Result, RowCount, Selection, assemble
 from chalkfit.tables import decode_text, limits
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from chalkfit.analysis.templates import Draft, draft, find_template
+from chalkfit.analysis.templates.drafting import Draft, draft, find_template
 from chalkfit.api.inputs import DataLike, Markers, read_data
 from chalkfit.errors import OptionError
 from chalkfit.files import write_new_files

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from chalkfit.batch.fits import GroupFit, error_text
-from chalkfit.batch.parcels import ModelText, excerpt
+from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.running import Failure
 from chalkfit.batch.splitting import Split, group_name
 from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.errors import ChalkfitError, DataError
-from chalkfit.inference.auto_grid import require_few_parameters
+from chalkfit.inference.grids.automatic import require_few_parameters
 from chalkfit.inference.run import infer
 from chalkfit.language import Model
 from chalkfit.posterior import BoundModel, ModelPosterior, bind
 from chalkfit.results import assemble
 from chalkfit.tables import Table
+from chalkfit.tables.excerpts import excerpt
 
 Item = TypeVar("Item")
 

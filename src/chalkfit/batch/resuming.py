@@ -10,11 +10,11 @@ from pathlib import Path
 
 from chalkfit import progress
 from chalkfit.batch.journal import Journal, discard_journal
-from chalkfit.batch.parcels import fingerprint
 from chalkfit.batch.running import Failure, run_tasks
 from chalkfit.batch.workers import using
 from chalkfit.errors import OptionError
 from chalkfit.tables import Table
+from chalkfit.tables.excerpts import fingerprint
 from chalkfit.version import __version__
 
 # Called with a table, it returns a JSON object as one line of ASCII. Its repr holds all else that decides the outcome.

@@ -9,7 +9,7 @@ from chalkfit.arrays import Ints
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.expressions import leaves
 from chalkfit.language import Model
-from chalkfit.posterior.binding import meaning
+from chalkfit.posterior.binding.binder import meaning
 from chalkfit.tables import Column, Table
 
 MOST_GROUPS = 200_000

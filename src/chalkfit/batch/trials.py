@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from chalkfit.analysis.calibration import FEWEST_SIMULATIONS
-from chalkfit.analysis.calibration_data import Simulator
-from chalkfit.analysis.calibration_trial import Placing, Trial, run_trial
+from chalkfit.analysis.calibration.data import Simulator
+from chalkfit.analysis.calibration.trial import Placing, Trial, run_trial
+from chalkfit.analysis.calibration.verdict import FEWEST_SIMULATIONS
 from chalkfit.batch.groups import first_suitable
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch

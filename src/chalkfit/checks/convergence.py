@@ -4,9 +4,9 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
-from chalkfit.inference.mixing import EFFECTIVE_DRAWS, WORST_R_HAT, is_enough
-from chalkfit.inference.mode import NoMode
+from chalkfit.inference.peaks.mode import NoMode
 from chalkfit.inference.run import Inference
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, WORST_R_HAT, is_enough
 from chalkfit.inference.summaries import Computed
 
 # Even a few in ten thousand steps can mark the neck of a funnel that holds some percent of the posterior.

@@ -5,8 +5,8 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
+from chalkfit.inference.peaks.search import Peak, nearest_peak
 from chalkfit.inference.run import Inference
-from chalkfit.inference.search import Peak, nearest_peak
 
 _WORTH_MENTION = 0.005
 # Less mass than this, missed, leaves a 95% interval about where it is.

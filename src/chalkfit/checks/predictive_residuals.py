@@ -14,8 +14,8 @@ from chalkfit.distributions.distribution import Distribution, Member, expression
 from chalkfit.expressions import Expr, Program, leaves, symbol
 from chalkfit.inference.run import Inference
 from chalkfit.posterior import BoundModel
-from chalkfit.posterior.leaves import take
-from chalkfit.posterior.observations import Observations
+from chalkfit.posterior.binding.leaves import take
+from chalkfit.posterior.binding.observations import Observations
 
 MOST_ROWS = 5_000
 _MOST_PREDICTORS = 8

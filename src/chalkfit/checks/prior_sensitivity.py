@@ -17,10 +17,11 @@ from chalkfit.distributions.distribution import untruncated
 from chalkfit.errors import listing
 from chalkfit.expressions import ZERO, Program
 from chalkfit.inference.run import Inference
+from chalkfit.language import Parameter
 from chalkfit.posterior import BoundModel
-from chalkfit.posterior.bound import BoundParameter
-from chalkfit.posterior.density import Density
-from chalkfit.posterior.leaves import at_points
+from chalkfit.posterior.binding.bound import BoundParameter
+from chalkfit.posterior.binding.leaves import at_points
+from chalkfit.posterior.of_model.density import Density
 
 _MOST_NUMBERS = 2_000_000
 _DECIDING_SHARE = 0.5
@@ -149,7 +150,7 @@ def _overruled(bound: BoundModel, draws: Floats, positions: list[int]) -> dict[i
     """
     if not positions:
         return {}
-    lower_priors = [term for term in bound.priors if bound.model.parameters[term.name].parents]
+    lower_priors = [term for term in bound.priors if _is_lower(bound.model.parameters[term.name])]
     step = math.ceil(sum(map(len, bound.likelihoods)) / MOST_ROWS)
     density = Density([*(term.on_rows(slice(0, None, step)) for term in bound.likelihoods), *lower_priors], ZERO)
     starts, ladder = draws[[0, len(draws) // 2, -1], : bound.layout.dimension], 3.0 ** np.arange(20)
@@ -167,8 +168,12 @@ def _overruled(bound: BoundModel, draws: Floats, positions: list[int]) -> dict[i
 
 
 def _is_scaled(parameter: BoundParameter) -> bool:
+    return parameter.prior.is_proper and not _is_lower(parameter.declared)
+
+
+def _is_lower(parameter: Parameter) -> bool:
     """In a hierarchy, the priors below the top are part of the model of the data."""
-    return parameter.prior.is_proper and not parameter.declared.parents
+    return bool(parameter.parents) or parameter.is_standardised
 
 
 def _informative_part(parameter: BoundParameter, log_prior: Floats, values: Floats) -> Floats:

@@ -37,7 +37,8 @@ for command in (
     export.export,
     serve.serve,
 ):
-    app.command()(reporting(command))
+    # The ends of a range may be negative, and must not be taken for options.
+    app.command(context_settings={"ignore_unknown_options": command is suggest.suggest})(reporting(command))
 
 
 def _show_version(wanted: bool) -> None:

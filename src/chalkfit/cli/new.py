@@ -39,7 +39,7 @@ def new(
 
 
 def _list_templates(json: bool) -> None:
-    from chalkfit.analysis.templates_catalogue import TEMPLATES
+    from chalkfit.analysis.templates.catalogue import TEMPLATES
 
     if json:
         print_json({"templates": {name: {"title": t.title, "formula": t.formula} for name, t in TEMPLATES.items()}})

@@ -2,7 +2,7 @@
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.comparison_result import Comparison, Score
+from chalkfit.analysis.comparison.result import Comparison, Score
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.rounding import with_error
 

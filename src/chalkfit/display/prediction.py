@@ -4,7 +4,7 @@ import math
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.prediction_result import Band, InversePrediction, Predicted, Prediction, Unknown
+from chalkfit.analysis.prediction.result import Band, InversePrediction, Predicted, Prediction, Unknown
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.rounding import rounded, span, three_digits
 

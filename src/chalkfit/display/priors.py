@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.priors_predictive import median_text, range_text, share_text
-from chalkfit.analysis.priors_result import Prior, PriorsResult, Range
+from chalkfit.analysis.priors.predictive import median_text, range_text, share_text
+from chalkfit.analysis.priors.result import Prior, PriorsResult, Range
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.suggestions import Suggestion

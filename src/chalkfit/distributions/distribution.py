@@ -224,10 +224,17 @@ class Truncated:
         mass = value(exp(self.log_mass()))
         if not self.base.is_proper:
             return lower + p * mass
-        if np.any(mass < 1e-6):  # The base's quantile function has too few digits this far out.
-            return _invert_cdf(self, p, lower, upper, value)
         left_out = value(exp(self.base.log_cdf(self.below)))
-        return np.clip(self.base.quantile(left_out + p * mass, value), lower, upper)
+        found = np.array(np.clip(self.base.quantile(left_out + p * mass, value), lower, upper))
+        # Far out in the upper tail, left_out + p * mass has lost its digits; far in the lower it may underflow.
+        is_far = np.broadcast_to(mass < 1e-9 * left_out + 1e-290, found.shape)
+        if is_far.any():
+
+            def far(array: Floats) -> Floats:
+                return np.broadcast_to(array, found.shape)[is_far]
+
+            found[is_far] = _invert_cdf(self, far(p), far(lower), far(upper), lambda expr: far(value(expr)))
+        return found
 
     def draw(self, rng: np.random.Generator, shape: Shape, value: Valuation) -> Floats:
         return self.quantile(rng.random(shape), value)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from chalkfit.analysis.curves import Curve, curve_on, level_columns, observations_of, predictors
+from chalkfit.analysis.prediction.curves import Curve, curve_on, level_columns, observations_of, predictors
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Member, expressions_in, untruncated
 from chalkfit.errors import OptionError, did_you_mean, listing
@@ -15,8 +15,8 @@ from chalkfit.expressions import leaves
 from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import Scale, suits_log
 from chalkfit.posterior import BoundModel
-from chalkfit.posterior.leaves import known_values, uncertain
-from chalkfit.posterior.observations import Observations
+from chalkfit.posterior.binding.leaves import known_values, uncertain
+from chalkfit.posterior.binding.observations import Observations
 
 MOST_COLOURS = 4
 _MOST_SETTINGS = 8  # values of a second predictor that still count as groups

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.analysis.curves import Curve
+from chalkfit.analysis.prediction.curves import Curve
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Member
 from chalkfit.figures.arrangement import Arrangement

@@ -9,7 +9,7 @@ from chalkfit.arrays import Floats
 from chalkfit.figures.scales import Scale
 
 if TYPE_CHECKING:
-    from chalkfit.inference.grid import Grid
+    from chalkfit.inference.grids.grid import Grid
 
 Range = tuple[float, float]
 _CELLS = 64
@@ -72,7 +72,7 @@ def surface(
 
 
 def surface_on_grid(grid: "Grid", names: Sequence[str], scales: Sequence[Scale], masses: Sequence[float]) -> Surface:
-    from chalkfit.inference.grid import cell_volumes
+    from chalkfit.inference.grids.grid import cell_volumes
 
     pair = grid.marginal(*names)
     x, y = np.meshgrid(*pair.axes.values(), indexing="ij")

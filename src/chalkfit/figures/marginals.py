@@ -13,7 +13,7 @@ from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.results import Result
 
 if TYPE_CHECKING:
-    from chalkfit.inference.grid import Grid
+    from chalkfit.inference.grids.grid import Grid
 
 GAUSSIAN: dict[str, Any] = {"color": ORANGE, "linestyle": (0, (3, 1.5)), "linewidth": 1.3}
 

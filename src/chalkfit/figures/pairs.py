@@ -32,7 +32,7 @@ from chalkfit.figures.scales import Scale
 from chalkfit.results import Result
 
 if TYPE_CHECKING:
-    from chalkfit.inference.grid import Grid
+    from chalkfit.inference.grids.grid import Grid
 
 MASSES = (0.68, 0.95)
 DIVERGENCE: dict[str, Any] = {"color": INK, "marker": "x", "markersize": 3.5, "markeredgewidth": 0.8, "linestyle": ""}

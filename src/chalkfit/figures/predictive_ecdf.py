@@ -14,7 +14,7 @@ from chalkfit.figures.ecdfs import ecdf_at, kaplan_meier, steps_of
 from chalkfit.figures.points import limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import Painted, Scene, label_axes, style_of
-from chalkfit.posterior.leaves import data
+from chalkfit.posterior.binding.leaves import data
 
 _BAND_ALPHA = 0.25
 _PLACES = 150

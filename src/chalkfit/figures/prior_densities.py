@@ -18,11 +18,11 @@ from chalkfit.figures.sample import Names, base_of, choose, expand, foremost, la
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.language import Model
 from chalkfit.language.restrictions import parameter_ranges
-from chalkfit.posterior.prior import draw_prior
+from chalkfit.posterior.binding.prior import draw_prior
 from chalkfit.results import Result
 
 if TYPE_CHECKING:
-    from chalkfit.analysis.priors_result import PriorsResult
+    from chalkfit.analysis.priors.result import PriorsResult
 
 _MOST_BY_DEFAULT, _MOST = 12, 36
 _LOG_AXES = " On a log axis the density is per unit of that axis, so that areas are probabilities."

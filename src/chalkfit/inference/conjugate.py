@@ -11,12 +11,12 @@ from chalkfit.arrays import Floats
 from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.distribution import Member
 from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, substitute
-from chalkfit.inference.importance import Evidence
+from chalkfit.inference.peaks.importance import Evidence
 from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed, summarise_draws
 from chalkfit.posterior import ModelPosterior, Posterior
-from chalkfit.posterior.bound import BoundParameter
-from chalkfit.posterior.leaves import known_values, uncertain
-from chalkfit.posterior.terms import Term
+from chalkfit.posterior.binding.bound import BoundParameter
+from chalkfit.posterior.binding.leaves import known_values, uncertain
+from chalkfit.posterior.binding.terms import Term
 
 # A family, and two numbers to which each row adds: Beta's a and b, Gamma's shape and rate, or a Normal's
 # precision times its mean, and its precision.

@@ -6,16 +6,16 @@ import numpy as np
 
 from chalkfit import limits, progress
 from chalkfit.errors import ModelError
-from chalkfit.inference.climbing import climb
-from chalkfit.inference.gaussian import Gaussian
-from chalkfit.inference.importance import fit_gaussian
-from chalkfit.inference.mixing import measure_mixing
-from chalkfit.inference.mode import Mode, NoMode, UnknownMode, find_mode, mode_near
-from chalkfit.inference.search import Peak, Search, find_peaks
+from chalkfit.inference.peaks.climbing import climb
+from chalkfit.inference.peaks.gaussian import Gaussian
+from chalkfit.inference.peaks.importance import fit_gaussian
+from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode, find_mode, mode_near
+from chalkfit.inference.peaks.search import Peak, Search, find_peaks
+from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.inference.summaries import CHAINS
 from chalkfit.posterior import Posterior
-from chalkfit.posterior.of_function import FunctionPosterior
-from chalkfit.posterior.of_stan import MOST_FOR_A_SEARCH, StanPosterior
+from chalkfit.posterior.of_function.posterior import FunctionPosterior
+from chalkfit.posterior.of_stan.posterior import MOST_FOR_A_SEARCH, StanPosterior
 
 _MOST_FOR_A_MODE = 300
 _MOST_PROFILED = 3

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 
 from chalkfit.arrays import Floats
 from chalkfit.defaults import Method
-from chalkfit.inference.auto_grid import require_few_parameters
-from chalkfit.inference.optimising import optimise
+from chalkfit.inference.grids.automatic import require_few_parameters
+from chalkfit.inference.peaks.optimising import optimise
 from chalkfit.inference.run import Inference, infer
 from chalkfit.posterior.box import Box
-from chalkfit.posterior.of_function import FunctionPosterior
-from chalkfit.posterior.of_function_calls import LogPosterior
-from chalkfit.posterior.of_function_support import confirmed, find_bounds
+from chalkfit.posterior.of_function.calls import LogPosterior
+from chalkfit.posterior.of_function.posterior import FunctionPosterior
+from chalkfit.posterior.of_function.support import confirmed, find_bounds
 
 _WITNESSES = 60
 _FAILURES_TRACED = 5

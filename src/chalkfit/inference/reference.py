@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from chalkfit.inference.auto_grid import settle_grid
-from chalkfit.inference.importance import importance_sample
-from chalkfit.inference.mode import Mode
-from chalkfit.inference.search import Search
+from chalkfit.inference.grids.automatic import settle_grid
+from chalkfit.inference.peaks.importance import importance_sample
+from chalkfit.inference.peaks.mode import Mode
+from chalkfit.inference.peaks.search import Search
 from chalkfit.inference.summaries import Summaries, probabilities
 from chalkfit.posterior import Posterior
 

@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 
 from chalkfit.defaults import Method
 from chalkfit.errors import FitError, OptionError
-from chalkfit.inference.auto_grid import on_grid, require_few_parameters
 from chalkfit.inference.conjugate import closed_form
-from chalkfit.inference.drawing import draw
-from chalkfit.inference.given_grid import on_given_axes
-from chalkfit.inference.hierarchy import hierarchy_mode, tune
-from chalkfit.inference.mode import Mode, NoMode, UnknownMode, find_mode
-from chalkfit.inference.propriety import endless_direction
+from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
+from chalkfit.inference.grids.given import on_given_axes
+from chalkfit.inference.peaks.hierarchy import hierarchy_mode, tune
+from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode, find_mode
+from chalkfit.inference.peaks.propriety import endless_direction
+from chalkfit.inference.peaks.search import Search, find_peaks
 from chalkfit.inference.reference import reference_summaries
-from chalkfit.inference.search import Search, find_peaks
+from chalkfit.inference.samplers.choice import draw
 from chalkfit.inference.summaries import Computed, Summaries
 from chalkfit.posterior import BoundModel, ModelPosterior, Posterior
 
@@ -61,16 +61,7 @@ def infer(
     if method == "grid":
         require_few_parameters(posterior)
 
-    if not isinstance(posterior, ModelPosterior):
-        from chalkfit.inference.foreign import explore
-
-        search, mode = explore(posterior)
-    elif posterior.is_hierarchical:
-        posterior, search = tune(posterior)
-        mode = hierarchy_mode(posterior, search)
-    else:
-        search = find_peaks(posterior)
-        mode = find_mode(posterior, search)
+    posterior, search, mode = _locate(posterior)
     if method == "map" and isinstance(mode, UnknownMode):
         raise FitError(f"No mode can be given: {mode.reason}. Leave out --method map, to sample the posterior.")
     if method == "map" or computed:
@@ -85,3 +76,17 @@ def infer(
     else:
         computed = draw(posterior, search, level, rng)
     return Inference(posterior, level, search, mode, computed)
+
+
+def _locate(posterior: Posterior) -> tuple[Posterior, Search, Mode | NoMode]:
+    """The posterior may come back in other coordinates."""
+    if not isinstance(posterior, ModelPosterior):
+        from chalkfit.inference.foreign import explore
+
+        return posterior, *explore(posterior)
+    posterior.require_information()
+    if posterior.is_hierarchical:
+        posterior, search = tune(posterior)
+        return posterior, search, hierarchy_mode(posterior, search)
+    search = find_peaks(posterior)
+    return posterior, search, find_mode(posterior, search)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.inference.importance import Evidence
-from chalkfit.inference.mixing import Mixing
+from chalkfit.inference.peaks.importance import Evidence
+from chalkfit.inference.samplers.mixing import Mixing
 from chalkfit.posterior import Quantity
 
 if TYPE_CHECKING:
-    from chalkfit.inference.grid import Grid
+    from chalkfit.inference.grids.grid import Grid
 
 CHAINS = 4
 # From a grid or a closed form, where draws are independent.

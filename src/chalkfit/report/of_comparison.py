@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.analysis.comparison_result import Comparison, Score
+from chalkfit.analysis.comparison.result import Comparison, Score
 from chalkfit.errors import listing
 from chalkfit.report.document import Album, Document, Notice, Part, Quotation, Rows
 from chalkfit.report.folder import Folder, write_results

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.analysis.priors_result import PriorsResult, Range
+from chalkfit.analysis.priors.result import PriorsResult, Range
 from chalkfit.figures.arrangement import arrange
 from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Notice, Part, Rows
 from chalkfit.report.folder import Folder, write_results

@@ -9,10 +9,10 @@ import numpy as np
 
 from chalkfit.checks import Check, run_checks
 from chalkfit.errors import listing
-from chalkfit.inference.mode import Mode, NoMode, UnknownMode
+from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode
 from chalkfit.inference.run import Inference
 from chalkfit.posterior import BoundModel, ModelPosterior
-from chalkfit.posterior.binding import meaning
+from chalkfit.posterior.binding.binder import meaning
 from chalkfit.results.result import Estimate, Result, RowCount, Selection
 
 _MOST_FOR_A_COVARIANCE = 300

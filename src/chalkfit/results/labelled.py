@@ -12,7 +12,7 @@ from chalkfit.errors import OptionError
 from chalkfit.expressions import Program
 from chalkfit.language import Definition, Parameter
 from chalkfit.posterior import BoundModel
-from chalkfit.posterior.leaves import at_points
+from chalkfit.posterior.binding.leaves import at_points
 from chalkfit.results.frames import require_draws
 from chalkfit.results.result import Result
 
@@ -113,9 +113,9 @@ def _add_rows(found: Labelled, result: Result, bound: BoundModel, pointwise: boo
 
 def _add_program(found: Labelled, result: Result, pointwise: bool) -> None:
     """Runs the program on the draws again, for the long and the random quantities that a fit does not keep."""
-    from chalkfit.posterior.of_stan import StanPosterior
-    from chalkfit.posterior.of_stan_data import StanData
-    from chalkfit.posterior.of_stan_text import read_program
+    from chalkfit.posterior.of_stan.data import StanData
+    from chalkfit.posterior.of_stan.posterior import StanPosterior
+    from chalkfit.posterior.of_stan.text import read_program
 
     program = read_program(result.source_text)
     posterior = StanPosterior(program, StanData("the saved data", dict(result.stan_data)))

@@ -14,7 +14,7 @@ from chalkfit.checks import Check, Status
 from chalkfit.version import __version__
 
 if TYPE_CHECKING:
-    from chalkfit.inference.grid import Grid
+    from chalkfit.inference.grids.grid import Grid
     from chalkfit.posterior import BoundModel
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from chalkfit.arrays import Floats
 from chalkfit.checks import Check
 from chalkfit.errors import ChalkfitError, DataError
-from chalkfit.inference.grid import Grid
+from chalkfit.inference.grids.grid import Grid
 from chalkfit.language import parse_model
 from chalkfit.posterior import BoundModel, bind
 from chalkfit.results import Estimate, Result, RowCount, Selection

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from chalkfit.analysis.exploration import Exploration
-from chalkfit.analysis.priors_predictive import median_text, range_text
-from chalkfit.analysis.priors_result import PriorsResult, Range
+from chalkfit.analysis.priors.predictive import median_text, range_text
+from chalkfit.analysis.priors.result import PriorsResult, Range
 from chalkfit.defaults import LEVEL
 from chalkfit.display import exploration, wording
 from chalkfit.display.priors import prior_text

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from chalkfit import figures
 from chalkfit.analysis.exploration import Exploration
-from chalkfit.analysis.priors_result import PriorsResult
+from chalkfit.analysis.priors.result import PriorsResult
 from chalkfit.figures.arrangement import arrange
 from chalkfit.figures.sample import base_of, is_drawable
 from chalkfit.results import Result

@@ -17,7 +17,7 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.types import Receive, Scope, Send
 
-from chalkfit.analysis.explorer import portray
+from chalkfit.analysis.family_curves import portray
 from chalkfit.defaults import Method
 from chalkfit.distributions import find_family
 from chalkfit.errors import ChalkfitError, ModelError, OptionError

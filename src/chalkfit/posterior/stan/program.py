@@ -22,13 +22,13 @@ from chalkfit.expressions import (
     walk,
 )
 from chalkfit.expressions.intervals import settle_tests
-from chalkfit.posterior.coordinates import Coordinates, Transform
-from chalkfit.posterior.leaves import data, fold, known_values, per_row, slot, uncertain
+from chalkfit.posterior.binding.leaves import data, fold, known_values, per_row, slot, uncertain
+from chalkfit.posterior.binding.sums import total
+from chalkfit.posterior.binding.terms import Term
+from chalkfit.posterior.of_model.coordinates import Coordinates, Transform
 from chalkfit.posterior.stan.names import Names, comment
 from chalkfit.posterior.stan.tails import TAIL_FUNCTIONS
 from chalkfit.posterior.stan.writer import Writer, number
-from chalkfit.posterior.sums import total
-from chalkfit.posterior.terms import Term
 
 _LARGEST_INTEGER = 2**31 - 1
 

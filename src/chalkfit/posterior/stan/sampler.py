@@ -3,7 +3,7 @@
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.posterior.coordinates import Coordinates
+from chalkfit.posterior.of_model.coordinates import Coordinates
 from chalkfit.posterior.stan.program import write_program
 from chalkfit.posterior.stan.runtime import Nuts, compile_program
 

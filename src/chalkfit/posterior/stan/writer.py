@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from chalkfit.errors import ModelError
 from chalkfit.expressions import Expr, walk
 from chalkfit.expressions.functions import TESTS
-from chalkfit.posterior.density import widest
-from chalkfit.posterior.leaves import per_row
+from chalkfit.posterior.binding.leaves import per_row
+from chalkfit.posterior.of_model.density import widest
 from chalkfit.posterior.stan.tails import TAIL_FUNCTIONS
 
 # How tightly code binds: a part that binds less than its place demands gets brackets.

@@ -1,0 +1,164 @@
+"""Simulation-based calibration of chalkfit itself, on one model of each kind, with controls that must fail.
+
+    python benchmarks/calibration.py [--simulations 200] [--seed 1] [NAME ...]
+
+Prints a Markdown table. The exit status is 1 if a model is miscalibrated or a control is not.
+"""
+
+import argparse
+import sys
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import chalkfit
+
+
+@dataclass(frozen=True)
+class Case:
+    model: str
+    design: dict
+    options: dict = field(default_factory=dict)
+    is_control: bool = False
+
+
+def groups(count, size):
+    return {"g": np.repeat([f"g{n}" for n in range(count)], size)}
+
+
+CURVE = """
+data x, y
+Vmax ~ LogNormal(50 to 400)
+Km ~ LogNormal(0.02 to 0.5)
+sigma ~ LogNormal(3 to 20)
+efficiency = Vmax / Km
+y ~ Normal(Vmax * x / (Km + x), sigma)
+"""
+COUNTS = """
+data x, y
+a ~ Normal(2, 0.7)
+b ~ Normal(0, 0.5)
+phi ~ LogNormal(1 to 20)
+y ~ NegBinomial(exp(a + b * x), phi)
+"""
+BINOMIAL = """
+data n, y
+p ~ Beta(2, 5)
+odds = p / (1 - p)
+y ~ Binomial(n, p)
+"""
+WAITING = """
+data y
+shape ~ LogNormal(0.7 to 6)
+rate ~ LogNormal(0.1 to 10)
+mean = shape / rate
+y ~ Gamma(shape, rate)
+"""
+HILL = """
+data x, y
+bottom ~ Normal(0, 10)
+top ~ Normal(100, 20)
+ec50 ~ LogNormal(0.05 to 20)
+n ~ LogNormal(0.5 to 3)
+sigma ~ LogNormal(2 to 12)
+y ~ Normal(bottom + (top - bottom) / (1 + (ec50 / x)^n), sigma)
+"""
+CENSORED = """
+data y
+mu ~ Normal(0, 0.7)
+sigma ~ LogNormal(0.4 to 1.5)
+y ~ LogNormal(mu, sigma) censored left if y <= 0.6 censored right if y >= 4
+"""
+TRUNCATED = """
+data y
+mu ~ Normal(1, 1)
+sigma ~ LogNormal(0.5 to 2)
+y ~ Normal(mu, sigma) where y > 0.5
+"""
+MIXTURE = """
+data y
+w ~ Beta(4, 4)
+low ~ Normal(-1.5, 1.5)
+high ~ Normal(1.5, 1.5)
+ordered low < high
+sigma ~ LogNormal(0.4 to 1.2)
+y ~ Mixture(w, Normal(low, sigma), Normal(high, sigma))
+"""
+HIERARCHY = """
+data g, y
+mu ~ Normal(0, 5)
+tau ~ HalfNormal(2)
+sigma ~ LogNormal(NOISE)
+m[g] ~ Normal(mu, tau)
+y ~ Normal(m[g], sigma)
+"""
+LOGISTIC = """
+data x, y
+a ~ Normal(0, 1)
+b ~ Normal(0, 1)
+y ~ Bernoulli(inv_logit(a + b * x))
+"""
+CONCENTRATIONS = {"x": np.repeat([0.02, 0.06, 0.11, 0.22, 0.56, 1.1], 2)}
+
+CASES = {
+    "nonlinear curve": Case(CURVE, CONCENTRATIONS),
+    "counts": Case(COUNTS, {"x": np.linspace(-1.5, 1.5, 30)}),
+    "closed form": Case(BINOMIAL, {"n": np.full(4, 10)}),
+    "grid": Case(WAITING, {"y": np.ones(15)}, {"method": "grid"}),
+    "Hill with zero doses": Case(HILL, {"x": np.repeat([0, *np.geomspace(0.01, 100, 7)], 3)}),
+    "censoring": Case(CENSORED, {"y": np.ones(30)}),
+    "truncation": Case(TRUNCATED, {"y": np.ones(30)}),
+    "ordered mixture": Case(MIXTURE, {"y": np.ones(60)}),
+    "hierarchy, weak data": Case(HIERARCHY.replace("NOISE", "3 to 8"), groups(8, 2)),
+    "hierarchy, strong data": Case(HIERARCHY.replace("NOISE", "0.1 to 0.5"), groups(8, 15)),
+    "2,500 rows": Case(LOGISTIC, {"x": np.linspace(-2, 2, 2500)}),
+    "control: Poisson for overdispersed counts": Case(
+        COUNTS.replace("phi ~ LogNormal(1 to 20)", "").replace("NegBinomial", "Poisson").replace(", phi", ""),
+        {"x": np.linspace(-1.5, 1.5, 30)},
+        {"simulate_from": COUNTS},
+        is_control=True,
+    ),
+    "control: the mode's error bars on 12 rows": Case(CURVE, CONCENTRATIONS, {"method": "map"}, is_control=True),
+}
+
+
+def spread(values):
+    low, high = (f"{100 * end(values):.0f}" for end in (min, max))
+    return f"{low}%" if low == high else f"{low}–{high}%"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="part of the name of each case to run")
+    parser.add_argument("--simulations", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    print("| Model | Fitted by | Failed | In 50% | In 95% | Least p | Ranks | Seconds |\n" + "|---" * 8 + "|")
+    surprises = 0
+    for name, case in CASES.items():
+        if options.names and not any(part in name for part in options.names):
+            continue
+        began = time.perf_counter()
+        found = chalkfit.calibrate(
+            case.model, case.design, simulations=options.simulations, seed=options.seed, **case.options
+        )
+        scores = [score for score in found.quantities.values() if score.coverage_50 is not None]
+        p, is_wrong = min(score.p_value for score in found.quantities.values()), found.checks["ranks"].status == "fail"
+        surprises += is_wrong != case.is_control
+        cells = [
+            name,
+            ", ".join(f"{engine} ({n})" if len(found.engines) > 1 else engine for engine, n in found.engines.items()),
+            str(len(found.failures)),
+            spread([score.coverage_50 for score in scores]),
+            spread([score.coverage_95 for score in scores]),
+            "< 0.001" if p < 0.001 else f"{p:.2g}",
+            "**not uniform**" if is_wrong else "uniform",
+            f"{time.perf_counter() - began:.0f}",
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
+    sys.exit(surprises > 0)
+
+
+if __name__ == "__main__":
+    main()

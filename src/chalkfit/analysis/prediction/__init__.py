@@ -1,0 +1,1 @@
+"""The curve and new measurements on new rows, and unknowns read off a curve."""

@@ -1,0 +1,1 @@
+"""What the priors say, before any fit."""

@@ -1,0 +1,1 @@
+"""Data that a model could have given."""

@@ -1,0 +1,1 @@
+"""Model text to start from."""

@@ -1,0 +1,1 @@
+"""Where the posterior lies: its peaks, its mode, and the Gaussians at them."""

@@ -1,0 +1,119 @@
+"""Stan's NUTS: started at the peak, preconditioned by its Gaussian, and run until the draws are enough."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chalkfit import limits, progress
+from chalkfit.arrays import Floats
+from chalkfit.inference.peaks.gaussian import Gaussian
+from chalkfit.inference.peaks.importance import fit_gaussian
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
+from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
+from chalkfit.posterior import Posterior
+from chalkfit.posterior.stan.runtime import Chains, Nuts
+
+_FIRST_DRAWS = 500
+_MOST_FOR_A_DENSE_METRIC = 150
+
+
+@dataclass(frozen=True)
+class _Care:
+    acceptance: float
+    warmup: int  # under 150, so that Stan keeps our metric: its own estimate assumes parameters of order 1
+    depth: int
+
+
+_ATTEMPTS = (_Care(0.8, 60, 8), _Care(0.92, 140, 10), _Care(0.99, 140, 10), _Care(0.999, 140, 11))
+
+
+def sample_with_nuts(
+    posterior: Posterior, nuts: Nuts, shape: Gaussian, level: float, rng: np.random.Generator
+) -> Computed:
+    """Each attempt that goes badly hands its covariance to a more careful one."""
+    starts = _starts(posterior, shape, rng)
+    # Gradients after which sampling stops trying. They are counted, not timed, so that results repeat.
+    work, most_work = 0.0, 1e6 + 1e9 / (posterior.cost + 300)
+
+    def run(care: _Care, draws: int, step_size: float | None) -> Chains:
+        nonlocal work
+        is_dense = 1 < posterior.dimension <= _MOST_FOR_A_DENSE_METRIC
+        chains = nuts.run(
+            starts,
+            _positive_definite(shape) if is_dense else shape.sd**2,
+            seed=int(rng.integers(2**31)),
+            warmup=0 if step_size else care.warmup,
+            draws=draws,
+            step_size=step_size or 0.5,
+            acceptance=care.acceptance,
+            depth=care.depth,
+        )
+        work += chains.statistics["n_steps"].sum()
+        capped = (chains.statistics["tree_depth"] >= care.depth).astype(float)
+        return replace(chains, statistics={**chains.statistics, "reached_max_treedepth": capped})
+
+    for care in _ATTEMPTS:
+        progress.report("Sampling" if care is _ATTEMPTS[0] else "Sampling again, with more care")
+        chains = run(care, _FIRST_DRAWS, None)
+        values, mixing = _assess(posterior, chains)
+        can_retry = care is not _ATTEMPTS[-1] and work < most_work / 3
+        while not (can_retry and _is_troubled(chains, mixing)) and not is_enough(mixing) and work < most_work:
+            count, least = chains.points.shape[1], np.nanmin(mixing.effective, initial=EFFECTIVE_DRAWS)
+            room = min(limits.DRAWS, 40_000_000 // len(posterior.quantities)) // CHAINS - count
+            if room <= 0 or (count > 4 * _FIRST_DRAWS and least * limits.DRAWS / CHAINS / count < EFFECTIVE_DRAWS / 4):
+                break
+            progress.report("Sampling", min(least / EFFECTIVE_DRAWS, 0.99))
+            room = min(room, max(100, int(count * (most_work - work) / chains.statistics["n_steps"].sum())))
+            more = min(room, int(count * np.clip(1.2 * EFFECTIVE_DRAWS / least - 1, 0.4, 3)))
+            starts = chains.points[:, -1]
+            chains = _joined(chains, run(care, more, float(np.median(chains.statistics["step_size"][:, -1]))))
+            values, mixing = _assess(posterior, chains)
+        if not can_retry or (is_enough(mixing) and not _is_troubled(chains, mixing)):
+            break
+        flat, starts = chains.points.reshape(-1, posterior.dimension), chains.points[:, -1]
+        shape = fit_gaussian(shape, flat, count=max(np.nanmedian([*mixing.bulk[: posterior.dimension], 100]), 100))
+
+    description = f"{CHAINS} chains of {values.shape[1]:,} NUTS draws"
+    summaries = summarise_draws(values, posterior.quantities, level)
+    return Computed("mcmc", description, summaries, chains.points, values, mixing=mixing, statistics=chains.statistics)
+
+
+def _is_troubled(chains: Chains, mixing: Mixing) -> bool:
+    statistics = chains.statistics
+    is_slow = not np.nanmin(mixing.effective, initial=np.inf) > 0.06 * statistics["lp"].size
+    return bool(statistics["diverging"].any() or statistics["reached_max_treedepth"].mean() > 0.05 or is_slow)
+
+
+def _assess(posterior: Posterior, chains: Chains) -> tuple[Floats, Mixing]:
+    values = posterior.values(chains.points.reshape(-1, posterior.dimension)).reshape(*chains.points.shape[:2], -1)
+    return values, measure_mixing(values)
+
+
+def _joined(first: Chains, second: Chains) -> Chains:
+    statistics = {name: np.hstack([values, second.statistics[name]]) for name, values in first.statistics.items()}
+    return Chains(np.hstack([first.points, second.points]), statistics)
+
+
+def _starts(posterior: Posterior, shape: Gaussian, rng: np.random.Generator) -> Floats:
+    """Draws from the Gaussian, each pulled in until the density there is about what the Gaussian expects."""
+    offsets = rng.standard_normal((CHAINS, posterior.dimension)) @ shape.root.T
+    for _ in range(30):
+        is_low = posterior.log_density(shape.centre + offsets) < shape.value - posterior.dimension - 5
+        if not is_low.any():
+            break
+        offsets[is_low] /= 2
+    return shape.centre + offsets
+
+
+def _positive_definite(shape: Gaussian) -> Floats:
+    covariance = shape.covariance
+    return (covariance + covariance.T) / 2 + np.diag(4e-16 * math.sqrt(len(covariance)) * shape.sd**2)
+
+
+def agrees_with_stan(posterior: Posterior, nuts: Nuts, shape: Gaussian) -> bool:
+    """Two separate evaluations of the density exist, so a fault in either need never become a wrong result."""
+    points = _starts(posterior, shape, np.random.default_rng(0))
+    theirs, gradients = map(np.array, zip(*map(nuts.log_density_and_gradient, points), strict=True))
+    ours = posterior.log_density(points)
+    return bool(np.ptp(ours - theirs) < 1e-2 + 1e-9 * np.abs(ours).max() and np.isfinite(gradients).all())

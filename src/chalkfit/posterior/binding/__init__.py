@@ -1,0 +1,1 @@
+"""A model joined to its data: levels, rows, and the terms of its log density."""

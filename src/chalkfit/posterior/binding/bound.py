@@ -1,0 +1,178 @@
+"""A model joined to its data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
+from chalkfit.expressions import Expr, Program, walk
+from chalkfit.expressions.intervals import Interval, interval
+from chalkfit.language import Model, Parameter, parameters_in
+from chalkfit.language.restrictions import parameter_ranges
+from chalkfit.posterior.base import Quantity
+from chalkfit.posterior.binding.binder import Binder
+from chalkfit.posterior.binding.columns import Columns
+from chalkfit.posterior.binding.jeffreys import jeffreys_log_density
+from chalkfit.posterior.binding.layout import Layout, lay_out
+from chalkfit.posterior.binding.leaves import at_points, slot
+from chalkfit.posterior.binding.observations import Observations, observe, usable_rows
+from chalkfit.posterior.binding.support import within_data
+from chalkfit.posterior.binding.terms import Term, likelihood_terms, make_term
+from chalkfit.posterior.binding.zeros import split_at_limits
+from chalkfit.tables import Table
+
+
+@dataclass(frozen=True)
+class BoundParameter:
+    """Its expressions have one row for each of its levels."""
+
+    declared: Parameter
+    positions: Ints
+    prior: Distribution
+    # Where the posterior lies: within the prior, the order, and any end of a support that it stands for.
+    lower: Expr
+    upper: Expr
+
+    @property
+    def name(self) -> str:
+        return self.declared.name
+
+    @property
+    def slot(self) -> Expr:
+        return slot(self.name, self.positions)
+
+
+@dataclass(frozen=True)
+class BoundModel:
+    """Throughout, `parameters` is an array of shape (count, dimension) with their values as written."""
+
+    layout: Layout
+    observations: tuple[Observations, ...]
+
+    @property
+    def model(self) -> Model:
+        return self.layout.columns.model
+
+    @property
+    def table(self) -> Table:
+        return self.layout.columns.table
+
+    @property
+    def binder(self) -> Binder:
+        return Binder(self.layout, self.layout.columns)
+
+    @cached_property
+    def parameters(self) -> dict[str, BoundParameter]:
+        """Each after those that it depends on, which is also their order in the vector."""
+        found = {}
+        for name, declared in self.model.parameters.items():
+            exprs = [declared.lower, declared.upper, *expressions_in(declared.prior)]
+            bound = dict(zip(exprs, self.binder.bind_levels(exprs, declared.index, declared.span), strict=True))
+            prior, positions = declared.prior.map(bound.__getitem__), self.layout.positions[name]
+            lower, upper = within_data(self.observations, name, positions, bound[declared.lower], bound[declared.upper])
+            found[name] = BoundParameter(declared, positions, prior, lower, upper)
+        return found
+
+    @cached_property
+    def derived(self) -> dict[str, Expr]:
+        """With one row for each level."""
+        return {d.name: self.binder.bind_levels([d.expr], d.index, d.span)[0] for d in self.model.derived}
+
+    @cached_property
+    def quantities(self) -> tuple[Quantity, ...]:
+        found = []
+        for name, parameter in self.parameters.items():
+            labels = self.layout.labels(parameter.declared)
+            found += [Quantity(label, self.model.parameters[name].unit, range=self._ranges[name]) for label in labels]
+        for definition in self.model.derived:
+            parts = walk(definition.expr, stop=lambda expr: expr.op == "at")
+            by_level = [
+                part for part in parts if part.op in ("at", "parameter") and (part.args or self.model.columns_in(part))
+            ]
+            is_contrast = len({part.value if part.args else None for part in by_level}) > 1
+            is_contrast |= definition.expr.op == "-" and all(parameters_in(arg) for arg in definition.expr.args)
+            known = interval(self.derived[definition.name], self.range_of)
+            labels = self.layout.labels(definition)
+            found += [Quantity(label, definition.unit, True, is_contrast, known) for label in labels]
+        return tuple(found)
+
+    @cached_property
+    def priors(self) -> list[Term]:
+        return [
+            make_term(p.name, p.declared.span, np.arange(len(p.positions)), p.slot, p.prior, 0, self.range_of)
+            for p in self.parameters.values()
+        ]
+
+    @cached_property
+    def likelihoods(self) -> list[Term]:
+        return [term for seen in self.observations for term in likelihood_terms(self.binder, seen, self.range_of)]
+
+    @cached_property
+    def jeffreys(self) -> Expr:
+        """The joint log prior of the parameters declared `Jeffreys()`, whose own terms are flat."""
+        return jeffreys_log_density(self.model, self.layout, self.likelihoods)
+
+    @cached_property
+    def _ranges(self) -> Mapping[str, Interval]:
+        return {expr.value: found for expr, found in parameter_ranges(self.model.parameters).items()}
+
+    def range_of(self, leaf: Expr) -> Interval:
+        if leaf.op == "slot":
+            return self._ranges[leaf.value.name]
+        return leaf.value.array.min(), leaf.value.array.max()
+
+    def valuation(self, parameters: Floats, size: int) -> Valuation:
+        """Evaluates expressions that are bound to `size` rows, to arrays of shape (count, size)."""
+
+        def value(expr: Expr) -> Floats:
+            found = np.empty((len(parameters), size))
+            for rows, exprs in split_at_limits([expr], size, self.range_of):
+                found[:, rows] = Program(exprs).run(at_points(parameters))[0]
+            return found
+
+        return value
+
+    def with_derived(self, parameters: Floats) -> Floats:
+        """Every quantity."""
+        derived = [
+            self.valuation(parameters, len(self.layout.levels[definition.index]))(self.derived[definition.name])
+            for definition in self.model.derived
+        ]
+        return np.concatenate([parameters, *derived], axis=1) if derived else parameters
+
+    def pointwise_log_likelihood(self, parameters: Floats) -> dict[str, Floats]:
+        """For each response, an array of shape (count, rows)."""
+        found = {seen.name: np.empty((len(parameters), len(seen))) for seen in self.observations}
+        for term in self.likelihoods:
+            found[term.name][:, term.rows] = Program([term.log_density]).run(at_points(parameters))[0]
+        return found
+
+    def log_priors(self, parameters: Floats) -> dict[str, Floats]:
+        """Each parameter's log prior density, summed over its levels; without the Jeffreys prior."""
+        values = Program([term.log_density for term in self.priors]).run(at_points(parameters))
+        return {
+            term.name: np.broadcast_to(value, (len(parameters), len(term))).sum(axis=1)
+            for term, value in zip(self.priors, values, strict=True)
+        }
+
+    def replicate(self, seen: Observations, parameters: Floats, rng: np.random.Generator) -> Floats:
+        """New measurements on the same rows, without censoring, as an array of shape (count, rows)."""
+        return seen.distribution.draw(rng, (len(parameters), len(seen)), self.valuation(parameters, len(seen)))
+
+
+def bind(model: Model, table: Table) -> BoundModel:
+    """Raises DataError where the data do not suit the model."""
+    columns = Columns(model, table)
+    for name in model.columns:
+        columns[name]  # A column that is declared must exist, used or not.
+    usable = [usable_rows(columns, likelihood) for likelihood in model.likelihoods]
+    is_used = np.full(len(table), not usable)
+    for rows in usable:
+        is_used[rows] = True
+    binder = Binder(lay_out(columns, np.flatnonzero(is_used)), columns)
+    return BoundModel(binder.layout, tuple(map(observe, [binder] * len(usable), model.likelihoods, usable)))

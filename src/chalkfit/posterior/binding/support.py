@@ -1,0 +1,40 @@
+"""Bounds that the data set on a parameter which is an end of a likelihood's support, as in y ~ Uniform(0, top)."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from chalkfit.arrays import Ints
+from chalkfit.distributions.distribution import higher, lesser
+from chalkfit.expressions import Expr, constant
+from chalkfit.posterior.binding.leaves import data
+from chalkfit.posterior.binding.observations import Observations
+
+
+def within_data(
+    observations: Sequence[Observations], name: str, positions: Ints, lower: Expr, upper: Expr
+) -> tuple[Expr, Expr]:
+    """The parameter's bounds, narrowed. Otherwise the density would end at a cliff that no search or sampler sees."""
+    for seen in observations:
+        least, most = seen.distribution.support()
+        # A lower end must stay below every value that is measured or known to be smaller still; an upper end above.
+        for end, joiner, sign in ((least, "max", -1), (most, "min", 1)):
+            for leaf in _operands(end, joiner):
+                if leaf.op == "slot" and leaf.value.name == name:
+                    binding = seen.sides != -sign
+                    levels = np.broadcast_to(leaf.value.array, len(seen)) - positions[0]
+                    extreme = np.full(len(positions), -np.inf)
+                    np.maximum.at(extreme, levels[binding], sign * seen.values[binding])
+                    if np.isfinite(extreme).all():
+                        limit = (
+                            data(f"{name}_limit", sign * extreme) if len(positions) > 1 else constant(sign * extreme[0])
+                        )
+                        lower, upper = (higher(lower, limit), upper) if sign > 0 else (lower, lesser(upper, limit))
+    return lower, upper
+
+
+def _operands(expr: Expr, op: str) -> Iterator[Expr]:
+    if expr.op != op:
+        yield expr
+    for arg in expr.args if expr.op == op else ():
+        yield from _operands(arg, op)

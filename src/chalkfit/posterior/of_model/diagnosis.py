@@ -1,0 +1,94 @@
+"""Why the density is zero or undefined at a point: the subexpression, the row and the parameters' values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.distributions.distribution import Distribution, expressions_in, within_domain
+from chalkfit.expressions import ONE, Expr, Program, constant, leaves
+from chalkfit.language.source import Span
+from chalkfit.posterior.binding.bound import BoundModel
+from chalkfit.posterior.binding.leaves import at_points, take
+from chalkfit.posterior.binding.terms import Term
+
+
+@dataclass(frozen=True)
+class Fault:
+    span: Span
+    problem: str
+    # Whether the model has no meaning at this point, rather than that numbers overflow or the data are unlikely.
+    is_outside_domain: bool
+
+
+def find_fault(bound: BoundModel, parameters: Floats) -> Fault | None:
+    """`parameters` is one point's values."""
+    value_of = at_points(parameters[None])
+    for term in (*bound.priors, *bound.likelihoods):
+        bad = ~np.isfinite(np.ravel(Program([term.log_density]).run(value_of)[0]))
+        if bad.any():
+            return _explain(bound, term, int(term.rows[np.argmax(bad)]), parameters)
+    return None
+
+
+def _explain(bound: BoundModel, term: Term, position: int, parameters: Floats) -> Fault:
+    model, binder = bound.model, bound.binder
+    seen = next((seen for seen in bound.observations if seen.name == term.name), None)
+    written: Distribution = seen.likelihood.distribution if seen else model.parameters[term.name].prior
+
+    def on_row(expr: Expr) -> Expr:
+        if seen:
+            return binder.bind([expr], seen.rows[[position]])[0]
+        return take(binder.bind_levels([expr], model.parameters[term.name].index, term.span), np.array([position]))[0]
+
+    def value(expr: Expr) -> float:
+        return float(bound.valuation(parameters[None], 1)(on_row(expr))[0, 0])
+
+    def setting(expr: Expr) -> str:
+        """The row and the values that an expression has met."""
+        names = [leaf.value for leaf in leaves("column", expr)]
+        facts = [f"{leaf.value} = {value(leaf):.6g}" for leaf in leaves("column", expr)]
+        slots = [int(leaf.value.array) for leaf in leaves("slot", on_row(expr))]
+        facts += [f"{bound.quantities[n].name} = {parameters[n]:.6g}" for n in slots]
+        place = ""
+        if seen:
+            name = (names or model.columns_in(seen.likelihood.response))[0]
+            place = f" at {binder.columns[name].place(seen.rows[position])}"
+        return place + (f" with {', '.join(facts)}" if facts else "")
+
+    for family, argument, expr in written.arguments():
+        if not np.isfinite(found := value(expr)):
+            culprit, shown = _culprit(expr, value, lambda current: current in model.spans)
+            span = model.spans.get(shown, term.span)
+            operands = [value(arg) for arg in culprit.args]
+            is_undefined = np.isnan(value(culprit))
+            problem = f"{model.source.quote(span)} is {'not a number' if is_undefined else 'infinite'}{setting(shown)}"
+            return Fault(span, problem, bool(is_undefined and np.isfinite(operands).all() and all(operands)))
+        if within_domain(argument, constant(found)) is not ONE:
+            span = model.spans.get(expr, term.span)
+            problem = (
+                f"{family}'s {argument.name} must be {argument.domain.description}, "
+                f"but {model.source.quote(span)} is {found:.6g}{setting(expr)}"
+            )
+            return Fault(span, problem, found != 0)
+    exprs = expressions_in(written)
+    varying = next((expr for expr in exprs if not expr.is_constant), exprs[0] if exprs else ONE)
+    what = f"{term.name} = {seen.values[position]:.6g}" if seen else f"this {term.name}"
+    return Fault(term.span, f"{what} has probability zero{setting(varying)}", False)
+
+
+def _culprit(root: Expr, value: Callable[[Expr], float], is_written: Callable[[Expr], bool]) -> tuple[Expr, Expr]:
+    """The innermost node at which the trouble starts, and the innermost around it that the model spells out."""
+    current = shown = root
+    while current.op != "at":
+        args = current.args
+        if current.op == "ifelse":
+            args = args[1:2] if value(args[0]) else args[2:]
+        is_bad = np.isnan if np.isnan(value(current)) else np.isinf
+        inner = next((arg for arg in args if is_bad(value(arg))), None)
+        if inner is None:
+            break
+        current = inner
+        shown = current if is_written(current) else shown
+    return current, shown

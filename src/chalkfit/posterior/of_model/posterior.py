@@ -1,0 +1,241 @@
+"""The posterior of a model in chalkfit's language."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats
+from chalkfit.distributions.distribution import both, untruncated
+from chalkfit.errors import ChalkfitError, FitError, listing
+from chalkfit.expressions import ONE, ZERO, Expr, add_up, call, derivative
+from chalkfit.posterior.base import Axes, Posterior, Slope
+from chalkfit.posterior.binding.bound import BoundModel
+from chalkfit.posterior.binding.jeffreys import jeffreys_parameters
+from chalkfit.posterior.binding.prior import draw_prior, log_chance_of_order
+from chalkfit.posterior.binding.sums import total
+from chalkfit.posterior.binding.terms import Term
+from chalkfit.posterior.of_model import structure
+from chalkfit.posterior.of_model.coordinates import Coordinates
+from chalkfit.posterior.of_model.density import Density, in_pieces
+from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
+from chalkfit.posterior.of_model.slopes import Part, Slopes, information_factors
+from chalkfit.posterior.of_model.starts import propose_starts
+
+if TYPE_CHECKING:
+    from chalkfit.posterior.stan.runtime import Nuts
+
+_ROWS_FOR_A_SEARCH = 4_000
+
+
+class ModelPosterior(Posterior):
+    def __init__(self, coordinates: Coordinates, likelihoods: list[Term] | None = None) -> None:
+        self.coordinates = coordinates
+        self.bound = coordinates.bound
+        self._likelihoods = likelihoods or self.bound.likelihoods
+        self.quantities = self.bound.quantities
+        self.sides = coordinates.sides
+        self.is_smooth = structure.is_smooth(self.bound)
+        self.cost = sum(map(len, self._likelihoods))
+        self._chance_of_order = log_chance_of_order(self.bound)
+        self._densities: dict[bool, Density] = {}
+        self._slopes: dict[bool, Slopes] = {}
+
+    @classmethod
+    def of(cls, bound: BoundModel) -> ModelPosterior:
+        return cls(Coordinates(bound))
+
+    @property
+    def is_hierarchical(self) -> bool:
+        return any(transform.spread for transform in self.coordinates.transforms.values())
+
+    @cached_property
+    def is_normalised(self) -> bool:  # type: ignore[override]
+        return not self.has_improper_prior.any() and self._chance_of_order is not None and not self.excluded_region
+
+    @cached_property
+    def has_improper_prior(self) -> Bools:
+        return np.array([not p.prior.is_proper for p in self.bound.parameters.values() for _ in p.positions])
+
+    @cached_property
+    def is_linear(self) -> Bools:
+        return structure.linear_coordinates(self.bound)
+
+    @cached_property
+    def is_noise(self) -> Bools:
+        return structure.noise_coordinates(self.bound)
+
+    @cached_property
+    def is_scatter(self) -> Bools:
+        return structure.scatter_coordinates(self.bound)
+
+    @cached_property
+    def is_stepwise(self) -> Bools:
+        return structure.stepwise_coordinates(self.bound)
+
+    @cached_property
+    def excluded_region(self) -> Fault | None:
+        """An example of values that the priors allow and at which the model has no meaning, if they are not rare."""
+        if self.has_improper_prior.any():
+            return None
+        rng = np.random.default_rng(0)
+        drawn = draw_prior(self.bound, rng, 200)
+        zero = drawn[np.isneginf(self.thinned(rng).log_density(self.free(drawn)))]
+        faults = (find_fault(self.bound, parameters) for parameters in zero[:5])
+        return next((fault for fault in faults if fault and fault.is_outside_domain), None)
+
+    def log_density(self, points: Floats, jacobian: bool = True) -> Floats:
+        return self._density(jacobian).at(points)
+
+    def log_density_on(self, axes: Axes) -> Floats:
+        return self._density(True).on(axes)
+
+    def log_density_as_written(self, axes: Axes) -> Floats:
+        priors = [
+            replace(term, condition=both(term.condition, both(own.slot >= own.lower, own.slot <= own.upper)))
+            for term, own in zip(self.bound.priors, self.bound.parameters.values(), strict=True)
+        ]
+        return Density([*priors, *self._likelihoods], self._joint_prior).on(axes)
+
+    def gradient(self, points: Floats, jacobian: bool = True) -> Floats:
+        return self._slopes_of(jacobian).gradient(points)
+
+    def slope(self, points: Floats, jacobian: bool = True) -> Slope:
+        return Slope(*self._slopes_of(jacobian).gradient_and_curvature(points))
+
+    def data_curvature(self, points: Floats) -> Floats:
+        """The curvature without that of the priors at the top of the model."""
+        return self._data_slopes.gradient_and_curvature(points)[1]
+
+    def values(self, points: Floats) -> Floats:
+        return self.bound.with_derived(self.coordinates.parameters(points))
+
+    def free(self, parameters: Floats) -> Floats:
+        return self.coordinates.free(parameters)
+
+    def starts(self, rng: np.random.Generator, count: int) -> Floats:
+        return self.free(propose_starts(self.bound, rng, count))
+
+    def nuts(self) -> Nuts:
+        from chalkfit.posterior.stan.sampler import nuts_for
+
+        return nuts_for(self.coordinates)
+
+    def thinned(self, rng: np.random.Generator) -> Posterior:
+        wanted = max(_ROWS_FOR_A_SEARCH, 30 * self.dimension)
+        if self.cost <= 2 * wanted:
+            return self
+        sizes = [max(min(len(term), 200), len(term) * wanted // self.cost) for term in self._likelihoods]
+        kept = [
+            term.on_rows(np.sort(rng.choice(len(term), size, replace=False)))
+            for term, size in zip(self._likelihoods, sizes, strict=True)
+        ]
+        return ModelPosterior(self.coordinates, kept)
+
+    @property
+    def has_walls(self) -> bool:
+        # In a hierarchy, divergences more likely mark a funnel, which emcee would miss without a word.
+        is_guarded = any(term.condition is not ONE for term in self._likelihoods)
+        return not self.is_hierarchical and (is_guarded or bool(self.excluded_region))
+
+    def may_jump_between(self, points: Floats) -> bool:
+        return not self.is_smooth and structure.switches_between(self.bound, self.coordinates.parameters(points))
+
+    def is_spike(self, point: Floats) -> bool:
+        return structure.is_spike(self.bound, self.coordinates.parameters(point[None])[0])
+
+    def has_patterned_residuals(self, point: Floats) -> bool:
+        return structure.has_patterned_residuals(self._likelihoods, self.coordinates.parameters(point[None]))
+
+    def require_scatter(self, point: Floats) -> None:
+        if term := structure.exactly_fitted(self._likelihoods, self.coordinates.parameters(point[None])):
+            message = (
+                f"the model can pass exactly through every value of {term.name}, so nothing keeps the scatter from "
+                "zero. Give the scatter as a number or a column, or a prior that rules out zero, such as a LogNormal."
+            )
+            raise self.bound.model.source.error(term.span, message, FitError)
+
+    def require_information(self) -> None:
+        """Raises if a Jeffreys prior is zero everywhere, because the data cannot tell its parameters apart."""
+        if not (declared := jeffreys_parameters(self.bound.model)):
+            return
+        points = self.starts(np.random.default_rng(0), 30)
+        own = np.concatenate([self.bound.layout.positions[parameter.name] for parameter in declared])
+        information = self.data_curvature(points)[:, own][:, :, own]
+        scale = np.sqrt(np.diagonal(information, axis1=1, axis2=2))
+        scaled = information / scale[:, :, None] / scale[:, None, :]
+        usable = scaled[np.isfinite(scaled).all(axis=(1, 2))]
+        if len(usable) and np.linalg.eigvalsh(usable)[:, 0].max() < 1e-14:
+            names = listing(parameter.name for parameter in declared)
+            message = f"{names} cannot share a Jeffreys prior: the data measure only a combination of them. Remove one."
+            raise self.bound.model.source.error(declared[-1].span, message)
+
+    def why_zero(self, point: Floats) -> ChalkfitError:
+        fault = find_fault(self.bound, self.coordinates.parameters(point[None])[0])
+        if not fault:
+            return super().why_zero(point)
+        return self.bound.model.source.error(
+            fault.span,
+            f"{fault.problem}, and no other values of the parameters that were tried do better. "
+            "Correct the formula or the data, or give priors (or a start) under which it is defined.",
+        )
+
+    @property
+    def _joint_prior(self) -> Expr:
+        return self.bound.jeffreys - (self._chance_of_order or 0.0)
+
+    @cached_property
+    def _free_priors(self) -> list[Term]:
+        return [term.rewritten(self.coordinates.in_free) for term in self.bound.priors]
+
+    @cached_property
+    def _free_likelihoods(self) -> list[Term]:
+        return [term.rewritten(self.coordinates.in_free) for term in self._likelihoods]
+
+    def _density(self, jacobian: bool) -> Density:
+        if jacobian not in self._densities:
+            extra = self.coordinates.in_free([self._joint_prior])
+            if jacobian:
+                extra += [total(self.coordinates.log_jacobian(term.name), len(term)) for term in self.bound.priors]
+            self._densities[jacobian] = Density([*self._free_priors, *self._free_likelihoods], add_up(extra))
+        return self._densities[jacobian]
+
+    @cached_property
+    def _likelihood_parts(self) -> list[Part]:
+        parts = [Part(1, self.coordinates.in_free([self.bound.jeffreys])[0])]
+        for term in in_pieces(self._free_likelihoods):
+            # A censored row says nothing once it is certain to lie past its limit.
+            share = -call("expm1", term.formula) if term.side else ONE
+            factors = information_factors(untruncated(term.distribution), term.variable, share)
+            parts.append(Part(len(term), term.formula, list(factors)))
+        return parts
+
+    def _prior_parts(self, jacobian: bool) -> list[Part]:
+        parts = []
+        for term, transform in zip(self._free_priors, self.coordinates.transforms.values(), strict=True):
+            formula = term.formula + (self.coordinates.log_jacobian(term.name) if jacobian else ZERO)
+            own = transform.parameter.slot
+            if transform.spread:
+                centre, width, offset, multiplier = self.coordinates.in_free(
+                    [*transform.spread, transform.offset, transform.multiplier]
+                )
+                standardised = own if offset is centre else (offset + multiplier * own - centre) / width
+                factor = ONE, standardised, standardised
+            else:
+                factor = call("abs", derivative(derivative(formula, own), own)), own, own
+            parts.append(Part(len(term), formula, [factor]))
+        return parts
+
+    @cached_property
+    def _data_slopes(self) -> Slopes:
+        priors = zip(self._prior_parts(True), self.bound.model.parameters.values(), strict=True)
+        lower_down = [part for part, parameter in priors if not parameter.is_at_top]
+        return Slopes([*self._likelihood_parts, *lower_down], self.dimension)
+
+    def _slopes_of(self, jacobian: bool) -> Slopes:
+        if jacobian not in self._slopes:
+            self._slopes[jacobian] = Slopes([*self._prior_parts(jacobian), *self._likelihood_parts], self.dimension)
+        return self._slopes[jacobian]

@@ -1,0 +1,1 @@
+"""The posterior of a user's Stan program."""
