@@ -12,9 +12,9 @@ from typing import Any
 import chalkfit
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
-from chalkfit.defaults import LEVEL, SEED
 from chalkfit.inference.run import infer
 from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.settings import Settings
 from chalkfit.tables import read_table
 
 CHECKS = ("predictive", "prior_sensitivity")
@@ -145,7 +145,7 @@ def warnings(case: Case, seed: int) -> list[bool | None]:
     """For each check, whether it warns; None if it did not run."""
     data = chalkfit.simulate(case.truth or case.model, seed=seed, **case.options)
     posterior = ModelPosterior.of(bind(chalkfit.read_model(case.model), read_table(data)))
-    inference = infer(posterior, "auto", LEVEL, SEED)
+    inference = infer(posterior, Settings())
     return [
         check and check.status == "warn" for check in (check_predictive(inference), check_prior_sensitivity(inference))
     ]

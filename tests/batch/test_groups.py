@@ -49,7 +49,9 @@ def test_each_group_has_its_own_exact_posterior(inline):
 
 def test_numbers_equal_those_of_where_on_any_workers_and_in_any_order():
     data = decays()
-    alone = {w: chalkfit.fit(DECAY, data, where=f'well == "{w}"', seed=7).to_dict() for w in ("w0", "w1", "w2")}
+    alone = {
+        w: chalkfit.fit(DECAY, data, where=f'well == "{w}"', seed=7, draws=2000).to_dict() for w in ("w0", "w1", "w2")
+    }
     assert chalkfit.fit(DECAY, data, by="well", seed=7).to_dict()["groups"] == alone
     shuffled = {name: values.reshape(3, 10)[::-1].T.ravel() for name, values in data.items()}
     with ThreadPoolExecutor(3) as threads:

@@ -12,6 +12,7 @@ import chalkfit
 from chalkfit.checks.convergence import check_convergence
 from chalkfit.inference.run import infer
 from chalkfit.inference.samplers.mixing import measure_mixing
+from chalkfit.settings import Settings
 
 RNG = np.random.default_rng(0)
 T = np.geomspace(0.05, 30, 60)
@@ -36,9 +37,7 @@ def test_a_sound_fit_passes_every_check(examples):
 def inference():
     return infer(
         posterior_of("data x, y\na ~ Flat()\nb ~ Flat()\ny ~ Normal(a + b * x, 1)", x=[-1, 1], y=[0, 1]),
-        "mcmc",
-        0.95,
-        1,
+        Settings("mcmc"),
     )
 
 

@@ -55,9 +55,7 @@ def test_blocks_change_nothing_and_censored_rows_keep_their_places(monkeypatch):
     fit = chalkfit.fit(normal(clause="censored left if y < 0.5"), {"y": Y}, method="grid")
     whole = loo.leave_one_out(fit.bound, fit.parameter_draws())
     monkeypatch.setattr(loo, "_VALUES_IN_A_BLOCK", 30_000)
-    np.testing.assert_allclose(
-        loo.leave_one_out(fit.bound, fit.parameter_draws()).elpd["y"], whole.elpd["y"]
-    )
+    np.testing.assert_allclose(loo.leave_one_out(fit.bound, fit.parameter_draws()).elpd["y"], whole.elpd["y"])
 
     mu = np.linspace(-2, 4, 2001)[:, None]
     likelihood = np.where(Y < 0.5, stats.norm.cdf(0.5, mu), stats.norm.pdf(Y, mu))

@@ -84,9 +84,9 @@ def test_derived_quantities_without_moments_or_meaning():
 
 def test_a_change_point_against_its_exact_posterior():
     x = np.arange(20.0)
-    y = np.random.default_rng(0).normal(np.where(x < 8, 0, 1.5), 1)
-    fit = chalkfit.fit("data x, y\nc ~ Uniform(0, 19)\ny ~ Normal(ifelse(x < c, 0, 1.5), 1)", {"x": x, "y": y})
-    steps = np.array([stats.norm.pdf(y, np.where(x < c + 0.5, 0, 1.5)).prod() for c in range(19)])
+    y = np.random.default_rng(0).normal(np.where(x < 8, 0, 3), 1)
+    fit = chalkfit.fit("data x, y\nc ~ Uniform(0, 19)\ny ~ Normal(ifelse(x < c, 0, 3), 1)", {"x": x, "y": y})
+    steps = np.array([stats.norm.pdf(y, np.where(x < c + 0.5, 0, 3)).prod() for c in range(19)])
     assert fit.checks["convergence"].status == "ok"
     assert_matches(fit.estimates["c"], stats.rv_histogram((steps, x)))
     assert fit.log_evidence == pytest.approx(np.log(steps.mean()), abs=ERRORS * fit.log_evidence_error)
@@ -96,3 +96,11 @@ def test_a_posterior_that_ends_at_a_wall():
     fit = chalkfit.fit("data y\na ~ Normal(0, 1)\ny ~ Normal(1e-9 * sqrt(a + 0.3), 1)", {"y": [0]})
     assert (fit.checks["convergence"].status, fit.log_evidence) == ("ok", None)
     assert_matches(fit.estimates["a"], stats.truncnorm(-0.3, np.inf))
+
+
+@pytest.mark.parametrize("rows", [9, 3_000])
+def test_more_draws_on_request(rows):
+    fit = chalkfit.fit(UNKNOWN_SCALE, {"y": np.random.default_rng(0).normal(size=rows)}, draws=20_000)
+    assert 20_000 <= fit.draws["mu"].size < 21_000
+    with pytest.raises(chalkfit.OptionError, match="limit of 64,000"):
+        chalkfit.fit(UNKNOWN_SCALE, {"y": [1, 2]}, draws=10**9)

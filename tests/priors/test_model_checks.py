@@ -13,6 +13,7 @@ from chalkfit.checks.predictive_residuals import normal_score, residuals_of
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity, influence
 from chalkfit.inference.run import infer
 from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.settings import Settings
 from chalkfit.tables import read_table
 
 NORMAL = "data y\nmu ~ Normal(0, 100)\nsigma ~ HalfNormal(50)\ny ~ Normal(mu, sigma)"
@@ -26,7 +27,7 @@ def bound_to(model, data):
 
 
 def inferred(model, data, method="auto"):
-    return infer(ModelPosterior.of(bound_to(model, data)), method, 0.95, 1)
+    return infer(ModelPosterior.of(bound_to(model, data)), Settings(method))
 
 
 def ideal(distribution, count=200):

@@ -22,11 +22,11 @@ from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, is_model_text, read_data, read_model
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
-from chalkfit.defaults import SEED, Method
 from chalkfit.errors import ChalkfitError, OptionError
 from chalkfit.language import Model, require_fittable
 from chalkfit.posterior import select_rows
 from chalkfit.report.folder import require_writable, write_results
+from chalkfit.settings import SEED, Method
 from chalkfit.tables import csv_text
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from chalkfit.analysis.prediction.curves import sampled_model
 from chalkfit.api.fitting import fit, require_place
 from chalkfit.api.inputs import DataLike, Markers, check_seed, is_model_text, read_data
 from chalkfit.api.predicting import FitLike, read_fit_or_model
-from chalkfit.defaults import SEED
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.posterior import bind, select_rows
 from chalkfit.results import Result
+from chalkfit.settings import SEED
 
 
 @dataclass(frozen=True, repr=False)

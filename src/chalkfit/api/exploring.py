@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from chalkfit.analysis.exploration import Exploration, explore_table
 from chalkfit.api.inputs import DataLike, Markers, check_level, read_data
-from chalkfit.defaults import LEVEL
 from chalkfit.errors import OptionError
 from chalkfit.posterior import select_rows
+from chalkfit.settings import LEVEL
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, cast, get_args, overload
 
+from chalkfit import limits
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
-from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
+from chalkfit.settings import LEVEL, SEED, Method, Settings
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -39,6 +40,7 @@ def fit(
     sheet: str | None = ...,
     level: float = ...,
     seed: int = ...,
+    draws: int | None = ...,
     axes: Mapping[str, ArrayLike] | None = ...,
     out: Folder | None = ...,
     pdf: bool = ...,
@@ -57,6 +59,7 @@ def fit(
     sheet: str | None = ...,
     level: float = ...,
     seed: int = ...,
+    draws: int | None = ...,
     out: Folder | None = ...,
     executor: Executor | None = ...,
     scheduler: str | None = ...,
@@ -74,6 +77,7 @@ def fit(
     sheet: str | None = None,
     level: float = LEVEL,
     seed: int = SEED,
+    draws: int | None = None,
     axes: Mapping[str, ArrayLike] | None = None,
     out: Folder | None = None,
     pdf: bool = False,
@@ -83,7 +87,8 @@ def fit(
     """Estimate a model's parameters from data. The model is in chalkfit's language, or is a Stan program.
 
     `where` selects rows, `missing` names further text that marks a missing cell, and `level` is the mass of the
-    intervals. `axes` gives the values of each parameter for the method "grid", which otherwise chooses its own.
+    intervals. `draws` is the least that a sampler makes. `axes` gives the values of each parameter for the method
+    "grid", which otherwise chooses its own.
     `out` is a folder for the report, the figures (with `pdf`, as PDF too) and the saved fit.
 
     `by` names a column whose groups are fitted separately: on all cores, on `executor`, or on the Dask `scheduler`.
@@ -93,6 +98,8 @@ def fit(
     method = checked_method(method, axes)
     check_level(level)
     check_seed(seed)
+    _check_draws(draws, method)
+    settings = Settings(method, level, int(seed), axes, draws)
     if by is None and (executor is not None or scheduler is not None):
         raise OptionError("A scheduler or an executor runs the groups of --by. Add --by COLUMN, or leave it out.")
     if by is not None and (axes is not None or pdf):
@@ -109,7 +116,7 @@ def fit(
         require_place(out, pdf)
         selection = _selection(where, missing, sheet)
         program = cast("str | os.PathLike[str]", model)
-        return delivered(fit_program(program, is_stan_text, data, selection, method, level, int(seed), axes), out, pdf)
+        return delivered(fit_program(program, is_stan_text, data, selection, settings), out, pdf)
 
     parsed = read_model(model)
     require_fittable(parsed)
@@ -128,6 +135,7 @@ def fit(
             sheet=sheet,
             level=level,
             seed=seed,
+            draws=draws,
             out=out,
             executor=executor,
             scheduler=scheduler,
@@ -135,7 +143,7 @@ def fit(
 
     require_place(out, pdf)
     selection = _selection(where, missing, sheet)
-    return delivered(_fit_model(parsed, data, selection, method, level, int(seed), axes), out, pdf)
+    return delivered(_fit_model(parsed, data, selection, settings), out, pdf)
 
 
 def checked_method(method: Method, axes: Mapping[str, ArrayLike] | None) -> Method:
@@ -144,6 +152,13 @@ def checked_method(method: Method, axes: Mapping[str, ArrayLike] | None) -> Meth
     if axes is not None and method not in ("auto", "grid"):
         raise OptionError(f'axes are for method="grid", not "{method}". Leave one of them out.')
     return method if axes is None else "grid"
+
+
+def _check_draws(draws: int | None, method: Method) -> None:
+    if draws is not None and method not in ("auto", "mcmc"):
+        raise OptionError(f"--draws is for sampling, not for --method {method}. Leave one of them out.")
+    if draws is not None and not (isinstance(draws, int) and 0 < draws <= limits.DRAWS):
+        raise OptionError(f"--draws is a whole number up to the limit of {limits.DRAWS:,}, not {draws!r}.")
 
 
 def require_place(out: Folder | None, pdf: bool) -> None:
@@ -178,10 +193,7 @@ def _fit_model(
     model: Model,
     data: DataLike,
     selection: Selection,
-    method: Method,
-    level: float,
-    seed: int,
-    axes: Mapping[str, ArrayLike] | None,
+    settings: Settings,
 ) -> Result:
     from chalkfit.inference.run import infer
     from chalkfit.posterior import ModelPosterior, bind, select_rows
@@ -191,4 +203,4 @@ def _fit_model(
     table = read_data(data, selection.missing, selection.sheet)
     notes = unmatched_text(model, table)
     posterior = ModelPosterior.of(bind(model, select_rows(table, selection.where, model)))
-    return assemble(infer(posterior, method, level, seed, axes), seed, notes, selection)
+    return assemble(infer(posterior, settings), settings.seed, notes, selection)

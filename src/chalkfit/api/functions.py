@@ -16,13 +16,13 @@ from chalkfit.api.fit_result import Fit
 from chalkfit.api.fitting import Folder, checked_method, delivered, require_place
 from chalkfit.api.inputs import check_level, check_seed
 from chalkfit.arrays import Floats
-from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.errors import OptionError, listing
 from chalkfit.inference.function_fit import infer_function
 from chalkfit.inference.peaks.optimising import check_optimizer
 from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.progress import Listener, listening
 from chalkfit.results import assemble
+from chalkfit.settings import LEVEL, SEED, Method
 
 # A Hessian takes their number squared in calls.
 MOST_PARAMETERS = 50

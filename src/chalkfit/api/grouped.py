@@ -13,12 +13,12 @@ from chalkfit.batch.groups import Recipe, by_name, first_suitable, fit_each
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.splitting import split
-from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.language import require_fittable
 from chalkfit.posterior import select_rows
 from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.selection import unmatched_text
 from chalkfit.report.folder import require_writable, write_results
+from chalkfit.settings import FEWEST_DRAWS, LEVEL, SEED, Method, Settings
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,6 +43,7 @@ def fit_groups(
     sheet: str | None = None,
     level: float = LEVEL,
     seed: int = SEED,
+    draws: int | None = None,
     out: str | os.PathLike[str] | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -61,7 +62,8 @@ def fit_groups(
     parsed = read_model(model)
     require_fittable(parsed)
     whole = read_data(data, missing, sheet)
-    recipe = Recipe(ModelText.of(parsed), method, float(level), int(seed), tuple(unmatched_text(parsed, whole)))
+    settings = Settings(method, float(level), int(seed), draws=draws or FEWEST_DRAWS)
+    recipe = Recipe(ModelText.of(parsed), settings, tuple(unmatched_text(parsed, whole)))
     table = select_rows(whole, where, parsed)
     for name in parsed.columns:
         Columns(parsed, table)[name]
@@ -69,7 +71,7 @@ def fit_groups(
     first_suitable(parsed, method, groups.rows.values(), table.take)
 
     outcomes = fit_each(recipe, table, groups, batch)
-    fits = Fits(groups.by, by_name(groups, outcomes), recipe.level, groups.unassigned, tuple(groups.notes))
+    fits = Fits(groups.by, by_name(groups, outcomes), settings.level, groups.unassigned, tuple(groups.notes))
     if out is not None:
         write_results(out, fits.files())
     batch.tidy(outcomes)

@@ -25,12 +25,12 @@ from chalkfit.api.inputs import (
     read_data,
     read_model,
 )
-from chalkfit.defaults import SEED
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.files import write_new_files
 from chalkfit.language import Model
 from chalkfit.posterior import BoundModel
 from chalkfit.results import Result
+from chalkfit.settings import SEED
 from chalkfit.tables import Table
 
 # A fit, the path of a saved one, or a model.

@@ -10,7 +10,6 @@ from chalkfit.analysis.priors.result import PriorsResult
 from chalkfit.analysis.priors.summary import examine_priors
 from chalkfit.api.fitting import Folder, require_place
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
-from chalkfit.defaults import LEVEL, SEED
 from chalkfit.display.priors import render_priors, render_suggestions
 from chalkfit.display.text import as_text
 from chalkfit.distributions.suggestions import Suggestion, suggest_priors
@@ -19,6 +18,7 @@ from chalkfit.language import require_fittable
 from chalkfit.posterior import bind, select_rows
 from chalkfit.posterior.binding.selection import unmatched_text
 from chalkfit.results import strict
+from chalkfit.settings import LEVEL, SEED
 
 
 @dataclass(frozen=True, repr=False)

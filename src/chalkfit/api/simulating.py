@@ -17,12 +17,12 @@ from chalkfit.analysis.simulation.design import Design, design_from_table, desig
 from chalkfit.analysis.simulation.table import simulate_cells
 from chalkfit.analysis.simulation.values import Settings, draw_the_rest, outside_priors, read_settings
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, read_data, read_model
-from chalkfit.defaults import SEED
 from chalkfit.errors import OptionError, listing
 from chalkfit.files import write_new_files
 from chalkfit.language import Model, require_fittable
 from chalkfit.posterior import select_rows
 from chalkfit.results import strict
+from chalkfit.settings import SEED
 from chalkfit.tables import csv_text
 
 # The reader looks for the header near the top of a file.

@@ -6,10 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from numpy.typing import ArrayLike
-
 from chalkfit.api.inputs import DataLike, read_data, read_model_file
-from chalkfit.defaults import Method
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.inference.run import infer
 from chalkfit.posterior import select_rows
@@ -17,6 +14,7 @@ from chalkfit.posterior.of_stan.data import StanData, from_table, from_values
 from chalkfit.posterior.of_stan.posterior import StanPosterior
 from chalkfit.posterior.of_stan.text import StanProgram, read_program
 from chalkfit.results import Result, RowCount, Selection, assemble
+from chalkfit.settings import Settings
 from chalkfit.tables import decode_text, limits
 
 
@@ -25,10 +23,7 @@ def fit_program(
     is_text: bool,
     data: DataLike,
     selection: Selection,
-    method: Method,
-    level: float,
-    seed: int,
-    axes: Mapping[str, ArrayLike] | None,
+    settings: Settings,
 ) -> Result:
     text, path = (str(model), None) if is_text else (read_model_file(model), model)
     program = read_program(text, path, read_model_file)
@@ -38,7 +33,7 @@ def fit_program(
     if posterior.unreported:
         notes.append(f"Not listed, being random or long: {listing(posterior.unreported)}. See fit.to_arviz().")
     return replace(
-        assemble(infer(posterior, method, level, seed, axes), seed, notes, selection),
+        assemble(infer(posterior, settings), settings.seed, notes, selection),
         rows=RowCount(given.rows, 0) if given.rows else None,
         language="stan",
         source_name=program.name,

@@ -10,13 +10,13 @@ from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.running import Failure
 from chalkfit.batch.splitting import Split, group_name
-from chalkfit.defaults import LEVEL, SEED, Method
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.inference.grids.automatic import require_few_parameters
 from chalkfit.inference.run import infer
 from chalkfit.language import Model
 from chalkfit.posterior import BoundModel, ModelPosterior, bind
 from chalkfit.results import assemble
+from chalkfit.settings import Method, Settings
 from chalkfit.tables import Table
 from chalkfit.tables.excerpts import excerpt
 
@@ -28,14 +28,12 @@ class Recipe:
     """All that decides a fit, besides its rows."""
 
     model: ModelText
-    method: Method
-    level: float
-    seed: int
+    settings: Settings
     notes: tuple[str, ...] = ()
 
     def __call__(self, table: Table) -> str:
         posterior = ModelPosterior.of(bind(self.model.parsed(), table))
-        result = assemble(infer(posterior, self.method, self.level, self.seed), self.seed, self.notes)
+        result = assemble(infer(posterior, self.settings), self.settings.seed, self.notes)
         return json.dumps(result.to_dict(), separators=(",", ":"), allow_nan=False)
 
 
@@ -50,7 +48,7 @@ def first_suitable(
             if method == "grid":
                 require_few_parameters(posterior)
             elif method == "exact":
-                infer(posterior, method, LEVEL, SEED)
+                infer(posterior, Settings(method))
             return posterior.bound
         except ChalkfitError as error:
             faults = faults or [error]

@@ -11,9 +11,9 @@ from chalkfit.batch.groups import first_suitable
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.running import Failure
-from chalkfit.defaults import Method
 from chalkfit.errors import ChalkfitError
 from chalkfit.posterior import BoundModel, bind
+from chalkfit.settings import Method
 from chalkfit.tables import Table
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, show, showing_progress
-from chalkfit.defaults import SEED, Method
+from chalkfit.settings import SEED, Method
 
 
 def calibrate(

@@ -6,7 +6,7 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, show, showing_progress
-from chalkfit.defaults import SEED
+from chalkfit.settings import SEED
 
 
 def compare(

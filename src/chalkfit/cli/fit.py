@@ -6,7 +6,7 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, show, showing_progress
-from chalkfit.defaults import LEVEL, SEED, Method
+from chalkfit.settings import LEVEL, SEED, Method
 
 
 def fit(
@@ -29,13 +29,16 @@ def fit(
     sheet: options.Sheet = None,
     level: options.Level = LEVEL,
     seed: options.Seed = SEED,
+    draws: Annotated[
+        int | None, typer.Option(metavar="N", help="Sample at least this many, for steadier digits.")
+    ] = None,
     out: options.Out = None,
     pdf: options.Pdf = False,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Estimate a model's parameters from data."""
-    chosen: dict[str, Any] = {"by": by, "scheduler": scheduler, "out": out, "pdf": pdf}
+    chosen: dict[str, Any] = {"by": by, "draws": draws, "scheduler": scheduler, "out": out, "pdf": pdf}
     with showing_progress():
         result: Any = chalkfit.fit(
             model,

@@ -8,8 +8,8 @@ from typer import Argument, Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, show, showing_progress
-from chalkfit.defaults import SEED
 from chalkfit.errors import OptionError
+from chalkfit.settings import SEED
 
 
 def predict(

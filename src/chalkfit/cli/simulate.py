@@ -7,8 +7,8 @@ from typer import Argument, Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, showing_progress
-from chalkfit.defaults import SEED
 from chalkfit.errors import listing
+from chalkfit.settings import SEED
 
 
 def simulate(

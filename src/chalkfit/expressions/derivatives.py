@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from chalkfit.expressions.functions import TAILS, TESTS
-from chalkfit.expressions.nodes import ONE, ZERO, Expr, Operand, add_up, call, constant, exp, ifelse, log, walk
+from chalkfit.expressions.nodes import ONE, ZERO, Expr, Operand, add_up, call, exp, ifelse, log, walk
 
 # Given a node's value f and its arguments, the partial derivative by each argument.
 _PARTIALS: dict[str, Callable[..., tuple[Operand, ...]]] = {
@@ -54,9 +54,10 @@ def derivatives(roots: Sequence[Expr], leaf: Expr) -> list[Expr]:
     """The derivative of each root by `leaf`, element by element."""
     slopes: dict[Expr, Expr] = {leaf: ONE}
     for current in walk(*roots):
-        inner = [slopes.get(arg, ZERO) for arg in current.args]
-        if any(slope is not ZERO for slope in inner):
-            slopes[current] = _chain(current, inner)
+        if not slopes.keys().isdisjoint(current.args):
+            slope = _chain(current, [slopes.get(arg, ZERO) for arg in current.args])
+            if slope is not ZERO:
+                slopes[current] = slope
     return [slopes.get(root, ZERO) for root in roots]
 
 
@@ -89,7 +90,7 @@ def _chain(f: Expr, inner: list[Expr]) -> Expr:
         case op if op in TAILS:
             return add_up(_difference(f, k) * slope for k, slope in enumerate(inner) if slope is not ZERO)
     partials = _PARTIALS[f.op](f, *f.args)
-    return add_up(constant(partial) * slope for partial, slope in zip(partials, inner, strict=True))
+    return add_up(partial * slope for partial, slope in zip(partials, inner, strict=True) if slope is not ZERO)
 
 
 def _difference(f: Expr, k: int) -> Expr:

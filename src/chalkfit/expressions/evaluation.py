@@ -23,7 +23,7 @@ class Program:
     """Expressions laid out as a list of steps, to be run many times."""
 
     def __init__(self, outputs: Sequence[Expr]) -> None:
-        nodes = list(walk(*outputs))
+        nodes = walk(*outputs)
         place = {current: index for index, current in enumerate(nodes)}
         self._outputs = [place[output] for output in outputs]
         self._constants = [np.float64(current.value) if current.is_constant else None for current in nodes]

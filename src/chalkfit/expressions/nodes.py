@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from chalkfit.expressions.functions import FUNCTIONS
 class Expr:
     """An operation on `args`, or a leaf that carries a `value`. `==` is identity; the operators build nodes."""
 
-    __slots__ = ("__weakref__", "args", "op", "value")
+    __slots__ = ("__weakref__", "args", "is_constant", "op", "value")
     __array_ufunc__ = None  # A NumPy number on the left defers to the operators below.
 
     op: str
     args: tuple[Expr, ...]
     value: Any
+    is_constant: bool
 
     def __add__(self, other: Operand) -> Expr:
         return call("+", self, other)
@@ -71,10 +72,6 @@ class Expr:
     def __repr__(self) -> str:
         return f"{self.op}({', '.join(map(repr, self.args))})" if self.args else f"{self.value}"
 
-    @property
-    def is_constant(self) -> bool:
-        return self.op == "constant"
-
 
 Operand = Expr | float
 
@@ -89,7 +86,7 @@ def node(op: str, args: tuple[Expr, ...] = (), value: Hashable = None) -> Expr:
         found = _existing.get(key)
         if found is None:
             found = _existing[key] = Expr()
-            found.op, found.args, found.value = op, args, value
+            found.op, found.args, found.value, found.is_constant = op, args, value, op == "constant"
     return found
 
 
@@ -110,8 +107,8 @@ _MINUS_ONE = constant(-1)
 
 def call(op: str, *operands: Operand) -> Expr:
     """Apply one of `FUNCTIONS`, folding constants and identities."""
-    args = tuple(map(constant, operands))
-    if all(arg.is_constant for arg in args):
+    args = tuple([operand if isinstance(operand, Expr) else constant(operand) for operand in operands])
+    if args[0].is_constant and all(arg.is_constant for arg in args):
         with np.errstate(all="ignore"):
             return constant(float(FUNCTIONS[op](*(np.float64(arg.value) for arg in args))))
     return _simpler(op, args[0], args[-1], args) or node(op, args)
@@ -187,19 +184,26 @@ def add_up(terms: Iterable[Operand]) -> Expr:
     return sum(map(constant, terms), ZERO)
 
 
-def walk(*roots: Expr, stop: Callable[[Expr], bool] | None = None) -> Iterator[Expr]:
+def walk(*roots: Expr, stop: Callable[[Expr], bool] | None = None) -> list[Expr]:
     """Every distinct node, each after its arguments. Nodes that satisfy `stop` count as leaves."""
+    order: list[Expr] = []
     seen: set[Expr] = set()
-    stack = [(root, False) for root in reversed(roots)]
-    while stack:
-        current, expanded = stack.pop()
-        if expanded:
-            yield current
-        elif current not in seen:
-            seen.add(current)
-            stack.append((current, True))
-            if current.args and not (stop and stop(current)):
-                stack.extend((arg, False) for arg in reversed(current.args))
+    parents: list[Expr] = []
+    waiting = [iter(roots)]
+    while waiting:
+        for current in waiting[-1]:
+            if current not in seen:
+                seen.add(current)
+                if current.args and not (stop and stop(current)):
+                    parents.append(current)
+                    waiting.append(iter(current.args))
+                    break
+                order.append(current)
+        else:
+            waiting.pop()
+            if parents:
+                order.append(parents.pop())
+    return order
 
 
 def leaves(op: str, *roots: Expr) -> list[Expr]:
@@ -219,7 +223,10 @@ def substitute(root: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
 
 
 def substitute_all(roots: Sequence[Expr], replacements: Mapping[Expr, Expr]) -> list[Expr]:
-    done: dict[Expr, Expr] = {}
+    changed: dict[Expr, Expr] = {}
     for current in walk(*roots, stop=replacements.__contains__):
-        done[current] = replacements.get(current) or rebuild(current, [done[arg] for arg in current.args])
-    return [done[root] for root in roots]
+        if current in replacements:
+            changed[current] = replacements[current]
+        elif not changed.keys().isdisjoint(current.args):
+            changed[current] = rebuild(current, [changed.get(arg, arg) for arg in current.args])
+    return [changed.get(root, root) for root in roots]

@@ -7,7 +7,7 @@ import numpy as np
 from chalkfit import limits, progress
 from chalkfit.errors import ModelError
 from chalkfit.inference.peaks.climbing import climb
-from chalkfit.inference.peaks.gaussian import Gaussian
+from chalkfit.inference.peaks.gaussian import Gaussian, tamed
 from chalkfit.inference.peaks.importance import fit_gaussian
 from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode, find_mode, mode_near
 from chalkfit.inference.peaks.search import Peak, Search, find_peaks
@@ -41,7 +41,8 @@ def _explore_function(posterior: FunctionPosterior) -> tuple[Search, Mode | NoMo
     search, mode = _search(posterior, rounds=2 if posterior.dimension <= 6 else 1)
     if isinstance(mode, Mode) and not mode.is_singular:
         return search, mode
-    if names := posterior.on_edge(mode.gaussian.centre if isinstance(mode, Mode) else search.best.centre):
+    point = mode.gaussian.centre if isinstance(mode, Mode) else search.best.centre
+    if names := posterior.on_edge(point, np.abs(point) + tamed(posterior, search.best).sd):
         return search, UnknownMode(f"it lies on an edge of the support in {names}, where error bars have no meaning")
     if isinstance(mode, NoMode):
         return search, mode

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chalkfit.arrays import Floats
-from chalkfit.defaults import Method
 from chalkfit.inference.grids.automatic import require_few_parameters
 from chalkfit.inference.peaks.optimising import optimise
 from chalkfit.inference.run import Inference, infer
@@ -14,6 +13,7 @@ from chalkfit.posterior.box import Box
 from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.posterior.of_function.posterior import FunctionPosterior
 from chalkfit.posterior.of_function.support import confirmed, find_bounds
+from chalkfit.settings import Method, Settings
 
 _WITNESSES = 60
 _FAILURES_TRACED = 5
@@ -43,7 +43,7 @@ def infer_function(
         peak = optimise(posterior, optimizer)
         posterior = FunctionPosterior(function, box, np.vstack([box.parameters(peak), start]))
         posterior.is_smooth = not posterior.has_kink(peak)
-        inference = infer(posterior, method, level, seed, axes)
+        inference = infer(posterior, Settings(method, level, seed, axes))
         typical = _typical(inference, posterior)
         # A bound that only seemed fixed from the start would cut off a part of the posterior.
         checked = confirmed(function, box, typical)

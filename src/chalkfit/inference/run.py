@@ -1,13 +1,10 @@
 """The path from a posterior to its numbers, for each method."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from chalkfit.defaults import Method
 from chalkfit.errors import FitError, OptionError
 from chalkfit.inference.conjugate import closed_form
 from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
@@ -20,6 +17,7 @@ from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.samplers.choice import draw
 from chalkfit.inference.summaries import Computed, Summaries
 from chalkfit.posterior import BoundModel, ModelPosterior, Posterior
+from chalkfit.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -47,10 +45,8 @@ class Inference:
 
 # Searches and grids reach where numbers overflow, and every step checks for that itself.
 @np.errstate(all="ignore")
-def infer(
-    posterior: Posterior, method: Method, level: float, seed: int, axes: Mapping[str, ArrayLike] | None = None
-) -> Inference:
-    rng = np.random.default_rng(seed)
+def infer(posterior: Posterior, settings: Settings) -> Inference:
+    method, level, axes, rng = settings.method, settings.level, settings.axes, np.random.default_rng(settings.seed)
     computed = closed_form(posterior, level, rng) if method in ("auto", "exact") else None
     if method == "exact" and not computed:
         raise OptionError(
@@ -74,7 +70,7 @@ def infer(
     elif method == "grid":
         computed = on_grid(posterior, search, level, rng)
     else:
-        computed = draw(posterior, search, level, rng)
+        computed = draw(posterior, search, settings, rng)
     return Inference(posterior, level, search, mode, computed)
 
 

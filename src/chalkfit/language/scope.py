@@ -61,7 +61,7 @@ class Scope:
         return float(expr.value)
 
     def check_size(self, phrase: Phrase, expr: Expr) -> None:
-        if sum(1 for _ in walk(expr)) > limits.OPERATIONS:
+        if len(walk(expr)) > limits.OPERATIONS:
             raise self.error(
                 phrase, f"written out, this has more than the limit of {limits.OPERATIONS:,} operations. Simplify it."
             )

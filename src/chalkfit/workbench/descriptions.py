@@ -11,10 +11,10 @@ import numpy as np
 from chalkfit.analysis.exploration import Exploration
 from chalkfit.analysis.priors.predictive import median_text, range_text
 from chalkfit.analysis.priors.result import PriorsResult, Range
-from chalkfit.defaults import LEVEL
 from chalkfit.display import exploration, wording
 from chalkfit.display.priors import prior_text
 from chalkfit.results import Result
+from chalkfit.settings import LEVEL
 from chalkfit.workbench.requests import Inputs
 
 _MOST_ROWS = 500

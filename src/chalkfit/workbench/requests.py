@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from chalkfit.defaults import LEVEL
 from chalkfit.errors import OptionError
+from chalkfit.settings import LEVEL
 
 UPLOAD_BYTES = 50_000_000
 REQUEST_BYTES = 2_000_000

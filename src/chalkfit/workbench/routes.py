@@ -18,11 +18,11 @@ from starlette.routing import Mount, Route
 from starlette.types import Receive, Scope, Send
 
 from chalkfit.analysis.family_curves import portray
-from chalkfit.defaults import Method
 from chalkfit.distributions import find_family
 from chalkfit.errors import ChalkfitError, ModelError, OptionError
 from chalkfit.language import parse_model
 from chalkfit.results import strict
+from chalkfit.settings import Method
 from chalkfit.version import __version__
 from chalkfit.workbench import library
 from chalkfit.workbench.pool import Pool

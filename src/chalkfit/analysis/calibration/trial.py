@@ -9,10 +9,10 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.checks import run_checks
-from chalkfit.defaults import Method
 from chalkfit.inference.peaks.mode import Mode
 from chalkfit.inference.run import Inference, infer
 from chalkfit.posterior import BoundModel, ModelPosterior
+from chalkfit.settings import FEWEST_DRAWS, Method, Settings
 
 # A sampler gives at least ten times as many effective draws, so those that are kept are as good as independent.
 RANKED_DRAWS = 99
@@ -41,7 +41,8 @@ class Trial:
 
 
 def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, seed: int) -> Trial:
-    inference = infer(ModelPosterior.of(bound), method, 0.5, seed)  # The 95% interval is always computed too.
+    # The 95% interval is always computed too.
+    inference = infer(ModelPosterior.of(bound), Settings(method, 0.5, seed, draws=FEWEST_DRAWS))
     checks = run_checks(inference)
     if failed := [f"{name}: {check.message}" for name, check in checks.items() if check.status == "fail"]:
         return Trial(problem=" ".join(failed))

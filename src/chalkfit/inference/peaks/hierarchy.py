@@ -32,12 +32,15 @@ def tune(posterior: ModelPosterior) -> tuple[ModelPosterior, Search]:
         point = pooled.best_first().points[0]
     else:
         point = find_peaks(posterior, rounds=2).best.centre
-    for _ in range(3):
+    for _ in range(2):
         posterior, point = _retuned(posterior, point)
         point = climb(posterior, point[None], iterations=20, tolerance=0.03).points[0]
     if is_small:
-        posterior, point = _retuned(posterior, find_peaks(posterior, point[None], rounds=1).best.centre)
-        return posterior, find_peaks(posterior, point[None], rounds=1)
+        search = find_peaks(posterior, point[None], rounds=1)
+        if np.abs(search.best.whitened(point[None])).max() > 3:
+            posterior, point = _retuned(posterior, search.best.centre)
+            search = find_peaks(posterior, point[None], rounds=1)
+        return posterior, search
     return posterior, Search((Peak(from_fisher(posterior, point), 1.0),), point[None], 1, 1)
 
 

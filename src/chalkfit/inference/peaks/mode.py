@@ -53,7 +53,12 @@ def find_mode(posterior: Posterior, search: Search) -> Mode | NoMode:
 
 
 def mode_near(posterior: Posterior, start: Floats) -> Mode | NoMode:
-    end = climb(posterior, start[None], iterations=40, jacobian=False, tolerance=1e-9)
+    end = climb(posterior, start[None], iterations=20, jacobian=False, tolerance=1e-9)
+    if not end.is_done[0] and np.abs(end.points[0] - start)[posterior.sides > 0].max(initial=0) < 3:
+        # Scoring is slow where the information is only roughly known, as under truncation.
+        top = from_hessian(posterior, end.points[0], jacobian=False)
+        if top.source == "hessian":
+            end = climb(posterior, top.centre[None], iterations=5, jacobian=False, tolerance=1e-7)
     if not end.is_done[0]:
         end = climb(posterior, end.points, iterations=1000, jacobian=False, tolerance=1e-9, settling=True)
     point, value, names = end.points[0], end.values[0], posterior.names
@@ -83,6 +88,8 @@ def mode_near(posterior: Posterior, start: Floats) -> Mode | NoMode:
     if gaussian.source == "fisher" and not end.is_done[0]:
         moved = np.abs(point - start) / (np.abs(start) + 1)
         return NoMode(f"it keeps rising as {names[np.argmax(moved)]} moves on, so the search did not come to rest")
+    if gaussian.source == "fisher" and np.linalg.norm((gradient * ~posterior.is_stepwise) @ gaussian.root) > 0.3:
+        return UnknownMode("the search stopped against an edge of the density, short of a maximum")
     centre = np.where(on_bound, np.copysign(np.inf, outward), gaussian.centre)
     values = posterior.values(centre[None])[0]
     return Mode(gaussian, on_bound, values, _propagate(posterior, gaussian, on_bound, outward))

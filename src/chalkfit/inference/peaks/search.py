@@ -15,7 +15,7 @@ from chalkfit.inference.peaks.importance import importance_sample
 from chalkfit.posterior import Posterior
 
 # Starts screened, and climbed. A later round runs only if the earlier ones disagree.
-_ROUNDS = ((200, 10), (1000, 32), (4000, 64), (8000, 96), (8000, 96), (8000, 96))
+_ROUNDS = ((150, 9), (1000, 32), (4000, 64), (8000, 96), (8000, 96), (8000, 96))
 # Arithmetic that one step of a round's climbers may take. It is counted, not timed, so that results repeat.
 _WORK_PER_STEP = 3e7
 _MOST_PEAKS = 12
@@ -220,4 +220,4 @@ def nearest_peak(gaussians: list[Gaussian], points: Floats) -> np.ndarray:
 
 def _is_across_valley(posterior: Posterior, one: Gaussian, other: Gaussian) -> bool:
     between = one.centre + np.linspace(0.05, 0.95, 13)[:, None] * (other.centre - one.centre)
-    return bool(posterior.log_density(between).min() < min(one.value, other.value) - 1)
+    return bool(posterior.log_density(between).min() < min(one.value, other.value) - 1.5)

@@ -14,15 +14,16 @@ from chalkfit.inference.samplers.mixing import is_enough
 from chalkfit.inference.samplers.nuts import agrees_with_stan, sample_with_nuts
 from chalkfit.inference.summaries import Computed
 from chalkfit.posterior import Posterior
+from chalkfit.settings import Settings
 
 _MOST_FOR_ENSEMBLES = 20
 
 
-def draw(posterior: Posterior, search: Search, level: float, rng: np.random.Generator) -> Computed:
-    if is_worth_trying(posterior, search) and (computed := sample_independently(posterior, search.best, level, rng)):
+def draw(posterior: Posterior, search: Search, settings: Settings, rng: np.random.Generator) -> Computed:
+    if is_worth_trying(posterior, search) and (computed := sample_independently(posterior, search.best, settings, rng)):
         return computed
     shape = tamed(posterior, search.best)
-    computed = _by_gradient(posterior, shape, level, rng) or sample_ensembles(posterior, search, level, rng)
+    computed = _by_gradient(posterior, shape, settings, rng) or sample_ensembles(posterior, search, settings, rng)
     assert computed.mixing
     if not (posterior.is_normalised and is_enough(computed.mixing)):
         return computed
@@ -30,7 +31,9 @@ def draw(posterior: Posterior, search: Search, level: float, rng: np.random.Gene
     return replace(computed, evidence=bridge_evidence(posterior, shape, computed.points, share, rng))
 
 
-def _by_gradient(posterior: Posterior, shape: Gaussian, level: float, rng: np.random.Generator) -> Computed | None:
+def _by_gradient(
+    posterior: Posterior, shape: Gaussian, settings: Settings, rng: np.random.Generator
+) -> Computed | None:
     """None where emcee does better: without a gradient, or at steps and walls that the gradient does not show."""
     is_small = posterior.dimension <= _MOST_FOR_ENSEMBLES
     around = shape.centre + 1.5 * np.vstack([shape.root.T, -shape.root.T]) if is_small else shape.centre[None]
@@ -43,5 +46,5 @@ def _by_gradient(posterior: Posterior, shape: Gaussian, level: float, rng: np.ra
             f"Stan cannot reproduce this model's density or gradient near {posterior.describe(shape.centre)}. "
             "This can happen where a formula overflows. Rescale it, or use --method map, which does not need Stan."
         )
-    computed = sample_with_nuts(posterior, nuts, shape, level, rng)
+    computed = sample_with_nuts(posterior, nuts, shape, settings, rng)
     return None if is_small and computed.statistics["diverging"].any() and posterior.has_walls else computed

@@ -14,6 +14,7 @@ from chalkfit.inference.peaks.search import Search
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
 from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior
+from chalkfit.settings import Settings
 
 _FIRST_STEPS = 240
 _DISCARDED = 1 / 3
@@ -23,7 +24,7 @@ _MOST_CALLS_PER_PARAMETER = 100_000
 _FEWEST_TIMES = 50
 
 
-def sample_ensembles(posterior: Posterior, search: Search, level: float, rng: np.random.Generator) -> Computed:
+def sample_ensembles(posterior: Posterior, search: Search, settings: Settings, rng: np.random.Generator) -> Computed:
     import emcee
 
     size = posterior.dimension
@@ -38,7 +39,8 @@ def sample_ensembles(posterior: Posterior, search: Search, level: float, rng: np
         states.append(emcee.State(_starts(posterior, search, walkers, rng), random_state=seeded))
 
     most, steps, more = _MOST_CALLS_PER_PARAMETER * max(size, 3) // (CHAINS * walkers), 0, _FIRST_STEPS
-    while more:
+    more = max(more, math.ceil((settings.draws or 0) / (CHAINS * walkers * (1 - _DISCARDED))))
+    while more > 0:
         for n, ensemble in enumerate(ensembles):
             progress.report(f"Sampling to step {steps + more:,}", (steps + more * n / CHAINS) / (steps + more))
             with np.errstate(all="ignore"):
@@ -60,7 +62,7 @@ def sample_ensembles(posterior: Posterior, search: Search, level: float, rng: np
     return Computed(
         "mcmc",
         f"{CHAINS} separate emcee ensembles of {walkers} walkers and {steps - discard:,} steps",
-        summarise_draws(by_walker(values), posterior.quantities, level),
+        summarise_draws(by_walker(values), posterior.quantities, settings.level),
         by_walker(points),
         by_walker(values),
         mixing=mixing,

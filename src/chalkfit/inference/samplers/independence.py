@@ -13,6 +13,7 @@ from chalkfit.inference.peaks.search import Search
 from chalkfit.inference.samplers.mixing import is_enough, measure_mixing
 from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior
+from chalkfit.settings import Settings
 
 _FEWEST_ROWS = 2_000
 _MOST_PARAMETERS = 12
@@ -29,14 +30,14 @@ def is_worth_trying(posterior: Posterior, search: Search) -> bool:
 
 
 def sample_independently(
-    posterior: Posterior, peak: Gaussian, level: float, rng: np.random.Generator
+    posterior: Posterior, peak: Gaussian, settings: Settings, rng: np.random.Generator
 ) -> Computed | None:
     """None if the proposal does not cover the posterior closely, so that NUTS is needed."""
     proposal = Proposal(peak, freedom=15 + 4 * posterior.dimension)
     points, log_weights = np.empty((0, posterior.dimension)), np.empty(0)
     if not _has_light_tails(posterior, proposal):
         return None
-    for count in range(_BATCH, _MOST_DRAWS_PER_CHAIN + 1, _BATCH):
+    for count in range(_BATCH, _MOST_DRAWS_PER_CHAIN + (settings.draws or 0) // CHAINS, _BATCH):
         progress.report("Sampling", min(count / 450, 0.99))
         new = proposal.draw(rng, _BATCH * CHAINS)
         points = np.vstack([points, new])
@@ -44,7 +45,7 @@ def sample_independently(
         ratios = WeightedSample(points, log_weights).weights * len(points)
         if not ratios.max() < _WORST_WEIGHT_RATIO:
             return None
-        if count < 400:
+        if count < max(400, (settings.draws or 0) / CHAINS + _DISCARDED):
             continue
         visited = _walk(log_weights.reshape(count, CHAINS), rng)[:, _DISCARDED:]
         values = posterior.values(points)[visited]
@@ -53,7 +54,7 @@ def sample_independently(
             evidence = Evidence(total, float(ratios.std() / np.sqrt(len(points)))) if posterior.is_normalised else None
             description = f"{CHAINS} chains of {values.shape[1]:,} independence-sampler draws"
             statistics = {"lp": (log_weights + proposal.log_density(points))[visited]}
-            summaries = summarise_draws(values, posterior.quantities, level)
+            summaries = summarise_draws(values, posterior.quantities, settings.level)
             return Computed("mcmc", description, summaries, points[visited], values, evidence, mixing, statistics)
     return None
 

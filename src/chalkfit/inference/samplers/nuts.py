@@ -13,8 +13,12 @@ from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enoug
 from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior
 from chalkfit.posterior.stan.runtime import Chains, Nuts
+from chalkfit.settings import FEWEST_DRAWS, Settings
 
-_FIRST_DRAWS = 500
+_FIRST_DRAWS = FEWEST_DRAWS // CHAINS
+# Where draws cost less than the rest of a fit, more are made than are needed: this much work buys steadier digits.
+_SPARE_WORK = 1.7e7
+_MOST_SPARE_DRAWS = 8_000
 _MOST_FOR_A_DENSE_METRIC = 150
 
 
@@ -29,7 +33,7 @@ _ATTEMPTS = (_Care(0.8, 60, 8), _Care(0.92, 140, 10), _Care(0.99, 140, 10), _Car
 
 
 def sample_with_nuts(
-    posterior: Posterior, nuts: Nuts, shape: Gaussian, level: float, rng: np.random.Generator
+    posterior: Posterior, nuts: Nuts, shape: Gaussian, settings: Settings, rng: np.random.Generator
 ) -> Computed:
     """Each attempt that goes badly hands its covariance to a more careful one."""
     starts = _starts(posterior, shape, rng)
@@ -53,9 +57,18 @@ def sample_with_nuts(
         capped = (chains.statistics["tree_depth"] >= care.depth).astype(float)
         return replace(chains, statistics={**chains.statistics, "reached_max_treedepth": capped})
 
+    def extended(chains: Chains, care: _Care, more: int) -> Chains:
+        nonlocal starts
+        starts, step_size = chains.points[:, -1], float(np.median(chains.statistics["step_size"][:, -1]))
+        return _joined(chains, run(care, more, step_size)) if more > 0 else chains
+
     for care in _ATTEMPTS:
         progress.report("Sampling" if care is _ATTEMPTS[0] else "Sampling again, with more care")
         chains = run(care, _FIRST_DRAWS, None)
+        if not chains.statistics["diverging"].any() or care is _ATTEMPTS[-1]:
+            spare = _SPARE_WORK / chains.statistics["n_steps"].mean() / (nuts.rows + 250)
+            wanted = settings.draws or round(min(spare, _MOST_SPARE_DRAWS), -3)
+            chains = extended(chains, care, math.ceil(wanted / CHAINS) - _FIRST_DRAWS)
         values, mixing = _assess(posterior, chains)
         can_retry = care is not _ATTEMPTS[-1] and work < most_work / 3
         while not (can_retry and _is_troubled(chains, mixing)) and not is_enough(mixing) and work < most_work:
@@ -66,8 +79,7 @@ def sample_with_nuts(
             progress.report("Sampling", min(least / EFFECTIVE_DRAWS, 0.99))
             room = min(room, max(100, int(count * (most_work - work) / chains.statistics["n_steps"].sum())))
             more = min(room, int(count * np.clip(1.2 * EFFECTIVE_DRAWS / least - 1, 0.4, 3)))
-            starts = chains.points[:, -1]
-            chains = _joined(chains, run(care, more, float(np.median(chains.statistics["step_size"][:, -1]))))
+            chains = extended(chains, care, more)
             values, mixing = _assess(posterior, chains)
         if not can_retry or (is_enough(mixing) and not _is_troubled(chains, mixing)):
             break
@@ -75,7 +87,7 @@ def sample_with_nuts(
         shape = fit_gaussian(shape, flat, count=max(np.nanmedian([*mixing.bulk[: posterior.dimension], 100]), 100))
 
     description = f"{CHAINS} chains of {values.shape[1]:,} NUTS draws"
-    summaries = summarise_draws(values, posterior.quantities, level)
+    summaries = summarise_draws(values, posterior.quantities, settings.level)
     return Computed("mcmc", description, summaries, chains.points, values, mixing=mixing, statistics=chains.statistics)
 
 

@@ -76,9 +76,9 @@ class FunctionPosterior(Posterior):
             )
             return bool(((far > 1e-5) & (far < 10 * near)).any())
 
-    def on_edge(self, point: Floats) -> str:
+    def on_edge(self, point: Floats, widths: Floats) -> str:
         """The parameters in which the density ends right beside this point, other than at a fixed bound."""
-        offsets = np.diag(1e-3 * np.where(self.sides > 0, 1, np.abs(point) + 1e-9))
+        offsets = np.diag(1e-3 * np.where(self.sides > 0, 1, widths))
         is_cut = np.isinf(self.log_density(point + offsets) + self.log_density(point - offsets))
         return listing(name for name, cut in zip(self.names, is_cut, strict=True) if cut)
 

@@ -11,10 +11,11 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats
 from chalkfit.distributions.distribution import both, untruncated
 from chalkfit.errors import ChalkfitError, FitError, listing
-from chalkfit.expressions import ONE, ZERO, Expr, add_up, call, derivative
+from chalkfit.expressions import ONE, Expr, add_up, call, derivative, ifelse
 from chalkfit.posterior.base import Axes, Posterior, Slope
 from chalkfit.posterior.binding.bound import BoundModel
 from chalkfit.posterior.binding.jeffreys import jeffreys_parameters
+from chalkfit.posterior.binding.leaves import slot
 from chalkfit.posterior.binding.prior import draw_prior, log_chance_of_order
 from chalkfit.posterior.binding.sums import total
 from chalkfit.posterior.binding.terms import Term
@@ -41,8 +42,8 @@ class ModelPosterior(Posterior):
         self.is_smooth = structure.is_smooth(self.bound)
         self.cost = sum(map(len, self._likelihoods))
         self._chance_of_order = log_chance_of_order(self.bound)
-        self._densities: dict[bool, Density] = {}
-        self._slopes: dict[bool, Slopes] = {}
+        # Two switches ride behind the coordinates, so that one compiled formula serves every purpose.
+        self._with_jacobian, self._with_top_priors = slot("", self.dimension), slot("", self.dimension + 1)
 
     @classmethod
     def of(cls, bound: BoundModel) -> ModelPosterior:
@@ -88,10 +89,10 @@ class ModelPosterior(Posterior):
         return next((fault for fault in faults if fault and fault.is_outside_domain), None)
 
     def log_density(self, points: Floats, jacobian: bool = True) -> Floats:
-        return self._density(jacobian).at(points)
+        return self._density.at(_switched(points, jacobian))
 
     def log_density_on(self, axes: Axes) -> Floats:
-        return self._density(True).on(axes)
+        return self._density.on([*axes, np.ones(1)])
 
     def log_density_as_written(self, axes: Axes) -> Floats:
         priors = [
@@ -101,14 +102,14 @@ class ModelPosterior(Posterior):
         return Density([*priors, *self._likelihoods], self._joint_prior).on(axes)
 
     def gradient(self, points: Floats, jacobian: bool = True) -> Floats:
-        return self._slopes_of(jacobian).gradient(points)
+        return self._slopes.gradient(_switched(points, jacobian))
 
     def slope(self, points: Floats, jacobian: bool = True) -> Slope:
-        return Slope(*self._slopes_of(jacobian).gradient_and_curvature(points))
+        return Slope(*self._slopes.gradient_and_curvature(_switched(points, jacobian)))
 
     def data_curvature(self, points: Floats) -> Floats:
         """The curvature without that of the priors at the top of the model."""
-        return self._data_slopes.gradient_and_curvature(points)[1]
+        return self._slopes.gradient_and_curvature(_switched(points, True, top_priors=False))[1]
 
     def values(self, points: Floats) -> Floats:
         return self.bound.with_derived(self.coordinates.parameters(points))
@@ -195,47 +196,40 @@ class ModelPosterior(Posterior):
     def _free_likelihoods(self) -> list[Term]:
         return [term.rewritten(self.coordinates.in_free) for term in self._likelihoods]
 
-    def _density(self, jacobian: bool) -> Density:
-        if jacobian not in self._densities:
-            extra = self.coordinates.in_free([self._joint_prior])
-            if jacobian:
-                extra += [total(self.coordinates.log_jacobian(term.name), len(term)) for term in self.bound.priors]
-            self._densities[jacobian] = Density([*self._free_priors, *self._free_likelihoods], add_up(extra))
-        return self._densities[jacobian]
+    def _log_jacobian(self, name: str) -> Expr:
+        return ifelse(self._with_jacobian, self.coordinates.log_jacobian(name), 0)
 
     @cached_property
-    def _likelihood_parts(self) -> list[Part]:
-        parts = [Part(1, self.coordinates.in_free([self.bound.jeffreys])[0])]
+    def _density(self) -> Density:
+        extra = self.coordinates.in_free([self._joint_prior])
+        extra += [total(self._log_jacobian(term.name), len(term)) for term in self.bound.priors]
+        return Density([*self._free_priors, *self._free_likelihoods], add_up(extra))
+
+    @cached_property
+    def _slopes(self) -> Slopes:
+        parts = [Part(1, self.coordinates.in_free([self.bound.jeffreys])[0]), *map(self._prior_part, self._free_priors)]
         for term in in_pieces(self._free_likelihoods):
             # A censored row says nothing once it is certain to lie past its limit.
             share = -call("expm1", term.formula) if term.side else ONE
             factors = information_factors(untruncated(term.distribution), term.variable, share)
             parts.append(Part(len(term), term.formula, list(factors)))
-        return parts
+        return Slopes(parts, self.dimension)
 
-    def _prior_parts(self, jacobian: bool) -> list[Part]:
-        parts = []
-        for term, transform in zip(self._free_priors, self.coordinates.transforms.values(), strict=True):
-            formula = term.formula + (self.coordinates.log_jacobian(term.name) if jacobian else ZERO)
-            own = transform.parameter.slot
-            if transform.spread:
-                centre, width, offset, multiplier = self.coordinates.in_free(
-                    [*transform.spread, transform.offset, transform.multiplier]
-                )
-                standardised = own if offset is centre else (offset + multiplier * own - centre) / width
-                factor = ONE, standardised, standardised
-            else:
-                factor = call("abs", derivative(derivative(formula, own), own)), own, own
-            parts.append(Part(len(term), formula, [factor]))
-        return parts
+    def _prior_part(self, term: Term) -> Part:
+        transform = self.coordinates.transforms[term.name]
+        formula, own = term.formula + self._log_jacobian(term.name), transform.parameter.slot
+        if transform.spread:
+            exprs = [*transform.spread, transform.offset, transform.multiplier]
+            centre, width, offset, multiplier = self.coordinates.in_free(exprs)
+            standardised = own if offset is centre else (offset + multiplier * own - centre) / width
+            return Part(len(term), formula, [(ONE, standardised, standardised)])
+        weight = call("abs", derivative(derivative(formula, own), own))
+        if transform.parameter.declared.is_at_top:
+            weight = ifelse(self._with_top_priors, weight, 0)
+        return Part(len(term), formula, [(weight, own, own)])
 
-    @cached_property
-    def _data_slopes(self) -> Slopes:
-        priors = zip(self._prior_parts(True), self.bound.model.parameters.values(), strict=True)
-        lower_down = [part for part, parameter in priors if not parameter.is_at_top]
-        return Slopes([*self._likelihood_parts, *lower_down], self.dimension)
 
-    def _slopes_of(self, jacobian: bool) -> Slopes:
-        if jacobian not in self._slopes:
-            self._slopes[jacobian] = Slopes([*self._prior_parts(jacobian), *self._likelihood_parts], self.dimension)
-        return self._slopes[jacobian]
+def _switched(points: Floats, jacobian: bool, top_priors: bool = True) -> Floats:
+    extended = np.empty((len(points), points.shape[1] + 2))
+    extended[:, :-2], extended[:, -2], extended[:, -1] = points, jacobian, top_priors
+    return extended

@@ -25,7 +25,6 @@ from chalkfit.expressions import (
 )
 from chalkfit.parallel import map_blocks
 from chalkfit.posterior.binding.leaves import at_points, fold, uncertain
-from chalkfit.posterior.binding.sums import total
 from chalkfit.posterior.of_model.density import blocks_of, widest
 
 # (weight, a, b) adds weight · ∇a ∇bᵀ to the curvature for each row, and its transpose too if a is not b.
@@ -66,7 +65,8 @@ class Part:
 
     @cached_property
     def slots(self) -> list[Expr]:
-        return leaves("slot", self.log_density, *(expr for _, a, b in self.factors for expr in (a, b)))
+        found = leaves("slot", self.log_density, *(expr for _, a, b in self.factors for expr in (a, b)))
+        return [leaf for leaf in found if leaf.value.name]  # One without a name is a switch.
 
     @cached_property
     def gradients(self) -> list[Expr]:
@@ -91,7 +91,7 @@ class Part:
                     entry += weight * (slope[first][left] * slope[second][right])
             if entry is not ZERO:
                 found[first, second] = (
-                    entry if first.value.array.ndim or second.value.array.ndim else total(entry, self.size)
+                    entry if first.value.array.ndim or second.value.array.ndim else call("sum", entry, self.size)
                 )
         return found
 
@@ -117,12 +117,16 @@ class Slopes:
         ]
 
     @cached_property
+    def _folded(self) -> list[Expr]:
+        return fold([expr for _, expr in (*self._gradients, *self._curvatures)])
+
+    @cached_property
     def _gradient_program(self) -> Program:
-        return Program(fold([expr for _, expr in self._gradients]))
+        return Program(self._folded[: len(self._gradients)])
 
     @cached_property
     def _full_program(self) -> Program:
-        return Program(fold([expr for _, expr in (*self._gradients, *self._curvatures)]))
+        return Program(self._folded)
 
     def gradient(self, points: Floats) -> Floats:
         def on_block(block: Floats) -> Floats:
@@ -151,5 +155,5 @@ def _scatter(entries: list[tuple[np.ndarray, Expr]], values: list[Floats], count
                 flat = (np.arange(count)[:, None] * size + places).ravel()
                 np.add.at(found.reshape(-1), flat, np.broadcast_to(value, (count, len(places))).ravel())
             else:
-                found[:, places : places + 1] += value
+                found[:, places, None] += value
     return found

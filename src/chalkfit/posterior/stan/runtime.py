@@ -102,6 +102,7 @@ class Nuts:
     model: stanli.Model
     # From rows of Stan's output, whose first columns are the parameters, to points.
     to_points: Callable[[Floats], Floats]
+    rows: float = np.inf  # that a gradient goes through, if that is known to be what it costs
 
     def log_density_and_gradient(self, point: Floats) -> tuple[float, Floats]:
         """With the Jacobian, and up to a constant."""

@@ -18,4 +18,5 @@ def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
         bounded = np.nan_to_num(coordinates.free(declared), posinf=36.0, neginf=-700.0)
         return np.where(is_raw, declared, bounded)
 
-    return Nuts(compile_program(program.code, program.data), to_points)
+    rows = sum({np.size(values) for values in program.data.values()})
+    return Nuts(compile_program(program.code, program.data), to_points, rows)

@@ -1,0 +1,25 @@
+"""What the user chooses about a fit, with the defaults. This imports nothing heavy, so `--help` stays quick."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Method = Literal["auto", "map", "mcmc", "grid", "exact"]
+LEVEL = 0.95
+SEED = 1
+# Sampling starts with this many, and goes on if they are not enough. Batches of fits ask for no more.
+FEWEST_DRAWS = 2_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method = "auto"
+    level: float = LEVEL
+    seed: int = SEED
+    axes: Mapping[str, ArrayLike] | None = None
+    draws: int | None = None  # the least that a sampler makes; None for a few thousand, the more where they are cheap
