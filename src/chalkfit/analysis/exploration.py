@@ -36,7 +36,7 @@ class ColumnSummary:
 
 
 @dataclass(frozen=True, repr=False)
-class Exploration:
+class ExplorationResult:
     table: Table
     columns: tuple[ColumnSummary, ...]
     by: str | None  # the header of the column that splits the rows
@@ -83,10 +83,10 @@ class Exploration:
         )
 
 
-def explore_table(table: Table, by: str | None, level: float) -> Exploration:
+def explore_table(table: Table, by: str | None, level: float) -> ExplorationResult:
     columns = tuple(_summary(table, header) for header in table.headers)
     if by is None:
-        return Exploration(table, columns, None, {"": np.arange(len(table))}, level)
+        return ExplorationResult(table, columns, None, {"": np.arange(len(table))}, level)
     column, codes = table.column(by), dict[str, int]()
     found = np.array([codes.setdefault(label or _NO_GROUP, len(codes)) for label in column.labels().tolist()])
     if len(codes) > MOST_GROUPS:
@@ -95,7 +95,7 @@ def explore_table(table: Table, by: str | None, level: float) -> Exploration:
             "Choose a column of labels rather than of measurements."
         )
     parts = np.split(np.argsort(found, kind="stable"), np.cumsum(np.bincount(found))[:-1])
-    return Exploration(table, columns, column.header, dict(zip(codes, parts, strict=True)), level)
+    return ExplorationResult(table, columns, column.header, dict(zip(codes, parts, strict=True)), level)
 
 
 def _summary(table: Table, header: str) -> ColumnSummary:

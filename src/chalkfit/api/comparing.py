@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chalkfit.analysis.comparison.ranking import compare_fits
-from chalkfit.analysis.comparison.result import Comparison
+from chalkfit.analysis.comparison.result import ComparisonResult
 from chalkfit.analysis.comparison.rules import require_comparable
 from chalkfit.analysis.prediction.curves import sampled_model
 from chalkfit.api.fitting import fit, require_place
@@ -20,7 +20,7 @@ from chalkfit.settings import SEED
 
 
 @dataclass(frozen=True, repr=False)
-class ModelComparison(Comparison):
+class Comparison(ComparisonResult):
     """Printing it gives the terminal's table."""
 
     def __repr__(self) -> str:
@@ -40,7 +40,7 @@ def compare(
     seed: int = SEED,
     out: str | os.PathLike[str] | None = None,
     pdf: bool = False,
-) -> ModelComparison:
+) -> Comparison:
     """Find which model best predicts rows that it has not seen, and whether the data can tell.
 
     `models` holds models, which are fitted to `data`, or fits or the paths of saved fits, which are used as they are.
@@ -67,7 +67,7 @@ def compare(
     require_comparable({name: bounds[name] for name in named})
 
     fits = {name: item if isinstance(item, Result) else fit(item, selected, seed=seed) for name, item in named.items()}
-    comparison = ModelComparison(**vars(compare_fits(fits)))
+    comparison = Comparison(**vars(compare_fits(fits)))
     if out is not None:
         from chalkfit.report import write_comparison
 

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from chalkfit.analysis.exploration import Exploration, explore_table
+from chalkfit.analysis.exploration import ExplorationResult, explore_table
 from chalkfit.api.inputs import DataLike, Markers, check_level, read_data
 from chalkfit.errors import OptionError
 from chalkfit.posterior import select_rows
@@ -11,7 +11,7 @@ from chalkfit.settings import LEVEL
 
 
 @dataclass(frozen=True, repr=False)
-class DataOverview(Exploration):
+class Exploration(ExplorationResult):
     """A table's columns. Printing it gives the terminal's table, and `figures.scatter` and `figures.ecdf` draw it."""
 
     def __repr__(self) -> str:
@@ -33,7 +33,7 @@ def explore(
     level: float = LEVEL,
     out: str | os.PathLike[str] | None = None,
     pdf: bool = False,
-) -> DataOverview:
+) -> Exploration:
     """Look at a table before fitting: its columns, their types and their missing cells.
 
     With `out`, writes a report there with scatter plots and ECDFs. `by` is a column that splits them into groups,
@@ -42,7 +42,7 @@ def explore(
     check_level(level)
     if out is None and (pdf or x is not None or y is not None):
         raise OptionError("--x, --y and --pdf are for the figures. Add --out FOLDER, to say where they go.")
-    found = DataOverview(**vars(explore_table(select_rows(read_data(data, missing, sheet), where), by, level)))
+    found = Exploration(**vars(explore_table(select_rows(read_data(data, missing, sheet), where), by, level)))
     if out is not None:
         from chalkfit.report import write_exploration
 

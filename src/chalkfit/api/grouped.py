@@ -8,7 +8,7 @@ from pathlib import Path
 
 from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
-from chalkfit.batch.fits import FILES, GroupResults
+from chalkfit.batch.fits import FILES, FitsResult
 from chalkfit.batch.groups import Recipe, by_name, first_suitable, fit_each
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
@@ -22,7 +22,7 @@ from chalkfit.settings import FEWEST_DRAWS, LEVEL, SEED, Method, Settings
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fits(GroupResults):
+class Fits(FitsResult):
     """Maps each group's name to its estimates and checks. Printing it gives the terminal's table."""
 
     def __repr__(self) -> str:

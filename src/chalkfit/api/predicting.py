@@ -13,7 +13,7 @@ from chalkfit import progress
 from chalkfit.analysis.prediction.bands import predict_response
 from chalkfit.analysis.prediction.curves import observations_of, sampled_model
 from chalkfit.analysis.prediction.design import Design, fitted_levels, with_nested
-from chalkfit.analysis.prediction.result import InversePrediction, Prediction, Unknown
+from chalkfit.analysis.prediction.result import PredictionResult, Unknown, UnknownsResult
 from chalkfit.analysis.prediction.values import At, Cell, Row, column_named, read_at, read_rows, require_few
 from chalkfit.api.inputs import (
     DataLike,
@@ -38,7 +38,7 @@ FitLike = Result | ModelLike
 
 
 @dataclass(frozen=True, repr=False)
-class Predictions(Prediction):
+class Prediction(PredictionResult):
     """The expected curve and new measurements, by response. Printing it gives the terminal's table."""
 
     def __repr__(self) -> str:
@@ -46,7 +46,7 @@ class Predictions(Prediction):
 
 
 @dataclass(frozen=True, repr=False)
-class Unknowns(InversePrediction):
+class Unknowns(UnknownsResult):
     """Samples read off a standard curve. Printing it gives the terminal's table."""
 
     def __repr__(self) -> str:
@@ -70,7 +70,7 @@ def predict(
     level: float | None = None,
     seed: int = SEED,
     out: str | os.PathLike[str] | None = None,
-) -> Predictions | Unknowns:
+) -> Prediction | Unknowns:
     """Predict the expected curve and new measurements, or read unknowns off a standard curve.
 
     `fit` is a fit, the path of a saved one, or a model, which is then fitted to `data`.
@@ -184,7 +184,7 @@ class _Question:
     level: float
     seed: int
 
-    def forward(self, table: Table | None) -> Predictions:
+    def forward(self, table: Table | None) -> Prediction:
         responses, notes = {}, []
         for design in self.designs:
             asked = self._rows(design, table)
@@ -192,7 +192,7 @@ class _Question:
                 design, asked, self.fit.parameter_draws(), self.level, self.seed
             )
             notes += own
-        return Predictions(**self._common(notes), responses=responses)
+        return Prediction(**self._common(notes), responses=responses)
 
     def _rows(self, design: Design, table: Table | None) -> list[Row]:
         values = {name: cells for name, cells in self.values.items() if name in design.columns or name in design.levels}
@@ -244,7 +244,7 @@ class _Question:
         return {"level": self.level, "status": status, "checks": checks, "notes": tuple(dict.fromkeys(notes))}
 
 
-def _as_text(answer: Prediction | InversePrediction) -> str:
+def _as_text(answer: PredictionResult | UnknownsResult) -> str:
     from chalkfit.display.prediction import render_prediction
     from chalkfit.display.text import as_text
 

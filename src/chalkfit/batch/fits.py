@@ -80,7 +80,7 @@ def error_text(message: str) -> str:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GroupResults(Mapping[str, GroupFit]):
+class FitsResult(Mapping[str, GroupFit]):
     """Maps each group's name to its fit, in the order of the file."""
 
     by: tuple[str, ...]

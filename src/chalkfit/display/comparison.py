@@ -2,12 +2,12 @@
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.comparison.result import Comparison, Score
+from chalkfit.analysis.comparison.result import ComparisonResult, Score
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.rounding import with_error
 
 
-def render_comparison(comparison: Comparison) -> RenderableType:
+def render_comparison(comparison: ComparisonResult) -> RenderableType:
     title = "model (not to be trusted)" if comparison.status == "fail" else "model"
     headers = [title, "score (elpd)", "against the best", "effective parameters", "log evidence"]
     rows = [_row(name, score, name == comparison.best) for name, score in comparison.models.items()]

@@ -2,7 +2,7 @@
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.exploration import ColumnSummary, Exploration
+from chalkfit.analysis.exploration import ColumnSummary, ExplorationResult
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.errors import listing
 
@@ -10,7 +10,7 @@ HEADERS = ("column", "type", "missing", "values")
 _MOST_COLUMNS_SHOWN = 200
 
 
-def render_exploration(found: Exploration) -> RenderableType:
+def render_exploration(found: ExplorationResult) -> RenderableType:
     shown = found.columns[:_MOST_COLUMNS_SHOWN]
     parts: list[RenderableType] = [plain(overview(found), "bold"), "", columns(HEADERS, map(cells, shown))]
     if hidden := len(found.columns) - len(shown):
@@ -22,7 +22,7 @@ def render_exploration(found: Exploration) -> RenderableType:
     return Group(*parts)
 
 
-def overview(found: Exploration) -> str:
+def overview(found: ExplorationResult) -> str:
     rows, count = len(found.table), len(found.columns)
     return f"{found.source}: {rows:,} row{'s' * (rows != 1)}, {count:,} column{'s' * (count != 1)}."
 
@@ -41,12 +41,12 @@ def cells(column: ColumnSummary) -> list[str]:
     return [column.header, column.kind, f"{column.missing:,}", values]
 
 
-def group_sizes(found: Exploration) -> str:
+def group_sizes(found: ExplorationResult) -> str:
     sizes = (f"{_short(name)} ({len(rows):,})" for name, rows in found.groups.items())
     return f"Rows by {found.by}: {listing(sizes)}."
 
 
-def problems(found: Exploration) -> list[str]:
+def problems(found: ExplorationResult) -> list[str]:
     return list(dict.fromkeys(column.problem for column in found.columns if column.problem))[:_MOST_COLUMNS_SHOWN]
 
 

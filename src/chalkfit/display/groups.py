@@ -7,7 +7,7 @@ from dataclasses import replace
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from chalkfit.batch.fits import GroupFit, GroupResults
+from chalkfit.batch.fits import FitsResult, GroupFit
 from chalkfit.display import wording
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.errors import listing
@@ -19,7 +19,7 @@ _MOST_ERRORS_SHOWN = 5
 _WIDTH = 100
 
 
-def render_groups(fits: GroupResults) -> RenderableType:
+def render_groups(fits: FitsResult) -> RenderableType:
     shown, quantities = _shown(fits), fits.shared_quantities()
     table, count = _table(fits, shown, quantities)
     parts: list[RenderableType] = [plain(fits.verdict, f"bold {STYLES[fits.status]}"), "", table]
@@ -41,7 +41,7 @@ def render_groups(fits: GroupResults) -> RenderableType:
     return Group(*parts, "", *map(plain, lines), *(plain(f"Note: {note}") for note in _notes(fits)))
 
 
-def _shown(fits: GroupResults) -> list[str]:
+def _shown(fits: FitsResult) -> list[str]:
     """Of too many groups, the first few, and a few of the worst."""
     if len(fits) <= _MOST_GROUPS_SHOWN:
         return list(fits)
@@ -50,7 +50,7 @@ def _shown(fits: GroupResults) -> list[str]:
     return list(dict.fromkeys([*list(fits)[:20], *list(dict.fromkeys(failed + warned))[:20]]))
 
 
-def _table(fits: GroupResults, shown: list[str], quantities: list[str]) -> tuple[RenderableType, int]:
+def _table(fits: FitsResult, shown: list[str], quantities: list[str]) -> tuple[RenderableType, int]:
     """With as many of the quantities as fit in a line, and how many those are."""
     results = [fits[name].result() for name in shown]
     table: list[list[str | Text]] = [
@@ -83,7 +83,7 @@ def _cell(result: Result | None, name: str) -> str:
     return wording.headline(bare, name).removeprefix(name).lstrip(" =:")
 
 
-def _problems(fits: GroupResults) -> list[Sequence[str | Text]]:
+def _problems(fits: FitsResult) -> list[Sequence[str | Text]]:
     """Each check that objects once, with its groups and its words for the first of them."""
     errors: list[tuple[str, str]] = []
     flagged: dict[tuple[str, str], list[str]] = {}
@@ -105,7 +105,7 @@ def _problems(fits: GroupResults) -> list[Sequence[str | Text]]:
     return rows
 
 
-def _notes(fits: GroupResults) -> list[str]:
+def _notes(fits: FitsResult) -> list[str]:
     counts = Counter(note for group in fits.values() for note in group.to_dict().get("notes", ()))
     return [
         *fits.notes,

@@ -4,22 +4,22 @@ import math
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.prediction.result import Band, InversePrediction, Predicted, Prediction, Unknown
+from chalkfit.analysis.prediction.result import Band, Predicted, PredictionResult, Unknown, UnknownsResult
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.rounding import rounded, span, three_digits
 
 _MOST_ROWS_SHOWN = 100
 
 
-def render_prediction(answer: Prediction | InversePrediction) -> RenderableType:
+def render_prediction(answer: PredictionResult | UnknownsResult) -> RenderableType:
     parts: list[RenderableType] = [plain(answer.caution, f"bold {STYLES['fail']}")] * bool(answer.caution)
     if answer.checks:
         parts += [check_lines(answer.checks), ""]
-    parts += _forward(answer) if isinstance(answer, Prediction) else _inverse(answer)
+    parts += _forward(answer) if isinstance(answer, PredictionResult) else _inverse(answer)
     return Group(*parts, *(plain(f"Note: {note}") for note in answer.notes))
 
 
-def _forward(prediction: Prediction) -> list[RenderableType]:
+def _forward(prediction: PredictionResult) -> list[RenderableType]:
     parts: list[RenderableType] = []
     percent = f"{prediction.level * 100:g}%"
     for name, predicted in prediction.responses.items():
@@ -50,7 +50,7 @@ def _row(predicted: Predicted, n: int) -> list[str]:
     ]
 
 
-def _inverse(answer: InversePrediction) -> list[RenderableType]:
+def _inverse(answer: UnknownsResult) -> list[RenderableType]:
     given = list(dict.fromkeys(name for unknown in answer.unknowns for name in unknown.at))
     unit = f" ({answer.unit})" * bool(answer.unit)
     headers = ["sample", *given, "measured", f"{answer.column}{unit}", f"{answer.level * 100:g}% interval"]

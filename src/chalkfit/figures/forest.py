@@ -26,7 +26,7 @@ from chalkfit.figures.scales import Scale
 from chalkfit.results import Result
 
 if TYPE_CHECKING:
-    from chalkfit.analysis.comparison.result import Comparison
+    from chalkfit.analysis.comparison.result import ComparisonResult
 
 _MOST_NAMED = 40
 
@@ -77,7 +77,7 @@ def intervals(result: Result, names: str | Sequence[str], *, ax: Axes | None = N
     return finish(panel, caption, result, ax is None)
 
 
-def comparison(compared: "Comparison", *, ax: Axes | None = None) -> Figure:
+def comparison(compared: "ComparisonResult", *, ax: Axes | None = None) -> Figure:
     """Each model's score against the best, with one and two standard errors of the difference."""
     scores = list(compared.models.values())
     difference, error = np.array([(score.elpd_difference, score.difference_se) for score in scores]).T

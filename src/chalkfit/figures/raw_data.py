@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from chalkfit.analysis.exploration import Exploration
+from chalkfit.analysis.exploration import ExplorationResult
 from chalkfit.arrays import Ints
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, add_legend, finish, literal, one_panel, panels, percent
@@ -24,7 +24,7 @@ _BAND_ALPHA = 0.18
 _DASHES = ("-", "--")
 
 
-def scatter(found: Exploration, x: str | None = None, y: str | None = None, *, ax: Axes | None = None) -> Figure:
+def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None, *, ax: Axes | None = None) -> Figure:
     """One column against another. Left out, they are the columns of numbers in turn."""
     headers = found.measured
     if x is None and y is None:
@@ -61,7 +61,7 @@ def scatter(found: Exploration, x: str | None = None, y: str | None = None, *, a
     return finish(axes[0], caption, is_own=ax is None)
 
 
-def ecdf(found: Exploration, column: str | None = None, *, ax: Axes | None = None) -> Figure:
+def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None = None) -> Figure:
     """A column's ECDF with its confidence band. Left out, it is each column of numbers in turn."""
     headers = found.foremost(_MOST_ECDFS) if column is None else [found.numeric(column).header]
     if not headers:
@@ -105,7 +105,7 @@ def ecdf(found: Exploration, column: str | None = None, *, ax: Axes | None = Non
     return finish(axes[0], caption, is_own=ax is None)
 
 
-def _groups(found: Exploration) -> dict[str, Ints]:
+def _groups(found: ExplorationResult) -> dict[str, Ints]:
     """Those past the last that can be told apart are pooled."""
     items = list(found.groups.items())
     if len(items) <= _MOST_GROUPS + 1:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.analysis.comparison.result import Comparison, Score
+from chalkfit.analysis.comparison.result import ComparisonResult, Score
 from chalkfit.errors import listing
 from chalkfit.report.document import Album, Document, Notice, Part, Quotation, Rows
 from chalkfit.report.folder import Folder, write_results
@@ -17,7 +17,7 @@ from chalkfit.version import __version__
 _COLUMNS = ("elpd_loo", "elpd_se", "elpd_difference", "difference_se", "p_loo", "log_evidence", "log_bayes_factor")
 
 
-def write_comparison(comparison: Comparison, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
+def write_comparison(comparison: ComparisonResult, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
     album, models = Album.for_folder(pdf), comparison.models
     lead = [Notice(comparison.status, comparison.verdict, is_verdict=True)]
     lead += [Notice("warn", warning) for warning in comparison.warnings]

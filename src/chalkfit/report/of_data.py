@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.analysis.exploration import Exploration
+from chalkfit.analysis.exploration import ExplorationResult
 from chalkfit.display import exploration as wording
 from chalkfit.report.document import Album, Document, Notice, Part, Rows
 from chalkfit.report.folder import Folder, write_results
@@ -14,7 +14,7 @@ _COLUMNS = ("header", "kind", "present", "missing", "distinct", "limits", "minim
 
 
 def write_exploration(
-    found: Exploration, folder: Folder, *, x: str | None = None, y: str | None = None, pdf: bool = False
+    found: ExplorationResult, folder: Folder, *, x: str | None = None, y: str | None = None, pdf: bool = False
 ) -> tuple[Path, ...]:
     album, name = Album.for_folder(pdf), file_name(found.source)
     lead: list[Part] = [wording.overview(found).replace(found.source, name, 1)]

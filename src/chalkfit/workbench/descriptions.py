@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.analysis.exploration import Exploration
+from chalkfit.analysis.exploration import ExplorationResult
 from chalkfit.analysis.priors.predictive import median_text, range_text
 from chalkfit.analysis.priors.result import PriorsResult, Range
 from chalkfit.display import exploration, wording
@@ -87,7 +87,7 @@ def _range(found: Range, unit: str) -> list[str]:
     return [f"{text} {unit}".strip() if text else "" for text in (median_text(found), range_text(found))]
 
 
-def describe_data(found: Exploration, of_rows: int) -> dict[str, Any]:
+def describe_data(found: ExplorationResult, of_rows: int) -> dict[str, Any]:
     table = found.table
     head = table.take(np.arange(min(len(table), _PREVIEWED_ROWS)))
     # Columns that share a header cannot be told apart, and count no cells.

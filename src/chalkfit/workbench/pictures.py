@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from chalkfit import figures
-from chalkfit.analysis.exploration import Exploration
+from chalkfit.analysis.exploration import ExplorationResult
 from chalkfit.analysis.priors.result import PriorsResult
 from chalkfit.figures.arrangement import arrange
 from chalkfit.figures.sample import base_of, is_drawable
@@ -21,7 +21,7 @@ class Picture(NamedTuple):
     draw: Callable[[], Any]
 
 
-def of_data(found: Exploration) -> Iterator[Picture]:
+def of_data(found: ExplorationResult) -> Iterator[Picture]:
     if len(found.measured) > 1:
         yield Picture("scatter", "Scatter plot", partial(figures.scatter, found))
     if found.measured:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from chalkfit.analysis.comparison.loo import LeaveOneOut, leave_one_out
-from chalkfit.analysis.comparison.result import Comparison, Score
+from chalkfit.analysis.comparison.result import ComparisonResult, Score
 from chalkfit.analysis.comparison.rules import in_common_order, place_of, require_comparable
 from chalkfit.analysis.prediction.curves import sampled_model
 from chalkfit.arrays import Floats
@@ -23,7 +23,7 @@ _FEW_ROWS = 20
 _MOST_ROWS_NAMED = 100
 
 
-def compare_fits(fits: Mapping[str, Result]) -> Comparison:
+def compare_fits(fits: Mapping[str, Result]) -> ComparisonResult:
     bounds = {name: sampled_model(fit, name) for name, fit in fits.items()}
     require_comparable(bounds)
     loos = {name: leave_one_out(bounds[name], fit.parameter_draws(), _efficiency(fit)) for name, fit in fits.items()}
@@ -64,7 +64,7 @@ def compare_fits(fits: Mapping[str, Result]) -> Comparison:
         verdict = f"Do not trust this comparison: the fit of {listing(failed)} failed a check."
     elif warnings:
         verdict += f" Read the warning{'s' * (len(warnings) > 1)} before quoting this."
-    return Comparison(
+    return ComparisonResult(
         scores, rows, "fail" if failed else "warn" if warnings else "ok", verdict, _evidence(scores), warnings
     )
 

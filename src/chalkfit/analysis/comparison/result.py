@@ -33,7 +33,7 @@ class Score:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class ComparisonResult:
     models: Mapping[str, Score]  # the best first
     rows: int  # counting each response's
     status: Status  # "fail" if a fit failed, "warn" if there are warnings

@@ -93,7 +93,7 @@ class _Answer:
 
 
 @dataclass(frozen=True, repr=False)
-class Prediction(_Answer):
+class PredictionResult(_Answer):
     responses: Mapping[str, Predicted]
 
     def to_dict(self) -> dict[str, Any]:
@@ -120,7 +120,7 @@ class Prediction(_Answer):
 
 
 @dataclass(frozen=True, repr=False)
-class InversePrediction(_Answer):
+class UnknownsResult(_Answer):
     response: str
     column: str  # the model's name for what is unknown
     unit: str
