@@ -20,6 +20,7 @@ from chalkfit.analysis.prediction.values import At
 from chalkfit.analysis.simulation.design import Design, design_from_table, design_from_values
 from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, is_model_text, read_data, read_model
+from chalkfit.api.shown import Shown
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
 from chalkfit.errors import ChalkfitError, OptionError
@@ -31,13 +32,14 @@ from chalkfit.tables import csv_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from rich.console import RenderableType
 
 _MOST_FAILURES_SAVED = 10
 _FILES = ("results.json", "calibration.csv", "figures/ranks.svg", "figures/ranks.png")
 
 
 @dataclass(frozen=True, repr=False)
-class Calibration(CalibrationResult):
+class Calibration(Shown, CalibrationResult):
     """Ranks, coverage and shrinkage of each quantity. Printing it gives the terminal's table."""
 
     def plot(self, ecdf: bool = False) -> "Figure":
@@ -46,11 +48,10 @@ class Calibration(CalibrationResult):
 
         return rank_ecdfs(self) if ecdf else rank_histograms(self)
 
-    def __repr__(self) -> str:
+    def __rich__(self) -> "RenderableType":
         from chalkfit.display.calibration import render_calibration
-        from chalkfit.display.text import as_text
 
-        return as_text(render_calibration(self))
+        return render_calibration(self)
 
 
 def calibrate(

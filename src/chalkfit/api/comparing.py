@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chalkfit.analysis.comparison.ranking import compare_fits
 from chalkfit.analysis.comparison.result import ComparisonResult
@@ -12,22 +13,25 @@ from chalkfit.analysis.prediction.curves import sampled_model
 from chalkfit.api.fitting import fit, require_place
 from chalkfit.api.inputs import DataLike, Markers, check_seed, is_model_text, read_data
 from chalkfit.api.predicting import FitLike, read_fit_or_model
+from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.posterior import bind, select_rows
 from chalkfit.results import Result
 from chalkfit.settings import SEED
 
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
 
 @dataclass(frozen=True, repr=False)
-class Comparison(ComparisonResult):
+class Comparison(Shown, ComparisonResult):
     """Printing it gives the terminal's table."""
 
-    def __repr__(self) -> str:
+    def __rich__(self) -> "RenderableType":
         from chalkfit.display.comparison import render_comparison
-        from chalkfit.display.text import as_text
 
-        return as_text(render_comparison(self))
+        return render_comparison(self)
 
 
 def compare(

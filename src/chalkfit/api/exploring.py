@@ -2,23 +2,27 @@
 
 import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from chalkfit.analysis.exploration import ExplorationResult, explore_table
 from chalkfit.api.inputs import DataLike, Markers, check_level, read_data
+from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError
 from chalkfit.posterior import select_rows
 from chalkfit.settings import LEVEL
 
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
 
 @dataclass(frozen=True, repr=False)
-class Exploration(ExplorationResult):
+class Exploration(Shown, ExplorationResult):
     """A table's columns. Printing it gives the terminal's table, and `figures.scatter` and `figures.ecdf` draw it."""
 
-    def __repr__(self) -> str:
+    def __rich__(self) -> "RenderableType":
         from chalkfit.display.exploration import render_exploration
-        from chalkfit.display.text import as_text
 
-        return as_text(render_exploration(self))
+        return render_exploration(self)
 
 
 def explore(

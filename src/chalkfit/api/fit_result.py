@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from chalkfit.api.shown import Shown
 from chalkfit.results import Result
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 
 @dataclass(frozen=True, repr=False)
-class Fit(Result):
+class Fit(Shown, Result):
     """Estimates, draws and checks. Printing it gives the terminal's table."""
 
     @classmethod
@@ -45,11 +49,10 @@ class Fit(Result):
 
         return summary_frame(self, library)
 
-    def __repr__(self) -> str:
+    def __rich__(self) -> RenderableType:
         from chalkfit.display.fit import render_fit
-        from chalkfit.display.text import as_text
 
-        return as_text(render_fit(self))
+        return render_fit(self)
 
     def _repr_html_(self) -> str:
         from chalkfit.report import result_html

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
+from chalkfit.api.shown import Shown
 from chalkfit.batch.fits import FILES, FitsResult
 from chalkfit.batch.groups import Recipe, by_name, first_suitable, fit_each
 from chalkfit.batch.parcels import ModelText
@@ -20,16 +22,18 @@ from chalkfit.posterior.binding.selection import unmatched_text
 from chalkfit.report.folder import require_writable, write_results
 from chalkfit.settings import FEWEST_DRAWS, LEVEL, SEED, Method, Settings
 
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fits(FitsResult):
+class Fits(Shown, FitsResult):
     """Maps each group's name to its estimates and checks. Printing it gives the terminal's table."""
 
-    def __repr__(self) -> str:
+    def __rich__(self) -> "RenderableType":
         from chalkfit.display.groups import render_groups
-        from chalkfit.display.text import as_text
 
-        return as_text(render_groups(self))
+        return render_groups(self)
 
 
 def fit_groups(

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import chalkfit
 from chalkfit import progress
@@ -25,6 +25,7 @@ from chalkfit.api.inputs import (
     read_data,
     read_model,
 )
+from chalkfit.api.shown import Shown
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.files import write_new_files
 from chalkfit.language import Model
@@ -33,24 +34,31 @@ from chalkfit.results import Result
 from chalkfit.settings import SEED
 from chalkfit.tables import Table
 
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
 # A fit, the path of a saved one, or a model.
 FitLike = Result | ModelLike
 
 
 @dataclass(frozen=True, repr=False)
-class Prediction(PredictionResult):
+class Prediction(Shown, PredictionResult):
     """The expected curve and new measurements, by response. Printing it gives the terminal's table."""
 
-    def __repr__(self) -> str:
-        return _as_text(self)
+    def __rich__(self) -> "RenderableType":
+        from chalkfit.display.prediction import render_prediction
+
+        return render_prediction(self)
 
 
 @dataclass(frozen=True, repr=False)
-class Unknowns(UnknownsResult):
+class Unknowns(Shown, UnknownsResult):
     """Samples read off a standard curve. Printing it gives the terminal's table."""
 
-    def __repr__(self) -> str:
-        return _as_text(self)
+    def __rich__(self) -> "RenderableType":
+        from chalkfit.display.prediction import render_prediction
+
+        return render_prediction(self)
 
 
 def predict(
@@ -242,10 +250,3 @@ class _Question:
         checks = {name: check for name, check in self.fit.checks.items() if check.status != "ok" and name != "gaussian"}
         status = self.fit.status if checks else "ok"
         return {"level": self.level, "status": status, "checks": checks, "notes": tuple(dict.fromkeys(notes))}
-
-
-def _as_text(answer: PredictionResult | UnknownsResult) -> str:
-    from chalkfit.display.prediction import render_prediction
-    from chalkfit.display.text import as_text
-
-    return as_text(render_prediction(answer))

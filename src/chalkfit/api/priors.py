@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chalkfit.analysis.priors.result import PriorsResult
 from chalkfit.analysis.priors.summary import examine_priors
 from chalkfit.api.fitting import Folder, require_place
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
-from chalkfit.display.priors import render_priors, render_suggestions
-from chalkfit.display.text import as_text
+from chalkfit.api.shown import Shown
 from chalkfit.distributions.suggestions import Suggestion, suggest_priors
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.language import require_fittable
@@ -20,23 +19,30 @@ from chalkfit.posterior.binding.selection import unmatched_text
 from chalkfit.results import strict
 from chalkfit.settings import LEVEL, SEED
 
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
 
 @dataclass(frozen=True, repr=False)
-class Priors(PriorsResult):
+class Priors(Shown, PriorsResult):
     """What the priors say. Printing it gives the terminal's table."""
 
-    def __repr__(self) -> str:
-        return as_text(render_priors(self))
+    def __rich__(self) -> RenderableType:
+        from chalkfit.display.priors import render_priors
+
+        return render_priors(self)
 
 
-class Suggestions(tuple[Suggestion, ...]):
+class Suggestions(Shown, tuple[Suggestion, ...]):
     """Priors that say what is known, best first."""
 
     def to_dict(self) -> dict[str, Any]:
         return strict({"suggestions": [asdict(suggestion) for suggestion in self]})
 
-    def __repr__(self) -> str:
-        return as_text(render_suggestions(self))
+    def __rich__(self) -> RenderableType:
+        from chalkfit.display.priors import render_suggestions
+
+        return render_suggestions(self)
 
 
 def priors(

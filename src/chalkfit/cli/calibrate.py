@@ -2,30 +2,25 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import chalkfit
 from chalkfit.cli import options
-from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.cli.console import print_result, showing_progress
 from chalkfit.settings import SEED, Method
 
 
 def calibrate(
     model: options.Model,
-    data: Annotated[str | None, Argument(metavar="[DATA]", help="A table on whose rows to simulate.")] = None,
+    data: options.Rows = None,
     simulations: Annotated[int, Option(metavar="N", help="How many data sets to simulate and fit.")] = 200,
     simulate_from: Annotated[
         Path | None, Option(metavar="MODEL", help="Simulate from this model instead of the one that is fitted.")
     ] = None,
     method: Annotated[Method, Option(help="How to fit, as for the command fit.")] = "auto",
-    at: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=VALUES", help="Without DATA: such as dose=1,2,5 or 'dose=0 to 10'. Can be repeated."),
-    ] = None,
-    count: Annotated[
-        int | None, Option(metavar="N", help="The points in a range (11 by default) or, without --at, the rows.")
-    ] = None,
-    replicates: Annotated[int, Option(metavar="N", help="Measure every row this many times.")] = 1,
+    at: options.At = None,
+    count: options.Count = None,
+    replicates: options.Replicates = 1,
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
@@ -54,12 +49,5 @@ def calibrate(
             pdf=pdf,
             scheduler=scheduler,
         )
-    if json:
-        print_json(result.to_dict())
-    else:
-        from chalkfit.display.calibration import render_calibration
-
-        show(render_calibration(result))
-    if out is not None:
-        typer.echo(f"The results are in {out}.", err=True)
+    print_result(result, json, out)
     raise typer.Exit(result.status == "fail")

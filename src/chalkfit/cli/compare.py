@@ -5,7 +5,7 @@ import typer
 
 import chalkfit
 from chalkfit.cli import options
-from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.cli.console import print_result, showing_progress
 from chalkfit.settings import SEED
 
 
@@ -27,10 +27,5 @@ def compare(
         comparison = chalkfit.compare(
             models, data, where=where, missing=missing or (), sheet=sheet, seed=seed, out=out, pdf=pdf
         )
-    if json:
-        print_json(comparison.to_dict())
-    else:
-        from chalkfit.display.comparison import render_comparison
-
-        show(render_comparison(comparison))
+    print_result(comparison, json, out)
     raise typer.Exit(comparison.status == "fail")

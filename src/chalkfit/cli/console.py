@@ -7,15 +7,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import typer
 
 from chalkfit import progress
 from chalkfit.errors import ChalkfitError
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
+from chalkfit.printable import printable
 
 _QUIET_SECONDS = 1.5
 _SECONDS_BETWEEN_LINES = 3
@@ -29,8 +28,7 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**options)
         except ChalkfitError as error:
-            printable = "".join(c if c.isprintable() or c == "\n" else " " for c in str(error))
-            print(f"Error: {printable}", file=sys.stderr)
+            print(f"Error: {printable(str(error), keeps_lines=True)}", file=sys.stderr)
             raise typer.Exit(error.exit_status) from None
         except KeyboardInterrupt:
             print("Stopped.", file=sys.stderr)
@@ -43,15 +41,18 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False))
 
 
-def show(renderable: "RenderableType") -> None:
-    from rich.console import Console
+def print_result(result: Any, as_json: bool, folder: Path | None = None) -> None:
+    """`folder` is where its files were written."""
+    if as_json:
+        print_json(result.to_dict())
+    elif sys.stdout.isatty():
+        from rich.console import Console
 
-    from chalkfit.display.text import as_text
-
-    if sys.stdout.isatty():
-        Console().print(renderable)
+        Console().print(result)
     else:
-        print(as_text(renderable))
+        print(result)
+    if folder is not None:
+        print(f"The results are in {folder}.", file=sys.stderr)
 
 
 @contextmanager

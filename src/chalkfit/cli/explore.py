@@ -5,7 +5,7 @@ import typer
 
 import chalkfit
 from chalkfit.cli import options
-from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.cli.console import print_result, showing_progress
 from chalkfit.settings import LEVEL
 
 
@@ -27,12 +27,7 @@ def explore(
         found = chalkfit.explore(
             data, by=by, x=x, y=y, where=where, missing=missing or (), sheet=sheet, level=level, out=out, pdf=pdf
         )
-    if json:
-        print_json(found.to_dict())
-    else:
-        from chalkfit.display.exploration import render_exploration
-
-        show(render_exploration(found))
+    print_result(found, json)
     if out:
         print(f"The report is {out / 'report.html'}.", file=sys.stderr)
     elif not json:

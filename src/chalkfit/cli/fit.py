@@ -5,7 +5,7 @@ import typer
 
 import chalkfit
 from chalkfit.cli import options
-from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.cli.console import print_result, showing_progress
 from chalkfit.settings import LEVEL, SEED, Method
 
 
@@ -51,16 +51,5 @@ def fit(
             seed=seed,
             **chosen,
         )
-    if json:
-        print_json(result.to_dict())
-    elif by is None:
-        from chalkfit.display.fit import render_fit
-
-        show(render_fit(result))
-    else:
-        from chalkfit.display.groups import render_groups
-
-        show(render_groups(result))
-    if out is not None:
-        typer.echo(f"The results are in {out}.", err=True)
+    print_result(result, json, out)
     raise typer.Exit(result.status == "fail")

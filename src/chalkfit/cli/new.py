@@ -7,6 +7,7 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json
+from chalkfit.printable import printable
 
 
 def new(
@@ -33,7 +34,7 @@ def new(
     elif out is not None:
         print(f"Wrote {out}. Confirm its priors before you fit it.")
     elif sys.stdout.isatty():
-        print("".join(c if c.isprintable() or c == "\n" else " " for c in draft.text), end="")
+        print(printable(draft.text, keeps_lines=True), end="")
     else:
         print(draft.text, end="")
 

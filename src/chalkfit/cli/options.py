@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="The model file.")]
 Data = Annotated[str, Argument(metavar="DATA", help="A CSV file, a workbook, or - for standard input.")]
+Rows = Annotated[str | None, Argument(metavar="[DATA]", help="A table on whose rows to simulate.")]
 
 Where = Annotated[str | None, Option(metavar="EXPR", help="Use only rows for which this holds, such as 'dose > 0'.")]
 Missing = Annotated[list[str] | None, Option(metavar="TEXT", help="Text that marks a missing cell. Can be repeated.")]
@@ -17,3 +18,15 @@ Json = Annotated[bool, Option("--json", help="Print JSON at full precision.")]
 Out = Annotated[Path | None, Option(metavar="FOLDER", help="Write a report, figures and the results there.")]
 Pdf = Annotated[bool, Option("--pdf", help="With --out, write the figures as PDF too.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler.")]
+
+At = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=VALUES",
+        help="Without DATA: such as dose=1,2,5, 'dose=0 to 10', 'dose=1 to 100 log' or drug=A,B. Can be repeated.",
+    ),
+]
+Count = Annotated[
+    int | None, Option(metavar="N", help="The points in a range (11 by default) or, without --at, the rows.")
+]
+Replicates = Annotated[int, Option(metavar="N", help="Measure every row this many times.")]

@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 import chalkfit
 from chalkfit.cli import options
-from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.cli.console import print_result, showing_progress
 from chalkfit.errors import OptionError
+from chalkfit.printable import printable
 from chalkfit.settings import SEED
 
 
@@ -64,15 +65,11 @@ def predict(
             seed=seed,
             out=out,
         )
-    if json:
-        print_json(answer.to_dict())
-    elif csv:
+    if csv:
         print(answer.to_csv(), end="")
         # The CSV has no place for these.
         for remark in (*(check.message for check in answer.checks.values()), *answer.notes):
-            print("Note:", "".join(c if c.isprintable() else " " for c in remark), file=sys.stderr)
+            print("Note:", printable(remark), file=sys.stderr)
     else:
-        from chalkfit.display.prediction import render_prediction
-
-        show(render_prediction(answer))
+        print_result(answer, json)
     raise typer.Exit(answer.status == "fail")

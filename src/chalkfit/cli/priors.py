@@ -4,7 +4,7 @@ import typer
 
 import chalkfit
 from chalkfit.cli import options
-from chalkfit.cli.console import print_json, show, showing_progress
+from chalkfit.cli.console import print_result, showing_progress
 from chalkfit.settings import LEVEL, SEED
 
 
@@ -27,11 +27,4 @@ def priors(
         result = chalkfit.priors(
             model, data, where=where, missing=missing or (), sheet=sheet, level=level, seed=seed, out=out, pdf=pdf
         )
-    if json:
-        print_json(result.to_dict())
-    else:
-        from chalkfit.display.priors import render_priors
-
-        show(render_priors(result))
-    if out is not None:
-        typer.echo(f"The results are in {out}.", err=True)
+    print_result(result, json, out)

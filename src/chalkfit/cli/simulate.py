@@ -2,33 +2,26 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, showing_progress
 from chalkfit.errors import listing
+from chalkfit.printable import printable
 from chalkfit.settings import SEED
 
 
 def simulate(
     model: options.Model,
-    data: Annotated[str | None, Argument(metavar="[DATA]", help="A table on whose rows to simulate.")] = None,
+    data: options.Rows = None,
     set: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUE", help="A true value. Can be repeated. The others come from their priors."),
     ] = None,
-    at: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME=VALUES",
-            help="Such as dose=1,2,5, 'dose=0 to 10', 'dose=1 to 100 log' or drug=A,B. Can be repeated.",
-        ),
-    ] = None,
-    count: Annotated[
-        int | None, Option(metavar="N", help="The points in a range (11 by default) or, without --at, the rows.")
-    ] = None,
-    replicates: Annotated[int, Option(metavar="N", help="Measure every row this many times.")] = 1,
+    at: options.At = None,
+    count: options.Count = None,
+    replicates: options.Replicates = 1,
     digits: Annotated[int | None, Option(metavar="N", help="Round measurements to N significant digits.")] = None,
     where: options.Where = None,
     missing: options.Missing = None,
@@ -65,4 +58,4 @@ def simulate(
     else:
         remarks.append(f"Wrote {out}: {result!r}")
     for remark in remarks:
-        typer.echo("".join(c if c.isprintable() else " " for c in remark), err=True)
+        typer.echo(printable(remark), err=True)

@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 import chalkfit
 from chalkfit.cli import options
-from chalkfit.cli.console import print_json, show
+from chalkfit.cli.console import print_result
 
 
 def suggest(
@@ -18,9 +18,4 @@ def suggest(
 ) -> None:
     """Suggest priors for a plausible range."""
     found = chalkfit.suggest(low, high, typical=typical, min=min, max=max, name=name)
-    if json:
-        print_json(found.to_dict())
-    else:
-        from chalkfit.display.priors import render_suggestions
-
-        show(render_suggestions(found))
+    print_result(found, json)

@@ -9,12 +9,13 @@ from rich.table import Table
 from rich.text import Text
 
 from chalkfit.checks import Check
+from chalkfit.printable import printable
 
 STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text("".join(c if c.isprintable() or c == "\n" else " " for c in text), style=style)
+    return Text(printable(text, keeps_lines=True), style=style)
 
 
 def columns(

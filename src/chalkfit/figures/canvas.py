@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from chalkfit.printable import printable
 from chalkfit.results import Result
 
 # From Okabe and Ito's palette for colour-blind readers. Groups differ in their markers as well.
@@ -70,7 +71,7 @@ def tidy(ax: Axes, ticks: int | None = None) -> Axes:
 
 def literal(text: str, width: int = 60, lines: int = 2) -> str:
     """A user's text as a label: wrapped, cut short if need be, and never read as mathematics."""
-    shown = "".join(c if c.isprintable() else " " for c in text[: 2 * width * lines])
+    shown = printable(text[: 2 * width * lines])
     wrapped = textwrap.wrap(shown, width)
     if len(wrapped) > lines:  # Names of levels tend to differ at their ends.
         whole = " ".join(wrapped[lines - 1 :])
