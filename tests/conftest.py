@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import Executor, Future
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,20 @@ def command():
         return CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False, **options)
 
     return run
+
+
+class Inline(Executor):
+    """Runs each task at once, in this process, and counts them."""
+
+    count = 0
+
+    def submit(self, work, /, *args):
+        self.count += 1
+        future = Future()
+        future.set_result(work(*args))
+        return future
+
+
+@pytest.fixture
+def inline():
+    return Inline()
