@@ -17,15 +17,22 @@ from chalkfit.analysis.calibration.verdict import (
     summarise_trials,
 )
 from chalkfit.analysis.prediction.values import At
-from chalkfit.analysis.simulation.design import Design, design_from_table, design_from_values
 from chalkfit.api.fitting import checked_method
-from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, is_model_text, read_data, read_model
+from chalkfit.api.inputs import (
+    DataLike,
+    Markers,
+    ModelLike,
+    check_seed,
+    check_whole,
+    is_model_text,
+    read_model,
+)
 from chalkfit.api.shown import Shown
+from chalkfit.api.simulating import read_design
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
 from chalkfit.errors import ChalkfitError, OptionError
 from chalkfit.language import Model, require_fittable
-from chalkfit.posterior import select_rows
 from chalkfit.report.folder import require_writable, write_results
 from chalkfit.settings import SEED, Method
 from chalkfit.tables import csv_text
@@ -84,7 +91,7 @@ def calibrate(
     """
     checked_method(method, None)
     check_seed(seed)
-    _require_whole("simulations", simulations, FEWEST_SIMULATIONS, MOST_SIMULATIONS)
+    check_whole("simulations", simulations, FEWEST_SIMULATIONS, MOST_SIMULATIONS)
     batch = Batch(None if out is None else Path(os.path.expanduser(out)), executor, scheduler)
     if out is not None:
         require_writable(out, _FILES)
@@ -94,7 +101,7 @@ def calibrate(
     source = fitted if simulate_from is None else read_model(simulate_from)
     require_fittable(fitted)
     require_fittable(source)
-    design = _design(source, data, at, count, replicates, where, missing, sheet)
+    design = read_design(source, data, at, count, replicates, where, missing, sheet)
     simulator = Simulator(design, fitted, int(seed))
     bound = first_fittable(simulator, method)
     simulated = {quantity.name for quantity in design.bound.quantities}
@@ -119,33 +126,6 @@ def calibrate(
         write_results(out, _files(result, simulator, pdf))
     batch.tidy(outcomes)
     return result
-
-
-def _design(
-    model: Model,
-    data: DataLike,
-    at: At,
-    count: int | None,
-    replicates: int,
-    where: str | None,
-    missing: Markers,
-    sheet: str | None,
-) -> Design:
-    _require_whole("replicates", replicates, 1)
-    if data is not None:
-        if at or count is not None:
-            raise OptionError("The rows come from the file, or from --at and --count. Give one or the other.")
-        return design_from_table(model, select_rows(read_data(data, missing, sheet), where, model), replicates)
-    if where is not None or missing or sheet is not None:
-        raise OptionError("--where, --missing and --sheet are about a data file. Give one after the model.")
-    _require_whole("count", 1 if count is None else count, 1)
-    return design_from_values(model, at, count, replicates)
-
-
-def _require_whole(option: str, value: int, least: int, most: int | None = None) -> None:
-    if not hasattr(value, "__index__") or not least <= value <= (most or value):
-        allowed = f"{least} to {most:,}" if most else f"{least} or more"
-        raise OptionError(f"--{option} is a whole number, {allowed}, not {value!r}.")
 
 
 def _name_of(model: Model, given: ModelLike) -> str:

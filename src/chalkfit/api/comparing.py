@@ -10,13 +10,14 @@ from chalkfit.analysis.comparison.ranking import compare_fits
 from chalkfit.analysis.comparison.result import ComparisonResult
 from chalkfit.analysis.comparison.rules import require_comparable
 from chalkfit.analysis.prediction.curves import sampled_model
+from chalkfit.api.data import read_selection
 from chalkfit.api.fitting import fit, require_place
-from chalkfit.api.inputs import DataLike, Markers, check_seed, is_model_text, read_data
+from chalkfit.api.inputs import DataLike, Markers, check_seed, is_model_text
 from chalkfit.api.predicting import FitLike, read_fit_or_model
 from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
-from chalkfit.posterior import bind, select_rows
+from chalkfit.posterior import bind
 from chalkfit.results import Result
 from chalkfit.settings import SEED
 
@@ -63,7 +64,7 @@ def compare(
         # One selection for all, which may use any model's name for a column.
         first = next(iter(unfitted.values()))
         columns = {name: column for model in reversed(unfitted.values()) for name, column in model.columns.items()}
-        selected = select_rows(read_data(data, missing, sheet), where, replace(first, columns=columns))
+        selected = read_selection(data, where, missing, sheet, replace(first, columns=columns))
         bounds |= {name: bind(model, selected) for name, model in unfitted.items()}
     elif data is not None or where is not None or missing or sheet is not None:
         raise OptionError("Fits hold their own data. Leave out the data and its options, or give the models instead.")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chalkfit.analysis.exploration import ExplorationResult, explore_table
-from chalkfit.api.inputs import DataLike, Markers, check_level, read_data
+from chalkfit.api.data import read_selection
+from chalkfit.api.inputs import DataLike, Markers, check_level
 from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError
-from chalkfit.posterior import select_rows
 from chalkfit.settings import LEVEL
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def explore(
     check_level(level)
     if out is None and (pdf or x is not None or y is not None):
         raise OptionError("--x, --y and --pdf are for the figures. Add --out FOLDER, to say where they go.")
-    found = Exploration(**vars(explore_table(select_rows(read_data(data, missing, sheet), where), by, level)))
+    found = Exploration(**vars(explore_table(read_selection(data, where, missing, sheet), by, level)))
     if out is not None:
         from chalkfit.report import write_exploration
 

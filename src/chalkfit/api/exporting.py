@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from chalkfit.api.inputs import DataLike, Markers, ModelLike, read_data, read_model
+from chalkfit.api.data import read_for_fitting
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, read_model
 from chalkfit.files import write_new_files
 from chalkfit.inference.peaks.hierarchy import tune
 from chalkfit.language import require_fittable
-from chalkfit.posterior import ModelPosterior, bind, select_rows
-from chalkfit.posterior.binding.selection import unmatched_text
+from chalkfit.posterior import ModelPosterior, bind
 from chalkfit.posterior.stan.program import write_program
 
 
@@ -37,9 +37,8 @@ def export(
     """The model as a Stan program, and its data. With `out`, writes them there as NAME.stan and NAME.data.json."""
     parsed = read_model(model)
     require_fittable(parsed)
-    table = read_data(data, missing, sheet)
-    unmatched_text(parsed, table)
-    posterior = ModelPosterior.of(bind(parsed, select_rows(table, where, parsed)))
+    table, _ = read_for_fitting(parsed, data, where, missing, sheet)
+    posterior = ModelPosterior.of(bind(parsed, table))
     if posterior.is_hierarchical:
         posterior = tune(posterior)[0]
     program = write_program(posterior.coordinates, for_reading=True)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chalkfit.api.data import read_for_fitting
 from chalkfit.api.fitting import checked_method
-from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
 from chalkfit.api.shown import Shown
 from chalkfit.batch.fits import FILES, FitsResult
 from chalkfit.batch.groups import Recipe, by_name, first_suitable, fit_each
@@ -16,9 +17,7 @@ from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.splitting import split
 from chalkfit.language import require_fittable
-from chalkfit.posterior import select_rows
 from chalkfit.posterior.binding.columns import Columns
-from chalkfit.posterior.binding.selection import unmatched_text
 from chalkfit.report.folder import require_writable, write_results
 from chalkfit.settings import FEWEST_DRAWS, LEVEL, SEED, Method, Settings
 
@@ -65,10 +64,9 @@ def fit_groups(
         require_writable(out, FILES)
     parsed = read_model(model)
     require_fittable(parsed)
-    whole = read_data(data, missing, sheet)
+    table, notes = read_for_fitting(parsed, data, where, missing, sheet)
     settings = Settings(method, float(level), int(seed), draws=draws or FEWEST_DRAWS)
-    recipe = Recipe(ModelText.of(parsed), settings, tuple(unmatched_text(parsed, whole)))
-    table = select_rows(whole, where, parsed)
+    recipe = Recipe(ModelText.of(parsed), settings, tuple(notes))
     for name in parsed.columns:
         Columns(parsed, table)[name]
     groups = split(table, by, parsed)

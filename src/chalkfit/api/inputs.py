@@ -69,6 +69,12 @@ def check_level(level: float) -> None:
         raise OptionError(f"--level is a share between 0 and 1, such as 0.95, not {level!r}.")
 
 
+def check_whole(option: str, value: int, least: int, most: int | None = None) -> None:
+    if not hasattr(value, "__index__") or not least <= value <= (most or value):
+        allowed = f"{least} to {most:,}" if most else f"{least} or more"
+        raise OptionError(f"--{option} is a whole number, {allowed}, not {value!r}.")
+
+
 def check_seed(seed: int) -> None:
     if not hasattr(seed, "__index__") or seed < 0:
         raise OptionError(f"--seed is a whole number, zero or more, not {seed!r}.")

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from chalkfit.analysis.priors.result import PriorsResult
 from chalkfit.analysis.priors.summary import examine_priors
+from chalkfit.api.data import check_data_options, read_for_fitting
 from chalkfit.api.fitting import Folder, require_place
-from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
 from chalkfit.api.shown import Shown
 from chalkfit.distributions.suggestions import Suggestion, suggest_priors
-from chalkfit.errors import ModelError, OptionError
+from chalkfit.errors import ModelError
 from chalkfit.language import require_fittable
-from chalkfit.posterior import bind, select_rows
-from chalkfit.posterior.binding.selection import unmatched_text
+from chalkfit.posterior import bind
 from chalkfit.results import strict
 from chalkfit.settings import LEVEL, SEED
 
@@ -64,18 +64,17 @@ def priors(
     check_level(level)
     check_seed(seed)
     parsed = read_model(model)
-    if data is None and (where is not None or missing or sheet is not None):
-        raise OptionError("--where, --missing and --sheet are about the data. Give the data after the model.")
+    check_data_options(data, where, missing, sheet)
     if data is not None:
         require_fittable(parsed)
     elif not parsed.parameters:
         raise ModelError(f"{parsed.source.name} has no priors. Add one, such as: size ~ LogNormal(5 to 90)")
     require_place(out, pdf)
-    bound, notes = None, []
+    bound = None
+    notes: list[str] = []
     if data is not None:
-        table = read_data(data, missing, sheet)
-        notes = unmatched_text(parsed, table)
-        bound = bind(parsed, select_rows(table, where, parsed))
+        table, notes = read_for_fitting(parsed, data, where, missing, sheet)
+        bound = bind(parsed, table)
         bound.jeffreys  # noqa: B018  A Jeffreys prior that a fit would refuse is refused here too.
     found = examine_priors(parsed, bound, level, int(seed))
     result = Priors(**vars(replace(found, notes=(*notes, *found.notes))))

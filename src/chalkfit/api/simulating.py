@@ -16,11 +16,11 @@ from chalkfit.analysis.prediction.values import At
 from chalkfit.analysis.simulation.design import Design, design_from_table, design_from_values
 from chalkfit.analysis.simulation.table import simulate_cells
 from chalkfit.analysis.simulation.values import Settings, draw_the_rest, outside_priors, read_settings
-from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, read_data, read_model
+from chalkfit.api.data import check_data_options, read_selection
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
 from chalkfit.errors import OptionError, listing
 from chalkfit.files import write_new_files
 from chalkfit.language import Model, require_fittable
-from chalkfit.posterior import select_rows
 from chalkfit.results import strict
 from chalkfit.settings import SEED
 from chalkfit.tables import csv_text
@@ -100,27 +100,38 @@ def simulate(
     `digits` rounds the measurements. `out` is a new CSV file: one that exists is never overwritten.
     """
     check_seed(seed)
-    for option, value, most in (("count", count, None), ("replicates", replicates, None), ("digits", digits, 17)):
-        if value is not None and (not hasattr(value, "__index__") or not 1 <= value <= (most or value)):
-            raise OptionError(
-                f"--{option} is a whole number, {f'1 to {most}' if most else '1 or more'}, not {value!r}."
-            )
+    if digits is not None:
+        check_whole("digits", digits, 1, 17)
     parsed = read_model(model)
     require_fittable(parsed)
-    if data is None:
-        if where is not None or missing or sheet is not None:
-            raise OptionError("--where, --missing and --sheet are about a data file. Give one after the model.")
-        design = design_from_values(parsed, at, count, replicates)
-    elif at or count is not None:
-        raise OptionError("The rows come from the file, or from --at and --count. Give one or the other.")
-    else:
-        design = design_from_table(parsed, select_rows(read_data(data, missing, sheet), where, parsed), replicates)
-
+    design = read_design(parsed, data, at, count, replicates, where, missing, sheet)
     result = _run(design, set, digits, int(seed))
     if out is not None:
         path = Path(os.path.expanduser(out))
         write_new_files(path.parent, {path.name: result.to_csv().encode()})
     return result
+
+
+def read_design(
+    model: Model,
+    data: DataLike,
+    at: At,
+    count: int | None,
+    replicates: int,
+    where: str | None,
+    missing: Markers,
+    sheet: str | None,
+) -> Design:
+    """The rows on which to simulate."""
+    check_whole("replicates", replicates, 1)
+    if count is not None:
+        check_whole("count", count, 1)
+    check_data_options(data, where, missing, sheet)
+    if data is None:
+        return design_from_values(model, at, count, replicates)
+    if at or count is not None:
+        raise OptionError("The rows come from the file, or from --at and --count. Give one or the other.")
+    return design_from_table(model, read_selection(data, where, missing, sheet, model), replicates)
 
 
 def _run(design: Design, settings: Settings, digits: int | None, seed: int) -> Simulation:

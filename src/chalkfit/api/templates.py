@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 
 from chalkfit.analysis.templates.drafting import Draft, draft, find_template
-from chalkfit.api.inputs import DataLike, Markers, read_data
-from chalkfit.errors import OptionError
+from chalkfit.api.data import check_data_options, read_selection
+from chalkfit.api.inputs import DataLike, Markers
 from chalkfit.files import write_new_files
-from chalkfit.posterior import select_rows
 
 
 def new(
@@ -29,9 +28,8 @@ def new(
     `out` is a new file for the text.
     """
     found = find_template(template)
-    if data is None and (where is not None or missing or sheet is not None):
-        raise OptionError("--where, --missing and --sheet apply to data. Give a data file, or leave them out.")
-    table = None if data is None else select_rows(read_data(data, missing, sheet), where)
+    check_data_options(data, where, missing, sheet)
+    table = None if data is None else read_selection(data, where, missing, sheet)
     written = draft(found, table, x, y, group)
     if out is not None:
         path = Path(out).expanduser()
