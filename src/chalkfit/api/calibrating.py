@@ -6,7 +6,6 @@ import os
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chalkfit.analysis.calibration.data import Simulator, prior_widths
@@ -27,13 +26,15 @@ from chalkfit.api.inputs import (
     is_model_text,
     read_model,
 )
+from chalkfit.api.outputs import PathLike, as_path, check_folder
 from chalkfit.api.shown import Shown
 from chalkfit.api.simulating import read_design
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
 from chalkfit.errors import ChalkfitError, OptionError
 from chalkfit.language import Model, require_fittable
-from chalkfit.report.folder import require_writable, write_results
+from chalkfit.report.contents import FILES_OF_A_CALIBRATION
+from chalkfit.report.folder import write_results
 from chalkfit.settings import SEED, Method
 from chalkfit.tables import csv_text
 
@@ -42,7 +43,6 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _MOST_FAILURES_SAVED = 10
-_FILES = ("results.json", "calibration.csv", "figures/ranks.svg", "figures/ranks.png")
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,7 +75,7 @@ def calibrate(
     missing: Markers = (),
     sheet: str | None = None,
     seed: int = SEED,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     pdf: bool = False,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -92,11 +92,8 @@ def calibrate(
     checked_method(method, None)
     check_seed(seed)
     check_whole("simulations", simulations, FEWEST_SIMULATIONS, MOST_SIMULATIONS)
-    batch = Batch(None if out is None else Path(os.path.expanduser(out)), executor, scheduler)
-    if out is not None:
-        require_writable(out, _FILES)
-    elif pdf:
-        raise OptionError("--pdf is for the figures that --out writes. Add --out FOLDER.")
+    batch = Batch(None if out is None else as_path(out), executor, scheduler)
+    check_folder(out, FILES_OF_A_CALIBRATION, pdf)
     fitted = read_model(model)
     source = fitted if simulate_from is None else read_model(simulate_from)
     require_fittable(fitted)

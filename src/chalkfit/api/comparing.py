@@ -11,13 +11,15 @@ from chalkfit.analysis.comparison.result import ComparisonResult
 from chalkfit.analysis.comparison.rules import require_comparable
 from chalkfit.analysis.prediction.curves import sampled_model
 from chalkfit.api.data import read_selection
-from chalkfit.api.fitting import fit, require_place
+from chalkfit.api.fitting import fit
 from chalkfit.api.inputs import DataLike, Markers, check_seed, is_model_text
+from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.predicting import FitLike, read_fit_or_model
 from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.posterior import bind
+from chalkfit.report.contents import FILES_OF_A_COMPARISON
 from chalkfit.results import Result
 from chalkfit.settings import SEED
 
@@ -43,7 +45,7 @@ def compare(
     missing: Markers = (),
     sheet: str | None = None,
     seed: int = SEED,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     pdf: bool = False,
 ) -> Comparison:
     """Find which model best predicts rows that it has not seen, and whether the data can tell.
@@ -52,7 +54,7 @@ def compare(
     They are named by their files' stems, or by the keys of a dict. `out` is a folder for a report.
     """
     check_seed(seed)
-    require_place(out, pdf)
+    check_folder(out, FILES_OF_A_COMPARISON, pdf)
     named = _read(models)
     unfitted = {name: item for name, item in named.items() if isinstance(item, Model)}
     bounds = {name: sampled_model(item, name) for name, item in named.items() if isinstance(item, Result)}
@@ -76,7 +78,7 @@ def compare(
     if out is not None:
         from chalkfit.report import write_comparison
 
-        write_comparison(comparison, Path(out), pdf=pdf)
+        write_comparison(comparison, out, pdf=pdf)
     return comparison
 
 

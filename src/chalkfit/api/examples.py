@@ -1,10 +1,10 @@
 """`chalkfit.example`."""
 
-import os
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from chalkfit.api.outputs import PathLike, as_path
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.files import write_new_files
 
@@ -15,7 +15,7 @@ def example_folders() -> dict[str, Traversable]:
     return {folder.name: folder for folder in sorted(folders, key=lambda folder: folder.name) if folder.is_dir()}
 
 
-def example(name: str, *, out: str | os.PathLike[str] | None = None) -> tuple[Path, ...]:
+def example(name: str, *, out: PathLike | None = None) -> tuple[Path, ...]:
     """Copies an example's files into the folder `out`, which is by default a new one of the example's name."""
     folders = example_folders()
     if name not in folders:
@@ -23,4 +23,4 @@ def example(name: str, *, out: str | os.PathLike[str] | None = None) -> tuple[Pa
             f"There is no example '{name}'.{did_you_mean(name, folders)} Choose {listing(folders, last='or')}."
         )
     files = {file.name: file.read_bytes() for file in folders[name].iterdir() if file.is_file()}
-    return write_new_files(Path(name if out is None else out), dict(sorted(files.items())))
+    return write_new_files(as_path(name if out is None else out), dict(sorted(files.items())))

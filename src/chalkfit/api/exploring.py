@@ -1,12 +1,12 @@
 """`chalkfit.explore`."""
 
-import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chalkfit.analysis.exploration import ExplorationResult, explore_table
 from chalkfit.api.data import read_selection
 from chalkfit.api.inputs import DataLike, Markers, check_level
+from chalkfit.api.outputs import PathLike
 from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError
 from chalkfit.settings import LEVEL
@@ -35,7 +35,7 @@ def explore(
     missing: Markers = (),
     sheet: str | None = None,
     level: float = LEVEL,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     pdf: bool = False,
 ) -> Exploration:
     """Look at a table before fitting: its columns, their types and their missing cells.

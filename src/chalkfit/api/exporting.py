@@ -1,13 +1,13 @@
 """`chalkfit.export`."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from chalkfit.api.data import read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, read_model
+from chalkfit.api.outputs import PathLike, as_path
 from chalkfit.files import write_new_files
 from chalkfit.inference.peaks.hierarchy import tune
 from chalkfit.language import require_fittable
@@ -32,7 +32,7 @@ def export(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
 ) -> Export:
     """The model as a Stan program, and its data. With `out`, writes them there as NAME.stan and NAME.data.json."""
     parsed = read_model(model)
@@ -47,4 +47,4 @@ def export(
         return Export(program.code, values)
     stem = Path(parsed.source.name).stem.replace("the model", "model")
     files = {f"{stem}.stan": program.code.encode(), f"{stem}.data.json": (json.dumps(values) + "\n").encode()}
-    return Export(program.code, values, write_new_files(Path(out), files))
+    return Export(program.code, values, write_new_files(as_path(out), files))

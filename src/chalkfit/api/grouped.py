@@ -1,15 +1,14 @@
 """`chalkfit.fit` with `by`."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chalkfit.api.data import read_for_fitting
 from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
+from chalkfit.api.outputs import PathLike, as_path, check_folder
 from chalkfit.api.shown import Shown
 from chalkfit.batch.fits import FILES, FitsResult
 from chalkfit.batch.groups import Recipe, by_name, first_suitable, fit_each
@@ -18,7 +17,7 @@ from chalkfit.batch.resuming import Batch
 from chalkfit.batch.splitting import split
 from chalkfit.language import require_fittable
 from chalkfit.posterior.binding.columns import Columns
-from chalkfit.report.folder import require_writable, write_results
+from chalkfit.report.folder import write_results
 from chalkfit.settings import FEWEST_DRAWS, LEVEL, SEED, Method, Settings
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def fit_groups(
     level: float = LEVEL,
     seed: int = SEED,
     draws: int | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
 ) -> Fits:
@@ -59,9 +58,8 @@ def fit_groups(
     checked_method(method, None)
     check_level(level)
     check_seed(seed)
-    batch = Batch(None if out is None else Path(os.path.expanduser(out)), executor, scheduler)
-    if out is not None:
-        require_writable(out, FILES)
+    batch = Batch(None if out is None else as_path(out), executor, scheduler)
+    check_folder(out, FILES)
     parsed = read_model(model)
     require_fittable(parsed)
     table, notes = read_for_fitting(parsed, data, where, missing, sheet)

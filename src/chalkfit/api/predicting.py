@@ -25,9 +25,9 @@ from chalkfit.api.inputs import (
     read_data,
     read_model,
 )
+from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.api.shown import Shown
 from chalkfit.errors import DataError, OptionError, listing
-from chalkfit.files import write_new_files
 from chalkfit.language import Model
 from chalkfit.posterior import BoundModel
 from chalkfit.results import Result
@@ -77,7 +77,7 @@ def predict(
     sheet: str | None = None,
     level: float | None = None,
     seed: int = SEED,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
 ) -> Prediction | Unknowns:
     """Predict the expected curve and new measurements, or read unknowns off a standard curve.
 
@@ -121,8 +121,7 @@ def predict(
     is_forward = measured is None and unknowns is None
     answer = question.forward(table) if is_forward else question.inverse(measured, table, sample)
     if out is not None:
-        path = Path(out).expanduser()
-        write_new_files(path.parent, {path.name: answer.to_csv().encode()})
+        write_new_file(out, answer.to_csv())
     return answer
 
 

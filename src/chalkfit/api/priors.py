@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 from chalkfit.analysis.priors.result import PriorsResult
 from chalkfit.analysis.priors.summary import examine_priors
 from chalkfit.api.data import check_data_options, read_for_fitting
-from chalkfit.api.fitting import Folder, require_place
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
+from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.shown import Shown
 from chalkfit.distributions.suggestions import Suggestion, suggest_priors
 from chalkfit.errors import ModelError
 from chalkfit.language import require_fittable
 from chalkfit.posterior import bind
+from chalkfit.report.contents import FILES_OF_PRIORS
 from chalkfit.results import strict
 from chalkfit.settings import LEVEL, SEED
 
@@ -54,7 +55,7 @@ def priors(
     sheet: str | None = None,
     level: float = LEVEL,
     seed: int = SEED,
-    out: Folder | None = None,
+    out: PathLike | None = None,
     pdf: bool = False,
 ) -> Priors:
     """Show what each prior says and, with data, what the model expects before fitting.
@@ -69,7 +70,7 @@ def priors(
         require_fittable(parsed)
     elif not parsed.parameters:
         raise ModelError(f"{parsed.source.name} has no priors. Add one, such as: size ~ LogNormal(5 to 90)")
-    require_place(out, pdf)
+    check_folder(out, FILES_OF_PRIORS, pdf)
     bound = None
     notes: list[str] = []
     if data is not None:

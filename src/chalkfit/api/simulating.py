@@ -6,7 +6,6 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,8 @@ from chalkfit.analysis.simulation.table import simulate_cells
 from chalkfit.analysis.simulation.values import Settings, draw_the_rest, outside_priors, read_settings
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
+from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.errors import OptionError, listing
-from chalkfit.files import write_new_files
 from chalkfit.language import Model, require_fittable
 from chalkfit.results import strict
 from chalkfit.settings import SEED
@@ -91,7 +90,7 @@ def simulate(
     missing: Markers = (),
     sheet: str | None = None,
     seed: int = SEED,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
 ) -> Simulation:
     """Simulate measurements from the values in `set`. Parameters that it leaves out come from their priors.
 
@@ -107,8 +106,7 @@ def simulate(
     design = read_design(parsed, data, at, count, replicates, where, missing, sheet)
     result = _run(design, set, digits, int(seed))
     if out is not None:
-        path = Path(os.path.expanduser(out))
-        write_new_files(path.parent, {path.name: result.to_csv().encode()})
+        write_new_file(out, result.to_csv())
     return result
 
 

@@ -1,12 +1,9 @@
 """`chalkfit.new`."""
 
-import os
-from pathlib import Path
-
 from chalkfit.analysis.templates.drafting import Draft, draft, find_template
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers
-from chalkfit.files import write_new_files
+from chalkfit.api.outputs import PathLike, write_new_file
 
 
 def new(
@@ -19,7 +16,7 @@ def new(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
 ) -> Draft:
     """A model to start from, with broad priors that suit the size of the data. Confirm them before you quote a fit.
 
@@ -32,6 +29,5 @@ def new(
     table = None if data is None else read_selection(data, where, missing, sheet)
     written = draft(found, table, x, y, group)
     if out is not None:
-        path = Path(out).expanduser()
-        write_new_files(path.parent, {path.name: written.text.encode()})
+        write_new_file(out, written.text)
     return written

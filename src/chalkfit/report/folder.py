@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
 from chalkfit.errors import OptionError, listing
+from chalkfit.report.contents import FILES_OF_A_FIT
 
 Folder = str | os.PathLike[str]
 # By file, the hashes of what chalkfit may have put there. There are two only while files are being exchanged.
@@ -23,19 +24,16 @@ Record = dict[str, list[str]]
 RECORD = ".chalkfit-files.json"
 _STAGING = ".chalkfit-writing-"
 _SECONDS_UNTIL_ABANDONED = 3600
-_FIGURES_OF_A_FIT = ("fit", "prior-posterior", "corner", "intervals", "trace", "ranks")
-_FILES_OF_A_FIT = (
-    *("report.html", "results.json", "estimates.csv", "draws.csv", "fit.chalkfit"),
-    *(f"figures/{name}.{kind}" for name in _FIGURES_OF_A_FIT for kind in ("svg", "png")),
-)
 
 
-def require_writable(folder: Folder, names: Iterable[str] = _FILES_OF_A_FIT) -> None:
+def require_writable(folder: Folder, names: Iterable[str] = FILES_OF_A_FIT) -> None:
     """Raises now what `write_results` would raise after the work is done. It leaves nothing behind."""
     path = Path(os.path.expanduser(folder))
     with _explaining(path):
         record = _read_record(path)
-        _refuse_foreign(path, dict.fromkeys([*names, *record]), record)
+        # Files in subfolders are numbered, so `names` cannot list them all.
+        numbered = [name for name in record if "/" in name]
+        _refuse_foreign(path, dict.fromkeys([*names, *numbered]), record)
         existing = next(place for place in (path.absolute(), *path.absolute().parents) if os.path.lexists(place))
         os.rmdir(tempfile.mkdtemp(prefix=_STAGING, dir=existing))
 
