@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 import chalkfit
-from chalkfit.analysis.simulation.table import simulate_table
 from chalkfit.posterior import bind
 from chalkfit.tables import read_bytes, read_table
 
@@ -158,12 +157,21 @@ def test_a_truncated_mixture():
     assert stats.binomtest(int((y < 50).sum()), 1500, 1 / 3).pvalue > 1e-3
 
 
-def test_the_core_function_keeps_rows_and_levels():
-    model = chalkfit.read_model(DAYS)
-    bound = bind(model, read_table({"day": ["b", "a", "a", "c"], "y": [0, 0, 0, None]}))
-    again = bind(model, simulate_table(bound, np.array([0, 1, 10, 20.0]), np.random.default_rng(0)))
-    assert again.quantities == bound.quantities
+def test_a_table_keeps_its_rows_and_levels():
+    model, table = chalkfit.read_model(DAYS), {"day": ["b", "a", "a", "c"], "y": [0, 0, 0, None]}
+    simulated = chalkfit.simulate(model, table, set={"mu": 0, "tau": 1, "m[b]": 10, "m[a]": 20})
+    again = read_back(model, simulated)
+    assert again.quantities == bind(model, read_table(table)).quantities
     assert np.allclose(again.observations[0].values, [10, 20, 20], atol=0.01)
+
+
+def test_only_simulate_advises_set(inline):
+    model = "data y\nmu ~ Uniform(1, 2)\ny ~ Poisson(mu - 3)"
+    with pytest.raises(chalkfit.ModelError, match="--set"):
+        chalkfit.simulate(model, count=3)
+    with pytest.raises(chalkfit.ModelError, match="Give priors that rule these out") as raised:
+        chalkfit.calibrate(model, count=3, executor=inline)
+    assert "--set" not in str(raised.value)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ from chalkfit.tables import csv_text
 # The reader looks for the header near the top of a file.
 _MOST_COMMENT_LINES = 100
 _VALUES_IN_A_LINE = 4
+_REMEDY = "Set other values with --set, or give priors that rule these out."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -136,7 +137,7 @@ def _run(design: Design, settings: Settings, digits: int | None, seed: int) -> S
     bound, rng = design.bound, np.random.default_rng(seed)
     given = read_settings(bound, settings)
     parameters = draw_the_rest(bound, given, rng)
-    cells = simulate_cells(design, parameters, rng, digits)
+    cells = simulate_cells(design, parameters, rng, _REMEDY, digits)
 
     names = [quantity.name for quantity in bound.quantities]
     drawn = tuple(name for name, value in zip(names, given, strict=False) if np.isnan(value))

@@ -58,7 +58,7 @@ class Simulator:
         parameters = draw_prior(bound, rng, 1)
         values = bound.with_derived(parameters)[0].tolist()
         truth = {quantity.name: value for quantity, value in zip(bound.quantities, values, strict=True)}
-        cells = simulate_cells(self.design, parameters[0], rng)
+        cells = simulate_cells(self.design, parameters[0], rng, "Give priors that rule these out.")
         columns = {bound.model.columns[name].header: column for name, column in cells.items()}
         return DataSet(truth, columns | self._columns_only_the_fit_reads, int(rng.integers(2**31)))
 

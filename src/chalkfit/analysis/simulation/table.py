@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from chalkfit.analysis.prediction.curves import level_columns
 from chalkfit.analysis.simulation.design import Design
 from chalkfit.analysis.simulation.limits import Cells, censor, evaluator
-from chalkfit.analysis.simulation.responses import DRAWN, Response, plan_responses
+from chalkfit.analysis.simulation.responses import DRAWN, Response
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ChalkfitError, listing
@@ -17,21 +17,16 @@ from chalkfit.posterior import BoundModel
 from chalkfit.posterior.binding.binder import Binder
 from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.leaves import data, take
-from chalkfit.tables import Table, read_table
+from chalkfit.tables import read_table
 
 
-def simulate_table(bound: BoundModel, parameters: Floats, rng: np.random.Generator) -> Table:
-    """The model's columns on the same rows, with new measurements. `parameters` is one vector of values as written.
+def simulate_cells(
+    design: Design, parameters: Floats, rng: np.random.Generator, remedy: str, digits: int | None = None
+) -> Cells:
+    """Every column, by the model's name for it.
 
-    Raises ModelError if the model has no meaning at these values.
+    If the model has no meaning at these values, it raises a ModelError that ends with `remedy`.
     """
-    rows = {seen.name: seen.rows for seen in bound.observations}
-    cells = simulate_cells(Design(bound, plan_responses(bound.model), rows, {}, ()), parameters, rng)
-    return _binder(bound, cells).columns.table
-
-
-def simulate_cells(design: Design, parameters: Floats, rng: np.random.Generator, digits: int | None = None) -> Cells:
-    """Every column, by the model's name for it."""
     bound, responses, rows = design.bound, design.responses, design.rows
     model, columns = bound.model, bound.layout.columns
     cells = {name: np.full(len(columns), np.nan) for name in model.columns}
@@ -45,7 +40,7 @@ def simulate_cells(design: Design, parameters: Floats, rng: np.random.Generator,
 
     for response in responses:
         name, own = response.column, rows[response.likelihood.name]
-        measured = _measure(bound, _binder(bound, cells), response, own, parameters, rng, digits)
+        measured = _measure(bound, _binder(bound, cells), response, own, parameters, rng, remedy, digits)
         cells[name] = cells[name].astype(measured.dtype)
         cells[name][own] = measured
         if response.cell:
@@ -71,6 +66,7 @@ def _measure(
     rows: Ints,
     parameters: Floats,
     rng: np.random.Generator,
+    remedy: str,
     digits: int | None,
 ) -> NDArray[Any]:
     likelihood = response.likelihood
@@ -78,7 +74,7 @@ def _measure(
     value = bound.valuation(parameters[None], len(rows))
     drawn = distribution.draw(rng, (1, len(rows)), value)[0]
     if not np.isfinite(drawn).all():
-        raise _undefined(bound, response, distribution, parameters, ~np.isfinite(drawn))
+        raise _undefined(bound, response, distribution, parameters, ~np.isfinite(drawn), remedy)
     lower, upper = (value(end)[0] for end in distribution.support())
     if not distribution.is_discrete:
         # A draw can underflow onto an end of its support, where it has no density.
@@ -109,7 +105,7 @@ def _measure(
 
 
 def _undefined(
-    bound: BoundModel, response: Response, distribution: Distribution, parameters: Floats, bad: Bools
+    bound: BoundModel, response: Response, distribution: Distribution, parameters: Floats, bad: Bools, remedy: str
 ) -> ChalkfitError:
     likelihood, source, row = response.likelihood, bound.model.source, int(np.argmax(bad))
     value = bound.valuation(parameters[None], len(bad))
@@ -125,6 +121,5 @@ def _undefined(
     setting = listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in positions)
     return source.error(
         span,
-        f"{problem} on {bad.sum():,} of {len(bad):,} rows{f', with {setting}' * bool(setting)}. "
-        "Set other values with --set, or give priors that rule these out.",
+        f"{problem} on {bad.sum():,} of {len(bad):,} rows{f', with {setting}' * bool(setting)}. {remedy}",
     )
