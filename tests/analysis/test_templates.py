@@ -132,7 +132,7 @@ def test_numbers_are_short_and_exact():
         ("two-conditions", {"a": [1, 2], "b": [3, 4]}, {}, "name the two with --x and --y"),
         ("line", {"a": [1, 2], "b": [3, 1e308]}, {}, "reaches 1e.308"),
         ("line", None, {"y": "\"'”’"}, "cannot name"),
-        ("line", None, {"where": "x > 0"}, "apply to data"),
+        ("line", None, {"where": "x > 0"}, "are about a data file"),
     ],
 )
 def test_what_does_not_suit_is_refused(name, data, options, message):
