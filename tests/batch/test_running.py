@@ -1,6 +1,7 @@
 import multiprocessing
 import operator
 import os
+import subprocess
 import sys
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -77,3 +78,32 @@ def test_a_scheduler_without_dask_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(chalkfit.OptionError, match=r"chalkfit\[dask\]"), using(None, "unused"):
         pass
+
+
+# Python runs this as it starts. The first worker signals its process group, as Ctrl-C at a terminal does.
+PRESS_CTRL_C = """
+import os, signal, sys, time
+if "--process-name" in sys.orig_argv:
+    try:
+        os.mkdir("pressed")
+    except FileExistsError:
+        pass
+    else:
+        os.killpg(0, signal.SIGINT)
+    time.sleep(1)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal masks")
+def test_ctrl_c_while_the_workers_start_prints_no_traceback(examples):
+    (examples / "sitecustomize.py").write_text(PRESS_CTRL_C)
+    done = subprocess.run(
+        [sys.executable, "-m", "chalkfit", "fit", "same_potency.model", "dose_response.csv", "--by", "compound"],
+        env=os.environ | {"PYTHONPATH": str(examples)},
+        start_new_session=True,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 130
+    assert "Traceback" not in done.stderr
+    assert done.stderr.endswith("Stopped.\n")

@@ -4,11 +4,12 @@ import itertools
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from chalkfit import progress
-from chalkfit.batch.workers import Workers, local_workers
+from chalkfit.batch.workers import Workers, deferring_ctrl_c, local_workers
 from chalkfit.errors import ChalkfitError, FitError, OptionError
 from chalkfit.parallel import single_threaded
 from chalkfit.version import __version__
@@ -55,7 +56,7 @@ class _Run(Generic[Key, Outcome]):
             while True:
                 # After a loss nothing new starts, so that the lost tasks can be tried alone.
                 for task in itertools.islice(tasks, 0 if lost else self.workers.room - len(self.flying)):
-                    self.flying[self._submit(task[1])] = task
+                    self._start(task)
                 if not self.flying:
                     break
                 for future in self._wait():
@@ -87,13 +88,16 @@ class _Run(Generic[Key, Outcome]):
             raise FitError("The connection to the scheduler was lost. With --out, the same command goes on from here.")
         return done
 
-    def _submit(self, work: Callable[[], Any]) -> Future[Any]:
-        try:
-            return self.workers.executor.submit(_attempt, work)
-        except Exception as error:  # Each kind of executor has its own way to say that it is closed.
-            refused: Future[Any] = Future()
-            refused.set_exception(error)
-            return refused
+    def _start(self, task: tuple[Key, Callable[[], Outcome]]) -> Future[Any]:
+        with deferring_ctrl_c() if self.workers.is_local else nullcontext():
+            future: Future[Any]
+            try:
+                future = self.workers.executor.submit(_attempt, task[1])
+            except Exception as error:  # Each kind of executor has its own way to say that it is closed.
+                future = Future()
+                future.set_exception(error)
+            self.flying[future] = task
+        return future
 
     def _alone(self, task: tuple[Key, Callable[[], Outcome]]) -> Outcome | Failure:
         if not _error_of(future := self._finished(task)):
@@ -112,8 +116,7 @@ class _Run(Generic[Key, Outcome]):
     def _finished(self, task: tuple[Key, Callable[[], Outcome]]) -> Future[Any]:
         if self.workers.is_local:
             self.workers = local_workers()
-        future = self._submit(task[1])
-        self.flying[future] = task
+        future = self._start(task)
         while not future.done():
             self._wait()
         del self.flying[future]

@@ -1,6 +1,8 @@
 """Where tasks run: on this computer's cores, on the caller's executor, or on a Dask cluster."""
 
 import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -41,6 +43,34 @@ def local_workers() -> Workers:
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )
     return Workers(executor, 2 * cores(), is_local=True)
+
+
+@contextmanager
+def deferring_ctrl_c() -> Iterator[None]:
+    """For while the pool starts its workers, which takes a moment.
+
+    A worker inherits the blocked signal, which shields it until its initializer runs. And one that is abandoned
+    half started would print a traceback too, so Ctrl-C takes effect here only at the end.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # loky needs it, and its start would lift the block.
+    pressed: list[int] = []
+    handler = signal.getsignal(signal.SIGINT) if threading.current_thread() is threading.main_thread() else None
+    if handler is not None:
+        signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        if handler is not None:
+            signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager
