@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import chalkfit
 from chalkfit import progress
+from chalkfit.analysis.columns import column_named
 from chalkfit.analysis.prediction.bands import predict_response
 from chalkfit.analysis.prediction.curves import observations_of, sampled_model
 from chalkfit.analysis.prediction.design import Design, fitted_levels, with_nested
 from chalkfit.analysis.prediction.result import PredictionResult, Unknown, UnknownsResult
-from chalkfit.analysis.prediction.values import At, Cell, Row, column_named, read_at, read_rows, require_few
+from chalkfit.analysis.prediction.values import At, Cell, Row, read_at, read_rows, require_few
 from chalkfit.api.inputs import (
     DataLike,
     Markers,

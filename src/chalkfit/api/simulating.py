@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from chalkfit.analysis.prediction.values import At
 from chalkfit.analysis.simulation.design import Design, design_from_table, design_from_values
 from chalkfit.analysis.simulation.table import simulate_cells
-from chalkfit.analysis.simulation.values import Settings, draw_the_rest, outside_priors, read_settings
+from chalkfit.analysis.simulation.values import TrueValues, draw_the_rest, outside_priors, read_true_values
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
 from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.results import strict
-from chalkfit.settings import SEED
+from chalkfit.stated import SEED
 from chalkfit.tables import csv_text
 
 # The reader looks for the header near the top of a file.
@@ -82,7 +82,7 @@ def simulate(
     model: ModelLike,
     data: DataLike = None,
     *,
-    set: Settings = (),
+    set: TrueValues = (),
     at: At = (),
     count: int | None = None,
     replicates: int = 1,
@@ -133,9 +133,9 @@ def read_design(
     return design_from_table(model, read_selection(data, where, missing, sheet, model), replicates)
 
 
-def _run(design: Design, settings: Settings, digits: int | None, seed: int) -> Simulation:
+def _run(design: Design, stated: TrueValues, digits: int | None, seed: int) -> Simulation:
     bound, rng = design.bound, np.random.default_rng(seed)
-    given = read_settings(bound, settings)
+    given = read_true_values(bound, stated)
     parameters = draw_the_rest(bound, given, rng)
     cells = simulate_cells(design, parameters, rng, _REMEDY, digits)
 

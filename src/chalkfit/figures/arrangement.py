@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from chalkfit.analysis.prediction.curves import Curve, curve_on, level_columns, observations_of, predictors
+from chalkfit.analysis.columns import level_columns, predictors
+from chalkfit.analysis.prediction.curves import Curve, curve_on, observations_of
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Member, expressions_in, untruncated
 from chalkfit.errors import OptionError, did_you_mean, listing

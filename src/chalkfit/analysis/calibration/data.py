@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chalkfit.analysis.prediction.curves import level_columns
+from chalkfit.analysis.columns import level_columns
 from chalkfit.analysis.simulation.design import Design
 from chalkfit.analysis.simulation.table import simulate_cells
 from chalkfit.errors import OptionError

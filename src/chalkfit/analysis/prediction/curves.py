@@ -20,7 +20,6 @@ from chalkfit.distributions.distribution import (
 )
 from chalkfit.errors import FitError, OptionError, did_you_mean, listing
 from chalkfit.expressions import INFINITY, ONE, Expr, add_up, constant, exp, ifelse, walk
-from chalkfit.language import Likelihood, Model
 from chalkfit.posterior import BoundModel
 from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.leaves import take
@@ -120,18 +119,6 @@ def curve_on(
     likelihood = observations_of(bound, response).likelihood
     distribution, new_levels = bind_with_new_levels(bound, likelihood.distribution, Columns(bound.model, rows), new)
     return Curve(bound, distribution, len(rows), new_levels)
-
-
-def predictors(model: Model, likelihood: Likelihood) -> list[str]:
-    """The columns on which the response's distribution depends, under the model's names."""
-    return model.columns_in(*expressions_in(likelihood.distribution))
-
-
-def level_columns(model: Model) -> set[str]:
-    """The columns that the model reads as labels: they index something, or are compared with text."""
-    indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
-    compared = {leaf.value[0] for leaf in model.spans if leaf.op == "matches"}
-    return {name for index in indices for name in index} | compared
 
 
 def observations_of(bound: BoundModel, response: str) -> Observations:

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from chalkfit.analysis.prediction.curves import Curve, curve_on, level_columns, predictors
+from chalkfit.analysis.columns import level_columns, predictors
+from chalkfit.analysis.prediction.curves import Curve, curve_on
 from chalkfit.analysis.prediction.levels import drawn_anew
 from chalkfit.analysis.prediction.values import Cell, Row, require_few
 from chalkfit.arrays import Floats

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from chalkfit.analysis.columns import header_in
 from chalkfit.analysis.prediction.design import Design
-from chalkfit.analysis.prediction.values import Cell, Row, header_in, read_rows
+from chalkfit.analysis.prediction.values import Cell, Row, read_rows
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.language import DataColumn

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.errors import DataError, OptionError, did_you_mean, listing
+from chalkfit.analysis.columns import column_named, header_in
+from chalkfit.errors import DataError, OptionError
 from chalkfit.language import Model
 from chalkfit.tables import Table
-from chalkfit.tables.spelling import header_key, label, quoted, read_number
+from chalkfit.tables.spelling import label, quoted, read_number
 
 # A level, or a number.
 Cell = str | float
@@ -20,28 +21,34 @@ Row = dict[str, Cell]
 At = str | Sequence[str] | Mapping[str, Any]
 
 MOST_ROWS = 20_000
-_POINTS_IN_A_RANGE = 11
+POINTS_IN_A_RANGE = 11
 _RANGE = re.compile(r"(\S+)\s+to\s+(\S+)(?:\s+(by|times)\s+(\S+)|\s+(log))?")
 
 
-def column_named(model: Model, text: str, option: str) -> str:
-    """The model's name for a column, given that name or the header."""
-    by_header = {header_key(column.header): name for name, column in model.columns.items()}
-    if name := text.strip() if text.strip() in model.columns else by_header.get(header_key(text)):
-        return name
-    raise OptionError(
-        f"{option}: the model has no column {quoted(text)}. It has {listing(model.columns)}."
-        f"{did_you_mean(text, model.columns)}"
-    )
+def split_at(at: At, hint: str = "") -> dict[str, Any]:
+    """The values as they were given, under the names as they were typed. `hint` ends the error for text without a =."""
+    if isinstance(at, Mapping):
+        return {str(name): values for name, values in at.items()}
+    found: dict[str, Any] = {}
+    for text in [at] if isinstance(at, str) or not isinstance(at, Sequence) else at:
+        name, sign, values = (part.strip() for part in str(text).partition("="))
+        if not (isinstance(text, str) and name and sign):
+            raise OptionError(
+                f"--at takes a column and its values, as in --at dose=1,2,5, not {quoted(str(text))}.{hint}"
+            )
+        if name in found:
+            raise _given_twice(name)
+        found[name] = values
+    return found
 
 
 def read_at(model: Model, at: At, levels: Mapping[str, Collection[str]]) -> dict[str, list[Cell]]:
     """`levels` holds the fitted levels of each column that is read as labels."""
     found: dict[str, list[Cell]] = {}
-    for text, given in _pairs(at):
-        name = column_named(model, str(text), "--at")
+    for text, given in split_at(at, " A table goes after --rows.").items():
+        name = column_named(model, text, "--at")
         if name in found:
-            raise OptionError(f"--at gives {name} twice. List its values once, as in --at {name}=1,2,5.")
+            raise _given_twice(name)
         if isinstance(given, str):
             parts: list[Any] = [given] if label(given) in levels.get(name, ()) else given.split(",")
         else:
@@ -67,26 +74,13 @@ def read_rows(model: Model, table: Table, names: Iterable[str], levels: Collecti
     return [{name: cells[row] for name, cells in found.items()} for row in range(len(table))]
 
 
-def header_in(model: Model, table: Table, name: str) -> str | None:
-    return next((header for header in (model.columns[name].header, name) if table.has(header)), None)
-
-
 def require_few(count: float) -> None:
     if count > MOST_ROWS:
         raise OptionError(f"That asks for {count:,.0f} rows, and the limit is {MOST_ROWS:,}. Ask for fewer at a time.")
 
 
-def _pairs(at: At) -> list[tuple[str, Any]]:
-    if isinstance(at, Mapping):
-        return list(at.items())
-    texts = [at] if isinstance(at, str) or not isinstance(at, Sequence) else at
-    for text in texts:
-        if not isinstance(text, str) or "=" not in text:
-            raise OptionError(
-                f"--at takes a column and its values, as in --at dose=1,2,5, not {quoted(str(text))}. "
-                "A table goes after --rows."
-            )
-    return [(text.partition("=")[0], text.partition("=")[2]) for text in texts]
+def _given_twice(name: str) -> OptionError:
+    return OptionError(f"--at gives {name} twice. List its values once, as in --at {name}=1,2,5.")
 
 
 def _numbers(name: str, part: Any) -> list[Cell]:
@@ -96,12 +90,12 @@ def _numbers(name: str, part: Any) -> list[Cell]:
     if match[3] == "times" or match[5]:
         if not 0 < low < high:
             raise OptionError(f"--at {name}={match[0]}: write the lower end first, and above 0.")
-        factor = (high / low) ** (1 / (_POINTS_IN_A_RANGE - 1)) if match[5] else _number(name, match[4])
+        factor = (high / low) ** (1 / (POINTS_IN_A_RANGE - 1)) if match[5] else _number(name, match[4])
         if not 1 < factor < math.inf:
             raise OptionError(f"--at {name}={match[0]}: the factor between values must be finite, and above 1.")
         logs = _steps(math.log(low), math.log(high), math.log(factor))
         return [float(f"{math.exp(value):.12g}") for value in logs]
-    step = _number(name, match[4]) if match[3] else (high - low) / (_POINTS_IN_A_RANGE - 1)
+    step = _number(name, match[4]) if match[3] else (high - low) / (POINTS_IN_A_RANGE - 1)
     if not (low < high and 0 < step < math.inf):
         raise OptionError(f"--at {name}={match[0]}: write the lower end first, and a positive step.")
     # Rounding keeps 0.1 + 0.2 from showing as 0.30000000000000004.

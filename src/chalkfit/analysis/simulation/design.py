@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.analysis.prediction.curves import level_columns
-from chalkfit.analysis.prediction.values import At, read_at
+from chalkfit.analysis.columns import find_column, level_columns
+from chalkfit.analysis.prediction.values import POINTS_IN_A_RANGE, At, read_at, split_at
 from chalkfit.analysis.simulation.limits import measured_flags
 from chalkfit.analysis.simulation.responses import Response, plan_responses
 from chalkfit.arrays import Ints
@@ -24,7 +24,6 @@ from chalkfit.tables.spelling import header_key, is_number, label, quoted
 MOST_ROWS = 1_000_000
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _RANGE = re.compile(rf"\s*({_NUMBER})\s+to\s+({_NUMBER})(\s+log)?\s*")
-_POINTS_IN_A_RANGE = 11
 
 
 @dataclass(frozen=True)
@@ -76,11 +75,11 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
 
 
 def design_from_values(model: Model, at: At, count: int | None, replicates: int) -> Design:
-    given = _by_column(at)
+    given = split_at(at)
     for name, text in given.items():
         # Days or plates "1 to 12" are numbered one by one.
         match = _RANGE.fullmatch(text) if isinstance(text, str) else None
-        if match and not match[3] and _name_in(model, name) in level_columns(model):
+        if match and not match[3] and find_column(model, name) in level_columns(model):
             given[name] = f"{text} by 1"
     is_range = [isinstance(values, str) and bool(_RANGE.fullmatch(values)) for values in given.values()]
     if count is not None and given and not any(is_range):
@@ -96,9 +95,11 @@ def design_from_values(model: Model, at: At, count: int | None, replicates: int)
     model = replace(model, columns={**model.columns, **{name: DataColumn(name, name, "", span) for name in extra}})
     labelled = level_columns(model) | {name for name in extra if not _is_numbers(given[name])}
     labelled -= {
-        _name_in(model, name) for name, values in given.items() if isinstance(values, str) and _RANGE.match(values)
+        find_column(model, name) or name
+        for name, values in given.items()
+        if isinstance(values, str) and _RANGE.match(values)
     }
-    spread = {name: _spread(name, values, count or _POINTS_IN_A_RANGE) for name, values in given.items()}
+    spread = {name: _spread(name, values, count or POINTS_IN_A_RANGE) for name, values in given.items()}
     values = read_at(model, spread, dict.fromkeys(labelled, ()))
     if lacking := _needed(model, values):
         example = "A,B,C" if lacking[0] in labelled else "0 to 10"
@@ -131,25 +132,6 @@ def _needed(model: Model, stated: Collection[str]) -> list[str]:
     used += [name for item in model.reported for name in item.index]
     used += [leaf.value for leaf in model.spans if leaf.op == "column"]
     return [name for name in dict.fromkeys(used) if name not in {*stated, *simulated, *flags}]
-
-
-def _name_in(model: Model, text: str) -> str:
-    by_header = {header_key(column.header): name for name, column in model.columns.items()}
-    return text if text in model.columns else by_header.get(header_key(text), text)
-
-
-def _by_column(at: At) -> dict[str, Any]:
-    if isinstance(at, Mapping):
-        return {str(name): values for name, values in at.items()}
-    found: dict[str, Any] = {}
-    for text in [at] if isinstance(at, str) else at:
-        name, sign, values = (part.strip() for part in str(text).partition("="))
-        if not (name and sign) or name in found:
-            raise OptionError(
-                f"--at takes each column once, with its values, as in --at dose=1,2,5, not {quoted(text)}."
-            )
-        found[name] = values
-    return found
 
 
 def _is_numbers(values: Any) -> bool:

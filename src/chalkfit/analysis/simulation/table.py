@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chalkfit.analysis.prediction.curves import level_columns
+from chalkfit.analysis.columns import level_columns
 from chalkfit.analysis.simulation.design import Design
 from chalkfit.analysis.simulation.limits import Cells, censor, evaluator
 from chalkfit.analysis.simulation.responses import DRAWN, Response

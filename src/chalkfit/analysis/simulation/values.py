@@ -14,19 +14,19 @@ from chalkfit.posterior.binding.prior import draw_prior
 from chalkfit.tables.spelling import quoted
 
 # Text such as "phi=38" or "Vmax[treated]=200", several such texts, or the value of each name.
-Settings = str | Sequence[str] | Mapping[str, float]
+TrueValues = str | Sequence[str] | Mapping[str, float]
 
 _NUMBERS_IN_A_BATCH = 20_000
 _MOST_BATCHES = 100
 
 
-def read_settings(bound: BoundModel, settings: Settings) -> Floats:
+def read_true_values(bound: BoundModel, stated: TrueValues) -> Floats:
     """The parameter vector, with NaN where nothing is set. A level's own value beats one for all levels."""
     labels = [label for item in bound.model.parameters.values() for label in bound.layout.labels(item)]
     places: dict[str, Any] = {_key(label): n for n, label in enumerate(labels)}
     places |= {name: bound.layout.positions[name] for name in bound.model.parameters}
     given, seen = np.full(len(labels), np.nan), set()
-    for name, value in sorted(_pairs(settings), key=lambda pair: "[" in pair[0]):
+    for name, value in sorted(_pairs(stated), key=lambda pair: "[" in pair[0]):
         if _key(name) not in places:
             base = name.partition("[")[0].strip()
             if base in bound.model.definitions:
@@ -93,10 +93,10 @@ def outside_priors(bound: BoundModel, parameters: Floats) -> list[str]:
     return found
 
 
-def _pairs(settings: Settings) -> list[tuple[str, Any]]:
-    if isinstance(settings, Mapping):
-        return [(str(name), value) for name, value in settings.items()]
-    parts = [str(text).rpartition("=") for text in ([settings] if isinstance(settings, str) else settings)]
+def _pairs(stated: TrueValues) -> list[tuple[str, Any]]:
+    if isinstance(stated, Mapping):
+        return [(str(name), value) for name, value in stated.items()]
+    parts = [str(text).rpartition("=") for text in ([stated] if isinstance(stated, str) else stated)]
     for name, sign, value in parts:
         if not name or ("=" in name and "[" not in name):
             raise OptionError(

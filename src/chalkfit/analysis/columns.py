@@ -1,0 +1,39 @@
+"""The part that each column plays in a model, and the names that users call it by."""
+
+from chalkfit.distributions.distribution import expressions_in
+from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.language import Likelihood, Model
+from chalkfit.tables import Table
+from chalkfit.tables.spelling import header_key, quoted
+
+
+def predictors(model: Model, likelihood: Likelihood) -> list[str]:
+    """The columns on which the response's distribution depends, under the model's names."""
+    return model.columns_in(*expressions_in(likelihood.distribution))
+
+
+def level_columns(model: Model) -> set[str]:
+    """The columns that the model reads as labels: they index something, or are compared with text."""
+    indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
+    compared = {leaf.value[0] for leaf in model.spans if leaf.op == "matches"}
+    return {name for index in indices for name in index} | compared
+
+
+def find_column(model: Model, text: str) -> str | None:
+    """The model's name for a column, given that name or the header."""
+    by_header = {header_key(column.header): name for name, column in model.columns.items()}
+    return text.strip() if text.strip() in model.columns else by_header.get(header_key(text))
+
+
+def column_named(model: Model, text: str, option: str) -> str:
+    """As `find_column`, for an option that must name one."""
+    if name := find_column(model, text):
+        return name
+    raise OptionError(
+        f"{option}: the model has no column {quoted(text)}. It has {listing(model.columns)}."
+        f"{did_you_mean(text, model.columns)}"
+    )
+
+
+def header_in(model: Model, table: Table, name: str) -> str | None:
+    return next((header for header in (model.columns[name].header, name) if table.has(header)), None)
