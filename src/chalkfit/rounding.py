@@ -30,7 +30,7 @@ def span(lower: float, upper: float, error: float | None = None) -> str:
     error = error or (upper - lower) / 4
     ends, power = rounded([lower, upper], error)
     return " to ".join(
-        _digits(value, 2) if lower * upper > 0 and abs(value) < error / 3 else end + power
+        "0" if value == 0 else _digits(value, 2) if lower * upper >= 0 and abs(value) < error / 3 else end + power
         for value, end in zip((lower, upper), ends, strict=True)
     )
 

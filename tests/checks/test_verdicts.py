@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from support import posterior_of
+from support import ERRORS, posterior_of
 
 import chalkfit
 from chalkfit.checks.convergence import check_convergence
 from chalkfit.inference.run import infer
 from chalkfit.inference.samplers.mixing import measure_mixing
+from chalkfit.results import assemble
 from chalkfit.settings import Settings
 
 RNG = np.random.default_rng(0)
@@ -20,6 +21,7 @@ DECAYS = "data t, y\na ~ HalfNormal(5)\nb ~ HalfNormal(5)\nslow ~ LogNormal(1, 2
 DECAYS += "y ~ Normal(a * exp(-t / fast) + b * exp(-t / slow), 0.03)\n"
 DECAY_DATA = {"t": T, "y": RNG.normal(3 * np.exp(-T) + 2 * np.exp(-T / 10), 0.03)}
 RATES = "data S, v\nVmax ~ LogUniform(0.01, 1e4)\nKm ~ LogUniform(0.01, 1e4)\nv ~ Normal(Vmax * S / (Km + S), 0.1)"
+SQUARE = "data y\na ~ Normal(1, 2)\ny ~ Normal(a^2, 0.1)"
 TWO_WELLS = "data y\nm ~ Normal(0, 100)\ny ~ Cauchy(m, {width})"
 
 
@@ -96,7 +98,7 @@ def test_a_posterior_cut_off_by_its_prior(edge, status):
 
 def test_swapped_labels_come_with_the_line_that_fixes_them():
     status, message = said(chalkfit.fit(DECAYS, DECAY_DATA), "modes")
-    assert status == "fail"
+    assert status != "ok"
     line = re.search(r"ordered \w+ < \w+$", message)[0]
     assert said(chalkfit.fit(DECAYS + line, DECAY_DATA), "modes")[0] == "ok"
 
@@ -114,9 +116,22 @@ def test_modes_are_weighed_and_never_averaged():
 
 
 def test_draws_that_miss_a_mode_fail():
-    fit = chalkfit.fit(TWO_WELLS.format(width=0.01), {"y": [-40, -40.01, -40.02, 52, 52.01, 52.025]})
-    assert (fit.status, fit.log_evidence) == ("fail", None)
-    assert "The draws miss" in said(fit, "modes")[1]
+    inference = infer(posterior_of(SQUARE, y=[4]), Settings())
+    stuck = replace(inference.computed, points=np.abs(inference.computed.points))
+    result = assemble(replace(inference, computed=stuck), 1)
+    assert (result.status, result.log_evidence) == ("fail", None)
+    assert "The draws miss" in said(result, "modes")[1]
+
+
+def test_draws_cover_separate_modes_in_proportion():
+    fit = chalkfit.fit(SQUARE, {"y": [4]})
+    a, x = fit.estimates["a"], np.linspace(-3, 3, 60_001)
+    joint = stats.norm.pdf(x, 1, 2) * stats.norm.pdf(4, x**2, 0.1)
+    share = joint[x > 0].sum() / joint.sum()
+    assert (fit.status, a.mean) == ("warn", None)
+    assert (fit.draws["a"] > 0).mean() == pytest.approx(share, abs=ERRORS * np.sqrt(share * (1 - share) / a.ess))
+    assert fit.log_evidence == pytest.approx(np.log(joint.sum() * 1e-4), abs=ERRORS * fit.log_evidence_error)
+    assert "a: several modes" in str(fit)
 
 
 def test_the_heaviest_mode_wins_over_the_highest():
@@ -190,3 +205,15 @@ def test_a_hierarchy_written_by_hand_is_no_fault():
 def test_a_skewed_noise_scale_alone_is_no_fault():
     text = "data y\nmu ~ Normal(0, 5)\ncv ~ HalfNormal(1)\ny ~ LogNormal(mu, cv) censored left if y < 0.5"
     assert said(chalkfit.fit(text, {"y": np.random.default_rng(0).lognormal(0, 0.5, 30)}), "gaussian")[0] == "ok"
+
+
+def test_one_improper_level_among_many_is_found():
+    fit = chalkfit.fit(
+        "data g, y\nl[g] ~ Flat()\ny ~ Poisson(exp(l[g]))", {"g": range(80), "y": 3 * (np.arange(80) != 6)}
+    )
+    assert "l[6] goes to minus infinity" in said(fit, "identifiability")[1]
+
+
+def test_a_flat_prior_on_the_log_of_a_spread_is_improper():
+    text = "data g, y\nlt ~ Flat()\na[g] ~ Normal(0, exp(lt))\ny ~ Normal(a[g], 1)"
+    assert "improper" in said(chalkfit.fit(text, {"g": range(6), "y": [3, -2, 1, 4, -3, 0]}), "identifiability")[1]

@@ -178,3 +178,10 @@ def test_axes_may_end_on_a_bound():
 def test_wrong_axes_are_refused(axes, says):
     with pytest.raises(chalkfit.OptionError, match=says):
         chalkfit.fit(PLANE, POINTS, axes=axes)
+
+
+def test_a_heavy_tail_that_has_its_moments_keeps_them():
+    b = chalkfit.fit("data y\nb ~ Pareto(1, 1.5)\ny ~ Uniform(0, b)", {"y": [3]}, method="grid").estimates["b"]
+    assert (b.mean, b.sd) == pytest.approx(
+        (stats.pareto(2.5, scale=3).mean(), stats.pareto(2.5, scale=3).std()), rel=0.01
+    )

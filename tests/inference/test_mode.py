@@ -129,3 +129,20 @@ def test_a_nan_names_the_subexpression_the_row_and_the_values():
         at_mode(
             "data x, y\nc ~ Uniform(2, 3)\ny ~ Normal(1 + ifelse(x < 1, 0, sqrt(c - x)), 1)", x=[0, 1, 9], y=[1, 2, 3]
         )
+
+
+def test_an_intercept_that_is_a_rate_has_a_bound():
+    x, y = np.arange(8), np.array([0, 0, 1, 0, 3, 4, 3, 8])
+    a, b = at_mode("data x, y\na ~ Flat()\nb ~ Flat()\ny ~ Poisson(a + b * x)", x=x, y=y).estimates.values()
+    assert (a.map, a.map_sd) == (0, None)
+    assert (b.map, b.map_sd) == pytest.approx((y.sum() / x.sum(), np.sqrt(y.sum()) / x.sum()), rel=1e-5)
+    with pytest.raises(chalkfit.FitError, match="edge of the density"):
+        at_mode("data x, y\na ~ Flat()\nb ~ Flat()\ny ~ Poisson(a + b * x)", x=x + 1, y=y)
+
+
+def test_a_value_with_thirteen_digits_keeps_its_error():
+    y = 9192631770 + np.random.default_rng(0).normal(0, 1e-3, 10)
+    found = chalkfit.fit(
+        "data y\nm ~ Normal(9192631770, 100)\nd = m - 9192631770\ny ~ Normal(m, 1e-3)", {"y": y}
+    ).estimates
+    assert [found["m"].map_sd, found["d"].map_sd, found["d"].sd] == pytest.approx([1e-3 / 10**0.5] * 3, rel=0.02)

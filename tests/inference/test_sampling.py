@@ -104,3 +104,35 @@ def test_more_draws_on_request(rows):
     assert 20_000 <= fit.draws["mu"].size < 21_000
     with pytest.raises(chalkfit.OptionError, match="limit of 64,000"):
         chalkfit.fit(UNKNOWN_SCALE, {"y": [1, 2]}, draws=10**9)
+
+
+@pytest.mark.parametrize(("rows", "moments"), [(3, 0), (4, 1), (5, 2)])
+def test_only_moments_that_exist_are_given(rows, moments):
+    # The mean has a Student t posterior with rows - 2 degrees of freedom.
+    m = chalkfit.fit("data y\nm ~ Flat()\ns ~ Flat()\ny ~ Normal(m, s)", {"y": range(rows)}).estimates["m"]
+    assert [m.mean is not None, m.sd is not None] == [moments > 0, moments > 1]
+
+
+def test_odds_near_certainty_have_no_mean():
+    fit = chalkfit.fit("data k\np ~ Beta(0.5, 0.5)\nodds = p / (1 - p)\nk ~ Binomial(10, p)", {"k": [10]})
+    assert fit.estimates["odds"].mean is None
+
+
+def test_crossed_levels_with_precise_data():
+    rng, day, well = np.random.default_rng(0), np.arange(24) % 3, np.arange(24) % 4
+    y = rng.normal(rng.normal(size=3)[day] + rng.normal(size=4)[well], 0.01)
+    text = """
+        data y, day, well
+        mu ~ Normal(0, 10)
+        by_day ~ HalfNormal(2)
+        by_well ~ HalfNormal(2)
+        s ~ HalfNormal(2)
+        d[day] ~ Normal(0, by_day)
+        w[well] ~ Normal(0, by_well)
+        gap = d[1] - d[0]
+        y ~ Normal(mu + d[day] + w[well], s)
+    """
+    fit = chalkfit.fit(text, {"y": y, "day": day, "well": well})
+    gap = fit.estimates["gap"]
+    assert fit.checks["convergence"].status != "fail"
+    assert gap.mean == pytest.approx(y[day == 1].mean() - y[day == 0].mean(), abs=ERRORS * gap.sd / np.sqrt(gap.ess))

@@ -21,6 +21,9 @@ def check_boundary(inference: Inference) -> Check | None:
     for n in on_bound:
         assert isinstance(mode, Mode)
         name, value = posterior.names[n], mode.values[n]
+        if n in _tied(inference):
+            findings.append(f"At the mode, {name} equals the parameter below it. The data may prefer the other order.")
+            continue
         is_upper = value > posterior.values(inference.search.best.centre[None])[0, n]
         limit = "so it has a one-sided limit, not an error bar"
         if truth := inference.truth:
@@ -40,6 +43,13 @@ def check_boundary(inference: Inference) -> Check | None:
         return Check("ok", "No parameter presses against a bound.")
     more = f" So it is for {len(findings) - 3} more." * (len(findings) > 3)
     return Check("warn", " ".join(findings[:3]) + more, one_sided=one_sided)
+
+
+def _tied(inference: Inference) -> list[int]:
+    """The parameters that `ordered` keeps above another."""
+    parameters = inference.bound.parameters.values() if inference.bound else ()
+    ordered = {name for names in inference.bound.model.orderings for name in names[1:]} if inference.bound else ()
+    return [n for parameter in parameters if parameter.name in ordered for n in parameter.positions]
 
 
 def _chosen_edges(inference: Inference) -> Iterator[tuple[int, bool, float]]:

@@ -53,13 +53,8 @@ def check_gaussian(inference: Inference) -> Check | None:
 
     n = int(np.argmax(np.where(is_off, misses + 100 * ~is_noise, 0)))
     ratio = (upper[n] - lower[n]) / (2 * half[n])
-    how = (
-        f"{ratio:.1f} times too small"
-        if ratio > 1.15
-        else f"{1 / ratio:.1f} times too large"
-        if ratio < 0.87
-        else "off centre"
-    )
+    factor = f"{max(ratio, 1 / ratio):.1f}" if 0.01 < ratio < 100 else "over 100"
+    how = f"{factor} times too {'small' if ratio > 1 else 'large'}" if not 0.87 < ratio < 1.15 else "off centre"
     error = min(mode.sd[n], (upper[n] - lower[n]) / 4)
     message = (
         f"The Gaussian error bars of {names[n]} are {how}: its true 95% interval is {span(lower[n], upper[n], error)}, "

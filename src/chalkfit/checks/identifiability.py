@@ -63,6 +63,8 @@ def _judge_shares(inference: Inference, posterior: ModelPosterior) -> Check:
     variances = np.square(directions).sum(axis=2)
     unmeasured = (np.square(directions) * (shares < _LEAST_SHARE)[:, None]).sum(axis=2)
     votes = (unmeasured > 0.6 * variances) & _is_at_issue(posterior) & ~posterior.is_stepwise
+    if isinstance(inference.mode, Mode) and inference.bound and inference.bound.model.orderings:
+        votes &= ~inference.mode.on_bound  # There the coordinate is a gap that has closed, not the parameter.
     relative = np.sqrt(variances) / np.where(posterior.sides > 0, 1, np.abs(points) + 1e-300)
     members = np.flatnonzero(votes.mean(axis=0) >= 0.27)
     if (np.median(relative, axis=0)[members] < _KNOWN_WITHIN).all():

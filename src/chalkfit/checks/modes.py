@@ -5,12 +5,10 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
-from chalkfit.inference.peaks.search import Peak, nearest_peak
+from chalkfit.inference.peaks.search import Peak, missed_weight, shares_of
 from chalkfit.inference.run import Inference
 
 _WORTH_MENTION = 0.005
-# Less mass than this, missed, leaves a 95% interval about where it is.
-_REAL_MASS = 0.02
 
 
 def check_modes(inference: Inference) -> Check | None:
@@ -51,12 +49,10 @@ def check_modes(inference: Inference) -> Check | None:
     if not computed:
         return Check("warn", f"{found} The numbers describe the first alone. {remedy}", figures)
 
-    nearest = nearest_peak([peak.gaussian for peak in peaks], computed.points.reshape(-1, posterior.dimension))
-    shares = np.bincount(nearest, minlength=len(peaks)) / len(nearest)
-    split = tuple(names[n] for n in differing) if (shares[1:] > _WORTH_MENTION).any() else ()
-    is_missed = (shares < weights / 3) & (weights - shares > _REAL_MASS / len(peaks))
-    if weights[is_missed].sum() > _REAL_MASS:
-        message = f"{found} The draws miss {weights[is_missed].sum():.0%} of the posterior. {remedy}"
+    points = computed.points.reshape(-1, posterior.dimension)
+    split = tuple(names[n] for n in differing) if (shares_of(peaks, points)[1:] > _WORTH_MENTION).any() else ()
+    if missed := missed_weight(peaks, points):
+        message = f"{found} The draws miss {missed:.0%} of the posterior. {remedy}"
         return Check("fail", message, figures, split=split)
     if split:
         message = f"{found} No mean is given for {listing(split, most=4)}: it would fall between them. {remedy}"
@@ -87,9 +83,9 @@ def _symmetry(inference: Inference, values: Floats, sd: Floats) -> str | None:
         line = " < ".join(names[n] for n in sorted(max(sets, key=clarity), key=first.__getitem__))
         remedy = "Add this line to the model: ordered" if inference.bound else "Allow only"
         return f"They are the same fit with labels swapped. {remedy} {line}"
-    turned = (np.abs(values[1:] + first) < 1.5 * sd).any(axis=0) & (np.abs(first) > 2 * sd)
-    if turned.any():
-        name = names[int(np.argmax(turned))]
-        remedy = "Add to its prior: where" if inference.bound else "Allow only"
-        return f"The sign of {name} makes no difference. {remedy} {name} > 0"
+    assert inference.bound
+    for n in np.flatnonzero((np.sign(values[1:]) != np.sign(first)).any(axis=0)):
+        both = np.array([first, np.where(np.arange(len(first)) == n, -first, first)])
+        if all(np.allclose(*rows) for rows in inference.bound.pointwise_log_likelihood(both).values()):
+            return f"The sign of {names[n]} makes no difference to the data. Add to its prior: where {names[n]} > 0"
     return None

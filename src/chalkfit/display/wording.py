@@ -11,6 +11,8 @@ def headline(result: Result, name: str) -> str:
     for sign, limit in (("<", estimate.upper_limit), (">", estimate.lower_limit)):
         if limit is not None:
             return f"{name} {sign} {three_digits(limit)}{unit} ({result.level * 100:g}% limit)"
+    if any(name in check.split for check in result.checks.values()):
+        return f"{name}: several modes"
     if estimate.mean is not None and estimate.sd is not None:
         return f"{name} = {with_error(estimate.mean, estimate.sd)}{unit}"
     if estimate.median is not None:

@@ -27,6 +27,14 @@ def open_interval(lower: float, upper: float) -> Interval:
     )
 
 
+def closure(ends: Interval) -> Interval:
+    """Undoes `open_interval`."""
+    lower, upper = ends
+    return 0 if lower == _TINY else math.nextafter(lower, -math.inf), 0 if upper == -_TINY else math.nextafter(
+        upper, math.inf
+    )
+
+
 def interval(root: Expr, of_leaf: Callable[[Expr], Interval]) -> Interval:
     return _all_intervals(root, of_leaf)[root]
 

@@ -28,7 +28,7 @@ def reference_summaries(posterior: Posterior, search: Search, level: float) -> S
     if search.best.source == "fisher":
         return None
     if posterior.dimension <= 3 and posterior.cost * 2000 < _WORK:
-        settled = settle_grid(posterior, search, level, _WORK / 2, tolerance=0.05)
+        settled = settle_grid(posterior, search, level, 3 * _WORK, tolerance=0.05)
         if not settled.failure:
             return settled.summaries
     count = int(np.clip(_WORK / posterior.cost / 3, 1500, 8000))

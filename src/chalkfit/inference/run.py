@@ -11,13 +11,16 @@ from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
 from chalkfit.inference.grids.given import on_given_axes
 from chalkfit.inference.peaks.hierarchy import hierarchy_mode, tune
 from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode, find_mode
-from chalkfit.inference.peaks.propriety import endless_direction
-from chalkfit.inference.peaks.search import Search, find_peaks
+from chalkfit.inference.peaks.propriety import follow_tails
+from chalkfit.inference.peaks.search import Search, find_peaks, missed_weight
 from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.samplers.choice import draw
+from chalkfit.inference.samplers.mixing import is_enough
 from chalkfit.inference.summaries import Computed, Summaries
 from chalkfit.posterior import BoundModel, ModelPosterior, Posterior
 from chalkfit.settings import Settings
+
+_MOST_FOR_A_RESCUE = 3  # parameters; with more, a grid that has any chance takes too long
 
 
 @dataclass(frozen=True)
@@ -64,14 +67,29 @@ def infer(posterior: Posterior, settings: Settings) -> Inference:
         return Inference(posterior, level, search, mode, computed)
 
     if axes is not None:
-        computed = on_given_axes(posterior, axes, level, rng)
-    elif endless := endless_direction(posterior, search.best):
-        return Inference(posterior, level, search, mode, None, endless)
-    elif method == "grid":
+        return Inference(posterior, level, search, mode, on_given_axes(posterior, axes, level, rng))
+    tails = follow_tails(posterior, search.best)
+    if tails.endless:
+        return Inference(posterior, level, search, mode, None, tails.endless)
+    if method == "grid":
         computed = on_grid(posterior, search, level, rng)
     else:
         computed = draw(posterior, search, settings, rng)
+        if method == "auto" and _is_in_doubt(computed, search) and posterior.dimension <= _MOST_FOR_A_RESCUE:
+            gridded = on_grid(posterior, search, level, rng, is_brief=True)
+            computed = computed if gridded.failure else gridded
+    # Draws cannot show a tail that is just heavy enough, as that of a Student t with 2 degrees of freedom is.
+    computed.summaries.mean[np.flatnonzero(tails.orders < 1.1)] = np.nan
+    computed.summaries.sd[np.flatnonzero(tails.orders < 2.1)] = np.nan
     return Inference(posterior, level, search, mode, computed)
+
+
+def _is_in_doubt(computed: Computed, search: Search) -> bool:
+    """Whether chains have gone badly, or have stayed away from a peak."""
+    assert computed.mixing
+    points = computed.points.reshape(-1, computed.points.shape[-1])
+    has_diverged = "diverging" in computed.statistics and bool(computed.statistics["diverging"].any())
+    return has_diverged or not is_enough(computed.mixing) or missed_weight(search.peaks, points) > 0
 
 
 def _locate(posterior: Posterior) -> tuple[Posterior, Search, Mode | NoMode]:

@@ -55,9 +55,10 @@ def summarise_draws(values: Floats, quantities: Sequence[Quantity], level: float
     with np.errstate(all="ignore"):
         wanted = probabilities(level)
         quantiles = np.quantile(ordered, wanted, axis=0)
+        median = quantiles[wanted.index(0.5)]  # Summing about it keeps the digits of a very precise value.
         heaviness = np.where([quantity.is_bounded for quantity in quantities], 0, _tail_index(ordered))
-        mean = np.where(heaviness > 0.85, np.nan, flat.mean(axis=0))
-        sd = np.where(heaviness > 0.5, np.nan, flat.std(axis=0, ddof=1))
+        mean = np.where(heaviness > 0.85, np.nan, median + (flat - median).mean(axis=0))
+        sd = np.where(heaviness > 0.5, np.nan, (flat - median).std(axis=0, ddof=1))
     return Summaries(mean, sd, dict(zip(wanted, quantiles, strict=True)))
 
 

@@ -110,6 +110,11 @@ class Posterior(ABC):
         return np.ones(self.dimension, bool)
 
     @property
+    def has_heavy_prior(self) -> Bools:
+        """For each coordinate, whether its prior may lack a mean or a variance."""
+        return self.has_improper_prior
+
+    @property
     def is_linear(self) -> Bools:
         """Coordinates in whose parameters the log density is about quadratic."""
         return np.zeros(self.dimension, bool)

@@ -27,6 +27,7 @@ _EVEN_WITHIN = 3.0  # standard deviations; beyond, the spacing grows in proporti
 _FARTHEST = _EVEN_WITHIN * math.asinh(1e10)
 _SETTLED = 0.005  # standard deviations
 _MOST_WORK = 4e9  # points times rows
+_ROWS_A_POINT_COSTS = 600  # to summarise
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,8 @@ def settle_grid(
     posterior: Posterior, search: Search, level: float, most_work: float = _MOST_WORK, tolerance: float = _SETTLED
 ) -> Settled:
     frame = _first_frame(posterior, search)
-    most = min(limits.GRID_POINTS, max(most_work / posterior.cost, 4 * frame.size))
-    negligible = {3: 1e-7, 4: 1e-6}.get(posterior.dimension, 1e-9)
+    most = min(limits.GRID_POINTS, max(most_work / (posterior.cost + _ROWS_A_POINT_COSTS), 4 * frame.size))
+    negligible = {3: 1e-7, 4: 1e-6}.get(posterior.dimension, 1e-12)
     # A ratio whose denominator can be zero has quantiles, but moments that no refinement settles.
     may_diverge = np.array([quantity.is_derived and not quantity.is_bounded for quantity in posterior.quantities])
     earlier: tuple[Summaries, float] | None = None
@@ -100,7 +101,7 @@ def settle_grid(
             frame = grown
             continue
 
-        summaries = lattice.summarise(level, are_tails_cut=True)
+        summaries = lattice.summarise(level, cut_off=negligible)
         moments, quantiles = shifts(earlier[0], summaries) if earlier else np.ones((2, len(may_diverge)))
         moved = np.maximum(quantiles, np.where(may_diverge, 0, moments))
         shift, worst = moved.max(), int(moved.argmax())
@@ -124,8 +125,10 @@ def settle_grid(
         return Settled(frame, lattice, summaries, error, failure)
 
 
-def on_grid(posterior: Posterior, search: Search, level: float, rng: np.random.Generator) -> Computed:
-    settled = settle_grid(posterior, search, level)
+def on_grid(
+    posterior: Posterior, search: Search, level: float, rng: np.random.Generator, is_brief: bool = False
+) -> Computed:
+    settled = settle_grid(posterior, search, level, _MOST_WORK / (4 if is_brief else 1))
     frame, lattice = settled.frame, settled.lattice
 
     # Even draws within cells would be too wide by the cells' size. A Metropolis step for each removes most of that.

@@ -27,14 +27,14 @@ def on_given_axes(
     if not np.isfinite(log_density.max()):
         raise OptionError("The posterior is zero at every point of these axes. Move them, or leave them out.")
     lattice = rectangular(posterior, list(axes.values()), log_density)
-    summaries = lattice.summarise(level, are_tails_cut=False)
+    summaries = lattice.summarise(level)
 
     halved = (slice(None, None, 2),) * len(axes)
     coarse = rectangular(posterior, [axis[::2] for axis in axes.values()], log_density[halved])
     # Every second point gives a grid whose error is about four times as large.
     roughness = np.array([lattice.profile(k).max() > 0.5 for k in range(len(axes))], float)
     if not roughness.any():
-        roughness = np.maximum(*shifts(coarse.summarise(level, False), summaries))[: len(axes)]
+        roughness = np.maximum(*shifts(coarse.summarise(level), summaries))[: len(axes)]
     failure = _cut_off(posterior, lattice, axes)
     if not failure and roughness.max() > 0.15:
         name = posterior.names[int(roughness.argmax())]

@@ -11,7 +11,7 @@ from chalkfit.inference.summaries import Summaries, probabilities
 from chalkfit.posterior import Posterior
 from chalkfit.posterior.base import Axes
 
-_NEGLIGIBLE = 1e-14
+_NEGLIGIBLE = 1e-18
 # Pieces into which a step is cut for quantiles, whose error falls with the square of a piece's length.
 _LEAST_FINENESS = 6
 
@@ -35,12 +35,12 @@ class Lattice:
     def profile(self, axis: int) -> Floats:
         return self.mass.sum(axis=tuple(k for k in range(self.mass.ndim) if k != axis))
 
-    def summarise(self, level: float, are_tails_cut: bool) -> Summaries:
-        """With `are_tails_cut`, a moment that the outermost nodes still add to is taken not to exist."""
-        nodes = np.argwhere(self.mass > _NEGLIGIBLE)
+    def summarise(self, level: float, cut_off: float = 0) -> Summaries:
+        """If tails of the mass `cut_off` lie beyond, a moment that the last of them still add much to is not given."""
+        nodes = np.argwhere(self.mass > max(cut_off * 1e-7, _NEGLIGIBLE))
         weights, values = self.mass[tuple(nodes.T)], self._values(list(nodes.T))
-        edge = np.maximum(1, np.array(self.mass.shape) // 25)
-        is_outer = ((nodes < edge) | (nodes >= np.array(self.mass.shape) - edge)).any(axis=1)
+        ordered = np.sort(weights)
+        is_outer = weights < ordered[np.searchsorted(np.cumsum(ordered), 30 * cut_off)]
 
         wanted = probabilities(level)
         count = len(self.posterior.quantities)
@@ -57,9 +57,8 @@ class Lattice:
                     quantiles[:, n] = _quantiles(masses, ends[..., n], wanted)
                     distance = np.abs(own - quantiles[wanted.index(0.5), n])
                     exists = [
-                        not are_tails_cut
-                        or self.posterior.quantities[n].is_bounded
-                        or (share * distance**order)[is_outer[is_defined]].sum() <= 0.004 * (share @ distance**order)
+                        self.posterior.quantities[n].is_bounded
+                        or (share * distance**order)[is_outer[is_defined]].sum() <= 0.07 * (share @ distance**order)
                         for order in (1, 2)
                     ]
                     mean[n] = share @ own / share.sum() if exists[0] else np.nan
@@ -157,5 +156,7 @@ def shifts(earlier: Summaries, later: Summaries) -> tuple[Floats, Floats]:
     with np.errstate(all="ignore"):
         width = (later.quantiles[0.975] - later.quantiles[0.025]) / 4
         moments = np.abs([earlier.mean - later.mean, earlier.sd - later.sd]) / np.fmax(width, later.sd)
-        quantiles = np.abs([earlier.quantiles[p] - later.quantiles[p] for p in later.quantiles]) / width
+        # Far into a heavy tail, a quantile is judged against its own distance from the centre.
+        reach = {p: np.fmax(width, np.abs(q - later.quantiles[0.5]) / 2) for p, q in later.quantiles.items()}
+        quantiles = np.abs([(earlier.quantiles[p] - q) / reach[p] for p, q in later.quantiles.items()])
     return np.nan_to_num(moments, posinf=0).max(axis=0), np.nan_to_num(quantiles, posinf=0).max(axis=0)

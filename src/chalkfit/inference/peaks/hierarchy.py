@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Bools, Floats
 from chalkfit.expressions import leaves
 from chalkfit.inference.peaks.climbing import climb
 from chalkfit.inference.peaks.gaussian import from_fisher
@@ -24,9 +24,7 @@ def tune(posterior: ModelPosterior) -> tuple[ModelPosterior, Search]:
     values = posterior.log_density(starts)
     if np.isfinite(values).any():
         best = starts[np.argsort(-values)[: 6 if is_small else 1]]
-        is_held = is_level.copy()
-        for leaf in leaves("slot", *(t.spread[1] for t in posterior.coordinates.transforms.values() if t.spread)):
-            is_held[leaf.value.array] = True
+        is_held = is_level | _sets_spread(posterior)
         best[:, is_held] = starts[0, is_held]
         pooled = climb(posterior, best, iterations=25, tolerance=0.1, fixed=np.broadcast_to(is_held, best.shape))
         point = pooled.best_first().points[0]
@@ -42,6 +40,13 @@ def tune(posterior: ModelPosterior) -> tuple[ModelPosterior, Search]:
             search = find_peaks(posterior, point[None], rounds=1)
         return posterior, search
     return posterior, Search((Peak(from_fisher(posterior, point), 1.0),), point[None], 1, 1)
+
+
+def _sets_spread(posterior: ModelPosterior) -> Bools:
+    found = np.zeros(posterior.dimension, bool)
+    for leaf in leaves("slot", *(t.spread[1] for t in posterior.coordinates.transforms.values() if t.spread)):
+        found[leaf.value.array] = True
+    return found
 
 
 def _retuned(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, Floats]:
@@ -66,6 +71,6 @@ def hierarchy_mode(posterior: ModelPosterior, search: Search) -> Mode | NoMode:
                 if ((first > 1) & (second > first - 0.1)).any():
                     return NoMode(f"it grows without limit as the spread set by {leaf.value.name} shrinks to zero")
     mode = mode_near(posterior, peak.centre)
-    if isinstance(mode, Mode) and (np.abs(mode.gaussian.centre - peak.centre) > 3 * peak.sd).any():
+    if isinstance(mode, Mode) and (np.abs(mode.gaussian.centre - peak.centre) > 3 * peak.sd)[_sets_spread(plain)].any():
         return NoMode("its highest point is a narrow spike at a small spread, away from the bulk of the posterior")
     return mode

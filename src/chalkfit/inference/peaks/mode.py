@@ -88,11 +88,21 @@ def mode_near(posterior: Posterior, start: Floats) -> Mode | NoMode:
     if gaussian.source == "fisher" and not end.is_done[0]:
         moved = np.abs(point - start) / (np.abs(start) + 1)
         return NoMode(f"it keeps rising as {names[np.argmax(moved)]} moves on, so the search did not come to rest")
-    if gaussian.source == "fisher" and np.linalg.norm((gradient * ~posterior.is_stepwise) @ gaussian.root) > 0.3:
+    if gaussian.source == "fisher" and _is_held_back(posterior, gaussian, gradient):
         return UnknownMode("the search stopped against an edge of the density, short of a maximum")
     centre = np.where(on_bound, np.copysign(np.inf, outward), gaussian.centre)
     values = posterior.values(centre[None])[0]
     return Mode(gaussian, on_bound, values, _propagate(posterior, gaussian, on_bound, outward))
+
+
+def _is_held_back(posterior: Posterior, rough: Gaussian, gradient: Floats) -> bool:
+    """Whether the density still rises here, or ends right beside the point."""
+    if np.linalg.norm((gradient * ~posterior.is_stepwise) @ rough.root) > 0.3:
+        return True
+    if not posterior.has_walls:
+        return False
+    steps = np.diag(np.sign(gradient) * 1e-4 * (np.abs(rough.centre) + np.abs(rough.centre).mean()))
+    return bool(np.isinf(posterior.log_density(rough.centre + steps)).any())
 
 
 def _propagate(posterior: Posterior, gaussian: Gaussian, on_bound: Bools, outward: Floats) -> Floats:
@@ -100,11 +110,20 @@ def _propagate(posterior: Posterior, gaussian: Gaussian, on_bound: Bools, outwar
     centre, root = gaussian.centre, gaussian.root
     if gaussian.source == "fisher" or not root.size:
         return np.full((len(posterior.quantities), 1), np.nan)
-    steps = 3e-3 / np.maximum(np.abs(root[posterior.sides > 0]).max(axis=0, initial=0), 1)
+    values, moved = posterior.values(centre[None])[0], np.full((len(posterior.quantities), root.shape[1]), np.nan)
+    is_open = np.ones(len(moved), bool)
     with np.errstate(all="ignore"):
-        moved = (posterior.values(centre + (root * steps).T) - posterior.values(centre - (root * steps).T)).T / (
-            2 * steps
-        )
+        # A longer step is needed where a value has so many digits that a short one is lost in its rounding.
+        for step in (3e-3, 0.1, 10):
+            steps = np.minimum(step, min(step, 0.1) / np.abs(root[posterior.sides > 0]).max(axis=0, initial=0))
+            offsets = (root * steps).T
+            changes = (posterior.values(centre + offsets) - posterior.values(centre - offsets)).T
+            moved[is_open] = (changes / (2 * steps))[is_open]
+            is_open &= np.linalg.norm(changes, axis=1) < 1e3 * np.spacing(np.abs(values))
+            # What is derived from such a parameter inherits its rounding.
+            is_open[len(centre) :] |= is_open[: len(centre)][~on_bound].any()
+            if not is_open.any():
+                break
         if on_bound.any():
             # What depends on a parameter at its bound has no Gaussian error either.
             inward = np.where(on_bound, np.where(posterior.sides == 2, 0, centre - 25 * outward), centre)

@@ -3,12 +3,13 @@
 The Jacobian is included: it keeps a search off the bounds, and a peak's volume is then its share of the posterior.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from chalkfit import progress
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.inference.peaks.climbing import Climb, climb, settle
 from chalkfit.inference.peaks.gaussian import Gaussian, data_shares, from_fisher, from_hessian
 from chalkfit.inference.peaks.importance import importance_sample
@@ -66,6 +67,7 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
             if number:
                 break
             continue
+        cheap.require_scatter(reached.points[0])
         if number > 1:
             reached = reached.joined(_partly_anew(cheap, reached, rng, min(climbed, affordable) // 2)).best_first()
         arrivals = int((reached.values >= reached.values[0] - 0.05).sum())
@@ -75,9 +77,9 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
         raise posterior.why_zero(first_guess)
     if not len(reached.values):
         reached = climb(cheap, usable, iterations=100, jacobian=False).best_first()
+        cheap.require_scatter(reached.points[0])
         if cheap.is_spike(reached.points[0]):
             return _short_of_spike(posterior, usable)
-    cheap.require_scatter(reached.points[0])
 
     distinct = _distinct(cheap, reached)
     if cheap is not posterior:
@@ -197,7 +199,7 @@ def _weigh(
         sample = importance_sample(
             posterior, gaussian, rng, count=int(np.clip(1e7 / posterior.cost, 200, 2000)), rounds=1
         )
-        own = np.where(nearest_peak(separate, sample.points) == number, sample.log_weights, -np.inf)
+        own = np.where(_nearest(separate, sample.points) == number, sample.log_weights, -np.inf)
         log_masses.append(np.logaddexp.reduce(own) - np.log(len(own)))
     if not np.isfinite(max(log_masses)):
         return (Peak(separate[0], 1.0),)
@@ -211,7 +213,21 @@ def _weigh(
     return tuple(Peak(separate[n], float(weights[n])) for n in order if weights[n] > 1e-4)
 
 
-def nearest_peak(gaussians: list[Gaussian], points: Floats) -> np.ndarray:
+def shares_of(peaks: Sequence[Peak], points: Floats) -> Floats:
+    """The share of the points that belongs to each peak."""
+    return np.bincount(_nearest([peak.gaussian for peak in peaks], points), minlength=len(peaks)) / len(points)
+
+
+def missed_weight(peaks: Sequence[Peak], points: Floats) -> float:
+    """The weight of the peaks that draws have all but missed; 0 if it is too little to move a 95% interval."""
+    if len(peaks) < 2:
+        return 0.0
+    weights = np.array([peak.weight for peak in peaks])
+    missed = float(weights[shares_of(peaks, points) < weights / 3].sum())
+    return missed if missed > 0.02 else 0.0
+
+
+def _nearest(gaussians: list[Gaussian], points: Floats) -> Ints:
     """For each point, the peak that best accounts for it, with heavy tails."""
     size = points.shape[1]
     heights = [g.value - (size + 4) / 2 * np.log1p(np.square(g.whitened(points)).sum(axis=1) / 4) for g in gaussians]

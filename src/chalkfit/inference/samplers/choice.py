@@ -9,9 +9,9 @@ from chalkfit.inference.peaks.gaussian import Gaussian, tamed
 from chalkfit.inference.peaks.importance import bridge_evidence
 from chalkfit.inference.peaks.search import Search
 from chalkfit.inference.samplers.ensemble import sample_ensembles
-from chalkfit.inference.samplers.independence import is_worth_trying, sample_independently
+from chalkfit.inference.samplers.independence import sample_independently
 from chalkfit.inference.samplers.mixing import is_enough
-from chalkfit.inference.samplers.nuts import agrees_with_stan, sample_with_nuts
+from chalkfit.inference.samplers.nuts import sample_with_nuts
 from chalkfit.inference.summaries import Computed
 from chalkfit.posterior import Posterior
 from chalkfit.settings import Settings
@@ -20,7 +20,7 @@ _MOST_FOR_ENSEMBLES = 20
 
 
 def draw(posterior: Posterior, search: Search, settings: Settings, rng: np.random.Generator) -> Computed:
-    if is_worth_trying(posterior, search) and (computed := sample_independently(posterior, search.best, settings, rng)):
+    if computed := sample_independently(posterior, search, settings, rng):
         return computed
     shape = tamed(posterior, search.best)
     computed = _by_gradient(posterior, shape, settings, rng) or sample_ensembles(posterior, search, settings, rng)
@@ -39,12 +39,12 @@ def _by_gradient(
     around = shape.centre + 1.5 * np.vstack([shape.root.T, -shape.root.T]) if is_small else shape.centre[None]
     if posterior.may_jump_between(around) or not (nuts := posterior.nuts()):
         return None
-    if not agrees_with_stan(posterior, nuts, shape):
-        if is_small:
-            return None
+    computed = sample_with_nuts(posterior, nuts, shape, settings, rng)
+    if not computed and not is_small:
         raise FitError(
             f"Stan cannot reproduce this model's density or gradient near {posterior.describe(shape.centre)}. "
             "This can happen where a formula overflows. Rescale it, or use --method map, which does not need Stan."
         )
-    computed = sample_with_nuts(posterior, nuts, shape, settings, rng)
-    return None if is_small and computed.statistics["diverging"].any() and posterior.has_walls else computed
+    return (
+        None if computed and is_small and computed.statistics["diverging"].any() and posterior.has_walls else computed
+    )

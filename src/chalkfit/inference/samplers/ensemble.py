@@ -35,6 +35,8 @@ def sample_ensembles(posterior: Posterior, search: Search, settings: Settings, r
     ensembles, states = [], []
     for _ in range(CHAINS):
         ensembles.append(emcee.EnsembleSampler(walkers, size, posterior.log_density, moves=moves, vectorize=True))
+        # emcee's own wrapper prints a traceback for every exception, Ctrl-C included.
+        ensembles[-1].log_prob_fn = posterior.log_density
         seeded = np.random.RandomState(rng.integers(2**31)).get_state()
         states.append(emcee.State(_starts(posterior, search, walkers, rng), random_state=seeded))
 

@@ -1,13 +1,15 @@
-"""Exact draws from a posterior that is close to its Gaussian, by Metropolis–Hastings with independent proposals.
+"""Exact draws from a posterior close to its peaks' Gaussians, by Metropolis–Hastings with independent proposals.
 
 A draw costs one evaluation of the density, where NUTS takes several gradients, and all can be evaluated at once.
+And it moves freely between peaks, which NUTS cannot.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from chalkfit import progress
 from chalkfit.arrays import Floats, Ints
-from chalkfit.inference.peaks.gaussian import Gaussian
 from chalkfit.inference.peaks.importance import Evidence, Proposal, WeightedSample
 from chalkfit.inference.peaks.search import Search
 from chalkfit.inference.samplers.mixing import is_enough, measure_mixing
@@ -17,35 +19,50 @@ from chalkfit.settings import Settings
 
 _FEWEST_ROWS = 2_000
 _MOST_PARAMETERS = 12
-# The chain forgets its start at the rate 1 - 1/ratio, where ratio is the greatest weight over the mean weight.
-_WORST_WEIGHT_RATIO = 2.5
-_BATCH = 50
-_MOST_DRAWS_PER_CHAIN = 1_500
 _DISCARDED = 10
 
 
-def is_worth_trying(posterior: Posterior, search: Search) -> bool:
-    is_plain = len(search.peaks) == 1 and search.best.source == "hessian" and posterior.is_smooth
-    return is_plain and posterior.cost >= _FEWEST_ROWS and posterior.dimension <= _MOST_PARAMETERS
+@dataclass(frozen=True)
+class _Plan:
+    batch: int  # draws for each chain between looks at the weights
+    most_draws: int
+    # A chain forgets its start at the rate 1 - 1/ratio, where ratio is the greatest weight over the mean weight.
+    worst_ratio: float
+
+
+_FOR_MANY_ROWS = _Plan(50, 1_500, 2.5)
+_BETWEEN_PEAKS = _Plan(2_000, 10_000, 25)
 
 
 def sample_independently(
-    posterior: Posterior, peak: Gaussian, settings: Settings, rng: np.random.Generator
+    posterior: Posterior, search: Search, settings: Settings, rng: np.random.Generator
 ) -> Computed | None:
-    """None if the proposal does not cover the posterior closely, so that NUTS is needed."""
-    proposal = Proposal(peak, freedom=15 + 4 * posterior.dimension)
-    points, log_weights = np.empty((0, posterior.dimension)), np.empty(0)
-    if not _has_light_tails(posterior, proposal):
+    """None unless it has an advantage over NUTS, and the proposal covers the posterior closely."""
+    size, peaks = posterior.dimension, search.peaks
+    if size > _MOST_PARAMETERS or any(peak.gaussian.source != "hessian" for peak in peaks):
         return None
-    for count in range(_BATCH, _MOST_DRAWS_PER_CHAIN + (settings.draws or 0) // CHAINS, _BATCH):
-        progress.report("Sampling", min(count / 450, 0.99))
-        new = proposal.draw(rng, _BATCH * CHAINS)
-        points = np.vstack([points, new])
-        log_weights = np.concatenate([log_weights, posterior.log_density(new) - proposal.log_density(new)])
-        ratios = WeightedSample(points, log_weights).weights * len(points)
-        if not ratios.max() < _WORST_WEIGHT_RATIO:
+    if len(peaks) > 1:
+        parts, plan = [Proposal(peak.gaussian, freedom=2 + size / 2) for peak in peaks], _BETWEEN_PEAKS
+    else:
+        parts, plan = [Proposal(search.best, freedom=15 + 4 * size)], _FOR_MANY_ROWS
+        if posterior.cost < _FEWEST_ROWS or not posterior.is_smooth or not _has_light_tails(posterior, parts[0]):
             return None
-        if count < max(400, (settings.draws or 0) / CHAINS + _DISCARDED):
+    shares = np.array([peak.weight + 0.02 for peak in peaks])
+    shares /= shares.sum()
+
+    points, heights, log_weights = np.empty((0, size)), np.empty(0), np.empty(0)
+    least = max(400, (settings.draws or 0) // CHAINS + _DISCARDED + 1)
+    for count in range(plan.batch, max(plan.most_draws, least) + plan.batch, plan.batch):
+        progress.report("Sampling", min(count / (least + plan.batch), 0.99))
+        counts = rng.multinomial(plan.batch * CHAINS, shares)
+        new = rng.permutation(np.vstack([part.draw(rng, n) for part, n in zip(parts, counts, strict=True)]))
+        proposed = np.logaddexp.reduce([part.log_density(new) for part in parts] + np.log(shares)[:, None])
+        points, heights = np.vstack([points, new]), np.append(heights, posterior.log_density(new))
+        log_weights = np.append(log_weights, heights[-len(new) :] - proposed)
+        ratios = WeightedSample(points, log_weights).weights * len(points)
+        if not ratios.max() < plan.worst_ratio:
+            return None
+        if count < least:
             continue
         visited = _walk(log_weights.reshape(count, CHAINS), rng)[:, _DISCARDED:]
         values = posterior.values(points)[visited]
@@ -53,8 +70,8 @@ def sample_independently(
             total = float(np.logaddexp.reduce(log_weights) - np.log(len(points)))
             evidence = Evidence(total, float(ratios.std() / np.sqrt(len(points)))) if posterior.is_normalised else None
             description = f"{CHAINS} chains of {values.shape[1]:,} independence-sampler draws"
-            statistics = {"lp": (log_weights + proposal.log_density(points))[visited]}
             summaries = summarise_draws(values, posterior.quantities, settings.level)
+            statistics = {"lp": heights[visited]}
             return Computed("mcmc", description, summaries, points[visited], values, evidence, mixing, statistics)
     return None
 

@@ -34,11 +34,13 @@ _ATTEMPTS = (_Care(0.8, 60, 8), _Care(0.92, 140, 10), _Care(0.99, 140, 10), _Car
 
 def sample_with_nuts(
     posterior: Posterior, nuts: Nuts, shape: Gaussian, settings: Settings, rng: np.random.Generator
-) -> Computed:
-    """Each attempt that goes badly hands its covariance to a more careful one."""
+) -> Computed | None:
+    """Each attempt that goes badly hands its covariance to a more careful one. None if Stan's density is not ours."""
     starts = _starts(posterior, shape, rng)
+    if not _agrees(posterior, nuts, starts):
+        return None
     # Gradients after which sampling stops trying. They are counted, not timed, so that results repeat.
-    work, most_work = 0.0, 1e6 + 1e9 / (posterior.cost + 300)
+    work, most_work = 0.0, 1e6 + 6e8 / (posterior.cost + 300)
 
     def run(care: _Care, draws: int, step_size: float | None) -> Chains:
         nonlocal work
@@ -65,6 +67,8 @@ def sample_with_nuts(
     for care in _ATTEMPTS:
         progress.report("Sampling" if care is _ATTEMPTS[0] else "Sampling again, with more care")
         chains = run(care, _FIRST_DRAWS, None)
+        if not _agrees(posterior, nuts, _extremes(chains.points)):
+            return None
         if not chains.statistics["diverging"].any() or care is _ATTEMPTS[-1]:
             spare = _SPARE_WORK / chains.statistics["n_steps"].mean() / (nuts.rows + 250)
             wanted = settings.draws or round(min(spare, _MOST_SPARE_DRAWS), -3)
@@ -123,9 +127,17 @@ def _positive_definite(shape: Gaussian) -> Floats:
     return (covariance + covariance.T) / 2 + np.diag(4e-16 * math.sqrt(len(covariance)) * shape.sd**2)
 
 
-def agrees_with_stan(posterior: Posterior, nuts: Nuts, shape: Gaussian) -> bool:
+def _extremes(points: Floats) -> Floats:
+    """The draws at both ends of the first few coordinates, where a formula is likeliest to lose its digits."""
+    flat = points.reshape(-1, points.shape[-1])
+    return flat[np.r_[flat.argmin(axis=0)[:8], flat.argmax(axis=0)[:8]]]
+
+
+def _agrees(posterior: Posterior, nuts: Nuts, points: Floats) -> bool:
     """Two separate evaluations of the density exist, so a fault in either need never become a wrong result."""
-    points = _starts(posterior, shape, np.random.default_rng(0))
     theirs, gradients = map(np.array, zip(*map(nuts.log_density_and_gradient, points), strict=True))
     ours = posterior.log_density(points)
-    return bool(np.ptp(ours - theirs) < 1e-2 + 1e-9 * np.abs(ours).max() and np.isfinite(gradients).all())
+    is_held = np.abs(points[:, posterior.sides > 0]).max(axis=1, initial=0) < 700  # Beyond, a bound has swallowed it.
+    differences = (ours - theirs)[is_held & (np.isfinite(ours) | np.isfinite(theirs))]
+    is_close = not len(differences) or np.ptp(differences) < 0.05 + 1e-9 * np.abs(theirs[is_held]).max()
+    return bool(is_close and np.isfinite(gradients[is_held]).all())

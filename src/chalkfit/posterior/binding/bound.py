@@ -11,7 +11,7 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
 from chalkfit.expressions import Expr, Program, walk
-from chalkfit.expressions.intervals import Interval, interval
+from chalkfit.expressions.intervals import Interval, closure, interval
 from chalkfit.language import Model, Parameter, parameters_in
 from chalkfit.language.restrictions import parameter_ranges
 from chalkfit.posterior.base import Quantity
@@ -96,7 +96,7 @@ class BoundModel:
             ]
             is_contrast = len({part.value if part.args else None for part in by_level}) > 1
             is_contrast |= definition.expr.op == "-" and all(parameters_in(arg) for arg in definition.expr.args)
-            known = interval(self.derived[definition.name], self.range_of)
+            known = self._reach(self.derived[definition.name])
             labels = self.layout.labels(definition)
             found += [Quantity(label, definition.unit, True, is_contrast, known) for label in labels]
         return tuple(found)
@@ -125,6 +125,14 @@ class BoundModel:
         if leaf.op == "slot":
             return self._ranges[leaf.value.name]
         return leaf.value.array.min(), leaf.value.array.max()
+
+    def _reach(self, expr: Expr) -> Interval:
+        """Its range. An end that is finite only because a parameter stops short of its bound counts as infinite."""
+        lower, upper = interval(expr, self.range_of)
+        closed = interval(expr, lambda leaf: closure(self.range_of(leaf)))
+        if np.isfinite(closed).all():
+            return lower, upper
+        return min(lower, 0) if lower >= 0 else -np.inf, max(upper, 0) if upper <= 0 else np.inf
 
     def valuation(self, parameters: Floats, size: int) -> Valuation:
         """Evaluates expressions that are bound to `size` rows, to arrays of shape (count, size)."""

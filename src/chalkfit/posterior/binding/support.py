@@ -1,4 +1,4 @@
-"""Bounds that the data set on a parameter which is an end of a likelihood's support, as in y ~ Uniform(0, top)."""
+"""Bounds that the data set on a parameter: the top in y ~ Uniform(0, top), or a in y ~ Poisson(a + b * x) at x = 0."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.distributions.distribution import higher, lesser
-from chalkfit.expressions import Expr, constant
-from chalkfit.posterior.binding.leaves import data
+from chalkfit.distributions.family import REAL
+from chalkfit.expressions import Expr, constant, leaves, substitute
+from chalkfit.posterior.binding.leaves import data, slot
 from chalkfit.posterior.binding.observations import Observations
 
 
@@ -30,7 +31,18 @@ def within_data(
                             data(f"{name}_limit", sign * extreme) if len(positions) > 1 else constant(sign * extreme[0])
                         )
                         lower, upper = (higher(lower, limit), upper) if sign > 0 else (lower, lesser(upper, limit))
+        for _, argument, value in seen.distribution.arguments():
+            if len(positions) == 1 and argument.domain != REAL and slot(name, positions) in _at_zeros(value):
+                lower = higher(lower, constant(argument.domain.lower))
+                upper = lesser(upper, constant(argument.domain.upper))
     return lower, upper
+
+
+def _at_zeros(expr: Expr) -> list[Expr]:
+    """What it comes to on a row where a column is zero, for each such column: a + b * x is a."""
+    columns = leaves("data", expr)
+    rows = [int(np.argmin(np.abs(leaf.value.array))) for leaf in columns if not leaf.value.array.all()]
+    return [substitute(expr, {leaf: constant(leaf.value.array[row]) for leaf in columns}) for row in rows]
 
 
 def _operands(expr: Expr, op: str) -> Iterator[Expr]:

@@ -100,7 +100,12 @@ class Coordinates:
 
     @cached_property
     def _shared_scale(self) -> Expr | None:
-        return shared_scale(self.bound)
+        # With few rows a level, the scatter and the spread trade off, and the coordinates must follow both. With
+        # many, following the scatter would make a funnel of each direction that the data leave open.
+        is_sparse = sum(map(len, self.bound.observations)) < 3 * sum(
+            len(parameter.positions) for parameter in self.bound.parameters.values() if parameter.declared.parents
+        )
+        return shared_scale(self.bound) if is_sparse else None
 
     def _noise(self, parameter: BoundParameter) -> Expr:
         """What the data say of a level falls with the square of their scatter. Its hint is for a scatter of 1."""

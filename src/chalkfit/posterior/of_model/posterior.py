@@ -62,6 +62,10 @@ class ModelPosterior(Posterior):
         return np.array([not p.prior.is_proper for p in self.bound.parameters.values() for _ in p.positions])
 
     @cached_property
+    def has_heavy_prior(self) -> Bools:
+        return self.has_improper_prior | structure.heavy_tailed_coordinates(self.bound)
+
+    @cached_property
     def is_linear(self) -> Bools:
         return structure.linear_coordinates(self.bound)
 

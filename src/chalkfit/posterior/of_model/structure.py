@@ -47,6 +47,14 @@ def stepwise_coordinates(bound: BoundModel) -> Bools:
     return _mask(bound, _names(*formulas) - {leaf.value.name for leaf in outside if leaf.op == "slot"})
 
 
+def heavy_tailed_coordinates(bound: BoundModel) -> Bools:
+    """Parameters at the top of the model whose priors fall off as a power."""
+    heavy = {"Cauchy", "HalfCauchy", "StudentT", "HalfStudentT", "InvGamma", "Pareto"}
+    return np.array(
+        [p.declared.is_at_top and p.prior.name in heavy for p in bound.parameters.values() for _ in p.positions]
+    )
+
+
 def is_smooth(bound: BoundModel) -> bool:
     formulas = [term.formula for term in (*bound.priors, *bound.likelihoods)]
     open_nodes = uncertain(*formulas)
