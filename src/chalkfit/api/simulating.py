@@ -21,7 +21,7 @@ from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.results import strict
-from chalkfit.stated import SEED
+from chalkfit.settings import SEED
 from chalkfit.tables import csv_text
 
 # The reader looks for the header near the top of a file.
