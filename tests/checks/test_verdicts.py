@@ -64,7 +64,7 @@ def test_chains_that_disagree_or_crawl_fail_by_name(inference):
 def test_divergences_point_to_where_they_happen(inference):
     check = spoiled(inference, diverging=inference.computed.points[..., 1] > 2)
     assert check.status == "fail"
-    assert "unusual b" in check.message
+    assert "values of b" in check.message
 
 
 def test_a_wandering_energy_warns(inference):

@@ -138,3 +138,10 @@ def test_long_work_shows_progress_and_stops_cleanly(tmp_path):
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()
     assert (process.returncode, out, err.splitlines()[-1]) == (130, "", "Stopped.")
+
+
+def test_a_column_whose_blanks_cost_rows_is_named():
+    data = {"y": [1, 2, 3, 4, 5, None], "g": ["a", None, None, "b", None, None]}
+    fit = chalkfit.fit("data y, g\nm[g] ~ Normal(0, 9)\ny ~ Normal(m[g], 1)", data)
+    assert 'column "g" is blank or NA in 3 measured rows' in fit.notes[0]
+    assert "fill it down" in fit.notes[0]

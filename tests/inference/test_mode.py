@@ -120,7 +120,7 @@ def test_a_density_without_a_finite_mode_fails():
 
 
 def test_data_without_scatter_are_an_error():
-    with pytest.raises(chalkfit.FitError, match="exactly through every value"):
+    with pytest.raises(chalkfit.FitError, match="exactly through the values"):
         at_mode(LINE.format(middle=1), x=np.arange(9) / 7, y=1 + 2 * np.arange(9) / 7)
 
 

@@ -136,3 +136,12 @@ def test_crossed_levels_with_precise_data():
     gap = fit.estimates["gap"]
     assert fit.checks["convergence"].status != "fail"
     assert gap.mean == pytest.approx(y[day == 1].mean() - y[day == 0].mean(), abs=ERRORS * gap.sd / np.sqrt(gap.ess))
+
+
+def test_a_spike_on_a_broad_shoulder():
+    m = np.linspace(-5, 8, 1_300_001)
+    joint = stats.norm.pdf(m) * stats.t.pdf(4, 2, m, 0.01)
+    fit = chalkfit.fit("data y\nm ~ Normal(0, 1)\ny ~ StudentT(2, m, 0.01)", {"y": [4]})
+    below = joint[m < 3].sum() / joint.sum()
+    assert (fit.draws["m"] < 3).mean() == pytest.approx(below, abs=ERRORS * np.sqrt(below / 1000))
+    assert fit.log_evidence == pytest.approx(np.log(joint.sum() * 1e-5), abs=ERRORS * fit.log_evidence_error + 1e-3)

@@ -47,6 +47,8 @@ def test_an_error_shows_the_line_a_caret_and_the_near_name():
         ("y ~ Normal(mu, 1) start 3", "only follow a prior"),
         ("y ~ Normal(mu, 1) censored left if y > 3", "Change the side"),
         ("y ~ Normal(mu, 1) censored left if y < mu", "the data decide"),
+        ("y ~ Normal(mu, 1) censored left if log(y) < 0", "compare y itself"),
+        ("y = Normal(mu, 1)", "write ~ in place of ="),
         ("y ~ Flat()", "only a prior"),
         ("y ~ mu", "write = in place of ~"),
         ("y ~ Binomial(mu, 0.5)", "whole number"),

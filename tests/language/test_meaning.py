@@ -67,6 +67,8 @@ def test_line_ends_and_typographic_quotes(line_end):
         ("HalfNorm(0, 10)", (10,)),
         ("Normal(-1 to 1, mass=0.6826894921370859)", (0, 1)),
         ("Uniform(2 to 5)", (2, 5)),
+        ("StudentT(1, 1 to 5, mass=0.5)", (1, 3, 2)),
+        ("HalfStudentT(0 to 3, nu=1, mass=0.5)", (1, 3)),
     ],
 )
 def test_forms_of_arguments(written, arguments):

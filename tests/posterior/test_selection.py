@@ -1,5 +1,6 @@
 import pytest
 
+import chalkfit
 from chalkfit import OptionError
 from chalkfit.language import parse_model
 from chalkfit.posterior import select_rows
@@ -22,14 +23,15 @@ MODEL = parse_model('data t = "time (s)"\nminutes = t / 60')
         ("ok == True", [1, 3]),
         ("not ok", [2, 4]),
         ('state == "on"', [1, 3]),
-        ("state != 'on'", [2]),
+        ("state != 'on'", [2, 4]),
+        ("state == ''", [4]),
         ("5 < t <= 20", [2, 4]),
         ("`time (s)` != 10", [1, 4]),
         ("not minutes > 0.1", [1]),
         ("t > 15 or id == 3", [3, 4]),
     ],
 )
-def test_a_missing_cell_satisfies_no_comparison(where, kept):
+def test_conditions_and_missing_cells(where, kept):
     assert select_rows(TABLE, where, MODEL).column("id").numbers().tolist() == kept
 
 
@@ -48,3 +50,11 @@ def test_a_missing_cell_satisfies_no_comparison(where, kept):
 def test_faults(where, says):
     with pytest.raises(OptionError, match=says):
         select_rows(TABLE, where, MODEL)
+
+
+def test_text_that_is_spelt_two_ways_is_not_guessed_at():
+    data = {"t": [1, 2, 3], "died": ["no", "yes", "No"]}
+    with pytest.raises(OptionError, match=r"row 3.*'No'"):
+        select_rows(read_table(data), 'died == "no"')
+    with pytest.raises(chalkfit.DataError, match=r"row 3.*'No'"):
+        chalkfit.fit('data t, died\nk ~ Gamma(1, 1)\nt ~ Exponential(k) censored right if died == "no"', data)

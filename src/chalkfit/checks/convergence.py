@@ -55,7 +55,8 @@ def _judge_chains(inference: Inference, computed: Computed) -> Check:
         return Check("fail", f"{finding} {remedy}", figures)
 
     displaced = names[_most_displaced(computed.points, diverged)] if diverged.any() else ""
-    divergence = f"{diverged.sum():,} of {count:,} steps diverged despite careful settings, at unusual {displaced}"
+    divergence = f"{diverged.sum():,} of {count:,} steps diverged despite careful settings"
+    divergence += f", mostly at extreme values of {displaced}"
     if diverged.sum() > _MOST_DIVERGENT:
         return failure(displaced, f"{divergence}, so part of the posterior is missed.")
     if r_hat > WORST_R_HAT:

@@ -103,7 +103,9 @@ def _along_flattest(inference: Inference) -> str:
     posterior, point = inference.posterior, inference.search.best.centre
     curvature = np.nan_to_num(posterior.data_curvature(point[None])[0])
     unit = 1 / np.sqrt(np.maximum(np.diagonal(curvature), 1e-290))
-    direction = np.linalg.eigh(curvature * unit[:, None] * unit)[1][:, 0]
+    strengths, directions = np.linalg.eigh(curvature * unit[:, None] * unit)
+    # If no combination is flat, one parameter has lost its effect all by itself.
+    direction = directions[:, 0] if strengths[0] < 1e-3 else (unit == unit.max()).astype(float)
     return _only(posterior, point, np.flatnonzero(np.abs(direction) > 0.1 * np.abs(direction).max()))
 
 

@@ -70,9 +70,14 @@ def resolve_censoring(scope: Scope, clause: Clause, response: Expr) -> Censoring
             if subject is response and ("<" in sign) != (side == "left"):
                 raise scope.error(
                     clause.value,
-                    "censored left means below a limit, and censored right above one. Change the side or the sign.",
+                    "censored left means below a limit, and censored right above one. "
+                    "Change the side or the sign, and use no 'not'.",
                 )
             thresholds.append((substitute(response, {subject: test.args[is_left]}), test, "=" not in sign))
+        elif test.op in _MIRRORED and len(sources) == 1 and sources[0] in leaves("column", test):
+            raise scope.error(
+                clause.value, f"compare {sources[0].value} itself with its limit, as in {sources[0].value} < 0.05."
+            )
     if len(thresholds) > 1:
         raise scope.error(clause.value, "this has several limits. Give each its own censored clause.")
     threshold, is_past, is_strict = thresholds[0] if thresholds else (None, None, False)

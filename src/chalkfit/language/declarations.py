@@ -4,6 +4,7 @@ import graphlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from chalkfit.distributions import find_family
 from chalkfit.errors import did_you_mean, listing
 from chalkfit.language.source import Source
 from chalkfit.language.syntax import Statement
@@ -53,9 +54,11 @@ def _by_name(source: Source, statements: list[Statement]) -> dict[str, Statement
     for statement in statements:
         if earlier := found.get(statement.name):
             verb = "has a distribution" if statement.kind == "~" else "is defined"
+            is_slip = statement.kind == "=" and statement.value.kind == "call" and find_family(statement.value.text)
+            remedy = "For a distribution, write ~ in place of =." if is_slip else "Remove or rename one."
             raise source.error(
                 statement.target.span,
-                f"'{statement.name}' {verb} already, in line {source.line_of(earlier.span)}. Remove or rename one.",
+                f"'{statement.name}' {verb} already, in line {source.line_of(earlier.span)}. {remedy}",
             )
         found[statement.name] = statement
     return found

@@ -1,6 +1,9 @@
 """What follows a `~`: the family, its arguments in any accepted form, and their checks."""
 
+import functools
 import math
+
+import numpy as np
 
 from chalkfit.distributions import FAMILIES, Alternative, Argument, Domain, Family, RangeError, find_family
 from chalkfit.distributions.distribution import WEIGHT, Member, Mixture, within_domain
@@ -63,7 +66,16 @@ def _mixture(scope: Scope, phrase: Phrase) -> Mixture:
 
 def _from_range(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]:
     ends, *others = phrase.parts
-    if not family.from_range:
+    solve = family.from_range
+    if family.arguments and family.arguments[0].name == "nu":
+        given = [part for part in phrase.parts if part.text == "nu" and part.kind == "named"]
+        if ends.kind == "range" and not given:
+            raise scope.error(phrase, f"a range does not settle nu. Give it first: {family.name}(4, low to high).")
+        nu = scope.number(given[0].parts[0] if given else ends, "nu")
+        _check_constant(scope, phrase, family.name, family.arguments[0], constant(nu))
+        ends, *others = [part for part in phrase.parts if part is not (given[0] if given else phrase.parts[0])]
+        solve = functools.partial(_student_from_range, family, nu)
+    if not solve:
         able = listing((name for name, other in FAMILIES.items() if other.from_range), most=20, last="or")
         raise scope.error(phrase, f"a range does not settle a {family.name}. Give its arguments, or use {able}.")
     if ends.kind != "range" or [(other.kind, other.text) for other in others] not in ([], [("named", "mass")]):
@@ -79,9 +91,20 @@ def _from_range(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...
         if not 0 < mass < 1:
             raise scope.error(others[0], f"mass is a share between 0 and 1, such as 0.9, not {mass:g}.")
     try:
-        return tuple(map(constant, family.from_range(low, high, mass)))
+        return tuple(map(constant, solve(low, high, mass)))
     except RangeError as error:
         raise scope.error(ends, str(error)) from None
+
+
+def _student_from_range(family: Family, nu: float, low: float, high: float, mass: float) -> tuple[float, ...]:
+    reach = float(
+        Member(FAMILIES["StudentT"], (constant(nu), ZERO, ONE)).quantile(np.array((1 + mass) / 2), lambda e: e.value)
+    )
+    if family.kind == "real":
+        return nu, (low + high) / 2, (high - low) / 2 / reach
+    if low != 0:
+        raise RangeError(f"a {family.name} starts at 0, not at {low:g}. Write 0 to {high:g}, or use a LogNormal.")
+    return nu, high / reach
 
 
 def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]:
@@ -113,6 +136,7 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
 
     usages = [f"{family.name}({', '.join(argument.name for argument in family.arguments)})"]
     usages += [f"{family.name}({', '.join(f'{a.name}=' for a in form.arguments)})" for form in forms[1:]]
+    usages += [f"{family.name}(low to high)"] * bool(family.from_range)
     raise scope.error(phrase, f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}.")
 
 

@@ -116,6 +116,7 @@ def _notes(inference: Inference) -> Iterator[str]:
     posterior, mode, computed = inference.posterior, inference.mode, inference.computed
     if isinstance(posterior, ModelPosterior):
         yield from posterior.bound.model.notes
+        yield from posterior.bound.gaps()
         yield from _similar_levels(posterior.bound)
         if computed and (fault := posterior.excluded_region):
             yield (

@@ -99,7 +99,7 @@ class Result:
         if self.status == "ok":
             return "These numbers can be trusted: every check passed."
         if flagged == ["gaussian"] and self.method != "map":
-            return "The posterior can be trusted; the error bars at the mode cannot."
+            return "The estimates and intervals can be trusted. Only the Gaussian errors at the mode are off."
         return (
             f"The numbers are computed correctly, but read the warning{'s' * (len(flagged) > 1)} before quoting them."
         )

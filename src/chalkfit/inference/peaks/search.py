@@ -18,7 +18,7 @@ from chalkfit.posterior import Posterior
 # Starts screened, and climbed. A later round runs only if the earlier ones disagree.
 _ROUNDS = ((150, 9), (1000, 32), (4000, 64), (8000, 96), (8000, 96), (8000, 96))
 # Arithmetic that one step of a round's climbers may take. It is counted, not timed, so that results repeat.
-_WORK_PER_STEP = 3e7
+_WORK_PER_STEP = 2e7
 _MOST_PEAKS = 12
 _MOST_FOR_A_HESSIAN = 300
 
@@ -55,7 +55,7 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
     for number, (screened, climbed) in enumerate(_ROUNDS[:rounds]):
         progress.report("Searching for the mode")
         previous = reached.values.max(initial=-np.inf)
-        starts = cheap.starts(rng, min(screened, 60 * affordable))
+        starts = cheap.starts(rng, min(screened, 60 * affordable, 4_000_000 // cheap.cost + 100))
         starts = _choose(cheap, starts, min(climbed, affordable), is_thorough=number > 0)
         if known is not None and not number:
             starts = np.vstack([known, starts])
@@ -235,5 +235,8 @@ def _nearest(gaussians: list[Gaussian], points: Floats) -> Ints:
 
 
 def _is_across_valley(posterior: Posterior, one: Gaussian, other: Gaussian) -> bool:
+    """Or so far off that a sampler tuned to one would not find the other, as from a spike to a broad shoulder."""
+    if other.source == "hessian" and np.linalg.norm(other.whitened(one.centre[None])) > 20:
+        return True
     between = one.centre + np.linspace(0.05, 0.95, 13)[:, None] * (other.centre - one.centre)
     return bool(posterior.log_density(between).min() < min(one.value, other.value) - 1.5)

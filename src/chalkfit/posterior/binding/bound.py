@@ -121,6 +121,22 @@ class BoundModel:
     def _ranges(self) -> Mapping[str, Interval]:
         return {expr.value: found for expr, found in parameter_ranges(self.model.parameters).items()}
 
+    def gaps(self) -> list[str]:
+        """A sentence on each column whose blanks cost rows that do have a measurement."""
+        columns, found = self.layout.columns, {}
+        for seen in self.observations:
+            measured = columns.complete(self.model.columns_in(seen.likelihood.response))
+            for name in self.model.columns_in(*seen.likelihood.expressions):
+                if count := int(columns[name].missing[measured].sum()):
+                    remedy = " If a label stands only on the first row of its block, fill it down." * (
+                        2 * count > len(measured)
+                    )
+                    rows = f"{count:,} measured row{'s' * (count > 1)}"
+                    found[name] = (
+                        f'The column "{columns[name].header}" is blank or NA in {rows}, left out for that.{remedy}'
+                    )
+        return list(found.values())
+
     def range_of(self, leaf: Expr) -> Interval:
         if leaf.op == "slot":
             return self._ranges[leaf.value.name]

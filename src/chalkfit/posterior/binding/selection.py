@@ -28,7 +28,9 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
 
     for leaf in leaves("matches", condition):
         name, text = leaf.value
-        if text not in (labels := _labels(column(name))):
+        if variant := _variant(text, labels := _labels(column(name))):
+            raise OptionError(f"--where: {_spelt_twice(column(name), text, variant)}")
+        if text and text not in labels:
             raise OptionError(
                 f"--where: no row of {table.source} has '{text}' in the column \"{column(name).header}\". "
                 f"It holds {listing(map(repr, labels))}.{did_you_mean(text, labels)}"
@@ -37,11 +39,11 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
     def value_of(leaf: Expr) -> Floats:
         if leaf.op == "column":
             return column(leaf.value).measurements()[0]
-        cells = column(leaf.value[0])
-        return np.where(cells.missing, np.nan, cells.labels() == leaf.value[1])
+        # A blank is simply other text, so that notes != "spilt" keeps the rows without a note.
+        return (column(leaf.value[0]).labels() == leaf.value[1]).astype(float)
 
     def is_surely(expr: Expr, truth: bool) -> Bools:
-        """A missing cell makes a comparison neither true nor false."""
+        """A missing number makes a comparison neither true nor false."""
         if expr.op == "not":
             return is_surely(expr.args[0], not truth)
         if expr.op in ("and", "or"):
@@ -62,6 +64,8 @@ def unmatched_text(model: Model, table: Table) -> list[str]:
     for leaf, span in model.spans.items():
         if leaf.op == "matches" and table.has(header := model.columns[leaf.value[0]].header):
             text, labels = leaf.value[1], _labels(table.column(header))
+            if variant := _variant(text, labels):
+                raise model.source.error(span, _spelt_twice(table.column(header), text, variant), DataError)
             if text not in labels:
                 problem = f"no row has '{text}' in the column \"{header}\""
                 if near := nearest(text, labels, cutoff=0.85):
@@ -92,6 +96,20 @@ def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
             phrase, 'this is not a condition on columns. Write one such as dose > 0 or state == "treated".'
         )
     return condition
+
+
+def _variant(text: str, labels: list[str]) -> str | None:
+    """A label that differs from the text only in case, where the text itself occurs too."""
+    return next(
+        (other for other in labels if other != text and other.casefold() == text.casefold() and text in labels), None
+    )
+
+
+def _spelt_twice(column: Column, text: str, variant: str) -> str:
+    place = column.place(int(np.argmax(column.labels() == variant)))
+    return (
+        f"{place} has '{variant}' where other rows have '{text}'. Spell them alike or, if they differ, clearly apart."
+    )
 
 
 def _labels(column: Column) -> list[str]:

@@ -158,10 +158,10 @@ class ModelPosterior(Posterior):
     def require_scatter(self, point: Floats) -> None:
         if term := structure.exactly_fitted(self._likelihoods, self.coordinates.parameters(point[None])):
             message = (
-                f"the model can pass exactly through every value of {term.name}, so nothing keeps the scatter from "
+                f"the model can pass exactly through the values of {term.name}, so nothing keeps the scatter from "
                 "zero. Give the scatter as a number or a column, or a prior that rules out zero, such as a LogNormal."
             )
-            raise self.bound.model.source.error(term.span, message, FitError)
+            raise self.bound.model.source.error(term.span, " ".join([message, *self.bound.gaps()]), FitError)
 
     def require_information(self) -> None:
         """Raises if a Jeffreys prior is zero everywhere, because the data cannot tell its parameters apart."""

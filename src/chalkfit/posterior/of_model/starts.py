@@ -7,6 +7,7 @@ from chalkfit.expressions import leaves
 from chalkfit.language import parameters_in
 from chalkfit.posterior.binding.bound import BoundModel
 from chalkfit.posterior.binding.prior import sort_in_place
+from chalkfit.posterior.binding.terms import Term
 
 
 def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> Floats:
@@ -15,8 +16,7 @@ def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> F
     Most are draws from the prior. But a broad prior puts its draws at its own scale, far above the small values
     that it also allows. So some are shrunk by decades, and some are values from the data, as positions often are.
     """
-    exprs = [expr for term in bound.likelihoods for expr in (term.variable, term.formula)]
-    measured = np.stack([rng.choice(leaf.value.array, 256) for leaf in leaves("data", *exprs)])
+    measured = np.concatenate([cells for term in bound.likelihoods for cells in _telling_cells(term, rng)])
     is_plain = rng.random((count, 1)) < 0.4
     found = np.zeros((count, bound.layout.dimension))
     for parameter in bound.parameters.values():
@@ -24,7 +24,7 @@ def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> F
         value = bound.valuation(found, shape[1])
         lower, upper = map(value, parameter.prior.support())
         # Levels of one parameter tend to be alike.
-        cells = rng.choice(measured.ravel(), (count, 1))
+        cells = rng.choice(measured, (count, 1))
         with np.errstate(all="ignore"):
             if parameter.prior.is_proper:
                 drawn = parameter.prior.draw(rng, shape, value)
@@ -49,6 +49,14 @@ def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> F
     for names in bound.model.orderings:
         sort_in_place(bound, names, found)
     return found
+
+
+def _telling_cells(term: Term, rng: np.random.Generator) -> list[Floats]:
+    """From each column: cells at random, and as many from the rows that stand out, as those of a peak do."""
+    response = term.variable.value.array
+    outstanding = np.argsort(-np.abs(response - np.median(response)))[:8]
+    rows = np.concatenate([rng.integers(len(term), size=128), rng.choice(outstanding, 128)])
+    return [leaf.value.array[rows] for leaf in leaves("data", term.variable, term.formula)]
 
 
 def _guess(rng: np.random.Generator, cells: Floats, lower: Floats, upper: Floats) -> Floats:
