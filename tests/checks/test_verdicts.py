@@ -10,6 +10,9 @@ from support import ERRORS, posterior_of
 
 import chalkfit
 from chalkfit.checks.convergence import check_convergence
+from chalkfit.checks.modes import check_modes
+from chalkfit.inference.peaks.importance import Evidence
+from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.run import infer
 from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.results import assemble
@@ -217,3 +220,14 @@ def test_one_improper_level_among_many_is_found():
 def test_a_flat_prior_on_the_log_of_a_spread_is_improper():
     text = "data g, y\nlt ~ Flat()\na[g] ~ Normal(0, exp(lt))\ny ~ Normal(a[g], 1)"
     assert "improper" in said(chalkfit.fit(text, {"g": range(6), "y": [3, -2, 1, 4, -3, 0]}), "identifiability")[1]
+
+
+def test_a_plateau_is_either_covered_or_named():
+    text = "data y\nm ~ Normal(0, 30)\ny ~ Mixture(0.5, Normal(m, 2e-4), Normal(0, 100))"
+    missed = stats.norm.pdf(0, 0, 100) / (stats.norm.pdf(0, 0, 100) + stats.norm.pdf(0, 0, 30))
+    inference = infer(posterior_of(text, y=[0]), Settings("mcmc"))
+    narrow = np.random.default_rng(0).normal(0, 2e-4, (4, 1000, 1))
+    found = Evidence(np.log(0.5 * stats.norm.pdf(0, 0, 30)), 0)
+    plateau = missed_plateau(inference.posterior, replace(inference.computed, values=narrow, evidence=found))
+    assert plateau.share == pytest.approx(missed, rel=0.01)
+    assert check_modes(replace(inference, plateau=plateau)).status == "fail"

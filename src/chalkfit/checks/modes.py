@@ -9,12 +9,21 @@ from chalkfit.inference.peaks.search import Peak, missed_weight, shares_of
 from chalkfit.inference.run import Inference
 
 _WORTH_MENTION = 0.005
+_WORTH_FAILING = 0.015
 
 
 def check_modes(inference: Inference) -> Check | None:
     search, posterior, computed = inference.search, inference.posterior, inference.computed
     if inference.endless or search.starts < 2:
         return None
+    if plateau := inference.plateau:
+        other_way = ", or try --method grid" * (posterior.dimension <= 4)
+        message = (
+            f"The draws miss a broad plateau of at least {plateau.share:.2%} of the posterior, as at "
+            f"{posterior.describe(plateau.example)}, so the errors are too small. "
+            f"If such values are absurd, narrow the priors{other_way}."
+        )
+        return Check("fail" if plateau.share > _WORTH_FAILING else "warn", message, {"missed": plateau.share})
     peaks = [peak for peak in search.peaks if peak.weight > _WORTH_MENTION]
     if len(peaks) < 2:
         if search.arrivals < 2:

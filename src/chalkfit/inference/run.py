@@ -13,6 +13,7 @@ from chalkfit.inference.peaks.hierarchy import hierarchy_mode, tune
 from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode, find_mode
 from chalkfit.inference.peaks.propriety import follow_tails
 from chalkfit.inference.peaks.search import Search, find_peaks, missed_weight
+from chalkfit.inference.plateaus import Plateau, missed_plateau
 from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.samplers.choice import draw
 from chalkfit.inference.samplers.mixing import is_enough
@@ -33,6 +34,7 @@ class Inference:
     mode: Mode | NoMode
     computed: Computed | None  # None under the method "map", and for an improper posterior
     endless: str | None = None  # where an improper posterior's mass never runs out
+    plateau: Plateau | None = None  # mass that the draws have missed
 
     @property
     def bound(self) -> BoundModel | None:
@@ -71,17 +73,16 @@ def infer(posterior: Posterior, settings: Settings) -> Inference:
     tails = follow_tails(posterior, search.best)
     if tails.endless:
         return Inference(posterior, level, search, mode, None, tails.endless)
-    if method == "grid":
-        computed = on_grid(posterior, search, level, rng)
-    else:
-        computed = draw(posterior, search, settings, rng)
-        if method == "auto" and _is_in_doubt(computed, search) and posterior.dimension <= _MOST_FOR_A_RESCUE:
-            gridded = on_grid(posterior, search, level, rng, is_brief=True)
-            computed = computed if gridded.failure else gridded
+    computed = on_grid(posterior, search, level, rng) if method == "grid" else draw(posterior, search, settings, rng)
+    plateau = missed_plateau(posterior, computed)
+    can_rescue = method == "auto" and posterior.dimension <= _MOST_FOR_A_RESCUE
+    if can_rescue and (plateau or _is_in_doubt(computed, search)):
+        gridded = on_grid(posterior, search, level, rng, is_brief=True)
+        computed, plateau = (computed, plateau) if gridded.failure else (gridded, None)
     # Draws cannot show a tail that is just heavy enough, as that of a Student t with 2 degrees of freedom is.
     computed.summaries.mean[np.flatnonzero(tails.orders < 1.1)] = np.nan
     computed.summaries.sd[np.flatnonzero(tails.orders < 2.1)] = np.nan
-    return Inference(posterior, level, search, mode, computed)
+    return Inference(posterior, level, search, mode, computed, plateau=plateau)
 
 
 def _is_in_doubt(computed: Computed, search: Search) -> bool:

@@ -128,7 +128,7 @@ def settle_grid(
 def on_grid(
     posterior: Posterior, search: Search, level: float, rng: np.random.Generator, is_brief: bool = False
 ) -> Computed:
-    settled = settle_grid(posterior, search, level, _MOST_WORK / (10 if is_brief else 1))
+    settled = settle_grid(posterior, search, level, _MOST_WORK / (3 if is_brief else 1))
     frame, lattice = settled.frame, settled.lattice
 
     # Even draws within cells would be too wide by the cells' size. A Metropolis step for each removes most of that.
