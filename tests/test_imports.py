@@ -54,12 +54,13 @@ def test_every_public_name_loads():
     ("args", "unwanted"),
     [
         (["--help"], {"numpy", "lark", "rich"}),
-        (["fit", "tubulin.csv", "tubulin.csv"], {"stanli", "chalkfit.inference", "scipy"}),
+        (["fit", "broken.model", "tubulin.csv"], {"stanli", "chalkfit.inference", "scipy"}),
         (["fit", "tubulin.model", "tubulin.csv"], {"scipy", "matplotlib", "arviz_stats", "pandas", "emcee", "jinja2"}),
     ],
     ids=["help", "syntax error", "fit"],
 )
 def test_commands_import_little(args, unwanted, examples):
+    Path("broken.model").write_text("y ~ Normal(2 mu, 1)")
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "chalkfit", *args], capture_output=True, encoding="utf-8"
     )

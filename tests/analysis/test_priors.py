@@ -123,3 +123,8 @@ def test_the_commands(examples, command):
 def test_a_suggested_line_gives_the_range_that_was_promised():
     for suggestion in chalkfit.suggest(0.1, 0.6, min=0, max=1):
         assert np.allclose(ends(chalkfit.priors(suggestion.line).priors["x"].range), ends(suggestion))
+
+
+def test_a_lognormal_given_plain_values_is_pointed_out():
+    assert "median=200" in chalkfit.priors("tau ~ LogNormal(200, 50)").findings[0].message
+    assert not chalkfit.priors("mass ~ LogNormal(1e30 to 1e33)\ntau ~ LogNormal(5, 1)").findings

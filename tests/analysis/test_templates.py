@@ -27,8 +27,8 @@ CURVES = {
     ),
     "logistic": (
         np.linspace(0, 24, 40),
-        lambda x: 11 / (1 + np.exp(-0.6 * (x - 9))),
-        {"capacity": (11, 0, 1), "rate": (0.6, -1, 0), "midpoint": (9, 1, 0)},
+        lambda x: 1 + 11 / (1 + np.exp(-0.6 * (x - 9))),
+        {"capacity": (11, 0, 1), "rate": (0.6, -1, 0), "midpoint": (9, 1, 0), "baseline": (1, 0, 1)},
     ),
     "peak": (
         np.linspace(500, 600, 80),

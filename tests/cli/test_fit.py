@@ -91,10 +91,11 @@ def test_a_model_file_as_editors_save_it(encoding, tmp_path):
     [
         (["tubulin.modle", "tubulin.csv"], "Did you mean 'tubulin.model'"),
         (["tubulin.model", "absent.csv"], "absent.csv"),
-        (["tubulin.csv", "tubulin.model"], "tubulin.csv, line"),
+        (["tubulin.csv", "tubulin.model"], "The model comes first"),
         ([".", "tubulin.csv"], "cannot be read"),
         (["tubulin.model", "catastrophe.csv"], "Droplet Diameter"),
         (["tubulin.model", "tubulin.csv", "--level", "95"], "such as 0.95"),
+        (["tubulin.model", "tubulin.csv", "--where", "d > 50", "--where=d < 99"], "given twice"),
         (["tubulin.model", "tubulin.csv", "--seed", "-1"], "zero or more"),
         (["tubulin.model", "tubulin.csv", "--method", "nuts"], "mcmc"),
     ],

@@ -240,3 +240,11 @@ def test_a_wrong_name_is_explained(line):
         figures.contours(line, "a", "a")
     with pytest.raises(OptionError, match="Stan program"):
         figures.fit(replace(line, bound=None))
+
+
+def test_large_close_values_get_a_round_offset():
+    x = 9192631770 + np.linspace(-500, 500, 20)
+    text = "data x, y\nc ~ Normal(9192631770, 500)\ny ~ Normal(x - c, 30)"
+    figure = figures.fit(chalkfit.fit(text, {"x": x, "y": np.linspace(-500, 500, 20)}))
+    figures.render(figure, ["png"])
+    assert figure.axes[-1].xaxis.get_major_formatter().offset > 9e9

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast, get_args, overload
 
 from chalkfit import limits
-from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_data, read_model
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
+from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
+from chalkfit.report.contents import FILES_OF_A_FIT
 from chalkfit.settings import LEVEL, SEED, Method, Settings
 
 if TYPE_CHECKING:
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
     from chalkfit.api.grouped import Fits
     from chalkfit.results import Result, Selection
 
-Folder = str | os.PathLike[str]
 # chalkfit's language has braces only in comments and quoted text.
 _STAN_BLOCK = re.compile(r'^[^#"\n]*\b(?:parameters|model)\s*\{', re.MULTILINE)
 
@@ -42,7 +43,7 @@ def fit(
     seed: int = ...,
     draws: int | None = ...,
     axes: Mapping[str, ArrayLike] | None = ...,
-    out: Folder | None = ...,
+    out: PathLike | None = ...,
     pdf: bool = ...,
 ) -> Fit: ...
 
@@ -60,7 +61,7 @@ def fit(
     level: float = ...,
     seed: int = ...,
     draws: int | None = ...,
-    out: Folder | None = ...,
+    out: PathLike | None = ...,
     executor: Executor | None = ...,
     scheduler: str | None = ...,
 ) -> Fits: ...
@@ -79,7 +80,7 @@ def fit(
     seed: int = SEED,
     draws: int | None = None,
     axes: Mapping[str, ArrayLike] | None = None,
-    out: Folder | None = None,
+    out: PathLike | None = None,
     pdf: bool = False,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -113,9 +114,9 @@ def fit(
 
         if by is not None:
             raise OptionError("--by is for models in chalkfit's language. Fit each group with --where.")
-        require_place(out, pdf)
+        check_folder(out, FILES_OF_A_FIT, pdf)
         selection = _selection(where, missing, sheet)
-        program = cast("str | os.PathLike[str]", model)
+        program = cast(PathLike, model)
         return delivered(fit_program(program, is_stan_text, data, selection, settings), out, pdf)
 
     parsed = read_model(model)
@@ -141,7 +142,7 @@ def fit(
             scheduler=scheduler,
         )
 
-    require_place(out, pdf)
+    check_folder(out, FILES_OF_A_FIT, pdf)
     selection = _selection(where, missing, sheet)
     return delivered(_fit_model(parsed, data, selection, settings), out, pdf)
 
@@ -161,17 +162,7 @@ def _check_draws(draws: int | None, method: Method) -> None:
         raise OptionError(f"--draws is a whole number up to the limit of {limits.DRAWS:,}, not {draws!r}.")
 
 
-def require_place(out: Folder | None, pdf: bool) -> None:
-    """Before the work, so that none is lost."""
-    if out is not None:
-        from chalkfit.report import require_writable
-
-        require_writable(out)
-    elif pdf:
-        raise OptionError("--pdf says how to write the figures. Add --out FOLDER, to say where.")
-
-
-def delivered(result: Result, out: Folder | None, pdf: bool) -> Fit:
+def delivered(result: Result, out: PathLike | None, pdf: bool) -> Fit:
     from chalkfit.api.fit_result import Fit
 
     fitted = Fit.of(result)
@@ -195,12 +186,11 @@ def _fit_model(
     selection: Selection,
     settings: Settings,
 ) -> Result:
+    from chalkfit.api.data import read_for_fitting
     from chalkfit.inference.run import infer
-    from chalkfit.posterior import ModelPosterior, bind, select_rows
-    from chalkfit.posterior.binding.selection import unmatched_text
+    from chalkfit.posterior import ModelPosterior, bind
     from chalkfit.results import assemble
 
-    table = read_data(data, selection.missing, selection.sheet)
-    notes = unmatched_text(model, table)
-    posterior = ModelPosterior.of(bind(model, select_rows(table, selection.where, model)))
+    table, notes = read_for_fitting(model, data, selection.where, selection.missing, selection.sheet)
+    posterior = ModelPosterior.of(bind(model, table))
     return assemble(infer(posterior, settings), settings.seed, notes, selection)

@@ -39,6 +39,8 @@ def read_model(model: ModelLike) -> Model:
         return ShownModel(**vars(parse_model(model)))
     if Path(model).suffix.lower() == ".stan":
         raise ModelError(f"{model} is a Stan program, which only fit takes. Give a model in chalkfit's language.")
+    if Path(model).suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods"):
+        raise ModelError(f"{model} is a table, not a model. The model comes first, and the data after it.")
     return ShownModel(**vars(parse_model(read_model_file(model), os.fspath(model))))
 
 

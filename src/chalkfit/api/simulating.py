@@ -55,7 +55,7 @@ class Simulation(Mapping[str, NDArray[Any]]):
         return len(next(iter(self.columns.values())))
 
     def to_csv(self) -> str:
-        values = [f"{name} = {value:.10g}" for name, value in self.truth.items()]
+        values = [f"{name} = {value:.13g}" for name, value in self.truth.items()]
         step = max(_VALUES_IN_A_LINE, math.ceil(len(values) / _MOST_COMMENT_LINES))
         comments = [f"Simulated, not measured: chalkfit simulate, from {self.model_name} with seed {self.seed}."]
         comments += [f"True values: {', '.join(values[n : n + step])}" for n in range(0, len(values), step)]

@@ -1,8 +1,9 @@
 """The list of commands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from chalkfit.cli import (
     calibrate,
@@ -21,6 +22,21 @@ from chalkfit.cli import (
 from chalkfit.cli.console import reporting
 from chalkfit.version import __version__
 
+_HOW_TO_JOIN = {"--where": ", joining the conditions with 'and'", "--by": ", as in --by plate,well"}
+
+
+class _Command(TyperCommand):
+    """Typer keeps only the last value of an option that is given twice, which would silently fit other rows."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = [arg.partition("=")[0] for arg in args]
+        for option in self.params:
+            name = option.opts[0]
+            if name.startswith("--") and not option.multiple and given.count(name) > 1:
+                ctx.fail(f"{name} is given twice. Give it once{_HOW_TO_JOIN.get(name, '')}.")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 for command in (
@@ -38,7 +54,9 @@ for command in (
     serve.serve,
 ):
     # The ends of a range may be negative, and must not be taken for options.
-    app.command(context_settings={"ignore_unknown_options": command is suggest.suggest})(reporting(command))
+    app.command(cls=_Command, context_settings={"ignore_unknown_options": command is suggest.suggest})(
+        reporting(command)
+    )
 
 
 def _show_version(wanted: bool) -> None:

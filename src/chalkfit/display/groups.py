@@ -28,7 +28,7 @@ def render_groups(fits: FitsResult) -> RenderableType:
 
     lines, left = [], quantities[count:]
     if any(fits[name].status == "warn" and not fits[name].concerns for name in shown):
-        lines.append("* The posterior can be trusted; the error bars at the mode, which are not shown, cannot.")
+        lines.append("* These estimates can be trusted. Only the Gaussian errors at the mode, not shown, are off.")
     omitted = [f"{len(fits) - len(shown):,} more groups"] * (len(shown) < len(fits))
     omitted += [", ".join(left) if len(left) <= 4 else f"{len(left):,} more quantities"] * bool(left)
     if first := next(filter(None, (group.result() for group in fits.values())), None):

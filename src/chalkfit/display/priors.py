@@ -39,7 +39,9 @@ def render_priors(result: PriorsResult) -> RenderableType:
 
 def prior_text(prior: Prior) -> str:
     """With every argument named, so that a rate typed for a scale shows."""
-    arguments = (f"{name}={v if isinstance(v, str) else f'{v:.4g}'}" for name, v in prior.arguments.items())
+    arguments = (
+        f"{name}={v if isinstance(v, str) else f'{v:.{_digits(prior)}g}'}" for name, v in prior.arguments.items()
+    )
     text = f"{prior.family}({', '.join(arguments)})"
     if prior.truncation:
         lower, upper = prior.truncation
@@ -87,3 +89,10 @@ def _shown(names: list[str]) -> list[str]:
     for name in names:
         by_base.setdefault(name.partition("[")[0], []).append(name)
     return [name for levels in by_base.values() for name in levels[:_MOST_LEVELS_SHOWN]]
+
+
+def _digits(prior: Prior) -> int:
+    """Four, or as many as a range that is narrow beside its size needs."""
+    lower, upper = prior.range.lower, prior.range.upper
+    is_narrow = lower is not None and upper is not None and upper - lower < 0.01 * abs(upper)
+    return 13 if is_narrow else 4

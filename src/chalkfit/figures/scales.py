@@ -63,7 +63,7 @@ class Scale:
             if ticks < 7:
                 ax.locator_params(side, nbins=ticks, steps=[1, 2, 5, 10])
             # An offset in the corner is easily missed, so it is kept for when the digits would not fit.
-            is_narrow = shown.high - shown.low < 1e-5 * abs(shown.high)
+            is_narrow = bool(shown.high - shown.low < 1e-4 * abs(shown.high))  # Matplotlib takes np.True_ for 1.
             ax.ticklabel_format(axis=side, useOffset=is_narrow, scilimits=(-4, 5))
             return
         major, minor = _log_ticks(shown.low, shown.high, ticks)

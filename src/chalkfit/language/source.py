@@ -4,6 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from chalkfit.errors import ChalkfitError, ModelError, Place
+from chalkfit.printable import printable
 
 _SHOWN_WIDTH = 100
 
@@ -31,7 +32,7 @@ class Source:
         line = self.text[begin:].partition("\n")[0]
         column = span.start - begin
         first = max(0, column - _SHOWN_WIDTH // 2) if len(line) > _SHOWN_WIDTH else 0
-        shown = "".join(c if c.isprintable() else " " for c in line[first : first + _SHOWN_WIDTH])
+        shown = printable(line[first : first + _SHOWN_WIDTH])
         indent, marked = shown[: column - first], shown[column - first : span.end - begin - first]
         carets = " " * _width(indent) + "^" * max(1, _width(marked))
         return f"{self.name}, line {self.line_of(span)}: {message}\n    {shown}\n    {carets}"

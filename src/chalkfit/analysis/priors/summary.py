@@ -36,7 +36,12 @@ def examine_priors(model: Model, bound: BoundModel | None, level: float, seed: i
         else:
             derived |= {name: range_of(values, level) for name, values in own.items()}
 
-    findings = [*_improper(model), *_cut_off(model, priors), *_invalid_arguments(model, bound, drawn)]
+    findings = [
+        *_improper(model),
+        *_not_logarithms(priors),
+        *_cut_off(model, priors),
+        *_invalid_arguments(model, bound, drawn),
+    ]
     findings += _undefined(derived, draws)
     notes, predictive = list(model.notes), {}
     is_whole = drawn.bound is bound
@@ -121,6 +126,20 @@ def _improper(model: Model) -> Iterator[Finding]:
                 f"{'them' if len(names) > 1 else 'it'}, nothing can be drawn from it, and a fit gives no log evidence. "
                 "To turn a plausible range into a prior, use chalkfit suggest.",
             )
+
+
+def _not_logarithms(priors: dict[str, Prior]) -> Iterator[Finding]:
+    for name, prior in priors.items():
+        mu = prior.arguments.get("mu")
+        if prior.family == "LogNormal" and isinstance(mu, float) and "to" not in prior.written.split():
+            sigma = prior.arguments["sigma"]
+            if isinstance(sigma, float) and (mu > 70 or (mu > 15 and sigma > 4)):
+                yield Finding(
+                    "vague",
+                    name,
+                    f"The arguments of {prior.written} are those of the logarithm of {name}, so its median is "
+                    f"e^{mu:g}. For a typical value of {mu:g}, write LogNormal(median={mu:g}, sigma=0.5), or a range.",
+                )
 
 
 def _cut_off(model: Model, priors: dict[str, Prior]) -> Iterator[Finding]:

@@ -81,12 +81,13 @@ def _hill(x: Extent, y: Extent, _: Sequence[str]) -> Body:
 
 def _logistic(x: Extent, y: Extent, _: Sequence[str]) -> Body:
     priors = [
-        Prior("capacity", _ceiling(y), y.unit, "where y levels off"),
+        Prior("capacity", _ceiling(y), y.unit, "how far y rises"),
         Prior("rate", log_normal(0.5 / x.width, 200 / x.width), _per("1", x.unit), "the growth rate while y is small"),
         Prior("midpoint", x.around(x.width), x.unit, "the x at half the capacity"),
+        Prior("baseline", normal(-y.size / 2, y.size / 2), y.unit, "the reading of a blank"),
     ]
     doubling = "{doubling_time} = ln(2) / {rate}" + unit_clause(x.unit)
-    return _curve(y, priors, "{capacity} / (1 + exp(-{rate} * (x - {midpoint})))", doubling_time=doubling)
+    return _curve(y, priors, "{baseline} + {capacity} / (1 + exp(-{rate} * (x - {midpoint})))", doubling_time=doubling)
 
 
 def _peak(x: Extent, y: Extent, _: Sequence[str]) -> Body:
@@ -164,7 +165,7 @@ TEMPLATES = {
         Template("decay", "Exponential decay", "baseline + amplitude · exp(−x / tau)", _decay),
         Template("michaelis-menten", "Michaelis–Menten", "Vmax · x / (Km + x)", _michaelis_menten, x_is_amount=True),
         Template("hill", "Hill curve", "a dose and its response, with EC50 and n", _hill, x_is_amount=True),
-        Template("logistic", "Logistic growth", "capacity / (1 + exp(−rate · (x − midpoint)))", _logistic),
+        Template("logistic", "Logistic growth", "baseline + capacity / (1 + exp(−rate · (x − midpoint)))", _logistic),
         Template("peak", "Gaussian peak", "height, centre and width on a baseline", _peak),
         Template("distribution", "One distribution", "the mean and spread of a column", _distribution, has_x=False),
         Template(

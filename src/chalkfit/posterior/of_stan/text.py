@@ -11,6 +11,7 @@ from pathlib import Path
 from chalkfit import limits
 from chalkfit.errors import ModelError, Place
 from chalkfit.posterior.stan.runtime import check_syntax
+from chalkfit.printable import printable
 
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"', re.DOTALL)
 _INCLUDE = re.compile(r"""^\s*#include\s+["<']?([^\s">']+)""")
@@ -150,7 +151,7 @@ def _explained(message: str, name: str, lines: list[tuple[str, int, str]]) -> Mo
     if "old array syntax" in said or "<-" in line.partition("//")[0] or line[column:].startswith("#"):
         said += " (Stan 2.33 dropped its old syntax: write array[N] real y for real y[N], = for <-, and // for #.)"
     first = max(0, column - 60)
-    shown = "".join(c if c.isprintable() else " " for c in line[first : first + 120])
+    shown = printable(line[first : first + 120])
     message = f"{file}, line {number}: {said}\n    {shown}\n    {' ' * (column - first)}^"
     return ModelError(message, Place(said, number, column + 1))
 
