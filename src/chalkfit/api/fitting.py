@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, cast, get_args, overload
 
 from chalkfit import limits
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
-from chalkfit.api.outputs import PathLike, check_folder
+from chalkfit.api.outputs import PathLike, check_fit_folder
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
-from chalkfit.report.contents import FILES_OF_A_FIT
 from chalkfit.settings import LEVEL, SEED, Method, Settings
 
 if TYPE_CHECKING:
@@ -114,7 +113,7 @@ def fit(
 
         if by is not None:
             raise OptionError("--by is for models in chalkfit's language. Fit each group with --where.")
-        check_folder(out, FILES_OF_A_FIT, pdf)
+        check_fit_folder(out, pdf)
         selection = _selection(where, missing, sheet)
         program = cast(PathLike, model)
         return delivered(fit_program(program, is_stan_text, data, selection, settings), out, pdf)
@@ -142,7 +141,7 @@ def fit(
             scheduler=scheduler,
         )
 
-    check_folder(out, FILES_OF_A_FIT, pdf)
+    check_fit_folder(out, pdf)
     selection = _selection(where, missing, sheet)
     return delivered(_fit_model(parsed, data, selection, settings), out, pdf)
 

@@ -15,14 +15,13 @@ from numpy.typing import ArrayLike
 from chalkfit.api.fit_result import Fit
 from chalkfit.api.fitting import checked_method, delivered
 from chalkfit.api.inputs import check_level, check_seed
-from chalkfit.api.outputs import PathLike, check_folder
+from chalkfit.api.outputs import PathLike, check_fit_folder
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
 from chalkfit.inference.function_fit import infer_function
 from chalkfit.inference.peaks.optimising import check_optimizer
 from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.progress import Listener, listening
-from chalkfit.report.contents import FILES_OF_A_FIT
 from chalkfit.results import assemble
 from chalkfit.settings import LEVEL, SEED, Method
 
@@ -62,7 +61,7 @@ def fit_function(
         raise OptionError(f"log_post is a function of (params, *args), not a {type(log_post).__name__}.")
     names = _checked_names(names)
     first = _checked_start(start, names)
-    check_folder(out, FILES_OF_A_FIT, pdf)
+    check_fit_folder(out, pdf)
     # An array or a frame is one argument, as in args=(data) without the comma.
     function = LogPosterior(log_post, args if isinstance(args, tuple | list) else (args,), names)
     with _showing(progress):

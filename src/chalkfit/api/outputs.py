@@ -21,6 +21,13 @@ def check_folder(out: PathLike | None, files: Sequence[str], pdf: bool = False) 
         raise OptionError("--pdf says how to write the figures. Add --out FOLDER, to say where.")
 
 
+def check_fit_folder(out: PathLike | None, pdf: bool) -> None:
+    if out is not None or pdf:
+        from chalkfit.report.contents import FILES_OF_A_FIT
+
+        check_folder(out, FILES_OF_A_FIT, pdf)
+
+
 def as_path(out: PathLike) -> Path:
     return Path(os.path.expanduser(out))
 

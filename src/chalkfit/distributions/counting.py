@@ -1,5 +1,7 @@
 """Quantiles and draws of counts, as floats and at any size."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np

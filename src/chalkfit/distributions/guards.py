@@ -1,5 +1,7 @@
 """What the numerical functions of every family do with bad input, so that each record holds only its formula."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 from collections.abc import Callable

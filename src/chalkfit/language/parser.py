@@ -72,14 +72,14 @@ def _logical_lines(source: Source) -> Iterator[tuple[int, str]]:
 
 
 @functools.cache
-def _grammar() -> lark.Lark:
+def _grammar(start: str) -> lark.Lark:
     text = resources.files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
-    return lark.Lark(text, parser="lalr", start=["statement", "expression"])
+    return lark.Lark(text, parser="lalr", start=start)
 
 
 def _parse(source: Source, offset: int, text: str, start: str) -> Any:
     try:
-        return _Builder(source, offset).transform(_grammar().parse(text, start=start))
+        return _Builder(source, offset).transform(_grammar(start).parse(text))
     except lark.exceptions.VisitError as error:
         raise error.orig_exc from None
     except lark.UnexpectedInput as error:
