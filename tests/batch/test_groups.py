@@ -131,6 +131,7 @@ def test_an_excerpt_reads_as_in_the_whole_file_and_is_small(tmp_path):
 @pytest.mark.parametrize(("change", "refitted"), [("nothing", 2), ("a cell", 3), ("seed", 6), ("model", 6)])
 def test_an_interrupted_run_resumes_but_reuses_nothing_stale(change, refitted, tmp_path, inline, capsys):
     data, model, seed = counts(), COUNTS, 1
+    data["n"] = list(range(18))  # no two totals alike, so that a finished group is known by its mean
     with pytest.raises(KeyboardInterrupt), interrupt_after(4):
         chalkfit.fit(model, data, by="well", out=tmp_path, executor=inline)
     assert "Run the same command again" in capsys.readouterr().err
