@@ -195,3 +195,11 @@ def test_a_faulty_function_is_reported(log_post, message):
 def test_wrong_options_are_refused(options, message):
     with pytest.raises(chalkfit.OptionError, match=message):
         chalkfit.fit_function(lambda p: -p @ p, **{"names": ["a", "b"], "start": [1, 1]} | options)
+
+
+def test_a_source_file_saved_half_edited_does_not_cost_the_fit(tmp_path):
+    file, namespace = tmp_path / "edited.py", {}
+    exec(compile("def log_post(p):\n    return -0.5 * (p[0] - 3) ** 2\n", str(file), "exec"), namespace)
+    file.write_text("def log_post(p, note='''\n")
+    fit = chalkfit.fit_function(namespace["log_post"], ["mu"], [1.0], method="grid")
+    assert fit.estimates["mu"].mean == pytest.approx(3, abs=1e-3) and fit.source_text == ""

@@ -4,6 +4,7 @@ import inspect
 import sys
 import textwrap
 import time
+import tokenize
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -105,10 +106,10 @@ def _notes(function: LogPosterior) -> list[str]:
 
 
 def _source(function: Callable[..., Any]) -> str:
-    """Empty for a function without a file, such as one typed at a prompt."""
+    """Empty for a function without a file, such as one typed at a prompt, or whose file no longer parses."""
     try:
         return textwrap.dedent(inspect.getsource(function))
-    except (OSError, TypeError):
+    except (OSError, TypeError, SyntaxError, tokenize.TokenError):
         return ""
 
 
