@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from chalkfit.checks.boundary import check_boundary
-from chalkfit.checks.check import Check, Status
+from chalkfit.checks.check import Check, Status, worst_status
 from chalkfit.checks.convergence import check_convergence
 from chalkfit.checks.gaussian import check_gaussian
 from chalkfit.checks.identifiability import check_identifiability
@@ -12,7 +12,7 @@ from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
 from chalkfit.inference.run import Inference
 
-__all__ = ["Check", "Status", "run_checks"]
+__all__ = ["Check", "Status", "run_checks", "worst_status"]
 
 # A check that does not apply returns None.
 _CHECKS: dict[str, Callable[[Inference], Check | None]] = {

@@ -16,3 +16,8 @@ class Check:
     one_sided: Mapping[str, str] = field(default_factory=dict)
     # Quantities whose mean and sd would average over separate modes.
     split: tuple[str, ...] = ()
+
+
+def worst_status(checks: Mapping[str, Check]) -> Status:
+    statuses = {check.status for check in checks.values()}
+    return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "ok"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.checks import Check, Status
+from chalkfit.checks import Check, Status, worst_status
 from chalkfit.version import __version__
 
 if TYPE_CHECKING:
@@ -88,8 +88,7 @@ class Result:
     @property
     def status(self) -> Status:
         """The worst of the checks."""
-        statuses = {check.status for check in self.checks.values()}
-        return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "ok"
+        return worst_status(self.checks)
 
     @property
     def verdict(self) -> str:

@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from chalkfit.analysis.calibration.trial import LOG_LIKELIHOOD, RANKED_DRAWS, Placing, Trial
 from chalkfit.analysis.calibration.uniformity import Uniformity
-from chalkfit.checks import Check, Status
+from chalkfit.checks import Check, Status, worst_status
 from chalkfit.errors import listing
 from chalkfit.results import strict
 from chalkfit.version import __version__
@@ -59,8 +59,7 @@ class CalibrationResult:
 
     @property
     def status(self) -> Status:
-        statuses = {check.status for check in self.checks.values()}
-        return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "ok"
+        return worst_status(self.checks)
 
     @property
     def verdict(self) -> str:
