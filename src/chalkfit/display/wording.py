@@ -25,7 +25,7 @@ def headline(result: Result, name: str) -> str:
 
 
 def interval(estimate: Estimate) -> str:
-    if estimate.lower is None or estimate.upper is None:
+    if estimate.lower is None or estimate.upper is None or _is_constant(estimate):
         return ""
     width = (estimate.upper - estimate.lower) / 3
     return span(estimate.lower, estimate.upper, min(estimate.sd or estimate.map_sd or width, width))
@@ -38,11 +38,17 @@ def at_mode(estimate: Estimate) -> str:
 def chance(estimate: Estimate) -> str:
     """For a contrast: the probability that it is positive or, for a ratio, above 1."""
     limit, p = (1, estimate.p_above_one) if estimate.p_above_one is not None else (0, estimate.p_positive)
-    if p is None:
+    if p is None or _is_constant(estimate):  # A saved fit may hold a probability for a constant.
         return ""
     return f"P(> {limit}) " + (
         "> 0.999" if p > 0.999 else "< 0.001" if p < 0.001 else f"= {p:.{2 + (not 0.02 < p < 0.98)}f}"
     )
+
+
+def _is_constant(estimate: Estimate) -> bool:
+    """An interval of no width is not enough: a quantity that is 0 in 99% of the draws has one too."""
+    spread = estimate.map_sd if estimate.sd is None else estimate.sd
+    return estimate.lower == estimate.upper and spread == 0
 
 
 def row_counts(count: RowCount) -> str:

@@ -13,6 +13,7 @@ from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode
 from chalkfit.inference.run import Inference
 from chalkfit.posterior import BoundModel, ModelPosterior
 from chalkfit.posterior.binding.binder import meaning
+from chalkfit.results.constants import settle_constant_contrasts
 from chalkfit.results.result import Estimate, Result, RowCount, Selection
 
 _MOST_FOR_A_COVARIANCE = 300
@@ -21,6 +22,7 @@ _MOST_FOR_A_COVARIANCE = 300
 @np.errstate(all="ignore")
 def assemble(inference: Inference, seed: int, notes: Sequence[str] = (), selection: Selection | None = None) -> Result:
     posterior, computed, bound = inference.posterior, inference.computed, inference.bound
+    settle_constant_contrasts(inference)
     checks = run_checks(inference)
     order = _reported_order(inference)
     names = posterior.names
@@ -91,7 +93,7 @@ def _estimate(inference: Inference, checks: Mapping[str, Check], n: int) -> Esti
             found |= {"mean": summaries.mean[n], "sd": summaries.sd[n]}
         if computed.mixing:
             found |= {"ess": computed.mixing.effective[n], "r_hat": computed.mixing.r_hat[n]}
-        if quantity.is_contrast and not np.isnan(draws).any():
+        if quantity.is_contrast and summaries.sd[n] != 0 and not np.isnan(draws).any():
             found["p_positive"] = (draws > 0).mean()
             if quantity.is_positive:
                 found["p_above_one"] = (draws > 1).mean()

@@ -14,6 +14,7 @@ import numpy as np
 from chalkfit import limits
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
+from chalkfit.inference.constants import rounded_contrasts
 from chalkfit.inference.grids.given import rectangular
 from chalkfit.inference.grids.grid import Grid
 from chalkfit.inference.grids.lattice import Lattice, shifts
@@ -90,6 +91,7 @@ def settle_grid(
     negligible = {3: 1e-7, 4: 1e-6}.get(posterior.dimension, 1e-12)
     # A ratio whose denominator can be zero has quantiles, but moments that no refinement settles.
     may_diverge = np.array([quantity.is_derived and not quantity.is_bounded for quantity in posterior.quantities])
+    rounded = list(rounded_contrasts(posterior, search.best))
     earlier: tuple[Summaries, float] | None = None
     while True:
         lattice = frame.evaluate(posterior)
@@ -104,6 +106,7 @@ def settle_grid(
         summaries = lattice.summarise(level, cut_off=negligible)
         moments, quantiles = shifts(earlier[0], summaries) if earlier else np.ones((2, len(may_diverge)))
         moved = np.maximum(quantiles, np.where(may_diverge, 0, moments))
+        moved[rounded] = 0  # No refinement settles rounding errors.
         shift, worst = moved.max(), int(moved.argmax())
         error = abs(lattice.log_total - earlier[1]) if earlier else math.inf
         finer = replace(frame, extents=_trimmed(frame, lattice, negligible), step=frame.step / 1.4)

@@ -1,0 +1,66 @@
+"""Contrasts that do not vary, as that of the control with itself in `d[g] = m[g] - m["Control"]`.
+
+Rounding can make one seem to: `100 * m / m - 100` is 0 for most m, and 1e-14 for the others. Size cannot tell that
+from a real quantity in small units. But a real quantity barely moves when the parameters barely move, while rounding
+errors jump as far as they ever do.
+"""
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.inference.peaks.gaussian import Gaussian
+from chalkfit.posterior import Posterior
+
+# Where there are no draws: enough points to meet rounding that is off in one case of a hundred.
+_GAUSSIAN_POINTS = 400
+# Rounding errors take few values, so at least this share of them is the very same number.
+_LEAST_SHARE_TIED = 0.05
+# In standard deviations. It changes the parameters' last digits, and all but never crosses a real step.
+_NUDGE = 1e-8
+_NUDGES = 16
+# Of a quantity's largest deviation: a change that no nudge causes in a real quantity.
+_JUMP = 0.25
+
+
+def constant_contrasts(posterior: Posterior, points: Floats, values: Floats) -> dict[int, float]:
+    """By their place among the quantities, the value of those that only rounding changes from point to point."""
+    contrasts = [n for n, quantity in enumerate(posterior.quantities) if quantity.is_contrast]
+    usual = {n: value for n in contrasts if (value := _usual_value(values[:, n])) is not None}
+    uneven = {n: value for n, value in usual.items() if (values[:, n] != value).any()}
+    noisy = _vary_by_rounding(posterior, points, values, uneven)
+    return {n: value for n, value in usual.items() if n not in uneven or n in noisy}
+
+
+def rounded_contrasts(posterior: Posterior, peak: Gaussian) -> dict[int, float]:
+    """The same around a peak, without those that are exactly flat there, since they may vary further out."""
+    if not any(quantity.is_contrast for quantity in posterior.quantities):
+        return {}
+    scores = np.random.default_rng(0).standard_normal((_GAUSSIAN_POINTS, peak.root.shape[1]))
+    points = peak.centre + scores @ peak.root.T
+    values = posterior.values(points)
+    return {n: value for n, value in constant_contrasts(posterior, points, values).items() if np.ptp(values[:, n])}
+
+
+def _usual_value(values: Floats) -> float | None:
+    """The median, if many of the values are exactly that."""
+    median = float(np.median(values))
+    is_usual = np.isfinite(values).all() and np.mean(values == median) >= _LEAST_SHARE_TIED
+    return median if is_usual else None
+
+
+def _vary_by_rounding(posterior: Posterior, points: Floats, values: Floats, usual: dict[int, float]) -> set[int]:
+    """Nudges each quantity at the point where it is furthest from its usual value, and sees whether it jumps."""
+    if not usual:
+        return set()
+    columns = np.array(list(usual))
+    furthest = np.array([np.argmax(np.abs(values[:, n] - value)) for n, value in usual.items()])
+    extremes = values[furthest, columns]
+    deviations = np.abs(extremes - np.array(list(usual.values())))
+    rows, row_of_column = np.unique(furthest, return_inverse=True)
+    rng = np.random.default_rng(0)
+    step = _NUDGE * points.std(axis=0)
+    has_jumped = np.zeros(len(columns), bool)
+    for _ in range(_NUDGES):
+        nudged = posterior.values(points[rows] + step * rng.standard_normal(len(step)))
+        has_jumped |= np.abs(nudged[row_of_column, columns] - extremes) > _JUMP * deviations
+    return set(columns[has_jumped].tolist())
