@@ -44,6 +44,11 @@ class FitError(ChalkfitError):
     exit_status = 1
 
 
+def describe_bug(error: Exception) -> str:
+    """For any error but a `ChalkfitError`."""
+    return f"chalkfit itself failed, which is worth reporting: {type(error).__name__}: {error}"
+
+
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
 

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from chalkfit import progress
 from chalkfit.batch.workers import Workers, deferring_ctrl_c, local_workers
-from chalkfit.errors import ChalkfitError, FitError, OptionError
+from chalkfit.errors import ChalkfitError, FitError, OptionError, describe_bug
 from chalkfit.parallel import single_threaded
 from chalkfit.version import __version__
 
@@ -133,9 +133,7 @@ def _attempt(work: Callable[[], Outcome]) -> tuple[str, Outcome | Failure]:
     except ChalkfitError as error:
         return __version__, Failure(str(error), is_bad_input=error.exit_status == 2)
     except Exception as error:
-        return __version__, Failure(
-            f"chalkfit itself failed, which is worth reporting: {type(error).__name__}: {error}"
-        )
+        return __version__, Failure(describe_bug(error))
 
 
 def _error_of(future: Future[Any]) -> BaseException | None:

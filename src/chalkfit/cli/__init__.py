@@ -1,16 +1,36 @@
 """The command: a thin layer over the public functions. Its modules import those only when a command runs."""
 
-import io
 import sys
+
+from chalkfit.cli.streams import OutputLost, guard_standard_streams
+from chalkfit.errors import OptionError
+
+# As shells report a process that these signals end.
+STOPPED_BY_CTRL_C = 130
+_STOPPED_BY_A_CLOSED_PIPE = 141
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")  # Pipes on Windows would refuse φ and ±.
+    guard_standard_streams()
     try:
-        from chalkfit.cli.app import app
-
-        app(prog_name="chalkfit")
+        _run()
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(STOPPED_BY_CTRL_C)
+    except OutputLost as lost:
+        if isinstance(lost.cause, BrokenPipeError):  # The reader has seen enough, as `head` does.
+            sys.exit(_STOPPED_BY_A_CLOSED_PIPE)
+        print(
+            f"Error: standard output cannot be written: {lost.cause.strerror}. "
+            "What it received is incomplete, so do not use it. Send it to another place.",
+            file=sys.stderr,
+        )
+        sys.exit(OptionError.exit_status)
+
+
+def _run() -> None:
+    from chalkfit.cli.app import app
+
+    try:
+        app(prog_name="chalkfit")
+    finally:
+        sys.stdout.flush()  # While a failure can still be reported.

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from chalkfit.cli import (
     calibrate,
@@ -37,7 +37,22 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+class _Commands(TyperGroup):
+    """Reports errors from the first word on, since --json also holds for a command line that cannot be parsed."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["as_json"] = "--json" in args
+        with reporting(ctx.meta["as_json"]):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with reporting(ctx.meta["as_json"]):
+            return super().invoke(ctx)
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 
 for command in (
     fit.fit,
@@ -54,9 +69,7 @@ for command in (
     serve.serve,
 ):
     # The ends of a range may be negative, and must not be taken for options.
-    app.command(cls=_Command, context_settings={"ignore_unknown_options": command is suggest.suggest})(
-        reporting(command)
-    )
+    app.command(cls=_Command, context_settings={"ignore_unknown_options": command is suggest.suggest})(command)
 
 
 def _show_version(wanted: bool) -> None:

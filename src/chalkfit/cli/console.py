@@ -1,40 +1,54 @@
 """Results go to standard output; progress and errors to standard error."""
 
-import functools
 import json
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 
 from chalkfit import progress
-from chalkfit.errors import ChalkfitError
+from chalkfit.cli import STOPPED_BY_CTRL_C
+from chalkfit.errors import ChalkfitError, FitError, describe_bug
 from chalkfit.printable import printable
 
 _QUIET_SECONDS = 1.5
 _SECONDS_BETWEEN_LINES = 3
 
 
-def reporting(command: Callable[..., None]) -> Callable[..., None]:
-    """Turns chalkfit's errors and Ctrl-C into a message and an exit status."""
+@contextmanager
+def reporting(as_json: bool) -> Iterator[None]:
+    """Turns every way to fail into a message and an exit status and, for a program that reads the output, JSON."""
 
-    @functools.wraps(command)
-    def run(**options: Any) -> None:
-        try:
-            command(**options)
-        except ChalkfitError as error:
-            print(f"Error: {printable(str(error), keeps_lines=True)}", file=sys.stderr)
-            raise typer.Exit(error.exit_status) from None
-        except KeyboardInterrupt:
-            print("Stopped.", file=sys.stderr)
-            raise typer.Exit(130) from None
+    def tell_program(message: str) -> None:
+        if as_json:
+            print_json({"status": "fail", "error": message})
 
-    return run
+    def fail(message: str, status: int) -> NoReturn:
+        print(f"Error: {message}", file=sys.stderr)
+        tell_program(message)
+        raise typer.Exit(status) from None
+
+    try:
+        yield
+    except typer.Exit:
+        raise
+    except ChalkfitError as error:
+        fail(printable(str(error), keeps_lines=True), error.exit_status)
+    except MemoryError:
+        fail("This computer ran out of memory. Close other programs, or try fewer rows or draws.", FitError.exit_status)
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        tell_program("Stopped.")
+        raise typer.Exit(STOPPED_BY_CTRL_C) from None
+    except Exception as error:
+        # Typer shows its own errors, of usage, whose class it does not export. A bug keeps its traceback.
+        tell_program(error.format_message() if hasattr(error, "format_message") else describe_bug(error))
+        raise
 
 
 def print_json(document: Any) -> None:
