@@ -1,3 +1,6 @@
+import errno
+import itertools
+import os
 import shutil
 from concurrent.futures import Executor, Future
 from pathlib import Path
@@ -32,6 +35,22 @@ def command():
         return CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False, **options)
 
     return run
+
+
+@pytest.fixture
+def fill_disk(monkeypatch):
+    """Once this is called, only so many more files reach the disk."""
+
+    def fill(after=0):
+        written = itertools.count()
+
+        def fsync(_):
+            if next(written) >= after:
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+        monkeypatch.setattr(os, "fsync", fsync)
+
+    return fill
 
 
 class Inline(Executor):

@@ -10,7 +10,9 @@ import pytest
 from browser import chromium, tab  # noqa: F401
 
 import chalkfit
-from chalkfit.report import fit_files, fit_html, require_writable, result_html
+from chalkfit.report import fit_files, fit_html, result_html
+from chalkfit.report.contents import FIT
+from chalkfit.report.folder import require_usable
 from chalkfit.report.methods import data_hash
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -49,7 +51,7 @@ def test_asking_first_covers_every_file_of_a_fit(tubulin, tmp_path):
         foreign.parent.mkdir(parents=True)
         foreign.write_text("mine")
         with pytest.raises(chalkfit.OptionError, match=file.name):
-            require_writable(tmp_path / file.name)
+            require_usable(tmp_path / file.name, FIT)
 
 
 def test_the_report_is_small_and_in_order(tubulin):
@@ -125,9 +127,8 @@ def test_priors_and_comparisons_have_reports_and_pdf_is_on_request(tmp_path, tub
     assert {file.stem for file in tmp_path.glob("figures/*")} == {"priors", "derived", "prior-curves", "prior-ecdfs"}
     assert float(rows_of((tmp_path / "priors.csv").read_bytes())[0]["median"]) == pytest.approx(20)
 
-    constant = chalkfit.fit(EXAMPLES / "spindle/spindle.model", TUBULIN[1])
-    compared = chalkfit.compare({"constant": constant, "tubulin": tubulin[0]}, out=tmp_path, pdf=True)
-    assert {file.name for file in tmp_path.glob("figures/*.pdf")} == {"comparison.pdf", "fit.pdf", "fit-2.pdf"}
-    assert [row["model"] for row in rows_of((tmp_path / "comparison.csv").read_bytes())] == ["tubulin", "constant"]
-    assert compared.verdict in unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert not (tmp_path / "priors.csv").exists()
+    constant, folder = chalkfit.fit(EXAMPLES / "spindle/spindle.model", TUBULIN[1]), tmp_path / "compare"
+    compared = chalkfit.compare({"constant": constant, "tubulin": tubulin[0]}, out=folder, pdf=True)
+    assert {file.name for file in folder.glob("figures/*.pdf")} == {"comparison.pdf", "fit.pdf", "fit-2.pdf"}
+    assert [row["model"] for row in rows_of((folder / "comparison.csv").read_bytes())] == ["tubulin", "constant"]
+    assert compared.verdict in unescape((folder / "report.html").read_text(encoding="utf-8"))

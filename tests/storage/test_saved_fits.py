@@ -1,6 +1,5 @@
 import io
 import json
-import os
 import zipfile
 from pathlib import Path
 
@@ -167,13 +166,9 @@ def test_saving_replaces_only_a_saved_fit(fitted, tmp_path):
     assert not any(map(is_saved_fit, [MODEL, "a\0b", "x" * 5000, None, __file__]))
 
 
-def test_an_interrupted_save_leaves_the_earlier_file(fitted, tmp_path, monkeypatch):
+def test_an_interrupted_save_leaves_the_earlier_file(fitted, tmp_path, fill_disk):
     earlier = fitted.save(tmp_path / "a.chalkfit").read_bytes()
-
-    def full(_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(os, "fsync", full)
+    fill_disk()
     with pytest.raises(chalkfit.OptionError, match="No space"):
         fitted.save(tmp_path / "a.chalkfit")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [earlier]

@@ -26,14 +26,14 @@ from chalkfit.api.inputs import (
     is_model_text,
     read_model,
 )
-from chalkfit.api.outputs import PathLike, as_path, check_folder
+from chalkfit.api.outputs import PathLike, check_folder, journal_path
 from chalkfit.api.shown import Shown
 from chalkfit.api.simulating import read_design
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
 from chalkfit.errors import ChalkfitError, OptionError
 from chalkfit.language import Model, require_fittable
-from chalkfit.report.contents import FILES_OF_A_CALIBRATION
+from chalkfit.report.contents import CALIBRATION
 from chalkfit.report.folder import write_results
 from chalkfit.settings import SEED, Method
 from chalkfit.tables import csv_text
@@ -92,8 +92,8 @@ def calibrate(
     checked_method(method, None)
     check_seed(seed)
     check_whole("simulations", simulations, FEWEST_SIMULATIONS, MOST_SIMULATIONS)
-    batch = Batch(None if out is None else as_path(out), executor, scheduler)
-    check_folder(out, FILES_OF_A_CALIBRATION, pdf)
+    batch = Batch(journal_path(out, CALIBRATION), executor, scheduler)
+    check_folder(out, CALIBRATION, pdf)
     fitted = read_model(model)
     source = fitted if simulate_from is None else read_model(simulate_from)
     require_fittable(fitted)
@@ -120,7 +120,7 @@ def calibrate(
     )
     result = Calibration(**vars(found))
     if out is not None:
-        write_results(out, _files(result, simulator, pdf))
+        write_results(out, CALIBRATION, _files(result, simulator, pdf))
     batch.tidy(outcomes)
     return result
 

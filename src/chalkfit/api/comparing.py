@@ -19,7 +19,7 @@ from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.posterior import bind
-from chalkfit.report.contents import FILES_OF_A_COMPARISON
+from chalkfit.report.contents import COMPARISON
 from chalkfit.results import Result
 from chalkfit.settings import SEED
 
@@ -54,7 +54,7 @@ def compare(
     They are named by their files' stems, or by the keys of a dict. `out` is a folder for a report.
     """
     check_seed(seed)
-    check_folder(out, FILES_OF_A_COMPARISON, pdf)
+    check_folder(out, COMPARISON, pdf)
     named = _read(models)
     unfitted = {name: item for name, item in named.items() if isinstance(item, Model)}
     bounds = {name: sampled_model(item, name) for name, item in named.items() if isinstance(item, Result)}

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from chalkfit.analysis.exploration import ExplorationResult, explore_table
 from chalkfit.api.data import read_selection
 from chalkfit.api.inputs import DataLike, Markers, check_level
-from chalkfit.api.outputs import PathLike
+from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError
+from chalkfit.report.contents import EXPLORATION
 from chalkfit.settings import LEVEL
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def explore(
     check_level(level)
     if out is None and (pdf or x is not None or y is not None):
         raise OptionError("--x, --y and --pdf are for the figures. Add --out FOLDER, to say where they go.")
+    check_folder(out, EXPLORATION, pdf)
     found = Exploration(**vars(explore_table(read_selection(data, where, missing, sheet), by, level)))
     if out is not None:
         from chalkfit.report import write_exploration

@@ -167,9 +167,8 @@ def delivered(result: Result, out: PathLike | None, pdf: bool) -> Fit:
     fitted = Fit.of(result)
     if out is not None:
         from chalkfit.report import write_fit
-        from chalkfit.storage import FILE_NAME, fit_bytes
 
-        write_fit(fitted, out, pdf=pdf, extra={FILE_NAME: fit_bytes(fitted)})
+        write_fit(fitted, out, pdf=pdf)
     return fitted
 
 

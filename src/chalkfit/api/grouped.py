@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 from chalkfit.api.data import read_for_fitting
 from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
-from chalkfit.api.outputs import PathLike, as_path, check_folder
+from chalkfit.api.outputs import PathLike, check_folder, journal_path
 from chalkfit.api.shown import Shown
-from chalkfit.batch.fits import FILES, FitsResult
+from chalkfit.batch.fits import FitsResult
 from chalkfit.batch.groups import Recipe, by_name, first_suitable, fit_each
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.splitting import split
 from chalkfit.language import require_fittable
 from chalkfit.posterior.binding.columns import Columns
+from chalkfit.report.contents import GROUPS
 from chalkfit.report.folder import write_results
 from chalkfit.settings import FEWEST_DRAWS, LEVEL, SEED, Method, Settings
 
@@ -58,8 +59,8 @@ def fit_groups(
     checked_method(method, None)
     check_level(level)
     check_seed(seed)
-    batch = Batch(None if out is None else as_path(out), executor, scheduler)
-    check_folder(out, FILES)
+    batch = Batch(journal_path(out, GROUPS), executor, scheduler)
+    check_folder(out, GROUPS)
     parsed = read_model(model)
     require_fittable(parsed)
     table, notes = read_for_fitting(parsed, data, where, missing, sheet)
@@ -73,6 +74,6 @@ def fit_groups(
     outcomes = fit_each(recipe, table, groups, batch)
     fits = Fits(groups.by, by_name(groups, outcomes), settings.level, groups.unassigned, tuple(groups.notes))
     if out is not None:
-        write_results(out, fits.files())
+        write_results(out, GROUPS, fits.files())
     batch.tidy(outcomes)
     return fits

@@ -1,31 +1,31 @@
 """The option `out`: a folder of results, or one new file."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from chalkfit.errors import OptionError
 from chalkfit.files import write_new_files
+from chalkfit.report.contents import FIT, Contents
 
 PathLike = str | os.PathLike[str]
 
 
-def check_folder(out: PathLike | None, files: Sequence[str], pdf: bool = False) -> None:
+def check_folder(out: PathLike | None, contents: Contents, pdf: bool = False) -> None:
     """Before the work, so that none is lost."""
     if out is not None:
-        from chalkfit.report import require_writable
+        from chalkfit.report.folder import require_usable
 
-        as_pdf = [name.removesuffix("svg") + "pdf" for name in files if pdf and name.endswith(".svg")]
-        require_writable(out, [*files, *as_pdf])
+        require_usable(out, contents, pdf)
     elif pdf:
         raise OptionError("--pdf says how to write the figures. Add --out FOLDER, to say where.")
 
 
 def check_fit_folder(out: PathLike | None, pdf: bool) -> None:
-    if out is not None or pdf:
-        from chalkfit.report.contents import FILES_OF_A_FIT
+    check_folder(out, FIT, pdf)
 
-        check_folder(out, FILES_OF_A_FIT, pdf)
+
+def journal_path(out: PathLike | None, contents: Contents) -> Path | None:
+    return None if out is None or contents.journal is None else as_path(out) / contents.journal
 
 
 def as_path(out: PathLike) -> Path:

@@ -16,7 +16,7 @@ from chalkfit.distributions.suggestions import Suggestion, suggest_priors
 from chalkfit.errors import ModelError
 from chalkfit.language import require_fittable
 from chalkfit.posterior import bind
-from chalkfit.report.contents import FILES_OF_PRIORS
+from chalkfit.report.contents import PRIORS
 from chalkfit.results import strict
 from chalkfit.settings import LEVEL, SEED
 
@@ -70,7 +70,7 @@ def priors(
         require_fittable(parsed)
     elif not parsed.parameters:
         raise ModelError(f"{parsed.source.name} has no priors. Add one, such as: size ~ LogNormal(5 to 90)")
-    check_folder(out, FILES_OF_PRIORS, pdf)
+    check_folder(out, PRIORS, pdf)
     bound = None
     notes: list[str] = []
     if data is not None:

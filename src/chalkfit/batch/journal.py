@@ -1,22 +1,19 @@
 """Finished work on disk, so that an interrupted run goes on where it stopped."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from chalkfit.errors import OptionError
-
-_NAME = ".chalkfit-journal"
+from chalkfit.files import naming_failures
 
 
 class Journal:
     """One line for each finished task: the fingerprint of all that went into it, then its outcome as JSON."""
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / _NAME
-        with self._writing():
-            folder.mkdir(parents=True, exist_ok=True)
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with naming_failures(self.path):
+            path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open("a+", encoding="ascii", errors="replace") as file:
                 file.write("\n")  # The last line may have been cut short.
                 file.seek(0)
@@ -27,22 +24,13 @@ class Journal:
         return self._earlier.pop(key, None)
 
     def record(self, key: str, outcome: str) -> None:
-        with self._writing(), self.path.open("a", encoding="ascii") as file:
+        with naming_failures(self.path), self.path.open("a", encoding="ascii") as file:
             file.write(f"{key} {outcome}\n")
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise OptionError(
-                f"{error.filename or self.path} cannot be written: {error.strerror}. Choose another place with --out."
-            ) from None
 
-
-def discard_journal(folder: Path) -> None:
+def discard_journal(path: Path) -> None:
     with suppress(OSError):
-        (folder / _NAME).unlink()
+        path.unlink()
 
 
 def _is_whole(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""A run that shows its progress and, given a folder, goes on where it was interrupted."""
+"""A run that shows its progress and, given a place for its journal, goes on where it was interrupted."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +23,7 @@ Work = Callable[[Table], str]
 
 @dataclass(frozen=True)
 class Batch:
-    folder: Path | None = None
+    journal_path: Path | None = None
     executor: Executor | None = None
     scheduler: str | None = None
 
@@ -60,7 +60,7 @@ class Batch:
 
         progress.report("Waiting for the workers")
         with using(self.executor, self.scheduler) as workers:
-            journal = self.folder and Journal(self.folder)
+            journal = self.journal_path and Journal(self.journal_path)
             try:
                 with closing(run_tasks(tasks(), workers)) as outcomes:
                     for (n, key), outcome in outcomes:
@@ -74,10 +74,10 @@ class Batch:
 
     def tidy(self, outcomes: Iterable[str | Failure]) -> None:
         """For when the results are safe. After a crash the journal stays, so that another run tries only those."""
-        if self.folder and not any(isinstance(outcome, Failure) and outcome.is_crash for outcome in outcomes):
-            discard_journal(self.folder)
+        if self.journal_path and not any(isinstance(outcome, Failure) and outcome.is_crash for outcome in outcomes):
+            discard_journal(self.journal_path)
 
     def _how_to_go_on(self, done: str) -> str:
-        if self.folder:
-            return f"{done} are done, and kept in {self.folder}. Run the same command again to go on."
+        if self.journal_path:
+            return f"{done} are done, and kept in {self.journal_path.parent}. Run the same command again to go on."
         return f"{done} were done. With --out FOLDER, a run that is interrupted goes on where it stopped."

@@ -4,8 +4,6 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chalkfit.report.folder import require_writable as require_writable
-    from chalkfit.report.folder import write_results as write_results
     from chalkfit.report.of_comparison import write_comparison as write_comparison
     from chalkfit.report.of_data import write_exploration as write_exploration
     from chalkfit.report.of_fit import fit_files as fit_files
@@ -20,13 +18,11 @@ _HOMES = {
     "fit_files": "of_fit",
     "fit_html": "of_fit",
     "model_latex": "typesetting",
-    "require_writable": "folder",
     "result_html": "summary",
     "write_comparison": "of_comparison",
     "write_exploration": "of_data",
     "write_fit": "of_fit",
     "write_priors": "of_priors",
-    "write_results": "folder",
 }
 
 __all__ = list(_HOMES)

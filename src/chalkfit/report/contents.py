@@ -1,4 +1,18 @@
-"""The files that each command may write into its folder, so that it can look for obstacles before the work."""
+"""The files that each command may write into its folder."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Contents:
+    command: str
+    hallmark: str  # the file that this command always writes, and no other does
+    others: tuple[str, ...]  # so that obstacles can be looked for before the work
+    journal: str | None = None  # the hidden file from which an interrupted run goes on
+
+    def names(self, pdf: bool = False) -> list[str]:
+        as_pdf = [name.removesuffix("svg") + "pdf" for name in self.others if pdf and name.endswith(".svg")]
+        return [self.hallmark, *self.others, *as_pdf]
 
 
 def _figures(*names: str) -> list[str]:
@@ -7,11 +21,24 @@ def _figures(*names: str) -> list[str]:
 
 _REPORT = ("report.html", "results.json")
 
-FILES_OF_A_FIT = (
-    *_REPORT,
-    *("estimates.csv", "draws.csv", "fit.chalkfit"),
-    *_figures("fit", "prior-posterior", "corner", "intervals", "trace", "ranks"),
+FIT = Contents(
+    "fit",
+    "fit.chalkfit",
+    (
+        *_REPORT,
+        *("estimates.csv", "draws.csv"),
+        *_figures("fit", "prior-posterior", "corner", "intervals", "trace", "ranks"),
+    ),
 )
-FILES_OF_PRIORS = (*_REPORT, "priors.csv", *_figures("priors", "derived", "prior-curves", "prior-ecdfs"))
-FILES_OF_A_COMPARISON = (*_REPORT, "comparison.csv", *_figures("comparison", "fit", "fit-2"))
-FILES_OF_A_CALIBRATION = ("results.json", "calibration.csv", *_figures("ranks", "ranks-ecdf"))
+GROUPS = Contents("fit --by", "groups.csv", ("estimates.csv", "results.json"), journal=".chalkfit-groups-journal")
+EXPLORATION = Contents("explore", "columns.csv", (*_REPORT, *_figures("scatter", "ecdf")))
+PRIORS = Contents("priors", "priors.csv", (*_REPORT, *_figures("priors", "derived", "prior-curves", "prior-ecdfs")))
+COMPARISON = Contents("compare", "comparison.csv", (*_REPORT, *_figures("comparison", "fit", "fit-2")))
+CALIBRATION = Contents(
+    "calibrate",
+    "calibration.csv",
+    ("results.json", *_figures("ranks", "ranks-ecdf")),
+    journal=".chalkfit-calibration-journal",
+)
+
+OF_EVERY_COMMAND = (FIT, GROUPS, EXPLORATION, PRIORS, COMPARISON, CALIBRATION)

@@ -1,114 +1,118 @@
-"""A folder of results, which chalkfit shares with its user.
+"""A folder of results, which holds one run of one command, and which chalkfit shares with its user.
 
 A hidden record lists the files that chalkfit wrote, with their hashes. Only a file that still matches it is ever
-replaced or removed.
+replaced or removed, and only by the command that wrote it.
 """
 
 import hashlib
 import json
 import os
-import shutil
-import tempfile
-import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path, PureWindowsPath
 
 from chalkfit.errors import OptionError, listing
-from chalkfit.report.contents import FILES_OF_A_FIT
+from chalkfit.files import naming_failures, remove_abandoned, replace_file, replace_files, require_writable
+from chalkfit.report.contents import OF_EVERY_COMMAND, Contents
 
 Folder = str | os.PathLike[str]
 # By file, the hashes of what chalkfit may have put there. There are two only while files are being exchanged.
 Record = dict[str, list[str]]
 
 RECORD = ".chalkfit-files.json"
-_STAGING = ".chalkfit-writing-"
-_SECONDS_UNTIL_ABANDONED = 3600
+LOCK = ".chalkfit-lock"
+# A run holds the lock only while it writes, which takes seconds even on a slow shared drive.
+_SECONDS_TO_WAIT = 120
 
 
-def require_writable(folder: Folder, names: Iterable[str] = FILES_OF_A_FIT) -> None:
+def require_usable(folder: Folder, contents: Contents, pdf: bool = False) -> None:
     """Raises now what `write_results` would raise after the work is done. It leaves nothing behind."""
     path = Path(os.path.expanduser(folder))
-    with _explaining(path):
-        record = _read_record(path)
-        # Files in subfolders are numbered, so `names` cannot list them all.
-        numbered = [name for name in record if "/" in name]
-        _refuse_foreign(path, dict.fromkeys([*names, *numbered]), record)
-        existing = next(place for place in (path.absolute(), *path.absolute().parents) if os.path.lexists(place))
-        os.rmdir(tempfile.mkdtemp(prefix=_STAGING, dir=existing))
+    require_writable(path)
+    with naming_failures(path), _locked(path) if (path / LOCK).exists() else nullcontext():
+        _replaceable(path, contents, contents.names(pdf))
 
 
-def write_results(folder: Folder, files: Mapping[str, bytes]) -> tuple[Path, ...]:
-    """Replaces the earlier results in the folder with these files: all of them, or none. Names may hold a /."""
+def write_results(folder: Folder, contents: Contents, files: Mapping[str, bytes]) -> tuple[Path, ...]:
+    """Replaces the command's earlier results in the folder with these files: all of them, or none."""
     path = Path(os.path.expanduser(folder))
     if strays := [name for name in files if not _stays_inside(name)]:
         raise OptionError(f"{strays[0]!r} is not the name of a file inside {path}. Choose a plain name.")
-    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    with _explaining(path):
-        record = _read_record(path)
-        _refuse_foreign(path, files, record)
-        left_over = [name for name in record if name not in files and _is_ours(path, name, record)]
-        # A saved fit may have taken hours, or be this run's input, so only another fit replaces it.
-        kept = {name: record[name] for name in left_over if name.endswith(".chalkfit")}
-        stale = [name for name in left_over if name not in kept]
+    written = {name: [hashlib.sha256(content).hexdigest()] for name, content in files.items()}
+    with naming_failures(path):
         path.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned(path)
-        staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=path))
-        try:
-            staged = {name: _stage(staging / f"new-{n}", files[name]) for n, name in enumerate(files)}
-            # Should the process be killed during the exchange, the next run still knows both sets as its own.
-            both = record | {name: [*record.get(name, []), hashes[name]] for name in files}
-            _write_record(path, staging, both)
-            _exchange(path, staging, staged, stale)
-            _write_record(path, staging, kept | {name: [hashes[name]] for name in files})
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-    for parent in sorted({parent for name in stale for parent in Path(name).parents[:-1]}, reverse=True):
-        with suppress(OSError):  # It still holds files.
-            (path / parent).rmdir()
+    with naming_failures(path), _locked(path):
+        earlier = _replaceable(path, contents, files)
+        remove_abandoned(path)
+        # Should the process be killed during the exchange, the next run still knows both sets as its own.
+        _write_record(path, {name: earlier.get(name, []) + written.get(name, []) for name in earlier | written})
+        replace_files(path, files, earlier)
+        with suppress(OptionError):  # The results are in place, and the longer record serves too.
+            _write_record(path, written)
+        _remove_empty_folders(path, earlier)
     return tuple(path / name for name in files)
 
 
-def _exchange(folder: Path, staging: Path, staged: Mapping[str, Path], stale: list[str]) -> None:
-    """Only renames, each of which is undone if a later one fails or is interrupted."""
-    moves = [
-        (folder / name, staging / f"old-{n}") for n, name in enumerate([*staged, *stale]) if (folder / name).exists()
-    ]
-    moves += [(file, folder / name) for name, file in staged.items()]
-    begun = []
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Runs take turns. The system releases the lock of a process that dies."""
+    import filelock
+
     try:
-        for source, target in moves:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            begun.append((source, target))
-            os.replace(source, target)
-    except BaseException:
-        for source, target in reversed(begun):
-            if not source.exists():
-                os.replace(target, source)
-        raise
-
-
-def _refuse_foreign(folder: Path, names: Iterable[str], record: Record) -> None:
-    if foreign := [name for name in names if os.path.lexists(folder / name) and not _is_ours(folder, name, record)]:
-        is_edited, them = all(name in record for name in foreign), "them" if len(foreign) > 1 else "it"
-        why = f"changed since chalkfit wrote {them}" if is_edited else "which chalkfit did not write"
+        # On a shared drive, colleagues must be able to open the lock too.
+        with filelock.FileLock(folder / LOCK, timeout=_SECONDS_TO_WAIT, mode=0o666):
+            yield
+    except filelock.Timeout:
         raise OptionError(
-            f"{folder} holds {listing(foreign, most=4)}, {why}. Nothing was overwritten. "
-            f"Move or rename {them}, or choose another folder with --out."
-        )
+            f"Another run is still writing to {folder}. Let it finish, or choose another folder with --out."
+        ) from None
 
 
-def _is_ours(folder: Path, name: str, record: Record) -> bool:
-    file = folder / name
-    if name not in record or file.is_symlink() or not file.is_file():
-        return False
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest() in record[name]
+def _replaceable(folder: Path, contents: Contents, names: Iterable[str]) -> Record:
+    """The files of the command's earlier run. Raises if anything else would be lost, or be left among the new ones."""
+    record = _read_record(folder)
+    earlier = {name: hashes for name, hashes in record.items() if os.path.lexists(folder / name)}
+    _refuse_other_commands(folder, contents, record, earlier)
+    if foreign := [name for name in names if name not in earlier and os.path.lexists(folder / name)]:
+        raise _in_the_way(folder, foreign, "which chalkfit did not write")
+    if edited := [name for name, hashes in earlier.items() if _hash_of(folder / name) not in hashes]:
+        raise _in_the_way(folder, edited, "changed since chalkfit's last run there")
+    return earlier
+
+
+def _refuse_other_commands(folder: Path, contents: Contents, record: Record, present: Record) -> None:
+    owners = [each for each in OF_EVERY_COMMAND if each.hallmark in present]
+    if present and not owners:  # The user has taken the hallmark away.
+        owners = [each for each in OF_EVERY_COMMAND if each.hallmark in record]
+    for other in OF_EVERY_COMMAND:
+        is_unfinished = other.journal is not None and (folder / other.journal).exists()
+        if other != contents and (other in owners or is_unfinished):
+            what = "the results" if other in owners else "an unfinished run"
+            suggested = folder / contents.command.replace(" --", "-")
+            raise OptionError(
+                f"{folder} holds {what} of 'chalkfit {other.command}', and a folder is for one command. "
+                f"Nothing was changed. Choose another with --out, such as {suggested}"
+            )
+
+
+def _in_the_way(folder: Path, names: list[str], why: str) -> OptionError:
+    them = "them" if len(names) > 1 else "it"
+    return OptionError(
+        f"{folder} holds {listing(names, most=4)}, {why}. Nothing was overwritten. "
+        f"Move or rename {them}, or choose another folder with --out."
+    )
+
+
+def _hash_of(file: Path) -> str | None:
+    if file.is_symlink() or not file.is_file():
+        return None
+    with naming_failures(file), file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def _stays_inside(name: str) -> bool:
     path = PureWindowsPath(name)  # It takes both kinds of slash.
-    return bool(path.parts) and not path.anchor and ".." not in path.parts and name != RECORD
+    return bool(path.parts) and not path.anchor and ".." not in path.parts and name not in (RECORD, LOCK)
 
 
 def _read_record(folder: Path) -> Record:
@@ -124,31 +128,11 @@ def _read_record(folder: Path) -> Record:
         ) from None
 
 
-def _write_record(folder: Path, staging: Path, record: Record) -> None:
-    os.replace(_stage(staging / "record", json.dumps({"files": record}, indent=1).encode()), folder / RECORD)
+def _write_record(folder: Path, record: Record) -> None:
+    replace_file(folder / RECORD, json.dumps({"files": record}, indent=1).encode())
 
 
-def _stage(file: Path, content: bytes) -> Path:
-    with file.open("wb") as opened:
-        opened.write(content)
-        opened.flush()
-        os.fsync(opened.fileno())
-    return file
-
-
-def _remove_abandoned(folder: Path) -> None:
-    """What a killed process left behind."""
-    for staging in folder.glob(f"{_STAGING}*"):
-        if time.time() - staging.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
-            shutil.rmtree(staging, ignore_errors=True)
-
-
-@contextmanager
-def _explaining(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise OptionError(
-            f"The results cannot be written to {folder}: {getattr(error, 'strerror', None) or error}. "
-            "Close any of its files that are open in another program, or choose another folder with --out."
-        ) from None
+def _remove_empty_folders(folder: Path, names: Iterable[str]) -> None:
+    for parent in sorted({parent for name in names for parent in Path(name).parents[:-1]}, reverse=True):
+        with suppress(OSError):  # It still holds files.
+            (folder / parent).rmdir()

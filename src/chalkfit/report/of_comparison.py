@@ -5,6 +5,7 @@ from pathlib import Path
 from chalkfit import figures
 from chalkfit.analysis.comparison.result import ComparisonResult, Score
 from chalkfit.errors import listing
+from chalkfit.report.contents import COMPARISON
 from chalkfit.report.document import Album, Document, Notice, Part, Quotation, Rows
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import record
@@ -52,7 +53,7 @@ def write_comparison(comparison: ComparisonResult, folder: Folder, *, pdf: bool 
     columns = {key: [getattr(score, key) for score in models.values()] for key in _COLUMNS}
     table = csv_text({"model": list(models), **columns, "status": [score.fit.status for score in models.values()]})
     document = Document(f"Comparison of {listing(models, most=4)}", lead, sections)
-    return write_results(folder, album.files(document, comparison.to_dict(), {"comparison.csv": table}))
+    return write_results(folder, COMPARISON, album.files(document, comparison.to_dict(), {"comparison.csv": table}))
 
 
 def _cells(name: str, score: Score, is_best: bool) -> list[str]:

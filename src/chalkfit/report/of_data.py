@@ -5,6 +5,7 @@ from pathlib import Path
 from chalkfit import figures
 from chalkfit.analysis.exploration import ExplorationResult
 from chalkfit.display import exploration as wording
+from chalkfit.report.contents import EXPLORATION
 from chalkfit.report.document import Album, Document, Notice, Part, Rows
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import file_name
@@ -28,4 +29,4 @@ def write_exploration(
     }
     table = csv_text({key: [getattr(column, key) for column in found.columns] for key in _COLUMNS})
     document = Document(f"A first look at {name}", lead, sections)
-    return write_results(folder, album.files(document, found.to_dict(), {"columns.csv": table}))
+    return write_results(folder, EXPLORATION, album.files(document, found.to_dict(), {"columns.csv": table}))

@@ -1,7 +1,6 @@
 """The report of a fit."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 
@@ -9,11 +8,13 @@ import numpy as np
 
 from chalkfit import figures
 from chalkfit.figures.sample import base_of, is_drawable
+from chalkfit.report.contents import FIT
 from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Part
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import data_hash, file_name, methods
 from chalkfit.report.summary import check_notice, estimates, verdict
 from chalkfit.results import Estimate, Result
+from chalkfit.storage import FILE_NAME, fit_bytes
 from chalkfit.tables import csv_text
 
 MOST_FIGURES_OF_A_KIND = 6
@@ -33,10 +34,8 @@ def fit_files(result: Result, *, pdf: bool = False) -> dict[str, bytes]:
     return album.files(_document(result, album), result.to_dict() | {"data_sha256": data_hash(result)}, tables)
 
 
-def write_fit(
-    result: Result, folder: Folder, *, pdf: bool = False, extra: Mapping[str, bytes] = {}
-) -> tuple[Path, ...]:
-    return write_results(folder, {**fit_files(result, pdf=pdf), **extra})
+def write_fit(result: Result, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
+    return write_results(folder, FIT, fit_files(result, pdf=pdf) | {FILE_NAME: fit_bytes(result)})
 
 
 def fit_figures(result: Result, album: Album) -> list[Part]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from chalkfit import figures
 from chalkfit.analysis.priors.result import PriorsResult, Range
 from chalkfit.figures.arrangement import arrange
+from chalkfit.report.contents import PRIORS
 from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Notice, Part, Rows
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import file_name, software
@@ -38,7 +39,7 @@ def write_priors(priors: PriorsResult, folder: Folder, *, pdf: bool = False) -> 
         "Methods": [Rows(["", ""], [["seed", str(priors.seed)], ["software", software()]])],
     }
     document = Document(f"Priors of {file_name(model.source.name)}", lead, sections)
-    return write_results(folder, album.files(document, priors.to_dict(), {"priors.csv": _csv(priors)}))
+    return write_results(folder, PRIORS, album.files(document, priors.to_dict(), {"priors.csv": _csv(priors)}))
 
 
 def _predictions(priors: PriorsResult, album: Album, interval: str) -> list[Part]:

@@ -1,12 +1,11 @@
 """Saved fits on disk."""
 
 import os
-import uuid
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 from chalkfit.errors import DataError, OptionError, did_you_mean
+from chalkfit.files import replace_file
 from chalkfit.results import Result
 from chalkfit.storage.archive import MOST_BYTES, is_oversized
 from chalkfit.storage.reading import DAMAGE, read_fit, read_manifest
@@ -46,20 +45,7 @@ def save_fit(result: Result, path: str | os.PathLike[str]) -> Path:
         raise OptionError(f"{file} is a folder. Give a file's name, such as {file / 'first.chalkfit'}.")
     if os.path.lexists(file) and not _holds_fit(file):
         raise OptionError(f"{file} exists and is not a saved fit. Nothing was overwritten. Choose another name.")
-    content, target = fit_bytes(result), Path(os.path.realpath(file))
-    staged = target.with_name(f".chalkfit-{uuid.uuid4().hex}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with staged.open("xb") as opened:
-            opened.write(content)
-            opened.flush()
-            os.fsync(opened.fileno())
-        os.replace(staged, target)
-    except OSError as error:
-        raise OptionError(f"{file} cannot be written: {error.strerror}. Choose another place.") from None
-    finally:
-        with suppress(OSError):
-            staged.unlink()
+    replace_file(Path(os.path.realpath(file)) if os.path.islink(file) else file, fit_bytes(result))
     return file
 
 
