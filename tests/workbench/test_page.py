@@ -3,16 +3,11 @@
 import os
 import re
 import signal
-from pathlib import Path
 
 import pytest
 from browser import chromium, tab  # noqa: F401
 from tables.workbook_files import xlsx
-
-expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=60_000)
-
-MEAN = "data y\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n"
+from workbench.page_actions import MEAN, download, drop, estimates, expect, open_data, open_example
 
 
 @pytest.fixture
@@ -22,30 +17,6 @@ def page(tab, server):  # noqa: F811
     yield tab.page
     assert tab.errors == []
     assert all(address.startswith(server.address) for address in tab.requests)
-
-
-def open_data(page, content, name="data.csv"):
-    page.set_input_files("#data-input", {"name": name, "mimeType": "text/csv", "buffer": content})
-    expect(page.locator("#data-name")).to_have_text(name)
-
-
-def drop(page, files):
-    carried = page.evaluate_handle("new DataTransfer()")
-    carried.evaluate(
-        "(to, files) => files.forEach(([name, text]) => to.items.add(new File([text], name)))",
-        [*map(list, files.items())],
-    )
-    page.dispatch_event("main", "drop", {"dataTransfer": carried})
-
-
-def estimates(page):
-    return page.locator("#view-fit .body:not(.stale) .estimates")
-
-
-def download(page, label):
-    with page.expect_download(timeout=60_000) as started:
-        page.get_by_role("button", name=label, exact=True).click()
-    return started.value.suggested_filename, Path(started.value.path()).read_text(encoding="utf-8")
 
 
 def test_from_a_file_through_a_template_to_a_report(page, tab):  # noqa: F811
@@ -143,8 +114,7 @@ def test_the_explorer_works_by_keyboard_and_without_data(page):
 
 def test_an_example_can_be_undone(page):
     page.fill("#text", "# my own work")
-    page.get_by_role("button", name="Example…").click()
-    page.locator("#examples").get_by_role("button", name="tubulin.model").first.click()
+    open_example(page, "tubulin.model")
     expect(estimates(page)).to_contain_text("gamma = ")
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#text")).to_have_value("# my own work")
@@ -163,24 +133,6 @@ def test_a_crashed_fit_loses_nothing(page, server, slow):
     expect(page.locator("#text")).to_have_value(text)
     page.fill("#text", MEAN)
     expect(estimates(page)).to_contain_text("± 0.0032")
-
-
-def test_edits_are_kept_until_the_file_on_the_command_line_changes(page):
-    start = page.request.get(page.url + "api/start").json()
-    page.route("**/api/start", lambda route: route.fulfill(json=start))
-
-    def restart_with(text):
-        start["work"] |= {"name": "mine.model", "text": text}
-        page.reload()
-        expect(page.locator("#model-name")).to_have_text("mine.model")
-
-    restart_with("# on disk")
-    page.fill("#text", "# edited")
-    restart_with("# on disk")
-    expect(page.locator("#text")).to_have_value("# edited")
-    expect(page.get_by_role("button", name="Back to the file")).to_be_visible()
-    restart_with("# changed on disk")
-    expect(page.locator("#text")).to_have_value("# changed on disk")
 
 
 def test_the_text_outlives_the_server(page, tab):  # noqa: F811

@@ -16,6 +16,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 from tables.workbook_files import xlsx
 
+from chalkfit.workbench import serving
 from chalkfit.workbench.requests import REQUEST_BYTES, UPLOAD_BYTES
 
 MEAN = "data y\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n"
@@ -120,9 +121,9 @@ def test_the_command_line_gives_the_same_numbers(server, command, tmp_path, monk
     assert shown["estimates"]["rows"][0][0] == "mu = 2.67 ± 0.58"
 
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "my mean.model").write_text(MEAN)
-    (tmp_path / "-plate 1.xlsx").write_bytes(book)
-    printed = json.loads(command(*shlex.split(shown["command"])[1:], "--json").stdout)
+    (tmp_path / shown["command"]["copies"]["model"]).write_text(MEAN)
+    (tmp_path / shown["command"]["copies"]["data"]).write_bytes(book)
+    printed = json.loads(command(*shlex.split(shown["command"]["line"])[1:], "--json").stdout)
     packed = base64.b64decode(job(server, "download", **work, file="figures")["download"]["content"])
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         (results,) = (name for name in archive.namelist() if name.endswith(".json"))
@@ -169,6 +170,15 @@ def test_the_command_prints_its_address_and_stops_at_ctrl_c(examples):
     assert process.returncode == 0
     assert (work["text"], work["data"]["name"]) == (before[examples / "tubulin.model"].decode(), "tubulin.csv")
     assert {path: path.read_bytes() for path in examples.iterdir()} == before
+
+
+def test_a_second_workbench_gets_the_same_port_each_time(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as first:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            ports = [first.getsockname()[1], free.getsockname()[1]]
+        monkeypatch.setattr(serving, "_USUAL_PORTS", ports)
+        with serving._listen(None) as second:
+            assert second.getsockname()[1] == ports[1]
 
 
 def test_what_cannot_be_served_says_why(command, examples):

@@ -11,7 +11,7 @@ def serve(
     model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="A model file to start from.")] = None,
     data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A CSV file or a workbook.")] = None,
     port: Annotated[
-        int | None, typer.Option(metavar="N", help="0 takes any free port.  [default: 8642, if it is free]")
+        int | None, typer.Option(metavar="N", help="0 takes any free port.  [default: 8642, or the next free one]")
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
     where: options.Where = None,

@@ -1,8 +1,5 @@
 """Results as the page shows them, in the same words and with the same rounding as in the terminal."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,8 +11,6 @@ from chalkfit.analysis.priors.result import PriorsResult, Range
 from chalkfit.display import exploration, wording
 from chalkfit.display.priors import prior_text
 from chalkfit.results import Result
-from chalkfit.settings import LEVEL
-from chalkfit.workbench.requests import Inputs
 
 _MOST_ROWS = 500
 _PREVIEWED_COLUMNS = 40
@@ -23,7 +18,7 @@ _PREVIEWED_ROWS = 12
 _LONGEST_CELL = 60
 
 
-def describe_fit(result: Result, inputs: Inputs) -> dict[str, Any]:
+def describe_fit(result: Result) -> dict[str, Any]:
     headers = [
         "Estimate (not to be trusted)" if result.status == "fail" else "Estimate",
         f"{result.level * 100:g}% interval",
@@ -47,23 +42,7 @@ def describe_fit(result: Result, inputs: Inputs) -> dict[str, Any]:
         "estimates": _table(headers, rows if has_numbers else []),
         "checks": sorted(checks, key=lambda check: check["status"] != "fail"),
         "remarks": [*wording.provenance(result), *result.notes],
-        "command": command_line(inputs),
     }
-
-
-def command_line(inputs: Inputs) -> str:
-    """The command that gives the same numbers, beside the downloaded model file and the data file."""
-    assert inputs.data
-    words = ["chalkfit", "fit", *(f"./{name}" if name[:1] == "-" else name for name in (inputs.name, inputs.data.name))]
-    options = [
-        ("--sheet", inputs.sheet),
-        *(("--missing", marker) for marker in inputs.missing),
-        ("--where", inputs.where),
-        ("--method", None if inputs.method == "auto" else inputs.method),
-        ("--level", None if inputs.level == LEVEL else repr(inputs.level)),
-    ]
-    words += [word for option in options if option[1] is not None for word in option if word is not None]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def describe_priors(result: PriorsResult) -> dict[str, Any]:

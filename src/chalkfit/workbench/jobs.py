@@ -21,6 +21,7 @@ from chalkfit.posterior import select_rows
 from chalkfit.settings import Method
 from chalkfit.tables import Table, read_bytes, sheet_names
 from chalkfit.workbench import pictures
+from chalkfit.workbench.command import describe_command
 from chalkfit.workbench.descriptions import describe_data, describe_fit, describe_priors
 from chalkfit.workbench.requests import DataFile, Inputs, Job
 
@@ -56,7 +57,7 @@ def _priors(job: Job) -> Events:
 
 def _fit(job: Job) -> Events:
     result = _fitted(job.inputs)
-    yield {"fit": describe_fit(result, job.inputs)}
+    yield {"fit": describe_fit(result) | {"command": describe_command(job.inputs, job.originals)}}
     yield from _figures(pictures.of_fit(result))
 
 
@@ -115,7 +116,6 @@ def _selected(inputs: Inputs) -> Table:
     return select_rows(_table(inputs), inputs.where, model)
 
 
-@functools.lru_cache(maxsize=1)
 @functools.lru_cache(maxsize=1)
 def _fitted(inputs: Inputs) -> Fit:
     return chalkfit.fit(

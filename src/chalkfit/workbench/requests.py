@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from chalkfit.errors import OptionError
@@ -41,10 +42,19 @@ class Inputs:
 
 
 @dataclass(frozen=True)
+class Originals:
+    """The files that the server was started with, by their full paths. These never come from the page."""
+
+    model: Path | None = None
+    data: Path | None = None
+
+
+@dataclass(frozen=True)
 class Job:
     kind: str
     inputs: Inputs
     choices: dict[str, str] = field(default_factory=dict)  # the template and its columns, or the file to download
+    originals: Originals = field(default_factory=Originals)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from chalkfit.version import __version__
 from chalkfit.workbench import library
 from chalkfit.workbench.pool import Pool
 from chalkfit.workbench.problems import problem
-from chalkfit.workbench.requests import REQUEST_BYTES, UPLOAD_BYTES, DataFile, Fields, Inputs, Job
+from chalkfit.workbench.requests import REQUEST_BYTES, UPLOAD_BYTES, DataFile, Fields, Inputs, Job, Originals
 
 _JOBS = ("data", "template", "priors", "fit", "download")
 _UPLOADS_KEPT = 8
@@ -35,8 +35,8 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 
 
 class Routes:
-    def __init__(self, start: Inputs, pool: Pool) -> None:
-        self._start, self._pool = start, pool
+    def __init__(self, start: Inputs, originals: Originals, pool: Pool) -> None:
+        self._start, self._originals, self._pool = start, originals, pool
         self._examples = library.read_examples()
         lasting = [start.data, *(example.data for example in self._examples.values())]
         self._lasting = {data.key: data for data in lasting if data}
@@ -104,7 +104,8 @@ class Routes:
             raise HTTPException(404)
         fields = Fields.parse(await _body(request, REQUEST_BYTES))
         key = fields.one("data", str)
-        return _Events(self._pool.run(Job(kind, fields.inputs(self._find(key) if key else None), fields.choices())))
+        inputs = fields.inputs(self._find(key) if key else None)
+        return _Events(self._pool.run(Job(kind, inputs, fields.choices(), self._originals)))
 
     def _find(self, key: str) -> DataFile:
         if not (data := self._lasting.get(key) or self._uploads.get(key)):

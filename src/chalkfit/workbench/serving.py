@@ -17,11 +17,11 @@ from chalkfit.errors import DataError, OptionError
 from chalkfit.tables.limits import MAX_BYTES, check_limit
 from chalkfit.workbench.guards import Guard
 from chalkfit.workbench.pool import Pool
-from chalkfit.workbench.requests import DataFile, Inputs
+from chalkfit.workbench.requests import DataFile, Inputs, Originals
 from chalkfit.workbench.routes import Routes
 
-# A browser keeps the text by port, so the same one as last time brings it back.
-_USUAL_PORT = 8642
+# A browser keeps the texts by port. So that they can be found again, even a second workbench gets no random one.
+_USUAL_PORTS = range(8642, 8652)
 _LOOPBACK = "127.0.0.1"
 
 
@@ -38,7 +38,7 @@ def serve(
 ) -> None:
     """Runs the workbench until Ctrl-C, and gives its address to `announce`.
 
-    `model` and `data` are files to start from. They are read once, and never written.
+    `model` and `data` are files to start from. They are never written.
     """
     start = Inputs(
         text="" if model is None else _read_model(model),
@@ -48,7 +48,8 @@ def serve(
         missing=(missing,) if isinstance(missing, str) else tuple(missing),
         where=where,
     )
-    with running(start, port) as server, suppress(KeyboardInterrupt):
+    originals = Originals(_full_path(model), _full_path(data))
+    with running(start, port, originals) as server, suppress(KeyboardInterrupt):
         announce(server.address)
         if browser:  # In a thread, for a browser in the terminal would hold this one until it closes.
             threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
@@ -59,12 +60,12 @@ def serve(
 class Server(uvicorn.Server):
     """Runs in a thread of its own, so that it also starts where a loop is running, as in Jupyter."""
 
-    def __init__(self, start: Inputs, listener: socket.socket) -> None:
+    def __init__(self, start: Inputs, originals: Originals, listener: socket.socket) -> None:
         token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
         self.address = f"http://{_LOOPBACK}:{port}/{token}/"
         self.pool = Pool()
         self.thread = threading.Thread(target=self.run, args=[[listener]], daemon=True)
-        app = Guard(Routes(start, self.pool).app(token), token, port)
+        app = Guard(Routes(start, originals, self.pool).app(token), token, port)
         super().__init__(
             uvicorn.Config(
                 app,
@@ -89,11 +90,11 @@ class Server(uvicorn.Server):
 
 
 @contextmanager
-def running(start: Inputs, port: int | None) -> Iterator[Server]:
+def running(start: Inputs, port: int | None, originals: Originals | None = None) -> Iterator[Server]:
     with _listen(port) as listener:
         # asyncio does this only for its own sockets. Without it, each answer waits some 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        server = Server(start, listener)
+        server = Server(start, originals or Originals(), listener)
         server.thread.start()
         try:
             yield server
@@ -104,8 +105,9 @@ def running(start: Inputs, port: int | None) -> Iterator[Server]:
 
 def _listen(port: int | None) -> socket.socket:
     if port is None:
-        with suppress(OSError):
-            return socket.create_server((_LOOPBACK, _USUAL_PORT))
+        for usual in _USUAL_PORTS:
+            with suppress(OSError):
+                return socket.create_server((_LOOPBACK, usual))
     elif not isinstance(port, int) or not 0 <= port < 65536:
         raise OptionError(f"--port is a whole number from 0 to 65535, not {port!r}.")
     try:
@@ -113,6 +115,10 @@ def _listen(port: int | None) -> socket.socket:
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise OptionError(f"Port {port} cannot be used: {reason}. Choose another, or leave out --port.") from None
+
+
+def _full_path(path: str | os.PathLike[str] | None) -> Path | None:
+    return None if path is None else Path(path).expanduser().resolve()
 
 
 def _read_model(path: str | os.PathLike[str]) -> str:

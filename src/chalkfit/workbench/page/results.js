@@ -54,18 +54,25 @@ function checkList(checks) {
   return checks.length ? element("ul", { className: "checks" }, ...checks.map(item)) : null;
 }
 
-function commandLine(command) {
-  const { data } = work;
-  const copy = () => navigator.clipboard.writeText(command).then(() => notify("Copied."));
-  const saveData = async () => {
-    const blob = await dataFile(data);
-    if (blob) save(blob, data.name);
-  };
+function commandLine({ line, terminal, copies }) {
+  const { text, data } = work; // As fitted. The work may have moved on by the time of a click.
+  const copy = () => navigator.clipboard.writeText(line).then(() => notify("Copied."));
+  const contents = { model: async () => new Blob([text]), data: () => dataFile(data) };
+  const downloads = Object.entries(copies).map(([kind, name]) => {
+    const download = async () => {
+      const blob = await contents[kind]();
+      if (blob) save(blob, name);
+      else notify(`The workbench no longer has ${data.name}. Open it again.`);
+    };
+    return button(`Download the ${kind}`, download, "quiet");
+  });
+  const advice = "Download what was fitted, and run the command in the folder that it lands in.";
   return element(
     "div",
     { className: "command" },
-    element("h3", {}, "The same numbers from a terminal"),
-    element("code", { id: "command" }, command),
-    element("p", {}, button("Copy the command", copy, "quiet"), button("Download the data file", saveData, "quiet")),
+    element("h3", {}, `The same numbers from ${terminal}`),
+    downloads.length && paragraph(advice, "muted"),
+    element("code", { id: "command" }, line),
+    element("p", {}, ...downloads, button("Copy the command", copy, "quiet")),
   );
 }

@@ -1,0 +1,40 @@
+"""What a user does on the page."""
+
+from pathlib import Path
+
+import pytest
+
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=60_000)
+
+MEAN = "data y\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n"
+
+
+def open_data(page, content, name="data.csv"):
+    page.set_input_files("#data-input", {"name": name, "mimeType": "text/csv", "buffer": content})
+    expect(page.locator("#data-name")).to_have_text(name)
+
+
+def drop(page, files):
+    carried = page.evaluate_handle("new DataTransfer()")
+    carried.evaluate(
+        "(to, files) => files.forEach(([name, text]) => to.items.add(new File([text], name)))",
+        [*map(list, files.items())],
+    )
+    page.dispatch_event("main", "drop", {"dataTransfer": carried})
+
+
+def estimates(page):
+    return page.locator("#view-fit .body:not(.stale) .estimates")
+
+
+def download(page, label):
+    with page.expect_download(timeout=60_000) as started:
+        page.get_by_role("button", name=label, exact=True).click()
+    return started.value.suggested_filename, Path(started.value.path()).read_text(encoding="utf-8")
+
+
+def open_example(page, name):
+    page.get_by_role("button", name="Example…").click()
+    page.locator("#examples").get_by_role("button", name=name).first.click()
+    expect(page.locator("#model-name")).to_have_text(name)

@@ -1,0 +1,88 @@
+"""The command at the foot of a fit gives that fit's numbers, whatever lies on the disk."""
+
+import os
+import shlex
+from dataclasses import replace
+
+import pytest
+from browser import chromium, tab  # noqa: F401
+
+from chalkfit.workbench.command import describe_command, quoted_for_windows
+from chalkfit.workbench.requests import DataFile, Inputs, Originals
+from chalkfit.workbench.serving import running
+
+MODEL = "data y\nmu ~ StudentT(3, 0, 100)\nsigma ~ HalfNormal(5)\ny ~ Normal(mu, sigma)\n"
+TABLE = b"y,kind\n1,a  b\n2,a  b\n3,a  b\n6,a  b\n4,a  b\n2,a  b\n50,a b\n"
+START = Inputs(MODEL, "mine.model", DataFile("mine.csv", TABLE), where='kind == "a  b"')
+
+
+@pytest.fixture
+def originals(tmp_path):
+    files = Originals(tmp_path / "mine.model", tmp_path / "mine.csv")
+    files.model.write_bytes(MODEL.encode())
+    files.data.write_bytes(TABLE)
+    return files
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell splits it.")
+def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_path, monkeypatch):  # noqa: F811
+    from workbench.page_actions import drop, estimates, expect  # At the top, it could skip the other tests.
+
+    page = tab.page
+    monkeypatch.chdir(tmp_path)
+
+    def check(downloads):
+        page.get_by_role("tab", name="Fit").click()
+        expect(estimates(page)).to_be_visible()
+        buttons = page.locator(".command").get_by_role("button", name="Download").all()
+        assert len(buttons) == downloads
+        for button in buttons:
+            with page.expect_download() as started:
+                button.click()
+            started.value.save_as(tmp_path / started.value.suggested_filename)
+        printed = " ".join(command(*shlex.split(page.inner_text("#command"))[1:]).stdout.split())
+        cells = estimates(page).locator("td").all_inner_texts()
+        assert cells
+        assert [cell for cell in cells if cell not in printed] == []
+
+    with running(START, 0, originals) as server:
+        page.goto(server.address)
+        check(downloads=0)
+        page.fill("#text", MODEL.replace("0, 100", "9, 0.5") + "# in µm\n")
+        check(downloads=1)
+        drop(page, {"mine.csv": TABLE.decode().replace("6,", "16,")})
+        expect(page.locator("#view-data")).to_be_visible()
+        check(downloads=2)
+
+
+def test_a_file_is_named_only_while_it_holds_what_was_fitted(originals):
+    assert describe_command(START, originals)["copies"] == {}
+    originals.model.write_text(MODEL + "# saved over\n")
+    originals.data.write_bytes(TABLE.replace(b"6", b"7"))
+    assert set(describe_command(START, originals)["copies"]) == {"model", "data"}
+    originals.model.unlink()
+    originals.data.unlink()
+    assert set(describe_command(START, originals)["copies"]) == {"model", "data"}
+
+
+def test_a_forgotten_download_leads_to_no_other_file(originals, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    earlier, later = (describe_command(replace(START, text=MODEL + edit), originals) for edit in ("# 1", "# 2"))
+    (tmp_path / earlier["copies"]["model"]).write_text(MODEL + "# 1")
+    done = command("fit", later["copies"]["model"], originals.data)
+    assert "There is no model file" in done.stderr
+    assert "Did you mean" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("word", "quoted"),
+    [
+        (r"C:\lab\mine.model", r"C:\lab\mine.model"),
+        ("dose>0", '"dose>0"'),
+        ('kind=="a&b"', '"kind==""a&b"""'),
+        ("no value\\", '"no value\\\\"'),
+        ("", '""'),
+    ],
+)
+def test_words_are_quoted_for_the_command_prompt(word, quoted):
+    assert quoted_for_windows(word) == quoted
