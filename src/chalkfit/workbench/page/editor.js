@@ -1,7 +1,7 @@
 // The editor is a plain text area, with its undo and its keys, over a mirror that shows colours and the error.
 
 import { $, button, element } from "./dom.js";
-import { change, work } from "./work.js";
+import { keep, type, work } from "./work.js";
 
 const TOKENS = new RegExp(
   [
@@ -24,7 +24,9 @@ let problem = null;
 
 export function startEditor(familyNames) {
   families = new Set([...familyNames, "Mixture"]);
-  $("text").addEventListener("input", () => change({ text: $("text").value }));
+  $("text").addEventListener("input", () => type($("text").value));
+  $("text").addEventListener("copy", keep); // It may be on its way into the model file.
+  $("text").readOnly = false; // Until now, the resumed work would have overwritten what was typed.
 }
 
 export function showText() {

@@ -4,7 +4,7 @@ import { drawChart, spelled } from "./chart.js";
 import { $, element, say } from "./dom.js";
 import { withPrior } from "./editor.js";
 import { ask } from "./server.js";
-import { replace, work } from "./work.js";
+import { amend, work } from "./work.js";
 
 const KINDS = { real: "Any value", positive: "Positive", bounded: "Bounded", counts: "Counts", improper: "Improper" };
 
@@ -123,6 +123,6 @@ function draw() {
 function putIntoModel(event) {
   event.preventDefault();
   const [name, written] = [$("parameter").value.trim(), $("written").textContent.slice(2)];
-  replace({ text: withPrior(work.text, name, written) }, `The model now has ${name} ~ ${written}.`);
+  amend(withPrior(work.text, name, written), `The model now has ${name} ~ ${written}.`);
   $("text").scrollIntoView({ block: "nearest" });
 }

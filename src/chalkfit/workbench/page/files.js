@@ -3,20 +3,29 @@
 import { $, blobOf, button, notify, save, say } from "./dom.js";
 import { outcome, upload } from "./server.js";
 import { selectTab } from "./tabs.js";
-import { change, replace, withData, work } from "./work.js";
+import { change, claim, keep, replace, withData, work } from "./work.js";
 
 const MODEL_BYTES = 800000;
+// From what is typed in each field to its value in the work.
+const DATA_OPTIONS = {
+  where: (typed) => typed || null,
+  sheet: (typed) => typed || null,
+  missing: (typed) => typed.split(";").map((marker) => marker.trim()).filter(Boolean),
+};
 
 export function startFiles(uploadBytes) {
   async function openData(file) {
+    const signal = claim("data");
     if (file.size > uploadBytes) {
       const remedy = "Keep only the rows and columns that you need, or name the file after chalkfit serve MODEL.";
       return say($("data-problem"), `${file.name} is over the limit of ${uploadBytes / 1e6} MB. ${remedy}`);
     }
-    const data = await upload(file);
+    const data = await upload(file, signal);
+    if (signal.aborted) return;
     if (data.problem) return say($("data-problem"), data.problem.message);
     // A file of the same name is a newer copy, to which the sheet and the filter still apply.
     const options = data.name === work.data?.name ? { data } : withData(data);
+    if (work.where || work.missing.length) keep();
     change({ data: null });
     change(options);
     selectTab("data");
@@ -25,8 +34,8 @@ export function startFiles(uploadBytes) {
   for (const [kind, open] of Object.entries({ data: openData, model: openModel })) {
     const input = $(`${kind}-input`);
     $(`open-${kind}`).addEventListener("click", () => input.click());
-    input.addEventListener("change", async () => {
-      if (input.files[0]) await open(input.files[0]);
+    input.addEventListener("change", () => {
+      if (input.files[0]) open(input.files[0]);
       input.value = "";
     });
   }
@@ -44,12 +53,13 @@ export function startFiles(uploadBytes) {
     });
   }
 
-  $("where").addEventListener("input", () => change({ where: $("where").value || null }));
-  $("sheet").addEventListener("input", () => change({ sheet: $("sheet").value || null }));
-  $("missing").addEventListener("input", () => {
-    change({ missing: $("missing").value.split(";").map((marker) => marker.trim()).filter(Boolean) });
+  for (const [id, read] of Object.entries(DATA_OPTIONS)) {
+    $(id).addEventListener("input", () => change({ [id]: read($(id).value) }));
+  }
+  $("download-model").addEventListener("click", () => {
+    keep(); // By this version a restart knows the saved file, and finds the edits that follow.
+    save(new Blob([work.text]), work.name);
   });
-  $("download-model").addEventListener("click", () => save(new Blob([work.text]), work.name));
   for (const file of ["report", "figures"]) $(`download-${file}`).addEventListener("click", () => download(file));
 }
 
@@ -58,7 +68,10 @@ export function showDataOptions() {
   $("drop-hint").hidden = Boolean(work.data);
   $("data-options").hidden = !work.data;
   const values = { where: work.where ?? "", sheet: work.sheet ?? "", missing: work.missing.join("; ") };
-  for (const [id, value] of Object.entries(values)) if (document.activeElement !== $(id)) $(id).value = value;
+  for (const [id, read] of Object.entries(DATA_OPTIONS)) {
+    // A field that already means the right thing is left as it is being typed.
+    if (JSON.stringify(read($(id).value)) !== JSON.stringify(work[id])) $(id).value = values[id];
+  }
   // An option that changes the numbers is never out of sight.
   if (values.where || values.missing) $("data-options").open = true;
   for (const choice of $("sheets").children) choice.ariaPressed = String(choice.textContent === work.sheet);
@@ -73,9 +86,11 @@ export function showSheets(names) {
 }
 
 async function openModel(file) {
+  const signal = claim("text");
   if (file.size > MODEL_BYTES) return notify(`${file.name} is too large for a model. Is it the data file?`);
   const name = /\.model$/i.test(file.name) ? file.name : `${file.name}.model`;
-  replace({ text: await file.text(), name }, `Opened ${file.name} in place of your text.`);
+  const text = await file.text();
+  if (!signal.aborted) replace({ text, name }, `Opened ${file.name} in place of your text.`);
 }
 
 async function download(file) {

@@ -26,8 +26,8 @@ const answer = async (response) => (await response?.json().catch(() => null)) ??
 export const ask = async (path, body) =>
   answer(await send(path, body && { method: "POST", body: JSON.stringify(body) }));
 
-export const upload = async (file) =>
-  answer(await send(`files?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file }));
+export const upload = async (file, signal) =>
+  answer(await send(`files?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file, signal }));
 
 export async function dataFile({ key }) {
   const response = await send(`files/${key}`);

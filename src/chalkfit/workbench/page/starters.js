@@ -3,7 +3,7 @@
 import { $, element, say, shape } from "./dom.js";
 import { outcome } from "./server.js";
 import { selectTab } from "./tabs.js";
-import { replace, withData, work } from "./work.js";
+import { changes, claim, replace, withData, work } from "./work.js";
 
 const SKETCHES = {
   line: "M4 32L76 5",
@@ -34,6 +34,7 @@ export function startStarters(library) {
   $("template-columns").addEventListener("change", suitTemplate);
   $("template-form").addEventListener("submit", writeModel);
   $("templates").addEventListener("close", () => writing?.abort());
+  changes.addEventListener("change", () => writing?.abort()); // Its ranges would be those of other data.
   for (const control of document.querySelectorAll("[data-closes]")) {
     control.addEventListener("click", () => control.closest("dialog").close());
   }
@@ -100,9 +101,10 @@ async function writeModel(event) {
   const template = chosenTemplate();
   const chosen = (role) => (columns.length && !$(`template-${role}`).disabled ? $(`template-${role}`).value : null);
   const choices = { template: template.name, x: chosen("x"), y: chosen("y"), group: chosen("group") };
-  writing?.abort();
-  writing = new AbortController();
-  const found = await outcome("template", { ...work, ...choices }, writing.signal);
+  claim("text").addEventListener("abort", () => writing.abort());
+  const { signal } = (writing = new AbortController());
+  const found = await outcome("template", { ...work, ...choices }, signal);
+  if (signal.aborted) return;
   say($("template-problem"), found.problem?.message);
   if (!found.template) return;
   $("templates").close();

@@ -1,65 +1,100 @@
-// What the user has made: the text, the data file and the options. The browser keeps it across reloads.
+// What the user has made: the text, the data file and the options. Whatever overwrites it first keeps a version.
 
-import { $, button, element } from "./dom.js";
+import { offer, withdrawOffer } from "./offer.js";
+import { storeCopy, storeDraft } from "./storage.js";
+
+// Long enough to have read the results, which makes the text one to come back to.
+const REST_MILLISECONDS = 20000;
+// More than the mending of a slip removes.
+const ERASED_CHARACTERS = 10;
 
 export const work = {};
 export const changes = new EventTarget();
 
-let storageKey;
-let given;
+const claims = new Map();
+let start;
+let thread;
+let edited;
+let lastTime = 0;
+let beforeErasing = null;
 
-/** Takes up where the user left off, unless the server was started with another model. */
-export async function resume(start) {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(start.name + start.text));
-  storageKey = `chalkfit ${new Uint32Array(digest).join("-")}`;
-  // This tab's own work comes first, so that two tabs do not swap theirs on a reload.
-  const kept = JSON.parse(stored((storage) => storage.getItem(storageKey)).find(Boolean) ?? "{}");
-  const { data, sheet, missing, where } = start;
-  given = JSON.stringify({ data, sheet, missing, where });
-  // The edits carry over to other data on the command line, but the choice of data does not.
-  Object.assign(work, start, kept.work, kept.given === given ? {} : JSON.parse(given));
-  if (start.text && work.text !== start.text) {
-    const run = () => replace(start, `Back to ${start.name} as it is on disk.`);
-    offer(`These are your edits from before; ${start.name} itself is unchanged.`, "Back to the file", run);
-  }
+/** Goes on from a version, as storage.js describes them. */
+export function begin(version) {
+  ({ start, thread, edited } = version);
+  Object.assign(work, version.work);
+  beforeErasing = current();
 }
 
 export function change(fields) {
+  for (const name of Object.keys(fields)) claims.get(name)?.abort();
   const differs = (name) => JSON.stringify(fields[name]) !== JSON.stringify(work[name]);
   const changed = Object.keys(fields).filter(differs);
+  if (!changed.length) return;
   Object.assign(work, fields);
-  stored((storage) => storage.setItem(storageKey, JSON.stringify({ given, work })));
-  if (changed.length) changes.dispatchEvent(new CustomEvent("change", { detail: changed }));
+  if (changed.includes("text")) edited = now();
+  storeDraft(current());
+  changes.dispatchEvent(new CustomEvent("change", { detail: changed }));
 }
 
-/** A change that overwrites the text, and so can be undone. */
-export function replace(fields, message) {
+/** For a change that takes time to prepare. The signal aborts when a later one claims or changes the same field. */
+export function claim(field) {
+  claims.get(field)?.abort();
+  claims.set(field, new AbortController());
+  return claims.get(field).signal;
+}
+
+/** Puts the work as it is now into the history. */
+export function keep() {
+  if (work.text.trim() || work.where) storeCopy(current());
+}
+
+/** A change made in the editor. */
+export function type(text) {
+  const { erased, added } = difference(work.text, text);
+  const hasRested = Date.now() - edited > REST_MILLISECONDS;
+  if (hasRested || erased >= ERASED_CHARACTERS || erased === work.text.length) keep();
+  // Much can also go one key at a time.
+  if (beforeErasing && difference(beforeErasing.work.text, text).erased >= ERASED_CHARACTERS) {
+    storeCopy(beforeErasing);
+    beforeErasing = null;
+  }
+  change({ text });
+  if (added) beforeErasing = current();
+}
+
+/** A change that overwrites the text, and so can be undone. Unless it names its thread, the text is a new one. */
+export function replace(fields, message, nextThread = crypto.randomUUID()) {
   const before = Object.fromEntries(Object.keys(fields).map((name) => [name, work[name]]));
+  const threadBefore = thread;
   const hadText = work.text.trim() && work.text !== fields.text;
+  keep();
+  thread = nextThread;
   change(fields);
-  // Undoing overwrites the text too, with whatever was typed since.
-  if (hadText) offer(message, "Undo", () => replace(before, "Undone."));
-  else $("undo").replaceChildren();
+  beforeErasing = current();
+  if (hadText) offer(message, "Undo", () => replace(before, "Undone.", threadBefore));
+  else withdrawOffer();
 }
 
-function offer(message, label, run) {
-  const withFocusKept = (act) => () => {
-    act();
-    $("text").focus({ preventScroll: true });
-  };
-  const close = button("×", withFocusKept(() => $("undo").replaceChildren()), "quiet");
-  close.ariaLabel = "Dismiss";
-  $("undo").replaceChildren(element("span", {}, message), button(label, withFocusKept(run), "quiet"), close);
-}
+/** A change that the page makes within the user's text. */
+export const amend = (text, message) => replace({ text }, message, thread);
 
 export const withData = (data) => ({ data, sheet: null, missing: [], where: null });
+export const choiceOfData = ({ data, sheet, missing, where }) => ({ data, sheet, missing, where });
 
-function stored(use) {
-  return ["sessionStorage", "localStorage"].map((name) => {
-    try {
-      return use(window[name]);
-    } catch {
-      return null; // Storage can be switched off, or full.
-    }
-  });
+const current = () => ({ work: { ...work }, edited, stored: now(), thread, start });
+
+/** Never the same twice, and never before the last edit, so that versions keep their order. */
+function now() {
+  lastTime = Math.max(Date.now(), lastTime + 1, edited + 1);
+  return lastTime;
+}
+
+/** How many characters go and come, between the beginning and the end that two texts share. */
+function difference(before, after) {
+  const shorter = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shorter && before[head] === after[head]) head++;
+  let tail = 0;
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { erased: before.length - head - tail, added: after.length - head - tail };
 }
