@@ -281,3 +281,24 @@ def test_a_failed_fit_stays_failed(line, command, tmp_path, options):
     done = command("predict", tmp_path / "bad.chalkfit", *options)
     assert done.exit_code == 1
     assert "Do not trust these numbers" in done.stdout
+
+
+def test_a_comma_that_could_be_a_decimal_mark_is_not_taken_for_two_readings(line, tmp_path):
+    rows = "".join(f"{x:g};{y:.2f}\n" for x, y in zip(X, Y, strict=True))
+    (tmp_path / "curve.csv").write_text(f"Dose (uM);y\n{rows}".replace(".", ","))
+    saved = chalkfit.fit(LINE, tmp_path / "curve.csv", method="grid").save(tmp_path / "curve.chalkfit")
+    for fit, text in [(saved, "1,2"), (saved, "11,12"), (saved, "<0,5"), (line, "7,52"), (line, "10,05")]:
+        with pytest.raises(chalkfit.OptionError, match="could be one reading or two"):
+            chalkfit.predict(fit, measured=text)
+
+    def read_off(fit, measured):
+        return chalkfit.predict(fit, measured=measured).unknowns[0].median
+
+    assert read_off(saved, "7,5;8,1") == read_off(saved, "7.5,8.1") == read_off(saved, [7.5, 8.1])
+    assert read_off(line, "11,12") == read_off(line, "11;12") == read_off(line, [11, 12])
+
+
+def test_a_word_for_a_limit_among_the_readings():
+    fit = chalkfit.fit(LINE + ' censored left at 2 if y == "ND"', DATA)
+    worded, typed = (chalkfit.predict(fit, measured=[text, 2.4]).unknowns[0] for text in ("ND", "<2"))
+    assert worded.median == typed.median

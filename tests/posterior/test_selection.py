@@ -58,3 +58,40 @@ def test_text_that_is_spelt_two_ways_is_not_guessed_at():
         select_rows(read_table(data), 'died == "no"')
     with pytest.raises(chalkfit.DataError, match=r"row 3.*'No'"):
         chalkfit.fit('data t, died\nk ~ Gamma(1, 1)\nt ~ Exponential(k) censored right if died == "no"', data)
+
+
+def test_labels_that_are_one_number_are_not_merged():
+    data = {"g": ["1.1", "1.1", "1.2", "1.10", "2", "2.0"], "y": [10, 11, 20, 50, 1, 2]}
+    table = read_table(data)
+    for where in ("g == 1.10", "1.1 != g"):
+        with pytest.raises(OptionError, match=r'row 4.* has 1\.10 where other rows have 1\.1\..*g == "1\.10"'):
+            select_rows(table, where)
+    assert select_rows(table, 'g == "1.10"').column("y").numbers().tolist() == [50]
+    assert select_rows(table, "g == 2").column("y").numbers().tolist() == [1, 2]
+    with pytest.raises(chalkfit.DataError, match=r"has 1\.10 where"):
+        chalkfit.fit("data g, y\nm ~ Flat()\ny ~ Normal(ifelse(g == 1.10, m, 0), 1)", data)
+
+
+TREATED = 'data g, y\nd ~ Flat()\ny ~ Normal(d * (g == "treated"), 1)'
+
+
+@pytest.mark.parametrize("slip", ["treated.", "Treated", "treated*", "treated?", "traeted", "treted", "treatted"])
+def test_a_slip_in_a_label_does_not_make_a_control(slip):
+    data = {"g": ["control", "treated", "treated", slip], "y": [0, 5, 5, 5]}
+    with pytest.raises(chalkfit.DataError, match=r"row 4.* where other rows have 'treated'"):
+        chalkfit.fit(TREATED, data)
+    with pytest.raises(OptionError, match="row 4"):
+        select_rows(read_table(data), 'g == "treated"')
+
+
+@pytest.mark.parametrize(
+    ("wanted", "other"),
+    [("treated", "untreated"), ("CD4+", "CD4-"), ("drugA", "drugB"), ("ethanol", "methanol"), ("nitrate", "nitrite")],
+)
+def test_similar_labels_that_differ_are_kept_apart(wanted, other):
+    table = read_table({"g": [wanted, other] * 3})
+    assert len(select_rows(table, f'g == "{wanted}"')) == 3
+
+
+def test_labels_that_are_both_named_are_known_to_differ():
+    assert len(select_rows(read_table({"g": ["A", "A*", "B"]}), 'g == "A" or g == "A*"')) == 2

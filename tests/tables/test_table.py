@@ -131,3 +131,10 @@ def test_dicts_are_padded():
 def test_data_that_are_not_columns_of_numbers(data):
     with pytest.raises(DataError):
         read_table(data).column("y").numbers()
+
+
+@pytest.mark.parametrize("kind", [pl.Int128, pl.UInt128, pl.UInt64, pl.Float32, pl.Decimal(10, 2)], ids=str)
+def test_every_kind_of_number_in_polars(kind):
+    frame = pl.DataFrame({"y": pl.Series([1, 2]).cast(kind), "z": pl.Series([1, None]).cast(kind)})
+    assert_array_equal(read_table(frame).column("y").numbers(), [1, 2])
+    assert_array_equal(read_table(frame).column("z").numbers(), [1, np.nan])

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from tables.workbook_files import ods, ods_row, xlsx, xlsx_sheet, zipped
 
+import chalkfit
 from chalkfit.errors import DataError
 from chalkfit.tables import archives, read_bytes, read_table
 
@@ -55,6 +56,83 @@ def test_error_cells(make):
 def test_merged_labels_apply_to_each_row():
     sheet = xlsx_sheet([["plate", "y"], ["A", 1], [None, 2], [None, 3]], merged="A2:A3")
     assert list(read_bytes(xlsx({"a": sheet}), "book").column("plate").labels()) == ["A", "A", ""]
+
+
+def test_a_merged_number_labels_each_row_but_is_one_measurement():
+    sheet = xlsx_sheet([["x", "y"], [2, 4], [None, 6], [1, 2]], merged="A2:A3")
+    spanning = 'table:number-rows-spanned="2" office:value-type="float" office:value="2"'
+    rows = [ods_row(row) for row in (["x", "y"], [2, 4], [None, 6], [1, 2])]
+    rows[1] = rows[1].replace('office:value-type="float" office:value="2"', spanning)
+    for book in (xlsx({"a": sheet}), ods({"a": "".join(rows)})):
+        table = read_bytes(book, "book")
+        line = chalkfit.fit("data x, y\nb ~ Flat()\ny ~ Normal(b * x, 1)", table, method="map")
+        assert line.estimates["b"].map == pytest.approx((2 * 4 + 2 * 6 + 1 * 2) / (4 + 4 + 1))
+        mean = chalkfit.fit("data x\nm ~ Flat()\nx ~ Normal(m, 1)", table, method="map")
+        assert mean.estimates["m"].map == pytest.approx(1.5)
+
+
+def formulas(*results, settings=""):
+    """A column y of formulas, each with this markup for its result."""
+    sheet = xlsx_sheet([["x", "y"], *([n, 99] for n in range(len(results)))])
+    for result in results:
+        kind = ' t="str"' if result == "text" else ""
+        sheet = sheet.replace("><v>99</v>", f"{kind}><f>2*A2</f>{'<v></v>' if kind else result}", 1)
+    return xlsx({"a": sheet}, settings=settings)
+
+
+def ods_formulas(*cells):
+    start = '<table:table-row><table:table-cell office:value-type="float" office:value="1"/>'
+    rows = [
+        f'{start}<table:table-cell table:formula="of:=1"{cell}</table:table-cell></table:table-row>' for cell in cells
+    ]
+    return ods({"a": ods_row(["x", "y"]) + "".join(rows)})
+
+
+ZERO, TWO = "<v>0</v>", "<v>2</v>"
+ODS_ZERO, ODS_TWO = (f' office:value-type="float" office:value="{value}">' for value in (0, 2))
+
+
+@pytest.mark.parametrize(
+    "book",
+    [
+        formulas("<v/>", "<v/>"),
+        formulas("", TWO),
+        formulas(ZERO, ZERO, ZERO),
+        formulas(ZERO, settings='<calcPr fullCalcOnLoad="1"/>'),
+        ods_formulas(">", ODS_TWO),
+        ods_formulas(ODS_ZERO, ODS_ZERO, ODS_ZERO),
+    ],
+    ids=range(6),
+)
+def test_formulas_that_were_never_calculated(book):
+    table = read_bytes(book, "book")
+    assert table.column("x").is_numeric
+    with pytest.raises(DataError, match=r'row 2, column "y".*formula.*recalculate'):
+        table.column("y").numbers()
+
+
+@pytest.mark.parametrize(
+    "book",
+    [
+        formulas(ZERO, TWO, "text"),
+        formulas(ZERO, TWO, "text", settings='<calcPr fullCalcOnLoad="1"/>'),
+        ods_formulas(ODS_ZERO, ODS_TWO, "><text:p/>"),
+    ],
+    ids=range(3),
+)
+def test_formulas_that_were_calculated(book):
+    assert_array_equal(read_bytes(book, "book").column("y").numbers(), [0, 2, np.nan])
+
+
+def test_hidden_rows_are_read_and_named():
+    rows = [["y"], [1], [5], [3]]
+    sheet = xlsx_sheet(rows).replace('<row r="3">', '<row r="3" hidden="1">')
+    lines = [ods_row(row) for row in rows]
+    lines[2] = lines[2].replace("<table:table-row", '<table:table-row table:visibility="filter"')
+    for book in (xlsx({"other": [], "a": sheet}), ods({"other": [[None]], "a": "".join(lines)})):
+        fit = chalkfit.fit("data y\nm ~ Flat()\ny ~ Normal(m, 1)", read_bytes(book, "book"), method="map")
+        assert fit.rows.used == 3
+        assert fit.notes[0].startswith("The sheet hides row 3.")
 
 
 def test_formatting_to_the_end_of_a_sheet_is_not_data():

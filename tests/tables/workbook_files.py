@@ -38,7 +38,7 @@ def xlsx_sheet(rows, merged=""):
     return f"<sheetData>{body}</sheetData>" + (merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>')
 
 
-def xlsx(sheets, hidden=()):
+def xlsx(sheets, hidden=(), settings=""):
     """Each sheet is a list of rows, or XML."""
     listed = "".join(
         f'<sheet name="{name}" sheetId="{n}" state="{"hidden" if name in hidden else "visible"}" r:id="r{n}"/>'
@@ -51,7 +51,8 @@ def xlsx(sheets, hidden=()):
     parts = {
         "_rels/.rels": f'<Relationships xmlns="{PACKAGE}">'
         f'<Relationship Id="r" Type="{RELATIONS}/officeDocument" Target="xl/workbook.xml"/></Relationships>',
-        "xl/workbook.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{RELATIONS}"><sheets>{listed}</sheets></workbook>',
+        "xl/workbook.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{RELATIONS}">'
+        f"<sheets>{listed}</sheets>{settings}</workbook>",
         "xl/_rels/workbook.xml.rels": f'<Relationships xmlns="{PACKAGE}">{links}</Relationships>',
     }
     for n, rows in enumerate(sheets.values(), 1):

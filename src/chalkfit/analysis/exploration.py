@@ -54,6 +54,12 @@ class ExplorationResult:
         numbers = [column for column in numbers if column.header != self.by]
         return [column.header for column in [column for column in numbers if column.distinct > 1] or numbers]
 
+    @property
+    def notes(self) -> list[str]:
+        """On how the table and its numbers were read."""
+        own = [note for header in self.measured for note in self.table.column(header).notes()]
+        return [*self.table.notes, *own]
+
     def foremost(self, count: int) -> list[str]:
         """Of `measured`, those with the most distinct values, in their order. One that counts the rows comes last."""
         worth = {}
@@ -78,6 +84,7 @@ class ExplorationResult:
                 "columns": [asdict(column) for column in self.columns],
                 "by": self.by,
                 "groups": {name: len(rows) for name, rows in self.groups.items()} if self.by else None,
+                "notes": self.notes,
                 "version": __version__,
             }
         )

@@ -4,7 +4,8 @@ from chalkfit.api.inputs import DataLike, Markers, read_data
 from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.posterior import select_rows
-from chalkfit.posterior.binding.selection import unmatched_text
+from chalkfit.posterior.binding.reading import columns_for
+from chalkfit.posterior.binding.selection import check_comparisons
 from chalkfit.tables import Table
 
 
@@ -18,10 +19,11 @@ def read_selection(
 def read_for_fitting(
     model: Model, data: DataLike, where: str | None, missing: Markers, sheet: str | None
 ) -> tuple[Table, list[str]]:
-    """The selected rows, and notes on text in the model that matches no row of the whole table."""
-    whole = read_data(data, missing, sheet)
-    notes = unmatched_text(model, whole)
-    return select_rows(whole, where, model), notes
+    """The selected rows, and notes on how they were read."""
+    whole = select_rows(read_data(data, missing, sheet), None, model)
+    unmatched = check_comparisons(model, whole)
+    table = select_rows(whole, where, model)
+    return table, [*columns_for(model, table).notes(), *unmatched]
 
 
 def check_data_options(data: DataLike, where: str | None, missing: Markers, sheet: str | None) -> None:

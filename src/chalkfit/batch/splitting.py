@@ -9,8 +9,8 @@ from chalkfit.arrays import Ints
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.expressions import leaves
 from chalkfit.language import Model
-from chalkfit.posterior.binding.binder import meaning
 from chalkfit.tables import Column, Table
+from chalkfit.tables.lookalikes import alike_pairs
 
 MOST_GROUPS = 200_000
 
@@ -23,9 +23,7 @@ class Split:
 
     @property
     def notes(self) -> list[str]:
-        first: dict[tuple[object, ...], tuple[str, ...]] = {}
-        pairs = ((first.setdefault(tuple(meaning(level.casefold()) for level in key), key), key) for key in self.rows)
-        alike = [f"'{group_name(earlier)}' and '{group_name(key)}'" for earlier, key in pairs if earlier != key]
+        alike = [f"'{group_name(earlier)}' and '{group_name(key)}'" for earlier, key in alike_pairs(self.rows)]
         advice = f"These count as different groups: {listing(alike, most=4)}. If they are one, spell them alike."
         return [advice] * bool(alike)
 

@@ -19,6 +19,8 @@ def render_exploration(found: ExplorationResult) -> RenderableType:
         parts += ["", plain(group_sizes(found))]
     if warnings := problems(found):
         parts += ["", columns(None, [(plain("warn", STYLES["warn"]), text) for text in warnings], wraps_last=True)]
+    if notes := found.notes[:_MOST_COLUMNS_SHOWN]:
+        parts += ["", *(plain(f"Note: {note}") for note in notes)]
     return Group(*parts)
 
 

@@ -1,6 +1,15 @@
 """Model text to a `Model`."""
 
-from chalkfit.language.model import Censoring, DataColumn, Definition, Likelihood, Model, Parameter, parameters_in
+from chalkfit.language.model import (
+    Censoring,
+    DataColumn,
+    Definition,
+    Likelihood,
+    Model,
+    Parameter,
+    StatedLimit,
+    parameters_in,
+)
 from chalkfit.language.resolver import parse_model, require_fittable
 
 __all__ = [
@@ -10,6 +19,7 @@ __all__ = [
     "Likelihood",
     "Model",
     "Parameter",
+    "StatedLimit",
     "parameters_in",
     "parse_model",
     "require_fittable",

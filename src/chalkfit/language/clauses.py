@@ -1,11 +1,13 @@
 """The `where` and `censored` clauses."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from chalkfit.distributions.distribution import Distribution, truncate
 from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, call, leaves, substitute, walk
-from chalkfit.language.model import Censoring, parameters_in
+from chalkfit.expressions.functions import TESTS
+from chalkfit.language.model import Censoring, StatedLimit, parameters_in
 from chalkfit.language.scope import Scope
 from chalkfit.language.syntax import Clause, Phrase
 
@@ -54,9 +56,7 @@ def _is_name(phrase: Phrase, name: str) -> bool:
 
 def resolve_censoring(scope: Scope, clause: Clause, response: Expr) -> Censoring:
     side: Literal["left", "right"] = "left" if clause.kind == "censored left" else "right"
-    condition = scope.expression(clause.value)
-    if used := parameters_in(condition):
-        raise scope.error(clause.value, f"the data decide which rows are censored, so '{used[0]}' cannot stand here.")
+    condition = _of_data_alone(scope, clause.value)
 
     # For z = log(y), a limit on y is a limit on z.
     sources = leaves("column", response)
@@ -82,3 +82,33 @@ def resolve_censoring(scope: Scope, clause: Clause, response: Expr) -> Censoring
         raise scope.error(clause.value, "this has several limits. Give each its own censored clause.")
     threshold, is_past, is_strict = thresholds[0] if thresholds else (None, None, False)
     return Censoring(side, condition, threshold, is_past, is_strict, clause.span)
+
+
+def resolve_stated_limit(scope: Scope, clause: Clause, limit_phrase: Phrase, response: Expr) -> StatedLimit:
+    # The cells are rewritten before the model sees them, so comparing one with a word makes no label of its column.
+    apart = replace(scope, spans={})
+    limit = _of_data_alone(apart, limit_phrase)
+    condition = _of_data_alone(apart, clause.value)
+    if condition.op not in (*TESTS, "matches", "column"):
+        raise scope.error(clause.value, 'this is not a condition on columns. Write one such as y == "ND".')
+
+    own = [leaf.value for leaf in leaves("column", response)]
+    asked = [leaf.value for leaf in leaves("column", condition)]
+    asked += [leaf.value[0] for leaf in leaves("matches", condition)]
+    columns = own if len(own) == 1 else [name for name in own if name in asked]
+    if len(columns) != 1:
+        raise scope.error(
+            clause.value,
+            'a limit belongs to one column of numbers in the response. Name it in the condition, as in y == "ND".',
+        )
+    is_unusable = leaves("matches", limit) or columns[0] in (leaf.value for leaf in leaves("column", limit))
+    if is_unusable or limit in (INFINITY, MINUS_INFINITY):
+        raise scope.error(limit_phrase, "the limit is a finite number, or another column that holds one for each row.")
+    return StatedLimit(columns[0], -1 if clause.kind == "censored left" else 1, limit, condition, clause.span)
+
+
+def _of_data_alone(scope: Scope, phrase: Phrase) -> Expr:
+    expr = scope.expression(phrase)
+    if used := parameters_in(expr):
+        raise scope.error(phrase, f"the data decide which rows are censored, so '{used[0]}' cannot stand here.")
+    return expr

@@ -99,7 +99,7 @@ def _dependency_order(source: Source, statements: dict[str, Statement]) -> list[
         own = {part.text for part in statement.target.parts}
         phrases = [*statement.value.walk()]
         for clause in statement.clauses:
-            phrases += [phrase for phrase in clause.value.walk() if phrase.text != statement.name]
+            phrases += [phrase for part in clause.phrases for phrase in part.walk() if phrase.text != statement.name]
         return [
             phrase.text
             for phrase in phrases

@@ -80,11 +80,23 @@ class Censoring:
 
 
 @dataclass(frozen=True)
+class StatedLimit:
+    """Where the condition holds, the column's cell stands for the limit, whatever it holds."""
+
+    column: str
+    mark: Literal[-1, 1]  # -1 if the true value is at most the limit, 1 if at least
+    limit: Expr  # in the column's own units
+    condition: Expr
+    span: Span
+
+
+@dataclass(frozen=True)
 class Likelihood:
     name: str
     response: Expr
     distribution: Distribution
     censoring: tuple[Censoring, ...]
+    stated_limits: tuple[StatedLimit, ...]
     unit: str
     span: Span
 
@@ -115,6 +127,26 @@ class Model:
         """Parameters, then derived quantities, each as they are written."""
         parameters = sorted(self.parameters.values(), key=lambda parameter: parameter.span.start)
         return [*parameters, *sorted(self.derived, key=lambda definition: definition.span.start)]
+
+    @property
+    def stated_limits(self) -> list[StatedLimit]:
+        return [rule for likelihood in self.likelihoods for rule in likelihood.stated_limits]
+
+    @property
+    def number_columns(self) -> list[str]:
+        """The columns that it reads as numbers, rather than as labels."""
+        limits = [part for rule in self.stated_limits for part in (rule.limit, rule.condition)]
+        return [leaf.value for leaf in leaves("column", *self._computed, *limits)]
+
+    @property
+    def response_columns(self) -> list[str]:
+        return self.columns_in(*(likelihood.response for likelihood in self.likelihoods))
+
+    @property
+    def _computed(self) -> list[Expr]:
+        priors = [expr for parameter in self.parameters.values() for expr in expressions_in(parameter.prior)]
+        measured = [expr for likelihood in self.likelihoods for expr in likelihood.expressions]
+        return [*priors, *measured, *(definition.expr for definition in self.definitions.values())]
 
     def columns_in(self, *exprs: Expr) -> list[str]:
         """The columns in which a row needs a value for these expressions to have one."""

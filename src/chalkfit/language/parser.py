@@ -103,8 +103,8 @@ def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
         return "A statement reads: data x, y   or   name ~ Family(...)   or   name = expression."
     if expected == {"TEXT"}:
         return 'A unit goes in quotes: unit "µm".'
-    if expected in ({"SIDE"}, {"IF"}):
-        return "Write censored left if ..., or censored right if ...."
+    if expected in ({"SIDE"}, {"AT", "IF"}) or re.search(r"\bcensored +\w+ +at\b(?!.*\bif\b)", before):
+        return 'Write censored left if y <= 0.05, or censored right at 40 if y == "Undetermined".'
     if found in _HINTS:
         return _HINTS[found]
     if found[:1].isalnum() or found == "(":
@@ -176,7 +176,8 @@ class _Builder(lark.visitors.Transformer_NonRecursive):
 
     def clause(self, *items: Any) -> Clause:
         kind: Any = " ".join(items[:2]) if items[0] == "censored" else str(items[0])
-        return Clause(kind, items[-1], self._span(*items))
+        *limit, value = (item for item in items if isinstance(item, Phrase))
+        return Clause(kind, value, self._span(*items), *limit)
 
     def column(self, *items: Any) -> Statement:
         return Statement("data", items[0], items[-1], (), self._span(*items))

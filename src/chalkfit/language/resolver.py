@@ -6,7 +6,7 @@ from dataclasses import replace
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.errors import did_you_mean, nearest
 from chalkfit.expressions import ONE, ZERO, call, constant, node, symbol
-from chalkfit.language.clauses import apply_truncation, resolve_censoring
+from chalkfit.language.clauses import apply_truncation, resolve_censoring, resolve_stated_limit
 from chalkfit.language.declarations import sort_statements
 from chalkfit.language.families import resolve_distribution
 from chalkfit.language.model import DataColumn, Definition, Likelihood, Model, Parameter, columns_in, parameters_in
@@ -93,7 +93,7 @@ def _marked(scope: Scope, parameter: Parameter) -> Parameter:
 def _unseen_definitions(
     statements: list[Statement], definitions: Mapping[str, Definition], indices: Indices
 ) -> list[str]:
-    phrases = [phrase for s in statements for phrase in (s.value, *(clause.value for clause in s.clauses))]
+    phrases = [phrase for s in statements for phrase in (s.value, *(part for c in s.clauses for part in c.phrases))]
     mentioned = {part.text for phrase in phrases for part in phrase.walk()}
     return [
         f"{name} is not reported, as it changes with {column}. For one per level, write {name}[{column}] = ..."
@@ -175,7 +175,7 @@ def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
         raise scope.error(
             statement.value, f"{distribution.name} is only a prior. Say how {name} scatters, as Normal does."
         )
-    censoring = tuple(
-        resolve_censoring(scope, clause, response) for clause in statement.clauses if clause.kind.startswith("censored")
-    )
-    return Likelihood(name, response, distribution, censoring, _unit(statement), statement.span)
+    clauses = [clause for clause in statement.clauses if clause.kind.startswith("censored")]
+    censoring = tuple(resolve_censoring(scope, clause, response) for clause in clauses if not clause.limit)
+    stated = tuple(resolve_stated_limit(scope, clause, clause.limit, response) for clause in clauses if clause.limit)
+    return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span)

@@ -43,6 +43,11 @@ class Clause:
     kind: Literal["where", "censored left", "censored right", "unit", "start"]
     value: Phrase
     span: Span
+    limit: Phrase | None = None  # what follows `at` in a `censored` clause
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return [self.limit, self.value] if self.limit else [self.value]
 
 
 @dataclass(frozen=True)

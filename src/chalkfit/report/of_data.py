@@ -20,6 +20,7 @@ def write_exploration(
     album, name = Album.for_folder(pdf), file_name(found.source)
     lead: list[Part] = [wording.overview(found).replace(found.source, name, 1)]
     lead += [Notice("warn", problem.replace(found.source, name)) for problem in wording.problems(found)]
+    lead += [f"Note: {note}" for note in found.notes]
     columns: list[Part] = [Rows(wording.HEADERS, [wording.cells(column) for column in found.columns])]
     has_pairs = len(found.measured) > 1 or x is not None or y is not None
     sections: dict[str, list[Part]] = {

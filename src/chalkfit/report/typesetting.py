@@ -71,6 +71,9 @@ class _Setter:
             return [to.text(f"[{clause.value.text}]"), to.space(1)]
         if clause.kind == "start":  # A hint for the search is no part of the mathematics.
             return []
+        if clause.limit:
+            limit = self.phrase(clause.limit)
+            return [to.text(f"{clause.kind} at "), limit, to.text(" if "), self.phrase(clause.value), to.space(1)]
         return [
             to.text("where " if clause.kind == "where" else f"{clause.kind} if "),
             self.phrase(clause.value),

@@ -12,9 +12,9 @@ from chalkfit.errors import listing
 from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode
 from chalkfit.inference.run import Inference
 from chalkfit.posterior import BoundModel, ModelPosterior
-from chalkfit.posterior.binding.binder import meaning
 from chalkfit.results.constants import settle_constant_contrasts
 from chalkfit.results.result import Estimate, Result, RowCount, Selection
+from chalkfit.tables.lookalikes import alike_pairs
 
 _MOST_FOR_A_COVARIANCE = 300
 
@@ -145,14 +145,11 @@ def _notes(inference: Inference) -> Iterator[str]:
 
 def _similar_levels(bound: BoundModel) -> Iterator[str]:
     for index, levels in bound.layout.levels.items():
-        first: dict[tuple[object, ...], tuple[str, ...]] = {}
-        for key in levels:
-            earlier = first.setdefault(tuple(map(meaning, (part.casefold() for part in key))), key)
-            if earlier != key:
-                yield (
-                    f"{', '.join(index)} '{', '.join(earlier)}' and '{', '.join(key)}' count as different levels. "
-                    "If they are one, spell them alike."
-                )
+        for earlier, key in alike_pairs(levels):
+            yield (
+                f"{', '.join(index)} '{', '.join(earlier)}' and '{', '.join(key)}' count as different levels. "
+                "If they are one, spell them alike."
+            )
 
 
 def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:

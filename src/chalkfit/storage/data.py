@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.arrays import Ints
 from chalkfit.posterior import BoundModel
 from chalkfit.storage.archive import read_array, read_member
 from chalkfit.tables import Table
-from chalkfit.tables.conversion import Cells, Converted, Fault, Sheet
+from chalkfit.tables.conversion import Cells, Converted, Fault
+from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import MISSING, guard_formulas
 
 
@@ -32,17 +32,12 @@ def data_members(bound: BoundModel) -> dict[str, Any]:
     return members
 
 
-class _SavedSheet(Sheet):
-    def __init__(self, source: str, columns: list[tuple[Cells, Converted]], row_numbers: Ints) -> None:
-        super().__init__(source, [cells for cells, _ in columns], row_numbers, MISSING)
-        self._converted = {n: converted for n, (_, converted) in enumerate(columns)}
-
-
 def read_data(archive: zipfile.ZipFile) -> Table:
     described = json.loads(read_member(archive, "data/table.json"))
     rows = read_array(archive, "data/rows.npy", (None,)).astype(np.intp)
     columns = [_column(archive, n, len(rows), column["is_numeric"]) for n, column in enumerate(described["columns"])]
-    sheet = _SavedSheet(str(described["source"]), columns, rows)
+    settled: dict[int, Any] = {n: (converted, {}) for n, (_, converted) in enumerate(columns)}
+    sheet = Sheet(str(described["source"]), [cells for cells, _ in columns], rows, MISSING, settled=settled)
     return Table.of(sheet, [str(column["header"]) for column in described["columns"]])
 
 
@@ -53,8 +48,8 @@ def _column(archive: zipfile.ZipFile, n: int, size: int, is_numeric: bool) -> tu
     missing = np.array([text is None for text in texts], bool)
     # A label loses one guarding apostrophe each time that it is read.
     cells = np.array([guard_formulas(text) if text and "'" in text else text or "" for text in texts], object)
+    blank = Converted.empty(size)._replace(missing=missing)
     if not is_numeric:
-        faults = np.where(missing, Fault.NONE, Fault.TEXT).astype(np.int8)
-        return cells, Converted(np.full(size, np.nan), np.zeros(size, np.int8), missing, faults)
+        return cells, blank._replace(faults=np.where(missing, Fault.NONE, Fault.TEXT).astype(np.int8))
     numbers, limits = (read_array(archive, f"data/{n}/{name}.npy", (size,)) for name in ("numbers", "limits"))
-    return cells, Converted(numbers.astype(float), limits.astype(np.int8), missing, np.zeros(size, np.int8))
+    return cells, blank._replace(values=numbers.astype(float), marks=limits.astype(np.int8))

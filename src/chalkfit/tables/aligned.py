@@ -12,10 +12,28 @@ from chalkfit.tables.layout import is_note
 from chalkfit.tables.limits import FOOT_ROWS, MAX_CELLS, MAX_COLUMNS, check_limit
 from chalkfit.tables.spelling import is_number, quoted
 
+_COMMENT = re.compile(r"[ \t]*#+\s")
+
 
 def split_aligned(source: str, header: Row, header_line: str, lines: Sequence[str]) -> tuple[Row, Iterable[list[str]]]:
     """The header and the rows below it. A row with too few or too many words is placed by position, or refused."""
     lines = _without_ornaments(lines)
+    # A comment has any number of words, so it takes no part in finding the columns.
+    comments = {index: _comment_cells(line, header) for index, line in enumerate(lines) if _COMMENT.match(line)}
+    uncommented = ["" if index in comments else line for index, line in enumerate(lines)]
+    header, rows = _split(source, header, header_line, uncommented)
+    return header, (comments.get(index, cells) for index, cells in enumerate(rows))
+
+
+def _comment_cells(line: str, header: Row) -> list[str]:
+    """The # stays with the first word, as it would where cells are separated by commas."""
+    words = split_words(line.lstrip("# \t"))
+    if len(words) > len(header.cells) or not words:
+        return [line.strip()]
+    return [f"# {words[0]}", *words[1:]]
+
+
+def _split(source: str, header: Row, header_line: str, lines: Sequence[str]) -> tuple[Row, Iterable[list[str]]]:
     counts = np.fromiter((len(split_words(line)) for line in lines), np.intp, len(lines))
     check_limit(source, int(counts.max(initial=0)), MAX_COLUMNS, "columns")
     check_limit(source, int(counts.sum()), MAX_CELLS, "cells")

@@ -9,10 +9,14 @@ import re
 import zipfile
 import zlib
 from collections import Counter
+from xml.etree.ElementTree import ParseError
 from xml.parsers import expat
 
 from chalkfit.errors import DataError
 from chalkfit.tables.limits import MAX_UNPACKED_BYTES, MAX_WORKBOOK_CELLS, check_limit
+
+# What zipfile and the XML parsers raise for bytes that are not what they should be.
+DAMAGE = (zipfile.BadZipFile, zlib.error, expat.ExpatError, ParseError, EOFError, LookupError, RuntimeError, ValueError)
 
 # Cells that close at once hold only formatting, which often runs to the end of a sheet.
 _FILLED_CELL = re.compile(rb"""[<:]c (?:[^<>]{0,200} )?r=["']([A-Za-z]{1,7})(\d{1,12})["'][^<>]*(?<!/)>(?!</)""")
@@ -32,7 +36,7 @@ def check_archive(content: bytes, source: str) -> None:
             _check_excel(parts, source)
         else:
             raise DataError(f"{source} is a zip archive, but not an xlsx or ods workbook. Unpack it or save it as one.")
-    except (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, LookupError, RuntimeError, ValueError) as error:
+    except DAMAGE as error:
         raise damaged(source, error) from None
 
 
@@ -69,14 +73,14 @@ def _check_excel(parts: dict[str, bytes], source: str) -> None:
         for match in _FILLED_CELL.finditer(part):
             columns.add(match[1])
             rows = max(rows, int(match[2]))
-        check_extent(source, rows * max(map(_column_number, columns)))
+        check_extent(source, rows * max(map(column_number, columns)))
         # Each cell gets its own copy of a text that the file stores once.
         uses = Counter(int(match[1]) for match in _SHARED_TEXT.finditer(part))
         text = sum(lengths[index] * count for index, count in uses.items() if index < len(lengths))
         check_limit(source, text, MAX_UNPACKED_BYTES, "bytes when unpacked")
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 

@@ -1,6 +1,5 @@
 """One column of a table, as numbers or as labels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,36 +7,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.errors import DataError
-from chalkfit.tables.conversion import Fault, Sheet
-from chalkfit.tables.spelling import is_number, label, quoted, read_number
+from chalkfit.errors import DataError, listing
+from chalkfit.tables.advice import censoring_advice, explain_cell, limit_side
+from chalkfit.tables.conversion import Converted, Fault
+from chalkfit.tables.sheet import Sheet
+from chalkfit.tables.spelling import MISSING, is_number, label, quoted
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Every array that a column returns is the caller's own copy."""
+    """Every array that a column returns is the caller's own copy.
+
+    Where a method takes a `name`, it is what the model calls the column, for the remedies in messages.
+    """
 
     header: str
     _sheet: Sheet = field(repr=False)
     _index: int = field(repr=False)
     _rows: Ints = field(repr=False)
-    _summaries: Mapping[int, str] = field(repr=False)
 
     def __len__(self) -> int:
         return len(self._rows)
 
     @property
     def missing(self) -> Bools:
-        return self._sheet.converted(self._index).missing[self._rows]
+        return self._converted.missing[self._rows]
 
     @property
     def is_numeric(self) -> bool:
         """Whether `measurements` would succeed."""
-        return self._complaint is None
+        return not len(self._faulty) and not len(self._strays)
 
-    def numbers(self) -> Floats:
+    def numbers(self, name: str | None = None) -> Floats:
         """The values, NaN where missing."""
-        values, marks = self.measurements()
+        values, marks = self.measurements(name)
         if marks.any():
             row = int(np.flatnonzero(marks)[0])
             raise DataError(
@@ -46,68 +49,102 @@ class Column:
             )
         return values
 
-    def measurements(self) -> tuple[Floats, NDArray[np.int8]]:
+    def measurements(self, name: str | None = None) -> tuple[Floats, NDArray[np.int8]]:
         """The values, and marks: -1 where a cell such as <0.05 gives an upper limit, +1 for >100, otherwise 0."""
-        if self._complaint is not None:
-            raise DataError(self._complaint)
-        converted = self._sheet.converted(self._index)
-        return converted.values[self._rows], converted.marks[self._rows]
+        if not self.is_numeric:
+            raise DataError(self._complaint(name))
+        return self.readable()
+
+    def readable(self) -> tuple[Floats, NDArray[np.int8]]:
+        """As `measurements`, but with NaN for the cells that cannot be read."""
+        return self._converted.values[self._rows], self._converted.marks[self._rows]
 
     def labels(self) -> NDArray[np.object_]:
         """The cells as text, empty where missing."""
-        return self._labels.copy()
+        return np.where(self.missing, "", self._texts)
+
+    def texts(self) -> NDArray[np.object_]:
+        """The cells as text, also where that is a marker such as NA."""
+        return self._texts.copy()
 
     def place(self, row: int) -> str:
         return f"{self._sheet.source}, row {self._sheet.row_numbers[self._rows[row]]}, column {quoted(self.header)}"
 
-    @cached_property
-    def _labels(self) -> NDArray[np.object_]:
-        cells = self._sheet.columns[self._index][self._rows]
-        labels = np.array([label(cell) for cell in cells], object)
-        labels[self.missing] = ""
-        return labels
+    def notes(self, name: str | None = None) -> list[str]:
+        """What a user should know of how the column was read as numbers."""
+        notes = []
+        if len(chosen := np.flatnonzero(self._converted.chosen[self._rows])):
+            text, value = self._text(chosen[0]), self._converted.values[self._rows[chosen[0]]]
+            role = "thousands" if abs(value) >= 1000 else "decimals"
+            notes.append(
+                f"In the column {quoted(self.header)}, {quoted(text)} is read as {value:g}: the mark is taken to be "
+                f"for {role}. If it is not, save the numbers without thousands separators, or with a fourth decimal."
+            )
+        for marker in sorted(filter(limit_side, self._sheet.markers - MISSING)):
+            if count := np.count_nonzero(self.missing & (self._texts == marker)):
+                advice = censoring_advice(self._name(name), marker)
+                notes.append(
+                    f"--missing leaves out {quoted(marker)} in {count:,} of the cells of {quoted(self.header)}. "
+                    f"If they are beyond a limit, that biases the estimates; {advice}"
+                )
+        return notes
 
-    def _text(self, row: int) -> str:
+    @property
+    def _converted(self) -> Converted:
+        return self._sheet.converted(self._index)
+
+    @cached_property
+    def _texts(self) -> NDArray[np.object_]:
+        return np.array([label(cell) for cell in self._sheet.columns[self._index][self._rows]], object)
+
+    def _text(self, row: int | np.integer) -> str:
         return label(self._sheet.columns[self._index][self._rows[row]])
 
-    @cached_property
-    def _complaint(self) -> str | None:
-        converted = self._sheet.converted(self._index)
-        faults = converted.faults[self._rows]
-        is_summary = np.isin(self._rows, list(self._summaries))
-        # Summary rows that were selected on their own are what the user wants to fit.
-        summaries = np.flatnonzero(is_summary & ~self.missing & ~is_summary.all())
-        faulty = np.flatnonzero(faults)
-        if len(summaries) and not (len(faulty) and faulty[0] < summaries[0]):
-            row = int(summaries[0])
-            return (
-                f"{self.place(row)}: {quoted(self._text(row))} is in {self._summaries[int(self._rows[row])]}, which "
-                "would count as one more measurement. Delete the row or, if it is a measurement, label it as one."
-            )
-        if not len(faulty):
-            return None
-        row = int(faulty[0])
-        others = f" The column has {len(faulty):,} cells that cannot be read." if len(faulty) > 1 else ""
-        return f"{self.place(row)}: {quoted(self._text(row))} {self._explain(row, faults[row])}{others}"
+    def _name(self, name: str | None) -> str:
+        return name or (self.header if self.header.isidentifier() else "y")
 
-    def _explain(self, row: int, fault: int) -> str:
-        text = self._text(row)
-        declare = f"if it stands for a missing value, add --missing {quoted(text)}."
-        if fault == Fault.INFINITE:
-            return f"is not a finite number. Correct or empty the cell or, {declare}"
-        if fault == Fault.OTHER_DECIMAL_MARK:
-            return "has another decimal mark than the rest of its column. Use either points or commas throughout."
-        if fault == Fault.AMBIGUOUS and (number := read_number(text)):
-            small, large = sorted((number.with_point or 0.0, number.with_comma or 0.0), key=abs)
-            return (
-                f"could be {small:g} or {large:g}, and the file does not settle whether the mark is for decimals or "
-                "for thousands. Save the numbers without thousands separators, or with a fourth decimal."
-            )
+    @cached_property
+    def _faulty(self) -> Ints:
+        return np.flatnonzero(self._converted.faults[self._rows])
+
+    @cached_property
+    def _strays(self) -> Ints:
+        is_stray = np.isin(self._rows, list(self._sheet.strays(self._index)))
+        is_filled = ~self.missing
+        # Summary rows that were selected on their own are what the user wants to fit.
+        if is_stray[is_filled].all():
+            return np.zeros(0, np.intp)
+        return np.flatnonzero(is_stray & is_filled)
+
+    def _complaint(self, name: str | None) -> str:
+        row = int(min([*self._strays[:1], *self._faulty[:1]]))
+        explanation = self._explain_stray(row) if row in self._strays[:1] else self._explain_fault(row, name)
+        return f"{self.place(row)}: {quoted(self._text(row))} {explanation}"
+
+    def _explain_stray(self, row: int) -> str:
+        stray = self._sheet.strays(self._index)[int(self._rows[row])]
+        explanation = (
+            f"is in {stray.description}, which would count as one more measurement. "
+            f"Delete the row or, if it is a measurement, {stray.if_measured}."
+        )
+        if len(self._strays) == 1:
+            return explanation
+        numbers = self._sheet.row_numbers[self._rows[self._strays]]
+        return f"{explanation} The rows in doubt are {listing(map(str, numbers))}."
+
+    def _explain_fault(self, row: int, name: str | None) -> str:
+        text, fault = self._text(row), self._converted.faults[self._rows[row]]
+        is_all_text = len(self._faulty) == np.count_nonzero(~self.missing)
+        is_first_row = self._rows[row] == 0 and not any(is_number(cells[0]) for cells in self._sheet.columns)
         if text == self.header:
-            return "repeats the header. Keep one table in a file, with a column that tells its parts apart."
-        if self._rows[row] == 0 and not any(is_number(cells[0]) for cells in self._sheet.columns):
-            return (
+            explanation = "repeats the header. Keep one table in a file, with a column that tells its parts apart."
+        elif fault == Fault.TEXT and is_first_row and len(self._faulty) == 1 and not limit_side(text):
+            explanation = (
                 "is not a number. If this is a row of units or a second header, delete it: a table has one header "
-                f"row. Otherwise correct the cell or, {declare}"
+                "row. Otherwise correct the cell."
             )
-        return f"is not a number. Correct the cell or, {declare}"
+        else:
+            explanation = explain_cell(text, fault, self._name(name), is_all_text)
+        if len(self._faulty) == 1:
+            return explanation
+        return f"{explanation} The column has {len(self._faulty):,} cells that cannot be read."

@@ -14,11 +14,11 @@ from chalkfit.errors import DataError
 from chalkfit.tables import limits
 from chalkfit.tables.aligned import split_aligned
 from chalkfit.tables.conversion import Cells
-from chalkfit.tables.dialect import COMMENT, ONE_COLUMN, SPACES, find_dialect
+from chalkfit.tables.dialect import ONE_COLUMN, SPACES, find_dialect
 from chalkfit.tables.header import Row
-from chalkfit.tables.layout import filled, is_note, lay_out, no_header
+from chalkfit.tables.layout import Body, filled, is_note, lay_out, no_header
 from chalkfit.tables.limits import check_limit, check_shape
-from chalkfit.tables.spelling import is_number, label, quoted
+from chalkfit.tables.spelling import COMMENT, is_number, label, quoted
 from chalkfit.tables.table import Table
 
 _BLOCK = 16_384
@@ -47,7 +47,7 @@ def read_text(text: str, source: str, markers: frozenset[str]) -> Table:
         cells, widths, numbers = _gather(source, _records(source, lines, separator, header))
     check_shape(source, len(widths), len(header.cells))
     grid = _grid(source, header, separator, cells, widths, numbers)
-    return lay_out(source, head, header, grid, numbers, markers, separator)
+    return lay_out(source, head, header, Body(grid, numbers, separator), markers)
 
 
 def _tidy(text: str, source: str) -> str:
@@ -103,13 +103,16 @@ def _records(source: str, lines: Iterator[str], separator: str, header: Row) -> 
     reader = csv.reader(
         chain(["\n" if COMMENT.match(first) else first], lines, ["\n"]), delimiter=separator, skipinitialspace=True
     )
-    top, done = header.number, 0
+    top, width, done = header.number, len(header.cells), 0
     try:
         cells = next(reader)
         start, done = done, reader.line_num
         for cells in reader:
             start, done = done, reader.line_num
-            if done > start + 1 and _swallows_rows(cells, separator, len(header.cells)):
+            has_several_lines = done > start + 1
+            if has_several_lines and _swallows_rows(cells, separator, width):
+                break
+            if (has_several_lines or len(cells) < width) and _opens_with_lone_quote(cells, separator):
                 break
             yield top + start, cells
     except csv.Error:
@@ -119,15 +122,26 @@ def _records(source: str, lines: Iterator[str], separator: str, header: Row) -> 
         ) from None
     if cells:
         raise DataError(
-            f'{source}, row {top + start}: a quote (") is not closed, so the rows below it would be lost. '
-            "Close the quote or delete it."
+            f'{source}, row {top + start}: a quote (") is not closed, so the cells after it would be lost. '
+            "If it is a ditto mark, write out what it stands for. Otherwise close the quote or delete it."
         )
 
 
 def _swallows_rows(cells: list[str], separator: str, width: int) -> bool:
-    """Whether a cell of several lines holds rows of the table, as between two ditto marks."""
-    inner = (line.split(separator) for cell in cells for line in cell.split("\n")[1:])
-    return any(len(parts) == width and any(map(is_number, parts)) for parts in inner)
+    """Whether the later lines of a row are rows of the table themselves, as between two ditto marks."""
+    inside_cells = [line for cell in cells for line in cell.split("\n")[1:]]
+    whole_lines = separator.join(cells).split("\n")
+
+    def is_row(line: str) -> bool:
+        parts = line.split(separator)
+        return len(parts) == width and any(map(is_number, parts))
+
+    return any(map(is_row, inside_cells)) or sum(map(is_row, whole_lines)) > 1
+
+
+def _opens_with_lone_quote(cells: list[str], separator: str) -> bool:
+    """A quote that is a whole cell opens a text that starts with the separator."""
+    return any(cell.lstrip(" ").startswith(separator) for cell in cells)
 
 
 def _gather(source: str, records: Iterable[tuple[int, list[str]]]) -> tuple[Cells, Ints, Ints]:
@@ -164,6 +178,8 @@ def _grid(source: str, header: Row, separator: str, cells: Cells, widths: Ints, 
         if not "".join(own[width:]).strip() and not (ends_empty and own[width - 1].strip()):
             continue
         if row >= len(widths) - limits.FOOT_ROWS and not widths[row - 1] and is_note(Row(row, own)):
+            continue
+        if COMMENT.match(own[0]) and not any(map(is_number, own[1:])):
             continue
         shown = quoted(separator.replace(ONE_COLUMN, "").join(map(label, own)))
         raise DataError(

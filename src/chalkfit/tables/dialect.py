@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from chalkfit.tables.header import Row, find_header
 from chalkfit.tables.limits import MAX_COLUMNS
+from chalkfit.tables.spelling import COMMENT
 
 SPACES = " "
 ONE_COLUMN = "\0"
 # In order of trust: a comma or a space is often part of a cell, a tab hardly ever.
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
-# A spreadsheet's error values, such as #N/A and #DIV/0!, are cells.
-COMMENT = re.compile(r"[ \t]*#(?!N/A|[A-Z/0]+[!?])|```")
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|((?:[<>≤≥]=? (?=[-.\d]))?[^ \t\n]+)')
 
 

@@ -9,15 +9,29 @@ from typing import Any
 import numpy as np
 
 from chalkfit.errors import DataError
-from chalkfit.tables.conversion import Cells, Sheet
+from chalkfit.tables.conversion import Cells
 from chalkfit.tables.limits import check_shape
-from chalkfit.tables.spelling import label, quoted
+from chalkfit.tables.sheet import Sheet
+from chalkfit.tables.spelling import MISSING, label, quoted
 from chalkfit.tables.table import Table
 
 SOURCE = "the data"
 
 
 def read_columns(data: Any, markers: frozenset[str]) -> Table:
+    """A user's frame may have come from a file, with the file's summary rows."""
+    headers, columns = _named_cells(data)
+    size = len(columns[0])
+    return Table.of(Sheet(SOURCE, columns, np.arange(1, size + 1), markers, after_gap=np.zeros(size, bool)), headers)
+
+
+def table_of(columns: Mapping[str, Any]) -> Table:
+    """For cells that chalkfit made itself, in which every row is meant."""
+    headers, cells = _named_cells(columns)
+    return Table.of(Sheet(SOURCE, cells, np.arange(1, len(cells[0]) + 1), MISSING), headers)
+
+
+def _named_cells(data: Any) -> tuple[list[str], list[Cells]]:
     named = list(data.items()) if isinstance(data, Mapping) else _frame_columns(data)
     headers = [label(str(name)) for name, _ in named]
     for header, (_, values) in zip(headers, named, strict=True):
@@ -30,8 +44,7 @@ def read_columns(data: Any, markers: frozenset[str]) -> Table:
     check_shape(SOURCE, size, len(named))
     if not size:
         raise DataError("The data have no rows.")
-    columns = [_padded(_cells(values), size) for _, values in named]
-    return Table.of(Sheet(SOURCE, columns, np.arange(1, size + 1), markers), headers)
+    return headers, [_padded(_cells(values), size) for _, values in named]
 
 
 def _ndim(values: Any) -> int:
@@ -68,6 +81,10 @@ def _frame_columns(data: Any) -> list[tuple[Any, Any]]:
 
 
 def _is_plain(series: Any) -> bool:
+    import narwhals
+
+    if series.dtype in (narwhals.Int128, narwhals.UInt128):  # NumPy has no such type.
+        return False
     return series.dtype.is_float() or (series.dtype.is_integer() and not series.null_count())
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from chalkfit.errors import DataError, OptionError, did_you_mean
 from chalkfit.tables import limits
+from chalkfit.tables.frames import SOURCE, read_columns
 from chalkfit.tables.spelling import marker_texts, quoted
 from chalkfit.tables.table import Table
 
@@ -24,8 +25,6 @@ def read_table(data: Any, *, missing: Sequence[str] = (), sheet: str | None = No
     if isinstance(data, str | os.PathLike):
         path = os.fsdecode(data)
         return read_bytes(_content(path), "standard input" if path == "-" else path, missing=missing, sheet=sheet)
-    from chalkfit.tables.frames import SOURCE, read_columns
-
     _refuse_sheet(SOURCE, sheet)
     return read_columns(data, marker_texts(missing))
 

@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 # Not matched in any case, because "Na" and "nA" are an element and a unit.
 MISSING = frozenset({"", "NA", "na", "NaN", "nan", "NAN", "Nan", "-nan", "N/A", "n/a", "N/a", "#N/A", "#n/a"})
+# A spreadsheet's error values, such as #N/A and #DIV/0!, are cells.
+COMMENT = re.compile(r"[ \t]*#(?![Nn]/[Aa]|[A-Z/0]+[!?])|```")
+# Stands in a workbook's cell whose formula has no value.
+UNCALCULATED = "=…"
 
 _PLAIN = str.maketrans(
     dict.fromkeys("−–‐‑﹣", "-")
@@ -35,6 +39,14 @@ class Number(NamedTuple):
     with_point: float | None
     with_comma: float | None
     mark: int = 0  # -1 for "<0.05", +1 for ">100"
+
+    @property
+    def readings(self) -> list[float]:
+        return [value for value in (self.with_point, self.with_comma) if value is not None]
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return len(set(self.readings)) > 1
 
 
 def read_number(text: str) -> Number | None:

@@ -1,14 +1,14 @@
 """Named columns of equal length."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from chalkfit.arrays import Ints
+from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import DataError, listing, nearest
 from chalkfit.tables.column import Column
-from chalkfit.tables.conversion import Sheet
+from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import header_key, quoted
 
 
@@ -16,25 +16,18 @@ from chalkfit.tables.spelling import header_key, quoted
 class Table:
     source: str
     headers: tuple[str, ...]
+    notes: tuple[str, ...]  # what a user should know of how the file was read
     _sheet: Sheet = field(repr=False)
     _rows: Ints = field(repr=False)
-    # Rows of the sheet that sum up the others, each with its description.
-    _summaries: Mapping[int, str] = field(repr=False)
     # The row numbers of texts near the header, by header key, for when the wrong row was taken for it.
     _nearby: Mapping[str, int] = field(repr=False)
     _columns: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
-        cls,
-        sheet: Sheet,
-        headers: Sequence[str],
-        summaries: Mapping[int, str] | None = None,
-        nearby: Mapping[str, int] | None = None,
+        cls, sheet: Sheet, headers: Sequence[str], notes: Sequence[str] = (), nearby: Mapping[str, int] | None = None
     ) -> "Table":
-        return cls(
-            sheet.source, tuple(headers), sheet, np.arange(len(sheet.row_numbers)), summaries or {}, nearby or {}
-        )
+        return cls(sheet.source, tuple(headers), tuple(notes), sheet, np.arange(len(sheet.row_numbers)), nearby or {})
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -59,12 +52,32 @@ class Table:
                     "Give each its own header, and spell it exactly in the model."
                 )
             index = matches[0]
-            self._columns[header] = Column(self.headers[index], self._sheet, index, self._rows, self._summaries)
+            self._columns[header] = Column(self.headers[index], self._sheet, index, self._rows)
         return self._columns[header]
 
     def take(self, rows: Ints) -> "Table":
         """These rows, which keep their numbers in messages."""
         return replace(self, _rows=self._rows[rows] if len(rows) else self._rows[:0])
+
+    def shares_rows_with(self, other: "Table") -> bool:
+        """Whether both are one selection of rows, however each reads the cells."""
+        return self._rows is other._rows
+
+    def used_as(self, numbers: Iterable[str], responses: Iterable[str] = ()) -> "Table":
+        """As read by a model that takes the columns `numbers` for numbers, and `responses` for its measurements."""
+
+        def indices(headers: Iterable[str]) -> set[int]:
+            return {index for header in headers for index in self._matches(header)}
+
+        sheet = self._sheet.used_as(indices(numbers), indices(responses))
+        return self if sheet is self._sheet else replace(self, _sheet=sheet)
+
+    def with_notes(self, notes: Iterable[str]) -> "Table":
+        return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
+
+    def with_limits(self, header: str, rows: Ints, limits: Floats, mark: int) -> "Table":
+        """As if these cells had been typed as limits: <= for the mark -1, and >= for +1."""
+        return replace(self, _sheet=self._sheet.with_limits(self.column(header)._index, self._rows[rows], limits, mark))
 
     def _matches(self, header: str) -> list[int]:
         # The last attempt is for "# x", where the # may be a comment sign or a part of the name.

@@ -1,8 +1,8 @@
 """Tables in Excel and OpenDocument workbooks."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,15 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from chalkfit.arrays import Bools
 from chalkfit.errors import DataError, did_you_mean, listing
-from chalkfit.tables.archives import check_archive, check_extent, damaged
+from chalkfit.tables.archives import DAMAGE, check_archive, check_extent, damaged
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.header import Row, find_header
-from chalkfit.tables.layout import lay_out, no_header
+from chalkfit.tables.layout import Body, lay_out, no_header
 from chalkfit.tables.limits import HEAD_ROWS, check_shape
-from chalkfit.tables.spelling import header_key, is_number, quoted
+from chalkfit.tables.markup import Markup, Place, read_markup
+from chalkfit.tables.spelling import UNCALCULATED, header_key, is_number, quoted
 from chalkfit.tables.table import Table
 
 
@@ -43,15 +45,25 @@ def read_workbook(content: bytes, source: str, markers: frozenset[str], wanted: 
     with opened(content, source) as book:
         name = _only_sheet(book, source) if wanted is None else _named_sheet(book, source, str(wanted))
         sheet = _load(book, source, name)
-        grid = _grid(sheet)
+        markup = _markup(content, source, name)
+        grid = _grid(source, sheet, markup.uncalculated)
     head = [Row(number, cells) for number, cells in enumerate(grid[:HEAD_ROWS].tolist(), 1)]
     uncommented = [row for row in head if not (len(row.texts) == 1 and str(row.cells[0]).startswith("# "))]
     header = find_header(uncommented, markers) or find_header(head, markers)
     if header is None:
         raise no_header(f"{source}, sheet {quoted(name)}," if len(book.sheet_names) > 1 else source, head)
-    _spread_merged_labels(grid, sheet, header.number)
-    numbers = np.arange(header.number, len(grid)) + 1
-    return lay_out(source, head, header, grid[header.number :], numbers, markers)
+    top = header.number
+    is_copy = _spread_merged(grid, _merged(sheet, markup), top)
+    hidden = [range(rows.start + 1, rows.stop + 1) for rows in markup.hidden]
+    body = Body(grid[top:], np.arange(top, len(grid)) + 1, is_copy=is_copy[top:], hidden=hidden)
+    return lay_out(source, head, header, body, markers)
+
+
+def _markup(content: bytes, source: str, sheet: str) -> Markup:
+    try:
+        return read_markup(content, sheet)
+    except DAMAGE as error:
+        raise damaged(source, error) from None
 
 
 def _named_sheet(book: CalamineWorkbook, source: str, wanted: str) -> str:
@@ -103,11 +115,17 @@ def _load(book: CalamineWorkbook, source: str, name: str) -> CalamineSheet:
     return sheet
 
 
-def _grid(sheet: CalamineSheet) -> Cells:
+def _grid(source: str, sheet: CalamineSheet, uncalculated: Sequence[Place]) -> Cells:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    grid = np.empty((len(rows), len(rows[0]) if rows else 0), object)
+    # The library takes a formula without a value for an empty cell, so these may lie beyond its last row or column.
+    height = max([len(rows), *(row + 1 for row, _ in uncalculated)])
+    width = max([len(rows[0]) if rows else 0, *(column + 1 for _, column in uncalculated)])
+    check_extent(source, height * width)
+    grid = np.full((height, width), "", object)
     for index, row in enumerate(rows):
-        grid[index] = [cell if type(cell) is float else _cell(cell) for cell in row]
+        grid[index, : len(row)] = [cell if type(cell) is float else _cell(cell) for cell in row]
+    for place in uncalculated:
+        grid[place] = UNCALCULATED
     return grid
 
 
@@ -118,9 +136,18 @@ def _cell(cell: object) -> object:
     return cell if isinstance(cell, int | float) else str(cell)
 
 
-def _spread_merged_labels(grid: Cells, sheet: CalamineSheet, first_row: int) -> None:
-    """A label merged down several rows is that of each. A number is not copied: it may be a single measurement."""
-    with suppress(MergedCellsNotSupported):
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-            if first_row <= top < len(grid) and left < grid.shape[1] and not is_number(grid[top, left]):
-                grid[top : bottom + 1, left] = grid[top, left]
+def _merged(sheet: CalamineSheet, markup: Markup) -> Sequence[tuple[Place, Place]]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return markup.merged
+
+
+def _spread_merged(grid: Cells, merged: Sequence[tuple[Place, Place]], first_row: int) -> Bools:
+    """A cell that is merged down several rows is that of each. Returns the cells that now repeat a number."""
+    is_copy = np.zeros(grid.shape, bool)
+    for (top, left), (bottom, _) in merged:
+        if first_row <= top < len(grid) and left < grid.shape[1]:
+            grid[top + 1 : bottom + 1, left] = grid[top, left]
+            is_copy[top + 1 : bottom + 1, left] = is_number(grid[top, left])
+    return is_copy

@@ -14,7 +14,7 @@ from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.posterior import BoundModel
 from chalkfit.posterior.binding.prior import draw_prior
-from chalkfit.tables import Table, csv_text, read_table
+from chalkfit.tables import Table, csv_text, table_of
 from chalkfit.tables.spelling import header_key
 
 _PRIOR_DRAWS = 4000
@@ -27,7 +27,7 @@ class DataSet(NamedTuple):
 
     @property
     def table(self) -> Table:
-        return read_table(self.columns)
+        return table_of(self.columns)
 
     def to_csv(self, problem: str) -> str:
         values = ", ".join(f"{name} = {value:.10g}" for name, value in list(self.truth.items())[:100])

@@ -81,7 +81,7 @@ def _require_same_kind(a: _Side, b: _Side) -> None:
 
 
 def _require_same_rows(a: _Side, b: _Side) -> None:
-    is_one_table = a.bound.table is b.bound.table
+    is_one_table = a.bound.table.shares_rows_with(b.bound.table)
     if np.array_equal(a.seen.rows, b.seen.rows) if is_one_table else len(a.seen) == len(b.seen):
         return
     more, fewer = (a, b) if len(a.seen) >= len(b.seen) else (b, a)

@@ -138,7 +138,7 @@ def _notes(design: Design, predicted: Predicted) -> Iterator[str]:
     if predicted.centre == "median":
         reason = "is truncated" if isinstance(seen.distribution, Truncated) else "need not have a mean"
         yield f"The expected {seen.name} is the median of its measurements, because their distribution {reason}."
-    if seen.likelihood.censoring or seen.sides.any():
+    if seen.likelihood.censoring or seen.likelihood.stated_limits or seen.sides.any():
         yield f"New measurements of {seen.name} are as they would be without censoring."
     if np.isnan(predicted.measurement.median).any():
         yield (

@@ -25,7 +25,7 @@ from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.leaves import take
 from chalkfit.posterior.binding.observations import Observations
 from chalkfit.results import Result
-from chalkfit.tables import Table, read_table
+from chalkfit.tables import Table, table_of
 
 _MOST_TERMS = 100
 
@@ -115,7 +115,7 @@ def curve_on(
     In the columns `new`, a level that was not fitted is drawn from its hierarchy. Elsewhere it is an error.
     """
     if not isinstance(rows, Table):
-        rows = read_table({bound.model.columns[name].header: cells for name, cells in rows.items()} or {"": [0]})
+        rows = table_of({bound.model.columns[name].header: cells for name, cells in rows.items()} or {"": [0]})
     likelihood = observations_of(bound, response).likelihood
     distribution, new_levels = bind_with_new_levels(bound, likelihood.distribution, Columns(bound.model, rows), new)
     return Curve(bound, distribution, len(rows), new_levels)

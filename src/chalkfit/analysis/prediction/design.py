@@ -15,8 +15,8 @@ from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.language import Model
 from chalkfit.posterior import BoundModel
-from chalkfit.posterior.binding.binder import meaning
 from chalkfit.posterior.binding.observations import Observations
+from chalkfit.tables.lookalikes import meaning
 
 # The level of a new plate that the user has not named. No cell of a table is read as this.
 UNNAMED = ""

@@ -1,7 +1,9 @@
 """The samples whose x is unknown: their readings, checked and censored just as the fitted rows were."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,10 +18,13 @@ from chalkfit.posterior.binding.binder import Binder
 from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.leaves import slot
 from chalkfit.posterior.binding.observations import Observations, observe
-from chalkfit.tables import Table, read_table
-from chalkfit.tables.spelling import label, quoted
+from chalkfit.posterior.binding.reading import columns_for
+from chalkfit.tables import Table, table_of
+from chalkfit.tables.spelling import is_number, label, quoted
 
 _MOST_READINGS = 2_000
+# Whole numbers that differ by more are poor replicates, and likelier the two halves of a decimal.
+_LARGEST_RATIO_OF_REPLICATES = 1.5
 
 
 @dataclass(frozen=True)
@@ -69,18 +74,52 @@ def typed_readings(design: Design, measured: Any) -> tuple[Table, list[str]]:
     cells: list[Any] = []
     names: list[str] = []
     for name, replicates in measured.items():
-        parts = np.asarray(replicates, dtype=object).ravel().tolist()
-        parts = [cell for part in parts for cell in (part.split(",") if isinstance(part, str) else [part])]
-        cells, names = cells + parts, names + [str(name)] * len(parts)
+        for part in np.asarray(replicates, dtype=object).ravel().tolist():
+            readings = _split(design, part) if isinstance(part, str) else [part]
+            cells += readings
+            names += [str(name)] * len(readings)
     header = model.columns[own[0]].header
-    table = read_table({header: cells or [""]})
+    table = columns_for(model, table_of({header: cells or [""]})).table
     column = table.column(header)
     if column.missing.any() or not column.is_numeric:
         raise OptionError(
             f"--measured takes the readings of one sample, such as 0.52,0.55 or '<0.05', "
-            f"not {quoted(','.join(map(label, cells)))}."
+            f"not {quoted(';'.join(map(label, cells)))}. Write decimals with a point, and no thousands separators."
         )
     return table, names
+
+
+def _split(design: Design, text: str) -> list[str]:
+    """Replicates stand between semicolons or commas. A comma that could be a part of a number is not guessed at."""
+    if ";" in text:
+        return text.split(";")
+    parts = text.split(",")
+    could_be_one = any(is_number(f"{first},{second}") for first, second in pairwise(parts))
+    if could_be_one and (_has_commas_in_numbers(design) or _looks_like_decimals(design, parts)):
+        first, second = next(pair for pair in pairwise(parts) if is_number(",".join(pair)))
+        raise OptionError(
+            f"--measured {quoted(text)}: {first},{second} could be one reading or two. Write decimals with a point and "
+            f"without thousands separators, and put a semicolon between replicates, as in '{first};{second}'."
+        )
+    return parts
+
+
+def _has_commas_in_numbers(design: Design) -> bool:
+    columns = design.bound.layout.columns
+    return any("," in text for name in columns.model.number_columns for text in columns[name].texts())
+
+
+def _looks_like_decimals(design: Design, parts: list[str]) -> bool:
+    """A workbook does not show its owner's decimal mark, but 1,05 does, and so does 1,52 among decimals."""
+    if any(re.match(r"0\d", part) for part in parts[1:]):
+        return True
+    if not all(part.lstrip("<>=+-").isdigit() for part in parts):
+        return False
+    model = design.bound.model
+    fitted = design.bound.layout.columns[model.columns_in(design.seen.likelihood.response)[0]].readable()[0]
+    is_whole = np.nanmax(np.abs(fitted - np.round(fitted))) == 0
+    numbers = [float(part.lstrip("<>=+-")) for part in parts]
+    return not is_whole and max(numbers) > _LARGEST_RATIO_OF_REPLICATES * min(numbers)
 
 
 def unknown_column(design: Design, given: Mapping[str, object], table: Table) -> str:
@@ -150,7 +189,8 @@ def _columns(design: Design, table: Table) -> Columns:
     def renamed(column: DataColumn) -> DataColumn:
         return replace(column, header=header_in(model, table, column.name) or column.header)
 
-    return Columns(replace(model, columns={name: renamed(column) for name, column in model.columns.items()}), table)
+    columns = {name: renamed(column) for name, column in model.columns.items()}
+    return columns_for(replace(model, columns=columns), table)
 
 
 def _observed(design: Design, columns: Columns, rows: Ints) -> Observations:

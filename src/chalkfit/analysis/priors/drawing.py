@@ -12,7 +12,7 @@ from chalkfit.posterior import BoundModel
 from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.layout import lay_out
 from chalkfit.posterior.binding.prior import draw_prior
-from chalkfit.tables import read_table
+from chalkfit.tables import table_of
 
 _DRAWS = 40_000
 _FEWEST_DRAWS = 1_000
@@ -57,7 +57,7 @@ def draw_what_can_be(model: Model, bound: BoundModel | None, rng: np.random.Gene
         )
         # Without data, one level stands for all of them.
         stand_in = {column.header: ["any"] for column in model.columns.values()} or {"": ["any"]}
-        table, rows = (bound.table, bound.layout.rows) if bound else (read_table(stand_in), np.zeros(1, np.intp))
+        table, rows = (bound.table, bound.layout.rows) if bound else (table_of(stand_in), np.zeros(1, np.intp))
         bound = BoundModel(lay_out(Columns(part, table), rows), ())
     count = min(_DRAWS, max(_FEWEST_DRAWS, _MOST_NUMBERS // max(len(bound.quantities), 1)))
     return PriorDraws(bound, bound.with_derived(draw_prior(bound, rng, count)))

@@ -16,9 +16,9 @@ from chalkfit.arrays import Ints
 from chalkfit.errors import DataError, OptionError, listing, nearest
 from chalkfit.language import DataColumn, Model
 from chalkfit.posterior import BoundModel
-from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.layout import lay_out
-from chalkfit.tables import Table, read_table
+from chalkfit.posterior.binding.reading import columns_for
+from chalkfit.tables import Table, table_of
 from chalkfit.tables.spelling import header_key, is_number, label, quoted
 
 MOST_ROWS = 1_000_000
@@ -38,8 +38,8 @@ class Design:
 def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Sequence[str] = ()) -> Design:
     """A response that the table holds is simulated where it has a value; one that it lacks, on every row."""
     _require_few(len(table) * replicates)
-    table = table.take(np.repeat(np.arange(len(table)), replicates))
-    columns, notes = Columns(model, table), list(notes)
+    columns = columns_for(model, table.take(np.repeat(np.arange(len(table)), replicates)))
+    table, notes = columns.table, [*notes, *table.notes]
     filled = {
         name for name, item in model.columns.items() if table.has(item.header) and not columns[name].missing.all()
     }
@@ -116,7 +116,7 @@ def design_from_values(model: Model, at: At, count: int | None, replicates: int)
         for (name, cells), grid in zip(values.items(), grids, strict=True)
     }
     notes = [f"The model does not use {listing(map(quoted, extra))}, so nothing depends on it."] * bool(extra)
-    return design_from_table(model, read_table(table or {"": np.zeros(count or 1)}), replicates, notes)
+    return design_from_table(model, table_of(table or {"": np.zeros(count or 1)}), replicates, notes)
 
 
 def _given(names: list[str], filled: set[str]) -> list[str]:
@@ -129,6 +129,7 @@ def _needed(model: Model, stated: Collection[str]) -> list[str]:
     rules = [rule for item in model.likelihoods for rule in item.censoring if not rule.threshold]
     flags = set(model.columns_in(*(rule.condition for rule in rules)))
     used = model.columns_in(*(expr for item in model.likelihoods for expr in item.expressions))
+    used += model.columns_in(*(rule.limit for rule in model.stated_limits))
     used += [name for item in model.reported for name in item.index]
     used += [leaf.value for leaf in model.spans if leaf.op == "column"]
     return [name for name in dict.fromkeys(used) if name not in {*stated, *simulated, *flags}]

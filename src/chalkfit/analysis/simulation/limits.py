@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from chalkfit.analysis.simulation.responses import DRAWN, Response
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.expressions import Expr, Program, derivative, leaves, substitute
-from chalkfit.language import Censoring, Model
+from chalkfit.language import Censoring, Model, StatedLimit
 from chalkfit.posterior.binding.binder import Binder
 from chalkfit.posterior.binding.leaves import known_values
+from chalkfit.posterior.binding.reading import limits_of, rows_of
 
 Cells = dict[str, NDArray[Any]]
 
@@ -36,6 +37,14 @@ def censor(response: Response, rows: Ints, original: Binder, simulated: Binder, 
             cells[name] = cells[name].astype(object)
             cells[name][rows[where]] = texts
 
+    stated = [rule for rule in likelihood.stated_limits if rule.column == name]
+    for own in stated:
+        _clear_flags(own, simulated, cells)
+        limits = limits_of(simulated.columns, own)[rows]
+        beyond = own.mark * (values - limits) >= 0
+        if may_mark:
+            write(beyond, [f"{'<=' if own.mark < 0 else '>='}{limit:.14g}" for limit in limits[beyond]])
+
     if marks is not None and marks[rows].any():
         labels = original.columns[name].labels()[rows]
         for side in (-1, 1):
@@ -58,6 +67,19 @@ def censor(response: Response, rows: Ints, original: Binder, simulated: Binder, 
             beyond = (source >= 0) & (sides * (values - old[source]) >= 0)
             cells[name][rows[beyond]] = old[source[beyond]]
             _set_flags(rule, simulated, rows, cells, was_flagged, beyond, source)
+
+
+def _clear_flags(rule: StatedLimit, simulated: Binder, cells: Cells) -> None:
+    """A simulated cell says itself whether it is a limit, so no other column may go on saying that it is."""
+    model = simulated.columns.model
+    names = model.columns_in(rule.condition)
+    if rule.column in names:
+        return
+    is_flagged = rows_of(simulated.columns, rule)
+    for name, cell in measured_flags(model, rule).items():
+        is_unstated = simulated.columns[name].missing.all()
+        cells[name] = cells[name].astype(object)
+        cells[name][is_flagged | is_unstated] = cell
 
 
 def _source_of_limit(censored: Bools, values: Floats, sides: Ints | int) -> Ints:
@@ -89,7 +111,7 @@ def _set_flags(
         cells[name][rows[is_now]] = copied
 
 
-def measured_flags(model: Model, rule: Censoring) -> dict[str, Any]:
+def measured_flags(model: Model, rule: Censoring | StatedLimit) -> dict[str, Any]:
     """Cells that mark a row as measured, for a rule such as `event == 0`."""
     names = model.columns_in(rule.condition)
     texts = leaves("matches", rule.condition)

@@ -17,7 +17,7 @@ from chalkfit.posterior import BoundModel
 from chalkfit.posterior.binding.binder import Binder
 from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.leaves import data, take
-from chalkfit.tables import read_table
+from chalkfit.tables import table_of
 
 
 def simulate_cells(
@@ -55,7 +55,7 @@ def _rounded_to(values: Floats, digits: int) -> Floats:
 
 
 def _binder(bound: BoundModel, cells: Cells) -> Binder:
-    table = read_table({bound.model.columns[name].header: values for name, values in cells.items()})
+    table = table_of({bound.model.columns[name].header: values for name, values in cells.items()})
     return Binder(bound.layout, Columns(bound.model, table))
 
 

@@ -13,6 +13,7 @@ from chalkfit.language.source import Span
 from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.layout import Key, Layout
 from chalkfit.posterior.binding.leaves import data, slot, take
+from chalkfit.tables.lookalikes import meaning
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,3 @@ class Binder:
 
 def _as_scalars(exprs: list[Expr]) -> list[Expr]:
     return substitute_all(exprs, {leaf: constant(leaf.value.array[0]) for leaf in leaves("data", *exprs)})
-
-
-def meaning(label: str) -> str | float:
-    try:
-        return float(label)
-    except ValueError:
-        return label.casefold() if label.casefold() in ("true", "false") else label

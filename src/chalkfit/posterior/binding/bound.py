@@ -16,11 +16,11 @@ from chalkfit.language import Model, Parameter, parameters_in
 from chalkfit.language.restrictions import parameter_ranges
 from chalkfit.posterior.base import Quantity
 from chalkfit.posterior.binding.binder import Binder
-from chalkfit.posterior.binding.columns import Columns
 from chalkfit.posterior.binding.jeffreys import jeffreys_log_density
 from chalkfit.posterior.binding.layout import Layout, lay_out
 from chalkfit.posterior.binding.leaves import at_points, slot
 from chalkfit.posterior.binding.observations import Observations, observe, usable_rows
+from chalkfit.posterior.binding.reading import columns_for
 from chalkfit.posterior.binding.support import within_data
 from chalkfit.posterior.binding.terms import Term, likelihood_terms, make_term
 from chalkfit.posterior.binding.zeros import split_at_limits
@@ -191,7 +191,7 @@ class BoundModel:
 
 def bind(model: Model, table: Table) -> BoundModel:
     """Raises DataError where the data do not suit the model."""
-    columns = Columns(model, table)
+    columns = columns_for(model, table)
     for name in model.columns:
         columns[name]  # A column that is declared must exist, used or not.
     usable = [usable_rows(columns, likelihood) for likelihood in model.likelihoods]

@@ -36,7 +36,12 @@ class Columns:
     def numbers(self, name: str, rows: Ints, limits_allowed: bool = False) -> Floats:
         # Rows that are dropped for another column's sake must still be well formed: a typo is never lost silently.
         column = self[name]
-        return (column.measurements()[0] if limits_allowed else column.numbers())[rows]
+        return (column.measurements(name)[0] if limits_allowed else column.numbers(name))[rows]
+
+    def notes(self) -> list[str]:
+        """What a user should know of how the table and its numbers were read."""
+        own = [note for name in self.model.number_columns for note in self[name].notes(name)]
+        return list(dict.fromkeys([*self.table.notes, *own]))
 
     def keys(
         self, names: tuple[str, ...], rows: Ints, pinned: Mapping[str, str] | None = None

@@ -2,19 +2,27 @@
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Floats
 from chalkfit.errors import DataError, ModelError, OptionError, did_you_mean, listing, nearest
-from chalkfit.expressions import Expr, Program, leaves, node
+from chalkfit.expressions import Expr, leaves, node, walk
 from chalkfit.expressions.functions import TESTS
 from chalkfit.language import Model
 from chalkfit.language.parser import parse_expression
 from chalkfit.language.scope import CONSTANTS, Scope, Value
 from chalkfit.language.source import Source
+from chalkfit.posterior.binding.columns import Columns
+from chalkfit.posterior.binding.conditions import doubtful_comparisons, rows_where
+from chalkfit.posterior.binding.reading import as_used_by
 from chalkfit.tables import Column, Table
+
+# How alike a label must be to text that no row holds, for that to be a typo rather than a level that is absent.
+_NEAR_MISS = 0.85
 
 
 def select_rows(table: Table, where: str | None, model: Model | None = None) -> Table:
-    """The condition may use the model's names for data, and any header."""
+    """The table as the model reads it, on the rows where the condition holds. That may use the model's names."""
+    if model:
+        table = as_used_by(model, table)
     if where is None:
         return table
     headers = {name: column.header for name, column in model.columns.items()} if model else {}
@@ -26,10 +34,11 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
     def column(name: str) -> Column:
         return table.column(headers.get(name, name))
 
+    for _, problem in doubtful_comparisons(walk(condition), column):
+        raise OptionError(f"--where: {problem}")
     for leaf in leaves("matches", condition):
         name, text = leaf.value
-        if variant := _variant(text, labels := _labels(column(name))):
-            raise OptionError(f"--where: {_spelt_twice(column(name), text, variant)}")
+        labels = _labels(column(name))
         if text and text not in labels:
             raise OptionError(
                 f"--where: no row of {table.source} has '{text}' in the column \"{column(name).header}\". "
@@ -38,39 +47,44 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
 
     def value_of(leaf: Expr) -> Floats:
         if leaf.op == "column":
-            return column(leaf.value).measurements()[0]
+            return column(leaf.value).measurements(leaf.value)[0]
         # A blank is simply other text, so that notes != "spilt" keeps the rows without a note.
         return (column(leaf.value[0]).labels() == leaf.value[1]).astype(float)
 
-    def is_surely(expr: Expr, truth: bool) -> Bools:
-        """A missing number makes a comparison neither true nor false."""
-        if expr.op == "not":
-            return is_surely(expr.args[0], not truth)
-        if expr.op in ("and", "or"):
-            first, second = (is_surely(arg, truth) for arg in expr.args)
-            return first & second if (expr.op == "and") == truth else first | second
-        values = np.broadcast_arrays(*Program([expr, *expr.args]).run(value_of))
-        return ((values[0] != 0) == truth) & ~np.isnan(values).any(axis=0)
-
-    rows = np.flatnonzero(np.broadcast_to(is_surely(condition, True), (len(table),)))
+    rows = np.flatnonzero(rows_where(condition, value_of, len(table)))
     if not len(rows):
         raise OptionError(f"--where: no row of {table.source} has {where.strip()}. Loosen the condition.")
-    return table.take(rows)
+    notes = [note for leaf in leaves("column", condition) for note in column(leaf.value).notes(leaf.value)]
+    return table.take(rows).with_notes(notes)
 
 
-def unmatched_text(model: Model, table: Table) -> list[str]:
+def check_comparisons(model: Model, table: Table) -> list[str]:
     """Notes on text that the model compares with a column and no row holds. A near miss is an error."""
+    columns = Columns(model, table)
+    spans = {part: rule.span for rule in model.stated_limits for part in walk(rule.condition)}
+    spans |= {part: span for expr, span in model.spans.items() if expr.op in TESTS for part in walk(expr)}
+    spans |= model.spans
+    tests = [
+        expr
+        for expr in spans
+        if expr.op in ("matches", "==", "!=")
+        and all(table.has(model.columns[name].header) for name in model.columns_in(expr))
+    ]
+    for expr, problem in doubtful_comparisons(tests, columns.__getitem__):
+        raise model.source.error(spans[expr], problem, DataError)
+
     notes = []
-    for leaf, span in model.spans.items():
-        if leaf.op == "matches" and table.has(header := model.columns[leaf.value[0]].header):
-            text, labels = leaf.value[1], _labels(table.column(header))
-            if variant := _variant(text, labels):
-                raise model.source.error(span, _spelt_twice(table.column(header), text, variant), DataError)
-            if text not in labels:
-                problem = f"no row has '{text}' in the column \"{header}\""
-                if near := nearest(text, labels, cutoff=0.85):
-                    raise model.source.error(span, f"{problem}. Did you mean '{near}'?", DataError)
-                notes.append(f"The model compares {leaf.value[0]} with text, but {problem}.")
+    for leaf in (expr for expr in tests if expr.op == "matches"):
+        name, text = leaf.value
+        labels = _labels(columns[name])
+        if text in labels:
+            continue
+        problem = f"no row has '{text}' in the column \"{columns[name].header}\""
+        if near := nearest(text, labels, cutoff=_NEAR_MISS):
+            raise model.source.error(spans[leaf], f"{problem}. Did you mean '{near}'?", DataError)
+        # It is no surprise if nothing was beyond a limit.
+        if leaf in model.spans:
+            notes.append(f"The model compares {name} with text, but {problem}.")
     return notes
 
 
@@ -96,20 +110,6 @@ def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
             phrase, 'this is not a condition on columns. Write one such as dose > 0 or state == "treated".'
         )
     return condition
-
-
-def _variant(text: str, labels: list[str]) -> str | None:
-    """A label that differs from the text only in case, where the text itself occurs too."""
-    return next(
-        (other for other in labels if other != text and other.casefold() == text.casefold() and text in labels), None
-    )
-
-
-def _spelt_twice(column: Column, text: str, variant: str) -> str:
-    place = column.place(int(np.argmax(column.labels() == variant)))
-    return (
-        f"{place} has '{variant}' where other rows have '{text}'. Spell them alike or, if they differ, clearly apart."
-    )
 
 
 def _labels(column: Column) -> list[str]:

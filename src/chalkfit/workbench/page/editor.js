@@ -16,7 +16,7 @@ const TOKENS = new RegExp(
     .join("|"),
   "gu",
 );
-const KEYWORDS = new Set("data ordered where censored left right if unit start to and or not".split(" "));
+const KEYWORDS = new Set("data ordered where censored left right at if unit start to and or not".split(" "));
 const MOST_COLOURED = 20000; // characters; past this, colours would slow the typing
 
 let families = new Set();

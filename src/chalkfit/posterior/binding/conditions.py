@@ -1,0 +1,90 @@
+"""Conditions on a table's rows, and the spellings that would make one take other rows than were meant."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats
+from chalkfit.expressions import Expr, Program
+from chalkfit.tables import Column
+from chalkfit.tables.lookalikes import is_typo, likeness
+from chalkfit.tables.spelling import quoted
+
+# A slip of the finger is rare. A similar word on more of the rows, as nitrite beside nitrate, is a level of its own.
+_ROWS_PER_TYPO = 3
+
+
+def rows_where(condition: Expr, value_of: Callable[[Expr], Floats], size: int) -> Bools:
+    """A missing number makes a comparison neither true nor false."""
+
+    def is_surely(expr: Expr, truth: bool) -> Bools:
+        if expr.op == "not":
+            return is_surely(expr.args[0], not truth)
+        if expr.op in ("and", "or"):
+            first, second = (is_surely(arg, truth) for arg in expr.args)
+            return first & second if (expr.op == "and") == truth else first | second
+        values = np.broadcast_arrays(*Program([expr, *expr.args]).run(value_of))
+        return ((values[0] != 0) == truth) & ~np.isnan(values).any(axis=0)
+
+    return np.broadcast_to(is_surely(condition, True), (size,))
+
+
+def doubtful_comparisons(exprs: Iterable[Expr], column_named: Callable[[str], Column]) -> Iterator[tuple[Expr, str]]:
+    """Each test of equality among `exprs` that the column's spellings leave in doubt, with what is wrong."""
+    exprs = list(exprs)
+    texts = [expr.value for expr in exprs if expr.op == "matches"]
+    for expr in exprs:
+        if expr.op == "matches":
+            name, text = expr.value
+            mentioned = {other for column, other in texts if column == name}
+            problem = _other_spelling(column_named(name), text, mentioned)
+        elif compared := _column_and_number(expr):
+            name, number = compared
+            problem = _number_spelt_twice(column_named(name), name, number)
+        else:
+            problem = None
+        if problem:
+            yield expr, problem
+
+
+def _column_and_number(expr: Expr) -> tuple[str, float] | None:
+    if expr.op not in ("==", "!="):
+        return None
+    column, number = sorted(expr.args, key=lambda arg: arg.is_constant)
+    return (column.value, number.value) if column.op == "column" and number.is_constant else None
+
+
+def _other_spelling(column: Column, text: str, mentioned: set[str]) -> str | None:
+    """A label that is named elsewhere in the same model or condition is known to be another."""
+    labels = column.labels()
+    counts = Counter(labels.tolist())
+    wanted = likeness(text)
+    # Quotes around a number ask for that very spelling.
+    if not counts[text] or not text or isinstance(wanted, float):
+        return None
+    for other, count in counts.items():
+        is_slip = _ROWS_PER_TYPO * count <= max(counts[text], _ROWS_PER_TYPO) and is_typo(text, other)
+        if other not in mentioned and (is_slip or likeness(other) == wanted):
+            return (
+                f"{column.place(int(np.argmax(labels == other)))} has '{other}' where other rows have '{text}'. "
+                "Spell them alike or, if they differ, clearly apart."
+            )
+    return None
+
+
+def _number_spelt_twice(column: Column, name: str, number: float) -> str | None:
+    """1.1 and 1.10 may be the first and the tenth sample of a series. 1 and 1.0 are one number."""
+    rows = np.flatnonzero(column.readable()[0] == number)
+    first_rows: dict[str, tuple[int, str]] = {}
+    for row, text in zip(rows.tolist(), column.texts()[rows].tolist(), strict=True):
+        if not text.isalpha():
+            first_rows.setdefault(re.sub(r"^[+0]+(?=\d)|[.,]0*$", "", text), (row, text))
+    if len(first_rows) < 2:
+        return None
+    (_, first), (row, second), *_ = first_rows.values()
+    return (
+        f"{column.place(row)} has {second} where other rows have {first}. If they are different labels, put the one "
+        f"that you mean in quotes: {name} == {quoted(second)}. If they are one number, spell them alike."
+    )

@@ -1,0 +1,101 @@
+"""Every cell that was read. Tables and columns are views of a sheet, so each column is converted once."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.tables.conversion import Cells, Converted, Fault, convert, is_text
+from chalkfit.tables.decimal_marks import Convention, Testimony, find_convention, marks_shown
+from chalkfit.tables.spelling import label
+from chalkfit.tables.strays import Screen, Stray
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    source: str
+    columns: Sequence[Cells]
+    row_numbers: Ints
+    markers: frozenset[str]  # the spellings of a missing cell
+    separator: str | None = None
+    # Which rows follow an empty one. None for cells that chalkfit made itself, among which no row is a stray.
+    after_gap: Bools | None = None
+    # By column, the rows that only repeat the number above, because their cells are merged with it.
+    copies: Mapping[int, Ints] = field(default_factory=dict)
+    # The columns that a model reads as numbers.
+    used: frozenset[int] = frozenset()
+    # By column, what was settled in a larger sheet or in a saved fit. Fewer rows might read differently.
+    settled: Mapping[int, tuple[Converted, Mapping[int, Stray]]] = field(default_factory=dict)
+    _converted: dict[int, Converted] = field(default_factory=dict, init=False)
+    _strays: dict[int, Mapping[int, Stray]] = field(default_factory=dict, init=False)
+
+    def converted(self, index: int) -> Converted:
+        if index in self.settled:
+            return self.settled[index][0]
+        if index not in self._converted:
+            self._converted[index] = convert(self.columns[index], self.markers, self._convention)
+        return self._converted[index]
+
+    def strays(self, index: int) -> Mapping[int, Stray]:
+        """By position, the rows whose cell in this column looks like a measurement but seems not to be one."""
+        if index in self.settled:
+            return self.settled[index][1]
+        if self._screen is None:
+            return {}
+        if index not in self._strays:
+            self._strays[index] = self._screen.strays(self.converted(index).values)
+        return self._strays[index]
+
+    def part(self, columns: Sequence[int], rows: Ints) -> "Sheet":
+        """Some cells, which read as they do here but do not hold on to the rest. `rows` ascend."""
+        settled = {}
+        for place, index in enumerate(columns):
+            converted = Converted._make(array[rows] for array in self.converted(index))
+            strays = self.strays(index)
+            is_stray = np.isin(rows, list(strays))
+            settled[place] = converted, {int(n): strays[int(rows[n])] for n in np.flatnonzero(is_stray)}
+        cells = [self.columns[index][rows] for index in columns]
+        return Sheet(self.source, cells, self.row_numbers[rows], self.markers, settled=settled)
+
+    def used_as(self, numbers: set[int], responses: set[int]) -> "Sheet":
+        """A number that is merged over several rows labels each of them, but as a measurement it counts once."""
+        if numbers <= self.used and responses.isdisjoint(self.copies):
+            return self
+        columns, copies = list(self.columns), dict(self.copies)
+        for index in responses & copies.keys():
+            columns[index] = columns[index].copy()
+            columns[index][copies.pop(index)] = ""
+        return replace(self, columns=columns, copies=copies, used=self.used | numbers)
+
+    def with_limits(self, index: int, rows: Ints, limits: Floats, mark: int) -> "Sheet":
+        cells = self.columns[index].astype(object)
+        cells[rows] = [("<=" if mark < 0 else ">=") + label(limit) for limit in limits.tolist()]
+        converted = Converted._make(array.copy() for array in self.converted(index))
+        converted.values[rows], converted.marks[rows] = limits, mark
+        converted.missing[rows], converted.faults[rows], converted.chosen[rows] = False, Fault.NONE, False
+        columns = [*self.columns[:index], cells, *self.columns[index + 1 :]]
+        return replace(self, columns=columns, settled={**self.settled, index: (converted, self.strays(index))})
+
+    @cached_property
+    def _screen(self) -> Screen | None:
+        return None if self.after_gap is None else Screen(self.columns, self.after_gap)
+
+    def _convention(self, counts: Counter[str]) -> Convention:
+        return find_convention(counts, self.separator, lambda: self._testimony)
+
+    @cached_property
+    def _testimony(self) -> Testimony:
+        used: set[str] = set()
+        unmistakable: set[str] = set()
+        apparent: set[str] = set()
+        for index, cells in enumerate(self.columns):
+            texts = [text for cell in cells[is_text(cells)].tolist() if (text := cell.strip()) not in self.markers]
+            shown, surely_shown = marks_shown(texts)
+            apparent |= shown
+            unmistakable |= surely_shown
+            if index in self.used:
+                used |= shown
+        return Testimony(frozenset(used), frozenset(unmistakable), frozenset(apparent))

@@ -1,0 +1,234 @@
+"""Means, totals and the like, which would otherwise pass for measurements.
+
+A row is suspect for its label or its place. It is a summary if its value is a statistic of other rows, and a
+measurement would hardly have hit that value by chance.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.tables.spelling import label, quoted
+from chalkfit.tables.strays.outline import Outline
+from chalkfit.tables.strays.stray import Stray
+from chalkfit.tables.strays.words import Wording
+
+# The largest chance of a coincidence that is accepted. The rarer a sign is in honest data, the less it needs.
+_IF_NAMED_OR_UNLABELLED = 0.25
+_IF_SET_APART = 0.15
+_IF_UNLIKE_THE_REST = 0.05
+_IF_MERELY_LAST = 1e-4
+
+# Of the rows that share a sign, this many are enough to judge them all.
+_ROWS_EXAMINED = 12
+# More labels than this with a word such as "total" in them are the names of things.
+_LABELS_EXAMINED = 100
+# A mean, and a standard deviation below it.
+_UNLABELLED_ROWS = 2
+# Any two numbers lie evenly about a third too often in a designed series.
+_FEWEST_FOR_UNLABELLED = 3
+# In a series that doubles, each value is about the sum of those before, so a sum must stand out further.
+_SUM_OVER_LARGEST = 3
+# Spreadsheets save about ten digits of a computed cell.
+_MOST_DIGITS = 10
+# The first columns name the group that a summary belongs to.
+_GROUP_COLUMNS = 3
+
+_STATISTICS: dict[str, Callable[[Floats], Sequence[float]]] = {
+    "mean": lambda run: [run.mean()],
+    "geometric mean": lambda run: [np.exp(np.log(run).mean())],
+    "median": lambda run: [np.median(run)],
+    "sum": lambda run: [run.sum()],
+    "sd": lambda run: [run.std(ddof=1), run.std()],
+    "standard error": lambda run: [run.std(ddof=1) / math.sqrt(len(run))],
+    "variance": lambda run: [run.var(ddof=1)],
+    "cv": lambda run: [run.std(ddof=1) / run.mean(), 100 * run.std(ddof=1) / run.mean()],
+    "min": lambda run: [run.min()],
+    "max": lambda run: [run.max()],
+    "range": lambda run: [np.ptp(run)],
+    "count": lambda run: [len(run)],
+    "interval": lambda run: [],
+}
+
+
+@np.errstate(all="ignore")
+def find_summaries(outline: Outline, values: Floats) -> dict[int, Stray]:
+    if not np.isfinite(values).any():
+        return {}
+    numbers = _Numbers(outline, values)
+    return _unlabelled(outline, numbers) | _labelled(outline, numbers)
+
+
+def _labelled(outline: Outline, numbers: "_Numbers") -> dict[int, Stray]:
+    found: dict[int, Wording] = {}
+    for wording, rows in outline.worded[-_LABELS_EXAMINED:]:
+        if _is_plain_from_label(outline, numbers, wording, rows):
+            found |= dict.fromkeys(rows.tolist(), wording)
+            continue
+        chances = [numbers.chance_if_named(row, wording) for row in rows[-_ROWS_EXAMINED:].tolist()]
+        if _joint_chance(chances) <= _IF_NAMED_OR_UNLABELLED and 2 * sum(c < 1 for c in chances) >= len(chances):
+            found |= dict.fromkeys(rows.tolist(), wording)
+    # Below a mean, "SD" and "n" are no strain and no element.
+    whole = {row: wording for wording, rows in outline.worded if wording.is_whole for row in rows.tolist()}
+    for row in sorted(whole):
+        if row - 1 in found:
+            found[row] = whole[row]
+    return {
+        row: Stray(f"a summary row ({quoted(label(wording.text))})", "give it another label")
+        for row, wording in found.items()
+    }
+
+
+def _is_plain_from_label(outline: Outline, numbers: "_Numbers", wording: Wording, rows: Ints) -> bool:
+    """Whatever its value, since a mean may leave out an outlier."""
+    has_replicates = (np.diff(rows) == 1).any()
+    if wording.is_unmistakable and not has_replicates:
+        return True
+    row = int(rows[0])
+    is_at_foot = len(rows) == 1 and row > numbers.last_measured >= 1
+    if not (is_at_foot and wording.is_whole) or wording.may_be_a_control:
+        return False
+    is_misfit = any(row in misfits for misfits in outline.misfits.values())
+    return is_misfit or bool(outline.after_gap[row]) or not {"mean", "median", "sum"}.isdisjoint(wording.statistics)
+
+
+def _unlabelled(outline: Outline, numbers: "_Numbers") -> dict[int, Stray]:
+    """What =SUM() or =AVERAGE() leaves under a column, with no label or one in words that are not known here."""
+    found: dict[int, Stray] = {}
+    for suspects, accepted in _suspects(outline, numbers):
+        rows = [row for row in suspects if numbers.is_measured[row]][-_ROWS_EXAMINED:]
+        chances = [numbers.chance_if_unnamed(row, rows) for row in rows]
+        if _joint_chance(chances) <= accepted:
+            stray = Stray("a row that holds the sum or the mean of those above", "move it to the top of the table")
+            found |= {row: stray for row, chance in zip(rows, chances, strict=True) if chance < 1}
+    return found
+
+
+def _suspects(outline: Outline, numbers: "_Numbers") -> Iterator[tuple[Sequence[int], float]]:
+    """The rows that share a sign of being no measurement, with the chance of a coincidence that is accepted."""
+    yield outline.misfits.get("", []), _IF_NAMED_OR_UNLABELLED
+    yield sorted(row for stem, rows in outline.misfits.items() if stem for row in rows), _IF_UNLIKE_THE_REST
+    yield [block.start for block in outline.blocks[1:] if len(block) <= _UNLABELLED_ROWS], _IF_SET_APART
+    yield numbers.with_more_digits(), _IF_UNLIKE_THE_REST
+    last = np.flatnonzero(numbers.is_measured)[-_UNLABELLED_ROWS:].tolist()
+    for row in last:
+        if numbers.is_irregular_above(row):
+            yield [row], _IF_UNLIKE_THE_REST if numbers.towers_over_those_above(row) else _IF_MERELY_LAST
+
+
+def _joint_chance(chances: Sequence[float]) -> float:
+    """Roughly the chance that, among so many rows, some are as close to a statistic as the closest here are."""
+    ordered = sorted(chances)
+    hits = range(1, len(ordered) + 1)
+    return min((math.comb(len(ordered), count) * math.prod(ordered[:count]) for count in hits), default=1.0)
+
+
+class _Numbers:
+    """One column's values, asked whether some are statistics of the others."""
+
+    def __init__(self, outline: Outline, values: Floats) -> None:
+        self._outline, self._values = outline, values
+        self._is_worded = np.zeros(len(values), bool)
+        for wording, rows in outline.worded:
+            self._is_worded[rows] |= wording.is_whole
+        self.is_measured: Bools = np.isfinite(values) & ~self._is_worded
+        self.last_measured = int(np.flatnonzero(self.is_measured).max(initial=-1))
+        self._steps = _last_digit(values[outline.searched.start :])
+        known = self._steps[np.isfinite(self._steps)]
+        self._usual_step = float(np.sort(known)[len(known) // 2]) if len(known) else math.inf
+
+    def with_more_digits(self) -> list[int]:
+        """The rows that are written more finely than is usual in the column, and than the row above."""
+        steps = self._steps
+        is_finer = (steps[1:] < self._usual_step) & (steps[1:] < steps[:-1])
+        return (np.flatnonzero(is_finer) + 1 + self._outline.searched.start).tolist()
+
+    def is_irregular_above(self, row: int) -> bool:
+        """Whether the values above are like measurements. In a designed series, a middle or a sum is no accident."""
+        above, value = np.sort(self._above(row)), self._values[row]
+        if np.count_nonzero(np.diff(above)) < _FEWEST_FOR_UNLABELLED - 1:
+            return False
+        is_symmetric = np.allclose(above - value, value - above[::-1], atol=1e-9 * np.ptp(above))
+        is_next_in_series = above[-1] < value and not self.towers_over_those_above(row)
+        return not is_symmetric and not is_next_in_series
+
+    def towers_over_those_above(self, row: int) -> bool:
+        return bool(abs(self._values[row]) > _SUM_OVER_LARGEST * np.abs(self._above(row)).max())
+
+    def chance_if_named(self, row: int, wording: Wording) -> float:
+        runs = self._runs_above(row, []) + self._runs_named_by(row, wording)
+        return self._least_chance(runs, lambda run: self._chance(row, run, wording.statistics))
+
+    def chance_if_unnamed(self, row: int, other_suspects: Sequence[int]) -> float:
+        runs = [run for run in self._runs_above(row, other_suspects) if len(run) >= _FEWEST_FOR_UNLABELLED]
+        # A value that the column often holds is no surprise.
+        share_alike = (np.count_nonzero(self._values == self._values[row]) - 1) / len(self._values)
+
+        def chance(run: Floats) -> float:
+            own = max(self._chance(row, run, ("mean", "sum")), share_alike)
+            has_row_below = own < 1 and row + 1 < len(self._values)
+            return own * self._chance(row + 1, run, ("sd", "standard error")) ** 2 if has_row_below else own
+
+        return self._least_chance(runs, chance)
+
+    def _least_chance(self, runs: list[Ints], chance: Callable[[Floats], float]) -> float:
+        distinct = {rows.tobytes(): rows for rows in runs if len(rows) > 1}.values()
+        least = min((chance(self._values[rows]) for rows in distinct), default=1.0)
+        return min(least * max(len(distinct), 1), 1.0)
+
+    def _chance(self, row: int, run: Floats, statistics: Sequence[str]) -> float:
+        """That a measurement would lie as close to one of these statistics. 1 unless it is one, rounded."""
+        value = self._values[row]
+        step = float(np.fmin(_last_digit(self._values[row : row + 1])[0], abs(value) or self._usual_step))
+        least = 1.0
+        for exact in (exact for name in statistics for exact in _STATISTICS[name](run)):
+            width = 2 * abs(value - exact)
+            spread = max(run.std(ddof=1), abs(exact - run.mean()))
+            # The margin is for a value that lies exactly between two roundings.
+            if width <= 1.001 * step and spread > 0:
+                least = min(least, max(width, min(step, self._usual_step)) / spread)
+        return least
+
+    def _above(self, row: int) -> Floats:
+        return self._values[:row][self.is_measured[:row]]
+
+    def _runs_above(self, row: int, other_suspects: Sequence[int]) -> list[Ints]:
+        """What a summary in this row could be of: all rows above, or the last group of them."""
+        is_break = self._is_worded.copy()
+        is_break[list(other_suspects)] = True
+        above = np.flatnonzero(self.is_measured[:row] & ~is_break[:row])
+        if not len(above):
+            return []
+        last = int(above[-1])
+        group_starts = self._outline.after_gap[: last + 1].copy()
+        group_starts[1:] |= is_break[:last]
+        runs = [above, above[above >= np.flatnonzero(group_starts).max(initial=0)]]
+        for cells in self._outline.columns[:_GROUP_COLUMNS]:
+            if cells[last] == cells[last - 1]:
+                others = np.flatnonzero(cells[:last] != cells[last])
+                runs.append(above[above > others.max(initial=-1)])
+        return runs
+
+    def _runs_named_by(self, row: int, wording: Wording) -> list[Ints]:
+        """The whole table, the rows that share another label with this one, and those of A for "Mean of A"."""
+        others = self.is_measured.copy()
+        others[row] = False
+        words = wording.text.replace(":", " ").replace("(", " ").replace(")", " ").split()
+        runs = [np.flatnonzero(others)] if wording.is_whole else []
+        for cells in self._outline.columns[:_GROUP_COLUMNS]:
+            names = [cells[row], *words] if cells.dtype == object else [cells[row]]
+            runs += [np.flatnonzero(others & (cells == name)) for name in names]
+        return runs
+
+
+def _last_digit(values: Floats) -> Floats:
+    """The place value of each number's last digit that is not zero: 0.01 for 10.82. NaN for zero and for no number."""
+    leading = np.floor(np.log10(np.abs(values)))
+    steps = np.where(np.isfinite(leading), 10 ** (leading - _MOST_DIGITS + 1), np.nan)
+    for digits in range(_MOST_DIGITS - 1, 0, -1):
+        step = 10 ** (leading - digits + 1)
+        multiples = values / step
+        steps = np.where(np.abs(multiples - np.round(multiples)) <= 1e-13 * np.abs(multiples), step, steps)
+    return steps
