@@ -292,7 +292,7 @@ def test_a_comma_that_could_be_a_decimal_mark_is_not_taken_for_two_readings(line
             chalkfit.predict(fit, measured=text)
 
     def read_off(fit, measured):
-        return chalkfit.predict(fit, measured=measured).unknowns[0].median
+        return chalkfit.predict(fit, measured=measured).unknowns[0].estimate
 
     assert read_off(saved, "7,5;8,1") == read_off(saved, "7.5,8.1") == read_off(saved, [7.5, 8.1])
     assert read_off(line, "11,12") == read_off(line, "11;12") == read_off(line, [11, 12])
@@ -301,4 +301,4 @@ def test_a_comma_that_could_be_a_decimal_mark_is_not_taken_for_two_readings(line
 def test_a_word_for_a_limit_among_the_readings():
     fit = chalkfit.fit(LINE + ' censored left at 2 if y == "ND"', DATA)
     worded, typed = (chalkfit.predict(fit, measured=[text, 2.4]).unknowns[0] for text in ("ND", "<2"))
-    assert worded.median == typed.median
+    assert (worded.lower, worded.upper, worded.outcome) == (typed.lower, typed.upper, typed.outcome)

@@ -95,3 +95,19 @@ def test_similar_labels_that_differ_are_kept_apart(wanted, other):
 
 def test_labels_that_are_both_named_are_known_to_differ():
     assert len(select_rows(read_table({"g": ["A", "A*", "B"]}), 'g == "A" or g == "A*"')) == 2
+
+
+BY_LEVEL = "data g, y\nm[g] ~ Flat()\ny ~ Normal(m[g], 1)"
+
+
+@pytest.mark.parametrize(("usual", "slip"), [("control", "Control"), ("control", "control."), ("5", "5.0")])
+def test_a_slip_in_a_label_does_not_make_a_level(usual, slip):
+    with pytest.raises(chalkfit.DataError, match=f"row 1.* has '{slip}' where other rows have '{usual}'"):
+        chalkfit.fit(BY_LEVEL, {"g": [slip, usual, usual, "drug"], "y": [1, 2, 4, 9]})
+
+
+@pytest.mark.parametrize("levels", [("AA", "Aa"), ("1.1", "1.10")])
+def test_levels_that_look_alike_but_may_differ_get_a_note(levels):
+    fit = chalkfit.fit(BY_LEVEL, {"g": [levels[0]] * 3 + [levels[1]], "y": [1, 2, 3, 9]}, method="map")
+    assert [estimate.map for estimate in fit.estimates.values()] == pytest.approx([2, 9])
+    assert "count as different levels" in fit.notes[0]

@@ -71,7 +71,7 @@ def test_footers_are_refused(body, gap, footer):
 
 
 @pytest.mark.parametrize("body", [SERIES, NAMES, DOSES], ids=["series", "names", "doses"])
-@pytest.mark.parametrize("settings", ["Temperature,25\nGain,50", "Shaking,600\nLid heater,40", "Plate,3\n\nGain,50"])
+@pytest.mark.parametrize("settings", ["Temperature,25\nGain,50", "Shaking,600\nLid heater,40", "Plate,300\n\nGain,50"])
 def test_settings_below_an_empty_row_are_refused(body, settings):
     with pytest.raises(DataError, match=r"row 9, .* one more measurement"):
         numbers(f"{body}\n{settings}\n")
@@ -118,6 +118,8 @@ def test_a_frame_brings_its_files_summary_along():
     [
         "group,y\nWT,10.2\nWT,11.5\nWT,9.8\n\nKO,10.5\nKO,52.1\nKO,50.4\n",
         "group,y\nWT,10.2\nWT,11.5\nWT,9.8\n\nKO,52.1\nKO,50.4\n",
+        "group,y\nWT,10.2\nWT,11.5\nWT,9.8\n\nKO,11.9\n",
+        "y\n" + "".join(f"{value:.6g}\n" for value in np.linspace(0, 10, 12)),
         "well,y\nA1,10.2\nA2,11.5\nA3,9.8\n\nB1,52.1\n",
         "sample,y\nctrl 1,10.2\nctrl 2,11.5\n\ndrug 1,52.1\ndrug 2,50.3\n",
         "name,y\nAda,10.2\nBo,11.5\nCy,9.9\n\nDi,10.7\nEd,12.0\n",
@@ -136,6 +138,8 @@ def test_a_frame_brings_its_files_summary_along():
         "well,y\ns1,0.52\ns2,0.47\ns3,0.61\nMedia,0.04\n",
         "well,y\ns1,0.52\ns2,0.47\ns3,0.61\nStd 1,0.04\nStd 2,0.4\n",
         "sample,y\nmRNA,10.2\ntRNA,11.5\nTotal RNA,30.1\n",
+        "drug,y\nn/a,0\n" + "A,0\nA,10\nA,1000\n" * 3,
+        "drug,y\n" + "A,0\nA,10\nA,1000\n" * 3 + "Min,0\nMax,1000\n",
         "element,y\nC,45.1\nH,6.2\nN,3.3\n",
         "statistic,y\nmean,1.5\nmean,2.5\nmean,2.1\n",
         "y,note\n1.5,\n2.1,\n3.9,mean of two readings\n",

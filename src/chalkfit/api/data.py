@@ -5,7 +5,7 @@ from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.posterior import select_rows
 from chalkfit.posterior.binding.reading import columns_for
-from chalkfit.posterior.binding.selection import check_comparisons
+from chalkfit.posterior.binding.selection import check_comparisons, check_levels
 from chalkfit.tables import Table
 
 
@@ -23,6 +23,7 @@ def read_for_fitting(
     whole = select_rows(read_data(data, missing, sheet), None, model)
     unmatched = check_comparisons(model, whole)
     table = select_rows(whole, where, model)
+    check_levels(model, table)
     return table, [*columns_for(model, table).notes(), *unmatched]
 
 

@@ -9,11 +9,13 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats
 from chalkfit.expressions import Expr, Program
 from chalkfit.tables import Column
-from chalkfit.tables.lookalikes import is_typo, likeness
+from chalkfit.tables.lookalikes import alike_pairs, is_typo, likeness
 from chalkfit.tables.spelling import quoted
 
 # A slip of the finger is rare. A similar word on more of the rows, as nitrite beside nitrate, is a level of its own.
 _ROWS_PER_TYPO = 3
+# In shorter labels, such as the genotypes Aa and AaBb, case has a meaning.
+_SHORTEST_WORD = 5
 
 
 def rows_where(condition: Expr, value_of: Callable[[Expr], Floats], size: int) -> Bools:
@@ -65,22 +67,43 @@ def _other_spelling(column: Column, text: str, mentioned: set[str]) -> str | Non
     if not counts[text] or not text or isinstance(wanted, float):
         return None
     for other, count in counts.items():
-        is_slip = _ROWS_PER_TYPO * count <= max(counts[text], _ROWS_PER_TYPO) and is_typo(text, other)
+        is_slip = _is_rare(count, counts[text]) and is_typo(text, other)
         if other not in mentioned and (is_slip or likeness(other) == wanted):
-            return (
-                f"{column.place(int(np.argmax(labels == other)))} has '{other}' where other rows have '{text}'. "
-                "Spell them alike or, if they differ, clearly apart."
-            )
+            return _spelt_twice(column, text, other)
     return None
 
 
+def split_level(column: Column) -> str | None:
+    """What is wrong, if a few rows spell a level in another way and would make a level of their own."""
+    counts = Counter(column.labels().tolist())
+    for (usual,), (other,) in alike_pairs((text,) for text, _ in counts.most_common()):
+        is_number = isinstance(likeness(usual), float)
+        may_differ = _digits(usual) != _digits(other) if is_number else len(usual) < _SHORTEST_WORD
+        if not may_differ and _is_rare(counts[other], counts[usual]):
+            return _spelt_twice(column, usual, other)
+    return None
+
+
+def _is_rare(count: int, usual_count: int) -> bool:
+    return count == 1 or _ROWS_PER_TYPO * count <= usual_count
+
+
+def _spelt_twice(column: Column, usual: str, other: str) -> str:
+    place = column.place(int(np.argmax(column.labels() == other)))
+    return f"{place} has '{other}' where other rows have '{usual}'. Spell them alike or, if they differ, clearly apart."
+
+
+def _digits(number: str) -> str:
+    """1.1 and 1.10 may be the first and the tenth sample of a series, but 1, 01 and 1.0 are one."""
+    return re.sub(r"^[+0]+(?=\d)|[.,]0*$", "", number)
+
+
 def _number_spelt_twice(column: Column, name: str, number: float) -> str | None:
-    """1.1 and 1.10 may be the first and the tenth sample of a series. 1 and 1.0 are one number."""
     rows = np.flatnonzero(column.readable()[0] == number)
     first_rows: dict[str, tuple[int, str]] = {}
     for row, text in zip(rows.tolist(), column.texts()[rows].tolist(), strict=True):
         if not text.isalpha():
-            first_rows.setdefault(re.sub(r"^[+0]+(?=\d)|[.,]0*$", "", text), (row, text))
+            first_rows.setdefault(_digits(text), (row, text))
     if len(first_rows) < 2:
         return None
     (_, first), (row, second), *_ = first_rows.values()

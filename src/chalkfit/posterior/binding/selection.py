@@ -11,7 +11,7 @@ from chalkfit.language.parser import parse_expression
 from chalkfit.language.scope import CONSTANTS, Scope, Value
 from chalkfit.language.source import Source
 from chalkfit.posterior.binding.columns import Columns
-from chalkfit.posterior.binding.conditions import doubtful_comparisons, rows_where
+from chalkfit.posterior.binding.conditions import doubtful_comparisons, rows_where, split_level
 from chalkfit.posterior.binding.reading import as_used_by
 from chalkfit.tables import Column, Table
 
@@ -86,6 +86,14 @@ def check_comparisons(model: Model, table: Table) -> list[str]:
         if leaf in model.spans:
             notes.append(f"The model compares {name} with text, but {problem}.")
     return notes
+
+
+def check_levels(model: Model, table: Table) -> None:
+    """Raises if a slip in a label would take rows away from their level."""
+    columns = Columns(model, table)
+    for name in dict.fromkeys(name for item in model.reported for name in item.index):
+        if problem := split_level(columns[name]):
+            raise model.source.error(model.columns[name].span, problem, DataError)
 
 
 def _resolve(source: Source, table: Table, model: Model | None) -> Expr:

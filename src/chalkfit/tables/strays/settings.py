@@ -62,8 +62,10 @@ def _is_another_kind(outline: Outline, values: Floats, block: range, above: rang
     if {_form(name) for name in names} <= {_form(name) for name in earlier if re.search(r"\d", name)}:
         return False
     has_series_above = 2 * len(set(earlier_stems)) <= len(earlier_stems)
-    is_shortest = len(block) < min(len(other) for other in outline.blocks if other.start < block.start)
-    return has_series_above or (is_shortest and _lies_far_out(values[block], values[above]))
+    if has_series_above and len(block) > 1:
+        return True
+    is_shortest = all(len(block) < len(other) for other in outline.blocks if other.start < block.start)
+    return is_shortest and _lies_far_out(values[block], values[above])
 
 
 def _form(name: str) -> str:

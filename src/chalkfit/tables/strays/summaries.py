@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.tables.spelling import label, quoted
@@ -27,7 +28,7 @@ _ROWS_EXAMINED = 12
 _LABELS_EXAMINED = 100
 # A mean, and a standard deviation below it.
 _UNLABELLED_ROWS = 2
-# Any two numbers lie evenly about a third too often in a designed series.
+# In a designed series, a value is too often the mean or the sum of two others.
 _FEWEST_FOR_UNLABELLED = 3
 # In a series that doubles, each value is about the sum of those before, so a sum must stand out further.
 _SUM_OVER_LARGEST = 3
@@ -36,6 +37,7 @@ _MOST_DIGITS = 10
 # The first columns name the group that a summary belongs to.
 _GROUP_COLUMNS = 3
 
+_UNLABELLED = Stray("a row that holds the sum or the mean of those above", "move it to the top of the table")
 _STATISTICS: dict[str, Callable[[Floats], Sequence[float]]] = {
     "mean": lambda run: [run.mean()],
     "geometric mean": lambda run: [np.exp(np.log(run).mean())],
@@ -87,7 +89,7 @@ def _is_plain_from_label(outline: Outline, numbers: "_Numbers", wording: Wording
     if wording.is_unmistakable and not has_replicates:
         return True
     row = int(rows[0])
-    is_at_foot = len(rows) == 1 and row > numbers.last_measured >= 1
+    is_at_foot = len(rows) == 1 and row > max(numbers.last_rows, default=0) >= 1
     if not (is_at_foot and wording.is_whole) or wording.may_be_a_control:
         return False
     is_misfit = any(row in misfits for misfits in outline.misfits.values())
@@ -99,10 +101,14 @@ def _unlabelled(outline: Outline, numbers: "_Numbers") -> dict[int, Stray]:
     found: dict[int, Stray] = {}
     for suspects, accepted in _suspects(outline, numbers):
         rows = [row for row in suspects if numbers.is_measured[row]][-_ROWS_EXAMINED:]
-        chances = [numbers.chance_if_unnamed(row, rows) for row in rows]
-        if _joint_chance(chances) <= accepted:
-            stray = Stray("a row that holds the sum or the mean of those above", "move it to the top of the table")
-            found |= {row: stray for row, chance in zip(rows, chances, strict=True) if chance < 1}
+        chances = {row: numbers.chance_if_unnamed(row, rows) for row in rows}
+        hits = [row for row in rows if chances[row] < 1]
+        # Whoever sums up one group does so for the others, so a single hit in the middle of a table is luck.
+        recurs = len(hits) > 1 and 2 * len(hits) >= len(rows)
+        if not recurs:
+            hits = [row for row in hits if row in numbers.last_rows]
+        if _joint_chance([chances[row] if row in hits else 1 for row in rows]) <= accepted:
+            found |= dict.fromkeys(hits, _UNLABELLED)
     return found
 
 
@@ -111,9 +117,9 @@ def _suspects(outline: Outline, numbers: "_Numbers") -> Iterator[tuple[Sequence[
     yield outline.misfits.get("", []), _IF_NAMED_OR_UNLABELLED
     yield sorted(row for stem, rows in outline.misfits.items() if stem for row in rows), _IF_UNLIKE_THE_REST
     yield [block.start for block in outline.blocks[1:] if len(block) <= _UNLABELLED_ROWS], _IF_SET_APART
-    yield numbers.with_more_digits(), _IF_UNLIKE_THE_REST
-    last = np.flatnonzero(numbers.is_measured)[-_UNLABELLED_ROWS:].tolist()
-    for row in last:
+    finer = numbers.with_more_digits()[-_ROWS_EXAMINED:]
+    yield [row for row in finer if numbers.is_irregular_above(row)], _IF_UNLIKE_THE_REST
+    for row in numbers.last_rows:
         if numbers.is_irregular_above(row):
             yield [row], _IF_UNLIKE_THE_REST if numbers.towers_over_those_above(row) else _IF_MERELY_LAST
 
@@ -134,16 +140,19 @@ class _Numbers:
         for wording, rows in outline.worded:
             self._is_worded[rows] |= wording.is_whole
         self.is_measured: Bools = np.isfinite(values) & ~self._is_worded
-        self.last_measured = int(np.flatnonzero(self.is_measured).max(initial=-1))
+        self.last_rows: list[int] = np.flatnonzero(self.is_measured)[-_UNLABELLED_ROWS:].tolist()
         self._steps = _last_digit(values[outline.searched.start :])
-        known = self._steps[np.isfinite(self._steps)]
-        self._usual_step = float(np.sort(known)[len(known) // 2]) if len(known) else math.inf
+        known = np.sort(self._steps[np.isfinite(self._steps)]).tolist() or [math.inf]
+        self._finest_step, self._usual_step = known[0], known[len(known) // 2]
 
     def with_more_digits(self) -> list[int]:
-        """The rows that are written more finely than is usual in the column, and than the row above."""
-        steps = self._steps
-        is_finer = (steps[1:] < self._usual_step) & (steps[1:] < steps[:-1])
-        return (np.flatnonzero(is_finer) + 1 + self._outline.searched.start).tolist()
+        """The rows that are written more finely than is usual in the column, and than those just above them."""
+        count = _FEWEST_FOR_UNLABELLED
+        if len(self._steps) <= count:
+            return []
+        finest_above = np.fmin.reduce(sliding_window_view(self._steps[:-1], count), axis=1)
+        is_finer = self._steps[count:] < np.fmin(finest_above, self._usual_step)
+        return (np.flatnonzero(is_finer) + count + self._outline.searched.start).tolist()
 
     def is_irregular_above(self, row: int) -> bool:
         """Whether the values above are like measurements. In a designed series, a middle or a sum is no accident."""
@@ -181,11 +190,14 @@ class _Numbers:
     def _chance(self, row: int, run: Floats, statistics: Sequence[str]) -> float:
         """That a measurement would lie as close to one of these statistics. 1 unless it is one, rounded."""
         value = self._values[row]
-        step = float(np.fmin(_last_digit(self._values[row : row + 1])[0], abs(value) or self._usual_step))
+        step = float(_last_digit(np.array([value]))[0]) if value else self._finest_step
+        # A value that recurs, as a dose does, is no surprise.
+        if np.count_nonzero(run == value) > 1:
+            return 1.0
         least = 1.0
         for exact in (exact for name in statistics for exact in _STATISTICS[name](run)):
             width = 2 * abs(value - exact)
-            spread = max(run.std(ddof=1), abs(exact - run.mean()))
+            spread = max(_typical_spread(run), abs(exact - np.median(run)))
             # The margin is for a value that lies exactly between two roundings.
             if width <= 1.001 * step and spread > 0:
                 least = min(least, max(width, min(step, self._usual_step)) / spread)
@@ -221,6 +233,13 @@ class _Numbers:
             names = [cells[row], *words] if cells.dtype == object else [cells[row]]
             runs += [np.flatnonzero(others & (cells == name)) for name in names]
         return runs
+
+
+def _typical_spread(run: Floats) -> float:
+    """Values that span decades crowd together at the low end, where the standard deviation would overstate it."""
+    ordered = np.sort(run)
+    middle_half = ordered[3 * len(run) // 4] - ordered[len(run) // 4]
+    return float(min(run.std(ddof=1), middle_half or math.inf))
 
 
 def _last_digit(values: Floats) -> Floats:

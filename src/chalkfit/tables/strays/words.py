@@ -70,6 +70,8 @@ def summary_wording(text: str) -> Wording | None:
         return None
     statistics = tuple(dict.fromkeys(statistic for word in telling for statistic in _STATISTICS[word]))
     is_whole = all(word in _STATISTICS or word in _FILLERS or word[0].isdigit() for word in words)
+    if not is_whole and statistics == ("count",):  # As in "n/a" and "N terminus".
+        return None
     # "Std Dev", "S.D." and "%CV" are plain enough, though each of their bare words could be a level.
     is_plain = len(telling) > 1 or text.count(".") > 1 or "%" in text or not _UNMISTAKABLE.isdisjoint(telling)
     return Wording(text, statistics, is_whole, is_whole and is_plain, _CONTROLS.issuperset(telling))
