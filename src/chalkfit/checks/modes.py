@@ -92,7 +92,8 @@ def _symmetry(inference: Inference, values: Floats, sd: Floats) -> str | None:
         line = " < ".join(names[n] for n in sorted(max(sets, key=clarity), key=first.__getitem__))
         remedy = "Add this line to the model: ordered" if inference.bound else "Allow only"
         return f"They are the same fit with labels swapped. {remedy} {line}"
-    assert inference.bound
+    if not inference.bound:
+        return None  # A Stan program or a function does not show which of its terms are the data's.
     for n in np.flatnonzero((np.sign(values[1:]) != np.sign(first)).any(axis=0)):
         both = np.array([first, np.where(np.arange(len(first)) == n, -first, first)])
         if all(np.allclose(*rows) for rows in inference.bound.pointwise_log_likelihood(both).values()):

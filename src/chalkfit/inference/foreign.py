@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from chalkfit import limits, progress
+from chalkfit.arrays import Floats
 from chalkfit.errors import ModelError
+from chalkfit.inference.hills import has_valley_between, other_hills
 from chalkfit.inference.peaks.climbing import climb
-from chalkfit.inference.peaks.gaussian import Gaussian, tamed
-from chalkfit.inference.peaks.importance import fit_gaussian
+from chalkfit.inference.peaks.gaussian import tamed
 from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode, find_mode, mode_near
-from chalkfit.inference.peaks.search import Peak, Search, find_peaks
-from chalkfit.inference.samplers.mixing import measure_mixing
-from chalkfit.inference.summaries import CHAINS
+from chalkfit.inference.peaks.search import Search, find_peaks
+from chalkfit.inference.pilot import pilot
 from chalkfit.posterior import Posterior
 from chalkfit.posterior.of_function.posterior import FunctionPosterior
 from chalkfit.posterior.of_stan.posterior import MOST_FOR_A_SEARCH, StanPosterior
@@ -20,6 +20,7 @@ from chalkfit.posterior.of_stan.posterior import MOST_FOR_A_SEARCH, StanPosterio
 _MOST_FOR_A_MODE = 300
 _MOST_PROFILED = 3
 _STEP_OVER_ROUGHNESS = 0.05  # standard deviations
+_NEGLIGIBLE = 25  # as a fall in the log density, which no breadth of a peak makes up for
 _ABSURD = 1e15  # as a log density: its rounding would hide a standard deviation
 
 
@@ -69,9 +70,11 @@ def _is_on_ridge(posterior: Posterior, mode: Mode) -> bool:
     return False
 
 
-def _search(posterior: Posterior, rounds: int) -> tuple[Search, Mode | NoMode]:
+def _search(posterior: Posterior, rounds: int, known: Floats | None = None) -> tuple[Search, Mode | NoMode]:
     with np.errstate(all="ignore"):
-        search = find_peaks(posterior, rounds=rounds)
+        search = find_peaks(posterior, known, rounds)
+        if search.peaks and len(missed := _missed_hills(posterior, search)):
+            search = find_peaks(posterior, np.vstack([search.others, missed]), rounds)
     if not search.peaks or search.best.value > _ABSURD:
         raise ModelError(
             "The log density rises without limit. Check its sign: it must be the log posterior, not its negative."
@@ -79,48 +82,37 @@ def _search(posterior: Posterior, rounds: int) -> tuple[Search, Mode | NoMode]:
     return search, find_mode(posterior, search)
 
 
+def _missed_hills(posterior: Posterior, search: Search) -> Floats:
+    """The tops of those that are high enough to matter, and that the search has not reached."""
+    hills = other_hills(posterior, search.best, range(posterior.dimension))
+    if not len(hills):
+        return hills
+    ends = climb(posterior, hills, iterations=40)
+    tops = ends.points[ends.values > search.best.value - _NEGLIGIBLE - posterior.dimension]
+    return tops[[all(has_valley_between(posterior, top, reached) for reached in search.others) for top in tops]]
+
+
 def _explore_program(posterior: StanPosterior) -> tuple[Search, Mode | NoMode]:
     size = posterior.dimension
     if size > MOST_FOR_A_SEARCH or (posterior.is_hierarchical and size > limits.GRID_PARAMETERS):
-        return _from_bulk(posterior, _pilot(posterior)[0])
+        bulks, _ = pilot(posterior)
+        if len(bulks.peaks) > 1 and size <= MOST_FOR_A_SEARCH:
+            # Peaks with a Hessian are weighed far better than bulks, if they exist.
+            search, mode = _search(posterior, rounds=1, known=bulks.others)
+            if len(search.peaks) >= len(bulks.peaks):
+                return search, mode
+        return _from_bulk(posterior, bulks)
     search, mode = _search(posterior, rounds=2 if posterior.has_solver or size > 12 else 3)
     if search.best.source == "fisher" and isinstance(mode, NoMode):
         # The search may have slid down a funnel that the text does not show.
-        bulk, has_mixed = _pilot(posterior)
+        bulks, has_mixed = pilot(posterior)
         if has_mixed:
-            return _from_bulk(posterior, bulk)
+            return _from_bulk(posterior, bulks)
     return search, mode
 
 
-def _pilot(posterior: StanPosterior) -> tuple[Gaussian, bool]:
-    """The bulk of the posterior by a short run with Stan's own warm-up, and whether its chains roughly agree."""
-    progress.report("Sampling, to find the bulk of the posterior")
-    rng, size = np.random.default_rng(0), posterior.dimension
-    starts = np.vstack([rng.uniform(-2, 2, (100, size)), posterior.starts(rng, 200)])
-    usable = starts[np.isfinite(posterior.gradient(starts)).all(axis=1)]
-    if not len(usable):
-        raise posterior.why_zero(starts[0])
-    chains = posterior.nuts().run(
-        np.resize(usable, (CHAINS, size)),
-        np.ones(size),
-        seed=1,
-        warmup=400,
-        draws=200,
-        step_size=0.5,
-        acceptance=0.85,
-        depth=9,
-    )
-    points, mixing = chains.points.reshape(-1, size), measure_mixing(chains.points)
-    # With a source other than "fisher", sampling trusts the shape.
-    rough = Gaussian(points.mean(axis=0), np.diag(np.maximum(points.std(axis=0), 1e-100)), 0.0, "secant")
-    bulk = fit_gaussian(rough, points, count=max(float(np.median(np.nan_to_num(mixing.bulk))), 30))
-    # A Gaussian's top is higher than its typical draw by half the dimension.
-    height = float(np.median(chains.statistics["lp"])) + size / 2
-    return replace(bulk, value=height), bool((mixing.r_hat < 1.3).all())
-
-
-def _from_bulk(posterior: StanPosterior, bulk: Gaussian) -> tuple[Search, Mode | NoMode]:
-    search = Search((Peak(bulk, 1.0),), bulk.centre[None], 1, 1)
+def _from_bulk(posterior: StanPosterior, search: Search) -> tuple[Search, Mode | NoMode]:
+    bulk = search.best
     if posterior.dimension > _MOST_FOR_A_MODE:
         return search, UnknownMode(f"it is looked for only with up to {_MOST_FOR_A_MODE} parameters")
     progress.report("Searching for the mode")

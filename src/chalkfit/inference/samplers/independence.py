@@ -18,7 +18,6 @@ from chalkfit.posterior import Posterior
 from chalkfit.settings import Settings
 
 _FEWEST_ROWS = 2_000
-_MOST_PARAMETERS = 12
 _DISCARDED = 10
 
 
@@ -28,10 +27,11 @@ class _Plan:
     most_draws: int
     # A chain forgets its start at the rate 1 - 1/ratio, where ratio is the greatest weight over the mean weight.
     worst_ratio: float
+    most_parameters: int  # with more, the weights would be too uneven
 
 
-_FOR_MANY_ROWS = _Plan(50, 1_500, 2.5)
-_BETWEEN_PEAKS = _Plan(2_000, 10_000, 25)
+_FOR_MANY_ROWS = _Plan(50, 1_500, 2.5, 12)
+_BETWEEN_PEAKS = _Plan(2_000, 10_000, 25, 30)
 
 
 def sample_independently(
@@ -39,13 +39,15 @@ def sample_independently(
 ) -> Computed | None:
     """None unless it has an advantage over NUTS, and the proposal covers the posterior closely."""
     size, peaks = posterior.dimension, search.peaks
-    if size > _MOST_PARAMETERS or any(peak.gaussian.source != "hessian" for peak in peaks):
+    plan = _BETWEEN_PEAKS if len(peaks) > 1 else _FOR_MANY_ROWS
+    if size > plan.most_parameters or any(peak.gaussian.source == "fisher" for peak in peaks):
         return None
     if len(peaks) > 1:
-        parts, plan = [Proposal(peak.gaussian, freedom=2 + size / 2) for peak in peaks], _BETWEEN_PEAKS
+        parts = [Proposal(peak.gaussian, freedom=2 + size / 2) for peak in peaks]
     else:
-        parts, plan = [Proposal(search.best, freedom=15 + 4 * size)], _FOR_MANY_ROWS
-        if posterior.cost < _FEWEST_ROWS or not posterior.is_smooth or not _has_light_tails(posterior, parts[0]):
+        parts = [Proposal(search.best, freedom=15 + 4 * size)]
+        is_smooth = posterior.is_smooth and search.best.source == "hessian"
+        if posterior.cost < _FEWEST_ROWS or not is_smooth or not _has_light_tails(posterior, parts[0]):
             return None
     shares = np.array([peak.weight + 0.02 for peak in peaks])
     shares /= shares.sum()
