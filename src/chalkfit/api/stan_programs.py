@@ -8,7 +8,7 @@ from pathlib import Path
 
 from chalkfit.api.inputs import DataLike, read_data, read_model_file
 from chalkfit.errors import DataError, OptionError, listing
-from chalkfit.inference.run import infer
+from chalkfit.inference.program_fit import infer_program
 from chalkfit.posterior import select_rows
 from chalkfit.posterior.of_stan.data import StanData, from_table, from_values
 from chalkfit.posterior.of_stan.posterior import StanPosterior
@@ -29,11 +29,12 @@ def fit_program(
     program = read_program(text, path, read_model_file)
     given = _read_data(program, data, selection)
     posterior = StanPosterior(program, given)
-    notes = [*given.notes]
+    inference, findings = infer_program(posterior, settings)
+    notes = [*given.notes, *findings]
     if posterior.unreported:
         notes.append(f"Not listed, being random or long: {listing(posterior.unreported)}. See fit.to_arviz().")
     return replace(
-        assemble(infer(posterior, settings), settings.seed, notes, selection),
+        assemble(inference, settings.seed, notes, selection),
         rows=RowCount(given.rows, 0) if given.rows else None,
         language="stan",
         source_name=program.name,

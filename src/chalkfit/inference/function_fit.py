@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chalkfit.arrays import Floats
+from chalkfit.inference.edges import edge_between
 from chalkfit.inference.grids.automatic import require_few_parameters
 from chalkfit.inference.peaks.optimising import optimise
 from chalkfit.inference.run import Inference, infer
@@ -73,13 +74,7 @@ def _require_no_failure_nearby(function: LogPosterior, typical: Floats) -> None:
     with np.errstate(all="ignore"):
         distances = np.square((failures - centre) / (typical.std(axis=0) + 1e-300)).sum(axis=1)
     for failure in failures[np.argsort(distances)[:_FAILURES_TRACED]]:
-        inside, outside, height = centre, failure, np.inf
-        for _ in range(40):
-            middle = (inside + outside) / 2
-            if np.isfinite(value := function(middle[None])[0]):
-                inside, height = middle, value
-            else:
-                outside = middle
+        outside, height = edge_between(function, centre, failure)
         # The support may end properly, with -inf, before the failures begin.
         before = function.failure_count
         function(outside[None])

@@ -132,7 +132,7 @@ def _add_program(found: Labelled, result: Result, pointwise: bool) -> None:
     wanted = np.concatenate([at.ravel() for at in outputs.values()])
     _require_room(result, len(wanted))
     parameters = np.stack([result.draws[name].ravel() for name in posterior.names[: posterior.dimension]], axis=1)
-    output = posterior.whole.output(posterior.free(parameters), wanted)
+    output = posterior.output(posterior.free(parameters), wanted, result.seed)
     parts = np.split(output, np.cumsum([at.size for at in outputs.values()])[:-1], axis=1)
     for (name, at), values in zip(outputs.items(), parts, strict=True):
         group, label = "posterior", name
@@ -140,7 +140,7 @@ def _add_program(found: Labelled, result: Result, pointwise: bool) -> None:
         alike = [other for other in observed if data[other].shape == at.shape]
         if name == "log_lik":
             group, label = "log_likelihood", alike[0] if len(alike) == 1 else name
-        elif name in posterior.random_names:
+        elif name in posterior.generated.random_names:
             group, stem = "posterior_predictive", re.sub(r"_?(rep|pred|ppc|sim|tilde|hat|new)$", "", name)
             label = stem if stem in alike and stem not in found.groups[group] else name
         add(group, label, values.reshape(*_shape(result), *at.shape), at.shape)

@@ -134,7 +134,10 @@ def _extremes(points: Floats) -> Floats:
 
 
 def _agrees(posterior: Posterior, nuts: Nuts, points: Floats) -> bool:
-    """Two separate evaluations of the density exist, so a fault in either need never become a wrong result."""
+    """A model has two separate evaluations of its density, so a fault in either need never become a wrong result.
+
+    A user's Stan program has only one, and so only its gradient is tested here.
+    """
     theirs, gradients = map(np.array, zip(*map(nuts.log_density_and_gradient, points), strict=True))
     ours = posterior.log_density(points)
     is_held = np.abs(points[:, posterior.sides > 0]).max(axis=1, initial=0) < 700  # Beyond, a bound has swallowed it.

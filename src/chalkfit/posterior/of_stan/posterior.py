@@ -17,6 +17,8 @@ from chalkfit.posterior.base import Posterior, Quantity, Slope
 from chalkfit.posterior.box import Box
 from chalkfit.posterior.differences import Differences, turned_downward
 from chalkfit.posterior.of_stan.data import StanData, explained
+from chalkfit.posterior.of_stan.generated import GeneratedQuantities
+from chalkfit.posterior.of_stan.messages import Complaint, complaint_about, in_plain_words, is_fault
 from chalkfit.posterior.of_stan.text import StanProgram
 from chalkfit.posterior.of_stan.variables import Variable, variables_in
 from chalkfit.posterior.stan.runtime import Evaluator, Nuts
@@ -36,8 +38,11 @@ class StanPosterior(Posterior):
         self._density = self._compile("generated quantities")
         self._require_fittable()
         self._jacobian = self._compile("transformed parameters", "model", "generated quantities")
-        self.whole = self._compile() if "generated quantities" in program.blocks else self._density
-        self.outputs = variables_in(self.whole.columns)
+        self.generated = GeneratedQuantities(program, data)
+        self.columns = self._density.columns + self.generated.columns
+        self.outputs = variables_in(self.columns)
+        # The first error in the program that was met, however implausible its point.
+        self.first_fault: Complaint | None = None
         declared = program.declarations("parameters")
         self.variables = [Variable(d, self.outputs[d.name]) for d in declared if d.name in self.outputs]
         self.sides = np.array([side for variable in self.variables for side in variable.sides], np.intp)
@@ -59,8 +64,8 @@ class StanPosterior(Posterior):
             zip(self._box.lower, self._box.upper, strict=True) if self._box else [(-np.inf, np.inf)] * len(self._own)
         )
         self.quantities = (
-            *(Quantity(self.whole.columns[n], range=ends) for n, ends in zip(self._own, ranges, strict=True)),
-            *(Quantity(self.whole.columns[n], is_derived=True) for n in (*self._followers, *self._derived)),
+            *(Quantity(self.columns[n], range=ends) for n, ends in zip(self._own, ranges, strict=True)),
+            *(Quantity(self.columns[n], is_derived=True) for n in (*self._followers, *self._derived)),
         )
 
     @property
@@ -101,22 +106,24 @@ class StanPosterior(Posterior):
         if self._box:
             parts = [self._box.parameters(points)]
         else:
-            parts = [self._jacobian.output(points, np.concatenate([self._own, self._followers]))]
-        if len(self._derived):
-            is_generated = self._derived.max() >= len(self._density.columns)
-            parts.append((self.whole if is_generated else self._density).output(points, self._derived))
-        return np.hstack(parts)
+            parts = [self._jacobian.output(points, np.concatenate([self._own, self._followers])).values]
+        return np.hstack([*parts, self.output(points, self._derived)])
+
+    def output(self, points: Floats, wanted: Ints, seed: int = 0) -> Floats:
+        """The `wanted` of the `columns` at each point. `seed` is for the random ones."""
+        values, first_generated = np.empty((len(points), len(wanted))), len(self._density.columns)
+        is_generated = wanted >= first_generated
+        if not is_generated.all():
+            values[:, ~is_generated] = self._density.output(points, wanted[~is_generated]).values
+        values[:, is_generated] = self.generated.values(points, wanted[is_generated] - first_generated, seed)
+        return values
 
     def free(self, parameters: Floats) -> Floats:
         if self._box:
             return self._box.free(parameters)
         parts = np.split(parameters, np.cumsum([len(variable.elements) for variable in self.variables])[:-1], axis=1)
-        whole = {v.declared.name: v.completed(part) for v, part in zip(self.variables, parts, strict=True)}
-        empty: dict[str, list[float] | float] = {d.name: [] for d in self.program.declarations("parameters")}
-        points = np.empty(parameters.shape)
-        for n in range(len(points)):
-            row = {name: (rows[n] if self.outputs[name].ndim else rows[n, 0]).tolist() for name, rows in whole.items()}
-            points[n] = self._jacobian.unconstrain(empty | row)
+        elements = [variable.completed(part) for variable, part in zip(self.variables, parts, strict=True)]
+        points = self._jacobian.unconstrain(np.hstack(elements))
         return np.nan_to_num(points, nan=np.nan, posinf=36.0, neginf=-700.0)
 
     def starts(self, rng: np.random.Generator, count: int) -> Floats:
@@ -132,21 +139,39 @@ class StanPosterior(Posterior):
 
     def on_edge(self, point: Floats) -> str | None:
         """The name of a variable that presses against a constraint on several elements at once."""
-        output = self._jacobian.output(point[None])[0]
+        output = self._jacobian.output(point[None]).values[0]
         return next((variable.declared.name for variable in self.variables if variable.is_on_edge(output)), None)
 
-    def why_zero(self, point: Floats) -> ChalkfitError:
+    def complaints(self, points: Floats) -> dict[int, Complaint]:
+        """By the number of each point at which Stan cannot compute the density."""
+        messages = self._density.density(points).messages
+        return {n: complaint_about(points[n], message, self.program) for n, message in messages.items()}
+
+    def fault_error(self, fault: Complaint) -> ModelError:
         return ModelError(
-            f"{self.program.name}: Stan rejects every point that was tried, such as {self.describe(point)}. "
+            f"{self.program.name} has an error at {self.describe(fault.point)}. Stan says: {fault.text}. "
+            "Correct the program. If such values are impossible, declare bounds that rule them out."
+        )
+
+    def why_zero(self, point: Floats) -> ChalkfitError:
+        if self.first_fault:
+            return self.fault_error(self.first_fault)
+        complaint = self.complaints(point[None]).get(0)
+        reason = f" Stan says: {complaint.text}." if complaint else ""
+        return ModelError(
+            f"{self.program.name}: Stan rejects every point that was tried, such as {self.describe(point)}.{reason} "
             "Check that each distribution allows the data, and declare the bounds of each parameter, "
             "as in real<lower=0> sigma."
         )
 
     def _evaluate(self, points: Floats, jacobian: bool) -> tuple[Floats, Floats]:
-        values, gradients = self._density.density(points)
+        values, gradients, messages = self._density.density(points)
+        if not self.first_fault:
+            faults = (complaint_about(points[n], said, self.program) for n, said in messages.items() if is_fault(said))
+            self.first_fault = next(faults, None)
         if jacobian:
             return values, gradients
-        volumes, slopes = self._jacobian.density(points)
+        volumes, slopes, _ = self._jacobian.density(points)
         with np.errstate(invalid="ignore"):
             return np.where(np.isfinite(volumes), values - volumes, -np.inf), gradients - slopes
 
@@ -154,12 +179,9 @@ class StanPosterior(Posterior):
         try:
             return Evaluator(self.program.without(*left_out), self.data.values)
         except RuntimeError as error:
-            said = str(error).partition(" | in: ")[0].removeprefix("stanli compile: ").strip()
-            if "unsupported" in said:
-                what = (
-                    "jacobian +=" if "JacobianPE" in str(error) else "".join(str(error).partition(" | in: ")[2:])[:60]
-                )
-                said += f"{f' ({what})' * bool(what)}. The Stan runtime in chalkfit lacks this. Write it another way."
+            said = in_plain_words(str(error), self.program)
+            if "unsupported" in str(error):
+                said += ". The Stan runtime in chalkfit lacks this. Write it another way."
             raise explained(str(error), self.program, self.data) or ModelError(f"{self.program.name}: {said}") from None
 
     def _require_fittable(self) -> None:
@@ -168,7 +190,7 @@ class StanPosterior(Posterior):
             raise ModelError(f"{name} has no parameters, so there is nothing to estimate. Add a parameters block.")
         if size > limits.PARAMETERS:
             raise ModelError(f"{name} has {size:,} parameters, and the limit is {limits.PARAMETERS:,}.")
-        if self._density.draws_its_data:
+        if "_rng" in self.program.blocks.get("transformed data", "") and self._density.draws_its_data:
             raise ModelError(
                 f"{name} draws random numbers in its transformed data, so each run would have another posterior. "
                 "Draw them beforehand, and pass them as data."
@@ -184,12 +206,13 @@ class StanPosterior(Posterior):
         if any(v.declared.kind not in ("real", "vector", "row_vector", "matrix") for v in self.variables):
             return None
         probes = np.array([np.where(self.sides > 0, -800, 0), 0 * self.sides, np.where(self.sides == 2, 800, 0)])
-        near, middle, far = self._jacobian.output(probes, self._own)
+        near, middle, far = self._jacobian.output(probes, self._own).values
         is_lower = (self.sides > 0) & (middle > near)
         upper = np.where(self.sides == 2, far, np.where((self.sides == 1) & ~is_lower, near, np.inf))
         box = Box(np.where(is_lower, near, -np.inf), upper)
         points = np.random.default_rng(0).uniform(-3, 3, (8, self.dimension))
-        agrees = np.allclose(box.parameters(points), self._jacobian.output(points, self._own), rtol=1e-12, atol=0)
+        in_stan = self._jacobian.output(points, self._own).values
+        agrees = np.allclose(box.parameters(points), in_stan, rtol=1e-12, atol=0)
         return box if agrees and (box.sides == self.sides).all() else None
 
     def _choose_reported(self) -> tuple[list[str], list[str]]:
@@ -203,15 +226,6 @@ class StanPosterior(Posterior):
             return columns.size in sizes or columns.size <= (_FEW if is_per_row else _MANY)
 
         others = [name for name in self.outputs if name not in own]
-        kept = [n for n in others if n != "log_lik" and is_short(self.outputs[n]) and n not in self.random_names]
+        left_out = {"log_lik", *self.generated.random_names}
+        kept = [name for name in others if name not in left_out and is_short(self.outputs[name])]
         return kept, [name for name in others if name not in kept]
-
-    @cached_property
-    def random_names(self) -> set[str]:
-        """The text shows most of them. Those that only branch on a random number change when they are run again."""
-        if not self.program.calls(r"\w+_rng"):
-            return set()
-        points = np.random.default_rng(0).uniform(-1, 1, (30, self.dimension))
-        first, second = self.whole.output(points), self.whole.output(points)
-        changes = np.asarray(((first < second) | (first > second)).any(axis=0))
-        return {name for name, at in self.outputs.items() if name in self.program.random_names or changes[at].any()}

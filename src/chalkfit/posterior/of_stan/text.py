@@ -16,8 +16,10 @@ from chalkfit.printable import printable
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"', re.DOTALL)
 _INCLUDE = re.compile(r"""^\s*#include\s+["<']?([^\s">']+)""")
 _PLACE = re.compile(r"\A(\w+) error in '[^']*', line (\d+), column (\d+)[^\n]*\n(?: *-{10,}\n.*?-{10,}\n)?", re.DOTALL)
-_NAME = r"[A-Za-z]\w*"
+NAME = r"[A-Za-z]\w*"
 _DEEPEST_INCLUDE = 10
+# How the message of a fatal_error statement begins.
+FATAL = "fatal error: "
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,18 @@ class StanProgram:
 
     @cached_property
     def code(self) -> str:
-        """Without comments, the content of strings, and print statements, which would run at every evaluation."""
-        return re.sub(r"\bprint\s*\([^;]*;", "{}", _masked(self.text))
+        """Without comments, and without print statements, which would run at every evaluation.
+
+        A string gives way to its place in the text, as in "@120@", so that it is never read as code. `with_strings`
+        puts it back into a message.
+        """
+        code = _NOT_CODE.sub(lambda found: f'"@{found.start()}@"' if found[0].startswith('"') else " ", self.text)
+        code = re.sub(r"\bprint\s*\([^;]*;", "{}", code)
+        # stanli lacks fatal_error.
+        return re.sub(r"\bfatal_error\s*\(", f'reject("{FATAL}", ', code)
+
+    def with_strings(self, message: str) -> str:
+        return re.sub(r"@(\d+)@", lambda place: self.text[int(place[1]) :].split('"', 2)[1], message)
 
     @cached_property
     def blocks(self) -> dict[str, str]:
@@ -67,33 +79,19 @@ class StanProgram:
     @cached_property
     def modelled(self) -> dict[str, set[str]]:
         """For each variable that is given a distribution, the names that its arguments use."""
-        subject = rf"(?:to_vector\s*\(\s*)?({_NAME})\s*(?:\[[^][;]*\]\s*)?\)?\s*"
+        subject = rf"(?:to_vector\s*\(\s*)?({NAME})\s*(?:\[[^][;]*\]\s*)?\)?\s*"
         found: dict[str, set[str]] = {}
         for form in (rf"\b{subject}~\s*\w+([^;]*)", rf"_lu?p[dm]f\s*\(\s*{subject}\|([^;]*)"):
             for name, arguments in re.findall(form, self.blocks.get("model", "")):
-                found.setdefault(name, set()).update(re.findall(_NAME, arguments))
+                found.setdefault(name, set()).update(re.findall(NAME, arguments))
         return found
 
     def normal_scales(self, data: Container[str]) -> set[str]:
         """The names that stand alone as the scale of Normal or LogNormal scatter in the data."""
-        pattern = rf"\b({_NAME})[^;~\n]*~\s*(?:log)?normal\s*\([^;]*,\s*({_NAME})\s*\)$"
+        pattern = rf"\b({NAME})[^;~\n]*~\s*(?:log)?normal\s*\([^;]*,\s*({NAME})\s*\)$"
         statements = re.split(r"[;{}]", self.blocks.get("model", ""))
         found = (re.match(pattern, statement.strip()) for statement in statements)
         return {match[2] for match in found if match and match[1] in data}
-
-    @cached_property
-    def random_names(self) -> set[str]:
-        """Generated quantities that are computed from random numbers."""
-        block = self.blocks.get("generated quantities", "")
-        statements = [part for statement in block.split(";") for part in _between_commas(statement)]
-        pattern = re.compile(rf"\b({_NAME})\s*(?:\[[^=]*\]\s*)?(?:\.?[-+*/])?=(?!=)(.*)", re.DOTALL)
-        # The bounds in a declaration are not assignments.
-        matches = (pattern.search(re.sub(r"\b(lower|upper)\s*=", "", statement)) for statement in statements)
-        uses = [(match[1], set(re.findall(_NAME, match[2]))) for match in matches if match]
-        found = {name for name, used in uses if any(word.endswith("_rng") for word in used)}
-        while more := {name for name, used in uses if used & found} - found:
-            found |= more
-        return found
 
 
 def read_program(
@@ -158,25 +156,26 @@ def _explained(message: str, name: str, lines: list[tuple[str, int, str]]) -> Mo
 
 def _declared(statement: str) -> Iterator[Declaration]:
     # Brackets are blanked first, since sizes and bounds may be any expression.
-    flat = _flattened(statement)
+    flat = flattened(statement)
     pattern = r"\s*(?:array\s*\[(\s*)\]\s*)?(\w+)\s*(?:<(.*)>\s*)?(?:[\[(](\s*)[\])])?([\w\s,]+)"
     if not (match := re.fullmatch(pattern, flat, re.DOTALL)):
         return
 
     def parts(group: int) -> tuple[str, ...]:
-        return _between_commas(statement[match.start(group) : match.end(group)])
+        return between_commas(statement[match.start(group) : match.end(group)])
 
     bounds = {key.strip(): value.strip() for key, _, value in (part.partition("=") for part in parts(3))}
-    for name in re.findall(_NAME, match[5]):
+    for name in re.findall(NAME, match[5]):
         yield Declaration(name, match[2], parts(1), parts(4), bounds)
 
 
-def _between_commas(text: str) -> tuple[str, ...]:
-    cuts = [-1, *(n for n, c in enumerate(_flattened(text)) if c == ","), len(text)]
+def between_commas(text: str) -> tuple[str, ...]:
+    cuts = [-1, *(n for n, c in enumerate(flattened(text)) if c == ","), len(text)]
     return tuple(text[a + 1 : b].strip() for a, b in pairwise(cuts) if text)
 
 
-def _flattened(text: str) -> str:
+def flattened(text: str) -> str:
+    """With spaces for whatever stands inside brackets."""
     kept, depth = [], 0
     for character in text:
         depth = max(0, depth - (character in ")]}"))

@@ -1,10 +1,17 @@
 """Everything that touches stanli."""
 
 import ctypes
+import json
 import math
-from collections.abc import Callable, Mapping
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint, c_void_p
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import stanli
@@ -26,6 +33,26 @@ _STATISTICS = {
 _BUFFER = 1_000_000  # numbers
 
 
+def _declared(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
+    return ctypes.CFUNCTYPE(result, *arguments)((name, stanli._lib))
+
+
+# BridgeStan's C interface, which stanli's library implements. A last pointer, if any, receives the error message.
+_construct = _declared("bs_model_construct", c_void_p, c_char_p, c_uint, c_void_p)
+_destruct = _declared("bs_model_destruct", None, c_void_p)
+_dimension = _declared("bs_param_unc_num", c_int, c_void_p)
+_names = _declared("bs_param_names", c_char_p, c_void_p, c_bool, c_bool)
+_gradient = _declared("bs_log_density_gradient", c_int, c_void_p, c_bool, c_bool, *[c_void_p] * 4)
+_constrain = _declared("bs_param_constrain", c_int, c_void_p, c_bool, c_bool, *[c_void_p] * 4)
+_unconstrain = _declared("bs_param_unconstrain", c_int, *[c_void_p] * 4)
+_construct_rng = _declared("bs_rng_construct", c_void_p, c_uint, c_void_p)
+_destruct_rng = _declared("bs_rng_destruct", None, c_void_p)
+_free_message = _declared("bs_free_error_msg", None, c_void_p)
+_print_to = _declared("bs_set_print_callback", c_int, c_void_p, c_void_p)
+_Printer = ctypes.CFUNCTYPE(None, c_void_p, c_size_t)
+_PRINTER_IN_USE = threading.Lock()
+
+
 @dataclass(frozen=True)
 class Chains:
     points: Floats  # chains × draws × dimension, in free coordinates
@@ -34,7 +61,17 @@ class Chains:
 
 def compile_program(code: str, data: Any) -> stanli.Model:
     """Raises RuntimeError with Stan's own message."""
+    _forbid_partition()
     return stanli.Model(stan_code=code, data=data)
+
+
+def _forbid_partition() -> None:
+    """stanli's partition pass gives wrong values where a loop stores a CDF or a binomial term for equal data.
+
+    The library reads the variable anew for each program, so it does not matter who imported stanli first, or how a
+    worker process was started. On Windows, it shares Python's C runtime, and so its environment.
+    """
+    os.environ.setdefault("STANLI_NO_PARTITION", "1")
 
 
 def check_syntax(code: str) -> None:
@@ -42,56 +79,121 @@ def check_syntax(code: str) -> None:
     stanli.stan_to_mir(code)
 
 
+class Density(NamedTuple):
+    values: Floats  # with the Jacobian; -inf where Stan rejects the point
+    gradients: Floats  # NaN there
+    messages: dict[int, str]  # why, by the number of the point; none where the program itself gives -inf
+
+
+class Output(NamedTuple):
+    values: Floats  # points × columns; NaN where Stan rejects the point
+    messages: dict[int, str]  # why, by the number of the point
+
+
 class Evaluator:
     """A compiled program at many points.
 
-    stanli has no public way to the output at a point, and its public gradient costs several times that of a small
-    model. So this calls its C library directly, which is one reason that its minor version is pinned.
+    stanli's Python interface drops Stan's messages and has no output at a point, and a call through it costs several
+    times the gradient of a small model. So this calls the C library directly.
     """
 
-    def __init__(self, code: str, data: Any) -> None:
-        self.model = compile_program(code, data)
-        self.dimension: int = self.model.n_unconstrained
-        self.columns: list[str] = self.model._column_names()[0]  # such as "b[2,1]", the first index fastest
-        self.draws_its_data = bool(stanli._lib.stanli_transformed_data_rng(self.model._m))
+    def __init__(self, code: str, data: Mapping[str, Any]) -> None:
+        """`data` are in Stan's JSON format. Raises RuntimeError with Stan's own message."""
+        self._code, self._data = code, data
+        manifest = {"build_id": stanli.build_id(), "mir": stanli.stan_to_mir(code)}
+        document = json.dumps({**data, "__stanli": manifest}).encode()
+        error = np.zeros(1, np.uintp)
+        _forbid_partition()
+        with _printed_lines() as printed:
+            self._handle = _construct(document, 1, error.ctypes.data)
+        if not self._handle:
+            raise RuntimeError(_messages(error)[0])
+        weakref.finalize(self, _destruct, self._handle).atexit = False
+        # What stanli says of the parts that it could not compile.
+        self.remarks = "".join(printed)
+        self.dimension: int = _dimension(self._handle)
+        # Such as "b[2,1]", the first index fastest.
+        self.columns = [_with_brackets(name) for name in _names(self._handle, True, True).decode().split(",") if name]
 
-    def density(self, points: Floats) -> tuple[Floats, Floats]:
-        """The log density with the Jacobian, and its gradient; -inf and NaN where Stan rejects the point."""
+    @cached_property
+    def model(self) -> stanli.Model:
+        """The same program, as the sampler takes it."""
+        return compile_program(self._code, self._data)
+
+    @property
+    def draws_its_data(self) -> bool:
+        return bool(stanli._lib.stanli_transformed_data_rng(self.model._m))
+
+    def density(self, points: Floats) -> Density:
         points = np.ascontiguousarray(points, dtype=float).reshape(-1, self.dimension)
         values, gradients = np.empty(len(points)), np.empty(points.shape)
-        call, handle = _by_address("stanli_grad", 4), self.model._m
-        rows = zip(_addresses(points), _addresses(values), _addresses(gradients), strict=True)
-        failed = np.array([call(handle, *row) for row in rows], bool) | ~np.isfinite(values)
+        errors = np.zeros(len(points), np.uintp)
+        for row in zip(*map(_addresses, (points, values, gradients, errors)), strict=True):
+            _gradient(self._handle, True, True, *row)
+        has_raised = errors != 0
+        undefined = np.flatnonzero(~has_raised & ~(values < np.inf)).tolist()
+        messages = _messages(errors) | {n: f"the log density is {values[n]}" for n in undefined}
+        failed = has_raised | ~np.isfinite(values)
         values[failed], gradients[failed] = -np.inf, np.nan
-        return values, gradients
+        return Density(values, gradients, messages)
 
-    def output(self, points: Floats, wanted: Ints | None = None) -> Floats:
-        """The columns `wanted` at each point; NaN where Stan rejects it."""
+    def output(self, points: Floats, wanted: Ints | None = None, seed: int = 0) -> Output:
+        """The columns `wanted` at each point. `seed`, below 2³², starts the program's random numbers."""
         points = np.ascontiguousarray(points, dtype=float).reshape(-1, self.dimension)
         wanted = np.arange(len(self.columns)) if wanted is None else wanted
-        found, size = np.empty((len(points), len(wanted))), max(1, _BUFFER // len(self.columns))
-        call, handle = _by_address("stanli_wa_row", 3), self.model._m
-        for first in range(0, len(points), size):
-            part = points[first : first + size]
-            whole = np.empty((len(part), len(self.columns)))
-            rows = zip(_addresses(part), _addresses(whole), strict=True)
-            whole[np.array([call(handle, *row) for row in rows], bool)] = np.nan
-            found[first : first + size] = whole[:, wanted]
-        return found
-
-    def unconstrain(self, values: Mapping[str, list[float] | float]) -> Floats:
-        """NaN if the values break a constraint. Containers are flat, the first index fastest."""
+        found, errors = np.empty((len(points), len(wanted))), np.zeros(len(points), np.uintp)
+        size = max(1, _BUFFER // len(self.columns))
+        rng = _construct_rng(seed, None)
         try:
-            return self.model.unconstrain(values)
-        except ValueError:
-            return np.full(self.dimension, np.nan)
+            for first in range(0, len(points), size):
+                part = slice(first, first + size)
+                whole = np.full((len(points[part]), len(self.columns)), np.nan)
+                for point, row, error in zip(*map(_addresses, (points[part], whole, errors[part])), strict=True):
+                    _constrain(self._handle, True, True, point, row, rng, error)
+                found[part] = whole[:, wanted]
+        finally:
+            _destruct_rng(rng)
+        return Output(found, _messages(errors))
+
+    def unconstrain(self, parameters: Floats) -> Floats:
+        """From rows of every element of the parameters, in the order of `columns`; NaN if they break a constraint."""
+        parameters = np.ascontiguousarray(parameters, dtype=float)
+        points = np.empty((len(parameters), self.dimension))
+        rows = zip(_addresses(parameters), _addresses(points), strict=True)
+        failed = np.array([_unconstrain(self._handle, *row, None) for row in rows], bool)
+        points[failed] = np.nan
+        return points
 
 
-def _by_address(name: str, arguments: int) -> Callable[..., int]:
-    return ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * arguments)((name, stanli._lib))
+@contextmanager
+def _printed_lines() -> Iterator[list[str]]:
+    """Catches what the library would write to standard output."""
+    lines: list[str] = []
+    printer = _Printer(lambda text, length: lines.append(ctypes.string_at(text, length).decode(errors="replace")))
+    with _PRINTER_IN_USE:
+        _print_to(printer, None)
+        try:
+            yield lines
+        finally:
+            _print_to(None, None)
 
 
-def _addresses(array: Floats) -> range:
+def _messages(errors: np.ndarray) -> dict[int, str]:
+    """Reads and frees the messages whose addresses the library has left in `errors`."""
+    found = {}
+    for n in np.flatnonzero(errors).tolist():
+        found[n] = ctypes.string_at(int(errors[n])).decode(errors="replace")
+        _free_message(int(errors[n]))
+    return found
+
+
+def _with_brackets(column: str) -> str:
+    """From "b.2.1" to "b[2,1]"."""
+    name, *indices = column.split(".")
+    return f"{name}[{','.join(indices)}]" if indices else name
+
+
+def _addresses(array: np.ndarray) -> range:
     """Of the rows of a contiguous array."""
     first, step = array.ctypes.data, array.itemsize * math.prod(array.shape[1:])
     return range(first, first + step * len(array), step)
