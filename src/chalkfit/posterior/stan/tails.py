@@ -114,17 +114,7 @@ real log_beta_binomial_p(real k, real n, real a, real b) {
   return fmin(log_unit + log(total), 0);
 }"""
 
-# In place of normal_lcdf, which stanli 0.24 gets wrong when a loop stores it for equal arguments.
-_NORMAL = """\
-real log_ndtr(real z) {
-  if (z > 0) return log1m(0.5 * erfc(z / sqrt2()));
-  if (z > -30) return log(0.5 * erfc(-z / sqrt2()));
-  real r = inv_square(z);
-  return -0.5 * square(z) - log(-z) - 0.5 * log(2 * pi()) + log1p(r * (-1 + r * (3 + r * (-15 + r * 105))));
-}"""
-
 TAIL_FUNCTIONS: dict[str, str] = {
-    "log_ndtr": _NORMAL,
     "log_gamma_p": _GAMMA.substitute(
         name="log_gamma_p",
         at_zero="negative_infinity()",

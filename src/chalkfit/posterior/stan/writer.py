@@ -15,8 +15,8 @@ from chalkfit.posterior.stan.tails import TAIL_FUNCTIONS
 _OR, _AND, _TEST, _SUM, _PRODUCT, _SIGN, _ATOM = range(7)
 _INFIX = {"or": ("||", _OR), "and": ("&&", _AND), "+": ("+", _SUM), "-": ("-", _SUM)}
 _INFIX |= {"*": ("*", _PRODUCT), "/": ("/", _PRODUCT)} | {op: (op, _TEST) for op in ("<", "<=", ">", ">=", "==", "!=")}
-_RENAMED = {"min": "fmin", "max": "fmax", "xlogy": "lmultiply"}
-_SCALAR_ONLY = {"ifelse", "xtimes", *TESTS, *TAIL_FUNCTIONS}
+_RENAMED = {"min": "fmin", "max": "fmax", "xlogy": "lmultiply", "log_ndtr": "std_normal_lcdf"}
+_SCALAR_ONLY = {"ifelse", "xtimes", "log_ndtr", *TESTS, *TAIL_FUNCTIONS}
 _LONGEST_STATEMENT = 500_000
 
 Code = tuple[str, int]
