@@ -222,3 +222,12 @@ def test_wrong_data_are_named(data, message):
 def test_a_wrong_program_is_explained(code, message):
     with pytest.raises(chalkfit.ModelError, match=message):
         chalkfit.fit(code, {"y": [1]})
+
+
+def test_a_table_is_read_as_for_any_model(tmp_path):
+    (tmp_path / "rates.tsv").write_text("x\ty\n1,5\t1,234\n# 2,0\t9,000\n2,5\t2,345\n")
+    program = "data { int N; vector[N] x, y; }\nparameters { real b; }\nmodel { y ~ normal(b * x, 1); }"
+    fit = chalkfit.fit(program, tmp_path / "rates.tsv", method="map")
+    assert fit.estimates["b"].map == pytest.approx((1.5 * 1.234 + 2.5 * 2.345) / (1.5**2 + 2.5**2))
+    assert "commented out" in fit.notes[0]
+    assert '"1,234" is read as 1.234' in fit.notes[1]

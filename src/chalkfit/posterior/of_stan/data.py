@@ -56,7 +56,8 @@ def from_values(program: StanProgram, given: Mapping[str, Any], source: str) -> 
 
 def from_table(program: StanProgram, table: Table) -> StanData:
     """A vector or an array is a column. A single value is a column that holds no other."""
-    declarations, notes, rows = program.declarations("data"), [], 0
+    declarations, notes, rows = program.declarations("data"), list(table.notes), 0
+    table = table.used_as([d.name for d in declarations if d.kind != "int"], responses=program.modelled)
     values: dict[str, Any] = {}
     sizes = {size for declared in declarations for size in declared.sizes}
     for declared in declarations:
@@ -67,8 +68,8 @@ def from_table(program: StanProgram, table: Table) -> StanData:
             )
         if declared.sizes:
             column = table.column(declared.name)
-            values[declared.name], note = _cells(declared, column)
-            notes += [note] * bool(note)
+            values[declared.name], own_notes = _cells(declared, column)
+            notes += own_notes
             rows = max(rows, len(values[declared.name]))
         # Headers match in any case, but a column n of trials is not the size N.
         elif declared.name in table.headers or (
@@ -120,7 +121,7 @@ def _as_json(array: np.ndarray) -> Any:
     return list(map(_as_json, array)) if array.ndim else _SPELLINGS[str(array)]
 
 
-def _cells(declared: Declaration, column: Column) -> tuple[np.ndarray, str]:
+def _cells(declared: Declaration, column: Column) -> tuple[np.ndarray, list[str]]:
     """Without the empty cells at its end, as of a column that is shorter than its neighbours."""
     present = np.flatnonzero(~column.missing)
     if len(gaps := np.flatnonzero(column.missing[: present.max(initial=0) + 1])):
@@ -133,11 +134,11 @@ def _cells(declared: Declaration, column: Column) -> tuple[np.ndarray, str]:
     labels = column.labels()[present].tolist() if is_index and not column.is_numeric else []
     # One slip in a column of numbers must not turn it into labels.
     if not labels or any(label.isdigit() for label in labels):
-        return column.numbers()[present], ""
+        return column.numbers()[present], column.notes()
     numbers = {label: n for n, label in enumerate(dict.fromkeys(labels), 1)}
     note = f"The levels of {declared.name} are numbered as they first appear: "
     note += listing((f"{n} is '{label}'" for label, n in numbers.items()), most=100) + "."
-    return np.array([numbers[label] for label in labels]), note
+    return np.array([numbers[label] for label in labels]), [note]
 
 
 def _single(declared: Declaration, column: Column) -> float:

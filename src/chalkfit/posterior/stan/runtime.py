@@ -71,7 +71,7 @@ def _forbid_partition() -> None:
     The library reads the variable anew for each program, so it does not matter who imported stanli first, or how a
     worker process was started. On Windows, it shares Python's C runtime, and so its environment.
     """
-    os.environ.setdefault("STANLI_NO_PARTITION", "1")
+    os.environ["STANLI_NO_PARTITION"] = "1"
 
 
 def check_syntax(code: str) -> None:
