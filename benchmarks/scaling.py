@@ -1,9 +1,10 @@
-"""Large problems, one a process so that its peak memory is its own: python scaling.py grid|rows|hierarchy."""
+"""Large problems, one a process so that its peak memory is its own: python scaling.py grid|rows|hierarchy|derived."""
 
 import argparse
 import resource
 import time
 import timeit
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from tubulin_study import HEADERS, MODEL, bare_stanli, least_effective, measurements, simulated
@@ -93,8 +94,48 @@ def hierarchy():
         print(f"{groups:,} groups: {seconds:.1f} s, {verdict}, {gradient * 1e6:.0f} µs a gradient, {megabytes()}")
 
 
+def wells(count):
+    """One rate, and a derived quantity for each well."""
+    t = np.linspace(1, 3, count)
+    model = "data well, t, k\nrate ~ Gamma(2, 1)\nexpected[well] = rate * t\nk ~ Poisson(rate * t)"
+    return model, {"well": np.arange(count), "t": t, "k": np.random.default_rng(0).poisson(5 * t)}
+
+
+def definitions(count):
+    """Two parameters on four rows, and a statement for each derived quantity."""
+    model = "data g, k\nrate[g] ~ Gamma(2, 1)\nk ~ Poisson(rate[g])\n"
+    model += "\n".join(f'd{n} = rate["a"] + {n + 1} * rate["b"]' for n in range(count))
+    return model, {"g": list("aabb"), "k": [31, 42, 50, 61]}
+
+
+def contrasts(count):
+    """A mean for each group, and its difference from the first."""
+    model = "data g, y\nm[g] ~ Normal(0, 10)\nd[g] = m[g] - m[0]\ny ~ Normal(m[g], 1)"
+    return model, {"g": np.repeat(np.arange(count), 3), "y": np.random.default_rng(0).normal(size=3 * count)}
+
+
+def measure_derived(problem, count, method):
+    fit, seconds = timed(lambda: chalkfit.fit(*problem(count), method=method))
+    return f"{count:,} {problem.__name__}, {method}: {seconds:.1f} s, {fit.status}, {megabytes()}"
+
+
+def derived():
+    every_method = ("exact", "grid", "mcmc", "map")
+    plans = [
+        (wells, (1_536, 6_144), every_method),
+        (wells, (19_999,), ("exact", "mcmc", "map")),
+        (definitions, (200, 1_990), every_method),
+        (contrasts, (300, 1_500, 5_000), ("exact",)),
+    ]
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for problem, counts, methods in plans:
+            for method in methods:
+                for count in counts:
+                    print(pool.submit(measure_derived, problem, count, method).result(), flush=True)
+
+
 if __name__ == "__main__":
-    problems = {"grid": grid, "rows": rows, "hierarchy": hierarchy}
+    problems = {"grid": grid, "rows": rows, "hierarchy": hierarchy, "derived": derived}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("problem", choices=problems)
     problems[parser.parse_args().problem]()

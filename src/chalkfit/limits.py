@@ -8,5 +8,7 @@ PARAMETERS = 5_000  # counting each level
 JEFFREYS_PARAMETERS = 24
 JEFFREYS_GROUPS = 200  # combinations of levels in the likelihoods of a model with such a prior
 DRAWS = 64_000
+DRAWN_VALUES = 40_000_000  # draws times quantities
+QUANTITIES_WITH_DRAWS = 20_000  # which leaves each the 2,000 draws that sampling starts with
 GRID_PARAMETERS = 4
 GRID_POINTS = 30_000_000

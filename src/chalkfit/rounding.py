@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
+
+_MOST_DIGITS = 17  # that tell any two numbers apart
 
 
 def rounded(values: Sequence[float], error: float | None) -> tuple[list[str], str]:
@@ -11,9 +14,10 @@ def rounded(values: Sequence[float], error: float | None) -> tuple[list[str], st
         return [f"{value:.4g}" for value in values], ""
     last = _exponent(float(f"{error:.1e}")) - 1
     first = max(_exponent(round(float(max(finite)), -last) or error), last)
-    power = first if first < -3 or last > 3 or (first >= 7 and last > 0) else 0
-    decimals = min(max(power - last, 0), 15)
-    digits = [f"{round(float(value), -last) / 10.0**power + 0.0:.{decimals}f}" for value in values]
+    # A power of ten saves zeros, unless the value has so many digits that it would put them before the error.
+    power = first if first < -3 or last > 3 or (first >= 7 and last > 0 and first - last < 7) else 0
+    decimals = min(max(power - last, 0), _MOST_DIGITS - 1)
+    digits = [_scaled(round(float(value), -last) + 0.0, power, decimals) for value in values]
     return digits, f"e{power}" if power else ""
 
 
@@ -35,6 +39,18 @@ def span(lower: float, upper: float, error: float | None = None) -> str:
     )
 
 
+def within(value: float, width: float, least_digits: int | None = None) -> str:
+    """A value without an error, such as a limit. It has three digits, or as many as it takes to resolve `width`.
+
+    With `least_digits` it has that many instead of three, and no trailing zeros.
+    """
+    needed = _exponent(abs(value)) - _exponent(width) + 1 if 0 < width < abs(value) < math.inf else 0
+    if needed <= (least_digits or 3):
+        return f"{value:.{least_digits}g}" if least_digits else three_digits(value)
+    (shown,), power = rounded([value], width)
+    return shown + power
+
+
 def three_digits(value: float) -> str:
     return _digits(value, 3)
 
@@ -45,6 +61,11 @@ def _digits(value: float, count: int) -> str:
         [value], 10.0 ** (_exponent(abs(value)) - count + 2) if 0 < abs(value) < math.inf else None
     )
     return shown + power
+
+
+def _scaled(value: float, power: int, decimals: int) -> str:
+    """Moves the decimal point without a division, whose rounding would show in a 16th digit."""
+    return f"{Decimal(repr(value)).scaleb(-power):.{decimals}f}" if math.isfinite(value) else str(value)
 
 
 def _exponent(value: float) -> int:

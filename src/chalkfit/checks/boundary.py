@@ -8,7 +8,7 @@ from chalkfit.checks.check import Check
 from chalkfit.distributions.distribution import Truncated
 from chalkfit.inference.peaks.mode import Mode
 from chalkfit.inference.run import Inference
-from chalkfit.rounding import three_digits
+from chalkfit.rounding import within
 
 
 def check_boundary(inference: Inference) -> Check | None:
@@ -29,20 +29,26 @@ def check_boundary(inference: Inference) -> Check | None:
         if truth := inference.truth:
             one_sided[name] = ">" if is_upper else "<"
             quantile = truth.quantiles[1 - inference.level if is_upper else inference.level][n]
-            limit = f"so quote a limit: {name} {one_sided[name]} {three_digits(quantile)} ({inference.level * 100:g}%)"
+            shown = within(quantile, truth.width[n])
+            limit = f"so quote a limit: {name} {one_sided[name]} {shown} ({inference.level * 100:g}%)"
         widen = " If it could lie beyond, widen the prior." if (n, is_upper) in edges else ""
-        findings.append(f"The mode of {name} is on its bound, {value:g}, {limit}.{widen}")
+        findings.append(f"The mode of {name} is on its bound, {_exactly(value)}, {limit}.{widen}")
 
     for (n, is_upper), edge in edges.items():
         if n not in on_bound and _is_piled(inference, n, is_upper, edge):
             findings.append(
                 f"The posterior of {posterior.names[n]} is cut off by the {'upper' if is_upper else 'lower'} edge "
-                f"of its prior, {edge:g}. If it could lie beyond, widen the prior."
+                f"of its prior, {_exactly(edge)}. If it could lie beyond, widen the prior."
             )
     if not findings:
         return Check("ok", "No parameter presses against a bound.")
     more = f" So it is for {len(findings) - 3} more." * (len(findings) > 3)
     return Check("warn", " ".join(findings[:3]) + more, one_sided=one_sided)
+
+
+def _exactly(bound: float) -> str:
+    """A bound is a number that the user typed, so all of its digits count."""
+    return f"{bound:.15g}"
 
 
 def _tied(inference: Inference) -> list[int]:
@@ -69,7 +75,7 @@ def _is_piled(inference: Inference, n: int, is_upper: bool, edge: float) -> bool
     values = np.append(inference.computed.values[..., n].ravel(), edge)
     assert inference.bound
     if any(p.prior.name == "LogUniform" and n in p.positions for p in inference.bound.parameters.values()):
-        values = np.log(values)
+        values = np.log(values / edge)
     # A Gaussian that is cut 1.5 standard deviations out has its last 2% of draws within about this distance.
     nearest = np.quantile(np.abs(values[:-1] - values[-1]), 0.02)
     return bool(nearest < 0.15 * values[:-1].std())

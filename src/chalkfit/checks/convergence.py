@@ -4,6 +4,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
+from chalkfit.checks.resolution import judge_resolution
 from chalkfit.inference.peaks.mode import NoMode
 from chalkfit.inference.run import Inference
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, WORST_R_HAT, is_enough
@@ -15,7 +16,15 @@ _LEAST_ENERGY_RATIO = 0.2
 
 
 def check_convergence(inference: Inference) -> Check | None:
-    computed = inference.computed
+    computed, rounding = inference.computed, judge_resolution(inference)
+    found = _judge_method(inference, computed)
+    # Rounding comes first, as it may be why a method failed.
+    if rounding and (rounding.status == "fail" or not found or found.status == "ok"):
+        return rounding
+    return found
+
+
+def _judge_method(inference: Inference, computed: Computed | None) -> Check | None:
     if not computed:
         if isinstance(inference.mode, NoMode) and not inference.endless:
             message = f"The density has no finite mode: {inference.mode.reason}. Leave out --method map, to sample it."

@@ -13,7 +13,7 @@ from chalkfit.inference.peaks.mode import Mode
 from chalkfit.inference.run import Inference
 from chalkfit.language import parameters_in
 from chalkfit.posterior import ModelPosterior, Posterior
-from chalkfit.rounding import three_digits
+from chalkfit.rounding import within
 
 # A direction is unmeasured if the data supply less than this share of the posterior's precision along it.
 _LEAST_SHARE = 0.12
@@ -65,7 +65,7 @@ def _judge_shares(inference: Inference, posterior: ModelPosterior) -> Check:
     votes = (unmeasured > 0.6 * variances) & _is_at_issue(posterior) & ~posterior.is_stepwise
     if isinstance(inference.mode, Mode) and inference.bound and inference.bound.model.orderings:
         votes &= ~inference.mode.on_bound  # There the coordinate is a gap that has closed, not the parameter.
-    relative = np.sqrt(variances) / np.where(posterior.sides > 0, 1, np.abs(points) + 1e-300)
+    relative = np.sqrt(variances) / np.where(posterior.sides > 0, 1, np.abs(posterior.parameters(points)) + 1e-300)
     members = np.flatnonzero(votes.mean(axis=0) >= 0.27)
     if (np.median(relative, axis=0)[members] < _KNOWN_WITHIN).all():
         return Check("ok", "The data measure every parameter that its prior does not already fix.")
@@ -78,7 +78,7 @@ def _judge_shares(inference: Inference, posterior: ModelPosterior) -> Check:
             if side := _limited_side(inference, posterior, typical, n):
                 one_sided[posterior.names[n]] = side
                 limit = truth.quantiles[inference.level if side == "<" else 1 - inference.level][n]
-                limits.append(f"{posterior.names[n]} {side} {three_digits(limit)}")
+                limits.append(f"{posterior.names[n]} {side} {within(limit, truth.width[n])}")
     if limits:
         level = f"{inference.level * 100:g}%"
         measured += f" They give only a limit, which depends on the prior: {listing(limits, most=4)} ({level})."
@@ -174,7 +174,7 @@ def _limited_side(inference: Inference, posterior: ModelPosterior, point: Floats
         ends = draws[[draws[:, n].argmin(), draws[:, n].argmax()]]
     starts = np.vstack([point, ends])
     fixed = np.broadcast_to(np.arange(posterior.dimension) == n, starts.shape)
-    parameters = posterior.coordinates.parameters(climb(posterior, starts, iterations=40, fixed=fixed).points)
+    parameters = posterior.parameters(climb(posterior, starts, iterations=40, fixed=fixed).points)
     by_row = np.hstack(list(posterior.bound.pointwise_log_likelihood(parameters).values()))
     losses = np.nan_to_num(by_row[0].sum() - by_row[1:].sum(axis=1), nan=np.inf)
     if losses.max() < 0.7 or abs(losses.min()) > 0.3 * losses.max():

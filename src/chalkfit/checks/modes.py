@@ -7,6 +7,7 @@ from chalkfit.checks.check import Check
 from chalkfit.errors import listing
 from chalkfit.inference.peaks.search import Peak, missed_weight, shares_of
 from chalkfit.inference.run import Inference
+from chalkfit.rounding import within
 
 _WORTH_MENTION = 0.005
 _WORTH_FAILING = 0.015
@@ -14,6 +15,8 @@ _WORTH_FAILING = 0.015
 
 def check_modes(inference: Inference) -> Check | None:
     search, posterior, computed = inference.search, inference.posterior, inference.computed
+    if computed and computed.method == "exact":
+        return Check("ok", "A closed form has one mode.")
     if inference.endless or search.starts < 2:
         return None
     if plateau := inference.plateau:
@@ -42,7 +45,7 @@ def check_modes(inference: Inference) -> Check | None:
     differing = [int(n) for n in np.argsort(-apart) if apart[n] > 3] or [int(apart.argmax())]
     shown = sorted([n for n in differing if n < posterior.dimension][:3]) or differing[:1]
     listed = [
-        f"{weight:.0%} at {', '.join(f'{names[n]} = {row[n]:.4g}' for n in shown)}"
+        f"{weight:.0%} at {', '.join(f'{names[n]} = {within(row[n], sd[n], 4)}' for n in shown)}"
         for weight, row in zip(weights, values, strict=True)
     ]
     found = f"The posterior has {len(peaks)} separate modes: {'; '.join(listed[:4])}{'; and more' * (len(peaks) > 4)}."
@@ -72,7 +75,7 @@ def check_modes(inference: Inference) -> Check | None:
 def _errors(inference: Inference, peak: Peak) -> Floats:
     centre, steps = peak.gaussian.centre, 0.1 * peak.gaussian.root.T
     with np.errstate(all="ignore"):
-        moved = inference.posterior.values(centre + steps) - inference.posterior.values(centre - steps)
+        moved = inference.posterior.offsets(centre + steps) - inference.posterior.offsets(centre - steps)
         return np.linalg.norm(moved, axis=0) / 0.2
 
 

@@ -13,6 +13,7 @@ from chalkfit.checks.predictive_residuals import MOST_ROWS, Residuals, normal_sc
 from chalkfit.errors import listing
 from chalkfit.inference.run import Inference
 from chalkfit.posterior import BoundModel
+from chalkfit.rounding import within
 
 _DRAWS = 24
 _FEWEST_ROWS = 4
@@ -95,8 +96,9 @@ def _trend(bound: BoundModel, residuals: Residuals, limit: float) -> list[Findin
     (share, _), row = tested[column]
     near = np.argsort(np.abs(against[column] - against[column][row]), kind="stable")[: max(len(mean) // 20, 1)]
     side = "above" if mean[near].mean() > mean.mean() else "below"
+    place = within(against[column][row], np.ptp(against[column]), least_digits=3)
     problem = (
-        f"The curve misses a trend in {column}: near {column} = {against[column][row]:.3g}, {name} lies {side} it."
+        f"The curve misses a trend in {column}: near {column} = {place}, {name} lies {side} it."
         if column
         else f"The model misses a trend: the residuals of {name} follow the fitted value."
     )
@@ -200,8 +202,9 @@ def _outliers(bound: BoundModel, residuals: Residuals, outliers: Ints) -> Findin
     others = (
         f", and so do {len(outliers) - 1} more" if len(outliers) > 2 else ", and so does 1 more" * (len(outliers) - 1)
     )
+    value = within(seen.values[worst], np.ptp(seen.values), least_digits=6)
     message = (
-        f"{seen.name} = {seen.values[worst]:.6g} ({place}) lies far from what the model gives{others}. "
+        f"{seen.name} = {value} ({place}) lies far from what the model gives{others}. "
         f"Check for a slip; if there is none, try {robust}."
     )
     return Finding("outliers", len(outliers), message)

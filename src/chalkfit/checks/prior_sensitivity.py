@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Bools, Floats, in_blocks
 from chalkfit.checks.check import Check
 from chalkfit.checks.predictive_residuals import MOST_ROWS, normal_score, trusted_draws
 from chalkfit.distributions.distribution import untruncated
@@ -73,10 +73,10 @@ def check_prior_sensitivity(inference: Inference) -> Check | None:
         return Check("ok", "The priors are flat or Jeffreys', so they hold no information to weigh against the data.")
     found = influence(bound, draws)
     decided = np.flatnonzero(found.is_decided).tolist()
-    is_own = _decides(found.own_pull, found.own_share)
+    is_own, is_conflict = _decides(found.own_pull, found.own_share), found.is_conflict
     # For each parameter in conflict, whether the data want it higher.
-    conflicts = _overruled(bound, draws, [n for n in decided if is_own[n] and not found.is_conflict[n]])
-    in_conflict = sorted(np.flatnonzero(found.is_conflict).tolist(), key=lambda n: -abs(found.own_pull[n]))
+    conflicts = _overruled(bound, draws, [n for n in decided if is_own[n] and not is_conflict[n]])
+    in_conflict = sorted(np.flatnonzero(is_conflict).tolist(), key=lambda n: -abs(found.own_pull[n]))
     conflicts |= {n: found.own_pull[n] < 0 for n in in_conflict}
     weak = [n for n in decided if is_own[n] and n not in conflicts]
     others = [n for n in decided if not is_own[n] and n not in conflicts]
@@ -114,32 +114,40 @@ def check_prior_sensitivity(inference: Inference) -> Check | None:
 def influence(bound: BoundModel, draws: Floats) -> Influence:
     """`draws` is draws × quantities."""
     count = len(draws)
-    # Normal scores are the same for a quantity and for its logarithm, and tame heavy tails.
     share_below = (np.arange(count) + 0.5) / count
     ladder = np.sign(share_below - 0.5) * normal_score(np.log(np.minimum(share_below, 1 - share_below)))
-    scores = np.empty_like(draws)
-    np.put_along_axis(scores, np.argsort(draws, axis=0), ladder[:, None] / ladder.std(), axis=0)
-    scores[:, ~(draws.max(axis=0) > draws.min(axis=0))] = 0
 
-    own, filled = np.zeros_like(draws), np.zeros(draws.shape[1])
+    log_priors, filled = np.zeros((count, bound.layout.dimension)), np.zeros(draws.shape[1])
     for parameter, term in zip(bound.parameters.values(), bound.priors, strict=True):
         if _is_scaled(parameter):
             values = draws[:, parameter.positions]
             log_prior = np.broadcast_to(Program([term.formula]).run(at_points(draws))[0], values.shape)
-            own[:, parameter.positions] = _informative_part(parameter, log_prior, values)
+            log_priors[:, parameter.positions] = _informative_part(parameter, log_prior, values)
             filled[parameter.positions] = _share_filled(parameter, values)
-    rest = own.sum(axis=1, keepdims=True) - own
+    total = log_priors.sum(axis=1, keepdims=True)
 
-    def effects(weights: Floats) -> tuple[Floats, Floats]:
-        products = weights * rest
-        through_others = products.mean(axis=0)
-        # Hundreds of other priors add noise. The error allows for draws that are worth half their number.
-        is_real = np.abs(through_others) > 3.5 * products.std(axis=0) * math.sqrt(2 / count)
-        direct = (weights * own).mean(axis=0)
-        return direct + np.where(is_real, through_others, 0), direct
-
-    (pull, own_pull), (share, own_share) = effects(scores), effects(1 - scores**2)
+    pull, own_pull, share, own_share = np.empty((4, draws.shape[1]))
+    for block in in_blocks(draws.shape[1], count):
+        values = draws[:, block]
+        # Normal scores are the same for a quantity and for its logarithm, and tame heavy tails.
+        scores = np.empty_like(values)
+        np.put_along_axis(scores, np.argsort(values, axis=0), ladder[:, None] / ladder.std(), axis=0)
+        scores[:, ~(values.max(axis=0) > values.min(axis=0))] = 0
+        own = log_priors[:, block]
+        own = np.pad(own, [(0, 0), (0, values.shape[1] - own.shape[1])])  # A derived quantity has no prior.
+        pull[block], own_pull[block] = _effects(scores, own, total - own)
+        share[block], own_share[block] = _effects(1 - scores**2, own, total - own)
     return Influence(pull, np.maximum(share, filled), own_pull, np.maximum(own_share, filled))
+
+
+def _effects(weights: Floats, own: Floats, rest: Floats) -> tuple[Floats, Floats]:
+    """The covariance of the weights with all the log priors, and with each quantity's own."""
+    products = weights * rest
+    through_others = products.mean(axis=0)
+    # Hundreds of other priors add noise. The error allows for draws that are worth half their number.
+    is_real = np.abs(through_others) > 3.5 * products.std(axis=0) * math.sqrt(2 / len(weights))
+    direct = (weights * own).mean(axis=0)
+    return direct + np.where(is_real, through_others, 0), direct
 
 
 def _overruled(bound: BoundModel, draws: Floats, positions: list[int]) -> dict[int, bool]:
@@ -204,5 +212,6 @@ def _share_filled(parameter: BoundParameter, values: Floats) -> Floats | float:
     )
     if not (is_level and lower.is_constant and upper.is_constant):
         return 0.0
-    scale = np.log if base.name == "LogUniform" else np.asarray
-    return 12 * np.var(scale(values) / (scale(upper.value) - scale(lower.value)), axis=0)
+    if base.name == "LogUniform":
+        return 12 * np.var(np.log(values / lower.value) / np.log(upper.value / lower.value), axis=0)
+    return 12 * np.var((values - lower.value) / (upper.value - lower.value), axis=0)

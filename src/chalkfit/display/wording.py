@@ -1,7 +1,7 @@
 """A result's numbers in words, for the terminal and the report alike."""
 
 from chalkfit.results import Estimate, Result, RowCount
-from chalkfit.rounding import rounded, span, three_digits, with_error
+from chalkfit.rounding import rounded, span, with_error, within
 
 
 def headline(result: Result, name: str) -> str:
@@ -10,7 +10,8 @@ def headline(result: Result, name: str) -> str:
     unit = f" {estimate.unit}" * bool(estimate.unit)
     for sign, limit in (("<", estimate.upper_limit), (">", estimate.lower_limit)):
         if limit is not None:
-            return f"{name} {sign} {three_digits(limit)}{unit} ({result.level * 100:g}% limit)"
+            distance = abs(limit - (estimate.median or estimate.map or 0))
+            return f"{name} {sign} {within(limit, distance)}{unit} ({result.level * 100:g}% limit)"
     if any(name in check.split for check in result.checks.values()):
         return f"{name}: several modes"
     if estimate.mean is not None and estimate.sd is not None:
@@ -32,6 +33,8 @@ def interval(estimate: Estimate) -> str:
 
 
 def at_mode(estimate: Estimate) -> str:
+    if estimate.map is not None and not estimate.map_sd and estimate.sd:
+        return within(estimate.map, estimate.sd, least_digits=4)
     return "" if estimate.map is None else with_error(estimate.map, estimate.map_sd)
 
 

@@ -1,7 +1,7 @@
 """What can be proved about an expression's range from the ranges of its leaves."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def closure(ends: Interval) -> Interval:
 
 
 def interval(root: Expr, of_leaf: Callable[[Expr], Interval]) -> Interval:
-    return _all_intervals(root, of_leaf)[root]
+    return intervals([root], of_leaf)[root]
 
 
 def settle_tests(root: Expr, of_leaf: Callable[[Expr], Interval]) -> Expr:
@@ -44,16 +44,17 @@ def settle_tests(root: Expr, of_leaf: Callable[[Expr], Interval]) -> Expr:
     if not any(current.op in TESTS for current in walk(root)):
         return root
     settled: dict[Expr, Expr] = {}
-    for current, (lower, upper) in _all_intervals(root, of_leaf).items():
+    for current, (lower, upper) in intervals([root], of_leaf).items():
         certain = current.op in TESTS and lower == upper
         settled[current] = constant(lower) if certain else rebuild(current, [settled[arg] for arg in current.args])
     return settled[root]
 
 
-def _all_intervals(root: Expr, of_leaf: Callable[[Expr], Interval]) -> dict[Expr, Interval]:
+def intervals(roots: Sequence[Expr], of_leaf: Callable[[Expr], Interval]) -> dict[Expr, Interval]:
+    """Of every node, each after its arguments."""
     found: dict[Expr, Interval] = {}
     with np.errstate(all="ignore"):
-        for current in walk(root):
+        for current in walk(*roots):
             if current.is_constant:
                 lower, upper = current.value, current.value
             elif current.args:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, NullFormatter, ScalarFormatter
 
 from chalkfit.arrays import Floats
 
@@ -64,6 +64,7 @@ class Scale:
                 ax.locator_params(side, nbins=ticks, steps=[1, 2, 5, 10])
             # An offset in the corner is easily missed, so it is kept for when the digits would not fit.
             is_narrow = bool(shown.high - shown.low < 1e-4 * abs(shown.high))  # Matplotlib takes np.True_ for 1.
+            axis.set_major_formatter(_WholeOffset())
             ax.ticklabel_format(axis=side, useOffset=is_narrow, scilimits=(-4, 5))
             return
         major, minor = _log_ticks(shown.low, shown.high, ticks)
@@ -84,6 +85,15 @@ class Scale:
         axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_label(value, is_plain)))
         axis.set_minor_formatter(NullFormatter())
         set_limits(-0.4 * self.threshold if self.has_zero else shown.low, shown.high)
+
+
+class _WholeOffset(ScalarFormatter):
+    """Matplotlib rounds the offset to ten digits, which misplaces the ticks of a more precise value."""
+
+    def format_data(self, value: float) -> str:
+        return self.fix_minus(
+            np.format_float_scientific(value, precision=14, trim="-", exp_digits=1).replace("e+", "e")
+        )
 
 
 def suits_log(values: Floats) -> bool:

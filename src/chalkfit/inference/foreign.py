@@ -28,7 +28,7 @@ def explore(posterior: Posterior) -> tuple[Search, Mode | NoMode]:
     if isinstance(posterior, FunctionPosterior):
         search, mode = _explore_function(posterior)
         if isinstance(mode, Mode) and not mode.is_singular and _is_on_ridge(posterior, mode):
-            mode = replace(mode, gaussian=replace(mode.gaussian, source="fisher"), root=np.nan * mode.root)
+            mode = replace(mode, gaussian=replace(mode.gaussian, source="fisher"))
         return search, mode
     assert isinstance(posterior, StanPosterior)
     search, mode = _explore_program(posterior)

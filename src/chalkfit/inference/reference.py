@@ -10,6 +10,7 @@ from chalkfit.inference.summaries import Summaries, probabilities
 from chalkfit.posterior import Posterior
 
 _WORK = 4e7  # points times rows
+_MOST_FOR_A_GRID = 100  # quantities, each of which a grid integrates anew
 
 
 def is_plainly_gaussian(posterior: Posterior, mode: Mode) -> bool:
@@ -17,7 +18,7 @@ def is_plainly_gaussian(posterior: Posterior, mode: Mode) -> bool:
     size = posterior.dimension
     if posterior.cost < 300 * size or mode.on_bound.any():
         return False
-    root = mode.root[:size]
+    root = mode.root_of(size)
     shifts = 2 * root @ root.T / mode.sd[:size, None]
     heights = posterior.log_density(posterior.free(mode.values[:size] + np.vstack([shifts, -shifts])), jacobian=False)
     return bool((np.abs(mode.gaussian.value - heights - 2) < 0.25).all())
@@ -27,7 +28,7 @@ def reference_summaries(posterior: Posterior, search: Search, level: float) -> S
     """Only its quantiles are meant. None if the posterior is too far from its Gaussian to be measured quickly."""
     if search.best.source == "fisher":
         return None
-    if posterior.dimension <= 3 and posterior.cost * 2000 < _WORK:
+    if posterior.dimension <= 3 and posterior.cost * 2000 < _WORK and len(posterior.quantities) <= _MOST_FOR_A_GRID:
         settled = settle_grid(posterior, search, level, 3 * _WORK, tolerance=0.05)
         if not settled.failure:
             return settled.summaries
@@ -35,9 +36,12 @@ def reference_summaries(posterior: Posterior, search: Search, level: float) -> S
     sample = importance_sample(posterior, search.best, np.random.default_rng(0), count, rounds=3)
     if sample.effective_size < 400:
         return None
-    values, wanted = posterior.values(sample.points), probabilities(level)
-    order = np.argsort(values, axis=0)
-    below = np.cumsum(sample.weights[order], axis=0)
-    ordered, each = np.take_along_axis(values, order, axis=0), np.arange(values.shape[1])
-    unknown = np.full(len(each), np.nan)
-    return Summaries(unknown, unknown, {p: ordered[(below < p).sum(axis=0).clip(max=count - 1), each] for p in wanted})
+    wanted, everything = probabilities(level), np.arange(len(posterior.quantities))
+    quantiles = np.empty((len(wanted), len(everything)))
+    for which, offsets in posterior.offsets_in_blocks(sample.points, everything):
+        order = np.argsort(offsets, axis=0)
+        below = np.cumsum(sample.weights[order], axis=0)
+        ranks = np.array([(below < p).sum(axis=0).clip(max=count - 1) for p in wanted])
+        quantiles[:, which] = np.take_along_axis(offsets, np.take_along_axis(order, ranks, axis=0), axis=0)
+    unknown = np.full(len(everything), np.nan)
+    return Summaries(unknown, unknown, dict(zip(wanted, quantiles, strict=True))).plus(posterior.origins)

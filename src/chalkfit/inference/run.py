@@ -5,13 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
+from chalkfit import limits
+from chalkfit.arrays import Floats
 from chalkfit.errors import FitError, OptionError
+from chalkfit.inference.closed_forms import ClosedForm
 from chalkfit.inference.conjugate import closed_form
 from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
 from chalkfit.inference.grids.given import on_given_axes
 from chalkfit.inference.peaks.hierarchy import hierarchy_mode, tune
 from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode, find_mode
 from chalkfit.inference.peaks.propriety import follow_tails
+from chalkfit.inference.peaks.rounding import COARSEST_FOR_A_HESSIAN, rounding_problem
 from chalkfit.inference.peaks.search import Search, find_peaks, missed_weight
 from chalkfit.inference.plateaus import Plateau, missed_plateau
 from chalkfit.inference.reference import reference_summaries
@@ -22,6 +26,7 @@ from chalkfit.posterior import BoundModel, ModelPosterior, Posterior
 from chalkfit.settings import Settings
 
 _MOST_FOR_A_RESCUE = 3  # parameters; with more, a grid that has any chance takes too long
+_LONGEST_LOG_STEP = 0.5  # so that a bounded parameter, moved by its error, stays within its bounds
 
 
 @dataclass(frozen=True)
@@ -52,8 +57,10 @@ class Inference:
 @np.errstate(all="ignore")
 def infer(posterior: Posterior, settings: Settings) -> Inference:
     method, level, axes, rng = settings.method, settings.level, settings.axes, np.random.default_rng(settings.seed)
-    computed = closed_form(posterior, level, rng) if method in ("auto", "exact") else None
-    if method == "exact" and not computed:
+    _require_room(posterior, settings)
+    if method in ("auto", "exact") and (form := closed_form(posterior)):
+        return _in_closed_form(posterior, form, level, rng)
+    if method == "exact":
         raise OptionError(
             "This model has no closed form that chalkfit knows: that takes a Beta prior with Binomial or Bernoulli "
             "data, a Gamma prior on a rate, or a Normal prior on a mean with known errors. "
@@ -64,9 +71,11 @@ def infer(posterior: Posterior, settings: Settings) -> Inference:
 
     posterior, search, mode = _locate(posterior)
     if method == "map" and isinstance(mode, UnknownMode):
-        raise FitError(f"No mode can be given: {mode.reason}. Leave out --method map, to sample the posterior.")
-    if method == "map" or computed:
-        return Inference(posterior, level, search, mode, computed)
+        rounding = rounding_problem(posterior, search.best, COARSEST_FOR_A_HESSIAN)
+        remedy = rounding or "Leave out --method map, to sample the posterior."
+        raise FitError(f"No mode can be given: {mode.reason}. {remedy}")
+    if method == "map":
+        return Inference(posterior, level, search, mode, None)
 
     if axes is not None:
         return Inference(posterior, level, search, mode, on_given_axes(posterior, axes, level, rng))
@@ -85,6 +94,28 @@ def infer(posterior: Posterior, settings: Settings) -> Inference:
     return Inference(posterior, level, search, mode, computed, plateau=plateau)
 
 
+def _require_room(posterior: Posterior, settings: Settings) -> None:
+    count, draws = len(posterior.quantities), settings.draws or 0
+    if settings.method != "map" and count > limits.QUANTITIES_WITH_DRAWS:
+        raise OptionError(
+            f"Counting each level, this model reports {count:,} quantities, and draws can be kept of at most "
+            f"{limits.QUANTITIES_WITH_DRAWS:,}. Define fewer derived quantities, or use --method map. "
+            "For a value on every row, use chalkfit predict."
+        )
+    if count * draws > limits.DRAWN_VALUES:
+        raise OptionError(
+            f"{draws:,} draws of {count:,} quantities pass the limit of {limits.DRAWN_VALUES:,} values in all. "
+            f"Ask for at most {limits.DRAWN_VALUES // count:,}, or leave out --draws."
+        )
+
+
+def _in_closed_form(posterior: Posterior, form: ClosedForm, level: float, rng: np.random.Generator) -> Inference:
+    assert isinstance(posterior, ModelPosterior)
+    posterior = posterior.shifted_to(*form.moments) or posterior
+    computed = form.computed(posterior, level, rng)
+    return Inference(posterior, level, form.peak(posterior), form.mode(posterior), computed)
+
+
 def _is_in_doubt(computed: Computed, search: Search) -> bool:
     """Whether chains have gone badly, or have stayed away from a peak."""
     assert computed.mixing
@@ -100,8 +131,15 @@ def _locate(posterior: Posterior) -> tuple[Posterior, Search, Mode | NoMode]:
 
         return posterior, *explore(posterior)
     posterior.require_information()
-    if posterior.is_hierarchical:
-        posterior, search = tune(posterior)
-        return posterior, search, hierarchy_mode(posterior, search)
-    search = find_peaks(posterior)
-    return posterior, search, find_mode(posterior, search)
+    posterior, search = _search(posterior)
+    centre, sd = search.best.centre, search.best.sd
+    peak = posterior.parameters(centre[None])
+    sd = np.where(posterior.sides > 0, np.minimum(sd, _LONGEST_LOG_STEP), sd) * posterior.coordinates.stretch(centre)
+    if shifted := posterior.shifted_to(peak[0], sd):
+        posterior, search = _search(shifted, known=shifted.free(peak))
+    locate_mode = hierarchy_mode if posterior.is_hierarchical else find_mode
+    return posterior, search, locate_mode(posterior, search)
+
+
+def _search(posterior: ModelPosterior, known: Floats | None = None) -> tuple[ModelPosterior, Search]:
+    return tune(posterior) if posterior.is_hierarchical else (posterior, find_peaks(posterior, known))

@@ -1,12 +1,13 @@
 """What every method of computing the posterior hands back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit import limits
+from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.inference.peaks.importance import Evidence
 from chalkfit.inference.samplers.mixing import Mixing
 from chalkfit.posterior import Quantity
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 CHAINS = 4
 # From a grid or a closed form, where draws are independent.
 DRAWS_PER_CHAIN = 1000
+# Draws times quantities, up to which draws that the estimates do not need are made and kept.
+SPARE_VALUES = 16_000_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,14 @@ class Summaries:
     mean: Floats
     sd: Floats
     quantiles: Mapping[float, Floats]
+
+    @property
+    def width(self) -> Floats:
+        """A standard deviation that always exists: a quarter of the 95% interval."""
+        return (self.quantiles[0.975] - self.quantiles[0.025]) / 4
+
+    def plus(self, origins: Floats) -> "Summaries":
+        return Summaries(self.mean + origins, self.sd, {p: found + origins for p, found in self.quantiles.items()})
 
 
 @dataclass(frozen=True)
@@ -49,27 +60,44 @@ def probabilities(level: float) -> list[float]:
     return sorted({(1 - level) / 2, 0.5, (1 + level) / 2, 1 - level, level, 0.025, 0.975})
 
 
+def independent_draws(quantities: int) -> int:
+    """How many to keep from a grid or a closed form, whose estimates do not rest on them."""
+    fewest = limits.DRAWN_VALUES // limits.QUANTITIES_WITH_DRAWS
+    return CHAINS * min(DRAWS_PER_CHAIN, max(SPARE_VALUES // quantities, fewest) // CHAINS)
+
+
 def summarise_draws(values: Floats, quantities: Sequence[Quantity], level: float) -> Summaries:
-    flat = values.reshape(-1, values.shape[-1])
-    ordered = np.sort(flat, axis=0)
-    with np.errstate(all="ignore"):
-        wanted = probabilities(level)
-        quantiles = np.quantile(ordered, wanted, axis=0)
-        median = quantiles[wanted.index(0.5)]  # Summing about it keeps the digits of a very precise value.
-        heaviness = np.where([quantity.is_bounded for quantity in quantities], 0, _tail_index(ordered))
-        mean = np.where(heaviness > 0.85, np.nan, median + (flat - median).mean(axis=0))
-        sd = np.where(heaviness > 0.5, np.nan, (flat - median).std(axis=0, ddof=1))
+    flat, positions = values.reshape(-1, values.shape[-1]), np.arange(len(quantities))
+    blocks = ((positions[block], flat[:, block]) for block in in_blocks(len(quantities), len(flat)))
+    return summarise_blocks(blocks, quantities, level)
+
+
+@np.errstate(all="ignore")
+def summarise_blocks(blocks: Iterable[tuple[Ints, Floats]], quantities: Sequence[Quantity], level: float) -> Summaries:
+    """Each block has the positions of some quantities, and draws × those. The others are left as NaN."""
+    wanted = probabilities(level)
+    mean, sd = np.full((2, len(quantities)), np.nan)
+    quantiles = np.full((len(wanted), len(quantities)), np.nan)
+    for which, draws in blocks:
+        ordered = np.array(draws, order="F")
+        ordered.sort(axis=0)
+        quantiles[:, which] = np.quantile(ordered, wanted, axis=0)
+        median = quantiles[wanted.index(0.5), which]
+        deviations = ordered - median  # Summing about the median keeps the digits of a very precise value.
+        heaviness = np.where([quantities[n].is_bounded for n in which], 0, _tail_index(deviations))
+        mean[which] = np.where(heaviness > 0.85, np.nan, median + deviations.mean(axis=0))
+        sd[which] = np.where(heaviness > 0.5, np.nan, deviations.std(axis=0, ddof=1))
     return Summaries(mean, sd, dict(zip(wanted, quantiles, strict=True)))
 
 
-def _tail_index(ordered: Floats) -> Floats:
+def _tail_index(deviations: Floats) -> Floats:
     """A cautious estimate of k in a power-law tail, which has moments only below the order 1/k.
 
     This is Hill's estimator on the distances from the median, less two standard errors. It takes the lesser of two
     depths, because a LogNormal's tail looks heavy at first and lightens further out.
     """
-    distances = np.sort(np.abs(ordered - np.median(ordered, axis=0)), axis=0)
+    distances = np.sort(np.abs(deviations), axis=0)
     found = []
-    for count in (int(3 * len(ordered) ** 0.5), int(len(ordered) ** 0.5)):
+    for count in (int(3 * len(distances) ** 0.5), int(len(distances) ** 0.5)):
         found.append(np.log(distances[-count:] / distances[-count - 1]).mean(axis=0) * (1 - 2 / count**0.5) * 1.15)
     return np.nan_to_num(np.minimum(*found), posinf=0)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.arrays import Bools, Floats, Ints, in_blocks
 from chalkfit.errors import ChalkfitError, FitError
 
 if TYPE_CHECKING:
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
 # One array per parameter, which broadcast against each other. On a grid each varies along few axes.
 Axes = Sequence[Floats]
+
+# Blocks are large where each costs an evaluation of every quantity.
+_VALUES_IN_A_PASS = 20_000_000
 
 
 def spanned_by(axes: Axes) -> Floats:
@@ -68,12 +72,14 @@ class Posterior(ABC):
     cost: int = 1
     # In standard deviations, the step over which to difference the gradient. One that is itself numerical needs more.
     difference_step: float = 2e-5
+    # Likewise, the rounding inside the density, where that is known to exceed the rounding of the point.
+    blur: float = 0.0
 
     @property
     def dimension(self) -> int:
         return len(self.sides)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [quantity.name for quantity in self.quantities]
 
@@ -133,6 +139,21 @@ class Posterior(ABC):
     def is_stepwise(self) -> Bools:
         """Coordinates that change the likelihood only in steps, so that no slope leads anywhere."""
         return np.zeros(self.dimension, bool)
+
+    @property
+    def origins(self) -> Floats:
+        """For each quantity, a large fixed part of its value, or zero."""
+        return np.zeros(len(self.quantities))
+
+    def offsets(self, points: Floats) -> Floats:
+        """The values less their origins. They keep the digits that differences between values need."""
+        return self.values(points)
+
+    def offsets_in_blocks(self, points: Floats, which: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """The quantities `which`, in increasing order and a few at a time: their positions, and points × those."""
+        parts = [points[rows] for rows in in_blocks(len(points), len(self.quantities))]
+        for block in in_blocks(len(which), len(points), _VALUES_IN_A_PASS):
+            yield which[block], np.vstack([self.offsets(part)[:, which[block]] for part in parts])
 
     def data_curvature(self, points: Floats) -> Floats:
         """The curvature without that of the priors, as far as they can be told from the likelihood."""

@@ -76,7 +76,7 @@ def _estimate(inference: Inference, checks: Mapping[str, Check], n: int) -> Esti
     )
     found: dict[str, float] = {}
     if isinstance(mode, Mode):
-        sd = float(np.linalg.norm(mode.root[n]))
+        sd = float(mode.sd[n])
         if not sd and not inference.bound:
             sd = math.nan  # An indicator in a Stan program has no slope, yet it is not known exactly.
         half = NormalDist().inv_cdf((1 + level) / 2) * sd
@@ -110,7 +110,8 @@ def _covariance(inference: Inference, order: list[int]) -> dict[str, dict[str, f
     if not isinstance(mode, Mode) or posterior.dimension > _MOST_FOR_A_COVARIANCE:
         return None
     kept = [n for n in order if n < posterior.dimension and mode.sd[n] > 0]
-    names, matrix = [posterior.quantities[n].name for n in kept], mode.root[kept] @ mode.root[kept].T
+    root = mode.root_of(posterior.dimension)[kept]
+    names, matrix = [posterior.quantities[n].name for n in kept], root @ root.T
     return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, matrix.tolist(), strict=True)} or None
 
 

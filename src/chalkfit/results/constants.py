@@ -16,7 +16,7 @@ def settle_constant_contrasts(inference: Inference) -> None:
     posterior, mode, computed = inference.posterior, inference.mode, inference.computed
     if isinstance(mode, Mode) and not mode.is_singular:
         for n, value in rounded_contrasts(posterior, mode.gaussian).items():
-            mode.values[n], mode.root[n] = value, 0
+            mode.values[n], mode.sd[n] = value, 0
     if computed:
         points = computed.points.reshape(-1, posterior.dimension)
         values = computed.values.reshape(len(points), -1)

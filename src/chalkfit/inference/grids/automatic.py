@@ -20,7 +20,7 @@ from chalkfit.inference.grids.grid import Grid
 from chalkfit.inference.grids.lattice import Lattice, shifts
 from chalkfit.inference.peaks.importance import Evidence
 from chalkfit.inference.peaks.search import Search
-from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed, Summaries
+from chalkfit.inference.summaries import CHAINS, Computed, Summaries, independent_draws
 from chalkfit.posterior import Posterior
 from chalkfit.posterior.base import Axes, spanned_by
 
@@ -125,7 +125,7 @@ def settle_grid(
                 "the posterior is too curved or too sharp for a grid. Use --method mcmc."
             )
         summaries.mean[may_diverge & (moments > 0.05)] = summaries.sd[may_diverge & (moments > 0.05)] = np.nan
-        return Settled(frame, lattice, summaries, error, failure)
+        return Settled(frame, lattice, summaries.plus(posterior.origins), error, failure)
 
 
 def on_grid(
@@ -135,7 +135,7 @@ def on_grid(
     frame, lattice = settled.frame, settled.lattice
 
     # Even draws within cells would be too wide by the cells' size. A Metropolis step for each removes most of that.
-    count = CHAINS * DRAWS_PER_CHAIN
+    count = independent_draws(len(posterior.quantities))
     positions, log_cell = lattice.draw(rng, 3 * count)
     points = lattice.place(positions).reshape(3, count, -1)
     excess = posterior.log_density(np.vstack(list(points))) + frame.log_stretch(frame.at(positions)) - log_cell
@@ -145,15 +145,16 @@ def on_grid(
             accepts = np.log(rng.random(count)) < proposed_height - height
         held, height = np.where(accepts[:, None], proposed, held), np.where(accepts, proposed_height, height)
 
+    values = posterior.values(held)
     return Computed(
         "grid",
         f"a grid of {' × '.join(map(str, lattice.mass.shape))} points",
         settled.summaries,
-        held.reshape(CHAINS, DRAWS_PER_CHAIN, -1),
-        posterior.values(held).reshape(CHAINS, DRAWS_PER_CHAIN, -1),
+        held.reshape(CHAINS, count // CHAINS, -1),
+        values.reshape(CHAINS, count // CHAINS, -1),
         Evidence(lattice.log_total, settled.error) if posterior.is_normalised and not settled.failure else None,
         failure=settled.failure,
-        grid=functools.cache(lambda: _as_written(posterior, posterior.values(held), lattice.log_total)),
+        grid=functools.cache(lambda: _as_written(posterior, values, lattice.log_total)),
     )
 
 
@@ -190,7 +191,8 @@ def _as_written(posterior: Posterior, draws: Floats, log_total: float) -> Grid |
         low, quartile, middle, upper_quartile, high = np.quantile(column, [0, 0.25, 0.5, 0.75, 1])
         scale, margin = 2 * (upper_quartile - quartile), 0.15 * (high - low)
         ends = np.arcsinh((np.array([low - margin, high + margin]) - middle) / scale)
-        axes.append(middle + scale * np.sinh(np.linspace(ends[0], ends[1], count)))
+        # Neighbours on the axis of a very precise parameter can round to the same number.
+        axes.append(np.unique(middle + scale * np.sinh(np.linspace(ends[0], ends[1], count))))
     log_density = posterior.log_density_as_written(np.ix_(*axes))
     if not np.isfinite(log_density.max()):
         return None

@@ -12,9 +12,10 @@ from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.inference.grids.grid import Grid, cell_volumes
 from chalkfit.inference.grids.lattice import Lattice, shifts
 from chalkfit.inference.peaks.importance import Evidence
-from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed
+from chalkfit.inference.summaries import CHAINS, Computed, independent_draws
 from chalkfit.posterior import Posterior
 from chalkfit.posterior.base import Axes, spanned_by
+from chalkfit.rounding import within
 
 _FEWEST_POINTS = 8
 
@@ -40,15 +41,16 @@ def on_given_axes(
         name = posterior.names[int(roughness.argmax())]
         failure = f"The axes are too coarse to resolve {name}. Give more points or narrower axes, or leave them out."
 
-    points = lattice.place(lattice.draw(rng, CHAINS * DRAWS_PER_CHAIN)[0])
+    count = independent_draws(len(posterior.quantities))
+    points = lattice.place(lattice.draw(rng, count)[0])
     grid = Grid(axes, np.exp(log_density - lattice.log_total))
     grid = grid.marginal(*given)
     return Computed(
         "grid",
         f"a grid of {' × '.join(str(len(axis)) for axis in grid.axes.values())} given points",
-        summaries,
-        points.reshape(CHAINS, DRAWS_PER_CHAIN, -1),
-        posterior.values(points).reshape(CHAINS, DRAWS_PER_CHAIN, -1),
+        summaries.plus(posterior.origins),
+        points.reshape(CHAINS, count // CHAINS, -1),
+        posterior.values(points).reshape(CHAINS, count // CHAINS, -1),
         Evidence(lattice.log_total, abs(lattice.log_total - coarse.log_total)) if posterior.is_normalised else None,
         failure=failure,
         grid=lambda: grid,
@@ -80,7 +82,8 @@ def _cut_off(posterior: Posterior, lattice: Lattice, axes: Mapping[str, Floats])
             beyond[k] += step
             density = lattice.profile(k) / np.gradient(axis)
             if density[end] > 2e-3 * density.max() and np.isfinite(posterior.free(beyond[None])[0, k]):
-                return f"The posterior goes on {side} {name} = {axis[end]:g}. Extend that axis, or leave the axes out."
+                edge = within(axis[end], abs(step), least_digits=6)
+                return f"The posterior goes on {side} {name} = {edge}. Extend that axis, or leave the axes out."
     return None
 
 

@@ -1,6 +1,6 @@
 """Quadrature on a regular lattice that is mapped onto the parameters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,34 +35,40 @@ class Lattice:
     def profile(self, axis: int) -> Floats:
         return self.mass.sum(axis=tuple(k for k in range(self.mass.ndim) if k != axis))
 
+    @np.errstate(all="ignore")
     def summarise(self, level: float, cut_off: float = 0) -> Summaries:
-        """If tails of the mass `cut_off` lie beyond, a moment that the last of them still add much to is not given."""
+        """Of the offsets, which are the values less their origins.
+
+        If tails of the mass `cut_off` lie beyond, a moment that the last of them still add much to is not given.
+        """
         nodes = np.argwhere(self.mass > max(cut_off * 1e-7, _NEGLIGIBLE))
-        weights, values = self.mass[tuple(nodes.T)], self._values(list(nodes.T))
+        weights = self.mass[tuple(nodes.T)]
         ordered = np.sort(weights)
         is_outer = weights < ordered[np.searchsorted(np.cumsum(ordered), 30 * cut_off)]
 
-        wanted = probabilities(level)
-        count = len(self.posterior.quantities)
-        mean, sd, quantiles = np.full(count, np.nan), np.full(count, np.nan), np.full((len(wanted), count), np.nan)
+        wanted, quantities = probabilities(level), self.posterior.quantities
+        mean, sd = np.full((2, len(quantities)), np.nan)
+        quantiles = np.full((len(wanted), len(quantities)), np.nan)
         axes = self._steepest_axes(nodes, weights)
         for axis in np.unique(axes):
-            masses, ends = self._segments(axis, 4e-4 * wanted[0])
-            for n in np.flatnonzero(axes == axis):
-                is_defined = np.isfinite(values[:, n])
-                if weights[~is_defined].sum() > 1e-6:
-                    continue
-                own, share = values[is_defined, n], weights[is_defined]
-                with np.errstate(all="ignore"):
-                    quantiles[:, n] = _quantiles(masses, ends[..., n], wanted)
-                    distance = np.abs(own - quantiles[wanted.index(0.5), n])
-                    exists = [
-                        self.posterior.quantities[n].is_bounded
-                        or (share * distance**order)[is_outer[is_defined]].sum() <= 0.07 * (share @ distance**order)
-                        for order in (1, 2)
-                    ]
-                    mean[n] = share @ own / share.sum() if exists[0] else np.nan
-                    sd[n] = np.sqrt(share @ (own - mean[n]) ** 2) if exists[1] else np.nan
+            masses, cuts = self._segments(axis, 4e-4 * wanted[0])
+            for n, ends in self._each_quantity(cuts, np.flatnonzero(axes == axis)):
+                quantiles[:, n] = _quantiles(masses, ends.reshape(len(masses), -1), wanted)
+
+        for n, values in self._each_quantity(list(nodes.T), np.arange(len(quantities))):
+            is_defined = np.isfinite(values)
+            if weights[~is_defined].sum() > 1e-6:
+                quantiles[:, n] = np.nan
+                continue
+            median = quantiles[wanted.index(0.5), n]
+            deviations, share = values[is_defined] - median, weights[is_defined]
+            parts = [share * np.abs(deviations) ** order for order in (1, 2)]
+            has_mean, has_sd = (
+                quantities[n].is_bounded or part[is_outer[is_defined]].sum() <= 0.07 * part.sum() for part in parts
+            )
+            excess = share @ deviations / share.sum() if has_mean else np.nan
+            mean[n] = median + excess
+            sd[n] = np.sqrt(share @ (deviations - excess) ** 2) if has_sd else np.nan
         return Summaries(mean, sd, dict(zip(wanted, quantiles, strict=True)))
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Axes, Floats]:
@@ -73,23 +79,23 @@ class Lattice:
         spread = np.abs(nodes + rng.uniform(-0.5, 0.5, nodes.shape))
         return list(np.minimum(spread, 2 * last - spread).T), self.log_mass.ravel()[chosen]
 
-    def _values(self, positions: Axes) -> Floats:
-        with np.errstate(all="ignore"):
-            return self.posterior.values(self.place(positions))
+    def _each_quantity(self, positions: Axes, which: Ints) -> Iterator[tuple[int, Floats]]:
+        for block, offsets in self.posterior.offsets_in_blocks(self.place(positions), which):
+            yield from zip(block.tolist(), offsets.T, strict=True)
 
     def _steepest_axes(self, nodes: Ints, weights: Floats) -> np.ndarray:
         """For each quantity, the axis along which it changes most. Across the others it then changes smoothly."""
         typical = nodes[np.searchsorted(np.cumsum(weights), np.linspace(0.02, 0.98, 49) * weights.sum())]
-        steps = 0.25 * np.eye(self.mass.ndim)
-        with np.errstate(invalid="ignore"):
-            changes = [
-                np.nan_to_num(np.abs(self._values(list((typical + s).T)) - self._values(list((typical - s).T))))
-                for s in steps
-            ]
-        return np.argmax(np.median(changes, axis=1), axis=0)
+        changes = []
+        for step in 0.25 * np.eye(self.mass.ndim):
+            above, below = (
+                self.posterior.offsets(self.place(list(moved.T))) for moved in (typical + step, typical - step)
+            )
+            changes.append(np.median(np.nan_to_num(np.abs(above - below)), axis=0))
+        return np.argmax(changes, axis=0)
 
-    def _segments(self, axis: int, negligible: float) -> tuple[Floats, Floats]:
-        """Cuts each line of nodes along an axis finely. Returns each piece's mass, and the quantities at the cuts."""
+    def _segments(self, axis: int, negligible: float) -> tuple[Floats, Axes]:
+        """Cuts each line of nodes along an axis finely. Returns each piece's mass, and the positions of the cuts."""
         lines = np.moveaxis(self.log_mass - self.log_total, axis, -1)
         totals = np.exp(lines).sum(axis=-1)
         ordered = np.sort(totals, axis=None)
@@ -121,13 +127,15 @@ class Lattice:
 
         positions = [index[:, None] for index in np.argwhere(kept).T[: self.mass.ndim - 1]]
         positions.insert(axis, cuts[None])
-        return masses, self._values(positions).reshape(len(lines), len(cuts), -1)
+        return masses, positions
 
 
 def _quantiles(masses: Floats, ends: Floats, wanted: Sequence[float]) -> list[float]:
     """Of masses that are each spread evenly between two ends."""
     low, high = np.minimum(ends[:, :-1], ends[:, 1:]).ravel(), np.maximum(ends[:, :-1], ends[:, 1:]).ravel()
     usable = np.isfinite(low) & np.isfinite(high) & (masses.ravel() > 1e-7 / masses.size)
+    if not usable.any():
+        return [np.nan] * len(wanted)
     low, high, mass = low[usable], high[usable], masses.ravel()[usable] / masses.ravel()[usable].sum()
     # A quantile lies between those of the lower and of the upper ends, which a sample of the pieces gives roughly.
     count = 20_000
@@ -154,7 +162,7 @@ def _quantiles(masses: Floats, ends: Floats, wanted: Sequence[float]) -> list[fl
 def shifts(earlier: Summaries, later: Summaries) -> tuple[Floats, Floats]:
     """For each quantity, how far its moments and its quantiles have moved, in standard deviations."""
     with np.errstate(all="ignore"):
-        width = (later.quantiles[0.975] - later.quantiles[0.025]) / 4
+        width = later.width
         moments = np.abs([earlier.mean - later.mean, earlier.sd - later.sd]) / np.fmax(width, later.sd)
         # Far into a heavy tail, a quantile is judged against its own distance from the centre.
         reach = {p: np.fmax(width, np.abs(q - later.quantiles[0.5]) / 2) for p, q in later.quantiles.items()}

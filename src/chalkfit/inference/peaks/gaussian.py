@@ -11,6 +11,7 @@ from chalkfit.posterior import Posterior
 
 # Beyond this ratio of a parameter's error to its error with the others known, rounding decides the Hessian.
 _WORST_INFLATION = 3e9
+_LEAST_CURVATURE = 1e-290  # whose inverse is still a number
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Gaussian:
 
     @property
     def sd(self) -> Floats:
-        return np.linalg.norm(self.root, axis=1)
+        return np.sqrt(np.einsum("ij,ij->i", self.root, self.root))
 
     @property
     def log_volume(self) -> float:
@@ -49,9 +50,15 @@ def from_fisher(posterior: Posterior, point: Floats, jacobian: bool = True, free
 
 def data_shares(posterior: Posterior, points: Floats) -> tuple[Floats, Floats]:
     """At each point: independent directions, one standard deviation long, and the data's share of each's precision."""
-    roots = _roots(posterior.slope(points).curvature, points)
+    curvatures, of_data = posterior.slope(points).curvature, posterior.data_curvature(points)
+    precisions, from_data = (np.diagonal(matrices, axis1=1, axis2=2) for matrices in (curvatures, of_data))
+    is_independent = np.count_nonzero(curvatures) == precisions.size
+    if is_independent and (np.isfinite(precisions + from_data) & (precisions > _LEAST_CURVATURE)).all():
+        # The axes are such directions already. Finding them anew takes seconds for a thousand separate levels.
+        return np.eye(points.shape[1]) / np.sqrt(precisions)[:, None], from_data / precisions
+    roots = _roots(curvatures, points)
     with np.errstate(all="ignore"):
-        whitened = roots.transpose(0, 2, 1) @ posterior.data_curvature(points) @ roots
+        whitened = roots.transpose(0, 2, 1) @ of_data @ roots
     shares, axes = np.linalg.eigh(np.nan_to_num(whitened, posinf=0, neginf=0))
     return roots @ axes, shares
 
@@ -60,7 +67,7 @@ def _roots(curvatures: Floats, points: Floats) -> Floats:
     """Square roots of their inverses. A coordinate without any curvature gets an error of its own size."""
     curvatures = np.nan_to_num(curvatures, posinf=0, neginf=0)
     diagonal = np.diagonal(curvatures, axis1=1, axis2=2)
-    is_felt = diagonal > 1e-290
+    is_felt = diagonal > _LEAST_CURVATURE
     unit = np.where(is_felt, 1 / np.sqrt(np.where(is_felt, diagonal, 1)), np.abs(points) + 1)[:, :, None]
     scaled = curvatures * unit * unit.transpose(0, 2, 1) + np.eye(points.shape[1]) * ~is_felt[:, None]
     strengths, axes = np.linalg.eigh(scaled)
@@ -103,6 +110,7 @@ def _newton(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian |
         blur = np.finfo(float).eps * np.nanmax(
             (np.abs(point) + (posterior.sides > 0)) / np.minimum(alone, rough.sd), where=rough.sd > 0, initial=0
         )
+    blur = max(blur, posterior.blur)
     for attempt in range(25):
         step = np.clip(3e4 * blur, posterior.difference_step, 0.3) * (1 + attempt % 2)
         measured = _curvature(posterior, point, root, step, jacobian)

@@ -52,14 +52,14 @@ def _sets_spread(posterior: ModelPosterior) -> Bools:
 def _retuned(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, Floats]:
     gradient, curvature = posterior.slope(point[None])
     tuned = ModelPosterior(posterior.coordinates.tuned(point, gradient[0], np.diagonal(curvature[0])))
-    moved = tuned.free(posterior.coordinates.parameters(point[None]))[0]
+    moved = tuned.coordinates.free(posterior.coordinates.parameters(point[None]))[0]
     return (tuned, moved) if np.isfinite(moved).all() else (posterior, point)
 
 
 def hierarchy_mode(posterior: ModelPosterior, search: Search) -> Mode | NoMode:
     """As a spread shrinks to zero with every level at the centre, the joint density mostly grows without limit."""
-    peak, plain = search.best, ModelPosterior.of(posterior.bound)
-    point = plain.free(posterior.coordinates.parameters(peak.centre[None]))[0]
+    peak, plain = search.best, ModelPosterior.of(posterior.coordinates.bound)
+    point = plain.coordinates.free(posterior.coordinates.parameters(peak.centre[None]))[0]
     for transform in plain.coordinates.transforms.values():
         for leaf in leaves("slot", transform.spread[1]) if transform.spread else ():
             probes = np.tile(point, (6, 1))

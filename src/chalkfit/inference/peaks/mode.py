@@ -1,11 +1,13 @@
 """The mode of the density in the parameters as written, and its Gaussian error bars."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.inference.peaks.climbing import climb, is_outward
+from chalkfit.inference.peaks.delta import DeltaMethod
 from chalkfit.inference.peaks.gaussian import Gaussian, from_hessian
 from chalkfit.inference.peaks.search import Search
 from chalkfit.posterior import Posterior
@@ -13,19 +15,54 @@ from chalkfit.posterior import Posterior
 
 @dataclass(frozen=True)
 class Mode:
+    posterior: Posterior
     gaussian: Gaussian  # in free coordinates, with those on a bound held fixed
     on_bound: Bools
-    values: Floats  # of every quantity
-    # How every quantity moves along the Gaussian's axes; NaN where it has no error bar.
-    root: Floats
 
     @property
     def is_singular(self) -> bool:
         return self.gaussian.source == "fisher"
 
-    @property
+    @cached_property
+    def values(self) -> Floats:
+        """Of every quantity."""
+        centre = self.gaussian.centre
+        at_bounds = np.copysign(np.inf, _outward(self.posterior, centre))
+        with np.errstate(all="ignore"):
+            return self.posterior.values(np.where(self.on_bound, at_bounds, centre)[None])[0]
+
+    @cached_property
     def sd(self) -> Floats:
-        return np.linalg.norm(self.root, axis=1)
+        """NaN for a quantity that has no error bar."""
+        return np.where(self._has_error, self._delta.sd, np.nan) if self._has_error.any() else np.nan * self.values
+
+    @cached_property
+    def root(self) -> Floats:
+        """How every quantity moves along the Gaussian's axes. With many of both this is large, unlike `sd`."""
+        return self.root_of(len(self.values))
+
+    def root_of(self, count: int) -> Floats:
+        """The first rows of `root`."""
+        if not self._has_error.any():
+            return np.full((count, 1), np.nan)
+        return np.where(self._has_error[:count, None], self._delta.root(count), np.nan)
+
+    @cached_property
+    def _delta(self) -> DeltaMethod:
+        return DeltaMethod(self.posterior, self.gaussian)
+
+    @cached_property
+    def _has_error(self) -> Bools:
+        posterior, centre = self.posterior, self.gaussian.centre
+        if self.is_singular or not self.gaussian.root.size:
+            return np.zeros(len(self.values), bool)
+        if not self.on_bound.any():
+            return np.ones(len(self.values), bool)
+        # What depends on a parameter at its bound has no Gaussian error either.
+        inside = np.where(posterior.sides == 2, 0, centre - 25 * _outward(posterior, centre))
+        with np.errstate(all="ignore"):
+            moved, here = posterior.offsets(np.stack([np.where(self.on_bound, inside, centre), centre]))
+        return moved == here
 
 
 @dataclass(frozen=True)
@@ -63,7 +100,7 @@ def mode_near(posterior: Posterior, start: Floats) -> Mode | NoMode:
         end = climb(posterior, end.points, iterations=1000, jacobian=False, tolerance=1e-9, settling=True)
     point, value, names = end.points[0], end.values[0], posterior.names
     gradient = posterior.gradient(point[None], jacobian=False)[0]
-    outward = np.where(posterior.sides == 2, np.sign(point), -1.0) * (posterior.sides > 0)
+    outward = _outward(posterior, point)
 
     has_run = (point - start) * outward > 12
     is_rising = (
@@ -90,9 +127,12 @@ def mode_near(posterior: Posterior, start: Floats) -> Mode | NoMode:
         return NoMode(f"it keeps rising as {names[np.argmax(moved)]} moves on, so the search did not come to rest")
     if gaussian.source == "fisher" and _is_held_back(posterior, gaussian, gradient):
         return UnknownMode("the search stopped against an edge of the density, short of a maximum")
-    centre = np.where(on_bound, np.copysign(np.inf, outward), gaussian.centre)
-    values = posterior.values(centre[None])[0]
-    return Mode(gaussian, on_bound, values, _propagate(posterior, gaussian, on_bound, outward))
+    return Mode(posterior, gaussian, on_bound)
+
+
+def _outward(posterior: Posterior, point: Floats) -> Floats:
+    """For each coordinate, the sign of a move towards its nearer bound; 0 if it has none."""
+    return np.where(posterior.sides == 2, np.sign(point), -1.0) * (posterior.sides > 0)
 
 
 def _is_held_back(posterior: Posterior, rough: Gaussian, gradient: Floats) -> bool:
@@ -103,29 +143,3 @@ def _is_held_back(posterior: Posterior, rough: Gaussian, gradient: Floats) -> bo
         return False
     steps = np.diag(np.sign(gradient) * 1e-4 * (np.abs(rough.centre) + np.abs(rough.centre).mean()))
     return bool(np.isinf(posterior.log_density(rough.centre + steps)).any())
-
-
-def _propagate(posterior: Posterior, gaussian: Gaussian, on_bound: Bools, outward: Floats) -> Floats:
-    """The delta method."""
-    centre, root = gaussian.centre, gaussian.root
-    if gaussian.source == "fisher" or not root.size:
-        return np.full((len(posterior.quantities), 1), np.nan)
-    values, moved = posterior.values(centre[None])[0], np.full((len(posterior.quantities), root.shape[1]), np.nan)
-    is_open = np.ones(len(moved), bool)
-    with np.errstate(all="ignore"):
-        # A longer step is needed where a value has so many digits that a short one is lost in its rounding.
-        for step in (3e-3, 0.1, 10):
-            steps = np.minimum(step, min(step, 0.1) / np.abs(root[posterior.sides > 0]).max(axis=0, initial=0))
-            offsets = (root * steps).T
-            changes = (posterior.values(centre + offsets) - posterior.values(centre - offsets)).T
-            moved[is_open] = (changes / (2 * steps))[is_open]
-            is_open &= np.linalg.norm(changes, axis=1) < 1e3 * np.spacing(np.abs(values))
-            # What is derived from such a parameter inherits its rounding.
-            is_open[len(centre) :] |= is_open[: len(centre)][~on_bound].any()
-            if not is_open.any():
-                break
-        if on_bound.any():
-            # What depends on a parameter at its bound has no Gaussian error either.
-            inward = np.where(on_bound, np.where(posterior.sides == 2, 0, centre - 25 * outward), centre)
-            moved[posterior.values(inward[None])[0] != posterior.values(centre[None])[0]] = np.nan
-    return moved

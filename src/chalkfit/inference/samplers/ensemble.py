@@ -16,6 +16,7 @@ from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior
 from chalkfit.settings import Settings
 
+_FEWEST_KEPT_STEPS = 20  # from which mixing can still be judged
 _FIRST_STEPS = 240
 _DISCARDED = 1 / 3
 # Counted, not timed, so that results repeat.
@@ -42,6 +43,9 @@ def sample_ensembles(posterior: Posterior, search: Search, settings: Settings, r
 
     most, steps, more = _MOST_CALLS_PER_PARAMETER * max(size, 3) // (CHAINS * walkers), 0, _FIRST_STEPS
     more = max(more, math.ceil((settings.draws or 0) / (CHAINS * walkers * (1 - _DISCARDED))))
+    # The values are held twice below, in two orders.
+    room = limits.DRAWN_VALUES // 2 // len(posterior.quantities)
+    most_draws = min(limits.DRAWS, max(room, _FEWEST_KEPT_STEPS * walkers * CHAINS))
     while more > 0:
         for n, ensemble in enumerate(ensembles):
             progress.report(f"Sampling to step {steps + more:,}", (steps + more * n / CHAINS) / (steps + more))
@@ -49,7 +53,7 @@ def sample_ensembles(posterior: Posterior, search: Search, settings: Settings, r
                 states[n] = ensemble.run_mcmc(states[n], more, skip_initial_state_check=True)
         steps += more
         discard = int(steps * _DISCARDED)
-        thin = math.ceil((steps - discard) * walkers * CHAINS / limits.DRAWS)
+        thin = math.ceil((steps - discard) * walkers * CHAINS / most_draws)
         points = np.stack([ensemble.get_chain(discard=discard, thin=thin) for ensemble in ensembles])
         values = posterior.values(points.reshape(-1, size)).reshape(*points.shape[:3], -1)
         mixing = ensemble_mixing(values)
@@ -64,7 +68,7 @@ def sample_ensembles(posterior: Posterior, search: Search, settings: Settings, r
     return Computed(
         "mcmc",
         f"{CHAINS} separate emcee ensembles of {walkers} walkers and {steps - discard:,} steps",
-        summarise_draws(by_walker(values), posterior.quantities, settings.level),
+        summarise_draws(values, posterior.quantities, settings.level),
         by_walker(points),
         by_walker(values),
         mixing=mixing,

@@ -4,11 +4,12 @@ A draw costs one evaluation of the density, where NUTS takes several gradients, 
 And it moves freely between peaks, which NUTS cannot.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit import progress
+from chalkfit import limits, progress
 from chalkfit.arrays import Floats, Ints
 from chalkfit.inference.peaks.importance import Evidence, Proposal, WeightedSample
 from chalkfit.inference.peaks.search import Search
@@ -67,7 +68,9 @@ def sample_independently(
         if count < least:
             continue
         visited = _walk(log_weights.reshape(count, CHAINS), rng)[:, _DISCARDED:]
-        values = posterior.values(points)[visited]
+        thinning = math.ceil(visited.size * len(posterior.quantities) / limits.DRAWN_VALUES)
+        visited = visited[:, ::thinning]
+        values = posterior.values(points[visited.ravel()]).reshape(*visited.shape, -1)
         if is_enough(mixing := measure_mixing(values)):
             total = float(np.logaddexp.reduce(log_weights) - np.log(len(points)))
             evidence = Evidence(total, float(ratios.std() / np.sqrt(len(points)))) if posterior.is_normalised else None
@@ -75,6 +78,8 @@ def sample_independently(
             summaries = summarise_draws(values, posterior.quantities, settings.level)
             statistics = {"lp": heights[visited]}
             return Computed("mcmc", description, summaries, points[visited], values, evidence, mixing, statistics)
+        if thinning > 1:
+            break  # There is no room for more draws.
     return None
 
 

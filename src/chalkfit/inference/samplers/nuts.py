@@ -10,7 +10,7 @@ from chalkfit.arrays import Floats
 from chalkfit.inference.peaks.gaussian import Gaussian
 from chalkfit.inference.peaks.importance import fit_gaussian
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
-from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
+from chalkfit.inference.summaries import CHAINS, SPARE_VALUES, Computed, summarise_draws
 from chalkfit.posterior import Posterior
 from chalkfit.posterior.stan.runtime import Chains, Nuts
 from chalkfit.settings import FEWEST_DRAWS, Settings
@@ -71,13 +71,14 @@ def sample_with_nuts(
             return None
         if not chains.statistics["diverging"].any() or care is _ATTEMPTS[-1]:
             spare = _SPARE_WORK / chains.statistics["n_steps"].mean() / (nuts.rows + 250)
-            wanted = settings.draws or round(min(spare, _MOST_SPARE_DRAWS), -3)
+            spare = min(spare, _MOST_SPARE_DRAWS, SPARE_VALUES / len(posterior.quantities))
+            wanted = settings.draws or round(spare, -3)
             chains = extended(chains, care, math.ceil(wanted / CHAINS) - _FIRST_DRAWS)
         values, mixing = _assess(posterior, chains)
         can_retry = care is not _ATTEMPTS[-1] and work < most_work / 3
         while not (can_retry and _is_troubled(chains, mixing)) and not is_enough(mixing) and work < most_work:
             count, least = chains.points.shape[1], np.nanmin(mixing.effective, initial=EFFECTIVE_DRAWS)
-            room = min(limits.DRAWS, 40_000_000 // len(posterior.quantities)) // CHAINS - count
+            room = min(limits.DRAWS, limits.DRAWN_VALUES // len(posterior.quantities)) // CHAINS - count
             if room <= 0 or (count > 4 * _FIRST_DRAWS and least * limits.DRAWS / CHAINS / count < EFFECTIVE_DRAWS / 4):
                 break
             progress.report("Sampling", min(least / EFFECTIVE_DRAWS, 0.99))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +11,13 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
-from chalkfit.expressions import Expr, Program, walk
-from chalkfit.expressions.intervals import Interval, closure, interval
-from chalkfit.language import Model, Parameter, parameters_in
+from chalkfit.expressions import ZERO, Expr, Program
+from chalkfit.expressions.intervals import Interval, closure, intervals
+from chalkfit.language import Definition, Model, Parameter
 from chalkfit.language.restrictions import parameter_ranges
 from chalkfit.posterior.base import Quantity
 from chalkfit.posterior.binding.binder import Binder
+from chalkfit.posterior.binding.derived import Piece, QuantityValues, contrasts_in
 from chalkfit.posterior.binding.jeffreys import jeffreys_log_density
 from chalkfit.posterior.binding.layout import Layout, lay_out
 from chalkfit.posterior.binding.leaves import at_points, slot
@@ -37,6 +39,8 @@ class BoundParameter:
     # Where the posterior lies: within the prior, the order, and any end of a support that it stands for.
     lower: Expr
     upper: Expr
+    # What is subtracted from its slot and its bounds, but not from its prior.
+    origin: Expr = ZERO
 
     @property
     def name(self) -> str:
@@ -81,7 +85,37 @@ class BoundModel:
     @cached_property
     def derived(self) -> dict[str, Expr]:
         """With one row for each level."""
-        return {d.name: self.binder.bind_levels([d.expr], d.index, d.span)[0] for d in self.model.derived}
+        # Definitions that build on each other are bound together, so that what they share is bound once.
+        groups: dict[tuple[object, ...], list[Definition]] = defaultdict(list)
+        for definition in self.model.derived:
+            columns = self.model.columns_in(definition.expr) if definition.index else ()
+            groups[definition.index, *columns].append(definition)
+        found: dict[str, Expr] = {}
+        for group in groups.values():
+            exprs = self.binder.bind_levels([definition.expr for definition in group], group[0].index, group[0].span)
+            found.update(zip((definition.name for definition in group), exprs, strict=True))
+        return {definition.name: found[definition.name] for definition in self.model.derived}
+
+    @cached_property
+    def quantity_values(self) -> QuantityValues:
+        pieces, first = [], self.layout.dimension
+        for definition in self.model.derived:
+            expr, size = self.derived[definition.name], len(self.layout.levels[definition.index])
+            # Only a definition with levels holds data, which may put it at a limit.
+            parts = split_at_limits([expr], size, self.range_of) if definition.index else [(np.arange(1), [expr])]
+            pieces += [Piece(first + rows, exprs[0]) for rows, exprs in parts]
+            first += size
+        return QuantityValues(self.layout.dimension, pieces)
+
+    @cached_property
+    def origins(self) -> Floats:
+        """What each quantity is measured from."""
+        return np.zeros(len(self.quantity_values))
+
+    @property
+    def blur(self) -> float:
+        """As in `Posterior`."""
+        return 0.0
 
     @cached_property
     def quantities(self) -> tuple[Quantity, ...]:
@@ -89,16 +123,10 @@ class BoundModel:
         for name, parameter in self.parameters.items():
             labels = self.layout.labels(parameter.declared)
             found += [Quantity(label, self.model.parameters[name].unit, range=self._ranges[name]) for label in labels]
-        for definition in self.model.derived:
-            parts = walk(definition.expr, stop=lambda expr: expr.op == "at")
-            by_level = [
-                part for part in parts if part.op in ("at", "parameter") and (part.args or self.model.columns_in(part))
-            ]
-            is_contrast = len({part.value if part.args else None for part in by_level}) > 1
-            is_contrast |= definition.expr.op == "-" and all(parameters_in(arg) for arg in definition.expr.args)
-            known = self._reach(self.derived[definition.name])
-            labels = self.layout.labels(definition)
-            found += [Quantity(label, definition.unit, True, is_contrast, known) for label in labels]
+        contrasts, reaches = contrasts_in(self.model), self._reaches(list(self.derived.values()))
+        for definition, reach in zip(self.model.derived, reaches, strict=True):
+            is_contrast, labels = definition.name in contrasts, self.layout.labels(definition)
+            found += [Quantity(label, definition.unit, True, is_contrast, reach) for label in labels]
         return tuple(found)
 
     @cached_property
@@ -142,13 +170,16 @@ class BoundModel:
             return self._ranges[leaf.value.name]
         return leaf.value.array.min(), leaf.value.array.max()
 
-    def _reach(self, expr: Expr) -> Interval:
-        """Its range. An end that is finite only because a parameter stops short of its bound counts as infinite."""
-        lower, upper = interval(expr, self.range_of)
-        closed = interval(expr, lambda leaf: closure(self.range_of(leaf)))
-        if np.isfinite(closed).all():
-            return lower, upper
-        return min(lower, 0) if lower >= 0 else -np.inf, max(upper, 0) if upper <= 0 else np.inf
+    def _reaches(self, exprs: list[Expr]) -> Iterator[Interval]:
+        """Their ranges. An end that is finite only because a parameter stops short of its bound counts as infinite."""
+        ranges = intervals(exprs, self.range_of)
+        closed = intervals(exprs, lambda leaf: closure(self.range_of(leaf)))
+        for expr in exprs:
+            lower, upper = ranges[expr]
+            if np.isfinite(closed[expr]).all():
+                yield lower, upper
+            else:
+                yield 0 if lower >= 0 else -np.inf, 0 if upper <= 0 else np.inf
 
     def valuation(self, parameters: Floats, size: int) -> Valuation:
         """Evaluates expressions that are bound to `size` rows, to arrays of shape (count, size)."""
@@ -163,11 +194,7 @@ class BoundModel:
 
     def with_derived(self, parameters: Floats) -> Floats:
         """Every quantity."""
-        derived = [
-            self.valuation(parameters, len(self.layout.levels[definition.index]))(self.derived[definition.name])
-            for definition in self.model.derived
-        ]
-        return np.concatenate([parameters, *derived], axis=1) if derived else parameters
+        return self.quantity_values.at(parameters)
 
     def pointwise_log_likelihood(self, parameters: Floats) -> dict[str, Floats]:
         """For each response, an array of shape (count, rows)."""

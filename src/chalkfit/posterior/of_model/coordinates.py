@@ -36,6 +36,7 @@ from chalkfit.expressions import (
 )
 from chalkfit.posterior.binding.bound import BoundModel, BoundParameter
 from chalkfit.posterior.binding.leaves import at_points, data, take
+from chalkfit.posterior.of_model.regrouping import regroup
 from chalkfit.posterior.of_model.structure import shared_scale
 
 
@@ -156,6 +157,12 @@ class Coordinates:
     def free(self, parameters: Floats) -> Floats:
         return np.concatenate(self._to_free.run(at_points(parameters)), axis=1)
 
+    def stretch(self, point: Floats) -> Floats:
+        """How fast each parameter changes with its own coordinate."""
+        slopes = Program([exp(self.log_jacobian(name)) for name in self.transforms]).run(at_points(point[None]))
+        sizes = [len(transform.parameter.positions) for transform in self.transforms.values()]
+        return np.concatenate([np.broadcast_to(slope, (1, n))[0] for slope, n in zip(slopes, sizes, strict=True)])
+
     def tuned(self, point: Floats, gradient: Floats, curvature: Floats) -> Coordinates:
         """With hints taken from the gradient and the curvature's diagonal at a point."""
         parameters = self.parameters(point[None])
@@ -183,6 +190,10 @@ def _spread(parameter: BoundParameter) -> tuple[Expr, Expr] | None:
     if not (parameter.declared.parents and isinstance(base, Member) and base.family.spread):
         return None
     centre, width = map(constant, base.family.spread(*base.args))
+    if parameter.origin is not ZERO:
+        if base.family.kind != "real":
+            return None
+        centre = regroup([centre - parameter.origin], {}, ())[0].whole
     if (lower, upper) == base.support():
         return centre, width
     if base.family.kind != "real" or not (lower.is_constant and upper.is_constant):

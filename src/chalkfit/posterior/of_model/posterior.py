@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.distributions.distribution import both, untruncated
 from chalkfit.errors import ChalkfitError, FitError, listing
 from chalkfit.expressions import ONE, Expr, add_up, call, derivative, ifelse
@@ -23,6 +24,7 @@ from chalkfit.posterior.of_model import structure
 from chalkfit.posterior.of_model.coordinates import Coordinates
 from chalkfit.posterior.of_model.density import Density, in_pieces
 from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
+from chalkfit.posterior.of_model.shifting import ShiftedModel, shifted
 from chalkfit.posterior.of_model.slopes import Part, Slopes, information_factors
 from chalkfit.posterior.of_model.starts import propose_starts
 
@@ -35,8 +37,11 @@ _ROWS_FOR_A_SEARCH = 4_000
 class ModelPosterior(Posterior):
     def __init__(self, coordinates: Coordinates, likelihoods: list[Term] | None = None) -> None:
         self.coordinates = coordinates
-        self.bound = coordinates.bound
-        self._likelihoods = likelihoods or self.bound.likelihoods
+        # The model that is computed with, and the model as written. They differ if offsets have been subtracted.
+        self._computed = coordinates.bound
+        self.bound = self._computed.written if isinstance(self._computed, ShiftedModel) else self._computed
+        self.blur = self._computed.blur
+        self._likelihoods = likelihoods or self._computed.likelihoods
         self.quantities = self.bound.quantities
         self.sides = coordinates.sides
         self.is_smooth = structure.is_smooth(self.bound)
@@ -48,6 +53,11 @@ class ModelPosterior(Posterior):
     @classmethod
     def of(cls, bound: BoundModel) -> ModelPosterior:
         return cls(Coordinates(bound))
+
+    def shifted_to(self, peak: Floats, sd: Floats) -> ModelPosterior | None:
+        """The same posterior with large offsets subtracted, if parameters with these values and errors need that."""
+        model = shifted(self.bound, peak, sd)
+        return ModelPosterior.of(model) if model else None
 
     @property
     def is_hierarchical(self) -> bool:
@@ -101,9 +111,10 @@ class ModelPosterior(Posterior):
     def log_density_as_written(self, axes: Axes) -> Floats:
         priors = [
             replace(term, condition=both(term.condition, both(own.slot >= own.lower, own.slot <= own.upper)))
-            for term, own in zip(self.bound.priors, self.bound.parameters.values(), strict=True)
+            for term, own in zip(self._computed.priors, self._computed.parameters.values(), strict=True)
         ]
-        return Density([*priors, *self._likelihoods], self._joint_prior).on(axes)
+        distances = [axis - origin for axis, origin in zip(axes, self.origins, strict=False)]
+        return Density([*priors, *self._likelihoods], self._joint_prior).on(distances)
 
     def gradient(self, points: Floats, jacobian: bool = True) -> Floats:
         return self._slopes.gradient(_switched(points, jacobian))
@@ -115,11 +126,27 @@ class ModelPosterior(Posterior):
         """The curvature without that of the priors at the top of the model."""
         return self._slopes.gradient_and_curvature(_switched(points, True, top_priors=False))[1]
 
+    @property
+    def origins(self) -> Floats:
+        return self._computed.origins
+
+    def offsets(self, points: Floats) -> Floats:
+        return self._computed.with_derived(self.coordinates.parameters(points))
+
+    def offsets_in_blocks(self, points: Floats, which: Ints) -> Iterator[tuple[Ints, Floats]]:
+        return self._computed.quantity_values.in_blocks(self.coordinates.parameters(points), which)
+
     def values(self, points: Floats) -> Floats:
-        return self.bound.with_derived(self.coordinates.parameters(points))
+        values = self.offsets(points)
+        values += self.origins
+        return values
+
+    def parameters(self, points: Floats) -> Floats:
+        """As written."""
+        return self.coordinates.parameters(points) + self.origins[: self.dimension]
 
     def free(self, parameters: Floats) -> Floats:
-        return self.coordinates.free(parameters)
+        return self.coordinates.free(parameters - self.origins[: self.dimension])
 
     def starts(self, rng: np.random.Generator, count: int) -> Floats:
         return self.free(propose_starts(self.bound, rng, count))
@@ -147,10 +174,10 @@ class ModelPosterior(Posterior):
         return not self.is_hierarchical and (is_guarded or bool(self.excluded_region))
 
     def may_jump_between(self, points: Floats) -> bool:
-        return not self.is_smooth and structure.switches_between(self.bound, self.coordinates.parameters(points))
+        return not self.is_smooth and structure.switches_between(self.bound, self.parameters(points))
 
     def is_spike(self, point: Floats) -> bool:
-        return structure.is_spike(self.bound, self.coordinates.parameters(point[None])[0])
+        return structure.is_spike(self.bound, self.parameters(point[None])[0])
 
     def has_patterned_residuals(self, point: Floats) -> bool:
         return structure.has_patterned_residuals(self._likelihoods, self.coordinates.parameters(point[None]))
@@ -161,6 +188,11 @@ class ModelPosterior(Posterior):
                 f"the model can pass exactly through the values of {term.name}, so nothing keeps the scatter from "
                 "zero. Give the scatter as a number or a column, or a prior that rules out zero, such as a LogNormal."
             )
+            if structure.differ_only_in_last_digits(term):
+                message = (
+                    f"the values of {term.name} agree to more digits than a computer's numbers can resolve, so their "
+                    "scatter is lost. Subtract their common offset in the data file and the priors."
+                )
             raise self.bound.model.source.error(term.span, " ".join([message, *self.bound.gaps()]), FitError)
 
     def require_information(self) -> None:
@@ -179,7 +211,7 @@ class ModelPosterior(Posterior):
             raise self.bound.model.source.error(declared[-1].span, message)
 
     def why_zero(self, point: Floats) -> ChalkfitError:
-        fault = find_fault(self.bound, self.coordinates.parameters(point[None])[0])
+        fault = find_fault(self.bound, self.parameters(point[None])[0])
         if not fault:
             return super().why_zero(point)
         return self.bound.model.source.error(
@@ -190,11 +222,11 @@ class ModelPosterior(Posterior):
 
     @property
     def _joint_prior(self) -> Expr:
-        return self.bound.jeffreys - (self._chance_of_order or 0.0)
+        return self._computed.jeffreys - (self._chance_of_order or 0.0)
 
     @cached_property
     def _free_priors(self) -> list[Term]:
-        return [term.rewritten(self.coordinates.in_free) for term in self.bound.priors]
+        return [term.rewritten(self.coordinates.in_free) for term in self._computed.priors]
 
     @cached_property
     def _free_likelihoods(self) -> list[Term]:
@@ -211,7 +243,8 @@ class ModelPosterior(Posterior):
 
     @cached_property
     def _slopes(self) -> Slopes:
-        parts = [Part(1, self.coordinates.in_free([self.bound.jeffreys])[0]), *map(self._prior_part, self._free_priors)]
+        parts = [Part(1, self.coordinates.in_free([self._computed.jeffreys])[0])]
+        parts += map(self._prior_part, self._free_priors)
         for term in in_pieces(self._free_likelihoods):
             # A censored row says nothing once it is certain to lie past its limit.
             share = -call("expm1", term.formula) if term.side else ONE

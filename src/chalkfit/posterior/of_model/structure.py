@@ -125,6 +125,14 @@ def exactly_fitted(terms: Sequence[Term], parameters: Floats) -> Term | None:
     return None
 
 
+def differ_only_in_last_digits(term: Term) -> bool:
+    """Whether the measurements have so many digits in common that rounding may have taken their scatter."""
+    values = term.variable.value.array
+    size, extent = np.abs(values).max(), np.ptp(values)
+    # Values that are all equal are more likely just that, unless they are so large that whole numbers barely differ.
+    return bool(extent < 1e-13 * size and (extent > 0 or size > 1e13))
+
+
 def _spread_of(term: Term) -> tuple[Expr, Expr]:
     member = untruncated(term.distribution)
     if not isinstance(member, Member) or not member.family.spread or member.family.kind == "bounded":

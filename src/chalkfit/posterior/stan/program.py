@@ -26,6 +26,7 @@ from chalkfit.posterior.binding.leaves import data, fold, known_values, per_row,
 from chalkfit.posterior.binding.sums import total
 from chalkfit.posterior.binding.terms import Term
 from chalkfit.posterior.of_model.coordinates import Coordinates, Transform
+from chalkfit.posterior.of_model.shifting import ShiftedModel
 from chalkfit.posterior.stan.names import Names, comment
 from chalkfit.posterior.stan.tails import TAIL_FUNCTIONS
 from chalkfit.posterior.stan.writer import Writer, number
@@ -184,6 +185,8 @@ class _Program:
         if (
             isinstance(base, Member)
             and not term.side
+            # Stan's own distribution would add the origins back, and round.
+            and not isinstance(self._bound, ShiftedModel)
             and (self._for_reading or len(term) < 20 or bool(per_row(reduced)))
         ):
             spelling = self._spelling(writer, term, base)
