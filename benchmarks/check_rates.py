@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import chalkfit
+from chalkfit.binding import bind
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
 from chalkfit.inference.run import infer
-from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import Settings
 from chalkfit.tables import read_table
 

@@ -10,8 +10,9 @@ import numpy as np
 from tubulin_study import HEADERS, MODEL, bare_stanli, least_effective, measurements, simulated
 
 import chalkfit
-from chalkfit.inference.peaks.hierarchy import tune
-from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.binding import bind
+from chalkfit.inference.mode.hierarchy import tune
+from chalkfit.posterior import ModelPosterior
 from chalkfit.tables import read_table
 
 HIERARCHY = """

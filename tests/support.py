@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from chalkfit.binding import bind
 from chalkfit.language import parse_model
-from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.posterior import ModelPosterior
 from chalkfit.tables import read_table
 
 # A sampled value may be this many Monte Carlo errors off: about one comparison in 150,000 would be by chance.

@@ -12,8 +12,10 @@ import chalkfit
 PACKAGE = Path(__file__).parent.parent / "src" / "chalkfit"
 # Each folder may import those before it. The single modules at the top come before all of them.
 STAGES = [
-    *("expressions", "distributions", "language", "tables", "posterior", "inference", "checks", "results"),
-    *("analysis", "storage", "batch", "display", "figures", "report", "api", "workbench", "cli"),
+    *("expressions", "distributions", "language", "tables", "binding", "transforms", "backends", "posterior"),
+    *("inference", "checks", "results"),
+    *("exploration", "templates", "prediction", "simulation", "comparison", "calibration", "prior_review"),
+    *("storage", "batch", "display", "figures", "report", "api", "workbench", "cli"),
 ]
 
 

@@ -1,4 +1,6 @@
-"""Names for the kinds of NumPy array that signatures mention."""
+"""Names for the kinds of NumPy array that signatures mention, and ways to lay arrays out."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +8,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
+
+# One array per parameter, which broadcast against each other. On a grid each varies along few axes.
+Axes = Sequence[Floats]
 
 # Numbers in one block of a long computation: 16 MB, so that a dozen intermediate arrays of that size do no harm.
 BLOCK_VALUES = 2_000_000
@@ -15,3 +20,8 @@ def in_blocks(count: int, values_each: int, most_values: int = BLOCK_VALUES) -> 
     """Cuts `count` items into runs that each hold at most `most_values`, or else one item."""
     step = max(1, most_values // max(values_each, 1))
     return [slice(first, first + step) for first in range(0, count, step)]
+
+
+def spanned_by(axes: Axes) -> Floats:
+    """Every point of the axes, as an array of shape (count, dimension)."""
+    return np.stack(np.broadcast_arrays(*axes)).reshape(len(axes), -1).T

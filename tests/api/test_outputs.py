@@ -6,8 +6,8 @@ import pytest
 
 import chalkfit
 from chalkfit import progress
-from chalkfit.analysis.calibration.verdict import FEWEST_SIMULATIONS
 from chalkfit.api.outputs import check_folder
+from chalkfit.calibration.verdict import FEWEST_SIMULATIONS
 from chalkfit.report.contents import OF_EVERY_COMMAND
 
 MEAN = "data y\nmu ~ Normal(0, 5)\ntwice = 2 * mu\ny ~ Normal(mu, 1)"

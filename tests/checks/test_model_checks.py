@@ -7,12 +7,13 @@ import pytest
 from scipy import stats
 
 import chalkfit
+from chalkfit.binding import bind
 from chalkfit.checks import predictive_statistics as statistics
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.predictive_residuals import normal_score, residuals_of
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity, influence
 from chalkfit.inference.run import infer
-from chalkfit.posterior import ModelPosterior, bind
+from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import Settings
 from chalkfit.tables import read_table
 

@@ -11,7 +11,7 @@ from support import ERRORS, posterior_of
 import chalkfit
 from chalkfit.checks.convergence import check_convergence
 from chalkfit.checks.modes import check_modes
-from chalkfit.inference.peaks.importance import Evidence
+from chalkfit.inference.importance import Evidence
 from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.run import infer
 from chalkfit.inference.samplers.mixing import measure_mixing

@@ -8,8 +8,8 @@ import stanli
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
+from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
 from chalkfit.expressions.functions import FUNCTIONS, TAILS
-from chalkfit.posterior.stan.tails import TAIL_FUNCTIONS
 
 
 def integrate_from(start, direction, log_density, *scores):

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import chalkfit
-from chalkfit.analysis.family_curves import portray
 from chalkfit.distributions import FAMILIES
+from chalkfit.prior_review.family_curves import portray
 
 PROPER = [family for family in FAMILIES.values() if family.is_proper]
 

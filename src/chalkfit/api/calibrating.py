@@ -8,14 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from chalkfit.analysis.calibration.data import Simulator, prior_widths
-from chalkfit.analysis.calibration.verdict import (
-    FEWEST_SIMULATIONS,
-    MOST_SIMULATIONS,
-    CalibrationResult,
-    summarise_trials,
-)
-from chalkfit.analysis.prediction.values import At
 from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import (
     DataLike,
@@ -31,8 +23,16 @@ from chalkfit.api.shown import Shown
 from chalkfit.api.simulating import read_design
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
+from chalkfit.calibration.data import Simulator, prior_widths
+from chalkfit.calibration.verdict import (
+    FEWEST_SIMULATIONS,
+    MOST_SIMULATIONS,
+    CalibrationResult,
+    summarise_trials,
+)
 from chalkfit.errors import ChalkfitError, OptionError
 from chalkfit.language import Model, require_fittable
+from chalkfit.prediction.values import At
 from chalkfit.report.contents import CALIBRATION
 from chalkfit.report.folder import write_results
 from chalkfit.settings import SEED, Method

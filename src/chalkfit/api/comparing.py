@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chalkfit.analysis.comparison.ranking import compare_fits
-from chalkfit.analysis.comparison.result import ComparisonResult
-from chalkfit.analysis.comparison.rules import require_comparable
-from chalkfit.analysis.prediction.curves import sampled_model
 from chalkfit.api.data import read_selection
 from chalkfit.api.fitting import fit
 from chalkfit.api.inputs import DataLike, Markers, check_seed, is_model_text
 from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.predicting import FitLike, read_fit_or_model
 from chalkfit.api.shown import Shown
+from chalkfit.binding import bind
+from chalkfit.comparison.ranking import compare_fits
+from chalkfit.comparison.result import ComparisonResult
+from chalkfit.comparison.rules import require_comparable
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
-from chalkfit.posterior import bind
+from chalkfit.prediction.curves import sampled_model
 from chalkfit.report.contents import COMPARISON
 from chalkfit.results import Result
 from chalkfit.settings import SEED

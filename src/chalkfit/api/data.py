@@ -1,11 +1,11 @@
 """From the data and its options to the rows that a function works on."""
 
 from chalkfit.api.inputs import DataLike, Markers, read_data
+from chalkfit.binding import select_rows
+from chalkfit.binding.reading import columns_for
+from chalkfit.binding.selection import check_comparisons, check_levels
 from chalkfit.errors import OptionError
 from chalkfit.language import Model
-from chalkfit.posterior import select_rows
-from chalkfit.posterior.binding.reading import columns_for
-from chalkfit.posterior.binding.selection import check_comparisons, check_levels
 from chalkfit.tables import Table
 
 

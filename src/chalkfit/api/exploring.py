@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from chalkfit.analysis.exploration import ExplorationResult, explore_table
 from chalkfit.api.data import read_selection
 from chalkfit.api.inputs import DataLike, Markers, check_level
 from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.shown import Shown
 from chalkfit.errors import OptionError
+from chalkfit.exploration.summary import ExplorationResult, explore_table
 from chalkfit.report.contents import EXPLORATION
 from chalkfit.settings import LEVEL
 

@@ -8,11 +8,12 @@ from typing import Any
 from chalkfit.api.data import read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, read_model
 from chalkfit.api.outputs import PathLike, as_path
+from chalkfit.backends.stan.program import write_program
+from chalkfit.binding import bind
 from chalkfit.files import write_new_files
-from chalkfit.inference.peaks.hierarchy import tune
+from chalkfit.inference.mode.hierarchy import tune
 from chalkfit.language import require_fittable
-from chalkfit.posterior import ModelPosterior, bind
-from chalkfit.posterior.stan.program import write_program
+from chalkfit.posterior import ModelPosterior
 
 
 @dataclass(frozen=True)

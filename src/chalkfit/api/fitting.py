@@ -185,8 +185,9 @@ def _fit_model(
     settings: Settings,
 ) -> Result:
     from chalkfit.api.data import read_for_fitting
+    from chalkfit.binding import bind
     from chalkfit.inference.run import infer
-    from chalkfit.posterior import ModelPosterior, bind
+    from chalkfit.posterior import ModelPosterior
     from chalkfit.results import assemble
 
     table, notes = read_for_fitting(model, data, selection.where, selection.missing, selection.sheet)

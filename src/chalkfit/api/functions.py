@@ -19,8 +19,8 @@ from chalkfit.api.inputs import check_level, check_seed
 from chalkfit.api.outputs import PathLike, check_fit_folder
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
-from chalkfit.inference.function_fit import infer_function
-from chalkfit.inference.peaks.optimising import check_optimizer
+from chalkfit.inference.sources.function import infer_function
+from chalkfit.inference.sources.optimising import check_optimizer
 from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.progress import Listener, listening
 from chalkfit.results import assemble

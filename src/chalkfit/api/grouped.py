@@ -15,8 +15,8 @@ from chalkfit.batch.groups import Recipe, by_name, first_suitable, fit_each
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.splitting import split
+from chalkfit.binding.columns import Columns
 from chalkfit.language import require_fittable
-from chalkfit.posterior.binding.columns import Columns
 from chalkfit.report.contents import GROUPS
 from chalkfit.report.folder import write_results
 from chalkfit.settings import FEWEST_DRAWS, LEVEL, SEED, Method, Settings

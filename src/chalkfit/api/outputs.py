@@ -1,11 +1,16 @@
 """The option `out`: a folder of results, or one new file."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chalkfit.errors import OptionError
 from chalkfit.files import write_new_files
-from chalkfit.report.contents import FIT, Contents
+
+if TYPE_CHECKING:
+    from chalkfit.report.contents import Contents
 
 PathLike = str | os.PathLike[str]
 
@@ -21,7 +26,10 @@ def check_folder(out: PathLike | None, contents: Contents, pdf: bool = False) ->
 
 
 def check_fit_folder(out: PathLike | None, pdf: bool) -> None:
-    check_folder(out, FIT, pdf)
+    if out is not None or pdf:
+        from chalkfit.report.contents import FIT
+
+        check_folder(out, FIT, pdf)
 
 
 def journal_path(out: PathLike | None, contents: Contents) -> Path | None:

@@ -10,12 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import chalkfit
 from chalkfit import progress
-from chalkfit.analysis.columns import column_named
-from chalkfit.analysis.prediction.bands import predict_response
-from chalkfit.analysis.prediction.curves import observations_of, sampled_model
-from chalkfit.analysis.prediction.design import Design, fitted_levels, with_nested
-from chalkfit.analysis.prediction.result import PredictionResult, Unknown, UnknownsResult
-from chalkfit.analysis.prediction.values import At, Cell, Row, read_at, read_rows, require_few
 from chalkfit.api.inputs import (
     DataLike,
     Markers,
@@ -28,9 +22,15 @@ from chalkfit.api.inputs import (
 )
 from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.api.shown import Shown
+from chalkfit.binding import BoundModel
+from chalkfit.binding.roles import column_named
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.language import Model
-from chalkfit.posterior import BoundModel
+from chalkfit.prediction.bands import predict_response
+from chalkfit.prediction.curves import observations_of, sampled_model
+from chalkfit.prediction.design import Design, fitted_levels, with_nested
+from chalkfit.prediction.result import PredictionResult, Unknown, UnknownsResult
+from chalkfit.prediction.values import At, Cell, Row, read_at, read_rows, require_few
 from chalkfit.results import Result
 from chalkfit.settings import SEED
 from chalkfit.tables import Table
@@ -218,8 +218,8 @@ class _Question:
         return [row | dict(zip(names, cells, strict=True)) for cells in combinations for row in listed]
 
     def inverse(self, measured: Any, table: Table | None, sample: str | None) -> Unknowns:
-        from chalkfit.analysis.prediction.inverse import read_off
-        from chalkfit.analysis.prediction.samples import read_samples, typed_readings, unknown_column
+        from chalkfit.prediction.inverse import read_off
+        from chalkfit.prediction.samples import read_samples, typed_readings, unknown_column
 
         design, *others = self.designs
         if others:

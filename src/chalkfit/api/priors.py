@@ -6,16 +6,16 @@ import math
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from chalkfit.analysis.priors.result import PriorsResult
-from chalkfit.analysis.priors.summary import examine_priors
 from chalkfit.api.data import check_data_options, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
 from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.shown import Shown
+from chalkfit.binding import bind
 from chalkfit.distributions.suggestions import Suggestion, suggest_priors
 from chalkfit.errors import ModelError
 from chalkfit.language import require_fittable
-from chalkfit.posterior import bind
+from chalkfit.prior_review.result import PriorsResult
+from chalkfit.prior_review.summary import examine_priors
 from chalkfit.report.contents import PRIORS
 from chalkfit.results import strict
 from chalkfit.settings import LEVEL, SEED

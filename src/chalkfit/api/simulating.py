@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chalkfit.analysis.prediction.values import At
-from chalkfit.analysis.simulation.design import Design, design_from_table, design_from_values
-from chalkfit.analysis.simulation.table import simulate_cells
-from chalkfit.analysis.simulation.values import TrueValues, draw_the_rest, outside_priors, read_true_values
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
 from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
+from chalkfit.prediction.values import At
 from chalkfit.results import strict
 from chalkfit.settings import SEED
+from chalkfit.simulation.design import Design, design_from_table, design_from_values
+from chalkfit.simulation.table import simulate_cells
+from chalkfit.simulation.values import TrueValues, draw_the_rest, outside_priors, read_true_values
 from chalkfit.tables import csv_text
 
 # The reader looks for the header near the top of a file.

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from chalkfit.api.inputs import DataLike, read_data, read_model_file
+from chalkfit.binding import select_rows
 from chalkfit.errors import DataError, OptionError, listing
-from chalkfit.inference.program_fit import infer_program
-from chalkfit.posterior import select_rows
+from chalkfit.inference.sources.program import infer_program
 from chalkfit.posterior.of_stan.data import StanData, from_table, from_values
 from chalkfit.posterior.of_stan.posterior import StanPosterior
 from chalkfit.posterior.of_stan.text import StanProgram, read_program

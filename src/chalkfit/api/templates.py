@@ -1,9 +1,9 @@
 """`chalkfit.new`."""
 
-from chalkfit.analysis.templates.drafting import Draft, draft, find_template
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers
 from chalkfit.api.outputs import PathLike, write_new_file
+from chalkfit.templates.drafting import Draft, draft, find_template
 
 
 def new(

@@ -10,11 +10,12 @@ from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.running import Failure
 from chalkfit.batch.splitting import Split, group_name
+from chalkfit.binding import BoundModel, bind
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.inference.grids.automatic import require_few_parameters
 from chalkfit.inference.run import infer
 from chalkfit.language import Model
-from chalkfit.posterior import BoundModel, ModelPosterior, bind
+from chalkfit.posterior import ModelPosterior
 from chalkfit.results import assemble
 from chalkfit.settings import Method, Settings
 from chalkfit.tables import Table

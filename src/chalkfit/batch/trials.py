@@ -4,15 +4,15 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from chalkfit.analysis.calibration.data import Simulator
-from chalkfit.analysis.calibration.trial import Placing, Trial, run_trial
-from chalkfit.analysis.calibration.verdict import FEWEST_SIMULATIONS
 from chalkfit.batch.groups import first_suitable
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.running import Failure
+from chalkfit.binding import BoundModel, bind
+from chalkfit.calibration.data import Simulator
+from chalkfit.calibration.trial import Placing, Trial, run_trial
+from chalkfit.calibration.verdict import FEWEST_SIMULATIONS
 from chalkfit.errors import ChalkfitError
-from chalkfit.posterior import BoundModel, bind
 from chalkfit.settings import Method
 from chalkfit.tables import Table
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from chalkfit.checks.check import Check
 from chalkfit.distributions.distribution import Truncated
-from chalkfit.inference.peaks.mode import Mode
+from chalkfit.inference.mode.mode import Mode
 from chalkfit.inference.run import Inference
 from chalkfit.rounding import within
 

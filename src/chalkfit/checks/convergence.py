@@ -5,7 +5,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.checks.resolution import judge_resolution
-from chalkfit.inference.peaks.mode import NoMode
+from chalkfit.inference.mode.mode import NoMode
 from chalkfit.inference.run import Inference
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, WORST_R_HAT, is_enough
 from chalkfit.inference.summaries import Computed

@@ -4,7 +4,7 @@ import numpy as np
 
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
-from chalkfit.inference.peaks.mode import Mode
+from chalkfit.inference.mode.mode import Mode
 from chalkfit.inference.reference import is_plainly_gaussian
 from chalkfit.inference.run import Inference
 from chalkfit.rounding import span

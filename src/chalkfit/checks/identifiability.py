@@ -7,9 +7,9 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
-from chalkfit.inference.peaks.climbing import climb
-from chalkfit.inference.peaks.gaussian import data_shares, from_fisher
-from chalkfit.inference.peaks.mode import Mode
+from chalkfit.inference.mode.climbing import climb
+from chalkfit.inference.mode.gaussian import data_shares, from_fisher
+from chalkfit.inference.mode.mode import Mode
 from chalkfit.inference.run import Inference
 from chalkfit.language import parameters_in
 from chalkfit.posterior import ModelPosterior, Posterior

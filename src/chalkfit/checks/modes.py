@@ -5,7 +5,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
-from chalkfit.inference.peaks.search import Peak, missed_weight, shares_of
+from chalkfit.inference.mode.search import Peak, missed_weight, shares_of
 from chalkfit.inference.run import Inference
 from chalkfit.rounding import within
 

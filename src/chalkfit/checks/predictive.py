@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.arrays import Ints
+from chalkfit.binding import BoundModel
 from chalkfit.checks import predictive_statistics as statistics
 from chalkfit.checks.check import Check
 from chalkfit.checks.predictive_residuals import MOST_ROWS, Residuals, normal_score, residuals_of, trusted_draws
 from chalkfit.errors import listing
 from chalkfit.inference.run import Inference
-from chalkfit.posterior import BoundModel
 from chalkfit.rounding import within
 
 _DRAWS = 24

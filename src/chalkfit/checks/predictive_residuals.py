@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
+from chalkfit.binding import BoundModel
+from chalkfit.binding.leaves import take
+from chalkfit.binding.observations import Observations
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.expressions import Expr, Program, leaves, symbol
 from chalkfit.inference.run import Inference
-from chalkfit.posterior import BoundModel
-from chalkfit.posterior.binding.leaves import take
-from chalkfit.posterior.binding.observations import Observations
 
 MOST_ROWS = 5_000
 _MOST_PREDICTORS = 8

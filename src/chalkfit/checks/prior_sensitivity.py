@@ -11,6 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, in_blocks
+from chalkfit.backends.numpy.density import CompiledDensity
+from chalkfit.binding import BoundModel
+from chalkfit.binding.bound import BoundParameter
+from chalkfit.binding.leaves import at_points
 from chalkfit.checks.check import Check
 from chalkfit.checks.predictive_residuals import MOST_ROWS, normal_score, trusted_draws
 from chalkfit.distributions.distribution import untruncated
@@ -18,10 +22,6 @@ from chalkfit.errors import listing
 from chalkfit.expressions import ZERO, Program
 from chalkfit.inference.run import Inference
 from chalkfit.language import Parameter
-from chalkfit.posterior import BoundModel
-from chalkfit.posterior.binding.bound import BoundParameter
-from chalkfit.posterior.binding.leaves import at_points
-from chalkfit.posterior.of_model.density import Density
 
 _MOST_NUMBERS = 2_000_000
 _DECIDING_SHARE = 0.5
@@ -160,7 +160,9 @@ def _overruled(bound: BoundModel, draws: Floats, positions: list[int]) -> dict[i
         return {}
     lower_priors = [term for term in bound.priors if _is_lower(bound.model.parameters[term.name])]
     step = math.ceil(sum(map(len, bound.likelihoods)) / MOST_ROWS)
-    density = Density([*(term.on_rows(slice(0, None, step)) for term in bound.likelihoods), *lower_priors], ZERO)
+    density = CompiledDensity(
+        [*(term.on_rows(slice(0, None, step)) for term in bound.likelihoods), *lower_priors], ZERO
+    )
     starts, ladder = draws[[0, len(draws) // 2, -1], : bound.layout.dimension], 3.0 ** np.arange(20)
     found = {}
     for n in positions[:_MOST_FOLLOWED]:

@@ -5,8 +5,8 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.distributions.distribution import Member, untruncated
-from chalkfit.inference.peaks.mode import Mode
-from chalkfit.inference.peaks.rounding import COARSEST_FOR_A_HESSIAN, COARSEST_FOR_ESTIMATES, rounding_problem, too_fine
+from chalkfit.inference.mode.mode import Mode
+from chalkfit.inference.mode.rounding import COARSEST_FOR_A_HESSIAN, COARSEST_FOR_ESTIMATES, rounding_problem, too_fine
 from chalkfit.inference.run import Inference
 
 

@@ -40,7 +40,7 @@ def new(
 
 
 def _list_templates(json: bool) -> None:
-    from chalkfit.analysis.templates.catalogue import TEMPLATES
+    from chalkfit.templates.catalogue import TEMPLATES
 
     if json:
         print_json({"templates": {name: {"title": t.title, "formula": t.formula} for name, t in TEMPLATES.items()}})

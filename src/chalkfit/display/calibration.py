@@ -7,7 +7,7 @@ import numpy as np
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from chalkfit.analysis.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult, Score
+from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult, Score
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.errors import listing
 

@@ -2,7 +2,7 @@
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.comparison.result import ComparisonResult, Score
+from chalkfit.comparison.result import ComparisonResult, Score
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.rounding import with_error
 

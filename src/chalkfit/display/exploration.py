@@ -2,9 +2,9 @@
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.exploration import ColumnSummary, ExplorationResult
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.errors import listing
+from chalkfit.exploration.summary import ColumnSummary, ExplorationResult
 
 HEADERS = ("column", "type", "missing", "values")
 _MOST_COLUMNS_SHOWN = 200

@@ -4,8 +4,8 @@ import math
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.prediction.result import Band, Predicted, PredictionResult, Unknown, UnknownsResult
 from chalkfit.display.text import STYLES, check_lines, columns, plain
+from chalkfit.prediction.result import Band, Predicted, PredictionResult, Unknown, UnknownsResult
 from chalkfit.rounding import rounded, span, three_digits
 
 _MOST_ROWS_SHOWN = 100

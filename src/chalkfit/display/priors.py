@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 
-from chalkfit.analysis.priors.predictive import median_text, range_text, share_text
-from chalkfit.analysis.priors.result import Prior, PriorsResult, Range
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.suggestions import Suggestion
+from chalkfit.prior_review.predictive import median_text, range_text, share_text
+from chalkfit.prior_review.result import Prior, PriorsResult, Range
 
 _MOST_LEVELS_SHOWN = 12
 

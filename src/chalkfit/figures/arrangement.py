@@ -7,17 +7,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from chalkfit.analysis.columns import level_columns, predictors
-from chalkfit.analysis.prediction.curves import Curve, curve_on, observations_of
 from chalkfit.arrays import Floats, Ints
+from chalkfit.binding import BoundModel
+from chalkfit.binding.leaves import known_values, uncertain
+from chalkfit.binding.observations import Observations
+from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.distributions.distribution import Member, expressions_in, untruncated
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import leaves
 from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import Scale, suits_log
-from chalkfit.posterior import BoundModel
-from chalkfit.posterior.binding.leaves import known_values, uncertain
-from chalkfit.posterior.binding.observations import Observations
+from chalkfit.prediction.curves import Curve, curve_on, observations_of
 
 MOST_COLOURS = 4
 _MOST_SETTINGS = 8  # values of a second predictor that still count as groups

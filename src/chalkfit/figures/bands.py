@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.analysis.prediction.curves import Curve
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Member
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.sample import Sample
 from chalkfit.figures.scales import Scale
+from chalkfit.prediction.curves import Curve
 
 _MOST_VALUES = 4_000_000
 _QUICK_QUANTILES = ("Normal", "LogNormal", "Laplace", "Logistic", "Cauchy", "Exponential", "Weibull")

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy.special import bdtr
 
-from chalkfit.analysis.calibration.uniformity import Uniformity
-from chalkfit.analysis.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult
+from chalkfit.calibration.uniformity import Uniformity
+from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, add_legend, finish, literal, panels
 

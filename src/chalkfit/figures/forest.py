@@ -26,7 +26,7 @@ from chalkfit.figures.scales import Scale
 from chalkfit.results import Result
 
 if TYPE_CHECKING:
-    from chalkfit.analysis.comparison.result import ComparisonResult
+    from chalkfit.comparison.result import ComparisonResult
 
 _MOST_NAMED = 40
 

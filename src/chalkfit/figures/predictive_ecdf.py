@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
+from chalkfit.binding.leaves import data
 from chalkfit.expressions import exp
 from chalkfit.figures.bands import quantiles
 from chalkfit.figures.canvas import BLUE, GREY, INK, percent
@@ -14,7 +15,6 @@ from chalkfit.figures.ecdfs import ecdf_at, kaplan_meier, steps_of
 from chalkfit.figures.points import limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import Painted, Scene, label_axes, style_of
-from chalkfit.posterior.binding.leaves import data
 
 _BAND_ALPHA = 0.25
 _PLACES = 150

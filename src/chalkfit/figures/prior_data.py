@@ -19,7 +19,7 @@ from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, covering, label_axes
 
 if TYPE_CHECKING:
-    from chalkfit.analysis.priors.result import PriorsResult
+    from chalkfit.prior_review.result import PriorsResult
 
 _DRAWN = 50
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.prior import draw_prior
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.expressions import Expr, evaluate, exp, symbol
@@ -18,11 +19,10 @@ from chalkfit.figures.sample import Names, base_of, choose, expand, foremost, la
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.language import Model
 from chalkfit.language.restrictions import parameter_ranges
-from chalkfit.posterior.binding.prior import draw_prior
 from chalkfit.results import Result
 
 if TYPE_CHECKING:
-    from chalkfit.analysis.priors.result import PriorsResult
+    from chalkfit.prior_review.result import PriorsResult
 
 _MOST_BY_DEFAULT, _MOST = 12, 36
 _LOG_AXES = " On a log axis the density is per unit of that axis, so that areas are probabilities."

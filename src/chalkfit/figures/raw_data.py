@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from chalkfit.analysis.exploration import ExplorationResult
 from chalkfit.arrays import Ints
 from chalkfit.errors import OptionError
+from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, add_legend, finish, literal, one_panel, panels, percent
 from chalkfit.figures.ecdfs import confidence_band, ecdf_at, steps_of
 from chalkfit.figures.points import MOST_MARKS, draw_points, limit_entries

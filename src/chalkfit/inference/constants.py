@@ -8,7 +8,7 @@ errors jump as far as they ever do.
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.inference.peaks.gaussian import Gaussian
+from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.posterior import Posterior
 
 # Where there are no draws: enough points to meet rounding that is off in one case of a hundred.

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.prior import draw_prior
 from chalkfit.inference.summaries import Computed
 from chalkfit.posterior import ModelPosterior, Posterior
-from chalkfit.posterior.binding.prior import draw_prior
 
 _MOST_PARAMETERS = 12
 _MOST_VALUES = 3_000_000  # draws from the prior, times rows

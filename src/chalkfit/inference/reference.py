@@ -3,9 +3,9 @@
 import numpy as np
 
 from chalkfit.inference.grids.automatic import settle_grid
-from chalkfit.inference.peaks.importance import importance_sample
-from chalkfit.inference.peaks.mode import Mode
-from chalkfit.inference.peaks.search import Search
+from chalkfit.inference.importance import importance_sample
+from chalkfit.inference.mode.mode import Mode
+from chalkfit.inference.mode.search import Search
 from chalkfit.inference.summaries import Summaries, probabilities
 from chalkfit.posterior import Posterior
 

@@ -7,22 +7,23 @@ import numpy as np
 
 from chalkfit import limits
 from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
 from chalkfit.errors import FitError, OptionError
-from chalkfit.inference.closed_forms import ClosedForm
-from chalkfit.inference.conjugate import closed_form
+from chalkfit.inference.exact.closed_forms import ClosedForm
+from chalkfit.inference.exact.conjugate import closed_form
 from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
 from chalkfit.inference.grids.given import on_given_axes
-from chalkfit.inference.peaks.hierarchy import hierarchy_mode, tune
-from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode, find_mode
-from chalkfit.inference.peaks.propriety import follow_tails
-from chalkfit.inference.peaks.rounding import COARSEST_FOR_A_HESSIAN, rounding_problem
-from chalkfit.inference.peaks.search import Search, find_peaks, missed_weight
+from chalkfit.inference.mode.hierarchy import hierarchy_mode, tune
+from chalkfit.inference.mode.mode import Mode, NoMode, UnknownMode, find_mode
+from chalkfit.inference.mode.propriety import follow_tails
+from chalkfit.inference.mode.rounding import COARSEST_FOR_A_HESSIAN, rounding_problem
+from chalkfit.inference.mode.search import Search, find_peaks, missed_weight
 from chalkfit.inference.plateaus import Plateau, missed_plateau
 from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.samplers.choice import draw
 from chalkfit.inference.samplers.mixing import is_enough
 from chalkfit.inference.summaries import Computed, Summaries
-from chalkfit.posterior import BoundModel, ModelPosterior, Posterior
+from chalkfit.posterior import ModelPosterior, Posterior
 from chalkfit.settings import Settings
 
 _MOST_FOR_A_RESCUE = 3  # parameters; with more, a grid that has any chance takes too long
@@ -127,7 +128,7 @@ def _is_in_doubt(computed: Computed, search: Search) -> bool:
 def _locate(posterior: Posterior) -> tuple[Posterior, Search, Mode | NoMode]:
     """The posterior may come back in other coordinates."""
     if not isinstance(posterior, ModelPosterior):
-        from chalkfit.inference.foreign import explore
+        from chalkfit.inference.sources.foreign import explore
 
         return posterior, *explore(posterior)
     posterior.require_information()

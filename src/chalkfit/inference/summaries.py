@@ -8,9 +8,9 @@ import numpy as np
 
 from chalkfit import limits
 from chalkfit.arrays import Floats, Ints, in_blocks
-from chalkfit.inference.peaks.importance import Evidence
+from chalkfit.binding import Quantity
+from chalkfit.inference.importance import Evidence
 from chalkfit.inference.samplers.mixing import Mixing
-from chalkfit.posterior import Quantity
 
 if TYPE_CHECKING:
     from chalkfit.inference.grids.grid import Grid

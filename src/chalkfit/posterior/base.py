@@ -3,48 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats, Ints, in_blocks
+from chalkfit.arrays import Axes, Bools, Floats, Ints, in_blocks, spanned_by
+from chalkfit.binding import Quantity
 from chalkfit.errors import ChalkfitError, FitError
 
 if TYPE_CHECKING:
-    from chalkfit.posterior.stan.runtime import Nuts
-
-# One array per parameter, which broadcast against each other. On a grid each varies along few axes.
-Axes = Sequence[Floats]
+    from chalkfit.backends.stan.runtime import Nuts
 
 # Blocks are large where each costs an evaluation of every quantity.
 _VALUES_IN_A_PASS = 20_000_000
-
-
-def spanned_by(axes: Axes) -> Floats:
-    """Every point of the axes, as an array of shape (count, dimension)."""
-    return np.stack(np.broadcast_arrays(*axes)).reshape(len(axes), -1).T
-
-
-@dataclass(frozen=True)
-class Quantity:
-    """Something that is reported: a parameter, or one level of it, or a derived quantity."""
-
-    name: str
-    unit: str = ""
-    is_derived: bool = False
-    is_contrast: bool = False  # it compares levels, or is a difference
-    range: tuple[float, float] = (-np.inf, np.inf)  # what it is known to lie within
-
-    @property
-    def is_bounded(self) -> bool:
-        return max(map(abs, self.range)) < 1e290
-
-    @property
-    def is_positive(self) -> bool:
-        return self.range[0] >= 0
 
 
 class Slope(NamedTuple):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.analysis.comparison.result import ComparisonResult, Score
+from chalkfit.comparison.result import ComparisonResult, Score
 from chalkfit.errors import listing
 from chalkfit.report.contents import COMPARISON
 from chalkfit.report.document import Album, Document, Notice, Part, Quotation, Rows

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.analysis.exploration import ExplorationResult
 from chalkfit.display import exploration as wording
+from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.report.contents import EXPLORATION
 from chalkfit.report.document import Album, Document, Notice, Part, Rows
 from chalkfit.report.folder import Folder, write_results

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.analysis.priors.result import PriorsResult, Range
 from chalkfit.figures.arrangement import arrange
+from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.report.contents import PRIORS
 from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Notice, Part, Rows
 from chalkfit.report.folder import Folder, write_results

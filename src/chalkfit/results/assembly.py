@@ -7,11 +7,12 @@ from statistics import NormalDist
 
 import numpy as np
 
+from chalkfit.binding import BoundModel
 from chalkfit.checks import Check, run_checks
 from chalkfit.errors import listing
-from chalkfit.inference.peaks.mode import Mode, NoMode, UnknownMode
+from chalkfit.inference.mode.mode import Mode, NoMode, UnknownMode
 from chalkfit.inference.run import Inference
-from chalkfit.posterior import BoundModel, ModelPosterior
+from chalkfit.posterior import ModelPosterior
 from chalkfit.results.constants import settle_constant_contrasts
 from chalkfit.results.result import Estimate, Result, RowCount, Selection
 from chalkfit.tables.lookalikes import alike_pairs

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chalkfit.inference.constants import constant_contrasts, rounded_contrasts
-from chalkfit.inference.peaks.mode import Mode
+from chalkfit.inference.mode.mode import Mode
 from chalkfit.inference.run import Inference
 from chalkfit.inference.summaries import Computed
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
+from chalkfit.binding.leaves import at_points
 from chalkfit.errors import OptionError
 from chalkfit.expressions import Program
 from chalkfit.language import Definition, Parameter
-from chalkfit.posterior import BoundModel
-from chalkfit.posterior.binding.leaves import at_points
 from chalkfit.results.frames import require_draws
 from chalkfit.results.result import Result
 

@@ -14,8 +14,8 @@ from chalkfit.checks import Check, Status, worst_status
 from chalkfit.version import __version__
 
 if TYPE_CHECKING:
+    from chalkfit.binding import BoundModel
     from chalkfit.inference.grids.grid import Grid
-    from chalkfit.posterior import BoundModel
 
 
 @dataclass(frozen=True)

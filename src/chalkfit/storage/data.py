@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.posterior import BoundModel
+from chalkfit.binding import BoundModel
 from chalkfit.storage.archive import read_array, read_member
 from chalkfit.tables import Table
-from chalkfit.tables.conversion import Cells, Converted, Fault
+from chalkfit.tables.conversion import CellFault, Cells, Converted
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import MISSING, guard_formulas
 
@@ -50,6 +50,6 @@ def _column(archive: zipfile.ZipFile, n: int, size: int, is_numeric: bool) -> tu
     cells = np.array([guard_formulas(text) if text and "'" in text else text or "" for text in texts], object)
     blank = Converted.empty(size)._replace(missing=missing)
     if not is_numeric:
-        return cells, blank._replace(faults=np.where(missing, Fault.NONE, Fault.TEXT).astype(np.int8))
+        return cells, blank._replace(faults=np.where(missing, CellFault.NONE, CellFault.TEXT).astype(np.int8))
     numbers, limits = (read_array(archive, f"data/{n}/{name}.npy", (size,)) for name in ("numbers", "limits"))
     return cells, blank._replace(values=numbers.astype(float), marks=limits.astype(np.int8))

@@ -12,11 +12,11 @@ from functools import cache
 from typing import Any
 
 from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel, bind
 from chalkfit.checks import Check
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.inference.grids.grid import Grid
 from chalkfit.language import parse_model
-from chalkfit.posterior import BoundModel, bind
 from chalkfit.results import Estimate, Result, RowCount, Selection
 from chalkfit.storage.archive import (
     FORMAT,

@@ -2,7 +2,7 @@
 
 import re
 
-from chalkfit.tables.conversion import Fault
+from chalkfit.tables.conversion import CellFault
 from chalkfit.tables.spelling import UNCALCULATED, header_key, quoted, read_number
 
 # Leaving out the values that are beyond a limit biases every estimate, so these must never be declared missing.
@@ -33,11 +33,11 @@ def censoring_advice(name: str, text: str) -> str:
 
 def explain_cell(text: str, fault: int, name: str, is_among_labels: bool) -> str:
     """The rest of a sentence that starts with the cell's text."""
-    if fault == Fault.INFINITE:
+    if fault == CellFault.INFINITE:
         return "is not a finite number. If the reading was off the scale, write the scale's end, as in >100."
-    if fault == Fault.OTHER_DECIMAL_MARK:
+    if fault == CellFault.OTHER_DECIMAL_MARK:
         return "has another decimal mark than the rest of its column. Use either points or commas throughout."
-    if fault == Fault.AMBIGUOUS and (number := read_number(text)):
+    if fault == CellFault.AMBIGUOUS and (number := read_number(text)):
         small, large = sorted(number.readings, key=abs)
         return (
             f"could be {small:g} or {large:g}, and the file does not settle whether the mark is for decimals or "

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import DataError, listing
 from chalkfit.tables.advice import censoring_advice, explain_cell, limit_side
-from chalkfit.tables.conversion import Converted, Fault
+from chalkfit.tables.conversion import CellFault, Converted
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import MISSING, is_number, label, quoted
 
@@ -138,7 +138,7 @@ class Column:
         is_first_row = self._rows[row] == 0 and not any(is_number(cells[0]) for cells in self._sheet.columns)
         if text == self.header:
             explanation = "repeats the header. Keep one table in a file, with a column that tells its parts apart."
-        elif fault == Fault.TEXT and is_first_row and len(self._faulty) == 1 and not limit_side(text):
+        elif fault == CellFault.TEXT and is_first_row and len(self._faulty) == 1 and not limit_side(text):
             explanation = (
                 "is not a number. If this is a row of units or a second header, delete it: a table has one header "
                 "row. Otherwise correct the cell."

@@ -24,7 +24,7 @@ _PLAIN_DECIMAL = r"-?(?![1-9]\d{0,2}MARK\d{3}$)\d+MARK\d+(?:[eE][+-]?\d+)?"
 _CELLS_SAMPLED = 1000
 
 
-class Fault(IntEnum):
+class CellFault(IntEnum):
     NONE = 0
     TEXT = 1
     INFINITE = 2
@@ -48,7 +48,7 @@ class Converted(NamedTuple):
 class _Outcome(NamedTuple):
     value: float = np.nan
     mark: int = 0
-    fault: int = Fault.NONE
+    fault: int = CellFault.NONE
     is_chosen: bool = False
 
 
@@ -74,9 +74,9 @@ def convert(cells: Cells, markers: frozenset[str], find_convention: FindConventi
     with np.errstate(over="ignore"):
         # In the column's own precision, or a float32 -999.9 would not match.
         marked = np.array(marker_values, cells.dtype if cells.dtype.kind == "f" else float)
-    missing[:] = (np.isnan(values) & (faults == Fault.NONE)) | (np.isin(values, marked) & (marks == 0))
+    missing[:] = (np.isnan(values) & (faults == CellFault.NONE)) | (np.isin(values, marked) & (marks == 0))
     values[missing] = np.nan
-    faults[np.isinf(values)] = Fault.INFINITE
+    faults[np.isinf(values)] = CellFault.INFINITE
     return converted
 
 
@@ -139,10 +139,10 @@ def _read(text: str, convention: Convention) -> _Outcome:
     number = read_number(text)
     if number is None:
         is_infinite = text.lstrip("+-−").lower() in ("inf", "infinity", "∞")
-        return _Outcome(fault=Fault.INFINITE if is_infinite else Fault.TEXT)
+        return _Outcome(fault=CellFault.INFINITE if is_infinite else CellFault.TEXT)
     value = convention.value_of(number)
     if value is None:
-        return _Outcome(fault=Fault.OTHER_DECIMAL_MARK)
+        return _Outcome(fault=CellFault.OTHER_DECIMAL_MARK)
     if not convention.settles(number):
-        return _Outcome(fault=Fault.AMBIGUOUS)
+        return _Outcome(fault=CellFault.AMBIGUOUS)
     return _Outcome(value, number.mark, is_chosen=number.is_ambiguous and convention.is_worth_saying)

@@ -16,7 +16,7 @@ from chalkfit.tables.aligned import split_aligned
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.dialect import ONE_COLUMN, SPACES, find_dialect
 from chalkfit.tables.header import Row
-from chalkfit.tables.layout import Body, filled, is_note, lay_out, no_header
+from chalkfit.tables.layout import DataBlock, filled, is_note, lay_out, no_header
 from chalkfit.tables.limits import check_limit, check_shape
 from chalkfit.tables.spelling import COMMENT, is_number, label, quoted
 from chalkfit.tables.table import Table
@@ -47,7 +47,7 @@ def read_text(text: str, source: str, markers: frozenset[str]) -> Table:
         cells, widths, numbers = _gather(source, _records(source, lines, separator, header))
     check_shape(source, len(widths), len(header.cells))
     grid = _grid(source, header, separator, cells, widths, numbers)
-    return lay_out(source, head, header, Body(grid, numbers, separator), markers)
+    return lay_out(source, head, header, DataBlock(grid, numbers, separator), markers)
 
 
 def _tidy(text: str, source: str) -> str:

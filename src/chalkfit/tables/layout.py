@@ -20,7 +20,7 @@ from chalkfit.tables.table import Table
 _DITTO_MARKS = frozenset(['"', '""', "''", "“", "”", "„", "〃", '-"-', "-„-", "-||-", "-//-", "ditto", "Ditto", "do."])
 
 
-class Body(NamedTuple):
+class DataBlock(NamedTuple):
     """What stands below a header."""
 
     grid: Cells  # rows × columns
@@ -52,7 +52,7 @@ def is_note(row: Row) -> bool:
     return bool(re.match(r"# |[-=`*_]{3}|[^\d\s<>]\S*\s+\S+\s+\S|[^\W\d][\w ]*: ", " ".join(texts)))
 
 
-def lay_out(source: str, head: Sequence[Row], header: Row, body: Body, markers: frozenset[str]) -> Table:
+def lay_out(source: str, head: Sequence[Row], header: Row, body: DataBlock, markers: frozenset[str]) -> Table:
     """`head` holds the file's first rows."""
     body, notes = _without_comments(body, min(header.texts, default=0))
     grid = body.grid
@@ -80,7 +80,7 @@ def lay_out(source: str, head: Sequence[Row], header: Row, body: Body, markers: 
     return Table.of(sheet, headers, notes, nearby)
 
 
-def _without_comments(body: Body, first_named: int) -> tuple[Body, list[str]]:
+def _without_comments(body: DataBlock, first_named: int) -> tuple[DataBlock, list[str]]:
     first_column = 0 if first_named and filled(body.grid[:, 0]).any() else first_named
     remarks, commented_out = find_comments(body.grid[:, first_column:])
     if not remarks and not commented_out:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.tables.conversion import Cells, Converted, Fault, convert, is_text
+from chalkfit.tables.conversion import CellFault, Cells, Converted, convert, is_text
 from chalkfit.tables.decimal_marks import Convention, Testimony, find_convention, marks_shown
 from chalkfit.tables.spelling import label
 from chalkfit.tables.strays import Screen, Stray
@@ -75,7 +75,7 @@ class Sheet:
         cells[rows] = [("<=" if mark < 0 else ">=") + label(limit) for limit in limits.tolist()]
         converted = Converted._make(array.copy() for array in self.converted(index))
         converted.values[rows], converted.marks[rows] = limits, mark
-        converted.missing[rows], converted.faults[rows], converted.chosen[rows] = False, Fault.NONE, False
+        converted.missing[rows], converted.faults[rows], converted.chosen[rows] = False, CellFault.NONE, False
         columns = [*self.columns[:index], cells, *self.columns[index + 1 :]]
         return replace(self, columns=columns, settled={**self.settled, index: (converted, self.strays(index))})
 

@@ -21,7 +21,7 @@ from chalkfit.errors import DataError, did_you_mean, listing
 from chalkfit.tables.archives import DAMAGE, check_archive, check_extent, damaged
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.header import Row, find_header
-from chalkfit.tables.layout import Body, lay_out, no_header
+from chalkfit.tables.layout import DataBlock, lay_out, no_header
 from chalkfit.tables.limits import HEAD_ROWS, check_shape
 from chalkfit.tables.markup import Markup, Place, read_markup
 from chalkfit.tables.spelling import UNCALCULATED, header_key, is_number, quoted
@@ -55,7 +55,7 @@ def read_workbook(content: bytes, source: str, markers: frozenset[str], wanted: 
     top = header.number
     is_copy = _spread_merged(grid, _merged(sheet, markup), top)
     hidden = [range(rows.start + 1, rows.stop + 1) for rows in markup.hidden]
-    body = Body(grid[top:], np.arange(top, len(grid)) + 1, is_copy=is_copy[top:], hidden=hidden)
+    body = DataBlock(grid[top:], np.arange(top, len(grid)) + 1, is_copy=is_copy[top:], hidden=hidden)
     return lay_out(source, head, header, body, markers)
 
 

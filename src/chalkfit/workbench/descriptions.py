@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.analysis.exploration import ExplorationResult
-from chalkfit.analysis.priors.predictive import median_text, range_text
-from chalkfit.analysis.priors.result import PriorsResult, Range
 from chalkfit.display import exploration, wording
 from chalkfit.display.priors import prior_text
+from chalkfit.exploration.summary import ExplorationResult
+from chalkfit.prior_review.predictive import median_text, range_text
+from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.results import Result
 
 _MOST_ROWS = 500

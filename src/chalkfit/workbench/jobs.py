@@ -15,9 +15,9 @@ from typing import Any, cast
 import chalkfit
 from chalkfit import figures, report
 from chalkfit.api.fit_result import Fit
+from chalkfit.binding import select_rows
 from chalkfit.errors import ChalkfitError, ModelError, OptionError
 from chalkfit.language import Model, parse_model
-from chalkfit.posterior import select_rows
 from chalkfit.settings import Method
 from chalkfit.tables import Table, read_bytes, sheet_names
 from chalkfit.workbench import pictures

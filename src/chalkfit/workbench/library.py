@@ -4,9 +4,9 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from chalkfit.analysis.templates.catalogue import TEMPLATES
 from chalkfit.api.examples import example_folders
 from chalkfit.distributions import FAMILIES, Family
+from chalkfit.templates.catalogue import TEMPLATES
 from chalkfit.workbench.requests import DataFile
 
 

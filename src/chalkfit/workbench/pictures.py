@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from chalkfit import figures
-from chalkfit.analysis.exploration import ExplorationResult
-from chalkfit.analysis.priors.result import PriorsResult
+from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.figures.arrangement import arrange
 from chalkfit.figures.sample import base_of, is_drawable
+from chalkfit.prior_review.result import PriorsResult
 from chalkfit.results import Result
 
 _MOST_OF_A_KIND = 3  # The report has more.

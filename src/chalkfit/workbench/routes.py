@@ -17,10 +17,10 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.types import Receive, Scope, Send
 
-from chalkfit.analysis.family_curves import portray
 from chalkfit.distributions import find_family
 from chalkfit.errors import ChalkfitError, ModelError, OptionError
 from chalkfit.language import parse_model
+from chalkfit.prior_review.family_curves import portray
 from chalkfit.results import strict
 from chalkfit.settings import Method
 from chalkfit.version import __version__

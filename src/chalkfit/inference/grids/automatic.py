@@ -12,17 +12,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chalkfit import limits
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Axes, Floats, spanned_by
 from chalkfit.errors import OptionError, listing
 from chalkfit.inference.constants import rounded_contrasts
 from chalkfit.inference.grids.given import rectangular
 from chalkfit.inference.grids.grid import Grid
 from chalkfit.inference.grids.lattice import Lattice, shifts
-from chalkfit.inference.peaks.importance import Evidence
-from chalkfit.inference.peaks.search import Search
+from chalkfit.inference.importance import Evidence
+from chalkfit.inference.mode.search import Search
 from chalkfit.inference.summaries import CHAINS, Computed, Summaries, independent_draws
 from chalkfit.posterior import Posterior
-from chalkfit.posterior.base import Axes, spanned_by
 
 _EVEN_WITHIN = 3.0  # standard deviations; beyond, the spacing grows in proportion to the distance
 _FARTHEST = _EVEN_WITHIN * math.asinh(1e10)

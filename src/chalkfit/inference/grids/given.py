@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chalkfit import limits
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Axes, Floats, spanned_by
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.inference.grids.grid import Grid, cell_volumes
 from chalkfit.inference.grids.lattice import Lattice, shifts
-from chalkfit.inference.peaks.importance import Evidence
+from chalkfit.inference.importance import Evidence
 from chalkfit.inference.summaries import CHAINS, Computed, independent_draws
 from chalkfit.posterior import Posterior
-from chalkfit.posterior.base import Axes, spanned_by
 from chalkfit.rounding import within
 
 _FEWEST_POINTS = 8

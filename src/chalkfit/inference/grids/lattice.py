@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Axes, Floats, Ints
 from chalkfit.inference.summaries import Summaries, probabilities
 from chalkfit.posterior import Posterior
-from chalkfit.posterior.base import Axes
 
 _NEGLIGIBLE = 1e-18
 # Pieces into which a step is cut for quantiles, whose error falls with the square of a piece's length.

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from chalkfit.errors import FitError
-from chalkfit.inference.peaks.gaussian import Gaussian, tamed
-from chalkfit.inference.peaks.importance import bridge_evidence
-from chalkfit.inference.peaks.search import Search
+from chalkfit.inference.importance import bridge_evidence
+from chalkfit.inference.mode.gaussian import Gaussian, tamed
+from chalkfit.inference.mode.search import Search
 from chalkfit.inference.samplers.ensemble import sample_ensembles
 from chalkfit.inference.samplers.independence import sample_independently
 from chalkfit.inference.samplers.mixing import is_enough

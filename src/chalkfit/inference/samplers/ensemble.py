@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkfit import limits, progress
 from chalkfit.arrays import Floats
-from chalkfit.inference.peaks.search import Search
+from chalkfit.inference.mode.search import Search
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
 from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior

@@ -11,8 +11,8 @@ import numpy as np
 
 from chalkfit import limits, progress
 from chalkfit.arrays import Floats, Ints
-from chalkfit.inference.peaks.importance import Evidence, Proposal, WeightedSample
-from chalkfit.inference.peaks.search import Search
+from chalkfit.inference.importance import Evidence, Proposal, WeightedSample
+from chalkfit.inference.mode.search import Search
 from chalkfit.inference.samplers.mixing import is_enough, measure_mixing
 from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
 from chalkfit.posterior import Posterior

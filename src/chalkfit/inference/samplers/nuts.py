@@ -7,12 +7,12 @@ import numpy as np
 
 from chalkfit import limits, progress
 from chalkfit.arrays import Floats
-from chalkfit.inference.peaks.gaussian import Gaussian
-from chalkfit.inference.peaks.importance import fit_gaussian
+from chalkfit.backends.stan.runtime import Chains, Nuts
+from chalkfit.inference.importance import fit_gaussian
+from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
 from chalkfit.inference.summaries import CHAINS, SPARE_VALUES, Computed, summarise_draws
 from chalkfit.posterior import Posterior
-from chalkfit.posterior.stan.runtime import Chains, Nuts
 from chalkfit.settings import FEWEST_DRAWS, Settings
 
 _FIRST_DRAWS = FEWEST_DRAWS // CHAINS

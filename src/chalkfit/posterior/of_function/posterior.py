@@ -4,12 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Axes, Bools, Floats
+from chalkfit.binding import Quantity
 from chalkfit.errors import listing
-from chalkfit.posterior.base import Axes, Posterior, Quantity, Slope
-from chalkfit.posterior.box import Box
+from chalkfit.posterior.base import Posterior, Slope
 from chalkfit.posterior.differences import VALUE_STEP, Differences, turned_downward
 from chalkfit.posterior.of_function.calls import LogPosterior
+from chalkfit.transforms.box import Box
 
 
 class FunctionPosterior(Posterior):

@@ -6,8 +6,8 @@ Knowing them lets a mode lie on one. Any other edge, such as a < b, stays what i
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.posterior.box import Box
 from chalkfit.posterior.of_function.calls import LogPosterior
+from chalkfit.transforms.box import Box
 
 # In units of the parameter's scale. A bound further away would cost more digits than it is worth.
 _DISTANCES = 3.0 ** np.arange(-1, 11)

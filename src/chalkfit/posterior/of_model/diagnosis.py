@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.bound import BoundModel
+from chalkfit.binding.leaves import at_points, take
+from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Distribution, expressions_in, within_domain
 from chalkfit.expressions import ONE, Expr, Program, constant, leaves
 from chalkfit.language.source import Span
-from chalkfit.posterior.binding.bound import BoundModel
-from chalkfit.posterior.binding.leaves import at_points, take
-from chalkfit.posterior.binding.terms import Term
 
 
 @dataclass(frozen=True)

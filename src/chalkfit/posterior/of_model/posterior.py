@@ -9,27 +9,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.arrays import Axes, Bools, Floats, Ints
+from chalkfit.backends.numpy.density import CompiledDensity, in_pieces
+from chalkfit.backends.numpy.slopes import Part, Slopes, information_factors
+from chalkfit.binding.bound import BoundModel
+from chalkfit.binding.jeffreys import jeffreys_parameters
+from chalkfit.binding.leaves import slot
+from chalkfit.binding.prior import draw_prior, log_chance_of_order
+from chalkfit.binding.sums import total
+from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import both, untruncated
 from chalkfit.errors import ChalkfitError, FitError, listing
 from chalkfit.expressions import ONE, Expr, add_up, call, derivative, ifelse
-from chalkfit.posterior.base import Axes, Posterior, Slope
-from chalkfit.posterior.binding.bound import BoundModel
-from chalkfit.posterior.binding.jeffreys import jeffreys_parameters
-from chalkfit.posterior.binding.leaves import slot
-from chalkfit.posterior.binding.prior import draw_prior, log_chance_of_order
-from chalkfit.posterior.binding.sums import total
-from chalkfit.posterior.binding.terms import Term
+from chalkfit.posterior.base import Posterior, Slope
 from chalkfit.posterior.of_model import structure
-from chalkfit.posterior.of_model.coordinates import Coordinates
-from chalkfit.posterior.of_model.density import Density, in_pieces
 from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
-from chalkfit.posterior.of_model.shifting import ShiftedModel, shifted
-from chalkfit.posterior.of_model.slopes import Part, Slopes, information_factors
 from chalkfit.posterior.of_model.starts import propose_starts
+from chalkfit.transforms.coordinates import Coordinates
+from chalkfit.transforms.shifting import ShiftedModel, shifted
 
 if TYPE_CHECKING:
-    from chalkfit.posterior.stan.runtime import Nuts
+    from chalkfit.backends.stan.runtime import Nuts
 
 _ROWS_FOR_A_SEARCH = 4_000
 
@@ -114,7 +114,7 @@ class ModelPosterior(Posterior):
             for term, own in zip(self._computed.priors, self._computed.parameters.values(), strict=True)
         ]
         distances = [axis - origin for axis, origin in zip(axes, self.origins, strict=False)]
-        return Density([*priors, *self._likelihoods], self._joint_prior).on(distances)
+        return CompiledDensity([*priors, *self._likelihoods], self._joint_prior).on(distances)
 
     def gradient(self, points: Floats, jacobian: bool = True) -> Floats:
         return self._slopes.gradient(_switched(points, jacobian))
@@ -152,7 +152,7 @@ class ModelPosterior(Posterior):
         return self.free(propose_starts(self.bound, rng, count))
 
     def nuts(self) -> Nuts:
-        from chalkfit.posterior.stan.sampler import nuts_for
+        from chalkfit.backends.stan.sampler import nuts_for
 
         return nuts_for(self.coordinates)
 
@@ -236,10 +236,10 @@ class ModelPosterior(Posterior):
         return ifelse(self._with_jacobian, self.coordinates.log_jacobian(name), 0)
 
     @cached_property
-    def _density(self) -> Density:
+    def _density(self) -> CompiledDensity:
         extra = self.coordinates.in_free([self._joint_prior])
         extra += [total(self._log_jacobian(term.name), len(term)) for term in self.bound.priors]
-        return Density([*self._free_priors, *self._free_likelihoods], add_up(extra))
+        return CompiledDensity([*self._free_priors, *self._free_likelihoods], add_up(extra))
 
     @cached_property
     def _slopes(self) -> Slopes:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.bound import BoundModel
+from chalkfit.binding.prior import sort_in_place
+from chalkfit.binding.terms import Term
 from chalkfit.expressions import leaves
 from chalkfit.language import parameters_in
-from chalkfit.posterior.binding.bound import BoundModel
-from chalkfit.posterior.binding.prior import sort_in_place
-from chalkfit.posterior.binding.terms import Term
 
 
 def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> Floats:

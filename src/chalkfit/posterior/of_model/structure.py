@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
+from chalkfit.binding.bound import BoundModel
+from chalkfit.binding.leaves import at_points, per_row, uncertain
+from chalkfit.binding.scatter import spread_of
+from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Member, Mixture, expressions_in, untruncated
-from chalkfit.expressions import ONE, ZERO, Expr, Program, constant, derivative, leaves, log, walk
+from chalkfit.expressions import ZERO, Expr, Program, constant, derivative, leaves, log, walk
 from chalkfit.expressions.functions import TESTS
-from chalkfit.posterior.binding.bound import BoundModel
-from chalkfit.posterior.binding.leaves import at_points, per_row, uncertain
-from chalkfit.posterior.binding.terms import Term
 
 
 def linear_coordinates(bound: BoundModel) -> Bools:
@@ -71,7 +72,7 @@ def switches_between(bound: BoundModel, parameters: Floats) -> bool:
 def is_spike(bound: BoundModel, parameters: Floats) -> bool:
     """Whether the scatter has collapsed onto some of the measurements, as a mixture's component can onto ties."""
     for term in bound.likelihoods:
-        centre, width = _spread_of(term)
+        centre, width = spread_of(term)
         if width in per_row(width) and uncertain(width):
             centres, widths = np.broadcast_arrays(*Program([centre, width]).run(at_points(parameters[None])))
             if (widths < 1e-7 * np.minimum(np.median(widths), np.abs(centres))).any():
@@ -89,20 +90,10 @@ def is_spike(bound: BoundModel, parameters: Floats) -> bool:
     return False
 
 
-def shared_scale(bound: BoundModel) -> Expr | None:
-    """The one parameter that is the scale of all scatter, if there is one."""
-    scales = list({_spread_of(term)[1] for term in bound.likelihoods})
-    if len(scales) != 1 or scales[0].op != "slot":
-        return None
-    own = bound.parameters[scales[0].value.name]
-    stands_alone = own.declared.is_at_top and not own.declared.index and not uncertain(own.lower, own.upper)
-    return scales[0] if stands_alone else None
-
-
 def has_patterned_residuals(terms: Sequence[Term], parameters: Floats) -> bool:
     """Whether neighbours along some predictor miss the curve on the same side."""
     for term in terms:
-        centre, width = _spread_of(term)
+        centre, width = spread_of(term)
         if term.side or len(term) < 12 or not leaves("data", centre):
             continue
         measured = log(term.variable) if untruncated(term.distribution).support()[0] is ZERO else term.variable
@@ -117,7 +108,7 @@ def has_patterned_residuals(terms: Sequence[Term], parameters: Floats) -> bool:
 def exactly_fitted(terms: Sequence[Term], parameters: Floats) -> Term | None:
     """A likelihood whose scatter has shrunk to the rounding of its values."""
     for term in terms:
-        centre, width = _spread_of(term)
+        centre, width = spread_of(term)
         if uncertain(width) and not term.side:
             centres, widths = Program([centre, width]).run(at_points(parameters))
             if np.max(widths) <= 2e-15 * np.max(np.abs(centres)) + 1e-150:
@@ -131,14 +122,6 @@ def differ_only_in_last_digits(term: Term) -> bool:
     size, extent = np.abs(values).max(), np.ptp(values)
     # Values that are all equal are more likely just that, unless they are so large that whole numbers barely differ.
     return bool(extent < 1e-13 * size and (extent > 0 or size > 1e13))
-
-
-def _spread_of(term: Term) -> tuple[Expr, Expr]:
-    member = untruncated(term.distribution)
-    if not isinstance(member, Member) or not member.family.spread or member.family.kind == "bounded":
-        return ZERO, ONE
-    centre, width = member.family.spread(*member.args)
-    return constant(centre), constant(width)
 
 
 def _components(distribution: Member | Mixture) -> list[Member]:

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
+from chalkfit.backends.stan.runtime import Evaluator, Output
 from chalkfit.posterior.of_stan.data import StanData
 from chalkfit.posterior.of_stan.messages import Complaint, complaint_about, in_plain_words
 from chalkfit.posterior.of_stan.statements import COMPOUND_TYPE, RANDOM, GeneratedBlock
 from chalkfit.posterior.of_stan.text import StanProgram
-from chalkfit.posterior.stan.runtime import Evaluator, Output
 
 Group = tuple[str, ...]  # names of quantities
 

@@ -12,16 +12,17 @@ import numpy as np
 
 from chalkfit import limits, progress
 from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.backends.stan.runtime import Evaluator, Nuts
+from chalkfit.binding import Quantity
 from chalkfit.errors import ChalkfitError, ModelError, listing
-from chalkfit.posterior.base import Posterior, Quantity, Slope
-from chalkfit.posterior.box import Box
+from chalkfit.posterior.base import Posterior, Slope
 from chalkfit.posterior.differences import Differences, turned_downward
 from chalkfit.posterior.of_stan.data import StanData, explained
 from chalkfit.posterior.of_stan.generated import GeneratedQuantities
 from chalkfit.posterior.of_stan.messages import Complaint, complaint_about, in_plain_words, is_fault
 from chalkfit.posterior.of_stan.text import StanProgram
 from chalkfit.posterior.of_stan.variables import Variable, variables_in
-from chalkfit.posterior.stan.runtime import Evaluator, Nuts
+from chalkfit.transforms.box import Box
 
 # A curvature takes two gradients for each parameter.
 MOST_FOR_A_SEARCH = 30

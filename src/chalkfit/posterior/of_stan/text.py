@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from chalkfit import limits
+from chalkfit.backends.stan.runtime import check_syntax
 from chalkfit.errors import ModelError, Place
-from chalkfit.posterior.stan.runtime import check_syntax
 from chalkfit.printable import printable
 
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"', re.DOTALL)

@@ -1,0 +1,1 @@
+"""The NumPy lowering: densities and their slopes at many points at once."""

@@ -1,0 +1,95 @@
+"""The NumPy lowering: the log density at many points at once."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from chalkfit import progress
+from chalkfit.arrays import Axes, Floats
+from chalkfit.binding.leaves import at_points, fold, on_axes, per_row
+from chalkfit.binding.sums import total
+from chalkfit.binding.terms import Term
+from chalkfit.expressions import Expr, Program, add_up, walk
+from chalkfit.parallel import map_blocks
+
+# Numbers in one intermediate array: few enough for the processor's cache, enough to outweigh Python's overhead.
+BLOCK = 1 << 16
+
+
+def in_pieces(terms: Sequence[Term]) -> Iterator[Term]:
+    for term in terms:
+        if len(term) <= BLOCK:
+            yield term
+        else:
+            step = math.ceil(len(term) / math.ceil(len(term) / BLOCK))
+            yield from (term.on_rows(slice(first, first + step)) for first in range(0, len(term), step))
+
+
+def widest(*exprs: Expr) -> int:
+    """The most rows that any part of the expressions has."""
+    return max((len(leaf.value.array) for leaf in per_row(*exprs) if not leaf.args), default=1)
+
+
+def blocks_of(points: Floats, width: int) -> list[Floats]:
+    step = max(1, BLOCK // width)
+    return [points[first : first + step] for first in range(0, max(len(points), 1), step)]
+
+
+class CompiledDensity:
+    def __init__(self, terms: Sequence[Term], extra: Expr) -> None:
+        totals = [total(term.log_density, len(term)) for term in in_pieces(terms)]
+        (self.expr,) = fold([add_up([*totals, extra])])
+        self._program = Program([self.expr])
+        self._width = widest(self.expr)
+
+    def at(self, points: Floats) -> Floats:
+        blocks = blocks_of(points, self._width)
+        found = list(map_blocks(lambda block: self._run(at_points(block), (len(block),)), blocks))
+        return np.concatenate(found)
+
+    def on(self, axes: Axes) -> Floats:
+        """Each subexpression is evaluated only over the axes that it depends on."""
+        shape = np.broadcast_shapes(*(axis.shape for axis in axes))
+        axes = [axis.reshape((1,) * (len(shape) - axis.ndim) + axis.shape) for axis in axes]
+
+        def on_block(block: tuple[slice, ...]) -> Floats:
+            cut = [
+                axis[tuple(s if n > 1 else slice(None) for s, n in zip(block, axis.shape, strict=True))]
+                for axis in axes
+            ]
+            return self._run(on_axes(cut), found[block].shape)
+
+        found = np.empty(shape)
+        blocks = self._grid_blocks(axes, shape)
+        for done, (block, values) in enumerate(zip(blocks, map_blocks(on_block, blocks), strict=True)):
+            found[block] = values
+            progress.report("Computing the grid", done / len(blocks))
+        return found
+
+    def _run(self, value_of: Callable[[Expr], Floats], shape: tuple[int, ...]) -> Floats:
+        values = np.broadcast_to(self._program.run(value_of)[0], (*shape, 1))[..., 0]
+        return np.where(np.isfinite(values), values, -np.inf)
+
+    def _grid_blocks(self, axes: Axes, shape: tuple[int, ...]) -> list[tuple[slice, ...]]:
+        """Cuts only axes that a large intermediate array spans, so that no work is repeated for the others."""
+        varying = per_row(self.expr)
+        spanned: dict[Expr, frozenset[int]] = {}
+        for current in walk(self.expr):
+            used = np.unique(current.value.array) if current.op == "slot" else ()
+            own = {k for position in used for k, n in enumerate(axes[position].shape) if n > 1}
+            spanned[current] = frozenset(own).union(*(spanned[arg] for arg in current.args))
+        arrays = {(spanned[current], self._width if current in varying else 1) for current in spanned}
+
+        steps = list(shape)
+        while True:
+            dims, rows = max(arrays, key=lambda array: array[1] * math.prod(steps[k] for k in array[0]))
+            cuttable = sorted(k for k in dims if steps[k] > 1)
+            if rows * math.prod(steps[k] for k in dims) <= 2 * BLOCK or not cuttable:
+                break
+            steps[cuttable[0]] = math.ceil(steps[cuttable[0]] / 2)
+        counts = [math.ceil(n / step) for n, step in zip(shape, steps, strict=True)]
+        return [
+            tuple(slice(i * step, (i + 1) * step) for i, step in zip(index, steps, strict=True))
+            for index in np.ndindex(*counts)
+        ]

@@ -1,0 +1,159 @@
+"""The gradient of the log density, and the Fisher information as its curvature, at many points at once."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.backends.numpy.density import blocks_of, widest
+from chalkfit.binding.leaves import at_points, fold, uncertain
+from chalkfit.distributions.distribution import Member, Mixture
+from chalkfit.expressions import (
+    ONE,
+    ZERO,
+    Expr,
+    Program,
+    call,
+    constant,
+    derivative,
+    derivatives,
+    exp,
+    leaves,
+    substitute,
+    symbol,
+)
+from chalkfit.parallel import map_blocks
+
+# (weight, a, b) adds weight · ∇a ∇bᵀ to the curvature for each row, and its transpose too if a is not b.
+Factor = tuple[Expr, Expr, Expr]
+
+
+def information_factors(distribution: Member | Mixture, x: Expr, share: Expr = ONE) -> Iterator[Factor]:
+    """Those of a mixture count each row towards each component by its responsibility."""
+    if isinstance(distribution, Mixture):
+        weight = distribution.weight
+        yield share / (weight * (1 - weight)), weight, weight
+        for part, log_share in zip((distribution.first, distribution.second), distribution.log_shares(x), strict=True):
+            yield from information_factors(part, x, share * exp(log_share - distribution.log_density(x)))
+        return
+    family, args = distribution.family, distribution.args
+    entries = family.information(*args) if family.information else {}
+    open_args = [n for n, arg in enumerate(args) if uncertain(arg)]
+    pairs = list(itertools.combinations_with_replacement(open_args, 2))
+    names = [symbol(f"argument {n}") for n in range(len(args))]
+
+    def score(n: int) -> Expr:
+        return substitute(derivative(family.log_density(x, *names), names[n]), dict(zip(names, args, strict=True)))
+
+    for i, j in pairs:
+        # Without a closed form, the product of the scores estimates the information.
+        entry = constant(entries[i, j]) if set(pairs) <= set(entries) else score(i) * score(j)
+        if entry is not ZERO:
+            yield share * entry * (2 if i != j and args[i] is args[j] else 1), args[i], args[j]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A summand of the log density, in free coordinates."""
+
+    size: int
+    log_density: Expr
+    factors: Sequence[Factor] = ()
+
+    @cached_property
+    def slots(self) -> list[Expr]:
+        found = leaves("slot", self.log_density, *(expr for _, a, b in self.factors for expr in (a, b)))
+        return [leaf for leaf in found if leaf.value.name]  # One without a name is a switch.
+
+    @cached_property
+    def gradients(self) -> list[Expr]:
+        # These sums are not pushed inward. All must start from the same rounded residuals, or the small differences
+        # between them, which are the gradient along a narrow ridge, drown.
+        slopes = [derivative(self.log_density, leaf) for leaf in self.slots]
+        return [
+            slope if leaf.value.array.ndim else call("sum", slope, self.size)
+            for slope, leaf in zip(slopes, self.slots, strict=True)
+        ]
+
+    @cached_property
+    def curvatures(self) -> dict[tuple[Expr, Expr], Expr]:
+        """By pairs of slots, each pair once."""
+        inner = list(dict.fromkeys(expr for _, a, b in self.factors for expr in (a, b)))
+        slope = {leaf: dict(zip(inner, derivatives(inner, leaf), strict=True)) for leaf in self.slots}
+        found = {}
+        for first, second in itertools.combinations_with_replacement(self.slots, 2):
+            entry = ZERO
+            for weight, a, b in self.factors:
+                for left, right in dict.fromkeys([(a, b), (b, a)]):
+                    entry += weight * (slope[first][left] * slope[second][right])
+            if entry is not ZERO:
+                found[first, second] = (
+                    entry if first.value.array.ndim or second.value.array.ndim else call("sum", entry, self.size)
+                )
+        return found
+
+
+class Slopes:
+    def __init__(self, parts: Sequence[Part], dimension: int) -> None:
+        self._parts, self._dimension = parts, dimension
+        self._width = widest(*(part.log_density for part in parts))
+
+    @cached_property
+    def _gradients(self) -> list[tuple[np.ndarray, Expr]]:
+        return [
+            (leaf.value.array, g) for part in self._parts for leaf, g in zip(part.slots, part.gradients, strict=True)
+        ]
+
+    @cached_property
+    def _curvatures(self) -> list[tuple[np.ndarray, Expr]]:
+        # The matrix is later added to its transpose.
+        return [
+            (first.value.array * self._dimension + second.value.array, 0.5 * entry if first is second else entry)
+            for part in self._parts
+            for (first, second), entry in part.curvatures.items()
+        ]
+
+    @cached_property
+    def _folded(self) -> list[Expr]:
+        return fold([expr for _, expr in (*self._gradients, *self._curvatures)])
+
+    @cached_property
+    def _gradient_program(self) -> Program:
+        return Program(self._folded[: len(self._gradients)])
+
+    @cached_property
+    def _full_program(self) -> Program:
+        return Program(self._folded)
+
+    def gradient(self, points: Floats) -> Floats:
+        def on_block(block: Floats) -> Floats:
+            return _scatter(self._gradients, self._gradient_program.run(at_points(block)), len(block), self._dimension)
+
+        return np.concatenate(list(map_blocks(on_block, blocks_of(points, 2 * self._width))))
+
+    def gradient_and_curvature(self, points: Floats) -> tuple[Floats, Floats]:
+        n, split = self._dimension, len(self._gradients)
+
+        def on_block(block: Floats) -> tuple[Floats, Floats]:
+            values = self._full_program.run(at_points(block))
+            half = _scatter(self._curvatures, values[split:], len(block), n * n).reshape(-1, n, n)
+            with np.errstate(all="ignore"):
+                return _scatter(self._gradients, values[:split], len(block), n), half + half.transpose(0, 2, 1)
+
+        gradients, curvatures = zip(*map_blocks(on_block, blocks_of(points, 2 * self._width)), strict=True)
+        return np.concatenate(gradients), np.concatenate(curvatures)
+
+
+def _scatter(entries: list[tuple[np.ndarray, Expr]], values: list[Floats], count: int, size: int) -> Floats:
+    found = np.zeros((count, size))
+    with np.errstate(all="ignore"):
+        for (places, _), value in zip(entries, values, strict=True):
+            if places.ndim:
+                flat = (np.arange(count)[:, None] * size + places).ravel()
+                np.add.at(found.reshape(-1), flat, np.broadcast_to(value, (count, len(places))).ravel())
+            else:
+                found[:, places, None] += value
+    return found

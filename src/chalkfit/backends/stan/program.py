@@ -1,0 +1,249 @@
+"""A bound model as a Stan program with its data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chalkfit.backends.stan.names import Names, comment
+from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
+from chalkfit.backends.stan.writer import Writer, number
+from chalkfit.binding.leaves import data, fold, known_values, per_row, slot, uncertain
+from chalkfit.binding.sums import total
+from chalkfit.binding.terms import Term
+from chalkfit.distributions.distribution import Member, Truncated, untruncated
+from chalkfit.expressions import (
+    INFINITY,
+    MINUS_INFINITY,
+    ONE,
+    ZERO,
+    Expr,
+    call,
+    constant,
+    leaves,
+    log,
+    rebuild,
+    substitute,
+    walk,
+)
+from chalkfit.expressions.intervals import settle_tests
+from chalkfit.transforms.coordinates import Coordinates, Transform
+from chalkfit.transforms.shifting import ShiftedModel
+
+_LARGEST_INTEGER = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class WrittenProgram:
+    code: str
+    data: dict[str, Any]
+    # The parameters that the program declares by their free coordinates. Its vector is ordered as ours.
+    raw: frozenset[str]
+
+
+def write_program(coordinates: Coordinates, for_reading: bool) -> WrittenProgram:
+    """One that is not for reading has sufficient statistics in place of rows, and no derived quantities."""
+    return _Program(coordinates, for_reading).build()
+
+
+class _Program:
+    def __init__(self, coordinates: Coordinates, for_reading: bool) -> None:
+        self._bound, self._transforms, self._for_reading = coordinates.bound, coordinates.transforms, for_reading
+        self._names = Names()
+        self._parameters = {name: self._names.new(name) for name in self._transforms}
+        self._derived = {name: self._names.new(name) for name in self._bound.derived if for_reading}
+        self._data: dict[str, Any] = {}
+        self._declarations: list[str] = []
+        self._known: dict[Any, str] = {}
+        self._raw: dict[str, str] = {}
+        self._writers: list[Writer] = []
+
+    def build(self) -> WrittenProgram:
+        declared: list[str] = []
+        transformed, model, generated = self._writer(), self._writer(), self._writer()
+        for name, transform in self._transforms.items():
+            declared.append(self._declare(name, transform, transformed))
+        for term in self._bound.priors:
+            self._add_term(model, term)
+        for name in self._raw:
+            self._add_jacobian(model, self._transforms[name])
+        if self._bound.jeffreys is not ZERO:
+            model.lines.append(comment("Jeffreys prior: half the log determinant of the Fisher information"))
+            self._add(model, self._bound.jeffreys)
+        for term in self._bound.likelihoods:
+            self._add_term(model, term)
+        for name, identifier in self._derived.items():
+            definition = self._bound.model.definitions[name]
+            self._assign(generated, identifier, self._bound.derived[name], definition.index)
+
+        tails = sorted(set().union(*(writer.tails for writer in self._writers)))
+        blocks = {
+            "functions": [line for name in tails for line in TAIL_FUNCTIONS[name].strip().splitlines()],
+            "data": self._declarations,
+            "parameters": declared,
+            "transformed parameters": transformed.lines,
+            "model": model.lines,
+            "generated quantities": generated.lines,
+        }
+        text = [comment(f"Written by chalkfit from {self._bound.model.source.name}.")]
+        for title, lines in blocks.items():
+            text += [f"{title} {{", *(f"  {line}" for line in lines), "}"] if lines else []
+        return WrittenProgram("\n".join(text) + "\n", self._data, frozenset(self._raw))
+
+    def _writer(self) -> Writer:
+        self._writers.append(Writer(self._leaf, self._size, self._names.new))
+        return self._writers[-1]
+
+    def _add_data(self, key: Any, wish: str, kind: str, value: Any, remark: str = "") -> str:
+        if key not in self._known:
+            name = self._known[key] = self._names.new(wish)
+            self._data[name] = value
+            self._declarations.append(f"{kind} {name};" + (f"  {comment(remark)}" if remark else ""))
+        return self._known[key]
+
+    def _size(self, count: int, wish: str = "N") -> str:
+        return self._add_data(count, wish, "int<lower=0>", count)
+
+    def _leaf(self, leaf: Expr, of_row: bool) -> str:
+        name, array = leaf.value.name, leaf.value.array
+        row = "[i]" * of_row
+        if leaf.op == "data":
+            column = self._bound.model.columns.get(name)
+            remark = column.header if column and column.header != name else ""
+            return self._add_data(leaf, name or "known", f"vector[{self._size(len(array))}]", array, remark) + row
+        is_raw = name not in self._parameters
+        parameter = self._bound.parameters[name.removesuffix(" raw")]
+        identifier = self._raw[parameter.name] if is_raw else self._parameters[name]
+        levels = array - parameter.positions[0] + 1
+        if len(parameter.positions) == 1:
+            return identifier
+        if not array.ndim:
+            return f"{identifier}[{levels}]"
+        if np.array_equal(array, parameter.positions):
+            return identifier + row
+        wish, kind = "_".join(parameter.declared.index), f"array[{self._size(len(array))}] int<lower=1>"
+        return f"{identifier}[{self._add_data(levels.tobytes(), wish, kind, levels)}{row}]"
+
+    def _type(self, index: tuple[str, ...], bounds: str = "") -> str:
+        count = len(self._bound.layout.levels[index])
+        return f"real{bounds}" if count == 1 else f"vector{bounds}[{self._size(count, '_'.join(('N', *index)))}]"
+
+    def _declare(self, name: str, transform: Transform, transformed: Writer) -> str:
+        parameter = transform.parameter
+        index, ends = parameter.declared.index, {"lower": parameter.lower, "upper": parameter.upper}
+        levels = ", ".join(" ".join(key) for key in self._bound.layout.levels[index])
+        remark = f"  {comment(f'by level: {levels}')}" if index else ""
+        is_plain = all(
+            end.is_constant or (end.op == "slot" and end.value.name not in self._raw) for end in ends.values()
+        )
+        if is_plain and not transform.spread and not (per_row(*ends.values()) and len(parameter.positions) == 1):
+            bounds = [
+                f"{side}={number(end.value) if end.is_constant else self._leaf(end, False)}"
+                for side, end in ends.items()
+                if end not in (INFINITY, MINUS_INFINITY)
+            ]
+            kind = self._type(index, f"<{', '.join(bounds)}>" if bounds else "")
+            return f"{kind} {self._parameters[name]};{remark}"
+        self._raw[name] = self._names.new(f"{name}_raw")
+        self._assign(transformed, self._parameters[name], self._from_raw(transform)[0], index)
+        return f"{self._type(index)} {self._raw[name]};{remark}"
+
+    @staticmethod
+    def _from_raw(transform: Transform) -> tuple[Expr, Expr]:
+        own = transform.parameter.slot
+        raw = slot(f"{own.value.name} raw", own.value.array)
+        value, slope = transform.bounded(transform.offset + transform.multiplier * raw)
+        return value, slope + log(transform.multiplier)
+
+    def _assign(self, writer: Writer, identifier: str, expr: Expr, index: tuple[str, ...]) -> None:
+        (code,) = writer.write([expr])
+        count = len(self._bound.layout.levels[index])
+        if writer.is_vector(expr) != (count > 1):
+            code = f"rep_vector({code}, {self._size(count)})" if count > 1 else f"sum({code})"
+        writer.lines.append(f"{self._type(index)} {identifier} = {code};")
+
+    def _add_jacobian(self, writer: Writer, transform: Transform) -> None:
+        writer.lines.append(comment(f"Jacobian of the map from {self._raw[transform.parameter.name]}"))
+        self._add(writer, self._from_raw(transform)[1], len(transform.parameter.positions))
+
+    def _add(self, writer: Writer, expr: Expr, size: int = 1, term: Term | None = None) -> None:
+        if uncertain(expr):
+            summed = call("sum", expr, size) if expr in per_row(expr) else size * expr
+            writer.lines.append(f"target += {self._write(writer, [summed], term)[0]};")
+
+    def _write(self, writer: Writer, exprs: Sequence[Expr], term: Term | None) -> list[str]:
+        if self._for_reading:
+            names = term.definitions if term else {}
+            return writer.write(exprs, {expr: name for expr, name in names.items() if name not in self._derived})
+        return writer.write([_with_products(expr) for expr in fold(exprs)])
+
+    def _add_term(self, writer: Writer, term: Term) -> None:
+        base = untruncated(term.distribution)
+        (reduced,) = fold([total(_with_shared_values(term.formula), len(term))])
+        spelling = None
+        if (
+            isinstance(base, Member)
+            and not term.side
+            # Stan's own distribution would add the origins back, and round.
+            and not isinstance(self._bound, ShiftedModel)
+            and (self._for_reading or len(term) < 20 or bool(per_row(reduced)))
+        ):
+            spelling = self._spelling(writer, term, base)
+        if term.condition is not ONE and not (spelling and base is term.distribution):
+            loop = f"for (i in 1:{self._size(len(term))}) " if term.condition in per_row(term.condition) else ""
+            writer.lines.append(f"{loop}if (!({writer.test(term.condition)})) target += negative_infinity();")
+        if spelling:
+            writer.lines.append(spelling)
+            if isinstance(term.distribution, Truncated):
+                self._add(writer, -settle_tests(term.distribution.log_mass(), self._bound.range_of), len(term), term)
+        elif not self._for_reading:
+            self._add(writer, reduced)
+        elif uncertain(term.formula):
+            kind = {0: "", -1: ", rows below a limit", 1: ", rows above a limit"}[term.side]
+            writer.lines.append(comment(f"{term.name} ~ {base.name}{kind}"))
+            self._add(writer, term.formula, len(term), term)
+
+    def _spelling(self, writer: Writer, term: Term, member: Member) -> str | None:
+        """A statement with Stan's own distribution, unless that would stumble."""
+        on_edge = any(
+            argument.domain.closed and value in (ZERO, constant(argument.domain.upper))
+            for _, argument, value in member.arguments()
+        )
+        if not member.family.stan or on_edge:
+            return None
+        family, operands = member.family.stan(*member.args)
+        exprs = [term.variable, *map(constant, operands)]
+        counts = [term.variable] * member.is_discrete + [e for _, a, e in member.arguments() if a.domain.whole]
+        whole = {expr: known_values(expr, len(term)) for expr in counts if not expr.is_constant}
+        if any(values.max() > _LARGEST_INTEGER for values in whole.values()):
+            return None
+        if member.is_discrete and exprs[-1].op == "inv_logit" and family in ("binomial", "bernoulli"):
+            family, exprs[-1] = f"{family}_logit", exprs[-1].args[0]
+
+        def as_integers(expr: Expr) -> str:
+            wish = expr.value.name if expr.op == "data" else "trials"
+            kind = f"array[{self._size(len(term))}] int<lower=0>"
+            return self._add_data(("int", data(wish, whole[expr])), wish, kind, whole[expr].astype(int))
+
+        reals = [expr for expr in exprs if expr not in whole]
+        codes = dict(zip(reals, self._write(writer, reals, term), strict=True)) | {e: as_integers(e) for e in whole}
+        return f"{codes[exprs[0]]} ~ {family}({', '.join(codes[expr] for expr in exprs[1:])});"
+
+
+def _with_products(root: Expr) -> Expr:
+    """Cubes and fourth powers by multiplication, which costs Stan far less than pow."""
+    done: dict[Expr, Expr] = {}
+    for current in walk(root):
+        new = rebuild(current, [done[arg] for arg in current.args])
+        if new.op == "^" and new.args[1] in (constant(3), constant(4)):
+            base = new.args[0]
+            new = base**2 * base if new.args[1].value == 3 else (base**2) ** 2
+        done[current] = new
+    return done[root]
+
+
+def _with_shared_values(root: Expr) -> Expr:
+    """A column that is the same in every row, as a detection limit often is, becomes one number."""
+    same = [leaf for leaf in leaves("data", root) if np.ptp(leaf.value.array) == 0]
+    return substitute(root, {leaf: constant(leaf.value.array[0]) for leaf in same})

@@ -1,0 +1,22 @@
+"""Stan's sampler for a model in chalkfit's language."""
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.backends.stan.program import write_program
+from chalkfit.backends.stan.runtime import Nuts, compile_program
+from chalkfit.transforms.coordinates import Coordinates
+
+
+def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
+    program = write_program(coordinates, for_reading)
+    is_raw = np.array([p.name in program.raw for p in coordinates.bound.parameters.values() for _ in p.positions])
+
+    def to_points(output: Floats) -> Floats:
+        declared = output[:, : len(is_raw)]
+        # A value that rounds to its bound has no finite coordinate.
+        bounded = np.nan_to_num(coordinates.free(declared), posinf=36.0, neginf=-700.0)
+        return np.where(is_raw, declared, bounded)
+
+    rows = sum({np.size(values) for values in program.data.values()})
+    return Nuts(compile_program(program.code, program.data), to_points, rows)

@@ -1,0 +1,229 @@
+"""A model joined to its data."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.binding.binder import Binder
+from chalkfit.binding.derived import Piece, QuantityValues, contrasts_in
+from chalkfit.binding.jeffreys import jeffreys_log_density
+from chalkfit.binding.layout import Layout, lay_out
+from chalkfit.binding.leaves import at_points, slot
+from chalkfit.binding.observations import Observations, observe, usable_rows
+from chalkfit.binding.quantity import Quantity
+from chalkfit.binding.reading import columns_for
+from chalkfit.binding.support import within_data
+from chalkfit.binding.terms import Term, likelihood_terms, make_term
+from chalkfit.binding.zeros import split_at_limits
+from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
+from chalkfit.expressions import ZERO, Expr, Program
+from chalkfit.expressions.intervals import Interval, closure, intervals
+from chalkfit.language import Definition, Model, Parameter
+from chalkfit.language.restrictions import parameter_ranges
+from chalkfit.tables import Table
+
+
+@dataclass(frozen=True)
+class BoundParameter:
+    """Its expressions have one row for each of its levels."""
+
+    declared: Parameter
+    positions: Ints
+    prior: Distribution
+    # Where the posterior lies: within the prior, the order, and any end of a support that it stands for.
+    lower: Expr
+    upper: Expr
+    # What is subtracted from its slot and its bounds, but not from its prior.
+    origin: Expr = ZERO
+
+    @property
+    def name(self) -> str:
+        return self.declared.name
+
+    @property
+    def slot(self) -> Expr:
+        return slot(self.name, self.positions)
+
+
+@dataclass(frozen=True)
+class BoundModel:
+    """Throughout, `parameters` is an array of shape (count, dimension) with their values as written."""
+
+    layout: Layout
+    observations: tuple[Observations, ...]
+
+    @property
+    def model(self) -> Model:
+        return self.layout.columns.model
+
+    @property
+    def table(self) -> Table:
+        return self.layout.columns.table
+
+    @property
+    def binder(self) -> Binder:
+        return Binder(self.layout, self.layout.columns)
+
+    @cached_property
+    def parameters(self) -> dict[str, BoundParameter]:
+        """Each after those that it depends on, which is also their order in the vector."""
+        found = {}
+        for name, declared in self.model.parameters.items():
+            exprs = [declared.lower, declared.upper, *expressions_in(declared.prior)]
+            bound = dict(zip(exprs, self.binder.bind_levels(exprs, declared.index, declared.span), strict=True))
+            prior, positions = declared.prior.map(bound.__getitem__), self.layout.positions[name]
+            lower, upper = within_data(self.observations, name, positions, bound[declared.lower], bound[declared.upper])
+            found[name] = BoundParameter(declared, positions, prior, lower, upper)
+        return found
+
+    @cached_property
+    def derived(self) -> dict[str, Expr]:
+        """With one row for each level."""
+        # Definitions that build on each other are bound together, so that what they share is bound once.
+        groups: dict[tuple[object, ...], list[Definition]] = defaultdict(list)
+        for definition in self.model.derived:
+            columns = self.model.columns_in(definition.expr) if definition.index else ()
+            groups[definition.index, *columns].append(definition)
+        found: dict[str, Expr] = {}
+        for group in groups.values():
+            exprs = self.binder.bind_levels([definition.expr for definition in group], group[0].index, group[0].span)
+            found.update(zip((definition.name for definition in group), exprs, strict=True))
+        return {definition.name: found[definition.name] for definition in self.model.derived}
+
+    @cached_property
+    def quantity_values(self) -> QuantityValues:
+        pieces, first = [], self.layout.dimension
+        for definition in self.model.derived:
+            expr, size = self.derived[definition.name], len(self.layout.levels[definition.index])
+            # Only a definition with levels holds data, which may put it at a limit.
+            parts = split_at_limits([expr], size, self.range_of) if definition.index else [(np.arange(1), [expr])]
+            pieces += [Piece(first + rows, exprs[0]) for rows, exprs in parts]
+            first += size
+        return QuantityValues(self.layout.dimension, pieces)
+
+    @cached_property
+    def origins(self) -> Floats:
+        """What each quantity is measured from."""
+        return np.zeros(len(self.quantity_values))
+
+    @property
+    def blur(self) -> float:
+        """As in `Posterior`."""
+        return 0.0
+
+    @cached_property
+    def quantities(self) -> tuple[Quantity, ...]:
+        found = []
+        for name, parameter in self.parameters.items():
+            labels = self.layout.labels(parameter.declared)
+            found += [Quantity(label, self.model.parameters[name].unit, range=self._ranges[name]) for label in labels]
+        contrasts, reaches = contrasts_in(self.model), self._reaches(list(self.derived.values()))
+        for definition, reach in zip(self.model.derived, reaches, strict=True):
+            is_contrast, labels = definition.name in contrasts, self.layout.labels(definition)
+            found += [Quantity(label, definition.unit, True, is_contrast, reach) for label in labels]
+        return tuple(found)
+
+    @cached_property
+    def priors(self) -> list[Term]:
+        return [
+            make_term(p.name, p.declared.span, np.arange(len(p.positions)), p.slot, p.prior, 0, self.range_of)
+            for p in self.parameters.values()
+        ]
+
+    @cached_property
+    def likelihoods(self) -> list[Term]:
+        return [term for seen in self.observations for term in likelihood_terms(self.binder, seen, self.range_of)]
+
+    @cached_property
+    def jeffreys(self) -> Expr:
+        """The joint log prior of the parameters declared `Jeffreys()`, whose own terms are flat."""
+        return jeffreys_log_density(self.model, self.layout, self.likelihoods)
+
+    @cached_property
+    def _ranges(self) -> Mapping[str, Interval]:
+        return {expr.value: found for expr, found in parameter_ranges(self.model.parameters).items()}
+
+    def gaps(self) -> list[str]:
+        """A sentence on each column whose blanks cost rows that do have a measurement."""
+        columns, found = self.layout.columns, {}
+        for seen in self.observations:
+            measured = columns.complete(self.model.columns_in(seen.likelihood.response))
+            for name in self.model.columns_in(*seen.likelihood.expressions):
+                if count := int(columns[name].missing[measured].sum()):
+                    remedy = " If a label stands only on the first row of its block, fill it down." * (
+                        2 * count > len(measured)
+                    )
+                    rows = f"{count:,} measured row{'s' * (count > 1)}"
+                    found[name] = (
+                        f'The column "{columns[name].header}" is blank or NA in {rows}, left out for that.{remedy}'
+                    )
+        return list(found.values())
+
+    def range_of(self, leaf: Expr) -> Interval:
+        if leaf.op == "slot":
+            return self._ranges[leaf.value.name]
+        return leaf.value.array.min(), leaf.value.array.max()
+
+    def _reaches(self, exprs: list[Expr]) -> Iterator[Interval]:
+        """Their ranges. An end that is finite only because a parameter stops short of its bound counts as infinite."""
+        ranges = intervals(exprs, self.range_of)
+        closed = intervals(exprs, lambda leaf: closure(self.range_of(leaf)))
+        for expr in exprs:
+            lower, upper = ranges[expr]
+            if np.isfinite(closed[expr]).all():
+                yield lower, upper
+            else:
+                yield 0 if lower >= 0 else -np.inf, 0 if upper <= 0 else np.inf
+
+    def valuation(self, parameters: Floats, size: int) -> Valuation:
+        """Evaluates expressions that are bound to `size` rows, to arrays of shape (count, size)."""
+
+        def value(expr: Expr) -> Floats:
+            found = np.empty((len(parameters), size))
+            for rows, exprs in split_at_limits([expr], size, self.range_of):
+                found[:, rows] = Program(exprs).run(at_points(parameters))[0]
+            return found
+
+        return value
+
+    def with_derived(self, parameters: Floats) -> Floats:
+        """Every quantity."""
+        return self.quantity_values.at(parameters)
+
+    def pointwise_log_likelihood(self, parameters: Floats) -> dict[str, Floats]:
+        """For each response, an array of shape (count, rows)."""
+        found = {seen.name: np.empty((len(parameters), len(seen))) for seen in self.observations}
+        for term in self.likelihoods:
+            found[term.name][:, term.rows] = Program([term.log_density]).run(at_points(parameters))[0]
+        return found
+
+    def log_priors(self, parameters: Floats) -> dict[str, Floats]:
+        """Each parameter's log prior density, summed over its levels; without the Jeffreys prior."""
+        values = Program([term.log_density for term in self.priors]).run(at_points(parameters))
+        return {
+            term.name: np.broadcast_to(value, (len(parameters), len(term))).sum(axis=1)
+            for term, value in zip(self.priors, values, strict=True)
+        }
+
+    def replicate(self, seen: Observations, parameters: Floats, rng: np.random.Generator) -> Floats:
+        """New measurements on the same rows, without censoring, as an array of shape (count, rows)."""
+        return seen.distribution.draw(rng, (len(parameters), len(seen)), self.valuation(parameters, len(seen)))
+
+
+def bind(model: Model, table: Table) -> BoundModel:
+    """Raises DataError where the data do not suit the model."""
+    columns = columns_for(model, table)
+    for name in model.columns:
+        columns[name]  # A column that is declared must exist, used or not.
+    usable = [usable_rows(columns, likelihood) for likelihood in model.likelihoods]
+    is_used = np.full(len(table), not usable)
+    for rows in usable:
+        is_used[rows] = True
+    binder = Binder(lay_out(columns, np.flatnonzero(is_used)), columns)
+    return BoundModel(binder.layout, tuple(map(observe, [binder] * len(usable), model.likelihoods, usable)))

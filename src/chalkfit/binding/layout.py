@@ -1,0 +1,85 @@
+"""Which levels exist, and where each parameter sits in the flat vector of all of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from chalkfit import limits
+from chalkfit.arrays import Ints
+from chalkfit.binding.columns import Columns
+from chalkfit.errors import DataError
+from chalkfit.expressions import Expr
+from chalkfit.language import Definition, Parameter
+from chalkfit.language.source import Span
+
+Key = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Columns
+    rows: Ints  # the rows that give rise to levels
+    levels: Mapping[tuple[str, ...], Mapping[Key, int]]  # by index; in the order of the file
+    positions: Mapping[str, Ints]  # by parameter
+
+    @property
+    def dimension(self) -> int:
+        return sum(map(len, self.positions.values()))
+
+    def labels(self, item: Parameter | Definition) -> list[str]:
+        """What each level is reported as."""
+        return [f"{item.name}[{', '.join(key)}]" if key else item.name for key in self.levels[item.index]]
+
+    def row_of_each_level(self, index: tuple[str, ...], exprs: list[Expr], span: Span) -> Ints:
+        """A row that stands for each level. Whatever else the expressions use must be the same within a level."""
+        model = self.columns.model
+        others = tuple(name for name in model.columns_in(*exprs) if name not in index)
+        rows = np.intersect1d(self.rows, self.columns.complete([*index, *others]), assume_unique=True)
+        first: dict[Key, tuple[int, Key]] = {}
+        for row, key, cells in zip(rows, self.columns.keys(index, rows), self.columns.keys(others, rows), strict=True):
+            earlier_row, earlier = first.setdefault(key, (row, cells))
+            if cells != earlier:
+                name, this, that = next(item for item in zip(others, cells, earlier, strict=True) if item[1] != item[2])
+                column, level = self.columns[name], " and ".join(index)
+                raise model.source.error(
+                    span,
+                    f"each {level} needs one {name}, but {level} '{', '.join(key)}' has '{that}' "
+                    f"({column.place(earlier_row)}) and '{this}' ({column.place(row)}). "
+                    f"Correct the data, or write [{', '.join((*index, name))}] if these are different things.",
+                    DataError,
+                )
+        if lacking := [key for key in self.levels[index] if key not in first]:
+            message = (
+                f"{' and '.join(index)} '{', '.join(lacking[0])}' has no value for {' and '.join(others)}. Fill it in."
+            )
+            raise model.source.error(span, message, DataError)
+        return np.array([first[key][0] for key in self.levels[index]], dtype=np.intp)
+
+
+def lay_out(columns: Columns, rows: Ints) -> Layout:
+    model = columns.model
+    levels: dict[tuple[str, ...], dict[Key, int]] = {(): {(): 0}}
+    items: list[Parameter | Definition] = [*model.parameters.values(), *model.definitions.values()]
+    for item in items:
+        if item.index not in levels:
+            present = np.intersect1d(rows, columns.complete(list(item.index)), assume_unique=True)
+            levels[item.index] = {key: n for n, key in enumerate(dict.fromkeys(columns.keys(item.index, present)))}
+            if not len(present):
+                message = (
+                    f"no usable row of {columns.table.source} has a {' and a '.join(item.index)}. Fill in the levels."
+                )
+                raise model.source.error(item.span, message, DataError)
+
+    positions, count = {}, 0
+    for parameter in model.parameters.values():
+        size = len(levels[parameter.index])
+        positions[parameter.name] = np.arange(count, count + size)
+        count += size
+        if count > limits.PARAMETERS:
+            raise model.source.error(
+                parameter.span,
+                f"with the {size:,} levels here, the model passes the limit of {limits.PARAMETERS:,} parameters. "
+                "Is this column a measurement rather than a group? To fit groups separately, use --by.",
+            )
+    return Layout(columns, rows, levels, positions)

@@ -1,0 +1,92 @@
+"""The joint prior: draws from it, and the constant that `ordered` adds to its log density."""
+
+import itertools
+import math
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats
+from chalkfit.binding.bound import BoundModel
+from chalkfit.distributions.distribution import expressions_in
+from chalkfit.errors import listing
+from chalkfit.expressions import evaluate, exp, symbol
+from chalkfit.language import Model
+
+_MOST_ATTEMPTS = 1_000
+
+
+def draw_prior(bound: BoundModel, rng: np.random.Generator, count: int) -> Floats:
+    """Values of the parameters, as an array of shape (count, dimension). Every prior must be proper."""
+    model = bound.model
+    for name, declared in model.parameters.items():
+        if not declared.prior.is_proper:
+            raise model.source.error(
+                declared.span,
+                f"{name} has an improper prior, from which nothing can be drawn. "
+                f"Give it a plausible range instead, as in {name} ~ Normal(-10 to 10).",
+            )
+    kept: list[Floats] = []
+    for _ in range(_MOST_ATTEMPTS):
+        found = np.empty((max(count, 200) if model.orderings else count, bound.layout.dimension))
+        for parameter in bound.parameters.values():
+            shape = (len(found), len(parameter.positions))
+            found[:, parameter.positions] = parameter.prior.draw(rng, shape, bound.valuation(found, shape[1]))
+            for names in model.orderings:
+                if names[-1] == parameter.name and _is_exchangeable(model, names):
+                    sort_in_place(bound, names, found)
+        kept.append(found[_is_in_order(bound, found)])
+        if sum(map(len, kept)) >= count:
+            return np.concatenate(kept)[:count]
+    names = model.orderings[0]
+    raise model.source.error(
+        model.parameters[names[0]].span, f"the priors of {listing(names)} almost never give their order. Widen them."
+    )
+
+
+def sort_in_place(bound: BoundModel, names: tuple[str, ...], parameters: Floats) -> None:
+    positions = np.stack([bound.parameters[name].positions for name in names])
+    parameters[:, positions] = np.sort(parameters[:, positions], axis=1)
+
+
+def _is_in_order(bound: BoundModel, parameters: Floats) -> Bools:
+    holds = np.ones(len(parameters), bool)
+    for names in bound.model.orderings:
+        for low, high in itertools.pairwise(bound.parameters[name].positions for name in names):
+            holds &= (parameters[:, low] < parameters[:, high]).all(axis=1)
+    return holds
+
+
+def _is_exchangeable(model: Model, names: tuple[str, ...]) -> bool:
+    """Whether sorting independent draws gives the ordered prior."""
+    is_alone = sum(not set(names).isdisjoint(other) for other in model.orderings) == 1
+    has_children = any(name in parameter.parents for parameter in model.parameters.values() for name in names)
+    return is_alone and not has_children and len({model.parameters[name].prior for name in names}) == 1
+
+
+def log_chance_of_order(bound: BoundModel) -> float | None:
+    """The log probability that the priors alone give every order, or None if it is not known."""
+    model, found = bound.model, 0.0
+    everyone = [name for names in model.orderings for name in names]
+    if len(set(everyone)) < len(everyone):
+        return None
+    for names in model.orderings:
+        priors = [model.parameters[name].prior for name in names]
+        levels = len(bound.parameters[names[0]].positions)
+        if not all(prior.is_proper for prior in priors):
+            return None
+        if len(set(priors)) == 1:
+            found -= levels * math.lgamma(len(names) + 1)
+        elif not all(expr.is_constant for prior in priors for expr in expressions_in(prior)):
+            return None
+        else:
+            # P(order so far and last <= x), carried along a ladder of x that resolves every prior.
+            p = 1 / (1 + np.exp(-np.linspace(-30, 30, 2001)))
+            x = np.sort(np.concatenate([prior.quantile(p, lambda expr: np.asarray(expr.value)) for prior in priors]))
+            below = np.ones(len(x))
+            for prior in priors:
+                cdf = evaluate(exp(prior.log_cdf(symbol("x"))), {symbol("x"): x})
+                below = np.concatenate([[0], np.cumsum(np.diff(cdf) * (below[1:] + below[:-1]) / 2)])
+            if not below[-1] > 1e-9:
+                return None
+            found += levels * math.log(below[-1])
+    return found

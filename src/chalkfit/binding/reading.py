@@ -1,0 +1,63 @@
+"""What a model changes in how its table is read."""
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats
+from chalkfit.binding.columns import Columns
+from chalkfit.binding.conditions import rows_where
+from chalkfit.errors import DataError
+from chalkfit.expressions import Expr, Program
+from chalkfit.language import Model, StatedLimit
+from chalkfit.tables import Table
+
+
+def columns_for(model: Model, table: Table) -> Columns:
+    return Columns(model, _with_stated_limits(model, as_used_by(model, table)))
+
+
+def as_used_by(model: Model, table: Table) -> Table:
+    def headers(names: list[str]) -> list[str]:
+        return [model.columns[name].header for name in names]
+
+    return table.used_as(headers(model.number_columns), headers(model.response_columns))
+
+
+def _with_stated_limits(model: Model, table: Table) -> Table:
+    """As if the cells that `censored right at 40 if ...` names had been typed as limits."""
+    columns = Columns(model, table)
+    for rule in model.stated_limits:
+        names = [rule.column, *model.columns_in(rule.condition, rule.limit)]
+        # A table of new readings, or one to simulate on, may lack them.
+        if not all(table.has(model.columns[name].header) for name in names):
+            continue
+        header = model.columns[rule.column].header
+        # A cell that is typed as a limit, or that an earlier clause has taken, keeps its own.
+        is_open = table.column(header).readable()[1] == 0
+        rows = np.flatnonzero(rows_of(columns, rule) & is_open)
+        if not len(rows):
+            continue
+        limits = limits_of(columns, rule)[rows]
+        if (is_unknown := ~np.isfinite(limits)).any():
+            place = table.column(header).place(int(rows[np.argmax(is_unknown)]))
+            message = f"{place} is censored, but its limit is missing. Fill that in."
+            raise model.source.error(rule.span, message, DataError)
+        table = table.with_limits(header, rows, limits, rule.mark)
+    return table
+
+
+def rows_of(columns: Columns, rule: StatedLimit) -> Bools:
+    def value_of(leaf: Expr) -> Floats:
+        if leaf.op == "column":
+            is_own = leaf.value == rule.column
+            return columns[leaf.value].readable()[0] if is_own else columns[leaf.value].numbers(leaf.value)
+        # The word may be one that otherwise marks a missing cell, such as N/A.
+        name, text = leaf.value
+        return (columns[name].texts() == text).astype(float)
+
+    return rows_where(rule.condition, value_of, len(columns))
+
+
+def limits_of(columns: Columns, rule: StatedLimit) -> Floats:
+    """For every row, NaN where it is not known."""
+    limits = Program([rule.limit]).run(lambda leaf: columns[leaf.value].numbers(leaf.value))[0]
+    return np.broadcast_to(limits, (len(columns),))

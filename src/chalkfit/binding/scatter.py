@@ -1,0 +1,25 @@
+"""Where a likelihood centres its measurements, and how widely it scatters them."""
+
+from chalkfit.binding.bound import BoundModel
+from chalkfit.binding.leaves import uncertain
+from chalkfit.binding.terms import Term
+from chalkfit.distributions.distribution import Member, untruncated
+from chalkfit.expressions import ONE, ZERO, Expr, constant
+
+
+def spread_of(term: Term) -> tuple[Expr, Expr]:
+    member = untruncated(term.distribution)
+    if not isinstance(member, Member) or not member.family.spread or member.family.kind == "bounded":
+        return ZERO, ONE
+    centre, width = member.family.spread(*member.args)
+    return constant(centre), constant(width)
+
+
+def shared_scale(bound: BoundModel) -> Expr | None:
+    """The one parameter that is the scale of all scatter, if there is one."""
+    scales = list({spread_of(term)[1] for term in bound.likelihoods})
+    if len(scales) != 1 or scales[0].op != "slot":
+        return None
+    own = bound.parameters[scales[0].value.name]
+    stands_alone = own.declared.is_at_top and not own.declared.index and not uncertain(own.lower, own.upper)
+    return scales[0] if stands_alone else None

@@ -1,0 +1,124 @@
+"""The rows that `--where` selects, and text that matches no row."""
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.binding.columns import Columns
+from chalkfit.binding.conditions import doubtful_comparisons, rows_where, split_level
+from chalkfit.binding.reading import as_used_by
+from chalkfit.errors import DataError, ModelError, OptionError, did_you_mean, listing, nearest
+from chalkfit.expressions import Expr, leaves, node, walk
+from chalkfit.expressions.functions import TESTS
+from chalkfit.language import Model
+from chalkfit.language.parser import parse_expression
+from chalkfit.language.scope import CONSTANTS, Scope, Value
+from chalkfit.language.source import Source
+from chalkfit.tables import Column, Table
+
+# How alike a label must be to text that no row holds, for that to be a typo rather than a level that is absent.
+_NEAR_MISS = 0.85
+
+
+def select_rows(table: Table, where: str | None, model: Model | None = None) -> Table:
+    """The table as the model reads it, on the rows where the condition holds. That may use the model's names."""
+    if model:
+        table = as_used_by(model, table)
+    if where is None:
+        return table
+    headers = {name: column.header for name, column in model.columns.items()} if model else {}
+    try:
+        condition = _resolve(Source("--where", where), table, model)
+    except ModelError as error:
+        raise OptionError(str(error).replace("--where, line 1", "--where", 1)) from None
+
+    def column(name: str) -> Column:
+        return table.column(headers.get(name, name))
+
+    for _, problem in doubtful_comparisons(walk(condition), column):
+        raise OptionError(f"--where: {problem}")
+    for leaf in leaves("matches", condition):
+        name, text = leaf.value
+        labels = _labels(column(name))
+        if text and text not in labels:
+            raise OptionError(
+                f"--where: no row of {table.source} has '{text}' in the column \"{column(name).header}\". "
+                f"It holds {listing(map(repr, labels))}.{did_you_mean(text, labels)}"
+            )
+
+    def value_of(leaf: Expr) -> Floats:
+        if leaf.op == "column":
+            return column(leaf.value).measurements(leaf.value)[0]
+        # A blank is simply other text, so that notes != "spilt" keeps the rows without a note.
+        return (column(leaf.value[0]).labels() == leaf.value[1]).astype(float)
+
+    rows = np.flatnonzero(rows_where(condition, value_of, len(table)))
+    if not len(rows):
+        raise OptionError(f"--where: no row of {table.source} has {where.strip()}. Loosen the condition.")
+    notes = [note for leaf in leaves("column", condition) for note in column(leaf.value).notes(leaf.value)]
+    return table.take(rows).with_notes(notes)
+
+
+def check_comparisons(model: Model, table: Table) -> list[str]:
+    """Notes on text that the model compares with a column and no row holds. A near miss is an error."""
+    columns = Columns(model, table)
+    spans = {part: rule.span for rule in model.stated_limits for part in walk(rule.condition)}
+    spans |= {part: span for expr, span in model.spans.items() if expr.op in TESTS for part in walk(expr)}
+    spans |= model.spans
+    tests = [
+        expr
+        for expr in spans
+        if expr.op in ("matches", "==", "!=")
+        and all(table.has(model.columns[name].header) for name in model.columns_in(expr))
+    ]
+    for expr, problem in doubtful_comparisons(tests, columns.__getitem__):
+        raise model.source.error(spans[expr], problem, DataError)
+
+    notes = []
+    for leaf in (expr for expr in tests if expr.op == "matches"):
+        name, text = leaf.value
+        labels = _labels(columns[name])
+        if text in labels:
+            continue
+        problem = f"no row has '{text}' in the column \"{columns[name].header}\""
+        if near := nearest(text, labels, cutoff=_NEAR_MISS):
+            raise model.source.error(spans[leaf], f"{problem}. Did you mean '{near}'?", DataError)
+        # It is no surprise if nothing was beyond a limit.
+        if leaf in model.spans:
+            notes.append(f"The model compares {name} with text, but {problem}.")
+    return notes
+
+
+def check_levels(model: Model, table: Table) -> None:
+    """Raises if a slip in a label would take rows away from their level."""
+    columns = Columns(model, table)
+    for name in dict.fromkeys(name for item in model.reported for name in item.index):
+        if problem := split_level(columns[name]):
+            raise model.source.error(model.columns[name].span, problem, DataError)
+
+
+def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
+    phrase = parse_expression(source)
+    scope = Scope(source)
+    if model:
+        scope.values |= {name: Value(column.expr) for name, column in model.columns.items()}
+        for name, definition in model.definitions.items():
+            if not leaves("parameter", definition.expr) and not leaves("at", definition.expr):
+                scope.values[name] = Value(definition.expr)
+    for part in phrase.walk():
+        if part.kind == "name" and part.text not in scope.values and part.text not in CONSTANTS:
+            if not table.has(part.text):
+                near = did_you_mean(part.text, [*scope.values, *table.headers])
+                remedy = near or f" The columns are {listing(map(repr, table.headers))}."
+                quoted = f' Text needs quotes: "{part.text}".'
+                raise scope.error(part, f"{table.source} has no column '{part.text}'.{remedy}{quoted}")
+            scope.values[part.text] = Value(node("column", value=part.text))
+    condition = scope.expression(phrase)
+    if condition.op not in (*TESTS, "matches", "column"):
+        raise scope.error(
+            phrase, 'this is not a condition on columns. Write one such as dose > 0 or state == "treated".'
+        )
+    return condition
+
+
+def _labels(column: Column) -> list[str]:
+    return list(dict.fromkeys(column.labels()[~column.missing].tolist()))

@@ -1,0 +1,95 @@
+"""The log density as a list of terms, each one expression over some rows. Both lowerings start from these."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from chalkfit.arrays import Ints
+from chalkfit.binding.binder import Binder
+from chalkfit.binding.leaves import data, take, uncertain
+from chalkfit.binding.observations import Observations
+from chalkfit.binding.zeros import past_infinities, split_at_limits
+from chalkfit.distributions.distribution import Distribution, both, expressions_in, within_domain, within_support
+from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, ifelse, walk
+from chalkfit.expressions.intervals import Interval, settle_tests
+from chalkfit.language.source import Span
+
+Ranges = Callable[[Expr], Interval]
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str  # of the response or parameter
+    span: Span
+    rows: Ints  # which of the likelihood's rows, or of the parameter's levels
+    variable: Expr
+    distribution: Distribution
+    side: int  # as in Observations
+    formula: Expr  # each row's log density, where the condition holds
+    condition: Expr  # what must hold of the parameters, unless it is known to
+    definitions: Mapping[Expr, str] = field(default_factory=dict)  # the model's names for its subexpressions
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def penalty(self) -> Expr:
+        return ifelse(self.condition, 0, MINUS_INFINITY)
+
+    @property
+    def log_density(self) -> Expr:
+        return self.formula + self.penalty
+
+    def rewritten(self, change: Callable[[list[Expr]], list[Expr]]) -> "Term":
+        exprs = [self.variable, self.formula, self.condition, *expressions_in(self.distribution), *self.definitions]
+        new = dict(zip(exprs, change(exprs), strict=True))
+        return replace(
+            self,
+            variable=new[self.variable],
+            distribution=self.distribution.map(new.__getitem__),
+            formula=new[self.formula],
+            condition=new[self.condition],
+            definitions={new[expr]: name for expr, name in self.definitions.items()},
+        )
+
+    def on_rows(self, rows: Ints | slice) -> "Term":
+        return replace(self.rewritten(lambda exprs: take(exprs, rows)), rows=self.rows[rows])
+
+
+def make_term(
+    name: str, span: Span, rows: Ints, variable: Expr, distribution: Distribution, side: int, ranges: Ranges
+) -> Term:
+    formula = {0: distribution.log_density, -1: distribution.log_cdf, 1: distribution.log_sf}[side](variable)
+    if any(value in (INFINITY, MINUS_INFINITY) for _, _, value in distribution.arguments()):
+        formula = past_infinities(formula, ranges)
+    # A parameter's coordinates keep it within its support, and known values were checked when they were read.
+    condition = ONE
+    if side == 0 and variable.op != "slot" and uncertain(*distribution.support()):
+        condition = within_support(distribution, variable)
+    for _, argument, value in distribution.arguments():
+        if uncertain(value):
+            condition = both(condition, settle_tests(within_domain(argument, value), ranges))
+    formula, condition = settle_tests(formula, ranges), settle_tests(condition, ranges)
+    return Term(name, span, rows, variable, distribution, side, formula, condition)
+
+
+def likelihood_terms(binder: Binder, seen: Observations, ranges: Ranges) -> Iterator[Term]:
+    """One term for each kind of row: measured or censored on a side, and ordinary or at a limit."""
+    likelihood = seen.likelihood
+    used = set(walk(*expressions_in(likelihood.distribution)))
+    named = [item for item in binder.columns.model.definitions.values() if item.expr in used and item.expr.args]
+    definitions = binder.bind([item.expr for item in named], seen.rows)
+    written = expressions_in(seen.distribution)
+
+    for side in (0, -1, 1):
+        of_side = np.flatnonzero(seen.sides == side)
+        if not len(of_side):
+            continue
+        for part, exprs in split_at_limits(take(written, of_side), len(of_side), ranges):
+            rows = of_side[part]
+            distribution = seen.distribution.map(dict(zip(written, exprs, strict=True)).__getitem__)
+            variable = data(f"{seen.name}_limit" if side else seen.name, seen.values[rows])
+            term = make_term(seen.name, likelihood.span, rows, variable, distribution, side, ranges)
+            names = dict(zip(take(definitions, rows), (item.name for item in named), strict=True))
+            yield replace(term, definitions=names)

@@ -1,0 +1,163 @@
+"""Which of several fitted models predicts best, and whether the data can tell."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
+from chalkfit.comparison.loo import LeaveOneOut, leave_one_out
+from chalkfit.comparison.result import ComparisonResult, Score
+from chalkfit.comparison.rules import in_common_order, place_of, require_comparable
+from chalkfit.errors import listing
+from chalkfit.prediction.curves import sampled_model
+from chalkfit.results import Result
+from chalkfit.rounding import with_error
+
+# A lead is clear beyond two standard errors. Under 4 it is not, whatever its error: between models that predict
+# nearly alike, the standard error comes out too small.
+_STANDARD_ERRORS = 2
+_LEAST_LEAD = 4
+_FEW_ROWS = 20
+_MOST_ROWS_NAMED = 100
+
+
+def compare_fits(fits: Mapping[str, Result]) -> ComparisonResult:
+    bounds = {name: sampled_model(fit, name) for name, fit in fits.items()}
+    require_comparable(bounds)
+    loos = {name: leave_one_out(bounds[name], fit.parameter_draws(), _efficiency(fit)) for name, fit in fits.items()}
+    elpd = {name: _in_one_row(bounds[name], loo.elpd) for name, loo in loos.items()}
+    ranked = sorted(fits, key=lambda name: -elpd[name].sum())
+    best = ranked[0]
+    # An unreliable value tends to flatter its model, so the best one's lead must hold without them too.
+    is_reliable = _in_one_row(bounds[best], loos[best].pareto_k) <= loos[best].pareto_k_limit
+    evidences = [fit.log_evidence for fit in fits.values() if fit.log_evidence is not None]
+
+    scores = {}
+    for name in ranked:
+        fit, loo, difference = fits[name], loos[name], elpd[name] - elpd[best]
+        scores[name] = Score(
+            fit=fit,
+            elpd_loo=float(elpd[name].sum()),
+            elpd_se=_error_of_sum(elpd[name]),
+            p_loo=loo.p_loo,
+            elpd_difference=float(difference.sum()),
+            difference_se=_error_of_sum(difference),
+            is_worse=_is_clear(-difference.sum(), _error_of_sum(difference))
+            and _is_clear(-difference[is_reliable].sum(), _error_of_sum(difference[is_reliable])),
+            log_evidence=fit.log_evidence,
+            log_evidence_error=fit.log_evidence_error,
+            log_bayes_factor=fit.log_evidence - max(evidences)
+            if fit.log_evidence is not None and len(evidences) > 1
+            else None,
+            pointwise=loo.elpd,
+            pareto_k=loo.pareto_k,
+            pareto_k_limit=loo.pareto_k_limit,
+            unreliable_rows=_unreliable_rows(bounds[name], loo),
+        )
+    rows = len(elpd[best])
+    warnings = tuple(_warnings(scores, rows))
+    failed = [name for name in ranked if fits[name].status == "fail"]
+    verdict = _verdict(scores)
+    if failed:
+        verdict = f"Do not trust this comparison: the fit of {listing(failed)} failed a check."
+    elif warnings:
+        verdict += f" Read the warning{'s' * (len(warnings) > 1)} before quoting this."
+    return ComparisonResult(
+        scores, rows, "fail" if failed else "warn" if warnings else "ok", verdict, _evidence(scores), warnings
+    )
+
+
+def _efficiency(fit: Result) -> float:
+    effective = [estimate.ess for estimate in fit.estimates.values() if estimate.ess]
+    return float(np.clip(np.median(effective) / next(iter(fit.draws.values())).size, 0.1, 1)) if effective else 1.0
+
+
+def _in_one_row(bound: BoundModel, by_response: Mapping[str, Floats]) -> Floats:
+    return np.concatenate([by_response[seen.name] for seen in in_common_order(bound)])
+
+
+def _error_of_sum(values: Floats) -> float:
+    return math.sqrt(len(values) * values.var(ddof=1)) if len(values) > 1 else math.nan
+
+
+def _is_clear(lead: float, error: float) -> bool:
+    return bool(lead > _STANDARD_ERRORS * error and lead > _LEAST_LEAD)
+
+
+def _unreliable_rows(bound: BoundModel, loo: LeaveOneOut) -> tuple[str, ...]:
+    found = [
+        (loo.pareto_k[seen.name][row], seen, int(row))
+        for seen in bound.observations
+        for row in np.flatnonzero(loo.pareto_k[seen.name] > loo.pareto_k_limit)
+    ]
+    found.sort(key=lambda item: -item[0])
+    return tuple(place_of(bound, seen, row) for _, seen, row in found[:_MOST_ROWS_NAMED])
+
+
+def _warnings(scores: Mapping[str, Score], rows: int) -> Iterator[str]:
+    for name, score in scores.items():
+        # The Gaussian approximation plays no part here, and it is no news that a worse model fits poorly.
+        ignored = ("gaussian", "predictive", "prior_sensitivity") if score.is_worse else ("gaussian",)
+        for title, check in score.fit.checks.items():
+            if check.status != "ok" and title not in ignored:
+                yield f"{name}: the {title} check {'failed' if check.status == 'fail' else 'warns'}. {check.message}"
+        if score.unreliable_rows:
+            k = np.concatenate(list(score.pareto_k.values()))
+            count = int((k > score.pareto_k_limit).sum())
+            yield (
+                f"{name}: its score may be too high, because the fit leans heavily on {count:,} row{'s' * (count > 1)} "
+                f"(Pareto k above {score.pareto_k_limit:.2g}, up to {k.max():.2f}): "
+                f"{'; '.join(score.unreliable_rows[:3])}{'; and more' * (count > 3)}. Check for typing errors. "
+                "Otherwise outliers call for a StudentT, and levels with one or two rows for more replicates."
+            )
+    if rows < _FEW_ROWS:
+        yield f"With only {rows} row{'s' * (rows > 1)} the standard errors are rough, and tend to be too small."
+
+
+def _verdict(scores: Mapping[str, Score]) -> str:
+    best, *others = scores
+    level = [name for name in others if not scores[name].is_worse]
+    worse = [name for name in others if scores[name].is_worse]
+    next_best = scores[(level or worse)[0]]
+    lead, error = -next_best.elpd_difference + 0.0, next_best.difference_se
+    if not level:
+        return (
+            f"{best} predicts these data clearly better than {listing(worse)}: "
+            f"it leads by {'at least ' * (len(worse) > 1)}{with_error(lead, error)}."
+        )
+    if _is_clear(lead, error):
+        reason = "rests on rows whose scores are unreliable"
+    else:
+        reason = "is too small to matter" if lead <= _LEAST_LEAD else "is within two standard errors"
+    behind = f"{listing(worse)} {'is' if len(worse) == 1 else 'are'} clearly worse. " * bool(worse)
+    return (
+        f"{behind}The lead of {best} over {level[0]}, {with_error(lead, error)}, {reason}. "
+        + f"Nor is it clear over {listing(level[1:])}. " * (len(level) > 1)
+        + "These data cannot tell them apart."
+    )
+
+
+def _evidence(scores: Mapping[str, Score]) -> str:
+    factors = {name: s.log_bayes_factor for name, s in scores.items() if s.log_bayes_factor is not None}
+    sentences = []
+    if factors:
+        first, second = sorted(factors, key=lambda name: -factors[name])[:2]
+        log_factor = -factors[second]
+        size = (
+            f"{float(f'{math.exp(log_factor):.2g}'):,g}" if log_factor < 13 else f"10^{log_factor / math.log(10):.0f}"
+        )
+        leaning = "hardly favours" if log_factor < math.log(3) else "favours"
+        sentences.append(
+            f"The evidence {leaning} {first} over {second}, by a Bayes factor of {size}. It depends on the priors, "
+            "however many rows there are: a prior ten times as wide can cost its model a factor of ten."
+        )
+        if first != next(iter(scores)) and next(iter(scores)) in factors:
+            sentences.append("So it can rank the models otherwise than their predictions do, as it does here.")
+    if lacking := [name for name, score in scores.items() if score.log_evidence is None]:
+        sentences.append(
+            f"There is no evidence, and so no Bayes factor, for {listing(lacking)}: that takes proper priors, "
+            "a fit that passes its checks, and an integral that can be computed accurately."
+        )
+    return " ".join(sentences)

@@ -1,0 +1,107 @@
+"""Scores can be compared only if the models describe the very same measurements, in the same way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from chalkfit.binding import BoundModel
+from chalkfit.binding.observations import Observations
+from chalkfit.errors import DataError, OptionError, listing
+from chalkfit.expressions import leaves, node, substitute
+from chalkfit.tables.spelling import header_key, quoted
+
+
+def in_common_order(bound: BoundModel) -> list[Observations]:
+    """An order that does not depend on what a model calls its columns, or on the order of its lines."""
+    return sorted(bound.observations, key=lambda seen: _identity(bound, seen))
+
+
+def place_of(bound: BoundModel, seen: Observations, row: int) -> str:
+    """Where one of a likelihood's rows stands in the data."""
+    return bound.layout.columns[bound.model.columns_in(seen.likelihood.response)[0]].place(seen.rows[row])
+
+
+def require_comparable(models: Mapping[str, BoundModel]) -> None:
+    (name, first), *others = models.items()
+    for other_name, other in others:
+        ours, theirs = in_common_order(first), in_common_order(other)
+        if [_identity(first, seen) for seen in ours] != [_identity(other, seen) for seen in theirs]:
+            raise OptionError(
+                f"{name} describes {_responses(first)}, but {other_name} describes {_responses(other)}, so their "
+                "scores are not on one scale. Put the same responses left of the ~ in both. For scatter on a "
+                "logarithmic scale, write y ~ LogNormal(...) in place of a Normal for log(y)."
+            )
+        for a, b in zip(ours, theirs, strict=True):
+            pair = _Side(name, first, a), _Side(other_name, other, b)
+            for check in (_require_same_kind, _require_same_rows, _require_same_values):
+                check(*pair)
+
+
+@dataclass(frozen=True)
+class _Side:
+    name: str
+    bound: BoundModel
+    seen: Observations
+
+    def place(self, row: int) -> str:
+        return place_of(self.bound, self.seen, row)
+
+    def reading(self, row: int) -> str:
+        kind = {-1: "below a limit of ", 0: "a measurement of ", 1: "above a limit of "}[int(self.seen.sides[row])]
+        return f"{kind}{self.seen.values[row]:.12g}"
+
+
+def _identity(bound: BoundModel, seen: Observations) -> str:
+    response, columns = seen.likelihood.response, bound.layout.columns
+    named = {leaf: node("column", value=header_key(columns[leaf.value].header)) for leaf in leaves("column", response)}
+    for leaf in leaves("matches", response):
+        named[leaf] = node("matches", value=(header_key(columns[leaf.value[0]].header), leaf.value[1]))
+    return repr(substitute(response, named))
+
+
+def _responses(bound: BoundModel) -> str:
+    model = bound.model
+    return listing(
+        model.source.quote(model.definitions[seen.name].span)
+        if seen.name in model.definitions
+        else f"the column {quoted(bound.layout.columns[seen.name].header)}"
+        for seen in bound.observations
+    )
+
+
+def _require_same_kind(a: _Side, b: _Side) -> None:
+    if a.seen.distribution.is_discrete != b.seen.distribution.is_discrete:
+        counts, continuous = (a, b) if a.seen.distribution.is_discrete else (b, a)
+        raise OptionError(
+            f"{counts.name} takes {counts.seen.name} for counts ({counts.seen.distribution.name}), but "
+            f"{continuous.name} for continuous ({continuous.seen.distribution.name}). A probability cannot be "
+            "compared with a density. Use a family for counts in both, such as Poisson and NegBinomial."
+        )
+
+
+def _require_same_rows(a: _Side, b: _Side) -> None:
+    is_one_table = a.bound.table.shares_rows_with(b.bound.table)
+    if np.array_equal(a.seen.rows, b.seen.rows) if is_one_table else len(a.seen) == len(b.seen):
+        return
+    more, fewer = (a, b) if len(a.seen) >= len(b.seen) else (b, a)
+    problem = f"{more.name} uses {len(more.seen):,} rows and {fewer.name} {len(fewer.seen):,}"
+    if not is_one_table:
+        raise DataError(f"{problem}. Fit both to the same rows of the same data.")
+    row = more.seen.rows[~np.isin(more.seen.rows, fewer.seen.rows)][0]
+    columns = fewer.bound.layout.columns
+    lacking = next(n for n in columns.model.columns_in(*fewer.seen.likelihood.expressions) if columns[n].missing[row])
+    raise DataError(
+        f"{problem}, and they are not the same rows: {fewer.name} drops those with an empty cell, such as "
+        f"{columns[lacking].place(row)}. Fill them in, or leave them out for every model, "
+        f"as with --where '{lacking} == {lacking}' for a column of numbers."
+    )
+
+
+def _require_same_values(a: _Side, b: _Side) -> None:
+    differs = (a.seen.sides != b.seen.sides) | ~np.isclose(a.seen.values, b.seen.values, rtol=1e-12, atol=0)
+    if differs.any():
+        row = int(np.argmax(differs))
+        is_censored = a.seen.sides[row] or b.seen.sides[row]
+        remedy = "Give both the same censoring." if is_censored else "Fit both to the same rows, in the same order."
+        raise DataError(f"{a.place(row)} is {a.reading(row)} for {a.name}, but {b.reading(row)} for {b.name}. {remedy}")

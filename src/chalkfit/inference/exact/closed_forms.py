@@ -1,0 +1,135 @@
+"""The mode, the summaries and the draws of independent parameters that each follow a named distribution."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.binding.leaves import data, known_values
+from chalkfit.distributions import FAMILIES
+from chalkfit.distributions.distribution import Member
+from chalkfit.expressions import Expr
+from chalkfit.inference.importance import Evidence
+from chalkfit.inference.mode.gaussian import Gaussian
+from chalkfit.inference.mode.mode import Mode, NoMode
+from chalkfit.inference.mode.search import Peak, Search
+from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed, independent_draws, summarise_blocks
+from chalkfit.posterior import ModelPosterior
+from chalkfit.rounding import within
+
+# Derived quantities have no closed form, so they are summarised from more draws than are kept: as many as make this
+# many values of the parameters, and of all quantities.
+_PARAMETER_VALUES = 400_000
+_QUANTITY_VALUES = 10_000_000
+# A logarithm or a logit that stands for a parameter on its bound.
+_AT_BOUND = 30.0
+
+_Pair = Callable[[Floats, Floats], tuple[Floats, Floats]]
+# The mean and the standard deviation.
+_MOMENTS: dict[str, _Pair] = {
+    "Normal": lambda mu, sigma: (mu, sigma),
+    "Gamma": lambda shape, rate: (shape / rate, shape**0.5 / rate),
+    "Beta": lambda a, b: (a / (a + b), (a * b / (a + b + 1)) ** 0.5 / (a + b)),
+}
+# The mode and its Gaussian error, which is 0 on a bound. The mode is NaN if the density is level.
+_MODES: dict[str, _Pair] = {
+    "Normal": lambda mu, sigma: (mu, sigma),
+    "Gamma": lambda shape, rate: ((shape - 1) / rate, (shape - 1) ** 0.5 / rate),
+    "Beta": lambda a, b: ((a - 1) / (a + b - 2), ((a - 1) * (b - 1) / (a + b - 2) ** 3) ** 0.5),
+}
+
+
+@dataclass(frozen=True)
+class ClosedForm:
+    """One entry for each parameter."""
+
+    families: np.ndarray  # their names
+    a: Floats  # the first argument
+    b: Floats
+
+    @cached_property
+    def moments(self) -> Floats:
+        """The means and the standard deviations."""
+        return self._by_family(_MOMENTS)
+
+    def peak(self, posterior: ModelPosterior) -> Search:
+        """With the Jacobian, each of these families is highest at its mean."""
+        mean, sd = self.moments
+        point = posterior.free(mean[None])[0]
+        root = np.diag(sd / posterior.coordinates.stretch(point))
+        gaussian = Gaussian(point, root, float(posterior.log_density(point[None])[0]), "hessian")
+        return Search((Peak(gaussian, 1.0),), point[None], starts=0, arrivals=0)
+
+    def mode(self, posterior: ModelPosterior) -> Mode | NoMode:
+        has_pole = ((self.families != "Normal") & (self.a < 1)) | ((self.families == "Beta") & (self.b < 1))
+        if has_pole.any():
+            return NoMode(f"it grows without limit as {posterior.names[has_pole.argmax()]} nears its bound")
+        values, sd = self._by_family(_MODES)
+        is_level, on_bound = np.isnan(values), sd == 0
+        point = posterior.free(np.where(is_level, self.moments[0], values)[None])[0]
+        point = np.where(on_bound, np.copysign(_AT_BOUND, point), point)
+        widths = np.where(is_level, self.moments[1], sd) / posterior.coordinates.stretch(point)
+        inside = np.flatnonzero(~on_bound)
+        root = np.zeros((len(point), len(inside)))
+        root[inside, np.arange(len(inside))] = widths[inside]
+        height = float(posterior.log_density(point[None], jacobian=False)[0])
+        return Mode(posterior, Gaussian(point, root, height, "fisher" if is_level.any() else "hessian"), on_bound)
+
+    def computed(self, posterior: ModelPosterior, level: float, rng: np.random.Generator) -> Computed:
+        size, total = posterior.dimension, len(posterior.quantities)
+        count = CHAINS * DRAWS_PER_CHAIN
+        if total > size:
+            count = max(count, min(_PARAMETER_VALUES // size, _QUANTITY_VALUES // total))
+        parameters = np.empty((count, size))
+        for own, member in self._members():
+            parameters[:, own] = member.draw(rng, (count, len(own)), _numbers)
+
+        blocks = posterior.bound.quantity_values.in_blocks(parameters, np.arange(size, total))
+        summaries = summarise_blocks(blocks, posterior.quantities, level)
+        summaries.mean[:size], summaries.sd[:size] = self.moments
+        for own, member in self._members():
+            for p, quantile in summaries.quantiles.items():
+                quantile[own] = member.quantile(np.asarray(p), _numbers)
+
+        parameters = parameters[: independent_draws(total)].copy()
+        points = np.nan_to_num(posterior.free(parameters), copy=False, posinf=36.0, neginf=-700.0)
+        return Computed(
+            "exact",
+            "a closed form",
+            summaries,
+            points.reshape(CHAINS, -1, size),
+            posterior.bound.with_derived(parameters).reshape(CHAINS, -1, total),
+            self._evidence(posterior),
+            closed_forms=dict(zip(posterior.names, map(_spelt, self.families, self.a, self.b), strict=False)),
+        )
+
+    def _evidence(self, posterior: ModelPosterior) -> Evidence:
+        """The joint density at any point, over the posterior's there."""
+        point = self.moments[0]
+        log_value = posterior.log_density(posterior.free(point[None]), jacobian=False)[0]
+        for own, member in self._members():
+            log_value -= known_values(member.log_density(data("mean", point[own])), len(own)).sum()
+        return Evidence(float(log_value), 0.0)
+
+    def _members(self) -> Iterator[tuple[Ints, Member]]:
+        """For each family, the parameters that follow it and their distribution, with a row for each."""
+        for name in dict.fromkeys(self.families):
+            own = np.flatnonzero(self.families == name)
+            yield own, Member(FAMILIES[name], (data("a", self.a[own]), data("b", self.b[own])))
+
+    def _by_family(self, formulas: dict[str, _Pair]) -> Floats:
+        found = np.empty((2, len(self.families)))
+        for own, member in self._members():
+            found[:, own] = formulas[member.name](self.a[own], self.b[own])
+        return found
+
+
+def _numbers(argument: Expr) -> Floats:
+    return np.asarray(argument.value.array)
+
+
+def _spelt(family: str, a: float, b: float) -> str:
+    first = within(a, b, least_digits=8) if family == "Normal" else f"{a:.8g}"
+    return f"{family}({first}, {b:.8g})"

@@ -1,0 +1,1 @@
+"""For each source of a posterior, the path from it to its numbers."""

@@ -1,0 +1,147 @@
+"""The expected curve with its credible band, and new measurements with their prediction band."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from chalkfit import progress
+from chalkfit.arrays import Floats
+from chalkfit.binding.observations import Observations
+from chalkfit.distributions.distribution import Truncated
+from chalkfit.errors import listing
+from chalkfit.prediction.curves import Curve
+from chalkfit.prediction.design import Design
+from chalkfit.prediction.result import Band, Predicted
+from chalkfit.prediction.values import Row, require_few
+
+_VALUES_IN_A_BLOCK = 2_000_000
+# With this many measurements a row, the ends of a Normal's 95% band are good to 0.013 standard deviations.
+_MEASUREMENTS = 40_000
+_MEASUREMENTS_IN_ALL = 20_000_000
+# A few draws at which the model has no meaning are left out. More would bend the band.
+_MOST_UNDEFINED = 0.005
+
+
+def predict_response(
+    design: Design, asked: Sequence[Row], parameters: Floats, level: float, seed: int
+) -> tuple[Predicted, list[str]]:
+    """With notes on what was assumed."""
+    rows, notes = _completed(design, asked)
+    repeats = max(1, min(_MEASUREMENTS, _MEASUREMENTS_IN_ALL // len(rows)) // len(parameters))
+    step = max(1, _VALUES_IN_A_BLOCK // (repeats * len(parameters)))
+    limits = _detection_limits(design.seen)
+    expected, measurement, beyond = [], [], []
+    for start in range(0, len(rows), step):
+        progress.report("Predicting", start / len(rows))
+        curve = design.curve(rows[start : start + step])
+        centres, measurements = _draws(curve, parameters, repeats, seed)
+        expected.append(_quantiles(centres, level, is_count=False))
+        measurement.append(_quantiles(measurements, level, curve.distribution.is_discrete))
+        sides = [measurements <= limit if side < 0 else measurements > limit for side, limit in limits.items()]
+        beyond.append(
+            np.where(
+                np.isnan(measurement[-1][0]), np.nan, np.reshape([s.mean(axis=0) for s in sides], (-1, curve.size))
+            )
+        )
+
+    shown, outside = list(map(design.shown, rows)), [_outside(design, row) for row in rows]
+    predicted = Predicted(
+        unit=unit_of(design),
+        is_count=curve.distribution.is_discrete,
+        at={name: [row[name] for row in shown] for name in sorted(rows[0], key=lambda name: name not in design.levels)},
+        centre=curve.centre,
+        expected=Band(*np.hstack(expected)),
+        measurement=Band(*np.hstack(measurement)),
+        is_extrapolated=np.array(list(map(bool, outside))),
+        chances={
+            "p_below_limit" if side < 0 else "p_above_limit": chance
+            for side, chance in zip(limits, np.hstack(beyond), strict=True)
+        },
+    )
+    if ranges := dict.fromkeys(text for texts in outside for text in texts):
+        notes.append(
+            f"Some rows are extrapolated: the data have {listing(ranges, most=4)}. "
+            "Beyond that the bands hold only if the model does, which these data cannot show."
+        )
+    return predicted, [*notes, *_notes(design, predicted)]
+
+
+def unit_of(design: Design) -> str:
+    model, name = design.bound.model, design.seen.name
+    return design.seen.likelihood.unit or (model.columns.get(name) or model.definitions[name]).unit
+
+
+def _completed(design: Design, asked: Sequence[Row]) -> tuple[list[Row], list[str]]:
+    lacking = [name for name in design.continuous if name not in asked[0]]
+    groups, is_cut = design.with_levels(asked)
+    # Level by level, so that each curve is in one piece.
+    rows = [group[n] for n in range(max(map(len, groups))) for group in groups if n < len(group)]
+    notes = ["Only the first levels are predicted. Name others with --at."] * is_cut
+    for name in lacking:
+        values = design.default_values(name, vary=name == design.continuous[0])
+        require_few(len(rows) * len(values))
+        rows = [row | {name: value} for row in rows for value in values]
+        if len(values) == 1 and len(set(design.fitted(name))) > 1:
+            notes.append(f"{name} is held at its median in the data. Choose other values with --at {name}=...")
+    return rows, notes
+
+
+def _draws(curve: Curve, parameters: Floats, repeats: int, seed: int) -> tuple[Floats, Floats]:
+    # Every block starts from the same numbers, so that a new level is the same one all along its curve.
+    for_levels, for_noise = np.random.default_rng(seed).spawn(2)
+    centres, measurements = [], []
+    for repeat in range(repeats):
+        extended = curve.with_new_levels(parameters, for_levels)
+        if curve.new_levels or not repeat:
+            centres.append(curve.expected(extended))
+        measurements.append(curve.measurements(extended, for_noise))
+    return np.concatenate(centres), np.concatenate(measurements)
+
+
+def _quantiles(draws: Floats, level: float, is_count: bool) -> Floats:
+    shares = [0.5, (1 - level) / 2, (1 + level) / 2]
+    found = np.full((3, draws.shape[1]), np.nan)
+    is_defined = np.isnan(draws).mean(axis=0) <= _MOST_UNDEFINED
+    if is_defined.any():
+        with np.errstate(invalid="ignore"):
+            method = "inverted_cdf" if is_count else "linear"
+            found[:, is_defined] = np.nanquantile(draws[:, is_defined], shares, axis=0, method=method)  # type: ignore[call-overload]
+    return np.where(np.isfinite(found), found, np.nan)
+
+
+def _detection_limits(seen: Observations) -> dict[int, float]:
+    """By side, the limit that all censored rows share. Times at which subjects left a study are no such limit."""
+    by_cell = {rule.side for rule in seen.likelihood.censoring if rule.threshold is None}
+    limits = {side: np.unique(seen.values[seen.sides == side]) for side in (-1, 1)}
+    return {
+        side: float(values[0])
+        for side, values in limits.items()
+        if len(values) == 1 and ("left" if side < 0 else "right") not in by_cell
+    }
+
+
+def _outside(design: Design, row: Row) -> list[str]:
+    """The fitted ranges that the row leaves."""
+    found = []
+    for name in design.columns:
+        if name not in design.levels:
+            values = design.measured(name, row)
+            if not values[0] <= row[name] <= values[-1]:
+                found.append(f"{name} from {values[0]:g} to {values[-1]:g}")
+    return found
+
+
+def _notes(design: Design, predicted: Predicted) -> Iterator[str]:
+    seen, model = design.seen, design.bound.model
+    if seen.name in model.definitions:
+        yield f"The numbers are on the scale of {model.source.quote(model.definitions[seen.name].span)}."
+    if predicted.centre == "median":
+        reason = "is truncated" if isinstance(seen.distribution, Truncated) else "need not have a mean"
+        yield f"The expected {seen.name} is the median of its measurements, because their distribution {reason}."
+    if seen.likelihood.censoring or seen.likelihood.stated_limits or seen.sides.any():
+        yield f"New measurements of {seen.name} are as they would be without censoring."
+    if np.isnan(predicted.measurement.median).any():
+        yield (
+            f"Some rows have no prediction: for plausible values of the parameters, an argument of "
+            f"{seen.distribution.name} is undefined there, or outside its range."
+        )

@@ -1,0 +1,146 @@
+"""A response on rows that were not measured: its expected value, and new measurements, for any parameter values."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.binding import BoundModel
+from chalkfit.binding.columns import Columns
+from chalkfit.binding.leaves import take
+from chalkfit.binding.observations import Observations
+from chalkfit.distributions.distribution import (
+    Distribution,
+    Truncated,
+    both,
+    expressions_in,
+    within_domain,
+    within_support,
+)
+from chalkfit.errors import FitError, OptionError, did_you_mean, listing
+from chalkfit.expressions import INFINITY, ONE, Expr, add_up, constant, exp, ifelse, walk
+from chalkfit.prediction.levels import NewLevels, bind_with_new_levels
+from chalkfit.results import Result
+from chalkfit.tables import Table, table_of
+
+_MOST_TERMS = 100
+
+
+@dataclass(frozen=True)
+class Curve:
+    """`parameters` has the shape (count, dimension), and every result (count, rows).
+
+    A result is NaN where the model has no meaning, as when a rate turns negative beyond the data.
+    """
+
+    bound: BoundModel
+    distribution: Distribution  # bound to the rows
+    size: int
+    new_levels: NewLevels | None = None
+
+    @cached_property
+    def _mean(self) -> Expr | None:
+        mean = self.distribution.mean() or _mean_of_truncated_counts(self.distribution)
+        may_not_exist = mean is None or any(part.is_constant and np.isnan(part.value) for part in walk(mean))
+        return None if may_not_exist else mean
+
+    @property
+    def centre(self) -> Literal["mean", "median"]:
+        """What `expected` gives: the median where the mean may not exist, or has no formula, as after truncation."""
+        return "mean" if self._mean else "median"
+
+    def expected(self, parameters: Floats) -> Floats:
+        if not self._mean:
+            return self.quantile(parameters, 0.5)
+        return np.where(self.is_defined(parameters), self.value(self._mean, parameters), np.nan)
+
+    def measurements(self, parameters: Floats, rng: np.random.Generator) -> Floats:
+        """As an instrument without detection limits would give them."""
+        drawn = self.distribution.draw(rng, (len(parameters), self.size), self.bound.valuation(parameters, self.size))
+        return np.where(self.is_defined(parameters), drawn, np.nan)
+
+    def quantile(self, parameters: Floats, p: float) -> Floats:
+        """Of new measurements, for each set of parameter values on its own."""
+        shares = np.full((len(parameters), self.size), p)
+        found = self.distribution.quantile(shares, self.bound.valuation(parameters, self.size))
+        return np.where(self.is_defined(parameters), found, np.nan)
+
+    def is_defined(self, parameters: Floats) -> Bools:
+        conditions = (within_domain(argument, value) for _, argument, value in self.distribution.arguments())
+        return self.value(reduce(both, conditions, ONE), parameters) == 1
+
+    def value(self, expr: Expr, parameters: Floats) -> Floats:
+        return self.bound.valuation(parameters, self.size)(expr)
+
+    def with_new_levels(self, parameters: Floats, rng: np.random.Generator) -> Floats:
+        """What the other methods take as `parameters` if the rows have new levels: these are drawn and appended."""
+        return self.new_levels.append(parameters, rng) if self.new_levels else parameters
+
+    def on_rows(self, rows: Ints) -> "Curve":
+        exprs = expressions_in(self.distribution)
+        taken = dict(zip(exprs, take(exprs, rows), strict=True))
+        return replace(self, distribution=self.distribution.map(taken.__getitem__), size=len(rows))
+
+
+def _mean_of_truncated_counts(distribution: Distribution) -> Expr | None:
+    """A count's median moves in whole steps, which makes a poor curve."""
+    if not (isinstance(distribution, Truncated) and distribution.is_discrete):
+        return None
+    base, lower, upper = distribution.base, distribution.lower, distribution.upper
+    if not (lower.is_constant and upper.is_constant and (mean := base.mean())):
+        return None
+
+    def total(counts: range) -> Expr:
+        terms = (ifelse(within_support(base, k), k * exp(base.log_density(k)), 0) for k in map(constant, counts))
+        return add_up(terms)
+
+    least = int(max(lower.value, 1))
+    if upper.value - least < _MOST_TERMS:
+        return total(range(least, int(upper.value) + 1)) / exp(distribution.log_mass())
+    # Taking away many terms would leave no digits.
+    if upper is INFINITY and least <= 3:
+        return (mean - total(range(1, least))) / exp(distribution.log_mass())
+    return None
+
+
+def curve_on(
+    bound: BoundModel, response: str, rows: Table | Mapping[str, ArrayLike], new: Collection[str] = ()
+) -> Curve:
+    """`rows` gives each of `predictors(...)`: a table with the data's headers, or arrays under the model's names.
+
+    In the columns `new`, a level that was not fitted is drawn from its hierarchy. Elsewhere it is an error.
+    """
+    if not isinstance(rows, Table):
+        rows = table_of({bound.model.columns[name].header: cells for name, cells in rows.items()} or {"": [0]})
+    likelihood = observations_of(bound, response).likelihood
+    distribution, new_levels = bind_with_new_levels(bound, likelihood.distribution, Columns(bound.model, rows), new)
+    return Curve(bound, distribution, len(rows), new_levels)
+
+
+def observations_of(bound: BoundModel, response: str) -> Observations:
+    names = [seen.name for seen in bound.observations]
+    if response not in names:
+        raise OptionError(
+            f"The model has no likelihood for '{response}', only for {listing(names)}.{did_you_mean(response, names)}"
+        )
+    return bound.observations[names.index(response)]
+
+
+def sampled_model(fit: Result, name: str) -> BoundModel:
+    """The model and data of a fit that has draws. `name` is what messages call the fit."""
+    if not fit.bound:
+        raise OptionError(
+            f"{name} comes from a Stan program or a Python function, whose rows chalkfit cannot see. "
+            "Write the model in chalkfit's language, or work from the fit's draws."
+        )
+    if not fit.draws:
+        if failed := [check.message for check in fit.checks.values() if check.status == "fail"]:
+            raise FitError(f"{name} has no posterior draws, because a check failed. {failed[0]}")
+        raise OptionError(
+            f"{name} holds only the mode, and this takes posterior draws. Fit it again without --method map."
+        )
+    return fit.bound

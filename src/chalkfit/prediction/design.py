@@ -1,0 +1,213 @@
+"""The rows for which to predict: what was asked for, completed from the rows that were fitted."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
+from chalkfit.binding.observations import Observations
+from chalkfit.binding.roles import level_columns, predictors
+from chalkfit.distributions.distribution import expressions_in
+from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.language import Model
+from chalkfit.prediction.curves import Curve, curve_on
+from chalkfit.prediction.levels import drawn_anew
+from chalkfit.prediction.values import Cell, Row, require_few
+from chalkfit.tables.lookalikes import meaning
+
+# The level of a new plate that the user has not named. No cell of a table is read as this.
+UNNAMED = ""
+_MOST_DEFAULT_LEVELS = 24
+_MOST_DEFAULT_VALUES = 12
+
+
+def fitted_levels(bound: BoundModel) -> dict[str, dict[str, None]]:
+    """For each column that is read as labels, its levels in the order of the file."""
+    columns, rows = bound.layout.columns, bound.layout.rows
+    return {name: dict.fromkeys(filter(None, columns[name].labels()[rows])) for name in level_columns(bound.model)}
+
+
+def nestings(model: Model) -> list[tuple[tuple[str, ...], str]]:
+    """Indices, each with a column that has one value for each of its levels, as every plate has one day."""
+    uses = [(p.index, expressions_in(p.prior)) for p in model.parameters.values()]
+    uses += [(d.index, [d.expr]) for d in model.definitions.values()]
+    return [(index, name) for index, exprs in uses if index for name in model.columns_in(*exprs) if name not in index]
+
+
+@dataclass(frozen=True)
+class Design:
+    """How one response was measured. In the columns `new`, levels may be other than those."""
+
+    bound: BoundModel
+    seen: Observations
+    new: Collection[str]
+
+    @cached_property
+    def levels(self) -> dict[str, dict[str, None]]:
+        return fitted_levels(self.bound)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """What a row must give: the predictors, and what the hierarchy needs to draw the new levels."""
+        return list(dict.fromkeys([*predictors(self.bound.model, self.seen.likelihood), *self._parents]))
+
+    @cached_property
+    def continuous(self) -> list[str]:
+        """The columns that can take any number, whatever the levels. The first is the natural x."""
+        model = self.bound.model
+        tied = {*self.levels, *self._parents, *(name for _, name in nestings(model))}
+        # The number of trials comes first in a Binomial, but is no x.
+        arguments = sorted(self.seen.likelihood.distribution.arguments(), key=lambda item: item[1].domain.whole)
+        ordered = [*model.columns_in(*(value for _, _, value in arguments)), *self.columns]
+        return [name for name in dict.fromkeys(ordered) if name not in tied]
+
+    @cached_property
+    def _parents(self) -> list[str]:
+        model = self.bound.model
+        drawn = drawn_anew(model, self.seen.likelihood.distribution, self.new)
+        return [name for p in drawn for name in model.columns_in(*expressions_in(p.prior)) if name not in p.index]
+
+    def is_new(self, name: str, cell: Cell) -> bool:
+        return name in self.levels and cell not in self.levels[name]
+
+    def shown(self, row: Row) -> Row:
+        return {name: f"{cell} (new)".strip() if self.is_new(name, cell) else cell for name, cell in row.items()}
+
+    def fitted(self, name: str) -> list[Cell]:
+        """The cell of each fitted row."""
+        if name not in self._cells:
+            column = self.bound.layout.columns[name]
+            self._cells[name] = (column.labels() if name in self.levels else column.numbers())[self.seen.rows].tolist()
+        return self._cells[name]
+
+    @cached_property
+    def _cells(self) -> dict[str, list[Cell]]:
+        return {}
+
+    def with_levels(self, rows: Sequence[Row]) -> tuple[list[list[Row]], bool]:
+        """Each row with every fitted combination of the levels that it leaves open; and whether some are cut."""
+        unnamed = dict.fromkeys(self._unnamed(rows[0]), UNNAMED)
+        rows = [unnamed | {name: self._spelt(name, cell) for name, cell in row.items()} for row in rows]
+        self._require_nested(rows)
+        lacking = [name for name in self.columns if name not in rows[0] and name not in self.continuous]
+        options: dict[tuple[tuple[str, Cell], ...], list[Row]] = {}
+        found = []
+        for row in rows:
+            known = tuple((name, cell) for name, cell in row.items() if cell in self.levels.get(name, ()))
+            if known not in options:
+                options[known] = self._combinations(lacking, known) if lacking else [{}]
+            found.append([row | option for option in options[known][:_MOST_DEFAULT_LEVELS]])
+        require_few(sum(map(len, found)))
+        return found, any(len(listed) > _MOST_DEFAULT_LEVELS for listed in options.values())
+
+    def default_values(self, name: str, vary: bool) -> list[Cell]:
+        """Values that were measured, so that they follow the design's spacing and never extrapolate."""
+        cells = sorted(self.fitted(name))
+        distinct = list(dict.fromkeys(cells))
+        if len(distinct) <= (_MOST_DEFAULT_VALUES if vary else 2):
+            return distinct
+        return [distinct[round(n)] for n in np.linspace(0, len(distinct) - 1, 9)] if vary else [cells[len(cells) // 2]]
+
+    def measured(self, name: str, row: Row) -> Floats:
+        """The distinct fitted values of a number that bear on this row. One drug's doses say little of another's."""
+        own = tuple((level, row[level]) for level in self._separate if level in row)
+        if (name, own) not in self._measured:
+            cells = np.array(self.fitted(name), dtype=float)
+            values = np.unique(cells[self._matching(own)])
+            self._measured[name, own] = values if len(values) > 1 else np.unique(cells)
+        return self._measured[name, own]
+
+    @cached_property
+    def _measured(self) -> dict[tuple[object, ...], Floats]:
+        return {}
+
+    @cached_property
+    def _separate(self) -> list[str]:
+        """The columns whose levels are fitted each on its own."""
+        return [*dict.fromkeys(n for p in self.bound.model.parameters.values() if not p.parents for n in p.index)]
+
+    def curve(self, rows: Sequence[Row]) -> Curve:
+        parents = [name for name in dict.fromkeys(self._parents) if name in self.columns]
+
+        def cell(row: Row, name: str) -> Cell:
+            # A new plate on one day is another than a new plate on the next.
+            return f"new {[row[name], *map(row.get, parents)]}" if self.is_new(name, row[name]) else row[name]
+
+        if not self.columns:
+            return curve_on(self.bound, self.seen.name, {}).on_rows(np.zeros(len(rows), np.intp))
+        columns = {name: [cell(row, name) for row in rows] for name in self.columns}
+        return curve_on(self.bound, self.seen.name, columns, self.new)
+
+    def _unnamed(self, given: Row) -> list[str]:
+        """The new levels that have no name. The wells of a new plate are among them, if a well means nothing alone."""
+        model = self.bound.model
+        new = [name for name in self.columns if name in self.new and name not in given]
+        indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
+        indices += [(leaf.value[0],) for leaf in model.spans if leaf.op == "matches"]
+        alone = {name for index in indices if set(index).isdisjoint(new) for name in index}
+        return [name for name in self.columns if name in new or (name in self.levels and name not in alone)]
+
+    def _spelt(self, name: str, cell: Cell) -> Cell:
+        """The file's spelling of a level given as 5 for 5.0. A level is new only if the user has said so."""
+        if not self.is_new(name, cell):
+            return cell
+        known = self.levels[name]
+        if len(same := self._spellings.get((name, meaning(str(cell))), [])) == 1:
+            return same[0]
+        if name in self.new:
+            return cell
+        is_hierarchy = any(name in p.index and p.parents for p in self.bound.model.parameters.values())
+        raise OptionError(
+            f"No row that was fitted has {name} '{cell}'. The levels are {listing(map(repr, known))}."
+            f"{did_you_mean(str(cell), known)}{f' If it is a new {name}, add --new {name}.' * is_hierarchy}"
+        )
+
+    @cached_property
+    def _spellings(self) -> dict[tuple[str, Cell], list[str]]:
+        found: dict[tuple[str, Cell], list[str]] = {}
+        for name, levels in self.levels.items():
+            for level in levels:
+                found.setdefault((name, meaning(level)), []).append(level)
+        return found
+
+    def _matching(self, known: Sequence[tuple[str, Cell]]) -> list[int]:
+        rows = list(range(len(self.seen)))
+        for name, cell in known:
+            cells = self.fitted(name)
+            rows = [row for row in rows if cells[row] == cell]
+        return rows
+
+    def _combinations(self, names: list[str], known: Sequence[tuple[str, Cell]]) -> list[Row]:
+        cells = [self.fitted(name) for name in names]
+        # Crossed levels may never have met in the data. Then each column that is given counts for less.
+        rows = next(rows for n in range(len(known), -1, -1) if (rows := self._matching(known[:n])))
+        found = dict.fromkeys(tuple(column[row] for column in cells) for row in rows)
+        return [dict(zip(names, key, strict=True)) for key in found]
+
+    def _require_nested(self, rows: Sequence[Row]) -> None:
+        for index, parent in nestings(self.bound.model):
+            if all(name in rows[0] for name in (*index, parent)):
+                actual: Mapping[tuple[Cell, ...], Cell] = dict(
+                    zip(zip(*map(self.fitted, index), strict=True), self.fitted(parent), strict=True)
+                )
+                for row in rows:
+                    key = tuple(row[name] for name in index)
+                    if actual.get(key, row[parent]) != row[parent]:
+                        asked = "a new one" if row[parent] == UNNAMED else f"'{row[parent]}'"
+                        raise OptionError(
+                            f"{', '.join(index)} '{', '.join(map(str, key))}' has {parent} '{actual[key]}', "
+                            f"not {asked}. Leave out the {parent}, or ask for a new {index[-1]} with --new {index[-1]}."
+                        )
+
+
+def with_nested(model: Model, new: Collection[str]) -> list[str]:
+    """The columns in which levels are new: a new day has only new plates."""
+    found = dict.fromkeys(new)
+    for _ in model.columns:
+        found |= {
+            index[-1]: None for index, parent in nestings(model) if parent in found and found.keys().isdisjoint(index)
+        }
+    return list(found)

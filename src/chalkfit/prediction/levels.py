@@ -1,0 +1,114 @@
+"""Levels that were not fitted, such as tomorrow's plate: their parameters are drawn from the hierarchy."""
+
+import itertools
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.binding import BoundModel
+from chalkfit.binding.binder import Binder
+from chalkfit.binding.columns import Columns
+from chalkfit.binding.layout import Key, Layout
+from chalkfit.distributions.distribution import Distribution, expressions_in
+from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.expressions import Expr, substitute_all, walk
+from chalkfit.language import Model, Parameter
+
+_MOST_ATTEMPTS = 1_000
+
+
+@dataclass(frozen=True)
+class NewLevels:
+    bound: BoundModel
+    # By parameter, each after those that its prior uses.
+    positions: Mapping[str, Ints]  # beyond the end of the fitted vector
+    priors: Mapping[str, Distribution]  # with one row for each new level
+
+    def append(self, parameters: Floats, rng: np.random.Generator) -> Floats:
+        found = np.pad(parameters, [(0, 0), (0, sum(map(len, self.positions.values())))])
+        waiting = np.arange(len(found))
+        for _ in range(_MOST_ATTEMPTS):
+            part = found[waiting]
+            for name, positions in self.positions.items():
+                shape = (len(part), len(positions))
+                part[:, positions] = self.priors[name].draw(rng, shape, self.bound.valuation(part, shape[1]))
+            found[waiting] = part
+            if not len(waiting := waiting[~self._is_in_order(part)]):
+                return found
+        raise OptionError("The hierarchy almost never gives new levels the model's order. Ask for one at a time.")
+
+    def _is_in_order(self, parameters: Floats) -> Bools:
+        holds = np.ones(len(parameters), bool)
+        for names in self.bound.model.orderings:
+            for low, high in itertools.pairwise(self.positions[name] for name in names if name in self.positions):
+                holds &= (parameters[:, low] < parameters[:, high]).all(axis=1)
+        return holds
+
+
+def bind_with_new_levels(
+    bound: BoundModel, distribution: Distribution, columns: Columns, new: Collection[str]
+) -> tuple[Distribution, NewLevels | None]:
+    model, fitted, rows = bound.model, bound.layout, np.arange(len(columns))
+    levels, positions, count = dict(fitted.levels), dict(fitted.positions), fitted.dimension
+    added: dict[str, Ints] = {}
+    first_rows: dict[str, Ints] = {}
+    for parameter in drawn_anew(model, distribution, new):
+        index, name = parameter.index, parameter.name
+        first: dict[Key, int] = {}
+        for row, key in enumerate(columns.keys(index, rows)):
+            if key not in fitted.levels[index]:
+                first.setdefault(key, row)
+        if first:
+            _require_hierarchy(model, parameter, next(iter(first)), fitted)
+            levels[index] = {key: n for n, key in enumerate([*fitted.levels[index], *first])}
+            added[name], first_rows[name] = count + np.arange(len(first)), np.array(list(first.values()))
+            positions[name] = np.concatenate([positions[name], added[name]])
+            count += len(first)
+    extended = replace(fitted, levels=levels, positions=positions)
+
+    def bind(written: Distribution, on: Ints) -> Distribution:
+        exprs = expressions_in(written)
+        # A level that the model names, as in a["B"], is a fitted one, and may need the fitted rows.
+        named = [leaf for leaf in _own_leaves(exprs) if leaf.op == "at"]
+        settled = substitute_all(exprs, dict(zip(named, Binder(fitted, columns).bind(named, on), strict=True)))
+        return written.map(dict(zip(exprs, Binder(extended, columns).bind(settled, on), strict=True)).__getitem__)
+
+    priors = {name: bind(model.parameters[name].prior, on) for name, on in first_rows.items()}
+    return bind(distribution, rows), NewLevels(bound, added, priors) if added else None
+
+
+def drawn_anew(model: Model, distribution: Distribution, new: Collection[str]) -> list[Parameter]:
+    """The parameters that new levels of these columns call for, each after those that its prior uses."""
+    found: set[str] = set()
+    waiting = own_parameters(distribution)
+    while waiting:
+        parameter = model.parameters[waiting.pop()]
+        if parameter.name not in found and not set(parameter.index).isdisjoint(new):
+            found.add(parameter.name)
+            waiting += own_parameters(parameter.prior)
+            waiting += [name for names in model.orderings if parameter.name in names for name in names]
+    return [parameter for name, parameter in model.parameters.items() if name in found]
+
+
+def own_parameters(distribution: Distribution) -> list[str]:
+    """Those that it takes at the row's own level."""
+    return [leaf.value for leaf in _own_leaves(expressions_in(distribution)) if leaf.op == "parameter"]
+
+
+def _own_leaves(exprs: list[Expr]) -> list[Expr]:
+    return [part for part in walk(*exprs, stop=lambda part: part.op == "at") if part.op in ("at", "parameter")]
+
+
+def _require_hierarchy(model: Model, parameter: Parameter, key: Key, fitted: Layout) -> None:
+    if parameter.parents:
+        return
+    name, index = parameter.name, ", ".join(parameter.index)
+    known = [", ".join(level) for level in fitted.levels[parameter.index]]
+    message = (
+        f"{name} is fitted for each {index} on its own, so the fit says nothing about a new one. "
+        f"Choose from {listing(map(repr, known))}.{did_you_mean(', '.join(key), known)} Or make it a hierarchy, "
+        f"with the mean and the spread inside its prior: {name}[{index}] ~ Normal({name}_mean, {name}_sd)."
+    )
+    raise model.source.error(parameter.span, message, OptionError)

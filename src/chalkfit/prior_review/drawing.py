@@ -1,0 +1,95 @@
+"""Draws from as much of a model's prior as can be drawn: not from improper priors, nor from what needs absent data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
+from chalkfit.binding.columns import Columns
+from chalkfit.binding.layout import lay_out
+from chalkfit.binding.prior import draw_prior
+from chalkfit.distributions.distribution import expressions_in
+from chalkfit.expressions import Expr, walk
+from chalkfit.language import Definition, Model, Parameter, parameters_in
+from chalkfit.tables import table_of
+
+_DRAWS = 40_000
+_FEWEST_DRAWS = 1_000
+_MOST_NUMBERS = 4_000_000
+
+
+@dataclass(frozen=True)
+class PriorDraws:
+    bound: BoundModel  # the part of the model that can be drawn
+    values: Floats  # draws × its quantities
+
+    @property
+    def parameters(self) -> Floats:
+        return self.values[:, : self.bound.layout.dimension]
+
+    def of(self, item: Parameter | Definition) -> dict[str, Floats]:
+        """By level, or under the plain name if all levels are alike; empty if it cannot be drawn."""
+        model = self.bound.model
+        if item.name not in model.parameters and item.name not in model.definitions:
+            return {}
+        places = {quantity.name: n for n, quantity in enumerate(self.bound.quantities)}
+        labels = self.bound.layout.labels(item)
+        if item.index and differs_by_level(model, item):
+            return {label: self.values[:, places[label]] for label in labels}
+        return {item.name: self.values[:, places[labels[0]]]}
+
+
+def draw_what_can_be(model: Model, bound: BoundModel | None, rng: np.random.Generator) -> PriorDraws:
+    names = _drawable(model, has_data=bound is not None)
+    if bound is None or len(names) < len(model.parameters):
+        derived = {
+            item.name: item
+            for item in model.derived
+            if names.issuperset(parameters_in(item.expr)) and (bound or not needs_data(item.expr))
+        }
+        part = replace(
+            model,
+            parameters={name: parameter for name, parameter in model.parameters.items() if name in names},
+            definitions=derived,
+            likelihoods=(),
+            orderings=tuple(ordering for ordering in model.orderings if names.issuperset(ordering)),
+        )
+        # Without data, one level stands for all of them.
+        stand_in = {column.header: ["any"] for column in model.columns.values()} or {"": ["any"]}
+        table, rows = (bound.table, bound.layout.rows) if bound else (table_of(stand_in), np.zeros(1, np.intp))
+        bound = BoundModel(lay_out(Columns(part, table), rows), ())
+    count = min(_DRAWS, max(_FEWEST_DRAWS, _MOST_NUMBERS // max(len(bound.quantities), 1)))
+    return PriorDraws(bound, bound.with_derived(draw_prior(bound, rng, count)))
+
+
+def needs_data(*exprs: Expr) -> bool:
+    """Whether they use a cell, or a particular level."""
+    return any(
+        part.op in ("column", "matches") or (part.op == "at" and any(level is not None for _, level in part.value))
+        for part in walk(*exprs)
+    )
+
+
+def differs_by_level(model: Model, item: Parameter | Definition) -> bool:
+    exprs = expressions_in(item.prior) if isinstance(item, Parameter) else [item.expr]
+    used = set(parameters_in(*exprs))
+    for parameter in reversed(list(model.parameters.values())):
+        if parameter.name in used:
+            used.update(parameter.parents)
+            exprs += expressions_in(parameter.prior)
+    return needs_data(*exprs)
+
+
+def _drawable(model: Model, has_data: bool) -> set[str]:
+    names = {
+        name
+        for name, parameter in model.parameters.items()
+        if parameter.prior.is_proper and (has_data or not needs_data(*expressions_in(parameter.prior)))
+    }
+    while True:
+        lost = {name for name in names if not names.issuperset(model.parameters[name].parents)}
+        lost |= {name for ordering in model.orderings if not names.issuperset(ordering) for name in ordering} & names
+        if not lost:
+            return names
+        names -= lost

@@ -1,0 +1,125 @@
+"""New data from a model, for one set of parameter values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.binding import BoundModel
+from chalkfit.binding.binder import Binder
+from chalkfit.binding.columns import Columns
+from chalkfit.binding.leaves import data, take
+from chalkfit.binding.roles import level_columns
+from chalkfit.distributions.distribution import Distribution, expressions_in
+from chalkfit.errors import ChalkfitError, listing
+from chalkfit.expressions import leaves, substitute
+from chalkfit.simulation.design import Design
+from chalkfit.simulation.limits import Cells, censor, evaluator
+from chalkfit.simulation.responses import DRAWN, Response
+from chalkfit.tables import table_of
+
+
+def simulate_cells(
+    design: Design, parameters: Floats, rng: np.random.Generator, remedy: str, digits: int | None = None
+) -> Cells:
+    """Every column, by the model's name for it.
+
+    If the model has no meaning at these values, it raises a ModelError that ends with `remedy`.
+    """
+    bound, responses, rows = design.bound, design.responses, design.rows
+    model, columns = bound.model, bound.layout.columns
+    cells = {name: np.full(len(columns), np.nan) for name in model.columns}
+    simulated, labelled = {response.column for response in responses}, level_columns(model)
+    for name, declared in model.columns.items():
+        if name not in simulated and columns.table.has(declared.header):
+            column = columns[name]
+            is_numbers = name not in labelled and column.is_numeric and not column.measurements()[1].any()
+            cells[name] = column.numbers() if is_numbers else column.labels()
+    cells |= {name: np.full(len(columns), flag, dtype=object) for name, flag in design.flags.items()}
+
+    for response in responses:
+        name, own = response.column, rows[response.likelihood.name]
+        measured = _measure(bound, _binder(bound, cells), response, own, parameters, rng, remedy, digits)
+        cells[name] = cells[name].astype(measured.dtype)
+        cells[name][own] = measured
+        if response.cell:
+            others = [other.likelihood for other in responses if other is not response]
+            is_predictor = any(name in model.columns_in(*other.expressions) for other in others)
+            censor(response, own, bound.binder, _binder(bound, cells), cells, may_mark=not is_predictor)
+    return cells
+
+
+def _rounded_to(values: Floats, digits: int) -> Floats:
+    return np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
+
+
+def _binder(bound: BoundModel, cells: Cells) -> Binder:
+    table = table_of({bound.model.columns[name].header: values for name, values in cells.items()})
+    return Binder(bound.layout, Columns(bound.model, table))
+
+
+def _measure(
+    bound: BoundModel,
+    binder: Binder,
+    response: Response,
+    rows: Ints,
+    parameters: Floats,
+    rng: np.random.Generator,
+    remedy: str,
+    digits: int | None,
+) -> NDArray[Any]:
+    likelihood = response.likelihood
+    distribution = binder.bind_distribution(likelihood.distribution, rows)
+    value = bound.valuation(parameters[None], len(rows))
+    drawn = distribution.draw(rng, (1, len(rows)), value)[0]
+    if not np.isfinite(drawn).all():
+        raise _undefined(bound, response, distribution, parameters, ~np.isfinite(drawn), remedy)
+    lower, upper = (value(end)[0] for end in distribution.support())
+    if not distribution.is_discrete:
+        # A draw can underflow onto an end of its support, where it has no density.
+        drawn = np.clip(drawn, np.nextafter(lower, np.inf), np.nextafter(upper, -np.inf))
+    if response.cell is None:
+        text = likelihood.response.value[1]
+        cells, read_back = np.where(drawn == 1, text, f"not {text}").astype(object), (drawn == 1).astype(float)
+    else:
+        known, column = evaluator(binder, rows, response.column), bound.model.columns[response.column].expr
+
+        def response_of(values: Floats) -> Floats:
+            return known(substitute(likelihood.response, {column: data("cells", values)}))
+
+        cells = known(substitute(response.cell, {DRAWN: data("drawn", drawn)}))
+        read_back = response_of(cells)
+        if digits and not distribution.is_discrete:
+            # A value that rounding would carry onto a bound keeps its digits.
+            short = _rounded_to(cells, digits)
+            cells = np.where((lower < response_of(short)) & (response_of(short) < upper), short, cells)
+
+    if (wrong := ~np.isclose(read_back, drawn, rtol=1e-6, atol=1e-6 * np.abs(drawn).max())).any():
+        raise bound.model.source.error(
+            likelihood.span,
+            f"{likelihood.name} was drawn as {drawn[wrong][0]:.4g}, which no value of {response.column} gives. "
+            f"Choose values under which that is rare, or bound {likelihood.name} with 'where'.",
+        )
+    return cells
+
+
+def _undefined(
+    bound: BoundModel, response: Response, distribution: Distribution, parameters: Floats, bad: Bools, remedy: str
+) -> ChalkfitError:
+    likelihood, source, row = response.likelihood, bound.model.source, int(np.argmax(bad))
+    value = bound.valuation(parameters[None], len(bad))
+    problem, span = f"{likelihood.name} is too large for a number, or has no possible value", likelihood.span
+    pairs = zip(distribution.arguments(), likelihood.distribution.arguments(), strict=True)
+    for (family, argument, expr), (_, _, written) in pairs:
+        if not argument.domain.contains(found := value(expr)[0, row]):
+            problem = f"{family}'s {argument.name} must be {argument.domain.description}, but it is {found:.4g}"
+            span = bound.model.spans.get(written, span)
+            break
+    slots = leaves("slot", *take(expressions_in(distribution), np.array([row])))
+    positions = sorted({int(leaf.value.array) for leaf in slots})
+    setting = listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in positions)
+    return source.error(
+        span,
+        f"{problem} on {bad.sum():,} of {len(bad):,} rows{f', with {setting}' * bool(setting)}. {remedy}",
+    )

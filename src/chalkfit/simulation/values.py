@@ -1,0 +1,121 @@
+"""The true values for a simulation: those that are set, and the rest from the priors."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
+from chalkfit.binding.prior import draw_prior
+from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.tables.spelling import quoted
+
+# Text such as "phi=38" or "Vmax[treated]=200", several such texts, or the value of each name.
+TrueValues = str | Sequence[str] | Mapping[str, float]
+
+_NUMBERS_IN_A_BATCH = 20_000
+_MOST_BATCHES = 100
+
+
+def read_true_values(bound: BoundModel, stated: TrueValues) -> Floats:
+    """The parameter vector, with NaN where nothing is set. A level's own value beats one for all levels."""
+    labels = [label for item in bound.model.parameters.values() for label in bound.layout.labels(item)]
+    places: dict[str, Any] = {_key(label): n for n, label in enumerate(labels)}
+    places |= {name: bound.layout.positions[name] for name in bound.model.parameters}
+    given, seen = np.full(len(labels), np.nan), set()
+    for name, value in sorted(_pairs(stated), key=lambda pair: "[" in pair[0]):
+        if _key(name) not in places:
+            base = name.partition("[")[0].strip()
+            if base in bound.model.definitions:
+                raise OptionError(f"--set: {base} is defined by a formula. Set the parameters in it instead.")
+            known = [label for label in labels if label.startswith(f"{base}[")] or list(bound.model.parameters)
+            raise OptionError(
+                f"--set: the model has no parameter {quoted(name)}. It has {listing(known)}.{did_you_mean(name, known)}"
+            )
+        if _key(name) in seen:
+            raise OptionError(f"--set gives {name} twice. Keep one.")
+        seen.add(_key(name))
+        given[places[_key(name)]] = _number(name, value)
+    return given
+
+
+def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) -> Floats:
+    """Each from its prior, given the values above it in a hierarchy and any order."""
+    model, is_set = bound.model, ~np.isnan(given)
+    for name, parameter in bound.parameters.items():
+        if not parameter.prior.is_proper and not is_set[parameter.positions].all():
+            raise model.source.error(
+                parameter.declared.span,
+                f"{name} has an improper prior, from which nothing can be drawn. Give its value: --set {name}=VALUE",
+            )
+    if not is_set.any():
+        return _checked(bound, draw_prior(bound, rng, 1)[0])
+    # The first attempt is on its own, so that the values do not depend on the size of a batch.
+    for count in [1] + [max(1, _NUMBERS_IN_A_BATCH // len(given))] * _MOST_BATCHES * bool(model.orderings):
+        found = np.tile(given, (count, 1))
+        for parameter in bound.parameters.values():
+            if not (own := is_set[parameter.positions]).all():
+                drawn = parameter.prior.draw(rng, (count, len(own)), bound.valuation(found, len(own)))
+                found[:, parameter.positions[~own]] = drawn[:, ~own]
+        _checked(bound, found[0])
+        holds = np.ones(count, bool)
+        for names in model.orderings:
+            for low, high in itertools.pairwise(bound.parameters[name].positions for name in names):
+                holds &= (found[:, low] < found[:, high]).all(axis=1)
+        if holds.any():
+            return found[np.argmax(holds)]
+    orders = listing(" < ".join(names) for names in model.orderings)
+    raise OptionError(f"--set: with these values, {orders} never or almost never holds. Set them all, in that order.")
+
+
+def _checked(bound: BoundModel, parameters: Floats) -> Floats:
+    for name, parameter in bound.parameters.items():
+        if not np.isfinite(parameters[parameter.positions]).all():
+            above = [n for parent in parameter.declared.parents for n in bound.parameters[parent].positions]
+            setting = listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in above)
+            raise bound.model.source.error(
+                parameter.declared.span,
+                f"this prior gives no finite {name}{f' with {setting}' * bool(setting)}. Set other values with --set.",
+            )
+    return parameters
+
+
+def outside_priors(bound: BoundModel, parameters: Floats) -> list[str]:
+    """The names of the values that their priors rule out, so that no fit could find them."""
+    found: list[str] = []
+    for parameter in bound.parameters.values():
+        value, own = bound.valuation(parameters[None], len(parameter.positions)), parameters[parameter.positions]
+        lower, upper = (value(end)[0] for end in parameter.prior.support())
+        found += itertools.compress(bound.layout.labels(parameter.declared), (own < lower) | (own > upper))
+    return found
+
+
+def _pairs(stated: TrueValues) -> list[tuple[str, Any]]:
+    if isinstance(stated, Mapping):
+        return [(str(name), value) for name, value in stated.items()]
+    parts = [str(text).rpartition("=") for text in ([stated] if isinstance(stated, str) else stated)]
+    for name, sign, value in parts:
+        if not name or ("=" in name and "[" not in name):
+            raise OptionError(
+                f"--set takes one parameter and its value, as in --set phi=38, not {quoted(name + sign + value)}."
+            )
+    return [(name.strip(), value) for name, _, value in parts]
+
+
+def _key(name: str) -> str:
+    """The same for b["A", 1] and b[A,1]."""
+    base, bracket, levels = name.partition("[")
+    return base.strip() + bracket + ",".join(level.strip(" \"'") for level in levels.removesuffix("]").split(","))
+
+
+def _number(name: str, value: Any) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise OptionError(f"--set: {name} needs a number with a decimal point, such as 0.5, not {quoted(str(value))}.")
+    return number

@@ -1,0 +1,1 @@
+"""From parameters as written to free coordinates, which run over all real numbers."""
