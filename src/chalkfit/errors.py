@@ -72,3 +72,8 @@ def listing(items: Iterable[str], most: int = 12, last: str = "and") -> str:
     if len(shown) > most:
         shown = [*shown[:most], f"{len(shown) - most} more"]
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """'1 row' or '1,200 rows'."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
