@@ -17,6 +17,7 @@ from chalkfit.distributions.formulas import (
     variance_of,
     xlogy,
 )
+from chalkfit.distributions.traits import Axis, Traits
 from chalkfit.expressions import Expr, call, log
 
 _ENDS = (Argument("a", REAL, "the lower end"), Argument("b", REAL, "the upper end"))
@@ -57,6 +58,7 @@ UNIFORM = Family(
     kind="bounded",
     arguments=_ENDS,
     alternatives=tuple(renamed(_ENDS, *names) for names in _NAMES_OF_ENDS),
+    traits=Traits(flat_on=Axis.LINEAR, has_chosen_edges=True),
     story=Story(
         arises="Every value between two limits is as likely as any other.",
         suits="Quantities with true limits, such as an angle or a position along a fibre.",
@@ -79,6 +81,7 @@ LOG_UNIFORM = Family(
     kind="bounded",
     arguments=_POSITIVE_ENDS,
     alternatives=tuple(renamed(_POSITIVE_ENDS, *names) for names in _NAMES_OF_ENDS),
+    traits=Traits(flat_on=Axis.LOG, has_chosen_edges=True),
     story=Story(
         arises="Every factor of ten between two limits is as likely as any other.",
         suits="Positive quantities of unknown order of magnitude, between limits that cannot be passed.",

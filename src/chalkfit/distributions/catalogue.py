@@ -33,7 +33,22 @@ FAMILIES: dict[str, Family] = {
         improper.JEFFREYS,
     )
 }
-NORMAL, FLAT, JEFFREYS = FAMILIES["Normal"], FAMILIES["Flat"], FAMILIES["Jeffreys"]
+
+# For code that means one family: `distribution.family is NORMAL`. Models hold these guarded records, not the bare ones.
+NORMAL = FAMILIES["Normal"]
+STUDENT_T = FAMILIES["StudentT"]
+LOG_NORMAL = FAMILIES["LogNormal"]
+EXPONENTIAL = FAMILIES["Exponential"]
+GAMMA = FAMILIES["Gamma"]
+WEIBULL = FAMILIES["Weibull"]
+UNIFORM = FAMILIES["Uniform"]
+BETA = FAMILIES["Beta"]
+BERNOULLI = FAMILIES["Bernoulli"]
+BINOMIAL = FAMILIES["Binomial"]
+BETA_BINOMIAL = FAMILIES["BetaBinomial"]
+POISSON = FAMILIES["Poisson"]
+FLAT = FAMILIES["Flat"]
+JEFFREYS = FAMILIES["Jeffreys"]
 
 _BY_ANY_NAME = {name: family for family in FAMILIES.values() for name in (family.name, *family.aliases)}
 

@@ -29,6 +29,7 @@ from chalkfit.distributions.formulas import (
     variance_of,
     xlogy,
 )
+from chalkfit.distributions.traits import Traits
 from chalkfit.expressions import Expr, call, ifelse, log
 
 _N = Argument("n", COUNT, "the number of trials")
@@ -109,6 +110,7 @@ BINOMIAL = Family(
     kind="counts",
     arguments=(_N, _P),
     alternatives=(Alternative((_N, _LOG_ODDS), lambda n, log_odds: (n, call("inv_logit", log_odds))),),
+    traits=Traits(has_trials=True, wider=("BetaBinomial",)),
     story=Story(
         arises="The successes among n independent trials that share one probability.",
         suits="Counts out of a known total, such as the cells that divided among those watched.",
@@ -137,6 +139,7 @@ BETA_BINOMIAL = Family(
         ),
         renamed((_N, *BETA_SHAPES), "n", "alpha", "beta"),
     ),
+    traits=Traits(has_trials=True),
     story=Story(
         arises="The successes among n trials, when each row draws its own probability from Beta(a, b).",
         suits="Counts out of a known total that differ between dishes, litters or days by more than chance.",
@@ -158,6 +161,7 @@ POISSON = Family(
     kind="counts",
     arguments=(_RATE,),
     alternatives=(renamed((_RATE,), "mean"), renamed((_RATE,), "mu"), renamed((_RATE,), "lambda")),
+    traits=Traits(counts_events=True, wider=("NegBinomial",)),
     story=Story(
         arises="Events that happen independently, at a steady rate, are counted in a fixed window.",
         suits="Photons, decays, colonies on a plate and other counts with no ceiling.",
@@ -183,6 +187,7 @@ NEG_BINOMIAL = Family(
         renamed(_MEAN_AND_PHI, "mu", "phi"),
         Alternative((POSITIVE_MEAN, SD), lambda mean, sd: (mean, mean**2 / (variance_of(sd) - mean))),
     ),
+    traits=Traits(counts_events=True),
     story=Story(
         arises="Poisson counts whose rate differs from row to row as a Gamma does, or events that come in bursts.",
         suits="Transcripts per cell, sequencing reads and other counts that vary more than a Poisson allows.",

@@ -1,4 +1,7 @@
-"""A distribution as a model writes it: a family's member, a mixture, or either of them truncated."""
+"""A distribution as a model writes it: a family's member, a mixture, or either of them truncated.
+
+Each has `traits`, and a `family` to compare with a record. Truncation keeps both; a mixture has no family.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,9 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.distributions.bisection import bisect
+from chalkfit.distributions.catalogue import FLAT
 from chalkfit.distributions.family import PROBABILITY, Argument, Family
+from chalkfit.distributions.traits import Traits
 from chalkfit.expressions import (
     INFINITY,
     MINUS_INFINITY,
@@ -43,6 +48,10 @@ class Member:
         return self.family.name
 
     @property
+    def traits(self) -> Traits:
+        return self.family.traits
+
+    @property
     def is_discrete(self) -> bool:
         return self.family.is_discrete
 
@@ -56,6 +65,11 @@ class Member:
         typical = Member(self.family, tuple(map(constant, self.family.example)))
         ends = [end for end in typical.support() if math.isfinite(end.value)]
         return all(math.isfinite(typical.log_density(end).value) for end in ends)
+
+    def argument(self, name: str) -> Expr:
+        """The value of the standard argument with this name."""
+        names = [argument.name for argument in self.family.arguments]
+        return self.args[names.index(name)]
 
     def map(self, change: Callable[[Expr], Expr]) -> Member:
         return Member(self.family, tuple(map(change, self.args)))
@@ -112,6 +126,8 @@ class Mixture:
     second: Member | Mixture
 
     name = "Mixture"
+    family = None
+    traits = Traits()
     is_proper = True
 
     @property
@@ -178,12 +194,20 @@ class Truncated:
         return self.base.name
 
     @property
+    def family(self) -> Family | None:
+        return self.base.family
+
+    @property
+    def traits(self) -> Traits:
+        return self.base.traits
+
+    @property
     def is_discrete(self) -> bool:
         return self.base.is_discrete
 
     @property
     def is_proper(self) -> bool:
-        is_uniform = self.name == "Flat" and self.lower is not MINUS_INFINITY and self.upper is not INFINITY
+        is_uniform = self.family is FLAT and self.lower is not MINUS_INFINITY and self.upper is not INFINITY
         return self.base.is_proper or is_uniform
 
     def map(self, change: Callable[[Expr], Expr]) -> Truncated:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
+from chalkfit.distributions.traits import Traits
 from chalkfit.expressions import Expr, Operand
 
 
@@ -92,6 +93,7 @@ class Family:
     # (low, high, mass) to the standard arguments. Raises RangeError.
     from_range: Callable[[float, float, float], tuple[float, ...]] | None = None
 
+    traits: Traits = field(default_factory=Traits)
     aliases: tuple[str, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
     example: tuple[float, ...] = ()  # typical arguments, for pictures and tests

@@ -8,6 +8,7 @@ from chalkfit.distributions import ranges
 from chalkfit.distributions.family import POSITIVE, Argument, Family, Story
 from chalkfit.distributions.formulas import LOG_2, LOG_ROOT_2_PI, lbeta, log1p, log_beta_tail, renamed, special
 from chalkfit.distributions.real import NU, student_information, student_log_cdf, student_log_kernel, student_quantile
+from chalkfit.distributions.traits import Traits
 from chalkfit.expressions import Expr, Operand, call, exp, ifelse, log
 
 _SIGMA = Argument("sigma", POSITIVE, "the scale of the whole distribution, before it is folded at zero")
@@ -33,6 +34,7 @@ HALF_NORMAL = Family(
     kind="positive",
     arguments=(_SIGMA,),
     alternatives=(_BY_SCALE,),
+    traits=Traits(half_of="Normal"),
     story=Story(
         arises="A Normal quantity centred on zero loses its sign.",
         suits="Priors for noise and for the spread between groups, which may be near zero and have a rough ceiling.",
@@ -57,6 +59,7 @@ HALF_CAUCHY = Family(
     kind="positive",
     arguments=(Argument("sigma", POSITIVE, "the median"),),
     alternatives=(_BY_SCALE,),
+    traits=Traits(has_power_tail=True, half_of="Cauchy"),
     story=Story(
         arises="A Cauchy quantity centred on zero loses its sign.",
         suits="Priors for a spread that may be near zero and has no believable ceiling.",
@@ -80,6 +83,7 @@ HALF_STUDENT_T = Family(
     kind="positive",
     arguments=(NU, _SIGMA),
     alternatives=(renamed((NU, _SIGMA), "df", "scale"),),
+    traits=Traits(has_power_tail=True, half_of="StudentT"),
     story=Story(
         arises="A StudentT quantity centred on zero loses its sign.",
         suits="Priors for a spread whose ceiling is only a guess; nu of 3 or 4 lets the data overrule it.",

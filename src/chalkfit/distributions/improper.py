@@ -3,12 +3,14 @@
 import math
 
 from chalkfit.distributions.family import Family, Story
+from chalkfit.distributions.traits import Axis, Traits
 from chalkfit.expressions import ZERO
 
 FLAT = Family(
     name="Flat",
     kind="improper",
     arguments=(),
+    traits=Traits(flat_on=Axis.LINEAR),
     story=Story(
         arises="Every value gets the same weight, without limit.",
         suits="Reproducing a least-squares or maximum-likelihood fit.",

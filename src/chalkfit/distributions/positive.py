@@ -22,6 +22,7 @@ from chalkfit.distributions.formulas import (
     variance_of,
     xlogy,
 )
+from chalkfit.distributions.traits import Axis, Traits
 from chalkfit.expressions import Expr, call, exp, ifelse, log
 
 _LOG_SIGMA = Argument("sigma", POSITIVE, "the standard deviation of the natural logarithm")
@@ -75,6 +76,7 @@ LOG_NORMAL = Family(
         Alternative((MEDIAN, _LOG_SIGMA), lambda median, sigma: (log(median), sigma)),
         Alternative((POSITIVE_MEAN, SD), _log_normal_by_moments),
     ),
+    traits=Traits(normal_on=Axis.LOG, has_quick_quantile=True),
     story=Story(
         arises="Many small, independent factors multiply.",
         suits="Sizes, rates and concentrations known to within some factor, and noise in proportion to signal.",
@@ -104,6 +106,7 @@ EXPONENTIAL = Family(
         Alternative((MEDIAN,), lambda median: (LOG_2 / median,)),
         Alternative((Argument("half_life", POSITIVE, "the median"),), lambda half_life: (LOG_2 / half_life,)),
     ),
+    traits=Traits(has_quick_quantile=True, wider=("Gamma", "Weibull")),
     story=Story(
         arises="The wait for an event whose chance per unit of time never changes.",
         suits="Lifetimes and dwell times that end in one step, and priors for a positive quantity that may be tiny.",
@@ -160,6 +163,7 @@ INV_GAMMA = Family(
         Alternative((POSITIVE_MEAN, SD), _inv_gamma_by_moments),
         renamed((_INV_GAMMA_SHAPE, _SCALE), "alpha", "beta"),
     ),
+    traits=Traits(has_power_tail=True),
     story=Story(
         arises="One over a Gamma quantity, such as a lifetime whose rate is Gamma.",
         suits="The conjugate prior for a variance, and priors that must keep a quantity well away from zero.",
@@ -187,6 +191,7 @@ WEIBULL = Family(
         Alternative((_WEIBULL_SHAPE, MEDIAN), lambda shape, median: (shape, median / LOG_2 ** (1 / shape))),
         Alternative((_WEIBULL_SHAPE, POSITIVE_MEAN), lambda shape, mean: (shape, mean / exp(lgamma(1 + 1 / shape)))),
     ),
+    traits=Traits(has_quick_quantile=True),
     story=Story(
         arises="Something fails when the weakest of its many parts does, or its risk changes as a power of its age.",
         suits="Survival times and breaking strengths. A shape of 1 gives an Exponential.",
@@ -217,6 +222,7 @@ PARETO = Family(
         Argument("minimum", POSITIVE, "the smallest possible value"),
         Argument("shape", POSITIVE, "the power with which the share above x falls"),
     ),
+    traits=Traits(has_chosen_edges=True, has_power_tail=True),
     story=Story(
         arises="Something grows exponentially for an exponentially distributed time, so that no size is typical.",
         suits="Power laws above a threshold, such as the sizes of bursts, clusters and avalanches.",

@@ -21,6 +21,7 @@ from chalkfit.distributions.formulas import (
     special,
     trigamma,
 )
+from chalkfit.distributions.traits import Axis, Traits
 from chalkfit.expressions import Expr, Operand, call, ifelse, log
 
 NU = Argument("nu", POSITIVE, "the degrees of freedom: the fewer, the heavier the tails")
@@ -92,6 +93,7 @@ NORMAL = Family(
             lambda mean, precision: (mean, 1 / call("sqrt", precision)),
         ),
     ),
+    traits=Traits(location="mu", scale="sigma", normal_on=Axis.LINEAR, has_quick_quantile=True),
     story=Story(
         arises="Many small, independent effects add up.",
         suits="Measurement noise, and priors for quantities of either sign, such as offsets, slopes and differences.",
@@ -116,6 +118,7 @@ STUDENT_T = Family(
     kind="real",
     arguments=(NU, _MU, _SIGMA),
     alternatives=(renamed((NU, _MU, _SIGMA), "df", "loc", "scale"),),
+    traits=Traits(location="mu", scale="sigma", has_power_tail=True),
     story=Story(
         arises="Noise is Normal, but its width changes from one measurement to the next.",
         suits="Measurements with occasional outliers; nu near 4 is a common choice, and a large nu gives a Normal.",
@@ -139,6 +142,7 @@ CAUCHY = Family(
     kind="real",
     arguments=(_MU, Argument("sigma", POSITIVE, "the half width at half height")),
     alternatives=(_LOC_SCALE,),
+    traits=Traits(location="mu", scale="sigma", has_power_tail=True, has_quick_quantile=True),
     story=Story(
         arises="One centred Normal quantity is divided by another. It is also the shape of a resonance line.",
         suits="Data with wild outliers, and priors whose scale may be wrong by orders of magnitude.",
@@ -162,6 +166,7 @@ LAPLACE = Family(
     kind="real",
     arguments=(_MU, Argument("sigma", POSITIVE, "the mean distance from the centre")),
     alternatives=(_LOC_SCALE, Alternative((MEAN, SD), lambda mean, sd: (mean, sd / math.sqrt(2)))),
+    traits=Traits(location="mu", scale="sigma", has_quick_quantile=True),
     story=Story(
         arises="One exponential waiting time is subtracted from another with the same rate.",
         suits="Fitting a median in place of a mean, and priors for effects that are mostly near zero.",
@@ -186,6 +191,7 @@ LOGISTIC = Family(
     kind="real",
     arguments=(_MU, _SIGMA),
     alternatives=(_LOC_SCALE, Alternative((MEAN, SD), lambda mean, sd: (mean, sd * (math.sqrt(3) / math.pi)))),
+    traits=Traits(location="mu", scale="sigma", has_quick_quantile=True),
     story=Story(
         arises="The log odds of a probability that is equally likely to be anywhere from 0 to 1 are Logistic(0, 1).",
         suits="Priors for log odds, and thresholds that differ between individuals.",
