@@ -13,7 +13,7 @@ import chalkfit
 from chalkfit.binding import bind
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
-from chalkfit.inference.run import infer
+from chalkfit.inference.sources.model import infer_model
 from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import Settings
 from chalkfit.tables import read_table
@@ -146,7 +146,7 @@ def warnings(case: Case, seed: int) -> list[bool | None]:
     """For each check, whether it warns; None if it did not run."""
     data = chalkfit.simulate(case.truth or case.model, seed=seed, **case.options)
     posterior = ModelPosterior.of(bind(chalkfit.read_model(case.model), read_table(data)))
-    inference = infer(posterior, Settings())
+    inference = infer_model(posterior, Settings())
     return [
         check and check.status == "warn" for check in (check_predictive(inference), check_prior_sensitivity(inference))
     ]

@@ -19,7 +19,7 @@ def posterior_of(text, **columns):
 def log_density(posterior, **values):
     """In the parameters as written. Levels are given as lists."""
     flat = np.concatenate([np.atleast_1d(values[name]) for name in posterior.bound.parameters]).astype(float)
-    return posterior.log_density(posterior.free(flat[None]), jacobian=False)[0]
+    return posterior.log_density(posterior.readout.free(flat[None]), jacobian=False)[0]
 
 
 def assert_matches(estimate, truth):

@@ -10,10 +10,10 @@ import pytest
 import chalkfit
 
 PACKAGE = Path(__file__).parent.parent / "src" / "chalkfit"
-# Each folder may import those before it. The single modules at the top come before all of them.
+# Each folder may import those before it. The other single modules at the top come before all of them.
 STAGES = [
     *("expressions", "distributions", "language", "tables", "binding", "transforms", "backends", "posterior"),
-    *("inference", "checks", "results"),
+    *("inference", "checks", "results", "fitting"),
     *("exploration", "templates", "prediction", "simulation", "comparison", "calibration", "prior_review"),
     *("storage", "batch", "display", "figures", "report", "api", "workbench", "cli"),
 ]
@@ -32,10 +32,10 @@ def rank(name):
 
 
 def test_imports_point_one_way():
-    assert {folder.parent.name for folder in PACKAGE.glob("*/__init__.py")} == set(STAGES)
+    assert {folder.parent.name for folder in PACKAGE.glob("*/__init__.py")} | {"fitting"} == set(STAGES)
     backwards = []
     for file in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py", PACKAGE / "__main__.py"}:
-        own = rank(file.relative_to(PACKAGE).parts[0])
+        own = rank(file.relative_to(PACKAGE).parts[0].removesuffix(".py"))
         for name in imports_of(file):
             package, stage, *_ = [*name.split("."), "api"]
             if package == "chalkfit" and rank(stage) > own:

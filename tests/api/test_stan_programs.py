@@ -75,10 +75,13 @@ def test_every_constraint_maps_both_ways_with_the_right_jacobian(declaration):
     posterior = posterior_of(f"parameters {{ {declaration}; }} model {{ }}")
     size = posterior.dimension
     points = np.random.default_rng(1).uniform(-1, 1, (4, size))
-    np.testing.assert_allclose(posterior.free(posterior.values(points)[:, :size]), points, atol=1e-9)
+    np.testing.assert_allclose(posterior.readout.free(posterior.readout.values(points)[:, :size]), points, atol=1e-9)
     np.testing.assert_allclose(posterior.log_density(points, jacobian=False), 0, atol=1e-12)
     steps = 1e-6 * np.eye(size)
-    slopes = [(posterior.values(point + steps) - posterior.values(point - steps))[:, :size] / 2e-6 for point in points]
+    slopes = [
+        (posterior.readout.values(point + steps) - posterior.readout.values(point - steps))[:, :size] / 2e-6
+        for point in points
+    ]
     assert np.ptp(posterior.log_density(points) - np.linalg.slogdet(slopes)[1]) < 1e-6
     # Each coordinate moves the element whose name it bears.
     assert (np.abs(np.diagonal(slopes, axis1=1, axis2=2)) > 1e-4).all()
@@ -158,7 +161,7 @@ def test_random_and_long_quantities_are_not_reported():
         }""",
         y=np.ones(20),
     )
-    assert posterior.names == ["mu", "twice", "few[1]", "few[2]", "few[3]"]
+    assert posterior.readout.names == ["mu", "twice", "few[1]", "few[2]", "few[3]"]
 
 
 def test_the_command_takes_json_includes_and_print_statements(tmp_path, command, capfd):

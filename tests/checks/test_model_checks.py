@@ -12,7 +12,7 @@ from chalkfit.checks import predictive_statistics as statistics
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.predictive_residuals import normal_score, residuals_of
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity, influence
-from chalkfit.inference.run import infer
+from chalkfit.inference.sources.model import infer_model
 from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import Settings
 from chalkfit.tables import read_table
@@ -28,7 +28,7 @@ def bound_to(model, data):
 
 
 def inferred(model, data, method="auto"):
-    return infer(ModelPosterior.of(bound_to(model, data)), Settings(method))
+    return infer_model(ModelPosterior.of(bound_to(model, data)), Settings(method))
 
 
 def ideal(distribution, count=200):

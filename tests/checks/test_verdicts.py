@@ -13,8 +13,8 @@ from chalkfit.checks.convergence import check_convergence
 from chalkfit.checks.modes import check_modes
 from chalkfit.inference.importance import Evidence
 from chalkfit.inference.plateaus import missed_plateau
-from chalkfit.inference.run import infer
 from chalkfit.inference.samplers.mixing import measure_mixing
+from chalkfit.inference.sources.model import infer_model
 from chalkfit.results import assemble
 from chalkfit.settings import Settings
 
@@ -40,7 +40,7 @@ def test_a_sound_fit_passes_every_check(examples):
 
 @pytest.fixture(scope="module")
 def inference():
-    return infer(
+    return infer_model(
         posterior_of("data x, y\na ~ Flat()\nb ~ Flat()\ny ~ Normal(a + b * x, 1)", x=[-1, 1], y=[0, 1]),
         Settings("mcmc"),
     )
@@ -119,7 +119,7 @@ def test_modes_are_weighed_and_never_averaged():
 
 
 def test_draws_that_miss_a_mode_fail():
-    inference = infer(posterior_of(SQUARE, y=[4]), Settings())
+    inference = infer_model(posterior_of(SQUARE, y=[4]), Settings())
     stuck = replace(inference.computed, points=np.abs(inference.computed.points))
     result = assemble(replace(inference, computed=stuck), 1)
     assert (result.status, result.log_evidence) == ("fail", None)
@@ -225,7 +225,7 @@ def test_a_flat_prior_on_the_log_of_a_spread_is_improper():
 def test_a_plateau_is_either_covered_or_named():
     text = "data y\nm ~ Normal(0, 30)\ny ~ Mixture(0.5, Normal(m, 2e-4), Normal(0, 100))"
     missed = stats.norm.pdf(0, 0, 100) / (stats.norm.pdf(0, 0, 100) + stats.norm.pdf(0, 0, 30))
-    inference = infer(posterior_of(text, y=[0]), Settings("mcmc"))
+    inference = infer_model(posterior_of(text, y=[0]), Settings("mcmc"))
     narrow = np.random.default_rng(0).normal(0, 2e-4, (4, 1000, 1))
     found = Evidence(np.log(0.5 * stats.norm.pdf(0, 0, 30)), 0)
     plateau = missed_plateau(inference.posterior, replace(inference.computed, values=narrow, evidence=found))

@@ -80,14 +80,14 @@ def test_nested_levels_and_quantities_derived_from_them():
         stats.norm.logpdf(Y, m[[0, 1, 2, 1]]),
     ]
     assert log_density(posterior, mu=mu, m=m) == pytest.approx(np.concatenate(expected).sum())
-    values = dict(zip(posterior.names, posterior.bound.with_derived(np.r_[mu, m][None])[0], strict=True))
+    values = dict(zip(posterior.readout.names, posterior.bound.with_derived(np.r_[mu, m][None])[0], strict=True))
     assert (values["mu[9]"], values["excess[a]"], values["gap"]) == (-1, 1.5, 4)
 
 
 def test_a_contrast_compares_levels():
     text = 'data y, g\nm[g] ~ Normal(0, 3)\ny ~ Normal(m[g], 1)\nd[g] = m[g] - m["a"]\ne = 2 * m["a"]\nf = m[g] + 1'
     posterior = posterior_of(text, y=[1, 2], g=["a", "b"])
-    assert [quantity.name for quantity in posterior.quantities if quantity.is_contrast] == ["d[a]", "d[b]"]
+    assert [quantity.name for quantity in posterior.readout.quantities if quantity.is_contrast] == ["d[a]", "d[b]"]
     assert "write f[g] =" in posterior.bound.model.notes[0]
 
 
@@ -99,7 +99,7 @@ def test_a_contrast_within_each_level_of_another_column():
         drug=["A", "A", "B", "B"],
         arm=["c", "t", "t", "c"],
     )
-    assert posterior.names[3:] == ["m[B, c]", "d[A]", "d[B]"]
+    assert posterior.readout.names[3:] == ["m[B, c]", "d[A]", "d[B]"]
     assert posterior.bound.with_derived(np.array([[1.0, 3, 10, 30]]))[0, 4:].tolist() == [2, -20]
 
 

@@ -23,8 +23,10 @@ def read_for_fitting(
     whole = select_rows(read_data(data, missing, sheet), None, model)
     unmatched = check_comparisons(model, whole)
     table = select_rows(whole, where, model)
+    columns = columns_for(model, table)
+    columns.require_declared()
     check_levels(model, table)
-    return table, [*columns_for(model, table).notes(), *unmatched]
+    return table, [*columns.notes(), *unmatched]
 
 
 def check_data_options(data: DataLike, where: str | None, missing: Markers, sheet: str | None) -> None:

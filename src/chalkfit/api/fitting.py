@@ -186,10 +186,7 @@ def _fit_model(
 ) -> Result:
     from chalkfit.api.data import read_for_fitting
     from chalkfit.binding import bind
-    from chalkfit.inference.run import infer
-    from chalkfit.posterior import ModelPosterior
-    from chalkfit.results import assemble
+    from chalkfit.fitting import fit_model
 
     table, notes = read_for_fitting(model, data, selection.where, selection.missing, selection.sheet)
-    posterior = ModelPosterior.of(bind(model, table))
-    return assemble(infer(posterior, settings), settings.seed, notes, selection)
+    return fit_model(bind(model, table), settings, notes, selection)

@@ -19,12 +19,11 @@ from chalkfit.api.inputs import check_level, check_seed
 from chalkfit.api.outputs import PathLike, check_fit_folder
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
-from chalkfit.inference.sources.function import infer_function
+from chalkfit.fitting import fit_log_posterior
 from chalkfit.inference.sources.optimising import check_optimizer
 from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.progress import Listener, listening
-from chalkfit.results import assemble
-from chalkfit.settings import LEVEL, SEED, Method
+from chalkfit.settings import LEVEL, SEED, Method, Settings
 
 # A Hessian takes their number squared in calls.
 MOST_PARAMETERS = 50
@@ -66,8 +65,7 @@ def fit_function(
     # An array or a frame is one argument, as in args=(data) without the comma.
     function = LogPosterior(log_post, args if isinstance(args, tuple | list) else (args,), names)
     with _showing(progress):
-        inference = infer_function(function, first, optimizer, method, level, int(seed), axes)
-        result = assemble(inference, int(seed), _notes(function))
+        result = fit_log_posterior(function, first, optimizer, Settings(method, level, int(seed), axes))
     result = replace(result, language="python", source_name=function.name, source_text=_source(log_post))
     return delivered(result, out, pdf)
 
@@ -94,15 +92,6 @@ def _checked_start(start: ArrayLike | Mapping[str, float], names: list[str]) -> 
     if values.shape != (len(names),) or not np.isfinite(values).all():
         raise OptionError(f"start needs one finite number for each of {listing(names)}, not {start!r:.200}.")
     return values
-
-
-def _notes(function: LogPosterior) -> list[str]:
-    if not function.failures:
-        return []
-    return [
-        f"{function.name} gave NaN or an arithmetic error at implausible values, such as "
-        f"{function.describe(function.failures[0])}. They count as impossible."
-    ]
 
 
 def _source(function: Callable[..., Any]) -> str:

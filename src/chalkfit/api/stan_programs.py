@@ -3,17 +3,15 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from chalkfit.api.inputs import DataLike, read_data, read_model_file
 from chalkfit.binding import select_rows
-from chalkfit.errors import DataError, OptionError, listing
-from chalkfit.inference.sources.program import infer_program
+from chalkfit.errors import DataError, OptionError
+from chalkfit.fitting import fit_stan_program
 from chalkfit.posterior.of_stan.data import StanData, from_table, from_values
-from chalkfit.posterior.of_stan.posterior import StanPosterior
 from chalkfit.posterior.of_stan.text import StanProgram, read_program
-from chalkfit.results import Result, RowCount, Selection, assemble
+from chalkfit.results import Result, Selection
 from chalkfit.settings import Settings
 from chalkfit.tables import decode_text, limits
 
@@ -28,19 +26,7 @@ def fit_program(
     text, path = (str(model), None) if is_text else (read_model_file(model), model)
     program = read_program(text, path, read_model_file)
     given = _read_data(program, data, selection)
-    posterior = StanPosterior(program, given)
-    inference, findings = infer_program(posterior, settings)
-    notes = [*given.notes, *findings]
-    if posterior.unreported:
-        notes.append(f"Not listed, being random or long: {listing(posterior.unreported)}. See fit.to_arviz().")
-    return replace(
-        assemble(inference, settings.seed, notes, selection),
-        rows=RowCount(given.rows, 0) if given.rows else None,
-        language="stan",
-        source_name=program.name,
-        source_text=program.text,
-        stan_data=given.values,
-    )
+    return fit_stan_program(program, given, settings, selection)
 
 
 def _read_data(program: StanProgram, data: DataLike, selection: Selection) -> StanData:

@@ -12,11 +12,11 @@ from chalkfit.batch.running import Failure
 from chalkfit.batch.splitting import Split, group_name
 from chalkfit.binding import BoundModel, bind
 from chalkfit.errors import ChalkfitError, DataError
+from chalkfit.fitting import fit_model
 from chalkfit.inference.grids.automatic import require_few_parameters
-from chalkfit.inference.run import infer
+from chalkfit.inference.sources.model import infer_model
 from chalkfit.language import Model
 from chalkfit.posterior import ModelPosterior
-from chalkfit.results import assemble
 from chalkfit.settings import Method, Settings
 from chalkfit.tables import Table
 from chalkfit.tables.excerpts import excerpt
@@ -33,8 +33,7 @@ class Recipe:
     notes: tuple[str, ...] = ()
 
     def __call__(self, table: Table) -> str:
-        posterior = ModelPosterior.of(bind(self.model.parsed(), table))
-        result = assemble(infer(posterior, self.settings), self.settings.seed, self.notes)
+        result = fit_model(bind(self.model.parsed(), table), self.settings, self.notes)
         return json.dumps(result.to_dict(), separators=(",", ":"), allow_nan=False)
 
 
@@ -49,7 +48,7 @@ def first_suitable(
             if method == "grid":
                 require_few_parameters(posterior)
             elif method == "exact":
-                infer(posterior, Settings(method))
+                infer_model(posterior, Settings(method))
             return posterior.bound
         except ChalkfitError as error:
             faults = faults or [error]

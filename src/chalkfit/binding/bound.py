@@ -219,8 +219,7 @@ class BoundModel:
 def bind(model: Model, table: Table) -> BoundModel:
     """Raises DataError where the data do not suit the model."""
     columns = columns_for(model, table)
-    for name in model.columns:
-        columns[name]  # A column that is declared must exist, used or not.
+    columns.require_declared()
     usable = [usable_rows(columns, likelihood) for likelihood in model.likelihoods]
     is_used = np.full(len(table), not usable)
     for rows in usable:

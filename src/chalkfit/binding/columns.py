@@ -26,6 +26,11 @@ class Columns:
         except DataError as error:
             raise self.model.source.error(declared.span, str(error), DataError) from None
 
+    def require_declared(self) -> None:
+        """A column that is declared must exist, used or not."""
+        for name in self.model.columns:
+            self[name]
+
     def complete(self, names: list[str]) -> Ints:
         """The rows that have a value in each of these columns."""
         missing = np.zeros(len(self), bool)

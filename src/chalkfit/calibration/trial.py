@@ -11,7 +11,8 @@ from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.checks import run_checks
 from chalkfit.inference.mode.mode import Mode
-from chalkfit.inference.run import Inference, infer
+from chalkfit.inference.record import Inference
+from chalkfit.inference.sources.model import infer_model
 from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import FEWEST_DRAWS, Method, Settings
 
@@ -43,7 +44,7 @@ class Trial:
 
 def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, seed: int) -> Trial:
     # The 95% interval is always computed too.
-    inference = infer(ModelPosterior.of(bound), Settings(method, 0.5, seed, draws=FEWEST_DRAWS))
+    inference = infer_model(ModelPosterior.of(bound), Settings(method, 0.5, seed, draws=FEWEST_DRAWS))
     checks = run_checks(inference)
     if failed := [f"{name}: {check.message}" for name, check in checks.items() if check.status == "fail"]:
         return Trial(problem=" ".join(failed))
@@ -51,7 +52,7 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
     if not (described := _thinned_draws_and_quantiles(inference, rng)):
         return Trial(problem="The mode has no error bars: it lies on a bound, or the curvature there is singular.")
     draws, quantiles = described
-    names, dimension = inference.posterior.names, inference.posterior.dimension
+    names, dimension = inference.posterior.readout.names, inference.posterior.dimension
     placings = {
         name: _place(truth[name], draws[:, n], quantiles[:, n], rng)
         for n, name in enumerate(names)

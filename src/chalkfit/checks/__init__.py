@@ -10,7 +10,7 @@ from chalkfit.checks.identifiability import check_identifiability
 from chalkfit.checks.modes import check_modes
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 
 __all__ = ["Check", "Status", "run_checks", "worst_status"]
 

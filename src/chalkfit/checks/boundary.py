@@ -7,7 +7,7 @@ import numpy as np
 from chalkfit.checks.check import Check
 from chalkfit.distributions.distribution import Truncated
 from chalkfit.inference.mode.mode import Mode
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 from chalkfit.rounding import within
 
 
@@ -20,25 +20,25 @@ def check_boundary(inference: Inference) -> Check | None:
     edges = {(n, is_upper): value for n, is_upper, value in _chosen_edges(inference)}
     for n in on_bound:
         assert isinstance(mode, Mode)
-        name, value = posterior.names[n], mode.values[n]
+        name, value = posterior.readout.names[n], mode.values[n]
         if n in _tied(inference):
             findings.append(f"At the mode, {name} equals the parameter below it. The data may prefer the other order.")
             continue
-        is_upper = value > posterior.values(inference.search.best.centre[None])[0, n]
+        is_upper = value > posterior.readout.values(inference.search.best.centre[None])[0, n]
         limit = "so it has a one-sided limit, not an error bar"
-        if truth := inference.truth:
+        if truth := inference.reference:
             one_sided[name] = ">" if is_upper else "<"
-            quantile = truth.quantiles[1 - inference.level if is_upper else inference.level][n]
+            quantile = truth.quantiles[1 - inference.mass if is_upper else inference.mass][n]
             shown = within(quantile, truth.width[n])
-            limit = f"so quote a limit: {name} {one_sided[name]} {shown} ({inference.level * 100:g}%)"
+            limit = f"so quote a limit: {name} {one_sided[name]} {shown} ({inference.mass * 100:g}%)"
         widen = " If it could lie beyond, widen the prior." if (n, is_upper) in edges else ""
         findings.append(f"The mode of {name} is on its bound, {_exactly(value)}, {limit}.{widen}")
 
     for (n, is_upper), edge in edges.items():
         if n not in on_bound and _is_piled(inference, n, is_upper, edge):
             findings.append(
-                f"The posterior of {posterior.names[n]} is cut off by the {'upper' if is_upper else 'lower'} edge "
-                f"of its prior, {_exactly(edge)}. If it could lie beyond, widen the prior."
+                f"The posterior of {posterior.readout.names[n]} is cut off by the {'upper' if is_upper else 'lower'} "
+                f"edge of its prior, {_exactly(edge)}. If it could lie beyond, widen the prior."
             )
     if not findings:
         return Check("ok", "No parameter presses against a bound.")

@@ -5,8 +5,8 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.checks.resolution import judge_resolution
-from chalkfit.inference.mode.mode import NoMode
-from chalkfit.inference.run import Inference
+from chalkfit.inference.mode.mode import Mode
+from chalkfit.inference.record import Inference
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, WORST_R_HAT, is_enough
 from chalkfit.inference.summaries import Computed
 
@@ -26,7 +26,7 @@ def check_convergence(inference: Inference) -> Check | None:
 
 def _judge_method(inference: Inference, computed: Computed | None) -> Check | None:
     if not computed:
-        if isinstance(inference.mode, NoMode) and not inference.endless:
+        if not isinstance(inference.mode, Mode) and not inference.endless:
             message = f"The density has no finite mode: {inference.mode.reason}. Leave out --method map, to sample it."
             return Check("fail", message)
         return None
@@ -40,7 +40,7 @@ def _judge_method(inference: Inference, computed: Computed | None) -> Check | No
 
 
 def _judge_chains(inference: Inference, computed: Computed) -> Check:
-    mixing, statistics, names = computed.mixing, computed.statistics, inference.posterior.names
+    mixing, statistics, names = computed.mixing, computed.statistics, inference.posterior.readout.names
     assert mixing
     count = computed.values[..., 0].size
     slowest = int(np.argmin(np.nan_to_num(mixing.effective, nan=np.inf)))

@@ -5,8 +5,8 @@ import numpy as np
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
 from chalkfit.inference.mode.mode import Mode
+from chalkfit.inference.record import Inference
 from chalkfit.inference.reference import is_plainly_gaussian
-from chalkfit.inference.run import Inference
 from chalkfit.rounding import span
 
 _Z = 1.959963984540054
@@ -17,7 +17,7 @@ _TOLERANCE_FOR_NOISE = 0.9
 
 
 def check_gaussian(inference: Inference) -> Check | None:
-    mode, names = inference.mode, inference.posterior.names
+    mode, names = inference.mode, inference.posterior.readout.names
     if not isinstance(mode, Mode) or mode.is_singular or inference.endless:
         return None
     advice = "Quote the posterior's interval, not the mode's error bars."
@@ -29,7 +29,7 @@ def check_gaussian(inference: Inference) -> Check | None:
         return Check(
             "warn", f"The mode of {names[np.argmax(mode.on_bound)]} is on a bound, where no Gaussian fits. {advice}"
         )
-    if not (truth := inference.truth):
+    if not (truth := inference.reference):
         return Check(
             "warn", f"The posterior is so far from a Gaussian that the error bars may be much too small. {advice}"
         )
@@ -41,7 +41,7 @@ def check_gaussian(inference: Inference) -> Check | None:
         )
     misses = np.where(np.isfinite(misses) & (half > 0), misses, 0)
     figures = {"largest_miss": float(misses.max())}
-    is_noise = np.pad(inference.posterior.is_scatter, (0, len(misses) - inference.posterior.dimension))
+    is_noise = np.pad(inference.posterior.structure.is_scatter, (0, len(misses) - inference.posterior.dimension))
     is_off = misses > np.where(is_noise, _TOLERANCE_FOR_NOISE, _TOLERANCE)
     if not is_off.any():
         skewed = [name for name, miss in zip(names, misses, strict=True) if miss > _TOLERANCE]

@@ -8,9 +8,9 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
 from chalkfit.inference.mode.climbing import climb
-from chalkfit.inference.mode.gaussian import data_shares, from_fisher
+from chalkfit.inference.mode.gaussian import Curvature, data_shares, from_fisher
 from chalkfit.inference.mode.mode import Mode
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 from chalkfit.language import parameters_in
 from chalkfit.posterior import ModelPosterior, Posterior
 from chalkfit.rounding import within
@@ -29,7 +29,7 @@ def check_identifiability(inference: Inference) -> Check | None:
     is_singular = isinstance(mode, Mode) and mode.is_singular
     if inference.endless:
         examples = ", such as Normal(-100 to 100) or LogNormal(0.01 to 100)" * bool(inference.bound)
-        is_flat = is_singular or inference.search.best.source == "fisher"
+        is_flat = is_singular or inference.search.best.curvature is Curvature.ROUGH
         return Check(
             "fail",
             f"The posterior is improper: its mass never runs out as {inference.endless}. "
@@ -37,8 +37,8 @@ def check_identifiability(inference: Inference) -> Check | None:
             + f"Replace the flat priors by broad proper ones{examples}.",
         )
     if is_singular and not inference.computed:
-        if posterior.is_stepwise.any():
-            name = posterior.names[int(posterior.is_stepwise.argmax())]
+        if posterior.structure.is_stepwise.any():
+            name = posterior.readout.names[int(posterior.structure.is_stepwise.argmax())]
             return Check(
                 "fail", f"The density changes with {name} in steps, so it has no error bar. Leave out --method map."
             )
@@ -56,16 +56,18 @@ def check_identifiability(inference: Inference) -> Check | None:
 def _judge_shares(inference: Inference, posterior: ModelPosterior) -> Check:
     # The peak can sit at the well-measured end of a long ridge, so draws from along the posterior vote as well.
     points = inference.search.best.centre[None]
-    if inference.computed and posterior.cost * posterior.dimension**2 < 3e5:
+    if inference.computed and posterior.structure.cost * posterior.dimension**2 < 3e5:
         draws = inference.computed.points.reshape(-1, posterior.dimension)
         points = np.vstack([points, draws[:: len(draws) // _VOTES]])
     directions, shares = data_shares(posterior, points)
     variances = np.square(directions).sum(axis=2)
     unmeasured = (np.square(directions) * (shares < _LEAST_SHARE)[:, None]).sum(axis=2)
-    votes = (unmeasured > 0.6 * variances) & _is_at_issue(posterior) & ~posterior.is_stepwise
+    votes = (unmeasured > 0.6 * variances) & _is_at_issue(posterior) & ~posterior.structure.is_stepwise
     if isinstance(inference.mode, Mode) and inference.bound and inference.bound.model.orderings:
         votes &= ~inference.mode.on_bound  # There the coordinate is a gap that has closed, not the parameter.
-    relative = np.sqrt(variances) / np.where(posterior.sides > 0, 1, np.abs(posterior.parameters(points)) + 1e-300)
+    relative = np.sqrt(variances) / np.where(
+        posterior.structure.sides > 0, 1, np.abs(posterior.readout.parameters(points)) + 1e-300
+    )
     members = np.flatnonzero(votes.mean(axis=0) >= 0.27)
     if (np.median(relative, axis=0)[members] < _KNOWN_WITHIN).all():
         return Check("ok", "The data measure every parameter that its prior does not already fix.")
@@ -73,17 +75,17 @@ def _judge_shares(inference: Inference, posterior: ModelPosterior) -> Check:
     typical = points[votes[:, members].sum(axis=1).argmax()]
     measured = _only(posterior, typical, members)
     one_sided, limits = {}, []
-    if truth := inference.truth:
+    if truth := inference.reference:
         for n in members[:_MOST_LIMITS].tolist():
             if side := _limited_side(inference, posterior, typical, n):
-                one_sided[posterior.names[n]] = side
-                limit = truth.quantiles[inference.level if side == "<" else 1 - inference.level][n]
-                limits.append(f"{posterior.names[n]} {side} {within(limit, truth.width[n])}")
+                one_sided[posterior.readout.names[n]] = side
+                limit = truth.quantiles[inference.mass if side == "<" else 1 - inference.mass][n]
+                limits.append(f"{posterior.readout.names[n]} {side} {within(limit, truth.width[n])}")
     if limits:
-        level = f"{inference.level * 100:g}%"
+        level = f"{inference.mass * 100:g}%"
         measured += f" They give only a limit, which depends on the prior: {listing(limits, most=4)} ({level})."
     message = f"{measured} Measure over a wider range of conditions, or simplify the model."
-    return Check("warn", message, {"parameters": [posterior.names[n] for n in members]}, one_sided)
+    return Check("warn", message, {"parameters": [posterior.readout.names[n] for n in members]}, one_sided)
 
 
 def _is_at_issue(posterior: ModelPosterior) -> np.ndarray:
@@ -101,7 +103,7 @@ def _is_at_issue(posterior: ModelPosterior) -> np.ndarray:
 def _along_flattest(inference: Inference) -> str:
     """Words for the parameters along a direction without curvature."""
     posterior, point = inference.posterior, inference.search.best.centre
-    curvature = np.nan_to_num(posterior.data_curvature(point[None])[0])
+    curvature = np.nan_to_num(posterior.likelihood_curvature(point[None])[0])
     unit = 1 / np.sqrt(np.maximum(np.diagonal(curvature), 1e-290))
     strengths, directions = np.linalg.eigh(curvature * unit[:, None] * unit)
     # If no combination is flat, one parameter has lost its effect all by itself.
@@ -110,7 +112,10 @@ def _along_flattest(inference: Inference) -> str:
 
 
 def _only(posterior: Posterior, point: Floats, members: Ints) -> str:
-    names, curvature = [posterior.names[n] for n in members], np.nan_to_num(posterior.data_curvature(point[None])[0])
+    names, curvature = (
+        [posterior.readout.names[n] for n in members],
+        np.nan_to_num(posterior.likelihood_curvature(point[None])[0]),
+    )
     block = curvature[np.ix_(members, members)]
     unit = 1 / np.sqrt(np.maximum(np.diagonal(block), 1e-290))
     strengths, axes = np.linalg.eigh(block * unit[:, None] * unit)
@@ -119,8 +124,8 @@ def _only(posterior: Posterior, point: Floats, members: Ints) -> str:
     separately = f"not {listing(names, most=6)} separately"
     if strengths[-2] < 0.05 * strengths[-1]:
         # One direction is measured. Its gradient, by the parameters or by their logarithms, may be in simple ratios.
-        values = posterior.values(point[None])[0, members]
-        nudged = posterior.values(point + 1e-6 * np.eye(len(point))[members])
+        values = posterior.readout.values(point[None])[0, members]
+        nudged = posterior.readout.values(point + 1e-6 * np.eye(len(point))[members])
         by_value = axes[:, -1] / unit / ((nudged[np.arange(len(members)), members] - values) / 1e-6)
         for logs, gradient in ((True, by_value * values), (False, by_value)):
             ratios = _simple_ratios(gradient)
@@ -133,9 +138,9 @@ def _is_conserved(posterior: Posterior, point: Floats, members: Ints, ratios: Fl
     """Whether a combination stays the same along the ridge. At one point, a + b can look just like a*b."""
     first = members[0]
     starts = np.tile(point, (2, 1))
-    starts[:, first] += np.array([0, 0.7]) * (1 if posterior.sides[first] else abs(point[first]) + 1e-3)
+    starts[:, first] += np.array([0, 0.7]) * (1 if posterior.structure.sides[first] else abs(point[first]) + 1e-3)
     fixed = np.broadcast_to(np.arange(len(point)) == first, starts.shape)
-    values = posterior.values(climb(posterior, starts, iterations=60, fixed=fixed).points)[:, members]
+    values = posterior.readout.values(climb(posterior, starts, iterations=60, fixed=fixed).points)[:, members]
     with np.errstate(all="ignore"):
         changes = np.diff(np.log(np.abs(values)) if logs else values, axis=0)[0] * ratios
     return bool(abs(changes.sum()) < 0.12 * np.abs(changes).max())
@@ -174,7 +179,7 @@ def _limited_side(inference: Inference, posterior: ModelPosterior, point: Floats
         ends = draws[[draws[:, n].argmin(), draws[:, n].argmax()]]
     starts = np.vstack([point, ends])
     fixed = np.broadcast_to(np.arange(posterior.dimension) == n, starts.shape)
-    parameters = posterior.parameters(climb(posterior, starts, iterations=40, fixed=fixed).points)
+    parameters = posterior.readout.parameters(climb(posterior, starts, iterations=40, fixed=fixed).points)
     by_row = np.hstack(list(posterior.bound.pointwise_log_likelihood(parameters).values()))
     losses = np.nan_to_num(by_row[0].sum() - by_row[1:].sum(axis=1), nan=np.inf)
     if losses.max() < 0.7 or abs(losses.min()) > 0.3 * losses.max():

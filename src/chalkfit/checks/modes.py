@@ -6,7 +6,7 @@ from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
 from chalkfit.inference.mode.search import Peak, missed_weight, shares_of
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 from chalkfit.rounding import within
 
 _WORTH_MENTION = 0.005
@@ -23,7 +23,7 @@ def check_modes(inference: Inference) -> Check | None:
         other_way = ", or try --method grid" * (posterior.dimension <= 4)
         message = (
             f"The draws miss a broad plateau of at least {plateau.share:.2%} of the posterior, as at "
-            f"{posterior.describe(plateau.example)}, so the errors are too small. "
+            f"{posterior.readout.describe(plateau.example)}, so the errors are too small. "
             f"If such values are absurd, narrow the priors{other_way}."
         )
         return Check("fail" if plateau.share > _WORTH_FAILING else "warn", message, {"missed": plateau.share})
@@ -37,8 +37,8 @@ def check_modes(inference: Inference) -> Check | None:
             return Check("warn", message)
         return Check("ok", f"One mode holds the posterior; {search.arrivals} of {search.starts} searches reached it.")
 
-    names, weights = posterior.names, np.array([peak.weight for peak in peaks])
-    values = posterior.values(np.array([peak.gaussian.centre for peak in peaks]))
+    names, weights = posterior.readout.names, np.array([peak.weight for peak in peaks])
+    values = posterior.readout.values(np.array([peak.gaussian.centre for peak in peaks]))
     sd = _errors(inference, peaks[0])
     with np.errstate(all="ignore"):
         apart = np.nan_to_num(np.ptp(values, axis=0) / sd)
@@ -75,13 +75,15 @@ def check_modes(inference: Inference) -> Check | None:
 def _errors(inference: Inference, peak: Peak) -> Floats:
     centre, steps = peak.gaussian.centre, 0.1 * peak.gaussian.root.T
     with np.errstate(all="ignore"):
-        moved = inference.posterior.offsets(centre + steps) - inference.posterior.offsets(centre - steps)
+        moved = inference.posterior.readout.offsets(centre + steps) - inference.posterior.readout.offsets(
+            centre - steps
+        )
         return np.linalg.norm(moved, axis=0) / 0.2
 
 
 def _symmetry(inference: Inference, values: Floats, sd: Floats) -> str | None:
     """The line that removes the other modes, if they are the first with labels swapped or a sign turned."""
-    names, first = inference.posterior.names, values[0]
+    names, first = inference.posterior.readout.names, values[0]
     # takes[i, j]: in some other mode, parameter i has the value that j has in the first.
     takes = (np.abs(values[1:, :, None] - first) < 1.5 * sd).any(axis=0)
     separation = np.abs(first[:, None] - first) / np.hypot(sd[:, None], sd)

@@ -12,7 +12,7 @@ from chalkfit.checks import predictive_statistics as statistics
 from chalkfit.checks.check import Check
 from chalkfit.checks.predictive_residuals import MOST_ROWS, Residuals, normal_score, residuals_of, trusted_draws
 from chalkfit.errors import listing
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 from chalkfit.rounding import within
 
 _DRAWS = 24

@@ -15,7 +15,7 @@ from chalkfit.binding.leaves import take
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.expressions import Expr, Program, leaves, symbol
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 
 MOST_ROWS = 5_000
 _MOST_PREDICTORS = 8

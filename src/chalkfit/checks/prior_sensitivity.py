@@ -20,7 +20,7 @@ from chalkfit.checks.predictive_residuals import MOST_ROWS, normal_score, truste
 from chalkfit.distributions.distribution import untruncated
 from chalkfit.errors import listing
 from chalkfit.expressions import ZERO, Program
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 from chalkfit.language import Parameter
 
 _MOST_NUMBERS = 2_000_000
@@ -65,7 +65,7 @@ def _decides(pull: Floats, share: Floats) -> Bools:
 
 
 def check_prior_sensitivity(inference: Inference) -> Check | None:
-    bound, names = inference.bound, inference.posterior.names
+    bound, names = inference.bound, inference.posterior.readout.names
     draws = trusted_draws(inference, min(4_000, max(400, _MOST_NUMBERS // len(names))))
     if draws is None or bound is None:
         return None

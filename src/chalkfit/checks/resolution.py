@@ -7,7 +7,7 @@ from chalkfit.checks.check import Check
 from chalkfit.distributions.distribution import Member, untruncated
 from chalkfit.inference.mode.mode import Mode
 from chalkfit.inference.mode.rounding import COARSEST_FOR_A_HESSIAN, COARSEST_FOR_ESTIMATES, rounding_problem, too_fine
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 
 
 def judge_resolution(inference: Inference) -> Check | None:
@@ -20,10 +20,10 @@ def judge_resolution(inference: Inference) -> Check | None:
         return Check("fail", problem)
 
     # The computation was fine, perhaps with offsets subtracted. The results must still fit into numbers.
-    names, size = posterior.names, posterior.dimension
-    values = posterior.values(peak.centre[None])[0]
+    names, size = posterior.readout.names, posterior.dimension
+    values = posterior.readout.values(peak.centre[None])[0]
     sd = mode.sd.copy() if isinstance(mode, Mode) else np.full(len(values), np.nan)
-    sd[:size] = np.where(np.isnan(sd[:size]) & (posterior.sides == 0), peak.sd, sd[:size])
+    sd[:size] = np.where(np.isnan(sd[:size]) & (posterior.structure.sides == 0), peak.sd, sd[:size])
     is_coarse = (sd > 0) & (np.spacing(np.abs(values)) > COARSEST_FOR_ESTIMATES * sd)
     if is_coarse[:size].any():
         n = int(is_coarse.argmax())
@@ -33,7 +33,7 @@ def judge_resolution(inference: Inference) -> Check | None:
         problem = f"The LogNormal prior of {names[is_moved.argmax()]} is narrower than a computer can resolve."
         return Check("fail", f"{problem} Use a Normal, which at this width has the same shape.")
     # A fraction may round to 1, and a formula to a constant, with no offset to blame.
-    is_coarse &= np.abs(posterior.origins) > 1
+    is_coarse &= np.abs(posterior.readout.origins) > 1
     if is_coarse.any():
         n = int(is_coarse.argmax())
         problem = f"{names[n]} is known to more digits than a computer's numbers can resolve."

@@ -24,7 +24,7 @@ _JUMP = 0.25
 
 def constant_contrasts(posterior: Posterior, points: Floats, values: Floats) -> dict[int, float]:
     """By their place among the quantities, the value of those that only rounding changes from point to point."""
-    contrasts = [n for n, quantity in enumerate(posterior.quantities) if quantity.is_contrast]
+    contrasts = [n for n, quantity in enumerate(posterior.readout.quantities) if quantity.is_contrast]
     usual = {n: value for n in contrasts if (value := _usual_value(values[:, n])) is not None}
     uneven = {n: value for n, value in usual.items() if (values[:, n] != value).any()}
     noisy = _vary_by_rounding(posterior, points, values, uneven)
@@ -33,11 +33,11 @@ def constant_contrasts(posterior: Posterior, points: Floats, values: Floats) -> 
 
 def rounded_contrasts(posterior: Posterior, peak: Gaussian) -> dict[int, float]:
     """The same around a peak, without those that are exactly flat there, since they may vary further out."""
-    if not any(quantity.is_contrast for quantity in posterior.quantities):
+    if not any(quantity.is_contrast for quantity in posterior.readout.quantities):
         return {}
     scores = np.random.default_rng(0).standard_normal((_GAUSSIAN_POINTS, peak.root.shape[1]))
     points = peak.centre + scores @ peak.root.T
-    values = posterior.values(points)
+    values = posterior.readout.values(points)
     return {n: value for n, value in constant_contrasts(posterior, points, values).items() if np.ptp(values[:, n])}
 
 
@@ -61,6 +61,6 @@ def _vary_by_rounding(posterior: Posterior, points: Floats, values: Floats, usua
     step = _NUDGE * points.std(axis=0)
     has_jumped = np.zeros(len(columns), bool)
     for _ in range(_NUDGES):
-        nudged = posterior.values(points[rows] + step * rng.standard_normal(len(step)))
+        nudged = posterior.readout.values(points[rows] + step * rng.standard_normal(len(step)))
         has_jumped |= np.abs(nudged[row_of_column, columns] - extremes) > _JUMP * deviations
     return set(columns[has_jumped].tolist())

@@ -83,7 +83,7 @@ def bridge_evidence(
     """Meng and Wong's optimal bridge. Half of each chain shapes the proposal; the other is compared with it."""
     half = chains.shape[1] // 2
     first, second = (part.reshape(-1, posterior.dimension) for part in (chains[:, :half], chains[:, half:]))
-    thinning = math.ceil(len(second) / np.clip(4e5 / posterior.cost, 500, 2000))
+    thinning = math.ceil(len(second) / np.clip(4e5 / posterior.structure.cost, 500, 2000))
     second, effective_share = second[::thinning], min(1, effective_share * thinning)
     proposal = Proposal(
         fit_gaussian(peak, first, count=len(first) * effective_share), freedom=10 + 3 * posterior.dimension

@@ -10,7 +10,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding.prior import draw_prior
 from chalkfit.inference.summaries import Computed
-from chalkfit.posterior import ModelPosterior, Posterior
+from chalkfit.posterior import ModelPosterior
 
 _MOST_PARAMETERS = 12
 _MOST_VALUES = 3_000_000  # draws from the prior, times rows
@@ -23,18 +23,18 @@ class Plateau:
     example: Floats  # a point on it
 
 
-def missed_plateau(posterior: Posterior, computed: Computed) -> Plateau | None:
+def missed_plateau(posterior: ModelPosterior, computed: Computed) -> Plateau | None:
     """Weighs draws from the prior that lie beyond all of the chains' draws."""
-    if not (isinstance(posterior, ModelPosterior) and computed.mixing and computed.evidence):
+    if not (computed.mixing and computed.evidence):
         return None
-    most = min(10_000, _MOST_VALUES // posterior.cost)
+    most = min(10_000, _MOST_VALUES // posterior.structure.cost)
     if posterior.dimension > _MOST_PARAMETERS or most < _FIRST_LOOK:
         return None
     rng, reached = np.random.default_rng(0), computed.values[..., : posterior.dimension]
     for count in (_FIRST_LOOK, most):
         drawn = draw_prior(posterior.bound, rng, count)
         beyond = drawn[((drawn < reached.min(axis=(0, 1))) | (drawn > reached.max(axis=(0, 1)))).any(axis=1)]
-        fits = np.hstack(list(posterior.bound.pointwise_log_likelihood(beyond).values())).sum(axis=1)
+        fits = posterior.log_likelihood(posterior.readout.free(beyond))
         masses = np.nan_to_num(np.exp(fits - computed.evidence.log_value)) / count
         if masses.sum() < 1e-7:
             return None
@@ -46,4 +46,4 @@ def missed_plateau(posterior: Posterior, computed: Computed) -> Plateau | None:
     added_variance = masses[order] @ np.square((beyond[order] - mean) / sd)
     if mass < 0.005 and not (added_variance > 0.25).any():
         return None
-    return Plateau(mass / (1 + mass), posterior.free(beyond[order[:1]])[0])
+    return Plateau(mass / (1 + mass), posterior.readout.free(beyond[order[:1]])[0])

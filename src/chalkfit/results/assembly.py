@@ -10,8 +10,9 @@ import numpy as np
 from chalkfit.binding import BoundModel
 from chalkfit.checks import Check, run_checks
 from chalkfit.errors import listing
-from chalkfit.inference.mode.mode import Mode, NoMode, UnknownMode
-from chalkfit.inference.run import Inference
+from chalkfit.inference.mode.gaussian import Curvature
+from chalkfit.inference.mode.mode import Mode, UnknownMode
+from chalkfit.inference.record import Inference
 from chalkfit.posterior import ModelPosterior
 from chalkfit.results.constants import settle_constant_contrasts
 from chalkfit.results.result import Estimate, Result, RowCount, Selection
@@ -26,11 +27,11 @@ def assemble(inference: Inference, seed: int, notes: Sequence[str] = (), selecti
     settle_constant_contrasts(inference)
     checks = run_checks(inference)
     order = _reported_order(inference)
-    names = posterior.names
+    names = posterior.readout.names
     result = Result(
         method=computed.method if computed else "map",
         description=computed.description if computed else "the mode and its Gaussian approximation",
-        level=inference.level,
+        level=inference.mass,
         seed=seed,
         estimates={names[n]: _estimate(inference, checks, n) for n in order},
         checks=checks,
@@ -58,7 +59,7 @@ def assemble(inference: Inference, seed: int, notes: Sequence[str] = (), selecti
 
 
 def _reported_order(inference: Inference) -> list[int]:
-    names = inference.posterior.names
+    names = inference.posterior.readout.names
     if not (bound := inference.bound):
         # The elements of one variable stay together.
         bases = [name.partition("[")[0] for name in names]
@@ -70,10 +71,10 @@ def _reported_order(inference: Inference) -> list[int]:
 
 def _estimate(inference: Inference, checks: Mapping[str, Check], n: int) -> Estimate:
     quantity, mode, computed, level = (
-        inference.posterior.quantities[n],
+        inference.posterior.readout.quantities[n],
         inference.mode,
         inference.computed,
-        inference.level,
+        inference.mass,
     )
     found: dict[str, float] = {}
     if isinstance(mode, Mode):
@@ -99,9 +100,9 @@ def _estimate(inference: Inference, checks: Mapping[str, Check], n: int) -> Esti
             if quantity.is_positive:
                 found["p_above_one"] = (draws > 1).mean()
     for check in checks.values():
-        if (side := check.one_sided.get(quantity.name)) and inference.truth:
+        if (side := check.one_sided.get(quantity.name)) and inference.reference:
             key, p = ("upper_limit", level) if side == "<" else ("lower_limit", 1 - level)
-            found[key] = inference.truth.quantiles[p][n]
+            found[key] = inference.reference.quantiles[p][n]
     finite = {key: float(value) for key, value in found.items() if math.isfinite(value)}
     return Estimate(quantity.unit, quantity.is_derived, **finite)
 
@@ -112,7 +113,7 @@ def _covariance(inference: Inference, order: list[int]) -> dict[str, dict[str, f
         return None
     kept = [n for n in order if n < posterior.dimension and mode.sd[n] > 0]
     root = mode.root_of(posterior.dimension)[kept]
-    names, matrix = [posterior.quantities[n].name for n in kept], root @ root.T
+    names, matrix = [posterior.readout.quantities[n].name for n in kept], root @ root.T
     return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, matrix.tolist(), strict=True)} or None
 
 
@@ -129,12 +130,12 @@ def _notes(inference: Inference) -> Iterator[str]:
             )
     if isinstance(mode, UnknownMode):
         yield f"No mode is given: {mode.reason}. The posterior is not affected."
-    elif isinstance(mode, NoMode) and computed:
+    elif not isinstance(mode, Mode) and computed:
         yield f"No mode is given, as the joint density has no finite one: {mode.reason}. The posterior is not affected."
-    if isinstance(mode, Mode) and mode.gaussian.source == "secant":
+    if isinstance(mode, Mode) and mode.gaussian.curvature is Curvature.SECANT:
         yield "The density has a kink at its mode, so the error bars there come from its average curvature."
     if computed:
-        names, summaries = np.array(posterior.names), computed.summaries
+        names, summaries = np.array(posterior.readout.names), computed.summaries
         is_undefined = np.isnan(summaries.quantiles[0.5])
         if is_undefined.any():
             yield f"No estimate is given for {listing(names[is_undefined], most=4)}: some draws make it undefined."

@@ -4,7 +4,7 @@ import numpy as np
 
 from chalkfit.inference.constants import constant_contrasts, rounded_contrasts
 from chalkfit.inference.mode.mode import Mode
-from chalkfit.inference.run import Inference
+from chalkfit.inference.record import Inference
 from chalkfit.inference.summaries import Computed
 
 # A standard deviation below this share of the value comes from adding up equal numbers.

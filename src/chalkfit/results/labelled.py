@@ -128,11 +128,17 @@ def _add_program(found: Labelled, result: Result, pointwise: bool) -> None:
 
     for name, values in data.items():
         add("observed_data" if name in observed else "constant_data", name, values, values.shape)
-    outputs = {name: at for name, at in posterior.outputs.items() if pointwise or name not in posterior.unreported}
+    outputs = {
+        name: at
+        for name, at in posterior.readout.outputs.items()
+        if pointwise or name not in posterior.readout.unreported
+    }
     wanted = np.concatenate([at.ravel() for at in outputs.values()])
     _require_room(result, len(wanted))
-    parameters = np.stack([result.draws[name].ravel() for name in posterior.names[: posterior.dimension]], axis=1)
-    output = posterior.output(posterior.free(parameters), wanted, result.seed)
+    parameters = np.stack(
+        [result.draws[name].ravel() for name in posterior.readout.names[: posterior.dimension]], axis=1
+    )
+    output = posterior.readout.output(posterior.readout.free(parameters), wanted, result.seed)
     parts = np.split(output, np.cumsum([at.size for at in outputs.values()])[:-1], axis=1)
     for (name, at), values in zip(outputs.items(), parts, strict=True):
         group, label = "posterior", name
@@ -140,7 +146,7 @@ def _add_program(found: Labelled, result: Result, pointwise: bool) -> None:
         alike = [other for other in observed if data[other].shape == at.shape]
         if name == "log_lik":
             group, label = "log_likelihood", alike[0] if len(alike) == 1 else name
-        elif name in posterior.generated.random_names:
+        elif name in posterior.readout.generated.random_names:
             group, stem = "posterior_predictive", re.sub(r"_?(rep|pred|ppc|sim|tilde|hat|new)$", "", name)
             label = stem if stem in alike and stem not in found.groups[group] else name
         add(group, label, values.reshape(*_shape(result), *at.shape), at.shape)

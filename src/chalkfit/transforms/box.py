@@ -7,6 +7,9 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 
+# Beyond these, a logit rounds to 1 and an exponential to 0.
+_FURTHEST_UP, _FURTHEST_DOWN = 36.0, -700.0
+
 
 @dataclass(frozen=True)
 class Box:
@@ -35,3 +38,8 @@ class Box:
         with np.errstate(all="ignore"):
             two_sided = np.log(self.upper - self.lower) - np.abs(points) - 2 * np.log1p(np.exp(-np.abs(points)))
             return np.where(self.sides == 0, 0, np.where(self.sides == 1, points, two_sided)).sum(axis=-1)
+
+
+def off_the_bounds(points: Floats) -> Floats:
+    """A value that rounds to its bound has no finite coordinate. It gets the furthest that does not."""
+    return np.nan_to_num(points, nan=np.nan, posinf=_FURTHEST_UP, neginf=_FURTHEST_DOWN)

@@ -12,8 +12,8 @@ from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.distribution import Member
 from chalkfit.expressions import Expr
 from chalkfit.inference.importance import Evidence
-from chalkfit.inference.mode.gaussian import Gaussian
-from chalkfit.inference.mode.mode import Mode, NoMode
+from chalkfit.inference.mode.gaussian import Curvature, Gaussian
+from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode
 from chalkfit.inference.mode.search import Peak, Search
 from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed, independent_draws, summarise_blocks
 from chalkfit.posterior import ModelPosterior
@@ -57,28 +57,32 @@ class ClosedForm:
     def peak(self, posterior: ModelPosterior) -> Search:
         """With the Jacobian, each of these families is highest at its mean."""
         mean, sd = self.moments
-        point = posterior.free(mean[None])[0]
+        point = posterior.readout.free(mean[None])[0]
         root = np.diag(sd / posterior.coordinates.stretch(point))
-        gaussian = Gaussian(point, root, float(posterior.log_density(point[None])[0]), "hessian")
+        gaussian = Gaussian(point, root, float(posterior.log_density(point[None])[0]), Curvature.HESSIAN)
         return Search((Peak(gaussian, 1.0),), point[None], starts=0, arrivals=0)
 
-    def mode(self, posterior: ModelPosterior) -> Mode | NoMode:
+    def mode(self, posterior: ModelPosterior) -> ModeOutcome:
         has_pole = ((self.families != "Normal") & (self.a < 1)) | ((self.families == "Beta") & (self.b < 1))
         if has_pole.any():
-            return NoMode(f"it grows without limit as {posterior.names[has_pole.argmax()]} nears its bound")
+            return NoFiniteMode(
+                f"it grows without limit as {posterior.readout.names[has_pole.argmax()]} nears its bound"
+            )
         values, sd = self._by_family(_MODES)
         is_level, on_bound = np.isnan(values), sd == 0
-        point = posterior.free(np.where(is_level, self.moments[0], values)[None])[0]
+        point = posterior.readout.free(np.where(is_level, self.moments[0], values)[None])[0]
         point = np.where(on_bound, np.copysign(_AT_BOUND, point), point)
         widths = np.where(is_level, self.moments[1], sd) / posterior.coordinates.stretch(point)
         inside = np.flatnonzero(~on_bound)
         root = np.zeros((len(point), len(inside)))
         root[inside, np.arange(len(inside))] = widths[inside]
         height = float(posterior.log_density(point[None], jacobian=False)[0])
-        return Mode(posterior, Gaussian(point, root, height, "fisher" if is_level.any() else "hessian"), on_bound)
+        return Mode(
+            posterior, Gaussian(point, root, height, Curvature.ROUGH if is_level.any() else Curvature.HESSIAN), on_bound
+        )
 
     def computed(self, posterior: ModelPosterior, level: float, rng: np.random.Generator) -> Computed:
-        size, total = posterior.dimension, len(posterior.quantities)
+        size, total = posterior.dimension, len(posterior.readout.quantities)
         count = CHAINS * DRAWS_PER_CHAIN
         if total > size:
             count = max(count, min(_PARAMETER_VALUES // size, _QUANTITY_VALUES // total))
@@ -87,14 +91,14 @@ class ClosedForm:
             parameters[:, own] = member.draw(rng, (count, len(own)), _numbers)
 
         blocks = posterior.bound.quantity_values.in_blocks(parameters, np.arange(size, total))
-        summaries = summarise_blocks(blocks, posterior.quantities, level)
+        summaries = summarise_blocks(blocks, posterior.readout.quantities, level)
         summaries.mean[:size], summaries.sd[:size] = self.moments
         for own, member in self._members():
             for p, quantile in summaries.quantiles.items():
                 quantile[own] = member.quantile(np.asarray(p), _numbers)
 
         parameters = parameters[: independent_draws(total)].copy()
-        points = np.nan_to_num(posterior.free(parameters), copy=False, posinf=36.0, neginf=-700.0)
+        points = np.nan_to_num(posterior.readout.free(parameters), copy=False, posinf=36.0, neginf=-700.0)
         return Computed(
             "exact",
             "a closed form",
@@ -102,13 +106,13 @@ class ClosedForm:
             points.reshape(CHAINS, -1, size),
             posterior.bound.with_derived(parameters).reshape(CHAINS, -1, total),
             self._evidence(posterior),
-            closed_forms=dict(zip(posterior.names, map(_spelt, self.families, self.a, self.b), strict=False)),
+            closed_forms=dict(zip(posterior.readout.names, map(_spelt, self.families, self.a, self.b), strict=False)),
         )
 
     def _evidence(self, posterior: ModelPosterior) -> Evidence:
         """The joint density at any point, over the posterior's there."""
         point = self.moments[0]
-        log_value = posterior.log_density(posterior.free(point[None]), jacobian=False)[0]
+        log_value = posterior.log_density(posterior.readout.free(point[None]), jacobian=False)[0]
         for own, member in self._members():
             log_value -= known_values(member.log_density(data("mean", point[own])), len(own)).sum()
         return Evidence(float(log_value), 0.0)

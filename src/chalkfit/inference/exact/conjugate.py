@@ -13,15 +13,15 @@ from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Member
 from chalkfit.expressions import ZERO, Expr, derivative, leaves, substitute
 from chalkfit.inference.exact.closed_forms import ClosedForm
-from chalkfit.posterior import ModelPosterior, Posterior
+from chalkfit.posterior import ModelPosterior
 
 # A family, and two numbers to which each row adds: Beta's a and b, Gamma's shape and rate, or a Normal's
 # precision times the distance of its mean from a guess, and its precision.
 _Counts = tuple[str, Floats, Floats]
 
 
-def closed_form(posterior: Posterior) -> ClosedForm | None:
-    if not isinstance(posterior, ModelPosterior) or posterior.bound.model.orderings or not posterior.is_smooth:
+def closed_form(posterior: ModelPosterior) -> ClosedForm | None:
+    if posterior.bound.model.orderings or not posterior.structure.is_smooth:
         return None
     # The second pass sums about the means of the first, which keeps the digits of a very precise one.
     guess = np.zeros(posterior.dimension)

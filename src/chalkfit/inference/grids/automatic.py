@@ -78,7 +78,7 @@ def require_few_parameters(posterior: Posterior) -> None:
     if posterior.dimension > limits.GRID_PARAMETERS:
         raise OptionError(
             f"A grid takes at most {limits.GRID_PARAMETERS} parameters, and this model has {posterior.dimension}: "
-            f"{listing(posterior.names[: posterior.dimension], most=8)}. Sample it instead, with --method mcmc."
+            f"{listing(posterior.readout.names[: posterior.dimension], most=8)}. Sample it instead, with --method mcmc."
         )
 
 
@@ -86,10 +86,12 @@ def settle_grid(
     posterior: Posterior, search: Search, level: float, most_work: float = _MOST_WORK, tolerance: float = _SETTLED
 ) -> Settled:
     frame = _first_frame(posterior, search)
-    most = min(limits.GRID_POINTS, max(most_work / (posterior.cost + _ROWS_A_POINT_COSTS), 4 * frame.size))
+    most = min(limits.GRID_POINTS, max(most_work / (posterior.structure.cost + _ROWS_A_POINT_COSTS), 4 * frame.size))
     negligible = {3: 1e-7, 4: 1e-6}.get(posterior.dimension, 1e-12)
     # A ratio whose denominator can be zero has quantiles, but moments that no refinement settles.
-    may_diverge = np.array([quantity.is_derived and not quantity.is_bounded for quantity in posterior.quantities])
+    may_diverge = np.array(
+        [quantity.is_derived and not quantity.is_bounded for quantity in posterior.readout.quantities]
+    )
     rounded = list(rounded_contrasts(posterior, search.best))
     earlier: tuple[Summaries, float] | None = None
     while True:
@@ -111,7 +113,7 @@ def settle_grid(
         finer = replace(frame, extents=_trimmed(frame, lattice, negligible), step=frame.step / 1.4)
         failure = None
         if edges.max() > 1e-4:
-            name = posterior.names[
+            name = posterior.readout.names[
                 int(np.abs(frame.root[:, edges.max(axis=1).argmax()] / np.linalg.norm(frame.root, axis=1)).argmax())
             ]
             failure = f"The posterior's tail in {name} goes on beyond the widest grid. Give it a narrower prior."
@@ -120,11 +122,11 @@ def settle_grid(
             continue
         elif shift > 4 * tolerance or error > 2 * tolerance:
             failure = (
-                f"The finest grid, of {frame.size:,} points, does not resolve {posterior.names[worst]}: "
+                f"The finest grid, of {frame.size:,} points, does not resolve {posterior.readout.names[worst]}: "
                 "the posterior is too curved or too sharp for a grid. Use --method mcmc."
             )
         summaries.mean[may_diverge & (moments > 0.05)] = summaries.sd[may_diverge & (moments > 0.05)] = np.nan
-        return Settled(frame, lattice, summaries.plus(posterior.origins), error, failure)
+        return Settled(frame, lattice, summaries.plus(posterior.readout.origins), error, failure)
 
 
 def on_grid(
@@ -134,7 +136,7 @@ def on_grid(
     frame, lattice = settled.frame, settled.lattice
 
     # Even draws within cells would be too wide by the cells' size. A Metropolis step for each removes most of that.
-    count = independent_draws(len(posterior.quantities))
+    count = independent_draws(len(posterior.readout.quantities))
     positions, log_cell = lattice.draw(rng, 3 * count)
     points = lattice.place(positions).reshape(3, count, -1)
     excess = posterior.log_density(np.vstack(list(points))) + frame.log_stretch(frame.at(positions)) - log_cell
@@ -144,7 +146,7 @@ def on_grid(
             accepts = np.log(rng.random(count)) < proposed_height - height
         held, height = np.where(accepts[:, None], proposed, held), np.where(accepts, proposed_height, height)
 
-    values = posterior.values(held)
+    values = posterior.readout.values(held)
     return Computed(
         "grid",
         f"a grid of {' × '.join(map(str, lattice.mass.shape))} points",
@@ -160,8 +162,8 @@ def on_grid(
 def _first_frame(posterior: Posterior, search: Search) -> _Frame:
     peak = search.best
     # Noise scales go last: the costly sums over rows then span one axis fewer.
-    order = np.argsort(posterior.is_scatter, kind="stable")
-    widths = np.where(posterior.sides > 0, np.minimum(peak.sd, 2), peak.sd)
+    order = np.argsort(posterior.structure.is_scatter, kind="stable")
+    widths = np.where(posterior.structure.sides > 0, np.minimum(peak.sd, 2), peak.sd)
     triangle = np.linalg.qr((peak.root / peak.sd[:, None])[order].T).R.T
     root = np.empty_like(triangle)
     root[order] = triangle * np.sign(np.diagonal(triangle))
@@ -198,5 +200,7 @@ def _as_written(posterior: Posterior, draws: Floats, log_total: float) -> Grid |
     own_total = rectangular(posterior, axes, log_density).log_total
     is_resolved = abs(own_total - log_total) < 0.03
     return (
-        Grid(dict(zip(posterior.names, axes, strict=False)), np.exp(log_density - own_total)) if is_resolved else None
+        Grid(dict(zip(posterior.readout.names, axes, strict=False)), np.exp(log_density - own_total))
+        if is_resolved
+        else None
     )

@@ -37,19 +37,19 @@ def on_given_axes(
         roughness = np.maximum(*shifts(coarse.summarise(level), summaries))[: len(axes)]
     failure = _cut_off(posterior, lattice, axes)
     if not failure and roughness.max() > 0.15:
-        name = posterior.names[int(roughness.argmax())]
+        name = posterior.readout.names[int(roughness.argmax())]
         failure = f"The axes are too coarse to resolve {name}. Give more points or narrower axes, or leave them out."
 
-    count = independent_draws(len(posterior.quantities))
+    count = independent_draws(len(posterior.readout.quantities))
     points = lattice.place(lattice.draw(rng, count)[0])
     grid = Grid(axes, np.exp(log_density - lattice.log_total))
     grid = grid.marginal(*given)
     return Computed(
         "grid",
         f"a grid of {' × '.join(str(len(axis)) for axis in grid.axes.values())} given points",
-        summaries.plus(posterior.origins),
+        summaries.plus(posterior.readout.origins),
         points.reshape(CHAINS, count // CHAINS, -1),
-        posterior.values(points).reshape(CHAINS, count // CHAINS, -1),
+        posterior.readout.values(points).reshape(CHAINS, count // CHAINS, -1),
         Evidence(lattice.log_total, abs(lattice.log_total - coarse.log_total)) if posterior.is_normalised else None,
         failure=failure,
         grid=lambda: grid,
@@ -59,7 +59,7 @@ def on_given_axes(
 def rectangular(posterior: Posterior, axes: list[Floats], log_density: Floats) -> Lattice:
     def place(positions: Axes) -> Floats:
         values = [np.interp(positions[k], np.arange(len(axis)), axis) for k, axis in enumerate(axes)]
-        return posterior.free(spanned_by(values))
+        return posterior.readout.free(spanned_by(values))
 
     return Lattice(posterior, log_density + np.log(cell_volumes(axes)), place)
 
@@ -80,14 +80,14 @@ def _cut_off(posterior: Posterior, lattice: Lattice, axes: Mapping[str, Floats])
             )
             beyond[k] += step
             density = lattice.profile(k) / np.gradient(axis)
-            if density[end] > 2e-3 * density.max() and np.isfinite(posterior.free(beyond[None])[0, k]):
+            if density[end] > 2e-3 * density.max() and np.isfinite(posterior.readout.free(beyond[None])[0, k]):
                 edge = within(axis[end], abs(step), least_digits=6)
                 return f"The posterior goes on {side} {name} = {edge}. Extend that axis, or leave the axes out."
     return None
 
 
 def _checked(posterior: Posterior, given: Mapping[str, ArrayLike]) -> dict[str, Floats]:
-    names = posterior.names[: posterior.dimension]
+    names = posterior.readout.names[: posterior.dimension]
     for name in given:
         if name not in names:
             raise OptionError(

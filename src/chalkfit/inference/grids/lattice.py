@@ -45,7 +45,7 @@ class Lattice:
         ordered = np.sort(weights)
         is_outer = weights < ordered[np.searchsorted(np.cumsum(ordered), 30 * cut_off)]
 
-        wanted, quantities = probabilities(level), self.posterior.quantities
+        wanted, quantities = probabilities(level), self.posterior.readout.quantities
         mean, sd = np.full((2, len(quantities)), np.nan)
         quantiles = np.full((len(wanted), len(quantities)), np.nan)
         axes = self._steepest_axes(nodes, weights)
@@ -79,7 +79,7 @@ class Lattice:
         return list(np.minimum(spread, 2 * last - spread).T), self.log_mass.ravel()[chosen]
 
     def _each_quantity(self, positions: Axes, which: Ints) -> Iterator[tuple[int, Floats]]:
-        for block, offsets in self.posterior.offsets_in_blocks(self.place(positions), which):
+        for block, offsets in self.posterior.readout.offsets_in_blocks(self.place(positions), which):
             yield from zip(block.tolist(), offsets.T, strict=True)
 
     def _steepest_axes(self, nodes: Ints, weights: Floats) -> np.ndarray:
@@ -88,7 +88,7 @@ class Lattice:
         changes = []
         for step in 0.25 * np.eye(self.mass.ndim):
             above, below = (
-                self.posterior.offsets(self.place(list(moved.T))) for moved in (typical + step, typical - step)
+                self.posterior.readout.offsets(self.place(list(moved.T))) for moved in (typical + step, typical - step)
             )
             changes.append(np.median(np.nan_to_num(np.abs(above - below)), axis=0))
         return np.argmax(changes, axis=0)

@@ -48,7 +48,7 @@ def climb(
     """
     points, count = starts.copy(), len(starts)
     values = posterior.log_density(points, jacobian)
-    fixed = (np.zeros(points.shape, bool) if fixed is None else fixed) | posterior.is_stepwise
+    fixed = (np.zeros(points.shape, bool) if fixed is None else fixed) | posterior.structure.is_stepwise
     cautious = np.zeros(count, bool) if cautious is None else cautious
     damping, scale, pace = np.where(cautious, 100, 0.1), np.zeros(points.shape), np.full(count, np.inf)
     is_done, is_active = np.zeros(count, bool), np.isfinite(values)
@@ -63,10 +63,10 @@ def climb(
         dampings = np.stack([np.full(len(active), _UNDAMPED), damping[active] / 8, damping[active] * 2])
         steps = _solve(curvature, gradient, scale[active], dampings)
 
-        trials = [_along_line(here, steps, posterior.sides)]
-        if posterior.sides.any():
+        trials = [_along_line(here, steps, posterior.structure.sides)]
+        if posterior.structure.sides.any():
             trials.append(
-                here + np.where(posterior.sides > 0, steps.clip(-_LONGEST_LOG_STEP, _LONGEST_LOG_STEP), steps)
+                here + np.where(posterior.structure.sides > 0, steps.clip(-_LONGEST_LOG_STEP, _LONGEST_LOG_STEP), steps)
             )
         tried = np.concatenate(trials)
         heights = posterior.log_density(tried.reshape(-1, points.shape[1]), jacobian).reshape(len(tried), -1)
@@ -99,7 +99,7 @@ def climb(
 def settle(posterior: Posterior, points: Floats, jacobian: bool = True) -> tuple[Floats, Floats]:
     """The points with their linear parameters and noise scales at their best, and the log density there."""
     values = posterior.log_density(points, jacobian)
-    easy, noise = posterior.is_linear | posterior.is_noise, posterior.is_noise
+    easy, noise = posterior.structure.is_linear | posterior.structure.is_noise, posterior.structure.is_noise
     if not easy.any():
         return points, values
     gradient, curvature = _slope(posterior, points, jacobian, np.broadcast_to(~easy, points.shape))
@@ -108,7 +108,7 @@ def settle(posterior: Posterior, points: Floats, jacobian: bool = True) -> tuple
     with np.errstate(all="ignore"):
         # Scoring is exact for a variance. Part of the misfit goes with the linear step, unless a bound cuts that short.
         explained = np.where(noise, 0, gradient * steps).sum(axis=1, keepdims=True) / np.where(noise, scale, 1)
-        moved = _along_line(points, steps, posterior.sides, nearest=1e-3)
+        moved = _along_line(points, steps, posterior.structure.sides, nearest=1e-3)
         trials = [
             np.where(noise, points + 0.5 * np.log(np.maximum(1 + 2 * (steps - share * explained), 1e-12)), linear)
             for share, linear in ((1, moved), (0, moved), (0, points))
@@ -132,7 +132,7 @@ def _slope(posterior: Posterior, points: Floats, jacobian: bool, fixed: Bools) -
     curvature = np.where(moves[:, :, None] & moves[:, None, :] & np.isfinite(curvature), curvature, 0)
     if not jacobian:
         # The bend of the logarithm, which is all the curvature there is beside a bound.
-        curvature[:, diagonal, diagonal] += np.abs(gradient) * is_outward(points, gradient, posterior.sides)
+        curvature[:, diagonal, diagonal] += np.abs(gradient) * is_outward(points, gradient, posterior.structure.sides)
     return gradient, curvature
 
 

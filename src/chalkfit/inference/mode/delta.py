@@ -21,7 +21,7 @@ class DeltaMethod:
     @np.errstate(all="ignore")
     def __init__(self, posterior: Posterior, gaussian: Gaussian) -> None:
         self._posterior, self._gaussian = posterior, gaussian
-        size, offsets = posterior.dimension, posterior.offsets(gaussian.centre[None])[0]
+        size, offsets = posterior.dimension, posterior.readout.offsets(gaussian.centre[None])[0]
         self.sd, self._steps = np.empty((2, len(offsets)))
         is_open = np.ones(len(offsets), bool)
         for step in _STEPS:
@@ -49,10 +49,10 @@ class DeltaMethod:
     def _slopes(self, step: float) -> Iterator[tuple[Floats, Floats]]:
         """For each block of axes: the slopes as quantities × axes, and the length that each was measured over."""
         posterior, centre, root = self._posterior, self._gaussian.centre, self._gaussian.root
-        for block in in_blocks(root.shape[1], len(posterior.quantities)):
+        for block in in_blocks(root.shape[1], len(posterior.readout.quantities)):
             axes = root[:, block]
-            widest_log = np.abs(axes[posterior.sides > 0]).max(axis=0, initial=0)
+            widest_log = np.abs(axes[posterior.structure.sides > 0]).max(axis=0, initial=0)
             steps = np.minimum(step, min(step, _LONGEST_LOG_STEP) / widest_log)
             moves = (axes * steps).T
-            changes = posterior.offsets(centre + moves) - posterior.offsets(centre - moves)
+            changes = posterior.readout.offsets(centre + moves) - posterior.readout.offsets(centre - moves)
             yield changes.T / (2 * steps), 2 * steps

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
+from enum import Enum, auto
 
 import numpy as np
 
@@ -14,13 +14,21 @@ _WORST_INFLATION = 3e9
 _LEAST_CURVATURE = 1e-290  # whose inverse is still a number
 
 
+class Curvature(Enum):
+    """What a Gaussian's shape was taken from."""
+
+    HESSIAN = auto()
+    SECANT = auto()  # the mean curvature across a kink
+    SAMPLED = auto()  # the moments of draws
+    ROUGH = auto()  # the Fisher information, as a scale only: the Hessian is singular, or was not taken
+
+
 @dataclass(frozen=True)
 class Gaussian:
     centre: Floats
     root: Floats  # dimension × rank; the covariance is root @ root.T
     value: float  # the log density at the centre
-    # "hessian", or "secant" across a kink. "fisher" is only a rough scale: the Hessian is singular or was not taken.
-    source: Literal["hessian", "secant", "fisher"]
+    curvature: Curvature
 
     @property
     def covariance(self) -> Floats:
@@ -45,12 +53,12 @@ def from_fisher(posterior: Posterior, point: Floats, jacobian: bool = True, free
     free = np.ones(len(point), bool) if free is None else free
     root = np.zeros((len(point), free.sum()))
     root[free] = _roots(posterior.slope(point[None], jacobian).curvature[:, free][:, :, free], point[None, free])[0]
-    return Gaussian(point, root, float(posterior.log_density(point[None], jacobian)[0]), "fisher")
+    return Gaussian(point, root, float(posterior.log_density(point[None], jacobian)[0]), Curvature.ROUGH)
 
 
 def data_shares(posterior: Posterior, points: Floats) -> tuple[Floats, Floats]:
     """At each point: independent directions, one standard deviation long, and the data's share of each's precision."""
-    curvatures, of_data = posterior.slope(points).curvature, posterior.data_curvature(points)
+    curvatures, of_data = posterior.slope(points).curvature, posterior.likelihood_curvature(points)
     precisions, from_data = (np.diagonal(matrices, axis1=1, axis2=2) for matrices in (curvatures, of_data))
     is_independent = np.count_nonzero(curvatures) == precisions.size
     if is_independent and (np.isfinite(precisions + from_data) & (precisions > _LEAST_CURVATURE)).all():
@@ -78,9 +86,11 @@ def from_hessian(posterior: Posterior, point: Floats, jacobian: bool = True, fre
     """Newton's method from a point near a maximum, in the coordinates `free`."""
     rough = from_fisher(posterior, point, jacobian, free)
     if not rough.root.size:
-        return Gaussian(point, rough.root, rough.value, "hessian")
+        return Gaussian(point, rough.root, rough.value, Curvature.HESSIAN)
     exact = _newton(posterior, rough, jacobian)
-    if posterior.is_smooth or (exact and (np.abs(np.log(exact.sd[rough.sd > 0] / rough.sd[rough.sd > 0])) < 1).all()):
+    if posterior.structure.is_smooth or (
+        exact and (np.abs(np.log(exact.sd[rough.sd > 0] / rough.sd[rough.sd > 0])) < 1).all()
+    ):
         return exact or rough
     return _secant(posterior, rough, jacobian) or exact or rough
 
@@ -88,9 +98,11 @@ def from_hessian(posterior: Posterior, point: Floats, jacobian: bool = True, fre
 def tamed(posterior: Posterior, rough: Gaussian) -> Gaussian:
     """A singular curvature makes some axes endless. Shortens each until the density at its ends is not negligible."""
     root = rough.root.copy()
-    for _ in range(40 if rough.source == "fisher" else 0):
+    for _ in range(40 if rough.curvature is Curvature.ROUGH else 0):
         heights = posterior.log_density(rough.centre + np.vstack([root.T, -root.T])).reshape(2, -1)
-        too_long = (heights.max(axis=0) < rough.value - 4) | (np.abs(root[posterior.sides > 0]) > 3).any(axis=0)
+        too_long = (heights.max(axis=0) < rough.value - 4) | (np.abs(root[posterior.structure.sides > 0]) > 3).any(
+            axis=0
+        )
         if not too_long.any():
             break
         root[:, too_long] /= 3
@@ -108,11 +120,13 @@ def _newton(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian |
         alone = 1 / np.sqrt(np.diagonal(posterior.slope(point[None], jacobian).curvature[0]))
         # The rounding of the point itself, in standard deviations.
         blur = np.finfo(float).eps * np.nanmax(
-            (np.abs(point) + (posterior.sides > 0)) / np.minimum(alone, rough.sd), where=rough.sd > 0, initial=0
+            (np.abs(point) + (posterior.structure.sides > 0)) / np.minimum(alone, rough.sd),
+            where=rough.sd > 0,
+            initial=0,
         )
-    blur = max(blur, posterior.blur)
+    blur = max(blur, posterior.structure.blur)
     for attempt in range(25):
-        step = np.clip(3e4 * blur, posterior.difference_step, 0.3) * (1 + attempt % 2)
+        step = np.clip(3e4 * blur, posterior.structure.difference_step, 0.3) * (1 + attempt % 2)
         measured = _curvature(posterior, point, root, step, jacobian)
         if measured is None:
             return None
@@ -131,7 +145,7 @@ def _newton(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian |
             best = 0 if is_tiny and np.isfinite(heights[0]) else heights.argmax()
             point, value = tried[best], float(heights[best])
         if attempt and (np.abs(strengths - 1) < 0.02).all() and (is_tiny or (not moves and newton @ newton < 1e-3)):
-            return Gaussian(point, root, value, "hessian")
+            return Gaussian(point, root, value, Curvature.HESSIAN)
     return None
 
 
@@ -143,14 +157,14 @@ def _secant(posterior: Posterior, rough: Gaussian, jacobian: bool) -> Gaussian |
         if measured is None or measured[1].min() < 0.01:
             return None
         root = root @ measured[2] / np.sqrt(measured[1])
-    return Gaussian(rough.centre, root, rough.value, "secant")
+    return Gaussian(rough.centre, root, rough.value, Curvature.SECANT)
 
 
 def _curvature(
     posterior: Posterior, point: Floats, root: Floats, step: float, jacobian: bool
 ) -> tuple[Floats, Floats, Floats] | None:
     """In the basis `root`: the gradient, and the eigenvalues and eigenvectors of minus the Hessian."""
-    widest_log = np.abs(root[posterior.sides > 0]).max(axis=0, initial=0)
+    widest_log = np.abs(root[posterior.structure.sides > 0]).max(axis=0, initial=0)
     steps = np.minimum(step, max(step, 0.05) / np.maximum(widest_log, 1e-300))
     offsets = (root * steps).T
     with np.errstate(all="ignore"):

@@ -6,7 +6,7 @@ from chalkfit.arrays import Bools, Floats
 from chalkfit.expressions import leaves
 from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.gaussian import from_fisher
-from chalkfit.inference.mode.mode import Mode, NoMode, mode_near
+from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode, mode_near
 from chalkfit.inference.mode.search import Peak, Search, find_peaks
 from chalkfit.posterior import ModelPosterior
 
@@ -20,7 +20,7 @@ def tune(posterior: ModelPosterior) -> tuple[ModelPosterior, Search]:
     )
     is_small = posterior.dimension <= _MOST_FOR_A_FULL_SEARCH
     # First the pooled fit, with every level at the centre of its prior. It says nothing of the spreads.
-    starts = np.where(is_level, 0, posterior.starts(np.random.default_rng(0), 30))
+    starts = np.where(is_level, 0, posterior.guide.starts(np.random.default_rng(0), 30))
     values = posterior.log_density(starts)
     if np.isfinite(values).any():
         best = starts[np.argsort(-values)[: 6 if is_small else 1]]
@@ -56,7 +56,7 @@ def _retuned(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, 
     return (tuned, moved) if np.isfinite(moved).all() else (posterior, point)
 
 
-def hierarchy_mode(posterior: ModelPosterior, search: Search) -> Mode | NoMode:
+def hierarchy_mode(posterior: ModelPosterior, search: Search) -> ModeOutcome:
     """As a spread shrinks to zero with every level at the centre, the joint density mostly grows without limit."""
     peak, plain = search.best, ModelPosterior.of(posterior.coordinates.bound)
     point = plain.coordinates.free(posterior.coordinates.parameters(peak.centre[None]))[0]
@@ -69,8 +69,12 @@ def hierarchy_mode(posterior: ModelPosterior, search: Search) -> Mode | NoMode:
             with np.errstate(invalid="ignore"):
                 first, second = np.diff(plain.log_density(probes, jacobian=False).reshape(2, 3)).T
                 if ((first > 1) & (second > first - 0.1)).any():
-                    return NoMode(f"it grows without limit as the spread set by {leaf.value.name} shrinks to zero")
+                    return NoFiniteMode(
+                        f"it grows without limit as the spread set by {leaf.value.name} shrinks to zero"
+                    )
     mode = mode_near(posterior, peak.centre)
     if isinstance(mode, Mode) and (np.abs(mode.gaussian.centre - peak.centre) > 3 * peak.sd)[_sets_spread(plain)].any():
-        return NoMode("its highest point is a narrow spike at a small spread, away from the bulk of the posterior")
+        return NoFiniteMode(
+            "its highest point is a narrow spike at a small spread, away from the bulk of the posterior"
+        )
     return mode

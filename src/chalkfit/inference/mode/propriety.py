@@ -25,14 +25,14 @@ def follow_tails(posterior: Posterior, peak: Gaussian) -> Tails:
 
     Its marginal density on the way comes from Laplace's approximation.
     """
-    orders, suspects = np.full(posterior.dimension, np.inf), np.flatnonzero(posterior.has_heavy_prior)
+    orders, suspects = np.full(posterior.dimension, np.inf), np.flatnonzero(posterior.structure.has_heavy_prior)
     if not len(suspects):
         return Tails(orders)
     posterior = posterior.thinned(np.random.default_rng(0))
     if len(suspects) > _MOST_PROFILED:
         suspects = suspects[np.argsort(-peak.sd[suspects])[:_MOST_PROFILED]]
     which, signs = np.repeat(suspects, 2), np.tile([-1.0, 1.0], len(suspects))
-    each, is_log = np.arange(len(which)), posterior.sides[which] > 0
+    each, is_log = np.arange(len(which)), posterior.structure.sides[which] > 0
     fixed = np.eye(posterior.dimension, dtype=bool)[which]
 
     # A logarithm goes 20 out, and any other coordinate 1e5 times its size: far, yet short of where rounding rules.
@@ -63,15 +63,19 @@ def follow_tails(posterior: Posterior, peak: Gaussian) -> Tails:
         final = np.where(has_overflowed.any(axis=0), np.maximum(has_overflowed.argmax(axis=0), 3), _STAGES) - 1
         last_falls = falls[[final - 2, final - 1], each]
         rates = np.where(np.isfinite(last_falls).all(axis=0), -last_falls.min(axis=0), np.inf)
-    np.minimum.at(orders, which, np.where(is_log & ((signs < 0) | (posterior.sides[which] == 2)), np.inf, rates))
-    is_endless = (rates < 0.05) & posterior.has_improper_prior[which]
+    np.minimum.at(
+        orders, which, np.where(is_log & ((signs < 0) | (posterior.structure.sides[which] == 2)), np.inf, rates)
+    )
+    is_endless = (rates < 0.05) & posterior.structure.has_improper_prior[which]
     if not is_endless.any():
         return Tails(orders)
     n = int(np.argmax(np.where(is_endless, masses[final, each], -np.inf)))
-    name = posterior.names[which[n]]
+    name = posterior.readout.names[which[n]]
     if is_log[n] and signs[n] < 0:
         return Tails(orders, f"{name} nears its bound")
-    is_upward = posterior.values(points[[n]])[0, which[n]] > posterior.values(peak.centre[None])[0, which[n]]
+    is_upward = (
+        posterior.readout.values(points[[n]])[0, which[n]] > posterior.readout.values(peak.centre[None])[0, which[n]]
+    )
     return Tails(orders, f"{name} goes to {'plus' if is_upward else 'minus'} infinity")
 
 

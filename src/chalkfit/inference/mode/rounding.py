@@ -13,11 +13,11 @@ COARSEST_FOR_A_HESSIAN = 1e-3
 
 def rounding_problem(posterior: Posterior, peak: Gaussian, coarsest: float) -> str | None:
     """Sentences on the parameter whose coordinate is the most coarsely rounded, if that is beyond `coarsest`."""
-    gaps = np.nan_to_num(np.spacing(np.abs(peak.centre) + (posterior.sides > 0)) / peak.sd)
+    gaps = np.nan_to_num(np.spacing(np.abs(peak.centre) + (posterior.structure.sides > 0)) / peak.sd)
     n = int(gaps.argmax())
     if gaps[n] <= coarsest:
         return None
-    return too_fine(posterior.names[n], posterior.values(peak.centre[None])[0, n])
+    return too_fine(posterior.readout.names[n], posterior.readout.values(peak.centre[None])[0, n])
 
 
 def too_fine(name: str, value: float) -> str:

@@ -12,7 +12,7 @@ from chalkfit import progress
 from chalkfit.arrays import Floats, Ints
 from chalkfit.inference.importance import importance_sample
 from chalkfit.inference.mode.climbing import Climb, climb, settle
-from chalkfit.inference.mode.gaussian import Gaussian, data_shares, from_fisher, from_hessian
+from chalkfit.inference.mode.gaussian import Curvature, Gaussian, data_shares, from_fisher, from_hessian
 from chalkfit.posterior import Posterior
 
 # Starts screened, and climbed. A later round runs only if the earlier ones disagree.
@@ -48,37 +48,37 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
     rng = np.random.default_rng(0)
     cheap = posterior.thinned(rng)
     size = posterior.dimension
-    affordable = max(3, int(_WORK_PER_STEP / (cheap.cost * (60 + 10 * min(size, 12)) + size**3 / 10)))
-    first_guess = cheap.starts(rng, 50)[0]
+    affordable = max(3, int(_WORK_PER_STEP / (cheap.structure.cost * (60 + 10 * min(size, 12)) + size**3 / 10)))
+    first_guess = cheap.guide.starts(rng, 50)[0]
     reached = Climb(np.empty((0, size)), np.empty(0), np.empty(0, bool))
     arrivals, usable = 0, None
     for number, (screened, climbed) in enumerate(_ROUNDS[:rounds]):
         progress.report("Searching for the mode")
         previous = reached.values.max(initial=-np.inf)
-        starts = cheap.starts(rng, min(screened, 60 * affordable, 4_000_000 // cheap.cost + 100))
+        starts = cheap.guide.starts(rng, min(screened, 60 * affordable, 4_000_000 // cheap.structure.cost + 100))
         starts = _choose(cheap, starts, min(climbed, affordable), is_thorough=number > 0)
         if known is not None and not number:
             starts = np.vstack([known, starts])
         if not len(starts):
             continue
-        ended = _climb_from(cheap, starts, previous, settling=number > 0 and bool(cheap.is_linear.any()))
+        ended = _climb_from(cheap, starts, previous, settling=number > 0 and bool(cheap.structure.is_linear.any()))
         reached, usable = reached.joined(ended).best_first(), starts
         if not len(reached.values):
             if number:
                 break
             continue
-        cheap.require_scatter(reached.points[0])
+        cheap.guide.require_scatter(reached.points[0])
         if number > 1:
             reached = reached.joined(_partly_anew(cheap, reached, rng, min(climbed, affordable) // 2)).best_first()
         arrivals = int((reached.values >= reached.values[0] - 0.05).sum())
         if _is_settled(cheap, reached, arrivals, number, has_improved=reached.values[0] > previous + 0.05):
             break
     if usable is None:
-        raise posterior.why_zero(first_guess)
+        raise posterior.guide.why_zero(first_guess)
     if not len(reached.values):
         reached = climb(cheap, usable, iterations=100, jacobian=False).best_first()
-        cheap.require_scatter(reached.points[0])
-        if cheap.is_spike(reached.points[0]):
+        cheap.guide.require_scatter(reached.points[0])
+        if cheap.guide.is_spike(reached.points[0]):
             return _short_of_spike(posterior, usable)
 
     distinct = _distinct(cheap, reached)
@@ -93,15 +93,15 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
 def _short_of_spike(posterior: Posterior, starts: Floats) -> Search:
     """Every climb ends on a spike, which holds little mass. Sampling can start from where they begin to level off."""
     ended = climb(posterior, starts, iterations=4).best_first()
-    point = next((point for point in ended.points if not posterior.is_spike(point)), starts[0])
+    point = next((point for point in ended.points if not posterior.guide.is_spike(point)), starts[0])
     return Search((Peak(from_fisher(posterior, point), 1.0),), point[None], 1, 1)
 
 
 def _is_settled(posterior: Posterior, reached: Climb, arrivals: int, number: int, has_improved: bool) -> bool:
     best = reached.points[0]
-    if (posterior.is_linear | posterior.is_noise).all() and arrivals >= 3:
+    if (posterior.structure.is_linear | posterior.structure.is_noise).all() and arrivals >= 3:
         return True
-    if posterior.has_patterned_residuals(best):
+    if posterior.guide.has_patterned_residuals(best):
         # The model may simply be wrong. But among many different summits, the one that fits is easily missed.
         summits = len(np.unique(np.round(reached.values[reached.is_done])))
         if not number or summits > 3:
@@ -114,11 +114,11 @@ def _is_settled(posterior: Posterior, reached: Climb, arrivals: int, number: int
 
 def _partly_anew(posterior: Posterior, reached: Climb, rng: np.random.Generator, count: int) -> Climb:
     """Often only one part of a curve has gone astray. These climbs keep the rest from the best so far."""
-    fresh = posterior.starts(rng, 20 * count)
+    fresh = posterior.guide.starts(rng, 20 * count)
     starts = _choose(posterior, np.where(rng.random(fresh.shape) < 0.7, reached.points[0], fresh), count, True)
     if not len(starts):
         return reached.take(np.arange(0))
-    ended = _climb_from(posterior, starts, reached.values[0], settling=bool(posterior.is_linear.any()))
+    ended = _climb_from(posterior, starts, reached.values[0], settling=bool(posterior.structure.is_linear.any()))
     return ended.take(ended.values > reached.values[0] + 0.05)
 
 
@@ -142,9 +142,13 @@ def _climb_from(posterior: Posterior, starts: Floats, best_so_far: float, settli
     # A bold step can leap a pole or a ridge, for better or worse, so both gaits are tried; the first guess gets both.
     starts = np.vstack([starts[:1], starts])
     ended = climb(posterior, starts, iterations=40, settling=settling, cautious=np.arange(len(starts)) % 3 == 1)
-    ceiling = np.where(posterior.has_improper_prior & (posterior.sides == 1), starts.max(axis=0) + 25, np.inf)
+    ceiling = np.where(
+        posterior.structure.has_improper_prior & (posterior.structure.sides == 1), starts.max(axis=0) + 25, np.inf
+    )
     for iterations, most in ((100, 24), (600, 4), (0, 0)):
-        is_real = np.array([(point < ceiling).all() and not posterior.is_spike(point) for point in ended.points], bool)
+        is_real = np.array(
+            [(point < ceiling).all() and not posterior.guide.is_spike(point) for point in ended.points], bool
+        )
         ended = ended.take(is_real).best_first()
         going = np.flatnonzero(~ended.is_done)[:most]
         if not len(going):
@@ -152,7 +156,7 @@ def _climb_from(posterior: Posterior, starts: Floats, best_so_far: float, settli
         if iterations > 100:
             # On a very narrow ridge the Fisher matrix has lost its digits and scoring crawls, but Newton does not.
             for n in going if posterior.dimension <= _MOST_FOR_A_HESSIAN else ():
-                if (top := from_hessian(posterior, ended.points[n])).source == "hessian":
+                if (top := from_hessian(posterior, ended.points[n])).curvature is Curvature.HESSIAN:
                     ended.points[n], ended.values[n], ended.is_done[n] = top.centre, top.value, True
             going = going[~ended.is_done[going]]
         floor = max(best_so_far, ended.values[0])
@@ -177,7 +181,7 @@ def _weigh(
 ) -> tuple[Peak, ...]:
     if posterior.dimension > _MOST_FOR_A_HESSIAN:
         return (Peak(candidates[0], 1.0),)
-    if (posterior.has_improper_prior & ~posterior.is_noise).any():
+    if (posterior.structure.has_improper_prior & ~posterior.structure.is_noise).any():
         # Under flat priors a poor fit can have any volume at all, so only those of about the best height compete.
         candidates = [candidate for candidate in candidates if candidate.value >= candidates[0].value - 8]
     separate: list[Gaussian] = []
@@ -186,9 +190,11 @@ def _weigh(
             continue
         if len(separate) < _MOST_PEAKS and all(_is_across_valley(posterior, candidate, other) for other in separate):
             exact = from_hessian(posterior, candidate.centre)
-            if not separate and exact.source == "fisher":
+            if not separate and exact.curvature is Curvature.ROUGH:
                 return (Peak(exact, 1.0),)
-            if exact.source != "fisher" and all(_is_across_valley(posterior, exact, other) for other in separate):
+            if exact.curvature is not Curvature.ROUGH and all(
+                _is_across_valley(posterior, exact, other) for other in separate
+            ):
                 separate.append(exact)
     if len(separate) == 1:
         return (Peak(separate[0], 1.0),)
@@ -197,7 +203,7 @@ def _weigh(
     log_masses = []
     for number, gaussian in enumerate(separate):
         sample = importance_sample(
-            posterior, gaussian, rng, count=int(np.clip(1e7 / posterior.cost, 200, 2000)), rounds=1
+            posterior, gaussian, rng, count=int(np.clip(1e7 / posterior.structure.cost, 200, 2000)), rounds=1
         )
         own = np.where(_nearest(separate, sample.points) == number, sample.log_weights, -np.inf)
         log_masses.append(np.logaddexp.reduce(own) - np.log(len(own)))
@@ -236,7 +242,7 @@ def _nearest(gaussians: list[Gaussian], points: Floats) -> Ints:
 
 def _is_across_valley(posterior: Posterior, one: Gaussian, other: Gaussian) -> bool:
     """Or so far off that a sampler tuned to one would not find the other, as from a spike to a broad shoulder."""
-    if other.source == "hessian" and np.linalg.norm(other.whitened(one.centre[None])) > 20:
+    if other.curvature is Curvature.HESSIAN and np.linalg.norm(other.whitened(one.centre[None])) > 20:
         return True
     between = one.centre + np.linspace(0.05, 0.95, 13)[:, None] * (other.centre - one.centre)
     return bool(posterior.log_density(between).min() < min(one.value, other.value) - 1.5)

@@ -37,12 +37,12 @@ def _by_gradient(
     """None where emcee does better: without a gradient, or at steps and walls that the gradient does not show."""
     is_small = posterior.dimension <= _MOST_FOR_ENSEMBLES
     around = shape.centre + 1.5 * np.vstack([shape.root.T, -shape.root.T]) if is_small else shape.centre[None]
-    if posterior.may_jump_between(around) or not (nuts := posterior.nuts()):
+    if posterior.guide.may_jump_between(around) or not (nuts := posterior.nuts()):
         return None
     computed = sample_with_nuts(posterior, nuts, shape, settings, rng)
     if not computed and not is_small:
         raise FitError(
-            f"Stan cannot reproduce this model's density or gradient near {posterior.describe(shape.centre)}. "
+            f"Stan cannot reproduce this model's density or gradient near {posterior.readout.describe(shape.centre)}. "
             "This can happen where a formula overflows. Rescale it, or use --method map, which does not need Stan."
         )
     return (

@@ -44,7 +44,7 @@ def sample_ensembles(posterior: Posterior, search: Search, settings: Settings, r
     most, steps, more = _MOST_CALLS_PER_PARAMETER * max(size, 3) // (CHAINS * walkers), 0, _FIRST_STEPS
     more = max(more, math.ceil((settings.draws or 0) / (CHAINS * walkers * (1 - _DISCARDED))))
     # The values are held twice below, in two orders.
-    room = limits.DRAWN_VALUES // 2 // len(posterior.quantities)
+    room = limits.DRAWN_VALUES // 2 // len(posterior.readout.quantities)
     most_draws = min(limits.DRAWS, max(room, _FEWEST_KEPT_STEPS * walkers * CHAINS))
     while more > 0:
         for n, ensemble in enumerate(ensembles):
@@ -55,7 +55,7 @@ def sample_ensembles(posterior: Posterior, search: Search, settings: Settings, r
         discard = int(steps * _DISCARDED)
         thin = math.ceil((steps - discard) * walkers * CHAINS / most_draws)
         points = np.stack([ensemble.get_chain(discard=discard, thin=thin) for ensemble in ensembles])
-        values = posterior.values(points.reshape(-1, size)).reshape(*points.shape[:3], -1)
+        values = posterior.readout.values(points.reshape(-1, size)).reshape(*points.shape[:3], -1)
         mixing = ensemble_mixing(values)
         shortfall = EFFECTIVE_DRAWS / max(np.nan_to_num(mixing.effective).min(), 1)
         more = 0 if is_enough(mixing) else min(most - steps, int(steps * np.clip(1.2 * shortfall - 1, 0.4, 2)))
@@ -68,7 +68,7 @@ def sample_ensembles(posterior: Posterior, search: Search, settings: Settings, r
     return Computed(
         "mcmc",
         f"{CHAINS} separate emcee ensembles of {walkers} walkers and {steps - discard:,} steps",
-        summarise_draws(values, posterior.quantities, settings.level),
+        summarise_draws(values, posterior.readout.quantities, settings.level),
         by_walker(points),
         by_walker(values),
         mixing=mixing,

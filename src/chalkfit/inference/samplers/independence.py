@@ -12,6 +12,7 @@ import numpy as np
 from chalkfit import limits, progress
 from chalkfit.arrays import Floats, Ints
 from chalkfit.inference.importance import Evidence, Proposal, WeightedSample
+from chalkfit.inference.mode.gaussian import Curvature
 from chalkfit.inference.mode.search import Search
 from chalkfit.inference.samplers.mixing import is_enough, measure_mixing
 from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
@@ -41,14 +42,14 @@ def sample_independently(
     """None unless it has an advantage over NUTS, and the proposal covers the posterior closely."""
     size, peaks = posterior.dimension, search.peaks
     plan = _BETWEEN_PEAKS if len(peaks) > 1 else _FOR_MANY_ROWS
-    if size > plan.most_parameters or any(peak.gaussian.source == "fisher" for peak in peaks):
+    if size > plan.most_parameters or any(peak.gaussian.curvature is Curvature.ROUGH for peak in peaks):
         return None
     if len(peaks) > 1:
         parts = [Proposal(peak.gaussian, freedom=2 + size / 2) for peak in peaks]
     else:
         parts = [Proposal(search.best, freedom=15 + 4 * size)]
-        is_smooth = posterior.is_smooth and search.best.source == "hessian"
-        if posterior.cost < _FEWEST_ROWS or not is_smooth or not _has_light_tails(posterior, parts[0]):
+        is_smooth = posterior.structure.is_smooth and search.best.curvature is Curvature.HESSIAN
+        if posterior.structure.cost < _FEWEST_ROWS or not is_smooth or not _has_light_tails(posterior, parts[0]):
             return None
     shares = np.array([peak.weight + 0.02 for peak in peaks])
     shares /= shares.sum()
@@ -68,14 +69,14 @@ def sample_independently(
         if count < least:
             continue
         visited = _walk(log_weights.reshape(count, CHAINS), rng)[:, _DISCARDED:]
-        thinning = math.ceil(visited.size * len(posterior.quantities) / limits.DRAWN_VALUES)
+        thinning = math.ceil(visited.size * len(posterior.readout.quantities) / limits.DRAWN_VALUES)
         visited = visited[:, ::thinning]
-        values = posterior.values(points[visited.ravel()]).reshape(*visited.shape, -1)
+        values = posterior.readout.values(points[visited.ravel()]).reshape(*visited.shape, -1)
         if is_enough(mixing := measure_mixing(values)):
             total = float(np.logaddexp.reduce(log_weights) - np.log(len(points)))
             evidence = Evidence(total, float(ratios.std() / np.sqrt(len(points)))) if posterior.is_normalised else None
             description = f"{CHAINS} chains of {values.shape[1]:,} independence-sampler draws"
-            summaries = summarise_draws(values, posterior.quantities, settings.level)
+            summaries = summarise_draws(values, posterior.readout.quantities, settings.level)
             statistics = {"lp": heights[visited]}
             return Computed("mcmc", description, summaries, points[visited], values, evidence, mixing, statistics)
         if thinning > 1:

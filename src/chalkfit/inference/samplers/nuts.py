@@ -40,7 +40,7 @@ def sample_with_nuts(
     if not _agrees(posterior, nuts, starts):
         return None
     # Gradients after which sampling stops trying. They are counted, not timed, so that results repeat.
-    work, most_work = 0.0, 1e6 + 6e8 / (posterior.cost + 300)
+    work, most_work = 0.0, 1e6 + 6e8 / (posterior.structure.cost + 300)
 
     def run(care: _Care, draws: int, step_size: float | None) -> Chains:
         nonlocal work
@@ -71,14 +71,14 @@ def sample_with_nuts(
             return None
         if not chains.statistics["diverging"].any() or care is _ATTEMPTS[-1]:
             spare = _SPARE_WORK / chains.statistics["n_steps"].mean() / (nuts.rows + 250)
-            spare = min(spare, _MOST_SPARE_DRAWS, SPARE_VALUES / len(posterior.quantities))
+            spare = min(spare, _MOST_SPARE_DRAWS, SPARE_VALUES / len(posterior.readout.quantities))
             wanted = settings.draws or round(spare, -3)
             chains = extended(chains, care, math.ceil(wanted / CHAINS) - _FIRST_DRAWS)
         values, mixing = _assess(posterior, chains)
         can_retry = care is not _ATTEMPTS[-1] and work < most_work / 3
         while not (can_retry and _is_troubled(chains, mixing)) and not is_enough(mixing) and work < most_work:
             count, least = chains.points.shape[1], np.nanmin(mixing.effective, initial=EFFECTIVE_DRAWS)
-            room = min(limits.DRAWS, limits.DRAWN_VALUES // len(posterior.quantities)) // CHAINS - count
+            room = min(limits.DRAWS, limits.DRAWN_VALUES // len(posterior.readout.quantities)) // CHAINS - count
             if room <= 0 or (count > 4 * _FIRST_DRAWS and least * limits.DRAWS / CHAINS / count < EFFECTIVE_DRAWS / 4):
                 break
             progress.report("Sampling", min(least / EFFECTIVE_DRAWS, 0.99))
@@ -92,7 +92,7 @@ def sample_with_nuts(
         shape = fit_gaussian(shape, flat, count=max(np.nanmedian([*mixing.bulk[: posterior.dimension], 100]), 100))
 
     description = f"{CHAINS} chains of {values.shape[1]:,} NUTS draws"
-    summaries = summarise_draws(values, posterior.quantities, settings.level)
+    summaries = summarise_draws(values, posterior.readout.quantities, settings.level)
     return Computed("mcmc", description, summaries, chains.points, values, mixing=mixing, statistics=chains.statistics)
 
 
@@ -103,7 +103,9 @@ def _is_troubled(chains: Chains, mixing: Mixing) -> bool:
 
 
 def _assess(posterior: Posterior, chains: Chains) -> tuple[Floats, Mixing]:
-    values = posterior.values(chains.points.reshape(-1, posterior.dimension)).reshape(*chains.points.shape[:2], -1)
+    values = posterior.readout.values(chains.points.reshape(-1, posterior.dimension)).reshape(
+        *chains.points.shape[:2], -1
+    )
     return values, measure_mixing(values)
 
 
@@ -141,7 +143,9 @@ def _agrees(posterior: Posterior, nuts: Nuts, points: Floats) -> bool:
     """
     theirs, gradients = map(np.array, zip(*map(nuts.log_density_and_gradient, points), strict=True))
     ours = posterior.log_density(points)
-    is_held = np.abs(points[:, posterior.sides > 0]).max(axis=1, initial=0) < 700  # Beyond, a bound has swallowed it.
+    is_held = (
+        np.abs(points[:, posterior.structure.sides > 0]).max(axis=1, initial=0) < 700
+    )  # Beyond, a bound has swallowed it.
     differences = (ours - theirs)[is_held & (np.isfinite(ours) | np.isfinite(theirs))]
     is_close = not len(differences) or np.ptp(differences) < 0.05 + 1e-9 * np.abs(theirs[is_held]).max()
     return bool(is_close and np.isfinite(gradients[is_held]).all())

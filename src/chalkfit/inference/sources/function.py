@@ -1,19 +1,17 @@
 """The path from a Python function to its numbers: its bounds, an optimiser, and then the path of every posterior."""
 
-from collections.abc import Mapping
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from chalkfit.arrays import Floats
-from chalkfit.inference.grids.automatic import require_few_parameters
-from chalkfit.inference.run import Inference, infer
+from chalkfit.inference.record import Inference
+from chalkfit.inference.run import infer, require_possible
 from chalkfit.inference.sources.edges import edge_between
+from chalkfit.inference.sources.foreign import locate_function
 from chalkfit.inference.sources.optimising import optimise
 from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.posterior.of_function.posterior import FunctionPosterior
 from chalkfit.posterior.of_function.support import confirmed, find_bounds
-from chalkfit.settings import Method, Settings
+from chalkfit.settings import Settings
 from chalkfit.transforms.box import Box
 
 _WITNESSES = 60
@@ -22,20 +20,14 @@ _FAILURES_TRACED = 5
 _NEGLIGIBLE = 9
 
 
+@np.errstate(all="ignore")
 def infer_function(
-    function: LogPosterior,
-    start: Floats,
-    optimizer: str,
-    method: Method,
-    level: float,
-    seed: int,
-    axes: Mapping[str, ArrayLike] | None,
-) -> Inference:
+    function: LogPosterior, start: Floats, optimizer: str, settings: Settings
+) -> Inference[FunctionPosterior]:
     function.require_finite(start, ", the start", "Give a start at which it is finite, or correct the function.")
     endless = np.full(len(start), np.inf)
     unbounded = FunctionPosterior(function, Box(-endless, endless), start[None])
-    if method == "grid":
-        require_few_parameters(unbounded)
+    require_possible(unbounded, settings)
     # On a bound, no step to both sides is possible, and there is no scale to measure.
     scales = unbounded.scales(start)
     box = find_bounds(function, start, np.where(scales > 1e-100, scales, 1.0))
@@ -43,8 +35,9 @@ def infer_function(
         posterior = FunctionPosterior(function, box, start[None])
         peak = optimise(posterior, optimizer)
         posterior = FunctionPosterior(function, box, np.vstack([box.parameters(peak), start]))
-        posterior.is_smooth = not posterior.has_kink(peak)
-        inference = infer(posterior, Settings(method, level, seed, axes))
+        if posterior.has_kink(peak):
+            posterior = posterior.as_kinked()
+        inference = infer(locate_function(posterior), settings)
         typical = _typical(inference, posterior)
         # A bound that only seemed fixed from the start would cut off a part of the posterior.
         checked = confirmed(function, box, typical)
@@ -61,7 +54,7 @@ def _typical(inference: Inference, posterior: FunctionPosterior) -> Floats:
         points = rng.choice(inference.computed.points.reshape(-1, posterior.dimension), _WITNESSES)
     else:
         points = peak.centre + rng.standard_normal((_WITNESSES, posterior.dimension)) @ peak.root.T
-    parameters = posterior.values(np.vstack([peak.centre, points]))
+    parameters = posterior.readout.values(np.vstack([peak.centre, points]))
     return parameters[np.isfinite(posterior.function(parameters))]
 
 

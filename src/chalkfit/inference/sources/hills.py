@@ -43,7 +43,7 @@ def has_valley_between(posterior: Posterior, one: Floats, other: Floats) -> bool
 
 def _rays(posterior: Posterior, peak: Gaussian, coordinates: Iterable[int]) -> Iterator[Floats]:
     """Both ways in each coordinate, with the others fixed or following; and to where every sign is turned."""
-    centre, sd, is_unbounded = peak.centre, peak.sd, posterior.sides == 0
+    centre, sd, is_unbounded = peak.centre, peak.sd, posterior.structure.sides == 0
     reach = np.where(is_unbounded, np.maximum(_MOST_SDS * sd, _MOST_MULTIPLES * np.abs(centre)), _MOST_LOG_UNITS)
     for n in coordinates:
         if not 0 < sd[n] < reach[n]:

@@ -27,7 +27,7 @@ def optimise(posterior: FunctionPosterior, optimizer: str) -> Floats:
     best = posterior.guesses[0]
     top = posterior.log_density(best[None])[0]
     # Under a flat prior the Jacobian alone can carry a parameter off to infinity.
-    ceiling = np.where(posterior.sides == 1, best + 25, np.inf)
+    ceiling = np.where(posterior.structure.sides == 1, best + 25, np.inf)
 
     def loss(offset: Floats, origin: Floats, scales: Floats, height: float) -> float:
         nonlocal best, top

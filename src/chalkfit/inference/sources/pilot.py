@@ -10,12 +10,12 @@ import numpy as np
 from chalkfit import progress
 from chalkfit.arrays import Floats
 from chalkfit.inference.importance import fit_gaussian
-from chalkfit.inference.mode.gaussian import Gaussian
+from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.search import Peak, Search
 from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.inference.sources.hills import has_valley_between, other_hills
 from chalkfit.inference.summaries import CHAINS
-from chalkfit.posterior.of_stan.posterior import MOST_FOR_A_SEARCH, StanPosterior
+from chalkfit.posterior.of_stan.posterior import MOST_FOR_A_CURVATURE, StanPosterior
 
 _ROUGH_R_HAT = 1.3
 _LEAST_SEPARATION = 3  # in standard deviations, in some coordinate, between chains in separate modes
@@ -32,10 +32,10 @@ def pilot(posterior: StanPosterior) -> tuple[Search, bool]:
     """A peak for each separate bulk, roughly weighed; and whether the chains in the heaviest roughly agree."""
     progress.report("Sampling, to find the bulk of the posterior")
     rng = np.random.default_rng(0)
-    starts = np.vstack([rng.uniform(-2, 2, (100, posterior.dimension)), posterior.starts(rng, 200)])
+    starts = np.vstack([rng.uniform(-2, 2, (100, posterior.dimension)), posterior.guide.starts(rng, 200)])
     usable = _usable(posterior, starts)
     if not len(usable):
-        raise posterior.why_zero(starts[0])
+        raise posterior.guide.why_zero(starts[0])
     groups: list[list[_Chain]] = []
     for chain in _run(posterior, np.resize(usable, (CHAINS, posterior.dimension))):
         if group := _group_of(posterior, chain, groups):
@@ -44,8 +44,8 @@ def pilot(posterior: StanPosterior) -> tuple[Search, bool]:
             groups.append([chain])
 
     # Single parameters come first: the elements of a long vector seldom have modes of their own.
-    lengths = [len(variable.elements) for variable in posterior.variables]
-    coordinates = np.argsort(np.repeat(lengths, lengths), kind="stable")[:MOST_FOR_A_SEARCH]
+    lengths = [len(variable.elements) for variable in posterior.readout.variables]
+    coordinates = np.argsort(np.repeat(lengths, lengths), kind="stable")[:MOST_FOR_A_CURVATURE]
     bulks = [_bulk(group) for group in groups]
     hills = _usable(posterior, other_hills(posterior, max(bulks, key=_log_mass), coordinates))
     for chain in _run(posterior, hills) if len(hills) else []:
@@ -88,8 +88,7 @@ def _group_of(posterior: StanPosterior, chain: _Chain, groups: list[list[_Chain]
 def _bulk(group: list[_Chain]) -> Gaussian:
     points = np.vstack([chain.points for chain in group])
     mixing = measure_mixing(np.array([chain.points for chain in group]))
-    # With a source other than "fisher", sampling trusts the shape.
-    rough = Gaussian(points.mean(axis=0), np.diag(np.maximum(points.std(axis=0), 1e-100)), 0.0, "secant")
+    rough = Gaussian(points.mean(axis=0), np.diag(np.maximum(points.std(axis=0), 1e-100)), 0.0, Curvature.SAMPLED)
     bulk = fit_gaussian(rough, points, count=max(float(np.median(np.nan_to_num(mixing.bulk))), 30))
     # A Gaussian's top is higher than its typical draw by half the dimension.
     height = float(np.median([chain.heights for chain in group])) + points.shape[1] / 2

@@ -12,9 +12,10 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.errors import FitError, listing
 from chalkfit.inference.mode.gaussian import Gaussian
-from chalkfit.inference.run import Inference, infer
+from chalkfit.inference.record import Inference
+from chalkfit.inference.run import infer, require_possible
 from chalkfit.inference.sources.edges import edge_between
-from chalkfit.inference.sources.foreign import explore
+from chalkfit.inference.sources.foreign import locate_program
 from chalkfit.posterior.of_stan.messages import Complaint
 from chalkfit.posterior.of_stan.posterior import StanPosterior
 from chalkfit.settings import Settings
@@ -31,13 +32,15 @@ _NEGLIGIBLE = 7
 
 
 @np.errstate(all="ignore")
-def infer_program(posterior: StanPosterior, settings: Settings) -> tuple[Inference, list[str]]:
+def infer_program(posterior: StanPosterior, settings: Settings) -> tuple[Inference[StanPosterior], list[str]]:
     """With notes on what Stan complained of. Raises if an error in the program cuts into the posterior."""
     rng = np.random.default_rng(0)
+    require_possible(posterior, settings)
+    located = locate_program(posterior)
     try:
-        inference = infer(posterior, settings)
+        inference = infer(located, settings)
     except FitError as error:
-        cuts = _checked_cuts(posterior, _around(explore(posterior)[0].best, rng), rng)
+        cuts = _checked_cuts(posterior, _around(located.search.best, rng), rng)
         raise FitError(" ".join([str(error), *_density_notes(posterior, cuts)])) from None
     if inference.computed:
         typical = rng.choice(inference.computed.points.reshape(-1, posterior.dimension), _PROBES)
@@ -55,14 +58,14 @@ def _around(peak: Gaussian, rng: np.random.Generator) -> Floats:
 def _checked_cuts(posterior: StanPosterior, typical: Floats, rng: np.random.Generator) -> list[Complaint]:
     cuts = list(_cuts(posterior, typical, rng))
     if faults := [cut for cut in cuts if cut.is_fault]:
-        raise posterior.fault_error(faults[0]) from None
+        raise posterior.guide.fault_error(faults[0]) from None
     return cuts
 
 
 def _cuts(posterior: StanPosterior, typical: Floats, rng: np.random.Generator) -> Iterator[Complaint]:
     """Stan's complaints at the edges where the density ends before it has faded."""
     steps = _STRIDE / math.sqrt(posterior.dimension) * (rng.permutation(typical) - rng.permutation(typical))
-    beyond = posterior.complaints(typical + steps)
+    beyond = posterior.guide.complaints(typical + steps)
     if not beyond:
         return
     heights = posterior.log_density(typical)
@@ -77,32 +80,32 @@ def _cuts(posterior: StanPosterior, typical: Floats, rng: np.random.Generator) -
         outside, height = edge_between(posterior.log_density, inside, beyond[n].point)
         if height > floor:
             # There is no complaint if the program itself ends the density, with -inf, before the failures begin.
-            yield from posterior.complaints(outside[None]).values()
+            yield from posterior.guide.complaints(outside[None]).values()
 
 
 def _density_notes(posterior: StanPosterior, cuts: list[Complaint]) -> Iterator[str]:
     if cuts:
         yield (
-            f"The posterior is cut off at {posterior.describe(cuts[0].point)}, where Stan says: {cuts[0].text}. "
-            "If that is meant, a declared bound is easier to sample. Otherwise correct the program."
+            f"The posterior is cut off at {posterior.readout.describe(cuts[0].point)}, where Stan says: "
+            f"{cuts[0].text}. If that is meant, a declared bound is easier to sample. Otherwise correct the program."
         )
-    if fault := posterior.first_fault:
+    if fault := posterior.guide.errors.first:
         yield (
-            f"Values far from the posterior, such as {posterior.describe(fault.point)}, count as impossible, "
+            f"Values far from the posterior, such as {posterior.readout.describe(fault.point)}, count as impossible, "
             f"since the program has an error there. Stan says: {fault.text}."
         )
 
 
 def _generated_notes(posterior: StanPosterior, inference: Inference, typical: Floats) -> Iterator[str]:
-    for reason, names in posterior.generated.left_out.items():
+    for reason, names in posterior.readout.generated.left_out.items():
         yield f"No values are given for {listing(names)}. {reason}."
     if not (computed := inference.computed):
         points = typical[:1]
     else:
         undefined = computed.points[np.isnan(computed.values).any(axis=-1)]
         points = np.vstack([undefined[:_WITNESSES], typical[:_WITNESSES]])
-    for names, complaint in posterior.generated.failures(points):
+    for names, complaint in posterior.readout.generated.failures(points):
         yield (
             f"{listing(names)} cannot be computed at some plausible values, such as "
-            f"{posterior.describe(complaint.point)}. Stan says: {complaint.text}."
+            f"{posterior.readout.describe(complaint.point)}. Stan says: {complaint.text}."
         )

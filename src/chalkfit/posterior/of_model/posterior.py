@@ -2,50 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chalkfit.arrays import Axes, Bools, Floats, Ints
+from chalkfit.arrays import Axes, Floats
 from chalkfit.backends.numpy.density import CompiledDensity, in_pieces
 from chalkfit.backends.numpy.slopes import Part, Slopes, information_factors
 from chalkfit.binding.bound import BoundModel
-from chalkfit.binding.jeffreys import jeffreys_parameters
 from chalkfit.binding.leaves import slot
 from chalkfit.binding.prior import draw_prior, log_chance_of_order
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import both, untruncated
-from chalkfit.errors import ChalkfitError, FitError, listing
-from chalkfit.expressions import ONE, Expr, add_up, call, derivative, ifelse
-from chalkfit.posterior.base import Posterior, Slope
-from chalkfit.posterior.of_model import structure
+from chalkfit.expressions import ONE, ZERO, Expr, add_up, call, derivative, ifelse
+from chalkfit.posterior.base import Posterior
+from chalkfit.posterior.density import Slope
 from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
-from chalkfit.posterior.of_model.starts import propose_starts
+from chalkfit.posterior.of_model.guide import ModelGuide
+from chalkfit.posterior.of_model.readout import ModelReadout
+from chalkfit.posterior.of_model.structure import structure_of
 from chalkfit.transforms.coordinates import Coordinates
 from chalkfit.transforms.shifting import ShiftedModel, shifted
 
 if TYPE_CHECKING:
     from chalkfit.backends.stan.runtime import Nuts
 
-_ROWS_FOR_A_SEARCH = 4_000
+# A search needs only about this many rows, and this many for each parameter, to find where the peaks are.
+_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER = 4_000, 30
+# A small likelihood beside a large one may be all that measures some parameter.
+_FEWEST_ROWS_OF_A_TERM = 200
+# Enough draws from the prior to meet a region that holds a percent or two of it, and how many such to look into.
+_PRIOR_DRAWS, _ZEROS_EXAMINED = 200, 5
 
 
 class ModelPosterior(Posterior):
+    readout: ModelReadout
+
     def __init__(self, coordinates: Coordinates, likelihoods: list[Term] | None = None) -> None:
         self.coordinates = coordinates
         # The model that is computed with, and the model as written. They differ if offsets have been subtracted.
         self._computed = coordinates.bound
         self.bound = self._computed.written if isinstance(self._computed, ShiftedModel) else self._computed
-        self.blur = self._computed.blur
         self._likelihoods = likelihoods or self._computed.likelihoods
-        self.quantities = self.bound.quantities
-        self.sides = coordinates.sides
-        self.is_smooth = structure.is_smooth(self.bound)
-        self.cost = sum(map(len, self._likelihoods))
+        cost = sum(map(len, self._likelihoods))
+        self.structure = structure_of(self.bound, coordinates.sides, cost, self._computed.blur)
+        self.readout = ModelReadout(self.bound, coordinates)
+        self.guide = ModelGuide(self.bound, coordinates, self._likelihoods, self.readout)
         self._chance_of_order = log_chance_of_order(self.bound)
         # Two switches ride behind the coordinates, so that one compiled formula serves every purpose.
         self._with_jacobian, self._with_top_priors = slot("", self.dimension), slot("", self.dimension + 1)
@@ -63,47 +68,36 @@ class ModelPosterior(Posterior):
     def is_hierarchical(self) -> bool:
         return any(transform.spread for transform in self.coordinates.transforms.values())
 
-    @cached_property
-    def is_normalised(self) -> bool:  # type: ignore[override]
-        return not self.has_improper_prior.any() and self._chance_of_order is not None and not self.excluded_region
+    @property
+    def is_normalised(self) -> bool:
+        is_proper = not self.structure.has_improper_prior.any()
+        return is_proper and self._chance_of_order is not None and not self.excluded_region
 
-    @cached_property
-    def has_improper_prior(self) -> Bools:
-        return np.array([not p.prior.is_proper for p in self.bound.parameters.values() for _ in p.positions])
-
-    @cached_property
-    def has_heavy_prior(self) -> Bools:
-        return self.has_improper_prior | structure.heavy_tailed_coordinates(self.bound)
-
-    @cached_property
-    def is_linear(self) -> Bools:
-        return structure.linear_coordinates(self.bound)
-
-    @cached_property
-    def is_noise(self) -> Bools:
-        return structure.noise_coordinates(self.bound)
-
-    @cached_property
-    def is_scatter(self) -> Bools:
-        return structure.scatter_coordinates(self.bound)
-
-    @cached_property
-    def is_stepwise(self) -> Bools:
-        return structure.stepwise_coordinates(self.bound)
+    @property
+    def has_walls(self) -> bool:
+        # In a hierarchy, divergences more likely mark a funnel, which emcee would miss without a word.
+        is_guarded = any(term.condition is not ONE for term in self._likelihoods)
+        return not self.is_hierarchical and (is_guarded or bool(self.excluded_region))
 
     @cached_property
     def excluded_region(self) -> Fault | None:
         """An example of values that the priors allow and at which the model has no meaning, if they are not rare."""
-        if self.has_improper_prior.any():
+        if self.structure.has_improper_prior.any():
             return None
         rng = np.random.default_rng(0)
-        drawn = draw_prior(self.bound, rng, 200)
-        zero = drawn[np.isneginf(self.thinned(rng).log_density(self.free(drawn)))]
-        faults = (find_fault(self.bound, parameters) for parameters in zero[:5])
+        drawn = draw_prior(self.bound, rng, _PRIOR_DRAWS)
+        is_zero = np.isneginf(self.thinned(rng).log_density(self.readout.free(drawn)))
+        faults = (find_fault(self.bound, parameters) for parameters in drawn[is_zero][:_ZEROS_EXAMINED])
         return next((fault for fault in faults if fault and fault.is_outside_domain), None)
 
     def log_density(self, points: Floats, jacobian: bool = True) -> Floats:
         return self._density.at(_switched(points, jacobian))
+
+    def log_prior(self, points: Floats) -> Floats:
+        return self._prior.at(_switched(points, True))
+
+    def log_likelihood(self, points: Floats) -> Floats:
+        return self._likelihood.at(points)
 
     def log_density_on(self, axes: Axes) -> Floats:
         return self._density.on([*axes, np.ones(1)])
@@ -113,7 +107,7 @@ class ModelPosterior(Posterior):
             replace(term, condition=both(term.condition, both(own.slot >= own.lower, own.slot <= own.upper)))
             for term, own in zip(self._computed.priors, self._computed.parameters.values(), strict=True)
         ]
-        distances = [axis - origin for axis, origin in zip(axes, self.origins, strict=False)]
+        distances = [axis - origin for axis, origin in zip(axes, self.readout.origins, strict=False)]
         return CompiledDensity([*priors, *self._likelihoods], self._joint_prior).on(distances)
 
     def gradient(self, points: Floats, jacobian: bool = True) -> Floats:
@@ -122,34 +116,8 @@ class ModelPosterior(Posterior):
     def slope(self, points: Floats, jacobian: bool = True) -> Slope:
         return Slope(*self._slopes.gradient_and_curvature(_switched(points, jacobian)))
 
-    def data_curvature(self, points: Floats) -> Floats:
-        """The curvature without that of the priors at the top of the model."""
+    def likelihood_curvature(self, points: Floats) -> Floats:
         return self._slopes.gradient_and_curvature(_switched(points, True, top_priors=False))[1]
-
-    @property
-    def origins(self) -> Floats:
-        return self._computed.origins
-
-    def offsets(self, points: Floats) -> Floats:
-        return self._computed.with_derived(self.coordinates.parameters(points))
-
-    def offsets_in_blocks(self, points: Floats, which: Ints) -> Iterator[tuple[Ints, Floats]]:
-        return self._computed.quantity_values.in_blocks(self.coordinates.parameters(points), which)
-
-    def values(self, points: Floats) -> Floats:
-        values = self.offsets(points)
-        values += self.origins
-        return values
-
-    def parameters(self, points: Floats) -> Floats:
-        """As written."""
-        return self.coordinates.parameters(points) + self.origins[: self.dimension]
-
-    def free(self, parameters: Floats) -> Floats:
-        return self.coordinates.free(parameters - self.origins[: self.dimension])
-
-    def starts(self, rng: np.random.Generator, count: int) -> Floats:
-        return self.free(propose_starts(self.bound, rng, count))
 
     def nuts(self) -> Nuts:
         from chalkfit.backends.stan.sampler import nuts_for
@@ -157,68 +125,15 @@ class ModelPosterior(Posterior):
         return nuts_for(self.coordinates)
 
     def thinned(self, rng: np.random.Generator) -> Posterior:
-        wanted = max(_ROWS_FOR_A_SEARCH, 30 * self.dimension)
-        if self.cost <= 2 * wanted:
+        rows = self.structure.cost
+        wanted = max(_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER * self.dimension)
+        if rows <= 2 * wanted:
             return self
-        sizes = [max(min(len(term), 200), len(term) * wanted // self.cost) for term in self._likelihoods]
-        kept = [
-            term.on_rows(np.sort(rng.choice(len(term), size, replace=False)))
-            for term, size in zip(self._likelihoods, sizes, strict=True)
-        ]
+        kept = []
+        for term in self._likelihoods:
+            size = max(min(len(term), _FEWEST_ROWS_OF_A_TERM), len(term) * wanted // rows)
+            kept.append(term.on_rows(np.sort(rng.choice(len(term), size, replace=False))))
         return ModelPosterior(self.coordinates, kept)
-
-    @property
-    def has_walls(self) -> bool:
-        # In a hierarchy, divergences more likely mark a funnel, which emcee would miss without a word.
-        is_guarded = any(term.condition is not ONE for term in self._likelihoods)
-        return not self.is_hierarchical and (is_guarded or bool(self.excluded_region))
-
-    def may_jump_between(self, points: Floats) -> bool:
-        return not self.is_smooth and structure.switches_between(self.bound, self.parameters(points))
-
-    def is_spike(self, point: Floats) -> bool:
-        return structure.is_spike(self.bound, self.parameters(point[None])[0])
-
-    def has_patterned_residuals(self, point: Floats) -> bool:
-        return structure.has_patterned_residuals(self._likelihoods, self.coordinates.parameters(point[None]))
-
-    def require_scatter(self, point: Floats) -> None:
-        if term := structure.exactly_fitted(self._likelihoods, self.coordinates.parameters(point[None])):
-            message = (
-                f"the model can pass exactly through the values of {term.name}, so nothing keeps the scatter from "
-                "zero. Give the scatter as a number or a column, or a prior that rules out zero, such as a LogNormal."
-            )
-            if structure.differ_only_in_last_digits(term):
-                message = (
-                    f"the values of {term.name} agree to more digits than a computer's numbers can resolve, so their "
-                    "scatter is lost. Subtract their common offset in the data file and the priors."
-                )
-            raise self.bound.model.source.error(term.span, " ".join([message, *self.bound.gaps()]), FitError)
-
-    def require_information(self) -> None:
-        """Raises if a Jeffreys prior is zero everywhere, because the data cannot tell its parameters apart."""
-        if not (declared := jeffreys_parameters(self.bound.model)):
-            return
-        points = self.starts(np.random.default_rng(0), 30)
-        own = np.concatenate([self.bound.layout.positions[parameter.name] for parameter in declared])
-        information = self.data_curvature(points)[:, own][:, :, own]
-        scale = np.sqrt(np.diagonal(information, axis1=1, axis2=2))
-        scaled = information / scale[:, :, None] / scale[:, None, :]
-        usable = scaled[np.isfinite(scaled).all(axis=(1, 2))]
-        if len(usable) and np.linalg.eigvalsh(usable)[:, 0].max() < 1e-14:
-            names = listing(parameter.name for parameter in declared)
-            message = f"{names} cannot share a Jeffreys prior: the data measure only a combination of them. Remove one."
-            raise self.bound.model.source.error(declared[-1].span, message)
-
-    def why_zero(self, point: Floats) -> ChalkfitError:
-        fault = find_fault(self.bound, self.parameters(point[None])[0])
-        if not fault:
-            return super().why_zero(point)
-        return self.bound.model.source.error(
-            fault.span,
-            f"{fault.problem}, and no other values of the parameters that were tried do better. "
-            "Correct the formula or the data, or give priors (or a start) under which it is defined.",
-        )
 
     @property
     def _joint_prior(self) -> Expr:
@@ -236,10 +151,22 @@ class ModelPosterior(Posterior):
         return ifelse(self._with_jacobian, self.coordinates.log_jacobian(name), 0)
 
     @cached_property
+    def _beside_the_terms(self) -> Expr:
+        """The part of the log prior that belongs to no single parameter's term, and the Jacobian."""
+        jacobians = [total(self._log_jacobian(term.name), len(term)) for term in self.bound.priors]
+        return add_up([*self.coordinates.in_free([self._joint_prior]), *jacobians])
+
+    @cached_property
     def _density(self) -> CompiledDensity:
-        extra = self.coordinates.in_free([self._joint_prior])
-        extra += [total(self._log_jacobian(term.name), len(term)) for term in self.bound.priors]
-        return CompiledDensity([*self._free_priors, *self._free_likelihoods], add_up(extra))
+        return CompiledDensity([*self._free_priors, *self._free_likelihoods], self._beside_the_terms)
+
+    @cached_property
+    def _prior(self) -> CompiledDensity:
+        return CompiledDensity(self._free_priors, self._beside_the_terms)
+
+    @cached_property
+    def _likelihood(self) -> CompiledDensity:
+        return CompiledDensity(self._free_likelihoods, ZERO)
 
     @cached_property
     def _slopes(self) -> Slopes:

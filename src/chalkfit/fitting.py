@@ -1,0 +1,62 @@
+"""From each source of a posterior to a result: infer, check, assemble.
+
+A fit of a model is the common case, so what only Stan programs and functions need is imported when they need it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
+from chalkfit.errors import listing
+from chalkfit.inference.sources.model import infer_model
+from chalkfit.posterior import ModelPosterior
+from chalkfit.results import Result, RowCount, Selection, assemble
+from chalkfit.settings import Settings
+
+if TYPE_CHECKING:
+    from chalkfit.posterior.of_function.calls import LogPosterior
+    from chalkfit.posterior.of_stan.data import StanData
+    from chalkfit.posterior.of_stan.text import StanProgram
+
+
+def fit_model(
+    bound: BoundModel, settings: Settings, notes: Sequence[str] = (), selection: Selection | None = None
+) -> Result:
+    inference = infer_model(ModelPosterior.of(bound), settings)
+    return assemble(inference, settings.seed, notes, selection)
+
+
+def fit_stan_program(program: StanProgram, data: StanData, settings: Settings, selection: Selection) -> Result:
+    from chalkfit.inference.sources.program import infer_program
+    from chalkfit.posterior.of_stan.posterior import StanPosterior
+
+    posterior = StanPosterior(program, data)
+    inference, complaints = infer_program(posterior, settings)
+    notes = [*data.notes, *complaints]
+    if unreported := posterior.readout.unreported:
+        notes.append(f"Not listed, being random or long: {listing(unreported)}. See fit.to_arviz().")
+    return replace(
+        assemble(inference, settings.seed, notes, selection),
+        rows=RowCount(data.rows, 0) if data.rows else None,
+        language="stan",
+        source_name=program.name,
+        source_text=program.text,
+        stan_data=data.values,
+    )
+
+
+def fit_log_posterior(function: LogPosterior, start: Floats, optimizer: str, settings: Settings) -> Result:
+    from chalkfit.inference.sources.function import infer_function
+
+    inference = infer_function(function, start, optimizer, settings)
+    notes = []
+    if function.failures:
+        notes.append(
+            f"{function.name} gave NaN or an arithmetic error at implausible values, such as "
+            f"{function.describe(function.failures[0])}. They count as impossible."
+        )
+    return assemble(inference, settings.seed, notes)

@@ -1,0 +1,75 @@
+"""The path from a model's posterior to its numbers: a closed form if it has one, or else that of every posterior."""
+
+from functools import partial
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.binding.jeffreys import jeffreys_parameters
+from chalkfit.errors import listing
+from chalkfit.inference.exact.closed_forms import ClosedForm
+from chalkfit.inference.exact.conjugate import closed_form
+from chalkfit.inference.mode.hierarchy import hierarchy_mode, tune
+from chalkfit.inference.mode.mode import find_mode
+from chalkfit.inference.mode.search import Search, find_peaks
+from chalkfit.inference.plateaus import missed_plateau
+from chalkfit.inference.record import Inference, Located
+from chalkfit.inference.run import infer, require_possible, require_room
+from chalkfit.posterior import ModelPosterior
+from chalkfit.scaling import unit_diagonal
+from chalkfit.settings import Settings
+
+# So that a bounded parameter, moved by its error, stays within its bounds.
+_LONGEST_LOG_STEP = 0.5
+# An information matrix counts as singular if, at all of so many points, an eigenvalue is no more than rounding.
+_POINTS_TRIED, _ROUNDING = 30, 1e-14
+
+
+# Searches and grids reach where numbers overflow, and every step checks for that itself.
+@np.errstate(all="ignore")
+def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
+    if settings.method in ("auto", "exact") and (form := closed_form(posterior)):
+        return _in_closed_form(posterior, form, settings)
+    require_possible(posterior, settings)
+    _require_information(posterior)
+    located = _locate(posterior)
+    return infer(located, settings, partial(missed_plateau, located.posterior))
+
+
+def _in_closed_form(posterior: ModelPosterior, form: ClosedForm, settings: Settings) -> Inference[ModelPosterior]:
+    require_room(posterior, settings)
+    posterior = posterior.shifted_to(*form.moments) or posterior
+    computed = form.computed(posterior, settings.level, np.random.default_rng(settings.seed))
+    return Inference(posterior, settings.level, form.peak(posterior), form.mode(posterior), computed)
+
+
+def _require_information(posterior: ModelPosterior) -> None:
+    """Raises if a Jeffreys prior is zero everywhere, because the data cannot tell its parameters apart."""
+    bound = posterior.bound
+    if not (declared := jeffreys_parameters(bound.model)):
+        return
+    points = posterior.guide.starts(np.random.default_rng(0), _POINTS_TRIED)
+    own = np.concatenate([bound.layout.positions[parameter.name] for parameter in declared])
+    information = posterior.likelihood_curvature(points)[:, own][:, :, own]
+    scaled, _ = unit_diagonal(information, unit_if_flat=np.nan)
+    usable = scaled[np.isfinite(scaled).all(axis=(1, 2))]
+    if len(usable) and np.linalg.eigvalsh(usable)[:, 0].max() < _ROUNDING:
+        names = listing(parameter.name for parameter in declared)
+        message = f"{names} cannot share a Jeffreys prior: the data measure only a combination of them. Remove one."
+        raise bound.model.source.error(declared[-1].span, message)
+
+
+def _locate(posterior: ModelPosterior) -> Located[ModelPosterior]:
+    posterior, search = _search(posterior)
+    centre, sd = search.best.centre, search.best.sd
+    peak = posterior.readout.parameters(centre[None])
+    steps = np.where(posterior.structure.sides > 0, np.minimum(sd, _LONGEST_LOG_STEP), sd)
+    errors = steps * posterior.coordinates.stretch(centre)
+    if shifted := posterior.shifted_to(peak[0], errors):
+        posterior, search = _search(shifted, known=shifted.readout.free(peak))
+    locate_mode = hierarchy_mode if posterior.is_hierarchical else find_mode
+    return Located(posterior, search, locate_mode(posterior, search))
+
+
+def _search(posterior: ModelPosterior, known: Floats | None = None) -> tuple[ModelPosterior, Search]:
+    return tune(posterior) if posterior.is_hierarchical else (posterior, find_peaks(posterior, known))
