@@ -12,7 +12,7 @@ from chalkfit.workbench.requests import DataFile, Inputs, Originals
 from chalkfit.workbench.serving import running
 
 MODEL = "data y\nmu ~ StudentT(3, 0, 100)\nsigma ~ HalfNormal(5)\ny ~ Normal(mu, sigma)\n"
-TABLE = b"y,kind\n1,a  b\n2,a  b\n3,a  b\n6,a  b\n4,a  b\n2,a  b\n50,a b\n"
+TABLE = b"y,kind\n1,a  b\n2,a  b\n3,a  b\n6,a  b\n4,a  b\n2,a  b\n50,c d\n"
 START = Inputs(MODEL, "mine.model", DataFile("mine.csv", TABLE), where='kind == "a  b"')
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from chalkfit.arrays import Bools, Ints
 from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.leaves import uncertain
+from chalkfit.distributions import NORMAL
 from chalkfit.distributions.distribution import Member, Mixture, untruncated
 from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
 from chalkfit.expressions.functions import TESTS
@@ -64,10 +65,8 @@ def _stepwise_coordinates(bound: BoundModel) -> Bools:
 
 def _heavy_tailed_coordinates(bound: BoundModel) -> Bools:
     """Parameters at the top of the model whose priors fall off as a power."""
-    heavy = {"Cauchy", "HalfCauchy", "StudentT", "HalfStudentT", "InvGamma", "Pareto"}
-    return np.array(
-        [p.declared.is_at_top and p.prior.name in heavy for p in bound.parameters.values() for _ in p.positions]
-    )
+    parameters = bound.parameters.values()
+    return np.array([p.declared.is_at_top and p.prior.traits.has_power_tail for p in parameters for _ in p.positions])
 
 
 def _is_smooth(bound: BoundModel) -> bool:
@@ -85,7 +84,7 @@ def components(distribution: Member | Mixture) -> list[Member]:
 def _normal_members(bound: BoundModel) -> list[Member]:
     """The likelihoods' distributions, or nothing unless all are plain Normals."""
     members = [term.distribution for term in bound.likelihoods if not term.side]
-    normal = [member for member in members if isinstance(member, Member) and member.name == "Normal"]
+    normal = [member for member in members if isinstance(member, Member) and member.family is NORMAL]
     return normal if len(normal) == len(bound.likelihoods) else []
 
 
