@@ -75,7 +75,9 @@ def test_labels_that_are_one_number_are_not_merged():
 TREATED = 'data g, y\nd ~ Flat()\ny ~ Normal(d * (g == "treated"), 1)'
 
 
-@pytest.mark.parametrize("slip", ["treated.", "Treated", "treated*", "treated?", "traeted", "treted", "treatted"])
+@pytest.mark.parametrize(
+    "slip", ["treated.", "Treated", "treated*", "treated?", "traeted", "treted", "treatted", "treated\u200b"]
+)
 def test_a_slip_in_a_label_does_not_make_a_control(slip):
     data = {"g": ["control", "treated", "treated", slip], "y": [0, 5, 5, 5]}
     with pytest.raises(chalkfit.DataError, match=r"row 4.* where other rows have 'treated'"):
@@ -111,3 +113,12 @@ def test_levels_that_look_alike_but_may_differ_get_a_note(levels):
     fit = chalkfit.fit(BY_LEVEL, {"g": [levels[0]] * 3 + [levels[1]], "y": [1, 2, 3, 9]}, method="map")
     assert [estimate.map for estimate in fit.estimates.values()] == pytest.approx([2, 9])
     assert "count as different levels" in fit.notes[0]
+
+
+def test_labels_on_the_first_row_of_each_block_are_not_selected_by():
+    table = read_table({"g": ["ctl", None, "drug", None], "y": [1, 2, 3, 4], "note": ["spilt", None, "late", None]})
+    with pytest.raises(OptionError, match=r"row 2.*Fill them down"):
+        select_rows(table, 'g != "ctl"')
+    with pytest.raises(chalkfit.DataError, match="Fill them down"):
+        chalkfit.fit(BY_LEVEL, table)
+    assert len(select_rows(table, 'note != "spilt"')) == 3

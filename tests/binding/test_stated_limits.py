@@ -34,6 +34,16 @@ def test_a_word_stands_for_the_limit(word):
     assert mode(MODEL.replace("Undetermined", word), {"Ct": cells(word)}) == pytest.approx(true_mode(), abs=1e-5)
 
 
+@pytest.mark.parametrize("word", ["N/A", ""])
+def test_a_frame_has_lost_the_word(word):
+    data = {"Ct": np.array(cells(np.nan))}
+    assert mode(MODEL.replace("Undetermined", word), data) == pytest.approx(true_mode(), abs=1e-5)
+
+
+def test_rows_are_selected_by_the_limit():
+    assert mode(MODEL, {"Ct": [*cells("Undetermined"), 2]}, where="Ct > 10") == pytest.approx(true_mode(), abs=1e-5)
+
+
 def test_the_clause_comes_before_missing():
     assert mode(MODEL, {"Ct": cells("Undetermined")}, missing="Undetermined") == pytest.approx(true_mode(), abs=1e-5)
 

@@ -287,7 +287,14 @@ def test_a_comma_that_could_be_a_decimal_mark_is_not_taken_for_two_readings(line
     rows = "".join(f"{x:g};{y:.2f}\n" for x, y in zip(X, Y, strict=True))
     (tmp_path / "curve.csv").write_text(f"Dose (uM);y\n{rows}".replace(".", ","))
     saved = chalkfit.fit(LINE, tmp_path / "curve.csv", method="grid").save(tmp_path / "curve.chalkfit")
-    for fit, text in [(saved, "1,2"), (saved, "11,12"), (saved, "<0,5"), (line, "7,52"), (line, "10,05")]:
+    for fit, text in [
+        (saved, "1,2"),
+        (saved, "11,12"),
+        (saved, "<0,5"),
+        (line, "7,52"),
+        (line, "10,05"),
+        (line, "1,200.5"),
+    ]:
         with pytest.raises(chalkfit.OptionError, match="could be one reading or two"):
             chalkfit.predict(fit, measured=text)
 

@@ -41,6 +41,12 @@ def test_whole_numbers_beside_three_decimals_are_not_guessed_at(separator, unuse
         column_y(table(separator, unused, y)).numbers()
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_nor_does_a_used_column_make_decimals_of_them(separator):
+    with pytest.raises(DataError, match="could be"):
+        column_y(table(separator, "0.5 1.5 2.5", "850 970 1.120"), used=["x"]).numbers()
+
+
 def test_one_comma_among_points_may_be_a_slip():
     with pytest.raises(DataError, match=r'row 4.*"1,234" could be'):
         column_y(table("\t", "a b c", "0.5 0.9 1,234")).numbers()
@@ -57,6 +63,7 @@ def test_one_comma_among_points_may_be_a_slip():
         (";", "1 2 3", "0,987 1,234 2", [0.987, 1.234, 2], None),
         (";", "1 2 3", "1.234,5 2.000 3", [1234.5, 2000, 3], None),
         ("\t", "1 2 3", "1.234 2.345 1.120", [1.234, 2.345, 1.12], '"1.234" is read as 1.234'),
+        (",", "1 2 3", "15.625 250 1000", [15.625, 250, 1000], '"15.625" is read as 15.625'),
         (",", "1.5 2 3", "1.111 90 270", [1.111, 90, 270], '"1.111" is read as 1.111'),
         ("\t", "1,5 2 3", "1,234 2,345 1,120", [1.234, 2.345, 1.12], '"1,234" is read as 1.234'),
         (";", "1,5 2 3", "850 970 1.120", [850, 970, 1120], '"1.120" is read as 1120'),

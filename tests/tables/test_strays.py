@@ -56,6 +56,11 @@ FOOTERS = [
     ",10.81666667",
     ",10.82\n,0.85",
     ",64.9",
+    ",0.8612",
+    "Overall,10.82",
+    "Trimmed mean,10.75",
+    "Dilution factor,10",
+    "Km,3.2\nVmax,40",
     "Temperature,25",
     "Blank:,0.1",
     "Slope,1.2\nR2,0.99",
@@ -98,6 +103,8 @@ def test_means_between_groups_are_refused(label, gap, last_has_one):
         ("y\n10.2\n11.5\n9.8\n10.9\n12.1\n10.4\n10.82\n", 8),
         ("y\n" + "".join(f"{np.sin(n):.3f}\n" for n in range(1, 30_000)) + "Total\n", 30_001),
         ("id,y\n" + "".join(f"{n},{n % 7}.5\n" for n in range(30_000)) + "Mean,3.5\n", 30_002),
+        ("g,rep,y\nA,1,12.1\nA,2,13.4\nA,3,11.8\nA,,12.4\nB,1,22.3\nB,2,24.1\nB,3,23.9\nB,,23.4\n", 5),
+        (SERIES + "\nExcluded:,\ns7,55.5\n", 10),
         ("id,y\n1,5\n2,6\n#3,55\n4,7\n", 4),
         ("name,y\nAda,5\n# Bo,55\nCy,7\n", 3),
     ],
@@ -111,6 +118,9 @@ def test_other_strays(text, row):
 def test_a_frame_brings_its_files_summary_along():
     with pytest.raises(DataError, match=r'row 7, .*"Mean"'):
         read_table(pd.DataFrame({"sample": [*"ABCDEF", "Mean"], "y": [*VALUES, 10.82]})).column("y").numbers()
+    frame = pd.DataFrame({"y": VALUES})
+    with pytest.raises(DataError, match=r'row 7, .*"count"'):
+        read_table(pd.concat([frame, frame.describe()])).column("y").numbers()
 
 
 @pytest.mark.parametrize(
@@ -140,6 +150,13 @@ def test_a_frame_brings_its_files_summary_along():
         "sample,y\nmRNA,10.2\ntRNA,11.5\nTotal RNA,30.1\n",
         "drug,y\nn/a,0\n" + "A,0\nA,10\nA,1000\n" * 3,
         "drug,y\n" + "A,0\nA,10\nA,1000\n" * 3 + "Min,0\nMax,1000\n",
+        "x,y,,,\n1,12.1,,Mean,12.4\n2,13.4,,SD,0.85\n3,11.8,,,\n",
+        "y,operator\n12.1,AB\n13.4,AB\n11.8,MW\n",
+        SERIES + "\nBlank,0.05\n",
+        SERIES + "\nPositive control,25\nWater,0.1\n",
+        SERIES + "SUM-149,13.3\n",
+        SERIES + "SD,11.7\n",
+        SERIES + "s6,10.82\n",
         "element,y\nC,45.1\nH,6.2\nN,3.3\n",
         "statistic,y\nmean,1.5\nmean,2.5\nmean,2.1\n",
         "y,note\n1.5,\n2.1,\n3.9,mean of two readings\n",
@@ -175,11 +192,13 @@ def test_a_row_that_is_commented_out_is_left_out_and_named(separator, comment):
     lines[3:3] = [comment, "# new buffer, lamp, and cuvette"]
     table = read("\n".join(lines).replace(",", separator))
     assert_array_equal(table.column("y").numbers(), VALUES)
-    assert table.notes == ("Left out, as commented out with #: row 4.",)
+    assert table.notes == ("Left out, as commented out: row 4.",)
 
 
 def test_a_number_that_is_commented_out():
     assert_array_equal(numbers("y\n1\n# 2\n3\n"), [1, 3])
+    assert_array_equal(numbers("s,y\n#1,1\n# #2,2\n#3,3\n"), [1, 3])
+    assert_array_equal(numbers("s,y\ns1,1\n// s2,2\n% s3,2\ns4,3\n"), [1, 3])
     assert_array_equal(numbers("x,y\n0.5,1\n#1.5,2\n2.5,3\n"), [1, 3])
 
 

@@ -123,6 +123,7 @@ def test_other_scripts(name):
         ("x,y\n1,2\n3\n4\n", [2, np.nan, np.nan]),
         ("x    y    z\n1    2    3\n4         6\n     8    9\n", [2, np.nan, 8]),
         ("y,0.1,0.5\n1,2,3\n4,5,6\n", [1, 4]),
+        ("plate\ty\nB 2\t\n", [np.nan]),
         ("NA,y\n1.4,2\n", [2]),
         ("kind,y\nfree,1\ntotal,5\nfree,2\ntotal,7\n", [1, 5, 2, 7]),
         ("strain,y\nWistar,1\nLewis,5\nSD,2\n", [1, 5, 2]),

@@ -41,7 +41,8 @@ def doubtful_comparisons(exprs: Iterable[Expr], column_named: Callable[[str], Co
         if expr.op == "matches":
             name, text = expr.value
             mentioned = {other for column, other in texts if column == name}
-            problem = _other_spelling(column_named(name), text, mentioned)
+            column = column_named(name)
+            problem = (unfilled_blocks(column) or _other_spelling(column, text, mentioned)) if text else None
         elif compared := _column_and_number(expr):
             name, number = compared
             problem = _number_spelt_twice(column_named(name), name, number)
@@ -64,12 +65,12 @@ def _other_spelling(column: Column, text: str, mentioned: set[str]) -> str | Non
     counts = Counter(labels.tolist())
     wanted = likeness(text)
     # Quotes around a number ask for that very spelling.
-    if not counts[text] or not text or isinstance(wanted, float):
+    if not counts[text] or isinstance(wanted, float):
         return None
     for other, count in counts.items():
         is_slip = _is_rare(count, counts[text]) and is_typo(text, other)
         if other not in mentioned and (is_slip or likeness(other) == wanted):
-            return _spelt_twice(column, text, other)
+            return f"{_spelt_twice(column, text, other)} Or name both in the condition."
     return None
 
 
@@ -82,6 +83,16 @@ def split_level(column: Column) -> str | None:
         if not may_differ and _is_rare(counts[other], counts[usual]):
             return _spelt_twice(column, usual, other)
     return None
+
+
+def unfilled_blocks(column: Column) -> str | None:
+    """What is wrong, if most rows would be lost because only the first of each block has its label."""
+    if not column.labels_only_first_rows():
+        return None
+    return (
+        f"{column.place(1)} is blank, and the labels seem to stand only on the first row of each block. "
+        "Fill them down, so that every row has its own."
+    )
 
 
 def _is_rare(count: int, usual_count: int) -> bool:

@@ -50,9 +50,8 @@ def rows_of(columns: Columns, rule: StatedLimit) -> Bools:
         if leaf.op == "column":
             is_own = leaf.value == rule.column
             return columns[leaf.value].readable()[0] if is_own else columns[leaf.value].numbers(leaf.value)
-        # The word may be one that otherwise marks a missing cell, such as N/A.
         name, text = leaf.value
-        return (columns[name].texts() == text).astype(float)
+        return columns[name].holds(text).astype(float)
 
     return rows_where(rule.condition, value_of, len(columns))
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.conditions import doubtful_comparisons, rows_where, split_level
-from chalkfit.binding.reading import as_used_by
+from chalkfit.binding.conditions import doubtful_comparisons, rows_where, split_level, unfilled_blocks
+from chalkfit.binding.reading import as_used_by, columns_for
 from chalkfit.errors import DataError, ModelError, OptionError, did_you_mean, listing, nearest
 from chalkfit.expressions import Expr, leaves, node, walk
 from chalkfit.expressions.functions import TESTS
@@ -45,9 +45,11 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
                 f"It holds {listing(map(repr, labels))}.{did_you_mean(text, labels)}"
             )
 
+    with_limits = columns_for(model, table).table if model else table
+
     def value_of(leaf: Expr) -> Floats:
         if leaf.op == "column":
-            return column(leaf.value).measurements(leaf.value)[0]
+            return with_limits.column(column(leaf.value).header).measurements(leaf.value)[0]
         # A blank is simply other text, so that notes != "spilt" keeps the rows without a note.
         return (column(leaf.value[0]).labels() == leaf.value[1]).astype(float)
 
@@ -89,10 +91,10 @@ def check_comparisons(model: Model, table: Table) -> list[str]:
 
 
 def check_levels(model: Model, table: Table) -> None:
-    """Raises if a slip in a label would take rows away from their level."""
+    """Raises if a slip in the labels would take rows away from their level."""
     columns = Columns(model, table)
     for name in dict.fromkeys(name for item in model.reported for name in item.index):
-        if problem := split_level(columns[name]):
+        if problem := unfilled_blocks(columns[name]) or split_level(columns[name]):
             raise model.source.error(model.columns[name].span, problem, DataError)
 
 

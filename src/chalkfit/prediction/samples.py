@@ -20,10 +20,10 @@ from chalkfit.language import DataColumn
 from chalkfit.prediction.design import Design
 from chalkfit.prediction.values import Cell, Row, read_rows
 from chalkfit.tables import Table, table_of
-from chalkfit.tables.spelling import is_number, label, quoted
+from chalkfit.tables.spelling import label, quoted, read_number
 
 _MOST_READINGS = 2_000
-# Whole numbers that differ by more are poor replicates, and likelier the two halves of a decimal.
+# Numbers that differ by more are poor replicates, and likelier the two halves of 1,52 or 1,200.
 _LARGEST_RATIO_OF_REPLICATES = 1.5
 
 
@@ -84,7 +84,7 @@ def typed_readings(design: Design, measured: Any) -> tuple[Table, list[str]]:
     if column.missing.any() or not column.is_numeric:
         raise OptionError(
             f"--measured takes the readings of one sample, such as 0.52,0.55 or '<0.05', "
-            f"not {quoted(';'.join(map(label, cells)))}. Write decimals with a point, and no thousands separators."
+            f"not {quoted(','.join(map(label, cells)))}. Write decimals with a point, and no thousands separators."
         )
     return table, names
 
@@ -92,34 +92,33 @@ def typed_readings(design: Design, measured: Any) -> tuple[Table, list[str]]:
 def _split(design: Design, text: str) -> list[str]:
     """Replicates stand between semicolons or commas. A comma that could be a part of a number is not guessed at."""
     if ";" in text:
-        return text.split(";")
+        return text.removesuffix(";").split(";")
     parts = text.split(",")
-    could_be_one = any(is_number(f"{first},{second}") for first, second in pairwise(parts))
-    if could_be_one and (_has_commas_in_numbers(design) or _looks_like_decimals(design, parts)):
-        first, second = next(pair for pair in pairwise(parts) if is_number(",".join(pair)))
-        raise OptionError(
-            f"--measured {quoted(text)}: {first},{second} could be one reading or two. Write decimals with a point and "
-            f"without thousands separators, and put a semicolon between replicates, as in '{first};{second}'."
-        )
+    for first, second in pairwise(parts):
+        if (joined := read_number(f"{first},{second}")) and _is_in_doubt(design, first, second):
+            sign = first.rstrip("+-0123456789")
+            as_one = listing((f"{sign}{value:.15g}" for value in dict.fromkeys(joined.readings)), last="or")
+            raise OptionError(
+                f"--measured {quoted(text)}: {first},{second} could be one reading or two. For one, write {as_one}. "
+                "Between replicates, put a semicolon."
+            )
     return parts
 
 
-def _has_commas_in_numbers(design: Design) -> bool:
+def _is_in_doubt(design: Design, first: str, second: str) -> bool:
+    """Whether these neighbours may well be the two halves of one number. A workbook does not show its decimal mark."""
     columns = design.bound.layout.columns
-    return any("," in text for name in columns.model.number_columns for text in columns[name].texts())
-
-
-def _looks_like_decimals(design: Design, parts: list[str]) -> bool:
-    """A workbook does not show its owner's decimal mark, but 1,05 does, and so does 1,52 among decimals."""
-    if any(re.match(r"0\d", part) for part in parts[1:]):
+    if any("," in text for name in columns.model.number_columns for text in columns[name].texts()):
         return True
-    if not all(part.lstrip("<>=+-").isdigit() for part in parts):
+    halves = [read_number(first), read_number(second)]
+    sizes = [abs(half.readings[0]) for half in halves if half]
+    if re.match(r"0\d", second):
+        return True
+    if not sizes or max(sizes) <= _LARGEST_RATIO_OF_REPLICATES * min(sizes):
         return False
-    model = design.bound.model
-    fitted = design.bound.layout.columns[model.columns_in(design.seen.likelihood.response)[0]].readable()[0]
-    is_whole = np.nanmax(np.abs(fitted - np.round(fitted))) == 0
-    numbers = [float(part.lstrip("<>=+-")) for part in parts]
-    return not is_whole and max(numbers) > _LARGEST_RATIO_OF_REPLICATES * min(numbers)
+    fitted = columns[columns.model.columns_in(design.seen.likelihood.response)[0]].readable()[0]
+    has_decimals = np.nanmax(np.abs(fitted - np.round(fitted))) > 0
+    return bool(has_decimals or re.match(r"\d{3}\b", second))
 
 
 def unknown_column(design: Design, given: Mapping[str, object], table: Table) -> str:

@@ -66,6 +66,6 @@ def _remedy_for_text(text: str, name: str, is_among_labels: bool) -> str:
     if is_among_labels:
         return f"The column holds labels. Use it for levels, as in a[{name}], or compare it: {name} == {quoted(text)}."
     return (
-        "Write the number that it stands for, such as 0 for the dose of a control. If it stands for a value beyond "
-        f"a limit, {censoring_advice(name, text)}"
+        "If it stands for a number, such as 0 for the dose of a control, write that. If the measurement failed, "
+        f"empty the cell. If it stands for a value beyond a limit, {censoring_advice(name, text)}"
     )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import DataError, listing
 from chalkfit.tables.advice import censoring_advice, explain_cell, limit_side
-from chalkfit.tables.conversion import CellFault, Converted
+from chalkfit.tables.conversion import CellFault, Converted, is_text
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import MISSING, is_number, label, quoted
 
@@ -66,6 +66,22 @@ class Column:
     def texts(self) -> NDArray[np.object_]:
         """The cells as text, also where that is a marker such as NA."""
         return self._texts.copy()
+
+    def holds(self, text: str) -> Bools:
+        """Whether each cell has this text. A frame's NaN may have been any marker of a missing cell."""
+        if text not in MISSING:
+            return self._texts == text
+        is_nan = ~is_text(self._sheet.columns[self._index][self._rows]) & self.missing
+        return (self._texts == text) | is_nan
+
+    def labels_only_first_rows(self) -> bool:
+        """Whether it seems to name each block of rows once, in the block's first row, as a note column would not."""
+        named = np.flatnonzero(~self.missing)
+        is_last_column = self._index == len(self._sheet.columns) - 1
+        if len(named) < 2 or named[0] or is_last_column:
+            return False
+        has_blanks_after_each = (np.diff(named, append=len(self)) > 1).all()
+        return bool(has_blanks_after_each and len(set(self._texts[named])) == len(named))
 
     def place(self, row: int) -> str:
         return f"{self._sheet.source}, row {self._sheet.row_numbers[self._rows[row]]}, column {quoted(self.header)}"

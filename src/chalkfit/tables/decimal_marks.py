@@ -96,6 +96,10 @@ class _Spellings:
         self.has_ungrouped_thousands = any(re.match(r"[^\d.,]*\d{4}", text) for text in numbers)
 
     @property
+    def lies_nearer_as_thousands(self) -> bool:
+        return self.largest_clear > _HALFWAY * max(self.as_decimals)
+
+    @property
     def hints_at_thousands(self) -> bool:
         """As in 850, 970, 1.120: with decimals, 850 would lie far from the rest, or be written 850.000."""
         if self.largest_clear < _SMALLEST_TELLING_WHOLE:
@@ -130,11 +134,15 @@ def _is_for_decimals(mark: str, column: _Spellings, separator: str | None, other
     if other in others.used:
         return False
     if mark in others.used:
+        if column.lies_nearer_as_thousands and (column.ends_in_zero or mark != usual):
+            return False
         return not (usual == other and column.hints_at_thousands)
     if mark == usual == ",":
         return "." not in others.unmistakable and (mark in others.apparent or column.has_ungrouped_thousands)
-    if column.hints_at_thousands or other in others.unmistakable:
+    if other in others.unmistakable:
         return False
+    if column.hints_at_thousands:
+        return mark == usual and column.has_ungrouped_thousands
     if mark in others.unmistakable:
         return True
     # With nothing to go by, 1.234 is what it is in science.

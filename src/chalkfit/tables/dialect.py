@@ -33,8 +33,10 @@ def find_dialect(lines: Sequence[str], first: int, stated: str | None, markers: 
     if stated:
         return _try(stated, lines, first, markers)
     text = "".join(line for line in lines if not COMMENT.match(line))
-    dialects = []
+    dialects: list[Dialect] = []
     for separator in _SEPARATORS:
+        if separator == SPACES and any(dialect.separator == "\t" and _is_regular(dialect) for dialect in dialects):
+            break  # The spaces are inside its cells.
         if separator in text or (separator == SPACES and "\t" in text):
             dialects.append(_try(separator, lines, first, markers))
             if 2 * _support(dialects[-1]) > len(lines):
@@ -50,6 +52,14 @@ def find_dialect(lines: Sequence[str], first: int, stated: str | None, markers: 
     # What is left has no header or no numbers.
     best = max(dialects, key=_split_rows, default=single)
     return best if 2 * _split_rows(best) >= max(1, len(below)) else single
+
+
+def _is_regular(dialect: Dialect) -> bool:
+    """Whether every row is split into as many cells as the header, with several names among those."""
+    header = dialect.header
+    if header is None or len(header.texts) < 2:
+        return False
+    return all(len(row.cells) == len(header.cells) for row in dialect.head if row.number > header.number and row.texts)
 
 
 def _split_rows(dialect: Dialect) -> int:

@@ -22,7 +22,15 @@ def read_columns(data: Any, markers: frozenset[str]) -> Table:
     """A user's frame may have come from a file, with the file's summary rows."""
     headers, columns = _named_cells(data)
     size = len(columns[0])
-    return Table.of(Sheet(SOURCE, columns, np.arange(1, size + 1), markers, after_gap=np.zeros(size, bool)), headers)
+    numbers, no_gaps = np.arange(1, size + 1), np.zeros(size, bool)
+    return Table.of(Sheet(SOURCE, columns, numbers, markers, after_gap=no_gaps, row_names=_row_names(data)), headers)
+
+
+def _row_names(data: Any) -> Cells | None:
+    """A pandas index of text, which is where `describe` puts "mean" and "std"."""
+    pandas = sys.modules.get("pandas")
+    is_text = pandas and isinstance(data, pandas.DataFrame) and data.index.dtype.kind == "O"
+    return _cells(data.index.to_list()) if is_text else None
 
 
 def table_of(columns: Mapping[str, Any]) -> Table:
@@ -115,7 +123,7 @@ def _cell(value: Any) -> object:
         return value.decode(errors="backslashreplace")
     pandas = sys.modules.get("pandas")
     if value is None or value is np.ma.masked or (pandas and (value is pandas.NA or value is pandas.NaT)):
-        return ""
+        return np.nan
     return str(value)
 
 

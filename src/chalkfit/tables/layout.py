@@ -17,7 +17,8 @@ from chalkfit.tables.spelling import quoted
 from chalkfit.tables.strays.comments import find_comments
 from chalkfit.tables.table import Table
 
-_DITTO_MARKS = frozenset(['"', '""', "''", "“", "”", "„", "〃", '-"-', "-„-", "-||-", "-//-", "ditto", "Ditto", "do."])
+_DITTO_SIGNS = ('"', '""', "''", "“", "”", "„", "〃", '-"-', "-„-", "-||-", "-//-", "^", "↓")
+_DITTO_MARKS = frozenset([*_DITTO_SIGNS, "ditto", "Ditto", "do.", "idem"])
 
 
 class DataBlock(NamedTuple):
@@ -90,7 +91,7 @@ def _without_comments(body: DataBlock, first_named: int) -> tuple[DataBlock, lis
     rest = body._replace(grid=body.grid[kept], row_numbers=body.row_numbers[kept], is_copy=is_copy)
     if not commented_out:
         return rest, []
-    return rest, [f"Left out, as commented out with #: {_rows(body.row_numbers[commented_out])}."]
+    return rest, [f"Left out, as commented out: {_rows(body.row_numbers[commented_out])}."]
 
 
 def _fill_in_dittos(cells: Cells) -> bool:

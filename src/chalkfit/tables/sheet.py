@@ -25,6 +25,8 @@ class Sheet:
     after_gap: Bools | None = None
     # By column, the rows that only repeat the number above, because their cells are merged with it.
     copies: Mapping[int, Ints] = field(default_factory=dict)
+    # What a frame calls its rows, where that is text but no column.
+    row_names: Cells | None = None
     # The columns that a model reads as numbers.
     used: frozenset[int] = frozenset()
     # By column, what was settled in a larger sheet or in a saved fit. Fewer rows might read differently.
@@ -46,7 +48,8 @@ class Sheet:
         if self._screen is None:
             return {}
         if index not in self._strays:
-            self._strays[index] = self._screen.strays(self.converted(index).values)
+            place = index if self.row_names is None else index + 1
+            self._strays[index] = self._screen.strays(place, self.converted(index).values)
         return self._strays[index]
 
     def part(self, columns: Sequence[int], rows: Ints) -> "Sheet":
@@ -81,7 +84,9 @@ class Sheet:
 
     @cached_property
     def _screen(self) -> Screen | None:
-        return None if self.after_gap is None else Screen(self.columns, self.after_gap)
+        if self.after_gap is None:
+            return None
+        return Screen(self.columns if self.row_names is None else [self.row_names, *self.columns], self.after_gap)
 
     def _convention(self, counts: Counter[str]) -> Convention:
         return find_convention(counts, self.separator, lambda: self._testimony)

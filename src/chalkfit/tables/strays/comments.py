@@ -9,6 +9,8 @@ from chalkfit.tables.strays.outline import SEARCHED_ROWS, stem
 from chalkfit.tables.strays.stray import Stray
 
 _NUMBERED = re.compile(r"#\d+[A-Za-z]?$")
+# The signs of C and of MATLAB.
+_OTHER_COMMENT = re.compile(r"//|% ")
 
 
 class Comments(NamedTuple):
@@ -19,12 +21,12 @@ class Comments(NamedTuple):
 def find_comments(grid: Cells) -> Comments:
     """The positions of the rows that are surely no data. `grid` holds rows × columns."""
     marked, stems = _marked(grid[:, 0])
+    stems |= {stem(text) for text in marked.values() if _NUMBERED.match(text)}
     remarks, commented_out = [], []
     for row, text in marked.items():
-        if _NUMBERED.match(text):
+        if not stems or _NUMBERED.match(text):
             continue
-        rest = text.lstrip("# \t")
-        if rest and stem(rest) in stems:
+        if stem(re.sub(r"^(#+|//|%)\s*", "", text)) in stems:
             commented_out.append(row)
         elif not re.match(r"#\w", text) and not any(map(is_number, grid[row, 1:])):
             remarks.append(row)
@@ -38,7 +40,7 @@ def doubtful_comments(first_column: Cells) -> dict[int, Stray]:
     is_among_numbers = stems == {stem("1")}
 
     def is_label(text: str) -> bool:
-        if _NUMBERED.match(text) and not is_among_numbers:
+        if not stems or not text.startswith("#") or (_NUMBERED.match(text) and not is_among_numbers):
             return True
         return is_the_rule and not text[1:2].isspace()
 
@@ -50,14 +52,13 @@ def doubtful_comments(first_column: Cells) -> dict[int, Stray]:
 
 
 def _marked(cells: Cells) -> tuple[dict[int, str], set[str]]:
-    """The texts that start with #, and the stems of the others. If there are no others, # is how labels start."""
+    """The texts that start with a comment sign, and the stems of the others. Without others, it is how labels start."""
     if cells.dtype != object:
         return {}, set()
     texts = cells.tolist()
-    marked = {row: label(text) for row, text in enumerate(texts) if type(text) is str and "#" in text}
-    marked = {row: text for row, text in marked.items() if COMMENT.match(text)}
+    candidates = {row: text for row, text in enumerate(texts) if type(text) is str and text.lstrip()[:1] in "#/%"}
+    marked = {row: label(text) for row, text in candidates.items() if COMMENT.match(text) or _OTHER_COMMENT.match(text)}
     if not marked:
         return {}, set()
     others = list(dict.fromkeys(text for row, text in enumerate(texts) if row not in marked))
-    stems = set(map(stem, others[:SEARCHED_ROWS])) - {""}
-    return (marked if stems else {}), stems
+    return marked, set(map(stem, others[:SEARCHED_ROWS])) - {""}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from chalkfit.tables.strays.words import Wording, summary_wording
 SEARCHED_ROWS = 2_000
 # Labels stand at the left. In a table of a thousand wells, the other columns would only cost time.
 _LABEL_COLUMNS = 20
+# The first columns name the group that a row belongs to.
+GROUP_COLUMNS = 3
 _NUMBER_STEM = "0"
 
 
@@ -30,6 +33,12 @@ def stem(cell: object) -> str:
 
 def _is_nan(cell: object) -> bool:
     return isinstance(cell, float) and math.isnan(cell)
+
+
+class Worded(NamedTuple):
+    wording: Wording
+    column: int
+    rows: Ints
 
 
 class Outline:
@@ -50,15 +59,39 @@ class Outline:
         return [range(start, end) for start, end in pairwise([0, *starts.tolist(), self.size])]
 
     @cached_property
-    def worded(self) -> list[tuple[Wording, Ints]]:
-        """Each label that has a word such as "mean" in it, with its rows."""
+    def worded(self) -> list[Worded]:
+        """Each label that has a word such as "mean" in it."""
         found = []
-        for cells in self.columns:
+        for index, cells in enumerate(self.columns):
             if cells.dtype == object:
                 texts = dict.fromkeys(cells[self.searched.start :].tolist())
                 wordings = filter(None, (summary_wording(text) for text in texts if isinstance(text, str)))
-                found += [(wording, np.flatnonzero(cells == wording.text)) for wording in wordings]
+                found += [Worded(wording, index, np.flatnonzero(cells == wording.text)) for wording in wordings]
         return found
+
+    def labels_for(self, index: int) -> list[Worded]:
+        """Those that may speak of this column. One that stands after it, before a number, speaks of that number."""
+        return [worded for worded in self.worded if worded.column <= index or not self._precedes_a_number(worded)]
+
+    def _precedes_a_number(self, worded: Worded) -> bool:
+        following = self.columns[worded.column + 1 : worded.column + 2]
+        return any(stem(cells[worded.rows[0]]) == _NUMBER_STEM for cells in following)
+
+    @cached_property
+    def unlabelled(self) -> list[int]:
+        """The searched rows that start a gap in one of the first columns, where such gaps are the exception."""
+        found: set[int] = set()
+        for index in range(min(len(self.columns), GROUP_COLUMNS)):
+            cells = self.columns[index][self.searched.start :]
+            is_blank = np.array([_is_nan(cell) or cell == "" for cell in cells.tolist()])
+            if 2 * is_blank.sum() < len(is_blank):
+                found.update((np.flatnonzero(is_blank[1:] & ~is_blank[:-1]) + 1 + self.searched.start).tolist())
+        return sorted(found)
+
+    def continues_numbering(self, row: int) -> bool:
+        """As s7 does after s6."""
+        above, own = self.labels(0, range(row - 1, row + 1))
+        return own != above and stem(own) == stem(above) != _NUMBER_STEM
 
     @cached_property
     def series(self) -> list[tuple[str, range]]:
@@ -73,12 +106,10 @@ class Outline:
         return found
 
     @cached_property
-    def misfits(self) -> dict[str, list[int]]:
-        """By stem, the rows that end a series of labels without starting one of their own."""
-        found: dict[str, list[int]] = {}
-        for (above, earlier), (own, rows) in pairwise(self.series):
-            is_brief = len(rows) == 1 or (not own and len(rows) < len(earlier))
-            # Where only the first row of a block is labelled, a label after blanks is the rule.
-            if above and is_brief and (len(earlier) > 1 or not own):
-                found.setdefault(own, []).append(rows.start)
-        return found
+    def misfits(self) -> list[int]:
+        """The labelled rows that end a series of labels without starting one of their own."""
+        return [
+            rows.start
+            for (stem_above, above), (own_stem, rows) in pairwise(self.series)
+            if stem_above and own_stem and len(above) > 1 and len(rows) == 1
+        ]

@@ -18,6 +18,7 @@ class Screen:
         self._outline = Outline(columns, after_gap)
         self._comments = doubtful_comments(columns[0])
 
-    def strays(self, values: Floats) -> dict[int, Stray]:
-        """By position. `values` are NaN where a cell holds no number."""
-        return find_settings(self._outline, values) | find_summaries(self._outline, values) | self._comments
+    def strays(self, index: int, values: Floats) -> dict[int, Stray]:
+        """By position. `values` are those of the column `index`, NaN where a cell holds no number."""
+        settings = find_settings(self._outline, values)
+        return settings | find_summaries(self._outline, index, values) | self._comments

@@ -9,7 +9,7 @@ from chalkfit.arrays import Floats
 from chalkfit.tables.spelling import is_number, quoted
 from chalkfit.tables.strays.outline import Outline, stem
 from chalkfit.tables.strays.stray import Stray
-from chalkfit.tables.strays.words import names_a_setting
+from chalkfit.tables.strays.words import names_a_control, names_a_setting, names_an_exclusion
 
 # No instrument lists more settings than this, nor in more blocks.
 _MOST_ROWS = 200
@@ -50,6 +50,8 @@ def _is_another_kind(outline: Outline, values: Floats, block: range, above: rang
     """Whether a block after an empty row is something other than the next group of measurements."""
     names, earlier = outline.labels(0, block), outline.labels(0, above)
     stems, earlier_stems = list(map(stem, names)), list(map(stem, earlier))
+    if names_an_exclusion(names[0]) and stems[0] not in earlier_stems:
+        return True
     if any(map(is_number, names)) or not any(names) or not set(stems).isdisjoint(earlier_stems):
         return False
     has_replicates = 2 * len(set(stems)) <= len(stems)
@@ -57,6 +59,8 @@ def _is_another_kind(outline: Outline, values: Floats, block: range, above: rang
         return False
     if any(map(names_a_setting, names)):
         return True
+    if all(map(names_a_control, names)):
+        return False
     if len(earlier) > 1 and max(_filled(outline, block)) < min(_filled(outline, above)):
         return True
     if {_form(name) for name in names} <= {_form(name) for name in earlier if re.search(r"\d", name)}:

@@ -6,13 +6,14 @@ measurement would hardly have hit that value by chance.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.tables.spelling import label, quoted
-from chalkfit.tables.strays.outline import Outline
+from chalkfit.tables.strays.outline import GROUP_COLUMNS, Outline, Worded
 from chalkfit.tables.strays.stray import Stray
 from chalkfit.tables.strays.words import Wording
 
@@ -34,12 +35,12 @@ _FEWEST_FOR_UNLABELLED = 3
 _SUM_OVER_LARGEST = 3
 # Spreadsheets save about ten digits of a computed cell.
 _MOST_DIGITS = 10
-# The first columns name the group that a summary belongs to.
-_GROUP_COLUMNS = 3
 
-_UNLABELLED = Stray("a row that holds the sum or the mean of those above", "move it to the top of the table")
+_USUAL_STATISTICS = ("mean", "sum", "median", "sd", "standard error")
+_UNLABELLED = Stray("a row that holds the sum, the mean or the like of those above", "move it to the top of the table")
 _STATISTICS: dict[str, Callable[[Floats], Sequence[float]]] = {
     "mean": lambda run: [run.mean()],
+    "overall": lambda run: [run.mean(), run.sum()],
     "geometric mean": lambda run: [np.exp(np.log(run).mean())],
     "median": lambda run: [np.median(run)],
     "sum": lambda run: [run.sum()],
@@ -56,24 +57,24 @@ _STATISTICS: dict[str, Callable[[Floats], Sequence[float]]] = {
 
 
 @np.errstate(all="ignore")
-def find_summaries(outline: Outline, values: Floats) -> dict[int, Stray]:
+def find_summaries(outline: Outline, index: int, values: Floats) -> dict[int, Stray]:
+    """`values` are those of the column `index`."""
     if not np.isfinite(values).any():
         return {}
-    numbers = _Numbers(outline, values)
-    return _unlabelled(outline, numbers) | _labelled(outline, numbers)
+    labels = outline.labels_for(index)
+    numbers = _Numbers(outline, labels, values)
+    return _unlabelled(outline, numbers) | _labelled(outline, labels, index, numbers)
 
 
-def _labelled(outline: Outline, numbers: "_Numbers") -> dict[int, Stray]:
+def _labelled(outline: Outline, labels: Sequence[Worded], index: int, numbers: "_Numbers") -> dict[int, Stray]:
     found: dict[int, Wording] = {}
-    for wording, rows in outline.worded[-_LABELS_EXAMINED:]:
-        if _is_plain_from_label(outline, numbers, wording, rows):
-            found |= dict.fromkeys(rows.tolist(), wording)
-            continue
-        chances = [numbers.chance_if_named(row, wording) for row in rows[-_ROWS_EXAMINED:].tolist()]
-        if _joint_chance(chances) <= _IF_NAMED_OR_UNLABELLED and 2 * sum(c < 1 for c in chances) >= len(chances):
+    for wording, column, rows in labels[-_LABELS_EXAMINED:]:
+        # After the numbers, a word is as likely a remark on a measurement.
+        is_plain = column <= index and _is_plain_from_label(outline, numbers, wording, rows)
+        if is_plain or _is_shown_by_values(numbers, wording, rows):
             found |= dict.fromkeys(rows.tolist(), wording)
     # Below a mean, "SD" and "n" are no strain and no element.
-    whole = {row: wording for wording, rows in outline.worded if wording.is_whole for row in rows.tolist()}
+    whole = {row: wording for wording, _, rows in labels if wording.is_whole for row in rows.tolist()}
     for row in sorted(whole):
         if row - 1 in found:
             found[row] = whole[row]
@@ -84,44 +85,65 @@ def _labelled(outline: Outline, numbers: "_Numbers") -> dict[int, Stray]:
 
 
 def _is_plain_from_label(outline: Outline, numbers: "_Numbers", wording: Wording, rows: Ints) -> bool:
-    """Whatever its value, since a mean may leave out an outlier."""
+    """Whatever its exact value, since a mean may leave out an outlier."""
     has_replicates = (np.diff(rows) == 1).any()
     if wording.is_unmistakable and not has_replicates:
         return True
     row = int(rows[0])
     is_at_foot = len(rows) == 1 and row > max(numbers.last_rows, default=0) >= 1
-    if not (is_at_foot and wording.is_whole) or wording.may_be_a_control:
+    if not (is_at_foot and wording.is_whole) or wording.may_be_a_name:
         return False
-    is_misfit = any(row in misfits for misfits in outline.misfits.values())
-    return is_misfit or bool(outline.after_gap[row]) or not {"mean", "median", "sum"}.isdisjoint(wording.statistics)
+    if not {"mean", "median", "sum"}.isdisjoint(wording.statistics):
+        return True
+    # A spread or a count seldom lies among the measurements, where that of an SD rat does.
+    is_set_apart = row in outline.misfits or bool(outline.after_gap[row])
+    return is_set_apart and not numbers.lies_among_those_above(row)
+
+
+def _is_shown_by_values(numbers: "_Numbers", wording: Wording, rows: Ints) -> bool:
+    is_lone_name = wording.may_be_a_name and len(rows) == 1
+    if is_lone_name and rows[0] < max(numbers.last_rows, default=0):
+        return False
+    chances = [numbers.chance_if_named(row, wording) for row in rows[-_ROWS_EXAMINED:].tolist()]
+    hits = sum(chance < 1 for chance in chances)
+    return 2 * hits >= len(chances) and _joint_chance(chances) <= _IF_NAMED_OR_UNLABELLED
+
+
+class _Suspects(NamedTuple):
+    """Rows that share a sign of being no measurement."""
+
+    rows: Sequence[int]
+    accepted_chance: float
+    statistics: Sequence[str] = ("mean", "sum")
 
 
 def _unlabelled(outline: Outline, numbers: "_Numbers") -> dict[int, Stray]:
     """What =SUM() or =AVERAGE() leaves under a column, with no label or one in words that are not known here."""
     found: dict[int, Stray] = {}
-    for suspects, accepted in _suspects(outline, numbers):
-        rows = [row for row in suspects if numbers.is_measured[row]][-_ROWS_EXAMINED:]
-        chances = {row: numbers.chance_if_unnamed(row, rows) for row in rows}
+    for suspects in _suspects(outline, numbers):
+        rows = [row for row in suspects.rows if numbers.is_measured[row]][-_ROWS_EXAMINED:]
+        chances = {row: numbers.chance_if_unnamed(row, rows, suspects.statistics) for row in rows}
         hits = [row for row in rows if chances[row] < 1]
         # Whoever sums up one group does so for the others, so a single hit in the middle of a table is luck.
         recurs = len(hits) > 1 and 2 * len(hits) >= len(rows)
         if not recurs:
             hits = [row for row in hits if row in numbers.last_rows]
-        if _joint_chance([chances[row] if row in hits else 1 for row in rows]) <= accepted:
+        if _joint_chance([chances[row] if row in hits else 1 for row in rows]) <= suspects.accepted_chance:
             found |= dict.fromkeys(hits, _UNLABELLED)
     return found
 
 
-def _suspects(outline: Outline, numbers: "_Numbers") -> Iterator[tuple[Sequence[int], float]]:
-    """The rows that share a sign of being no measurement, with the chance of a coincidence that is accepted."""
-    yield outline.misfits.get("", []), _IF_NAMED_OR_UNLABELLED
-    yield sorted(row for stem, rows in outline.misfits.items() if stem for row in rows), _IF_UNLIKE_THE_REST
-    yield [block.start for block in outline.blocks[1:] if len(block) <= _UNLABELLED_ROWS], _IF_SET_APART
+def _suspects(outline: Outline, numbers: "_Numbers") -> Iterator[_Suspects]:
+    def may_be_computed(row: int) -> bool:
+        return numbers.is_irregular_above(row) and not outline.continues_numbering(row)
+
+    yield _Suspects(outline.unlabelled, _IF_NAMED_OR_UNLABELLED, _USUAL_STATISTICS)
+    yield _Suspects(outline.misfits, _IF_UNLIKE_THE_REST)
+    yield _Suspects([block.start for block in outline.blocks[1:] if len(block) <= _UNLABELLED_ROWS], _IF_SET_APART)
     finer = numbers.with_more_digits()[-_ROWS_EXAMINED:]
-    yield [row for row in finer if numbers.is_irregular_above(row)], _IF_UNLIKE_THE_REST
-    for row in numbers.last_rows:
-        if numbers.is_irregular_above(row):
-            yield [row], _IF_UNLIKE_THE_REST if numbers.towers_over_those_above(row) else _IF_MERELY_LAST
+    yield _Suspects(list(filter(may_be_computed, finer)), _IF_UNLIKE_THE_REST, _USUAL_STATISTICS)
+    for row in filter(may_be_computed, numbers.last_rows):
+        yield _Suspects([row], _IF_UNLIKE_THE_REST if numbers.towers_over_those_above(row) else _IF_MERELY_LAST)
 
 
 def _joint_chance(chances: Sequence[float]) -> float:
@@ -134,10 +156,10 @@ def _joint_chance(chances: Sequence[float]) -> float:
 class _Numbers:
     """One column's values, asked whether some are statistics of the others."""
 
-    def __init__(self, outline: Outline, values: Floats) -> None:
+    def __init__(self, outline: Outline, labels: Sequence[Worded], values: Floats) -> None:
         self._outline, self._values = outline, values
         self._is_worded = np.zeros(len(values), bool)
-        for wording, rows in outline.worded:
+        for wording, _, rows in labels:
             self._is_worded[rows] |= wording.is_whole
         self.is_measured: Bools = np.isfinite(values) & ~self._is_worded
         self.last_rows: list[int] = np.flatnonzero(self.is_measured)[-_UNLABELLED_ROWS:].tolist()
@@ -163,6 +185,10 @@ class _Numbers:
         is_next_in_series = above[-1] < value and not self.towers_over_those_above(row)
         return not is_symmetric and not is_next_in_series
 
+    def lies_among_those_above(self, row: int) -> bool:
+        above = self._above(row)
+        return bool(above.min() <= self._values[row] <= above.max())
+
     def towers_over_those_above(self, row: int) -> bool:
         return bool(abs(self._values[row]) > _SUM_OVER_LARGEST * np.abs(self._above(row)).max())
 
@@ -170,13 +196,13 @@ class _Numbers:
         runs = self._runs_above(row, []) + self._runs_named_by(row, wording)
         return self._least_chance(runs, lambda run: self._chance(row, run, wording.statistics))
 
-    def chance_if_unnamed(self, row: int, other_suspects: Sequence[int]) -> float:
+    def chance_if_unnamed(self, row: int, other_suspects: Sequence[int], statistics: Sequence[str]) -> float:
         runs = [run for run in self._runs_above(row, other_suspects) if len(run) >= _FEWEST_FOR_UNLABELLED]
         # A value that the column often holds is no surprise.
         share_alike = (np.count_nonzero(self._values == self._values[row]) - 1) / len(self._values)
 
         def chance(run: Floats) -> float:
-            own = max(self._chance(row, run, ("mean", "sum")), share_alike)
+            own = max(self._chance(row, run, statistics), share_alike)
             has_row_below = own < 1 and row + 1 < len(self._values)
             return own * self._chance(row + 1, run, ("sd", "standard error")) ** 2 if has_row_below else own
 
@@ -217,7 +243,7 @@ class _Numbers:
         group_starts = self._outline.after_gap[: last + 1].copy()
         group_starts[1:] |= is_break[:last]
         runs = [above, above[above >= np.flatnonzero(group_starts).max(initial=0)]]
-        for cells in self._outline.columns[:_GROUP_COLUMNS]:
+        for cells in self._outline.columns[:GROUP_COLUMNS]:
             if cells[last] == cells[last - 1]:
                 others = np.flatnonzero(cells[:last] != cells[last])
                 runs.append(above[above > others.max(initial=-1)])
@@ -229,7 +255,7 @@ class _Numbers:
         others[row] = False
         words = wording.text.replace(":", " ").replace("(", " ").replace(")", " ").split()
         runs = [np.flatnonzero(others)] if wording.is_whole else []
-        for cells in self._outline.columns[:_GROUP_COLUMNS]:
+        for cells in self._outline.columns[:GROUP_COLUMNS]:
             names = [cells[row], *words] if cells.dtype == object else [cells[row]]
             runs += [np.flatnonzero(others & (cells == name)) for name in names]
         return runs

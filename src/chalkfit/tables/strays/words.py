@@ -8,6 +8,7 @@ from chalkfit.tables.spelling import header_key
 _WORDS_BY_STATISTIC = {
     "mean": "mean means average averages avg ave av mittelwert mittel mw durchschnitt moyenne moy media média promedio "
     "gemiddelde medel medelvärde średnia среднее ø ⌀ x̄ 平均 平均值 平均値 평균",
+    "overall": "overall all",
     "geometric mean": "geomean geometric",
     "median": "median mediana médiane",
     "sum": "total totals subtotal totale totaal sum summe somme suma soma gesamt итого сумма σ ∑ 合计 合計 总计",
@@ -37,17 +38,22 @@ _UNMISTAKABLE = _set_of(
     "平均 平均值 平均値 평균 geomean subtotal summe somme итого 合计 合計 总计 stdev stddev stdv stdevp deviation "
     "stabw standardabweichung 标准差 標準偏差 stderr standardfehler variance rsd iqr percentile"
 )
-# These also name the control wells that end a plate, so only their values can show them to be summaries.
-_CONTROLS = _set_of("min max minimum maximum media std")
+# These also name control wells, samples and people, so only their values can show them to be summaries.
+_ALSO_NAMES = _set_of("min max minimum maximum media std mw av all overall")
 _FILLERS = _set_of(
-    "of the all and grand overall group arithmetic weighted standard st s p rel relative coefficient coeff lower upper "
-    "value values type estándar"
+    "of the and grand group arithmetic weighted trimmed robust standard st s p rel relative coefficient coeff lower "
+    "upper value values type estándar"
 )
 _SETTINGS = _set_of(
     "temperature temp temperatur gain wavelength excitation emission bandwidth exposure flashes integration humidity "
-    "pressure voltage date time duration operator user instrument serial software version protocol settings "
-    "slope intercept r2 rsq lod loq threshold efficiency"
+    "pressure voltage date time duration operator user instrument serial software version protocol settings dilution "
+    "passage volume ph slope intercept r2 rsq lod loq threshold cutoff efficiency km vmax kd ic50 ec50"
 )
+_CONTROLS = _set_of(
+    "blank blanks control controls ctrl ctl positive negative pos neg vehicle dmso water buffer pbs medium media ntc "
+    "qc wt ko input igg mock sham untreated standard std calibrator reference background mutant treated"
+)
+_EXCLUSIONS = _set_of("excluded outlier outliers omitted rejected discarded")
 # A longer text is a remark.
 _LONGEST_LABEL = 60
 _HAS_A_WORD = re.compile(r"[^\d\s.,eE+-]")
@@ -58,7 +64,7 @@ class Wording(NamedTuple):
     statistics: tuple[str, ...]
     is_whole: bool  # whether the label says nothing else, unlike "Total RNA"
     is_unmistakable: bool
-    may_be_a_control: bool
+    may_be_a_name: bool
 
 
 def summary_wording(text: str) -> Wording | None:
@@ -69,17 +75,32 @@ def summary_wording(text: str) -> Wording | None:
     if not telling:
         return None
     statistics = tuple(dict.fromkeys(statistic for word in telling for statistic in _STATISTICS[word]))
-    is_whole = all(word in _STATISTICS or word in _FILLERS or word[0].isdigit() for word in words)
+    # A number belongs to "95% CI" and "Mean of 6", but makes a name of "SUM-149".
+    takes_numbers = "%" in text or "of" in words
+    is_whole = all(word in _STATISTICS or word in _FILLERS or (takes_numbers and word[0].isdigit()) for word in words)
     if not is_whole and statistics == ("count",):  # As in "n/a" and "N terminus".
         return None
     # "Std Dev", "S.D." and "%CV" are plain enough, though each of their bare words could be a level.
-    is_plain = len(telling) > 1 or text.count(".") > 1 or "%" in text or not _UNMISTAKABLE.isdisjoint(telling)
-    return Wording(text, statistics, is_whole, is_whole and is_plain, _CONTROLS.issuperset(telling))
+    is_plain = (
+        len(set(telling) - {"all", "overall"}) > 1
+        or text.count(".") > 1
+        or "%" in text
+        or not _UNMISTAKABLE.isdisjoint(telling)
+    )
+    return Wording(text, statistics, is_whole, is_whole and is_plain, _ALSO_NAMES.issuperset(telling))
 
 
 def names_a_setting(text: str) -> bool:
     words = _words_in(text)
     return text.endswith((":", "=")) or (bool(words) and words[0] in _SETTINGS)
+
+
+def names_a_control(text: str) -> bool:
+    return not _CONTROLS.isdisjoint(_words_in(text))
+
+
+def names_an_exclusion(text: str) -> bool:
+    return not _EXCLUSIONS.isdisjoint(_words_in(text))
 
 
 def _words_in(text: str) -> list[str]:
