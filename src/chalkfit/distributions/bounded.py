@@ -37,6 +37,7 @@ def beta_shapes(mean: Expr, concentration: Expr) -> tuple[Expr, Expr]:
 
 
 def _log_ratio(high: Expr, low: Expr) -> Expr:
+    """log(high / low), accurate also when they are close."""
     return log1p((high - low) / low)
 
 
@@ -49,7 +50,9 @@ def _log_uniform_quantile(p: Floats, a: Floats, b: Floats) -> Floats:
 
 
 def _beta_spread(a: Expr, b: Expr) -> tuple[Expr, Expr]:
-    (centre_a, variance_a), (centre_b, variance_b) = rough_log_gamma_moments(a), rough_log_gamma_moments(b)
+    """The logit of a Beta is the difference between the logarithms of two Gammas."""
+    centre_a, variance_a = rough_log_gamma_moments(a)
+    centre_b, variance_b = rough_log_gamma_moments(b)
     return centre_a - centre_b, call("sqrt", variance_a + variance_b)
 
 

@@ -11,6 +11,10 @@ from chalkfit.expressions import Expr, Program, symbol
 
 # NumPy's generators work in 64-bit integers and lose accuracy before those run out. Here skew is below 1e-6.
 _HUGE = 1e12
+# Lets a log CDF that equals log(p), but for rounding, reach it.
+_ROUNDING = 1e-12
+# Until the search has passed the answer, each trial is this many times the last, since the ceiling may be infinite.
+_GROWTH = 8
 
 
 def quantile_by_search(
@@ -27,16 +31,17 @@ def quantile_by_search(
             def tail(program: Program, chosen: Bools) -> Floats:
                 return program.run(lambda leaf: (count, *values)[int(leaf.value)][chosen])[0]
 
-            # The margin lets a CDF that equals p, but for rounding, reach it.
-            reached, left, right = np.zeros(p.shape, bool), among & (p <= 0.5), among & (p > 0.5)
-            reached[left] = ~(tail(lower_tail, left) < np.log(p[left]) - 1e-12)
-            reached[right] = ~(tail(upper_tail, right) > np.log1p(-p[right]) + 1e-12)
+            # The smaller tail keeps its digits.
+            left, right = among & (p <= 0.5), among & (p > 0.5)
+            reached = np.zeros(p.shape, bool)
+            reached[left] = ~(tail(lower_tail, left) < np.log(p[left]) - _ROUNDING)
+            reached[right] = ~(tail(upper_tail, right) > np.log1p(-p[right]) + _ROUNDING)
             return reached
 
         # The answer lies above `low` and at or below `high`.
         low, high = np.full(p.shape, -1.0), highest.astype(float)
         while True:
-            middle = np.asarray(np.minimum(np.floor(low / 2 + high / 2), 8 * (low + 1)))
+            middle = np.asarray(np.minimum(np.floor(low / 2 + high / 2), _GROWTH * (low + 1)))
             undecided = np.asarray((low < middle) & (middle < high) & (p < 1))
             if not undecided.any():
                 return high
@@ -62,5 +67,7 @@ def draw_binomial(rng: np.random.Generator, size: tuple[int, ...], n: Floats, p:
         return counts
     # A Poisson count of the rarer outcome, narrowed to the Binomial's variance.
     rarer = np.minimum(p, 1 - p)
-    rare = np.rint(n * rarer + np.sqrt(1 - rarer) * (draw_poisson(rng, size, n * rarer) - n * rarer))
+    expected = n * rarer
+    deviation = draw_poisson(rng, size, expected) - expected
+    rare = np.rint(expected + np.sqrt(1 - rarer) * deviation)
     return np.where(usual, counts, np.where(p <= 0.5, rare, n - rare))

@@ -48,6 +48,7 @@ def _log_multisets(kinds: Expr, count: Expr) -> Expr:
 
 
 def _complement(p: Expr) -> Expr:
+    """1 - p, without losing the digits of a p near 1 that is given by its log odds."""
     return call("inv_logit", -p.args[0]) if p.op == "inv_logit" else 1 - p
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Bools, Floats
 from chalkfit.distributions.bisection import bisect
 from chalkfit.distributions.catalogue import FLAT
 from chalkfit.distributions.family import PROBABILITY, Argument, Family
@@ -37,9 +37,16 @@ Shape = tuple[int, ...]
 
 WEIGHT = Argument("w", PROBABILITY, "the probability of the first component")
 
+# A truncated quantile adds a part of the mass within the bounds to the mass below them. With less than this share of
+# the latter, fewer than seven digits of it are left; below the smallest mass, it is close to underflow.
+_SMALLEST_SHARE = 1e-9
+_SMALLEST_MASS = 1e-290
+
 
 @dataclass(frozen=True)
 class Member:
+    """A family with its arguments."""
+
     family: Family
     args: tuple[Expr, ...]
 
@@ -98,6 +105,7 @@ class Member:
         return self._beyond_support(x, ZERO, self.family.log_sf(x, *self.args), MINUS_INFINITY)
 
     def _beyond_support(self, x: Expr, below: Expr, inside: Expr, above: Expr) -> Expr:
+        """`inside` where x is within the support, and `below` or `above` elsewhere."""
         lower, upper = self.support()
         if upper is not INFINITY or x is INFINITY:
             inside = ifelse(x >= upper, above, inside)
@@ -143,9 +151,11 @@ class Mixture:
         yield from self.second.arguments()
 
     def support(self) -> tuple[Expr, Expr]:
-        (low, high), (other_low, other_high) = self.first.support(), self.second.support()
+        low, high = self.first.support()
+        other_low, other_high = self.second.support()
         lower = MINUS_INFINITY if MINUS_INFINITY in (low, other_low) else call("min", low, other_low)
-        return lower, INFINITY if INFINITY in (high, other_high) else call("max", high, other_high)
+        upper = INFINITY if INFINITY in (high, other_high) else call("max", high, other_high)
+        return lower, upper
 
     def log_shares(self, x: Expr) -> tuple[Expr, Expr]:
         """The log density that each component contributes."""
@@ -164,13 +174,16 @@ class Mixture:
         return self._blend(self.first.log_sf(x), self.second.log_sf(x))
 
     def _blend(self, first: Expr, second: Expr) -> Expr:
+        """The log probability under the mixture, from those under its components."""
         if first is second:
             return first
         return call("log_sum_exp", log(self.weight) + first, log(1 - self.weight) + second)
 
     def mean(self) -> Expr | None:
         first, second = self.first.mean(), self.second.mean()
-        return first and second and self.weight * first + (1 - self.weight) * second
+        if first is None or second is None:
+            return None
+        return self.weight * first + (1 - self.weight) * second
 
     def quantile(self, p: Floats, value: Valuation) -> Floats:
         first, second = self.first.quantile(p, value), self.second.quantile(p, value)
@@ -235,10 +248,13 @@ class Truncated:
         return self.base.log_density(x) - self.log_mass()
 
     def log_cdf(self, x: Expr) -> Expr:
-        return _log_between(self.base, self.below, lesser(higher(x, self.below), self.upper)) - self.log_mass()
+        return _log_between(self.base, self.below, self._clipped(x)) - self.log_mass()
 
     def log_sf(self, x: Expr) -> Expr:
-        return _log_between(self.base, lesser(higher(x, self.below), self.upper), self.upper) - self.log_mass()
+        return _log_between(self.base, self._clipped(x), self.upper) - self.log_mass()
+
+    def _clipped(self, x: Expr) -> Expr:
+        return lesser(higher(x, self.below), self.upper)
 
     def mean(self) -> Expr | None:
         return None
@@ -250,8 +266,8 @@ class Truncated:
             return lower + p * mass
         left_out = value(exp(self.base.log_cdf(self.below)))
         found = np.array(np.clip(self.base.quantile(left_out + p * mass, value), lower, upper))
-        # Far out in the upper tail, left_out + p * mass has lost its digits; far in the lower it may underflow.
-        is_far = np.broadcast_to(mass < 1e-9 * left_out + 1e-290, found.shape)
+        # Far out in either tail, search the truncated CDF instead.
+        is_far = np.broadcast_to(mass < _SMALLEST_SHARE * left_out + _SMALLEST_MASS, found.shape)
         if is_far.any():
 
             def far(array: Floats) -> Floats:
@@ -300,15 +316,21 @@ def within_domain(argument: Argument, x: Expr) -> Expr:
 
 def both(first: Expr | bool, second: Expr | bool) -> Expr:
     a, b = constant(first), constant(second)
-    return b if a is ONE else a if b is ONE else call("and", a, b)
+    if a is ONE:
+        return b
+    return a if b is ONE else call("and", a, b)
 
 
 def higher(a: Expr, b: Expr) -> Expr:
-    return b if a is MINUS_INFINITY or a is b else a if b is MINUS_INFINITY else call("max", a, b)
+    if a is MINUS_INFINITY or a is b:
+        return b
+    return a if b is MINUS_INFINITY else call("max", a, b)
 
 
 def lesser(a: Expr, b: Expr) -> Expr:
-    return b if a is INFINITY or a is b else a if b is INFINITY else call("min", a, b)
+    if a is INFINITY or a is b:
+        return b
+    return a if b is INFINITY else call("min", a, b)
 
 
 def _log_between(base: Member | Mixture, below: Expr, upper: Expr) -> Expr:
@@ -323,6 +345,7 @@ def _log_between(base: Member | Mixture, below: Expr, upper: Expr) -> Expr:
 
 
 def _invert_cdf(distribution: Distribution, p: Floats, lower: Floats, upper: Floats, value: Valuation) -> Floats:
+    """The quantiles `p` by bisection, given that they lie from `lower` to `upper`."""
     x = symbol("x")
     inputs: dict[Expr, Floats] = {}
 
@@ -336,5 +359,10 @@ def _invert_cdf(distribution: Distribution, p: Floats, lower: Floats, upper: Flo
     log_cdf = Program([distribution.map(as_input).log_cdf(call("floor", x) if distribution.is_discrete else x)])
     with np.errstate(all="ignore"):
         target = np.log(p)
-    found = bisect(lambda point: log_cdf.run((inputs | {x: point}).__getitem__)[0] >= target, lower, upper)
+
+    def is_reached(point: Floats) -> Bools:
+        values = inputs | {x: point}
+        return log_cdf.run(values.__getitem__)[0] >= target
+
+    found = bisect(is_reached, lower, upper)
     return np.round(found) if distribution.is_discrete else found

@@ -27,7 +27,9 @@ class Domain:
             inside = (self.lower <= value) & (value <= self.upper)
         else:
             inside = (self.lower < value) & (value < self.upper)
-        return np.isfinite(value) & inside & ((np.floor(value) == value) if self.whole else True)
+        if self.whole:
+            inside = inside & (np.floor(value) == value)
+        return np.isfinite(value) & inside
 
 
 REAL = Domain("a finite number")
@@ -55,6 +57,8 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Story:
+    """What the manual and the workbench say of a family."""
+
     arises: str
     suits: str
     tails: str

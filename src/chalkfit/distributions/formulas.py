@@ -9,6 +9,9 @@ from chalkfit.expressions import Expr, Operand, call, ifelse, log
 LOG_2 = math.log(2)
 LOG_ROOT_2_PI = 0.5 * math.log(2 * math.pi)
 EULER = 0.5772156649015329
+# A complement cannot express a probability below 1e-308, which is exp(-709). The gap in `log_beta_tail` measures how
+# far out in the lower tail x lies, and this one keeps the probability well above that.
+_LARGEST_GAP = 300
 
 MEAN = Argument("mean", REAL, "the mean")
 POSITIVE_MEAN = Argument("mean", POSITIVE, "the mean")
@@ -67,6 +70,9 @@ def complement_where(condition: Expr, log_p: Expr) -> Expr:
 
 def log_beta_tail(a: Operand, b: Operand, x: Expr, rest: Expr) -> Expr:
     """log I(x; a, b), given `rest` = 1 - x as well, which keeps the digits that an x near 1 has lost."""
-    # The complement cannot express a probability below 1e-308; the second test keeps it well above that.
-    flip = call("and", rest < 0.5, a * rest - b * x < 300)
-    return complement_where(flip, call("log_beta_i", ifelse(flip, b, a), ifelse(flip, a, b), ifelse(flip, rest, x)))
+    is_near_one = rest < 0.5
+    gap = a * rest - b * x
+    # I(x; a, b) = 1 - I(1 - x; b, a)
+    flip = call("and", is_near_one, gap < _LARGEST_GAP)
+    log_tail = call("log_beta_i", ifelse(flip, b, a), ifelse(flip, a, b), ifelse(flip, rest, x))
+    return complement_where(flip, log_tail)

@@ -71,7 +71,8 @@ def _from_range(
     with np.errstate(all="ignore"):
         # NumPy's floats overflow to infinity, where Python's raise.
         args = tuple(map(float, from_range(np.float64(low), np.float64(high), np.float64(mass))))
-    if not _made_valid(family, args)[0]:
+    is_valid, _ = _made_valid(family, args)
+    if not is_valid:
         other = "LogUniform" if low > 0 else "Uniform"
         raise RangeError(
             f"No {family.name} that can be computed has {100 * mass:g}% of its mass from {low:g} to {high:g}. "

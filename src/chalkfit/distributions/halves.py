@@ -13,6 +13,9 @@ from chalkfit.expressions import Expr, Operand, call, exp, ifelse, log
 
 _SIGMA = Argument("sigma", POSITIVE, "the scale of the whole distribution, before it is folded at zero")
 _BY_SCALE = renamed((_SIGMA,), "scale")
+# The logarithm of a HalfNormal has a mean this far below log(sigma), and this standard deviation.
+_LOG_SHIFT = 0.635
+_LOG_SD = 1.11
 
 
 def _student_log_cdf(x: Expr, nu: Expr, sigma: Expr) -> Expr:
@@ -22,6 +25,13 @@ def _student_log_cdf(x: Expr, nu: Expr, sigma: Expr) -> Expr:
 
 def _student_mean(nu: Expr, sigma: Expr) -> Expr:
     return ifelse(nu > 1, 2 * sigma * call("sqrt", nu) / (nu - 1) * exp(-lbeta(nu / 2, 0.5)), math.nan)
+
+
+def _student_spread(nu: Expr, sigma: Expr) -> tuple[Expr, Expr]:
+    """A rough blend that has a HalfCauchy's values at nu = 1, and a HalfNormal's at a large nu."""
+    centre = log(sigma) - _LOG_SHIFT + _LOG_SHIFT / nu
+    variance = 1.23 + 0.5 / nu + 0.75 / nu**2
+    return centre, call("sqrt", variance)
 
 
 def _student_information(nu: Expr, sigma: Expr) -> dict[tuple[int, int], Operand]:
@@ -47,7 +57,7 @@ HALF_NORMAL = Family(
     log_sf=lambda x, sigma: LOG_2 + call("log_ndtr", -x / sigma),
     mean=lambda sigma: math.sqrt(2 / math.pi) * sigma,
     information=lambda sigma: {(0, 0): 2 / sigma**2},
-    spread=lambda sigma: (log(sigma) - 0.635, 1.11),
+    spread=lambda sigma: (log(sigma) - _LOG_SHIFT, _LOG_SD),
     stan=lambda sigma: ("normal", (0, sigma)),
     quantile=lambda p, sigma: sigma * math.sqrt(2) * special().erfinv(p),
     draw=lambda rng, size, sigma: sigma * np.abs(rng.standard_normal(size)),
@@ -96,7 +106,7 @@ HALF_STUDENT_T = Family(
     log_sf=lambda x, nu, sigma: LOG_2 + student_log_cdf(-x / sigma, nu),
     mean=_student_mean,
     information=_student_information,
-    spread=lambda nu, sigma: (log(sigma) - 0.635 + 0.635 / nu, call("sqrt", 1.23 + 0.5 / nu + 0.75 / nu**2)),
+    spread=_student_spread,
     stan=lambda nu, sigma: ("student_t", (nu, 0, sigma)),
     quantile=lambda p, nu, sigma: sigma * np.abs(student_quantile((1 - p) / 2, nu)),
     draw=lambda rng, size, nu, sigma: sigma * np.abs(rng.standard_t(nu, size)),

@@ -31,6 +31,8 @@ _SCALE = Argument("scale", POSITIVE, "the scale, in the units of x")
 _GAMMA_SHAPE = Argument("shape", POSITIVE, "the number of steps: the more, the narrower and more symmetric")
 _INV_GAMMA_SHAPE = Argument("shape", POSITIVE, "the power of the upper tail: the larger, the narrower")
 _WEIBULL_SHAPE = Argument("shape", POSITIVE, "above 1 the risk grows with age, and below 1 it falls")
+# A hazard below exp(-40) equals its probability to all digits, and one above exp(40) gives a probability of 1.
+_EXTREME_LOG_HAZARD = 40
 
 
 def _half_line(*args: Expr) -> tuple[float, float]:
@@ -62,9 +64,9 @@ def _gamma_information(shape: Expr, rate: Expr) -> dict[tuple[int, int], Expr]:
 
 
 def _weibull_log_cdf(log_hazard: Expr) -> Expr:
-    # A tiny hazard is the probability itself, and would underflow. A huge one would overflow.
-    bounded = call("min", call("max", log_hazard, -40), 40)
-    return ifelse(log_hazard < -39, log_hazard, call("log1m_exp", -exp(bounded)))
+    # Unbounded, a tiny hazard would underflow and a huge one overflow.
+    bounded = call("min", call("max", log_hazard, -_EXTREME_LOG_HAZARD), _EXTREME_LOG_HAZARD)
+    return ifelse(log_hazard < 1 - _EXTREME_LOG_HAZARD, log_hazard, call("log1m_exp", -exp(bounded)))
 
 
 LOG_NORMAL = Family(

@@ -7,18 +7,23 @@ import numpy as np
 
 from chalkfit.distributions.family import RangeError
 from chalkfit.distributions.formulas import special
+from chalkfit.normal import normal_half_width
 
 FromRange = Callable[[float, float, float], tuple[float, ...]]
 
 # The terms of a Gamma's or Beta's log density grow with the shape and cancel; beyond this, rounding swamps the rest.
 _LARGEST_SHAPE = 1e14
+# Below exp(-40), a Gamma's CDF is a plain power of x to all digits.
+_TINY_LOG_QUANTILE = -40
+# A root is sought within these natural logarithms of its guess, the nearest first.
+_LOG_REACHES = (1, 4, 16, 64, 256)
+_LOG_TOLERANCE = 1e-15  # about the precision of a float
+LARGEST_NUMBER = 1e300  # leaves some room below overflow
 
 
 def normal_reach(mass: float) -> float:
     """How many scales either side of the centre hold `mass`."""
-    from statistics import NormalDist
-
-    return np.float64(-NormalDist().inv_cdf((1 - mass) / 2))
+    return np.float64(normal_half_width(mass))  # Dividing by NumPy's zero gives infinity, where Python's raises.
 
 
 def cauchy_reach(mass: float) -> float:
@@ -30,6 +35,7 @@ def exponential_reach(mass: float) -> float:
 
 
 def symmetric(reach: Callable[[float], float]) -> FromRange:
+    """For a family with a centre and a scale. `reach` gives the scales either side that hold a mass."""
     return lambda low, high, mass: (low / 2 + high / 2, (high / 2 - low / 2) / reach(mass))
 
 
@@ -38,7 +44,7 @@ def from_zero(name: str, argument: Callable[[float, float], float]) -> FromRange
 
     def from_range(low: float, high: float, mass: float) -> tuple[float]:
         if low != 0:
-            other = f"{'LogNormal' if low > 0 else 'Normal'}({_written(low, high)})"
+            other = f"{_family_starting_at(low)}({_written(low, high)})"
             from_the_start = f"{name}({_written(0, high)}), or " if high > 0 else ""
             raise RangeError(
                 f"A range for {name} must start at 0, not at {low:.15g}. "
@@ -88,8 +94,9 @@ def inv_gamma(low: float, high: float, mass: float) -> tuple[float, float]:
 def beta(low: float, high: float, mass: float) -> tuple[float, float]:
     written = _written(low, high)
     if low < 0 or high > 1:
-        hint = "Write percentages as fractions, or use" if low > 0 and high < 100 else "Use"
-        other = "LogNormal" if low > 0 else "HalfNormal" if low == 0 else "Normal"
+        may_be_percentages = low > 0 and high < 100
+        hint = "Write percentages as fractions, or use" if may_be_percentages else "Use"
+        other = _family_starting_at(low)
         raise RangeError(f"A Beta lies between 0 and 1, so it cannot hold {written}. {hint} {other}({written}).")
     if low == 0 or high == 1:
         raise RangeError(
@@ -102,10 +109,18 @@ def beta(low: float, high: float, mass: float) -> tuple[float, float]:
     rough_shape = _rough_shape("Beta", low, high, width, mass)
 
     def b_for(a: float) -> float:
+        """The b that leaves `tail` above the range."""
         return _root(lambda b: special().betaincc(a, b, high) - tail, a * (1 - high) / high)
 
     a = _root(lambda a: special().betainc(a, b_for(a), low) - tail, rough_shape / (1 - low))
     return a, b_for(a)
+
+
+def _family_starting_at(low: float) -> str:
+    """The usual family for a range with this lower end."""
+    if low == 0:
+        return "HalfNormal"
+    return "LogNormal" if low > 0 else "Normal"
 
 
 def _written(low: float, high: float) -> str:
@@ -124,7 +139,9 @@ def _log_width(name: str, low: float, high: float) -> float:
             f"{name} leaves some mass below its range, so the range must start above 0. "
             f"Give a small positive lower end, or write HalfNormal({_written(low, high)})."
         )
-    return math.log1p((high - low) / low) if high / 2 < low else math.log(high) - math.log(low)
+    if high / 2 < low:  # The difference of two close logarithms would lose digits.
+        return math.log1p((high - low) / low)
+    return math.log(high) - math.log(low)
 
 
 def _rough_shape(name: str, low: float, high: float, log_width: float, mass: float) -> float:
@@ -140,12 +157,13 @@ def _rough_shape(name: str, low: float, high: float, log_width: float, mass: flo
 
 def _standard_gamma(name: str, low: float, high: float, mass: float) -> tuple[float, float]:
     """The shape whose quantiles are in the ratio of high to low, and the log of the upper one at a rate of 1."""
-    width, tail = _log_width(name, low, high), (1 - mass) / 2
+    width = _log_width(name, low, high)
+    tail = (1 - mass) / 2
 
     def log_quantile(shape: float, p: float) -> float:
         # A tiny quantile underflows, but there the CDF is a plain power.
         as_power = (math.log(p) + math.lgamma(shape + 1)) / shape
-        return as_power if as_power < -40 else math.log(special().gammaincinv(shape, p))
+        return as_power if as_power < _TINY_LOG_QUANTILE else math.log(special().gammaincinv(shape, p))
 
     shape = _root(
         lambda shape: log_quantile(shape, 1 - tail) - log_quantile(shape, tail) - width,
@@ -161,7 +179,8 @@ def _root(falling: Callable[[float], float], guess: float) -> float:
     def at(log_factor: float) -> float:
         return falling(guess * math.exp(log_factor))
 
-    for reach in (1, 4, 16, 64, 256):
-        if 0 < guess * math.exp(-reach) < guess * math.exp(reach) < 1e300 and at(-reach) >= 0 >= at(reach):
-            return guess * math.exp(brentq(at, -reach, reach, xtol=1e-15, disp=False))
+    for reach in _LOG_REACHES:
+        lowest, highest = guess * math.exp(-reach), guess * math.exp(reach)
+        if 0 < lowest < highest < LARGEST_NUMBER and at(-reach) >= 0 >= at(reach):
+            return guess * math.exp(brentq(at, -reach, reach, xtol=_LOG_TOLERANCE, disp=False))
     return math.nan

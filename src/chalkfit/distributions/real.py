@@ -29,6 +29,8 @@ _MU = Argument("mu", REAL, "the centre")
 _SIGMA = Argument("sigma", POSITIVE, "the scale, which is not the standard deviation")
 _NORMAL_ARGUMENTS = (Argument("mu", REAL, "the mean"), Argument("sigma", POSITIVE, "the standard deviation"))
 _LOC_SCALE = renamed((_MU, _SIGMA), "loc", "scale")
+# The exact information of nu cancels down to 3.5 / nu^4, so it runs out of digits. From here a series takes over.
+_NU_FOR_SERIES = 300
 
 
 def _line(*args: Expr) -> tuple[float, float]:
@@ -59,9 +61,11 @@ def student_quantile(p: Floats, nu: Floats) -> Floats:
 def student_information(nu: Expr, sigma: Expr) -> tuple[Expr, Expr, Expr]:
     """The entries (nu, nu), (nu, sigma) and (sigma, sigma)."""
     exact = (trigamma(nu / 2) - trigamma((nu + 1) / 2)) / 4 - (nu + 5) / (2 * nu * (nu + 1) * (nu + 3))
-    # The exact form cancels down to 3.5 / nu^4, so it runs out of digits.
     series = (3.5 - (13 - (39.5 - 119 / nu) / nu) / nu) / nu**4
-    return ifelse(nu < 300, exact, series), -2 / (sigma * (nu + 1) * (nu + 3)), 2 * nu / ((nu + 3) * sigma**2)
+    of_nu = ifelse(nu < _NU_FOR_SERIES, exact, series)
+    shared = -2 / (sigma * (nu + 1) * (nu + 3))
+    of_sigma = 2 * nu / ((nu + 3) * sigma**2)
+    return of_nu, shared, of_sigma
 
 
 def _student_information(nu: Expr, mu: Expr, sigma: Expr) -> dict[tuple[int, int], Operand]:

@@ -8,13 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit.distributions.catalogue import FAMILIES
-from chalkfit.distributions.family import RangeError
-from chalkfit.distributions.ranges import normal_reach
+from chalkfit.distributions.catalogue import BETA, FAMILIES, NORMAL, STUDENT_T
+from chalkfit.distributions.family import Family, RangeError
+from chalkfit.distributions.ranges import LARGEST_NUMBER, normal_reach
 from chalkfit.errors import OptionError
 from chalkfit.expressions import constant
 
-_MASS = 0.95
+_MASS = 0.95  # as for a range in a model
+# Between bounds in this ratio, a Uniform puts about nine tenths of its mass in the top factor of ten.
+_RATIO_FOR_LOG_UNIFORM = 100
+# The usual choice for tails that are heavy, but still give a variance.
+_NU = 4
+_SMALLEST_FRACTION = 1e-300  # keeps a Beta's b finite
 
 _FROM_ZERO = {
     "HalfNormal": "Values near zero are plausible, and values far above the range are not.",
@@ -43,7 +48,9 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class _Candidate:
-    family: str
+    """A prior before the bounds are applied."""
+
+    family: Family
     written: str
     args: tuple[float, ...]
     reason: str
@@ -67,19 +74,22 @@ def suggest_priors(
 
     def mismatch(suggestion: Suggestion) -> float:
         scale = math.log if low > 0 else float
-        share = abs(scale(suggestion.median) - scale(typical)) / max(scale(high) - scale(low), math.ulp(0))
-        return round(share, 2)  # Near ties keep the usual order of preference.
+        distance = abs(scale(suggestion.median) - scale(typical))
+        width = max(scale(high) - scale(low), math.ulp(0))
+        return round(distance / width, 2)  # Near ties keep the usual order of preference.
 
     return sorted(suggestions, key=mismatch)
 
 
 def _check(low: float, high: float, typical: float | None, lower_bound: float, upper_bound: float, name: str) -> None:
     given = {"lower end": low, "upper end": high, "lower bound": lower_bound, "upper bound": upper_bound}
-    for label, value in (given if typical is None else given | {"typical value": typical}).items():
+    if typical is not None:
+        given["typical value"] = typical
+    for label, value in given.items():
         if not isinstance(value, numbers.Real) or math.isnan(value):
             raise OptionError(f"The {label} is {value!r}. Give a number.")
     span = _span(low, high)
-    if not (abs(low) < 1e300 and abs(high) < 1e300):
+    if not (abs(low) < LARGEST_NUMBER and abs(high) < LARGEST_NUMBER):
         raise OptionError(f"The range {span} needs finite ends. Give the values beyond which you would be surprised.")
     if low >= high:
         raise OptionError(f"The range {span} is empty. Give the smaller end first, and a larger one second.")
@@ -100,9 +110,9 @@ def _candidates(low: float, high: float, lower_bound: float, upper_bound: float)
     if (low, high) == (lower_bound, upper_bound):
         flat = [*_ranged({"Uniform": "Only the bounds are known, and it favours no value between them."}, low, high)]
         by_factors = [*_ranged({"LogUniform": "It favours no order of magnitude between the bounds."}, low, high)]
-        yield from by_factors + flat if high >= 100 * low else flat + by_factors
+        yield from by_factors + flat if high >= _RATIO_FOR_LOG_UNIFORM * low else flat + by_factors
         if is_fraction:
-            yield _stated("Beta", (2, 2), "It allows any fraction, but doubts those very near 0 or 1.")
+            yield _stated(BETA, (2, 2), "It allows any fraction, but doubts those very near 0 or 1.")
         return
     if is_fraction:
         yield from _for_fraction(low, high)
@@ -111,7 +121,7 @@ def _candidates(low: float, high: float, lower_bound: float, upper_bound: float)
     elif low == lower_bound or high == upper_bound:
         peak = low if low == lower_bound else high
         reason = "Values right at the bound are plausible, so it peaks there and falls across the range."
-        yield _stated("Normal", (peak, _rounded((high - low) / normal_reach(_MASS))), reason)
+        yield _stated(NORMAL, (peak, _rounded((high - low) / normal_reach(_MASS))), reason)
 
     if lower_bound >= 0:
         yield from _ranged(_POSITIVE, low, high)
@@ -126,39 +136,45 @@ def _candidates(low: float, high: float, lower_bound: float, upper_bound: float)
 def _for_fraction(low: float, high: float) -> Iterator[_Candidate]:
     reason = "It lies between 0 and 1 by nature, and is conjugate to counts of successes."
     if low == 0:
-        yield _stated("Beta", (1, _rounded(math.log1p(-_MASS) / math.log1p(-max(high, 1e-300)))), reason)
+        b = math.log1p(-_MASS) / math.log1p(-max(high, _SMALLEST_FRACTION))
+        yield _stated(BETA, (1, _rounded(b)), reason)
     elif high == 1:
-        yield _stated("Beta", (_rounded(math.log1p(-_MASS) / math.log(low)), 1), reason)
+        a = math.log1p(-_MASS) / math.log(low)
+        yield _stated(BETA, (_rounded(a), 1), reason)
     else:
         yield from _ranged({"Beta": reason}, low, high)
 
 
 def _symmetric(low: float, high: float) -> Iterator[_Candidate]:
     yield from _ranged({"Normal": "It centres on the middle of the range, and doubts values far outside."}, low, high)
-    sigma = _rounded((high - low) / 2 / _quantiles("StudentT", (4, 0, 1), (1 + _MASS) / 2)[0])
+    (reach,) = _quantiles(STUDENT_T, (_NU, 0, 1), (1 + _MASS) / 2)
+    sigma = _rounded((high - low) / 2 / reach)
     reason = "Like a Normal, but it gives way if the data lie far outside the range."
-    yield _stated("StudentT", (4, (low + high) / 2, sigma), reason)
+    yield _stated(STUDENT_T, (_NU, (low + high) / 2, sigma), reason)
     yield from _ranged({"Laplace": "It peaks sharply in the middle, for an effect that is likely there."}, low, high)
 
 
 def _ranged(reasons: dict[str, str], low: float, high: float) -> Iterator[_Candidate]:
     """Those of the families that can hold the range."""
-    for family, reason in reasons.items():
-        from_range = FAMILIES[family].from_range
-        assert from_range
+    for name, reason in reasons.items():
+        family = FAMILIES[name]
+        assert family.from_range
         try:
-            args = from_range(low, high, _MASS)
+            args = family.from_range(low, high, _MASS)
         except RangeError:
             continue
         yield _Candidate(family, _span(low, high), args, reason)
 
 
-def _stated(family: str, args: tuple[float, ...], reason: str) -> _Candidate:
+def _stated(family: Family, args: tuple[float, ...], reason: str) -> _Candidate:
+    """A candidate that is written with its arguments, where a range would not settle them."""
     return _Candidate(family, ", ".join(map(_text, args)), args, reason)
 
 
 def _within_bounds(candidate: _Candidate, lower_bound: float, upper_bound: float, name: str) -> Suggestion:
-    family, args = FAMILIES[candidate.family], [constant(arg) for arg in candidate.args]
+    """With a `where` clause for each bound that cuts into the candidate."""
+    family = candidate.family
+    args = [constant(arg) for arg in candidate.args]
     assert family.log_cdf
     lowest, highest = (constant(end).value for end in family.support(*args))
     cut_below, cut_above = lower_bound > lowest, upper_bound < highest
@@ -173,13 +189,12 @@ def _within_bounds(candidate: _Candidate, lower_bound: float, upper_bound: float
         line += f" where {name} > {_text(lower_bound)}"
     elif cut_above:
         line += f" where {name} < {_text(upper_bound)}"
-    return Suggestion(family.name, candidate.reason, line, *_quantiles(family.name, candidate.args, *shares))
+    return Suggestion(family.name, candidate.reason, line, *_quantiles(family, candidate.args, *shares))
 
 
-def _quantiles(family: str, args: tuple[float, ...], *shares: float) -> list[float]:
-    quantile = FAMILIES[family].quantile
-    assert quantile
-    return quantile(np.array(shares), *args).tolist()
+def _quantiles(family: Family, args: tuple[float, ...], *shares: float) -> list[float]:
+    assert family.quantile
+    return family.quantile(np.array(shares), *args).tolist()
 
 
 def _rounded(value: float) -> float:
@@ -187,6 +202,7 @@ def _rounded(value: float) -> float:
 
 
 def _text(value: float) -> str:
+    """As a model spells it: 1e-5 for 1e-05, and 0 for -0."""
     return f"{float(value) + 0.0:.15g}".replace("e+", "e").replace("e-0", "e-")
 
 
