@@ -7,8 +7,8 @@ from rich.console import Group, RenderableType
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.suggestions import Suggestion
-from chalkfit.prior_review.predictive import median_text, range_text, share_text
-from chalkfit.prior_review.result import Prior, PriorsResult, Range
+from chalkfit.prior_review.result import PriorsResult, PriorSummary, Range
+from chalkfit.prior_review.wording import median_text, range_text, share_text
 
 _MOST_LEVELS_SHOWN = 12
 
@@ -37,7 +37,7 @@ def render_priors(result: PriorsResult) -> RenderableType:
     return Group(*parts, *[""] * bool(lines), *map(plain, lines))
 
 
-def prior_text(prior: Prior) -> str:
+def prior_text(prior: PriorSummary) -> str:
     """With every argument named, so that a rate typed for a scale shows."""
     arguments = (
         f"{name}={v if isinstance(v, str) else f'{v:.{_digits(prior)}g}'}" for name, v in prior.arguments.items()
@@ -91,7 +91,7 @@ def _shown(names: list[str]) -> list[str]:
     return [name for levels in by_base.values() for name in levels[:_MOST_LEVELS_SHOWN]]
 
 
-def _digits(prior: Prior) -> int:
+def _digits(prior: PriorSummary) -> int:
     """Four, or as many as a range that is narrow beside its size needs."""
     lower, upper = prior.range.lower, prior.range.upper
     is_narrow = lower is not None and upper is not None and upper - lower < 0.01 * abs(upper)

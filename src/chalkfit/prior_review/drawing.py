@@ -14,7 +14,9 @@ from chalkfit.expressions import Expr, walk
 from chalkfit.language import Definition, Model, Parameter, parameters_in
 from chalkfit.tables import table_of
 
+# Enough to place the ends of a Normal's 95% range to about 0.01 standard deviations.
 _DRAWS = 40_000
+# A model with many quantities gets fewer draws, so that they fit in 32 MB, but never fewer than this.
 _FEWEST_DRAWS = 1_000
 _MOST_NUMBERS = 4_000_000
 
@@ -43,24 +45,33 @@ class PriorDraws:
 def draw_what_can_be(model: Model, bound: BoundModel | None, rng: np.random.Generator) -> PriorDraws:
     names = _drawable(model, has_data=bound is not None)
     if bound is None or len(names) < len(model.parameters):
-        derived = {
-            item.name: item
-            for item in model.derived
-            if names.issuperset(parameters_in(item.expr)) and (bound or not needs_data(item.expr))
-        }
-        part = replace(
-            model,
-            parameters={name: parameter for name, parameter in model.parameters.items() if name in names},
-            definitions=derived,
-            likelihoods=(),
-            orderings=tuple(ordering for ordering in model.orderings if names.issuperset(ordering)),
-        )
+        bound = _bind_part(model, bound, names)
+    affordable = _MOST_NUMBERS // max(len(bound.quantities), 1)
+    count = min(_DRAWS, max(_FEWEST_DRAWS, affordable))
+    return PriorDraws(bound, bound.with_derived(draw_prior(bound, rng, count)))
+
+
+def _bind_part(model: Model, bound: BoundModel | None, names: set[str]) -> BoundModel:
+    """Only these parameters and what can be derived from them, without the likelihoods."""
+    derived = {
+        item.name: item
+        for item in model.derived
+        if names.issuperset(parameters_in(item.expr)) and (bound or not needs_data(item.expr))
+    }
+    part = replace(
+        model,
+        parameters={name: parameter for name, parameter in model.parameters.items() if name in names},
+        definitions=derived,
+        likelihoods=(),
+        orderings=tuple(ordering for ordering in model.orderings if names.issuperset(ordering)),
+    )
+    if bound:
+        table, rows = bound.table, bound.layout.rows
+    else:
         # Without data, one level stands for all of them.
         stand_in = {column.header: ["any"] for column in model.columns.values()} or {"": ["any"]}
-        table, rows = (bound.table, bound.layout.rows) if bound else (table_of(stand_in), np.zeros(1, np.intp))
-        bound = BoundModel(lay_out(Columns(part, table), rows), ())
-    count = min(_DRAWS, max(_FEWEST_DRAWS, _MOST_NUMBERS // max(len(bound.quantities), 1)))
-    return PriorDraws(bound, bound.with_derived(draw_prior(bound, rng, count)))
+        table, rows = table_of(stand_in), np.zeros(1, np.intp)
+    return BoundModel(lay_out(Columns(part, table), rows), ())
 
 
 def needs_data(*exprs: Expr) -> bool:
@@ -72,6 +83,7 @@ def needs_data(*exprs: Expr) -> bool:
 
 
 def differs_by_level(model: Model, item: Parameter | Definition) -> bool:
+    """Whether its formula or prior, or the prior of anything that it depends on, uses the data."""
     exprs = expressions_in(item.prior) if isinstance(item, Parameter) else [item.expr]
     used = set(parameters_in(*exprs))
     for parameter in reversed(list(model.parameters.values())):
@@ -82,6 +94,7 @@ def differs_by_level(model: Model, item: Parameter | Definition) -> bool:
 
 
 def _drawable(model: Model, has_data: bool) -> set[str]:
+    """The parameters that can be drawn, as can their parents and all that they are ordered with."""
     names = {
         name
         for name, parameter in model.parameters.items()
@@ -89,7 +102,9 @@ def _drawable(model: Model, has_data: bool) -> set[str]:
     }
     while True:
         lost = {name for name in names if not names.issuperset(model.parameters[name].parents)}
-        lost |= {name for ordering in model.orderings if not names.issuperset(ordering) for name in ordering} & names
+        for ordering in model.orderings:
+            if not names.issuperset(ordering):
+                lost |= names.intersection(ordering)
         if not lost:
             return names
         names -= lost

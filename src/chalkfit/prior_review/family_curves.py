@@ -15,10 +15,28 @@ from chalkfit.language import parse_model
 from chalkfit.rounding import span, three_digits
 from chalkfit.templates.ranges import number
 
-_POINTS = 400
-_STOPS_EACH_WAY = 60
 _X = symbol("x")
 _MIDDLE = np.array([0.025, 0.975])
+
+# All the sizes below only decide how the picture and the sliders look.
+_POINTS = 400
+# The window holds the curve but for this share at each end, with a margin that is a share of that width.
+_SHARE_LEFT_OUT = 0.002
+_MARGIN = 1 / 4
+# It reaches at most this many interquartile ranges past a quartile, or a heavy tail would squeeze the rest to a spike.
+_MOST_QUARTILE_RANGES = 7
+# An earlier window is kept if it cuts no more than these shares off the wanted one, and is not too many times wider.
+_MOST_CUT_BELOW = 1 / 4
+_MOST_CUT_ABOVE = 1 / 3
+_MOST_WIDENING = 6
+
+_STOPS_EACH_WAY = 60
+# A slider for a number of trials runs from 0 to twice its value, or to twice this.
+_FEWEST_TRIALS = 30
+# A slider for a logarithm runs this far each way, which is a factor of 20.
+_LOG_REACH = 3.0
+# Shortening the arguments may move an end of the middle 95% by one part in this many.
+_PARTS = 200
 
 
 @dataclass(frozen=True)
@@ -52,30 +70,39 @@ def portray(
     written = f"{family.name}({given})"
     member = _member(written)
     values = tuple(float(arg.value) for arg in member.args)
-    shares = np.array([0.002, 0.025, 0.25, 0.5, 0.75, 0.975, 0.998])
-    quantiles = member.quantile(shares, lambda arg: np.asarray(arg.value))
-    lower, median, upper = map(float, quantiles[[1, 3, 5]])
-    if not (np.isfinite(quantiles).all() and (family.is_discrete or lower < upper)):
+    lower, median, upper = _quantiles(member, _MIDDLE[0], 0.5, _MIDDLE[1])
+    outline = _quantiles(member, _SHARE_LEFT_OUT, 0.25, 0.75, 1 - _SHARE_LEFT_OUT)
+    is_finite = np.isfinite([lower, median, upper, *outline]).all()
+    if not (is_finite and (family.is_discrete or lower < upper)):
         raise OptionError(f"{written} is too extreme to draw. Choose milder arguments.")
 
-    wanted = _window(member, quantiles)
+    wanted = _window(member, *outline)
     window = window if window and _shows_well(window, wanted) else wanted
     x = np.linspace(*window, _POINTS)
     if family.is_discrete:
         x = np.unique(np.round(x))
-        summary = f"The median is {median:,.0f}, and at least 95% lies from {lower:,.0f} to {upper:,.0f}."
-    else:
-        is_narrow = upper - lower < abs(median)
-        middle = f"{_tidy(median, (upper - lower) / 100):.15g}" if is_narrow else three_digits(median)
-        summary = f"The median is {middle}, and 95% lies from {span(lower, upper, (upper - lower) / 10)}."
     with np.errstate(all="ignore"):
         density = np.where(_at(within_support(member, _X), x) != 0, np.exp(_at(member.log_density(_X), x)), 0)
         cdf = np.exp(_at(member.log_cdf(_X), x))
     values = _shortened(family, values) if between else values
     # The real argument of a positive family is a logarithm.
-    reach = 3.0 if family.kind == "positive" else upper - lower
+    reach = _LOG_REACH if family.kind == "positive" else upper - lower
     stops = tuple(_stops(argument, value, reach) for argument, value in zip(family.arguments, values, strict=True))
+    summary = _summary(family, median, lower, upper)
     return Portrait(written, values, stops, median, lower, upper, summary, window, x, density, cdf)
+
+
+def _quantiles(member: Member, *shares: float) -> list[float]:
+    return member.quantile(np.array(shares), lambda arg: np.asarray(arg.value)).tolist()
+
+
+def _summary(family: Family, median: float, lower: float, upper: float) -> str:
+    if family.is_discrete:
+        return f"The median is {median:,.0f}, and at least 95% lies from {lower:,.0f} to {upper:,.0f}."
+    width = upper - lower
+    # Three digits could hide where the median lies within a narrow range.
+    middle = f"{_tidy(median, width / 100):.15g}" if width < abs(median) else three_digits(median)
+    return f"The median is {middle}, and 95% lies from {span(lower, upper, width / 10)}."
 
 
 def _number(value: float) -> str:
@@ -99,7 +126,10 @@ def _shortened(family: Family, values: tuple[float, ...]) -> tuple[float, ...]:
     """The arguments with as few digits as leave the middle 95% where it is."""
     assert family.quantile
     ends = family.quantile(_MIDDLE, *values)
-    tolerance = np.minimum(ends[1] - ends[0], np.abs(ends) if family.kind != "real" else np.inf) / 200
+    scale = ends[1] - ends[0]
+    if family.kind != "real":  # An end near zero must keep its own digits.
+        scale = np.minimum(scale, np.abs(ends))
+    tolerance = scale / _PARTS
     for digits in range(3, 16):
         short = tuple(float(f"{value:.{digits}g}") for value in values)
         if (np.abs(family.quantile(_MIDDLE, *short) - ends) <= tolerance).all():
@@ -111,29 +141,34 @@ def _at(expr: Expr, x: Floats) -> Floats:
     return np.broadcast_to(evaluate(expr, {_X: x}), x.shape)
 
 
-def _window(member: Member, quantiles: Floats) -> tuple[float, float]:
-    least, _, first, _, third, _, most = map(float, quantiles)
-    bottom, top = (float(end.value) for end in member.support())
-    if not member.is_discrete:  # A heavy tail would squeeze the rest into a spike.
-        least, most = max(least, first - 7 * (third - first)), min(most, third + 7 * (third - first))
-    margin = max((most - least) / 4, float(member.is_discrete))
+def _window(member: Member, least: float, first: float, third: float, most: float) -> tuple[float, float]:
+    """The stretch of x to show, from two outer quantiles and the first and third quartiles."""
+    if member.is_discrete:
+        margin = max(_MARGIN * (most - least), 1.0)
+    else:
+        reach = _MOST_QUARTILE_RANGES * (third - first)
+        least, most = max(least, first - reach), min(most, third + reach)
+        margin = _MARGIN * (most - least)
     low, high = least - margin, most + margin
-    if member.name in ("Uniform", "LogUniform", "Pareto"):  # Their ends move, and the step there is worth seeing.
-        return low if bottom <= 0 else max(low, 0), high
+    bottom, top = (float(end.value) for end in member.support())
+    if member.traits.has_chosen_edges:  # The step at an edge is worth seeing, so the window goes past it.
+        return (low if bottom <= 0 else max(low, 0)), high
     low, high = max(low, bottom), min(high, top)
     return (math.floor(low), max(math.ceil(high), 1)) if member.is_discrete else (low, high)
 
 
 def _shows_well(window: tuple[float, float], wanted: tuple[float, float]) -> bool:
     width = wanted[1] - wanted[0]
-    is_inside = window[0] <= wanted[0] + width / 4 and wanted[1] - width / 3 <= window[1]
-    return is_inside and window[1] - window[0] < 6 * width
+    is_inside = window[0] <= wanted[0] + _MOST_CUT_BELOW * width and wanted[1] - _MOST_CUT_ABOVE * width <= window[1]
+    return is_inside and window[1] - window[0] < _MOST_WIDENING * width
 
 
 def _stops(argument: Argument, value: float, reach: float) -> tuple[float, ...]:
-    domain, steps = argument.domain, np.linspace(-1, 1, 2 * _STOPS_EACH_WAY + 1)
+    """The values that the argument's slider offers. One with no bounds runs `reach` each way."""
+    domain = argument.domain
+    steps = np.linspace(-1, 1, 2 * _STOPS_EACH_WAY + 1)
     if domain.whole:
-        around = np.round((steps + 1) * max(value, 30)).tolist()
+        around = np.round((steps + 1) * max(value, _FEWEST_TRIALS)).tolist()
     elif domain.upper == 1:
         around = [n / 100 for n in range(101)]
     elif domain.lower == 0:
@@ -144,4 +179,5 @@ def _stops(argument: Argument, value: float, reach: float) -> tuple[float, ...]:
 
 
 def _tidy(value: float, precision: float) -> float:
+    """Rounded at the first digit of `precision`."""
     return round(value, -math.floor(math.log10(precision)))

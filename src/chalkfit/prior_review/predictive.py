@@ -8,62 +8,78 @@ from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.observations import Observations
 from chalkfit.prediction.curves import Curve
-from chalkfit.prior_review.result import Expectation, Finding, Range
+from chalkfit.prior_review.result import Expectation, PriorFinding, Range
+from chalkfit.prior_review.wording import range_text, share_text
 
+# Together a million simulated values for each response, which is quick and leaves 25 in each tail of a row.
 _DATA_SETS = 1_000
 _MOST_ROWS = 1_000
+
+# The thresholds of the warnings are judgements, set so that a merely broad prior passes.
+# The share of the measurements outside their expected intervals that is a conflict, unless chance gives half as much.
+_CONFLICTING_SHARE = 0.5
+# The share of the simulated values that may be negative, when no measurement is.
 _NOTICEABLE_NEGATIVES = 0.05
+# With fewer rows, it says little that none is negative.
+_FEWEST_ROWS_FOR_SIGN = 3
 # How many times wider than the size of the measurements an expected range may be.
 _VAGUE = 1_000
 
 
 def expect(
-    bound: BoundModel, seen: Observations, parameters: Floats, level: float, rng: np.random.Generator
+    bound: BoundModel, seen: Observations, parameters: Floats, mass: float, rng: np.random.Generator
 ) -> Expectation:
+    """Simulates one response at draws from the priors, and compares it with what was measured."""
     rows = np.arange(len(seen))
     if len(seen) > _MOST_ROWS:
         rows = np.sort(rng.choice(len(seen), _MOST_ROWS, replace=False))
-    replicates = Curve(bound, seen.distribution, len(seen)).on_rows(rows).measurements(parameters[:_DATA_SETS], rng)
+    curve = Curve(bound, seen.distribution, len(seen)).on_rows(rows)
+    replicates = curve.measurements(parameters[:_DATA_SETS], rng)
     values, sides = seen.values[rows], seen.sides[rows]
-    # A limit is outside only if all that it allows is.
-    tail = (1 - level) / 2 * (~np.isnan(replicates)).sum(axis=0)
+    is_defined = ~np.isnan(replicates)
+    tail = (1 - mass) / 2 * is_defined.sum(axis=0)
+    # A censored row is outside only if every value that its limit allows is.
     is_low = ((replicates <= values).sum(axis=0) < tail) & (sides <= 0)
     is_high = ((replicates >= values).sum(axis=0) < tail) & (sides >= 0)
     column = bound.model.columns.get(seen.name) or bound.model.definitions[seen.name]
     return Expectation(
         seen.likelihood.unit or column.unit,
-        range_of(replicates, level),
-        range_of(seen.values, level),
+        range_of(replicates, mass),
+        range_of(seen.values, mass),
         float((is_low | is_high).mean()),
-        float((replicates < 0).sum() / max((~np.isnan(replicates)).sum(), 1)),
+        float((replicates < 0).sum() / max(is_defined.sum(), 1)),
         rows,
         replicates,
     )
 
 
-def judge(seen: Observations, found: Expectation, level: float) -> Iterator[Finding]:
+def judge(seen: Observations, found: Expectation, mass: float) -> Iterator[PriorFinding]:
+    """The warnings that the comparison calls for."""
     name, expected, measured = seen.name, found.expected, found.measured
     if expected.lower is None or expected.upper is None or measured.lower is None or measured.upper is None:
         return
     ranges = f"The model expects {range_text(expected)}, and {range_text(measured)} was measured."
-    if found.share_outside > max(0.5, 2 * (1 - level)):
-        yield Finding(
+    measured_size = max(abs(measured.lower), abs(measured.upper))
+    if found.share_outside > max(_CONFLICTING_SHARE, 2 * (1 - mass)):
+        yield PriorFinding(
             "conflict",
             name,
             f"{share_text(found.share_outside)} of the measurements of {name} lie outside what the priors expect. "
             f"{ranges} Check the priors' units and arguments.",
         )
-    elif 0 < _VAGUE * max(abs(measured.lower), abs(measured.upper)) < expected.upper - expected.lower:
-        yield Finding(
+    elif 0 < _VAGUE * measured_size < expected.upper - expected.lower:
+        yield PriorFinding(
             "vague",
             name,
             f"The priors allow values of {name} over {_VAGUE:,} times the size of the measurements. {ranges} "
             "If such values are absurd, narrow the priors: vague ones distort the evidence, and small data sets.",
         )
     # The logarithm of a length may be negative, whatever was measured.
-    is_measured_positive = seen.likelihood.response.op == "column" and len(seen) > 2 and seen.values.min() >= 0
+    is_measured_positive = (
+        seen.likelihood.response.op == "column" and len(seen) >= _FEWEST_ROWS_FOR_SIGN and seen.values.min() >= 0
+    )
     if is_measured_positive and found.share_negative > _NOTICEABLE_NEGATIVES:
-        yield Finding(
+        yield PriorFinding(
             "impossible",
             name,
             f"{share_text(found.share_negative)} of the simulated values of {name} are negative, and no measurement "
@@ -71,34 +87,10 @@ def judge(seen: Observations, found: Expectation, level: float) -> Iterator[Find
         )
 
 
-def range_of(values: Floats, level: float) -> Range:
+def range_of(values: Floats, mass: float) -> Range:
+    """The median and the central interval of the values that are not NaN."""
     known = values[~np.isnan(values)]
     if not len(known):
         return Range()
     # Values that occur, so that counts stay whole and an infinite draw does no harm.
-    return Range(*np.quantile(known, [0.5, (1 - level) / 2, (1 + level) / 2], method="inverted_cdf").tolist())
-
-
-def median_text(found: Range) -> str:
-    if found.median is None or found.lower is None or found.upper is None:
-        return ""
-    # Beside a range of -70 to 70, a median of -0.004 is zero.
-    is_zero = found.lower < 0 < found.upper and abs(found.median) < 0.01 * min(-found.lower, found.upper)
-    return _number_text(0 if is_zero else found.median, found.upper - found.lower)
-
-
-def range_text(found: Range) -> str:
-    if found.lower is None or found.upper is None:
-        return ""
-    return " to ".join(_number_text(end, found.upper - found.lower) for end in (found.lower, found.upper))
-
-
-def _number_text(value: float, width: float) -> str:
-    """Three digits, or as many more as tell the ends of a narrow range apart."""
-    digits = 3 + (int(np.log10(abs(value) / width)) if 0 < width < abs(value) < np.inf else 0)
-    short = float(f"{value:.{digits}g}") + 0.0
-    return f"{short:.{max(digits, 6)}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
-
-
-def share_text(share: float) -> str:
-    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.0%}"
+    return Range(*np.quantile(known, [0.5, (1 - mass) / 2, (1 + mass) / 2], method="inverted_cdf").tolist())

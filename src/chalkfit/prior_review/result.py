@@ -21,7 +21,9 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Prior:
+class PriorSummary:
+    """One prior as it was understood, with the range that it gives."""
+
     parameter: str  # its name in the model, without a level
     written: str  # the distribution as typed, such as "LogNormal(5 to 90)"
     family: str
@@ -51,7 +53,9 @@ class Expectation:
 
 
 @dataclass(frozen=True)
-class Finding:
+class PriorFinding:
+    """A warning about the priors."""
+
     kind: Literal["improper", "impossible", "conflict", "vague"]
     name: str  # of the parameter, derived quantity or response
     message: str  # what was found, and the next step
@@ -64,10 +68,10 @@ class PriorsResult:
     level: float
     seed: int
     # Levels that share a prior have one entry, under the parameter's name. Otherwise each has its own: "m[A]".
-    priors: Mapping[str, Prior]
+    priors: Mapping[str, PriorSummary]
     derived: Mapping[str, Range]  # what the priors imply, named likewise
     predictive: Mapping[str, Expectation]  # by response; empty without data, or with an improper prior
-    findings: tuple[Finding, ...]
+    findings: tuple[PriorFinding, ...]
     notes: tuple[str, ...]
     # A flat array for each entry of `priors` and `derived` that can be drawn.
     draws: Mapping[str, Floats]
@@ -81,7 +85,8 @@ class PriorsResult:
     @property
     def verdict(self) -> str:
         if self.findings:
-            return f"Read the warning{'s' * (len(self.findings) > 1)} before fitting with these priors."
+            warnings = "warnings" if len(self.findings) > 1 else "warning"
+            return f"Read the {warnings} before fitting with these priors."
         if self.predictive:
             return "The priors are proper, and what they predict covers what was measured."
         return "The priors are proper. Check that each range says what you know."

@@ -8,8 +8,8 @@ import numpy as np
 from chalkfit.display import exploration, wording
 from chalkfit.display.priors import prior_text
 from chalkfit.exploration.summary import ExplorationResult
-from chalkfit.prior_review.predictive import median_text, range_text
 from chalkfit.prior_review.result import PriorsResult, Range
+from chalkfit.prior_review.wording import median_text, range_text
 from chalkfit.results import Result
 
 _MOST_ROWS = 500
