@@ -1,4 +1,4 @@
-"""What a table holds, before any model."""
+"""A summary of each column of a table, and its rows in groups."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,8 +14,9 @@ from chalkfit.tables import Column, Table
 from chalkfit.tables.spelling import is_number, quoted
 from chalkfit.version import __version__
 
+# A column with more different values than this is taken to hold measurements, not labels.
 MOST_GROUPS = 1_000
-_MOST_LEVELS_LISTED = 12
+_MOST_LEVELS_LISTED = 12  # as in other lists that are shown
 _NO_GROUP = "(missing)"
 
 
@@ -52,7 +53,8 @@ class ExplorationResult:
         """The headers of the columns that are worth a figure."""
         numbers = [column for column in self.columns if column.kind in ("numbers", "whole numbers")]
         numbers = [column for column in numbers if column.header != self.by]
-        return [column.header for column in [column for column in numbers if column.distinct > 1] or numbers]
+        varying = [column for column in numbers if column.distinct > 1]
+        return [column.header for column in varying or numbers]
 
     @property
     def notes(self) -> list[str]:
@@ -64,8 +66,9 @@ class ExplorationResult:
         """Of `measured`, those with the most distinct values, in their order. One that counts the rows comes last."""
         worth = {}
         for column in self.columns:
-            counts_rows = (column.minimum, column.maximum) in ((0, column.distinct - 1), (1, column.distinct))
-            worth[column.header] = 0 if counts_rows and column.distinct == len(self.table) else column.distinct
+            is_consecutive = (column.minimum, column.maximum) in ((0, column.distinct - 1), (1, column.distinct))
+            counts_rows = is_consecutive and column.distinct == len(self.table)
+            worth[column.header] = 0 if counts_rows else column.distinct
         kept = set(sorted(self.measured, key=lambda header: -worth[header])[:count])
         return [header for header in self.measured if header in kept]
 
@@ -90,19 +93,26 @@ class ExplorationResult:
         )
 
 
-def explore_table(table: Table, by: str | None, level: float) -> ExplorationResult:
+def explore_table(table: Table, by: str | None, mass: float) -> ExplorationResult:
     columns = tuple(_summary(table, header) for header in table.headers)
     if by is None:
-        return ExplorationResult(table, columns, None, {"": np.arange(len(table))}, level)
-    column, codes = table.column(by), dict[str, int]()
+        return ExplorationResult(table, columns, None, {"": np.arange(len(table))}, mass)
+    column = table.column(by)
+    return ExplorationResult(table, columns, column.header, _groups(column), mass)
+
+
+def _groups(column: Column) -> dict[str, Ints]:
+    """The rows of each level, in the order in which the levels first appear."""
+    codes: dict[str, int] = {}
     found = np.array([codes.setdefault(label or _NO_GROUP, len(codes)) for label in column.labels().tolist()])
     if len(codes) > MOST_GROUPS:
         raise OptionError(
             f"--by {quoted(column.header)} makes {len(codes):,} groups, past the limit of {MOST_GROUPS:,}. "
             "Choose a column of labels rather than of measurements."
         )
-    parts = np.split(np.argsort(found, kind="stable"), np.cumsum(np.bincount(found))[:-1])
-    return ExplorationResult(table, columns, column.header, dict(zip(codes, parts, strict=True)), level)
+    rows_by_group = np.argsort(found, kind="stable")
+    ends = np.cumsum(np.bincount(found))
+    return dict(zip(codes, np.split(rows_by_group, ends[:-1]), strict=True))
 
 
 def _summary(table: Table, header: str) -> ColumnSummary:
@@ -118,7 +128,8 @@ def _summary(table: Table, header: str) -> ColumnSummary:
         values, marks = (part[is_present] for part in column.measurements())
     except DataError as error:
         counts = Counter(column.labels()[is_present].tolist())
-        if 2 * sum(count for label, count in counts.items() if is_number(label)) >= present:
+        numbers = sum(count for label, count in counts.items() if is_number(label))
+        if numbers >= present / 2:
             return ColumnSummary(header, "unreadable", present, missing, len(counts), problem=str(error))
         levels = dict(counts.most_common(_MOST_LEVELS_LISTED))
         return ColumnSummary(header, "text", present, missing, len(counts), levels=levels)
@@ -128,5 +139,6 @@ def _summary(table: Table, header: str) -> ColumnSummary:
             return ColumnSummary(header, "true or false", present, missing, len(counts), levels=dict(counts))
     kind: Any = "whole numbers" if (values == np.round(values)).all() else "numbers"
     low, middle, high = map(float, (values.min(), np.median(values), values.max()))
-    distinct, limits = len(np.unique(values)), int((marks != 0).sum())
+    distinct = len(np.unique(values))
+    limits = int((marks != 0).sum())
     return ColumnSummary(header, kind, present, missing, distinct, limits, low, middle, high)

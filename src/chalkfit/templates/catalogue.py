@@ -1,6 +1,8 @@
 """The templates. Each turns the extents of the chosen columns into priors and formulas.
 
-The data set only the orders of magnitude: every range is far wider than what they allow.
+The data set only the orders of magnitude: every range is far wider than what they allow. The factors in
+each template are judgements of how far a parameter could lie beyond what the data show, and nothing rests on their
+exact values.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +14,9 @@ from chalkfit.templates.ranges import Extent, half_normal, literal, log_normal, 
 
 
 @dataclass(frozen=True)
-class Prior:
+class PriorLine:
+    """The parts of one `~` line of a draft."""
+
     name: str
     distribution: str
     unit: str
@@ -22,7 +26,9 @@ class Prior:
 
 @dataclass(frozen=True)
 class Body:
-    priors: Sequence[Prior]
+    """What a template writes below the `data` lines."""
+
+    priors: Sequence[PriorLine]
     # In these, {name} stands for a parameter or a derived quantity, which gains the index of the group if there is one.
     lines: Sequence[str]
     derived: Sequence[str] = ()
@@ -42,20 +48,24 @@ class Template:
 def _line(x: Extent, y: Extent, _: Sequence[str]) -> Body:
     steepest = 10 * y.width / x.width
     priors = [
-        Prior("intercept", y.around(steepest * x.size), y.unit, "y at x = 0"),
-        Prior("slope", normal(-steepest, steepest), _per(y.unit, x.unit), "the change in y per unit of x"),
+        PriorLine("intercept", y.around(steepest * x.size), y.unit, "y at x = 0"),
+        PriorLine("slope", normal(-steepest, steepest), _per(y.unit, x.unit), "the change in y per unit of x"),
     ]
     return _curve(y, priors, "{intercept} + {slope} * x")
 
 
 def _decay(x: Extent, y: Extent, _: Sequence[str]) -> Body:
-    # An amplitude far before the first measurement could be of any size.
-    start = 0.0 if 0 <= x.low <= x.width / 10 else round_down(x.low, x.width / 10)
-    elapsed = f"(x {'-' if start > 0 else '+'} {number(abs(start))})" if start else "x"
+    # The amplitude is taken near the first measurement, since long before it the curve could be of any size.
+    near = x.width / 10
+    start = 0.0 if 0 <= x.low <= near else round_down(x.low, near)
+    sign = "-" if start > 0 else "+"
+    elapsed = f"(x {sign} {number(abs(start))})" if start else "x"
     priors = [
-        Prior("amplitude", normal(-5 * y.width, 5 * y.width), y.unit, f"above the baseline, at x = {number(start)}"),
-        Prior("tau", log_normal(x.width / 100, 10 * x.width), x.unit, "the time to fall by a factor of e"),
-        Prior("baseline", y.around(3 * y.width), y.unit, "where y ends up"),
+        PriorLine(
+            "amplitude", normal(-5 * y.width, 5 * y.width), y.unit, f"above the baseline, at x = {number(start)}"
+        ),
+        PriorLine("tau", log_normal(x.width / 100, 10 * x.width), x.unit, "the time to fall by a factor of e"),
+        PriorLine("baseline", y.around(3 * y.width), y.unit, "where y ends up"),
     ]
     half_life = "{half_life} = ln(2) * {tau}" + unit_clause(x.unit)
     return _curve(y, priors, "{baseline} + {amplitude} * exp(-" + elapsed + " / {tau})", half_life=half_life)
@@ -63,28 +73,30 @@ def _decay(x: Extent, y: Extent, _: Sequence[str]) -> Body:
 
 def _michaelis_menten(x: Extent, y: Extent, _: Sequence[str]) -> Body:
     priors = [
-        Prior("Vmax", _ceiling(y), y.unit, "the rate at saturation"),
-        Prior("Km", _dose(x), x.unit, "the x at half of it"),
+        PriorLine("Vmax", _ceiling(y), y.unit, "the rate at saturation"),
+        PriorLine("Km", _dose(x), x.unit, "the x at half of it"),
     ]
     return _curve(y, priors, "{Vmax} * x / ({Km} + x)")
 
 
 def _hill(x: Extent, y: Extent, _: Sequence[str]) -> Body:
     priors = [
-        Prior("baseline", y.around(2 * y.width), y.unit, "y at x = 0"),
-        Prior("plateau", y.around(2 * y.width), y.unit, "y at saturation"),
-        Prior("EC50", _dose(x), x.unit, "the x that goes half way"),
-        Prior("n", "LogNormal(0.2 to 8)", "", "the Hill coefficient"),
+        PriorLine("baseline", y.around(2 * y.width), y.unit, "y at x = 0"),
+        PriorLine("plateau", y.around(2 * y.width), y.unit, "y at saturation"),
+        PriorLine("EC50", _dose(x), x.unit, "the x that goes half way"),
+        PriorLine("n", "LogNormal(0.2 to 8)", "", "the Hill coefficient"),
     ]
     return _curve(y, priors, "{baseline} + ({plateau} - {baseline}) / (1 + ({EC50} / x)^{n})")
 
 
 def _logistic(x: Extent, y: Extent, _: Sequence[str]) -> Body:
     priors = [
-        Prior("capacity", _ceiling(y), y.unit, "how far y rises"),
-        Prior("rate", log_normal(0.5 / x.width, 200 / x.width), _per("1", x.unit), "the growth rate while y is small"),
-        Prior("midpoint", x.around(x.width), x.unit, "the x at half the capacity"),
-        Prior("baseline", normal(-y.size / 2, y.size / 2), y.unit, "the reading of a blank"),
+        PriorLine("capacity", _ceiling(y), y.unit, "how far y rises"),
+        PriorLine(
+            "rate", log_normal(0.5 / x.width, 200 / x.width), _per("1", x.unit), "the growth rate while y is small"
+        ),
+        PriorLine("midpoint", x.around(x.width), x.unit, "the x at half the capacity"),
+        PriorLine("baseline", normal(-y.size / 2, y.size / 2), y.unit, "the reading of a blank"),
     ]
     doubling = "{doubling_time} = ln(2) / {rate}" + unit_clause(x.unit)
     return _curve(y, priors, "{baseline} + {capacity} / (1 + exp(-{rate} * (x - {midpoint})))", doubling_time=doubling)
@@ -92,10 +104,10 @@ def _logistic(x: Extent, y: Extent, _: Sequence[str]) -> Body:
 
 def _peak(x: Extent, y: Extent, _: Sequence[str]) -> Body:
     priors = [
-        Prior("height", normal(-5 * y.width, 5 * y.width), y.unit, "above the baseline; negative for a dip"),
-        Prior("centre", x.around(x.width / 4), x.unit, "the position of the peak"),
-        Prior("width", log_normal(min(x.step, x.width / 50), x.width), x.unit, "its standard deviation"),
-        Prior("baseline", y.around(2 * y.width), y.unit, "y far from the peak"),
+        PriorLine("height", normal(-5 * y.width, 5 * y.width), y.unit, "above the baseline; negative for a dip"),
+        PriorLine("centre", x.around(x.width / 4), x.unit, "the position of the peak"),
+        PriorLine("width", log_normal(min(x.step, x.width / 50), x.width), x.unit, "its standard deviation"),
+        PriorLine("baseline", y.around(2 * y.width), y.unit, "y far from the peak"),
     ]
     curve = "{baseline} + {height} * exp(-((x - {centre}) / {width})^2 / 2)"
     return _curve(y, priors, curve, fwhm="{fwhm} = sqrt(8 * ln(2)) * {width}" + unit_clause(x.unit))
@@ -103,7 +115,7 @@ def _peak(x: Extent, y: Extent, _: Sequence[str]) -> Body:
 
 def _distribution(_: Extent, y: Extent, __: Sequence[str]) -> Body:
     if np.isin(y.values, (0, 1)).all():
-        chance = Prior("p", "Uniform(0 to 1)", "", "the probability of a 1")
+        chance = PriorLine("p", "Uniform(0 to 1)", "", "the probability of a 1")
         return Body([chance], ["# Every value is 0 or 1.", "y ~ Bernoulli({p})"])
     advice = "# For skewed positive values try Gamma or LogNormal; for counts, NegBinomial."
     return Body(_mean_and_spread(y), [advice, "y ~ Normal({mu}, {sigma})"])
@@ -112,10 +124,10 @@ def _distribution(_: Extent, y: Extent, __: Sequence[str]) -> Body:
 def _two_conditions(_: Extent, y: Extent, levels: Sequence[str]) -> Body:
     first, *others = map(literal, levels)
     names = ["difference"] if len(others) == 1 else [f"difference_{n}" for n in range(1, len(others) + 1)]
-    differences = [
-        f"{name} = mu[{other}] - mu[{first}]{unit_clause(y.unit)}".replace("{", "{{").replace("}", "}}")
-        for name, other in zip(names, others, strict=True)
-    ]
+    differences = []
+    for name, other in zip(names, others, strict=True):
+        line = f"{name} = mu[{other}] - mu[{first}]{unit_clause(y.unit)}"
+        differences.append(line.replace("{", "{{").replace("}", "}}"))  # Braces in a level are only text.
     return Body(_mean_and_spread(y), [*differences, "y ~ Normal({mu}, {sigma})"])
 
 
@@ -128,27 +140,34 @@ def side_by_side(x: Extent, y: Extent) -> Body:
     return Body(priors, [difference, advice, "x ~ Normal(mu_x, sigma_x)", "y ~ Normal(mu_y, sigma_y)"])
 
 
-def _mean_and_spread(y: Extent) -> list[Prior]:
+def _mean_and_spread(y: Extent) -> list[PriorLine]:
     return [
-        Prior("mu", y.around(5 * y.width), y.unit, "the mean"),
-        Prior("sigma", log_normal(y.width / 300, 10 * y.width), y.unit, "the standard deviation"),
+        PriorLine("mu", y.around(5 * y.width), y.unit, "the mean"),
+        PriorLine("sigma", log_normal(y.width / 300, 10 * y.width), y.unit, "the standard deviation"),
     ]
 
 
-def _curve(y: Extent, priors: list[Prior], curve: str, **derived: str) -> Body:
-    scatter = Prior("sigma", half_normal(2 * y.width), y.unit, "the scatter", is_shared=True)
+def _curve(y: Extent, priors: list[PriorLine], curve: str, **derived: str) -> Body:
+    """Normal scatter about a curve. `derived` has a line for each derived quantity, by its name."""
+    scatter = PriorLine("sigma", half_normal(2 * y.width), y.unit, "the scatter", is_shared=True)
     return Body([*priors, scatter], [*derived.values(), f"mu = {curve}", "y ~ Normal(mu, {sigma})"], list(derived))
 
 
 def _ceiling(y: Extent) -> str:
-    return normal(-20 * y.size, 20 * y.size) if y.is_mostly_negative else log_normal(y.size / 30, 30 * y.size)
+    """A prior for the value at which y saturates."""
+    if y.is_mostly_negative:
+        return normal(-20 * y.size, 20 * y.size)
+    return log_normal(y.size / 30, 30 * y.size)
 
 
 def _dose(x: Extent) -> str:
-    return log_normal(float(x.values[x.values > 0].min()) / 10, 10 * x.high)
+    """A prior for the dose of half the effect, reaching past the doses that were tried."""
+    lowest = float(x.values[x.values > 0].min())
+    return log_normal(lowest / 10, 10 * x.high)
 
 
 def _per(above: str, below: str) -> str:
+    """The unit of a ratio; empty if either unit is unknown, or if they cancel."""
     if not (above and below) or above == below:
         return ""
     return f"{above}/({below})" if set(below) & set("/·.") else f"{above}/{below}"

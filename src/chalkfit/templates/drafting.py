@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from chalkfit.arrays import Bools
-from chalkfit.errors import DataError, OptionError, did_you_mean, listing
+from chalkfit.errors import DataError, OptionError, counted, did_you_mean, listing
 from chalkfit.tables import Column, Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates.catalogue import TEMPLATES, Body, Template, side_by_side, unit_clause
 from chalkfit.templates.ranges import Extent, literal, unit_in
 
+# Each condition gets a line of its own. A column with more levels is more likely an identifier or a measurement.
 _MOST_CONDITIONS = 24
+# Priors hold ratios of the columns' sizes, and a fit squares them, so they must stay far from overflow.
 _LARGEST = 1e100
+_MOST_HEADERS_LISTED = 30  # a few lines of a terminal
+# Stands for a column that is unknown, or that the template does not use.
 _PLACEHOLDER = Extent(np.linspace(0, 10, 11))
 _FROM_DATA = [
     "# Confirm these priors: they are broad guesses",
@@ -59,6 +63,7 @@ def draft(template: Template, table: Table | None, x: str | None, y: str | None,
         raise OptionError(
             f"The template {template.name} has no x here. Leave out --x, and name the measurements with --y."
         )
+    # The roles that the model needs, each with its header if one was given.
     asked = {"x": x, "y": y} if template.has_x or is_side_by_side else {"y": y}
     if group is not None or (template.compares and not is_side_by_side):
         asked["group"] = group
@@ -89,17 +94,20 @@ def _choose_columns(template: Template, table: Table, asked: Mapping[str, str | 
         others = [table.column(header) for header in table.headers if header not in taken and header.strip()]
         candidates = [column for column in others if column.is_numeric == wants_numbers and not column.missing.all()]
         if len(candidates) != len(open_roles):
-            other_way = " If each condition has its own column, name the two with --x and --y." * template.compares
-            raise OptionError(
+            message = (
                 f"Choose {listing(f'--{role}' for role in open_roles)} from the columns of {table.source}: "
-                f"{listing(map(quoted, table.headers), most=30)}.{other_way}"
+                f"{listing(map(quoted, table.headers), most=_MOST_HEADERS_LISTED)}."
             )
+            if template.compares:
+                message += " If each condition has its own column, name the two with --x and --y."
+            raise OptionError(message)
         chosen |= zip(open_roles, candidates, strict=True)
         taken += [column.header for column in candidates]
     return {role: chosen[role] for role in asked}
 
 
 def _body(template: Template, table: Table, columns: Mapping[str, Column]) -> Body:
+    """The template written for these columns, which are given by their roles."""
     if template.compares and "x" in columns:
         return side_by_side(*(_extent(table, column, ~column.missing) for column in columns.values()))
     present = ~np.any([column.missing for column in columns.values()], axis=0)
@@ -114,14 +122,15 @@ def _body(template: Template, table: Table, columns: Mapping[str, Column]) -> Bo
     levels = list(dict.fromkeys(columns["group"].labels()[present])) if "group" in columns else []
     if template.compares and not 2 <= len(levels) <= _MOST_CONDITIONS:
         raise DataError(
-            f"The column {quoted(columns['group'].header)} has {len(levels):,} level{'s' * (len(levels) != 1)}, and a "
+            f"The column {quoted(columns['group'].header)} has {counted(len(levels), 'level')}, and a "
             f"comparison takes 2 to {_MOST_CONDITIONS}. Choose as the group the column that names each row's condition."
         )
     return template.write(x, y, levels)
 
 
 def _extent(table: Table, column: Column, rows: Bools) -> Extent:
-    extent = Extent(column.measurements()[0][rows], unit_in(column.header))
+    values, _ = column.measurements()
+    extent = Extent(values[rows], unit_in(column.header))
     if len(np.unique(extent.values)) < 2:
         raise DataError(
             f"{table.source} has fewer than two different values of {quoted(column.header)} in complete rows, "
@@ -136,8 +145,9 @@ def _extent(table: Table, column: Column, rows: Bools) -> Extent:
 
 
 def _statements(body: Body, is_grouped: bool) -> list[str]:
-    index = "[group]" * is_grouped
-    names = {prior.name: prior.name + index * (not prior.is_shared) for prior in body.priors}
+    """The lines of the body. With a group, each parameter that is not shared gets its index."""
+    index = "[group]" if is_grouped else ""
+    names = {prior.name: prior.name if prior.is_shared else prior.name + index for prior in body.priors}
     names |= {name: name + index for name in body.derived}
     priors = [
         f"{names[prior.name]} ~ {prior.distribution}{unit_clause(prior.unit)}  # {prior.meaning}"

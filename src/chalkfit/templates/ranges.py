@@ -13,6 +13,12 @@ from chalkfit.tables.spelling import quoted
 _QUOTES = (('"', '"'), ("'", "'"), ("“", "”"), ("‘", "’"))
 # One word in brackets at the end, as in "time (s)" or "rate [µM/min]".
 _UNIT = re.compile(r"\S\s*[(\[]([^\W\d_][\w./·^-]{0,11}|[%‰]|°\w?|1/\w{1,8})[)\]]\s*$")
+# A Normal's ends are rounded outwards to a power of ten that goes at least this many times into its range.
+_FEWEST_STEPS = 3
+# In steps. Keeps a value that is already round, but for binary fractions, from moving a whole step.
+_ROUNDING = 1e-9
+# From the first up to the second, a number is always written without an exponent.
+_SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-3, 1e5
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,10 @@ class Extent:
 
 
 def normal(low: float, high: float) -> str:
-    step = _power(high - low, 3)
-    return f"Normal({number(math.floor(low / step) * step)} to {number(math.ceil(high / step) * step)})"
+    step = _power(high - low, _FEWEST_STEPS)
+    lower = math.floor(low / step) * step
+    upper = math.ceil(high / step) * step
+    return f"Normal({number(lower)} to {number(upper)})"
 
 
 def log_normal(low: float, high: float) -> str:
@@ -66,16 +74,18 @@ def half_normal(high: float) -> str:
 
 
 def round_down(value: float, precision: float) -> float:
+    """To a multiple of the greatest power of ten within `precision`."""
     step = _power(precision)
-    return math.floor(value / step + 1e-9) * step
+    return math.floor(value / step + _ROUNDING) * step
 
 
 def number(value: float) -> str:
     """The shortest spelling, without the noise of binary fractions."""
-    if value == 0 or 1e-3 <= abs(value) < 1e5:
+    if value == 0 or _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN:
         return f"{value + 0.0:.15g}"
     digits, power = f"{value:.14e}".split("e")
-    return min(f"{digits.rstrip('0').rstrip('.')}e{int(power)}", f"{value:.15g}", key=len)
+    with_exponent = f"{digits.rstrip('0').rstrip('.')}e{int(power)}"
+    return min(with_exponent, f"{value:.15g}", key=len)
 
 
 def unit_in(header: str) -> str:
@@ -92,8 +102,9 @@ def literal(text: str) -> str:
 
 
 def _round_up(value: float) -> float:
+    """To one digit."""
     step = _power(value)
-    return math.ceil(value / step - 1e-9) * step
+    return math.ceil(value / step - _ROUNDING) * step
 
 
 def _power(value: float, times: int = 1) -> float:
