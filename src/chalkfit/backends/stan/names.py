@@ -14,6 +14,11 @@ _RESERVED = frozenset(
     log_gamma_p log_gamma_q log_beta_i log_beta_binomial_p
     """.split()  # noqa: SIM905
 )
+# Stan gives a name that ends like this a meaning of its own.
+_SPECIAL_ENDING = re.compile(r"_(lpdf|lpmf|lupdf|lupmf|lcdf|lccdf|cdf|rng|lp|jacobian)$")
+# In characters. These only keep the program readable.
+_LONGEST_NAME = 60
+_LONGEST_COMMENT = 200
 
 
 class Names:
@@ -23,10 +28,12 @@ class Names:
         self._taken = set(_RESERVED)
 
     def new(self, wish: str) -> str:
-        base = re.sub(r"[^A-Za-z0-9]+", "_", "".join(map(_spelt, unicodedata.normalize("NFKD", wish)))).strip("_")[:60]
+        """A valid identifier that is not yet taken, as close to `wish` as can be."""
+        spelt = "".join(map(_spelt, unicodedata.normalize("NFKD", wish)))
+        base = re.sub(r"[^A-Za-z0-9]+", "_", spelt).strip("_")[:_LONGEST_NAME]
         if not base[:1].isalpha():
             base = f"x{base}"
-        if re.search(r"_(lpdf|lpmf|lupdf|lupmf|lcdf|lccdf|cdf|rng|lp|jacobian)$", base) or base in _RESERVED:
+        if _SPECIAL_ENDING.search(base) or base in _RESERVED:
             base += "_"
         name, count = base, 1
         while name in self._taken:
@@ -37,6 +44,7 @@ class Names:
 
 
 def _spelt(character: str) -> str:
+    """A Greek letter by its name, and nothing for an accent."""
     greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (?:FINAL )?(\w+)", unicodedata.name(character, ""))
     if not greek:
         return "" if unicodedata.combining(character) else character
@@ -47,4 +55,4 @@ def _spelt(character: str) -> str:
 def comment(text: str) -> str:
     """One line that cannot end the comment or read as a directive."""
     plain = "".join(c if c.isprintable() and c not in "#\\" else " " for c in text)
-    return f"// {plain[:200].strip()}"
+    return f"// {plain[:_LONGEST_COMMENT].strip()}"

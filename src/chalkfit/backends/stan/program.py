@@ -12,6 +12,7 @@ from chalkfit.backends.stan.writer import Writer, number
 from chalkfit.binding.leaves import data, fold, known_values, per_row, slot, uncertain
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
+from chalkfit.distributions import BERNOULLI, BINOMIAL
 from chalkfit.distributions.distribution import Member, Truncated, untruncated
 from chalkfit.expressions import (
     INFINITY,
@@ -31,7 +32,11 @@ from chalkfit.expressions.intervals import settle_tests
 from chalkfit.transforms.coordinates import Coordinates, Transform
 from chalkfit.transforms.shifting import ShiftedModel
 
-_LARGEST_INTEGER = 2**31 - 1
+_LARGEST_INTEGER = 2**31 - 1  # Stan's integers have 32 bits
+# A term with fewer rows keeps Stan's own distribution, since sufficient statistics would save little.
+_FEWEST_ROWS_TO_REDUCE = 20
+# Marks the leaf of a parameter's free coordinates. No name in a model has a space.
+_RAW = " raw"
 
 
 @dataclass(frozen=True)
@@ -43,20 +48,27 @@ class WrittenProgram:
 
 
 def write_program(coordinates: Coordinates, for_reading: bool) -> WrittenProgram:
-    """One that is not for reading has sufficient statistics in place of rows, and no derived quantities."""
+    """A program for reading follows the model's lines.
+
+    The other kind is for speed: it has sufficient statistics in place of rows, and no derived quantities.
+    """
     return _Program(coordinates, for_reading).build()
 
 
 class _Program:
     def __init__(self, coordinates: Coordinates, for_reading: bool) -> None:
-        self._bound, self._transforms, self._for_reading = coordinates.bound, coordinates.transforms, for_reading
+        self._bound = coordinates.bound
+        self._transforms = coordinates.transforms
+        self._for_reading = for_reading
         self._names = Names()
+        # Identifiers, by the names in the model.
         self._parameters = {name: self._names.new(name) for name in self._transforms}
         self._derived = {name: self._names.new(name) for name in self._bound.derived if for_reading}
+        self._raw: dict[str, str] = {}
+        # The data block: its values, its lines, and the identifier of each thing that it already holds.
         self._data: dict[str, Any] = {}
         self._declarations: list[str] = []
         self._known: dict[Any, str] = {}
-        self._raw: dict[str, str] = {}
         self._writers: list[Writer] = []
 
     def build(self) -> WrittenProgram:
@@ -88,7 +100,8 @@ class _Program:
         }
         text = [comment(f"Written by chalkfit from {self._bound.model.source.name}.")]
         for title, lines in blocks.items():
-            text += [f"{title} {{", *(f"  {line}" for line in lines), "}"] if lines else []
+            if lines:
+                text += [f"{title} {{", *(f"  {line}" for line in lines), "}"]
         return WrittenProgram("\n".join(text) + "\n", self._data, frozenset(self._raw))
 
     def _writer(self) -> Writer:
@@ -96,24 +109,29 @@ class _Program:
         return self._writers[-1]
 
     def _add_data(self, key: Any, wish: str, kind: str, value: Any, remark: str = "") -> str:
+        """The identifier of an entry of the data block, which is declared the first time that its `key` comes."""
         if key not in self._known:
-            name = self._known[key] = self._names.new(wish)
+            name = self._names.new(wish)
+            self._known[key] = name
             self._data[name] = value
-            self._declarations.append(f"{kind} {name};" + (f"  {comment(remark)}" if remark else ""))
+            self._declarations.append(_with_remark(f"{kind} {name};", remark))
         return self._known[key]
 
     def _size(self, count: int, wish: str = "N") -> str:
+        """The identifier of an integer in the data block with this value."""
         return self._add_data(count, wish, "int<lower=0>", count)
 
     def _leaf(self, leaf: Expr, of_row: bool) -> str:
+        """The code for a column or a parameter: all its rows, or with `of_row` only row i."""
         name, array = leaf.value.name, leaf.value.array
-        row = "[i]" * of_row
+        row = "[i]" if of_row else ""
         if leaf.op == "data":
             column = self._bound.model.columns.get(name)
             remark = column.header if column and column.header != name else ""
-            return self._add_data(leaf, name or "known", f"vector[{self._size(len(array))}]", array, remark) + row
+            kind = f"vector[{self._size(len(array))}]"
+            return self._add_data(leaf, name or "known", kind, array, remark) + row
         is_raw = name not in self._parameters
-        parameter = self._bound.parameters[name.removesuffix(" raw")]
+        parameter = self._bound.parameters[name.removesuffix(_RAW)]
         identifier = self._raw[parameter.name] if is_raw else self._parameters[name]
         levels = array - parameter.positions[0] + 1
         if len(parameter.positions) == 1:
@@ -122,45 +140,60 @@ class _Program:
             return f"{identifier}[{levels}]"
         if np.array_equal(array, parameter.positions):
             return identifier + row
-        wish, kind = "_".join(parameter.declared.index), f"array[{self._size(len(array))}] int<lower=1>"
-        return f"{identifier}[{self._add_data(levels.tobytes(), wish, kind, levels)}{row}]"
+        wish = "_".join(parameter.declared.index)
+        kind = f"array[{self._size(len(array))}] int<lower=1>"
+        level_of_row = self._add_data(levels.tobytes(), wish, kind, levels)
+        return f"{identifier}[{level_of_row}{row}]"
 
     def _type(self, index: tuple[str, ...], bounds: str = "") -> str:
         count = len(self._bound.layout.levels[index])
-        return f"real{bounds}" if count == 1 else f"vector{bounds}[{self._size(count, '_'.join(('N', *index)))}]"
+        if count == 1:
+            return f"real{bounds}"
+        size = self._size(count, "_".join(("N", *index)))
+        return f"vector{bounds}[{size}]"
 
     def _declare(self, name: str, transform: Transform, transformed: Writer) -> str:
+        """The line for the parameters block. Where Stan cannot do the transform, `transformed` gets it."""
         parameter = transform.parameter
-        index, ends = parameter.declared.index, {"lower": parameter.lower, "upper": parameter.upper}
+        index = parameter.declared.index
         levels = ", ".join(" ".join(key) for key in self._bound.layout.levels[index])
-        remark = f"  {comment(f'by level: {levels}')}" if index else ""
-        is_plain = all(
-            end.is_constant or (end.op == "slot" and end.value.name not in self._raw) for end in ends.values()
-        )
-        if is_plain and not transform.spread and not (per_row(*ends.values()) and len(parameter.positions) == 1):
+        remark = f"by level: {levels}" if index else ""
+        if self._is_plain(transform):
             bounds = [
                 f"{side}={number(end.value) if end.is_constant else self._leaf(end, False)}"
-                for side, end in ends.items()
+                for side, end in (("lower", parameter.lower), ("upper", parameter.upper))
                 if end not in (INFINITY, MINUS_INFINITY)
             ]
             kind = self._type(index, f"<{', '.join(bounds)}>" if bounds else "")
-            return f"{kind} {self._parameters[name]};{remark}"
+            return _with_remark(f"{kind} {self._parameters[name]};", remark)
         self._raw[name] = self._names.new(f"{name}_raw")
-        self._assign(transformed, self._parameters[name], self._from_raw(transform)[0], index)
-        return f"{self._type(index)} {self._raw[name]};{remark}"
+        value, _ = self._from_raw(transform)
+        self._assign(transformed, self._parameters[name], value, index)
+        return _with_remark(f"{self._type(index)} {self._raw[name]};", remark)
+
+    def _is_plain(self, transform: Transform) -> bool:
+        """Whether the transform is no more than bounds that Stan's parameters block can state."""
+        parameter = transform.parameter
+        ends = parameter.lower, parameter.upper
+        are_simple = all(end.is_constant or (end.op == "slot" and end.value.name not in self._raw) for end in ends)
+        is_real_with_vector_bounds = len(parameter.positions) == 1 and bool(per_row(*ends))
+        return are_simple and not transform.spread and not is_real_with_vector_bounds
 
     @staticmethod
     def _from_raw(transform: Transform) -> tuple[Expr, Expr]:
+        """The parameter's value from its free coordinates, and the log Jacobian of that map."""
         own = transform.parameter.slot
-        raw = slot(f"{own.value.name} raw", own.value.array)
+        raw = slot(own.value.name + _RAW, own.value.array)
         value, slope = transform.bounded(transform.offset + transform.multiplier * raw)
         return value, slope + log(transform.multiplier)
 
     def _assign(self, writer: Writer, identifier: str, expr: Expr, index: tuple[str, ...]) -> None:
         (code,) = writer.write([expr])
         count = len(self._bound.layout.levels[index])
-        if writer.is_vector(expr) != (count > 1):
-            code = f"rep_vector({code}, {self._size(count)})" if count > 1 else f"sum({code})"
+        if count > 1 and not writer.is_vector(expr):
+            code = f"rep_vector({code}, {self._size(count)})"
+        elif count <= 1 and writer.is_vector(expr):
+            code = f"sum({code})"  # A vector of one element becomes a real.
         writer.lines.append(f"{self._type(index)} {identifier} = {code};")
 
     def _add_jacobian(self, writer: Writer, transform: Transform) -> None:
@@ -168,17 +201,20 @@ class _Program:
         self._add(writer, self._from_raw(transform)[1], len(transform.parameter.positions))
 
     def _add(self, writer: Writer, expr: Expr, size: int = 1, term: Term | None = None) -> None:
+        """Adds the sum of `expr` over `size` rows to the target, unless it is a constant."""
         if uncertain(expr):
             summed = call("sum", expr, size) if expr in per_row(expr) else size * expr
             writer.lines.append(f"target += {self._write(writer, [summed], term)[0]};")
 
     def _write(self, writer: Writer, exprs: Sequence[Expr], term: Term | None) -> list[str]:
+        """For reading, the parts that the term's definitions name keep their names."""
         if self._for_reading:
             names = term.definitions if term else {}
             return writer.write(exprs, {expr: name for expr, name in names.items() if name not in self._derived})
         return writer.write([_with_products(expr) for expr in fold(exprs)])
 
     def _add_term(self, writer: Writer, term: Term) -> None:
+        """With Stan's own distribution where that serves, and otherwise as a formula."""
         base = untruncated(term.distribution)
         (reduced,) = fold([total(_with_shared_values(term.formula), len(term))])
         spelling = None
@@ -187,16 +223,18 @@ class _Program:
             and not term.side
             # Stan's own distribution would add the origins back, and round.
             and not isinstance(self._bound, ShiftedModel)
-            and (self._for_reading or len(term) < 20 or bool(per_row(reduced)))
+            and (self._for_reading or len(term) < _FEWEST_ROWS_TO_REDUCE or bool(per_row(reduced)))
         ):
             spelling = self._spelling(writer, term, base)
-        if term.condition is not ONE and not (spelling and base is term.distribution):
-            loop = f"for (i in 1:{self._size(len(term))}) " if term.condition in per_row(term.condition) else ""
-            writer.lines.append(f"{loop}if (!({writer.test(term.condition)})) target += negative_infinity();")
+        # Stan's own distribution checks its support and its arguments, but knows nothing of a truncation.
+        is_checked_by_stan = spelling is not None and base is term.distribution
+        if term.condition is not ONE and not is_checked_by_stan:
+            self._add_condition(writer, term)
         if spelling:
             writer.lines.append(spelling)
             if isinstance(term.distribution, Truncated):
-                self._add(writer, -settle_tests(term.distribution.log_mass(), self._bound.range_of), len(term), term)
+                log_mass = settle_tests(term.distribution.log_mass(), self._bound.range_of)
+                self._add(writer, -log_mass, len(term), term)
         elif not self._for_reading:
             self._add(writer, reduced)
         elif uncertain(term.formula):
@@ -204,22 +242,32 @@ class _Program:
             writer.lines.append(comment(f"{term.name} ~ {base.name}{kind}"))
             self._add(writer, term.formula, len(term), term)
 
+    def _add_condition(self, writer: Writer, term: Term) -> None:
+        """Rules out the points at which the term's condition fails."""
+        loop = f"for (i in 1:{self._size(len(term))}) " if term.condition in per_row(term.condition) else ""
+        writer.lines.append(f"{loop}if (!({writer.test(term.condition)})) target += negative_infinity();")
+
     def _spelling(self, writer: Writer, term: Term, member: Member) -> str | None:
-        """A statement with Stan's own distribution, unless that would stumble."""
+        """A `~` statement with Stan's own distribution.
+
+        None if Stan has none, if an argument is fixed on an end of its domain, or if a count is too large for Stan.
+        """
         on_edge = any(
             argument.domain.closed and value in (ZERO, constant(argument.domain.upper))
             for _, argument, value in member.arguments()
         )
         if not member.family.stan or on_edge:
             return None
-        family, operands = member.family.stan(*member.args)
+        stan_name, operands = member.family.stan(*member.args)
         exprs = [term.variable, *map(constant, operands)]
-        counts = [term.variable] * member.is_discrete + [e for _, a, e in member.arguments() if a.domain.whole]
+        counts = [term.variable] if member.is_discrete else []
+        counts += [value for _, argument, value in member.arguments() if argument.domain.whole]
         whole = {expr: known_values(expr, len(term)) for expr in counts if not expr.is_constant}
         if any(values.max() > _LARGEST_INTEGER for values in whole.values()):
             return None
-        if member.is_discrete and exprs[-1].op == "inv_logit" and family in ("binomial", "bernoulli"):
-            family, exprs[-1] = f"{family}_logit", exprs[-1].args[0]
+        if member.family in (BINOMIAL, BERNOULLI) and exprs[-1].op == "inv_logit":
+            stan_name += "_logit"
+            exprs[-1] = exprs[-1].args[0]
 
         def as_integers(expr: Expr) -> str:
             wish = expr.value.name if expr.op == "data" else "trials"
@@ -227,8 +275,14 @@ class _Program:
             return self._add_data(("int", data(wish, whole[expr])), wish, kind, whole[expr].astype(int))
 
         reals = [expr for expr in exprs if expr not in whole]
-        codes = dict(zip(reals, self._write(writer, reals, term), strict=True)) | {e: as_integers(e) for e in whole}
-        return f"{codes[exprs[0]]} ~ {family}({', '.join(codes[expr] for expr in exprs[1:])});"
+        codes = dict(zip(reals, self._write(writer, reals, term), strict=True))
+        codes |= {expr: as_integers(expr) for expr in whole}
+        variable, *arguments = (codes[expr] for expr in exprs)
+        return f"{variable} ~ {stan_name}({', '.join(arguments)});"
+
+
+def _with_remark(line: str, remark: str) -> str:
+    return f"{line}  {comment(remark)}" if remark else line
 
 
 def _with_products(root: Expr) -> Expr:

@@ -30,10 +30,12 @@ _STATISTICS = {
     "divergent__": "diverging",
     "energy__": "energy",
 }
-_BUFFER = 1_000_000  # numbers
+# Stan writes every column of its output, wanted or not, so points go through in parts of this many numbers (8 MB).
+_BUFFER = 1_000_000
 
 
 def _declared(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
+    """A function of stanli's C library, with the types of its result and its arguments."""
     return ctypes.CFUNCTYPE(result, *arguments)((name, stanli._lib))
 
 
@@ -112,8 +114,9 @@ class Evaluator:
         # What stanli says of the parts that it could not compile.
         self.remarks = "".join(printed)
         self.dimension: int = _dimension(self._handle)
+        dotted_names = _names(self._handle, True, True).decode().split(",")
         # Such as "b[2,1]", the first index fastest.
-        self.columns = [_with_brackets(name) for name in _names(self._handle, True, True).decode().split(",") if name]
+        self.columns = [_with_brackets(name) for name in dotted_names if name]
 
     @cached_property
     def model(self) -> stanli.Model:
@@ -122,9 +125,11 @@ class Evaluator:
 
     @property
     def draws_its_data(self) -> bool:
+        """Whether its transformed data use random numbers."""
         return bool(stanli._lib.stanli_transformed_data_rng(self.model._m))
 
     def density(self, points: Floats) -> Evaluation:
+        """The log density and its gradient at each point."""
         points = np.ascontiguousarray(points, dtype=float).reshape(-1, self.dimension)
         values, gradients = np.empty(len(points)), np.empty(points.shape)
         errors = np.zeros(len(points), np.uintp)
@@ -141,7 +146,8 @@ class Evaluator:
         """The columns `wanted` at each point. `seed`, below 2³², starts the program's random numbers."""
         points = np.ascontiguousarray(points, dtype=float).reshape(-1, self.dimension)
         wanted = np.arange(len(self.columns)) if wanted is None else wanted
-        found, errors = np.empty((len(points), len(wanted))), np.zeros(len(points), np.uintp)
+        found = np.empty((len(points), len(wanted)))
+        errors = np.zeros(len(points), np.uintp)
         size = max(1, _BUFFER // len(self.columns))
         rng = _construct_rng(seed, None)
         try:
@@ -195,16 +201,20 @@ def _with_brackets(column: str) -> str:
 
 def _addresses(array: np.ndarray) -> range:
     """Of the rows of a contiguous array."""
-    first, step = array.ctypes.data, array.itemsize * math.prod(array.shape[1:])
+    first = array.ctypes.data
+    step = array.itemsize * math.prod(array.shape[1:])
     return range(first, first + step * len(array), step)
 
 
 @dataclass(frozen=True)
 class Nuts:
+    """Stan's No-U-Turn sampler on one compiled program."""
+
     model: stanli.Model
     # From rows of Stan's output, whose first columns are the parameters, to points.
     to_points: Callable[[Floats], Floats]
-    rows: float = np.inf  # that a gradient goes through, if that is known to be what it costs
+    # The rows of data that a gradient goes through, as a measure of its cost. Infinite if the cost is unknown.
+    rows: float = np.inf
 
     def log_density_and_gradient(self, point: Floats) -> tuple[float, Floats]:
         """With the Jacobian, and up to a constant."""
@@ -248,6 +258,5 @@ class Nuts:
             ) from None
         output = fit.draws()
         points = self.to_points(output.reshape(-1, output.shape[-1])).reshape(len(starts), draws, -1)
-        return Chains(
-            points, {_STATISTICS[name]: fit.sampler_stats[..., n] for n, name in enumerate(stanli.SAMPLER_COLUMNS)}
-        )
+        statistics = {_STATISTICS[name]: fit.sampler_stats[..., n] for n, name in enumerate(stanli.SAMPLER_COLUMNS)}
+        return Chains(points, statistics)

@@ -10,7 +10,8 @@ from chalkfit.transforms.coordinates import Coordinates
 
 def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
     program = write_program(coordinates, for_reading)
-    is_raw = np.array([p.name in program.raw for p in coordinates.bound.parameters.values() for _ in p.positions])
+    parameters = coordinates.bound.parameters.values()
+    is_raw = np.array([parameter.name in program.raw for parameter in parameters for _ in parameter.positions])
 
     def to_points(output: Floats) -> Floats:
         declared = output[:, : len(is_raw)]
@@ -18,5 +19,6 @@ def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
         bounded = np.nan_to_num(coordinates.free(declared), posinf=36.0, neginf=-700.0)
         return np.where(is_raw, declared, bounded)
 
+    # Columns of the same length are taken to be the same rows.
     rows = sum({np.size(values) for values in program.data.values()})
     return Nuts(compile_program(program.code, program.data), to_points, rows)

@@ -2,7 +2,8 @@
 
 Stan's own CDFs underflow far out, and their gradients in the shapes are slow and lose digits. These sum a continued
 fraction for the smaller tail by Steed's method, and Stan differentiates the loop. A whole-number shape ends a
-fraction early, but not its derivative, so the loops stop on `bound`, which leaves the vanishing factor out.
+fraction early, because one factor becomes zero, but the derivative still needs the later terms. So the loops do not
+stop when the change is small. They stop on `bound`, a like product in which that factor cannot vanish.
 """
 
 from string import Template

@@ -21,6 +21,7 @@ Group = tuple[str, ...]  # names of quantities
 # stanli's compiled code can overlook that random numbers change the condition of a while loop, which then runs too
 # long or for ever. Its interpreter is right, and takes over a block that has this statement, which never acts.
 _FOR_THE_INTERPRETER = "if (uniform_rng(0, 1) > 1) fatal_error(0);"
+# stanli's remark on a block that it could not run at all, with the reason.
 _NEVER_RAN = re.compile(r"failed at every probe point \((.*)\), so ", re.DOTALL)
 
 
@@ -41,13 +42,18 @@ class GeneratedQuantities:
         groups = [fixed, *self._drawn_together([name for name in names if name in self.random_names])]
         self._groups = [usable for group in groups if (usable := self._usable(group))]
 
+        self.columns = self._columns_of(names)
+        # The name of the quantity behind each column.
+        self._owners = np.array([_name_of(column) for column in self.columns], str)
+
+    def _columns_of(self, names: Sequence[str]) -> list[str]:
+        """In the order of the names, whichever group computes each."""
         by_name: dict[str, list[str]] = {name: [] for name in names}
         for group in self._groups:
             for column in self._evaluator(group).columns:
                 if _name_of(column) in group:
                     by_name[_name_of(column)].append(column)
-        self.columns = [column for columns in by_name.values() for column in columns]
-        self._owners = np.array([_name_of(column) for column in self.columns], str)
+        return [column for columns in by_name.values() for column in columns]
 
     def values(self, points: Floats, wanted: Ints, seed: int) -> Floats:
         """The `wanted` of the `columns` at each point; NaN where one cannot be computed."""
@@ -58,7 +64,8 @@ class GeneratedQuantities:
 
     def failures(self, points: Floats) -> Iterator[tuple[list[str], Complaint]]:
         """The quantities that Stan fails to compute at some of the points, with an example."""
-        firsts = np.unique(self._owners, return_index=True)[1]
+        # One column of each quantity is enough to make Stan compute it.
+        _, firsts = np.unique(self._owners, return_index=True)
         names: dict[str, list[str]] = {}
         examples: dict[str, Complaint] = {}
         for group, rows, _, output in self._outputs(points, np.sort(firsts), seed=0):
@@ -96,7 +103,8 @@ class GeneratedQuantities:
         for name in names:
             drawn = {need for need in self._block.needs([name]) - {RANDOM} if RANDOM in self._block.needs([need])}
             related = [group for group in groups if group & drawn]
-            groups = [group for group in groups if not group & drawn] + [drawn.union(*related)]
+            unrelated = [group for group in groups if not group & drawn]
+            groups = [*unrelated, drawn.union(*related)]
         return [tuple(name for name in names if name in group) for group in groups]
 
     def _usable(self, group: Group) -> Group:
@@ -111,6 +119,7 @@ class GeneratedQuantities:
         return () if joint_obstacle else usable
 
     def _obstacle(self, group: Group) -> str | None:
+        """Why stanli cannot compute these together; None if it can."""
         try:
             self._evaluator(group)
         except RuntimeError as error:

@@ -8,23 +8,27 @@ from chalkfit.posterior.of_stan.text import FATAL, StanProgram
 from chalkfit.printable import printable
 
 # Wrong indices and sizes, as opposed to values that a function does not allow. stanli gives only the words, not the
-# type of the exception. The user's own strings cannot match: a raw message has only their places.
+# type of the exception. The user's own strings cannot match, since `StanProgram.code` takes them out.
 _FAULT = re.compile(
     r"(index|element|slice).* out of |out of bounds|same size|must match|mismatch|incompatible|unsupported|^" + FATAL
 )
+# The part of stanli that a message comes from, which says nothing to the user.
 _ORIGIN = re.compile(r"^stanli [\w ]+: (runtime-control region: )?")
 _LONGEST = 500  # characters; a message may hold a whole vector
-_LONGEST_CONTEXT = 60
+_LONGEST_CONTEXT = 60  # characters of the code around what is unsupported; enough to name it
 
 
 @dataclass(frozen=True)
 class Complaint:
+    """What Stan said at one point."""
+
     point: Floats
     text: str
     is_fault: bool  # an error in the program, and not just a value that it rejects
 
 
 def is_fault(message: str) -> bool:
+    """Whether it tells of an error in the program, and not just of a value that is rejected."""
     return bool(_FAULT.search(message))
 
 

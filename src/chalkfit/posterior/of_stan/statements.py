@@ -55,7 +55,8 @@ class GeneratedBlock:
 
     def needs(self, variables: Iterable[str]) -> set[str]:
         """The variables themselves, and all that they depend on within the block."""
-        found, pending = set(), list(variables)
+        found = set()
+        pending = list(variables)
         while pending:
             if (variable := pending.pop()) not in found:
                 found.add(variable)
@@ -70,21 +71,28 @@ class GeneratedBlock:
         return _written(self._statements, needed, checks)
 
     def _concerns(self, check: _Simple, needed: set[str]) -> bool:
-        """Unless it is only about other quantities, or would make these random or impossible to compute."""
+        """Whether a check stays in the code for the `needed` variables.
+
+        It goes if it is only about other quantities, or if it would make these random or impossible to compute.
+        """
         lacking = self.needs(check.uses) - needed
         if lacking & {RANDOM, COMPOUND_TYPE}:
             return False
-        return lacking.isdisjoint(self.names) or not (check.uses & needed).isdisjoint(self.names)
+        needs_other_quantities = not lacking.isdisjoint(self.names)
+        uses_these_quantities = not (check.uses & needed).isdisjoint(self.names)
+        return uses_these_quantities or not needs_other_quantities
 
 
 def _written(statements: list[_Statement], needed: set[str], checks: Collection[_Simple]) -> str:
+    """The code of the statements that set a needed variable or are among the checks."""
     lines = []
     for statement in statements:
         if isinstance(statement, _Simple):
             if statement.sets & needed or statement in checks:
                 lines.append(f"{statement.code};")
             continue
-        body, otherwise = _written(statement.body, needed, checks), _written(statement.otherwise, needed, checks)
+        body = _written(statement.body, needed, checks)
+        otherwise = _written(statement.otherwise, needed, checks)
         if body or otherwise:
             lines.append(f"{statement.head} {{ {body} }}")
         if otherwise:
@@ -99,6 +107,7 @@ class _Context:
     loop: str  # a made-up variable for the course of the innermost loop, which break and continue set
 
     def variables_in(self, code: str) -> frozenset[str]:
+        """With RANDOM and COMPOUND_TYPE, if the code has those."""
         found = set()
         for name in re.findall(rf"\b{NAME}", code):
             if name in self.scope:
@@ -118,14 +127,15 @@ class _Parser:
 
     def statements(self, code: str, context: _Context) -> list[_Statement]:
         found: list[_Statement] = []
-        flat, position = flattened(code), 0
+        flat = flattened(code)
+        position = 0
         while flat[position:].strip():
             more, position = self._statement(code, flat, position, context)
             found += more
         return found
 
     def _statement(self, code: str, flat: str, start: int, context: _Context) -> tuple[list[_Statement], int]:
-        """With the position after it. A declaration of several variables becomes a statement for each."""
+        """The statement at `start`, and the position after it. Several declared variables get one each."""
         start = len(flat) - len(flat[start:].lstrip())
         if flat[start] == "{":
             end = flat.index("}", start)
@@ -133,7 +143,8 @@ class _Parser:
             return [_Compound("", self.statements(code[start + 1 : end], inner), [])], end + 1
         if keyword := _HEAD.match(flat, start):
             head = code[start : keyword.end()]
-            conditions, loop = context.conditions | context.variables_in(head), context.loop
+            conditions = context.conditions | context.variables_in(head)
+            loop = context.loop
             if keyword[1] in ("for", "while"):
                 loop = self._new_variable("loop")
                 conditions |= {loop}
@@ -163,12 +174,15 @@ class _Parser:
             yield setting([context.loop], code)
         elif "=" in flat:
             left = code[: flat.index("=")]
-            # Only the unpacking of a tuple sets several.
-            targets = context.variables_in(left) if left.startswith("(") else [context.scope[re.findall(NAME, left)[0]]]
-            yield setting(targets, code)
+            if left.startswith("("):  # Unpacking a tuple sets several.
+                yield setting(context.variables_in(left), code)
+            else:
+                name = re.findall(NAME, left)[0]
+                yield setting([context.scope[name]], code)
         elif code:
             yield setting([], code)
 
     def _new_variable(self, name: str) -> str:
+        """Its name has a space, so that no name in the program can equal it."""
         self._made_up += 1
         return f"{name} {self._made_up}"

@@ -17,9 +17,12 @@ from chalkfit.posterior.of_stan.text import Declaration
 
 Index = tuple[int, ...]
 
+# What the elements of each of these types add up to.
 _SUMS = {"simplex": 1.0, "sum_to_zero_vector": 0.0, "sum_to_zero_matrix": 0.0}
 _CORRELATIONS = ("corr_matrix", "cholesky_factor_corr")
 _COVARIANCES = ("cov_matrix", "cholesky_factor_cov")
+# A share of a simplex, or an eigenvalue of a correlation matrix, that is smaller than this counts as zero.
+_EDGE = 1e-7
 
 
 def variables_in(columns: list[str]) -> dict[str, Ints]:
@@ -27,7 +30,8 @@ def variables_in(columns: list[str]) -> dict[str, Ints]:
     found = {}
     for name, group in itertools.groupby(enumerate(columns), key=lambda item: item[1].partition("[")[0]):
         numbers, labels = zip(*group, strict=True)
-        shape = [int(size) for size in labels[-1].partition("[")[2].rstrip("]").split(",") if size]
+        last_index = labels[-1].partition("[")[2].rstrip("]")
+        shape = [int(size) for size in last_index.split(",") if size]
         found[name] = np.array(numbers).reshape(shape, order="F")
     return found
 
@@ -48,6 +52,7 @@ class Variable:
 
     @property
     def sides(self) -> list[int]:
+        """For each coordinate, on how many sides its element is bounded."""
         kind = self.declared.kind
         if kind in ("ordered", "positive_ordered"):
             return [int(kind != "ordered" or element[-1] > 0) for element in self.elements]
@@ -66,21 +71,25 @@ class Variable:
         """The columns of the elements that are neither free, nor constant, nor a mirror image."""
         if self.declared.kind == "cholesky_factor_corr":
             return np.diagonal(self.columns, axis1=-2, axis2=-1)[..., 1:].ravel().tolist()
-        own = {self.columns[element] for element in self.elements}
-        return sorted(set(self.columns.ravel().tolist()) - own) if self.declared.kind in _SUMS else []
+        if self.declared.kind not in _SUMS:
+            return []
+        free = {self.columns[element] for element in self.elements}
+        return sorted(set(self.columns.ravel().tolist()) - free)
 
     def is_on_edge(self, output: Floats) -> bool:
         """Whether it has come to rest against a constraint that ties several of its elements together."""
-        value, kind = output[self.columns], self.declared.kind
+        value = output[self.columns]
+        kind = self.declared.kind
         if kind == "corr_matrix":
-            return not np.isfinite(value).all() or bool(np.linalg.eigvalsh(value).min() < 1e-7)
+            return not np.isfinite(value).all() or bool(np.linalg.eigvalsh(value).min() < _EDGE)
         if kind == "cholesky_factor_corr":
-            return not np.diagonal(value, axis1=-2, axis2=-1).min() ** 2 > 1e-7
-        return kind == "simplex" and not value.min() > 1e-7
+            return not np.diagonal(value, axis1=-2, axis2=-1).min() ** 2 > _EDGE
+        return kind == "simplex" and not value.min() > _EDGE
 
     def completed(self, free: Floats) -> Floats:
         """From rows of the free elements to rows of all of them, the first index fastest."""
-        kind, whole = self.declared.kind, np.zeros((len(free), *self.columns.shape))
+        kind = self.declared.kind
+        whole = np.zeros((len(free), *self.columns.shape))
         for n, element in enumerate(self.elements):
             np.moveaxis(whole, 0, -1)[element] = free[:, n]
         if kind in _SUMS:
@@ -97,9 +106,12 @@ class Variable:
 
 
 def _free_elements(kind: str, shape: Index) -> Iterator[Index]:
+    """The elements of one vector or matrix that have a coordinate of their own, in Stan's order."""
     if kind == "corr_matrix":
         yield from ((i, j) for j in range(shape[1]) for i in range(j + 1, shape[0]))
     elif kind == "cholesky_factor_corr" or kind in _COVARIANCES:
         yield from ((i, j) for i, j in np.ndindex(shape) if j < i or (j == i and kind in _COVARIANCES))
     else:
-        yield from (index[::-1] for index in np.ndindex(*(size - (kind in _SUMS) for size in shape[::-1])))
+        if kind in _SUMS:  # The last element along each axis follows from the others.
+            shape = tuple(size - 1 for size in shape)
+        yield from (index[::-1] for index in np.ndindex(shape[::-1]))  # the first index fastest
