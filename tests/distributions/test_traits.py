@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from distributions.family_table import SHARES, TABLE, reference
+from distributions.family_table import SHARES, TABLE, reference, reference_log_density
 from scipy import stats
 
 from chalkfit.distributions import FAMILIES, FLAT, NORMAL, Axis, Traits
@@ -78,6 +78,23 @@ def test_a_wider_family_has_the_same_values_and_one_more_argument(name):
         assert typical(wider).support() == typical(name).support()
         assert FAMILIES[wider].is_discrete == FAMILIES[name].is_discrete
         assert len(FAMILIES[wider].arguments) == len(FAMILIES[name].arguments) + 1
+
+
+@pytest.mark.parametrize("name", [name for name in TABLE if FAMILIES[name].traits.conjugacy])
+def test_a_conjugate_update_is_the_prior_times_the_likelihood(name):
+    family = FAMILIES[name]
+    conjugacy = family.traits.conjugacy
+    args = {argument.name: value for argument, value in zip(family.arguments, family.example, strict=True)}
+    others = [value for key, value in args.items() if key != conjugacy.argument]
+    x, unknown = typical(name).ppf(0.8), np.array([0.1, 0.3, 0.6, 0.9])
+
+    def log_density(first, second):
+        standard = (first / second, second**-0.5) if conjugacy.prior == "Normal" else (first, second)
+        return reference_log_density(conjugacy.prior, standard, unknown)
+
+    first, second = conjugacy.adds(x, *others)
+    likelihood = reference_log_density(name, (args | {conjugacy.argument: unknown}).values(), x)
+    assert np.diff(log_density(2 + first, 3 + second)) == pytest.approx(np.diff(log_density(2, 3) + likelihood))
 
 
 def test_truncation_keeps_the_family_and_its_traits_and_mixing_does_not():

@@ -29,7 +29,7 @@ from chalkfit.distributions.formulas import (
     variance_of,
     xlogy,
 )
-from chalkfit.distributions.traits import Traits
+from chalkfit.distributions.traits import Conjugacy, Traits
 from chalkfit.expressions import Expr, call, ifelse, log
 
 _N = Argument("n", COUNT, "the number of trials")
@@ -89,6 +89,7 @@ BERNOULLI = Family(
     kind="counts",
     arguments=(Argument("p", PROBABILITY, "the probability of a 1"),),
     alternatives=(Alternative((_LOG_ODDS,), lambda log_odds: (call("inv_logit", log_odds),)),),
+    traits=Traits(conjugacy=Conjugacy("p", "Beta", lambda x: (x, 1 - x))),
     story=Story(
         arises="One trial succeeds (1) or fails (0).",
         suits="A yes or no in each row: alive or dead, bound or free.",
@@ -111,7 +112,7 @@ BINOMIAL = Family(
     kind="counts",
     arguments=(_N, _P),
     alternatives=(Alternative((_N, _LOG_ODDS), lambda n, log_odds: (n, call("inv_logit", log_odds))),),
-    traits=Traits(has_trials=True, wider=("BetaBinomial",)),
+    traits=Traits(has_trials=True, wider=("BetaBinomial",), conjugacy=Conjugacy("p", "Beta", lambda x, n: (x, n - x))),
     story=Story(
         arises="The successes among n independent trials that share one probability.",
         suits="Counts out of a known total, such as the cells that divided among those watched.",
@@ -162,7 +163,7 @@ POISSON = Family(
     kind="counts",
     arguments=(_RATE,),
     alternatives=(renamed((_RATE,), "mean"), renamed((_RATE,), "mu"), renamed((_RATE,), "lambda")),
-    traits=Traits(counts_events=True, wider=("NegBinomial",)),
+    traits=Traits(counts_events=True, wider=("NegBinomial",), conjugacy=Conjugacy("rate", "Gamma", lambda x: (x, 1))),
     story=Story(
         arises="Events that happen independently, at a steady rate, are counted in a fixed window.",
         suits="Photons, decays, colonies on a plate and other counts with no ceiling.",

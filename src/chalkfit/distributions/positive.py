@@ -22,7 +22,7 @@ from chalkfit.distributions.formulas import (
     variance_of,
     xlogy,
 )
-from chalkfit.distributions.traits import Axis, Traits
+from chalkfit.distributions.traits import Axis, Conjugacy, Traits
 from chalkfit.expressions import Expr, call, exp, ifelse, log
 
 _LOG_SIGMA = Argument("sigma", POSITIVE, "the standard deviation of the natural logarithm")
@@ -108,7 +108,11 @@ EXPONENTIAL = Family(
         Alternative((MEDIAN,), lambda median: (LOG_2 / median,)),
         Alternative((Argument("half_life", POSITIVE, "the median"),), lambda half_life: (LOG_2 / half_life,)),
     ),
-    traits=Traits(has_quick_quantile=True, wider=("Gamma", "Weibull")),
+    traits=Traits(
+        has_quick_quantile=True,
+        wider=("Gamma", "Weibull"),
+        conjugacy=Conjugacy("rate", "Gamma", lambda x: (1, x)),
+    ),
     story=Story(
         arises="The wait for an event whose chance per unit of time never changes.",
         suits="Lifetimes and dwell times that end in one step, and priors for a positive quantity that may be tiny.",
@@ -138,6 +142,7 @@ GAMMA = Family(
         Alternative((_GAMMA_SHAPE, POSITIVE_MEAN), lambda shape, mean: (shape, shape / mean)),
         renamed((_GAMMA_SHAPE, _RATE), "alpha", "beta"),
     ),
+    traits=Traits(conjugacy=Conjugacy("rate", "Gamma", lambda x, shape: (shape, x))),
     story=Story(
         arises="The wait for several steps in a row, each of them exponential with the same rate.",
         suits="Times to an event that takes several steps, skewed positive data, and conjugate priors for rates.",

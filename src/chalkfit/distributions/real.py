@@ -21,7 +21,7 @@ from chalkfit.distributions.formulas import (
     special,
     trigamma,
 )
-from chalkfit.distributions.traits import Axis, Traits
+from chalkfit.distributions.traits import Axis, Conjugacy, Traits
 from chalkfit.expressions import Expr, Operand, call, ifelse, log
 
 NU = Argument("nu", POSITIVE, "the degrees of freedom: the fewer, the heavier the tails")
@@ -97,7 +97,13 @@ NORMAL = Family(
             lambda mean, precision: (mean, 1 / call("sqrt", precision)),
         ),
     ),
-    traits=Traits(location="mu", scale="sigma", normal_on=Axis.LINEAR, has_quick_quantile=True),
+    traits=Traits(
+        location="mu",
+        scale="sigma",
+        normal_on=Axis.LINEAR,
+        has_quick_quantile=True,
+        conjugacy=Conjugacy("mu", "Normal", lambda x, sigma: (x / sigma**2, 1 / sigma**2)),
+    ),
     story=Story(
         arises="Many small, independent effects add up.",
         suits="Measurement noise, and priors for quantities of either sign, such as offsets, slopes and differences.",

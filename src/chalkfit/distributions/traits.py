@@ -1,7 +1,10 @@
 """The facts about a family that checks, figures and fitting ask for, so that they need no lists of names."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+
+from chalkfit.arrays import Floats
 
 
 class Axis(Enum):
@@ -9,6 +12,19 @@ class Axis(Enum):
 
     LINEAR = auto()
     LOG = auto()
+
+
+@dataclass(frozen=True)
+class Conjugacy:
+    """With a prior from the family `prior` on `argument`, and the others known, the posterior is in that family too.
+
+    Each row adds to two totals: a Beta's a and b, a Gamma's shape and rate, or a Normal's precision times its mean
+    and its precision.
+    """
+
+    argument: str
+    prior: str
+    adds: Callable[..., tuple[Floats | float, Floats | float]]  # (x, *the other arguments)
 
 
 @dataclass(frozen=True)
@@ -39,3 +55,5 @@ class Traits:
     half_of: str | None = None
     # If its mean fixes its variance: the names of the families to try when the data vary by more.
     wider: tuple[str, ...] = ()
+    # As a likelihood, if the exact method can update a prior by it.
+    conjugacy: Conjugacy | None = None

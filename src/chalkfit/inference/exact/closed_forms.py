@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.leaves import data, known_values
-from chalkfit.distributions import FAMILIES
+from chalkfit.distributions import BETA, GAMMA, NORMAL, Family
 from chalkfit.distributions.distribution import Member
 from chalkfit.expressions import Expr
 from chalkfit.inference.importance import Evidence
@@ -18,26 +18,27 @@ from chalkfit.inference.mode.search import Peak, Search
 from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed, independent_draws, summarise_blocks
 from chalkfit.posterior import ModelPosterior
 from chalkfit.rounding import within
+from chalkfit.transforms.box import off_the_bounds
 
-# Derived quantities have no closed form, so they are summarised from more draws than are kept: as many as make this
-# many values of the parameters, and of all quantities.
+# Derived quantities have no closed form, so they are summarised from more draws than are kept. The draws stop at
+# this many values of the parameters, or of all quantities, which bounds the time that they take.
 _PARAMETER_VALUES = 400_000
 _QUANTITY_VALUES = 10_000_000
-# A logarithm or a logit that stands for a parameter on its bound.
+# A logarithm or a logit that stands for a parameter on its bound: within 1e-13 of it.
 _AT_BOUND = 30.0
 
 _Pair = Callable[[Floats, Floats], tuple[Floats, Floats]]
 # The mean and the standard deviation.
-_MOMENTS: dict[str, _Pair] = {
-    "Normal": lambda mu, sigma: (mu, sigma),
-    "Gamma": lambda shape, rate: (shape / rate, shape**0.5 / rate),
-    "Beta": lambda a, b: (a / (a + b), (a * b / (a + b + 1)) ** 0.5 / (a + b)),
+_MOMENTS: dict[Family, _Pair] = {
+    NORMAL: lambda mu, sigma: (mu, sigma),
+    GAMMA: lambda shape, rate: (shape / rate, shape**0.5 / rate),
+    BETA: lambda a, b: (a / (a + b), (a * b / (a + b + 1)) ** 0.5 / (a + b)),
 }
-# The mode and its Gaussian error, which is 0 on a bound. The mode is NaN if the density is level.
-_MODES: dict[str, _Pair] = {
-    "Normal": lambda mu, sigma: (mu, sigma),
-    "Gamma": lambda shape, rate: ((shape - 1) / rate, (shape - 1) ** 0.5 / rate),
-    "Beta": lambda a, b: ((a - 1) / (a + b - 2), ((a - 1) * (b - 1) / (a + b - 2) ** 3) ** 0.5),
+# The mode and its Gaussian error, which is 0 on a bound. The mode is NaN if the density is flat.
+_MODES: dict[Family, _Pair] = {
+    NORMAL: lambda mu, sigma: (mu, sigma),
+    GAMMA: lambda shape, rate: ((shape - 1) / rate, (shape - 1) ** 0.5 / rate),
+    BETA: lambda a, b: ((a - 1) / (a + b - 2), ((a - 1) * (b - 1) / (a + b - 2) ** 3) ** 0.5),
 }
 
 
@@ -45,7 +46,7 @@ _MODES: dict[str, _Pair] = {
 class ClosedForm:
     """One entry for each parameter."""
 
-    families: np.ndarray  # their names
+    families: np.ndarray  # of records: NORMAL, GAMMA or BETA
     a: Floats  # the first argument
     b: Floats
 
@@ -59,30 +60,33 @@ class ClosedForm:
         mean, sd = self.moments
         point = posterior.readout.free(mean[None])[0]
         root = np.diag(sd / posterior.coordinates.stretch(point))
-        gaussian = Gaussian(point, root, float(posterior.log_density(point[None])[0]), Curvature.HESSIAN)
+        height = float(posterior.log_density(point[None])[0])
+        gaussian = Gaussian(point, root, height, Curvature.HESSIAN)
         return Search((Peak(gaussian, 1.0),), point[None], starts=0, arrivals=0)
 
     def mode(self, posterior: ModelPosterior) -> ModeOutcome:
-        has_pole = ((self.families != "Normal") & (self.a < 1)) | ((self.families == "Beta") & (self.b < 1))
+        """Of the density as the model writes it. Where that is flat, the mean and the sd stand in."""
+        has_pole = ((self.families != NORMAL) & (self.a < 1)) | ((self.families == BETA) & (self.b < 1))
         if has_pole.any():
-            return NoFiniteMode(
-                f"it grows without limit as {posterior.readout.names[has_pole.argmax()]} nears its bound"
-            )
+            name = posterior.readout.names[has_pole.argmax()]
+            return NoFiniteMode(f"it grows without limit as {name} nears its bound")
         values, sd = self._by_family(_MODES)
-        is_level, on_bound = np.isnan(values), sd == 0
-        point = posterior.readout.free(np.where(is_level, self.moments[0], values)[None])[0]
+        is_flat = np.isnan(values)
+        on_bound = sd == 0
+        point = posterior.readout.free(np.where(is_flat, self.moments[0], values)[None])[0]
         point = np.where(on_bound, np.copysign(_AT_BOUND, point), point)
-        widths = np.where(is_level, self.moments[1], sd) / posterior.coordinates.stretch(point)
+        widths = np.where(is_flat, self.moments[1], sd) / posterior.coordinates.stretch(point)
         inside = np.flatnonzero(~on_bound)
         root = np.zeros((len(point), len(inside)))
         root[inside, np.arange(len(inside))] = widths[inside]
         height = float(posterior.log_density(point[None], jacobian=False)[0])
-        return Mode(
-            posterior, Gaussian(point, root, height, Curvature.ROUGH if is_level.any() else Curvature.HESSIAN), on_bound
-        )
+        curvature = Curvature.ROUGH if is_flat.any() else Curvature.HESSIAN
+        return Mode(posterior, Gaussian(point, root, height, curvature), on_bound)
 
-    def computed(self, posterior: ModelPosterior, level: float, rng: np.random.Generator) -> Computed:
-        size, total = posterior.dimension, len(posterior.readout.quantities)
+    def computed(self, posterior: ModelPosterior, mass: float, rng: np.random.Generator) -> Computed:
+        """Exact summaries of the parameters, and independent draws."""
+        size = posterior.dimension
+        total = len(posterior.readout.quantities)
         count = CHAINS * DRAWS_PER_CHAIN
         if total > size:
             count = max(count, min(_PARAMETER_VALUES // size, _QUANTITY_VALUES // total))
@@ -91,14 +95,14 @@ class ClosedForm:
             parameters[:, own] = member.draw(rng, (count, len(own)), _numbers)
 
         blocks = posterior.bound.quantity_values.in_blocks(parameters, np.arange(size, total))
-        summaries = summarise_blocks(blocks, posterior.readout.quantities, level)
+        summaries = summarise_blocks(blocks, posterior.readout.quantities, mass)
         summaries.mean[:size], summaries.sd[:size] = self.moments
         for own, member in self._members():
             for p, quantile in summaries.quantiles.items():
                 quantile[own] = member.quantile(np.asarray(p), _numbers)
 
         parameters = parameters[: independent_draws(total)].copy()
-        points = np.nan_to_num(posterior.readout.free(parameters), copy=False, posinf=36.0, neginf=-700.0)
+        points = off_the_bounds(posterior.readout.free(parameters))
         return Computed(
             "exact",
             "a closed form",
@@ -119,14 +123,15 @@ class ClosedForm:
 
     def _members(self) -> Iterator[tuple[Ints, Member]]:
         """For each family, the parameters that follow it and their distribution, with a row for each."""
-        for name in dict.fromkeys(self.families):
-            own = np.flatnonzero(self.families == name)
-            yield own, Member(FAMILIES[name], (data("a", self.a[own]), data("b", self.b[own])))
+        for family in dict.fromkeys(self.families):
+            own = np.flatnonzero(self.families == family)
+            yield own, Member(family, (data("a", self.a[own]), data("b", self.b[own])))
 
-    def _by_family(self, formulas: dict[str, _Pair]) -> Floats:
+    def _by_family(self, formulas: dict[Family, _Pair]) -> Floats:
+        """Two rows, with each parameter's pair from its own family's formula."""
         found = np.empty((2, len(self.families)))
         for own, member in self._members():
-            found[:, own] = formulas[member.name](self.a[own], self.b[own])
+            found[:, own] = formulas[member.family](self.a[own], self.b[own])
         return found
 
 
@@ -134,6 +139,7 @@ def _numbers(argument: Expr) -> Floats:
     return np.asarray(argument.value.array)
 
 
-def _spelt(family: str, a: float, b: float) -> str:
-    first = within(a, b, least_digits=8) if family == "Normal" else f"{a:.8g}"
-    return f"{family}({first}, {b:.8g})"
+def _spelt(family: Family, a: float, b: float) -> str:
+    """Such as "Gamma(12, 3.5)". A Normal's mean gets the digits that its sd calls for."""
+    first = within(a, b, least_digits=8) if family is NORMAL else f"{a:.8g}"
+    return f"{family.name}({first}, {b:.8g})"
