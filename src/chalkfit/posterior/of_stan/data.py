@@ -65,7 +65,7 @@ def _add_group_counts(program: StanProgram, arrays: dict[str, np.ndarray]) -> li
     declarations = program.declarations("data")
     notes = []
     for count in declarations:
-        indices = [d.name for d in declarations if d.limits.get("upper") == count.name and d.kind == "int"]
+        indices = [d.name for d in declarations if d.bounds.get("upper") == count.name and d.kind == "int"]
         # Only a size counts groups. Any other upper bound, such as a number of trials, cannot be told from the data.
         if count.name not in arrays and _is_size(program, count) and indices and set(indices) <= set(arrays):
             largest = max(arrays[name].max(initial=0) for name in indices)
@@ -161,7 +161,7 @@ def _cells(declared: Declaration, column: Column) -> tuple[np.ndarray, list[str]
             f"{column.place(gaps[0])}: the cell is empty, and a Stan program takes no missing values. "
             f"Fill it in, or leave such rows out with --where '{declared.name} < inf'."
         )
-    is_index = declared.kind == "int" and declared.limits.get("lower") == "1" and "upper" in declared.limits
+    is_index = declared.kind == "int" and declared.bounds.get("lower") == "1" and "upper" in declared.bounds
     labels = column.labels()[present].tolist() if is_index and not column.is_numeric else []
     # One slip in a column of numbers must not turn it into labels.
     if not labels or any(label.isdigit() for label in labels):

@@ -93,7 +93,7 @@ class StanPosterior(Posterior):
         is_flat = np.repeat([not (v.is_compact or v.declared.name in priors) for v in variables], lengths)
         # In a large program, following each flat prior would take too long. Its chains drift, and fail their check.
         is_flat &= len(sides) <= MOST_FOR_A_CURVATURE
-        is_scale = [v.declared.name in scales and v.declared.limits == {"lower": "0"} for v in variables]
+        is_scale = [v.declared.name in scales and v.declared.bounds == {"lower": "0"} for v in variables]
         is_noise = np.repeat(is_scale, lengths)
 
         rows = max((np.size(value) for value in self.data.values.values()), default=0)

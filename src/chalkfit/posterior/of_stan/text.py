@@ -30,7 +30,7 @@ class Declaration:
     kind: str  # such as "real", "vector" or "simplex"
     array_sizes: tuple[str, ...]
     own_sizes: tuple[str, ...]
-    limits: dict[str, str]  # "lower", "upper", "offset" and "multiplier", as far as they are given
+    bounds: dict[str, str]  # "lower", "upper", "offset" and "multiplier", as far as they are given
 
     @property
     def sizes(self) -> tuple[str, ...]:

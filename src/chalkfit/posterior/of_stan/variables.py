@@ -58,7 +58,7 @@ class Variable:
             return [int(kind != "ordered" or element[-1] > 0) for element in self.elements]
         if kind in _COVARIANCES:
             return [int(element[-1] == element[-2]) for element in self.elements]
-        bounds = [self.declared.limits.get(side, "_infinity") for side in ("lower", "upper")]
+        bounds = [self.declared.bounds.get(side, "_infinity") for side in ("lower", "upper")]
         return [sum("_infinity" not in bound for bound in bounds)] * len(self.elements)
 
     @property
