@@ -19,7 +19,19 @@ KINDS = {
     "improper": "Improper priors",
 }
 
+# Arguments of named forms whose names do not say what they are.
 NEED_EXPLAINING = ("precision", "concentration", "log_odds", "p")
+
+# The page shows the first of these that a family can hold.
+EXAMPLE_RANGES = ((5, 90), (0, 20), (0.1, 0.6))
+
+# The picture. Its stretches of x are chosen by eye, to suit the families' example arguments.
+COLUMNS = 5
+COLOURS = {"real": "#0072b2", "positive": "#009e73", "bounded": "#d55e00", "counts": "#7b4fa3"}
+REAL_WINDOW = (-9, 11)
+LARGEST_POSITIVE = 9
+LARGEST_COUNT = 14
+POINTS = 600
 
 INTRODUCTION = """\
 <!-- Written by scripts/distribution_page.py from the records in src/chalkfit/distributions. Edit those. -->
@@ -98,6 +110,8 @@ def _describe(argument: Argument) -> str:
 
 
 def _values(family: Family) -> str:
+    """The support in words. An end that is an argument is given by its name."""
+
     def text(end: Operand) -> str:
         value = constant(end).value
         return f"`{value}`" if isinstance(value, str) else f"{value:g}".replace("inf", "∞").replace("-", "−")
@@ -121,7 +135,7 @@ def _named_forms(family: Family) -> str:
 def _range_example(family: Family) -> str | None:
     if family.from_range is None:
         return None
-    for low, high in ((5, 90), (0, 20), (0.1, 0.6)):
+    for low, high in EXAMPLE_RANGES:
         try:
             args = family.from_range(low, high, 0.95)
         except RangeError:
@@ -138,17 +152,16 @@ def draw_overview(path: Path) -> None:
     from matplotlib.figure import Figure
 
     families = [family for family in FAMILIES.values() if family.is_proper]
-    colours = dict(zip(KINDS, ("#0072b2", "#009e73", "#d55e00", "#7b4fa3"), strict=False))
     figure = Figure(figsize=(9, 6.5), layout="constrained")
     for place, family in enumerate(families, 1):
-        axes = figure.add_subplot(math.ceil(len(families) / 5), 5, place)
+        axes = figure.add_subplot(math.ceil(len(families) / COLUMNS), COLUMNS, place)
         x, density = _curve(family)
         if family.is_discrete:
-            axes.bar(x, density, width=0.6, color=colours[family.kind])
+            axes.bar(x, density, width=0.6, color=COLOURS[family.kind])
             axes.locator_params(axis="x", integer=True)
         else:
-            axes.fill_between(x, density, color=colours[family.kind], alpha=0.2, linewidth=0)
-            axes.plot(x, density, color=colours[family.kind])
+            axes.fill_between(x, density, color=COLOURS[family.kind], alpha=0.2, linewidth=0)
+            axes.plot(x, density, color=COLOURS[family.kind])
         axes.set_title(_call(family, family.example), fontsize=10)
         axes.set(yticks=[], ylim=(0, None))
         axes.locator_params(axis="x", nbins=4)
@@ -158,13 +171,14 @@ def draw_overview(path: Path) -> None:
 
 
 def _curve(family: Family) -> tuple[np.ndarray, np.ndarray]:
+    """The density at the example arguments, or for counts the probabilities."""
     args = [constant(arg) for arg in family.example]
     lower, upper = (constant(end).value for end in family.support(*args))
     if family.is_discrete:
-        x = np.arange(min(upper, 14) + 1)
+        x = np.arange(min(upper, LARGEST_COUNT) + 1)
     else:
-        start, end = (-9, 11) if family.kind == "real" else (0, min(1.1 * upper, 9))
-        x = np.linspace(start, end, 600)[1:]
+        start, end = REAL_WINDOW if family.kind == "real" else (0, min(1.1 * upper, LARGEST_POSITIVE))
+        x = np.linspace(start, end, POINTS)[1:]  # Some densities have no value at 0.
     density = np.exp(evaluate(family.log_density(symbol("x"), *args), {symbol("x"): x}))
     return x, np.where((lower <= x) & (x <= upper), density, 0)
 

@@ -22,7 +22,7 @@ _DRAWS_FOR_ARGUMENTS = 2_000
 _ROWS_FOR_ARGUMENTS = 1_000
 
 # A LogNormal's mu was probably meant as the median itself if it gives one above 1e30, or one above 3 million
-# together with a sigma that spreads the 95% range over seven factors of ten.
+# together with a sigma that spreads the 95% range over about seven factors of ten.
 _ABSURD_MU = 70
 _LARGE_MU = 15
 _LARGE_SIGMA = 4

@@ -15,7 +15,7 @@ from chalkfit.prior_review.wording import range_text, share_text
 _DATA_SETS = 1_000
 _MOST_ROWS = 1_000
 
-# The thresholds of the warnings are judgements, set so that a merely broad prior passes.
+# The thresholds of the warnings are judgements: a prior that is merely broad should pass.
 # The share of the measurements outside their expected intervals that is a conflict, unless chance gives half as much.
 _CONFLICTING_SHARE = 0.5
 # The share of the simulated values that may be negative, when no measurement is.

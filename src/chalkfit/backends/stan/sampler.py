@@ -5,6 +5,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.backends.stan.program import write_program
 from chalkfit.backends.stan.runtime import Nuts, compile_program
+from chalkfit.transforms.box import off_the_bounds
 from chalkfit.transforms.coordinates import Coordinates
 
 
@@ -15,8 +16,7 @@ def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
 
     def to_points(output: Floats) -> Floats:
         declared = output[:, : len(is_raw)]
-        # A value that rounds to its bound has no finite coordinate.
-        bounded = np.nan_to_num(coordinates.free(declared), posinf=36.0, neginf=-700.0)
+        bounded = np.nan_to_num(off_the_bounds(coordinates.free(declared)))
         return np.where(is_raw, declared, bounded)
 
     # Columns of the same length are taken to be the same rows.
