@@ -1,11 +1,13 @@
-"""The path from a posterior to its numbers, for each method."""
+"""From a posterior whose peaks are known to its numbers, by each method. This part is the same for every source."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from chalkfit import limits
 from chalkfit.errors import FitError, OptionError
+from chalkfit.inference import policy
 from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
 from chalkfit.inference.grids.given import on_given_axes
 from chalkfit.inference.mode.mode import UnknownMode
@@ -14,17 +16,22 @@ from chalkfit.inference.mode.rounding import COARSEST_FOR_A_HESSIAN, rounding_pr
 from chalkfit.inference.mode.search import Search, missed_weight
 from chalkfit.inference.plateaus import Plateau
 from chalkfit.inference.record import Inference, Located, Source
-from chalkfit.inference.samplers.choice import draw
 from chalkfit.inference.samplers.mixing import is_enough
+from chalkfit.inference.samplers.sampling import sample
 from chalkfit.inference.summaries import Computed
 from chalkfit.posterior import Posterior
 from chalkfit.settings import Settings
 
-_MOST_FOR_A_RESCUE = 3  # parameters; with more, a grid that has any chance takes too long
+# Mass that falls off as a power no higher than 1 leaves no mean, and than 2 no variance. The powers are measured, so
+# each has a margin.
+_LEAST_ORDER_FOR_A_MEAN, _LEAST_ORDER_FOR_AN_SD = 1.1, 2.1
+
+# Looks for mass that these draws have missed, where the source of the posterior allows that.
+FindPlateau = Callable[[Computed], Plateau | None]
 
 
 def require_possible(posterior: Posterior, settings: Settings) -> None:
-    """Raises now, before the search, if the method cannot serve a posterior that has no closed form."""
+    """Raises now, before the search, if the method cannot serve this posterior. It has no closed form."""
     require_room(posterior, settings)
     if settings.method == "exact":
         raise OptionError(
@@ -36,33 +43,50 @@ def require_possible(posterior: Posterior, settings: Settings) -> None:
         require_few_parameters(posterior)
 
 
-def infer(
-    located: Located[Source], settings: Settings, find_plateau: Callable[[Computed], Plateau | None] = lambda _: None
-) -> Inference[Source]:
+def infer(located: Located[Source], settings: Settings, find_plateau: FindPlateau | None = None) -> Inference[Source]:
     posterior, search, mode = located.posterior, located.search, located.mode
-    method, level, axes, rng = settings.method, settings.level, settings.axes, np.random.default_rng(settings.seed)
-    if method == "map" and isinstance(mode, UnknownMode):
-        rounding = rounding_problem(posterior, search.best, COARSEST_FOR_A_HESSIAN)
-        remedy = rounding or "Leave out --method map, to sample the posterior."
-        raise FitError(f"No mode can be given: {mode.reason}. {remedy}")
-    if method == "map":
-        return Inference(posterior, level, search, mode, None)
+    mode_only = Inference(posterior, settings.level, search, mode, computed=None)
+    if settings.method == "map":
+        _require_mode(located)
+        return mode_only
 
-    if axes is not None:
-        return Inference(posterior, level, search, mode, on_given_axes(posterior, axes, level, rng))
+    rng = np.random.default_rng(settings.seed)
+    if settings.axes is not None:
+        return replace(mode_only, computed=on_given_axes(posterior, settings.axes, settings.level, rng))
     tails = follow_tails(posterior, search.best)
     if tails.endless:
-        return Inference(posterior, level, search, mode, None, tails.endless)
-    computed = on_grid(posterior, search, level, rng) if method == "grid" else draw(posterior, search, settings, rng)
-    plateau = find_plateau(computed)
-    can_rescue = method == "auto" and posterior.dimension <= _MOST_FOR_A_RESCUE
-    if can_rescue and (plateau or _is_in_doubt(computed, search)):
-        gridded = on_grid(posterior, search, level, rng, is_brief=True)
-        computed, plateau = (computed, plateau) if gridded.failure else (gridded, None)
+        return replace(mode_only, endless=tails.endless)
+    if settings.method == "grid":
+        computed, plateau = on_grid(posterior, search, settings.level, rng), None
+    else:
+        computed, plateau = _sample_or_fall_back(located, settings, find_plateau, rng)
+
     # Draws cannot show a tail that is just heavy enough, as that of a Student t with 2 degrees of freedom is.
-    computed.summaries.mean[np.flatnonzero(tails.orders < 1.1)] = np.nan
-    computed.summaries.sd[np.flatnonzero(tails.orders < 2.1)] = np.nan
-    return Inference(posterior, level, search, mode, computed, plateau=plateau)
+    summaries = computed.summaries.without_moments(
+        lacking_mean=np.flatnonzero(tails.orders < _LEAST_ORDER_FOR_A_MEAN),
+        lacking_sd=np.flatnonzero(tails.orders < _LEAST_ORDER_FOR_AN_SD),
+    )
+    return replace(mode_only, computed=replace(computed, summaries=summaries), plateau=plateau)
+
+
+def _require_mode(located: Located[Posterior]) -> None:
+    if isinstance(located.mode, UnknownMode):
+        rounding = rounding_problem(located.posterior, located.search.best, COARSEST_FOR_A_HESSIAN)
+        remedy = rounding or "Leave out --method map, to sample the posterior."
+        raise FitError(f"No mode can be given: {located.mode.reason}. {remedy}")
+
+
+def _sample_or_fall_back(
+    located: Located[Posterior], settings: Settings, find_plateau: FindPlateau | None, rng: np.random.Generator
+) -> tuple[Computed, Plateau | None]:
+    posterior, search = located.posterior, located.search
+    sampled = sample(posterior, search, settings, rng)
+    plateau = find_plateau(sampled) if find_plateau else None
+    if policy.may_fall_back_on_a_grid(settings.method, posterior) and (plateau or _is_in_doubt(sampled, search)):
+        gridded = on_grid(posterior, search, settings.level, rng, is_brief=True)
+        if not gridded.failure:
+            return gridded, None
+    return sampled, plateau
 
 
 def require_room(posterior: Posterior, settings: Settings) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from chalkfit import limits
 from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.binding import Quantity
-from chalkfit.inference.importance import Evidence
+from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.samplers.mixing import Mixing
 
 if TYPE_CHECKING:
@@ -20,6 +20,14 @@ CHAINS = 4
 DRAWS_PER_CHAIN = 1000
 # Draws times quantities, up to which draws that the estimates do not need are made and kept.
 SPARE_VALUES = 16_000_000
+# The ends of the 95% interval, at which the checks judge whatever the user's own interval is.
+_CHECKED_ENDS = (0.025, 0.975)
+# A tail index of 1 leaves no mean, and one of 1/2 no variance. Just short of 1, a mean is too noisy to give.
+_HEAVIEST_FOR_A_MEAN, _HEAVIEST_FOR_AN_SD = 0.85, 0.5
+# The tail index is estimated from the furthest draws: so many times the root of their number, and once that root.
+_DEPTHS = (3, 1)
+# By trial, this makes up for the estimator's bias in a Student t's tails.
+_INDEX_CORRECTION = 1.15
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,13 @@ class Summaries:
     @property
     def width(self) -> Floats:
         """A standard deviation that always exists: a quarter of the 95% interval."""
-        return (self.quantiles[0.975] - self.quantiles[0.025]) / 4
+        lower, upper = (self.quantiles[end] for end in _CHECKED_ENDS)
+        return (upper - lower) / 4
+
+    def without_moments(self, lacking_mean: Ints, lacking_sd: Ints) -> "Summaries":
+        mean, sd = self.mean.copy(), self.sd.copy()
+        mean[lacking_mean] = sd[lacking_sd] = np.nan
+        return Summaries(mean, sd, self.quantiles)
 
     def plus(self, origins: Floats) -> "Summaries":
         return Summaries(self.mean + origins, self.sd, {p: found + origins for p, found in self.quantiles.items()})
@@ -53,11 +67,16 @@ class Computed:
     failure: str | None = None
     closed_forms: Mapping[str, str] = field(default_factory=dict)
     grid: "Callable[[], Grid | None] | None" = None
+    sampler: str = ""  # its name, under the method "mcmc"
+
+    @property
+    def engine(self) -> str:
+        return {"mcmc": self.sampler, "grid": "a grid", "exact": "a closed form"}[self.method]
 
 
-def probabilities(level: float) -> list[float]:
+def probabilities(mass: float) -> list[float]:
     """For the central interval, for one-sided limits, and for the 95% at which the checks judge."""
-    return sorted({(1 - level) / 2, 0.5, (1 + level) / 2, 1 - level, level, 0.025, 0.975})
+    return sorted({(1 - mass) / 2, 0.5, (1 + mass) / 2, 1 - mass, mass, *_CHECKED_ENDS})
 
 
 def independent_draws(quantities: int) -> int:
@@ -66,16 +85,16 @@ def independent_draws(quantities: int) -> int:
     return CHAINS * min(DRAWS_PER_CHAIN, max(SPARE_VALUES // quantities, fewest) // CHAINS)
 
 
-def summarise_draws(values: Floats, quantities: Sequence[Quantity], level: float) -> Summaries:
+def summarise_draws(values: Floats, quantities: Sequence[Quantity], mass: float) -> Summaries:
     flat, positions = values.reshape(-1, values.shape[-1]), np.arange(len(quantities))
     blocks = ((positions[block], flat[:, block]) for block in in_blocks(len(quantities), len(flat)))
-    return summarise_blocks(blocks, quantities, level)
+    return summarise_blocks(blocks, quantities, mass)
 
 
 @np.errstate(all="ignore")
-def summarise_blocks(blocks: Iterable[tuple[Ints, Floats]], quantities: Sequence[Quantity], level: float) -> Summaries:
+def summarise_blocks(blocks: Iterable[tuple[Ints, Floats]], quantities: Sequence[Quantity], mass: float) -> Summaries:
     """Each block has the positions of some quantities, and draws × those. The others are left as NaN."""
-    wanted = probabilities(level)
+    wanted = probabilities(mass)
     mean, sd = np.full((2, len(quantities)), np.nan)
     quantiles = np.full((len(wanted), len(quantities)), np.nan)
     for which, draws in blocks:
@@ -85,8 +104,8 @@ def summarise_blocks(blocks: Iterable[tuple[Ints, Floats]], quantities: Sequence
         median = quantiles[wanted.index(0.5), which]
         deviations = ordered - median  # Summing about the median keeps the digits of a very precise value.
         heaviness = np.where([quantities[n].is_bounded for n in which], 0, _tail_index(deviations))
-        mean[which] = np.where(heaviness > 0.85, np.nan, median + deviations.mean(axis=0))
-        sd[which] = np.where(heaviness > 0.5, np.nan, deviations.std(axis=0, ddof=1))
+        mean[which] = np.where(heaviness > _HEAVIEST_FOR_A_MEAN, np.nan, median + deviations.mean(axis=0))
+        sd[which] = np.where(heaviness > _HEAVIEST_FOR_AN_SD, np.nan, deviations.std(axis=0, ddof=1))
     return Summaries(mean, sd, dict(zip(wanted, quantiles, strict=True)))
 
 
@@ -98,6 +117,8 @@ def _tail_index(deviations: Floats) -> Floats:
     """
     distances = np.sort(np.abs(deviations), axis=0)
     found = []
-    for count in (int(3 * len(distances) ** 0.5), int(len(distances) ** 0.5)):
-        found.append(np.log(distances[-count:] / distances[-count - 1]).mean(axis=0) * (1 - 2 / count**0.5) * 1.15)
+    for depth in _DEPTHS:
+        count = int(depth * len(distances) ** 0.5)
+        hill = np.log(distances[-count:] / distances[-count - 1]).mean(axis=0)
+        found.append(hill * (1 - 2 / count**0.5) * _INDEX_CORRECTION)
     return np.nan_to_num(np.minimum(*found), posinf=0)

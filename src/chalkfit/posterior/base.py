@@ -40,6 +40,6 @@ class Posterior(Density):
         """A cheaper posterior over the same coordinates, with peaks in about the same places."""
         return self
 
-    def nuts(self) -> Nuts | None:
-        """Stan's sampler for this density, if Stan knows it."""
-        return None
+    def nuts(self) -> Nuts:
+        """Stan's sampler for this density, if its structure says that Stan knows it."""
+        raise NotImplementedError

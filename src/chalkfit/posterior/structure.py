@@ -33,6 +33,8 @@ class Structure:
     cost: int
     # Whether the density has no kinks, such as abs and max make.
     is_smooth: bool = True
+    # Whether `Posterior.nuts` gives a sampler.
+    is_known_to_stan: bool = True
     # In standard deviations, the step over which to difference the gradient. One that is itself numerical needs more.
     difference_step: float = _STEP_FOR_EXACT_GRADIENTS
     # Likewise, the rounding inside the density, where that is known to exceed the rounding of the point.

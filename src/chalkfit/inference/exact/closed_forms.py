@@ -11,7 +11,7 @@ from chalkfit.binding.leaves import data, known_values
 from chalkfit.distributions import BETA, GAMMA, NORMAL, Family
 from chalkfit.distributions.distribution import Member
 from chalkfit.expressions import Expr
-from chalkfit.inference.importance import Evidence
+from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode
 from chalkfit.inference.mode.search import Peak, Search

@@ -15,10 +15,10 @@ from chalkfit import limits
 from chalkfit.arrays import Axes, Floats, spanned_by
 from chalkfit.errors import OptionError, listing
 from chalkfit.inference.constants import rounded_contrasts
+from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.grids.given import rectangular
 from chalkfit.inference.grids.grid import Grid
 from chalkfit.inference.grids.lattice import Lattice, shifts
-from chalkfit.inference.importance import Evidence
 from chalkfit.inference.mode.search import Search
 from chalkfit.inference.summaries import CHAINS, Computed, Summaries, independent_draws
 from chalkfit.posterior import Posterior

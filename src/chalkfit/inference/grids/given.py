@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from chalkfit import limits
 from chalkfit.arrays import Axes, Floats, spanned_by
 from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.grids.grid import Grid, cell_volumes
 from chalkfit.inference.grids.lattice import Lattice, shifts
-from chalkfit.inference.importance import Evidence
 from chalkfit.inference.summaries import CHAINS, Computed, independent_draws
 from chalkfit.posterior import Posterior
 from chalkfit.rounding import within

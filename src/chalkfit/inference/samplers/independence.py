@@ -11,94 +11,123 @@ import numpy as np
 
 from chalkfit import limits, progress
 from chalkfit.arrays import Floats, Ints
-from chalkfit.inference.importance import Evidence, Proposal, WeightedSample
-from chalkfit.inference.mode.gaussian import Curvature
-from chalkfit.inference.mode.search import Search
-from chalkfit.inference.samplers.mixing import is_enough, measure_mixing
-from chalkfit.inference.summaries import CHAINS, Computed, summarise_draws
-from chalkfit.posterior import Posterior
-from chalkfit.settings import Settings
+from chalkfit.inference.evidence import importance_evidence
+from chalkfit.inference.importance import Proposal, WeightedSample
+from chalkfit.inference.samplers.mixing import measure_mixing
+from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task
+from chalkfit.inference.summaries import CHAINS
+from chalkfit.posterior import Density
 
-_FEWEST_ROWS = 2_000
+# Steps of each chain. Fewer could not give enough effective draws.
+_FEWEST_STEPS = 400
+# A chain forgets its start at the rate 1 - 1/ratio, where ratio is the greatest weight over the mean weight.
 _DISCARDED = 10
+# Every peak gets at least about this share of the proposals, in case the search has underrated it.
+_SHARE_FOR_ANY_PEAK = 0.02
+# In standard deviations along each axis: further out than proposals go.
+_PROBED_DISTANCES = (-8, -4, 4, 8)
+# Tails count as light if the weight out there is at most about twice that at the peak. This is its logarithm.
+_LARGEST_GAIN_IN_A_TAIL = 0.7
 
 
 @dataclass(frozen=True)
 class _Plan:
-    batch: int  # draws for each chain between looks at the weights
-    most_draws: int
-    # A chain forgets its start at the rate 1 - 1/ratio, where ratio is the greatest weight over the mean weight.
-    worst_ratio: float
-    most_parameters: int  # with more, the weights would be too uneven
+    batch: int  # steps of each chain between looks at the weights
+    most_steps: int
+    worst_ratio: float  # of the greatest weight to the mean weight
+    # The proposals' degrees of freedom: a constant, and so many for each parameter. Fewer give heavier tails.
+    freedom: tuple[float, float]
 
 
-_FOR_MANY_ROWS = _Plan(50, 1_500, 2.5, 12)
-_BETWEEN_PEAKS = _Plan(2_000, 10_000, 25, 30)
+# All chosen by trial. With one peak NUTS is the alternative, so this gives up early. Between peaks there is none.
+_FOR_ONE_PEAK = _Plan(batch=50, most_steps=1_500, worst_ratio=2.5, freedom=(15, 4))
+_BETWEEN_PEAKS = _Plan(batch=2_000, most_steps=10_000, worst_ratio=25, freedom=(2, 0.5))
 
 
-def sample_independently(
-    posterior: Posterior, search: Search, settings: Settings, rng: np.random.Generator
-) -> Computed | None:
-    """None unless it has an advantage over NUTS, and the proposal covers the posterior closely."""
-    size, peaks = posterior.dimension, search.peaks
-    plan = _BETWEEN_PEAKS if len(peaks) > 1 else _FOR_MANY_ROWS
-    if size > plan.most_parameters or any(peak.gaussian.curvature is Curvature.ROUGH for peak in peaks):
-        return None
-    if len(peaks) > 1:
-        parts = [Proposal(peak.gaussian, freedom=2 + size / 2) for peak in peaks]
-    else:
-        parts = [Proposal(search.best, freedom=15 + 4 * size)]
-        is_smooth = posterior.structure.is_smooth and search.best.curvature is Curvature.HESSIAN
-        if posterior.structure.cost < _FEWEST_ROWS or not is_smooth or not _has_light_tails(posterior, parts[0]):
-            return None
-    shares = np.array([peak.weight + 0.02 for peak in peaks])
-    shares /= shares.sum()
+class IndependenceSampler(Sampler):
+    name = "the independence sampler"
 
-    points, heights, log_weights = np.empty((0, size)), np.empty(0), np.empty(0)
-    least = max(400, (settings.draws or 0) // CHAINS + _DISCARDED + 1)
-    for count in range(plan.batch, max(plan.most_draws, least) + plan.batch, plan.batch):
-        progress.report("Sampling", min(count / (least + plan.batch), 0.99))
-        counts = rng.multinomial(plan.batch * CHAINS, shares)
-        new = rng.permutation(np.vstack([part.draw(rng, n) for part, n in zip(parts, counts, strict=True)]))
-        proposed = np.logaddexp.reduce([part.log_density(new) for part in parts] + np.log(shares)[:, None])
-        points, heights = np.vstack([points, new]), np.append(heights, posterior.log_density(new))
-        log_weights = np.append(log_weights, heights[-len(new) :] - proposed)
-        ratios = WeightedSample(points, log_weights).weights * len(points)
-        if not ratios.max() < plan.worst_ratio:
-            return None
-        if count < least:
-            continue
-        visited = _walk(log_weights.reshape(count, CHAINS), rng)[:, _DISCARDED:]
-        thinning = math.ceil(visited.size * len(posterior.readout.quantities) / limits.DRAWN_VALUES)
-        visited = visited[:, ::thinning]
-        values = posterior.readout.values(points[visited.ravel()]).reshape(*visited.shape, -1)
-        if is_enough(mixing := measure_mixing(values)):
-            total = float(np.logaddexp.reduce(log_weights) - np.log(len(points)))
-            evidence = Evidence(total, float(ratios.std() / np.sqrt(len(points)))) if posterior.is_normalised else None
-            description = f"{CHAINS} chains of {values.shape[1]:,} independence-sampler draws"
-            summaries = summarise_draws(values, posterior.readout.quantities, settings.level)
-            statistics = {"lp": heights[visited]}
-            return Computed("mcmc", description, summaries, points[visited], values, evidence, mixing, statistics)
-        if thinning > 1:
-            break  # There is no room for more draws.
-    return None
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        peaks, size = task.search.peaks, task.posterior.dimension
+        self._plan = _BETWEEN_PEAKS if len(peaks) > 1 else _FOR_ONE_PEAK
+        freedom = self._plan.freedom[0] + self._plan.freedom[1] * size
+        self._proposals = [Proposal(peak.gaussian, freedom) for peak in peaks]
+        shares = np.array([peak.weight + _SHARE_FOR_ANY_PEAK for peak in peaks])
+        self._shares = shares / shares.sum()
+        self._least_steps = max(_FEWEST_STEPS, (task.least_draws or 0) // CHAINS + _DISCARDED + 1)
+        self._sample = WeightedSample(np.empty((0, size)), np.empty(0))
+        self._heights = np.empty(0)
+
+    def start(self) -> Draws:
+        if len(self._proposals) == 1 and not _has_light_tails(self.task.posterior, self._proposals[0]):
+            raise GaveUp(Obstacle.UNCOVERED)
+        return self.extend(self._least_steps)
+
+    def next_batch(self, draws: Draws) -> int:
+        is_spent = self._steps >= max(self._plan.most_steps, self._least_steps)
+        return 0 if is_spent or self._thinning > 1 else self._plan.batch
+
+    def extend(self, steps: int) -> Draws:
+        for _ in range(math.ceil(steps / self._plan.batch)):
+            progress.report("Sampling", self._steps / (max(self._least_steps, self._steps) + self._plan.batch))
+            self._propose_batch()
+            if not self._sample.weights.max() * len(self._heights) < self._plan.worst_ratio:
+                raise GaveUp(Obstacle.UNCOVERED)
+
+        walk = _walk(self._sample.log_weights.reshape(self._steps, CHAINS), self.task.rng)
+        visited = walk[:, _DISCARDED :: self._thinning]
+        points = self._sample.points[visited]
+        values = self.task.posterior.readout.values(np.vstack(list(points))).reshape(*visited.shape, -1)
+        return Draws(
+            points,
+            values,
+            measure_mixing(values),
+            {"lp": self._heights[visited]},
+            f"{CHAINS} chains of {visited.shape[1]:,} independence-sampler draws",
+            importance_evidence(self._sample),
+        )
+
+    @property
+    def _steps(self) -> int:
+        return len(self._heights) // CHAINS
+
+    @property
+    def _thinning(self) -> int:
+        """Above 1 once there is no room to keep every draw."""
+        values = (self._steps - _DISCARDED) * CHAINS * len(self.task.posterior.readout.quantities)
+        return math.ceil(values / limits.DRAWN_VALUES)
+
+    def _propose_batch(self) -> None:
+        rng = self.task.rng
+        counts = rng.multinomial(self._plan.batch * CHAINS, self._shares)
+        parts = [proposal.draw(rng, count) for proposal, count in zip(self._proposals, counts, strict=True)]
+        points = rng.permutation(np.vstack(parts))
+        by_peak = np.array([proposal.log_density(points) for proposal in self._proposals])
+        proposed = np.logaddexp.reduce(by_peak + np.log(self._shares)[:, None])
+        heights = self.task.posterior.log_density(points)
+
+        earlier = self._sample
+        log_weights = np.append(earlier.log_weights, heights - proposed)
+        self._sample = WeightedSample(np.vstack([earlier.points, points]), log_weights)
+        self._heights = np.append(self._heights, heights)
 
 
-def _has_light_tails(posterior: Posterior, proposal: Proposal) -> bool:
-    """Looks along each axis, further out than proposals go."""
+def _has_light_tails(density: Density, proposal: Proposal) -> bool:
     peak = proposal.shape
-    probes = peak.centre + np.vstack([distance * peak.root.T for distance in (-8, -4, 4, 8)])
-    top = peak.value - proposal.log_density(peak.centre[None])[0]
-    return bool((posterior.log_density(probes) - proposal.log_density(probes) < top + 0.7).all())
+    probes = peak.centre + np.vstack([distance * peak.root.T for distance in _PROBED_DISTANCES])
+    at_peak = peak.value - proposal.log_density(peak.centre[None])[0]
+    in_tails = density.log_density(probes) - proposal.log_density(probes)
+    return bool((in_tails < at_peak + _LARGEST_GAIN_IN_A_TAIL).all())
 
 
 def _walk(log_weights: Floats, rng: np.random.Generator) -> Ints:
-    """For each chain and step, the number of the proposal at which it stands."""
-    count, each = len(log_weights), np.arange(CHAINS)
+    """From steps × chains of weights: for each chain and step, the number of the proposal at which it stands."""
+    steps, each = len(log_weights), np.arange(CHAINS)
     thresholds = np.log(rng.random(log_weights.shape))
-    held = np.zeros((count, CHAINS), dtype=np.intp)
+    held = np.zeros((steps, CHAINS), dtype=np.intp)
     with np.errstate(invalid="ignore"):
-        for step in range(1, count):
+        for step in range(1, steps):
             accepts = thresholds[step] < log_weights[step] - log_weights[held[step - 1], each]
             held[step] = np.where(accepts, step, held[step - 1])
     return (held * CHAINS + each).T

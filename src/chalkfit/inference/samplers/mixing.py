@@ -5,15 +5,20 @@ Stan has the same estimators, and the tests compare with them. These take all qu
 
 import functools
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.normal import normal_quantile
 from chalkfit.parallel import map_blocks
 
+# With so many, a mean is known to 3% of a standard deviation, and the end of a 95% interval to about 9%.
 EFFECTIVE_DRAWS = 1000
+# Both as Vehtari and others recommend.
 WORST_R_HAT = 1.01
+TAIL_SHARE = 0.05
+# Values judged in one go: few enough for the processor's cache.
+_BLOCK = 100_000
 
 
 @dataclass(frozen=True)
@@ -36,13 +41,13 @@ def is_enough(mixing: Mixing) -> bool:
 
 def measure_mixing(values: Floats) -> Mixing:
     """Of an array of chains × draws × quantities."""
-    half, step = values.shape[1] // 2, max(1, 100_000 // values[..., 0].size)
+    half, step = values.shape[1] // 2, max(1, _BLOCK // values[..., 0].size)
 
     def on_block(first: int) -> Floats:
         block = values[..., first : first + step].transpose(2, 0, 1)
         split = np.concatenate([block[..., :half], block[..., -half:]], axis=1)
         with np.errstate(all="ignore"):
-            low, median, high = np.quantile(split, [0.05, 0.5, 0.95], axis=(1, 2), keepdims=True)
+            low, median, high = np.quantile(split, [TAIL_SHARE, 0.5, 1 - TAIL_SHARE], axis=(1, 2), keepdims=True)
             scores = _normal_scores(split)
             bulk, *tails = _effective_draws(np.stack([scores, split <= low, split <= high]))
             r_hat = np.fmax(_r_hat(scores), _r_hat(_normal_scores(np.abs(split - median))))
@@ -58,6 +63,7 @@ def _normal_scores(chains: Floats) -> Floats:
     order, count = np.argsort(flat, axis=1), flat.shape[1]
     steps = np.diff(np.take_along_axis(flat, order, axis=1), axis=1) != 0
     edge, positions = np.ones((len(flat), 1), bool), np.arange(count)
+    # For each value, the first and the last place of its run of ties.
     first = np.maximum.accumulate(np.where(np.hstack([edge, steps]), positions, 0), axis=1)
     last = np.minimum.accumulate(np.where(np.hstack([steps, edge]), positions, count)[:, ::-1], axis=1)[:, ::-1]
     scores = np.empty(flat.shape)
@@ -67,9 +73,9 @@ def _normal_scores(chains: Floats) -> Floats:
 
 @functools.lru_cache(maxsize=8)
 def _score_table(count: int) -> Floats:
-    """For each whole and half rank."""
+    """For each whole and half rank, with Blom's offsets, as in Stan."""
     shares = (np.arange(2 * count - 1) / 2 + 5 / 8) / (count + 1 / 4)
-    return np.array(list(map(NormalDist().inv_cdf, shares.tolist())))
+    return np.array(list(map(normal_quantile, shares.tolist())))
 
 
 def _r_hat(chains: Floats) -> Floats:
@@ -81,7 +87,8 @@ def _r_hat(chains: Floats) -> Floats:
 def _effective_draws(chains: Floats) -> Floats:
     """The autocorrelations are summed in pairs for as long as those stay positive and fall (Geyer's rule)."""
     length, total = chains.shape[-1], chains.shape[-2] * chains.shape[-1]
-    means, padded = chains.mean(axis=-1, keepdims=True), 1 << (2 * length - 1).bit_length()
+    means = chains.mean(axis=-1, keepdims=True)
+    padded = 1 << (2 * length - 1).bit_length()  # a power of two, long enough that the transform does not wrap round
     spectrum = np.fft.rfft(chains - means, padded)
     covariance = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=-2), padded)[..., :length] / length
     within = covariance[..., :1] * length / (length - 1)

@@ -1,25 +1,25 @@
-"""Stan's NUTS: started at the peak, preconditioned by its Gaussian, and run until the draws are enough."""
+"""Stan's NUTS, started at the peak and preconditioned by its Gaussian.
+
+An attempt that goes badly hands its covariance to a more careful one.
+"""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from chalkfit import limits, progress
 from chalkfit.arrays import Floats
-from chalkfit.backends.stan.runtime import Chains, Nuts
+from chalkfit.backends.stan.runtime import Chains
+from chalkfit.inference import policy
 from chalkfit.inference.importance import fit_gaussian
 from chalkfit.inference.mode.gaussian import Gaussian
-from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
-from chalkfit.inference.summaries import CHAINS, SPARE_VALUES, Computed, summarise_draws
-from chalkfit.posterior import Posterior
-from chalkfit.settings import FEWEST_DRAWS, Settings
-
-_FIRST_DRAWS = FEWEST_DRAWS // CHAINS
-# Where draws cost less than the rest of a fit, more are made than are needed: this much work buys steadier digits.
-_SPARE_WORK = 1.7e7
-_MOST_SPARE_DRAWS = 8_000
-_MOST_FOR_A_DENSE_METRIC = 150
+from chalkfit.inference.samplers.agreement import agrees_with_stan, extremes_of
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, measure_mixing
+from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
+from chalkfit.inference.samplers.starts import lowest_start
+from chalkfit.inference.summaries import CHAINS, SPARE_VALUES
+from chalkfit.settings import FEWEST_DRAWS
 
 
 @dataclass(frozen=True)
@@ -29,123 +29,159 @@ class _Care:
     depth: int
 
 
+# The first has Stan's own target. The later ones are the usual remedies for divergences.
 _ATTEMPTS = (_Care(0.8, 60, 8), _Care(0.92, 140, 10), _Care(0.99, 140, 10), _Care(0.999, 140, 11))
+_FIRST_DRAWS = FEWEST_DRAWS // CHAINS
+# With the metric right, a step of about this size suits a few parameters. Warm-up tunes it.
+_FIRST_STEP_SIZE = 0.5
+# A start that is too low is pulled halfway in, at most so often.
+_MOST_HALVINGS = 30
+
+# The budget in gradients: a fixed number, and as many more as go through so many rows. A call costs some rows itself.
+_GRADIENTS, _ROWS_OF_GRADIENTS, _ROWS_A_CALL_COSTS = 1e6, 6e8, 300
+# Another attempt is begun only while most of the budget is left.
+_SHARE_SPENT_BEFORE_LAST_ATTEMPT = 1 / 3
+# Where draws cost less than the rest of a fit, more are made than are needed: so many rows buy steadier digits.
+_SPARE_ROWS, _ROWS_A_STEP_COSTS, _MOST_SPARE_DRAWS, _ROUND_NUMBER = 1.7e7, 250, 8_000, 1_000
+_MOST_GROWTH, _SHORTEST_BATCH = 3, 100
+# Once the chains have grown by this factor, they stop if the limit on draws would leave them short by as much.
+_HOPELESS = 4
+
+# By trial, a new metric pays if a draw is worth less than this, or if this share of the trees hit their depth.
+_LEAST_EFFICIENCY, _MOST_CAPPED = 0.06, 0.05
+# The draws count as at least so many when they correct the metric.
+_LEAST_EFFECTIVE_FOR_A_METRIC = 100
+_ROUNDING = 4e-16
 
 
-def sample_with_nuts(
-    posterior: Posterior, nuts: Nuts, shape: Gaussian, settings: Settings, rng: np.random.Generator
-) -> Computed | None:
-    """Each attempt that goes badly hands its covariance to a more careful one. None if Stan's density is not ours."""
-    starts = _starts(posterior, shape, rng)
-    if not _agrees(posterior, nuts, starts):
-        return None
-    # Gradients after which sampling stops trying. They are counted, not timed, so that results repeat.
-    work, most_work = 0.0, 1e6 + 6e8 / (posterior.structure.cost + 300)
+class NutsSampler(Sampler):
+    name = "NUTS"
+    _chains: Chains
+    _draws: Draws
 
-    def run(care: _Care, draws: int, step_size: float | None) -> Chains:
-        nonlocal work
-        is_dense = 1 < posterior.dimension <= _MOST_FOR_A_DENSE_METRIC
-        chains = nuts.run(
-            starts,
-            _positive_definite(shape) if is_dense else shape.sd**2,
-            seed=int(rng.integers(2**31)),
-            warmup=0 if step_size else care.warmup,
-            draws=draws,
-            step_size=step_size or 0.5,
-            acceptance=care.acceptance,
-            depth=care.depth,
-        )
-        work += chains.statistics["n_steps"].sum()
-        capped = (chains.statistics["tree_depth"] >= care.depth).astype(float)
-        return replace(chains, statistics={**chains.statistics, "reached_max_treedepth": capped})
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._nuts = task.posterior.nuts()
+        self._shape = task.shape
+        self._attempts = 0
+        self._has_attempt_left = True
+        self._gradients = 0.0
+        self._budget = _GRADIENTS + _ROWS_OF_GRADIENTS / (task.posterior.structure.cost + _ROWS_A_CALL_COSTS)
 
-    def extended(chains: Chains, care: _Care, more: int) -> Chains:
-        nonlocal starts
-        starts, step_size = chains.points[:, -1], float(np.median(chains.statistics["step_size"][:, -1]))
-        return _joined(chains, run(care, more, step_size)) if more > 0 else chains
+    def start(self) -> Draws:
+        if self._attempts:
+            progress.report("Sampling again, with more care")
+            self._shape = self._shape_of_draws()
+            starts = self._chains.points[:, -1]
+        else:
+            progress.report("Sampling")
+            starts = self._first_starts()
+            self._require_agreement(starts)
+        self._attempts += 1
+        self._chains = self._run(starts, _FIRST_DRAWS, self._care.warmup, _FIRST_STEP_SIZE)
+        self._require_agreement(extremes_of(self._chains.points))
 
-    for care in _ATTEMPTS:
-        progress.report("Sampling" if care is _ATTEMPTS[0] else "Sampling again, with more care")
-        chains = run(care, _FIRST_DRAWS, None)
-        if not _agrees(posterior, nuts, _extremes(chains.points)):
-            return None
-        if not chains.statistics["diverging"].any() or care is _ATTEMPTS[-1]:
-            spare = _SPARE_WORK / chains.statistics["n_steps"].mean() / (nuts.rows + 250)
-            spare = min(spare, _MOST_SPARE_DRAWS, SPARE_VALUES / len(posterior.readout.quantities))
-            wanted = settings.draws or round(spare, -3)
-            chains = extended(chains, care, math.ceil(wanted / CHAINS) - _FIRST_DRAWS)
-        values, mixing = _assess(posterior, chains)
-        can_retry = care is not _ATTEMPTS[-1] and work < most_work / 3
-        while not (can_retry and _is_troubled(chains, mixing)) and not is_enough(mixing) and work < most_work:
-            count, least = chains.points.shape[1], np.nanmin(mixing.effective, initial=EFFECTIVE_DRAWS)
-            room = min(limits.DRAWS, limits.DRAWN_VALUES // len(posterior.readout.quantities)) // CHAINS - count
-            if room <= 0 or (count > 4 * _FIRST_DRAWS and least * limits.DRAWS / CHAINS / count < EFFECTIVE_DRAWS / 4):
+        is_last = self._attempts == len(_ATTEMPTS)
+        if is_last or not self._chains.statistics["diverging"].any():
+            self._lengthen(math.ceil(self._wanted_draws() / CHAINS) - _FIRST_DRAWS)
+        self._has_attempt_left = not is_last and self._gradients < _SHARE_SPENT_BEFORE_LAST_ATTEMPT * self._budget
+        return self._judged()
+
+    def next_batch(self, draws: Draws) -> int:
+        length = draws.points.shape[1]
+        effective = np.nanmin(draws.mixing.effective, initial=EFFECTIVE_DRAWS)
+        most_draws = min(limits.DRAWS, limits.DRAWN_VALUES // len(self.task.posterior.readout.quantities))
+        room = most_draws // CHAINS - length
+        effective_at_limit = effective * limits.DRAWS / CHAINS / length
+        is_hopeless = length > _HOPELESS * _FIRST_DRAWS and effective_at_limit < EFFECTIVE_DRAWS / _HOPELESS
+        if self._gradients >= self._budget or room <= 0 or is_hopeless:
+            return 0
+        progress.report("Sampling", effective / EFFECTIVE_DRAWS)
+        affordable = int(length * (self._budget - self._gradients) / draws.statistics["n_steps"].sum())
+        return min(room, max(affordable, _SHORTEST_BATCH), steps_needed(length, effective, _MOST_GROWTH))
+
+    def extend(self, steps: int) -> Draws:
+        self._lengthen(steps)
+        return self._judged()
+
+    @property
+    def can_start_afresh(self) -> bool:
+        return self._has_attempt_left
+
+    def is_troubled(self, draws: Draws) -> bool:
+        statistics = draws.statistics
+        is_slow = not np.nanmin(draws.mixing.effective, initial=np.inf) > _LEAST_EFFICIENCY * statistics["lp"].size
+        is_capped = statistics["reached_max_treedepth"].mean() > _MOST_CAPPED
+        return bool(statistics["diverging"].any() or is_capped or is_slow)
+
+    @property
+    def _care(self) -> _Care:
+        return _ATTEMPTS[self._attempts - 1]
+
+    def _first_starts(self) -> Floats:
+        posterior, shape = self.task.posterior, self._shape
+        offsets = self.task.rng.standard_normal((CHAINS, posterior.dimension)) @ shape.root.T
+        for _ in range(_MOST_HALVINGS):
+            is_low = posterior.log_density(shape.centre + offsets) < lowest_start(shape)
+            if not is_low.any():
                 break
-            progress.report("Sampling", min(least / EFFECTIVE_DRAWS, 0.99))
-            room = min(room, max(100, int(count * (most_work - work) / chains.statistics["n_steps"].sum())))
-            more = min(room, int(count * np.clip(1.2 * EFFECTIVE_DRAWS / least - 1, 0.4, 3)))
-            chains = extended(chains, care, more)
-            values, mixing = _assess(posterior, chains)
-        if not can_retry or (is_enough(mixing) and not _is_troubled(chains, mixing)):
-            break
-        flat, starts = chains.points.reshape(-1, posterior.dimension), chains.points[:, -1]
-        shape = fit_gaussian(shape, flat, count=max(np.nanmedian([*mixing.bulk[: posterior.dimension], 100]), 100))
+            offsets[is_low] /= 2
+        return shape.centre + offsets
 
-    description = f"{CHAINS} chains of {values.shape[1]:,} NUTS draws"
-    summaries = summarise_draws(values, posterior.readout.quantities, settings.level)
-    return Computed("mcmc", description, summaries, chains.points, values, mixing=mixing, statistics=chains.statistics)
+    def _require_agreement(self, points: Floats) -> None:
+        if not agrees_with_stan(self.task.posterior, self._nuts, points):
+            raise GaveUp(Obstacle.STAN_DISAGREES)
+
+    def _wanted_draws(self) -> float:
+        if self.task.least_draws:
+            return self.task.least_draws
+        cheap = _SPARE_ROWS / self._chains.statistics["n_steps"].mean() / (self._nuts.rows + _ROWS_A_STEP_COSTS)
+        spare = min(cheap, _MOST_SPARE_DRAWS, SPARE_VALUES / len(self.task.posterior.readout.quantities))
+        return _ROUND_NUMBER * round(spare / _ROUND_NUMBER)
+
+    def _lengthen(self, steps: int) -> None:
+        """Goes on from the chains' ends, with the step size that they have found."""
+        if steps <= 0:
+            return
+        earlier = self._chains
+        step_size = float(np.median(earlier.statistics["step_size"][:, -1]))
+        later = self._run(earlier.points[:, -1], steps, warmup=0, step_size=step_size)
+        statistics = {name: np.hstack([values, later.statistics[name]]) for name, values in earlier.statistics.items()}
+        self._chains = Chains(np.hstack([earlier.points, later.points]), statistics)
+
+    def _run(self, starts: Floats, steps: int, warmup: int, step_size: float) -> Chains:
+        chains = self._nuts.run(
+            starts,
+            _metric(self._shape),
+            seed=int(self.task.rng.integers(2**31)),
+            warmup=warmup,
+            draws=steps,
+            step_size=step_size,
+            acceptance=self._care.acceptance,
+            depth=self._care.depth,
+        )
+        self._gradients += chains.statistics["n_steps"].sum()
+        is_capped = chains.statistics["tree_depth"] >= self._care.depth
+        return Chains(chains.points, {**chains.statistics, "reached_max_treedepth": is_capped.astype(float)})
+
+    def _judged(self) -> Draws:
+        points = self._chains.points
+        values = self.task.posterior.readout.values(points.reshape(-1, points.shape[-1]))
+        values = values.reshape(*points.shape[:2], -1)
+        description = f"{CHAINS} chains of {points.shape[1]:,} NUTS draws"
+        self._draws = Draws(points, values, measure_mixing(values), self._chains.statistics, description)
+        return self._draws
+
+    def _shape_of_draws(self) -> Gaussian:
+        size, least = self.task.posterior.dimension, _LEAST_EFFECTIVE_FOR_A_METRIC
+        effective = max(np.nanmedian([*self._draws.mixing.bulk[:size], least]), least)
+        return fit_gaussian(self._shape, self._chains.points.reshape(-1, size), count=effective)
 
 
-def _is_troubled(chains: Chains, mixing: Mixing) -> bool:
-    statistics = chains.statistics
-    is_slow = not np.nanmin(mixing.effective, initial=np.inf) > 0.06 * statistics["lp"].size
-    return bool(statistics["diverging"].any() or statistics["reached_max_treedepth"].mean() > 0.05 or is_slow)
-
-
-def _assess(posterior: Posterior, chains: Chains) -> tuple[Floats, Mixing]:
-    values = posterior.readout.values(chains.points.reshape(-1, posterior.dimension)).reshape(
-        *chains.points.shape[:2], -1
-    )
-    return values, measure_mixing(values)
-
-
-def _joined(first: Chains, second: Chains) -> Chains:
-    statistics = {name: np.hstack([values, second.statistics[name]]) for name, values in first.statistics.items()}
-    return Chains(np.hstack([first.points, second.points]), statistics)
-
-
-def _starts(posterior: Posterior, shape: Gaussian, rng: np.random.Generator) -> Floats:
-    """Draws from the Gaussian, each pulled in until the density there is about what the Gaussian expects."""
-    offsets = rng.standard_normal((CHAINS, posterior.dimension)) @ shape.root.T
-    for _ in range(30):
-        is_low = posterior.log_density(shape.centre + offsets) < shape.value - posterior.dimension - 5
-        if not is_low.any():
-            break
-        offsets[is_low] /= 2
-    return shape.centre + offsets
-
-
-def _positive_definite(shape: Gaussian) -> Floats:
+def _metric(shape: Gaussian) -> Floats:
+    """The covariance, with enough added to its diagonal that rounding leaves it positive definite; or its diagonal."""
+    size = len(shape.centre)
+    if not 1 < size <= policy.MOST_FOR_A_DENSE_METRIC:
+        return shape.sd**2
     covariance = shape.covariance
-    return (covariance + covariance.T) / 2 + np.diag(4e-16 * math.sqrt(len(covariance)) * shape.sd**2)
-
-
-def _extremes(points: Floats) -> Floats:
-    """The draws at both ends of the first few coordinates, where a formula is likeliest to lose its digits."""
-    flat = points.reshape(-1, points.shape[-1])
-    return flat[np.r_[flat.argmin(axis=0)[:8], flat.argmax(axis=0)[:8]]]
-
-
-def _agrees(posterior: Posterior, nuts: Nuts, points: Floats) -> bool:
-    """A model has two separate evaluations of its density, so a fault in either need never become a wrong result.
-
-    A user's Stan program has only one, and so only its gradient is tested here.
-    """
-    theirs, gradients = map(np.array, zip(*map(nuts.log_density_and_gradient, points), strict=True))
-    ours = posterior.log_density(points)
-    is_held = (
-        np.abs(points[:, posterior.structure.sides > 0]).max(axis=1, initial=0) < 700
-    )  # Beyond, a bound has swallowed it.
-    differences = (ours - theirs)[is_held & (np.isfinite(ours) | np.isfinite(theirs))]
-    is_close = not len(differences) or np.ptp(differences) < 0.05 + 1e-9 * np.abs(theirs[is_held]).max()
-    return bool(is_close and np.isfinite(gradients[is_held]).all())
+    return (covariance + covariance.T) / 2 + np.diag(_ROUNDING * math.sqrt(size) * shape.sd**2)
