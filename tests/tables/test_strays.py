@@ -157,6 +157,7 @@ def test_a_frame_brings_its_files_summary_along():
         SERIES + "SUM-149,13.3\n",
         SERIES + "SD,11.7\n",
         SERIES + "s6,10.82\n",
+        "y\n" + "0\n0.5\n1\n4\n" * 3,
         "element,y\nC,45.1\nH,6.2\nN,3.3\n",
         "statistic,y\nmean,1.5\nmean,2.5\nmean,2.1\n",
         "y,note\n1.5,\n2.1,\n3.9,mean of two readings\n",

@@ -135,7 +135,7 @@ def _unlabelled(outline: Outline, numbers: "_Numbers") -> dict[int, Stray]:
 
 def _suspects(outline: Outline, numbers: "_Numbers") -> Iterator[_Suspects]:
     def may_be_computed(row: int) -> bool:
-        return numbers.is_irregular_above(row) and not outline.continues_numbering(row)
+        return numbers.is_irregular_above(row) and not (numbers.recurs(row) or outline.continues_numbering(row))
 
     yield _Suspects(outline.unlabelled, _IF_NAMED_OR_UNLABELLED, _USUAL_STATISTICS)
     yield _Suspects(outline.misfits, _IF_UNLIKE_THE_REST)
@@ -184,6 +184,9 @@ class _Numbers:
         is_symmetric = np.allclose(above - value, value - above[::-1], atol=1e-9 * np.ptp(above))
         is_next_in_series = above[-1] < value and not self.towers_over_those_above(row)
         return not is_symmetric and not is_next_in_series
+
+    def recurs(self, row: int) -> bool:
+        return np.count_nonzero(self._values == self._values[row]) > 1
 
     def lies_among_those_above(self, row: int) -> bool:
         above = self._above(row)
