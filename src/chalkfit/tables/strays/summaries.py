@@ -186,7 +186,7 @@ class _Numbers:
         return not is_symmetric and not is_next_in_series
 
     def recurs(self, row: int) -> bool:
-        return np.count_nonzero(self._values == self._values[row]) > 1
+        return bool(np.count_nonzero(self._values == self._values[row]) > 1)
 
     def lies_among_those_above(self, row: int) -> bool:
         above = self._above(row)
