@@ -10,17 +10,20 @@ from chalkfit.arrays import Ints
 from chalkfit.binding.columns import Columns
 from chalkfit.errors import DataError
 from chalkfit.expressions import Expr
-from chalkfit.language import Definition, Parameter
+from chalkfit.language import Definition, Model, Parameter
 from chalkfit.language.source import Span
 
+# One level: a cell from each column of an index.
 Key = tuple[str, ...]
+# For each index, the number of each level, in the order of the file.
+Levels = Mapping[tuple[str, ...], Mapping[Key, int]]
 
 
 @dataclass(frozen=True)
 class Layout:
     columns: Columns
     rows: Ints  # the rows that give rise to levels
-    levels: Mapping[tuple[str, ...], Mapping[Key, int]]  # by index; in the order of the file
+    levels: Levels
     positions: Mapping[str, Ints]  # by parameter
 
     @property
@@ -41,7 +44,8 @@ class Layout:
             earlier_row, earlier = first.setdefault(key, (row, cells))
             if cells != earlier:
                 name, this, that = next(item for item in zip(others, cells, earlier, strict=True) if item[1] != item[2])
-                column, level = self.columns[name], " and ".join(index)
+                column = self.columns[name]
+                level = " and ".join(index)
                 raise model.source.error(
                     span,
                     f"each {level} needs one {name}, but {level} '{', '.join(key)}' has '{that}' "
@@ -58,6 +62,11 @@ class Layout:
 
 
 def lay_out(columns: Columns, rows: Ints) -> Layout:
+    levels = _find_levels(columns, rows)
+    return Layout(columns, rows, levels, _place_parameters(columns.model, levels))
+
+
+def _find_levels(columns: Columns, rows: Ints) -> Levels:
     model = columns.model
     levels: dict[tuple[str, ...], dict[Key, int]] = {(): {(): 0}}
     items: list[Parameter | Definition] = [*model.parameters.values(), *model.definitions.values()]
@@ -70,8 +79,12 @@ def lay_out(columns: Columns, rows: Ints) -> Layout:
                     f"no usable row of {columns.table.source} has a {' and a '.join(item.index)}. Fill in the levels."
                 )
                 raise model.source.error(item.span, message, DataError)
+    return levels
 
-    positions, count = {}, 0
+
+def _place_parameters(model: Model, levels: Levels) -> dict[str, Ints]:
+    positions = {}
+    count = 0
     for parameter in model.parameters.values():
         size = len(levels[parameter.index])
         positions[parameter.name] = np.arange(count, count + size)
@@ -82,4 +95,4 @@ def lay_out(columns: Columns, rows: Ints) -> Layout:
                 f"with the {size:,} levels here, the model passes the limit of {limits.PARAMETERS:,} parameters. "
                 "Is this column a measurement rather than a group? To fit groups separately, use --by.",
             )
-    return Layout(columns, rows, levels, positions)
+    return positions

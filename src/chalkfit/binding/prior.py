@@ -7,12 +7,18 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.binding.bound import BoundModel
-from chalkfit.distributions.distribution import expressions_in
+from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import listing
 from chalkfit.expressions import evaluate, exp, symbol
 from chalkfit.language import Model
 
+# Draws that are out of order are thrown away. These allow for an order that the priors give about once in 1,000.
 _MOST_ATTEMPTS = 1_000
+_LEAST_BATCH = 200
+# The chance of an order is integrated over quantiles whose log odds are evenly spaced. The ends leave out 1e-13.
+_LOG_ODDS = np.linspace(-30, 30, 2001)
+# A smaller chance comes from so far in the tails that the sum is not trusted.
+_LEAST_CHANCE = 1e-9
 
 
 def draw_prior(bound: BoundModel, rng: np.random.Generator, count: int) -> Floats:
@@ -27,13 +33,7 @@ def draw_prior(bound: BoundModel, rng: np.random.Generator, count: int) -> Float
             )
     kept: list[Floats] = []
     for _ in range(_MOST_ATTEMPTS):
-        found = np.empty((max(count, 200) if model.orderings else count, bound.layout.dimension))
-        for parameter in bound.parameters.values():
-            shape = (len(found), len(parameter.positions))
-            found[:, parameter.positions] = parameter.prior.draw(rng, shape, bound.valuation(found, shape[1]))
-            for names in model.orderings:
-                if names[-1] == parameter.name and _is_exchangeable(model, names):
-                    sort_in_place(bound, names, found)
+        found = _draw_batch(bound, rng, max(count, _LEAST_BATCH) if model.orderings else count)
         kept.append(found[_is_in_order(bound, found)])
         if sum(map(len, kept)) >= count:
             return np.concatenate(kept)[:count]
@@ -41,6 +41,18 @@ def draw_prior(bound: BoundModel, rng: np.random.Generator, count: int) -> Float
     raise model.source.error(
         model.parameters[names[0]].span, f"the priors of {listing(names)} almost never give their order. Widen them."
     )
+
+
+def _draw_batch(bound: BoundModel, rng: np.random.Generator, count: int) -> Floats:
+    """Draws from each prior in turn. They are in order only where sorting them is right."""
+    found = np.empty((count, bound.layout.dimension))
+    for parameter in bound.parameters.values():
+        size = len(parameter.positions)
+        found[:, parameter.positions] = parameter.prior.draw(rng, (count, size), bound.valuation(found, size))
+        for names in bound.model.orderings:
+            if names[-1] == parameter.name and _is_exchangeable(bound.model, names):
+                sort_in_place(bound, names, found)
+    return found
 
 
 def sort_in_place(bound: BoundModel, names: tuple[str, ...], parameters: Floats) -> None:
@@ -65,7 +77,8 @@ def _is_exchangeable(model: Model, names: tuple[str, ...]) -> bool:
 
 def log_chance_of_order(bound: BoundModel) -> float | None:
     """The log probability that the priors alone give every order, or None if it is not known."""
-    model, found = bound.model, 0.0
+    model = bound.model
+    found = 0.0
     everyone = [name for names in model.orderings for name in names]
     if len(set(everyone)) < len(everyone):
         return None
@@ -79,14 +92,22 @@ def log_chance_of_order(bound: BoundModel) -> float | None:
         elif not all(expr.is_constant for prior in priors for expr in expressions_in(prior)):
             return None
         else:
-            # P(order so far and last <= x), carried along a ladder of x that resolves every prior.
-            p = 1 / (1 + np.exp(-np.linspace(-30, 30, 2001)))
-            x = np.sort(np.concatenate([prior.quantile(p, lambda expr: np.asarray(expr.value)) for prior in priors]))
-            below = np.ones(len(x))
-            for prior in priors:
-                cdf = evaluate(exp(prior.log_cdf(symbol("x"))), {symbol("x"): x})
-                below = np.concatenate([[0], np.cumsum(np.diff(cdf) * (below[1:] + below[:-1]) / 2)])
-            if not below[-1] > 1e-9:
+            chance = _chance_of_order(priors)
+            if not chance > _LEAST_CHANCE:
                 return None
-            found += levels * math.log(below[-1])
+            found += levels * math.log(chance)
     return found
+
+
+def _chance_of_order(priors: list[Distribution]) -> float:
+    """That independent draws from these fixed priors come in increasing order."""
+    probabilities = 1 / (1 + np.exp(-_LOG_ODDS))
+    quantiles = [prior.quantile(probabilities, lambda expr: np.asarray(expr.value)) for prior in priors]
+    x = np.sort(np.concatenate(quantiles))
+    # The chance that the draws so far are in order, and that the last is at most x.
+    below = np.ones(len(x))
+    for prior in priors:
+        cdf = evaluate(exp(prior.log_cdf(symbol("x"))), {symbol("x"): x})
+        trapezoids = np.diff(cdf) * (below[1:] + below[:-1]) / 2
+        below = np.concatenate([[0], np.cumsum(trapezoids)])
+    return below[-1]

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# An end beyond this counts as infinite: it comes from dividing by the 1e-300 that stands for "above zero".
+_ENDLESS = 1e290
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -17,7 +20,7 @@ class Quantity:
 
     @property
     def is_bounded(self) -> bool:
-        return max(map(abs, self.range)) < 1e290
+        return max(map(abs, self.range)) < _ENDLESS
 
     @property
     def is_positive(self) -> bool:

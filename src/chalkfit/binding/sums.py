@@ -6,12 +6,15 @@ of squares is taken before its scale enters.
 
 import numpy as np
 
+from chalkfit.arrays import Floats
 from chalkfit.binding.leaves import known_values, per_row, uncertain
 from chalkfit.expressions import Expr, call, log, walk
 
 
 def total(root: Expr, size: int) -> Expr:
-    varying, open_nodes = per_row(root), uncertain(root)
+    """The sum of `root` over `size` rows."""
+    varying = per_row(root)
+    open_nodes = uncertain(root)
     totals: dict[Expr, Expr] = {}
 
     def pushed(current: Expr) -> Expr:
@@ -32,11 +35,17 @@ def total(root: Expr, size: int) -> Expr:
             case "^" if b.is_constant and b.value == 2 and a.op == "-":
                 measured, centre = a.args
                 if measured not in open_nodes and centre not in varying:
-                    values = known_values(measured, size)
-                    return float(np.var(values) * size) + size * (float(np.mean(values)) - centre) ** 2
+                    return _sum_of_squares(known_values(measured, size), centre)
         return call("sum", current, size)
 
     with np.errstate(all="ignore"):
         for current in walk(root, stop=lambda expr: expr not in varying or expr not in open_nodes):
             totals[current] = pushed(current)
     return totals[root]
+
+
+def _sum_of_squares(values: Floats, centre: Expr) -> Expr:
+    """Of the values' distances from a centre that all of them share."""
+    size = len(values)
+    about_mean = float(np.var(values) * size)
+    return about_mean + size * (float(np.mean(values)) - centre) ** 2

@@ -10,10 +10,21 @@ from chalkfit.arrays import Floats
 
 _Tail = Callable[..., Floats]
 
+# Below this, a probability is near enough to underflow for the continued fraction to take over.
 _TINY = 1e-250
 # This far into a tail the fractions settle within a few dozen terms.
 _MOST_TERMS = 500
+# A fraction has settled once a term changes it by a few roundings.
+_SETTLED = 1e-15
+# The terms of a beta-binomial sum that are held at once, which bounds the memory.
 _BLOCK = 1 << 18
+# Above this, the log of a probability has more digits if it comes from the other tail.
+_NEAR_ONE = 0.99
+# For a huge shape, SciPy cuts its series short from 4.5 standard deviations below the mean. These leave a margin.
+_HUGE_SHAPE = 1e5
+_CUT_SHORT_SDS = 4
+# From here, the first term that Stirling's series leaves out, 1 / (360 a³), is below 3e-15.
+_STIRLING_SHAPE = 1e4
 
 
 def log_gamma_p(a: Any, x: Any) -> Floats:
@@ -42,8 +53,10 @@ def log_beta_binomial_p(k: Any, n: Any, a: Any, b: Any) -> Floats:
 
 
 def _sum_beta_binomial(k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
+    """The log of the sum of the probabilities of 0 to k, each found by its ratio to the one before."""
     total = special.betaln(a + b, n + 1) - special.betaln(b, n + 1) + np.log1p(a / (b + n))
-    last_term, done = total.copy(), 0
+    last_term = total.copy()
+    done = 0
     while (rows := np.flatnonzero(k > done)).size:
         steps = int(min(max(_BLOCK // rows.size, 1), k[rows].max() - done))
         top, trials = k[rows, None], n[rows, None]
@@ -52,24 +65,26 @@ def _sum_beta_binomial(k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
         log_ratios = np.log((trials - j) / (j + 1) * (a[rows, None] + j) / (b[rows, None] + (trials - j - 1)))
         terms = last_term[rows, None] + np.cumsum(log_ratios, axis=1)
         total[rows] = np.logaddexp(total[rows], np.logaddexp.reduce(np.where(counts < top, terms, -np.inf), axis=1))
-        last_term[rows], done = terms[:, -1], done + steps
+        last_term[rows] = terms[:, -1]
+        done += steps
     return total
 
 
 def _gamma_p(a: Floats, x: Floats) -> Floats:
     p = np.asarray(special.gammainc(a, x))
-    # For a huge shape, SciPy cuts its series short from 4.5 standard deviations below the mean.
-    if (cut_short := (a > 1e5) & (x > 0) & (x < a - 4 * np.sqrt(a))).any():
+    cut_short = (a > _HUGE_SHAPE) & (x > 0) & (x < a - _CUT_SHORT_SDS * np.sqrt(a))
+    if cut_short.any():
         p[cut_short] = np.exp(_far_gamma_p(a[cut_short], x[cut_short]))
     return p
 
 
 def _log_tail(tail: _Tail, other_tail: _Tail, far: _Tail, *args: Any) -> Floats:
+    """The log of `tail`. `other_tail` is its complement, and `far` gives the log itself where `tail` is tiny."""
     arrays = np.broadcast_arrays(*(np.asarray(arg, dtype=float) for arg in args))
     with np.errstate(all="ignore"):
         p = tail(*arrays)
         result = np.asarray(np.log(p))
-        if (near_one := p > 0.99).any():
+        if (near_one := p > _NEAR_ONE).any():
             result[near_one] = np.log1p(-other_tail(*(array[near_one] for array in arrays)))
         x = arrays[-1]
         if (tiny := (p < _TINY) & (x > 0) & (x < np.inf)).any():
@@ -79,12 +94,14 @@ def _log_tail(tail: _Tail, other_tail: _Tail, far: _Tail, *args: Any) -> Floats:
 
 def _continued_fraction(first: Floats, term: Callable[[int], tuple[Floats, Floats]]) -> Floats:
     """first + a1 / (b1 + a2 / (b2 + ...)), where term(m) is (am, bm), by Lentz's method."""
-    value, c, d = first, first, np.zeros_like(first)
+    value = c = first
+    d = np.zeros_like(first)
     for m in range(1, _MOST_TERMS):
         numerator, denominator = term(m)
-        c, d = denominator + numerator / c, 1 / (denominator + numerator * d)
+        c = denominator + numerator / c
+        d = 1 / (denominator + numerator * d)
         value = value * (c * d)
-        if not (np.abs(c * d - 1) > 1e-15).any():
+        if not (np.abs(c * d - 1) > _SETTLED).any():
             break
     return value
 
@@ -93,7 +110,7 @@ def _log_gamma_front(a: Floats, x: Floats) -> Floats:
     """log(x^a exp(-x) / gamma(a)). For a large shape, Stirling's series cancels the large terms by hand."""
     log_ratio = np.where(x > a / 2, np.log1p((x - a) / a), np.log(x) - np.log(a))
     stirling = a * log_ratio - (x - a) + 0.5 * np.log(a / (2 * np.pi)) - 1 / (12 * a)
-    return np.where(a > 1e4, stirling, a * np.log(x) - x - special.gammaln(a))
+    return np.where(a > _STIRLING_SHAPE, stirling, a * np.log(x) - x - special.gammaln(a))
 
 
 def _far_gamma_p(a: Floats, x: Floats) -> Floats:

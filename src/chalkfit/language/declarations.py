@@ -1,19 +1,28 @@
 """Which statement gives each name its meaning, and in which order they can be resolved."""
 
 import graphlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from chalkfit.distributions import find_family
 from chalkfit.errors import did_you_mean, listing
 from chalkfit.language.source import Source
 from chalkfit.language.syntax import Statement
 
+
+class _Role(Enum):
+    COLUMN = auto()
+    FORMULA = auto()
+    PRIOR = auto()
+    LIKELIHOOD = auto()
+
+
 _CLAUSES = {
-    "data": {"unit"},
-    "=": {"unit"},
-    "prior": {"unit", "where", "start"},
-    "likelihood": {"unit", "where", "censored left", "censored right"},
+    _Role.COLUMN: {"unit"},
+    _Role.FORMULA: {"unit"},
+    _Role.PRIOR: {"unit", "where", "start"},
+    _Role.LIKELIHOOD: {"unit", "where", "censored left", "censored right"},
 }
 _BELONGS = {"where": "a prior or a likelihood", "start": "a prior"}
 
@@ -34,7 +43,7 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
     column_names = [statement.name for statement in columns]
     for statement in statements:
         if statement.kind != "ordered":
-            role = statement.kind if statement.kind != "~" else "likelihood" if statement.name in defined else "prior"
+            role = _role(statement, defined)
             _check_clauses(source, statement, role, column_names)
             _check_target(source, statement, role, column_names)
 
@@ -47,6 +56,12 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
         likelihoods=[statement for name, statement in related.items() if name in defined],
         orderings=[statement for statement in statements if statement.kind == "ordered"],
     )
+
+
+def _role(statement: Statement, defined: Collection[str]) -> _Role:
+    if statement.kind == "~":
+        return _Role.LIKELIHOOD if statement.name in defined else _Role.PRIOR
+    return _Role.COLUMN if statement.kind == "data" else _Role.FORMULA
 
 
 def _by_name(source: Source, statements: list[Statement]) -> dict[str, Statement]:
@@ -64,24 +79,26 @@ def _by_name(source: Source, statements: list[Statement]) -> dict[str, Statement
     return found
 
 
-def _check_clauses(source: Source, statement: Statement, role: str, columns: list[str]) -> None:
+def _check_clauses(source: Source, statement: Statement, role: _Role, columns: list[str]) -> None:
     for clause in statement.clauses:
         if clause.kind not in _CLAUSES[role]:
-            remedy = f" '{statement.name}' is not data.{did_you_mean(statement.name, columns)}" * (role == "prior")
+            remedy = "Remove it here."
+            if role is _Role.PRIOR:
+                remedy = f"'{statement.name}' is not data.{did_you_mean(statement.name, columns)}"
             belongs = _BELONGS.get(clause.kind, "a likelihood")
-            raise source.error(clause.span, f"'{clause.kind}' can only follow {belongs}.{remedy or ' Remove it here.'}")
+            raise source.error(clause.span, f"'{clause.kind}' can only follow {belongs}. {remedy}")
         if clause.kind in ("unit", "start") and clause is not statement.clause(clause.kind):
             raise source.error(clause.span, f"'{clause.kind}' is given twice. Keep one.")
 
 
-def _check_target(source: Source, statement: Statement, role: str, columns: list[str]) -> None:
+def _check_target(source: Source, statement: Statement, role: _Role, columns: list[str]) -> None:
     target = statement.target
     if target.text in ("True", "False", "inf", "and", "or", "not"):
         raise source.error(target.span, f"'{target.text}' is a word of the language. Choose another name.")
-    if target.kind == "call" and role != "=":
+    if target.kind == "call" and role is not _Role.FORMULA:
         written = source.quote(target.span)
         raise source.error(target.span, f"only a name can stand before ~. Define z = {written}, then write z ~ ...")
-    if target.kind == "indexed" and role == "likelihood":
+    if target.kind == "indexed" and role is _Role.LIKELIHOOD:
         raise source.error(target.span, f"'{target.text}' is not a parameter. Write {target.text} ~ without brackets.")
     for position, part in enumerate(target.parts):
         if part.kind != "name" or any(part.text == earlier.text for earlier in target.parts[:position]):

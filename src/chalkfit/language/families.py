@@ -12,6 +12,7 @@ from chalkfit.expressions import ONE, ZERO, Expr, constant
 from chalkfit.language.scope import Scope
 from chalkfit.language.syntax import Phrase
 
+# The share of a prior that lies within "low to high", as the manual states.
 DEFAULT_MASS = 0.95
 
 
@@ -65,16 +66,14 @@ def _mixture(scope: Scope, phrase: Phrase) -> Mixture:
 
 
 def _from_range(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]:
-    ends, *others = phrase.parts
+    """The arguments that a range settles, as in Normal(1 to 5, mass=0.9)."""
+    parts = list(phrase.parts)
     solve = family.from_range
     if family.arguments and family.arguments[0].name == "nu":
-        given = [part for part in phrase.parts if part.text == "nu" and part.kind == "named"]
-        if ends.kind == "range" and not given:
-            raise scope.error(phrase, f"a range does not settle nu. Give it first: {family.name}(4, low to high).")
-        nu = scope.number(given[0].parts[0] if given else ends, "nu")
-        _check_constant(scope, phrase, family.name, family.arguments[0], constant(nu))
-        ends, *others = [part for part in phrase.parts if part is not (given[0] if given else phrase.parts[0])]
+        nu, written = _given_nu(scope, family, phrase)
+        parts = [part for part in parts if part is not written]
         solve = functools.partial(_student_from_range, family, nu)
+    ends, *others = parts
     if not solve:
         able = listing((name for name, other in FAMILIES.items() if other.from_range), most=20, last="or")
         raise scope.error(phrase, f"a range does not settle a {family.name}. Give its arguments, or use {able}.")
@@ -83,23 +82,36 @@ def _from_range(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...
     low, high = (scope.number(end, "the end of a range") for end in ends.parts)
     if low >= high:
         raise scope.error(ends, f"a range runs from the lower value to the higher, not from {low:g} to {high:g}.")
-    mass = DEFAULT_MASS
-    if others:
-        if family.name in ("Uniform", "LogUniform"):
-            raise scope.error(others[0], f"a {family.name} puts all its mass inside the range. Remove mass=.")
-        mass = scope.number(others[0].parts[0], "mass")
-        if not 0 < mass < 1:
-            raise scope.error(others[0], f"mass is a share between 0 and 1, such as 0.9, not {mass:g}.")
+    mass = _given_mass(scope, family, others[0]) if others else DEFAULT_MASS
     try:
         return tuple(map(constant, solve(low, high, mass)))
     except RangeError as error:
         raise scope.error(ends, str(error)) from None
 
 
+def _given_nu(scope: Scope, family: Family, phrase: Phrase) -> tuple[float, Phrase]:
+    """Its value, and the argument that gives it: the one named nu, or else the first."""
+    named = next((part for part in phrase.parts if part.kind == "named" and part.text == "nu"), None)
+    first = phrase.parts[0]
+    if first.kind == "range" and not named:
+        raise scope.error(phrase, f"a range does not settle nu. Give it first: {family.name}(4, low to high).")
+    nu = scope.number(named.parts[0] if named else first, "nu")
+    _check_constant(scope, phrase, family.name, family.arguments[0], constant(nu))
+    return nu, named or first
+
+
+def _given_mass(scope: Scope, family: Family, argument: Phrase) -> float:
+    if family.name in ("Uniform", "LogUniform"):
+        raise scope.error(argument, f"a {family.name} puts all its mass inside the range. Remove mass=.")
+    mass = scope.number(argument.parts[0], "mass")
+    if not 0 < mass < 1:
+        raise scope.error(argument, f"mass is a share between 0 and 1, such as 0.9, not {mass:g}.")
+    return mass
+
+
 def _student_from_range(family: Family, nu: float, low: float, high: float, mass: float) -> tuple[float, ...]:
-    reach = float(
-        Member(FAMILIES["StudentT"], (constant(nu), ZERO, ONE)).quantile(np.array((1 + mass) / 2), lambda e: e.value)
-    )
+    standard = Member(FAMILIES["StudentT"], (constant(nu), ZERO, ONE))
+    reach = float(standard.quantile(np.array((1 + mass) / 2), lambda expr: expr.value))
     if family.kind == "real":
         return nu, (low + high) / 2, (high - low) / 2 / reach
     if low != 0:
@@ -108,6 +120,7 @@ def _student_from_range(family: Family, nu: float, low: float, high: float, mass
 
 
 def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]:
+    """The family's standard arguments, from whichever of its forms the call matches."""
     positional = [part for part in phrase.parts if part.kind != "named"]
     named = phrase.parts[len(positional) :]
     if any(part.kind != "named" for part in named):
@@ -136,7 +149,8 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
 
     usages = [f"{family.name}({', '.join(argument.name for argument in family.arguments)})"]
     usages += [f"{family.name}({', '.join(f'{a.name}=' for a in form.arguments)})" for form in forms[1:]]
-    usages += [f"{family.name}(low to high)"] * bool(family.from_range)
+    if family.from_range:
+        usages.append(f"{family.name}(low to high)")
     raise scope.error(phrase, f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}.")
 
 

@@ -14,6 +14,7 @@ from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Clause, Kind, Phrase, Statement
 
 _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "≤": "<=", "≥": ">=", "≠": "!="})
+# Brackets, line ends and comments. Quoted text is matched too, so that those signs inside it are passed over.
 _LAYOUT = re.compile(r""""[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’|`[^`\n]*`|#[^\n]*|[()\[\]\n]""")
 _PARTNER = {"(": ")", "[": "]"}
 _HINTS = {
@@ -78,6 +79,7 @@ def _grammar(start: str) -> lark.Lark:
 
 
 def _parse(source: Source, offset: int, text: str, start: str) -> Any:
+    """`start` is the grammar's rule, and `offset` is where `text` begins in the source."""
     try:
         return _Builder(source, offset).transform(_grammar(start).parse(text))
     except lark.exceptions.VisitError as error:
@@ -87,7 +89,8 @@ def _parse(source: Source, offset: int, text: str, start: str) -> Any:
         if token is not None and token.type == "$END":
             end = offset + len(text.rstrip())
             remedy = _remedy(start, text, "", getattr(error, "expected", set()))
-            remedy = remedy or "Finish it." + " A line goes on while a bracket is open." * (start == "statement")
+            if not remedy:
+                remedy = "Finish it. A line goes on while a bracket is open." if start == "statement" else "Finish it."
             raise source.error(Span(end, end + 1), f"the {start} ends too early. {remedy}") from None
         position = error.pos_in_stream or 0
         found = str(token or text[position])
@@ -97,6 +100,7 @@ def _parse(source: Source, offset: int, text: str, start: str) -> Any:
 
 
 def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
+    """Advice on a syntax error, given the text before it, what was `found`, and the tokens that could have come."""
     if before.split()[:1] == ["data"] and "~" not in before:
         return 'Write data x, y. A header with spaces or signs needs a short name: data t = "time (s)".'
     if start == "statement" and not re.search("[~=∼]|^\\s*ordered", before):
@@ -116,9 +120,12 @@ def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
 
 @lark.v_args(inline=True)
 class _Builder(lark.visitors.Transformer_NonRecursive):
+    """Lark calls the method that is named after each rule of the grammar."""
+
     def __init__(self, source: Source, offset: int) -> None:
         super().__init__()
-        self._source, self._offset = source, offset
+        self._source = source
+        self._offset = offset
 
     def _span(self, *items: Any) -> Span:
         first, last = (

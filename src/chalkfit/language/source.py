@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from chalkfit.errors import ChalkfitError, ModelError, Place
 from chalkfit.printable import printable
 
+# In characters. Of a longer line only the part round the fault is shown, so that the caret stays under it.
 _SHOWN_WIDTH = 100
 
 
@@ -33,7 +34,8 @@ class Source:
         column = span.start - begin
         first = max(0, column - _SHOWN_WIDTH // 2) if len(line) > _SHOWN_WIDTH else 0
         shown = printable(line[first : first + _SHOWN_WIDTH])
-        indent, marked = shown[: column - first], shown[column - first : span.end - begin - first]
+        indent = shown[: column - first]
+        marked = shown[column - first : span.end - begin - first]
         carets = " " * _width(indent) + "^" * max(1, _width(marked))
         return f"{self.name}, line {self.line_of(span)}: {message}\n    {shown}\n    {carets}"
 
@@ -44,4 +46,6 @@ class Source:
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    """In a terminal's cells: accents take none, and East Asian characters two."""
+    letters = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(letter) in ("W", "F") else 1 for letter in letters)

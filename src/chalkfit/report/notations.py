@@ -60,14 +60,18 @@ class MathML:
         return f"<msqrt>{inside}</msqrt>" if degree == 2 else f"<mroot>{inside}<mn>{degree}</mn></mroot>"
 
     def fenced(self, inside: str, fences: str = "()") -> str:
-        grows = str("<mfrac>" in inside or "root>" in inside or "sqrt>" in inside).lower()
+        is_tall = any(tag in inside for tag in ("<mfrac>", "<mroot>", "<msqrt>"))
+        grows = "true" if is_tall else "false"
         left, right = (f'<mo stretchy="{grows}" lspace="0" rspace="0">{fence}</mo>' for fence in fences)
         return self.row(left, inside, right)
 
 
 class Latex:
+    """The same methods as `MathML` has."""
+
     def letter(self, text: str) -> str:
-        return f"{_GREEK_COMMANDS.get(text, text if text.isalnum() else self.text(text))} "
+        plain = text if text.isalnum() else self.text(text)
+        return f"{_GREEK_COMMANDS.get(text, plain)} "
 
     def word(self, text: str) -> str:
         return rf"\mathrm{{{text}}}" if text.isascii() and text.isalnum() else self.text(text)
