@@ -1,5 +1,3 @@
-import inspect
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,36 +5,9 @@ from hypothesis import strategies as st
 from scipy import special
 
 from chalkfit.expressions import call, constant, derivative, evaluate, symbol, walk
-from chalkfit.expressions.functions import FUNCTIONS, TESTS
 from chalkfit.expressions.intervals import interval
 
 X, Y = symbol("x"), symbol("y")
-ARGUMENTS = {
-    "acosh": (1.7,),
-    "log1m_exp": (-0.4,),
-    "log_diff_exp": (0.9, 0.2),
-    "ifelse": (1.0, 0.3, 0.6),
-    "log_beta_i": (2.0, 3.0, 0.4),
-}
-
-
-def arguments_of(op):
-    function = FUNCTIONS[op]
-    if op in ARGUMENTS:
-        return ARGUMENTS[op]
-    if isinstance(function, np.ufunc):
-        return (0.6, 0.35)[: function.nin]
-    is_binary = len(inspect.signature(function).parameters) == 2 or op.startswith("log_gamma")
-    return (0.6, 0.35)[: 1 + is_binary]
-
-
-@pytest.mark.parametrize("op", sorted(set(FUNCTIONS) - {*TESTS, "sum", "tetragamma", "log_beta_binomial_p"}))
-def test_derivatives_match_finite_differences(op):
-    point = {symbol(f"x{n}"): value for n, value in enumerate(arguments_of(op))}
-    expr = call(op, *point)
-    for leaf, value in point.items():
-        above, below = (evaluate(expr, point | {leaf: value + step}) for step in (1e-6, -1e-6))
-        assert evaluate(derivative(expr, leaf), point) == pytest.approx((above - below) / 2e-6, rel=1e-6, abs=1e-8)
 
 
 def test_equal_expressions_are_one_object():

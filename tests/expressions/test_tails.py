@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
-from chalkfit.expressions.functions import FUNCTIONS, TAILS
+from chalkfit.expressions import OPERATIONS
 
 
 def integrate_from(start, direction, log_density, *scores):
@@ -89,10 +89,10 @@ def stan_function(name):
     ).log_prob_grad
 
 
-@pytest.mark.parametrize("name", TAILS)
+@pytest.mark.parametrize("name", TAIL_FUNCTIONS)
 def test_values_and_stan_gradients(name):
     truth, points = CASES[name]
-    together = FUNCTIONS[name](*np.transpose(points))
+    together = OPERATIONS[name].value(*np.transpose(points))
     for point, in_numpy in zip(points, together, strict=True):
         in_stan, gradient = stan_function(name)(point)
         assert in_stan == pytest.approx(in_numpy, rel=1e-11, abs=1e-10), point
@@ -107,8 +107,8 @@ def test_values_and_stan_gradients(name):
 
 @pytest.mark.parametrize("x", [1e-90, 3, 9, 2000])
 def test_a_beta_with_a_huge_second_shape_is_a_gamma(x):
-    expected = pytest.approx(FUNCTIONS["log_gamma_p"](4, x), abs=1e-10)
-    assert FUNCTIONS["log_beta_i"](4, 1e15, x / 1e15) == expected
+    expected = pytest.approx(OPERATIONS["log_gamma_p"].value(4, x), abs=1e-10)
+    assert OPERATIONS["log_beta_i"].value(4, 1e15, x / 1e15) == expected
     assert stan_function("log_beta_i")([4, 1e15, x / 1e15])[0] == expected
 
 
@@ -122,7 +122,7 @@ def test_a_huge_shape_against_a_sum_of_poisson_terms(z):
     terms -= special.logsumexp(terms)
     for name, expected in (("log_gamma_p", terms[counts >= a]), ("log_gamma_q", terms[counts < a])):
         total = pytest.approx(special.logsumexp(expected), abs=1e-8)
-        assert FUNCTIONS[name](a, x) == total
+        assert OPERATIONS[name].value(a, x) == total
         assert stan_function(name)([a, x])[0] == total
 
 
@@ -144,11 +144,11 @@ def test_a_huge_shape_against_a_sum_of_poisson_terms(z):
     ],
 )
 def test_ends_and_invalid_arguments(name, point, expected):
-    assert_array_equal(FUNCTIONS[name](*point), expected)
+    assert_array_equal(OPERATIONS[name].value(*point), expected)
     assert_array_equal(stan_function(name)(point)[0], expected)
 
 
 def test_a_sum_in_several_blocks_broadcasts():
     k, a = np.array([0, 7, 150, 399, 400])[:, None], np.linspace(0.5, 9, 1000)
     cumulative = np.cumsum(stats.betabinom.pmf(np.arange(401)[:, None], 400, a, 3), axis=0)
-    assert_allclose(FUNCTIONS["log_beta_binomial_p"](k, 400, a, 3), np.log(cumulative[k[:, 0]]), atol=1e-10)
+    assert_allclose(OPERATIONS["log_beta_binomial_p"].value(k, 400, a, 3), np.log(cumulative[k[:, 0]]), atol=1e-10)

@@ -8,10 +8,16 @@ import numpy as np
 from chalkfit.arrays import Ints
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.layout import Key, Layout
-from chalkfit.binding.leaves import data, slot, take
+from chalkfit.binding.leaves import data, on_first_row, slot, take
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import DataError, did_you_mean, listing
-from chalkfit.expressions import Expr, constant, leaves, substitute_all, walk
+from chalkfit.expressions import Expr, substitute_all, walk
+from chalkfit.language.leaves import (
+    AtLevels,
+    ColumnLeaf,
+    MatchesLeaf,
+    ParameterLeaf,
+)
 from chalkfit.language.source import Span
 from chalkfit.tables.lookalikes import meaning
 
@@ -25,44 +31,46 @@ class Binder:
 
     def bind(self, exprs: Sequence[Expr], rows: Ints, limits_in: Collection[str] = ()) -> list[Expr]:
         """In the columns `limits_in`, a cell such as <0.05 counts as its number."""
-        bound = {}
-        for leaf in walk(*exprs, stop=lambda current: current.op == "at"):
-            match leaf.op:
-                case "column":
-                    bound[leaf] = data(leaf.value, self.columns.numbers(leaf.value, rows, leaf.value in limits_in))
-                case "matches":
-                    name, text = leaf.value
-                    bound[leaf] = data(f"{name}_is_{text}", (self.columns[name].labels()[rows] == text).astype(float))
-                case "parameter":
-                    index = self.columns.model.parameters[leaf.value].index
+        bound: dict[Expr, Expr] = {}
+        for leaf in walk(*exprs, stop=lambda current: isinstance(current, AtLevels)):
+            match leaf:
+                case ColumnLeaf(name=name):
+                    bound[leaf] = data(name, self.columns.numbers(name, rows, name in limits_in))
+                case MatchesLeaf(column=column, text=text):
+                    matches = self.columns[column].labels()[rows] == text
+                    bound[leaf] = data(f"{column}_is_{text}", matches.astype(float))
+                case ParameterLeaf(name=name):
+                    index = self.columns.model.parameters[name].index
                     own = self._find(index, self.columns.keys(index, rows), leaf) if index else 0
-                    bound[leaf] = slot(leaf.value, self.layout.positions[leaf.value][own])
-                case "at":
+                    bound[leaf] = slot(name, self.layout.positions[name][own])
+                case AtLevels():
                     bound[leaf] = self._at(leaf, rows)
         return substitute_all(exprs, bound)
 
     def bind_distribution(self, distribution: Distribution, rows: Ints) -> Distribution:
         exprs = expressions_in(distribution)
-        return distribution.map(dict(zip(exprs, self.bind(exprs, rows), strict=True)).__getitem__)
+        bound = dict(zip(exprs, self.bind(exprs, rows), strict=True))
+        return distribution.map(lambda expr: bound[expr])
 
     def bind_levels(self, exprs: Sequence[Expr], index: tuple[str, ...], span: Span) -> list[Expr]:
         """With one row for each level of `index`."""
         own = Binder(self.layout, self.layout.columns)
         if index:
             return own.bind(exprs, self.layout.row_of_each_level(index, list(exprs), span))
-        return _as_scalars(own.bind(exprs, np.zeros(1, dtype=np.intp)))
+        return on_first_row(own.bind(exprs, np.zeros(1, dtype=np.intp)))
 
-    def _at(self, leaf: Expr, rows: Ints) -> Expr:
-        index = tuple(column for column, _ in leaf.value)
-        pinned = {
-            column: self._spelling(level, {key[n] for key in self.layout.levels[index]})
-            for n, (column, level) in enumerate(leaf.value)
-            if level is not None
-        }
+    def _at(self, leaf: AtLevels, rows: Ints) -> Expr:
+        index = leaf.index
+        pinned = {}
+        for column, level in leaf.pinned.items():
+            position = index.index(column)
+            present = {key[position] for key in self.layout.levels[index]}
+            pinned[column] = self._spelling(level, present)
         is_fixed = len(pinned) == len(index)
-        chosen = self._find(index, self.columns.keys(index, rows[:1] if is_fixed else rows, pinned), leaf)
-        taken = take(self.bind_levels(leaf.args, index, self._span(leaf)), chosen)
-        return (_as_scalars(taken) if is_fixed else taken)[0]
+        keys = self.columns.keys(index, rows[:1] if is_fixed else rows, pinned)
+        chosen = self._find(index, keys, leaf)
+        taken = take(self.bind_levels([leaf.inner], index, self._span(leaf)), chosen)
+        return (on_first_row(taken) if is_fixed else taken)[0]
 
     @staticmethod
     def _spelling(level: str, present: set[str]) -> str:
@@ -73,11 +81,13 @@ class Binder:
         return same[0] if len(same) == 1 else level
 
     def _find(self, index: tuple[str, ...], keys: list[Key], leaf: Expr) -> Ints:
+        """The number of each key among the levels of `index`. An error points at `leaf`."""
         levels = self.layout.levels[index]
         try:
             return np.array([levels[key] for key in keys], dtype=np.intp)
         except KeyError as error:
-            wanted, known = ", ".join(error.args[0]), [", ".join(key) for key in levels]
+            wanted = ", ".join(error.args[0])
+            known = [", ".join(key) for key in levels]
             near = did_you_mean(wanted, known) if len(index) == 1 else ""
             message = (
                 f"no row that is fitted has {', '.join(index)} '{wanted}'. "
@@ -88,7 +98,3 @@ class Binder:
     def _span(self, leaf: Expr) -> Span:
         model = self.columns.model
         return model.spans.get(leaf) or model.statements[0].span
-
-
-def _as_scalars(exprs: list[Expr]) -> list[Expr]:
-    return substitute_all(exprs, {leaf: constant(leaf.value.array[0]) for leaf in leaves("data", *exprs)})

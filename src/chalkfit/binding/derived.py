@@ -10,6 +10,10 @@ from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.binding.leaves import at_points, take
 from chalkfit.expressions import Expr, Program, walk
 from chalkfit.language import Model
+from chalkfit.language.leaves import (
+    AtLevels,
+    ParameterLeaf,
+)
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,14 @@ class QuantityValues:
         is_parameter = which < self.dimension
         found[:, is_parameter] = parameters[:, which[is_parameter]]
 
-        owners, exprs, columns = self._owners[which], [], []
+        owners = self._owners[which]
+        exprs = []
+        columns = []
         for number in np.unique(owners[~is_parameter]):
-            piece, own = self.pieces[number], np.flatnonzero(owners == number)
-            levels = np.searchsorted(piece.positions, which[own])
-            exprs.append(piece.expr if len(own) == len(piece.positions) else take([piece.expr], levels)[0])
+            piece = self.pieces[number]
+            own = np.flatnonzero(owners == number)
+            rows = np.searchsorted(piece.positions, which[own])
+            exprs.append(piece.expr if len(own) == len(piece.positions) else take([piece.expr], rows)[0])
             columns.append(own)
         for own, values in zip(columns, Program(exprs).run(at_points(parameters)), strict=True):
             found[:, own] = values
@@ -80,11 +87,11 @@ def contrasts_in(model: Model) -> set[str]:
     # For each node, the ways in which it chooses levels: by name, or None for the row's own. Two are enough to know.
     choices: dict[Expr, list[object]] = {}
     for current in walk(*(definition.expr for definition in model.derived)):
-        if current.op == "parameter" or not uncertain.isdisjoint(current.args):
+        if isinstance(current, ParameterLeaf) or not uncertain.isdisjoint(current.args):
             uncertain.add(current)
-        if current.op == "at":
-            choices[current] = [current.value]
-        elif current.op == "parameter" and model.columns_in(current):
+        if isinstance(current, AtLevels):
+            choices[current] = [(current.index, *current.pinned.items())]
+        elif isinstance(current, ParameterLeaf) and model.columns_in(current):
             choices[current] = [None]
         else:
             choices[current] = list(dict.fromkeys(choice for arg in current.args for choice in choices[arg]))[:2]

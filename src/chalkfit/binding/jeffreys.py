@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkfit import limits
 from chalkfit.binding.layout import Layout
-from chalkfit.binding.leaves import slot
+from chalkfit.binding.leaves import SlotLeaf, slot
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
 from chalkfit.distributions import JEFFREYS
@@ -28,50 +28,72 @@ def jeffreys_log_density(model: Model, layout: Layout, likelihoods: Sequence[Ter
     if not slots:
         return ZERO
 
-    def refusal(name: str, reason: str) -> ChalkfitError:
-        message = f"{name} cannot have a Jeffreys prior: {reason}. Give it a broad prior from a range instead."
-        return model.source.error(model.parameters[name].span, message)
-
     if len(slots) > limits.JEFFREYS_PARAMETERS:
-        raise refusal(declared[-1].name, f"at most {limits.JEFFREYS_PARAMETERS} parameters can share one")
+        raise _refusal(model, declared[-1].name, f"at most {limits.JEFFREYS_PARAMETERS} parameters can share one")
     for parameter, other in itertools.product(declared, model.parameters.values()):
         if parameter.name in other.parents:
-            raise refusal(parameter.name, f"it acts through the prior of {other.name}, which has no closed information")
+            reason = f"it acts through the prior of {other.name}, which has no closed information"
+            raise _refusal(model, parameter.name, reason)
 
-    information = [[ZERO] * len(slots) for _ in slots]
-    for count, term in enumerate(part for whole in likelihoods for part in _by_level(whole)):
-        involved = [leaf for leaf in leaves("slot", *expressions_in(term.distribution)) if leaf in slots]
-        if not involved:
-            continue
-        name, member = involved[0].value.name, term.distribution
-        if count >= limits.JEFFREYS_GROUPS:
-            raise refusal(name, f"the data have more than {limits.JEFFREYS_GROUPS} groups")
-        if term.side or not isinstance(member, Member):
-            kind = "censored" if term.side else "a Mixture" if member.name == "Mixture" else "truncated"
-            raise refusal(name, f"the likelihood of {term.name} is {kind}, and its information has no closed form")
-        entries = member.family.information(*member.args) if member.family.information else {}
-        slopes = {leaf: derivatives(member.args, leaf) for leaf in involved}
-        for first, second in itertools.combinations_with_replacement(sorted(involved, key=slots.index), 2):
-            products = []
-            for (i, a), (j, b) in itertools.product(enumerate(slopes[first]), enumerate(slopes[second])):
-                if a is not ZERO and b is not ZERO:
-                    if (pair := (min(i, j), max(i, j))) not in entries:
-                        argument = member.family.arguments[j].name
-                        raise refusal(
-                            second.value.name, f"the information on {member.name}'s {argument} has no closed form"
-                        )
-                    products.append(entries[pair] * (a * b))
-            information[slots.index(first)][slots.index(second)] += total(add_up(products), len(term))
-
+    information = _information(model, slots, likelihoods)
     for n, leaf in enumerate(slots):
         if information[n][n] is ZERO:
-            raise refusal(leaf.value.name, "no likelihood depends on it")
+            raise _refusal(model, leaf.name, "no likelihood depends on it")
     return 0.5 * add_up(map(log, _pivots(information)))
+
+
+def _refusal(model: Model, name: str, reason: str) -> ChalkfitError:
+    message = f"{name} cannot have a Jeffreys prior: {reason}. Give it a broad prior from a range instead."
+    return model.source.error(model.parameters[name].span, message)
+
+
+def _information(model: Model, slots: list[SlotLeaf], likelihoods: Sequence[Term]) -> list[list[Expr]]:
+    """The upper triangle of the Fisher information on `slots`."""
+    information = [[ZERO] * len(slots) for _ in slots]
+    for count, term in enumerate(part for whole in likelihoods for part in _by_level(whole)):
+        involved = [leaf for leaf in leaves(SlotLeaf, *expressions_in(term.distribution)) if leaf in slots]
+        if not involved:
+            continue
+        name = involved[0].name
+        if count >= limits.JEFFREYS_GROUPS:
+            raise _refusal(model, name, f"the data have more than {limits.JEFFREYS_GROUPS} groups")
+        member = _plain_member(model, name, term)
+        for first, second, entry in _row_information(model, member, sorted(involved, key=slots.index)):
+            information[slots.index(first)][slots.index(second)] += total(entry, len(term))
+    return information
+
+
+def _plain_member(model: Model, name: str, term: Term) -> Member:
+    """The term's distribution. If it is more than a member of a family, the parameter `name` is refused."""
+    if term.side:
+        kind = "censored"
+    elif isinstance(term.distribution, Member):
+        return term.distribution
+    else:
+        kind = "a Mixture" if term.distribution.name == "Mixture" else "truncated"
+    raise _refusal(model, name, f"the likelihood of {term.name} is {kind}, and its information has no closed form")
+
+
+def _row_information(model: Model, member: Member, slots: list[SlotLeaf]) -> Iterator[tuple[SlotLeaf, SlotLeaf, Expr]]:
+    """For each pair of slots, what one row adds: the information on the family's arguments, by the chain rule."""
+    entries = member.family.information(*member.args) if member.family.information else {}
+    slopes = {leaf: derivatives(member.args, leaf) for leaf in slots}
+    for first, second in itertools.combinations_with_replacement(slots, 2):
+        products = []
+        for (i, a), (j, b) in itertools.product(enumerate(slopes[first]), enumerate(slopes[second])):
+            if a is ZERO or b is ZERO:
+                continue
+            pair = (min(i, j), max(i, j))
+            if pair not in entries:
+                argument = member.family.arguments[j].name
+                raise _refusal(model, second.name, f"the information on {member.name}'s {argument} has no closed form")
+            products.append(entries[pair] * (a * b))
+        yield first, second, add_up(products)
 
 
 def _by_level(term: Term) -> Iterator[Term]:
     """Parts in each of which all rows share their parameters."""
-    varying = [leaf.value.array for leaf in leaves("slot", term.formula) if leaf.value.array.ndim]
+    varying = [leaf.positions for leaf in leaves(SlotLeaf, term.formula) if leaf.has_rows]
     if not varying:
         yield term
         return

@@ -3,6 +3,7 @@
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.language import Likelihood, Model
+from chalkfit.language.leaves import MatchesLeaf
 from chalkfit.tables import Table
 from chalkfit.tables.spelling import header_key, quoted
 
@@ -15,7 +16,7 @@ def predictors(model: Model, likelihood: Likelihood) -> list[str]:
 def level_columns(model: Model) -> set[str]:
     """The columns that the model reads as labels: they index something, or are compared with text."""
     indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
-    compared = {leaf.value[0] for leaf in model.spans if leaf.op == "matches"}
+    compared = {leaf.column for leaf in model.spans if isinstance(leaf, MatchesLeaf)}
     return {name for index in indices for name in index} | compared
 
 
@@ -36,4 +37,5 @@ def column_named(model: Model, text: str, option: str) -> str:
 
 
 def header_in(model: Model, table: Table, name: str) -> str | None:
+    """The header under which the table has a column: the declared one, or else the model's name for it."""
     return next((header for header in (model.columns[name].header, name) if table.has(header)), None)

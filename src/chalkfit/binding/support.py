@@ -1,11 +1,11 @@
 """Bounds that the data set on a parameter: the top in y ~ Uniform(0, top), or a in y ~ Poisson(a + b * x) at x = 0."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from chalkfit.arrays import Ints
-from chalkfit.binding.leaves import data, slot
+from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, slot
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions.distribution import higher, lesser
 from chalkfit.distributions.family import REAL
@@ -18,19 +18,10 @@ def within_data(
     """The parameter's bounds, narrowed. Otherwise the density would end at a cliff that no search or sampler sees."""
     for seen in observations:
         least, most = seen.distribution.support()
-        # A lower end must stay below every value that is measured or known to be smaller still; an upper end above.
-        for end, joiner, sign in ((least, "max", -1), (most, "min", 1)):
-            for leaf in _operands(end, joiner):
-                if leaf.op == "slot" and leaf.value.name == name:
-                    binding = seen.sides != -sign
-                    levels = np.broadcast_to(leaf.value.array, len(seen)) - positions[0]
-                    extreme = np.full(len(positions), -np.inf)
-                    np.maximum.at(extreme, levels[binding], sign * seen.values[binding])
-                    if np.isfinite(extreme).all():
-                        limit = (
-                            data(f"{name}_limit", sign * extreme) if len(positions) > 1 else constant(sign * extreme[0])
-                        )
-                        lower, upper = (higher(lower, limit), upper) if sign > 0 else (lower, lesser(upper, limit))
+        for ceiling in _extremes(seen, _operands(least, "max"), name, positions, sign=-1):
+            upper = lesser(upper, ceiling)
+        for floor in _extremes(seen, _operands(most, "min"), name, positions, sign=1):
+            lower = higher(lower, floor)
         for _, argument, value in seen.distribution.arguments():
             if len(positions) == 1 and argument.domain != REAL and slot(name, positions) in _at_zeros(value):
                 lower = higher(lower, constant(argument.domain.lower))
@@ -38,15 +29,32 @@ def within_data(
     return lower, upper
 
 
+def _extremes(seen: Observations, ends: Iterable[Expr], name: str, positions: Ints, sign: int) -> Iterator[Expr]:
+    """For each end of the support that is the parameter itself, the greatest (sign 1) or least (-1) value by level.
+
+    An upper end must stay above every value that is measured or known to be larger still, and a lower end below.
+    """
+    for end in ends:
+        if isinstance(end, SlotLeaf) and end.name == name:
+            counts = seen.sides != -sign
+            levels = np.broadcast_to(end.positions, len(seen)) - positions[0]
+            extreme = np.full(len(positions), -np.inf)
+            np.maximum.at(extreme, levels[counts], sign * seen.values[counts])
+            if np.isfinite(extreme).all():
+                yield data(f"{name}_limit", sign * extreme) if len(positions) > 1 else constant(sign * extreme[0])
+
+
 def _at_zeros(expr: Expr) -> list[Expr]:
     """What it comes to on a row where a column is zero, for each such column: a + b * x is a."""
-    columns = leaves("data", expr)
-    rows = [int(np.argmin(np.abs(leaf.value.array))) for leaf in columns if not leaf.value.array.all()]
-    return [substitute(expr, {leaf: constant(leaf.value.array[row]) for leaf in columns}) for row in rows]
+    columns = leaves(DataLeaf, expr)
+    rows = [int(np.argmin(np.abs(leaf.values))) for leaf in columns if not leaf.values.all()]
+    return [substitute(expr, {leaf: constant(leaf.values[row]) for leaf in columns}) for row in rows]
 
 
 def _operands(expr: Expr, op: str) -> Iterator[Expr]:
-    if expr.op != op:
+    """What a nest of one operation joins: a, b and c for max(a, max(b, c))."""
+    if expr.op == op:
+        for arg in expr.args:
+            yield from _operands(arg, op)
+    else:
         yield expr
-    for arg in expr.args if expr.op == op else ():
-        yield from _operands(arg, op)

@@ -1,22 +1,38 @@
-"""Rows on which a curve is only a limit, such as a dose of zero in 1 / (1 + (K/dose)^n).
+"""Rows on which a curve can only be approached, such as a dose of zero in 1 / (1 + (K/dose)^n).
 
 Floating-point arithmetic often finds the right value there, but never the derivative. So these rows get an
-expression of their own: the limit as the zero is approached from above.
+expression of their own: what the curve tends to as the zero is approached from above.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.binding.leaves import known_parts, known_values, take, uncertain
-from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, ZERO, Expr, call, constant, ifelse, log, rebuild, walk
+from chalkfit.expressions import (
+    INFINITY,
+    MINUS_INFINITY,
+    ONE,
+    OPERATIONS,
+    ZERO,
+    Expr,
+    call,
+    constant,
+    ifelse,
+    log,
+    rebuild,
+    walk,
+)
 from chalkfit.expressions.intervals import Interval, interval
 
 _UNDEFINED = constant(math.nan)
+# Each pattern of zeros and infinities may become a term of its own. Rows past this many keep the plain formula.
 _MOST_PATTERNS = 200
+# In a pattern, this stands for any value that is neither zero nor infinite.
+_ORDINARY = 1
 
 
 @dataclass(frozen=True)
@@ -27,11 +43,12 @@ class _Infinite:
     source: Expr
 
 
-_Limit = Expr | _Infinite
+# What an expression tends to.
+_Tendency = Expr | _Infinite
 
 
 class _SignNeeded(Exception):
-    pass
+    """The outcome depends on the sign of an expression, which the ranges leave open."""
 
 
 def split_at_limits(
@@ -40,29 +57,38 @@ def split_at_limits(
     """Blocks of rows, each with the expressions that hold on it."""
     ordinary = np.ones(size, bool)
     blocks = []
-    special = {part: values for part in known_parts(*roots) if _is_special(values := known_values(part, size)).any()}
-    if special:
-        table = np.stack([np.where(_is_special(values), values, 1) for values in special.values()], axis=1)
-        patterns, which = np.unique(table, axis=0, return_inverse=True)
-        for n, pattern in enumerate(patterns[:_MOST_PATTERNS]):
-            given: dict[Expr, _Limit] = {
-                part: ZERO if value == 0 else _Infinite(constant(np.sign(value)), part)
-                for part, value in zip(special, pattern, strict=True)
-                if value != 1
-            }
-            found = [_by_cases(root, given, ranges, {}) for root in roots]
-            if any(is_singular for _, is_singular in found):
-                rows = np.flatnonzero(which.ravel() == n)
-                ordinary[rows] = False
-                blocks.append((rows, take([limit for limit, _ in found], rows)))
+    for given, rows in _patterns(roots, size):
+        found = [_by_cases(root, given, ranges, {}) for root in roots]
+        if any(is_singular for _, is_singular in found):
+            ordinary[rows] = False
+            blocks.append((rows, take([expr for expr, _ in found], rows)))
     if not blocks:
         return [(np.arange(size), list(roots))]
-    rows = np.flatnonzero(ordinary)
-    return [(rows, take(roots, rows))] * bool(len(rows)) + blocks
+    if ordinary.any():
+        rows = np.flatnonzero(ordinary)
+        blocks.insert(0, (rows, take(roots, rows)))
+    return blocks
+
+
+def _patterns(roots: Sequence[Expr], size: int) -> Iterator[tuple[dict[Expr, _Tendency], Ints]]:
+    """Each way in which the known parts are zero or infinite together, with its rows."""
+    known = ((part, known_values(part, size)) for part in known_parts(*roots))
+    special = {part: values for part, values in known if _is_special(values).any()}
+    if not special:
+        return
+    table = np.stack([np.where(_is_special(values), values, _ORDINARY) for values in special.values()], axis=1)
+    patterns, which = np.unique(table, axis=0, return_inverse=True)
+    for n, pattern in enumerate(patterns[:_MOST_PATTERNS]):
+        given: dict[Expr, _Tendency] = {
+            part: ZERO if value == 0 else _Infinite(constant(np.sign(value)), part)
+            for part, value in zip(special, pattern, strict=True)
+            if value != _ORDINARY
+        }
+        yield given, np.flatnonzero(which.ravel() == n)
 
 
 def past_infinities(formula: Expr, ranges: Callable[[Expr], Interval]) -> Expr:
-    """The limit of a formula with an infinite constant in it, such as the mean log(0) of a censored blank."""
+    """What a formula tends to if it holds an infinite constant, such as the mean log(0) of a censored blank."""
     given = {end: _Infinite(constant(np.sign(end.value)), INFINITY) for end in (INFINITY, MINUS_INFINITY)}
     return _by_cases(formula, given, ranges, {})[0]
 
@@ -72,9 +98,9 @@ def _is_special(values: np.ndarray) -> np.ndarray:
 
 
 def _by_cases(
-    root: Expr, given: Mapping[Expr, _Limit], ranges: Callable[[Expr], Interval], signs: Mapping[Expr, bool]
+    root: Expr, given: Mapping[Expr, _Tendency], ranges: Callable[[Expr], Interval], signs: Mapping[Expr, bool]
 ) -> tuple[Expr, bool]:
-    """The limit, and whether plain arithmetic would stumble on the way to it."""
+    """What `root` tends to, and whether plain arithmetic would stumble on the way to it."""
 
     def is_positive(expr: Expr) -> bool:
         if expr.op == "neg":
@@ -88,35 +114,36 @@ def _by_cases(
     if not open_nodes:
         return root, False
     try:
-        limits = dict(given)
+        tendencies = dict(given)
         is_singular = False
         for current in walk(root, stop=given.__contains__):
             if current not in given:
-                args = [limits[arg] for arg in current.args]
-                limits[current] = _apply(current, args, is_positive)
+                args = [tendencies[arg] for arg in current.args]
+                tendencies[current] = _apply(current, args, is_positive)
                 is_singular |= any(isinstance(arg, _Infinite) for arg in args) or _is_steep(current.op, args)
-        limit = _plain(limits[root], is_positive)
-        return limit, is_singular or limit.is_constant
+        result = _plain(tendencies[root], is_positive)
+        return result, is_singular or result.is_constant
     except _SignNeeded as needed:
         expr = needed.args[0]
         yes, no = (_by_cases(root, given, ranges, {**signs, expr: sign})[0] for sign in (True, False))
         return ifelse(expr > 0, yes, no), True
 
 
-def _is_steep(op: str, args: list[_Limit]) -> bool:
+def _is_steep(op: str, args: list[_Tendency]) -> bool:
     """Whether the operation has no finite derivative at a zero among its arguments."""
     if op == "^" and isinstance(power := args[1], Expr) and power.is_constant and power.value >= 1:
         return False
-    return op in ("^", "sqrt", "cbrt") and args[0] is ZERO
+    return op in OPERATIONS and OPERATIONS[op].is_steep_at_zero and args[0] is ZERO
 
 
-def _plain(limit: _Limit, is_positive: Callable[[Expr], bool]) -> Expr:
-    if isinstance(limit, _Infinite):
-        return INFINITY if is_positive(limit.factor) else MINUS_INFINITY
-    return limit
+def _plain(tendency: _Tendency, is_positive: Callable[[Expr], bool]) -> Expr:
+    if isinstance(tendency, _Infinite):
+        return INFINITY if is_positive(tendency.factor) else MINUS_INFINITY
+    return tendency
 
 
-def _apply(current: Expr, args: list[_Limit], is_positive: Callable[[Expr], bool]) -> _Limit:
+def _apply(current: Expr, args: list[_Tendency], is_positive: Callable[[Expr], bool]) -> _Tendency:
+    """What a node tends to, given what its arguments tend to."""
     grows = _Infinite(ONE, current)
     match (current.op, *args):
         case ("ifelse", Expr(op="constant") as condition, _, _):

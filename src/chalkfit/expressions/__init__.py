@@ -2,13 +2,16 @@
 
 from chalkfit.expressions.derivatives import derivative, derivatives
 from chalkfit.expressions.evaluation import Program, evaluate
+from chalkfit.expressions.functions import TESTS
 from chalkfit.expressions.nodes import (
     INFINITY,
     MINUS_INFINITY,
     ONE,
     ZERO,
     Expr,
+    Leaf,
     Operand,
+    Symbol,
     add_up,
     call,
     constant,
@@ -16,6 +19,7 @@ from chalkfit.expressions.nodes import (
     ifelse,
     leaves,
     log,
+    make_leaf,
     node,
     rebuild,
     substitute,
@@ -23,15 +27,21 @@ from chalkfit.expressions.nodes import (
     symbol,
     walk,
 )
+from chalkfit.expressions.operation import OPERATIONS, Operation
 
 __all__ = [
     "INFINITY",
     "MINUS_INFINITY",
     "ONE",
+    "OPERATIONS",
+    "TESTS",
     "ZERO",
     "Expr",
+    "Leaf",
     "Operand",
+    "Operation",
     "Program",
+    "Symbol",
     "add_up",
     "call",
     "constant",
@@ -42,6 +52,7 @@ __all__ = [
     "ifelse",
     "leaves",
     "log",
+    "make_leaf",
     "node",
     "rebuild",
     "substitute",

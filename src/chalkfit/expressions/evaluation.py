@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.expressions.functions import FUNCTIONS, Numeric
 from chalkfit.expressions.nodes import Expr, walk
+from chalkfit.expressions.operation import OPERATIONS, Numeric
 
 # np.power is many times slower than multiplying.
 _POWERS: dict[float, Numeric] = {
@@ -32,6 +32,7 @@ class Program:
         # Dropping each array after its last use keeps the working set within the processor's cache.
         last_use = {arg: current for current in nodes for arg in current.args}
         kept = set(outputs)
+        # A step has the place of its result, its function, and the places that it reads and that it then frees.
         self._steps = [
             (
                 place[current],
@@ -59,7 +60,7 @@ class Program:
 def _function(current: Expr) -> Numeric:
     if current.op == "^" and current.args[1].is_constant:
         return _POWERS.get(current.args[1].value, np.power)
-    return FUNCTIONS[current.op]
+    return OPERATIONS[current.op].value
 
 
 def evaluate(expr: Expr, values: Mapping[Expr, Any]) -> Any:

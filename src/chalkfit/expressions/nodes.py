@@ -6,23 +6,32 @@ import math
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar, TypeVar, cast, overload
 
 import numpy as np
 
-from chalkfit.expressions.functions import FUNCTIONS
+from chalkfit.expressions.operation import OPERATIONS
 
 
 class Expr:
-    """An operation on `args`, or a leaf that carries a `value`. `==` is identity; the operators build nodes."""
+    """An operation on `args`, a constant, or a `Leaf`. `==` is identity, and the operators build nodes."""
 
     __slots__ = ("__weakref__", "args", "is_constant", "op", "value")
     __array_ufunc__ = None  # A NumPy number on the left defers to the operators below.
 
     op: str
     args: tuple[Expr, ...]
-    value: Any
+    value: Any  # a constant's number, or what tells a leaf from others of its kind
     is_constant: bool
+
+    @property
+    def is_test(self) -> bool:
+        return self.op in OPERATIONS and OPERATIONS[self.op].is_test
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether this node adds no kink or step to those of its arguments."""
+        return self.op not in OPERATIONS or OPERATIONS[self.op].is_smooth
 
     def __add__(self, other: Operand) -> Expr:
         return call("+", self, other)
@@ -75,97 +84,80 @@ class Expr:
 
 Operand = Expr | float
 
+_leaf_types: dict[str, type[Expr]] = {}
 _existing: weakref.WeakValueDictionary[Hashable, Expr] = weakref.WeakValueDictionary()
 _lock = threading.Lock()
 
 
+class Leaf(Expr):
+    """A node whose value comes from outside the algebra. Each stage adds its own kinds, with named fields."""
+
+    __slots__ = ()
+    kind: ClassVar[str]  # the `op` of its nodes
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _leaf_types[cls.kind] = cls
+
+
+SomeLeaf = TypeVar("SomeLeaf", bound=Leaf)
+
+
+class Symbol(Leaf):
+    """A named input."""
+
+    __slots__ = ()
+    kind = "symbol"
+    value: str
+
+    @property
+    def name(self) -> str:
+        return self.value
+
+
 def node(op: str, args: tuple[Expr, ...] = (), value: Hashable = None) -> Expr:
-    """The one node with this content, without simplification. Later stages add their own kinds of leaf."""
+    """The one node with this content, without simplification."""
     key = (op, args, value)
     with _lock:
         found = _existing.get(key)
         if found is None:
-            found = _existing[key] = Expr()
-            found.op, found.args, found.value, found.is_constant = op, args, value, op == "constant"
+            found = _existing[key] = _leaf_types.get(op, Expr)()
+            found.op, found.args, found.value = key
+            found.is_constant = op == "constant"
     return found
+
+
+def make_leaf(leaf_type: type[SomeLeaf], value: Hashable, args: tuple[Expr, ...] = ()) -> SomeLeaf:
+    """The one leaf of this type and content. Each type has a function of its own that calls this."""
+    return cast(SomeLeaf, node(leaf_type.kind, args, value))
 
 
 def constant(value: Operand) -> Expr:
     if isinstance(value, Expr):
         return value
+    # Every NaN becomes the same object, and adding 0.0 turns -0.0 into 0.0, so that each has one node.
     return node("constant", value=math.nan if math.isnan(value) else float(value) + 0.0)
 
 
-def symbol(name: str) -> Expr:
-    """A named input."""
-    return node("symbol", value=name)
+def symbol(name: str) -> Symbol:
+    return make_leaf(Symbol, name)
 
 
-ZERO, ONE, INFINITY, MINUS_INFINITY = constant(0), constant(1), constant(math.inf), constant(-math.inf)
-_MINUS_ONE = constant(-1)
+ZERO = constant(0)
+ONE = constant(1)
+INFINITY = constant(math.inf)
+MINUS_INFINITY = constant(-math.inf)
 
 
 def call(op: str, *operands: Operand) -> Expr:
-    """Apply one of `FUNCTIONS`, folding constants and identities."""
+    """Apply one of `OPERATIONS`, folding constants and identities."""
+    operation = OPERATIONS[op]
     args = tuple([operand if isinstance(operand, Expr) else constant(operand) for operand in operands])
     if args[0].is_constant and all(arg.is_constant for arg in args):
         with np.errstate(all="ignore"):
-            return constant(float(FUNCTIONS[op](*(np.float64(arg.value) for arg in args))))
-    return _simpler(op, args[0], args[-1], args) or node(op, args)
-
-
-def _simpler(op: str, a: Expr, b: Expr, args: tuple[Expr, ...]) -> Expr | None:
-    match op:
-        case "+" | "-" if b is ZERO:
-            return a
-        case "+" if a is ZERO:
-            return b
-        case "-" if a is ZERO:
-            return -b
-        case "-" if a is b:
-            return ZERO
-        case "+" if b.op == "neg":
-            return a - b.args[0]
-        case "-" if b.op == "neg":
-            return a + b.args[0]
-        case "*" | "xtimes" if a is ZERO or b is ZERO:
-            return ZERO
-        case "*" | "/" | "^" | "xtimes" if b is ONE:
-            return a
-        case "*" if a is ONE:
-            return b
-        case "*" if _MINUS_ONE in args:
-            return -(b if a is _MINUS_ONE else a)
-        case "/" | "xlogy" if a is ZERO:
-            return ZERO
-        case "^" if b is ZERO:
-            return ONE
-        case "neg" if a.op == "neg":
-            return a.args[0]
-        case "xtimes" if a.is_constant:
-            return a * b
-        case "xlogy" if a.is_constant or b.op in ("exp", "inv_logit") or _logit_of_complement(b):
-            return call("xtimes", a, log(b))
-        case "log" if a.op == "exp":
-            return a.args[0]
-        case "log" if a.op == "inv_logit":
-            return call("log_inv_logit", a.args[0])
-        case "log" if logit := _logit_of_complement(a):
-            return call("log_inv_logit", -logit)
-        case "log_diff_exp" | "log_sum_exp" if b is MINUS_INFINITY:
-            return a
-        case "log_diff_exp" if a is ZERO:
-            return call("log1m_exp", b)
-        case "ifelse" if a.is_constant or args[1] is args[2]:
-            return args[2] if a is ZERO else args[1]
-    return None
-
-
-def _logit_of_complement(expr: Expr) -> Expr | None:
-    """x, if `expr` is 1 - inv_logit(x), which rounds to zero long before its logarithm does."""
-    if expr.op == "-" and expr.args[0] is ONE and expr.args[1].op == "inv_logit":
-        return expr.args[1].args[0]
-    return None
+            return constant(float(operation.value(*(np.float64(arg.value) for arg in args))))
+    simpler = operation.simplify(*args) if operation.simplify else None
+    return simpler or node(op, args)
 
 
 def log(x: Operand) -> Expr:
@@ -206,16 +198,22 @@ def walk(*roots: Expr, stop: Callable[[Expr], bool] | None = None) -> list[Expr]
     return order
 
 
-def leaves(op: str, *roots: Expr) -> list[Expr]:
-    """The distinct nodes of one kind, in the order in which they are written."""
-    return [found for found in walk(*roots) if found.op == op]
+@overload
+def leaves(kind: type[SomeLeaf], *roots: Expr) -> list[SomeLeaf]: ...
+@overload
+def leaves(kind: str, *roots: Expr) -> list[Expr]: ...
+def leaves(kind: type[Leaf] | str, *roots: Expr) -> Sequence[Expr]:
+    """The distinct leaves of one type, in the order in which they are written."""
+    if isinstance(kind, str):
+        return [found for found in walk(*roots) if found.op == kind]
+    return [found for found in walk(*roots) if isinstance(found, kind)]
 
 
 def rebuild(original: Expr, args: Sequence[Expr]) -> Expr:
     """The same operation on other arguments."""
     if tuple(args) == original.args:
         return original
-    return call(original.op, *args) if original.op in FUNCTIONS else node(original.op, tuple(args), original.value)
+    return call(original.op, *args) if original.op in OPERATIONS else node(original.op, tuple(args), original.value)
 
 
 def substitute(root: Expr, replacements: Mapping[Expr, Expr]) -> Expr:

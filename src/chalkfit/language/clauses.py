@@ -6,7 +6,11 @@ from typing import Literal
 
 from chalkfit.distributions.distribution import Distribution, truncate
 from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, call, leaves, substitute, walk
-from chalkfit.expressions.functions import TESTS
+from chalkfit.language.leaves import (
+    ColumnLeaf,
+    MatchesLeaf,
+    is_condition,
+)
 from chalkfit.language.model import Censoring, StatedLimit, parameters_in
 from chalkfit.language.scope import Scope
 from chalkfit.language.syntax import Clause, Phrase
@@ -17,13 +21,28 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 def apply_truncation(scope: Scope, clause: Clause, name: str, distribution: Distribution) -> Distribution:
     for sign, bound in _bounds(scope, clause.value, name):
         if distribution.is_discrete:
-            whole = call("floor" if sign in (">", "<=") else "ceil", bound)
-            bound = whole + {">": 1, "<": -1}.get(sign, 0)
-        distribution = truncate(distribution, *((bound, INFINITY) if ">" in sign else (MINUS_INFINITY, bound)))
+            bound = _last_count(sign, bound)
+        if ">" in sign:
+            distribution = truncate(distribution, bound, INFINITY)
+        else:
+            distribution = truncate(distribution, MINUS_INFINITY, bound)
     lower, upper = distribution.support()
-    if (lower > upper if distribution.is_discrete else lower >= upper) is ONE:
+    is_empty = lower > upper if distribution.is_discrete else lower >= upper
+    if is_empty is ONE:
         raise scope.error(clause.value, f"this leaves no value that a {distribution.name} can take. Widen the bounds.")
     return distribution
+
+
+def _last_count(sign: str, bound: Expr) -> Expr:
+    """The whole number nearest to the bound that still passes the comparison."""
+    match sign:
+        case ">":
+            return call("floor", bound) + 1
+        case ">=":
+            return call("ceil", bound)
+        case "<":
+            return call("ceil", bound) + (-1)
+    return call("floor", bound)
 
 
 def _bounds(scope: Scope, phrase: Phrase, name: str) -> Iterator[tuple[str, Expr]]:
@@ -50,58 +69,62 @@ def _bounds(scope: Scope, phrase: Phrase, name: str) -> Iterator[tuple[str, Expr
 
 
 def _is_name(phrase: Phrase, name: str) -> bool:
-    is_whole = phrase.kind in ("name", "indexed") and all(part.kind == "name" for part in phrase.parts)
-    return is_whole and phrase.text == name
+    return phrase.is_whole_name and phrase.text == name
 
 
 def resolve_censoring(scope: Scope, clause: Clause, response: Expr) -> Censoring:
     side: Literal["left", "right"] = "left" if clause.kind == "censored left" else "right"
     condition = _of_data_alone(scope, clause.value)
+    comparisons = list(_comparisons(scope, clause, condition, response))
+    if len(comparisons) > 1:
+        raise scope.error(clause.value, "this has several limits. Give each its own censored clause.")
+    if not comparisons:
+        return Censoring(side, condition, threshold=None, is_past=None, is_strict=False, span=clause.span)
+    test, threshold = comparisons[0]
+    return Censoring(side, condition, threshold, is_past=test, is_strict=test.op in ("<", ">"), span=clause.span)
 
+
+def _comparisons(scope: Scope, clause: Clause, condition: Expr, response: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """Each test in the condition that compares the response with a limit, and that limit in the response's units."""
     # For z = log(y), a limit on y is a limit on z.
-    sources = leaves("column", response)
-    subjects = [response, *sources] if len(sources) == 1 else [response]
-    thresholds = []
+    sources = leaves(ColumnLeaf, response)
+    source = sources[0] if len(sources) == 1 else None
     for test in walk(condition):
-        subject = next((subject for subject in subjects if subject in test.args), None)
-        if test.op in _MIRRORED and subject:
-            is_left = test.args[0] is subject
-            sign = test.op if is_left else _MIRRORED[test.op]
-            if subject is response and ("<" in sign) != (side == "left"):
+        if test.op not in _MIRRORED:
+            continue
+        subject = response if response in test.args else source
+        if subject and subject in test.args:
+            left, right = test.args
+            sign, limit = (test.op, right) if left is subject else (_MIRRORED[test.op], left)
+            if subject is response and ("<" in sign) != (clause.kind == "censored left"):
                 raise scope.error(
                     clause.value,
                     "censored left means below a limit, and censored right above one. "
                     "Change the side or the sign, and use no 'not'.",
                 )
-            thresholds.append((substitute(response, {subject: test.args[is_left]}), test, "=" not in sign))
-        elif test.op in _MIRRORED and len(sources) == 1 and sources[0] in leaves("column", test):
-            raise scope.error(
-                clause.value, f"compare {sources[0].value} itself with its limit, as in {sources[0].value} < 0.05."
-            )
-    if len(thresholds) > 1:
-        raise scope.error(clause.value, "this has several limits. Give each its own censored clause.")
-    threshold, is_past, is_strict = thresholds[0] if thresholds else (None, None, False)
-    return Censoring(side, condition, threshold, is_past, is_strict, clause.span)
+            yield test, substitute(response, {subject: limit})
+        elif source and source in walk(test):
+            raise scope.error(clause.value, f"compare {source.name} itself with its limit, as in {source.name} < 0.05.")
 
 
 def resolve_stated_limit(scope: Scope, clause: Clause, limit_phrase: Phrase, response: Expr) -> StatedLimit:
-    # The cells are rewritten before the model sees them, so comparing one with a word makes no label of its column.
+    # A column that `spans` shows compared with text is read as labels. This one holds numbers, so keep it out.
     apart = replace(scope, spans={})
     limit = _of_data_alone(apart, limit_phrase)
     condition = _of_data_alone(apart, clause.value)
-    if condition.op not in (*TESTS, "matches", "column"):
+    if not is_condition(condition):
         raise scope.error(clause.value, 'this is not a condition on columns. Write one such as y == "ND".')
 
-    own = [leaf.value for leaf in leaves("column", response)]
-    asked = [leaf.value for leaf in leaves("column", condition)]
-    asked += [leaf.value[0] for leaf in leaves("matches", condition)]
+    own = [leaf.name for leaf in leaves(ColumnLeaf, response)]
+    asked = [leaf.name for leaf in leaves(ColumnLeaf, condition)]
+    asked += [leaf.column for leaf in leaves(MatchesLeaf, condition)]
     columns = own if len(own) == 1 else [name for name in own if name in asked]
     if len(columns) != 1:
         raise scope.error(
             clause.value,
             'a limit belongs to one column of numbers in the response. Name it in the condition, as in y == "ND".',
         )
-    is_unusable = leaves("matches", limit) or columns[0] in (leaf.value for leaf in leaves("column", limit))
+    is_unusable = leaves(MatchesLeaf, limit) or columns[0] in (leaf.name for leaf in leaves(ColumnLeaf, limit))
     if is_unusable or limit in (INFINITY, MINUS_INFINITY):
         raise scope.error(limit_phrase, "the limit is a finite number, or another column that holds one for each row.")
     return StatedLimit(columns[0], -1 if clause.kind == "censored left" else 1, limit, condition, clause.span)

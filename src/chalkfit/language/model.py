@@ -1,19 +1,19 @@
-"""A resolved model: immutable, and independent of any data.
-
-Beyond constants, its expressions have these leaves and nodes:
-
-- `column`: the row's value in the data column of that name.
-- `matches`: whether the row's cell in a column is some text.
-- `parameter`: a parameter; of one with levels, the row's own.
-- `at`: its argument at other levels. The value pairs each column with a level, or with None for the row's own.
-"""
+"""A resolved model: immutable, and independent of any data."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from chalkfit.distributions.distribution import Distribution, expressions_in
-from chalkfit.expressions import Expr, leaves, node, walk
+from chalkfit.expressions import Expr, leaves, walk
+from chalkfit.language.leaves import (
+    AtLevels,
+    ColumnLeaf,
+    MatchesLeaf,
+    ParameterLeaf,
+    column_leaf,
+    parameter_leaf,
+)
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Statement
 
@@ -26,8 +26,8 @@ class DataColumn:
     span: Span
 
     @property
-    def expr(self) -> Expr:
-        return node("column", value=self.name)
+    def expr(self) -> ColumnLeaf:
+        return column_leaf(self.name)
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class Parameter:
     is_standardised: bool = False
 
     @property
-    def expr(self) -> Expr:
-        return node("parameter", value=self.name)
+    def expr(self) -> ParameterLeaf:
+        return parameter_leaf(self.name)
 
     @property
     def parents(self) -> list[str]:
@@ -136,7 +136,7 @@ class Model:
     def number_columns(self) -> list[str]:
         """The columns that it reads as numbers, rather than as labels."""
         limits = [part for rule in self.stated_limits for part in (rule.limit, rule.condition)]
-        return [leaf.value for leaf in leaves("column", *self._computed, *limits)]
+        return [leaf.name for leaf in leaves(ColumnLeaf, *self._computed, *limits)]
 
     @property
     def response_columns(self) -> list[str]:
@@ -154,20 +154,20 @@ class Model:
 
 
 def parameters_in(*exprs: Expr) -> list[str]:
-    return [leaf.value for leaf in leaves("parameter", *exprs)]
+    return [leaf.name for leaf in leaves(ParameterLeaf, *exprs)]
 
 
 def columns_in(exprs: tuple[Expr, ...], indices: Mapping[str, tuple[str, ...]]) -> list[str]:
     """What the expressions range over, given the index of each parameter."""
     found: list[str] = []
-    for current in walk(*exprs, stop=lambda expr: expr.op == "at"):
-        match current.op:
-            case "column":
-                found.append(current.value)
-            case "matches":
-                found.append(current.value[0])
-            case "parameter":
-                found += indices[current.value]
-            case "at":
-                found += [column for column, level in current.value if level is None]
+    for current in walk(*exprs, stop=lambda expr: isinstance(expr, AtLevels)):
+        match current:
+            case ColumnLeaf():
+                found.append(current.name)
+            case MatchesLeaf():
+                found.append(current.column)
+            case ParameterLeaf():
+                found += indices[current.name]
+            case AtLevels():
+                found += [column for column in current.index if column not in current.pinned]
     return list(dict.fromkeys(found))

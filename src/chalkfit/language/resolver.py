@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.errors import did_you_mean, nearest
-from chalkfit.expressions import ONE, ZERO, call, constant, node, symbol
+from chalkfit.expressions import ONE, ZERO, Expr, call, constant, symbol
 from chalkfit.language.clauses import apply_truncation, resolve_censoring, resolve_stated_limit
 from chalkfit.language.declarations import sort_statements
 from chalkfit.language.families import resolve_distribution
+from chalkfit.language.leaves import (
+    parameter_leaf,
+)
 from chalkfit.language.model import DataColumn, Definition, Likelihood, Model, Parameter, columns_in, parameters_in
 from chalkfit.language.parser import parse_statements
 from chalkfit.language.restrictions import apply_ordering, in_dependency_order, restrict_to_domains
@@ -29,7 +32,7 @@ def parse_model(text: str, name: str = "the model") -> Model:
     columns = {s.name: DataColumn(s.name, s.value.text, _unit(s), s.span) for s in declared.columns}
     indices = {statement.name: _index(statement) for statement in declared.priors}
     scope.values |= {column.name: Value(column.expr) for column in columns.values()}
-    scope.values |= {name: Value(node("parameter", value=name), index) for name, index in indices.items()}
+    scope.values |= {name: Value(parameter_leaf(name), index) for name, index in indices.items()}
 
     definitions = {}
     for statement in declared.formulas:
@@ -55,33 +58,44 @@ def parse_model(text: str, name: str = "the model") -> Model:
 
 def require_fittable(model: Model) -> None:
     """A model may be only priors. To be fitted it needs a likelihood, and no loose ends."""
-    exprs = [expr for likelihood in model.likelihoods for expr in likelihood.expressions]
-    informed = parameters_in(*exprs)
-    exprs += [definition.expr for definition in model.derived]
-    exprs += [expr for parameter in model.parameters.values() for expr in expressions_in(parameter.prior)]
-    used = {*parameters_in(*exprs), *(name for ordering in model.orderings for name in ordering)}
-    responses = [*model.columns, *model.definitions]
-    unused = [parameter for parameter in model.parameters.values() if parameter.name not in used]
-    # A misspelt response explains everything else that is unused.
-    unused.sort(key=lambda parameter: (not nearest(parameter.name, responses), not parameter.parents))
-    if unused and (model.likelihoods or unused[0].parents or nearest(unused[0].name, responses)):
-        name = unused[0].name
-        remedy = did_you_mean(name, responses) or f" Use it, remove it, or declare it as a column: data {name}"
-        raise model.source.error(unused[0].span, f"'{name}' is not data, and nothing uses it as a parameter.{remedy}")
+    _refuse_unused(model)
     last = model.statements[-1].span if model.statements else Span(0, 1)
     if not model.likelihoods:
         raise model.source.error(
             last,
             "the model has no likelihood. Declare a column (data y), and say how it scatters: y ~ Normal(mu, sigma).",
         )
-    if not informed:
+    if not parameters_in(*_measured(model)):
         raise model.source.error(
             model.likelihoods[0].span,
             "no likelihood uses a parameter, so there is nothing to estimate. Add one, with a prior.",
         )
 
 
+def _measured(model: Model) -> list[Expr]:
+    return [expr for likelihood in model.likelihoods for expr in likelihood.expressions]
+
+
+def _refuse_unused(model: Model) -> None:
+    """A parameter that nothing uses is usually a response that is misspelt or not declared as data."""
+    derived = [definition.expr for definition in model.derived]
+    priors = [expr for parameter in model.parameters.values() for expr in expressions_in(parameter.prior)]
+    ordered = [name for ordering in model.orderings for name in ordering]
+    used = {*parameters_in(*_measured(model), *derived, *priors), *ordered}
+    unused = [parameter for parameter in model.parameters.values() if parameter.name not in used]
+    if not unused:
+        return
+    responses = [*model.columns, *model.definitions]
+    # A misspelt response explains everything else that is unused, so the likeliest one is named.
+    suspect = min(unused, key=lambda parameter: (not nearest(parameter.name, responses), not parameter.parents))
+    name = suspect.name
+    if model.likelihoods or suspect.parents or nearest(name, responses):
+        remedy = did_you_mean(name, responses) or f" Use it, remove it, or declare it as a column: data {name}"
+        raise model.source.error(suspect.span, f"'{name}' is not data, and nothing uses it as a parameter.{remedy}")
+
+
 def _marked(scope: Scope, parameter: Parameter) -> Parameter:
+    """With `is_standardised` set if its levels have a standard prior and are multiplied by another parameter."""
     prior = parameter.prior
     is_standard = isinstance(prior, Member) and prior.family.kind == "real" and prior.args[-2:] == (ZERO, ONE)
     if not (parameter.index and is_standard):
@@ -93,6 +107,7 @@ def _marked(scope: Scope, parameter: Parameter) -> Parameter:
 def _unseen_definitions(
     statements: list[Statement], definitions: Mapping[str, Definition], indices: Indices
 ) -> list[str]:
+    """A note on each definition that depends on parameters, yet is neither used nor reported."""
     phrases = [phrase for s in statements for phrase in (s.value, *(part for c in s.clauses for part in c.phrases))]
     mentioned = {part.text for phrase in phrases for part in phrase.walk()}
     return [
@@ -119,7 +134,8 @@ def _function(scope: Scope, statement: Statement) -> Function:
 
 
 def _definition(scope: Scope, statement: Statement, indices: Indices) -> Definition:
-    expr, index = scope.expression(statement.value), _index(statement)
+    expr = scope.expression(statement.value)
+    index = _index(statement)
     scope.check_size(statement.value, expr)
     is_derived = bool(parameters_in(expr)) and (bool(index) or not columns_in((expr,), indices))
     return Definition(statement.name, index, expr, _unit(statement), is_derived, statement.span)
@@ -134,7 +150,8 @@ def _distribution(scope: Scope, statement: Statement) -> Distribution:
 
 
 def _parameter(scope: Scope, statement: Statement, indices: Indices, columns: Mapping[str, DataColumn]) -> Parameter:
-    name, index = statement.name, _index(statement)
+    name = statement.name
+    index = _index(statement)
     prior = _distribution(scope, statement)
     as_data = did_you_mean(name, columns) or f" If it is measured, declare it: data {name}"
     if prior.is_discrete:

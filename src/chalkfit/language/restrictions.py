@@ -6,13 +6,17 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
+from chalkfit.distributions import Domain
 from chalkfit.distributions.distribution import higher, lesser, truncate
 from chalkfit.errors import did_you_mean, listing
 from chalkfit.expressions import ONE, Expr, constant
 from chalkfit.expressions.intervals import ANYTHING, Interval, interval, open_interval
+from chalkfit.language.leaves import (
+    ParameterLeaf,
+)
 from chalkfit.language.model import Parameter, parameters_in
 from chalkfit.language.scope import Scope
-from chalkfit.language.syntax import Statement
+from chalkfit.language.syntax import Phrase, Statement
 
 
 def parameter_ranges(parameters: Mapping[str, Parameter]) -> dict[Expr, Interval]:
@@ -38,9 +42,9 @@ def restrict_to_domains(scope: Scope, parameters: dict[str, Parameter]) -> list[
                 f"{family}'s {argument.name} is a whole number, so it cannot depend on the parameter '{used[0]}'. "
                 "Give it as data or as a number.",
             )
-        if value.op != "parameter" or domain.lower <= ranges[value][0] <= ranges[value][1] <= domain.upper:
+        if not isinstance(value, ParameterLeaf) or domain.lower <= ranges[value][0] <= ranges[value][1] <= domain.upper:
             continue
-        parameter = parameters[value.value]
+        parameter = parameters[value.name]
         prior = truncate(parameter.prior, constant(domain.lower), constant(domain.upper))
         lower, upper = prior.support()
         role = f"{parameter.name} is {family}'s {argument.name}"
@@ -50,28 +54,37 @@ def restrict_to_domains(scope: Scope, parameters: dict[str, Parameter]) -> list[
             )
         parameters[parameter.name] = replace(parameter, prior=prior, lower=lower, upper=upper)
         ranges = parameter_ranges(parameters)
-        bounds = f"{domain.lower:g} < {parameter.name} < {domain.upper:g}"
-        if domain.upper == math.inf:
-            bounds = f"{parameter.name} > {domain.lower:g}"
-        elif domain.lower == -math.inf:
-            bounds = f"{parameter.name} < {domain.upper:g}"
-        notes.append(f"{role}, so its prior is truncated to {bounds}.")
+        notes.append(f"{role}, so its prior is truncated to {_as_inequality(parameter.name, domain)}.")
     return notes
 
 
-def apply_ordering(scope: Scope, statement: Statement, parameters: dict[str, Parameter]) -> tuple[str, ...]:
-    chain = statement.value
+def _as_inequality(name: str, domain: Domain) -> str:
+    if domain.upper == math.inf:
+        return f"{name} > {domain.lower:g}"
+    if domain.lower == -math.inf:
+        return f"{name} < {domain.upper:g}"
+    return f"{domain.lower:g} < {name} < {domain.upper:g}"
+
+
+def _ordered_names(scope: Scope, chain: Phrase, parameters: Mapping[str, Parameter]) -> tuple[str, ...]:
+    """From least to greatest."""
     signs = {sign[0] for sign in chain.text.split()}
     if chain.kind != "comparison" or signs not in ({"<"}, {">"}):
         raise scope.error(chain, "ordered takes parameters in one direction, as in ordered a < b < c.")
     for part in chain.parts:
-        whole = part.kind in ("name", "indexed") and all(index.kind == "name" for index in part.parts)
-        if not whole or part.text not in parameters:
-            near = did_you_mean(part.text, parameters) if whole else ""
+        if not part.is_whole_name or part.text not in parameters:
+            near = did_you_mean(part.text, parameters) if part.is_whole_name else ""
             raise scope.error(part, f"ordered takes whole parameters, and {scope.quote(part)} is not one.{near}")
-    names = tuple(part.text for part in chain.parts)[:: 1 if signs == {"<"} else -1]
+    names = tuple(part.text for part in chain.parts)
     if len({parameters[name].index for name in names}) > 1:
         raise scope.error(chain, "ordered parameters must all have the same levels, or all have none.")
+    return names if signs == {"<"} else names[::-1]
+
+
+def apply_ordering(scope: Scope, statement: Statement, parameters: dict[str, Parameter]) -> tuple[str, ...]:
+    """Narrows the bounds in `parameters`, and returns the names from least to greatest."""
+    chain = statement.value
+    names = _ordered_names(scope, chain, parameters)
 
     # The lesser keeps below the greater's fixed ceiling, so that the greater always has room.
     pairs = list(itertools.pairwise(names))

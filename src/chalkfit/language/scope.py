@@ -5,19 +5,15 @@ from dataclasses import dataclass, field
 
 from chalkfit import limits
 from chalkfit.distributions import Argument, find_family
-from chalkfit.errors import ChalkfitError, did_you_mean
-from chalkfit.expressions import Expr, call, constant, node, substitute, walk
-from chalkfit.expressions.functions import PUBLIC
+from chalkfit.errors import ChalkfitError, counted, did_you_mean
+from chalkfit.expressions import Expr, call, constant, substitute, walk
+from chalkfit.expressions.operation import callable_operations, public_names
+from chalkfit.language.leaves import ColumnLeaf, at_levels, matches_leaf
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Phrase
 
 CONSTANTS = {"pi": math.pi, "π": math.pi, "inf": math.inf, "True": 1.0, "False": 0.0}
-_SYNONYMS = {
-    "ln": "log",
-    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    "pow": "^",
-}
-_ARITIES = {"ifelse": 3, "atan2": 2, "min": 2, "max": 2, "^": 2}
+_BUILT_IN = callable_operations()
 
 
 @dataclass(frozen=True)
@@ -93,7 +89,7 @@ class Scope:
         name = phrase.text
         if name in self.values:
             return self.values[name]
-        if name in self.functions or name in PUBLIC:
+        if name in self.functions or name in public_names():
             raise self.error(phrase, f"'{name}' is a function. Give it arguments, as in {name}(x).")
         if name == "e":
             raise self.error(phrase, "unknown name 'e'. Write exp(x) for the exponential.")
@@ -134,32 +130,38 @@ class Scope:
                 )
         if all(level is None for level in levels) or value.expr.is_constant:
             return value.expr
-        return node("at", (value.expr,), tuple(zip(value.index, levels, strict=True)))
+        return at_levels(value.expr, dict(zip(value.index, levels, strict=True)))
 
     def _call(self, phrase: Phrase) -> Expr:
         name = phrase.text
-        op = _SYNONYMS.get(name, name)
-        if name not in self.functions and name not in _SYNONYMS and name not in PUBLIC:
-            if find_family(name) or name == "Mixture":
-                raise self.error(phrase, f"{name} is a distribution, which stands alone after ~: x ~ {name}(...).")
-            if name in self.values:
-                raise self.error(phrase, f"'{name}' is not a function. To multiply, write {name} * (...).")
-            remedy = did_you_mean(name, [*PUBLIC, *_SYNONYMS, *self.functions]) or f" Define it: {name}(x) = ..."
-            raise self.error(phrase, f"unknown function '{name}'.{remedy}")
-
+        if name not in self.functions and name not in _BUILT_IN:
+            raise self._not_a_function(phrase)
         args = [self.expression(part) for part in phrase.parts]
-        function = self.functions.get(name)
-        if not function and op in ("min", "max"):
-            while len(args) > 2:
-                args[:2] = [call(op, *args[:2])]
-        wanted = len(function.placeholders) if function else _ARITIES.get(op, 1)
-        if len(args) != wanted:
-            raise self.error(phrase, f"{name} takes {wanted} argument{'s' * (wanted != 1)}, not {len(args)}.")
-        if not function:
-            return call(op, *args)
-        expr = substitute(function.body, dict(zip(function.placeholders, args, strict=True)))
-        self.check_size(phrase, expr)
-        return expr
+
+        if function := self.functions.get(name):
+            self._check_count(phrase, len(function.placeholders), len(args))
+            expr = substitute(function.body, dict(zip(function.placeholders, args, strict=True)))
+            self.check_size(phrase, expr)
+            return expr
+
+        operation = _BUILT_IN[name]
+        while operation.takes_more and len(args) > 2:
+            args[:2] = [call(operation.name, *args[:2])]
+        self._check_count(phrase, operation.arity, len(args))
+        return call(operation.name, *args)
+
+    def _not_a_function(self, phrase: Phrase) -> ChalkfitError:
+        name = phrase.text
+        if find_family(name) or name == "Mixture":
+            return self.error(phrase, f"{name} is a distribution, which stands alone after ~: x ~ {name}(...).")
+        if name in self.values:
+            return self.error(phrase, f"'{name}' is not a function. To multiply, write {name} * (...).")
+        remedy = did_you_mean(name, [*_BUILT_IN, *self.functions]) or f" Define it: {name}(x) = ..."
+        return self.error(phrase, f"unknown function '{name}'.{remedy}")
+
+    def _check_count(self, phrase: Phrase, wanted: int, given: int) -> None:
+        if given != wanted:
+            raise self.error(phrase, f"{phrase.text} takes {counted(wanted, 'argument')}, not {given}.")
 
     def _compare(self, sign: str, left: Phrase, right: Phrase) -> Expr:
         if left.kind == "text":
@@ -167,8 +169,8 @@ class Scope:
         if right.kind != "text":
             return call(sign, self.expression(left), self.expression(right))
         column = self.expression(left)
-        if column.op != "column" or sign not in ("==", "!="):
+        if not isinstance(column, ColumnLeaf) or sign not in ("==", "!="):
             raise self.error(right, 'text can only be compared with a column by == or !=, as in state == "treated".')
-        matches = node("matches", value=(column.value, right.text.strip()))
+        matches = matches_leaf(column.name, right.text.strip())
         self.spans.setdefault(matches, right.span)
         return matches if sign == "==" else call("not", matches)

@@ -30,6 +30,11 @@ class Phrase:
     parts: tuple[Phrase, ...] = ()
     depth: int = 1
 
+    @property
+    def is_whole_name(self) -> bool:
+        """Whether it is a or a[group], rather than a formula or one level such as a["control"]."""
+        return self.kind in ("name", "indexed") and all(part.kind == "name" for part in self.parts)
+
     def walk(self) -> Iterator[Phrase]:
         stack = [self]
         while stack:

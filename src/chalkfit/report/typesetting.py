@@ -4,13 +4,16 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from chalkfit.expressions import OPERATIONS
+from chalkfit.expressions.spellings import AsTyped, Fenced, Glyph, MathSpelling, Radical, Subscripted
 from chalkfit.language import Model
 from chalkfit.language.syntax import Clause, Phrase, Statement
 from chalkfit.report.notations import GREEK, Latex, MathML
 
-_SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "!=": "≠", "==": "=", "~": "∼"}
-_ENCLOSING = ("sqrt", "cbrt", "abs")
-_SHORT_CALL = 36  # characters
+# In characters as typed. A longer call may break across lines; this many fit a narrow page.
+_SHORT_CALL = 36
+# In ems: LaTeX's thin space, which stands between the factors of a product.
+_THIN_SPACE = 0.17
 _DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 
@@ -29,7 +32,11 @@ def model_latex(model: Model) -> str:
 def typeset(model: Model, notation: MathML | Latex) -> list[Line]:
     """A column that goes by its own header, and has no unit, needs no line."""
     setter = _Setter(notation)
-    return [setter.statement(s) for s in model.statements if s.kind != "data" or s.value.text != s.name or s.clauses]
+    return [setter.statement(statement) for statement in model.statements if not _is_plain_column(statement)]
+
+
+def _is_plain_column(statement: Statement) -> bool:
+    return statement.kind == "data" and statement.value.text == statement.name and not statement.clauses
 
 
 @dataclass(frozen=True)
@@ -43,26 +50,29 @@ class _Setter:
         if statement.kind == "ordered":
             return Line(to.text("with "), [self.phrase(statement.value)], remark)
         if statement.kind == "data":
-            header, unit = statement.value.text, statement.clause("unit")
-            is_said = unit and f"({unit.value.text})" in header
-            return Line(self.name(statement.name), [to.text(f" : {header}")], to.row() if is_said else remark)
+            header = statement.value.text
+            unit = statement.clause("unit")
+            header_has_unit = unit and f"({unit.value.text})" in header
+            return Line(self.name(statement.name), [to.text(f" : {header}")], to.row() if header_has_unit else remark)
         first, *rest = self.pieces(statement.value)
-        sign = to.sign(_SIGNS.get(statement.kind, statement.kind))
+        sign = to.sign("∼" if statement.kind == "~" else "=")
         return Line(self.phrase(statement.target), [to.row(to.row(), sign, first), *rest], remark)
 
     def pieces(self, phrase: Phrase) -> list[str]:
         """Browsers do not break a formula, so a long one is cut at its outer sums and commas."""
         to = self.to
         if (_is_sign(phrase, "+") or _is_sign(phrase, "-")) and not _is_sign(phrase.parts[1], "neg"):
-            sign = to.sign(_SIGNS.get(phrase.text, phrase.text))
+            sign = to.sign(_glyph(phrase.text))
             return [*self.pieces(phrase.parts[0]), to.row(to.row(), sign, self.phrase(phrase.parts[1]))]
         is_long = phrase.span.end - phrase.span.start > _SHORT_CALL
-        if phrase.kind != "call" or not phrase.parts or phrase.text in _ENCLOSING or not is_long:
+        encloses = isinstance(_spelling(phrase.text), Radical | Fenced)
+        if phrase.kind != "call" or not phrase.parts or encloses or not is_long:
             return [self.phrase(phrase)]
         found = []
         for n, part in enumerate(phrase.parts, 1):
             *leading, last = self.pieces(part)
-            found += [*leading, to.row(last, to.sign(",") if n < len(phrase.parts) else to.number(")"))]
+            ending = to.sign(",") if n < len(phrase.parts) else to.number(")")
+            found += [*leading, to.row(last, ending)]
         return [to.row(self.head(phrase.text), to.number("("), found[0]), *found[1:]]
 
     def clause(self, clause: Clause) -> list[str]:
@@ -102,13 +112,13 @@ class _Setter:
                 return to.fenced(self.phrase(parts[0]))
             case "comparison":
                 pairs = zip(phrase.text.split(), parts[1:], strict=True)
-                return to.row(self.phrase(parts[0]), *(to.sign(_SIGNS.get(s, s)) + self.phrase(p) for s, p in pairs))
+                return to.row(self.phrase(parts[0]), *(to.sign(_glyph(s)) + self.phrase(p) for s, p in pairs))
         return self.operation(phrase.text, *parts)
 
     def operation(self, sign: str, first: Phrase, second: Phrase | None = None) -> str:
         to = self.to
         if second is None:
-            return to.row(to.sign("−") if sign == "neg" else to.text("not "), self.phrase(first))
+            return to.row(to.sign(_glyph(sign)) if sign == "neg" else to.text("not "), self.phrase(first))
         if sign == "/" and not self.is_small:
             return to.fraction(self.phrase(_bare(first)), self.phrase(_bare(second)))
         if sign == "^":
@@ -119,18 +129,24 @@ class _Setter:
         if _is_sign(second, "neg") or (sign == "/" and _has_exponent(second)):
             right = to.fenced(right)
         if sign == "*":
-            return to.row(left, to.space(0.17) if _may_adjoin(first, second) else to.sign("⋅"), right)
-        return to.row(left, to.text(f" {sign} ") if sign.isalpha() else to.sign(_SIGNS.get(sign, sign)), right)
+            return to.row(left, to.space(_THIN_SPACE) if _may_adjoin(first, second) else to.sign(_glyph(sign)), right)
+        return to.row(left, to.text(f" {sign} ") if sign.isalpha() else to.sign(_glyph(sign)), right)
 
     def call(self, phrase: Phrase) -> str:
-        to, name, arguments = self.to, phrase.text, [self.phrase(_bare(part)) for part in phrase.parts]
-        if len(arguments) == 1 and name in _ENCLOSING:
-            return to.fenced(arguments[0], "||") if name == "abs" else to.root(arguments[0], 2 + (name == "cbrt"))
-        return to.row(self.head(name), to.fenced(self.listed(arguments)))
+        to = self.to
+        arguments = [self.phrase(_bare(part)) for part in phrase.parts]
+        match _spelling(phrase.text), arguments:
+            case Fenced(fences), [inside]:
+                return to.fenced(inside, fences)
+            case Radical(degree), [inside]:
+                return to.root(inside, degree)
+        return to.row(self.head(phrase.text), to.fenced(self.listed(arguments)))
 
     def head(self, function: str) -> str:
-        if function in ("log10", "log2"):
-            return self.to.subscript(self.to.word("log"), self.to.number(function[3:]))
+        """What stands before the brackets of a call."""
+        spelling = _spelling(function)
+        if isinstance(spelling, Subscripted):
+            return self.to.subscript(self.to.word(spelling.word), self.to.number(spelling.subscript))
         return self.to.letter(function) if len(function) == 1 else self.to.word(function)
 
     def listed(self, items: list[str]) -> str:
@@ -141,12 +157,14 @@ class _Setter:
         digits, _, power = text.lower().partition("e")
         if not power:
             return to.number(digits)
-        exponent = to.row(to.sign("−") * power.startswith("-"), to.number(power.lstrip("+-0") or "0"))
+        magnitude = to.number(power.lstrip("+-0") or "0")
+        exponent = to.row(to.sign("−"), magnitude) if power.startswith("-") else to.row(magnitude)
         tens = to.power(to.number("10"), exponent)
         return tens if digits == "1" else to.row(to.number(digits), to.sign("×"), tens)
 
     def name(self, name: str) -> str:
-        to, (letter, index) = self.to, _split(name)
+        to = self.to
+        letter, index = _split(name)
         if not letter:
             return to.word(name)
         if not index:
@@ -156,11 +174,24 @@ class _Setter:
         return to.subscript(to.letter(letter), to.letter(GREEK[index]) if index in GREEK else to.word(index))
 
 
+def _spelling(name: str) -> MathSpelling:
+    """Of an operation. Families and the model's own functions stand as typed."""
+    return OPERATIONS[name].math if name in OPERATIONS else AsTyped()
+
+
+def _glyph(sign: str) -> str:
+    spelling = _spelling(sign)
+    return spelling.character if isinstance(spelling, Glyph) else sign
+
+
 def _split(name: str) -> tuple[str, str]:
     """A letter and its subscript, for such names as sigma_0, V0 and k_off. No letter for a name that is a word."""
     found = re.fullmatch(r"([^\W\d_]+)(?:_(.+)|([0-9]+))?", name.translate(_DIGITS))
-    letter = GREEK.get(found[1], found[1]) if found else ""
-    return (letter, found[2] or found[3] or "") if found and len(letter) == 1 else ("", "")
+    if not found:
+        return "", ""
+    letter = GREEK.get(found[1], found[1])
+    subscript = found[2] or found[3] or ""
+    return (letter, subscript) if len(letter) == 1 else ("", "")
 
 
 def _bare(phrase: Phrase) -> Phrase:
@@ -181,8 +212,6 @@ def _may_adjoin(first: Phrase, second: Phrase) -> bool:
     def is_letter(phrase: Phrase) -> bool:
         return phrase.kind == "name" and bool(_split(phrase.text)[0])
 
-    last, following = (
-        first.parts[1] if _is_sign(first, "*") else first,
-        second.parts[0] if _is_sign(second, "^") else second,
-    )
+    last = first.parts[1] if _is_sign(first, "*") else first
+    following = second.parts[0] if _is_sign(second, "^") else second
     return (is_letter(last) or last.kind == "number") and is_letter(following)

@@ -1,26 +1,26 @@
 """Which column each likelihood fills, in what order, and how a response such as log(y) is turned back into cells."""
 
 import graphlib
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import listing
-from chalkfit.expressions import ONE, ZERO, Expr, call, derivative, exp, leaves, log, substitute, symbol, walk
+from chalkfit.expressions import (
+    ONE,
+    OPERATIONS,
+    ZERO,
+    Expr,
+    derivative,
+    exp,
+    substitute,
+    symbol,
+    walk,
+)
 from chalkfit.language import Likelihood, Model
+from chalkfit.language.leaves import MatchesLeaf
 
 DRAWN = symbol("drawn")
-
-_INVERSES: dict[str, Callable[[Expr], Expr]] = {
-    "neg": lambda z: -z,
-    "log10": lambda z: 10**z,
-    "log2": lambda z: 2**z,
-    "sqrt": lambda z: z**2,
-    "cbrt": lambda z: z**3,
-}
-_PAIRS = {"exp": "log", "expm1": "log1p", "logit": "inv_logit"}
-_PAIRS |= {name: f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
-_PAIRS |= {inverse: name for name, inverse in _PAIRS.items()}
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _plan(model: Model, likelihood: Likelihood, taken: Collection[str]) -> Respo
             f"{name} cannot be simulated, since {listing(own)} must be known first: from --x, from another "
             f"likelihood, or for the distribution of {name} itself. Leave one column for {name} to fill.",
         )
-    if response.op == "matches":
+    if isinstance(response, MatchesLeaf):
         return Response(likelihood, free[0], None)
     for column in free:
         if cell := _solve(response, model.columns[column].expr, DRAWN):
@@ -76,47 +76,38 @@ def _plan(model: Model, likelihood: Likelihood, taken: Collection[str]) -> Respo
 
 
 def _solve(expr: Expr, unknown: Expr, value: Expr) -> Expr | None:
-    """The `unknown` at which `expr` has this value."""
+    """The `unknown` at which `expr` has this value, found by undoing one operation after another."""
     while expr is not unknown:
-        holds = [unknown in leaves("column", arg) for arg in expr.args]
-        if not any(holds):
+        holders = [n for n, arg in enumerate(expr.args) if unknown in walk(arg)]
+        if len(holders) > 1:
+            return _solve_repeated(expr, unknown, value)
+        inverses = OPERATIONS[expr.op].inverses if expr.op in OPERATIONS else ()
+        if not holders or not inverses:
             return None
-        a, b = expr.args[0], expr.args[-1]
-        if sum(holds) > 1:
-            if (expr.op, a.op, b.op) == ("-", "log", "log"):
-                return _solve_ratio(a.args[0], b.args[0], unknown, exp(value))
-            return _solve_ratio(*((a, b) if expr.op == "/" else (expr, ONE)), unknown, value)
-        match expr.op, holds[0]:
-            case "+", is_first:
-                value = value - (b if is_first else a)
-            case "*", is_first:
-                value = value / (b if is_first else a)
-            case "-", is_first:
-                value = value + b if is_first else a - value
-            case "/", is_first:
-                value = value * b if is_first else a / value
-            case "^", is_first:
-                value = value ** (1 / b) if is_first else log(value) / log(a)
-            case op, _ if op in _PAIRS:
-                value = call(_PAIRS[op], value)
-            case op, _ if op in _INVERSES:
-                value = _INVERSES[op](value)
-            case _:
-                return None
-        expr = a if holds[0] else b
+        position = holders[0]
+        others = [arg for n, arg in enumerate(expr.args) if n != position]
+        value = inverses[position](value, *others)
+        expr = expr.args[position]
     return value
+
+
+def _solve_repeated(expr: Expr, unknown: Expr, value: Expr) -> Expr | None:
+    """For a formula that holds `unknown` in more than one argument."""
+    a, b = expr.args[0], expr.args[-1]
+    if (expr.op, a.op, b.op) == ("-", "log", "log"):
+        return _solve_ratio(a.args[0], b.args[0], unknown, exp(value))
+    if expr.op == "/":
+        return _solve_ratio(a, b, unknown, value)
+    return _solve_ratio(expr, ONE, unknown, value)
 
 
 def _solve_ratio(top: Expr, bottom: Expr, unknown: Expr, value: Expr) -> Expr | None:
     """For two straight lines in `unknown`, as in y / (y + other)."""
-    if any(part.op not in ("+", "-", "*", "/", "neg") for part in walk(top, bottom) if _is_inside(unknown, part)):
+    applied = {part.op for part in walk(top, bottom) if unknown in walk(*part.args)}
+    if not applied <= {"+", "-", "*", "/", "neg"}:
         return None
-    rise, fall = derivative(top, unknown), derivative(bottom, unknown)
-    if unknown in leaves("column", rise, fall):
+    top_slope, bottom_slope = derivative(top, unknown), derivative(bottom, unknown)
+    if unknown in walk(top_slope, bottom_slope):
         return None
-    top, bottom = (substitute(part, {unknown: ZERO}) for part in (top, bottom))
-    return (value * bottom - top) / (rise - value * fall)
-
-
-def _is_inside(unknown: Expr, expr: Expr) -> bool:
-    return expr is not unknown and unknown in leaves("column", expr)
+    top_at_zero, bottom_at_zero = (substitute(part, {unknown: ZERO}) for part in (top, bottom))
+    return (value * bottom_at_zero - top_at_zero) / (top_slope - value * bottom_slope)

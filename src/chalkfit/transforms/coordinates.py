@@ -20,7 +20,13 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.bound import BoundModel, BoundParameter
-from chalkfit.binding.leaves import at_points, data, take
+from chalkfit.binding.leaves import (
+    SlotLeaf,
+    at_points,
+    data,
+    on_first_row,
+    take,
+)
 from chalkfit.binding.scatter import shared_scale
 from chalkfit.distributions.distribution import Member, untruncated
 from chalkfit.expressions import (
@@ -39,6 +45,15 @@ from chalkfit.expressions import (
 )
 from chalkfit.transforms.regrouping import regroup
 
+# These four only shape the coordinates, so they affect a sampler's speed and never the posterior. None is derived.
+# With fewer rows a level than this, the scatter and the spread of a hierarchy trade off.
+_SPARSE_ROWS = 3
+# In standard deviations: how far one Newton step, or undoing the shrinkage, may move a level's estimate.
+_MOST_SDS = 3
+# As shares of a level's precision. The first keeps its information positive. Below the second, it gets no hint.
+_INFORMATION_FLOOR = 1e-9
+_USABLE_INFORMATION = 1e-4
+
 
 @dataclass(frozen=True)
 class Transform:
@@ -52,13 +67,16 @@ class Transform:
 
     @property
     def sides(self) -> int:
+        """How many of its two ends are bounds."""
         return (self.parameter.lower is not MINUS_INFINITY) + (self.parameter.upper is not INFINITY)
 
     def unbounded(self, value: Expr) -> Expr:
         lower, upper = self.parameter.lower, self.parameter.upper
         if self.sides == 2:
             return log(value - lower) - log(upper - value)
-        return log(value - lower if upper is INFINITY else upper - value) if self.sides else value
+        if self.sides == 1:
+            return log(value - lower if upper is INFINITY else upper - value)
+        return value
 
     def bounded(self, inner: Expr) -> tuple[Expr, Expr]:
         """The inverse of `unbounded`, and the log of its slope."""
@@ -67,7 +85,8 @@ class Transform:
             slope = log(upper - lower) + call("log_inv_logit", inner) + call("log_inv_logit", -inner)
             return lower + (upper - lower) * call("inv_logit", inner), slope
         if self.sides == 1:
-            return lower + exp(inner) if upper is INFINITY else upper - exp(inner), inner
+            value = lower + exp(inner) if upper is INFINITY else upper - exp(inner)
+            return value, inner
         return inner, ZERO
 
 
@@ -100,12 +119,12 @@ class Coordinates:
         return Transform(parameter, spread, estimate + kept * (centre - estimate), width * call("sqrt", kept))
 
     @cached_property
-    def _shared_scale(self) -> Expr | None:
+    def _shared_scale(self) -> SlotLeaf | None:
         # With few rows a level, the scatter and the spread trade off, and the coordinates must follow both. With
         # many, following the scatter would make a funnel of each direction that the data leave open.
-        is_sparse = sum(map(len, self.bound.observations)) < 3 * sum(
-            len(parameter.positions) for parameter in self.bound.parameters.values() if parameter.declared.parents
-        )
+        rows = sum(map(len, self.bound.observations))
+        levels = sum(len(own.positions) for own in self.bound.parameters.values() if own.declared.parents)
+        is_sparse = rows < _SPARSE_ROWS * levels
         return shared_scale(self.bound) if is_sparse else None
 
     def _noise(self, parameter: BoundParameter) -> Expr:
@@ -117,7 +136,8 @@ class Coordinates:
     def _forward(self) -> dict[str, tuple[Expr, Expr]]:
         """Each parameter's value and log Jacobian, in free coordinates."""
         found: dict[str, tuple[Expr, Expr]] = {}
-        scale = self._shared_scale.value.name if self._shared_scale else None
+        scale = self._shared_scale.name if self._shared_scale else None
+        # The shared scale comes first, since the others may be written in it.
         for name, transform in sorted(self.transforms.items(), key=lambda item: item[0] != scale):
             own = transform.parameter.slot
             value, slope = transform.bounded(transform.offset + transform.multiplier * own)
@@ -126,14 +146,13 @@ class Coordinates:
         return found
 
     def _in_free(self, exprs: Sequence[Expr], forward: Mapping[str, tuple[Expr, Expr]]) -> list[Expr]:
-        replacements = {}
-        for leaf in leaves("slot", *exprs):
-            if (name := leaf.value.name) in forward:
-                levels = np.atleast_1d(leaf.value.array - self.bound.parameters[name].positions[0])
-                replacements[leaf] = take([forward[name][0]], levels)[0]
-                if not leaf.value.array.ndim:
-                    single = {part: constant(part.value.array[0]) for part in leaves("data", replacements[leaf])}
-                    replacements[leaf] = substitute_all([replacements[leaf]], single)[0]
+        replacements: dict[Expr, Expr] = {}
+        for leaf in leaves(SlotLeaf, *exprs):
+            if leaf.name in forward:
+                value, _ = forward[leaf.name]
+                levels = np.atleast_1d(leaf.positions - self.bound.parameters[leaf.name].positions[0])
+                taken = take([value], levels)
+                replacements[leaf] = taken[0] if leaf.has_rows else on_first_row(taken)[0]
         return substitute_all(exprs, replacements)
 
     def in_free(self, exprs: Sequence[Expr]) -> list[Expr]:
@@ -166,27 +185,42 @@ class Coordinates:
     def tuned(self, point: Floats, gradient: Floats, curvature: Floats) -> Coordinates:
         """With hints taken from the gradient and the curvature's diagonal at a point."""
         parameters = self.parameters(point[None])
-        hints = {}
-        for name, transform in self.transforms.items():
-            if transform.spread:
-                own = transform.parameter.positions
-                exprs = [*transform.spread, transform.offset, transform.multiplier, self._noise(transform.parameter)]
-                centre, width, offset, multiplier, noise = (
-                    np.ravel(x) for x in Program(exprs).run(at_points(parameters))
-                )
-                with np.errstate(all="ignore"):
-                    precision = curvature[own] / multiplier**2
-                    information = np.maximum(precision - 1 / width**2, 1e-9 * precision)
-                    mean = offset + multiplier * (point[own] + np.clip(gradient[own] / curvature[own], -3, 3))
-                    unshrunk = (mean - centre) / (information * width**2)
-                    estimate = mean + np.clip(unshrunk, -3 / np.sqrt(information), 3 / np.sqrt(information))
-                usable = np.isfinite(information + estimate) & (information > 1e-4 * precision)
-                hints[name] = (np.where(usable, information * noise**2, 0), np.where(usable, estimate, 0))
+        hints = {
+            name: self._hint(transform, transform.spread, parameters, point, gradient, curvature)
+            for name, transform in self.transforms.items()
+            if transform.spread
+        }
         return Coordinates(self.bound, hints)
+
+    def _hint(
+        self,
+        transform: Transform,
+        spread: tuple[Expr, Expr],
+        parameters: Floats,
+        point: Floats,
+        gradient: Floats,
+        curvature: Floats,
+    ) -> tuple[Floats, Floats]:
+        """What the data alone say of each level: its Normal approximation, with the prior divided out."""
+        own = transform.parameter.positions
+        exprs = [*spread, transform.offset, transform.multiplier, self._noise(transform.parameter)]
+        centre, width, offset, multiplier, noise = map(np.ravel, Program(exprs).run(at_points(parameters)))
+        with np.errstate(all="ignore"):
+            precision = curvature[own] / multiplier**2
+            information = np.maximum(precision - 1 / width**2, _INFORMATION_FLOOR * precision)
+            newton_step = np.clip(gradient[own] / curvature[own], -_MOST_SDS, _MOST_SDS)
+            mean = offset + multiplier * (point[own] + newton_step)
+            shrinkage = (mean - centre) / (information * width**2)
+            reach = _MOST_SDS / np.sqrt(information)
+            estimate = mean + np.clip(shrinkage, -reach, reach)
+        usable = np.isfinite(information + estimate) & (information > _USABLE_INFORMATION * precision)
+        return np.where(usable, information * noise**2, 0), np.where(usable, estimate, 0)
 
 
 def _spread(parameter: BoundParameter) -> tuple[Expr, Expr] | None:
-    base, lower, upper = untruncated(parameter.prior), parameter.lower, parameter.upper
+    """See `Transform.spread`."""
+    base = untruncated(parameter.prior)
+    lower, upper = parameter.lower, parameter.upper
     if not (parameter.declared.parents and isinstance(base, Member) and base.family.spread):
         return None
     centre, width = map(constant, base.family.spread(*base.args))

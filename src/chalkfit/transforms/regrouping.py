@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.binding.leaves import uncertain
+from chalkfit.binding.leaves import data_values, uncertain
 from chalkfit.expressions import ZERO, Expr, Program, call, exp, log, rebuild, walk
 
 
@@ -50,6 +50,7 @@ def _of_sum(op: str, args: list[Split]) -> Split | None:
 
 
 def _of_precise(op: str, args: list[Split]) -> Split | None:
+    """A product, ratio or logarithm with its known part taken out, or None if that part would not be finite."""
     a, b = args[0], args[-1]
     first, last = _values(a.known), _values(b.known)
     if not (np.isfinite(first).all() and np.isfinite(last).all()):
@@ -68,4 +69,4 @@ def _of_precise(op: str, args: list[Split]) -> Split | None:
 
 
 def _values(known: Expr) -> Floats:
-    return np.asarray(Program([known]).run(lambda leaf: leaf.value.array)[0])
+    return np.asarray(Program([known]).run(data_values)[0])

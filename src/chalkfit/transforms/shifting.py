@@ -16,7 +16,14 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding.bound import BoundModel, BoundParameter
 from chalkfit.binding.derived import Piece, QuantityValues
-from chalkfit.binding.leaves import data, known_values, uncertain
+from chalkfit.binding.leaves import (
+    SlotLeaf,
+    data,
+    data_values,
+    known_values,
+    slot,
+    uncertain,
+)
 from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import both, expressions_in
 from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, ZERO, Expr, Program, constant, leaves, walk
@@ -29,6 +36,7 @@ _PRECISE = 1e8
 _NO_EFFECT = 1e-20
 # In standard deviations. A bound this far off becomes a wall, since a logarithm of the distance would cost digits.
 _FAR = 1e6
+# Only orders of magnitude are wanted, for which a sample of rows and a few random directions are enough.
 _ROWS_PROBED = 200
 _PROBES = 3
 
@@ -81,9 +89,9 @@ class ShiftedModel(BoundModel):
 
     def range_of(self, leaf: Expr) -> Interval:
         lower, upper = self.written.range_of(leaf)
-        if leaf.op != "slot":
+        if not isinstance(leaf, SlotLeaf):
             return lower, upper
-        origins = self._parameter_origins[leaf.value.array]
+        origins = self._parameter_origins[leaf.positions]
         return lower - origins.max(), upper - origins.min()
 
     @property
@@ -118,14 +126,14 @@ class ShiftedModel(BoundModel):
     def _derived_splits(self) -> list[Split]:
         return self._split([piece.expr for piece in self.written.quantity_values.pieces])
 
-    def _origin_of(self, slot: Expr) -> Expr:
-        if slot.value.name not in self._shifted_names:
+    def _origin_of(self, leaf: SlotLeaf) -> Expr:
+        if leaf.name not in self._shifted_names:
             return ZERO
-        origins = self._parameter_origins[slot.value.array]
-        return data(f"{slot.value.name}_origin", origins) if origins.ndim else constant(origins)
+        origins = self._parameter_origins[leaf.positions]
+        return data(f"{leaf.name}_origin", origins) if origins.ndim else constant(float(origins))
 
     def _split(self, exprs: Sequence[Expr]) -> list[Split]:
-        origins = {leaf: self._origin_of(leaf) for leaf in leaves("slot", *exprs)}
+        origins: dict[Expr, Expr] = {leaf: self._origin_of(leaf) for leaf in leaves(SlotLeaf, *exprs)}
         sizes, changes = _probe(uncertain(*exprs), self.peak, self.sd)
         precise = {expr for expr, size in sizes.items() if size > _PRECISE * changes[expr]}
         return regroup(exprs, origins, precise)
@@ -134,11 +142,15 @@ class ShiftedModel(BoundModel):
         return [split.whole for split in self._split(exprs)]
 
     def _shifted(self, parameter: BoundParameter) -> BoundParameter:
-        origin = self._origin_of(parameter.slot)
-        lower, upper = (
-            endless if end is endless or self._is_far(parameter, end) else self._rewritten([end - origin])[0]
-            for end, endless in ((parameter.lower, MINUS_INFINITY), (parameter.upper, INFINITY))
-        )
+        origin = self._origin_of(slot(parameter.name, parameter.positions))
+
+        def moved(end: Expr, endless: Expr) -> Expr:
+            if end is endless or self._is_far(parameter, end):
+                return endless
+            return self._rewritten([end - origin])[0]
+
+        lower = moved(parameter.lower, MINUS_INFINITY)
+        upper = moved(parameter.upper, INFINITY)
         prior = parameter.prior.map(lambda expr: self._rewritten([expr])[0])
         return replace(parameter, prior=prior, lower=lower, upper=upper, origin=origin)
 
@@ -183,9 +195,9 @@ def _probe(nodes: Collection[Expr], peak: Floats, sd: Floats) -> tuple[Mapping[E
     points = np.vstack([peak, peak + signs * np.maximum(sd, np.spacing(np.abs(peak)))])
 
     def value_of(leaf: Expr) -> Floats:
-        array = np.atleast_1d(leaf.value.array)
-        sample = array[:: len(array) // _ROWS_PROBED + 1]
-        return sample if leaf.op == "data" else points[:, sample]
+        if isinstance(leaf, SlotLeaf):
+            return points[:, _sampled(leaf.positions)]
+        return _sampled(data_values(leaf))
 
     sizes, changes = {}, {}
     with np.errstate(all="ignore"):
@@ -194,3 +206,8 @@ def _probe(nodes: Collection[Expr], peak: Floats, sd: Floats) -> tuple[Mapping[E
             sizes[current] = float(np.abs(by_point[0]).max())
             changes[current] = float(np.abs(by_point - by_point[0]).max())
     return sizes, changes
+
+
+def _sampled(by_row: np.ndarray) -> np.ndarray:
+    array = np.atleast_1d(by_row)
+    return array[:: len(array) // _ROWS_PROBED + 1]

@@ -7,7 +7,14 @@ import numpy as np
 
 from chalkfit import progress
 from chalkfit.arrays import Axes, Floats
-from chalkfit.binding.leaves import at_points, fold, on_axes, per_row
+from chalkfit.binding.leaves import (
+    SlotLeaf,
+    at_points,
+    fold,
+    on_axes,
+    per_row,
+    rowwise_leaves,
+)
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
 from chalkfit.expressions import Expr, Program, add_up, walk
@@ -15,28 +22,35 @@ from chalkfit.parallel import map_blocks
 
 # Numbers in one intermediate array: few enough for the processor's cache, enough to outweigh Python's overhead.
 BLOCK = 1 << 16
+# Blocks of a grid come from halving, so they end between one and two times `BLOCK`.
+_GRID_BLOCK = 2 * BLOCK
 
 
 def in_pieces(terms: Sequence[Term]) -> Iterator[Term]:
+    """The terms, with each long one cut into about equal pieces of at most `BLOCK` rows."""
     for term in terms:
         if len(term) <= BLOCK:
             yield term
         else:
-            step = math.ceil(len(term) / math.ceil(len(term) / BLOCK))
+            count = math.ceil(len(term) / BLOCK)
+            step = math.ceil(len(term) / count)
             yield from (term.on_rows(slice(first, first + step)) for first in range(0, len(term), step))
 
 
 def widest(*exprs: Expr) -> int:
     """The most rows that any part of the expressions has."""
-    return max((len(leaf.value.array) for leaf in per_row(*exprs) if not leaf.args), default=1)
+    return max((leaf.row_count for leaf in rowwise_leaves(*exprs)), default=1)
 
 
 def blocks_of(points: Floats, width: int) -> list[Floats]:
+    """As many points a block as keep an array with `width` numbers for each within `BLOCK`."""
     step = max(1, BLOCK // width)
     return [points[first : first + step] for first in range(0, max(len(points), 1), step)]
 
 
 class CompiledDensity:
+    """The sum of the terms and of `extra`. It is minus infinity wherever it is not finite."""
+
     def __init__(self, terms: Sequence[Term], extra: Expr) -> None:
         totals = [total(term.log_density, len(term)) for term in in_pieces(terms)]
         (self.expr,) = fold([add_up([*totals, extra])])
@@ -54,10 +68,7 @@ class CompiledDensity:
         axes = [axis.reshape((1,) * (len(shape) - axis.ndim) + axis.shape) for axis in axes]
 
         def on_block(block: tuple[slice, ...]) -> Floats:
-            cut = [
-                axis[tuple(s if n > 1 else slice(None) for s, n in zip(block, axis.shape, strict=True))]
-                for axis in axes
-            ]
+            cut = [_part_of(axis, block) for axis in axes]
             return self._run(on_axes(cut), found[block].shape)
 
         found = np.empty(shape)
@@ -76,16 +87,18 @@ class CompiledDensity:
         varying = per_row(self.expr)
         spanned: dict[Expr, frozenset[int]] = {}
         for current in walk(self.expr):
-            used = np.unique(current.value.array) if current.op == "slot" else ()
+            used = np.unique(current.positions) if isinstance(current, SlotLeaf) else ()
             own = {k for position in used for k, n in enumerate(axes[position].shape) if n > 1}
             spanned[current] = frozenset(own).union(*(spanned[arg] for arg in current.args))
+        # Each intermediate array, as the dimensions of the grid that it spans and its number of rows.
         arrays = {(spanned[current], self._width if current in varying else 1) for current in spanned}
 
+        # Halve the blocks until the largest array is small enough.
         steps = list(shape)
         while True:
             dims, rows = max(arrays, key=lambda array: array[1] * math.prod(steps[k] for k in array[0]))
             cuttable = sorted(k for k in dims if steps[k] > 1)
-            if rows * math.prod(steps[k] for k in dims) <= 2 * BLOCK or not cuttable:
+            if rows * math.prod(steps[k] for k in dims) <= _GRID_BLOCK or not cuttable:
                 break
             steps[cuttable[0]] = math.ceil(steps[cuttable[0]] / 2)
         counts = [math.ceil(n / step) for n, step in zip(shape, steps, strict=True)]
@@ -93,3 +106,8 @@ class CompiledDensity:
             tuple(slice(i * step, (i + 1) * step) for i, step in zip(index, steps, strict=True))
             for index in np.ndindex(*counts)
         ]
+
+
+def _part_of(axis: Floats, block: tuple[slice, ...]) -> Floats:
+    """A dimension of length 1 is left whole, since it broadcasts."""
+    return axis[tuple(cut if length > 1 else slice(None) for cut, length in zip(block, axis.shape, strict=True))]

@@ -7,9 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.backends.numpy.density import blocks_of, widest
-from chalkfit.binding.leaves import at_points, fold, uncertain
+from chalkfit.binding.leaves import (
+    SlotLeaf,
+    at_points,
+    fold,
+    uncertain,
+)
 from chalkfit.distributions.distribution import Member, Mixture
 from chalkfit.expressions import (
     ONE,
@@ -29,6 +34,8 @@ from chalkfit.parallel import map_blocks
 
 # (weight, a, b) adds weight · ∇a ∇bᵀ to the curvature for each row, and its transpose too if a is not b.
 Factor = tuple[Expr, Expr, Expr]
+# A summand of the gradient or of the flattened curvature: the places to which it is added, and its formula.
+_Entry = tuple[Ints, Expr]
 
 
 def information_factors(distribution: Member | Mixture, x: Expr, share: Expr = ONE) -> Iterator[Factor]:
@@ -51,8 +58,10 @@ def information_factors(distribution: Member | Mixture, x: Expr, share: Expr = O
     for i, j in pairs:
         # Without a closed form, the product of the scores estimates the information.
         entry = constant(entries[i, j]) if set(pairs) <= set(entries) else score(i) * score(j)
+        # If two arguments are one expression, no transpose is added, so their entry counts twice here.
+        copies = 2 if i != j and args[i] is args[j] else 1
         if entry is not ZERO:
-            yield share * entry * (2 if i != j and args[i] is args[j] else 1), args[i], args[j]
+            yield share * entry * copies, args[i], args[j]
 
 
 @dataclass(frozen=True)
@@ -64,22 +73,22 @@ class Part:
     factors: Sequence[Factor] = ()
 
     @cached_property
-    def slots(self) -> list[Expr]:
-        found = leaves("slot", self.log_density, *(expr for _, a, b in self.factors for expr in (a, b)))
-        return [leaf for leaf in found if leaf.value.name]  # One without a name is a switch.
+    def slots(self) -> list[SlotLeaf]:
+        found = leaves(SlotLeaf, self.log_density, *(expr for _, a, b in self.factors for expr in (a, b)))
+        return [leaf for leaf in found if leaf.name]  # One without a name is a switch.
 
     @cached_property
     def gradients(self) -> list[Expr]:
-        # These sums are not pushed inward. All must start from the same rounded residuals, or the small differences
-        # between them, which are the gradient along a narrow ridge, drown.
+        # These sums are not pushed inward as the density's are. Along a narrow ridge the gradient is a small difference
+        # between them, which survives only if all start from the same rounded residuals.
         slopes = [derivative(self.log_density, leaf) for leaf in self.slots]
         return [
-            slope if leaf.value.array.ndim else call("sum", slope, self.size)
+            slope if leaf.has_rows else call("sum", slope, self.size)
             for slope, leaf in zip(slopes, self.slots, strict=True)
         ]
 
     @cached_property
-    def curvatures(self) -> dict[tuple[Expr, Expr], Expr]:
+    def curvatures(self) -> dict[tuple[SlotLeaf, SlotLeaf], Expr]:
         """By pairs of slots, each pair once."""
         inner = list(dict.fromkeys(expr for _, a, b in self.factors for expr in (a, b)))
         slope = {leaf: dict(zip(inner, derivatives(inner, leaf), strict=True)) for leaf in self.slots}
@@ -90,28 +99,26 @@ class Part:
                 for left, right in dict.fromkeys([(a, b), (b, a)]):
                     entry += weight * (slope[first][left] * slope[second][right])
             if entry is not ZERO:
-                found[first, second] = (
-                    entry if first.value.array.ndim or second.value.array.ndim else call("sum", entry, self.size)
-                )
+                found[first, second] = entry if first.has_rows or second.has_rows else call("sum", entry, self.size)
         return found
 
 
 class Slopes:
     def __init__(self, parts: Sequence[Part], dimension: int) -> None:
-        self._parts, self._dimension = parts, dimension
-        self._width = widest(*(part.log_density for part in parts))
+        self._parts = parts
+        self._dimension = dimension
+        # Slopes keep more arrays alive than the density does, so their blocks are half as large.
+        self._width = 2 * widest(*(part.log_density for part in parts))
 
     @cached_property
-    def _gradients(self) -> list[tuple[np.ndarray, Expr]]:
-        return [
-            (leaf.value.array, g) for part in self._parts for leaf, g in zip(part.slots, part.gradients, strict=True)
-        ]
+    def _gradients(self) -> list[_Entry]:
+        return [(leaf.positions, g) for part in self._parts for leaf, g in zip(part.slots, part.gradients, strict=True)]
 
     @cached_property
-    def _curvatures(self) -> list[tuple[np.ndarray, Expr]]:
+    def _curvatures(self) -> list[_Entry]:
         # The matrix is later added to its transpose.
         return [
-            (first.value.array * self._dimension + second.value.array, 0.5 * entry if first is second else entry)
+            (first.positions * self._dimension + second.positions, 0.5 * entry if first is second else entry)
             for part in self._parts
             for (first, second), entry in part.curvatures.items()
         ]
@@ -132,10 +139,11 @@ class Slopes:
         def on_block(block: Floats) -> Floats:
             return _scatter(self._gradients, self._gradient_program.run(at_points(block)), len(block), self._dimension)
 
-        return np.concatenate(list(map_blocks(on_block, blocks_of(points, 2 * self._width))))
+        return np.concatenate(list(map_blocks(on_block, blocks_of(points, self._width))))
 
     def gradient_and_curvature(self, points: Floats) -> tuple[Floats, Floats]:
-        n, split = self._dimension, len(self._gradients)
+        n = self._dimension
+        split = len(self._gradients)
 
         def on_block(block: Floats) -> tuple[Floats, Floats]:
             values = self._full_program.run(at_points(block))
@@ -143,11 +151,12 @@ class Slopes:
             with np.errstate(all="ignore"):
                 return _scatter(self._gradients, values[:split], len(block), n), half + half.transpose(0, 2, 1)
 
-        gradients, curvatures = zip(*map_blocks(on_block, blocks_of(points, 2 * self._width)), strict=True)
+        gradients, curvatures = zip(*map_blocks(on_block, blocks_of(points, self._width)), strict=True)
         return np.concatenate(gradients), np.concatenate(curvatures)
 
 
-def _scatter(entries: list[tuple[np.ndarray, Expr]], values: list[Floats], count: int, size: int) -> Floats:
+def _scatter(entries: list[_Entry], values: list[Floats], count: int, size: int) -> Floats:
+    """An array of `count` points × `size`, with each entry's values added at its places."""
     found = np.zeros((count, size))
     with np.errstate(all="ignore"):
         for (places, _), value in zip(entries, values, strict=True):

@@ -3,38 +3,53 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from chalkfit.backends.numpy.density import widest
 from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
-from chalkfit.binding.leaves import per_row
+from chalkfit.binding.leaves import BoundLeaf, per_row
 from chalkfit.errors import ModelError
-from chalkfit.expressions import Expr, walk
-from chalkfit.expressions.functions import TESTS
+from chalkfit.expressions import OPERATIONS, Expr, walk
+from chalkfit.expressions.spellings import Precedence, StanCall, StanOperator
 
-# How tightly code binds: a part that binds less than its place demands gets brackets.
-_OR, _AND, _TEST, _SUM, _PRODUCT, _SIGN, _ATOM = range(7)
-_INFIX = {"or": ("||", _OR), "and": ("&&", _AND), "+": ("+", _SUM), "-": ("-", _SUM)}
-_INFIX |= {"*": ("*", _PRODUCT), "/": ("/", _PRODUCT)} | {op: (op, _TEST) for op in ("<", "<=", ">", ">=", "==", "!=")}
-_RENAMED = {"min": "fmin", "max": "fmax", "xlogy": "lmultiply", "log_ndtr": "std_normal_lcdf"}
-_SCALAR_ONLY = {"ifelse", "xtimes", "log_ndtr", *TESTS, *TAIL_FUNCTIONS}
-_LONGEST_STATEMENT = 500_000
+# In characters. Shared parts inside a branch are written out at each use, so its code can grow exponentially.
+_MAX_STATEMENT = 500_000
+# In characters. A repeated part that is no longer than this reads better in place than as a variable.
+_SHORT_CODE = 12
+# Stan's integers have 32 bits, so a larger whole number is written as a real one.
+_MAX_INTEGER = 1e9
 
-Code = tuple[str, int]
+
+class Code(NamedTuple):
+    text: str
+    precedence: int = Precedence.ATOM
+
+    def within(self, precedence: int) -> str:
+        """The text, in brackets if it binds less tightly than its place demands."""
+        return self.text if self.precedence >= precedence else f"({self.text})"
 
 
 def number(value: float) -> str:
-    if not math.isfinite(value):
-        return "not_a_number()" if math.isnan(value) else "positive_infinity()" if value > 0 else "negative_infinity()"
-    return str(int(value)) if value == int(value) and abs(value) < 1e9 else repr(value)
+    if math.isnan(value):
+        return "not_a_number()"
+    if math.isinf(value):
+        return "positive_infinity()" if value > 0 else "negative_infinity()"
+    is_integer = value == int(value) and abs(value) < _MAX_INTEGER
+    return str(int(value)) if is_integer else repr(value)
 
 
 class Writer:
     """Writes one block of a program. `lines` gathers the local variables that its expressions need."""
 
-    def __init__(self, leaf: Callable[[Expr, bool], str], size: Callable[[int], str], new_name: Callable[[str], str]):
+    def __init__(
+        self, leaf: Callable[[BoundLeaf, bool], str], size: Callable[[int], str], new_name: Callable[[str], str]
+    ):
+        """`leaf` writes a leaf, whole or for row i. `size` names a count of rows. `new_name` gives an identifier."""
         self.lines: list[str] = []
         self.tails: set[str] = set()
-        self._leaf, self._size, self._new_name = leaf, size, new_name
+        self._leaf = leaf
+        self._size = size
+        self._new_name = new_name
         self._locals: dict[Expr, str] = {}
         self._vectors: set[Expr] = set()
 
@@ -47,28 +62,30 @@ class Writer:
         self._vectors |= per_row(*roots)
         uses = Counter(arg for current in walk(*roots) for arg in current.args) + Counter(roots)
         codes: dict[Expr, Code] = {}
-        # Only what is computed unconditionally may become a variable: a branch not taken can be undefined.
         for current in self._eager(roots):
             if current in self._locals:
-                codes[current] = self._locals[current], _ATOM
+                codes[current] = Code(self._locals[current])
                 continue
-            is_looped = current in self._vectors and current.op in _SCALAR_ONLY
-            if current.op in TESTS and current not in roots and not self._is_used_as_number(current, roots):
+            if current.is_test and current not in roots and not self._is_used_as_number(current, roots):
                 continue
-            codes[current] = self._inline(current) if current.op in _SCALAR_ONLY else self._combine(current, codes)
-            if is_looped or (
-                current.args and (current in names or (uses[current] > 1 and len(codes[current][0]) > 12))
-            ):
-                codes[current] = self._declare(current, codes[current][0], names.get(current, "part"), is_looped), _ATOM
-        return [codes[root][0] for root in roots]
+            is_scalar_only = _is_scalar_only(current)
+            code = self._inline(current) if is_scalar_only else self._combine(current, codes)
+            is_looped = is_scalar_only and current in self._vectors
+            is_repeated = uses[current] > 1 and len(code.text) > _SHORT_CODE
+            if is_looped or (current.args and (current in names or is_repeated)):
+                code = Code(self._declare(current, code.text, names.get(current, "part"), is_looped))
+            codes[current] = code
+        return [codes[root].text for root in roots]
 
     def test(self, condition: Expr) -> str:
         """Code for a condition on row i."""
         self._vectors |= per_row(condition)
-        return self._inline(condition, as_test=True)[0]
+        return self._inline(condition, as_test=True).text
 
     def _eager(self, roots: Sequence[Expr]) -> list[Expr]:
-        reached, stack = set(), list(roots)
+        """What is computed unconditionally. Only that may become a variable: a branch not taken can be undefined."""
+        reached: set[Expr] = set()
+        stack = list(roots)
         while stack:
             current = stack.pop()
             if current not in reached:
@@ -79,7 +96,7 @@ class Writer:
 
     @staticmethod
     def _is_used_as_number(test: Expr, roots: Sequence[Expr]) -> bool:
-        return any(test in current.args and current.op not in _SCALAR_ONLY for current in walk(*roots))
+        return any(test in current.args and not _is_scalar_only(current) for current in walk(*roots))
 
     def _declare(self, expr: Expr, code: str, wish: str, is_looped: bool) -> str:
         name = self._locals[expr] = self._new_name(wish)
@@ -99,62 +116,82 @@ class Writer:
         tests: dict[Expr, Code] = {}
 
         def truth(expr: Expr) -> Code:
-            return tests.get(expr) or (f"{_within(codes[expr], _SUM)} != 0", _TEST)
+            return tests.get(expr) or Code(f"{codes[expr].within(Precedence.SUM)} != 0", Precedence.COMPARISON)
 
         for current in walk(root, stop=lambda expr: expr in self._locals or expr.op == "sum"):
-            args = [codes.get(arg, ("", _ATOM)) for arg in current.args]
+            # The walk does not enter a variable or a sum, so their arguments have no code.
+            args = [codes[arg] for arg in current.args if arg in codes]
             if current in self._locals:
-                code = self._locals[current] + "[i]" * (current in self._vectors), _ATOM
+                name = self._locals[current]
+                code = Code(f"{name}[i]" if current in self._vectors else name)
             elif current.op == "sum":
-                code = self.write([current])[0], _PRODUCT
-            elif current.op in ("data", "slot"):
-                code = self._leaf(current, True), _ATOM
-            elif current.op in TESTS:
+                code = Code(self.write([current])[0], Precedence.PRODUCT)
+            elif isinstance(current, BoundLeaf):
+                code = Code(self._leaf(current, True))
+            elif current.is_test:
                 operands = [truth(arg) for arg in current.args] if current.op in ("and", "or", "not") else args
-                negated = f"!({operands[0][0]})", _SIGN
-                tests[current] = negated if current.op == "not" else _infix(current.op, operands[0], operands[1])
-                code = f"({tests[current][0]} ? 1.0 : 0.0)", _ATOM
+                tests[current] = self._spelt(current.op, operands)
+                code = Code(f"({tests[current].text} ? 1.0 : 0.0)")
             elif current.op == "ifelse":
-                # Stan divides whole numbers as integers.
-                yes, no = (text + ".0" * text.lstrip("-").isdigit() for text, _ in args[1:])
-                code = f"({truth(current.args[0])[0]} ? {yes} : {no})", _ATOM
+                code = Code(f"({truth(current.args[0]).text} ? {_as_real(args[1])} : {_as_real(args[2])})")
             elif current.op == "xtimes":
-                code = f"({_within(args[0], _SUM)} == 0 ? 0.0 : {_infix('*', args[0], args[1])[0]})", _ATOM
+                code = Code(f"({args[0].within(Precedence.SUM)} == 0 ? 0.0 : {self._spelt('*', args).text})")
             else:
                 code = self._plain(current, args, elementwise=False)
-            if len(code[0]) > _LONGEST_STATEMENT:
+            if len(code.text) > _MAX_STATEMENT:
                 raise ModelError("A branch of an ifelse is too large to write out for Stan. Simplify it.")
             codes[current] = code
         return truth(root) if as_test else codes[root]
 
     def _combine(self, current: Expr, codes: Mapping[Expr, Code]) -> Code:
-        if current.op in ("data", "slot"):
-            return self._leaf(current, False), _ATOM
+        """Code for all rows at once, from that of the arguments."""
+        if isinstance(current, BoundLeaf):
+            return Code(self._leaf(current, False))
         args = [codes[arg] for arg in current.args]
+        is_vector = [arg in self._vectors for arg in current.args]
         if current.op == "sum":
-            return (f"sum({args[0][0]})", _ATOM) if current.args[0] in self._vectors else _infix("*", args[1], args[0])
-        vectors = [arg in self._vectors for arg in current.args]
-        return self._plain(current, args, elementwise=all(vectors) if current.op == "*" else any(vectors[1:]))
+            summand, count = args
+            return Code(f"sum({summand.text})") if is_vector[0] else self._spelt("*", [count, summand])
+        # Without a dot, Stan takes a product of vectors, or a division by one, for matrix algebra.
+        elementwise = (current.op == "*" and all(is_vector)) or (current.op == "/" and is_vector[1])
+        return self._plain(current, args, elementwise)
 
     def _plain(self, current: Expr, args: list[Code], elementwise: bool) -> Code:
         if current.is_constant:
-            return number(current.value), _SIGN if current.value < 0 else _ATOM
-        if current.op in _INFIX:
-            return _infix(current.op, args[0], args[1], "." * (elementwise and current.op in "*/"))
-        if current.op == "neg":
-            return f"-{_within(args[0], _ATOM)}", _SIGN
+            return Code(number(current.value), Precedence.SIGN if current.value < 0 else Precedence.ATOM)
         if current.op == "^" and current.args[1].is_constant and current.args[1].value == 2:
-            return f"square({args[0][0]})", _ATOM
-        if current.op in TAIL_FUNCTIONS:
-            self.tails.add(current.op)
-        name = "pow" if current.op == "^" else _RENAMED.get(current.op, current.op)
-        return f"{name}({', '.join(text for text, _ in args)})", _ATOM
+            return Code(f"square({args[0].text})")
+        return self._spelt(current.op, args, elementwise)
+
+    def _spelt(self, op: str, args: list[Code], elementwise: bool = False) -> Code:
+        """As the operation's record spells it."""
+        if op in TAIL_FUNCTIONS:
+            self.tails.add(op)
+        spelling = OPERATIONS[op].stan
+        if isinstance(spelling, StanOperator):
+            return _prefix(spelling, args[0]) if len(args) == 1 else _infix(spelling, args[0], args[1], elementwise)
+        texts = [arg.text for arg in args]
+        if isinstance(spelling, StanCall) and spelling.template:
+            return Code(spelling.template.format(*texts))
+        return Code(f"{op}({', '.join(texts)})")
 
 
-def _infix(op: str, left: Code, right: Code, prefix: str = "") -> Code:
-    sign, strength = _INFIX[op]
-    return f"{_within(left, strength + (strength == _TEST))} {prefix}{sign} {_within(right, strength + 1)}", strength
+def _is_scalar_only(expr: Expr) -> bool:
+    return bool(expr.args) and not OPERATIONS[expr.op].stan.takes_vectors
 
 
-def _within(code: Code, strength: int) -> str:
-    return code[0] if code[1] >= strength else f"({code[0]})"
+def _as_real(code: Code) -> str:
+    """Stan divides whole numbers as integers."""
+    return f"{code.text}.0" if code.text.lstrip("-").isdigit() else code.text
+
+
+def _prefix(operator: StanOperator, operand: Code) -> Code:
+    return Code(f"{operator.sign}{operand.within(Precedence.ATOM)}", operator.precedence)
+
+
+def _infix(operator: StanOperator, left: Code, right: Code, elementwise: bool) -> Code:
+    sign = f".{operator.sign}" if elementwise else operator.sign
+    tighter = operator.precedence + 1
+    # Operators group from the left, but a chain of comparisons would mislead.
+    on_left = tighter if operator.precedence is Precedence.COMPARISON else operator.precedence
+    return Code(f"{left.within(on_left)} {sign} {right.within(tighter)}", operator.precedence)

@@ -1,0 +1,92 @@
+"""The leaves of a model's expressions, before it meets any data."""
+
+from collections.abc import Mapping
+
+from chalkfit.expressions import Expr, Leaf, make_leaf
+
+
+class ColumnLeaf(Leaf):
+    """The row's value in a data column."""
+
+    __slots__ = ()
+    kind = "column"
+    value: str
+
+    @property
+    def name(self) -> str:
+        return self.value
+
+
+class MatchesLeaf(Leaf):
+    """Whether the row's cell in a column is some text."""
+
+    __slots__ = ()
+    kind = "matches"
+    value: tuple[str, str]
+
+    @property
+    def column(self) -> str:
+        return self.value[0]
+
+    @property
+    def text(self) -> str:
+        return self.value[1]
+
+
+class ParameterLeaf(Leaf):
+    """A parameter. Of one with levels, the row's own."""
+
+    __slots__ = ()
+    kind = "parameter"
+    value: str
+
+    @property
+    def name(self) -> str:
+        return self.value
+
+
+class AtLevels(Leaf):
+    """An expression at other levels than the row's own, as in a["control"].
+
+    It is the one leaf with an argument, so that a walk finds the parameters inside it.
+    """
+
+    __slots__ = ()
+    kind = "at"
+    value: tuple[tuple[str, str | None], ...]
+
+    @property
+    def inner(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def index(self) -> tuple[str, ...]:
+        """The columns whose levels `inner` ranges over."""
+        return tuple(column for column, _ in self.value)
+
+    @property
+    def pinned(self) -> dict[str, str]:
+        """The levels that are named, by column. In the other columns of `index`, the row's own level counts."""
+        return {column: level for column, level in self.value if level is not None}
+
+
+def column_leaf(name: str) -> ColumnLeaf:
+    return make_leaf(ColumnLeaf, name)
+
+
+def matches_leaf(column: str, text: str) -> MatchesLeaf:
+    return make_leaf(MatchesLeaf, (column, text))
+
+
+def parameter_leaf(name: str) -> ParameterLeaf:
+    return make_leaf(ParameterLeaf, name)
+
+
+def at_levels(inner: Expr, levels: Mapping[str, str | None]) -> AtLevels:
+    """`levels` has each column of the index, with a level or with None for the row's own."""
+    return make_leaf(AtLevels, tuple(levels.items()), (inner,))
+
+
+def is_condition(expr: Expr) -> bool:
+    """Whether it can stand for true or false. A bare column can, as it may hold 0 and 1."""
+    return expr.is_test or isinstance(expr, MatchesLeaf | ColumnLeaf)
