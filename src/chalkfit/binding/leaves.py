@@ -1,7 +1,8 @@
 """Expressions bound to data. Their leaves are arrays with one entry per row, and places in the parameter vector."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,21 @@ class SlotLeaf(BoundLeaf):
         return slot(self.name, self.positions[rows])
 
 
+class SwitchLeaf(Leaf):
+    """On or off for a whole evaluation, so that one compiled formula serves several purposes. Stan has none."""
+
+    __slots__ = ()
+    kind = "switch"
+
+
+Switches = Mapping[SwitchLeaf, bool]
+NO_SWITCHES: Switches = MappingProxyType({})
+
+
+def switch(name: str) -> SwitchLeaf:
+    return make_leaf(SwitchLeaf, name)
+
+
 def data(name: str, values: Floats) -> DataLeaf:
     return make_leaf(DataLeaf, _NamedArray(name, values))
 
@@ -110,10 +126,10 @@ def per_row(*roots: Expr) -> set[Expr]:
 
 
 def uncertain(*roots: Expr) -> set[Expr]:
-    """The nodes that depend on parameters."""
+    """The nodes that depend on parameters or switches, which the data alone do not settle."""
     found: set[Expr] = set()
     for current in walk(*roots):
-        if isinstance(current, SlotLeaf) or not found.isdisjoint(current.args):
+        if isinstance(current, (SlotLeaf, SwitchLeaf)) or not found.isdisjoint(current.args):
             found.add(current)
     return found
 
@@ -157,24 +173,29 @@ def on_first_row(roots: Sequence[Expr]) -> list[Expr]:
     return substitute_all(roots, {leaf: constant(leaf.values[0]) for leaf in leaves(DataLeaf, *roots)})
 
 
-def at_points(points: Floats) -> Callable[[Expr], Floats]:
+def _given(leaf: Expr, switches: Switches) -> Floats:
+    """The value of a leaf that is the same at every point."""
+    return np.array(float(switches[leaf])) if isinstance(leaf, SwitchLeaf) else data_values(leaf)
+
+
+def at_points(points: Floats, switches: Switches = NO_SWITCHES) -> Callable[[Expr], Floats]:
     """The leaves' values, with points along the first axis and rows along the last."""
 
     def value_of(leaf: Expr) -> Floats:
         if not isinstance(leaf, SlotLeaf):
-            return data_values(leaf)
+            return _given(leaf, switches)
         positions = leaf.positions
         return points.take(positions, axis=1) if positions.ndim else points[:, positions, None]
 
     return value_of
 
 
-def on_axes(axes: Axes) -> Callable[[Expr], Floats]:
+def on_axes(axes: Axes, switches: Switches = NO_SWITCHES) -> Callable[[Expr], Floats]:
     """The leaves' values, each spread only over the axes that it depends on, with rows along a last axis."""
 
     def value_of(leaf: Expr) -> Floats:
         if not isinstance(leaf, SlotLeaf):
-            return data_values(leaf)
+            return _given(leaf, switches)
         if not leaf.has_rows:
             return axes[int(leaf.positions)][..., None]
         used, which = np.unique(leaf.positions, return_inverse=True)

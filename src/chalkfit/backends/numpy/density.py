@@ -8,7 +8,9 @@ import numpy as np
 from chalkfit import progress
 from chalkfit.arrays import Axes, Floats
 from chalkfit.binding.leaves import (
+    NO_SWITCHES,
     SlotLeaf,
+    Switches,
     at_points,
     fold,
     on_axes,
@@ -57,19 +59,19 @@ class CompiledDensity:
         self._program = Program([self.expr])
         self._width = widest(self.expr)
 
-    def at(self, points: Floats) -> Floats:
+    def at(self, points: Floats, switches: Switches = NO_SWITCHES) -> Floats:
         blocks = blocks_of(points, self._width)
-        found = list(map_blocks(lambda block: self._run(at_points(block), (len(block),)), blocks))
+        found = list(map_blocks(lambda block: self._run(at_points(block, switches), (len(block),)), blocks))
         return np.concatenate(found)
 
-    def on(self, axes: Axes) -> Floats:
+    def on(self, axes: Axes, switches: Switches = NO_SWITCHES) -> Floats:
         """Each subexpression is evaluated only over the axes that it depends on."""
         shape = np.broadcast_shapes(*(axis.shape for axis in axes))
         axes = [axis.reshape((1,) * (len(shape) - axis.ndim) + axis.shape) for axis in axes]
 
         def on_block(block: tuple[slice, ...]) -> Floats:
             cut = [_part_of(axis, block) for axis in axes]
-            return self._run(on_axes(cut), found[block].shape)
+            return self._run(on_axes(cut, switches), found[block].shape)
 
         found = np.empty(shape)
         blocks = self._grid_blocks(axes, shape)

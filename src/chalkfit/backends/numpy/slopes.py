@@ -11,6 +11,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.backends.numpy.density import blocks_of, widest
 from chalkfit.binding.leaves import (
     SlotLeaf,
+    Switches,
     at_points,
     fold,
     uncertain,
@@ -74,8 +75,7 @@ class Part:
 
     @cached_property
     def slots(self) -> list[SlotLeaf]:
-        found = leaves(SlotLeaf, self.log_density, *(expr for _, a, b in self.factors for expr in (a, b)))
-        return [leaf for leaf in found if leaf.name]  # One without a name is a switch.
+        return leaves(SlotLeaf, self.log_density, *(expr for _, a, b in self.factors for expr in (a, b)))
 
     @cached_property
     def gradients(self) -> list[Expr]:
@@ -135,18 +135,19 @@ class Slopes:
     def _full_program(self) -> Program:
         return Program(self._folded)
 
-    def gradient(self, points: Floats) -> Floats:
+    def gradient(self, points: Floats, switches: Switches) -> Floats:
         def on_block(block: Floats) -> Floats:
-            return _scatter(self._gradients, self._gradient_program.run(at_points(block)), len(block), self._dimension)
+            values = self._gradient_program.run(at_points(block, switches))
+            return _scatter(self._gradients, values, len(block), self._dimension)
 
         return np.concatenate(list(map_blocks(on_block, blocks_of(points, self._width))))
 
-    def gradient_and_curvature(self, points: Floats) -> tuple[Floats, Floats]:
+    def gradient_and_curvature(self, points: Floats, switches: Switches) -> tuple[Floats, Floats]:
         n = self._dimension
         split = len(self._gradients)
 
         def on_block(block: Floats) -> tuple[Floats, Floats]:
-            values = self._full_program.run(at_points(block))
+            values = self._full_program.run(at_points(block, switches))
             half = _scatter(self._curvatures, values[split:], len(block), n * n).reshape(-1, n, n)
             with np.errstate(all="ignore"):
                 return _scatter(self._gradients, values[:split], len(block), n), half + half.transpose(0, 2, 1)

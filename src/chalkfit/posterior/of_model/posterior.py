@@ -12,7 +12,7 @@ from chalkfit.arrays import Axes, Floats
 from chalkfit.backends.numpy.density import CompiledDensity, in_pieces
 from chalkfit.backends.numpy.slopes import Part, Slopes, information_factors
 from chalkfit.binding.bound import BoundModel
-from chalkfit.binding.leaves import slot
+from chalkfit.binding.leaves import Switches, switch
 from chalkfit.binding.prior import draw_prior, log_chance_of_order
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
@@ -37,6 +37,9 @@ _FEWEST_ROWS_OF_A_TERM = 200
 # Enough draws from the prior to meet a region that holds a percent or two of it, and how many such to look into.
 _PRIOR_DRAWS, _ZEROS_EXAMINED = 200, 5
 
+_WITH_JACOBIAN = switch("with the Jacobian")
+_WITH_TOP_PRIORS = switch("with the curvature of the top priors")
+
 
 class ModelPosterior(Posterior):
     readout: ModelReadout
@@ -52,8 +55,6 @@ class ModelPosterior(Posterior):
         self.readout = ModelReadout(self.bound, coordinates)
         self.guide = ModelGuide(self.bound, coordinates, self._likelihoods, self.readout)
         self._chance_of_order = log_chance_of_order(self.bound)
-        # Two switches ride behind the coordinates, so that one compiled formula serves every purpose.
-        self._with_jacobian, self._with_top_priors = slot("", self.dimension), slot("", self.dimension + 1)
 
     @classmethod
     def of(cls, bound: BoundModel) -> ModelPosterior:
@@ -91,16 +92,16 @@ class ModelPosterior(Posterior):
         return next((fault for fault in faults if fault and fault.is_outside_domain), None)
 
     def log_density(self, points: Floats, jacobian: bool = True) -> Floats:
-        return self._density.at(_switched(points, jacobian))
+        return self._density.at(points, _switches(jacobian))
 
     def log_prior(self, points: Floats) -> Floats:
-        return self._prior.at(_switched(points, True))
+        return self._prior.at(points, _switches())
 
     def log_likelihood(self, points: Floats) -> Floats:
         return self._likelihood.at(points)
 
     def log_density_on(self, axes: Axes) -> Floats:
-        return self._density.on([*axes, np.ones(1)])
+        return self._density.on(axes, _switches())
 
     def log_density_as_written(self, axes: Axes) -> Floats:
         priors = [
@@ -111,13 +112,13 @@ class ModelPosterior(Posterior):
         return CompiledDensity([*priors, *self._likelihoods], self._joint_prior).on(distances)
 
     def gradient(self, points: Floats, jacobian: bool = True) -> Floats:
-        return self._slopes.gradient(_switched(points, jacobian))
+        return self._slopes.gradient(points, _switches(jacobian))
 
     def slope(self, points: Floats, jacobian: bool = True) -> Slope:
-        return Slope(*self._slopes.gradient_and_curvature(_switched(points, jacobian)))
+        return Slope(*self._slopes.gradient_and_curvature(points, _switches(jacobian)))
 
     def likelihood_curvature(self, points: Floats) -> Floats:
-        return self._slopes.gradient_and_curvature(_switched(points, True, top_priors=False))[1]
+        return self._slopes.gradient_and_curvature(points, _switches(top_priors=False))[1]
 
     def nuts(self) -> Nuts:
         from chalkfit.backends.stan.sampler import nuts_for
@@ -148,7 +149,7 @@ class ModelPosterior(Posterior):
         return [term.rewritten(self.coordinates.in_free) for term in self._likelihoods]
 
     def _log_jacobian(self, name: str) -> Expr:
-        return ifelse(self._with_jacobian, self.coordinates.log_jacobian(name), 0)
+        return ifelse(_WITH_JACOBIAN, self.coordinates.log_jacobian(name), 0)
 
     @cached_property
     def _beside_the_terms(self) -> Expr:
@@ -189,11 +190,9 @@ class ModelPosterior(Posterior):
             return Part(len(term), formula, [(ONE, standardised, standardised)])
         weight = call("abs", derivative(derivative(formula, own), own))
         if transform.parameter.declared.is_at_top:
-            weight = ifelse(self._with_top_priors, weight, 0)
+            weight = ifelse(_WITH_TOP_PRIORS, weight, 0)
         return Part(len(term), formula, [(weight, own, own)])
 
 
-def _switched(points: Floats, jacobian: bool, top_priors: bool = True) -> Floats:
-    extended = np.empty((len(points), points.shape[1] + 2))
-    extended[:, :-2], extended[:, -2], extended[:, -1] = points, jacobian, top_priors
-    return extended
+def _switches(jacobian: bool = True, top_priors: bool = True) -> Switches:
+    return {_WITH_JACOBIAN: jacobian, _WITH_TOP_PRIORS: top_priors}
