@@ -1,7 +1,7 @@
 """The ways in which an operation can be written: in Stan, and as mathematics in LaTeX and MathML."""
 
-from dataclasses import dataclass
 from enum import IntEnum, auto
+from typing import NamedTuple
 
 
 class Precedence(IntEnum):
@@ -16,15 +16,13 @@ class Precedence(IntEnum):
     ATOM = auto()
 
 
-@dataclass(frozen=True)
-class StanCall:
+class StanCall(NamedTuple):
     # Such as "fmin({0}, {1})". The arguments come without brackets. None if Stan has the same name for it.
     template: str | None = None
     takes_vectors: bool = True  # whether it gives one value for each element
 
 
-@dataclass(frozen=True)
-class StanOperator:
+class StanOperator(NamedTuple):
     """A sign between two operands, or before one."""
 
     sign: str
@@ -32,8 +30,7 @@ class StanOperator:
     takes_vectors: bool = True
 
 
-@dataclass(frozen=True)
-class StanConstruct:
+class StanConstruct(NamedTuple):
     """It branches or sums, so the Stan writer has code of its own for it."""
 
     takes_vectors: bool
@@ -42,30 +39,25 @@ class StanConstruct:
 StanSpelling = StanCall | StanOperator | StanConstruct
 
 
-@dataclass(frozen=True)
-class AsTyped:
+class AsTyped(NamedTuple):
     """The name or sign that the user typed."""
 
 
-@dataclass(frozen=True)
-class Glyph:
+class Glyph(NamedTuple):
     """A sign that keyboards lack, such as ≤."""
 
     character: str
 
 
-@dataclass(frozen=True)
-class Radical:
+class Radical(NamedTuple):
     degree: int
 
 
-@dataclass(frozen=True)
-class Fenced:
+class Fenced(NamedTuple):
     fences: str  # the left one and the right one
 
 
-@dataclass(frozen=True)
-class Subscripted:
+class Subscripted(NamedTuple):
     word: str
     subscript: str
 
