@@ -38,13 +38,17 @@ def resolve_distribution(scope: Scope, phrase: Phrase) -> Member | Mixture:
     lower, upper = member.support()
     if not family.is_discrete and (lower >= upper) is ONE:
         raise scope.error(phrase, f"the lower end, {lower.value:g}, must be below the upper end, {upper.value:g}.")
-    if family.name in ("Uniform", "LogUniform"):
+    if _is_flat_between_ends(family):
         # A fixed end restricts the other one.
         if lower.is_constant:
             scope.restricted.append((family.name, Argument("b", Domain("above a", lower=lower.value), ""), upper))
         if upper.is_constant:
             scope.restricted.append((family.name, Argument("a", Domain("below b", upper=upper.value), ""), lower))
     return member
+
+
+def _is_flat_between_ends(family: Family) -> bool:
+    return family.traits.flat_on is not None and family.traits.has_chosen_edges
 
 
 def _mixture(scope: Scope, phrase: Phrase) -> Mixture:
@@ -101,7 +105,7 @@ def _given_nu(scope: Scope, family: Family, phrase: Phrase) -> tuple[float, Phra
 
 
 def _given_mass(scope: Scope, family: Family, argument: Phrase) -> float:
-    if family.name in ("Uniform", "LogUniform"):
+    if _is_flat_between_ends(family):
         raise scope.error(argument, f"a {family.name} puts all its mass inside the range. Remove mass=.")
     mass = scope.number(argument.parts[0], "mass")
     if not 0 < mass < 1:
