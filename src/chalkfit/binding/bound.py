@@ -14,12 +14,13 @@ from chalkfit.binding.binder import Binder
 from chalkfit.binding.derived import Piece, QuantityValues, contrasts_in
 from chalkfit.binding.jeffreys import jeffreys_log_density
 from chalkfit.binding.layout import Layout, lay_out
-from chalkfit.binding.leaves import at_points, slot
+from chalkfit.binding.leaves import SlotLeaf, at_points, data_values, slot
 from chalkfit.binding.observations import Observations, observe, usable_rows
 from chalkfit.binding.quantity import Quantity
 from chalkfit.binding.reading import columns_for
 from chalkfit.binding.support import within_data
 from chalkfit.binding.terms import Term, likelihood_terms, make_term
+from chalkfit.binding.units import Units
 from chalkfit.binding.zeros import split_at_limits
 from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
 from chalkfit.expressions import ZERO, Expr, Program
@@ -47,7 +48,7 @@ class BoundParameter:
         return self.declared.name
 
     @property
-    def slot(self) -> Expr:
+    def slot(self) -> SlotLeaf:
         return slot(self.name, self.positions)
 
 
@@ -114,7 +115,7 @@ class BoundModel:
 
     @property
     def blur(self) -> float:
-        """As in `Posterior`."""
+        """As in a posterior's `Structure`."""
         return 0.0
 
     @cached_property
@@ -131,14 +132,18 @@ class BoundModel:
 
     @cached_property
     def priors(self) -> list[Term]:
-        return [
-            make_term(p.name, p.declared.span, np.arange(len(p.positions)), p.slot, p.prior, 0, self.range_of)
-            for p in self.parameters.values()
-        ]
+        terms = []
+        for parameter in self.parameters.values():
+            size, span = len(parameter.positions), parameter.declared.span
+            levels, units = np.arange(size), Units.each_row(size)
+            terms.append(
+                make_term(parameter.name, span, levels, units, parameter.slot, parameter.prior, 0, self.range_of)
+            )
+        return terms
 
     @cached_property
     def likelihoods(self) -> list[Term]:
-        return [term for seen in self.observations for term in likelihood_terms(self.binder, seen, self.range_of)]
+        return [term for seen in self.observations for term in likelihood_terms(self.layout, seen, self.range_of)]
 
     @cached_property
     def jeffreys(self) -> Expr:
@@ -151,24 +156,13 @@ class BoundModel:
 
     def gaps(self) -> list[str]:
         """A sentence on each column whose blanks cost rows that do have a measurement."""
-        columns, found = self.layout.columns, {}
-        for seen in self.observations:
-            measured = columns.complete(self.model.columns_in(seen.likelihood.response))
-            for name in self.model.columns_in(*seen.likelihood.expressions):
-                if count := int(columns[name].missing[measured].sum()):
-                    remedy = " If a label stands only on the first row of its block, fill it down." * (
-                        2 * count > len(measured)
-                    )
-                    rows = f"{count:,} measured row{'s' * (count > 1)}"
-                    found[name] = (
-                        f'The column "{columns[name].header}" is blank or NA in {rows}, left out for that.{remedy}'
-                    )
-        return list(found.values())
+        return list({name: gap for seen in self.observations for name, gap in seen.gaps().items()}.values())
 
     def range_of(self, leaf: Expr) -> Interval:
-        if leaf.op == "slot":
-            return self._ranges[leaf.value.name]
-        return leaf.value.array.min(), leaf.value.array.max()
+        if isinstance(leaf, SlotLeaf):
+            return self._ranges[leaf.name]
+        values = data_values(leaf)
+        return values.min(), values.max()
 
     def _reaches(self, exprs: list[Expr]) -> Iterator[Interval]:
         """Their ranges. An end that is finite only because a parameter stops short of its bound counts as infinite."""
@@ -200,6 +194,7 @@ class BoundModel:
         """For each response, an array of shape (count, rows)."""
         found = {seen.name: np.empty((len(parameters), len(seen))) for seen in self.observations}
         for term in self.likelihoods:
+            term.units.require_single_rows()
             found[term.name][:, term.rows] = Program([term.log_density]).run(at_points(parameters))[0]
         return found
 
@@ -225,4 +220,7 @@ def bind(model: Model, table: Table) -> BoundModel:
     for rows in usable:
         is_used[rows] = True
     binder = Binder(lay_out(columns, np.flatnonzero(is_used)), columns)
-    return BoundModel(binder.layout, tuple(map(observe, [binder] * len(usable), model.likelihoods, usable)))
+    observations = (
+        observe(binder, likelihood, rows) for likelihood, rows in zip(model.likelihoods, usable, strict=True)
+    )
+    return BoundModel(binder.layout, tuple(observations))

@@ -9,6 +9,7 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.leaves import known_values, uncertain
+from chalkfit.binding.units import Units
 from chalkfit.distributions.distribution import (
     Distribution,
     Member,
@@ -17,15 +18,18 @@ from chalkfit.distributions.distribution import (
     untruncated,
     within_domain,
 )
-from chalkfit.errors import DataError
+from chalkfit.errors import DataError, counted
 from chalkfit.expressions import Expr, derivative, leaves
 from chalkfit.language import Likelihood
+from chalkfit.language.leaves import ColumnLeaf
 
 
 @dataclass(frozen=True)
 class Observations:
     likelihood: Likelihood
-    rows: Ints  # of the table
+    columns: Columns  # the table that it was read from
+    rows: Ints  # of that table
+    units: Units  # which of the rows are independent
     distribution: Distribution  # bound to the rows
     # -1 where the true value is at most `values`, 1 where it is above, 0 where it was measured.
     sides: Ints
@@ -37,6 +41,24 @@ class Observations:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def place(self, position: int, name: str | None = None) -> str:
+        """The cell of one of the rows, in the column `name` or else in the response's."""
+        name = name or self.columns.model.columns_in(self.likelihood.response)[0]
+        return self.columns[name].place(self.rows[position])
+
+    def gaps(self) -> dict[str, str]:
+        """A sentence on each column whose blanks cost rows that do have a measurement."""
+        columns, model = self.columns, self.columns.model
+        measured = columns.complete(model.columns_in(self.likelihood.response))
+        sentences = {}
+        for name in model.columns_in(*self.likelihood.expressions):
+            if count := int(columns[name].missing[measured].sum()):
+                rows = counted(count, "measured row")
+                sentences[name] = f'The column "{columns[name].header}" is blank or NA in {rows}, left out for that.'
+                if 2 * count > len(measured):
+                    sentences[name] += " If a label stands only on the first row of its block, fill it down."
+        return sentences
 
 
 def usable_rows(columns: Columns, likelihood: Likelihood) -> Ints:
@@ -50,49 +72,63 @@ def usable_rows(columns: Columns, likelihood: Likelihood) -> Ints:
 
 
 def observe(binder: Binder, likelihood: Likelihood, rows: Ints) -> Observations:
-    own = [leaf.value for leaf in leaves("column", likelihood.response)]
+    distribution = binder.bind_distribution(likelihood.distribution, rows)
+    values, sides, is_strict = _censored(binder, likelihood, rows)
+    if distribution.is_discrete:
+        # "Below 3" is "at most 2", and "at least 3" is "above 2".
+        steps_down = (sides < 0) == is_strict
+        whole_limits = np.where(steps_down, np.ceil(values) - 1, np.floor(values))
+        values = np.where(sides == 0, values, whole_limits)
+
+    units = Units.each_row(len(rows))
+    observations = Observations(likelihood, binder.columns, rows, units, distribution, sides, values)
+    _check_arguments(observations)
+    _check_response(observations)
+    return observations
+
+
+def _censored(binder: Binder, likelihood: Likelihood, rows: Ints) -> tuple[Floats, Ints, Bools]:
+    """Each row's value or limit, its side, and whether the limit itself is excluded."""
+    own = leaves(ColumnLeaf, likelihood.response)
 
     def numbers(expr: Expr) -> Floats:
-        return known_values(binder.bind([expr], rows, limits_in=own)[0], len(rows))
+        return known_values(binder.bind([expr], rows, limits_in=[leaf.name for leaf in own])[0], len(rows))
 
-    distribution = binder.bind_distribution(likelihood.distribution, rows)
-    cells = numbers(likelihood.response)
-    values, sides, is_strict = cells, np.zeros(len(rows), np.intp), np.zeros(len(rows), bool)
+    values = cells = numbers(likelihood.response)
+    sides = np.zeros(len(rows), np.intp)
+    is_strict = np.zeros(len(rows), bool)
     for rule in likelihood.censoring:
         applies = (numbers(rule.condition) != 0) & (sides == 0)
         sides[applies] = -1 if rule.side == "left" else 1
         if rule.threshold and rule.is_past:
             # In "y >= 100 or lost", a row that was lost below 100 keeps its own cell as its limit.
             is_past = applies & (numbers(rule.is_past) != 0)
-            values, is_strict[is_past] = np.where(is_past, numbers(rule.threshold), values), rule.is_strict
-    for leaf in leaves("column", likelihood.response):
-        column = binder.columns[leaf.value]
+            values = np.where(is_past, numbers(rule.threshold), values)
+            is_strict[is_past] = rule.is_strict
+    for leaf in own:
+        column = binder.columns[leaf.name]
         marks = column.measurements()[1][rows]
-        if (marked := marks != 0).any():
+        if (is_typed := marks != 0).any():
+            # A response that falls as its column rises turns the side round.
             direction = np.where(numbers(derivative(likelihood.response, leaf)) < 0, -1, 1)
-            sides[marked], values = (marks * direction)[marked], np.where(marked, cells, values)
-            is_strict[marked] = [set(cell).isdisjoint("=≤≥") for cell in column.labels()[rows][marked]]
-    if distribution.is_discrete:
-        # "Below 3" is "at most 2", and "at least 3" is "above 2".
-        values = np.where(sides == 0, values, np.where((sides < 0) == is_strict, np.ceil(values) - 1, np.floor(values)))
-
-    observations = Observations(likelihood, rows, distribution, sides, values)
-    _check_arguments(binder.columns, observations)
-    _check_response(binder.columns, observations)
-    return observations
+            sides[is_typed] = (marks * direction)[is_typed]
+            values = np.where(is_typed, cells, values)
+            is_strict[is_typed] = [set(cell).isdisjoint("=≤≥") for cell in column.labels()[rows][is_typed]]
+    return values, sides, is_strict
 
 
-def _refuse(columns: Columns, seen: Observations, expr: Expr, bad: Bools, problem: Callable[[int], str]) -> None:
+def _refuse(seen: Observations, expr: Expr, bad: Bools, problem: Callable[[int], str]) -> None:
     """Raises on the first bad row, naming its cell in the first column of `expr`."""
-    if bad.any():
-        first = int(np.argmax(bad))
-        name = (columns.model.columns_in(expr) or columns.model.columns_in(seen.likelihood.response))[0]
-        others = f" {bad.sum() - 1:,} more rows have this fault." if bad.sum() > 1 else ""
-        message = f"{columns[name].place(seen.rows[first])}: {problem(first)}{others}"
-        raise columns.model.source.error(seen.likelihood.span, message, DataError)
+    if not bad.any():
+        return
+    model, first = seen.columns.model, int(np.argmax(bad))
+    message = f"{seen.place(first, next(iter(model.columns_in(expr)), None))}: {problem(first)}"
+    if bad.sum() > 1:
+        message += f" {bad.sum() - 1:,} more rows have this fault."
+    raise model.source.error(seen.likelihood.span, message, DataError)
 
 
-def _check_arguments(columns: Columns, seen: Observations) -> None:
+def _check_arguments(seen: Observations) -> None:
     open_nodes = uncertain(*expressions_in(seen.distribution))
     pairs = zip(seen.distribution.arguments(), seen.likelihood.distribution.arguments(), strict=True)
     for (family, argument, bound), (_, _, written) in pairs:
@@ -103,14 +139,14 @@ def _check_arguments(columns: Columns, seen: Observations) -> None:
                 bad |= values != np.round(values)
             rule = f"{family}'s {argument.name} must be {argument.domain.description}"
             remedy = "Correct the cell, or leave the row out with --where."
-            _refuse(columns, seen, written, bad, lambda n: f"{rule}, but here it is {values[n]:g}. {remedy}")  # noqa: B023
+            _refuse(seen, written, bad, lambda n: f"{rule}, but here it is {values[n]:g}. {remedy}")  # noqa: B023
 
 
-def _check_response(columns: Columns, seen: Observations) -> None:
+def _check_response(seen: Observations) -> None:
     distribution, values, sides, name = seen.distribution, seen.values, seen.sides, seen.name
 
     def refuse(bad: Bools, problem: str) -> None:
-        _refuse(columns, seen, seen.likelihood.response, bad, lambda n: f"{name} is {values[n]:.12g}, {problem}")
+        _refuse(seen, seen.likelihood.response, bad, lambda n: f"{name} is {values[n]:.12g}, {problem}")
 
     def ends(of: Distribution) -> list[Floats]:
         return [

@@ -7,8 +7,10 @@ import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.binding.binder import Binder
-from chalkfit.binding.leaves import data, take, uncertain
+from chalkfit.binding.layout import Layout
+from chalkfit.binding.leaves import SlotLeaf, data, take, uncertain
 from chalkfit.binding.observations import Observations
+from chalkfit.binding.units import Units
 from chalkfit.binding.zeros import past_infinities, split_at_limits
 from chalkfit.distributions.distribution import Distribution, both, expressions_in, within_domain, within_support
 from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, ifelse, walk
@@ -23,6 +25,7 @@ class Term:
     name: str  # of the response or parameter
     span: Span
     rows: Ints  # which of the likelihood's rows, or of the parameter's levels
+    units: Units  # which of those are independent
     variable: Expr
     distribution: Distribution
     side: int  # as in Observations
@@ -54,32 +57,44 @@ class Term:
         )
 
     def on_rows(self, rows: Ints | slice) -> "Term":
-        return replace(self.rewritten(lambda exprs: take(exprs, rows)), rows=self.rows[rows])
+        """Raises if the rows are not whole units."""
+        part = self.rewritten(lambda exprs: take(exprs, rows))
+        return replace(part, rows=self.rows[rows], units=self.units.among(rows))
+
+    def on_units(self, chosen: Ints | slice) -> "Term":
+        return self.on_rows(self.units.rows_of(chosen))
 
 
 def make_term(
-    name: str, span: Span, rows: Ints, variable: Expr, distribution: Distribution, side: int, ranges: Ranges
+    name: str,
+    span: Span,
+    rows: Ints,
+    units: Units,
+    variable: Expr,
+    distribution: Distribution,
+    side: int,
+    ranges: Ranges,
 ) -> Term:
     formula = {0: distribution.log_density, -1: distribution.log_cdf, 1: distribution.log_sf}[side](variable)
     if any(value in (INFINITY, MINUS_INFINITY) for _, _, value in distribution.arguments()):
         formula = past_infinities(formula, ranges)
     # A parameter's coordinates keep it within its support, and known values were checked when they were read.
     condition = ONE
-    if side == 0 and variable.op != "slot" and uncertain(*distribution.support()):
+    if side == 0 and not isinstance(variable, SlotLeaf) and uncertain(*distribution.support()):
         condition = within_support(distribution, variable)
     for _, argument, value in distribution.arguments():
         if uncertain(value):
             condition = both(condition, settle_tests(within_domain(argument, value), ranges))
     formula, condition = settle_tests(formula, ranges), settle_tests(condition, ranges)
-    return Term(name, span, rows, variable, distribution, side, formula, condition)
+    return Term(name, span, rows, units, variable, distribution, side, formula, condition)
 
 
-def likelihood_terms(binder: Binder, seen: Observations, ranges: Ranges) -> Iterator[Term]:
+def likelihood_terms(layout: Layout, seen: Observations, ranges: Ranges) -> Iterator[Term]:
     """One term for each kind of row: measured or censored on a side, and ordinary or at a limit."""
     likelihood = seen.likelihood
     used = set(walk(*expressions_in(likelihood.distribution)))
-    named = [item for item in binder.columns.model.definitions.values() if item.expr in used and item.expr.args]
-    definitions = binder.bind([item.expr for item in named], seen.rows)
+    named = [item for item in seen.columns.model.definitions.values() if item.expr in used and item.expr.args]
+    definitions = Binder(layout, seen.columns).bind([item.expr for item in named], seen.rows)
     written = expressions_in(seen.distribution)
 
     for side in (0, -1, 1):
@@ -90,6 +105,8 @@ def likelihood_terms(binder: Binder, seen: Observations, ranges: Ranges) -> Iter
             rows = of_side[part]
             distribution = seen.distribution.map(dict(zip(written, exprs, strict=True)).__getitem__)
             variable = data(f"{seen.name}_limit" if side else seen.name, seen.values[rows])
-            term = make_term(seen.name, likelihood.span, rows, variable, distribution, side, ranges)
+            term = make_term(
+                seen.name, likelihood.span, rows, seen.units.among(rows), variable, distribution, side, ranges
+            )
             names = dict(zip(take(definitions, rows), (item.name for item in named), strict=True))
             yield replace(term, definitions=names)

@@ -15,6 +15,8 @@ _VALUES_IN_A_BLOCK = 500_000
 # Log weights that span less than this need no smoothing. Their k would mislead, as it ignores their scale: a row far
 # below a detection limit has weights that differ only in the tenth digit, with a heavy tail.
 _EVEN_WEIGHTS = 0.5
+# As Vehtari and others have them: beyond this k no number of draws will do, and the tail is so many root draws long.
+_LARGEST_K, _TAIL_LENGTH = 0.7, 3
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ def leave_one_out(bound: BoundModel, parameters: Floats, efficiency: float = 1.0
     found = {seen.name: np.empty((3, len(seen))) for seen in bound.observations}
     step, total, done = max(1, _VALUES_IN_A_BLOCK // len(parameters)), sum(map(len, bound.observations)), 0
     for term in bound.likelihoods:
+        term.units.require_single_rows()
         for start in range(0, len(term), step):
             progress.report("Leaving out one row at a time", done / total)
             block = term.on_rows(slice(start, start + step))
@@ -43,7 +46,7 @@ def leave_one_out(bound: BoundModel, parameters: Floats, efficiency: float = 1.0
         elpd={name: values[0] for name, values in found.items()},
         pareto_k={name: values[1] for name, values in found.items()},
         p_loo=float(sum((values[2] - values[0]).sum() for values in found.values())),
-        pareto_k_limit=min(0.7, 1 - 1 / math.log10(len(parameters))),
+        pareto_k_limit=min(_LARGEST_K, 1 - 1 / math.log10(len(parameters))),
     )
 
 
@@ -55,7 +58,9 @@ def _score(log_likelihood: Floats, efficiency: float) -> tuple[Floats, Floats, F
     log_weights, k = -log_likelihood, np.zeros(len(log_likelihood))
     # psislw refuses a tail of equal weights, which a coarse grid can give. They are bounded, so they need no smoothing.
     at_top = (log_weights == log_weights.max(axis=1, keepdims=True)).sum(axis=1)
-    is_uneven = (np.ptp(log_weights, axis=1) > _EVEN_WEIGHTS) & (at_top < 3 * math.sqrt(log_weights.shape[1]) - 1)
+    is_uneven = (np.ptp(log_weights, axis=1) > _EVEN_WEIGHTS) & (
+        at_top < _TAIL_LENGTH * math.sqrt(log_weights.shape[1]) - 1
+    )
     if is_uneven.any():
         with np.errstate(all="ignore"):
             # It takes the log likelihood, and negates that itself.

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
+from chalkfit.scaling import unit_diagonal
 
 # From an array of points to an array with a row for each.
 Batched = Callable[[Floats], Floats]
@@ -15,8 +16,20 @@ Batched = Callable[[Floats], Floats]
 # In standard deviations: far above the noise of an ODE solver, and too short to feel a posterior's skew.
 VALUE_STEP = 0.02
 _GRADIENT_STEP = 1e-3
-_FIRST_STEP = 1e-4
-_TRIALS = 14
+# The rest were chosen by trial. A step starts as the first, and is resized so often, by at most this factor each time.
+_FIRST_STEP, _TRIALS, _LARGEST_RESIZE = 1e-4, 14, 1e3
+# It is good enough within about a factor of two. This is that factor's logarithm.
+_CLOSE_ENOUGH = 0.7
+# A step that leaves the support counts as this many times too long, and no later one may be more than this share of it.
+_EXCESS_IF_BLOCKED, _SHARE_IF_BLOCKED = 30, 1 / 8
+# Relative to the coordinate, the shortest and the longest step; and the shortest of all, whose square is a number.
+_SHORTEST, _LONGEST, _TINY = 1e-13, 1e6, 1e-150
+_LONGEST_LOG_STEP = 0.1
+# Far from the mode the density is huge, so a bend must exceed this share of it. On a slope a step may change the
+# density by so many times the bend that is aimed at.
+_ROUNDING, _LARGEST_SLOPE = 1e-8, 1e4
+# An entry of a scaled curvature beyond this is noise from a diagonal that is nearly zero.
+_LARGEST_ENTRY = 1e3
 
 
 class Differences:
@@ -28,18 +41,18 @@ class Differences:
     def __init__(self, sides: Ints, is_coarse: bool = False) -> None:
         self._sides = sides
         self._value_step, self._gradient_step = (1.0, 1.0) if is_coarse else (VALUE_STEP, _GRADIENT_STEP)
-        self._longest_log_step = 1.0 if is_coarse else 0.1
+        self._longest_log_step = 1.0 if is_coarse else _LONGEST_LOG_STEP
         self.steps = np.full(len(sides), _FIRST_STEP)
 
     def along_axes(self, density: Batched, point: Floats, value: float) -> tuple[Floats, Floats]:
         """The density one step above the point and one step below, in each coordinate."""
-        # Far from the mode the density is huge, and so is its rounding.
-        wanted = max(self._value_step**2, 1e-8 * abs(value))
+        wanted = max(self._value_step**2, _ROUNDING * abs(value))
 
         def measure(offsets: Floats, _: Ints) -> tuple[Floats, Floats]:
             above, below = np.split(density(np.vstack([point + offsets, point - offsets])), 2)
-            excess = np.maximum(np.sqrt(np.abs(above + below - 2 * value) / wanted), abs(above - below) / wanted / 1e4)
-            return np.stack([above, below], axis=1), excess
+            by_bend = np.sqrt(np.abs(above + below - 2 * value) / wanted)
+            by_slope = abs(above - below) / wanted / _LARGEST_SLOPE
+            return np.stack([above, below], axis=1), np.maximum(by_bend, by_slope)
 
         above, below = self._sized(point, measure).T
         return above, below
@@ -80,8 +93,8 @@ class Differences:
 
     def _sized(self, point: Floats, measure: Callable[[Floats, Ints], tuple[Floats, Floats]]) -> Floats:
         """`measure` gives a row for each offset, and how many times too long that step is."""
-        shortest = np.maximum(1e-13 * (np.abs(point) + (self._sides > 0)), 1e-150)
-        longest = np.where(self._sides > 0, self._longest_log_step, 1e6 * (np.abs(point) + 1))
+        shortest = np.maximum(_SHORTEST * (np.abs(point) + (self._sides > 0)), _TINY)
+        longest = np.where(self._sides > 0, self._longest_log_step, _LONGEST * (np.abs(point) + 1))
         which, wanted = np.arange(len(point)), self.steps
         rows: dict[int, Floats] = {}
         for _ in range(_TRIALS):
@@ -92,10 +105,10 @@ class Differences:
                 found, excess = measure(np.diag(self.steps)[which], which)
             rows.update(zip(which.tolist(), found, strict=True))
             is_blocked = ~np.isfinite(excess)
-            longest[which[is_blocked]] = np.maximum(self.steps[which] / 8, shortest[which])[is_blocked]
-            excess = np.where(is_blocked, 30, excess).clip(1e-3, 1e3)
+            longest[which[is_blocked]] = np.maximum(self.steps[which] * _SHARE_IF_BLOCKED, shortest[which])[is_blocked]
+            excess = np.where(is_blocked, _EXCESS_IF_BLOCKED, excess).clip(1 / _LARGEST_RESIZE, _LARGEST_RESIZE)
             wanted = (self.steps[which] / excess).clip(shortest[which], longest[which])
-            again = np.abs(np.log(wanted / self.steps[which])) > 0.7
+            again = np.abs(np.log(wanted / self.steps[which])) > _CLOSE_ENOUGH
             which, wanted = which[again], wanted[again]
             if not len(which):
                 break
@@ -106,8 +119,7 @@ class Differences:
 def turned_downward(curvature: Floats) -> Floats:
     """A positive semi-definite stand-in: the same matrix with its eigenvalues made positive, whatever its scales."""
     curvature = np.where(np.isfinite(curvature), curvature, 0)
-    scale = np.sqrt(np.abs(np.diagonal(curvature)))
-    scale = np.where(scale > 1e-145, scale, 1)
+    scaled, units = unit_diagonal(curvature, np.abs(np.diagonal(curvature)))
+    strengths, axes = np.linalg.eigh(scaled.clip(-_LARGEST_ENTRY, _LARGEST_ENTRY))
     with np.errstate(all="ignore"):
-        strengths, axes = np.linalg.eigh((curvature / scale[:, None] / scale).clip(-1e3, 1e3))
-        return (axes * np.abs(strengths)) @ axes.T * scale[:, None] * scale
+        return (axes * np.abs(strengths)) @ axes.T / units[:, None] / units

@@ -43,6 +43,7 @@ from chalkfit.expressions import (
     log,
     substitute_all,
 )
+from chalkfit.transforms.bounds import Bounds
 from chalkfit.transforms.regrouping import regroup
 
 # These four only shape the coordinates, so they affect a sampler's speed and never the posterior. None is derived.
@@ -66,28 +67,8 @@ class Transform:
     multiplier: Expr = ONE
 
     @property
-    def sides(self) -> int:
-        """How many of its two ends are bounds."""
-        return (self.parameter.lower is not MINUS_INFINITY) + (self.parameter.upper is not INFINITY)
-
-    def unbounded(self, value: Expr) -> Expr:
-        lower, upper = self.parameter.lower, self.parameter.upper
-        if self.sides == 2:
-            return log(value - lower) - log(upper - value)
-        if self.sides == 1:
-            return log(value - lower if upper is INFINITY else upper - value)
-        return value
-
-    def bounded(self, inner: Expr) -> tuple[Expr, Expr]:
-        """The inverse of `unbounded`, and the log of its slope."""
-        lower, upper = self.parameter.lower, self.parameter.upper
-        if self.sides == 2:
-            slope = log(upper - lower) + call("log_inv_logit", inner) + call("log_inv_logit", -inner)
-            return lower + (upper - lower) * call("inv_logit", inner), slope
-        if self.sides == 1:
-            value = lower + exp(inner) if upper is INFINITY else upper - exp(inner)
-            return value, inner
-        return inner, ZERO
+    def bounds(self) -> Bounds:
+        return Bounds(self.parameter.lower, self.parameter.upper)
 
 
 @dataclass(frozen=True)
@@ -102,7 +83,9 @@ class Coordinates:
 
     @cached_property
     def sides(self) -> Ints:
-        return np.array([t.sides for t in self.transforms.values() for _ in t.parameter.positions], dtype=np.intp)
+        return np.array(
+            [t.bounds.sides for t in self.transforms.values() for _ in t.parameter.positions], dtype=np.intp
+        )
 
     def _transform(self, parameter: BoundParameter) -> Transform:
         spread = _spread(parameter)
@@ -140,7 +123,7 @@ class Coordinates:
         # The shared scale comes first, since the others may be written in it.
         for name, transform in sorted(self.transforms.items(), key=lambda item: item[0] != scale):
             own = transform.parameter.slot
-            value, slope = transform.bounded(transform.offset + transform.multiplier * own)
+            value, slope = transform.bounds.bounded(transform.offset + transform.multiplier * own)
             value, slope = self._in_free([value, slope + log(transform.multiplier)], found)
             found[name] = value, slope
         return found
@@ -168,7 +151,9 @@ class Coordinates:
 
     @cached_property
     def _to_free(self) -> Program:
-        return Program([(t.unbounded(t.parameter.slot) - t.offset) / t.multiplier for t in self.transforms.values()])
+        return Program(
+            [(t.bounds.unbounded(t.parameter.slot) - t.offset) / t.multiplier for t in self.transforms.values()]
+        )
 
     def parameters(self, points: Floats) -> Floats:
         return np.concatenate(self._to_parameters.run(at_points(points)), axis=1)

@@ -29,14 +29,14 @@ _GRID_BLOCK = 2 * BLOCK
 
 
 def in_pieces(terms: Sequence[Term]) -> Iterator[Term]:
-    """The terms, with each long one cut into about equal pieces of at most `BLOCK` rows."""
+    """The terms, with each long one cut between its units into pieces of about `BLOCK` rows."""
     for term in terms:
         if len(term) <= BLOCK:
             yield term
         else:
-            count = math.ceil(len(term) / BLOCK)
-            step = math.ceil(len(term) / count)
-            yield from (term.on_rows(slice(first, first + step)) for first in range(0, len(term), step))
+            units = term.units.count
+            step = math.ceil(units / math.ceil(len(term) / BLOCK))
+            yield from (term.on_units(slice(first, first + step)) for first in range(0, units, step))
 
 
 def widest(*exprs: Expr) -> int:

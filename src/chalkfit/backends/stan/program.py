@@ -184,7 +184,7 @@ class _Program:
         """The parameter's value from its free coordinates, and the log Jacobian of that map."""
         own = transform.parameter.slot
         raw = slot(own.value.name + _RAW, own.value.array)
-        value, slope = transform.bounded(transform.offset + transform.multiplier * raw)
+        value, slope = transform.bounds.bounded(transform.offset + transform.multiplier * raw)
         return value, slope + log(transform.multiplier)
 
     def _assign(self, writer: Writer, identifier: str, expr: Expr, index: tuple[str, ...]) -> None:

@@ -6,7 +6,7 @@ from chalkfit.arrays import Floats
 from chalkfit.inference.record import Inference
 from chalkfit.inference.run import infer, require_possible
 from chalkfit.inference.sources.edges import edge_between
-from chalkfit.inference.sources.foreign import locate_function
+from chalkfit.inference.sources.function_mode import locate_function
 from chalkfit.inference.sources.optimising import optimise
 from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.posterior.of_function.posterior import FunctionPosterior
@@ -14,8 +14,12 @@ from chalkfit.posterior.of_function.support import confirmed, find_bounds
 from chalkfit.settings import Settings
 from chalkfit.transforms.box import Box
 
+# Points from across the posterior, from which each bound is tried again.
 _WITNESSES = 60
+# The nearest ones. Each costs a bisection.
 _FAILURES_TRACED = 5
+# A scale this small was measured against a bound, where no step to both sides is possible.
+_NO_SCALE = 1e-100
 # A density that has fallen this far in its logarithm, beyond what its dimension explains, holds no mass that matters.
 _NEGLIGIBLE = 9
 
@@ -28,9 +32,8 @@ def infer_function(
     endless = np.full(len(start), np.inf)
     unbounded = FunctionPosterior(function, Box(-endless, endless), start[None])
     require_possible(unbounded, settings)
-    # On a bound, no step to both sides is possible, and there is no scale to measure.
     scales = unbounded.scales(start)
-    box = find_bounds(function, start, np.where(scales > 1e-100, scales, 1.0))
+    box = find_bounds(function, start, np.where(scales > _NO_SCALE, scales, 1.0))
     while True:
         posterior = FunctionPosterior(function, box, start[None])
         peak = optimise(posterior, optimizer)
@@ -64,8 +67,8 @@ def _require_no_failure_nearby(function: LogPosterior, typical: Floats) -> None:
         return
     failures, centre = np.array(function.failures), typical[0]
     floor = function(centre[None])[0] - _NEGLIGIBLE - len(centre) / 2
-    with np.errstate(all="ignore"):
-        distances = np.square((failures - centre) / (typical.std(axis=0) + 1e-300)).sum(axis=1)
+    spreads = typical.std(axis=0) + np.finfo(float).tiny
+    distances = np.square((failures - centre) / spreads).sum(axis=1)
     for failure in failures[np.argsort(distances)[:_FAILURES_TRACED]]:
         outside, height = edge_between(function, centre, failure)
         # The support may end properly, with -inf, before the failures begin.

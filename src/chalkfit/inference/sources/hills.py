@@ -18,7 +18,8 @@ _MOST_SDS, _MOST_MULTIPLES = 1000, 10
 _MOST_LOG_UNITS = 7  # for a bounded one: a factor of about 1,000
 _LEAST_CORRELATION = 0.3  # with less, it makes little difference whether the other parameters follow
 _LEAST_DEPTH = 1.5  # of a valley in the log density; a sampler crosses a shallower one
-_POINTS_ACROSS = 15
+_FURTHEST_TURN = 3  # the multiple of the peak, with its signs turned, to which the last ray goes
+_POINTS_ACROSS = 15  # between two tops, in the look for a valley
 _MOST_HILLS = 6  # since each costs a climb
 
 
@@ -60,5 +61,5 @@ def _rays(posterior: Posterior, peak: Gaussian, coordinates: Iterable[int]) -> I
             yield centre + offsets
             yield centre - offsets
     if is_unbounded.sum() > 1:
-        factors = np.linspace(1, -3, _POINTS_PER_RAY + 1)  # -1 is among them
+        factors = np.linspace(1, -_FURTHEST_TURN, _POINTS_PER_RAY + 1)  # -1 is among them
         yield np.where(is_unbounded, np.outer(factors, centre), centre)

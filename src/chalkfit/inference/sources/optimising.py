@@ -11,6 +11,10 @@ from chalkfit.posterior.of_function.posterior import FunctionPosterior
 
 # Those that need no derivatives from the user.
 OPTIMIZERS = ("Powell", "BFGS", "L-BFGS-B", "Nelder-Mead", "CG", "TNC", "COBYLA", "COBYQA", "SLSQP", "trust-constr")
+# A positive parameter may grow by about ten decades from its start.
+_LONGEST_LOG_RISE = 25
+# Stands for an infinite loss, through which line searches cannot interpolate.
+_HUGE_LOSS = 1e100
 
 
 def check_optimizer(optimizer: str) -> None:
@@ -27,7 +31,7 @@ def optimise(posterior: FunctionPosterior, optimizer: str) -> Floats:
     best = posterior.guesses[0]
     top = posterior.log_density(best[None])[0]
     # Under a flat prior the Jacobian alone can carry a parameter off to infinity.
-    ceiling = np.where(posterior.structure.sides == 1, best + 25, np.inf)
+    ceiling = np.where(posterior.structure.sides == 1, best + _LONGEST_LOG_RISE, np.inf)
 
     def loss(offset: Floats, origin: Floats, scales: Floats, height: float) -> float:
         nonlocal best, top
@@ -35,8 +39,7 @@ def optimise(posterior: FunctionPosterior, optimizer: str) -> Floats:
         value = posterior.log_density(point[None])[0] if (point < ceiling).all() else -np.inf
         if value > top:
             best, top = point, value
-        # Line searches cannot interpolate through infinity.
-        return min(height - value, 1e100)
+        return min(height - value, _HUGE_LOSS)
 
     for _ in range(2):
         # How it ended does not matter, as the result is judged by its gradient and curvature.

@@ -4,6 +4,7 @@ This stands in for the search where a peak says little: in a hierarchy, or with 
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +18,15 @@ from chalkfit.inference.sources.hills import has_valley_between, other_hills
 from chalkfit.inference.summaries import CHAINS
 from chalkfit.posterior.of_stan.posterior import MOST_FOR_A_CURVATURE, StanPosterior
 
-_ROUGH_R_HAT = 1.3
+# Short runs with Stan's usual warm-up, and somewhat more care than its defaults, since funnels are expected.
+_RUN: dict[str, Any] = {"warmup": 400, "draws": 200, "step_size": 0.5, "acceptance": 0.85, "depth": 9}
+# Candidates for a start: so many from Stan's own range, which come first, and so many from wider ones.
+_STANS_RANGE, _NEAR_STARTS, _WIDE_STARTS = 2, 100, 200
+_ROUGH_R_HAT = 1.3  # Short chains that agree this well have at least found the same bulk.
 _LEAST_SEPARATION = 3  # in standard deviations, in some coordinate, between chains in separate modes
 _LEAST_WEIGHT = 1e-4  # as in the search
+# The draws count as at least so many when their correlations are judged. A chain that is stuck still needs a width.
+_LEAST_EFFECTIVE, _LEAST_SD = 30, 1e-100
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,8 @@ def pilot(posterior: StanPosterior) -> tuple[Search, bool]:
     """A peak for each separate bulk, roughly weighed; and whether the chains in the heaviest roughly agree."""
     progress.report("Sampling, to find the bulk of the posterior")
     rng = np.random.default_rng(0)
-    starts = np.vstack([rng.uniform(-2, 2, (100, posterior.dimension)), posterior.guide.starts(rng, 200)])
+    near = rng.uniform(-_STANS_RANGE, _STANS_RANGE, (_NEAR_STARTS, posterior.dimension))
+    starts = np.vstack([near, posterior.guide.starts(rng, _WIDE_STARTS)])
     usable = _usable(posterior, starts)
     if not len(usable):
         raise posterior.guide.why_zero(starts[0])
@@ -68,9 +76,7 @@ def _usable(posterior: StanPosterior, starts: Floats) -> Floats:
 
 
 def _run(posterior: StanPosterior, starts: Floats) -> list[_Chain]:
-    chains = posterior.nuts().run(
-        starts, np.ones(posterior.dimension), seed=1, warmup=400, draws=200, step_size=0.5, acceptance=0.85, depth=9
-    )
+    chains = posterior.nuts().run(starts, np.ones(posterior.dimension), seed=1, **_RUN)
     return list(map(_Chain, chains.points, chains.statistics["lp"]))
 
 
@@ -88,8 +94,8 @@ def _group_of(posterior: StanPosterior, chain: _Chain, groups: list[list[_Chain]
 def _bulk(group: list[_Chain]) -> Gaussian:
     points = np.vstack([chain.points for chain in group])
     mixing = measure_mixing(np.array([chain.points for chain in group]))
-    rough = Gaussian(points.mean(axis=0), np.diag(np.maximum(points.std(axis=0), 1e-100)), 0.0, Curvature.SAMPLED)
-    bulk = fit_gaussian(rough, points, count=max(float(np.median(np.nan_to_num(mixing.bulk))), 30))
+    rough = Gaussian(points.mean(axis=0), np.diag(np.maximum(points.std(axis=0), _LEAST_SD)), 0.0, Curvature.SAMPLED)
+    bulk = fit_gaussian(rough, points, count=max(float(np.median(np.nan_to_num(mixing.bulk))), _LEAST_EFFECTIVE))
     # A Gaussian's top is higher than its typical draw by half the dimension.
     height = float(np.median([chain.heights for chain in group])) + points.shape[1] / 2
     return replace(bulk, value=height)

@@ -15,7 +15,7 @@ from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.inference.record import Inference
 from chalkfit.inference.run import infer, require_possible
 from chalkfit.inference.sources.edges import edge_between
-from chalkfit.inference.sources.foreign import locate_program
+from chalkfit.inference.sources.program_mode import locate_program
 from chalkfit.posterior.of_stan.messages import Complaint
 from chalkfit.posterior.of_stan.posterior import StanPosterior
 from chalkfit.settings import Settings
@@ -26,7 +26,9 @@ _PROBES = 1000
 _WITNESSES = 200
 # Over the root of the dimension, the step of a random walk that explores fastest (Roberts, Gelman and Gilks, 1997).
 _STRIDE = 2.4
-_EDGES_TRACED = 10
+_EDGES_TRACED = 10  # each by a bisection
+# In standard deviations of the log density, how far below its usual value the lowest draws lie.
+_LOWEST_DRAWS = 3
 # A log density this far below that of nearly all draws holds no mass that matters.
 _NEGLIGIBLE = 7
 
@@ -72,7 +74,7 @@ def _cuts(posterior: StanPosterior, typical: Floats, rng: np.random.Generator) -
     # The log density of draws has a standard deviation of about the root of half the dimension.
     spread = math.sqrt(posterior.dimension / 2)
     usual = max(np.median(heights), heights[0] - posterior.dimension / 2)
-    floor = usual - 3 * spread - _NEGLIGIBLE
+    floor = usual - _LOWEST_DRAWS * spread - _NEGLIGIBLE
     # Errors come first, so that many rejections cannot hide one.
     order = sorted(beyond, key=lambda n: (not beyond[n].is_fault, -heights[n]))
     for n in order[:_EDGES_TRACED]:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 # A search needs only about this many rows, and this many for each parameter, to find where the peaks are.
 _ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER = 4_000, 30
 # A small likelihood beside a large one may be all that measures some parameter.
-_FEWEST_ROWS_OF_A_TERM = 200
+_FEWEST_UNITS_OF_A_TERM = 200
 # Enough draws from the prior to meet a region that holds a percent or two of it, and how many such to look into.
 _PRIOR_DRAWS, _ZEROS_EXAMINED = 200, 5
 
@@ -132,8 +132,9 @@ class ModelPosterior(Posterior):
             return self
         kept = []
         for term in self._likelihoods:
-            size = max(min(len(term), _FEWEST_ROWS_OF_A_TERM), len(term) * wanted // rows)
-            kept.append(term.on_rows(np.sort(rng.choice(len(term), size, replace=False))))
+            units = term.units.count
+            size = max(min(units, _FEWEST_UNITS_OF_A_TERM), units * wanted // rows)
+            kept.append(term.on_units(np.sort(rng.choice(units, size, replace=False))))
         return ModelPosterior(self.coordinates, kept)
 
     @property

@@ -1,62 +1,97 @@
-"""Where to look for the mode."""
+"""Where to look for the mode.
+
+Most starts are draws from the prior. But a broad prior puts its draws at its own scale, far above the small values
+that it also allows. So some are shrunk by decades, and some are values from the data, as positions often are.
+The shares below were chosen by trial. None is critical, since a search makes many starts.
+"""
 
 import numpy as np
 
-from chalkfit.arrays import Floats
-from chalkfit.binding.bound import BoundModel
+from chalkfit.arrays import Bools, Floats
+from chalkfit.binding.bound import BoundModel, BoundParameter
+from chalkfit.binding.leaves import DataLeaf, data_values
 from chalkfit.binding.prior import sort_in_place
 from chalkfit.binding.terms import Term
 from chalkfit.expressions import leaves
 from chalkfit.language import parameters_in
 
+# Of the starts: those that are wholly from the prior.
+_PLAIN = 0.4
+# In the others, the chance that a parameter takes a value from the data, and that it does so or is shrunk.
+_FROM_DATA, _FROM_DATA_OR_SHRUNK = 0.15, 0.55
+_MOST_DECADES_SHRUNK = 4
+# The chance that all levels of a parameter start alike, as they tend to be.
+_LEVELS_ALIKE = 0.7
+# The chance that a parameter starts near its `start`, and the widest scatter of its logarithm about that.
+_NEAR_HINT, _WIDEST_SCATTER = 0.8, 3
+# Cells are taken from so many rows at random, and as often from the few that stand out most, as those of a peak do.
+_ROWS_SAMPLED, _OUTSTANDING_ROWS = 128, 8
 
+
+@np.errstate(all="ignore")
 def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> Floats:
-    """Values of the parameters. The first row has every `start` of the model, and typical values for the rest.
-
-    Most are draws from the prior. But a broad prior puts its draws at its own scale, far above the small values
-    that it also allows. So some are shrunk by decades, and some are values from the data, as positions often are.
-    """
+    """Values of the parameters. The first row has every `start` of the model, and typical values for the rest."""
     measured = np.concatenate([cells for term in bound.likelihoods for cells in _telling_cells(term, rng)])
-    is_plain = rng.random((count, 1)) < 0.4
-    found = np.zeros((count, bound.layout.dimension))
+    is_plain = rng.random((count, 1)) < _PLAIN
+    starts = np.zeros((count, bound.layout.dimension))
     for parameter in bound.parameters.values():
-        shape = (count, len(parameter.positions))
-        value = bound.valuation(found, shape[1])
-        lower, upper = map(value, parameter.prior.support())
-        # Levels of one parameter tend to be alike.
         cells = rng.choice(measured, (count, 1))
-        with np.errstate(all="ignore"):
-            if parameter.prior.is_proper:
-                drawn = parameter.prior.draw(rng, shape, value)
-            else:
-                drawn = _guess(rng, cells, lower, upper)
-            if shape[1] > 1 and not parameter.declared.parents:
-                drawn = np.where(rng.random((count, 1)) < 0.7, drawn[:, :1], drawn)
-            drawn[0] = np.median(drawn, axis=0)
-            kind = np.where(is_plain | bool(parameter.declared.parents), 1, rng.random((count, 1)))
-            kind[0] = 1
-            other = np.where(kind < 0.15, cells, drawn * 10 ** rng.uniform(-4, 0, (count, 1)))
-            drawn = np.where((kind < 0.55) & (lower < other) & (other < upper), other, drawn)
-            if (hint := parameter.declared.start) is not None:
-                near = hint * np.exp(rng.normal(size=(count, 1)) * rng.uniform(0, 3, (count, 1)))
-                near[0] = hint
-                is_near = (rng.random((count, 1)) < 0.8) | (np.arange(count)[:, None] == 0)
-                drawn = np.where(is_near & (lower < near) & (near < upper), near, drawn)
-            if not parameters_in(parameter.declared.lower, parameter.declared.upper):
-                lower, upper = value(parameter.lower), value(parameter.upper)
-                drawn = np.where((lower < drawn) & (drawn < upper), drawn, _guess(rng, cells, lower, upper))
-        found[:, parameter.positions] = drawn
+        starts[:, parameter.positions] = _values_of(bound, parameter, starts, cells, is_plain, rng)
     for names in bound.model.orderings:
-        sort_in_place(bound, names, found)
-    return found
+        sort_in_place(bound, names, starts)
+    return starts
+
+
+def _values_of(
+    bound: BoundModel,
+    parameter: BoundParameter,
+    earlier: Floats,
+    cells: Floats,
+    is_plain: Bools,
+    rng: np.random.Generator,
+) -> Floats:
+    """An array of starts × levels. `earlier` holds the parameters that its prior and its bounds depend on."""
+    declared, count, levels = parameter.declared, len(earlier), len(parameter.positions)
+    value_of = bound.valuation(earlier, levels)
+    lower, upper = map(value_of, parameter.prior.support())
+    if parameter.prior.is_proper:
+        drawn = parameter.prior.draw(rng, (count, levels), value_of)
+    else:
+        drawn = _guess(rng, cells, lower, upper)
+    if levels > 1 and not declared.parents:
+        drawn = np.where(rng.random((count, 1)) < _LEVELS_ALIKE, drawn[:, :1], drawn)
+    drawn[0] = np.median(drawn, axis=0)
+    is_first = np.arange(count)[:, None] == 0
+
+    lottery = rng.random((count, 1))
+    shrunk = drawn * 10 ** rng.uniform(-_MOST_DECADES_SHRUNK, 0, (count, 1))
+    other = np.where(lottery < _FROM_DATA, cells, shrunk)
+    keeps_draw = is_plain | is_first | bool(declared.parents) | (lottery >= _FROM_DATA_OR_SHRUNK)
+    drawn = np.where(~keeps_draw & _lies_within(other, lower, upper), other, drawn)
+
+    if declared.start is not None:
+        near = declared.start * np.exp(rng.normal(size=(count, 1)) * rng.uniform(0, _WIDEST_SCATTER, (count, 1)))
+        near[0] = declared.start
+        is_near = (rng.random((count, 1)) < _NEAR_HINT) | is_first
+        drawn = np.where(is_near & _lies_within(near, lower, upper), near, drawn)
+
+    if not parameters_in(declared.lower, declared.upper):
+        # The data may narrow the range further than the prior does.
+        lower, upper = value_of(parameter.lower), value_of(parameter.upper)
+        drawn = np.where(_lies_within(drawn, lower, upper), drawn, _guess(rng, cells, lower, upper))
+    return drawn
+
+
+def _lies_within(values: Floats, lower: Floats, upper: Floats) -> Bools:
+    return (lower < values) & (values < upper)
 
 
 def _telling_cells(term: Term, rng: np.random.Generator) -> list[Floats]:
-    """From each column: cells at random, and as many from the rows that stand out, as those of a peak do."""
-    response = term.variable.value.array
-    outstanding = np.argsort(-np.abs(response - np.median(response)))[:8]
-    rows = np.concatenate([rng.integers(len(term), size=128), rng.choice(outstanding, 128)])
-    return [leaf.value.array[rows] for leaf in leaves("data", term.variable, term.formula)]
+    """Some cells of each column."""
+    response = data_values(term.variable)
+    outstanding = np.argsort(-np.abs(response - np.median(response)))[:_OUTSTANDING_ROWS]
+    rows = np.concatenate([rng.integers(len(term), size=_ROWS_SAMPLED), rng.choice(outstanding, _ROWS_SAMPLED)])
+    return [leaf.values[rows] for leaf in leaves(DataLeaf, term.variable, term.formula)]
 
 
 def _guess(rng: np.random.Generator, cells: Floats, lower: Floats, upper: Floats) -> Floats:
