@@ -4,11 +4,10 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Ints
 from chalkfit.binding.bound import BoundModel
-from chalkfit.binding.leaves import uncertain
+from chalkfit.binding.leaves import SlotLeaf, uncertain
 from chalkfit.distributions import NORMAL
 from chalkfit.distributions.distribution import Member, Mixture, untruncated
 from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
-from chalkfit.expressions.functions import TESTS
 from chalkfit.posterior.structure import Structure
 
 
@@ -32,11 +31,12 @@ def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Stru
 def _linear_coordinates(bound: BoundModel) -> Bools:
     """Parameters in which the mean of every likelihood is jointly linear, if all of those are Normal."""
     members = _normal_members(bound)
+    means = [member.argument("mu") for member in members]
+    in_scales = _names(*(member.argument("sigma") for member in members))
     chosen: set[str] = set()
-    for name in bound.parameters if members else ():
-        means, scales = zip(*(member.args for member in members), strict=True)
-        slopes = [derivative(mean, leaf) for mean in means for leaf in leaves("slot", mean) if leaf.value.name == name]
-        if slopes and name not in _names(*scales) and _names(*slopes).isdisjoint({name, *chosen}):
+    for name in bound.parameters:
+        slopes = [derivative(mean, leaf) for mean in means for leaf in leaves(SlotLeaf, mean) if leaf.name == name]
+        if slopes and name not in in_scales and _names(*slopes).isdisjoint({name, *chosen}):
             chosen.add(name)
     return _mask(bound, chosen)
 
@@ -44,9 +44,10 @@ def _linear_coordinates(bound: BoundModel) -> Bools:
 def _noise_coordinates(bound: BoundModel) -> Bools:
     """Parameters that are just the scale of a Normal likelihood."""
     members = _normal_members(bound)
-    scales = {member.args[1].value.name for member in members if member.args[1].op == "slot"}
-    positive = {name for name in scales if bound.parameters[name].lower is ZERO}
-    return _mask(bound, positive - _names(*(member.args[0] for member in members)))
+    scales = [member.argument("sigma") for member in members]
+    alone = {scale.name for scale in scales if isinstance(scale, SlotLeaf)}
+    positive = {name for name in alone if bound.parameters[name].lower is ZERO}
+    return _mask(bound, positive - _names(*(member.argument("mu") for member in members)))
 
 
 def _scatter_coordinates(bound: BoundModel) -> Bools:
@@ -59,8 +60,8 @@ def _scatter_coordinates(bound: BoundModel) -> Bools:
 def _stepwise_coordinates(bound: BoundModel) -> Bools:
     """Parameters that the likelihoods use only in comparisons."""
     formulas = [term.formula for term in bound.likelihoods]
-    outside = walk(*formulas, stop=lambda current: current.op in TESTS)
-    return _mask(bound, _names(*formulas) - {leaf.value.name for leaf in outside if leaf.op == "slot"})
+    outside = walk(*formulas, stop=lambda current: current.is_test)
+    return _mask(bound, _names(*formulas) - {leaf.name for leaf in outside if isinstance(leaf, SlotLeaf)})
 
 
 def _heavy_tailed_coordinates(bound: BoundModel) -> Bools:
@@ -71,8 +72,7 @@ def _heavy_tailed_coordinates(bound: BoundModel) -> Bools:
 
 def _is_smooth(bound: BoundModel) -> bool:
     formulas = [term.formula for term in (*bound.priors, *bound.likelihoods)]
-    open_nodes = uncertain(*formulas)
-    return not any(current.op in ("abs", "min", "max", *TESTS) and current in open_nodes for current in walk(*formulas))
+    return all(current.is_smooth for current in uncertain(*formulas))
 
 
 def components(distribution: Member | Mixture) -> list[Member]:
@@ -89,7 +89,7 @@ def _normal_members(bound: BoundModel) -> list[Member]:
 
 
 def _names(*exprs: Expr) -> set[str]:
-    return {leaf.value.name for leaf in leaves("slot", *exprs)}
+    return {leaf.name for leaf in leaves(SlotLeaf, *exprs)}
 
 
 def _mask(bound: BoundModel, names: set[str]) -> Bools:
