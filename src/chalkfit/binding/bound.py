@@ -152,7 +152,8 @@ class BoundModel:
 
     @cached_property
     def _ranges(self) -> Mapping[str, Interval]:
-        return {expr.value: found for expr, found in parameter_ranges(self.model.parameters).items()}
+        ranges = parameter_ranges(self.model.parameters)
+        return {name: ranges[parameter.expr] for name, parameter in self.model.parameters.items()}
 
     def gaps(self) -> list[str]:
         """A sentence on each column whose blanks cost rows that do have a measurement."""

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.expressions import Expr, Program
+from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf
 from chalkfit.tables import Column
 from chalkfit.tables.lookalikes import alike_pairs, is_typo, likeness
 from chalkfit.tables.spelling import quoted
@@ -33,30 +34,25 @@ def rows_where(condition: Expr, value_of: Callable[[Expr], Floats], size: int) -
     return np.broadcast_to(is_surely(condition, True), (size,))
 
 
-def doubtful_comparisons(exprs: Iterable[Expr], column_named: Callable[[str], Column]) -> Iterator[tuple[Expr, str]]:
+def is_equality(expr: Expr) -> bool:
+    return isinstance(expr, MatchesLeaf) or expr.op in ("==", "!=")
+
+
+def doubtful_comparisons(exprs: Sequence[Expr], column_named: Callable[[str], Column]) -> Iterator[tuple[Expr, str]]:
     """Each test of equality among `exprs` that the column's spellings leave in doubt, with what is wrong."""
-    exprs = list(exprs)
-    texts = [expr.value for expr in exprs if expr.op == "matches"]
+    with_text = [expr for expr in exprs if isinstance(expr, MatchesLeaf) and expr.text]
+    for leaf in with_text:
+        column = column_named(leaf.column)
+        mentioned = {other.text for other in with_text if other.column == leaf.column}
+        if problem := unfilled_blocks(column) or _other_spelling(column, leaf.text, mentioned):
+            yield leaf, problem
     for expr in exprs:
-        if expr.op == "matches":
-            name, text = expr.value
-            mentioned = {other for column, other in texts if column == name}
-            column = column_named(name)
-            problem = (unfilled_blocks(column) or _other_spelling(column, text, mentioned)) if text else None
-        elif compared := _column_and_number(expr):
-            name, number = compared
-            problem = _number_spelt_twice(column_named(name), name, number)
-        else:
-            problem = None
-        if problem:
-            yield expr, problem
-
-
-def _column_and_number(expr: Expr) -> tuple[str, float] | None:
-    if expr.op not in ("==", "!="):
-        return None
-    column, number = sorted(expr.args, key=lambda arg: arg.is_constant)
-    return (column.value, number.value) if column.op == "column" and number.is_constant else None
+        if is_equality(expr) and expr.args:
+            cell, number = sorted(expr.args, key=lambda arg: arg.is_constant)
+            if not (isinstance(cell, ColumnLeaf) and number.is_constant):
+                continue
+            if problem := _number_spelt_twice(column_named(cell.name), cell.name, number.value):
+                yield expr, problem
 
 
 def _other_spelling(column: Column, text: str, mentioned: set[str]) -> str | None:

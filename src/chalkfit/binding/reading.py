@@ -1,5 +1,7 @@
 """What a model changes in how its table is read."""
 
+from functools import partial
+
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
@@ -8,6 +10,7 @@ from chalkfit.binding.conditions import rows_where
 from chalkfit.errors import DataError
 from chalkfit.expressions import Expr, Program
 from chalkfit.language import Model, StatedLimit
+from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf, column_leaf
 from chalkfit.tables import Table
 
 
@@ -47,16 +50,21 @@ def _with_stated_limits(model: Model, table: Table) -> Table:
 
 def rows_of(columns: Columns, rule: StatedLimit) -> Bools:
     def value_of(leaf: Expr) -> Floats:
-        if leaf.op == "column":
-            is_own = leaf.value == rule.column
-            return columns[leaf.value].readable()[0] if is_own else columns[leaf.value].numbers(leaf.value)
-        name, text = leaf.value
-        return columns[name].holds(text).astype(float)
+        if isinstance(leaf, MatchesLeaf):
+            return columns[leaf.column].holds(leaf.text).astype(float)
+        if leaf is column_leaf(rule.column):  # Its words are about to be replaced, so they are no error here.
+            return columns[rule.column].readable()[0]
+        return _numbers(columns, leaf)
 
     return rows_where(rule.condition, value_of, len(columns))
 
 
 def limits_of(columns: Columns, rule: StatedLimit) -> Floats:
     """For every row, NaN where it is not known."""
-    limits = Program([rule.limit]).run(lambda leaf: columns[leaf.value].numbers(leaf.value))[0]
+    limits = Program([rule.limit]).run(partial(_numbers, columns))[0]
     return np.broadcast_to(limits, (len(columns),))
+
+
+def _numbers(columns: Columns, leaf: Expr) -> Floats:
+    assert isinstance(leaf, ColumnLeaf)
+    return columns[leaf.name].numbers(leaf.name)

@@ -1,15 +1,17 @@
 """The rows that `--where` selects, and text that matches no row."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.conditions import doubtful_comparisons, rows_where, split_level, unfilled_blocks
+from chalkfit.binding.conditions import doubtful_comparisons, is_equality, rows_where, split_level, unfilled_blocks
 from chalkfit.binding.reading import as_used_by, columns_for
 from chalkfit.errors import DataError, ModelError, OptionError, did_you_mean, listing, nearest
-from chalkfit.expressions import Expr, leaves, node, walk
-from chalkfit.expressions.functions import TESTS
+from chalkfit.expressions import Expr, leaves, walk
 from chalkfit.language import Model
+from chalkfit.language.leaves import AtLevels, ColumnLeaf, MatchesLeaf, ParameterLeaf, column_leaf, is_condition
 from chalkfit.language.parser import parse_expression
 from chalkfit.language.scope import CONSTANTS, Scope, Value
 from chalkfit.language.source import Source
@@ -25,68 +27,70 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
         table = as_used_by(model, table)
     if where is None:
         return table
-    headers = {name: column.header for name, column in model.columns.items()} if model else {}
     try:
         condition = _resolve(Source("--where", where), table, model)
     except ModelError as error:
         raise OptionError(str(error).replace("--where, line 1", "--where", 1)) from None
+    headers = {name: column.header for name, column in model.columns.items()} if model else {}
+    with_limits = columns_for(model, table).table if model else table
 
     def column(name: str) -> Column:
         return table.column(headers.get(name, name))
 
-    for _, problem in doubtful_comparisons(walk(condition), column):
-        raise OptionError(f"--where: {problem}")
-    for leaf in leaves("matches", condition):
-        name, text = leaf.value
-        labels = _labels(column(name))
-        if text and text not in labels:
-            raise OptionError(
-                f"--where: no row of {table.source} has '{text}' in the column \"{column(name).header}\". "
-                f"It holds {listing(map(repr, labels))}.{did_you_mean(text, labels)}"
-            )
-
-    with_limits = columns_for(model, table).table if model else table
-
     def value_of(leaf: Expr) -> Floats:
-        if leaf.op == "column":
-            return with_limits.column(column(leaf.value).header).measurements(leaf.value)[0]
-        # A blank is simply other text, so that notes != "spilt" keeps the rows without a note.
-        return (column(leaf.value[0]).labels() == leaf.value[1]).astype(float)
+        if isinstance(leaf, MatchesLeaf):
+            # A blank is simply other text, so that notes != "spilt" keeps the rows without a note.
+            return (column(leaf.column).labels() == leaf.text).astype(float)
+        assert isinstance(leaf, ColumnLeaf)
+        return with_limits.column(column(leaf.name).header).measurements(leaf.name)[0]
 
+    _check_condition(condition, table, column)
     rows = np.flatnonzero(rows_where(condition, value_of, len(table)))
     if not len(rows):
         raise OptionError(f"--where: no row of {table.source} has {where.strip()}. Loosen the condition.")
-    notes = [note for leaf in leaves("column", condition) for note in column(leaf.value).notes(leaf.value)]
+    notes = [note for leaf in leaves(ColumnLeaf, condition) for note in column(leaf.name).notes(leaf.name)]
     return table.take(rows).with_notes(notes)
+
+
+def _check_condition(condition: Expr, table: Table, column_named: Callable[[str], Column]) -> None:
+    for _, problem in doubtful_comparisons(walk(condition), column_named):
+        raise OptionError(f"--where: {problem}")
+    for leaf in leaves(MatchesLeaf, condition):
+        column = column_named(leaf.column)
+        labels = _labels(column)
+        if leaf.text and leaf.text not in labels:
+            raise OptionError(
+                f"--where: no row of {table.source} has '{leaf.text}' in the column \"{column.header}\". "
+                f"It holds {listing(map(repr, labels))}.{did_you_mean(leaf.text, labels)}"
+            )
 
 
 def check_comparisons(model: Model, table: Table) -> list[str]:
     """Notes on text that the model compares with a column and no row holds. A near miss is an error."""
     columns = Columns(model, table)
     spans = {part: rule.span for rule in model.stated_limits for part in walk(rule.condition)}
-    spans |= {part: span for expr, span in model.spans.items() if expr.op in TESTS for part in walk(expr)}
+    # A link of a chain such as a == b == c has no place of its own in the text.
+    spans |= {part: span for expr, span in model.spans.items() if expr.is_test for part in walk(expr)}
     spans |= model.spans
     tests = [
         expr
         for expr in spans
-        if expr.op in ("matches", "==", "!=")
-        and all(table.has(model.columns[name].header) for name in model.columns_in(expr))
+        if is_equality(expr) and all(table.has(model.columns[name].header) for name in model.columns_in(expr))
     ]
     for expr, problem in doubtful_comparisons(tests, columns.__getitem__):
         raise model.source.error(spans[expr], problem, DataError)
 
     notes = []
-    for leaf in (expr for expr in tests if expr.op == "matches"):
-        name, text = leaf.value
-        labels = _labels(columns[name])
-        if text in labels:
+    for leaf in (expr for expr in tests if isinstance(expr, MatchesLeaf)):
+        labels = _labels(columns[leaf.column])
+        if leaf.text in labels:
             continue
-        problem = f"no row has '{text}' in the column \"{columns[name].header}\""
-        if near := nearest(text, labels, cutoff=_NEAR_MISS):
+        problem = f"no row has '{leaf.text}' in the column \"{columns[leaf.column].header}\""
+        if near := nearest(leaf.text, labels, cutoff=_NEAR_MISS):
             raise model.source.error(spans[leaf], f"{problem}. Did you mean '{near}'?", DataError)
         # It is no surprise if nothing was beyond a limit.
         if leaf in model.spans:
-            notes.append(f"The model compares {name} with text, but {problem}.")
+            notes.append(f"The model compares {leaf.column} with text, but {problem}.")
     return notes
 
 
@@ -104,7 +108,7 @@ def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
     if model:
         scope.values |= {name: Value(column.expr) for name, column in model.columns.items()}
         for name, definition in model.definitions.items():
-            if not leaves("parameter", definition.expr) and not leaves("at", definition.expr):
+            if not leaves(ParameterLeaf, definition.expr) and not leaves(AtLevels, definition.expr):
                 scope.values[name] = Value(definition.expr)
     for part in phrase.walk():
         if part.kind == "name" and part.text not in scope.values and part.text not in CONSTANTS:
@@ -113,9 +117,9 @@ def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
                 remedy = near or f" The columns are {listing(map(repr, table.headers))}."
                 quoted = f' Text needs quotes: "{part.text}".'
                 raise scope.error(part, f"{table.source} has no column '{part.text}'.{remedy}{quoted}")
-            scope.values[part.text] = Value(node("column", value=part.text))
+            scope.values[part.text] = Value(column_leaf(part.text))
     condition = scope.expression(phrase)
-    if condition.op not in (*TESTS, "matches", "column"):
+    if not is_condition(condition):
         raise scope.error(
             phrase, 'this is not a condition on columns. Write one such as dose > 0 or state == "treated".'
         )

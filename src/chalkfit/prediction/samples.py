@@ -58,7 +58,9 @@ class Sample:
     @property
     def side(self) -> int:
         """-1 if no reading could have been lower, 1 if none could have been higher, otherwise 0."""
-        return -1 if self.is_zero_count else int(self.sides[0]) * bool((self.sides == self.sides[0]).all())
+        if self.is_zero_count:
+            return -1
+        return int(self.sides[0]) if (self.sides == self.sides[0]).all() else 0
 
 
 def typed_readings(design: Design, measured: Any) -> tuple[Table, list[str]]:
@@ -158,10 +160,10 @@ def read_samples(
     if unsettled := next((rows for rows in options if len(rows) > 1), None):
         name = next(name for name, cell in unsettled[0].items() if cell != unsettled[1][name])
         is_hierarchy = any(name in p.index and p.parents for p in model.parameters.values())
-        raise OptionError(
-            f"The curve differs with {name}. Say which the sample has, as in --at '{name}={unsettled[0][name]}'"
-            f"{f', or use --new {name}' * is_hierarchy}."
-        )
+        advice = f"Say which the sample has, as in --at '{name}={unsettled[0][name]}'"
+        if is_hierarchy:
+            advice += f", or use --new {name}"
+        raise OptionError(f"The curve differs with {name}. {advice}.")
 
     texts = ["/".join(cells) for cells in columns.keys(tuple(own), kept)]
     members: dict[str, list[int]] = {}

@@ -75,6 +75,7 @@ def _spans(header_line: str, lines: Sequence[str]) -> list[tuple[int, int]]:
     """The stretches between gutters that run through every line, if each has a name over it."""
     if any("\t" in line or '"' in line for line in (header_line, *lines)):
         return []
+    # Each line becomes a binary number with a 1 for every character that is no space. Their union shows the gutters.
     inked = 0
     for shape in {re.sub(r"[^0]", "1", line.rstrip().replace("0", "1").replace(" ", "0")) for line in lines}:
         inked |= int(shape[::-1] or "0", 2)

@@ -21,9 +21,11 @@ from chalkfit.tables.limits import check_limit, check_shape
 from chalkfit.tables.spelling import COMMENT, is_number, label, quoted
 from chalkfit.tables.table import Table
 
-_BLOCK = 16_384
+_BLOCK = 16_384  # characters
 # The header search reads no further than this many characters, once it has a few rows.
-_HEAD_LENGTH = 200_000
+_HEAD_LENGTH, _FEWEST_HEAD_ROWS = 200_000, 5
+# A comment further above the data than so many empty lines is no header.
+_MOST_EMPTY_LINES = 10
 
 
 def read_text(text: str, source: str, markers: frozenset[str]) -> Table:
@@ -86,12 +88,12 @@ def _top_lines(text: str, source: str) -> tuple[int, list[str]]:
     first, length = 1, 0
     for number, line in enumerate(_lines(text, source), 1):
         is_opening_comment = not length and COMMENT.match(line) and line.strip("#-= \t\n")
-        if is_opening_comment or (not length and len(top) > 10):
+        if is_opening_comment or (not length and len(top) > _MOST_EMPTY_LINES):
             first, top = number, []
         if length or (line.strip() and not COMMENT.match(line)):
             length += len(line)
         top.append(line)
-        if len(top) >= limits.HEAD_ROWS or (length > _HEAD_LENGTH and len(top) > 5):
+        if len(top) >= limits.HEAD_ROWS or (length > _HEAD_LENGTH and len(top) > _FEWEST_HEAD_ROWS):
             break
     return first, top
 

@@ -11,6 +11,11 @@ from typing import NamedTuple
 
 from chalkfit.tables.spelling import header_key, is_number, label
 
+# An instrument's settings may take a few rows, or several times as many as the table below them. More are a table.
+_FEW_DETAILS, _DETAILS_PER_ROW = 3, 5
+# So many numbers below a name show it to be a column's.
+_ROWS_BELOW_A_NAME = 5
+
 
 class Row:
     def __init__(self, number: int, cells: Sequence[object], is_prose: bool = False) -> None:
@@ -83,7 +88,8 @@ def _starts_table(section: _Section, above: list[_Section], after_gap: set[int],
     if any(header.names & row.names for earlier in above for row in earlier.heads if len(row.texts) > 1):
         return False
     details = [row for earlier in above for row in earlier.body]
-    if len(header.texts) < len(section.body[0].numeric) or len(details) > max(3, 5 * len(section.body)):
+    most_details = max(_FEW_DETAILS, _DETAILS_PER_ROW * len(section.body))
+    if len(header.texts) < len(section.body[0].numeric) or len(details) > most_details:
         return False
     wider = len(header.texts) > max(len(row.texts) for earlier in above for row in earlier.heads + earlier.body)
     set_apart = any(row.number in after_gap for row in section.heads)
@@ -116,7 +122,7 @@ def _choose(section: _Section, after_gap: set[int], markers: frozenset[str]) -> 
 def _header_with_numbers(body: list[Row], markers: frozenset[str]) -> Row | None:
     """A header such as "time,0.1,0.5": it has a name above a column of numbers."""
     for position, row in enumerate(body[:-1]):
-        below = body[position + 1 : position + 6]
+        below = body[position + 1 : position + 1 + _ROWS_BELOW_A_NAME]
         named = {index for index, text in row.texts.items() if text not in markers} - row.numeric
         if any(all(index in other.numeric for other in below) for index in named):
             return row

@@ -31,6 +31,7 @@ _UNGROUP_COMMA = str.maketrans(",", ".", ". '")
 
 # Spreadsheets also start a cell after a semicolon or a tab, depending on their language.
 _FORMULA_START = r"(^|[,;\t\r\n])(?=['\" \t\r\n]{0,20}[=+\-@＝＋－＠])"
+_LONGEST_QUOTE = 60
 
 
 class Number(NamedTuple):
@@ -66,7 +67,7 @@ def read_number(text: str) -> Number | None:
         with_comma = float(sign + digits.translate(_UNGROUP_COMMA) + suffix)
     if with_point is None and with_comma is None:
         return None
-    return Number(with_point, with_comma, 0 if relation is None else -1 if relation == "<" else 1)
+    return Number(with_point, with_comma, {None: 0, "<": -1, ">": 1}[relation])
 
 
 def is_number(cell: object) -> bool:
@@ -95,7 +96,7 @@ def header_key(header: str) -> str:
 
 def quoted(text: str) -> str:
     """A user's text for a message: short, and with nothing that a terminal would act on."""
-    short = text if len(text) <= 60 else text[:57] + "..."
+    short = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - len("...")] + "..."
     return '"' + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in short) + '"'
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.binder import Binder
 from chalkfit.binding.bound import BoundModel
-from chalkfit.binding.leaves import at_points, take
+from chalkfit.binding.leaves import SlotLeaf, at_points, take
 from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Distribution, expressions_in, within_domain
 from chalkfit.expressions import ONE, Expr, Program, constant, leaves
+from chalkfit.language.leaves import AtLevels, ColumnLeaf
 from chalkfit.language.source import Span
 
 
@@ -39,7 +41,7 @@ def _explain(bound: BoundModel, term: Term, position: int, parameters: Floats) -
 
     def on_row(expr: Expr) -> Expr:
         if seen:
-            return binder.bind([expr], seen.rows[[position]])[0]
+            return Binder(bound.layout, seen.columns).bind([expr], seen.rows[[position]])[0]
         return take(binder.bind_levels([expr], model.parameters[term.name].index, term.span), np.array([position]))[0]
 
     def value(expr: Expr) -> float:
@@ -47,15 +49,12 @@ def _explain(bound: BoundModel, term: Term, position: int, parameters: Floats) -
 
     def setting(expr: Expr) -> str:
         """The row and the values that an expression has met."""
-        names = [leaf.value for leaf in leaves("column", expr)]
-        facts = [f"{leaf.value} = {value(leaf):.6g}" for leaf in leaves("column", expr)]
-        slots = [int(leaf.value.array) for leaf in leaves("slot", on_row(expr))]
+        columns = leaves(ColumnLeaf, expr)
+        facts = [f"{leaf.name} = {value(leaf):.6g}" for leaf in columns]
+        slots = [int(leaf.positions) for leaf in leaves(SlotLeaf, on_row(expr))]
         facts += [f"{bound.quantities[n].name} = {parameters[n]:.6g}" for n in slots]
-        place = ""
-        if seen:
-            name = (names or model.columns_in(seen.likelihood.response))[0]
-            place = f" at {binder.columns[name].place(seen.rows[position])}"
-        return place + (f" with {', '.join(facts)}" if facts else "")
+        place = f" at {seen.place(position, columns[0].name if columns else None)}" if seen else ""
+        return f"{place} with {', '.join(facts)}" if facts else place
 
     for family, argument, expr in written.arguments():
         if not np.isfinite(found := value(expr)):
@@ -81,7 +80,7 @@ def _explain(bound: BoundModel, term: Term, position: int, parameters: Floats) -
 def _culprit(root: Expr, value: Callable[[Expr], float], is_written: Callable[[Expr], bool]) -> tuple[Expr, Expr]:
     """The innermost node at which the trouble starts, and the innermost around it that the model spells out."""
     current = shown = root
-    while current.op != "at":
+    while not isinstance(current, AtLevels):
         args = current.args
         if current.op == "ifelse":
             args = args[1:2] if value(args[0]) else args[2:]

@@ -6,13 +6,12 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
-from chalkfit.binding.leaves import at_points, per_row, uncertain
+from chalkfit.binding.leaves import DataLeaf, at_points, data_values, per_row, uncertain
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.scatter import spread_of
 from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Mixture, expressions_in, untruncated
 from chalkfit.expressions import ZERO, Program, constant, leaves, log
-from chalkfit.expressions.functions import TESTS
 from chalkfit.posterior.of_model.structure import components
 
 # A row's scatter has collapsed at this share of the usual scatter and of its own value. No instrument is so uneven.
@@ -34,7 +33,7 @@ _TINY = 1e-300  # keeps a value of zero from being divided by
 def switches_between(bound: BoundModel, parameters: Floats) -> bool:
     """Whether a comparison in the model comes out differently at these points, as that of a change point does."""
     written = [expr for term in bound.likelihoods for expr in expressions_in(term.distribution)]
-    tests = [current for current in uncertain(*written) if current.op in TESTS]
+    tests = [current for current in uncertain(*written) if current.is_test]
     return any((outcomes != outcomes[:1]).any() for outcomes in Program(tests).run(at_points(parameters)))
 
 
@@ -75,14 +74,14 @@ def has_patterned_residuals(terms: Sequence[Term], parameters: Floats) -> bool:
     """Whether neighbours along some predictor miss the curve on the same side."""
     for term in terms:
         centre, width = spread_of(term)
-        predictors = leaves("data", centre)[:_PREDICTORS_TRIED]
+        predictors = leaves(DataLeaf, centre)[:_PREDICTORS_TRIED]
         if term.side or len(term) < _FEWEST_ROWS_FOR_A_PATTERN or not predictors:
             continue
         is_positive = untruncated(term.distribution).support()[0] is ZERO
         measured = log(term.variable) if is_positive else term.variable
         residuals = Program([(measured - centre) / width]).run(at_points(parameters))[0].ravel()
         for leaf in predictors:
-            ordered = residuals[np.argsort(leaf.value.array, kind="stable")]
+            ordered = residuals[np.argsort(leaf.values, kind="stable")]
             if ordered[1:] @ ordered[:-1] > _PATTERN / np.sqrt(len(term)) * (ordered @ ordered):
                 return True
     return False
@@ -101,7 +100,7 @@ def exactly_fitted(terms: Sequence[Term], parameters: Floats) -> Term | None:
 
 def differ_only_in_last_digits(term: Term) -> bool:
     """Whether the measurements have so many digits in common that rounding may have taken their scatter."""
-    values = term.variable.value.array
+    values = data_values(term.variable)
     size, extent = np.abs(values).max(), np.ptp(values)
     # Values that are all equal are more likely just that, unless they are so large that whole numbers barely differ.
     return bool(extent < size / _SHARED_DIGITS and (extent > 0 or size > _SHARED_DIGITS))
