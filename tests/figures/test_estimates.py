@@ -19,8 +19,8 @@ def test_contours_hold_their_mass_however_thin_the_ridge(correlation):
     truth = stats.multivariate_normal([3, -2], [[1, correlation], [correlation, 1]])
     draws, fresh = truth.rvs(4000, random_state=1).T, truth.rvs(20_000, random_state=2)
     found = surface(list(draws), [scale_of_draws(d) for d in draws], [EVERYWHERE] * 2, [0.68, 0.95])
-    for mass, level in zip([0.68, 0.95], found.levels, strict=True):
-        rings = contour_generator(found.x, found.y, found.density).lines(level)
+    for mass, height in zip([0.68, 0.95], found.heights, strict=True):
+        rings = contour_generator(found.x, found.y, found.density).lines(height)
         held = np.mean(sum(Path(ring).contains_points(fresh) for ring in rings) % 2)
         assert held == pytest.approx(mass, abs=4 * np.sqrt(mass * (1 - mass) / 4000))
 

@@ -1,15 +1,13 @@
 """Densities to draw, from draws or from a grid. Each is per unit of its axis, be that linear or logarithmic."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.figures.scales import Scale
-
-if TYPE_CHECKING:
-    from chalkfit.inference.grids.grid import Grid
+from chalkfit.inference.grids.grid import Grid, contour_heights
 
 Range = tuple[float, float]
 _CELLS = 64
@@ -19,7 +17,7 @@ class Surface(NamedTuple):
     x: Floats  # each a mesh
     y: Floats
     density: Floats
-    levels: Floats  # for each mass, the density whose contour encloses it
+    heights: Floats  # for each mass, the density whose contour encloses it
 
 
 def profile(draws: Floats, scale: Scale, within: Range) -> tuple[Floats, Floats]:
@@ -33,7 +31,7 @@ def profile(draws: Floats, scale: Scale, within: Range) -> tuple[Floats, Floats]
     return scale.back(_centres(edges)), kernel @ shares / kernel.sum(axis=1)
 
 
-def profile_on_grid(grid: "Grid", name: str, scale: Scale) -> tuple[Floats, Floats]:
+def profile_on_grid(grid: Grid, name: str, scale: Scale) -> tuple[Floats, Floats]:
     x = grid.axes[name]
     return x, grid.marginal(name).density * (x if scale.is_log else 1)
 
@@ -43,7 +41,7 @@ def surface(
 ) -> Surface:
     """Smooths on a mesh that is sheared along the correlation, so that a thin ridge stays thin.
 
-    Levels are quantiles of the density at the draws, so each contour holds its share of them however it is blurred.
+    The heights are quantiles of the density at the draws, so each contour holds its share of them however it is blurred.
     """
     u, v = (scale.forward(values) for scale, values in zip(scales, draws, strict=True))
     centre, height = np.median(u), np.median(v)
@@ -65,26 +63,17 @@ def surface(
     is_possible = (ranges[0][0] <= x) & (x <= ranges[0][1]) & (ranges[1][0] <= y) & (y <= ranges[1][1])
     smooth, weight = (kernels[0] @ cells @ kernels[1].T for cells in (counts, is_possible | (counts > 0)))
     density = smooth / np.maximum(weight, 0.25 * weight.max())
-    levels = _levels(density, counts / len(u), masses)
+    heights = contour_heights(density, counts / len(u), masses)
     if slope:  # Pressed against a bound, a sheared mesh would smear its contours along it.
-        return Surface(np.clip(x, *ranges[0]), y, np.ma.masked_where(np.clip(y, *ranges[1]) != y, density), levels)
-    return Surface(np.clip(x, *ranges[0]), np.clip(y, *ranges[1]), density, levels)
+        return Surface(np.clip(x, *ranges[0]), y, np.ma.masked_where(np.clip(y, *ranges[1]) != y, density), heights)
+    return Surface(np.clip(x, *ranges[0]), np.clip(y, *ranges[1]), density, heights)
 
 
-def surface_on_grid(grid: "Grid", names: Sequence[str], scales: Sequence[Scale], masses: Sequence[float]) -> Surface:
-    from chalkfit.inference.grids.grid import cell_volumes
-
+def surface_on_grid(grid: Grid, names: Sequence[str], scales: Sequence[Scale], masses: Sequence[float]) -> Surface:
     pair = grid.marginal(*names)
     x, y = np.meshgrid(*pair.axes.values(), indexing="ij")
     density = pair.density * (x if scales[0].is_log else 1) * (y if scales[1].is_log else 1)
-    return Surface(x, y, density, _levels(density, pair.density * cell_volumes(list(pair.axes.values())), masses))
-
-
-def _levels(density: Floats, shares: Floats, masses: Sequence[float]) -> Floats:
-    order = np.argsort(density, axis=None)[::-1]
-    order = order[shares.ravel()[order] > 0]
-    cells = shares.ravel()[order]
-    return np.interp(masses, np.cumsum(cells) - cells / 2, density.ravel()[order])
+    return Surface(x, y, density, contour_heights(density, pair.cell_masses(), masses))
 
 
 def _spread(values: Floats) -> float:

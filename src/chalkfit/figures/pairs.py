@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -29,10 +29,8 @@ from chalkfit.figures.density import surface, surface_on_grid
 from chalkfit.figures.marginals import GAUSSIAN, draw_marginal, scale_of
 from chalkfit.figures.sample import Names, choose, gaussian_of, has_gaussian, label_of, range_of
 from chalkfit.figures.scales import Scale
+from chalkfit.inference.grids.grid import Grid, require_masses
 from chalkfit.results import Result
-
-if TYPE_CHECKING:
-    from chalkfit.inference.grids.grid import Grid
 
 MASSES = (0.68, 0.95)
 DIVERGENCE: dict[str, Any] = {"color": INK, "marker": "x", "markersize": 3.5, "markeredgewidth": 0.8, "linestyle": ""}
@@ -47,8 +45,7 @@ def contours(
     names, _ = choose(result, [x, y], 2, len(result.estimates))
     if len(names) != 2:
         raise OptionError(f"Contours are for two different quantities, not {listing(names, most=4)}. Name one level.")
-    if not len(masses) or not all(0 < mass < 1 for mass in masses):
-        raise OptionError(f"Masses are shares between 0 and 1, such as 0.95, not {list(masses)}.")
+    require_masses(masses, may_be_empty=False)
     panel, scales, grid = one_panel(ax, 4.2, 4.8), [scale_of(result, name) for name in names], result.grid
     scales[0].apply(panel, "x", 0)
     scales[1].apply(panel, "y", 0)
@@ -118,7 +115,7 @@ def _fit_between_neighbours(axis: Axis, label: str, letters: int) -> None:
 def _draw_pair(
     ax: Axes,
     result: Result,
-    grid: "Grid | None",
+    grid: Grid | None,
     names: Sequence[str],
     scales: Sequence[Scale],
     masses: Sequence[float],
@@ -133,7 +130,7 @@ def _draw_pair(
         shares = np.linspace(0, 1, _SHADES + 1)[1:] ** 2
         shades = [to_rgba(BLUE, 0.06 + 0.7 * share**0.8) for share in shares[:-1]]
         ax.contourf(found.x, found.y, found.density, 1.001 * found.density.max() * shares, colors=shades)
-        ax.contour(found.x, found.y, found.density, np.unique(found.levels), colors=BLUE, linewidths=1.1)
+        ax.contour(found.x, found.y, found.density, np.unique(found.heights), colors=BLUE, linewidths=1.1)
         if len(diverged := divergences(result)[:_MOST_DIVERGENCES]):
             # One that lies beyond the axes is put on their edge.
             places = [np.clip(values[diverged], s.low, s.high) for values, s in zip(draws, scales, strict=True)]
@@ -168,7 +165,7 @@ def _legend(result: Result, names: Sequence[str], masses: Sequence[float], gauss
 
 
 def _explanation(
-    result: Result, grid: "Grid | None", names: Sequence[str], masses: Sequence[float], gaussian: bool
+    result: Result, grid: Grid | None, names: Sequence[str], masses: Sequence[float], gaussian: bool
 ) -> str:
     found = [f"The contours hold {listing(map(percent, masses))} of the probability."] * bool(len(masses))
     if not result.draws:

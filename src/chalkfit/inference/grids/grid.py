@@ -32,11 +32,28 @@ class Grid:
 
     def levels(self, masses: Sequence[float] = (0.68, 0.95)) -> list[float]:
         """For each mass, the density whose contour encloses it."""
-        if not all(0 < mass < 1 for mass in masses):
-            raise OptionError(f"Masses are shares between 0 and 1, such as 0.95, not {list(masses)}.")
-        order = np.argsort(self.density, axis=None)[::-1]
-        cells = (self.density * cell_volumes(list(self.axes.values()))).ravel()[order]
-        return [float(np.interp(mass, np.cumsum(cells) - cells / 2, self.density.ravel()[order])) for mass in masses]
+        require_masses(masses)
+        return contour_heights(self.density, self.cell_masses(), masses).tolist()
+
+    def cell_masses(self) -> Floats:
+        """The probability that each point stands for."""
+        return self.density * cell_volumes(list(self.axes.values()))
+
+
+def require_masses(masses: Sequence[float], may_be_empty: bool = True) -> None:
+    are_shares = all(0 < mass < 1 for mass in masses)
+    if not are_shares or not (len(masses) or may_be_empty):
+        raise OptionError(f"Masses are shares between 0 and 1, such as 0.95, not {list(masses)}.")
+
+
+def contour_heights(density: Floats, cell_masses: Floats, masses: Sequence[float]) -> Floats:
+    """For each mass, the density above which the cells hold that much. Empty cells play no part."""
+    is_occupied = cell_masses > 0
+    heights, cells = density[is_occupied], cell_masses[is_occupied]
+    order = np.argsort(heights)[::-1]
+    # A contour through a cell's centre encloses half of that cell.
+    enclosed = np.cumsum(cells[order]) - cells[order] / 2
+    return np.interp(masses, enclosed, heights[order])
 
 
 def trapezoid_weights(axis: Floats) -> Floats:
