@@ -62,6 +62,34 @@ def test_the_bands_of_a_line_are_those_of_the_closed_form(method):
         assert np.abs((band - centre) / width - [[-1.96], [1.96]]).max() < tolerance
 
 
+def prediction_band(likelihood, y):
+    """Along X, for a model whose one parameter is all but fixed at 1."""
+    result = chalkfit.fit(f"data x, y\na ~ Normal(1, 1e-6)\ny ~ {likelihood}", {"x": X, "y": y}, method="map")
+    plan = arrange(result.bound)
+    return bands_of(plan, plan.curve_for(np.arange(12), X), sample_of(result), 0.95).prediction
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "truth"),
+    [
+        ("StudentT(3, a * x, 1)", stats.t(3, X)),
+        ("Gamma(a + x, 2)", stats.gamma(1 + X, scale=0.5)),
+        ("Normal(a * x, 2) where y > 0", stats.truncnorm(-X / 2, np.inf, X, 2)),
+        ("Poisson(a + 5 * x)", stats.poisson(1 + 5 * X)),
+    ],
+)
+def test_a_prediction_band_ends_at_the_quantiles_of_any_family(likelihood, truth):
+    band = prediction_band(likelihood, np.arange(1, 13))
+    error = 4 * np.sqrt(0.025 * 0.975 / 1000)  # Four standard errors of a share of 1,000 draws.
+    for end, share in zip(band, [0.025, 0.975], strict=True):
+        assert (truth.ppf(share - error) <= end).all() and (end <= truth.ppf(share + error)).all()
+
+
+def test_the_edges_of_a_prediction_band_are_as_smooth_as_its_curve():
+    scatter = prediction_band("StudentT(3, a * x, 1)", Y) - X
+    assert np.ptp(scatter, axis=1).max() < 1e-4
+
+
 def test_the_fit_shows_data_residuals_headers_and_labelled_bands(line):
     figure = figures.fit(line)
     main, below = figure.axes

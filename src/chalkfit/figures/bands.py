@@ -5,14 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.distributions.distribution import Member
+from chalkfit.distributions.distribution import Truncated
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.sample import Sample
 from chalkfit.figures.scales import Scale
+from chalkfit.prediction.bands import band_of
 from chalkfit.prediction.curves import Curve
 
 _MOST_VALUES = 4_000_000
-_QUICK_QUANTILES = ("Normal", "LogNormal", "Laplace", "Logistic", "Cauchy", "Exponential", "Weibull")
+# Measurements for each draw. From 1,000 draws, the ends of a Normal's 95% band are then good to 0.04 standard
+# deviations, which is a hundredth of its width.
+_REPEATS = 4
+# Counts cannot be drawn in step along a curve, so it takes more of them to keep the band's edges from flickering.
+_REPEATS_OF_COUNTS = 8
+# Draws from a prior or a Gaussian often have no meaning, so a figure shows the band of the rest unless most have none.
+_MOST_UNDEFINED = 0.5
 
 
 class Bands(NamedTuple):
@@ -26,20 +33,20 @@ class Bands(NamedTuple):
 
 def bands_of(plan: Arrangement, curve: Curve, sample: Sample, level: float, predicts: bool = True) -> Bands:
     divisor, draws = plan.divisor(curve), sample.draws
-    ends = [(1 - level) / 2, (1 + level) / 2]
     curves = curve.expected(draws) / divisor if len(draws) else np.empty((0, curve.size))
-    measured = np.empty((0, curve.size))
+    credible = shown_band(curves, level)
+    centre = credible[0] if sample.best is None else curve.expected(sample.best)[0] / divisor
+    prediction = np.full((3, curve.size), np.nan)
     if predicts and len(draws):
-        # Each draw keeps one quantile of its scatter all along the curve, so the band's edges are smooth.
-        is_cheap = isinstance(curve.distribution, Member) and curve.distribution.name in _QUICK_QUANTILES
-        repeats = 4 if is_cheap else 1
-        count, value = len(draws) * repeats, curve.bound.valuation(draws, curve.size)
-        shares = ((np.arange(count) + 0.5) / count).reshape(len(draws), repeats).T[..., None]
-        shares = np.stack([np.roll(part, n * len(draws) // repeats) for n, part in enumerate(shares)])
-        measured = curve.distribution.quantile(shares, value)
-        measured = np.where(np.isnan(curves), np.nan, measured).reshape(count, -1) / divisor
-    centre = quantiles(curves, [0.5])[0] if sample.best is None else curve.expected(sample.best)[0] / divisor
-    return Bands(centre, curves, quantiles(curves, ends), quantiles(measured, ends))
+        measured = curve.measurements_in_step(draws, _repeats(curve), seed=0)
+        prediction = shown_band(measured, level, curve.distribution.is_discrete) / divisor
+    return Bands(centre, curves, credible[1:], prediction[1:])
+
+
+def _repeats(curve: Curve) -> int:
+    if isinstance(curve.distribution, Truncated):  # Drawn through its quantiles, which can be slow.
+        return 1
+    return _REPEATS_OF_COUNTS if curve.distribution.is_discrete else _REPEATS
 
 
 def centre_of(plan: Arrangement, curve: Curve, sample: Sample) -> Floats:
@@ -47,17 +54,16 @@ def centre_of(plan: Arrangement, curve: Curve, sample: Sample) -> Floats:
     draws = sample.draws[: np.clip(_MOST_VALUES // curve.size, 5, 200)] if sample.best is None else sample.best
     if not len(draws):
         return np.full(curve.size, np.nan)
-    return quantiles(curve.expected(draws), [0.5])[0] / plan.divisor(curve)
+    return median_of(curve.expected(draws)) / plan.divisor(curve)
 
 
-def quantiles(values: Floats, shares: list[float]) -> Floats:
-    """Over the first axis, leaving out NaN; NaN where most values are."""
-    if not len(values):
-        return np.full((len(shares), values.shape[1]), np.nan)
-    ordered, counts = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0)
-    places = np.clip(np.outer(shares, counts).astype(int), 0, np.maximum(counts - 1, 0))
-    found = np.take_along_axis(ordered, places, axis=0)
-    return np.where((2 * counts > len(values)) & np.isfinite(found), found, np.nan)
+def shown_band(draws: Floats, mass: float, is_count: bool = False) -> Floats:
+    """The median and both ends for each column of draws, wherever at least half of them are defined."""
+    return band_of(draws, mass, is_count, _MOST_UNDEFINED)
+
+
+def median_of(draws: Floats) -> Floats:
+    return shown_band(draws, mass=0)[0]
 
 
 def places_along(plan: Arrangement, rows: Ints, scale: Scale, sample: Sample, count: int) -> Floats:

@@ -41,7 +41,7 @@ def surface(
 ) -> Surface:
     """Smooths on a mesh that is sheared along the correlation, so that a thin ridge stays thin.
 
-    The heights are quantiles of the density at the draws, so each contour holds its share of them however it is blurred.
+    Heights are quantiles of the density at the draws, so each contour holds its share of them however it is blurred.
     """
     u, v = (scale.forward(values) for scale, values in zip(scales, draws, strict=True))
     centre, height = np.median(u), np.median(v)

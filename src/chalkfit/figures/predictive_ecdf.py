@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.leaves import data
 from chalkfit.expressions import exp
-from chalkfit.figures.bands import quantiles
+from chalkfit.figures.bands import median_of, shown_band
 from chalkfit.figures.canvas import BLUE, GREY, INK, percent
 from chalkfit.figures.ecdfs import ecdf_at, kaplan_meier, steps_of
 from chalkfit.figures.points import limit_entries
@@ -94,16 +94,16 @@ def _prediction(scene: Scene, rows: Ints, places: Floats, is_simulated: bool, rn
     if is_simulated:
         shares = _simulated(scene, rows, places, draws[: np.clip(1_000_000 // len(rows), 200, 500)], rng)
     if plan.held:
-        centre = quantiles(shares, [0.5])[0]
+        centre = median_of(shares)
     else:
         curve = plan.own_rows.on_rows(rows[:1].repeat(len(places)))
         chances = curve.value(exp(curve.distribution.log_cdf(data("place", places))), draws[:250])
         chances = np.clip(chances[np.isfinite(chances).all(axis=1)], 0, 1)
-        centre = quantiles(chances, [0.5])[0]
+        centre = median_of(chances)
     if not is_simulated:
         # The rows are alike, so the count below each place is Binomial, and a million rows cost no more than ten.
         shares = rng.binomial(len(rows), np.tile(chances, (12, 1))) / len(rows)
-    ends = quantiles(shares if scene.has_draws else shares[:0], [(1 - scene.level) / 2, (1 + scene.level) / 2])
+    ends = shown_band(shares if scene.has_draws else shares[:0], scene.level, is_count=True)[1:]
     return np.vstack([centre, ends])
 
 

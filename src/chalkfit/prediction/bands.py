@@ -1,6 +1,7 @@
 """The expected curve with its credible band, and new measurements with their prediction band."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -35,8 +36,8 @@ def predict_response(
         progress.report("Predicting", start / len(rows))
         curve = design.curve(rows[start : start + step])
         centres, measurements = _draws(curve, parameters, repeats, seed)
-        expected.append(_quantiles(centres, level, is_count=False))
-        measurement.append(_quantiles(measurements, level, curve.distribution.is_discrete))
+        expected.append(band_of(centres, level))
+        measurement.append(band_of(measurements, level, curve.distribution.is_discrete))
         sides = [measurements <= limit if side < 0 else measurements > limit for side, limit in limits.items()]
         beyond.append(
             np.where(
@@ -98,14 +99,26 @@ def _draws(curve: Curve, parameters: Floats, repeats: int, seed: int) -> tuple[F
     return np.concatenate(centres), np.concatenate(measurements)
 
 
-def _quantiles(draws: Floats, level: float, is_count: bool) -> Floats:
-    shares = [0.5, (1 - level) / 2, (1 + level) / 2]
+def band_of(draws: Floats, mass: float, is_count: bool = False, most_undefined: float = _MOST_UNDEFINED) -> Floats:
+    """The median and the ends of the central interval of each column of draws, as three rows.
+
+    Draws that are NaN are left out. A column is NaN if their share is above `most_undefined`.
+    """
     found = np.full((3, draws.shape[1]), np.nan)
-    is_defined = np.isnan(draws).mean(axis=0) <= _MOST_UNDEFINED
-    if is_defined.any():
-        with np.errstate(invalid="ignore"):
-            method = "inverted_cdf" if is_count else "linear"
-            found[:, is_defined] = np.nanquantile(draws[:, is_defined], shares, axis=0, method=method)  # type: ignore[call-overload]
+    if not len(draws):
+        return found
+    shares = [0.5, (1 - mass) / 2, (1 + mass) / 2]
+    method: Literal["inverted_cdf", "linear"] = "inverted_cdf" if is_count else "linear"
+    undefined = np.isnan(draws).mean(axis=0)
+    is_whole = undefined == 0
+    has_gaps = ~is_whole & (undefined <= most_undefined)
+    # nanquantile goes column by column, which is slow for a million rows, so it gets only those that need it.
+    for columns, quantile in ((is_whole, np.quantile), (has_gaps, np.nanquantile)):
+        if columns.any():
+            # Sorting first is quicker than leaving NumPy to select among unsorted values.
+            ordered = np.sort(draws.T[columns])
+            with np.errstate(invalid="ignore"):
+                found[:, columns] = quantile(ordered, shares, axis=1, method=method, overwrite_input=True)
     return np.where(np.isfinite(found), found, np.nan)
 
 

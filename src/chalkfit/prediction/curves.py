@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import Literal
 
 import numpy as np
@@ -62,6 +62,23 @@ class Curve:
         """As an instrument without detection limits would give them."""
         drawn = self.distribution.draw(rng, (len(parameters), self.size), self.bound.valuation(parameters, self.size))
         return np.where(self.is_defined(parameters), drawn, np.nan)
+
+    def measurements_in_step(self, parameters: Floats, repeats: int, seed: int) -> Floats:
+        """`repeats` times as many as `measurements` gives, with every row drawn from the same random numbers.
+
+        So neighbouring rows err alike, and a band along them is smooth. They are no data set: those scatter apart.
+        """
+        on_all_rows = cache(self.bound.valuation(parameters, self.size))
+        # A stream of its own, since the parameters may have been drawn with the same seed.
+        (stream,) = np.random.SeedSequence(seed).spawn(1)
+
+        def on_row(row: int) -> Floats:
+            rng = np.random.default_rng(stream)
+            return self.distribution.draw(rng, (repeats, len(parameters)), lambda expr: on_all_rows(expr)[:, row])
+
+        drawn = np.array([on_row(row) for row in range(self.size)], dtype=float)
+        np.copyto(drawn, np.nan, where=~self.is_defined(parameters).T[:, None])
+        return drawn.reshape(self.size, -1).T
 
     def quantile(self, parameters: Floats, p: float) -> Floats:
         """Of new measurements, for each set of parameter values on its own."""
