@@ -17,7 +17,7 @@ from chalkfit import OptionError, figures
 from chalkfit.checks import Check
 from chalkfit.figures.arrangement import arrange
 from chalkfit.figures.bands import bands_of
-from chalkfit.figures.sample import sample_of
+from chalkfit.figures.draws import draws_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LINE = 'data x = "dose (nM)"\ndata y\na ~ Normal(0, 10) unit "mV"\nb ~ Normal(0, 10)\ny ~ Normal(a + b * x, 2)'
@@ -53,7 +53,7 @@ def marked(ax, marker):
 def test_the_bands_of_a_line_are_those_of_the_closed_form(method):
     result = fit_line(method)
     plan = arrange(result.bound)
-    bands = bands_of(plan, plan.curve_for(np.arange(12), X), sample_of(result), 0.95)
+    bands = bands_of(plan, plan.curve_for(np.arange(12), X), draws_of(result), 0.95)
     centre, sd = DESIGN @ MEAN, np.sqrt(np.einsum("ij,jk,ik->i", DESIGN, COVARIANCE, DESIGN))
     np.testing.assert_allclose(bands.centre, centre, atol=1e-5)
     # Four standard errors of the 2.5% quantile of 1,000 draws, in standard deviations.
@@ -66,7 +66,7 @@ def prediction_band(likelihood, y):
     """Along X, for a model whose one parameter is all but fixed at 1."""
     result = chalkfit.fit(f"data x, y\na ~ Normal(1, 1e-6)\ny ~ {likelihood}", {"x": X, "y": y}, method="map")
     plan = arrange(result.bound)
-    return bands_of(plan, plan.curve_for(np.arange(12), X), sample_of(result), 0.95).prediction
+    return bands_of(plan, plan.curve_for(np.arange(12), X), draws_of(result), 0.95).prediction
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from chalkfit.language import Model, require_fittable
 from chalkfit.prediction.values import At
 from chalkfit.results import strict
 from chalkfit.settings import SEED
-from chalkfit.simulation.design import Design, design_from_table, design_from_values
+from chalkfit.simulation.design import SimulationDesign, design_from_table, design_from_values
 from chalkfit.simulation.table import simulate_cells
 from chalkfit.simulation.values import TrueValues, draw_the_rest, outside_priors, read_true_values
 from chalkfit.tables import csv_text
@@ -120,7 +120,7 @@ def read_design(
     where: str | None,
     missing: Markers,
     sheet: str | None,
-) -> Design:
+) -> SimulationDesign:
     """The rows on which to simulate."""
     check_whole("replicates", replicates, 1)
     if count is not None:
@@ -133,7 +133,7 @@ def read_design(
     return design_from_table(model, read_selection(data, where, missing, sheet, model), replicates)
 
 
-def _run(design: Design, stated: TrueValues, digits: int | None, seed: int) -> Simulation:
+def _run(design: SimulationDesign, stated: TrueValues, digits: int | None, seed: int) -> Simulation:
     bound, rng = design.bound, np.random.default_rng(seed)
     given = read_true_values(bound, stated)
     parameters = draw_the_rest(bound, given, rng)
@@ -150,7 +150,7 @@ def _run(design: Design, stated: TrueValues, digits: int | None, seed: int) -> S
     return Simulation(_by_header(bound.model, design, cells), truth, drawn, model_name, seed, tuple(notes))
 
 
-def _by_header(model: Model, design: Design, cells: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+def _by_header(model: Model, design: SimulationDesign, cells: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """What was set comes before what was measured."""
     simulated = [response.column for response in design.responses]
     return {model.columns[name].header: cells[name] for name in sorted(cells, key=lambda name: name in simulated)}

@@ -12,7 +12,7 @@ from chalkfit.binding.prior import draw_prior
 from chalkfit.binding.roles import level_columns
 from chalkfit.errors import OptionError
 from chalkfit.language import Model
-from chalkfit.simulation.design import Design
+from chalkfit.simulation.design import SimulationDesign
 from chalkfit.simulation.table import simulate_cells
 from chalkfit.tables import Table, csv_text, table_of
 from chalkfit.tables.spelling import header_key
@@ -37,7 +37,7 @@ class DataSet(NamedTuple):
 
 @dataclass(frozen=True)
 class Simulator:
-    design: Design
+    design: SimulationDesign
     fitted: Model  # which may be another than the design's
     seed: int
 

@@ -30,7 +30,7 @@ _LEAST_SHRINKAGE = 0.2
 
 
 @dataclass(frozen=True)
-class Score:
+class CalibrationScore:
     """How one quantity fared."""
 
     ranks: tuple[int, ...]  # each from 0 to 99
@@ -46,7 +46,7 @@ class CalibrationResult:
     simulations: int
     seed: int
     simulated_from: str | None  # the name of the model that made the data, if it is not the one that was fitted
-    quantities: Mapping[str, Score]
+    quantities: Mapping[str, CalibrationScore]
     failures: Mapping[int, str]  # by the simulation's number, which counts from 1
     engines: Mapping[str, int]  # how many fits were computed in each way
     warnings: Mapping[str, int]  # in how many fits each check warned
@@ -108,7 +108,7 @@ def summarise_trials(
     untested = [name for name in order if name not in placings] if placings else []
     test = cache(Uniformity)
 
-    def score(name: str, found: Sequence[Placing]) -> Score:
+    def score(name: str, found: Sequence[Placing]) -> CalibrationScore:
         ranks, in_50, in_95, widths = map(np.array, zip(*found, strict=True))
         # Distances from the middle rank show a wrong width much sooner than the ranks do.
         distances = np.abs(2 * ranks - RANKED_DRAWS) // 2
@@ -116,10 +116,12 @@ def summarise_trials(
         p_value = min(2 * len(placings) * least, 1.0)
         fault = _fault(name, ranks) if p_value < FALSE_ALARM else None
         if name == LOG_LIKELIHOOD:
-            return Score(tuple(ranks.tolist()), None, None, None, p_value, fault)
+            return CalibrationScore(tuple(ranks.tolist()), None, None, None, p_value, fault)
         prior = prior_widths.get(name, np.nan)
         shrinkage = float(1 - (np.median(widths) / prior) ** 2) if 0 < prior < np.inf else None
-        return Score(tuple(ranks.tolist()), float(in_50.mean()), float(in_95.mean()), shrinkage, p_value, fault)
+        return CalibrationScore(
+            tuple(ranks.tolist()), float(in_50.mean()), float(in_95.mean()), shrinkage, p_value, fault
+        )
 
     return CalibrationResult(
         simulations=len(trials),

@@ -7,7 +7,7 @@ import numpy as np
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult, Score
+from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult, CalibrationScore
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.errors import listing
 
@@ -31,7 +31,7 @@ def render_calibration(result: CalibrationResult) -> RenderableType:
     return Group(*parts, "", *map(plain, _footnotes(result)))
 
 
-def _row(label: str, scores: Sequence[Score]) -> list[str | Text]:
+def _row(label: str, scores: Sequence[CalibrationScore]) -> list[str | Text]:
     """Levels are averaged, but show the p-value of the worst."""
 
     def mean(field: str, form: str) -> str:

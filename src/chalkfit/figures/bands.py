@@ -7,7 +7,7 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Truncated
 from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.sample import Sample
+from chalkfit.figures.draws import ParameterDraws
 from chalkfit.figures.scales import Scale
 from chalkfit.prediction.bands import band_of
 from chalkfit.prediction.curves import Curve
@@ -31,11 +31,11 @@ class Bands(NamedTuple):
     prediction: Floats
 
 
-def bands_of(plan: Arrangement, curve: Curve, sample: Sample, level: float, predicts: bool = True) -> Bands:
-    divisor, draws = plan.divisor(curve), sample.draws
+def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, level: float, predicts: bool = True) -> Bands:
+    divisor, draws = plan.divisor(curve), parameters.values
     curves = curve.expected(draws) / divisor if len(draws) else np.empty((0, curve.size))
     credible = shown_band(curves, level)
-    centre = credible[0] if sample.best is None else curve.expected(sample.best)[0] / divisor
+    centre = credible[0] if parameters.mode is None else curve.expected(parameters.mode)[0] / divisor
     prediction = np.full((3, curve.size), np.nan)
     if predicts and len(draws):
         measured = curve.measurements_in_step(draws, _repeats(curve), seed=0)
@@ -49,9 +49,11 @@ def _repeats(curve: Curve) -> int:
     return _REPEATS_OF_COUNTS if curve.distribution.is_discrete else _REPEATS
 
 
-def centre_of(plan: Arrangement, curve: Curve, sample: Sample) -> Floats:
+def centre_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws) -> Floats:
     """The curve at the mode or, if there is none, the median of the drawn curves."""
-    draws = sample.draws[: np.clip(_MOST_VALUES // curve.size, 5, 200)] if sample.best is None else sample.best
+    draws = (
+        parameters.values[: np.clip(_MOST_VALUES // curve.size, 5, 200)] if parameters.mode is None else parameters.mode
+    )
     if not len(draws):
         return np.full(curve.size, np.nan)
     return median_of(curve.expected(draws)) / plan.divisor(curve)
@@ -66,23 +68,23 @@ def median_of(draws: Floats) -> Floats:
     return shown_band(draws, mass=0)[0]
 
 
-def places_along(plan: Arrangement, rows: Ints, scale: Scale, sample: Sample, count: int) -> Floats:
+def places_along(plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, count: int) -> Floats:
     """Values of x, closer together where the curve moves, so that a narrow peak keeps its shape."""
     fine = scale.spaced(2000)
-    heights = centre_of(plan, plan.curve_for(rows, fine), Sample(sample.draws[:5], sample.best, sample.source))
+    heights = centre_of(plan, plan.curve_for(rows, fine), parameters.first(5))
     rises = np.nan_to_num(np.abs(np.diff(heights)))
     length = np.concatenate([[0], np.cumsum(1 / len(rises) + rises / (rises.sum() or 1))])
     return fine[np.unique(np.searchsorted(length, np.linspace(0, length[-1], count)))]
 
 
 def bands_along(
-    plan: Arrangement, rows: Ints, scale: Scale, sample: Sample, level: float, predicts: bool, count: int
+    plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, level: float, predicts: bool, count: int
 ) -> tuple[Floats, Bands]:
     """The zero of a log axis gets a short stretch of its own, apart from the rest."""
-    x = places_along(plan, rows, scale, sample, count)
+    x = places_along(plan, rows, scale, parameters, count)
     if not scale.has_zero:
-        return x, bands_of(plan, plan.curve_for(rows, x), sample, level, predicts)
-    bands = bands_of(plan, plan.curve_for(rows, np.concatenate([[0, 0, 0], x])), sample, level, predicts)
+        return x, bands_of(plan, plan.curve_for(rows, x), parameters, level, predicts)
+    bands = bands_of(plan, plan.curve_for(rows, np.concatenate([[0, 0, 0], x])), parameters, level, predicts)
     for values in bands:
         values[..., 2] = np.nan
     return np.concatenate([np.array([-0.25, 0.25, 0.5]) * scale.threshold, x]), bands

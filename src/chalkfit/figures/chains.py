@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import COLOURS, SMALL, add_legend, finish, literal, panels
 from chalkfit.figures.pairs import DIVERGENCE, divergences
-from chalkfit.figures.sample import Names, choose, label_of
+from chalkfit.figures.quantities import Names, choose, label_of
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.results import Result
 

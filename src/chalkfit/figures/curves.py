@@ -13,6 +13,7 @@ from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement
 from chalkfit.figures.bands import Bands, bands_along, centre_of
 from chalkfit.figures.canvas import BLUE, INK, SMALL, WIDTH, literal, new_plot, percent, tidy
+from chalkfit.figures.draws import DrawnFrom
 from chalkfit.figures.points import MOST_MARKS, draw_points
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import (
@@ -43,7 +44,9 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     scale = plan.x_scale(x, plan.title(plan.x), scene.log_x)
     # Overlapping prediction bands of many groups would be mud.
     predicts = _predicts(plan) and len(plan.groups) <= 2
-    found = [bands_along(plan, rows, scale, scene.sample, scene.level, predicts, 90) for rows in plan.groups.values()]
+    found = [
+        bands_along(plan, rows, scale, scene.parameters, scene.level, predicts, 90) for rows in plan.groups.values()
+    ]
     scale.apply(main, "x")
     _y_scale(plan, [bands for _, bands in found], is_log).apply(main, "y")
     for n, (rows, (places, bands)) in enumerate(zip(plan.groups.values(), found, strict=True)):
@@ -53,7 +56,7 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     if below:
         scale.apply(below, "x")
         around = [departure(bands.prediction, bands.centre, is_log) for _, bands in found]
-        draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.sample), is_log, is_grouped, around)
+        draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, is_grouped, around)
         for n, ((places, _), band) in enumerate(zip(found, around, strict=True)):
             below.fill_between(places, *band, color=style_of(n)[0], alpha=PREDICTION_ALPHA, linewidth=0)
     label_axes(main, below, plan.title(plan.x), plan.y_title)
@@ -68,11 +71,11 @@ def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     across = 3 if len(shown) <= 9 else 4 if len(shown) <= 16 else 5
     down = math.ceil(len(shown) / across)
     x, is_log, predicts = plan.numbers(plan.x), plan.y_is_log(scene.log_y), _predicts(plan)
-    scale, sample = (
+    scale, parameters = (
         plan.x_scale(x, plan.title(plan.x), scene.log_x),
-        scene.sample._replace(draws=scene.sample.draws[:600]),
+        scene.parameters.first(600),
     )
-    found = [bands_along(plan, plan.groups[name], scale, sample, scene.level, predicts, 40) for name in shown]
+    found = [bands_along(plan, plan.groups[name], scale, parameters, scene.level, predicts, 40) for name in shown]
     y_scale = _y_scale(plan, [bands for _, bands in found], is_log)
 
     # In inches. Matplotlib's automatic layout would take longer than all the drawing.
@@ -96,7 +99,7 @@ def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     plot.text(0.25 / width, middle, literal(plan.y_title, 12 * down + 10), rotation=90, ha="center", va="center")
     below = tidy(plot.add_subplot(plot.add_gridspec(1, 1, top=1.75 / height, bottom=0.75 / height, **sides)[0]))
     scale.apply(below, "x")
-    draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.sample), is_log, False, [])
+    draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, False, [])
     below.set_xlabel(literal(plan.title(plan.x), 70, 1))
     caption = _caption(scene, scale, predicts, True, has_curves=False)
     if len(shown) < len(names):
@@ -138,7 +141,7 @@ def _entries(scene: Scene, is_grouped: bool, predicts: bool, has_curves: bool = 
     if scene.has_fit:
         entries[scene.centre_name] = Line2D([], [], color=colour)
     if scene.has_draws and has_curves:
-        label = "posterior curves" if scene.sample.source == "posterior" else "drawn curves"
+        label = "posterior curves" if scene.parameters.source is DrawnFrom.POSTERIOR else "drawn curves"
         entries[label] = Line2D([], [], color=colour, alpha=0.5, linewidth=0.6)
     entries |= scene.band_entry("credible band", CREDIBLE_ALPHA, is_grouped)
     return entries | (scene.band_entry("prediction band", PREDICTION_ALPHA, is_grouped) if predicts else {})
@@ -147,10 +150,10 @@ def _entries(scene: Scene, is_grouped: bool, predicts: bool, has_curves: bool = 
 def _caption(scene: Scene, scale: Scale, predicts: bool, has_residuals: bool, has_curves: bool = True) -> str:
     plan, level = scene.plan, percent(scene.level)
     assert plan.x
-    centre = "at the posterior's mode" if scene.sample.best is not None else "as its posterior median"
+    centre = "at the posterior's mode" if scene.parameters.mode is not None else "as its posterior median"
     found = [f"{plan.y_title} against {plan.title(plan.x)}, with the model's {plan.own_rows.centre} {centre}."]
     if scene.has_draws:
-        found += [f"Thin lines are drawn from the {scene.sample.source}."] * has_curves
+        found += [f"Thin lines are drawn from the {scene.parameters.source.value}."] * has_curves
         found += [f"The credible band holds the curve with {level} probability at each point."]
         found += [f"The prediction band holds {level} of new measurements."] * predicts
     if held := [plan.title(name) for name in plan.held if plan.errors is None or len(plan.held) > 1]:

@@ -7,9 +7,9 @@ from chalkfit.errors import OptionError
 from chalkfit.figures.arrangement import arrange
 from chalkfit.figures.canvas import add_legend, finish, new_plot, tidy
 from chalkfit.figures.curves import draw_curves, draw_panels, needs_panels
+from chalkfit.figures.draws import draws_of
 from chalkfit.figures.no_curve import draw_expected, draw_levels
 from chalkfit.figures.predictive_ecdf import draw_predictive_ecdf
-from chalkfit.figures.sample import sample_of
 from chalkfit.figures.scene import Scene
 from chalkfit.results import Result
 
@@ -42,7 +42,7 @@ def fit(
             f"{len(plan.groups):,} groups are past the limit of {_MOST_GROUPS_ON_ONE_PANEL} on one pair of axes. "
             "Leave out ax, and each gets its own panel."
         )
-    scene = Scene(plan, sample_of(result), result.level, log_x, log_y)
+    scene = Scene(plan, draws_of(result), result.level, log_x, log_y)
     if ax is None and needs_panels(plan):
         main, entries, caption = draw_panels(scene)
     else:

@@ -21,7 +21,7 @@ from chalkfit.figures.canvas import (
     percent,
     with_unit,
 )
-from chalkfit.figures.sample import base_of, expand
+from chalkfit.figures.quantities import base_of, expand
 from chalkfit.figures.scales import Scale
 from chalkfit.results import Result
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from chalkfit.arrays import Floats
 from chalkfit.figures.canvas import BLUE, ORANGE
 from chalkfit.figures.density import profile, profile_on_grid
-from chalkfit.figures.sample import has_gaussian, range_of
+from chalkfit.figures.quantities import has_gaussian, range_of
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.results import Result
 

@@ -73,7 +73,7 @@ def draw_levels(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     predicts = plan.errors is None and not is_binary and not plan.held
     curve = plan.own_rows.on_rows(np.array([rows[0] for rows in plan.groups.values()]))
     predicts &= curve.size <= _MOST_PREDICTED_LEVELS
-    bands = bands_of(plan, curve, scene.sample, scene.level, predicts)
+    bands = bands_of(plan, curve, scene.parameters, scene.level, predicts)
     x, shade = np.empty(len(plan.y)), np.empty(len(plan.y), int)
     for rows, place, n in zip(plan.groups.values(), slots.places, slots.colour_of, strict=True):
         x[rows], shade[rows] = place + slots.width * np.linspace(-0.4, 0.4, len(rows) + 2)[1:-1], n
@@ -92,7 +92,7 @@ def draw_levels(scene: Scene, main: Axes, below: Axes | None) -> Painted:
         draw_points(main, x[rows], plan.y[rows], colour if slots.colours else INK, marker, plan.seen.sides[rows], bars)
     if below:
         below.set_xlim(main.get_xlim())
-        draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.sample), is_log, False, [])
+        draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, False, [])
 
     named = range(0, count, -(-count // _MOST_NAMED)) if plan.grouping else range(0)
     levels = [literal(slots.names[n], 18, 1) for n in named]
@@ -114,12 +114,12 @@ def draw_levels(scene: Scene, main: Axes, below: Axes | None) -> Painted:
 def draw_expected(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     plan = scene.plan
     is_log, is_grouped = plan.y_is_log(scene.log_y), 1 < len(plan.groups) <= MOST_COLOURS
-    x = centre_of(plan, plan.own_rows, scene.sample)
+    x = centre_of(plan, plan.own_rows, scene.parameters)
     scale = Scale.of(np.append(x, plan.y), is_log)
     across = Scale.of(x, is_log)
     across.apply(main, "x")
     rows = np.argsort(x)[np.unique(np.linspace(0, len(x) - 1, _MOST_PREDICTED_ROWS).astype(int))]
-    bands = bands_of(plan, plan.own_rows.on_rows(rows), scene.sample, scene.level)
+    bands = bands_of(plan, plan.own_rows.on_rows(rows), scene.parameters, scene.level)
     covering(np.array([scale.low, scale.high]), [bands.prediction], is_log).apply(main, "y")
     main.vlines(x[rows], *bands.prediction, color=BLUE, alpha=2 * PREDICTION_ALPHA, linewidth=2, zorder=1)
     main.plot(across.spaced(2), across.spaced(2), color=BLUE, linewidth=1.5, zorder=2.4)

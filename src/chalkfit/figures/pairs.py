@@ -27,7 +27,7 @@ from chalkfit.figures.canvas import (
 )
 from chalkfit.figures.density import surface, surface_on_grid
 from chalkfit.figures.marginals import GAUSSIAN, draw_marginal, scale_of
-from chalkfit.figures.sample import Names, choose, gaussian_of, has_gaussian, label_of, range_of
+from chalkfit.figures.quantities import Names, choose, gaussian_of, has_gaussian, label_of, range_of
 from chalkfit.figures.scales import Scale
 from chalkfit.inference.grids.grid import Grid, require_masses
 from chalkfit.results import Result

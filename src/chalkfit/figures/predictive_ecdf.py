@@ -87,10 +87,10 @@ def _places(scale: Scale, values: Floats, is_discrete: bool) -> Floats:
 
 def _prediction(scene: Scene, rows: Ints, places: Floats, is_simulated: bool, rng: np.random.Generator) -> Floats:
     """The centre and the ends of the band."""
-    plan, sample = scene.plan, scene.sample
+    plan, parameters = scene.plan, scene.parameters
     if not scene.has_fit:
         return np.full((3, len(places)), np.nan)
-    draws = sample.draws if scene.has_draws or sample.best is None else sample.best.repeat(200, axis=0)
+    draws = parameters.values if scene.has_draws or parameters.mode is None else parameters.mode.repeat(200, axis=0)
     if is_simulated:
         shares = _simulated(scene, rows, places, draws[: np.clip(1_000_000 // len(rows), 200, 500)], rng)
     if plan.held:

@@ -12,9 +12,9 @@ from chalkfit.errors import OptionError
 from chalkfit.figures.arrangement import Arrangement, arrange
 from chalkfit.figures.bands import bands_along
 from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, one_panel, percent
+from chalkfit.figures.draws import DrawnFrom, ParameterDraws
 from chalkfit.figures.ecdfs import ecdf_at, steps_of
 from chalkfit.figures.points import draw_points
-from chalkfit.figures.sample import Sample
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, covering, label_axes
 
@@ -40,10 +40,10 @@ def prior_curves(
             f"{plan.seen.name} has no x to draw curves along. figures.prior_ecdfs shows what is expected."
         )
     assert found.parameter_draws is not None
-    scene = Scene(plan, Sample(found.parameter_draws[:1000], None, "prior"), found.level)
+    scene = Scene(plan, ParameterDraws(found.parameter_draws[:1000], None, DrawnFrom.PRIOR), found.level)
     values, is_log, (first, rows) = plan.numbers(plan.x), plan.y_is_log(log_y), next(iter(plan.groups.items()))
     panel, scale = one_panel(ax), plan.x_scale(values, plan.title(plan.x), log_x)
-    places, bands = bands_along(plan, rows, scale, scene.sample, found.level, True, 90)
+    places, bands = bands_along(plan, rows, scale, scene.parameters, found.level, True, 90)
     scale.apply(panel, "x")
     covering(plan.y, [bands.prediction, bands.centre], is_log, reach=8).apply(panel, "y")
     panel.fill_between(places, *bands.prediction, color=BLUE, alpha=PREDICTION_ALPHA, linewidth=0)

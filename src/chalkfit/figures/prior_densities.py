@@ -15,7 +15,7 @@ from chalkfit.expressions import Expr, evaluate, exp, symbol
 from chalkfit.figures.canvas import BLUE, GREY, SMALL, add_legend, finish, literal, panels, percent, with_unit
 from chalkfit.figures.density import profile
 from chalkfit.figures.marginals import as_density_axes, draw_density, posterior_profile, scale_of
-from chalkfit.figures.sample import Names, base_of, choose, expand, foremost, label_of, range_of
+from chalkfit.figures.quantities import Names, base_of, choose, expand, foremost, label_of, range_of
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.language import Model
 from chalkfit.language.restrictions import parameter_ranges

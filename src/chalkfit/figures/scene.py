@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from chalkfit.arrays import Floats
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS, literal, percent
+from chalkfit.figures.draws import DrawnFrom, ParameterDraws
 from chalkfit.figures.points import draw_points, limit_entries
-from chalkfit.figures.sample import Sample
 from chalkfit.figures.scales import Scale
 
 # The legend's entries, and the caption.
@@ -25,22 +25,22 @@ PREDICTION_ALPHA, CREDIBLE_ALPHA = 0.13, 0.38
 @dataclass(frozen=True)
 class Scene:
     plan: Arrangement
-    sample: Sample
+    parameters: ParameterDraws
     level: float
     log_x: bool | None = None
     log_y: bool | None = None
 
     @property
     def has_draws(self) -> bool:
-        return len(self.sample.draws) > 0
+        return len(self.parameters.values) > 0
 
     @property
     def has_fit(self) -> bool:
-        return self.has_draws or self.sample.best is not None
+        return self.has_draws or self.parameters.mode is not None
 
     @property
     def centre_name(self) -> str:
-        return f"{self.sample.source} median" if self.sample.best is None else "best fit"
+        return f"{self.parameters.source.value} median" if self.parameters.mode is None else "best fit"
 
     @property
     def caveat(self) -> str:
@@ -50,11 +50,11 @@ class Scene:
 
     @property
     def _is_gaussian(self) -> bool:
-        return self.sample.source == "Gaussian approximation"
+        return self.parameters.source is DrawnFrom.GAUSSIAN
 
     def band_name(self, kind: str) -> str:
         return (
-            f"{percent(self.level)} {'prior ' * (self.sample.source == 'prior')}{kind}"
+            f"{percent(self.level)} {'prior ' * (self.parameters.source is DrawnFrom.PRIOR)}{kind}"
             + " (Gaussian)" * self._is_gaussian
         )
 

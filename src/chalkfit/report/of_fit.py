@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from chalkfit import figures
-from chalkfit.figures.sample import base_of, is_drawable
+from chalkfit.figures.quantities import base_of, is_drawable
 from chalkfit.report.contents import FIT
 from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Part
 from chalkfit.report.folder import Folder, write_results

@@ -27,7 +27,7 @@ _RANGE = re.compile(rf"\s*({_NUMBER})\s+to\s+({_NUMBER})(\s+log)?\s*")
 
 
 @dataclass(frozen=True)
-class Design:
+class SimulationDesign:
     bound: BoundModel  # without observations
     responses: Sequence[Response]
     rows: Mapping[str, Ints]  # by response
@@ -35,7 +35,7 @@ class Design:
     notes: tuple[str, ...]
 
 
-def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Sequence[str] = ()) -> Design:
+def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Sequence[str] = ()) -> SimulationDesign:
     """A response that the table holds is simulated where it has a value; one that it lacks, on every row."""
     _require_few(len(table) * replicates)
     columns = columns_for(model, table.take(np.repeat(np.arange(len(table)), replicates)))
@@ -71,10 +71,10 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
             raise model.source.error(response.likelihood.span, message, DataError)
         rows[response.likelihood.name] = own
     layout = lay_out(columns, np.unique(np.concatenate(list(rows.values()))))
-    return Design(BoundModel(layout, ()), responses, rows, flags, tuple(notes))
+    return SimulationDesign(BoundModel(layout, ()), responses, rows, flags, tuple(notes))
 
 
-def design_from_values(model: Model, at: At, count: int | None, replicates: int) -> Design:
+def design_from_values(model: Model, at: At, count: int | None, replicates: int) -> SimulationDesign:
     given = split_at(at)
     for name, text in given.items():
         # Days or plates "1 to 12" are numbered one by one.

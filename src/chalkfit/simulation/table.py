@@ -14,14 +14,14 @@ from chalkfit.binding.roles import level_columns
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ChalkfitError, listing
 from chalkfit.expressions import leaves, substitute
-from chalkfit.simulation.design import Design
+from chalkfit.simulation.design import SimulationDesign
 from chalkfit.simulation.limits import Cells, censor, evaluator
 from chalkfit.simulation.responses import DRAWN, Response
 from chalkfit.tables import table_of
 
 
 def simulate_cells(
-    design: Design, parameters: Floats, rng: np.random.Generator, remedy: str, digits: int | None = None
+    design: SimulationDesign, parameters: Floats, rng: np.random.Generator, remedy: str, digits: int | None = None
 ) -> Cells:
     """Every column, by the model's name for it.
 

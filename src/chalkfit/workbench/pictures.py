@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from chalkfit import figures
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.figures.arrangement import arrange
-from chalkfit.figures.sample import base_of, is_drawable
+from chalkfit.figures.quantities import base_of, is_drawable
 from chalkfit.prior_review.result import PriorsResult
 from chalkfit.results import Result
 

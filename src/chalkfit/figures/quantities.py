@@ -1,7 +1,6 @@
-"""What a result offers to draw: its draws or, failing those, its Gaussian."""
+"""Which of a result's quantities to draw, and what the result knows of each."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,33 +10,6 @@ from chalkfit.figures.canvas import with_unit
 from chalkfit.results import Result
 
 Names = str | Sequence[str] | None
-
-
-class Sample(NamedTuple):
-    """Values of a model's parameters, as `bound` takes them."""
-
-    draws: Floats  # count × dimension, in random order; there may be none
-    best: Floats | None  # 1 × dimension: the mode
-    source: Literal["posterior", "Gaussian approximation", "prior"]
-
-
-def sample_of(result: Result, count: int = 1000) -> Sample:
-    assert result.bound
-    rng = np.random.default_rng(result.seed)
-    names = [quantity.name for quantity in result.bound.quantities if not quantity.is_derived]
-    mode = np.array([result.estimates[name].map for name in names], float)
-    best = mode[None] if np.isfinite(mode).all() else None
-    if result.draws:
-        return Sample(rng.permutation(result.parameter_draws())[:count], best, "posterior")
-    if best is None or not result.covariance:
-        return Sample(np.empty((0, len(names))), best, "Gaussian approximation")
-    draws = np.repeat(best, count, axis=0)
-    varying = [n for n, name in enumerate(names) if name in result.covariance]
-    centre, root = gaussian_of(result, [names[n] for n in varying])
-    draws[:, varying] = centre + rng.standard_normal((count, len(varying))) @ root.T
-    low, high = np.array([range_of(result, name) for name in names]).T
-    is_possible = ((low <= draws) & (draws <= high)).all(axis=1)
-    return Sample(draws[is_possible] if is_possible.sum() > 40 else draws[:0], best, "Gaussian approximation")
 
 
 def has_gaussian(result: Result, *names: str) -> bool:
