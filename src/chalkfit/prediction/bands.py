@@ -15,49 +15,47 @@ from chalkfit.prediction.design import Design
 from chalkfit.prediction.result import Band, Predicted
 from chalkfit.prediction.values import Row, require_few
 
-_VALUES_IN_A_BLOCK = 2_000_000
+_VALUES_IN_A_BLOCK = 2_000_000  # 16 MB an array
 # With this many measurements a row, the ends of a Normal's 95% band are good to 0.013 standard deviations.
 _MEASUREMENTS = 40_000
+# Past 500 rows each gets fewer, to bound the time.
 _MEASUREMENTS_IN_ALL = 20_000_000
 # A few draws at which the model has no meaning are left out. More would bend the band.
 _MOST_UNDEFINED = 0.005
 
 
 def predict_response(
-    design: Design, asked: Sequence[Row], parameters: Floats, level: float, seed: int
+    design: Design, asked: Sequence[Row], parameters: Floats, mass: float, seed: int
 ) -> tuple[Predicted, list[str]]:
     """With notes on what was assumed."""
     rows, notes = _completed(design, asked)
-    repeats = max(1, min(_MEASUREMENTS, _MEASUREMENTS_IN_ALL // len(rows)) // len(parameters))
-    step = max(1, _VALUES_IN_A_BLOCK // (repeats * len(parameters)))
+    measurements_a_row = min(_MEASUREMENTS, _MEASUREMENTS_IN_ALL // len(rows))
+    repeats = max(1, measurements_a_row // len(parameters))
+    rows_in_a_block = max(1, _VALUES_IN_A_BLOCK // (repeats * len(parameters)))
     limits = _detection_limits(design.seen)
     expected, measurement, beyond = [], [], []
-    for start in range(0, len(rows), step):
+    for start in range(0, len(rows), rows_in_a_block):
         progress.report("Predicting", start / len(rows))
-        curve = design.curve(rows[start : start + step])
+        curve = design.curve(rows[start : start + rows_in_a_block])
         centres, measurements = _draws(curve, parameters, repeats, seed)
-        expected.append(band_of(centres, level))
-        measurement.append(band_of(measurements, level, curve.distribution.is_discrete))
-        sides = [measurements <= limit if side < 0 else measurements > limit for side, limit in limits.items()]
-        beyond.append(
-            np.where(
-                np.isnan(measurement[-1][0]), np.nan, np.reshape([s.mean(axis=0) for s in sides], (-1, curve.size))
-            )
-        )
+        band = band_of(measurements, mass, curve.distribution.is_discrete)
+        expected.append(band_of(centres, mass))
+        measurement.append(band)
+        beyond.append(np.where(np.isnan(band[0]), np.nan, _chances_beyond(measurements, limits)))
 
-    shown, outside = list(map(design.shown, rows)), [_outside(design, row) for row in rows]
+    shown = [design.shown(row) for row in rows]
+    outside = [_outside(design, row) for row in rows]
+    levels_first = sorted(rows[0], key=lambda name: name not in design.levels)
+    chance_names = ["p_below_limit" if side < 0 else "p_above_limit" for side in limits]
     predicted = Predicted(
         unit=unit_of(design),
         is_count=curve.distribution.is_discrete,
-        at={name: [row[name] for row in shown] for name in sorted(rows[0], key=lambda name: name not in design.levels)},
+        at={name: [row[name] for row in shown] for name in levels_first},
         centre=curve.centre,
         expected=Band(*np.hstack(expected)),
         measurement=Band(*np.hstack(measurement)),
         is_extrapolated=np.array(list(map(bool, outside))),
-        chances={
-            "p_below_limit" if side < 0 else "p_above_limit": chance
-            for side, chance in zip(limits, np.hstack(beyond), strict=True)
-        },
+        chances=dict(zip(chance_names, np.hstack(beyond), strict=True)),
     )
     if ranges := dict.fromkeys(text for texts in outside for text in texts):
         notes.append(
@@ -73,11 +71,14 @@ def unit_of(design: Design) -> str:
 
 
 def _completed(design: Design, asked: Sequence[Row]) -> tuple[list[Row], list[str]]:
+    """The rows with every level and number that they leave open, and notes on what was chosen for them."""
     lacking = [name for name in design.continuous if name not in asked[0]]
     groups, is_cut = design.with_levels(asked)
     # Level by level, so that each curve is in one piece.
     rows = [group[n] for n in range(max(map(len, groups))) for group in groups if n < len(group)]
-    notes = ["Only the first levels are predicted. Name others with --at."] * is_cut
+    notes = []
+    if is_cut:
+        notes.append("Only the first levels are predicted. Name others with --at.")
     for name in lacking:
         values = design.default_values(name, vary=name == design.continuous[0])
         require_few(len(rows) * len(values))
@@ -88,6 +89,7 @@ def _completed(design: Design, asked: Sequence[Row]) -> tuple[list[Row], list[st
 
 
 def _draws(curve: Curve, parameters: Floats, repeats: int, seed: int) -> tuple[Floats, Floats]:
+    """Of the expected value, and of new measurements."""
     # Every block starts from the same numbers, so that a new level is the same one all along its curve.
     for_levels, for_noise = np.random.default_rng(seed).spawn(2)
     centres, measurements = [], []
@@ -122,15 +124,24 @@ def band_of(draws: Floats, mass: float, is_count: bool = False, most_undefined: 
     return np.where(np.isfinite(found), found, np.nan)
 
 
+def _chances_beyond(measurements: Floats, limits: dict[int, float]) -> Floats:
+    """For each limit and each row, the share of the measurements that would be censored."""
+    chances = np.empty((len(limits), measurements.shape[1]))
+    for n, (side, limit) in enumerate(limits.items()):
+        is_beyond = measurements <= limit if side < 0 else measurements > limit
+        chances[n] = is_beyond.mean(axis=0)
+    return chances
+
+
 def _detection_limits(seen: Observations) -> dict[int, float]:
     """By side, the limit that all censored rows share. Times at which subjects left a study are no such limit."""
     by_cell = {rule.side for rule in seen.likelihood.censoring if rule.threshold is None}
-    limits = {side: np.unique(seen.values[seen.sides == side]) for side in (-1, 1)}
-    return {
-        side: float(values[0])
-        for side, values in limits.items()
-        if len(values) == 1 and ("left" if side < 0 else "right") not in by_cell
-    }
+    limits = {}
+    for side, word in ((-1, "left"), (1, "right")):
+        values = np.unique(seen.values[seen.sides == side])
+        if len(values) == 1 and word not in by_cell:
+            limits[side] = float(values[0])
+    return limits
 
 
 def _outside(design: Design, row: Row) -> list[str]:

@@ -27,7 +27,10 @@ from chalkfit.prediction.levels import NewLevels, bind_with_new_levels
 from chalkfit.results import Result
 from chalkfit.tables import Table, table_of
 
+# The mean of truncated counts is written out term by term. Past this many the median stands in for it.
 _MOST_TERMS = 100
+# It can also be the whole mean less the terms that are cut off, but taking away more would leave no digits.
+_MOST_TERMS_TAKEN_AWAY = 2
 
 
 @dataclass(frozen=True)
@@ -118,8 +121,7 @@ def _mean_of_truncated_counts(distribution: Distribution) -> Expr | None:
     least = int(max(lower.value, 1))
     if upper.value - least < _MOST_TERMS:
         return total(range(least, int(upper.value) + 1)) / exp(distribution.log_mass())
-    # Taking away many terms would leave no digits.
-    if upper is INFINITY and least <= 3:
+    if upper is INFINITY and least - 1 <= _MOST_TERMS_TAKEN_AWAY:
         return (mean - total(range(1, least))) / exp(distribution.log_mass())
     return None
 
@@ -132,7 +134,8 @@ def curve_on(
     In the columns `new`, a level that was not fitted is drawn from its hierarchy. Elsewhere it is an error.
     """
     if not isinstance(rows, Table):
-        rows = table_of({bound.model.columns[name].header: cells for name, cells in rows.items()} or {"": [0]})
+        by_header = {bound.model.columns[name].header: cells for name, cells in rows.items()}
+        rows = table_of(by_header or {"": [0]})  # A model without predictors gets one row.
     likelihood = observations_of(bound, response).likelihood
     distribution, new_levels = bind_with_new_levels(bound, likelihood.distribution, Columns(bound.model, rows), new)
     return Curve(bound, distribution, len(rows), new_levels)

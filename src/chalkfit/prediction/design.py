@@ -20,8 +20,10 @@ from chalkfit.tables.lookalikes import meaning
 
 # The level of a new plate that the user has not named. No cell of a table is read as this.
 UNNAMED = ""
+# Rows that were not asked for are kept to a table that can be read. The manual states these numbers.
 _MOST_DEFAULT_LEVELS = 24
 _MOST_DEFAULT_VALUES = 12
+_THINNED_VALUES = 9  # stand for a column that has more than that
 
 
 def fitted_levels(bound: BoundModel) -> dict[str, dict[str, None]]:
@@ -109,7 +111,9 @@ class Design:
         distinct = list(dict.fromkeys(cells))
         if len(distinct) <= (_MOST_DEFAULT_VALUES if vary else 2):
             return distinct
-        return [distinct[round(n)] for n in np.linspace(0, len(distinct) - 1, 9)] if vary else [cells[len(cells) // 2]]
+        if not vary:
+            return [cells[len(cells) // 2]]
+        return [distinct[round(n)] for n in np.linspace(0, len(distinct) - 1, _THINNED_VALUES)]
 
     def measured(self, name: str, row: Row) -> Floats:
         """The distinct fitted values of a number that bear on this row. One drug's doses say little of another's."""
@@ -127,7 +131,8 @@ class Design:
     @cached_property
     def _separate(self) -> list[str]:
         """The columns whose levels are fitted each on its own."""
-        return [*dict.fromkeys(n for p in self.bound.model.parameters.values() if not p.parents for n in p.index)]
+        unpooled = [parameter for parameter in self.bound.model.parameters.values() if not parameter.parents]
+        return list(dict.fromkeys(name for parameter in unpooled for name in parameter.index))
 
     def curve(self, rows: Sequence[Row]) -> Curve:
         parents = [name for name in dict.fromkeys(self._parents) if name in self.columns]
@@ -160,10 +165,11 @@ class Design:
         if name in self.new:
             return cell
         is_hierarchy = any(name in p.index and p.parents for p in self.bound.model.parameters.values())
-        raise OptionError(
-            f"No row that was fitted has {name} '{cell}'. The levels are {listing(map(repr, known))}."
-            f"{did_you_mean(str(cell), known)}{f' If it is a new {name}, add --new {name}.' * is_hierarchy}"
-        )
+        message = f"No row that was fitted has {name} '{cell}'. The levels are {listing(map(repr, known))}."
+        message += did_you_mean(str(cell), known)
+        if is_hierarchy:
+            message += f" If it is a new {name}, add --new {name}."
+        raise OptionError(message)
 
     @cached_property
     def _spellings(self) -> dict[tuple[str, Cell], list[str]]:
@@ -174,6 +180,7 @@ class Design:
         return found
 
     def _matching(self, known: Sequence[tuple[str, Cell]]) -> list[int]:
+        """The fitted rows that have all of these cells."""
         rows = list(range(len(self.seen)))
         for name, cell in known:
             cells = self.fitted(name)
@@ -181,32 +188,34 @@ class Design:
         return rows
 
     def _combinations(self, names: list[str], known: Sequence[tuple[str, Cell]]) -> list[Row]:
+        """The cells of these columns that occur together with the known ones."""
         cells = [self.fitted(name) for name in names]
-        # Crossed levels may never have met in the data. Then each column that is given counts for less.
-        rows = next(rows for n in range(len(known), -1, -1) if (rows := self._matching(known[:n])))
+        # Crossed levels may never have met in the data. Then known cells are dropped, from the last, until some match.
+        while not (rows := self._matching(known)) and known:
+            known = known[:-1]
         found = dict.fromkeys(tuple(column[row] for column in cells) for row in rows)
         return [dict(zip(names, key, strict=True)) for key in found]
 
     def _require_nested(self, rows: Sequence[Row]) -> None:
         for index, parent in nestings(self.bound.model):
-            if all(name in rows[0] for name in (*index, parent)):
-                actual: Mapping[tuple[Cell, ...], Cell] = dict(
-                    zip(zip(*map(self.fitted, index), strict=True), self.fitted(parent), strict=True)
-                )
-                for row in rows:
-                    key = tuple(row[name] for name in index)
-                    if actual.get(key, row[parent]) != row[parent]:
-                        asked = "a new one" if row[parent] == UNNAMED else f"'{row[parent]}'"
-                        raise OptionError(
-                            f"{', '.join(index)} '{', '.join(map(str, key))}' has {parent} '{actual[key]}', "
-                            f"not {asked}. Leave out the {parent}, or ask for a new {index[-1]} with --new {index[-1]}."
-                        )
+            if not all(name in rows[0] for name in (*index, parent)):
+                continue
+            fitted_keys = zip(*map(self.fitted, index), strict=True)
+            actual: Mapping[tuple[Cell, ...], Cell] = dict(zip(fitted_keys, self.fitted(parent), strict=True))
+            for row in rows:
+                key = tuple(row[name] for name in index)
+                if actual.get(key, row[parent]) != row[parent]:
+                    asked = "a new one" if row[parent] == UNNAMED else f"'{row[parent]}'"
+                    raise OptionError(
+                        f"{', '.join(index)} '{', '.join(map(str, key))}' has {parent} '{actual[key]}', "
+                        f"not {asked}. Leave out the {parent}, or ask for a new {index[-1]} with --new {index[-1]}."
+                    )
 
 
 def with_nested(model: Model, new: Collection[str]) -> list[str]:
     """The columns in which levels are new: a new day has only new plates."""
     found = dict.fromkeys(new)
-    for _ in model.columns:
+    for _ in model.columns:  # Each pass reaches one step deeper, and no nesting is deeper than there are columns.
         found |= {
             index[-1]: None for index, parent in nestings(model) if parent in found and found.keys().isdisjoint(index)
         }

@@ -16,6 +16,7 @@ from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, substitute_all, walk
 from chalkfit.language import Model, Parameter
 
+# New levels are drawn again until they are in the model's order. An order that is much rarer than 1 in 100 is refused.
 _MOST_ATTEMPTS = 1_000
 
 
@@ -27,7 +28,9 @@ class NewLevels:
     priors: Mapping[str, Distribution]  # with one row for each new level
 
     def append(self, parameters: Floats, rng: np.random.Generator) -> Floats:
-        found = np.pad(parameters, [(0, 0), (0, sum(map(len, self.positions.values())))])
+        """Each set of parameter values, followed by values for the new levels that are drawn given it."""
+        added = sum(map(len, self.positions.values()))
+        found = np.pad(parameters, [(0, 0), (0, added)])
         waiting = np.arange(len(found))
         for _ in range(_MOST_ATTEMPTS):
             part = found[waiting]
@@ -35,7 +38,8 @@ class NewLevels:
                 shape = (len(part), len(positions))
                 part[:, positions] = self.priors[name].draw(rng, shape, self.bound.valuation(part, shape[1]))
             found[waiting] = part
-            if not len(waiting := waiting[~self._is_in_order(part)]):
+            waiting = waiting[~self._is_in_order(part)]
+            if not len(waiting):
                 return found
         raise OptionError("The hierarchy almost never gives new levels the model's order. Ask for one at a time.")
 
@@ -50,8 +54,11 @@ class NewLevels:
 def bind_with_new_levels(
     bound: BoundModel, distribution: Distribution, columns: Columns, new: Collection[str]
 ) -> tuple[Distribution, NewLevels | None]:
-    model, fitted, rows = bound.model, bound.layout, np.arange(len(columns))
-    levels, positions, count = dict(fitted.levels), dict(fitted.positions), fitted.dimension
+    """The distribution on the rows of `columns`, and how to draw those of their levels that were not fitted."""
+    model, fitted = bound.model, bound.layout
+    rows = np.arange(len(columns))
+    levels, positions = dict(fitted.levels), dict(fitted.positions)
+    count = fitted.dimension
     added: dict[str, Ints] = {}
     first_rows: dict[str, Ints] = {}
     for parameter in drawn_anew(model, distribution, new):
@@ -63,7 +70,8 @@ def bind_with_new_levels(
         if first:
             _require_hierarchy(model, parameter, next(iter(first)), fitted)
             levels[index] = {key: n for n, key in enumerate([*fitted.levels[index], *first])}
-            added[name], first_rows[name] = count + np.arange(len(first)), np.array(list(first.values()))
+            added[name] = count + np.arange(len(first))
+            first_rows[name] = np.array(list(first.values()))
             positions[name] = np.concatenate([positions[name], added[name]])
             count += len(first)
     extended = replace(fitted, levels=levels, positions=positions)
@@ -72,8 +80,10 @@ def bind_with_new_levels(
         exprs = expressions_in(written)
         # A level that the model names, as in a["B"], is a fitted one, and may need the fitted rows.
         named = [leaf for leaf in _own_leaves(exprs) if leaf.op == "at"]
-        settled = substitute_all(exprs, dict(zip(named, Binder(fitted, columns).bind(named, on), strict=True)))
-        return written.map(dict(zip(exprs, Binder(extended, columns).bind(settled, on), strict=True)).__getitem__)
+        bound_named = Binder(fitted, columns).bind(named, on)
+        settled = substitute_all(exprs, dict(zip(named, bound_named, strict=True)))
+        bound_exprs = Binder(extended, columns).bind(settled, on)
+        return written.map(dict(zip(exprs, bound_exprs, strict=True)).__getitem__)
 
     priors = {name: bind(model.parameters[name].prior, on) for name, on in first_rows.items()}
     return bind(distribution, rows), NewLevels(bound, added, priors) if added else None

@@ -88,7 +88,8 @@ class _Answer:
         cells = [dict(row) for row in rows]
         headers = dict.fromkeys(header for row in cells for header in row)
         if self.caution:  # In every row, because a comment line is the first thing to be lost.
-            cells, headers = [row | {"fit status": self.caution} for row in cells], headers | {"fit status": None}
+            cells = [row | {"fit status": self.caution} for row in cells]
+            headers["fit status"] = None
         return csv_text({header: [row.get(header) for row in cells] for header in headers})
 
 
@@ -106,10 +107,13 @@ class PredictionResult(_Answer):
 
     def to_csv(self) -> str:
         """What `--csv` prints."""
-        rows, percent = [], f"{self.level * 100:g}%"
+        rows = []
+        percent = f"{self.level * 100:g}%"
         for name, one in self.responses.items():
             for n in range(len(one)):
-                row: list[tuple[str, Any]] = [("response name", name)] * (len(self.responses) > 1)
+                row: list[tuple[str, Any]] = []
+                if len(self.responses) > 1:
+                    row.append(("response name", name))
                 row += [(column, cells[n]) for column, cells in one.at.items()]
                 for title, band in ((f"expected {one.centre}", one.expected), ("new measurement", one.measurement)):
                     row += [(title, band.median[n])]

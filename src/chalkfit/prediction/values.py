@@ -20,9 +20,15 @@ Row = dict[str, Cell]
 # Text such as "dose=1,2,5", several such texts, or the values of each column.
 At = str | Sequence[str] | Mapping[str, Any]
 
-MOST_ROWS = 20_000
-POINTS_IN_A_RANGE = 11
-_RANGE = re.compile(r"(\S+)\s+to\s+(\S+)(?:\s+(by|times)\s+(\S+)|\s+(log))?")
+MOST_ROWS = 20_000  # Each row takes thousands of draws, so this bounds the time.
+POINTS_IN_A_RANGE = 11  # Ten steps, so that round ends give round values.
+_DIGITS = 12  # Rounding to these keeps 0.1 + 0.2 from showing as 0.30000000000000004.
+# In steps: a range keeps an end that rounding has put just beyond it, and is not refused for that fraction of a row.
+_SLACK_OF_AN_END = 1e-9
+_SLACK_OF_A_COUNT = 1e-6
+_RANGE = re.compile(
+    r"(?P<low>\S+)\s+to\s+(?P<high>\S+)(?:\s+by\s+(?P<step>\S+)|\s+times\s+(?P<factor>\S+)|\s+(?P<log>log))?"
+)
 
 
 def split_at(at: At, hint: str = "") -> dict[str, Any]:
@@ -30,7 +36,8 @@ def split_at(at: At, hint: str = "") -> dict[str, Any]:
     if isinstance(at, Mapping):
         return {str(name): values for name, values in at.items()}
     found: dict[str, Any] = {}
-    for text in [at] if isinstance(at, str) or not isinstance(at, Sequence) else at:
+    texts = [at] if isinstance(at, str) or not isinstance(at, Sequence) else at
+    for text in texts:
         name, sign, values = (part.strip() for part in str(text).partition("="))
         if not (isinstance(text, str) and name and sign):
             raise OptionError(
@@ -55,7 +62,10 @@ def read_at(model: Model, at: At, levels: Mapping[str, Collection[str]]) -> dict
             parts = np.asarray(given, dtype=object).ravel().tolist()
         if not parts or any(part is None or not label(part) for part in parts):
             raise OptionError(f"--at: a value of {name} is empty. Write them as in --at {name}=1,2,5.")
-        found[name] = [cell for part in parts for cell in ([label(part)] if name in levels else _numbers(name, part))]
+        if name in levels:
+            found[name] = [label(part) for part in parts]
+        else:
+            found[name] = [number for part in parts for number in _numbers(name, part)]
     return found
 
 
@@ -84,27 +94,28 @@ def _given_twice(name: str) -> OptionError:
 
 
 def _numbers(name: str, part: Any) -> list[Cell]:
+    """One number, or those of a range."""
     if not (match := _RANGE.fullmatch(label(part))):
         return [_number(name, part)]
-    low, high = _number(name, match[1]), _number(name, match[2])
-    if match[3] == "times" or match[5]:
+    low, high = _number(name, match["low"]), _number(name, match["high"])
+    if match["factor"] or match["log"]:
         if not 0 < low < high:
             raise OptionError(f"--at {name}={match[0]}: write the lower end first, and above 0.")
-        factor = (high / low) ** (1 / (POINTS_IN_A_RANGE - 1)) if match[5] else _number(name, match[4])
+        factor = (high / low) ** (1 / (POINTS_IN_A_RANGE - 1)) if match["log"] else _number(name, match["factor"])
         if not 1 < factor < math.inf:
             raise OptionError(f"--at {name}={match[0]}: the factor between values must be finite, and above 1.")
         logs = _steps(math.log(low), math.log(high), math.log(factor))
-        return [float(f"{math.exp(value):.12g}") for value in logs]
-    step = _number(name, match[4]) if match[3] else (high - low) / (POINTS_IN_A_RANGE - 1)
+        return [float(f"{math.exp(value):.{_DIGITS}g}") for value in logs]
+    step = _number(name, match["step"]) if match["step"] else (high - low) / (POINTS_IN_A_RANGE - 1)
     if not (low < high and 0 < step < math.inf):
         raise OptionError(f"--at {name}={match[0]}: write the lower end first, and a positive step.")
-    # Rounding keeps 0.1 + 0.2 from showing as 0.30000000000000004.
-    return [round(value, 12 - math.floor(math.log10(step))) for value in _steps(low, high, step)]
+    decimals = _DIGITS - math.floor(math.log10(step))
+    return [round(value, decimals) for value in _steps(low, high, step)]
 
 
 def _steps(low: float, high: float, step: float) -> list[float]:
-    count = (high - low) / step + 1 + 1e-9
-    require_few(count - 1e-6)
+    count = (high - low) / step + 1 + _SLACK_OF_AN_END
+    require_few(count - _SLACK_OF_A_COUNT)
     return [low + n * step for n in range(int(count))]
 
 
