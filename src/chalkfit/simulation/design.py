@@ -10,20 +10,25 @@ import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.binding import BoundModel
+from chalkfit.binding.columns import Columns
 from chalkfit.binding.layout import lay_out
 from chalkfit.binding.reading import columns_for
 from chalkfit.binding.roles import find_column, level_columns
 from chalkfit.errors import DataError, OptionError, listing, nearest
-from chalkfit.language import DataColumn, Model
+from chalkfit.language import Censoring, DataColumn, Model
 from chalkfit.prediction.values import POINTS_IN_A_RANGE, At, read_at, split_at
 from chalkfit.simulation.limits import measured_flags
 from chalkfit.simulation.responses import Response, plan_responses
 from chalkfit.tables import Table, table_of
 from chalkfit.tables.spelling import header_key, is_number, label, quoted
 
-MOST_ROWS = 1_000_000
+MOST_ROWS = 1_000_000  # About as many as a spreadsheet holds.
+# A name that is at least this like a column's is taken for a typing error, and not for a column to add.
+_LIKENESS_OF_A_TYPO = 0.8
+_NARROWEST_LOG_RANGE = 1e-15  # Ends that differ in their last digit can have a ratio of exactly 1.
+_LEAST_DIGITS = 4  # of a point on a log scale
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_RANGE = re.compile(rf"\s*({_NUMBER})\s+to\s+({_NUMBER})(\s+log)?\s*")
+_RANGE = re.compile(rf"\s*(?P<low>{_NUMBER})\s+to\s+(?P<high>{_NUMBER})(?P<log>\s+log)?\s*")
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
     """A response that the table holds is simulated where it has a value; one that it lacks, on every row."""
     _require_few(len(table) * replicates)
     columns = columns_for(model, table.take(np.repeat(np.arange(len(table)), replicates)))
-    table, notes = columns.table, [*notes, *table.notes]
+    table = columns.table
     filled = {
         name for name, item in model.columns.items() if table.has(item.header) and not columns[name].missing.all()
     }
@@ -48,21 +53,34 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
     responses = plan_responses(model, given)
     simulated = {response.column for response in responses}
 
+    notes = [*notes, *table.notes]
     flags: dict[str, Any] = {}
-    for rule in (rule for item in model.likelihoods for rule in item.censoring if not rule.threshold):
-        condition = model.source.quote(rule.span)
+    for rule in _rules_by_flag(model):
         if filled.isdisjoint(model.columns_in(rule.condition)):
             flags |= measured_flags(model, rule)
         if not filled.issuperset(simulated):
             notes.append(
-                f"No row is censored, since '{condition}' does not say where the limit lies. "
+                f"No row is censored, since '{model.source.quote(rule.span)}' does not say where the limit lies. "
                 "To simulate one, compare the response with it, as in: censored right if t >= 30"
             )
 
+    rows = _rows_to_simulate(columns, responses, to_be_made={*simulated, *flags} - filled)
+    layout = lay_out(columns, np.unique(np.concatenate(list(rows.values()))))
+    return SimulationDesign(BoundModel(layout, ()), responses, rows, flags, tuple(notes))
+
+
+def _rules_by_flag(model: Model) -> list[Censoring]:
+    """Those by which another column marks a row as censored, as in `event == 0`."""
+    return [rule for item in model.likelihoods for rule in item.censoring if not rule.threshold]
+
+
+def _rows_to_simulate(columns: Columns, responses: Sequence[Response], to_be_made: set[str]) -> dict[str, Ints]:
+    """For each response, the rows that have all that it needs, in the table or from an earlier response."""
+    model, table = columns.model, columns.table
     rows: dict[str, Ints] = {}
     for response in responses:
         needed = model.columns_in(*response.likelihood.expressions)
-        own = columns.complete([name for name in needed if name in filled or name not in {*simulated, *flags}])
+        own = columns.complete([name for name in needed if name not in to_be_made])
         for earlier in responses[: len(rows)]:
             if earlier.column in needed:
                 own = np.intersect1d(own, rows[earlier.likelihood.name])
@@ -70,64 +88,86 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
             message = f"no row of {table.source} has all of {listing(needed)}. Check the file and the selection."
             raise model.source.error(response.likelihood.span, message, DataError)
         rows[response.likelihood.name] = own
-    layout = lay_out(columns, np.unique(np.concatenate(list(rows.values()))))
-    return SimulationDesign(BoundModel(layout, ()), responses, rows, flags, tuple(notes))
+    return rows
 
 
 def design_from_values(model: Model, at: At, count: int | None, replicates: int) -> SimulationDesign:
-    given = split_at(at)
-    for name, text in given.items():
-        # Days or plates "1 to 12" are numbered one by one.
-        match = _RANGE.fullmatch(text) if isinstance(text, str) else None
-        if match and not match[3] and find_column(model, name) in level_columns(model):
-            given[name] = f"{text} by 1"
-    is_range = [isinstance(values, str) and bool(_RANGE.fullmatch(values)) for values in given.values()]
-    if count is not None and given and not any(is_range):
+    """A row for every combination of the stated values. `count` is the number of points in a range, or else of rows."""
+    given = {name: _numbered(model, name, values) for name, values in split_at(at).items()}
+    if count is not None and given and not any(map(_as_range, given.values())):
         raise OptionError(
             "--count is the number of points in a range such as 0 to 10. To repeat rows, use --replicates."
         )
     if not given and count is None and replicates == 1 and not _needed(model, ()):
         raise OptionError("Say how many rows to simulate, as in --count 100, or give a file whose rows to use.")
 
-    known = [*model.columns, *(column.header for column in model.columns.values())]
-    extra = [name for name in given if not nearest(name, known, 0.8) and header_key(name) not in map(header_key, known)]
-    span = model.statements[0].span
-    model = replace(model, columns={**model.columns, **{name: DataColumn(name, name, "", span) for name in extra}})
-    labelled = level_columns(model) | {name for name in extra if not _is_numbers(given[name])}
-    labelled -= {
-        find_column(model, name) or name
-        for name, values in given.items()
-        if isinstance(values, str) and _RANGE.match(values)
-    }
+    model, extra = _with_extra_columns(model, given)
+    labelled = _labelled(model, given, extra)
     spread = {name: _spread(name, values, count or POINTS_IN_A_RANGE) for name, values in given.items()}
     values = read_at(model, spread, dict.fromkeys(labelled, ()))
-    if lacking := _needed(model, values):
-        example = "A,B,C" if lacking[0] in labelled else "0 to 10"
-        unknown = f" The model has no column {listing(map(quoted, extra))}." * bool(extra)
-        raise OptionError(
-            f"The model needs values of {listing(lacking)}.{unknown} State them, as in "
-            f"--at '{lacking[0]}={example}', or give a file whose rows to use."
-        )
+    _require_stated(model, values, labelled, extra)
 
-    _require_few(math.prod(map(len, values.values())) * replicates * (1 if values else count or 1))
+    size = math.prod(map(len, values.values())) if values else count or 1
+    _require_few(size * replicates)
     grids = np.meshgrid(*(np.arange(len(cells)) for cells in values.values()), indexing="ij")
     table = {
         model.columns[name].header: np.array(cells, dtype=object if name in labelled else float)[grid.ravel()]
         for (name, cells), grid in zip(values.items(), grids, strict=True)
     }
-    notes = [f"The model does not use {listing(map(quoted, extra))}, so nothing depends on it."] * bool(extra)
-    return design_from_table(model, table_of(table or {"": np.zeros(count or 1)}), replicates, notes)
+    notes = []
+    if extra:
+        notes.append(f"The model does not use {listing(map(quoted, extra))}, so nothing depends on it.")
+    return design_from_table(model, table_of(table or {"": np.zeros(size)}), replicates, notes)
+
+
+def _as_range(values: Any) -> re.Match[str] | None:
+    """If they are a range without a step."""
+    return _RANGE.fullmatch(values) if isinstance(values, str) else None
+
+
+def _numbered(model: Model, name: str, values: Any) -> Any:
+    """Days or plates "1 to 12" are numbered one by one."""
+    match = _as_range(values)
+    if match and not match["log"] and find_column(model, name) in level_columns(model):
+        return f"{values} by 1"
+    return values
+
+
+def _with_extra_columns(model: Model, names: Collection[str]) -> tuple[Model, list[str]]:
+    """The model with a column for each name that it lacks, and those names."""
+    known = [*model.columns, *(column.header for column in model.columns.values())]
+    keys = set(map(header_key, known))
+    extra = [name for name in names if not nearest(name, known, _LIKENESS_OF_A_TYPO) and header_key(name) not in keys]
+    added = {name: DataColumn(name, name, "", model.statements[0].span) for name in extra}
+    return replace(model, columns={**model.columns, **added}), extra
+
+
+def _labelled(model: Model, given: Mapping[str, Any], extra: list[str]) -> set[str]:
+    """The columns whose values are read as labels. A range is numbers, even in a column of levels."""
+    texts = {name for name in extra if not _is_numbers(given[name])}
+    ranges = [name for name, values in given.items() if isinstance(values, str) and _RANGE.match(values)]
+    return (level_columns(model) | texts) - {find_column(model, name) or name for name in ranges}
+
+
+def _require_stated(model: Model, stated: Collection[str], labelled: set[str], extra: list[str]) -> None:
+    if not (lacking := _needed(model, stated)):
+        return
+    message = f"The model needs values of {listing(lacking)}."
+    if extra:
+        message += f" The model has no column {listing(map(quoted, extra))}."
+    example = "A,B,C" if lacking[0] in labelled else "0 to 10"
+    raise OptionError(f"{message} State them, as in --at '{lacking[0]}={example}', or give a file whose rows to use.")
 
 
 def _given(names: list[str], filled: set[str]) -> list[str]:
+    """Those of a response's columns that the table has, unless it has them all."""
     return [] if filled.issuperset(names) else [name for name in names if name in filled]
 
 
 def _needed(model: Model, stated: Collection[str]) -> list[str]:
     """The columns that are neither stated nor simulated, and do more than mark rows as censored."""
     simulated = {response.column for response in plan_responses(model, stated)}
-    rules = [rule for item in model.likelihoods for rule in item.censoring if not rule.threshold]
-    flags = set(model.columns_in(*(rule.condition for rule in rules)))
+    flags = set(model.columns_in(*(rule.condition for rule in _rules_by_flag(model))))
     used = model.columns_in(*(expr for item in model.likelihoods for expr in item.expressions))
     used += model.columns_in(*(rule.limit for rule in model.stated_limits))
     used += [name for item in model.reported for name in item.index]
@@ -142,19 +182,23 @@ def _is_numbers(values: Any) -> bool:
 
 def _spread(name: str, values: Any, count: int) -> Any:
     """A range without a step becomes `count` points. Anything else is left as it is."""
-    if not (match := _RANGE.fullmatch(values) if isinstance(values, str) else None):
+    if not (match := _as_range(values)):
         return values
-    low, high = float(match[1]), float(match[2])
-    if not (low < high and math.isfinite(high - low)) or (match[3] and low <= 0):
-        raise OptionError(f"--at {name}={values}: write the lower end first{', and above 0' * bool(match[3])}.")
+    low, high = float(match["low"]), float(match["high"])
+    is_log = bool(match["log"])
+    if not (low < high and math.isfinite(high - low)) or (is_log and low <= 0):
+        remedy = "write the lower end first, and above 0" if is_log else "write the lower end first"
+        raise OptionError(f"--at {name}={values}: {remedy}.")
     _require_few(count)
-    if match[3]:
-        points = np.geomspace(low, high, count)
-        digits = 4 + max(0, -math.floor(math.log10(max(math.log(high / low), 1e-15) / count)) - 1)
-        return [low, *(float(f"{point:.{digits}g}") for point in points[1:-1]), high][:count]
-    # To a hundredth of the step or finer, which keeps the cells short.
-    decimals = 2 - math.floor(math.log10((high - low) / count))
-    return [low, *(round(point, decimals) for point in np.linspace(low, high, count)[1:-1].tolist()), high][:count]
+    # Points are rounded to a hundredth of the step or finer, which keeps the cells short.
+    if is_log:
+        log_step = max(math.log(high / low), _NARROWEST_LOG_RANGE) / count
+        digits = _LEAST_DIGITS + max(0, -math.floor(math.log10(log_step)) - 1)
+        inner = [float(f"{point:.{digits}g}") for point in np.geomspace(low, high, count)[1:-1]]
+    else:
+        decimals = 2 - math.floor(math.log10((high - low) / count))
+        inner = [round(point, decimals) for point in np.linspace(low, high, count)[1:-1].tolist()]
+    return [low, *inner, high][:count]
 
 
 def _require_few(rows: int) -> None:

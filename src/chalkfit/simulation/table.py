@@ -19,6 +19,9 @@ from chalkfit.simulation.limits import Cells, censor, evaluator
 from chalkfit.simulation.responses import DRAWN, Response
 from chalkfit.tables import table_of
 
+# A cell must give back the drawn response to this share of it. More than rounding would lose means that no cell can.
+_TOLERANCE = 1e-6
+
 
 def simulate_cells(
     design: SimulationDesign, parameters: Floats, rng: np.random.Generator, remedy: str, digits: int | None = None
@@ -30,7 +33,8 @@ def simulate_cells(
     bound, responses, rows = design.bound, design.responses, design.rows
     model, columns = bound.model, bound.layout.columns
     cells = {name: np.full(len(columns), np.nan) for name in model.columns}
-    simulated, labelled = {response.column for response in responses}, level_columns(model)
+    simulated = {response.column for response in responses}
+    labelled = level_columns(model)
     for name, declared in model.columns.items():
         if name not in simulated and columns.table.has(declared.header):
             column = columns[name]
@@ -69,6 +73,7 @@ def _measure(
     remedy: str,
     digits: int | None,
 ) -> NDArray[Any]:
+    """The response's cells on these rows, before any censoring."""
     likelihood = response.likelihood
     distribution = binder.bind_distribution(likelihood.distribution, rows)
     value = bound.valuation(parameters[None], len(rows))
@@ -81,9 +86,11 @@ def _measure(
         drawn = np.clip(drawn, np.nextafter(lower, np.inf), np.nextafter(upper, -np.inf))
     if response.cell is None:
         text = likelihood.response.value[1]
-        cells, read_back = np.where(drawn == 1, text, f"not {text}").astype(object), (drawn == 1).astype(float)
+        cells = np.where(drawn == 1, text, f"not {text}").astype(object)
+        read_back = (drawn == 1).astype(float)
     else:
-        known, column = evaluator(binder, rows, response.column), bound.model.columns[response.column].expr
+        known = evaluator(binder, rows, response.column)
+        column = bound.model.columns[response.column].expr
 
         def response_of(values: Floats) -> Floats:
             return known(substitute(likelihood.response, {column: data("cells", values)}))
@@ -93,9 +100,11 @@ def _measure(
         if digits and not distribution.is_discrete:
             # A value that rounding would carry onto a bound keeps its digits.
             short = _rounded_to(cells, digits)
-            cells = np.where((lower < response_of(short)) & (response_of(short) < upper), short, cells)
+            rounded = response_of(short)
+            cells = np.where((lower < rounded) & (rounded < upper), short, cells)
 
-    if (wrong := ~np.isclose(read_back, drawn, rtol=1e-6, atol=1e-6 * np.abs(drawn).max())).any():
+    wrong = ~np.isclose(read_back, drawn, rtol=_TOLERANCE, atol=_TOLERANCE * np.abs(drawn).max())
+    if wrong.any():
         raise bound.model.source.error(
             likelihood.span,
             f"{likelihood.name} was drawn as {drawn[wrong][0]:.4g}, which no value of {response.column} gives. "
@@ -107,9 +116,12 @@ def _measure(
 def _undefined(
     bound: BoundModel, response: Response, distribution: Distribution, parameters: Floats, bad: Bools, remedy: str
 ) -> ChalkfitError:
-    likelihood, source, row = response.likelihood, bound.model.source, int(np.argmax(bad))
+    """Names the argument and the parameter values that are to blame on the first bad row."""
+    likelihood = response.likelihood
+    row = int(np.argmax(bad))
     value = bound.valuation(parameters[None], len(bad))
-    problem, span = f"{likelihood.name} is too large for a number, or has no possible value", likelihood.span
+    problem = f"{likelihood.name} is too large for a number, or has no possible value"
+    span = likelihood.span
     pairs = zip(distribution.arguments(), likelihood.distribution.arguments(), strict=True)
     for (family, argument, expr), (_, _, written) in pairs:
         if not argument.domain.contains(found := value(expr)[0, row]):
@@ -118,8 +130,7 @@ def _undefined(
             break
     slots = leaves("slot", *take(expressions_in(distribution), np.array([row])))
     positions = sorted({int(leaf.value.array) for leaf in slots})
-    setting = listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in positions)
-    return source.error(
-        span,
-        f"{problem} on {bad.sum():,} of {len(bad):,} rows{f', with {setting}' * bool(setting)}. {remedy}",
-    )
+    problem += f" on {bad.sum():,} of {len(bad):,} rows"
+    if positions:
+        problem += ", with " + listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in positions)
+    return bound.model.source.error(span, f"{problem}. {remedy}")

@@ -16,6 +16,7 @@ from chalkfit.tables.spelling import quoted
 # Text such as "phi=38" or "Vmax[treated]=200", several such texts, or the value of each name.
 TrueValues = str | Sequence[str] | Mapping[str, float]
 
+# Values are drawn until they are in the model's order. Two million numbers in all bound the time that this takes.
 _NUMBERS_IN_A_BATCH = 20_000
 _MOST_BATCHES = 100
 
@@ -25,7 +26,8 @@ def read_true_values(bound: BoundModel, stated: TrueValues) -> Floats:
     labels = [label for item in bound.model.parameters.values() for label in bound.layout.labels(item)]
     places: dict[str, Any] = {_key(label): n for n, label in enumerate(labels)}
     places |= {name: bound.layout.positions[name] for name in bound.model.parameters}
-    given, seen = np.full(len(labels), np.nan), set()
+    given = np.full(len(labels), np.nan)
+    seen = set()
     for name, value in sorted(_pairs(stated), key=lambda pair: "[" in pair[0]):
         if _key(name) not in places:
             base = name.partition("[")[0].strip()
@@ -54,12 +56,11 @@ def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) ->
     if not is_set.any():
         return _checked(bound, draw_prior(bound, rng, 1)[0])
     # The first attempt is on its own, so that the values do not depend on the size of a batch.
-    for count in [1] + [max(1, _NUMBERS_IN_A_BATCH // len(given))] * _MOST_BATCHES * bool(model.orderings):
-        found = np.tile(given, (count, 1))
-        for parameter in bound.parameters.values():
-            if not (own := is_set[parameter.positions]).all():
-                drawn = parameter.prior.draw(rng, (count, len(own)), bound.valuation(found, len(own)))
-                found[:, parameter.positions[~own]] = drawn[:, ~own]
+    batch_sizes = [1]
+    if model.orderings:
+        batch_sizes += [max(1, _NUMBERS_IN_A_BATCH // len(given))] * _MOST_BATCHES
+    for count in batch_sizes:
+        found = _completed(bound, given, count, rng)
         _checked(bound, found[0])
         holds = np.ones(count, bool)
         for names in model.orderings:
@@ -71,15 +72,26 @@ def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) ->
     raise OptionError(f"--set: with these values, {orders} never or almost never holds. Set them all, in that order.")
 
 
+def _completed(bound: BoundModel, given: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """`count` copies of the given values, with those that are NaN drawn from their priors."""
+    found = np.tile(given, (count, 1))
+    for parameter in bound.parameters.values():
+        is_open = np.isnan(given[parameter.positions])
+        if is_open.any():
+            drawn = parameter.prior.draw(rng, (count, len(is_open)), bound.valuation(found, len(is_open)))
+            found[:, parameter.positions[is_open]] = drawn[:, is_open]
+    return found
+
+
 def _checked(bound: BoundModel, parameters: Floats) -> Floats:
+    """The same values, if all are finite."""
     for name, parameter in bound.parameters.items():
         if not np.isfinite(parameters[parameter.positions]).all():
             above = [n for parent in parameter.declared.parents for n in bound.parameters[parent].positions]
-            setting = listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in above)
-            raise bound.model.source.error(
-                parameter.declared.span,
-                f"this prior gives no finite {name}{f' with {setting}' * bool(setting)}. Set other values with --set.",
-            )
+            problem = f"this prior gives no finite {name}"
+            if above:
+                problem += " with " + listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in above)
+            raise bound.model.source.error(parameter.declared.span, f"{problem}. Set other values with --set.")
     return parameters
 
 
@@ -87,7 +99,8 @@ def outside_priors(bound: BoundModel, parameters: Floats) -> list[str]:
     """The names of the values that their priors rule out, so that no fit could find them."""
     found: list[str] = []
     for parameter in bound.parameters.values():
-        value, own = bound.valuation(parameters[None], len(parameter.positions)), parameters[parameter.positions]
+        own = parameters[parameter.positions]
+        value = bound.valuation(parameters[None], len(own))
         lower, upper = (value(end)[0] for end in parameter.prior.support())
         found += itertools.compress(bound.layout.labels(parameter.declared), (own < lower) | (own > upper))
     return found
