@@ -17,7 +17,8 @@ from chalkfit.simulation.table import simulate_cells
 from chalkfit.tables import Table, csv_text, table_of
 from chalkfit.tables.spelling import header_key
 
-_PRIOR_DRAWS = 4000
+_PRIOR_DRAWS = 4000  # The width of a Normal's central 50% is then good to 2%.
+_MOST_TRUE_VALUES_NOTED = 100  # in a file's comment line, which a large hierarchy would swamp
 
 
 class DataSet(NamedTuple):
@@ -30,7 +31,8 @@ class DataSet(NamedTuple):
         return table_of(self.columns)
 
     def to_csv(self, problem: str) -> str:
-        values = ", ".join(f"{name} = {value:.10g}" for name, value in list(self.truth.items())[:100])
+        noted = list(self.truth.items())[:_MOST_TRUE_VALUES_NOTED]
+        values = ", ".join(f"{name} = {value:.10g}" for name, value in noted)
         comments = [f"Simulated, not measured. Fit it with --seed {self.seed}.", f"True values: {values}"]
         return csv_text(self.columns, [*comments, " ".join(problem.split())])
 
@@ -54,7 +56,8 @@ class Simulator:
 
     def data_set(self, number: int) -> DataSet:
         """True values from the priors, and data from them. Raises ModelError where these have no meaning."""
-        rng, bound = np.random.default_rng([self.seed, number]), self.design.bound
+        bound = self.design.bound
+        rng = np.random.default_rng([self.seed, number])
         parameters = draw_prior(bound, rng, 1)
         values = bound.with_derived(parameters)[0].tolist()
         truth = {quantity.name: value for quantity, value in zip(bound.quantities, values, strict=True)}
@@ -64,7 +67,9 @@ class Simulator:
 
     @cached_property
     def _columns_only_the_fit_reads(self) -> dict[str, NDArray[Any]]:
-        table, labelled, found = self.design.bound.table, level_columns(self.fitted), {}
+        table = self.design.bound.table
+        labelled = level_columns(self.fitted)
+        found = {}
         known = {header_key(column.header) for column in self.design.bound.model.columns.values()}
         for name, declared in self.fitted.columns.items():
             if header_key(declared.header) not in known:

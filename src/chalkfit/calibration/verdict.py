@@ -20,13 +20,13 @@ from chalkfit.errors import listing
 from chalkfit.results import strict
 from chalkfit.version import __version__
 
-FEWEST_SIMULATIONS = 20
-MOST_SIMULATIONS = 10_000
+FEWEST_SIMULATIONS = 20  # Fewer could show only the grossest fault.
+MOST_SIMULATIONS = 10_000  # to bound the time
 # The chance that right fits are called miscalibrated, over all quantities together.
 FALSE_ALARM = 0.01
 RANKS = RANKED_DRAWS + 1
-_MOST_FAILED_SHARE = 0.2
-_LEAST_SHRINKAGE = 0.2
+_MOST_FAILED_SHARE = 0.2  # A judgement: past it, the ranks speak for too little of what the priors allow.
+_LEAST_SHRINKAGE = 0.2  # The posterior is then about nine tenths as wide as the prior.
 
 
 @dataclass(frozen=True)
@@ -106,14 +106,18 @@ def summarise_trials(
     placings = {name: [t.placings[name] for t in trials if name in t.placings] for name in (*order, LOG_LIKELIHOOD)}
     placings = {name: found for name, found in placings.items() if len(found) >= FEWEST_SIMULATIONS // 2}
     untested = [name for name in order if name not in placings] if placings else []
+    if untested:
+        notes = [*notes, f"Not tested, for lack of a true or a defined value: {listing(untested, most=6)}."]
     test = cache(Uniformity)
 
     def score(name: str, found: Sequence[Placing]) -> CalibrationScore:
         ranks, in_50, in_95, widths = map(np.array, zip(*found, strict=True))
         # Distances from the middle rank show a wrong width much sooner than the ranks do.
         distances = np.abs(2 * ranks - RANKED_DRAWS) // 2
-        least = min(test(len(ranks), RANKS).p_value(ranks), test(len(ranks), RANKS // 2).p_value(distances))
-        p_value = min(2 * len(placings) * least, 1.0)
+        by_rank = test(len(ranks), RANKS).p_value(ranks)
+        by_distance = test(len(ranks), RANKS // 2).p_value(distances)
+        # Bonferroni's correction, for two tests of each quantity.
+        p_value = min(2 * len(placings) * min(by_rank, by_distance), 1.0)
         fault = _fault(name, ranks) if p_value < FALSE_ALARM else None
         if name == LOG_LIKELIHOOD:
             return CalibrationScore(tuple(ranks.tolist()), None, None, None, p_value, fault)
@@ -131,23 +135,19 @@ def summarise_trials(
         failures={n: trial.problem for n, trial in enumerate(trials, start=1) if trial.problem},
         engines=dict(Counter(trial.engine for trial in trials if not trial.problem).most_common()),
         warnings=dict(Counter(name for trial in trials for name in trial.warnings).most_common()),
-        notes=(
-            *notes,
-            *[f"Not tested, for lack of a true or a defined value: {listing(untested, most=6)}."] * bool(untested),
-        ),
+        notes=tuple(notes),
     )
 
 
 def _fault(name: str, ranks: np.ndarray) -> str:
+    """In what way ranks that are not uniform depart from that."""
     if name == LOG_LIKELIHOOD:
-        return (
-            "the true values fit the data "
-            + ("better" if ranks.mean() > RANKED_DRAWS / 2 else "worse")
-            + " than the draws"
-        )
+        how = "better" if ranks.mean() > RANKED_DRAWS / 2 else "worse"
+        return f"the true values fit the data {how} than the draws"
     # For uniform ranks the scores are standard Normal, and these two have the same standard error.
     scores = ndtri((ranks + 0.5) / RANKS)
-    shift, spread = scores.mean(), np.log(np.mean(scores**2)) / np.sqrt(2)
+    shift = scores.mean()
+    spread = np.log(np.mean(scores**2)) / np.sqrt(2)
     if abs(shift) > abs(spread):
         return "estimates too low" if shift > 0 else "estimates too high"
     return "intervals too narrow" if spread > 0 else "intervals too wide"
@@ -174,7 +174,8 @@ def _judge_ranks(result: CalibrationResult) -> Check:
 def _judge_fits(result: CalibrationResult) -> Check:
     if not result.failures:
         return Check("ok", "No fit failed.")
-    share, (number, problem) = len(result.failures) / result.simulations, next(iter(result.failures.items()))
+    share = len(result.failures) / result.simulations
+    number, problem = next(iter(result.failures.items()))
     return Check(
         "fail" if share > _MOST_FAILED_SHARE else "warn",
         f"{len(result.failures):,} of {result.simulations:,} fits ({share:.1%}) failed; the ranks and coverage "

@@ -11,6 +11,8 @@ from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.expressions import leaves, node, substitute
 from chalkfit.tables.spelling import header_key, quoted
 
+_ROUNDING = 1e-12  # Values that differ by a smaller share are one value, computed or stored in two ways.
+
 
 def in_common_order(bound: BoundModel) -> list[Observations]:
     """An order that does not depend on what a model calls its columns, or on the order of its lines."""
@@ -53,6 +55,7 @@ class _Side:
 
 
 def _identity(bound: BoundModel, seen: Observations) -> str:
+    """The response's formula with headers in place of the model's names for them."""
     response, columns = seen.likelihood.response, bound.layout.columns
     named = {leaf: node("column", value=header_key(columns[leaf.value].header)) for leaf in leaves("column", response)}
     for leaf in leaves("matches", response):
@@ -82,7 +85,8 @@ def _require_same_kind(a: _Side, b: _Side) -> None:
 
 def _require_same_rows(a: _Side, b: _Side) -> None:
     is_one_table = a.bound.table.shares_rows_with(b.bound.table)
-    if np.array_equal(a.seen.rows, b.seen.rows) if is_one_table else len(a.seen) == len(b.seen):
+    are_same = np.array_equal(a.seen.rows, b.seen.rows) if is_one_table else len(a.seen) == len(b.seen)
+    if are_same:
         return
     more, fewer = (a, b) if len(a.seen) >= len(b.seen) else (b, a)
     problem = f"{more.name} uses {len(more.seen):,} rows and {fewer.name} {len(fewer.seen):,}"
@@ -90,7 +94,8 @@ def _require_same_rows(a: _Side, b: _Side) -> None:
         raise DataError(f"{problem}. Fit both to the same rows of the same data.")
     row = more.seen.rows[~np.isin(more.seen.rows, fewer.seen.rows)][0]
     columns = fewer.bound.layout.columns
-    lacking = next(n for n in columns.model.columns_in(*fewer.seen.likelihood.expressions) if columns[n].missing[row])
+    needed = columns.model.columns_in(*fewer.seen.likelihood.expressions)
+    lacking = next(name for name in needed if columns[name].missing[row])
     raise DataError(
         f"{problem}, and they are not the same rows: {fewer.name} drops those with an empty cell, such as "
         f"{columns[lacking].place(row)}. Fill them in, or leave them out for every model, "
@@ -99,7 +104,7 @@ def _require_same_rows(a: _Side, b: _Side) -> None:
 
 
 def _require_same_values(a: _Side, b: _Side) -> None:
-    differs = (a.seen.sides != b.seen.sides) | ~np.isclose(a.seen.values, b.seen.values, rtol=1e-12, atol=0)
+    differs = (a.seen.sides != b.seen.sides) | ~np.isclose(a.seen.values, b.seen.values, rtol=_ROUNDING, atol=0)
     if differs.any():
         row = int(np.argmax(differs))
         is_censored = a.seen.sides[row] or b.seen.sides[row]
