@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -19,19 +20,27 @@ from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import Scale, suits_log
 from chalkfit.prediction.curves import Curve, curve_on, observations_of
 
-MOST_COLOURS = 4
+MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
 _MOST_SETTINGS = 8  # values of a second predictor that still count as groups
-_FEWEST_FOR_AN_ECDF = 8
+_FEWEST_ROWS_A_SETTING = 3  # on average; fewer would show no curve
+_FEWEST_FOR_AN_ECDF = 8  # rows in the median group; fewer are clearer as points
+_LOG_RANGE = 30  # The largest y over the least, past which the small ones are lost on a linear axis.
+
+
+class View(Enum):
+    CURVE = auto()  # along x
+    ECDF = auto()  # with no x
+    LEVELS = auto()  # with no x, and few rows in a group or many groups
+    EXPECTED = auto()  # measured against fitted values, for several predictors
 
 
 @dataclass(frozen=True)
 class Arrangement:
-    """Rows are counted within the response's own."""
+    """The numbers of rows count among those of the response, not those of the table."""
 
     bound: BoundModel
     seen: Observations
-    # "curve" along x; with no x, "ecdf" or, for few rows in a group, "levels"; "expected" for several predictors.
-    kind: Literal["curve", "ecdf", "levels", "expected"]
+    view: View
     x: str | None
     groups: Mapping[str, Ints]
     grouping: tuple[str, ...]
@@ -67,13 +76,14 @@ class Arrangement:
     @property
     def is_share(self) -> bool:
         """Counts out of n trials are shown as shares of n, except in an ECDF."""
-        return self.kind != "ecdf" and _has_trials(self.seen)
+        return self.view is not View.ECDF and _has_trials(self.seen)
 
     @cached_property
     def own_rows(self) -> Curve:
         return Curve(self.bound, self.seen.distribution, len(self.seen))
 
     def divisor(self, curve: Curve) -> Floats:
+        """What turns the response into what is shown: each row's number of trials, or 1."""
         if not self.is_share:
             return np.ones(curve.size)
         return np.maximum(known_values(expressions_in(curve.distribution)[0], curve.size), 1)
@@ -97,20 +107,21 @@ class Arrangement:
             raise OptionError(
                 f"{self.y_title} has values of zero or less, which a log axis cannot show. Use log_y=False."
             )
-        base = untruncated(self.seen.distribution)
-        is_relative = isinstance(base, Member) and (
-            base.family.kind == "positive"
-            or base.name in ("Poisson", "NegBinomial")
-            or (base.family.kind == "real" and self.x in self.bound.model.columns_in(self._written_arguments[-1]))
-        )
-        if wanted is not None or not is_relative or (self.y <= 0).any():
+        if wanted is not None:
             return bool(wanted)
+        if not self._has_relative_scatter or (self.y <= 0).any():
+            return False
         # Skewed measurements of one quantity span a wide range too, without calling for a log axis.
-        return bool(self.y.max() > 30 * self.y.min()) if self.x else suits_log(self.y)
+        return bool(self.y.max() > _LOG_RANGE * self.y.min()) if self.x else suits_log(self.y)
 
     @property
-    def _written_arguments(self) -> Sequence[Any]:
-        return expressions_in(untruncated(self.seen.likelihood.distribution))
+    def _has_relative_scatter(self) -> bool:
+        written = untruncated(self.seen.likelihood.distribution)
+        if not isinstance(written, Member):
+            return False
+        if written.family.kind == "real":
+            return self.x in self.bound.model.columns_in(written.args[-1])
+        return written.family.kind == "positive" or written.name in ("Poisson", "NegBinomial")
 
     def x_scale(self, values: Floats, title: str, is_log: bool | None) -> Scale:
         if is_log and (values.min() < 0 or values.max() <= 0):
@@ -121,7 +132,8 @@ class Arrangement:
 
     def curve_for(self, rows: Ints, x: Floats | None = None) -> Curve:
         """On a row that stands for the group, at each x."""
-        columns, size = self.bound.layout.columns, 1 if x is None else len(x)
+        columns = self.bound.layout.columns
+        size = 1 if x is None else len(x)
         cells: dict[str, Any] = {}
         for name in predictors(self.bound.model, self.seen.likelihood):
             if name == self.x:
@@ -134,46 +146,71 @@ class Arrangement:
 
 
 def arrange(bound: BoundModel, response: str | None = None, x: str | None = None) -> Arrangement:
+    """By default for the first response, along the predictor that has the most distinct values."""
     seen = bound.observations[0] if response is None else observations_of(bound, response)
-    model, columns, written = bound.model, bound.layout.columns, seen.likelihood.distribution
-    used, labels = predictors(model, seen.likelihood), level_columns(model)
-    numeric = {name: columns.numbers(name, seen.rows) for name in used if name not in labels}
+    used = predictors(bound.model, seen.likelihood)
+    labels = level_columns(bound.model)
+    numeric = {name: bound.layout.columns.numbers(name, seen.rows) for name in used if name not in labels}
     distinct = {name: len(np.unique(values)) for name, values in numeric.items()}
-
-    # A column of errors or of trials shapes the scatter, and is no x.
-    base = untruncated(written)
-    shaping = expressions_in(base)[1:] if _has_trials(seen) else [base.mean() or expressions_in(base)[0]]
-    if isinstance(base, Member) and base.family.kind == "real":
-        shaping = [value for _, argument, value in base.arguments() if argument.name == "mu"]
-    moving = [leaf.value for leaf in leaves("column", *shaping) if distinct.get(leaf.value, 0) > 1]
+    moving = _moving_the_centre(seen)
 
     grouping = [name for name in used if name in labels]
     groups = _groups(bound, seen, grouping)
-
-    def varying() -> list[str]:
-        return [n for n in numeric if n != x and any(np.ptp(numeric[n][rows]) > 0 for rows in groups.values())]
-
+    candidates = [name for name in _varying(numeric, groups) if name in moving]
     is_chosen = x is not None
-    if x is not None:
-        by_header = {model.columns[name].header: name for name in numeric}
-        if (x := by_header.get(x, x)) not in numeric:
-            known = f"Choose {listing(numeric, last='or')}." if numeric else "Leave x out."
-            raise OptionError(f"{seen.name} does not depend on a number '{x}'. {known}{did_you_mean(x, numeric)}")
-    elif candidates := [name for name in varying() if name in moving]:
-        x = max(candidates, key=distinct.__getitem__)
-    settings = [n for n in varying() if n in moving and distinct[n] <= min(_MOST_SETTINGS, len(seen) / 3)]
-    if settings:
+    x = max(candidates, key=distinct.__getitem__, default=None) if x is None else _named_x(bound, seen, numeric, x)
+
+    most_settings = min(_MOST_SETTINGS, len(seen) / _FEWEST_ROWS_A_SETTING)
+    if settings := [name for name in candidates if name != x and distinct[name] <= most_settings]:
         grouping += settings
         groups = _groups(bound, seen, grouping)
-    held = varying()
+    held = [name for name in _varying(numeric, groups) if name != x]
 
-    kind: Any = "curve"
     if x is None:
-        is_sparse = np.median(list(map(len, groups.values()))) < _FEWEST_FOR_AN_ECDF
-        kind = "levels" if is_sparse or len(groups) > MOST_COLOURS or written.name == "Bernoulli" else "ecdf"
+        view = _view_without_x(seen, groups)
     elif not is_chosen and any(name in moving for name in held):
-        kind = "expected"
-    return Arrangement(bound, seen, kind, x, groups, tuple(grouping), tuple(held))
+        view = View.EXPECTED
+    else:
+        view = View.CURVE
+    return Arrangement(bound, seen, view, x, groups, tuple(grouping), tuple(held))
+
+
+def _moving_the_centre(seen: Observations) -> set[str]:
+    """The columns that could be x. One of errors or of trials only shapes the scatter."""
+    base = untruncated(seen.likelihood.distribution)
+    if isinstance(base, Member) and base.family.kind == "real":
+        centre = [value for _, argument, value in base.arguments() if argument.name == "mu"]
+    elif _has_trials(seen):
+        centre = expressions_in(base)[1:]
+    else:
+        centre = [base.mean() or expressions_in(base)[0]]
+    return {leaf.value for leaf in leaves("column", *centre)}
+
+
+def _varying(numeric: Mapping[str, Floats], groups: Mapping[str, Ints]) -> list[str]:
+    """The columns that vary within some group."""
+    return [name for name, values in numeric.items() if any(np.ptp(values[rows]) > 0 for rows in groups.values())]
+
+
+def _named_x(bound: BoundModel, seen: Observations, numeric: Mapping[str, Floats], given: str) -> str:
+    """The model's name for the column, which may have been given by its header."""
+    by_header = {bound.model.columns[name].header: name for name in numeric}
+    x = by_header.get(given, given)
+    if x not in numeric:
+        known = f"Choose {listing(numeric, last='or')}." if numeric else "Leave x out."
+        raise OptionError(f"{seen.name} does not depend on a number '{x}'. {known}{did_you_mean(x, numeric)}")
+    return x
+
+
+def _view_without_x(seen: Observations, groups: Mapping[str, Ints]) -> View:
+    is_sparse = np.median([len(rows) for rows in groups.values()]) < _FEWEST_FOR_AN_ECDF
+    if is_sparse or len(groups) > MOST_COLOURS or is_binary(seen):
+        return View.LEVELS
+    return View.ECDF
+
+
+def is_binary(seen: Observations) -> bool:
+    return seen.distribution.name == "Bernoulli"
 
 
 def _has_trials(seen: Observations) -> bool:
@@ -193,7 +230,9 @@ def _groups(bound: BoundModel, seen: Observations, names: Sequence[str]) -> dict
     groups: dict[str, Ints] = {}
     for key, rows in zip(codes, parts, strict=True):
         title = ", ".join(map(level_title, headers, key))
-        groups[f"{title} ({len(groups) + 1})" if title in groups else title] = rows
+        if title in groups:
+            title += f" ({len(groups) + 1})"
+        groups[title] = rows
     return groups
 
 

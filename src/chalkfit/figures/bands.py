@@ -12,7 +12,13 @@ from chalkfit.figures.scales import Scale
 from chalkfit.prediction.bands import band_of
 from chalkfit.prediction.curves import Curve
 
+# A median curve takes as many draws as fit into 32 MB, within these bounds.
 _MOST_VALUES = 4_000_000
+_FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE = 5, 200
+PLACES = 90  # along a curve as wide as the figure, which then looks smooth
+_FINE_PLACES = 2000  # Places are chosen among these, which are closer than a figure's dots.
+# In units of a log axis's threshold: the two ends of the stretch that stands for zero, and a place for the gap.
+_PLACES_OF_ZERO = (-0.25, 0.25, 0.5)
 # Measurements for each draw. From 1,000 draws, the ends of a Normal's 95% band are then good to 0.04 standard
 # deviations, which is a hundredth of its width.
 _REPEATS = 4
@@ -31,15 +37,17 @@ class Bands(NamedTuple):
     prediction: Floats
 
 
-def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, level: float, predicts: bool = True) -> Bands:
-    divisor, draws = plan.divisor(curve), parameters.values
+def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, mass: float, predicts: bool = True) -> Bands:
+    """On the scale of the figure. Without `predicts`, the prediction band is NaN."""
+    divisor = plan.divisor(curve)
+    draws = parameters.values
     curves = curve.expected(draws) / divisor if len(draws) else np.empty((0, curve.size))
-    credible = shown_band(curves, level)
+    credible = shown_band(curves, mass)
     centre = credible[0] if parameters.mode is None else curve.expected(parameters.mode)[0] / divisor
     prediction = np.full((3, curve.size), np.nan)
     if predicts and len(draws):
         measured = curve.measurements_in_step(draws, _repeats(curve), seed=0)
-        prediction = shown_band(measured, level, curve.distribution.is_discrete) / divisor
+        prediction = shown_band(measured, mass, curve.distribution.is_discrete) / divisor
     return Bands(centre, curves, credible[1:], prediction[1:])
 
 
@@ -51,9 +59,8 @@ def _repeats(curve: Curve) -> int:
 
 def centre_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws) -> Floats:
     """The curve at the mode or, if there is none, the median of the drawn curves."""
-    draws = (
-        parameters.values[: np.clip(_MOST_VALUES // curve.size, 5, 200)] if parameters.mode is None else parameters.mode
-    )
+    count = np.clip(_MOST_VALUES // curve.size, _FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE)
+    draws = parameters.values[:count] if parameters.mode is None else parameters.mode
     if not len(draws):
         return np.full(curve.size, np.nan)
     return median_of(curve.expected(draws)) / plan.divisor(curve)
@@ -70,21 +77,25 @@ def median_of(draws: Floats) -> Floats:
 
 def places_along(plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, count: int) -> Floats:
     """Values of x, closer together where the curve moves, so that a narrow peak keeps its shape."""
-    fine = scale.spaced(2000)
-    heights = centre_of(plan, plan.curve_for(rows, fine), parameters.first(5))
+    fine = scale.spaced(_FINE_PLACES)
+    heights = centre_of(plan, plan.curve_for(rows, fine), parameters.first(_FEWEST_DRAWS_OF_A_CENTRE))
     rises = np.nan_to_num(np.abs(np.diff(heights)))
-    length = np.concatenate([[0], np.cumsum(1 / len(rises) + rises / (rises.sum() or 1))])
+    # Half of the places go by the distance along x, and half by the distance up and down.
+    steps = 1 / len(rises) + rises / (rises.sum() or 1)
+    length = np.concatenate([[0], np.cumsum(steps)])
     return fine[np.unique(np.searchsorted(length, np.linspace(0, length[-1], count)))]
 
 
 def bands_along(
-    plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, level: float, predicts: bool, count: int
+    plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, mass: float, predicts: bool, count: int
 ) -> tuple[Floats, Bands]:
     """The zero of a log axis gets a short stretch of its own, apart from the rest."""
     x = places_along(plan, rows, scale, parameters, count)
     if not scale.has_zero:
-        return x, bands_of(plan, plan.curve_for(rows, x), parameters, level, predicts)
-    bands = bands_of(plan, plan.curve_for(rows, np.concatenate([[0, 0, 0], x])), parameters, level, predicts)
+        return x, bands_of(plan, plan.curve_for(rows, x), parameters, mass, predicts)
+    bands = bands_of(
+        plan, plan.curve_for(rows, np.concatenate([np.zeros(len(_PLACES_OF_ZERO)), x])), parameters, mass, predicts
+    )
     for values in bands:
-        values[..., 2] = np.nan
-    return np.concatenate([np.array([-0.25, 0.25, 0.5]) * scale.threshold, x]), bands
+        values[..., len(_PLACES_OF_ZERO) - 1] = np.nan
+    return np.concatenate([np.array(_PLACES_OF_ZERO) * scale.threshold, x]), bands

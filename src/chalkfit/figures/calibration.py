@@ -12,10 +12,11 @@ from scipy.special import bdtr
 from chalkfit.calibration.uniformity import Uniformity
 from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, add_legend, finish, literal, panels
+from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, VERMILION, add_legend, finish, literal, panels
 
-_MOST_PANELS = 12
-_BINS = 10
+_MOST_PANELS = 12  # four rows of three
+_BINS = 10  # They divide the 100 ranks evenly.
+_ENDS_OF_99_PERCENT = (0.005, 0.995)
 _BAND: dict[str, Any] = {"color": GREY, "alpha": 0.25, "linewidth": 0}
 
 
@@ -25,7 +26,8 @@ def rank_histograms(result: CalibrationResult) -> Figure:
     for ax, name in zip(axes, names, strict=True):
         score = result.quantities[name]
         count = len(score.ranks)
-        ax.axhspan(*np.searchsorted(bdtr(np.arange(count + 1), count, 1 / _BINS), [0.005, 0.995]), **_BAND)
+        cdf_of_a_bar = bdtr(np.arange(count + 1), count, 1 / _BINS)
+        ax.axhspan(*np.searchsorted(cdf_of_a_bar, _ENDS_OF_99_PERCENT), **_BAND)
         heights, edges = np.histogram(score.ranks, _BINS, (0, RANKS))
         ax.stairs(heights, edges, color=VERMILION if score.fault else BLUE, linewidth=1.5)
         ax.set_ylim(bottom=0)
@@ -40,7 +42,8 @@ def rank_ecdfs(result: CalibrationResult) -> Figure:
     band = cache(lambda count: Uniformity(count, RANKS).band(FALSE_ALARM / (2 * len(result.quantities))))
     for ax, name in zip(axes, names, strict=True):
         score = result.quantities[name]
-        count, totals = len(score.ranks), np.cumsum(np.bincount(score.ranks, minlength=RANKS))[:-1]
+        count = len(score.ranks)
+        totals = np.cumsum(np.bincount(score.ranks, minlength=RANKS))[:-1]
         low, high, seen = (np.pad(x / count - edges[1:-1] / RANKS, 1) for x in (*band(count), totals))
         ax.fill_between(edges, low, high, **_BAND)
         ax.plot(edges, seen, color=VERMILION if score.fault else BLUE, linewidth=1.3)
@@ -56,7 +59,10 @@ def _panels(result: CalibrationResult, y_title: str) -> tuple[list[Axes], list[s
     plot, axes = panels(len(names))
     for ax, name in zip(axes, names, strict=True):
         fault = result.quantities[name].fault
-        ax.set_title(literal(name, 24, 1) + (f"\n{literal(fault, 24)}" if fault else ""), fontsize=SMALL)
+        title = literal(name, width=PANEL_LETTERS, lines=1)
+        if fault:
+            title += "\n" + literal(fault, width=PANEL_LETTERS)
+        ax.set_title(title, fontsize=SMALL)
         ax.set_xlim(0, RANKS)
     plot.supxlabel("rank of the true value", fontsize=SMALL)
     plot.supylabel(y_title, fontsize=SMALL)
@@ -65,5 +71,7 @@ def _panels(result: CalibrationResult, y_title: str) -> tuple[list[Axes], list[s
 
 def _caption(result: CalibrationResult, subject: str) -> str:
     count = len(result.quantities)
-    chosen = f", for the {_MOST_PANELS} least uniform of {count:,} quantities" * (count > _MOST_PANELS)
-    return f"{subject}, in {result.simulations - len(result.failures):,} fits of simulated data{chosen}."
+    caption = f"{subject}, in {result.simulations - len(result.failures):,} fits of simulated data"
+    if count > _MOST_PANELS:
+        caption += f", for the {_MOST_PANELS} least uniform of {count:,} quantities"
+    return f"{caption}."

@@ -1,11 +1,14 @@
 """How the sampler's chains moved."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import COLOURS, SMALL, add_legend, finish, literal, panels
 from chalkfit.figures.pairs import DIVERGENCE, divergences
@@ -13,48 +16,76 @@ from chalkfit.figures.quantities import Names, choose, label_of
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.results import Result
 
-_MOST_STEPS = 1_000
+_MOST_STEPS = 1_000  # of a trace: about one for each dot across a panel
+_MOST_IN_ONE_COLUMN = 3
 _BINS = 20
+_BY_DEFAULT, _MOST = 6, 24  # panels
+_WORST_SHOWN = 2  # So many of the parameters that mixed worst are always among the default.
 
 
 def trace(result: Result, names: Names = None) -> Figure:
-    """Each chain's draws in order, with divergences marked. By default for up to six parameters."""
+    """Each chain's draws in order, with divergences marked.
+
+    Args:
+        result: A fit by MCMC, from `chalkfit.fit`.
+        names: Up to 24 quantities. A name without brackets stands for all of its levels. By default six parameters,
+            among them those that mixed worst.
+    """
     chosen, omitted = _choose(result, names)
-    across = 2 if len(chosen) > 3 else 1
+    across = 2 if len(chosen) > _MOST_IN_ONE_COLUMN else 1
     _, axes = panels(len(chosen), across, height=1.35)
     chains, length = result.draws[chosen[0]].shape
+    diverged = np.unique(divergences(result) % length + 1)[:_MOST_STEPS]
     for ax, name in zip(axes, chosen, strict=True):
         draws = result.draws[name]
-        Scale.of(draws.ravel(), scale_of_draws(draws.ravel()).is_log).apply(ax, "y", 0.08, ticks=4)
+        is_log = scale_of_draws(draws.ravel()).is_log
+        Scale.of(draws.ravel(), is_log).apply(ax, "y", margin=0.08, ticks=4)
         for n, chain in enumerate(draws):
-            # Keeping each stretch's extremes, unlike thinning, hides no excursion.
-            starts = np.arange(0, length, 1 if length <= _MOST_STEPS else -(-2 * length // _MOST_STEPS))
-            ends = np.stack([np.minimum.reduceat(chain, starts), np.maximum.reduceat(chain, starts)], axis=1)
-            x, y = (starts, chain) if len(starts) == length else (starts.repeat(2), ends.ravel())
-            ax.plot(x + 1, y, color=COLOURS[n], linewidth=0.4, alpha=0.7, rasterized=True)
-        if len(diverged := divergences(result)):
-            places = np.unique(diverged % length + 1)[:_MOST_STEPS]
-            ax.plot(places, np.full(len(places), 0.03), transform=ax.get_xaxis_transform(), **DIVERGENCE)
+            steps, values = _shortened(chain)
+            ax.plot(steps + 1, values, color=COLOURS[n], linewidth=0.4, alpha=0.7, rasterized=True)
+        if len(diverged):
+            near_the_foot = np.full(len(diverged), 0.03)
+            ax.plot(diverged, near_the_foot, transform=ax.get_xaxis_transform(), **DIVERGENCE)
         ax.set_xlim(0, length)
         _add_title(ax, result, name)
     for ax in axes[-across:]:
         ax.set_xlabel("draw", fontsize=SMALL)
     entries = {f"chain {n + 1}": Line2D([], [], color=COLOURS[n]) for n in range(chains)}
-    add_legend(axes[0], entries | ({"divergence": Line2D([], [], **DIVERGENCE)} if len(diverged) else {}))
+    if len(diverged):
+        entries["divergence"] = Line2D([], [], **DIVERGENCE)
+    add_legend(axes[0], entries)
     caption = "Each chain's draws in order. Chains that mix overlap as one even band, with no drift or flat stretch."
     return finish(axes[0], caption + omitted, result)
 
 
+def _shortened(chain: Floats) -> tuple[Ints, Floats]:
+    """The steps and values to draw. Keeping each stretch's extremes, unlike thinning, hides no excursion."""
+    if len(chain) <= _MOST_STEPS:
+        return np.arange(len(chain)), chain
+    stretch = math.ceil(2 * len(chain) / _MOST_STEPS)
+    starts = np.arange(0, len(chain), stretch)
+    extremes = np.stack([np.minimum.reduceat(chain, starts), np.maximum.reduceat(chain, starts)], axis=1)
+    return starts.repeat(2), extremes.ravel()
+
+
 def ranks(result: Result, names: Names = None) -> Figure:
-    """For each chain, a histogram of its draws' ranks among all draws. Chains that agree give flat ones."""
+    """For each chain, a histogram of its draws' ranks among all draws. Chains that agree give flat ones.
+
+    Args:
+        result: A fit by MCMC, from `chalkfit.fit`.
+        names: Up to 24 quantities. A name without brackets stands for all of its levels. By default six parameters,
+            among them those that mixed worst.
+    """
     chosen, omitted = _choose(result, names)
     _, axes = panels(len(chosen), most_across=3)
     edges = np.linspace(0, 1, _BINS + 1)
     for ax, name in zip(axes, chosen, strict=True):
         draws = result.draws[name]
         ordered = np.sort(draws, axis=None)
+        # Equal draws share the middle of their ranks.
         shares = (np.searchsorted(ordered, draws) + np.searchsorted(ordered, draws, "right")) / (2 * draws.size)
         heights = np.array([np.histogram(row, edges, density=True)[0] for row in shares])
+        # Each chain has a strip of height 1, which its tallest bar must not fill.
         unit = 0.9 / max(heights.max(), 1.5)
         for n, height in enumerate(heights):
             ax.stairs(n + height * unit, edges, baseline=n, fill=True, color=COLOURS[n], alpha=0.75)
@@ -73,15 +104,16 @@ def _choose(result: Result, names: Names) -> tuple[list[str], str]:
     """By default the parameters that mixed worst are among those shown."""
     if result.method != "mcmc" or not result.draws:
         raise OptionError(f'This fit has no chains: it comes from {result.description}. Use method="mcmc".')
-    chosen, omitted = choose(result, names, most=6, limit=24)
+    chosen, omitted = choose(result, names, _BY_DEFAULT, _MOST)
     if omitted:
         effective = {name: e.ess for name, e in result.estimates.items() if e.ess is not None and not e.is_derived}
-        worst = sorted(effective, key=effective.__getitem__)[:2]
+        worst = sorted(effective, key=effective.__getitem__)[:_WORST_SHOWN]
         kept = list(dict.fromkeys([*worst, *chosen]))[: len(chosen)]
         chosen = [name for name in result.estimates if name in kept]
-        omitted += " They include those with the fewest effective draws." * bool(worst)
+        if worst:
+            omitted += " They include those with the fewest effective draws."
     return chosen, omitted
 
 
 def _add_title(ax: Axes, result: Result, name: str) -> None:
-    ax.set_title(literal(label_of(result, name), 26), fontsize=SMALL + 1, pad=3)
+    ax.set_title(literal(label_of(result, name), width=26), fontsize=SMALL + 1, pad=3)

@@ -10,8 +10,8 @@ from matplotlib.patheffects import withStroke
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
-from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement
-from chalkfit.figures.bands import Bands, bands_along, centre_of
+from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary
+from chalkfit.figures.bands import PLACES, Bands, bands_along, centre_of
 from chalkfit.figures.canvas import BLUE, INK, SMALL, WIDTH, literal, new_plot, percent, tidy
 from chalkfit.figures.draws import DrawnFrom
 from chalkfit.figures.points import MOST_MARKS, draw_points
@@ -28,24 +28,28 @@ from chalkfit.figures.scene import (
     style_of,
 )
 
-_MOST_PANELS = 20
-_DRAWN_CURVES = 20
+_MOST_PANELS = 20  # four rows of five
+_PLACES_IN_A_PANEL, _DRAWS_IN_A_PANEL = 40, 600  # A small panel shows less, and there are many to compute.
+_DRAWN_CURVES = 20  # in all groups together
+_MOST_PREDICTION_BANDS = 2  # More that overlap cannot be told apart.
 _CROWD = 3_000  # rows among which a line needs a white edge to be seen
 
 
 def needs_panels(plan: Arrangement) -> bool:
-    return plan.kind == "curve" and len(plan.groups) > MOST_COLOURS
+    return plan.view is View.CURVE and len(plan.groups) > MOST_COLOURS
 
 
 def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
+    """All groups on one pair of axes, with the residuals `below`."""
     plan = scene.plan
     assert plan.x
-    x, is_grouped, is_log = plan.numbers(plan.x), len(plan.groups) > 1, plan.y_is_log(scene.log_y)
+    x = plan.numbers(plan.x)
+    is_grouped = len(plan.groups) > 1
+    is_log = plan.y_is_log(scene.log_y)
     scale = plan.x_scale(x, plan.title(plan.x), scene.log_x)
-    # Overlapping prediction bands of many groups would be mud.
-    predicts = _predicts(plan) and len(plan.groups) <= 2
+    predicts = _predicts(plan) and len(plan.groups) <= _MOST_PREDICTION_BANDS
     found = [
-        bands_along(plan, rows, scale, scene.parameters, scene.level, predicts, 90) for rows in plan.groups.values()
+        bands_along(plan, rows, scale, scene.parameters, scene.mass, predicts, PLACES) for rows in plan.groups.values()
     ]
     scale.apply(main, "x")
     _y_scale(plan, [bands for _, bands in found], is_log).apply(main, "y")
@@ -65,49 +69,67 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
 
 def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     """The residuals of every group, shown or not, share one panel."""
-    plan, names = scene.plan, list(scene.plan.groups)
+    plan = scene.plan
     assert plan.x
-    shown = [names[n] for n in np.unique(np.linspace(0, len(names) - 1, _MOST_PANELS).round().astype(int))]
-    across = 3 if len(shown) <= 9 else 4 if len(shown) <= 16 else 5
-    down = math.ceil(len(shown) / across)
-    x, is_log, predicts = plan.numbers(plan.x), plan.y_is_log(scene.log_y), _predicts(plan)
-    scale, parameters = (
-        plan.x_scale(x, plan.title(plan.x), scene.log_x),
-        scene.parameters.first(600),
-    )
-    found = [bands_along(plan, plan.groups[name], scale, parameters, scene.level, predicts, 40) for name in shown]
+    names = list(plan.groups)
+    evenly_spread = np.linspace(0, len(names) - 1, _MOST_PANELS).round().astype(int)
+    shown = [names[n] for n in np.unique(evenly_spread)]
+    x = plan.numbers(plan.x)
+    is_log = plan.y_is_log(scene.log_y)
+    predicts = _predicts(plan)
+    scale = plan.x_scale(x, plan.title(plan.x), scene.log_x)
+    parameters = scene.parameters.first(_DRAWS_IN_A_PANEL)
+    found = [
+        bands_along(plan, plan.groups[name], scale, parameters, scene.mass, predicts, _PLACES_IN_A_PANEL)
+        for name in shown
+    ]
     y_scale = _y_scale(plan, [bands for _, bands in found], is_log)
 
-    # In inches. Matplotlib's automatic layout would take longer than all the drawing.
-    width, height = WIDTH + 0.4 * (across - 3), 1.25 * down + 3.0
+    axes, below = _lay_out_panels(shown, plan.y_title, scale, y_scale)
+    for ax, name, (places, bands) in zip(axes, shown, found, strict=True):
+        rows = plan.groups[name]
+        _draw_bands(ax, places, bands, BLUE, curves=0, is_crowded=len(rows) > _CROWD)
+        _draw_data(ax, plan, x, rows, INK, "o", size=0.7)
+    draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, False, [])
+    below.set_xlabel(literal(plan.title(plan.x), width=70, lines=1))
+    caption = _caption(scene, scale, predicts, has_residuals=True, has_curves=False)
+    if len(shown) < len(names):
+        caption += f" Panels show {len(shown)} of the {len(names):,} groups; the residuals are those of all."
+        title = f"all {len(names):,} groups, of which {len(shown)} are above"
+        below.set_title(title, fontsize=SMALL - 1, loc="right", pad=0)
+    return below, _entries(scene, False, predicts, has_curves=False), caption
+
+
+def _lay_out_panels(titles: list[str], y_title: str, x_scale: Scale, y_scale: Scale) -> tuple[list[Axes], Axes]:
+    """The groups' axes, and those of the residuals. Matplotlib's own layout would take longer than all the drawing."""
+    fewest_across = 3
+    across = max(fewest_across, math.ceil(math.sqrt(len(titles))))
+    down = math.ceil(len(titles) / across)
+    # In inches.
+    row, foot, head = 1.25, 2.2, 0.8
+    width = WIDTH + 0.4 * (across - fewest_across)
+    height = row * down + (foot + head)
     plot = new_plot(height, width, is_laid_out=True)
     sides: dict[str, Any] = {"left": 0.9 / width, "right": 1 - 0.15 / width}
     cells = plot.add_gridspec(
-        down, across, top=1 - 0.8 / height, bottom=2.2 / height, hspace=0.32, wspace=0.12, **sides
+        down, across, top=1 - head / height, bottom=foot / height, hspace=0.32, wspace=0.12, **sides
     )
-    for n, (name, (places, bands)) in enumerate(zip(shown, found, strict=True)):
+    axes = []
+    for n, title in enumerate(titles):
         ax = tidy(plot.add_subplot(cells[divmod(n, across)]))
-        scale.apply(ax, "x", 0.06, ticks=3)
+        x_scale.apply(ax, "x", margin=0.06, ticks=3)
         y_scale.apply(ax, "y", ticks=3)
-        _draw_bands(ax, places, bands, BLUE, 0, len(plan.groups[name]) > _CROWD)
-        _draw_data(ax, plan, x, plan.groups[name], INK, "o", 0.7)
-        ax.set_title(literal(name, 66 // across + 4, 1), fontsize=SMALL, pad=2, y=1)
-        ax.tick_params(labelleft=n % across == 0, labelbottom=n + across >= len(shown), labelsize=SMALL - 1)
+        ax.set_title(literal(title, width=66 // across + 4, lines=1), fontsize=SMALL, pad=2, y=1)
+        ax.tick_params(labelleft=n % across == 0, labelbottom=n + across >= len(titles), labelsize=SMALL - 1)
         ax.xaxis.offsetText.set_visible(False)
         ax.yaxis.offsetText.set_visible(n == 0)
-    middle = (2.2 + 1.25 * down / 2) / height
-    plot.text(0.25 / width, middle, literal(plan.y_title, 12 * down + 10), rotation=90, ha="center", va="center")
-    below = tidy(plot.add_subplot(plot.add_gridspec(1, 1, top=1.75 / height, bottom=0.75 / height, **sides)[0]))
-    scale.apply(below, "x")
-    draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, False, [])
-    below.set_xlabel(literal(plan.title(plan.x), 70, 1))
-    caption = _caption(scene, scale, predicts, True, has_curves=False)
-    if len(shown) < len(names):
-        caption += f" Panels show {len(shown)} of the {len(names):,} groups; the residuals are those of all."
-        below.set_title(
-            f"all {len(names):,} groups, of which {len(shown)} are above", fontsize=SMALL - 1, loc="right", pad=0
-        )
-    return below, _entries(scene, False, predicts, has_curves=False), caption
+        axes.append(ax)
+    middle = (foot + row * down / 2) / height
+    plot.text(0.25 / width, middle, literal(y_title, width=12 * down + 10), rotation=90, ha="center", va="center")
+    strip = plot.add_gridspec(1, 1, top=1.75 / height, bottom=0.75 / height, **sides)
+    below = tidy(plot.add_subplot(strip[0]))
+    x_scale.apply(below, "x")
+    return axes, below
 
 
 def _draw_bands(ax: Axes, x: Floats, bands: Bands, colour: str, curves: int, is_crowded: bool) -> None:
@@ -121,14 +143,13 @@ def _draw_bands(ax: Axes, x: Floats, bands: Bands, colour: str, curves: int, is_
 
 def _predicts(plan: Arrangement) -> bool:
     """Known errors are drawn as bars instead, and a band from 0 to 1 would say nothing."""
-    return plan.errors is None and plan.seen.distribution.name != "Bernoulli"
+    return plan.errors is None and not is_binary(plan.seen)
 
 
 def _y_scale(plan: Arrangement, found: list[Bands], is_log: bool) -> Scale:
     data = plan.y if plan.errors is None else np.append(plan.y - plan.errors, plan.y + plan.errors)
-    return covering(
-        data, [part for bands in found for part in (bands.centre, bands.credible, bands.prediction)], is_log
-    )
+    model = [part for bands in found for part in (bands.centre, bands.credible, bands.prediction)]
+    return covering(data, model, is_log)
 
 
 def _draw_data(ax: Axes, plan: Arrangement, x: Floats, rows: Ints, colour: str, marker: str, size: float = 1) -> None:
@@ -137,31 +158,40 @@ def _draw_data(ax: Axes, plan: Arrangement, x: Floats, rows: Ints, colour: str, 
 
 
 def _entries(scene: Scene, is_grouped: bool, predicts: bool, has_curves: bool = True) -> dict[str, Any]:
-    colour, entries = INK if is_grouped else BLUE, scene.data_entries(list(scene.plan.groups) * is_grouped)
+    colour = INK if is_grouped else BLUE
+    entries = scene.data_entries(list(scene.plan.groups) if is_grouped else [])
     if scene.has_fit:
         entries[scene.centre_name] = Line2D([], [], color=colour)
     if scene.has_draws and has_curves:
         label = "posterior curves" if scene.parameters.source is DrawnFrom.POSTERIOR else "drawn curves"
         entries[label] = Line2D([], [], color=colour, alpha=0.5, linewidth=0.6)
     entries |= scene.band_entry("credible band", CREDIBLE_ALPHA, is_grouped)
-    return entries | (scene.band_entry("prediction band", PREDICTION_ALPHA, is_grouped) if predicts else {})
+    if predicts:
+        entries |= scene.band_entry("prediction band", PREDICTION_ALPHA, is_grouped)
+    return entries
 
 
 def _caption(scene: Scene, scale: Scale, predicts: bool, has_residuals: bool, has_curves: bool = True) -> str:
-    plan, level = scene.plan, percent(scene.level)
+    plan = scene.plan
+    mass = percent(scene.mass)
     assert plan.x
     centre = "at the posterior's mode" if scene.parameters.mode is not None else "as its posterior median"
     found = [f"{plan.y_title} against {plan.title(plan.x)}, with the model's {plan.own_rows.centre} {centre}."]
     if scene.has_draws:
-        found += [f"Thin lines are drawn from the {scene.parameters.source.value}."] * has_curves
-        found += [f"The credible band holds the curve with {level} probability at each point."]
-        found += [f"The prediction band holds {level} of new measurements."] * predicts
-    if held := [plan.title(name) for name in plan.held if plan.errors is None or len(plan.held) > 1]:
-        found.append(f"Curves and bands are for the median of {listing(held)}.")
-    found += ["Zero stands to the left of the break in the log axis."] * scale.has_zero
-    found += ["Triangles are limits, not measurements."] * bool(plan.seen.sides.any())
-    found += [f"Shading shows the density of the {len(plan.y):,} rows."] * (
-        max(map(len, plan.groups.values())) > MOST_MARKS
-    )
-    found += ["Residuals are below."] * has_residuals
+        if has_curves:
+            found.append(f"Thin lines are drawn from the {scene.parameters.source.value}.")
+        found.append(f"The credible band holds the curve with {mass} probability at each point.")
+        if predicts:
+            found.append(f"The prediction band holds {mass} of new measurements.")
+    is_only_the_errors = plan.errors is not None and len(plan.held) == 1
+    if plan.held and not is_only_the_errors:
+        found.append(f"Curves and bands are for the median of {listing(map(plan.title, plan.held))}.")
+    if scale.has_zero:
+        found.append("Zero stands to the left of the break in the log axis.")
+    if plan.seen.sides.any():
+        found.append("Triangles are limits, not measurements.")
+    if max(map(len, plan.groups.values())) > MOST_MARKS:
+        found.append(f"Shading shows the density of the {len(plan.y):,} rows.")
+    if has_residuals:
+        found.append("Residuals are below.")
     return " ".join(found) + scene.caveat

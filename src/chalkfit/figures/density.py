@@ -10,7 +10,19 @@ from chalkfit.figures.scales import Scale
 from chalkfit.inference.grids.grid import Grid, contour_heights
 
 Range = tuple[float, float]
-_CELLS = 64
+_CELLS = 64  # along each side of a surface
+_BINS = 256  # of a profile
+# Kernels are Scott's rule times these: a little smoother, since a picture is judged by eye.
+_PROFILE_SMOOTHING, _SURFACE_SMOOTHING = 1.2, 1.25
+_NARROWEST_KERNEL = 0.7  # in cells, or the cells would show
+_NARROWEST_SHARE_OF_AN_AXIS = 1e-6  # so that a ridge with no width still has a mesh
+_BULK = (
+    0.98  # The share of each quantity's draws from which the correlation is judged, so that outliers do not tilt it.
+)
+_LEAST_SQUARED_CORRELATION = 0.3  # Below it the cloud is round enough for a square mesh.
+_MESH_QUANTILES = (0.001, 0.999)
+_LEAST_WEIGHT = 0.25  # A kernel in a corner of the range keeps a quarter of its weight, so no correction is larger.
+_SPAN_OF_A_THIRD = 0.82  # in standard deviations: 0.86 for a Gaussian, and the narrowest among draws is a little less
 
 
 class Surface(NamedTuple):
@@ -25,9 +37,9 @@ def profile(draws: Floats, scale: Scale, within: Range) -> tuple[Floats, Floats]
     ends = scale.forward(np.array([max(scale.low, within[0]), min(scale.high, within[1])]))
     values = scale.forward(draws)
     values = values[np.isfinite(values)]
-    edges = np.linspace(ends[0], ends[1], 257)
+    edges = np.linspace(ends[0], ends[1], _BINS + 1)
     shares = np.histogram(values, edges)[0] / len(values) / np.diff(edges)
-    kernel = _kernel(edges, 1.2 * _spread(values) * len(values) ** -0.2)
+    kernel = _kernel(edges, _PROFILE_SMOOTHING * _spread(values) * len(values) ** (-1 / 5))
     return scale.back(_centres(edges)), kernel @ shares / kernel.sum(axis=1)
 
 
@@ -46,27 +58,38 @@ def surface(
     u, v = (scale.forward(values) for scale, values in zip(scales, draws, strict=True))
     centre, height = np.median(u), np.median(v)
     u, v = u - centre, v - height
-    is_bulk = (np.abs(u) <= np.quantile(np.abs(u), 0.98)) & (np.abs(v) <= np.quantile(np.abs(v), 0.98))
-    covariance = np.cov(u[is_bulk], v[is_bulk])
-    slope = covariance[0, 1] / covariance[0, 0] if covariance[0, 1] ** 2 > 0.3 * np.diagonal(covariance).prod() else 0
+    slope = _shear(u, v)
     sheared = [u, v - slope * u]
     edges, kernels = [], []
     for values, scale in zip(sheared, scales, strict=True):
         reach = np.ptp(scale.forward(np.array([scale.low, scale.high])))
-        low, high = np.clip(np.quantile(values, [0.001, 0.999]), -reach, reach)
-        width = max(1.25 * _spread(values) * len(values) ** (-1 / 6), (high - low) / _CELLS, 1e-6 * reach)
+        low, high = np.clip(np.quantile(values, _MESH_QUANTILES), -reach, reach)
+        by_rule = _SURFACE_SMOOTHING * _spread(values) * len(values) ** (-1 / 6)
+        width = max(by_rule, (high - low) / _CELLS, _NARROWEST_SHARE_OF_AN_AXIS * reach)
         edges.append(np.linspace(low - 2 * width, high + 2 * width, _CELLS + 1))
         kernels.append(_kernel(edges[-1], width))
     counts = np.histogram2d(sheared[0], sheared[1], edges)[0]
     across, up = np.meshgrid(*map(_centres, edges), indexing="ij")
-    x, y = scales[0].back(across + centre), scales[1].back(up + slope * across + height)
+    x = scales[0].back(across + centre)
+    y = scales[1].back(up + slope * across + height)
     is_possible = (ranges[0][0] <= x) & (x <= ranges[0][1]) & (ranges[1][0] <= y) & (y <= ranges[1][1])
-    smooth, weight = (kernels[0] @ cells @ kernels[1].T for cells in (counts, is_possible | (counts > 0)))
-    density = smooth / np.maximum(weight, 0.25 * weight.max())
+    smooth = kernels[0] @ counts @ kernels[1].T
+    # Dividing by the kernel's weight within the range keeps the density from sagging at a bound.
+    weight = kernels[0] @ (is_possible | (counts > 0)) @ kernels[1].T
+    density = smooth / np.maximum(weight, _LEAST_WEIGHT * weight.max())
     heights = contour_heights(density, counts / len(u), masses)
     if slope:  # Pressed against a bound, a sheared mesh would smear its contours along it.
         return Surface(np.clip(x, *ranges[0]), y, np.ma.masked_where(np.clip(y, *ranges[1]) != y, density), heights)
     return Surface(np.clip(x, *ranges[0]), np.clip(y, *ranges[1]), density, heights)
+
+
+def _shear(u: Floats, v: Floats) -> float:
+    """The slope of v on u, both centred, or 0 if they are not much correlated."""
+    is_bulk = (np.abs(u) <= np.quantile(np.abs(u), _BULK)) & (np.abs(v) <= np.quantile(np.abs(v), _BULK))
+    covariance = np.cov(u[is_bulk], v[is_bulk])
+    if covariance[0, 1] ** 2 > _LEAST_SQUARED_CORRELATION * np.diagonal(covariance).prod():
+        return float(covariance[0, 1] / covariance[0, 0])
+    return 0.0
 
 
 def surface_on_grid(grid: Grid, names: Sequence[str], scales: Sequence[Scale], masses: Sequence[float]) -> Surface:
@@ -78,8 +101,10 @@ def surface_on_grid(grid: Grid, names: Sequence[str], scales: Sequence[Scale], m
 
 def _spread(values: Floats) -> float:
     """A Gaussian's standard deviation, from the narrowest span that holds a third: separate modes do not widen it."""
-    ordered, third = np.sort(values), max(len(values) // 3, 1)
-    return float(min(values.std(), (ordered[third:] - ordered[:-third]).min() / 0.82))
+    ordered = np.sort(values)
+    third = max(len(values) // 3, 1)
+    narrowest = (ordered[third:] - ordered[:-third]).min()
+    return float(min(values.std(), narrowest / _SPAN_OF_A_THIRD))
 
 
 def _centres(edges: Floats) -> Floats:
@@ -87,5 +112,7 @@ def _centres(edges: Floats) -> Floats:
 
 
 def _kernel(edges: Floats, width: float) -> Floats:
+    """The Gaussian weight of each cell at each other."""
     steps = np.arange(len(edges) - 1)
-    return np.exp(-0.5 * ((steps[:, None] - steps) / max(width / (edges[1] - edges[0]), 0.7)) ** 2)
+    width_in_cells = max(width / (edges[1] - edges[0]), _NARROWEST_KERNEL)
+    return np.exp(-0.5 * ((steps[:, None] - steps) / width_in_cells) ** 2)

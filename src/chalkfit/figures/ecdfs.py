@@ -4,7 +4,8 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
 
-_MOST_STEPS = 600
+_MOST_STEPS = 600  # about one for each dot of a figure's height
+_STEPS_IN_A_TAIL = 20  # The outermost values lie far apart, so each of them is kept.
 
 
 def ecdf_at(x: Floats, values: Floats, sides: Ints | None = None) -> Floats:
@@ -19,7 +20,7 @@ def ecdf_at(x: Floats, values: Floats, sides: Ints | None = None) -> Floats:
         found = 1 - np.append(1, survival)[np.searchsorted(times, x, side="right")]
         is_unknown = (x < values[sides < 0].max(initial=-np.inf)) | ((x > times[-1]) & (survival[-1] > 0))
     else:
-        # A row that is at most its limit is among those at risk there, seen from above.
+        # With the values negated, a row below a limit becomes one that outlasts it.
         times, survival = kaplan_meier(-values, sides == 0)
         found = np.append(1, survival)[np.searchsorted(times, -x, side="left")]
         is_unknown = (-x > times[-1]) & (survival[-1] > 0)
@@ -38,10 +39,10 @@ def steps_of(values: Floats) -> Floats:
     if len(distinct) <= _MOST_STEPS:
         return distinct
     by_rank = np.quantile(values, np.linspace(0, 1, _MOST_STEPS), method="nearest")
-    return np.unique(np.concatenate([by_rank, distinct[:20], distinct[-20:]]))
+    return np.unique(np.concatenate([by_rank, distinct[:_STEPS_IN_A_TAIL], distinct[-_STEPS_IN_A_TAIL:]]))
 
 
-def confidence_band(shares: Floats, count: int, level: float) -> tuple[Floats, Floats]:
+def confidence_band(shares: Floats, count: int, mass: float) -> tuple[Floats, Floats]:
     """Dvoretzky, Kiefer and Wolfowitz's: it holds the whole true distribution function, whatever that is."""
-    half = np.sqrt(np.log(2 / (1 - level)) / (2 * count))
+    half = np.sqrt(np.log(2 / (1 - mass)) / (2 * count))
     return np.maximum(shares - half, 0), np.minimum(shares + half, 1)

@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chalkfit.errors import OptionError
-from chalkfit.figures.arrangement import arrange
+from chalkfit.figures.arrangement import View, arrange
 from chalkfit.figures.canvas import add_legend, finish, new_plot, tidy
 from chalkfit.figures.curves import draw_curves, draw_panels, needs_panels
 from chalkfit.figures.draws import draws_of
@@ -13,8 +13,13 @@ from chalkfit.figures.predictive_ecdf import draw_predictive_ecdf
 from chalkfit.figures.scene import Scene
 from chalkfit.results import Result
 
-_MOST_GROUPS_ON_ONE_PANEL = 12
-_PAINTERS = {"curve": draw_curves, "ecdf": draw_predictive_ecdf, "levels": draw_levels, "expected": draw_expected}
+_MOST_GROUPS_ON_ONE_PANEL = 12  # Each colour is then used twice.
+_PAINTERS = {
+    View.CURVE: draw_curves,
+    View.ECDF: draw_predictive_ecdf,
+    View.LEVELS: draw_levels,
+    View.EXPECTED: draw_expected,
+}
 
 
 def fit(
@@ -28,8 +33,13 @@ def fit(
 ) -> Figure:
     """The data, the fitted curve with its bands, and residuals. With no x, the ECDF against its prediction.
 
-    `response` chooses among several likelihoods, and `x` among several predictors. `ax` is the axes to draw on, or
-    a pair of them, the second for the residuals.
+    Args:
+        result: A fit of a model in chalkfit's language, from `chalkfit.fit`.
+        response: Which likelihood to show, by the name left of its ~. By default the first.
+        x: The predictor to draw along, by its name or its header. By default the one with the most distinct values.
+        log_x: Whether the x axis is logarithmic. By default it is if the values crowd at the low end.
+        log_y: Whether the y axis is. By default it is if the scatter grows with the value, over a wide range.
+        ax: The axes to draw on, or a pair whose second is for the residuals. By default a new figure is made.
     """
     if not result.bound:
         raise OptionError(
@@ -46,14 +56,21 @@ def fit(
     if ax is None and needs_panels(plan):
         main, entries, caption = draw_panels(scene)
     else:
-        if ax is not None:
-            main, below = (ax, None) if isinstance(ax, Axes) else ax
-        elif plan.kind == "levels" or not scene.has_fit:
-            main, below = tidy(new_plot(4.0).add_subplot()), None
-        else:
-            main, below = map(tidy, new_plot(4.9).subplots(2, sharex=True, height_ratios=[3, 1]))
-        entries, caption = _PAINTERS[plan.kind](scene, main, below)
+        main, below = _axes(scene, ax)
+        entries, caption = _PAINTERS[plan.view](scene, main, below)
     add_legend(main, entries, ax is None)
     if not scene.has_fit:
         caption = "The data alone: the fit has neither a mode nor draws."
     return finish(main, caption, result, ax is None)
+
+
+def _axes(scene: Scene, given: Axes | tuple[Axes, Axes] | None) -> tuple[Axes, Axes | None]:
+    """Those for the fit, and those for its residuals if it is to have any."""
+    if isinstance(given, Axes):
+        return given, None
+    if given is not None:
+        return given
+    if scene.plan.view is View.LEVELS or not scene.has_fit:
+        return tidy(new_plot(height=4.0).add_subplot()), None
+    main, below = new_plot(height=4.9).subplots(2, sharex=True, height_ratios=[3, 1])
+    return tidy(main), tidy(below)

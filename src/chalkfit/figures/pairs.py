@@ -9,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.gridspec import GridSpec
 from matplotlib.lines import Line2D
 
-from chalkfit.errors import OptionError, listing
+from chalkfit.arrays import Ints
+from chalkfit.errors import OptionError, counted, listing
 from chalkfit.figures.canvas import (
     BLUE,
     INK,
@@ -35,81 +37,121 @@ from chalkfit.results import Result
 MASSES = (0.68, 0.95)
 DIVERGENCE: dict[str, Any] = {"color": INK, "marker": "x", "markersize": 3.5, "markeredgewidth": 0.8, "linestyle": ""}
 _SHADES = 8
-_MOST_DIVERGENCES = 300
+_MOST_DIVERGENCES = 300  # More crosses would hide the contours.
+_BY_DEFAULT, _MOST = 6, 12  # quantities in a corner plot, whose panels grow as the square of their number
+_POINTS_OF_AN_ELLIPSE = 121
+_ROOM_FOR_TICKS = (0.02, 0.88)  # the stretch of a corner plot's axis in which a label stays clear of the next panel's
 
 
 def contours(
     result: Result, x: str, y: str, *, masses: Sequence[float] = MASSES, gaussian: bool = True, ax: Axes | None = None
 ) -> Figure:
-    """The joint posterior of two quantities: its density, the contours that hold `masses`, and the Gaussian's."""
-    names, _ = choose(result, [x, y], 2, len(result.estimates))
+    """The joint posterior of two quantities: its density, the contours that hold `masses`, and the Gaussian's.
+
+    Args:
+        result: A fit, from `chalkfit.fit`.
+        x: The quantity along the horizontal axis, such as "a" or "IC50[parent]".
+        y: The quantity along the vertical axis.
+        masses: The share of the probability that each contour holds, between 0 and 1.
+        gaussian: Whether to add the ellipses of the Gaussian approximation. A fit without draws always has them.
+        ax: The axes to draw on. By default a new figure is made.
+    """
+    names, _ = choose(result, [x, y], by_default=2, most=len(result.estimates))
     if len(names) != 2:
         raise OptionError(f"Contours are for two different quantities, not {listing(names, most=4)}. Name one level.")
     require_masses(masses, may_be_empty=False)
-    panel, scales, grid = one_panel(ax, 4.2, 4.8), [scale_of(result, name) for name in names], result.grid
-    scales[0].apply(panel, "x", 0)
-    scales[1].apply(panel, "y", 0)
+    panel = one_panel(ax, height=4.2, width=4.8)
+    grid = result.grid
+    scales = [scale_of(result, name) for name in names]
+    scales[0].apply(panel, "x", margin=0)
+    scales[1].apply(panel, "y", margin=0)
     _draw_pair(panel, result, grid, names, scales, masses, gaussian)
-    panel.set(xlabel=literal(label_of(result, names[0])), ylabel=literal(label_of(result, names[1]), 45))
+    panel.set(xlabel=literal(label_of(result, names[0])), ylabel=literal(label_of(result, names[1]), width=45))
     add_legend(panel, _legend(result, names, masses, gaussian), ax is None)
     caption = f"The joint posterior of {names[0]} and {names[1]}. {_explanation(result, grid, names, masses, gaussian)}"
     return finish(panel, caption, result, ax is None)
 
 
 def corner(result: Result, names: Names = None, *, gaussian: bool = True) -> Figure:
-    """Each parameter's posterior and that of each pair, with divergences marked. By default up to six of them."""
-    chosen, omitted = choose(result, names, most=6, limit=12)
-    count, grid, scales = len(chosen), result.grid, [scale_of(result, name) for name in chosen]
-    # In inches. Matplotlib's automatic layout would take longer than all the drawing.
-    side, gap, left, right = max(1.2, 4.0 / count - 0.3 * (count == 1)), 0.1, 0.95, 0.25
-    bottom, top = 0.7 + 0.25 * (result.status == "fail"), 0.6 if count < 2 else 0.15
-    width, height = left + count * (side + gap) - gap + right, bottom + count * (side + gap) - gap + top
-    if count == 1:
-        left, height = (left + right) / 2, height - 1.5
-    plot = new_plot(height, width, is_laid_out=True)
-    box = {"left": left / width, "right": (left + count * (side + gap) - gap) / width, "bottom": bottom / height}
-    cells = plot.add_gridspec(count, count, top=1 - top / height, wspace=gap / side, hspace=gap / side, **box)
-    letters, ticks = int(side * 14), 3 if count > 2 else 5
+    """Each parameter's posterior and that of each pair, with divergences marked.
+
+    Args:
+        result: A fit, from `chalkfit.fit`.
+        names: Up to 12 quantities. A name without brackets stands for all of its levels. By default six parameters.
+        gaussian: Whether to add the Gaussian approximation, dashed. A fit without draws shows only that.
+    """
+    chosen, omitted = choose(result, names, _BY_DEFAULT, _MOST)
+    count = len(chosen)
+    grid = result.grid
+    scales = [scale_of(result, name) for name in chosen]
+    plot, cells, panel_width, panel_height = _lay_out_corner(count, has_warning=result.status == "fail")
+    letters = int(panel_width * 14)
+    ticks = 3 if count > 2 else 5
     for row in range(count):
         for column in range(row + 1):
             ax = tidy(plot.add_subplot(cells[row, column]))
-            scales[column].apply(ax, "x", 0, ticks)
+            scales[column].apply(ax, "x", margin=0, ticks=ticks)
             if column == row:
                 draw_marginal(ax, result, grid, chosen[row], scales[row], gaussian)
             else:
-                scales[row].apply(ax, "y", 0, ticks)
-                pair = [column, row]
-                _draw_pair(ax, result, grid, [chosen[n] for n in pair], [scales[n] for n in pair], MASSES, gaussian)
-            ax.tick_params(labelbottom=row == count - 1, labelleft=column == 0, labelsize=SMALL - 1)
-            tall = (height - top - bottom + gap) / count - gap
-            ax.xaxis.set_label_coords(0.5, -0.3 / tall)
-            ax.yaxis.set_label_coords(-0.55 / side, 0.5)
-            _fit_between_neighbours(ax.xaxis, label_of(result, chosen[column]) * (row == count - 1), letters)
+                scales[row].apply(ax, "y", margin=0, ticks=ticks)
+                pair = [chosen[column], chosen[row]]
+                _draw_pair(ax, result, grid, pair, [scales[column], scales[row]], MASSES, gaussian)
+            is_lowest, is_leftmost = row == count - 1, column == 0
+            ax.tick_params(labelbottom=is_lowest, labelleft=is_leftmost, labelsize=SMALL - 1)
+            ax.xaxis.set_label_coords(0.5, -0.3 / panel_height)
+            ax.yaxis.set_label_coords(-0.55 / panel_width, 0.5)
+            _fit_between_neighbours(ax.xaxis, label_of(result, chosen[column]) if is_lowest else "", letters)
             if column < row:
-                _fit_between_neighbours(ax.yaxis, label_of(result, chosen[row]) * (column == 0), letters)
-    entries = _legend(result, chosen, MASSES if count > 1 else (), gaussian)
+                _fit_between_neighbours(ax.yaxis, label_of(result, chosen[row]) if is_leftmost else "", letters)
+    masses = MASSES if count > 1 else ()
+    entries = _legend(result, chosen, masses, gaussian)
     plot.legend(entries.values(), entries, loc="upper right", frameon=False, fontsize=SMALL)
     caption = f"Each parameter's posterior, darker within its {percent(result.level)} interval"
-    caption += ", and that of each pair. " if count > 1 else ". "
-    return finish(
-        ax, caption + _explanation(result, grid, chosen, MASSES if count > 1 else (), gaussian) + omitted, result
-    )
+    if count > 1:
+        caption += ", and that of each pair"
+    caption += f". {_explanation(result, grid, chosen, masses, gaussian)}{omitted}"
+    return finish(ax, caption, result)
+
+
+def _lay_out_corner(count: int, has_warning: bool) -> tuple[Figure, GridSpec, float, float]:
+    """The figure, its cells, and a panel's width and height in inches.
+
+    Matplotlib's own layout would take longer than all the drawing.
+    """
+    gap, left, right = 0.1, 0.95, 0.25
+    bottom = 0.95 if has_warning else 0.7
+    if count == 1:  # A lone density needs no labels on its left, and has the legend above it.
+        left = right = (left + right) / 2
+        panel_width, panel_height, top = 3.7, 2.2, 0.6
+    else:
+        panel_width = panel_height = max(1.2, 4.0 / count)
+        top = 0.15
+    end_of_panels = left + count * (panel_width + gap) - gap
+    width = end_of_panels + right
+    height = bottom + count * (panel_height + gap) - gap + top
+    plot = new_plot(height, width, is_laid_out=True)
+    box = {"left": left / width, "right": end_of_panels / width, "bottom": bottom / height, "top": 1 - top / height}
+    cells = plot.add_gridspec(count, count, wspace=gap / panel_width, hspace=gap / panel_height, **box)
+    return plot, cells, panel_width, panel_height
 
 
 def _fit_between_neighbours(axis: Axis, label: str, letters: int) -> None:
     """Drops ticks that would run into the next panel's, and moves a power of ten from the corner into the label."""
-    ticks, transform = np.array(axis.get_majorticklocs()), axis.get_transform()
+    ticks = np.array(axis.get_majorticklocs())
+    transform = axis.get_transform()
     low, high = transform.transform(np.array(axis.get_view_interval()))
     places = (transform.transform(ticks) - low) / (high - low)
-    inner = ticks[(places > 0.02) & (places < 0.88)]
+    inner = ticks[(places > _ROOM_FOR_TICKS[0]) & (places < _ROOM_FOR_TICKS[1])]
     axis.set_ticks(inner if len(inner) > 1 else ticks[(places >= 0) & (places <= 1)])
     formatter = axis.get_major_formatter()
     formatter.set_locs(list(axis.get_majorticklocs()))
     offset = formatter.get_offset()
-    is_factor = bool(re.fullmatch(r"1e\D?\d+", offset))
+    if re.fullmatch(r"1e\D?\d+", offset):  # A factor, not a number to add.
+        offset = f"/ {offset}"
     axis.offsetText.set_visible(False)
     if label:
-        axis.set_label_text(literal(f"{label} {'/ ' * is_factor}{offset}", letters), fontsize=SMALL + 1)
+        axis.set_label_text(literal(f"{label} {offset}", letters), fontsize=SMALL + 1)
 
 
 def _draw_pair(
@@ -122,29 +164,43 @@ def _draw_pair(
     gaussian: bool,
 ) -> None:
     if result.draws:
-        draws = [result.draws[name].ravel() for name in names]
-        if grid and all(name in grid.axes for name in names):
-            found = surface_on_grid(grid, names, scales, masses)
-        else:
-            found = surface(draws, scales, [range_of(result, name) for name in names], masses)
-        shares = np.linspace(0, 1, _SHADES + 1)[1:] ** 2
-        shades = [to_rgba(BLUE, 0.06 + 0.7 * share**0.8) for share in shares[:-1]]
-        ax.contourf(found.x, found.y, found.density, 1.001 * found.density.max() * shares, colors=shades)
-        ax.contour(found.x, found.y, found.density, np.unique(found.heights), colors=BLUE, linewidths=1.1)
-        if len(diverged := divergences(result)[:_MOST_DIVERGENCES]):
-            # One that lies beyond the axes is put on their edge.
-            places = [np.clip(values[diverged], s.low, s.high) for values, s in zip(draws, scales, strict=True)]
-            ax.plot(*places, clip_on=False, **DIVERGENCE)
+        _draw_posterior(ax, result, grid, names, scales, masses)
     if (gaussian or not result.draws) and has_gaussian(result, *names):
-        (centre, root), angles = gaussian_of(result, names), np.linspace(0, 2 * np.pi, 121)
-        for mass in masses:
-            ring = centre[:, None] + np.sqrt(-2 * np.log1p(-mass)) * root @ [np.cos(angles), np.sin(angles)]
-            ax.plot(*ring, **GAUSSIAN)
-            if not result.draws:
-                ax.fill(*ring, color=ORANGE, alpha=0.15, linewidth=0)
+        _draw_ellipses(ax, result, names, masses)
 
 
-def divergences(result: Result) -> Any:
+def _draw_posterior(
+    ax: Axes, result: Result, grid: Grid | None, names: Sequence[str], scales: Sequence[Scale], masses: Sequence[float]
+) -> None:
+    draws = [result.draws[name].ravel() for name in names]
+    if grid and all(name in grid.axes for name in names):
+        found = surface_on_grid(grid, names, scales, masses)
+    else:
+        found = surface(draws, scales, [range_of(result, name) for name in names], masses)
+    # Squares put more shades into the tails. The last ends just above the peak, so that the peak is filled too.
+    shares = np.linspace(0, 1, _SHADES + 1)[1:] ** 2
+    heights = 1.001 * found.density.max() * shares
+    shades = [to_rgba(BLUE, alpha=0.06 + 0.7 * share**0.8) for share in shares[:-1]]
+    ax.contourf(found.x, found.y, found.density, heights, colors=shades)
+    ax.contour(found.x, found.y, found.density, np.unique(found.heights), colors=BLUE, linewidths=1.1)
+    if len(diverged := divergences(result)[:_MOST_DIVERGENCES]):
+        # One that lies beyond the axes is put on their edge.
+        places = [np.clip(values[diverged], scale.low, scale.high) for values, scale in zip(draws, scales, strict=True)]
+        ax.plot(*places, clip_on=False, **DIVERGENCE)
+
+
+def _draw_ellipses(ax: Axes, result: Result, names: Sequence[str], masses: Sequence[float]) -> None:
+    centre, root = gaussian_of(result, names)
+    angles = np.linspace(0, 2 * np.pi, _POINTS_OF_AN_ELLIPSE)
+    for mass in masses:
+        radius = np.sqrt(-2 * np.log1p(-mass))
+        ring = centre[:, None] + radius * root @ [np.cos(angles), np.sin(angles)]
+        ax.plot(*ring, **GAUSSIAN)
+        if not result.draws:
+            ax.fill(*ring, color=ORANGE, alpha=0.15, linewidth=0)
+
+
+def divergences(result: Result) -> Ints:
     """Their places among all draws."""
     return np.flatnonzero(result.sampler_statistics.get("diverging", []))
 
@@ -154,20 +210,24 @@ def _shows_gaussian(result: Result, names: Sequence[str], gaussian: bool) -> boo
 
 
 def _legend(result: Result, names: Sequence[str], masses: Sequence[float], gaussian: bool) -> dict[str, Any]:
-    entries, held = {}, f", {listing(map(percent, masses))}" * bool(len(masses))
+    entries = {}
+    held = f", {listing(map(percent, masses))}" if len(masses) else ""
     if result.draws:
         entries[f"posterior{held}"] = Line2D([], [], color=BLUE)
     if _shows_gaussian(result, names, gaussian):
-        entries["Gaussian approximation" + held * (not result.draws)] = Line2D([], [], **GAUSSIAN)
+        label = "Gaussian approximation" if result.draws else f"Gaussian approximation{held}"
+        entries[label] = Line2D([], [], **GAUSSIAN)
     if len(masses) and (count := len(divergences(result))):
-        entries[f"{count:,} divergence{'s' * (count > 1)}"] = Line2D([], [], **DIVERGENCE)
+        entries[counted(count, "divergence")] = Line2D([], [], **DIVERGENCE)
     return entries
 
 
 def _explanation(
     result: Result, grid: Grid | None, names: Sequence[str], masses: Sequence[float], gaussian: bool
 ) -> str:
-    found = [f"The contours hold {listing(map(percent, masses))} of the probability."] * bool(len(masses))
+    found = []
+    if len(masses):
+        found.append(f"The contours hold {listing(map(percent, masses))} of the probability.")
     if not result.draws:
         return " ".join([*found, "This is the Gaussian approximation at the mode: the fit has no draws."])
     is_exact = grid and all(name in grid.axes for name in names)

@@ -10,11 +10,15 @@ from matplotlib.lines import Line2D
 from chalkfit.arrays import Floats, Ints
 from chalkfit.figures.canvas import INK
 
-MOST_MARKS = 20_000
+MOST_MARKS = 20_000  # More merge into a blot, and are slow to draw.
 _CELLS_ACROSS, _CELLS_UP = 200, 120
-_MOST_AS_VECTORS = 1_000
-_MOST_ERROR_BARS = 300
+_MOST_AS_VECTORS = 1_000  # More are drawn as an image, which keeps SVG and PDF files small.
+_MOST_ERROR_BARS = 300  # More would hide the points.
+_CROWD = 100  # points, from which on they are fainter or smaller
+# Marks shrink with the logarithm of their number: 5 points wide up to 20 of them, and 1.2 from 20,000 on.
+_LOG_COUNTS, _SIZES = (1.3, 2.8, 4.3), (5, 2.8, 1.2)
 _LIMITS = {-1: ("v", "below a limit"), 1: ("^", "above a limit")}
+SIDEWAYS_TRIANGLES = {-1: "<", 1: ">"}  # for limits of what goes along x
 
 
 def draw_points(
@@ -27,9 +31,9 @@ def draw_points(
     errors: Floats | None = None,
     size: float = 1,
 ) -> None:
-    """The axes must have their scales and limits. Too many points for marks become a shaded density."""
-    size *= float(np.interp(np.log10(len(x) + 1), [1.3, 2.8, 4.3], [5, 2.8, 1.2]))
-    alpha = 0.85 if len(x) < 100 else 0.5
+    """The axes must have their scales and ranges. Too many points for marks become a shaded density."""
+    size *= float(np.interp(np.log10(len(x) + 1), _LOG_COUNTS, _SIZES))
+    alpha = 0.85 if len(x) < _CROWD else 0.5
     style: dict[str, Any] = {"linestyle": "", "color": colour, "rasterized": len(x) > _MOST_AS_VECTORS, "zorder": 2.2}
     is_measured = np.ones(len(x), bool) if sides is None else sides == 0
     if errors is not None and len(x) <= _MOST_ERROR_BARS:
@@ -46,11 +50,12 @@ def draw_points(
 
 def limit_entries(sides: Ints, is_sideways: bool = False) -> dict[str, Any]:
     """For the legend."""
-    return {
-        label: Line2D([], [], linestyle="", marker=" ><"[side] if is_sideways else triangle, color=INK, mfc="white")
-        for side, (triangle, label) in _LIMITS.items()
-        if (sides == side).any()
-    }
+    entries = {}
+    for side, (upright, label) in _LIMITS.items():
+        if (sides == side).any():
+            marker = SIDEWAYS_TRIANGLES[side] if is_sideways else upright
+            entries[label] = Line2D([], [], linestyle="", marker=marker, color=INK, mfc="white")
+    return entries
 
 
 def _draw_cloud(ax: Axes, x: Floats, y: Floats, colour: str) -> None:
@@ -68,5 +73,5 @@ def _draw_cloud(ax: Axes, x: Floats, y: Floats, colour: str) -> None:
     shaded = np.ma.masked_less(counts, 2).reshape(_CELLS_UP, _CELLS_ACROSS)
     ax.pcolormesh(*edges, shaded, cmap=shades, norm=LogNorm(1, max(counts.max(), 2)), rasterized=True, zorder=0.9)
     alone = rows[counts[codes] == 1]
-    size = 2.5 if len(alone) < 100 else 1.6
+    size = 2.5 if len(alone) < _CROWD else 1.6
     ax.plot(x[alone], y[alone], linestyle="", marker="o", ms=size, mew=0, color=colour, alpha=0.6, rasterized=True)

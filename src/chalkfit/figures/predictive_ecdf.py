@@ -1,6 +1,6 @@
 """For a response with no x: its ECDF against those of data sets that the model makes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,73 +12,122 @@ from chalkfit.expressions import exp
 from chalkfit.figures.bands import median_of, shown_band
 from chalkfit.figures.canvas import BLUE, GREY, INK, percent
 from chalkfit.figures.ecdfs import ecdf_at, kaplan_meier, steps_of
-from chalkfit.figures.points import limit_entries
+from chalkfit.figures.points import SIDEWAYS_TRIANGLES, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import Painted, Scene, label_axes, style_of
 
 _BAND_ALPHA = 0.25
-_PLACES = 150
-_MOST_SIMULATED_ROWS = 5_000
+_PLACES = 150  # at which the band is computed
+_MOST_SIMULATED_ROWS = 5_000  # to bound the time
+# As many data sets are simulated as make a million values, within these bounds.
+_SIMULATED_VALUES = 1_000_000
+_FEWEST_DATA_SETS, _MOST_DATA_SETS = 200, 500
+# Where counts can be drawn directly, the distribution function is the cost, so each one serves several data sets.
+_DISTRIBUTION_FUNCTIONS, _DATA_SETS_FROM_EACH = 250, 12
+_LEAST_REACH = 1e-3  # of the axis of differences, so that it has a height even if they are all zero
 
 
 def draw_predictive_ecdf(scene: Scene, main: Axes, below: Axes | None) -> Painted:
-    plan, rng = scene.plan, np.random.default_rng(0)
-    values, sides, is_grouped = plan.y, plan.seen.sides, len(plan.groups) > 1
+    """With the difference from the model's ECDF `below`."""
+    plan = scene.plan
+    rng = np.random.default_rng(0)
+    is_grouped = len(plan.groups) > 1
     is_log = plan.y_is_log(None) if scene.log_x is None else scene.log_x
-    scale = plan.x_scale(values, plan.y_title, is_log)
+    scale = plan.x_scale(plan.y, plan.y_title, is_log)
     scale.apply(main, "x")
-    Scale(0, 1).apply(main, "y", 0.03)
+    Scale(0, 1).apply(main, "y", margin=0.03)
     entries: dict[str, Any] = {}
-    reach, is_thinned = [1e-3], False
+    reach = _LEAST_REACH
+    is_thinned = False
     for n, (name, rows) in enumerate(plan.groups.items()):
-        is_simulated = bool(plan.held or sides[rows].any())
+        is_simulated = bool(plan.held or plan.seen.sides[rows].any())
         if is_simulated and len(rows) > _MOST_SIMULATED_ROWS:
-            rows, is_thinned = rng.choice(rows, _MOST_SIMULATED_ROWS, replace=False), True
-        colour, ink = (style_of(n)[0],) * 2 if is_grouped else (BLUE, INK)
-        places = _places(scale, values[rows], plan.seen.distribution.is_discrete)
-        centre, low, high = _prediction(scene, rows, places, is_simulated, rng)
-        x = np.union1d(steps_of(values[rows]), places)
-        if plan.seen.distribution.is_discrete:
-            centre, low, high = (part[np.searchsorted(places, x, side="right") - 1] for part in (centre, low, high))
-        else:
-            centre, low, high = (np.interp(x, places, part) for part in (centre, low, high))
-        step: Any = "post" if plan.seen.distribution.is_discrete else None
-        shares = ecdf_at(x, values[rows], sides[rows])
-        for ax, base in ((main, 0), (below, centre)):
-            if ax:
-                ax.fill_between(x, low - base, high - base, step=step, color=colour, alpha=_BAND_ALPHA, linewidth=0)
-                (line,) = ax.step(x, shares - base, where="post", color=ink, linewidth=1.2, zorder=2.3)
-        main.plot(x, centre, color=colour, linewidth=1, linestyle="--", drawstyle="steps-post" if step else "default")
-        for side, marker in ((-1, "<"), (1, ">")):
-            if len(limits := steps_of(values[rows][sides[rows] == side])):
-                heights = ecdf_at(limits, values[rows], sides[rows])
-                main.plot(limits, heights, linestyle="", marker=marker, ms=5, color=ink, mfc="white", zorder=2.4)
-        entries[name if is_grouped else "data"] = line
-        reach += [np.nanmax(np.abs(part - centre), initial=0) for part in (shares, low, high)]
+            rows = rng.choice(rows, _MOST_SIMULATED_ROWS, replace=False)
+            is_thinned = True
+        colour = style_of(n)[0]
+        ink = colour if is_grouped else INK
+        steps = _steps(scene, rows, scale, is_simulated, rng)
+        entries[name if is_grouped else "data"] = _draw_steps(main, below, steps, colour, ink)
+        _draw_limits(main, plan.y[rows], plan.seen.sides[rows], ink)
+        reach = max(reach, steps.largest_difference)
     if below:
         scale.apply(below, "x")
-        Scale(-max(reach), max(reach)).apply(below, "y", ticks=4)
+        Scale(-reach, reach).apply(below, "y", ticks=4)
         below.axhline(0, color=GREY, linewidth=0.8)
         below.set_ylabel("data − fit")
     if plan.seen.distribution.is_discrete and not is_log:
         main.locator_params("x", integer=True)
     label_axes(main, below, plan.y_title, "ECDF")
-    entries |= limit_entries(sides, is_sideways=True)
+    entries |= limit_entries(plan.seen.sides, is_sideways=True)
     if scene.has_fit:
         entries["model"] = Line2D([], [], color=INK if is_grouped else BLUE, linewidth=1, linestyle="--")
     entries |= scene.band_entry("prediction band", _BAND_ALPHA, is_grouped)
-    caption = f"The share of rows at or below each value of {plan.y_title} (the ECDF)."
+    return entries, _caption(scene, is_thinned, has_differences=below is not None)
+
+
+class _Steps(NamedTuple):
+    """One group's ECDF, and the model's with its band, at each x."""
+
+    x: Floats
+    shares: Floats
+    centre: Floats
+    low: Floats
+    high: Floats
+    is_discrete: bool
+
+    @property
+    def largest_difference(self) -> float:
+        return float(np.nanmax(np.abs(np.array([self.shares, self.low, self.high]) - self.centre), initial=0))
+
+
+def _steps(scene: Scene, rows: Ints, scale: Scale, is_simulated: bool, rng: np.random.Generator) -> _Steps:
+    values, sides = scene.plan.y[rows], scene.plan.seen.sides[rows]
+    is_discrete = scene.plan.seen.distribution.is_discrete
+    places = _places(scale, values, is_discrete)
+    predicted = _prediction(scene, rows, places, is_simulated, rng)
+    x = np.union1d(steps_of(values), places)
+    if is_discrete:
+        centre, low, high = predicted[:, np.searchsorted(places, x, side="right") - 1]
+    else:
+        centre, low, high = (np.interp(x, places, part) for part in predicted)
+    return _Steps(x, ecdf_at(x, values, sides), centre, low, high, is_discrete)
+
+
+def _draw_steps(main: Axes, below: Axes | None, steps: _Steps, colour: str, ink: str) -> Line2D:
+    """Returns a line of the data, for the legend."""
+    x, shares, centre, low, high, is_discrete = steps
+    step: Any = "post" if is_discrete else None
+    for ax, base in ((main, 0), (below, centre)):
+        if ax:
+            ax.fill_between(x, low - base, high - base, step=step, color=colour, alpha=_BAND_ALPHA, linewidth=0)
+            (line,) = ax.step(x, shares - base, where="post", color=ink, linewidth=1.2, zorder=2.3)
+    main.plot(x, centre, color=colour, linewidth=1, linestyle="--", drawstyle="steps-post" if step else "default")
+    return line
+
+
+def _draw_limits(ax: Axes, values: Floats, sides: Ints, ink: str) -> None:
+    for side, marker in SIDEWAYS_TRIANGLES.items():
+        if len(limits := steps_of(values[sides == side])):
+            heights = ecdf_at(limits, values, sides)
+            ax.plot(limits, heights, linestyle="", marker=marker, ms=5, color=ink, mfc="white", zorder=2.4)
+
+
+def _caption(scene: Scene, is_thinned: bool, has_differences: bool) -> str:
+    caption = f"The share of rows at or below each value of {scene.plan.y_title} (the ECDF)."
     if scene.has_draws:
-        caption += (
-            f" At each value the band holds {percent(scene.level)} of the ECDFs of data sets simulated from the fit."
-        )
-    caption += " Triangles are limits, which the Kaplan–Meier estimate allows for." * bool(sides.any())
-    caption += f" A random {_MOST_SIMULATED_ROWS:,} rows stand for a larger group." * is_thinned
-    caption += " Below is the difference from the model, which shows a misfit best." * bool(below)
-    return entries, caption + scene.caveat
+        mass = percent(scene.mass)
+        caption += f" At each value the band holds {mass} of the ECDFs of data sets simulated from the fit."
+    if scene.plan.seen.sides.any():
+        caption += " Triangles are limits, which the Kaplan–Meier estimate allows for."
+    if is_thinned:
+        caption += f" A random {_MOST_SIMULATED_ROWS:,} rows stand for a larger group."
+    if has_differences:
+        caption += " Below is the difference from the model, which shows a misfit best."
+    return caption + scene.caveat
 
 
 def _places(scale: Scale, values: Floats, is_discrete: bool) -> Floats:
+    """Half are spread evenly along the axis, and half as the data are."""
     places = np.union1d(scale.spaced(_PLACES // 2), np.quantile(values, np.linspace(0, 1, _PLACES // 2)))
     if not is_discrete:
         return places
@@ -90,20 +139,23 @@ def _prediction(scene: Scene, rows: Ints, places: Floats, is_simulated: bool, rn
     plan, parameters = scene.plan, scene.parameters
     if not scene.has_fit:
         return np.full((3, len(places)), np.nan)
-    draws = parameters.values if scene.has_draws or parameters.mode is None else parameters.mode.repeat(200, axis=0)
+    draws = parameters.values
+    if not scene.has_draws and parameters.mode is not None:
+        draws = parameters.mode.repeat(_FEWEST_DATA_SETS, axis=0)
     if is_simulated:
-        shares = _simulated(scene, rows, places, draws[: np.clip(1_000_000 // len(rows), 200, 500)], rng)
+        count = np.clip(_SIMULATED_VALUES // len(rows), _FEWEST_DATA_SETS, _MOST_DATA_SETS)
+        shares = _simulated(scene, rows, places, draws[:count], rng)
     if plan.held:
         centre = median_of(shares)
     else:
         curve = plan.own_rows.on_rows(rows[:1].repeat(len(places)))
-        chances = curve.value(exp(curve.distribution.log_cdf(data("place", places))), draws[:250])
+        chances = curve.value(exp(curve.distribution.log_cdf(data("place", places))), draws[:_DISTRIBUTION_FUNCTIONS])
         chances = np.clip(chances[np.isfinite(chances).all(axis=1)], 0, 1)
         centre = median_of(chances)
     if not is_simulated:
         # The rows are alike, so the count below each place is Binomial, and a million rows cost no more than ten.
-        shares = rng.binomial(len(rows), np.tile(chances, (12, 1))) / len(rows)
-    ends = shown_band(shares if scene.has_draws else shares[:0], scene.level, is_count=True)[1:]
+        shares = rng.binomial(len(rows), np.tile(chances, (_DATA_SETS_FROM_EACH, 1))) / len(rows)
+    ends = shown_band(shares if scene.has_draws else shares[:0], scene.mass, is_count=True)[1:]
     return np.vstack([centre, ends])
 
 

@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError
-from chalkfit.figures.arrangement import Arrangement, arrange
-from chalkfit.figures.bands import bands_along
+from chalkfit.figures.arrangement import Arrangement, View, arrange
+from chalkfit.figures.bands import PLACES, bands_along
 from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, one_panel, percent
-from chalkfit.figures.draws import DrawnFrom, ParameterDraws
+from chalkfit.figures.draws import DRAWS_IN_A_FIGURE, DrawnFrom, ParameterDraws
 from chalkfit.figures.ecdfs import ecdf_at, steps_of
 from chalkfit.figures.points import draw_points
 from chalkfit.figures.scales import Scale, scale_of_draws
@@ -21,7 +22,10 @@ from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, covering, label_axes
 if TYPE_CHECKING:
     from chalkfit.prior_review.result import PriorsResult
 
-_DRAWN = 50
+_DRAWN = 50  # curves or ECDFs: enough to show their spread, and few enough to follow one
+_CANDIDATES = 4 * _DRAWN  # data sets, since some may have values that are not finite
+_STEPS = 120  # of each simulated ECDF
+_LEFT_OUT = 0.01  # of the simulated values at each end of the axis
 
 
 def prior_curves(
@@ -33,17 +37,30 @@ def prior_curves(
     log_y: bool | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Curves drawn from the priors and the band of their measurements, behind the data."""
+    """Curves drawn from the priors and the band of their measurements, behind the data.
+
+    Args:
+        found: The result of `chalkfit.priors`, given a model and its data.
+        response: Which likelihood to show, by the name left of its ~. By default the first.
+        x: The predictor to draw along, by its name or its header. By default the one with the most distinct values.
+        log_x: Whether the x axis is logarithmic. By default it is if the values crowd at the low end.
+        log_y: Whether the y axis is. By default it is if the scatter grows with the value, over a wide range.
+        ax: The axes to draw on. By default a new figure is made.
+    """
     plan = _arrange(found, response, x)
     if not plan.x:
         raise OptionError(
             f"{plan.seen.name} has no x to draw curves along. figures.prior_ecdfs shows what is expected."
         )
     assert found.parameter_draws is not None
-    scene = Scene(plan, ParameterDraws(found.parameter_draws[:1000], None, DrawnFrom.PRIOR), found.level)
-    values, is_log, (first, rows) = plan.numbers(plan.x), plan.y_is_log(log_y), next(iter(plan.groups.items()))
-    panel, scale = one_panel(ax), plan.x_scale(values, plan.title(plan.x), log_x)
-    places, bands = bands_along(plan, rows, scale, scene.parameters, found.level, True, 90)
+    parameters = ParameterDraws(found.parameter_draws[:DRAWS_IN_A_FIGURE], None, DrawnFrom.PRIOR)
+    scene = Scene(plan, parameters, found.level)
+    values = plan.numbers(plan.x)
+    is_log = plan.y_is_log(log_y)
+    first_group, rows = next(iter(plan.groups.items()))
+    panel = one_panel(ax)
+    scale = plan.x_scale(values, plan.title(plan.x), log_x)
+    places, bands = bands_along(plan, rows, scale, parameters, found.level, predicts=True, count=PLACES)
     scale.apply(panel, "x")
     covering(plan.y, [bands.prediction, bands.centre], is_log, reach=8).apply(panel, "y")
     panel.fill_between(places, *bands.prediction, color=BLUE, alpha=PREDICTION_ALPHA, linewidth=0)
@@ -52,27 +69,32 @@ def prior_curves(
     label_axes(panel, None, plan.title(plan.x), plan.y_title)
     entries = scene.data_entries() | {"prior curves": Line2D([], [], color=BLUE, linewidth=0.6)}
     add_legend(panel, entries | scene.band_entry("prediction band", PREDICTION_ALPHA, False), ax is None)
+    source = f"the priors for {first_group}" if first_group else "the priors"
     caption = (
-        f"{_DRAWN} curves drawn from the priors{f' for {first}' * bool(first)}, and the band that holds "
+        f"{_DRAWN} curves drawn from {source}, and the band that holds "
         f"{percent(found.level)} of their measurements. It should cover the data, and little that is impossible."
     )
-    caption += " Other predictors are at their medians." * bool(plan.held)
+    if plan.held:
+        caption += " Other predictors are at their medians."
     return finish(panel, caption, is_own=ax is None)
 
 
 def prior_ecdfs(found: "PriorsResult", response: str | None = None, *, ax: Axes | None = None) -> Figure:
-    """The ECDFs of data sets simulated from the priors, behind that of the data."""
-    plan = replace(_arrange(found, response, None), kind="ecdf")
-    replicates = found.predictive[plan.seen.name].replicates[: 4 * _DRAWN]
+    """The ECDFs of data sets simulated from the priors, behind that of the data.
+
+    Args:
+        found: The result of `chalkfit.priors`, given a model and its data.
+        response: Which likelihood to show, by the name left of its ~. By default the first.
+        ax: The axes to draw on. By default a new figure is made.
+    """
+    plan = replace(_arrange(found, response, None), view=View.ECDF)
+    replicates = found.predictive[plan.seen.name].replicates[:_CANDIDATES]
     replicates = replicates[np.isfinite(replicates).all(axis=1)][:_DRAWN]
-    positive, panel = replicates[replicates > 0], one_panel(ax)
-    is_log = min(replicates.min(initial=0), plan.y.min()) >= 0 and scale_of_draws(positive, left_out=0.01).is_log
-    expected = scale_of_draws(positive if is_log else replicates.ravel(), is_log, left_out=0.01)
-    scale = Scale.of(np.append(plan.y, [expected.low, expected.high]), is_log)
-    scale.apply(panel, "x")
-    Scale(0, 1).apply(panel, "y", 0.03)
+    panel = one_panel(ax)
+    _scale_of_both(replicates, plan.y).apply(panel, "x")
+    Scale(0, 1).apply(panel, "y", margin=0.03)
     for values in replicates:
-        x = np.quantile(values, np.linspace(0, 1, min(len(values), 120)), method="nearest")
+        x = np.quantile(values, np.linspace(0, 1, min(len(values), _STEPS)), method="nearest")
         panel.step([x[0], *x], [0, *ecdf_at(x, values)], where="post", color=BLUE, alpha=0.35, linewidth=0.6)
     x = steps_of(plan.y)
     (line,) = panel.step([x[0], *x], [0, *ecdf_at(x, plan.y, plan.seen.sides)], where="post", color=INK, linewidth=1.6)
@@ -82,6 +104,15 @@ def prior_ecdfs(found: "PriorsResult", response: str | None = None, *, ax: Axes 
         f"The ECDFs of {len(replicates)} data sets simulated from the priors. That of the data should lie among them."
     )
     return finish(panel, caption, is_own=ax is None)
+
+
+def _scale_of_both(simulated: Floats, measured: Floats) -> Scale:
+    """Covers all of the data, and the bulk of what is simulated."""
+    positive = simulated[simulated > 0]
+    has_no_negatives = min(simulated.min(initial=0), measured.min()) >= 0
+    is_log = has_no_negatives and scale_of_draws(positive, left_out=_LEFT_OUT).is_log
+    bulk = scale_of_draws(positive if is_log else simulated.ravel(), is_log, _LEFT_OUT)
+    return Scale.of(np.append(measured, [bulk.low, bulk.high]), is_log)
 
 
 def _arrange(found: "PriorsResult", response: str | None, x: str | None) -> Arrangement:

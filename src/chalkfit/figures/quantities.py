@@ -1,5 +1,6 @@
 """Which of a result's quantities to draw, and what the result knows of each."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
+from chalkfit.figures.scales import ROUNDING
 from chalkfit.results import Result
 
 Names = str | Sequence[str] | None
@@ -20,6 +22,7 @@ def gaussian_of(result: Result, names: Sequence[str]) -> tuple[Floats, Floats]:
     """The mode, and a root of the covariance."""
     assert result.covariance
     covariance = np.array([[result.covariance[a][b] for b in names] for a in names])
+    # Correlations, unlike covariances, keep their digits when the quantities differ much in size.
     sd = np.sqrt(np.diagonal(covariance))
     strengths, axes = np.linalg.eigh(covariance / sd / sd[:, None])
     root = sd[:, None] * axes * np.sqrt(np.maximum(strengths, 0))
@@ -37,6 +40,7 @@ def label_of(result: Result, name: str) -> str:
 
 
 def base_of(name: str) -> str:
+    """The name without its level."""
     return name.partition("[")[0]
 
 
@@ -44,7 +48,7 @@ def is_drawable(result: Result, name: str) -> bool:
     if not result.draws:
         return has_gaussian(result, name)
     draws = result.draws[name]
-    return bool(np.isfinite(draws).all() and np.ptp(draws) > 1e-13 * np.abs(draws).max())
+    return bool(np.isfinite(draws).all() and np.ptp(draws) > ROUNDING * np.abs(draws).max())
 
 
 def expand(known: Sequence[str], names: str | Sequence[str]) -> list[str]:
@@ -62,21 +66,23 @@ def expand(known: Sequence[str], names: str | Sequence[str]) -> list[str]:
 
 def foremost(names: Sequence[str], most: int) -> list[str]:
     """Those without levels come first, then the first level of each, and so on. They keep their order."""
-    seen: dict[str, int] = {}
+    levels_seen: Counter[str] = Counter()
     ranks = {}
     for name in names:
-        ranks[name] = seen[base_of(name)] = seen.get(base_of(name), 0) + ("[" in name)
+        if "[" in name:
+            levels_seen[base_of(name)] += 1
+        ranks[name] = levels_seen[base_of(name)]
     kept = set(sorted(names, key=ranks.__getitem__)[:most])
     return [name for name in names if name in kept]
 
 
-def choose(result: Result, names: Names, most: int, limit: int) -> tuple[list[str], str]:
-    """What to draw, and a sentence on what that leaves out. `most` is the default's size."""
+def choose(result: Result, names: Names, by_default: int, most: int) -> tuple[list[str], str]:
+    """What to draw, and a sentence on what that leaves out. More than `most` names are refused."""
     if names is not None:
         chosen = expand(list(result.estimates), names)
-        if len(chosen) > limit:
+        if len(chosen) > most:
             raise OptionError(
-                f"{len(chosen)} quantities are more than this figure's limit of {limit}. "
+                f"{len(chosen)} quantities are more than this figure's limit of {most}. "
                 "Name fewer, or show the levels of one with figures.intervals."
             )
         if lacking := [name for name in chosen if not is_drawable(result, name)]:
@@ -84,6 +90,8 @@ def choose(result: Result, names: Names, most: int, limit: int) -> tuple[list[st
             raise OptionError(f"{lacking[0]} cannot be drawn: it {why}. Leave it out, or fit with another method.")
         return chosen, ""
     parameters = [name for name, estimate in result.estimates.items() if not estimate.is_derived]
-    if not (chosen := foremost([name for name in parameters if is_drawable(result, name)], most)):
+    if not (chosen := foremost([name for name in parameters if is_drawable(result, name)], by_default)):
         raise OptionError(f"This fit has neither draws nor a Gaussian approximation to draw. {result.verdict}")
-    return chosen, f" Shown are {len(chosen)} of the {len(parameters):,} parameters." * (len(chosen) < len(parameters))
+    if len(chosen) < len(parameters):
+        return chosen, f" Shown are {len(chosen)} of the {len(parameters):,} parameters."
+    return chosen, ""

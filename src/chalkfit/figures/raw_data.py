@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from chalkfit.arrays import Ints
+from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, add_legend, finish, literal, one_panel, panels, percent
@@ -18,77 +18,104 @@ from chalkfit.figures.points import MOST_MARKS, draw_points, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import style_of
 
-_MOST_GROUPS = 12
-_MOST_COLUMNS_IN_PAIRS, _MOST_ECDFS = 4, 12
+_MOST_GROUPS = 12  # six colours, each with two markers or dashes
+_MOST_BANDS = 4  # More that overlap cannot be told apart.
+_MOST_COLUMNS_IN_PAIRS, _MOST_PARTNERS, _MOST_ECDFS = 4, 9, 12  # These keep a figure to about a page.
 _BAND_ALPHA = 0.18
 _DASHES = ("-", "--")
 
 
 def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None, *, ax: Axes | None = None) -> Figure:
-    """One column against another. Left out, they are the columns of numbers in turn."""
-    headers = found.measured
-    if x is None and y is None:
-        pairs = list(itertools.combinations(found.foremost(_MOST_COLUMNS_IN_PAIRS), 2))
-    else:
-        given = found.numeric(x or y or "").header
-        others = [found.numeric(y).header] if x and y else [header for header in headers if header != given][:9]
-        pairs = [(given, other) if x else (other, given) for other in others]
-    if not pairs:
-        raise OptionError(f"A scatter plot takes two columns of numbers, and {found.source} has fewer. Draw an ECDF.")
-    axes = [one_panel(ax, 4.0)] if ax or len(pairs) == 1 else panels(len(pairs), 2, 2.3)[1]
+    """One column against another.
+
+    Args:
+        found: A table, from `chalkfit.explore`. Its `by` column gives the colours.
+        x: The header of the column along the horizontal axis. By default, the columns of numbers in turn.
+        y: The header of the column along the vertical axis, likewise.
+        ax: The axes to draw on, which hold only the first pair. By default a new figure has a panel for each.
+    """
+    pairs = _pairs(found, x, y)
+    axes = _axes(len(pairs), ax, height_alone=4.0)
+    is_alone = len(axes) == 1
     groups = _groups(found)
     entries: dict[str, Any] = {}
-    for panel, pair in zip(axes, pairs, strict=False):
-        (across, x_marks), (up, y_marks) = (found.numeric(header).measurements() for header in pair)
+    for n, name in enumerate(groups):
+        if name:
+            colour, marker = _style(n)
+            entries[name] = Line2D([], [], linestyle="", color=colour, marker=marker)
+    for panel, (x_header, y_header) in zip(axes, pairs, strict=False):
+        across, x_marks = found.numeric(x_header).measurements()
+        up, y_marks = found.numeric(y_header).measurements()
+        sides = y_marks.astype(np.intp)
         # A limit in x is not a place on that axis.
         is_shown = np.isfinite(across) & np.isfinite(up) & (x_marks == 0)
-        Scale.of(across[is_shown]).apply(panel, "x", ticks=7 if len(axes) == 1 else 5)
+        Scale.of(across[is_shown]).apply(panel, "x", ticks=7 if is_alone else 5)
         Scale.of(up[is_shown], None if (up[is_shown] > 0).all() else False).apply(panel, "y")
         for n, rows in enumerate(groups.values()):
             rows = rows[is_shown[rows]]
-            draw_points(panel, across[rows], up[rows], *_style(n), y_marks[rows].astype(np.intp))
-        letters = 60 if len(axes) == 1 else 28
-        panel.set(xlabel=literal(pair[0], letters), ylabel=literal(pair[1], min(letters, 40)))
-        entries |= limit_entries(y_marks.astype(np.intp))
-    marks = {
-        name: Line2D([], [], ls="", color=_style(n)[0], marker=_style(n)[1]) for n, name in enumerate(groups) if name
-    }
-    add_legend(axes[0], marks | entries, ax is None, found.by)
-    caption = f"{pairs[0][1]} against {pairs[0][0]}." if len(axes) == 1 else "Each pair of columns."
-    if x is None and y is None and len(headers) > _MOST_COLUMNS_IN_PAIRS:
-        caption += f" Shown are {_MOST_COLUMNS_IN_PAIRS} of the {len(headers):,}; choose others with --x and --y."
-    caption += " Shading shows the density of the rows." * (max(map(len, groups.values())) > MOST_MARKS)
+            draw_points(panel, across[rows], up[rows], *_style(n), sides[rows])
+        panel.set_xlabel(literal(x_header, width=60 if is_alone else 28))
+        panel.set_ylabel(literal(y_header, width=40 if is_alone else 28))
+        entries |= limit_entries(sides)
+    add_legend(axes[0], entries, ax is None, found.by)
+    caption = f"{pairs[0][1]} against {pairs[0][0]}." if is_alone else "Each pair of columns."
+    if x is None and y is None and len(found.measured) > _MOST_COLUMNS_IN_PAIRS:
+        caption += (
+            f" Shown are {_MOST_COLUMNS_IN_PAIRS} of the {len(found.measured):,}; choose others with --x and --y."
+        )
+    if max(map(len, groups.values())) > MOST_MARKS:
+        caption += " Shading shows the density of the rows."
     return finish(axes[0], caption, is_own=ax is None)
 
 
+def _pairs(found: ExplorationResult, x: str | None, y: str | None) -> list[tuple[str, str]]:
+    """The headers of each panel's x and y."""
+    if x is None and y is None:
+        pairs = list(itertools.combinations(found.foremost(_MOST_COLUMNS_IN_PAIRS), 2))
+    elif x and y:
+        pairs = [(found.numeric(x).header, found.numeric(y).header)]
+    else:
+        given = found.numeric(x or y or "").header
+        others = [header for header in found.measured if header != given][:_MOST_PARTNERS]
+        pairs = [(given, other) if x else (other, given) for other in others]
+    if not pairs:
+        raise OptionError(f"A scatter plot takes two columns of numbers, and {found.source} has fewer. Draw an ECDF.")
+    return pairs
+
+
+def _axes(count: int, given: Axes | None, height_alone: float) -> list[Axes]:
+    if given or count == 1:
+        return [one_panel(given, height_alone)]
+    return panels(count, most_across=2, height=2.3)[1]
+
+
 def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None = None) -> Figure:
-    """A column's ECDF with its confidence band. Left out, it is each column of numbers in turn."""
+    """A column's ECDF with its confidence band.
+
+    Args:
+        found: A table, from `chalkfit.explore`. Its `by` column gives the colours, and its `level` the confidence.
+        column: The header of the column. By default, up to 12 columns of numbers in turn.
+        ax: The axes to draw on, which hold only the first column. By default a new figure has a panel for each.
+    """
     headers = found.foremost(_MOST_ECDFS) if column is None else [found.numeric(column).header]
     if not headers:
         raise OptionError(f"{found.source} has no column of numbers to draw. Check its cells with chalkfit explore.")
-    axes = [one_panel(ax)] if ax or len(headers) == 1 else panels(len(headers), 2, 2.3)[1]
-    groups, has_limits = _groups(found), False
-    has_bands = len(groups) <= 4
+    axes = _axes(len(headers), ax, height_alone=3.8)
+    is_alone = len(axes) == 1
+    groups = _groups(found)
+    has_bands = len(groups) <= _MOST_BANDS
+    has_limits = False
     for panel, header in zip(axes, headers, strict=False):
         values, marks = found.numeric(header).measurements()
-        scale = Scale.of(values)
-        scale.apply(panel, "x", ticks=7 if len(axes) == 1 else 5)
-        Scale(0, 1).apply(panel, "y", 0.03)
+        Scale.of(values).apply(panel, "x", ticks=7 if is_alone else 5)
+        Scale(0, 1).apply(panel, "y", margin=0.03)
         for n, rows in enumerate(groups.values()):
-            if not len(rows := rows[np.isfinite(values[rows])]):
-                continue
-            own, sides, colour = values[rows], marks[rows].astype(np.intp), _style(n)[0]
-            x = steps_of(own)
-            shares = ecdf_at(x, own, sides)
-            x, shares = np.append(x[0], x), np.append(np.nan if (sides < 0).any() else 0, shares)
-            panel.step(x, shares, where="post", color=colour, linewidth=1.2, linestyle=_dashes(n))
-            has_limits |= bool(sides.any())
-            if has_bands:
-                # Whatever the limits hide lies between their counting as early and as late as they can.
-                low = confidence_band(ecdf_at(x, np.where(sides > 0, np.inf, own)), len(own), found.level)[0]
-                high = confidence_band(ecdf_at(x, np.where(sides < 0, -np.inf, own)), len(own), found.level)[1]
-                panel.fill_between(x, low, high, step="post", color=colour, alpha=_BAND_ALPHA, linewidth=0)
-        panel.set(xlabel=literal(header, 60 if len(axes) == 1 else 28), ylabel="ECDF")
+            rows = rows[np.isfinite(values[rows])]
+            if len(rows):
+                sides = marks[rows].astype(np.intp)
+                _draw_ecdf(panel, values[rows], sides, n, confidence=found.level if has_bands else None)
+                has_limits |= bool(sides.any())
+        panel.set(xlabel=literal(header, width=60 if is_alone else 28), ylabel="ECDF")
     entries: dict[str, Any] = {
         name or "data": Line2D([], [], color=_style(n)[0], linestyle=_dashes(n)) for n, name in enumerate(groups)
     }
@@ -98,11 +125,30 @@ def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None
             color=INK if found.by else BLUE, alpha=_BAND_ALPHA, lw=0
         )
         caption += f" The band holds the whole true distribution with at least {percent(found.level)} confidence."
-    caption += " Cells that are limits are allowed for by the Kaplan–Meier estimate." * has_limits
+    if has_limits:
+        caption += " Cells that are limits are allowed for by the Kaplan–Meier estimate."
     if column is None and len(found.measured) > _MOST_ECDFS:
         caption += f" Shown are {_MOST_ECDFS} of the {len(found.measured):,} columns."
     add_legend(axes[0], entries, ax is None, found.by)
     return finish(axes[0], caption, is_own=ax is None)
+
+
+def _draw_ecdf(ax: Axes, values: Floats, sides: Ints, group: int, confidence: float | None) -> None:
+    """With a band, if its confidence is given."""
+    colour = _style(group)[0]
+    x = steps_of(values)
+    # The line rises from zero, unless rows below a limit leave its start unknown.
+    start = np.nan if (sides < 0).any() else 0
+    shares = np.append(start, ecdf_at(x, values, sides))
+    x = np.append(x[0], x)
+    ax.step(x, shares, where="post", color=colour, linewidth=1.2, linestyle=_dashes(group))
+    if confidence is not None:
+        # The true ECDF lies between those with every limit's value as high, and as low, as it could be.
+        least = ecdf_at(x, np.where(sides > 0, np.inf, values))
+        most = ecdf_at(x, np.where(sides < 0, -np.inf, values))
+        low, _ = confidence_band(least, len(values), confidence)
+        _, high = confidence_band(most, len(values), confidence)
+        ax.fill_between(x, low, high, step="post", color=colour, alpha=_BAND_ALPHA, linewidth=0)
 
 
 def _groups(found: ExplorationResult) -> dict[str, Ints]:

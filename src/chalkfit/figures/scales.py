@@ -9,9 +9,29 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter, ScalarFormatter
 
 from chalkfit.arrays import Floats
+from chalkfit.figures.canvas import ROUND_STEPS
 
 Side = Literal["x", "y"]
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+ROUNDING = 1e-13  # Values that differ by a smaller share of their size differ only by rounding.
+_MARGIN = 0.04  # of the range, at each end of an axis
+_TICKS = 7  # on an axis as long as the figure
+_NARROW = 1e-4  # The ticks of a range that is a smaller share of its values would need too many digits.
+_PLAIN_NUMBERS = (1e-4, 1e6)  # On a log axis, those between are written without a power of ten.
+_LARGEST_POWER = 307  # All ticks of the decade that it starts are finite.
+_TICKS_IN_A_DECADE = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))  # The first set that is not too many is used.
+# Minor ticks are left out where they would crowd: over many decades, or on a short axis.
+_MOST_POWERS_WITH_MINOR, _FEWEST_TICKS_WITH_MINOR = 7, 5
+
+# The rest are rules of thumb. Data suit a log axis if there are enough distinct values over a wide enough ratio, and
+# their median lies at the very start of a linear axis, or early on it and not late on a log one.
+_FEWEST_VALUES, _LEAST_RATIO = 4, 25
+_VERY_START, _EARLY, _LATE = 0.02, 0.17, 0.62
+# Draws suit one if their top is this many times their median, or their upper quartile this many times their lower.
+_LONG_TAIL, _WIDE_BULK = 14, 8
+# A linear axis ends this many interquartile ranges beyond the quartiles, but leaves out no more than this at each end.
+_REACH, _MOST_LEFT_OUT = 12, 0.03
 
 
 @dataclass(frozen=True)
@@ -25,14 +45,19 @@ class Scale:
 
     @classmethod
     def of(cls, values: Floats, is_log: bool | None = None) -> "Scale":
+        """Covers the finite values. With `is_log` left out, they decide whether it is logarithmic."""
         values = values[np.isfinite(values)]
         if not len(values):
             return cls(0, 1)
         is_log = suits_log(values) if is_log is None else is_log
         shown = values[values > 0] if is_log else values
         low, high = float(shown.min()), float(shown.max())
-        if high - low <= 1e-13 * abs(high):
-            low, high = (low / 2, high * 2) if is_log else (low - (abs(low) or 1) / 2, high + (abs(high) or 1) / 2)
+        if high - low <= ROUNDING * abs(high):  # A single value still needs an axis around it.
+            if is_log:
+                low, high = low / 2, high * 2
+            else:
+                low -= (abs(low) or 1) / 2
+                high += (abs(high) or 1) / 2
         return cls(low, high, is_log, is_log and bool((values == 0).any()))
 
     def forward(self, values: Floats) -> Floats:
@@ -53,38 +78,50 @@ class Scale:
     @property
     def threshold(self) -> float:
         """Where the log part of an axis with a zero begins."""
-        return self.widened(0.04).low
+        return self.widened(_MARGIN).low
 
-    def apply(self, ax: Axes, side: Side, margin: float = 0.04, ticks: int = 7) -> None:
-        axis, shown = getattr(ax, f"{side}axis"), self.widened(margin)
-        set_scale, set_limits = getattr(ax, f"set_{side}scale"), getattr(ax, f"set_{side}lim")
-        if not self.is_log:
-            set_limits(shown.low, shown.high)
-            if ticks < 7:
-                ax.locator_params(side, nbins=ticks, steps=[1, 2, 5, 10])
-            # An offset in the corner is easily missed, so it is kept for when the digits would not fit.
-            is_narrow = bool(shown.high - shown.low < 1e-4 * abs(shown.high))  # Matplotlib takes np.True_ for 1.
-            axis.set_major_formatter(_WholeOffset())
-            ax.ticklabel_format(axis=side, useOffset=is_narrow, scilimits=(-4, 5))
+    def apply(self, ax: Axes, side: Side, margin: float = _MARGIN, ticks: int = _TICKS) -> None:
+        """Sets the scale, the range and about this many ticks of one axis."""
+        shown = self.widened(margin)
+        if self.is_log:
+            self._apply_log(ax, side, shown, ticks)
             return
+        getattr(ax, f"set_{side}lim")(shown.low, shown.high)
+        if ticks < _TICKS:
+            ax.locator_params(side, nbins=ticks, steps=ROUND_STEPS)
+        # An offset in the corner is easily missed, so it is kept for when the digits would not fit.
+        is_narrow = bool(shown.high - shown.low < _NARROW * abs(shown.high))  # Matplotlib takes np.True_ for 1.
+        getattr(ax, f"{side}axis").set_major_formatter(_WholeOffset())
+        ax.ticklabel_format(axis=side, useOffset=is_narrow, scilimits=(-4, 5))
+
+    def _apply_log(self, ax: Axes, side: Side, shown: "Scale", ticks: int) -> None:
+        axis = getattr(ax, f"{side}axis")
+        set_scale = getattr(ax, f"set_{side}scale")
         major, minor = _log_ticks(shown.low, shown.high, ticks)
+        start = shown.low
         if self.has_zero:
+            # The part for zero takes the same share of the axis, however many decades there are.
             set_scale("symlog", linthresh=self.threshold, linscale=0.11 * math.log10(self.high / self.low))
             major = [0, *major]
-            across = {"xdata": [0.55 * self.threshold, 0.7 * self.threshold], "ydata": [0, 0]}
-            places = across.values() if side == "x" else reversed(across.values())
-            transform = getattr(ax, f"get_{side}axis_transform")()
-            slash = [(-0.4, -1), (0.4, 1)] if side == "x" else [(-1, -0.4), (1, 0.4)]
-            ax.plot(*places, transform=transform, marker=slash, ms=7, ls="", color="black", mew=0.8, clip_on=False)
+            start = -0.4 * self.threshold
+            self._draw_break(ax, side)
         else:
             set_scale("log")
         axis.set_ticks(major)
         axis.set_ticks(minor, minor=True)
         # Matplotlib's own labels go through its parser of mathematics, which is slow and not safe for threads.
-        is_plain = shown.low > 1e-4 and shown.high < 1e6
+        is_plain = _PLAIN_NUMBERS[0] < shown.low and shown.high < _PLAIN_NUMBERS[1]
         axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_label(value, is_plain)))
         axis.set_minor_formatter(NullFormatter())
-        set_limits(-0.4 * self.threshold if self.has_zero else shown.low, shown.high)
+        getattr(ax, f"set_{side}lim")(start, shown.high)
+
+    def _draw_break(self, ax: Axes, side: Side) -> None:
+        """Two slashes across the axis, between zero and the rest."""
+        along = [0.55 * self.threshold, 0.7 * self.threshold]
+        places = (along, [0, 0]) if side == "x" else ([0, 0], along)
+        slash = [(-0.4, -1), (0.4, 1)] if side == "x" else [(-1, -0.4), (1, 0.4)]
+        transform = getattr(ax, f"get_{side}axis_transform")()
+        ax.plot(*places, transform=transform, marker=slash, ms=7, ls="", color="black", mew=0.8, clip_on=False)
 
 
 class _WholeOffset(ScalarFormatter):
@@ -99,11 +136,12 @@ class _WholeOffset(ScalarFormatter):
 def suits_log(values: Floats) -> bool:
     """Whether the values crowd at the low end of a linear axis and spread over a log one, as dilutions do."""
     distinct = np.unique(values[values > 0])
-    if (values < 0).any() or len(distinct) < 4 or distinct[-1] < 25 * distinct[0]:
+    if (values < 0).any() or len(distinct) < _FEWEST_VALUES or distinct[-1] < _LEAST_RATIO * distinct[0]:
         return False
     low, middle, high = distinct[0], np.median(distinct), distinct[-1]
-    on_linear, on_log = (middle - low) / (high - low), np.log(middle / low) / (np.log(high) - np.log(low))
-    return bool(on_linear < 0.02 or (on_linear < 0.17 and on_log < 0.62))
+    on_linear = (middle - low) / (high - low)
+    on_log = np.log(middle / low) / (np.log(high) - np.log(low))
+    return bool(on_linear < _VERY_START or (on_linear < _EARLY and on_log < _LATE))
 
 
 def scale_of_draws(draws: Floats, is_log: bool | None = None, left_out: float = 0.001) -> Scale:
@@ -113,29 +151,35 @@ def scale_of_draws(draws: Floats, is_log: bool | None = None, left_out: float = 
         return Scale(0, 1)
     low, quarter, middle, upper_quarter, high = np.quantile(draws, [left_out, 0.25, 0.5, 0.75, 1 - left_out])
     if is_log is None:
-        is_log = bool(draws.min() > 0 and (high > 14 * middle or upper_quarter > 8 * quarter))
+        is_log = bool(draws.min() > 0 and (high > _LONG_TAIL * middle or upper_quarter > _WIDE_BULK * quarter))
     if not is_log:  # Of a Cauchy's range the bulk would be a sliver.
-        reach = 12 * (upper_quarter - quarter) or np.inf
-        tenth, last_tenth = np.quantile(draws, [0.03, 0.97])
-        low, high = max(low, min(tenth, quarter - reach)), min(high, max(last_tenth, upper_quarter + reach))
+        reach = _REACH * (upper_quarter - quarter) or np.inf
+        first_kept, last_kept = np.quantile(draws, [_MOST_LEFT_OUT, 1 - _MOST_LEFT_OUT])
+        low = max(low, min(first_kept, quarter - reach))
+        high = min(high, max(last_kept, upper_quarter + reach))
     return Scale.of(np.array([low, high]), is_log)
 
 
 def _log_ticks(low: float, high: float, most: int) -> tuple[list[float], list[float]]:
-    powers = range(math.floor(math.log10(low)), min(math.ceil(math.log10(high)), 307) + 1)
+    """At most `most` major ticks, and the minor ones."""
+    powers = range(math.floor(math.log10(low)), min(math.ceil(math.log10(high)), _LARGEST_POWER) + 1)
 
     def ticks(digits: tuple[float, ...], stride: int = 1) -> list[float]:
         found = (float(f"{digit}e{power}") for power in powers if power % stride == 0 for digit in digits)
         return [value for value in found if low <= value <= high]
 
-    choices = (ticks(digits) for digits in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)))
-    major = next((found for found in choices if len(found) <= most), None)
-    minor = ticks(tuple(range(1, 10))) if len(powers) < 8 and most > 4 else []
-    return ticks((1,), math.ceil(len(ticks((1,))) / most)) if major is None else major, minor
+    has_minor = len(powers) <= _MOST_POWERS_WITH_MINOR and most >= _FEWEST_TICKS_WITH_MINOR
+    minor = ticks(tuple(range(1, 10))) if has_minor else []
+    for digits in _TICKS_IN_A_DECADE:
+        if len(major := ticks(digits)) <= most:
+            return major, minor
+    # Even one in each decade is too many.
+    return ticks((1,), stride=math.ceil(len(major) / most)), minor
 
 
 def _tick_label(value: float, is_plain: bool) -> str:
     if is_plain or value <= 0:
         return f"{value:g}"
     digits, _, power = f"{value:.1e}".partition("e")
-    return f"{float(digits):g}×" * (float(digits) != 1) + "10" + str(int(power)).translate(_SUPERSCRIPTS)
+    power_of_ten = "10" + str(int(power)).translate(_SUPERSCRIPTS)
+    return power_of_ten if float(digits) == 1 else f"{float(digits):g}×{power_of_ten}"

@@ -24,9 +24,11 @@ PREDICTION_ALPHA, CREDIBLE_ALPHA = 0.13, 0.38
 
 @dataclass(frozen=True)
 class Scene:
+    """What a figure of a fit is drawn from. An axis whose `log_` is None is chosen to suit the data."""
+
     plan: Arrangement
     parameters: ParameterDraws
-    level: float
+    mass: float  # that the bands hold
     log_x: bool | None = None
     log_y: bool | None = None
 
@@ -46,17 +48,16 @@ class Scene:
     def caveat(self) -> str:
         if not self.has_draws:
             return " There are no bands, since the fit has neither draws nor a usable Gaussian approximation."
-        return " The bands come from the Gaussian approximation, since the fit has no draws." * self._is_gaussian
-
-    @property
-    def _is_gaussian(self) -> bool:
-        return self.parameters.source is DrawnFrom.GAUSSIAN
+        if self.parameters.source is DrawnFrom.GAUSSIAN:
+            return " The bands come from the Gaussian approximation, since the fit has no draws."
+        return ""
 
     def band_name(self, kind: str) -> str:
-        return (
-            f"{percent(self.level)} {'prior ' * (self.parameters.source is DrawnFrom.PRIOR)}{kind}"
-            + " (Gaussian)" * self._is_gaussian
-        )
+        if self.parameters.source is DrawnFrom.PRIOR:
+            kind = f"prior {kind}"
+        elif self.parameters.source is DrawnFrom.GAUSSIAN:
+            kind = f"{kind} (Gaussian)"
+        return f"{percent(self.mass)} {kind}"
 
     def band_entry(self, kind: str, alpha: float, is_grouped: bool) -> dict[str, Any]:
         patch = Patch(color=INK if is_grouped else BLUE, alpha=alpha, linewidth=0)
@@ -85,6 +86,7 @@ def covering(data: Floats, model: list[Floats], is_log: bool, reach: float = 0.6
 
 
 def departure(values: Floats, centre: Floats, is_log: bool) -> Floats:
+    """From the centre: a ratio on a log axis, and otherwise a difference."""
     with np.errstate(all="ignore"):
         return values / centre if is_log else values - centre
 
@@ -93,12 +95,13 @@ def draw_residuals(
     scene: Scene, ax: Axes, x: Floats, centre: Floats, is_log: bool, is_grouped: bool, bands: list[Floats]
 ) -> None:
     """The x axis must be set. `bands` are departures that should be in view too."""
-    plan, level = scene.plan, float(is_log)
+    plan = scene.plan
+    no_departure = 1.0 if is_log else 0.0
     residuals = departure(plan.y, centre, is_log)
     errors = None if is_log else plan.errors
-    ends = np.append(residuals if errors is None else [residuals - errors, residuals + errors], level)
-    covering(ends, bands, is_log, reach=10).apply(ax, "y", 0.1, ticks=4)
-    ax.axhline(level, color=GREY, linewidth=0.8, zorder=2.1)
+    ends = np.append(residuals if errors is None else [residuals - errors, residuals + errors], no_departure)
+    covering(ends, bands, is_log, reach=10).apply(ax, "y", margin=0.1, ticks=4)
+    ax.axhline(no_departure, color=GREY, linewidth=0.8, zorder=2.1)
     for n, rows in enumerate(plan.groups.values() if is_grouped else [np.arange(len(x))]):
         colour, marker = style_of(n) if is_grouped else (INK, "o")
         own = None if errors is None else errors[rows]
@@ -107,5 +110,5 @@ def draw_residuals(
 
 
 def label_axes(main: Axes, below: Axes | None, x_title: str, y_title: str) -> None:
-    main.set_ylabel(literal(y_title, 40))
-    (below or main).set_xlabel(literal(x_title, 70))
+    main.set_ylabel(literal(y_title, width=40))
+    (below or main).set_xlabel(literal(x_title, width=70))
