@@ -13,6 +13,7 @@ from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import known_values, uncertain
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import level_columns, predictors
+from chalkfit.distributions import BERNOULLI, NORMAL
 from chalkfit.distributions.distribution import Member, expressions_in, untruncated
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import leaves
@@ -96,8 +97,8 @@ class Arrangement:
     def errors(self) -> Floats | None:
         """Each row's standard deviation, if the data give it."""
         base = untruncated(self.seen.distribution)
-        if isinstance(base, Member) and base.name == "Normal":
-            sigma = base.args[1]
+        if isinstance(base, Member) and base.family is NORMAL:
+            sigma = base.argument("sigma")
             return None if uncertain(sigma) or sigma.is_constant else known_values(sigma, len(self.seen))
         return None
 
@@ -119,9 +120,9 @@ class Arrangement:
         written = untruncated(self.seen.likelihood.distribution)
         if not isinstance(written, Member):
             return False
-        if written.family.kind == "real":
-            return self.x in self.bound.model.columns_in(written.args[-1])
-        return written.family.kind == "positive" or written.name in ("Poisson", "NegBinomial")
+        if written.traits.location and written.traits.scale:
+            return self.x in self.bound.model.columns_in(written.argument(written.traits.scale))
+        return written.family.kind == "positive" or written.traits.counts_events
 
     def x_scale(self, values: Floats, title: str, is_log: bool | None) -> Scale:
         if is_log and (values.min() < 0 or values.max() <= 0):
@@ -178,8 +179,8 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
 def _moving_the_centre(seen: Observations) -> set[str]:
     """The columns that could be x. One of errors or of trials only shapes the scatter."""
     base = untruncated(seen.likelihood.distribution)
-    if isinstance(base, Member) and base.family.kind == "real":
-        centre = [value for _, argument, value in base.arguments() if argument.name == "mu"]
+    if isinstance(base, Member) and base.traits.location:
+        centre = [base.argument(base.traits.location)]
     elif _has_trials(seen):
         centre = expressions_in(base)[1:]
     else:
@@ -210,12 +211,12 @@ def _view_without_x(seen: Observations, groups: Mapping[str, Ints]) -> View:
 
 
 def is_binary(seen: Observations) -> bool:
-    return seen.distribution.name == "Bernoulli"
+    return seen.distribution.family is BERNOULLI
 
 
 def _has_trials(seen: Observations) -> bool:
     distribution = seen.distribution
-    return distribution.name in ("Binomial", "BetaBinomial") and not uncertain(expressions_in(distribution)[0])
+    return distribution.traits.has_trials and not uncertain(expressions_in(distribution)[0])
 
 
 def _groups(bound: BoundModel, seen: Observations, names: Sequence[str]) -> dict[str, Ints]:

@@ -52,9 +52,11 @@ def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, mass: 
 
 
 def _repeats(curve: Curve) -> int:
-    if isinstance(curve.distribution, Truncated):  # Drawn through its quantiles, which can be slow.
+    distribution = curve.distribution
+    # A truncated distribution is drawn through its quantiles, and slow ones leave time for only one a draw.
+    if isinstance(distribution, Truncated) and not distribution.traits.has_quick_quantile:
         return 1
-    return _REPEATS_OF_COUNTS if curve.distribution.is_discrete else _REPEATS
+    return _REPEATS_OF_COUNTS if distribution.is_discrete else _REPEATS
 
 
 def centre_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws) -> Floats:

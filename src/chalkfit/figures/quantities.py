@@ -10,6 +10,7 @@ from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import ROUNDING
 from chalkfit.results import Result
+from chalkfit.scaling import unit_diagonal
 
 Names = str | Sequence[str] | None
 
@@ -23,9 +24,9 @@ def gaussian_of(result: Result, names: Sequence[str]) -> tuple[Floats, Floats]:
     assert result.covariance
     covariance = np.array([[result.covariance[a][b] for b in names] for a in names])
     # Correlations, unlike covariances, keep their digits when the quantities differ much in size.
-    sd = np.sqrt(np.diagonal(covariance))
-    strengths, axes = np.linalg.eigh(covariance / sd / sd[:, None])
-    root = sd[:, None] * axes * np.sqrt(np.maximum(strengths, 0))
+    correlations, inverse_sd = unit_diagonal(covariance)
+    strengths, axes = np.linalg.eigh(correlations)
+    root = axes * np.sqrt(np.maximum(strengths, 0)) / inverse_sd[:, None]
     return np.array([result.estimates[name].map for name in names], float), root
 
 
