@@ -61,11 +61,13 @@ def _repeats(curve: Curve) -> int:
 
 def centre_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws) -> Floats:
     """The curve at the mode or, if there is none, the median of the drawn curves."""
-    count = np.clip(_MOST_VALUES // curve.size, _FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE)
-    draws = parameters.values[:count] if parameters.mode is None else parameters.mode
-    if not len(draws):
+    if parameters.mode is not None:
+        centre = curve.expected(parameters.mode)[0]
+        return np.where(np.isfinite(centre), centre, np.nan) / plan.divisor(curve)
+    if not len(parameters.values):
         return np.full(curve.size, np.nan)
-    return median_of(curve.expected(draws)) / plan.divisor(curve)
+    count = np.clip(_MOST_VALUES // curve.size, _FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE)
+    return median_of(curve.expected(parameters.values[:count])) / plan.divisor(curve)
 
 
 def shown_band(draws: Floats, mass: float, is_count: bool = False) -> Floats:
