@@ -4,21 +4,41 @@ import math
 from collections.abc import Sequence
 from decimal import Decimal
 
-_MOST_DIGITS = 17  # that tell any two numbers apart
+MOST_DIGITS = 17  # that tell any two numbers apart
+# A 95% interval is about this many standard deviations wide, which is near enough to choose digits by.
+SDS_IN_AN_INTERVAL = 4
+# Beyond these, a power of ten next to the error would underflow or overflow.
+_LEAST_ERROR = 1e-300
+_GREATEST_ERROR = 1e300
+# For the eye: a number is written out with up to this many zeros that only hold a place, and this many digits.
+_MOST_ZEROS = 3
+_MOST_WHOLE_DIGITS = 7
+_DIGITS_WITHOUT_AN_ERROR = 3
+# An end of an interval is near zero if it is within this part of the error from it.
+_PARTS_OF_AN_ERROR = 3
 
 
 def rounded(values: Sequence[float], error: float | None) -> tuple[list[str], str]:
     """The values down to the second digit of the error, and the power of ten that they share, such as "e-12"."""
     finite = [abs(value) for value in values if math.isfinite(value)]
-    if not error or not 1e-300 < error < 1e300 or not finite:
+    if not error or not _LEAST_ERROR < error < _GREATEST_ERROR or not finite:
         return [f"{value:.4g}" for value in values], ""
+    # The powers of ten of the last digit to show, and of the first.
     last = _exponent(float(f"{error:.1e}")) - 1
     first = max(_exponent(round(float(max(finite)), -last) or error), last)
-    # A power of ten saves zeros, unless the value has so many digits that it would put them before the error.
-    power = first if first < -3 or last > 3 or (first >= 7 and last > 0 and first - last < 7) else 0
-    decimals = min(max(power - last, 0), _MOST_DIGITS - 1)
+    power = first if _needs_power(first, last) else 0
+    decimals = min(max(power - last, 0), MOST_DIGITS - 1)
     digits = [_scaled(round(float(value), -last) + 0.0, power, decimals) for value in values]
     return digits, f"e{power}" if power else ""
+
+
+def _needs_power(first: int, last: int) -> bool:
+    """Whether a number whose digits run from 10^first to 10^last is easier to read with a power of ten."""
+    if first < -_MOST_ZEROS or last > _MOST_ZEROS:
+        return True
+    is_long = first >= _MOST_WHOLE_DIGITS and last > 0
+    # With very many digits, the power would only move the zeros to the front of the error.
+    return is_long and first - last < _MOST_WHOLE_DIGITS
 
 
 def with_error(value: float, error: float | None) -> str:
@@ -31,12 +51,18 @@ def with_error(value: float, error: float | None) -> str:
 
 def span(lower: float, upper: float, error: float | None = None) -> str:
     """Such as 37.66 to 38.93. An end that is near zero keeps two digits of its own."""
-    error = error or (upper - lower) / 4
+    error = error or (upper - lower) / SDS_IN_AN_INTERVAL
     ends, power = rounded([lower, upper], error)
-    return " to ".join(
-        "0" if value == 0 else _digits(value, 2) if lower * upper >= 0 and abs(value) < error / 3 else end + power
-        for value, end in zip((lower, upper), ends, strict=True)
-    )
+    is_on_one_side = lower * upper >= 0
+    texts = []
+    for value, end in zip((lower, upper), ends, strict=True):
+        if value == 0:
+            texts.append("0")
+        elif is_on_one_side and abs(value) < error / _PARTS_OF_AN_ERROR:
+            texts.append(_digits(value, 2))
+        else:
+            texts.append(end + power)
+    return " to ".join(texts)
 
 
 def within(value: float, width: float, least_digits: int | None = None) -> str:
@@ -45,21 +71,21 @@ def within(value: float, width: float, least_digits: int | None = None) -> str:
     With `least_digits` it has that many instead of three, and no trailing zeros.
     """
     needed = _exponent(abs(value)) - _exponent(width) + 1 if 0 < width < abs(value) < math.inf else 0
-    if needed <= (least_digits or 3):
+    if needed <= (least_digits or _DIGITS_WITHOUT_AN_ERROR):
         return f"{value:.{least_digits}g}" if least_digits else three_digits(value)
     (shown,), power = rounded([value], width)
     return shown + power
 
 
 def three_digits(value: float) -> str:
-    return _digits(value, 3)
+    return _digits(value, _DIGITS_WITHOUT_AN_ERROR)
 
 
 def _digits(value: float, count: int) -> str:
     value = float(f"{value:.{count}g}")
-    (shown,), power = rounded(
-        [value], 10.0 ** (_exponent(abs(value)) - count + 2) if 0 < abs(value) < math.inf else None
-    )
+    # The error whose second digit is the last of those wanted.
+    error = 10.0 ** (_exponent(abs(value)) - count + 2) if 0 < abs(value) < math.inf else None
+    (shown,), power = rounded([value], error)
     return shown + power
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from chalkfit.checks import Check, Status
-from chalkfit.errors import listing
+from chalkfit.errors import counted, listing
 from chalkfit.results import Estimate, Result, RowCount
 from chalkfit.tables import csv_text
 from chalkfit.version import __version__
@@ -42,10 +42,10 @@ class GroupFit:
 
     @property
     def concerns(self) -> list[str]:
-        """The checks that object to the estimates. Beside a full posterior, a poor Gaussian spoils none of them."""
+        """The checks that object to the estimates, and give the group its status."""
         found = self.to_dict()
         flagged = [name for name, check in found["checks"].items() if check["status"] == found["status"] != "ok"]
-        return [name for name in flagged if name != "gaussian" or found["method"] == "map"]
+        return [name for name in flagged if bears_on_estimates(name, found["method"])]
 
     @property
     def estimates(self) -> Mapping[str, Estimate]:
@@ -56,6 +56,7 @@ class GroupFit:
         return result.checks if (result := self.result()) else {}
 
     def result(self) -> Result | None:
+        """The numbers as a fit without draws. None if the group could not be fitted."""
         found = self.to_dict()
         if "error" in found:
             return None
@@ -73,7 +74,13 @@ class GroupFit:
         return f"<GroupFit {', '.join(self.levels)}: {self.verdict}>"
 
 
+def bears_on_estimates(check: str, method: str) -> bool:
+    """Beside a full posterior, a poor Gaussian spoils none of the estimates."""
+    return check != "gaussian" or method == "map"
+
+
 def error_text(message: str) -> str:
+    """The JSON of a group that could not be fitted."""
     absent = dict.fromkeys(("method", "rows", "covariance", "log_evidence"))
     verdict = "This group could not be fitted."
     return json.dumps({"status": "fail", "verdict": verdict, "error": message, **absent, "estimates": {}, "checks": {}})
@@ -109,7 +116,9 @@ class FitsResult(Mapping[str, GroupFit]):
     def status(self) -> Status:
         """The worst of the groups."""
         counts = self.counts
-        return "fail" if counts["fail"] or counts["error"] else "warn" if counts["warn"] else "ok"
+        if counts["fail"] or counts["error"]:
+            return "fail"
+        return "warn" if counts["warn"] else "ok"
 
     @property
     def verdict(self) -> str:
@@ -122,9 +131,10 @@ class FitsResult(Mapping[str, GroupFit]):
             "could not be fitted": counts["error"],
         }
         if parts["can be trusted"] == len(self) > 1:
-            return f"The estimates of {'both' if len(self) == 2 else f'all {len(self):,}'} groups can be trusted."
+            every = "both" if len(self) == 2 else f"all {len(self):,}"
+            return f"The estimates of {every} groups can be trusted."
         told = listing(f"{count:,} {words}" for words, count in parts.items() if count)
-        return f"Of {len(self):,} group{'s' * (len(self) > 1)}, {told}."
+        return f"Of {counted(len(self), 'group')}, {told}."
 
     def shared_quantities(self) -> list[str]:
         """Those that at least half of the fitted groups have. Levels such as a[well] may differ from group to group."""
@@ -146,7 +156,8 @@ class FitsResult(Mapping[str, GroupFit]):
             found = group.to_dict()
             flagged = [f"{name}: {c['message']}" for name, c in found["checks"].items() if c["status"] != "ok"]
             columns["status"].append(found["status"])
-            columns["problems"].append(" ".join(found.get("error", " ".join(flagged)).split()))
+            problems = found.get("error", " ".join(flagged))
+            columns["problems"].append(" ".join(problems.split()))
             columns["rows"].append(found["rows"] and found["rows"]["used"])
             for (name, key), values in numbers.items():
                 values.append(found["estimates"].get(name, {}).get(key))
@@ -156,7 +167,8 @@ class FitsResult(Mapping[str, GroupFit]):
     def files(self) -> dict[str, bytes]:
         """What `--out` writes. The JSON is joined from the groups' text, to stay as small as they are."""
         groups = ",\n".join(f"{json.dumps(name)}: {group.text}" for name, group in self.items())
-        document = f'{json.dumps(self._overview())[:-1]}, "groups": {{\n{groups}\n}}}}\n'
+        overview = json.dumps(self._overview()).removesuffix("}")
+        document = f'{overview}, "groups": {{\n{groups}\n}}}}\n'
         tables = (csv_text(columns()).encode("utf-8-sig") for columns in (self.to_columns, self._long_columns))
         return dict(zip(FILES, (*tables, document.encode()), strict=True))
 
@@ -172,6 +184,7 @@ class FitsResult(Mapping[str, GroupFit]):
         }
 
     def _long_columns(self) -> dict[str, list[Any]]:
+        """One row for each group and quantity. A group without estimates has one row, for its status."""
         columns: dict[str, list[Any]] = {key: [] for key in ("status", "quantity", "unit", *_SUMMARIES)}
         levels = []
         for group in self.values():
@@ -184,5 +197,6 @@ class FitsResult(Mapping[str, GroupFit]):
         return self._labelled(levels, columns)
 
     def _labelled(self, levels: list[tuple[str, ...]], columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        """The columns, after those that name each row's group."""
         headers = [f"{header} (group)" if header in columns else header for header in self.by]
         return {header: [row[n] for row in levels] for n, header in enumerate(headers)} | columns

@@ -4,6 +4,7 @@ from rich.console import Group, RenderableType
 
 from chalkfit.comparison.result import ComparisonResult, Score
 from chalkfit.display.text import STYLES, columns, plain
+from chalkfit.display.wording import log_evidence
 from chalkfit.rounding import with_error
 
 
@@ -27,9 +28,6 @@ def render_comparison(comparison: ComparisonResult) -> RenderableType:
 
 
 def _row(name: str, score: Score, is_best: bool) -> list[str]:
-    error = score.log_evidence_error or 0
-    evidence = (
-        "none" if score.log_evidence is None else f"{score.log_evidence:.2f}{f' ± {error:.2f}' * (error >= 0.005)}"
-    )
+    evidence = "none" if score.log_evidence is None else log_evidence(score.log_evidence, score.log_evidence_error)
     difference = "best" if is_best else with_error(score.elpd_difference, score.difference_se)
     return [name, f"{score.elpd_loo:.1f} ± {score.elpd_se:.1f}", difference, f"{score.p_loo:.1f}", evidence]

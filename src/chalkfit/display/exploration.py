@@ -3,11 +3,16 @@
 from rich.console import Group, RenderableType
 
 from chalkfit.display.text import STYLES, columns, plain
-from chalkfit.errors import listing
+from chalkfit.errors import counted, listing
 from chalkfit.exploration.summary import ColumnSummary, ExplorationResult
 
 HEADERS = ("column", "type", "missing", "values")
+# These keep a column's summary to one line, and the table to a few screens.
 _MOST_COLUMNS_SHOWN = 200
+_MOST_LEVELS_NAMED = 4
+_LONGEST_LABEL = 30
+# So few distinct numbers, if they repeat, are probably settings such as doses, and are worth counting.
+_FEW_DISTINCT = 20
 
 
 def render_exploration(found: ExplorationResult) -> RenderableType:
@@ -25,22 +30,34 @@ def render_exploration(found: ExplorationResult) -> RenderableType:
 
 
 def overview(found: ExplorationResult) -> str:
-    rows, count = len(found.table), len(found.columns)
-    return f"{found.source}: {rows:,} row{'s' * (rows != 1)}, {count:,} column{'s' * (count != 1)}."
+    return f"{found.source}: {counted(len(found.table), 'row')}, {counted(len(found.columns), 'column')}."
 
 
 def cells(column: ColumnSummary) -> list[str]:
-    values = ""
-    if column.levels:
-        named = [f"{_short(level)} ({count:,})" for level, count in list(column.levels.items())[:4]]
-        values = listing(named + [f"{column.distinct - len(named):,} more"] * (column.distinct > len(named)))
-    elif column.distinct == 1 and column.minimum is not None:
-        values = f"all {column.minimum:.6g}"
-    elif column.minimum is not None:
-        values = f"{column.minimum:.6g} to {column.maximum:.6g}, median {column.median:.6g}"
-        values += f"; {column.distinct} distinct" * (column.distinct <= min(20, column.present / 2))
-    values += f"; {column.limits:,} given as limits" * bool(column.limits)
+    """A row under `HEADERS`."""
+    values = _levels(column) if column.levels else _numbers(column)
+    if column.limits:
+        values += f"; {column.limits:,} given as limits"
     return [column.header, column.kind, f"{column.missing:,}", values]
+
+
+def _levels(column: ColumnSummary) -> str:
+    first = list(column.levels.items())[:_MOST_LEVELS_NAMED]
+    named = [f"{_short(level)} ({count:,})" for level, count in first]
+    if column.distinct > len(first):
+        named.append(f"{column.distinct - len(first):,} more")
+    return listing(named)
+
+
+def _numbers(column: ColumnSummary) -> str:
+    if column.minimum is None:
+        return ""
+    if column.distinct == 1:
+        return f"all {column.minimum:.6g}"
+    text = f"{column.minimum:.6g} to {column.maximum:.6g}, median {column.median:.6g}"
+    if column.distinct <= min(_FEW_DISTINCT, column.present / 2):
+        text += f"; {column.distinct} distinct"
+    return text
 
 
 def group_sizes(found: ExplorationResult) -> str:
@@ -53,4 +70,6 @@ def problems(found: ExplorationResult) -> list[str]:
 
 
 def _short(text: str) -> str:
-    return " ".join((text if len(text) <= 30 else f"{text[:29]}…").split())
+    if len(text) > _LONGEST_LABEL:
+        text = text[: _LONGEST_LABEL - 1] + "…"
+    return " ".join(text.split())

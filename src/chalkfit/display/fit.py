@@ -8,57 +8,56 @@ from chalkfit.display import wording
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.results import Result
 
+# A quantity with more levels than fill a screen shows only its first few.
 _MOST_LEVELS_SHOWN = 24
+_FIRST_LEVELS = 10
+# Correlations are named from halfway to perfect, and only as many as fit in a line.
 _STRONG_CORRELATION = 0.5
+_MOST_CORRELATIONS = 4
+# From here on, two decimals would show 1.00.
+_NEARLY_PERFECT = 0.995
 
 
 def render_fit(result: Result) -> RenderableType:
-    flagged = {name: check for name, check in result.checks.items() if check.status != "ok"}
-    passed = [name for name in result.checks if name not in flagged]
     parts: list[RenderableType] = [plain(result.verdict, f"bold {STYLES[result.status]}")]
-    # Beside a full posterior, a poor Gaussian spoils only the table's last column, so it is said after the table.
-    later = {"gaussian": flagged.pop("gaussian")} if result.method != "map" and "gaussian" in flagged else {}
-    if flagged:
-        parts.append(check_lines(dict(sorted(flagged.items(), key=lambda item: item[1].status != "fail"))))
-    if any(estimate.map is not None or estimate.median is not None for estimate in result.estimates.values()):
+    if objections := wording.objections(result):
+        parts.append(check_lines({name: result.checks[name] for name in objections}))
+    if wording.has_estimates(result):
         parts += ["", _estimates(result)]
-    if later:
-        parts += ["", check_lines(later)]
-
-    lines = [
-        f"Posterior: {name} ~ {form}"
-        for name, form in itertools.islice(result.closed_forms.items(), _MOST_LEVELS_SHOWN)
-    ]
-    lines += [*_correlations(result), " ".join(wording.provenance(result))]
-    lines += [f"Checks passed: {', '.join(passed)}."] * bool(passed)
-    return Group(*parts, "", *map(plain, lines), *(plain(f"Note: {note}") for note in result.notes))
+    if asides := wording.asides(result):
+        parts += ["", check_lines({name: result.checks[name] for name in asides})]
+    return Group(*parts, "", *map(plain, _footnotes(result)))
 
 
 def _estimates(result: Result) -> RenderableType:
-    table = []
-    for base, group in itertools.groupby(result.estimates, key=lambda name: name.partition("[")[0]):
+    rows = []
+    for base, group in itertools.groupby(result.estimates, key=wording.base_name):
         names = list(group)
-        shown = names if len(names) <= _MOST_LEVELS_SHOWN else names[:10]
-        for name in shown:
-            estimate = result.estimates[name]
-            at_mode = wording.at_mode(estimate) if result.method != "map" else ""
-            table.append(
-                [wording.headline(result, name), wording.interval(estimate), at_mode, wording.chance(estimate)]
-            )
+        shown = names if len(names) <= _MOST_LEVELS_SHOWN else names[:_FIRST_LEVELS]
+        rows += [wording.estimate_cells(result, name) for name in shown]
         if hidden := len(names) - len(shown):
-            table.append([f"{hidden:,} more of {base} are in --json", "", "", ""])
-    title = "estimate (not to be trusted)" if result.status == "fail" else "estimate"
-    headers = [title, f"{result.level * 100:g}% interval", "mode ± Gaussian error", "contrast"]
-    used = [n for n in range(len(headers)) if any(row[n] for row in table)]
-    return columns([headers[n] for n in used], ([row[n] for n in used] for row in table))
+            rows.append([f"{hidden:,} more of {base} are in --json", "", "", ""])
+    return columns(*wording.without_empty_columns(wording.estimate_headers(result), rows))
 
 
-def _correlations(result: Result) -> list[str]:
+def _footnotes(result: Result) -> list[str]:
+    closed_forms = itertools.islice(result.closed_forms.items(), _MOST_LEVELS_SHOWN)
+    lines = [f"Posterior: {name} ~ {form}" for name, form in closed_forms]
+    if strong := _strong_correlations(result):
+        lines.append(f"Strongest correlations at the mode: {'; '.join(strong)}.")
+    lines.append(" ".join(wording.provenance(result)))
+    if passed := [name for name, check in result.checks.items() if check.status == "ok"]:
+        lines.append(f"Checks passed: {', '.join(passed)}.")
+    return lines + [f"Note: {note}" for note in result.notes]
+
+
+def _strong_correlations(result: Result) -> list[str]:
     correlation = result.correlation or {}
-    pairs = sorted(itertools.combinations(correlation, 2), key=lambda pair: -abs(correlation[pair[0]][pair[1]]))
-    strong = [
-        f"{a} and {b} {r:+.{2 if abs(r) < 0.995 else 5}f}"
-        for a, b in pairs[:4]
-        if abs(r := correlation[a][b]) > _STRONG_CORRELATION
-    ]
-    return [f"Strongest correlations at the mode: {'; '.join(strong)}."] * bool(strong)
+    pairs = [(a, b, correlation[a][b]) for a, b in itertools.combinations(correlation, 2)]
+    pairs.sort(key=lambda pair: -abs(pair[2]))
+    strong = []
+    for a, b, r in pairs[:_MOST_CORRELATIONS]:
+        if abs(r) > _STRONG_CORRELATION:
+            decimals = 2 if abs(r) < _NEARLY_PERFECT else 5
+            strong.append(f"{a} and {b} {r:+.{decimals}f}")
+    return strong

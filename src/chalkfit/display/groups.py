@@ -1,44 +1,60 @@
 """The fits of many groups for the terminal: one table, then what went wrong and where."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from chalkfit.batch.fits import FitsResult, GroupFit
+from chalkfit.batch.fits import FitsResult, GroupFit, bears_on_estimates
 from chalkfit.display import wording
-from chalkfit.display.text import STYLES, columns, plain
-from chalkfit.errors import listing
+from chalkfit.display.text import COLUMN_GAP, STYLES, WIDTH, columns, plain
+from chalkfit.errors import counted, listing
 from chalkfit.results import Result
 
+# A plate of 96 wells is shown whole. Of more groups, some of the first and as many of the worst are.
 _MOST_GROUPS_SHOWN = 100
+_GROUPS_IN_AN_EXCERPT = 20
+# These keep the table to the width of a screen, and what follows it to a few lines.
 _MOST_QUANTITIES_SHOWN = 6
+_MOST_QUANTITIES_NAMED = 4
+_MOST_GROUPS_NAMED = 8
 _MOST_ERRORS_SHOWN = 5
-_WIDTH = 100
+_MOST_NOTES_SHOWN = 5
+
+Cells = list[str | Text]
 
 
 def render_groups(fits: FitsResult) -> RenderableType:
-    shown, quantities = _shown(fits), fits.shared_quantities()
+    shown = _shown(fits)
+    quantities = fits.shared_quantities()
     table, count = _table(fits, shown, quantities)
     parts: list[RenderableType] = [plain(fits.verdict, f"bold {STYLES[fits.status]}"), "", table]
-    if problems := _problems(fits):
+    if problems := [*_errors(fits), *_objections(fits)]:
         parts += ["", columns(None, problems, wraps_last=True)]
+    lines = _footnotes(fits, shown, quantities[count:]) + [f"Note: {note}" for note in _notes(fits)]
+    return Group(*parts, "", *map(plain, lines))
 
-    lines, left = [], quantities[count:]
+
+def _footnotes(fits: FitsResult, shown: list[str], hidden_quantities: list[str]) -> list[str]:
+    lines = []
     if any(fits[name].status == "warn" and not fits[name].concerns for name in shown):
         lines.append("* These estimates can be trusted. Only the Gaussian errors at the mode, not shown, are off.")
-    omitted = [f"{len(fits) - len(shown):,} more groups"] * (len(shown) < len(fits))
-    omitted += [", ".join(left) if len(left) <= 4 else f"{len(left):,} more quantities"] * bool(left)
-    if first := next(filter(None, (group.result() for group in fits.values())), None):
+    omitted = []
+    if len(shown) < len(fits):
+        omitted.append(f"{len(fits) - len(shown):,} more groups")
+    if len(hidden_quantities) > _MOST_QUANTITIES_NAMED:
+        omitted.append(f"{len(hidden_quantities):,} more quantities")
+    elif hidden_quantities:
+        omitted.append(", ".join(hidden_quantities))
+    results = (group.result() for group in fits.values())
+    if first := next(filter(None, results), None):
         centre = "mode ± one Gaussian" if first.method == "map" else "posterior mean ± one"
         lines.append(f"Estimates are the {centre} standard deviation.")
         lines.append(f"--out and --json also give {listing([*omitted, 'the intervals'])}.")
     if fits.unassigned:
-        rows = f"{fits.unassigned:,} row{'s' * (fits.unassigned > 1)}"
-        lines.append(f"Left out {rows} with no {listing(fits.by, last='or')}.")
-    return Group(*parts, "", *map(plain, lines), *(plain(f"Note: {note}") for note in _notes(fits)))
+        lines.append(f"Left out {counted(fits.unassigned, 'row')} with no {listing(fits.by, last='or')}.")
+    return lines
 
 
 def _shown(fits: FitsResult) -> list[str]:
@@ -47,25 +63,29 @@ def _shown(fits: FitsResult) -> list[str]:
         return list(fits)
     failed = [name for name, group in fits.items() if group.status == "fail"]
     warned = [name for name, group in fits.items() if group.concerns]
-    return list(dict.fromkeys([*list(fits)[:20], *list(dict.fromkeys(failed + warned))[:20]]))
+    first = list(fits)[:_GROUPS_IN_AN_EXCERPT]
+    worst = list(dict.fromkeys(failed + warned))[:_GROUPS_IN_AN_EXCERPT]
+    return list(dict.fromkeys(first + worst))
 
 
 def _table(fits: FitsResult, shown: list[str], quantities: list[str]) -> tuple[RenderableType, int]:
     """With as many of the quantities as fit in a line, and how many those are."""
     results = [fits[name].result() for name in shown]
-    table: list[list[str | Text]] = [
+    labels: list[Cells] = [
         [", ".join(fits.by), *shown],
         ["verdict", *(_verdict(fits[name]) for name in shown)],
         ["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)],
     ]
+    estimates: list[Cells] = []
     for name in quantities[:_MOST_QUANTITIES_SHOWN]:
         unit = next((r.estimates[name].unit for r in results if r and name in r.estimates), "")
-        column: list[str | Text] = [f"{name} ({unit})" if unit else name, *(_cell(r, name) for r in results)]
-        if len(table) > 3 and sum(max(map(len, cells)) + 3 for cells in [*table, column]) > _WIDTH:
+        column: Cells = [f"{name} ({unit})" if unit else name, *(_cell(r, name) for r in results)]
+        width = sum(max(map(len, cells)) + COLUMN_GAP for cells in [*labels, *estimates, column])
+        if estimates and width > WIDTH:
             break
-        table.append(column)
-    headers, *rows = zip(*table, strict=True)
-    return columns(list(map(str, headers)), rows), len(table) - 3
+        estimates.append(column)
+    headers, *rows = zip(*labels, *estimates, strict=True)
+    return columns(list(map(str, headers)), rows), len(estimates)
 
 
 def _verdict(group: GroupFit) -> Text:
@@ -73,44 +93,48 @@ def _verdict(group: GroupFit) -> Text:
         return plain("no fit", STYLES["fail"])
     if not (concerns := group.concerns):
         return plain("ok" if group.status == "ok" else "ok*", STYLES["ok"])
-    return plain(f"{group.status}: {concerns[0]}{', …' * (len(concerns) > 1)}", STYLES[group.status])
+    others = ", …" if len(concerns) > 1 else ""
+    return plain(f"{group.status}: {concerns[0]}{others}", STYLES[group.status])
 
 
 def _cell(result: Result | None, name: str) -> str:
+    """The headline without the name and the unit, which the header has."""
     if not result or name not in result.estimates:
         return ""
     bare = replace(result, estimates={name: replace(result.estimates[name], unit="")})
     return wording.headline(bare, name).removeprefix(name).lstrip(" =:")
 
 
-def _problems(fits: FitsResult) -> list[Sequence[str | Text]]:
+def _errors(fits: FitsResult) -> list[Cells]:
+    """Why groups could not be fitted."""
+    errors = [(name, error) for name, group in fits.items() if (error := group.error) is not None]
+    label = plain("no fit", STYLES["fail"])
+    rows: list[Cells] = [[label, "", f"{name}: {why}"] for name, why in errors[:_MOST_ERRORS_SHOWN]]
+    if more := [name for name, _ in errors[_MOST_ERRORS_SHOWN:]]:
+        rows.append([label, "", f"Also {listing(more, most=_MOST_GROUPS_NAMED)}; --out and --json say why."])
+    return rows
+
+
+def _objections(fits: FitsResult) -> list[Cells]:
     """Each check that objects once, with its groups and its words for the first of them."""
-    errors: list[tuple[str, str]] = []
     flagged: dict[tuple[str, str], list[str]] = {}
     messages: dict[tuple[str, str], str] = {}
     for name, group in fits.items():
         found = group.to_dict()
-        errors += [(name, found["error"])] if "error" in found else []
         for check, judged in found["checks"].items():
-            if judged["status"] != "ok" and (check != "gaussian" or found["method"] == "map"):
+            if judged["status"] != "ok" and bears_on_estimates(check, found["method"]):
                 flagged.setdefault((judged["status"], check), []).append(name)
                 messages.setdefault((judged["status"], check), judged["message"])
-    failed = plain("no fit", STYLES["fail"])
-    rows: list[Sequence[str | Text]] = [(failed, "", f"{name}: {why}") for name, why in errors[:_MOST_ERRORS_SHOWN]]
-    if more := [name for name, _ in errors[_MOST_ERRORS_SHOWN:]]:
-        rows.append((failed, "", f"Also {listing(more, most=8)}; --out and --json say why."))
+    rows: list[Cells] = []
     for (status, check), names in sorted(flagged.items()):
-        where = f"In {listing(names, most=8)}. For {names[0]}" if len(names) > 1 else names[0]
-        rows.append((plain(status, STYLES[status]), check, f"{where}: {messages[status, check]}"))
+        where = f"In {listing(names, most=_MOST_GROUPS_NAMED)}. For {names[0]}" if len(names) > 1 else names[0]
+        rows.append([plain(status, STYLES[status]), check, f"{where}: {messages[status, check]}"])
     return rows
 
 
 def _notes(fits: FitsResult) -> list[str]:
     counts = Counter(note for group in fits.values() for note in group.to_dict().get("notes", ()))
-    return [
-        *fits.notes,
-        *(
-            note if count == len(fits) else f"In {count:,} group{'s' * (count > 1)}: {note}"
-            for note, count in counts.most_common(5)
-        ),
-    ]
+    notes = list(fits.notes)
+    for note, count in counts.most_common(_MOST_NOTES_SHOWN):
+        notes.append(note if count == len(fits) else f"In {counted(count, 'group')}: {note}")
+    return notes

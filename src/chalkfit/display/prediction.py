@@ -5,14 +5,21 @@ import math
 from rich.console import Group, RenderableType
 
 from chalkfit.display.text import STYLES, check_lines, columns, plain
+from chalkfit.display.wording import percent, without_empty_columns
 from chalkfit.prediction.result import Band, Predicted, PredictionResult, Unknown, UnknownsResult
-from chalkfit.rounding import rounded, span, three_digits
+from chalkfit.rounding import SDS_IN_AN_INTERVAL, rounded, span, three_digits
 
+# These keep the table to a few screens, and each row to one line.
 _MOST_ROWS_SHOWN = 100
+_MOST_READINGS_SHOWN = 6
+# Chances are shown in whole percent, and never as 0% or 100%.
+_LEAST_CHANCE = 0.01
 
 
 def render_prediction(answer: PredictionResult | UnknownsResult) -> RenderableType:
-    parts: list[RenderableType] = [plain(answer.caution, f"bold {STYLES['fail']}")] * bool(answer.caution)
+    parts: list[RenderableType] = []
+    if answer.caution:
+        parts.append(plain(answer.caution, f"bold {STYLES['fail']}"))
     if answer.checks:
         parts += [check_lines(answer.checks), ""]
     parts += _forward(answer) if isinstance(answer, PredictionResult) else _inverse(answer)
@@ -21,10 +28,10 @@ def render_prediction(answer: PredictionResult | UnknownsResult) -> RenderableTy
 
 def _forward(prediction: PredictionResult) -> list[RenderableType]:
     parts: list[RenderableType] = []
-    percent = f"{prediction.level * 100:g}%"
+    mass = percent(prediction.level)
     for name, predicted in prediction.responses.items():
-        unit = f" ({predicted.unit})" * bool(predicted.unit)
-        headers = [*predicted.at, f"expected {name}{unit}", f"{percent} credible band", f"{percent} prediction band"]
+        unit = f" ({predicted.unit})" if predicted.unit else ""
+        headers = [*predicted.at, f"expected {name}{unit}", f"{mass} credible band", f"{mass} prediction band"]
         headers += [key.removeprefix("p_").replace("_", " ") for key in predicted.chances]
         rows = [_row(predicted, n) for n in range(min(len(predicted), _MOST_ROWS_SHOWN))]
         parts += [_table([*headers, ""], rows), ""]
@@ -46,19 +53,19 @@ def _row(predicted: Predicted, n: int) -> list[str]:
         _band(expected, n),
         _band(predicted.measurement, n, predicted.is_count),
         *(_chance(values[n]) for values in predicted.chances.values()),
-        "extrapolated" * bool(predicted.is_extrapolated[n]),
+        "extrapolated" if predicted.is_extrapolated[n] else "",
     ]
 
 
 def _inverse(answer: UnknownsResult) -> list[RenderableType]:
     given = list(dict.fromkeys(name for unknown in answer.unknowns for name in unknown.at))
-    unit = f" ({answer.unit})" * bool(answer.unit)
-    headers = ["sample", *given, "measured", f"{answer.column}{unit}", f"{answer.level * 100:g}% interval"]
+    unit = f" ({answer.unit})" if answer.unit else ""
+    headers = ["sample", *given, "measured", f"{answer.column}{unit}", f"{percent(answer.level)} interval"]
     rows = [
         [
             unknown.sample,
             *(_cell(unknown.at.get(name, "several")) for name in given),
-            ", ".join(unknown.measured) if len(unknown.measured) <= 6 else f"{len(unknown.measured)} readings",
+            _readings(unknown.measured),
             "" if unknown.estimate is None else _centre(unknown.estimate, unknown.lower, unknown.upper),
             _interval(unknown),
         ]
@@ -74,6 +81,10 @@ def _inverse(answer: UnknownsResult) -> list[RenderableType]:
     return [*parts, plain(explanation)]
 
 
+def _readings(measured: tuple[str, ...]) -> str:
+    return ", ".join(measured) if len(measured) <= _MOST_READINGS_SHOWN else f"{len(measured)} readings"
+
+
 def _interval(unknown: Unknown) -> str:
     if unknown.candidates:
         return " or ".join(span(*ends) for ends in unknown.candidates)
@@ -85,8 +96,7 @@ def _interval(unknown: Unknown) -> str:
 
 
 def _table(headers: list[str], rows: list[list[str]]) -> RenderableType:
-    used = [n for n in range(len(headers)) if any(row[n] for row in rows)]
-    return columns([headers[n] for n in used], ([row[n] for n in used] for row in rows))
+    return columns(*without_empty_columns(headers, rows))
 
 
 def _cell(cell: str | float) -> str:
@@ -98,8 +108,10 @@ def _centre(value: float, lower: float | None, upper: float | None) -> str:
         return "undefined"
     if lower is None or upper is None:
         return three_digits(value)
-    # A skewed band must not round its centre away.
-    (shown,), power = rounded([value], min((upper - lower) / 4, value if lower > 0 else math.inf))
+    error = (upper - lower) / SDS_IN_AN_INTERVAL
+    if lower > 0:  # A skewed band must not round its centre away.
+        error = min(error, value)
+    (shown,), power = rounded([value], error)
     return shown + power
 
 
@@ -111,4 +123,10 @@ def _band(band: Band, n: int, is_count: bool = False) -> str:
 
 
 def _chance(p: float) -> str:
-    return "" if math.isnan(p) else "< 1%" if p < 0.01 else "> 99%" if p > 0.99 else f"{p:.0%}"
+    if math.isnan(p):
+        return ""
+    if p < _LEAST_CHANCE:
+        return f"< {_LEAST_CHANCE:.0%}"
+    if p > 1 - _LEAST_CHANCE:
+        return f"> {1 - _LEAST_CHANCE:.0%}"
+    return f"{p:.0%}"

@@ -1,16 +1,25 @@
 """Priors, and suggestions for them, for the terminal."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 
 from chalkfit.display.text import STYLES, columns, plain
+from chalkfit.display.wording import base_name, percent
 from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.suggestions import Suggestion
 from chalkfit.prior_review.result import PriorsResult, PriorSummary, Range
 from chalkfit.prior_review.wording import median_text, range_text, share_text
 
+# So that one parameter's levels do not push the others off the screen.
 _MOST_LEVELS_SHOWN = 12
+# A smaller share of negative predictions is not worth a remark.
+_LEAST_NEGATIVE_SHARE = 0.001
+# A range narrower than this share of its size would be lost in the usual digits of a prior's arguments.
+_NARROW = 0.01
+_USUAL_DIGITS = 4
+_DIGITS_IF_NARROW = 13
 
 
 def render_priors(result: PriorsResult) -> RenderableType:
@@ -18,36 +27,49 @@ def render_priors(result: PriorsResult) -> RenderableType:
     if result.findings:
         rows = [(plain(finding.kind, STYLES["warn"]), finding.message) for finding in result.findings]
         parts.append(columns(None, rows, wraps_last=True))
-    headers = ["median", f"{result.level * 100:g}% range"]
+    headers = ["median", f"{percent(result.level)} range"]
     parts += ["", columns(["parameter", "prior", *headers], _prior_rows(result))]
     if result.derived:
-        units = {definition.name: definition.unit for definition in result.model.derived}
         names = _shown(list(result.derived))
-        derived = [[name, *_cells(result.derived[name], units[name.partition("[")[0]])] for name in names]
+        derived = [[name, *_cells(result.derived[name], derived_unit(result, name))] for name in names]
         parts += ["", columns(["implied", *headers], derived)]
     if result.predictive:
         parts += ["", columns(["before fitting", *headers, ""], _predictive_rows(result))]
+    if lines := _footnotes(result):
+        parts += ["", *map(plain, lines)]
+    return Group(*parts)
 
+
+def _footnotes(result: PriorsResult) -> list[str]:
     lines = []
     if any(prior.is_simulated for prior in result.priors.values()):
         lines.append("* By simulation, since the prior depends on other parameters or on an order.")
     if hidden := sum(len(group) - len(_shown(list(group))) for group in (result.priors, result.derived)):
         lines.append(f"{hidden:,} more levels are in --json.")
-    lines += [f"Note: {note}" for note in result.notes]
-    return Group(*parts, *[""] * bool(lines), *map(plain, lines))
+    return lines + [f"Note: {note}" for note in result.notes]
+
+
+def derived_unit(result: PriorsResult, name: str) -> str:
+    return result.model.definitions[base_name(name)].unit
 
 
 def prior_text(prior: PriorSummary) -> str:
     """With every argument named, so that a rate typed for a scale shows."""
-    arguments = (
-        f"{name}={v if isinstance(v, str) else f'{v:.{_digits(prior)}g}'}" for name, v in prior.arguments.items()
-    )
+    digits = _digits(prior)
+    arguments = [
+        f"{name}={value}" if isinstance(value, str) else f"{name}={value:.{digits}g}"
+        for name, value in prior.arguments.items()
+    ]
     text = f"{prior.family}({', '.join(arguments)})"
-    if prior.truncation:
-        lower, upper = prior.truncation
-        sides = [f"above {lower:g}"] * (lower > -float("inf")) + [f"below {upper:g}"] * (upper < float("inf"))
-        text += f", {' and '.join(sides)}"
-    return text
+    if not prior.truncation:
+        return text
+    lower, upper = prior.truncation
+    sides = []
+    if lower > -math.inf:
+        sides.append(f"above {lower:g}")
+    if upper < math.inf:
+        sides.append(f"below {upper:g}")
+    return f"{text}, {' and '.join(sides)}"
 
 
 def render_suggestions(suggestions: Sequence[Suggestion]) -> RenderableType:
@@ -69,12 +91,14 @@ def _prior_rows(result: PriorsResult) -> Iterator[list[str]]:
         index = result.model.parameters[prior.parameter].index
         label = f"{name}[{', '.join(index)}]" if index and name == prior.parameter else name
         median, interval = _cells(prior.range, prior.unit)
-        yield [label, prior_text(prior), median, interval + " *" * prior.is_simulated]
+        yield [label, prior_text(prior), median, f"{interval} *" if prior.is_simulated else interval]
 
 
 def _predictive_rows(result: PriorsResult) -> Iterator[list[str]]:
     for name, found in result.predictive.items():
-        negative = f"{share_text(found.share_negative)} negative" * (found.share_negative >= 0.001)
+        negative = ""
+        if found.share_negative >= _LEAST_NEGATIVE_SHARE:
+            negative = f"{share_text(found.share_negative)} negative"
         outside = f"{share_text(found.share_outside)} outside their row's range"
         yield [f"{name}, expected", *_cells(found.expected, found.unit), negative]
         yield [f"{name}, measured", *_cells(found.measured, found.unit), outside]
@@ -87,12 +111,11 @@ def _cells(found: Range, unit: str) -> list[str]:
 def _shown(names: list[str]) -> list[str]:
     by_base: dict[str, list[str]] = {}
     for name in names:
-        by_base.setdefault(name.partition("[")[0], []).append(name)
+        by_base.setdefault(base_name(name), []).append(name)
     return [name for levels in by_base.values() for name in levels[:_MOST_LEVELS_SHOWN]]
 
 
 def _digits(prior: PriorSummary) -> int:
-    """Four, or as many as a range that is narrow beside its size needs."""
     lower, upper = prior.range.lower, prior.range.upper
-    is_narrow = lower is not None and upper is not None and upper - lower < 0.01 * abs(upper)
-    return 13 if is_narrow else 4
+    is_narrow = lower is not None and upper is not None and upper - lower < _NARROW * abs(upper)
+    return _DIGITS_IF_NARROW if is_narrow else _USUAL_DIGITS

@@ -12,6 +12,10 @@ from chalkfit.checks import Check
 from chalkfit.printable import printable
 
 STYLES = {"ok": "green", "warn": "yellow", "fail": "red"}
+# Of text that goes to a file or a notebook, which have no width of their own.
+WIDTH = 100
+COLUMN_GAP = 3
+_INDENT = 2
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -22,14 +26,15 @@ def columns(
     headers: Sequence[str] | None, rows: Iterable[Sequence[str | Text]], wraps_last: bool = False
 ) -> RenderableType:
     """An indented table without rules. No cell is ever cut short."""
-    table = Table(box=None, show_header=headers is not None, header_style="dim", pad_edge=False, padding=(0, 3, 0, 0))
+    padding = (0, COLUMN_GAP, 0, 0)
+    table = Table(box=None, show_header=headers is not None, header_style="dim", pad_edge=False, padding=padding)
     rows = list(rows)
     count = len(headers or rows[0])
     for n in range(count):
         table.add_column(plain(headers[n]) if headers else "", overflow="fold", no_wrap=wraps_last and n < count - 1)
     for row in rows:
         table.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
-    return Padding(table, (0, 0, 0, 2), expand=False)
+    return Padding(table, (0, 0, 0, _INDENT), expand=False)
 
 
 def check_lines(checks: Mapping[str, Check]) -> RenderableType:
@@ -37,7 +42,7 @@ def check_lines(checks: Mapping[str, Check]) -> RenderableType:
     return columns(None, rows, wraps_last=True)
 
 
-def as_text(renderable: RenderableType, width: int = 100) -> str:
+def as_text(renderable: RenderableType, width: int = WIDTH) -> str:
     file = io.StringIO()
     Console(file=file, width=width, color_system=None, force_jupyter=False, legacy_windows=False).print(renderable)
     return "\n".join(line.rstrip() for line in file.getvalue().splitlines())

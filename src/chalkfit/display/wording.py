@@ -1,34 +1,98 @@
 """A result's numbers in words, for the terminal and the report alike."""
 
+from collections.abc import Sequence
+
+from chalkfit.errors import counted
 from chalkfit.results import Estimate, Result, RowCount
 from chalkfit.rounding import rounded, span, with_error, within
+
+# Without a standard deviation to round by, a part of the interval's width stands in. These choose digits, no more.
+_PARTS_FOR_A_MEDIAN = 8
+_PARTS_FOR_AN_END = 3
+# A few thousand draws cannot tell a smaller probability from zero.
+_LEAST_CHANCE = 0.001
+# This near to 0 or 1, a probability gets a third decimal.
+_SMALL_CHANCE = 0.02
+# A smaller error would show as ± 0.00.
+_LEAST_EVIDENCE_ERROR = 0.005
+
+
+def percent(mass: float) -> str:
+    return f"{mass * 100:g}%"
+
+
+def base_name(name: str) -> str:
+    """Without its level: IC50 for IC50[parent]."""
+    return name.partition("[")[0]
+
+
+def without_empty_columns(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[list[str], list[list[str]]]:
+    used = [n for n in range(len(headers)) if any(row[n] for row in rows)]
+    return [headers[n] for n in used], [[row[n] for n in used] for row in rows]
+
+
+def objections(result: Result) -> list[str]:
+    """The checks to read before the estimates, failures first."""
+    later = asides(result)
+    flagged = [name for name, check in result.checks.items() if check.status != "ok" and name not in later]
+    return sorted(flagged, key=lambda name: result.checks[name].status != "fail")
+
+
+def asides(result: Result) -> list[str]:
+    """The checks to read after the estimates. Beside a full posterior, a poor Gaussian spoils only its own column."""
+    gaussian = result.checks.get("gaussian")
+    return ["gaussian"] if gaussian and gaussian.status != "ok" and result.method != "map" else []
+
+
+def has_estimates(result: Result) -> bool:
+    return any(estimate.map is not None or estimate.median is not None for estimate in result.estimates.values())
+
+
+def estimate_headers(result: Result) -> list[str]:
+    title = "estimate (not to be trusted)" if result.status == "fail" else "estimate"
+    return [title, f"{percent(result.level)} interval", "mode ± Gaussian error", "contrast"]
+
+
+def estimate_cells(result: Result, name: str) -> list[str]:
+    """A row under `estimate_headers`. Under the method "map", the headline holds the mode already."""
+    estimate = result.estimates[name]
+    mode = "" if result.method == "map" else at_mode(estimate)
+    return [headline(result, name), interval(estimate), mode, chance(estimate)]
 
 
 def headline(result: Result, name: str) -> str:
     """What to quote, such as "φ = 38.27 ± 0.39 µm" or "p < 0.133"."""
     estimate = result.estimates[name]
-    unit = f" {estimate.unit}" * bool(estimate.unit)
+    unit = f" {estimate.unit}" if estimate.unit else ""
     for sign, limit in (("<", estimate.upper_limit), (">", estimate.lower_limit)):
         if limit is not None:
             distance = abs(limit - (estimate.median or estimate.map or 0))
-            return f"{name} {sign} {within(limit, distance)}{unit} ({result.level * 100:g}% limit)"
+            return f"{name} {sign} {within(limit, distance)}{unit} ({percent(result.level)} limit)"
     if any(name in check.split for check in result.checks.values()):
         return f"{name}: several modes"
     if estimate.mean is not None and estimate.sd is not None:
         return f"{name} = {with_error(estimate.mean, estimate.sd)}{unit}"
     if estimate.median is not None:
-        width = None if estimate.lower is None or estimate.upper is None else (estimate.upper - estimate.lower) / 8
-        (median,), power = rounded([estimate.median], min(width, abs(estimate.median) or width) if width else None)
-        return f"{name} = {median}{power}{unit} (median)"
+        return f"{name} = {_median(estimate.median, estimate.lower, estimate.upper)}{unit} (median)"
     if estimate.map is not None and result.method == "map":
         return f"{name} = {at_mode(estimate)}{unit}"
     return f"{name}: no estimate"
 
 
+def _median(median: float, lower: float | None, upper: float | None) -> str:
+    error = None
+    if lower is not None and upper is not None:
+        error = (upper - lower) / _PARTS_FOR_A_MEDIAN
+        if median:  # A skewed interval must not round its median away.
+            error = min(error, abs(median))
+    (digits,), power = rounded([median], error)
+    return digits + power
+
+
 def interval(estimate: Estimate) -> str:
     if estimate.lower is None or estimate.upper is None or _is_constant(estimate):
         return ""
-    width = (estimate.upper - estimate.lower) / 3
+    width = (estimate.upper - estimate.lower) / _PARTS_FOR_AN_END
     return span(estimate.lower, estimate.upper, min(estimate.sd or estimate.map_sd or width, width))
 
 
@@ -40,12 +104,17 @@ def at_mode(estimate: Estimate) -> str:
 
 def chance(estimate: Estimate) -> str:
     """For a contrast: the probability that it is positive or, for a ratio, above 1."""
-    limit, p = (1, estimate.p_above_one) if estimate.p_above_one is not None else (0, estimate.p_positive)
+    is_ratio = estimate.p_above_one is not None
+    p = estimate.p_above_one if is_ratio else estimate.p_positive
     if p is None or _is_constant(estimate):  # A saved fit may hold a probability for a constant.
         return ""
-    return f"P(> {limit}) " + (
-        "> 0.999" if p > 0.999 else "< 0.001" if p < 0.001 else f"= {p:.{2 + (not 0.02 < p < 0.98)}f}"
-    )
+    event = "P(> 1)" if is_ratio else "P(> 0)"
+    if p > 1 - _LEAST_CHANCE:
+        return f"{event} > {1 - _LEAST_CHANCE}"
+    if p < _LEAST_CHANCE:
+        return f"{event} < {_LEAST_CHANCE}"
+    decimals = 2 if _SMALL_CHANCE < p < 1 - _SMALL_CHANCE else 3
+    return f"{event} = {p:.{decimals}f}"
 
 
 def _is_constant(estimate: Estimate) -> bool:
@@ -55,28 +124,33 @@ def _is_constant(estimate: Estimate) -> bool:
 
 
 def row_counts(count: RowCount) -> str:
-    parts = [f"{count.used:,} row{'s' * (count.used != 1)}"]
-    parts += [f"{count.censored_left:,} of them below a limit"] * bool(count.censored_left)
-    parts += [f"{count.censored_right:,} of them above a limit"] * bool(count.censored_right)
-    parts += [f"{count.dropped:,} more dropped for missing cells"] * bool(count.dropped)
+    parts = [counted(count.used, "row")]
+    if count.censored_left:
+        parts.append(f"{count.censored_left:,} of them below a limit")
+    if count.censored_right:
+        parts.append(f"{count.censored_right:,} of them above a limit")
+    if count.dropped:
+        parts.append(f"{count.dropped:,} more dropped for missing cells")
     return ", ".join(parts)
+
+
+def log_evidence(value: float, error: float | None) -> str:
+    if error and error >= _LEAST_EVIDENCE_ERROR:
+        return f"{value:.2f} ± {error:.2f}"
+    return f"{value:.2f}"
 
 
 def provenance(result: Result) -> list[str]:
     """Sentences on what the numbers are and where they come from."""
-    meaning = (
-        "the mode ± one Gaussian standard deviation"
-        if result.method == "map"
-        else "the posterior mean ± one standard deviation"
-    )
-    found = [f"Estimates are {meaning}" + ("." if result.method == "map" else f", from {result.description}.")]
-    if result.method == "map" and not any(e.map_sd for e in result.estimates.values()):
-        found = []
+    found = []
+    if result.method != "map":
+        found.append(f"Estimates are the posterior mean ± one standard deviation, from {result.description}.")
+    elif any(estimate.map_sd for estimate in result.estimates.values()):
+        found.append("Estimates are the mode ± one Gaussian standard deviation.")
     if len(result.rows_by_response) > 1:
         found += [f"{name}: {row_counts(count)}." for name, count in result.rows_by_response.items()]
     elif result.rows:
         found.append(f"Fitted {row_counts(result.rows)}.")
     if result.log_evidence is not None:
-        error = result.log_evidence_error or 0
-        found.append(f"Log evidence {result.log_evidence:.2f}{f' ± {error:.2f}' * (error >= 0.005)}.")
+        found.append(f"Log evidence {log_evidence(result.log_evidence, result.log_evidence_error)}.")
     return found
