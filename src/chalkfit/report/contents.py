@@ -1,6 +1,10 @@
 """The files that each command may write into its folder."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from chalkfit.figures.canvas import Format
 
 
 @dataclass(frozen=True)
@@ -15,8 +19,12 @@ class Contents:
         return [self.hallmark, *self.others, *as_pdf]
 
 
+def figure_formats(pdf: bool) -> tuple["Format", ...]:
+    return ("svg", "png", "pdf") if pdf else ("svg", "png")
+
+
 def _figures(*names: str) -> list[str]:
-    return [f"figures/{name}.{kind}" for name in names for kind in ("svg", "png")]
+    return [f"figures/{name}.{kind}" for name in names for kind in figure_formats(pdf=False)]
 
 
 _REPORT = ("report.html", "results.json")

@@ -12,6 +12,7 @@ import jinja2
 from chalkfit import progress
 from chalkfit.checks import Status
 from chalkfit.language import Model
+from chalkfit.report.contents import figure_formats
 from chalkfit.report.notations import MathML
 from chalkfit.report.typesetting import Line, typeset
 from chalkfit.version import __version__
@@ -37,6 +38,7 @@ class Rows:
 
     @property
     def used(self) -> list[int]:
+        """The positions of the columns that are not empty."""
         return [n for n in range(len(self.headers)) if any(row[n] for row in self.rows)]
 
 
@@ -100,7 +102,7 @@ class Album:
 
     @classmethod
     def for_folder(cls, pdf: bool) -> "Album":
-        return cls(("svg", "png", "pdf") if pdf else ("svg", "png"))
+        return cls(figure_formats(pdf))
 
     def add(self, name: str, draw: Callable[..., "Figure"], *arguments: Any) -> Picture:
         """A second figure of one name is numbered. No file is named after a user's text."""
@@ -111,10 +113,10 @@ class Album:
         assert isinstance(figure, Plot)
         earlier = sum(picture.name.rstrip("-0123456789") == name for picture in self.pictures)
         size = figure.get_figwidth(), figure.get_figheight()
-        self.pictures.append(
-            Picture(name + f"-{earlier + 1}" * bool(earlier), figure.caption, size, render(figure, self.formats))
-        )
-        return self.pictures[-1]
+        numbered = f"{name}-{earlier + 1}" if earlier else name
+        picture = Picture(numbered, figure.caption, size, render(figure, self.formats))
+        self.pictures.append(picture)
+        return picture
 
     def files(self, document: Document, results: Any, tables: Mapping[str, str]) -> dict[str, bytes]:
         """All that goes into the folder."""

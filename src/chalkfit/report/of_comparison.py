@@ -19,41 +19,61 @@ _COLUMNS = ("elpd_loo", "elpd_se", "elpd_difference", "difference_se", "p_loo", 
 
 
 def write_comparison(comparison: ComparisonResult, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
-    album, models = Album.for_folder(pdf), comparison.models
+    """Write the report of a comparison, with its figures and tables.
+
+    Args:
+        comparison: What `chalkfit.compare` returned.
+        folder: Where to write. Earlier results of the same command there are replaced, and no other
+            file is.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+
+    Returns:
+        The paths of the files.
+
+    Raises:
+        OptionError: The folder cannot be written, or holds files that would be lost.
+    """
+    album = Album.for_folder(pdf)
     lead = [Notice(comparison.status, comparison.verdict, is_verdict=True)]
     lead += [Notice("warn", warning) for warning in comparison.warnings]
+    sections = {"Scores": _scores(comparison, album)}
+    for number, (name, score) in enumerate(comparison.models.items(), 1):
+        parts = [*verdict(score.fit), *model_parts(score.fit), *estimates(score.fit)]
+        if number <= MOST_FIGURES_OF_A_KIND:
+            parts += fit_figures(score.fit, album)
+        sections[f"Model {number}: {name}"] = parts
+    sections["Methods"] = _methods(comparison)
+    document = Document(f"Comparison of {listing(comparison.models, most=4)}", lead, sections)
+    files = album.files(document, comparison.to_dict(), {"comparison.csv": _csv(comparison)})
+    return write_results(folder, COMPARISON, files)
+
+
+def _scores(comparison: ComparisonResult, album: Album) -> list[Part]:
     headers = ["model", "score (elpd)", "against the best", "effective parameters", "log evidence"]
-    sections: dict[str, list[Part]] = {
-        "Scores": [
-            Rows(headers, [_cells(name, score, name == comparison.best) for name, score in models.items()]),
-            f"The score says how well a model predicts each of the {comparison.rows:,} measurements from the others. "
-            "Higher is better, and ± is one standard error.",
-            album.add("comparison", figures.comparison, comparison),
-            comparison.evidence,
-        ]
-    }
-    for n, (name, score) in enumerate(models.items()):
-        drawn = fit_figures(score.fit, album) if n < MOST_FIGURES_OF_A_KIND else []
-        sections[f"Model {n + 1}: {name}"] = [
-            *verdict(score.fit),
-            *model_parts(score.fit),
-            *estimates(score.fit),
-            *drawn,
-        ]
+    rows = [_cells(name, score, name == comparison.best) for name, score in comparison.models.items()]
+    return [
+        Rows(headers, rows),
+        f"The score says how well a model predicts each of the {comparison.rows:,} measurements from the others. "
+        "Higher is better, and ± is one standard error.",
+        album.add("comparison", figures.comparison, comparison),
+        comparison.evidence,
+    ]
+
+
+def _methods(comparison: ComparisonResult) -> list[Part]:
+    models = comparison.models
     paragraph = (
         f"The models {listing(models)} were fitted with chalkfit {__version__}, and compared on {comparison.rows:,} "
         "measurements by their expected log predictive density (elpd), estimated by leave-one-out cross-validation "
         "with Pareto-smoothed importance sampling. Standard errors of differences come from the differences row by row."
     )
-    sections["Methods"] = [
-        "A paragraph to adapt for a paper:",
-        Quotation(paragraph),
-        record(models[comparison.best].fit),
-    ]
-    columns = {key: [getattr(score, key) for score in models.values()] for key in _COLUMNS}
-    table = csv_text({"model": list(models), **columns, "status": [score.fit.status for score in models.values()]})
-    document = Document(f"Comparison of {listing(models, most=4)}", lead, sections)
-    return write_results(folder, COMPARISON, album.files(document, comparison.to_dict(), {"comparison.csv": table}))
+    return ["A paragraph to adapt for a paper:", Quotation(paragraph), record(models[comparison.best].fit)]
+
+
+def _csv(comparison: ComparisonResult) -> str:
+    scores = comparison.models.values()
+    columns = {key: [getattr(score, key) for score in scores] for key in _COLUMNS}
+    return csv_text({"model": list(comparison.models), **columns, "status": [score.fit.status for score in scores]})
 
 
 def _cells(name: str, score: Score, is_best: bool) -> list[str]:

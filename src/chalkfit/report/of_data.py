@@ -17,14 +17,34 @@ _COLUMNS = ("header", "kind", "present", "missing", "distinct", "limits", "minim
 def write_exploration(
     found: ExplorationResult, folder: Folder, *, x: str | None = None, y: str | None = None, pdf: bool = False
 ) -> tuple[Path, ...]:
-    album, name = Album.for_folder(pdf), file_name(found.source)
+    """Write the report of a table, with scatter plots and ECDFs.
+
+    Args:
+        found: What `chalkfit.explore` returned.
+        folder: Where to write. Earlier results of the same command there are replaced, and no other
+            file is.
+        x: The header for the scatter plot's horizontal axis.
+        y: The header for its vertical axis.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+
+    Returns:
+        The paths of the files.
+
+    Raises:
+        ChalkfitError: `x` or `y` is no column of numbers, or the folder cannot be written or holds
+            files that would be lost.
+    """
+    album = Album.for_folder(pdf)
+    name = file_name(found.source)
     lead: list[Part] = [wording.overview(found).replace(found.source, name, 1)]
     lead += [Notice("warn", problem.replace(found.source, name)) for problem in wording.problems(found)]
     lead += [f"Note: {note}" for note in found.notes]
     columns: list[Part] = [Rows(wording.HEADERS, [wording.cells(column) for column in found.columns])]
+    if found.by:
+        columns.append(wording.group_sizes(found))
     has_pairs = len(found.measured) > 1 or x is not None or y is not None
     sections: dict[str, list[Part]] = {
-        "Columns": columns + [wording.group_sizes(found)] * bool(found.by),
+        "Columns": columns,
         "Scatter plots": [album.add("scatter", figures.scatter, found, x, y)] if has_pairs else [],
         "Distributions": [album.add("ecdf", figures.ecdf, found)] if found.measured else [],
     }

@@ -1,5 +1,6 @@
 """The report of a fit."""
 
+import math
 from collections import Counter
 from dataclasses import fields
 from pathlib import Path
@@ -17,24 +18,59 @@ from chalkfit.results import Estimate, Result
 from chalkfit.storage import FILE_NAME, fit_bytes
 from chalkfit.tables import csv_text
 
+# Each figure takes time to draw, and makes the report longer.
 MOST_FIGURES_OF_A_KIND = 6
+# About 40 MB of text, which a spreadsheet still opens.
 _MOST_NUMBERS_IN_DRAWS = 2_000_000
 
 
 def fit_html(result: Result) -> str:
-    """The report, as one file that needs no other."""
+    """A fit's whole report.
+
+    Args:
+        result: A fit, from `chalkfit.fit`, `fit_function` or `load`.
+
+    Returns:
+        An HTML page that holds its figures, and needs no other file.
+    """
     return _document(result, Album(["svg"])).html()
 
 
 def fit_files(result: Result, *, pdf: bool = False) -> dict[str, bytes]:
-    """The report, the figures and the results, by their names in the folder."""
-    album, tables = Album.for_folder(pdf), {"estimates.csv": _estimates_csv(result)}
+    """A fit's report, figures and tables, without writing them.
+
+    Args:
+        result: A fit, from `chalkfit.fit`, `fit_function` or `load`.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+
+    Returns:
+        The content of each file, by its name in a folder of results. The saved fit is not among
+        them.
+    """
+    album = Album.for_folder(pdf)
+    tables = {"estimates.csv": _estimates_csv(result)}
     if result.draws:
         tables["draws.csv"] = _draws_csv(result)
-    return album.files(_document(result, album), result.to_dict() | {"data_sha256": data_hash(result)}, tables)
+    document = _document(result, album)
+    as_json = result.to_dict() | {"data_sha256": data_hash(result)}
+    return album.files(document, as_json, tables)
 
 
 def write_fit(result: Result, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
+    """Write a fit's report, figures and tables and the saved fit, as the option `out` does.
+
+    Args:
+        result: A fit, from `chalkfit.fit`, `fit_function` or `load`.
+        folder: Where to write. Earlier results of the same command there are replaced, and no other
+            file is.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+
+    Returns:
+        The paths of the files.
+
+    Raises:
+        OptionError: The folder cannot be written, or holds files that would be lost.
+    """
     return write_results(folder, FIT, fit_files(result, pdf=pdf) | {FILE_NAME: fit_bytes(result)})
 
 
@@ -56,23 +92,25 @@ def model_parts(result: Result) -> list[Part]:
 
 def _document(result: Result, album: Album) -> Document:
     has_posterior = any(is_drawable(result, name) for name, e in result.estimates.items() if not e.is_derived)
-    title = "Fit of " + file_name(result.bound.model.source.name if result.bound else result.source_name or "the model")
-    if result.bound:
-        title += f" to {file_name(result.bound.table.source)}"
+    has_priors = has_posterior and result.bound is not None
     sections: dict[str, list[Part]] = {
         "Estimates": estimates(result),
         "Fit": fit_figures(result, album),
         "Model": model_parts(result),
-        "Priors": [album.add("prior-posterior", figures.prior_posterior, result)]
-        if result.bound and has_posterior
-        else [],
+        "Priors": [album.add("prior-posterior", figures.prior_posterior, result)] if has_priors else [],
         "Posterior": _posterior(result, album) if has_posterior else [],
         "Checks": [check_notice(result, name) for name in result.checks],
         "Methods": methods(result),
     }
     if result.method == "mcmc" and has_posterior:
         sections["Checks"] += [album.add("trace", figures.trace, result), album.add("ranks", figures.ranks, result)]
-    return Document(title, verdict(result), sections)
+    return Document(_title(result), verdict(result), sections)
+
+
+def _title(result: Result) -> str:
+    if result.bound:
+        return f"Fit of {file_name(result.bound.model.source.name)} to {file_name(result.bound.table.source)}"
+    return f"Fit of {file_name(result.source_name or 'the model')}"
 
 
 def _posterior(result: Result, album: Album) -> list[Part]:
@@ -98,6 +136,7 @@ def _estimates_csv(result: Result) -> str:
 def _draws_csv(result: Result) -> str:
     """Thinned if it would be too large for a spreadsheet. The saved fit has every draw."""
     chains, length = next(iter(result.draws.values())).shape
-    kept = np.arange(0, length, -(-chains * length * len(result.draws) // _MOST_NUMBERS_IN_DRAWS))
+    step = math.ceil(chains * length * len(result.draws) / _MOST_NUMBERS_IN_DRAWS)
+    kept = np.arange(0, length, step)
     columns = {".chain": np.arange(1, chains + 1).repeat(len(kept)), ".draw": np.tile(kept + 1, chains)}
     return csv_text(columns | {name: draws[:, kept].ravel() for name, draws in result.draws.items()})

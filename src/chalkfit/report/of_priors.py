@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from chalkfit import figures
+from chalkfit.display import wording
+from chalkfit.display.priors import derived_unit
 from chalkfit.figures.arrangement import arrange
 from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.report.contents import PRIORS
@@ -14,32 +16,59 @@ from chalkfit.rounding import span, three_digits
 from chalkfit.tables import csv_text
 
 _MOST_DERIVED_DRAWN = 6
+# The ends of a range are rounded as if their error were this part of its width, which gives about three digits.
+_PARTS_OF_A_RANGE = 12
 
 
 def write_priors(priors: PriorsResult, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
-    album, model, interval = Album.for_folder(pdf), priors.model, f"{priors.level * 100:g}% interval"
+    """Write the report of a model's priors, with its figures and tables.
+
+    Args:
+        priors: What `chalkfit.priors` returned.
+        folder: Where to write. Earlier results of the same command there are replaced, and no other
+            file is.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+
+    Returns:
+        The paths of the files.
+
+    Raises:
+        OptionError: The folder cannot be written, or holds files that would be lost.
+    """
+    album = Album.for_folder(pdf)
+    model = priors.model
+    interval = f"{wording.percent(priors.level)} interval"
     lead = [Notice(priors.status, priors.verdict, is_verdict=True)]
     lead += [Notice("warn", finding.message, finding.name) for finding in priors.findings]
-    rows = [[name, prior.written, *_cells(prior.range, prior.unit)] for name, prior in priors.priors.items()]
-    own: list[Part] = [Rows(["parameter", "prior", "median", interval], rows), *(f"Note: {n}" for n in priors.notes)]
-    if priors.priors:
-        own.append(album.add("priors", figures.priors, priors))
-    implied: list[Part] = []
-    if priors.derived:
-        units = {name: model.definitions[name.partition("[")[0]].unit for name in priors.derived}
-        rows = [[name, *_cells(found, units[name])] for name, found in priors.derived.items()]
-        implied.append(Rows(["quantity", "median", interval], rows))
-        if drawn := [name for name in priors.derived if name in priors.draws][:_MOST_DERIVED_DRAWN]:
-            implied.append(album.add("derived", figures.priors, priors, drawn))
     sections: dict[str, list[Part]] = {
-        "Priors": own,
-        "What they imply": implied,
+        "Priors": _stated(priors, album, interval),
+        "What they imply": _implied(priors, album, interval),
         "What they predict": _predictions(priors, album, interval),
         "Model": [Formulas(model), Folded("The model as it was typed", [Code(model.source.text)])],
         "Methods": [Rows(["", ""], [["seed", str(priors.seed)], ["software", software()]])],
     }
     document = Document(f"Priors of {file_name(model.source.name)}", lead, sections)
     return write_results(folder, PRIORS, album.files(document, priors.to_dict(), {"priors.csv": _csv(priors)}))
+
+
+def _stated(priors: PriorsResult, album: Album, interval: str) -> list[Part]:
+    rows = [[name, prior.written, *_cells(prior.range, prior.unit)] for name, prior in priors.priors.items()]
+    parts: list[Part] = [Rows(["parameter", "prior", "median", interval], rows)]
+    parts += [f"Note: {note}" for note in priors.notes]
+    if priors.priors:
+        parts.append(album.add("priors", figures.priors, priors))
+    return parts
+
+
+def _implied(priors: PriorsResult, album: Album, interval: str) -> list[Part]:
+    if not priors.derived:
+        return []
+    rows = [[name, *_cells(found, derived_unit(priors, name))] for name, found in priors.derived.items()]
+    parts: list[Part] = [Rows(["quantity", "median", interval], rows)]
+    drawable = [name for name in priors.derived if name in priors.draws]
+    if drawable:
+        parts.append(album.add("derived", figures.priors, priors, drawable[:_MOST_DERIVED_DRAWN]))
+    return parts
 
 
 def _predictions(priors: PriorsResult, album: Album, interval: str) -> list[Part]:
@@ -61,7 +90,8 @@ def _predictions(priors: PriorsResult, album: Album, interval: str) -> list[Part
 def _cells(found: Range, unit: str) -> list[str]:
     if found.median is None or found.lower is None or found.upper is None:
         return ["none", ""]
-    ends = span(found.lower, found.upper, (found.upper - found.lower) / 12) if found.upper > found.lower else ""
+    width = found.upper - found.lower
+    ends = span(found.lower, found.upper, width / _PARTS_OF_A_RANGE) if width > 0 else ""
     return [f"{three_digits(found.median)} {unit}".strip(), ends and f"{ends} {unit}".strip()]
 
 
@@ -69,5 +99,5 @@ def _csv(priors: PriorsResult) -> str:
     ranges = {name: prior.range for name, prior in priors.priors.items()} | dict(priors.derived)
     columns = {key: [getattr(found, key) for found in ranges.values()] for key in ("median", "lower", "upper")}
     written = {"prior": [p.written for p in priors.priors.values()], "unit": [p.unit for p in priors.priors.values()]}
-    written["unit"] += [priors.model.definitions[name.partition("[")[0]].unit for name in priors.derived]
+    written["unit"] += [derived_unit(priors, name) for name in priors.derived]
     return csv_text({"name": list(ranges), **written, **columns, "level": [priors.level] * len(ranges)})

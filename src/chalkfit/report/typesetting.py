@@ -24,7 +24,14 @@ class Line(NamedTuple):
 
 
 def model_latex(model: Model) -> str:
-    """One display formula, with its dollar signs."""
+    """A model as LaTeX, for a manuscript.
+
+    Args:
+        model: What `chalkfit.read_model` returned.
+
+    Returns:
+        One display formula, with its dollar signs.
+    """
     lines = (rf"{line.left} &{''.join(line.right)} && {line.remark}" for line in typeset(model, Latex()))
     return "$$\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}$$"
 
