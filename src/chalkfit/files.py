@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from chalkfit.errors import OptionError
+from chalkfit.errors import OptionError, did_you_mean
 
 _HIDDEN_PREFIX = ".chalkfit-writing-"
 # Far longer than any writing takes.
@@ -76,6 +76,12 @@ def remove_abandoned(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - hidden.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
                 hidden.unlink()
+
+
+def did_you_mean_file(absent: Path) -> str:
+    """A sentence that names a file of a similar name in the same folder, or nothing."""
+    _, _, neighbours = next(os.walk(absent.parent), ("", [], []))
+    return did_you_mean(absent.name, neighbours)
 
 
 @contextmanager

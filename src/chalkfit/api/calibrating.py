@@ -19,7 +19,7 @@ from chalkfit.api.inputs import (
     read_model,
 )
 from chalkfit.api.outputs import PathLike, check_folder, journal_path
-from chalkfit.api.shown import Shown
+from chalkfit.api.shown import Shown, field_values
 from chalkfit.api.simulating import read_design
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
@@ -30,18 +30,20 @@ from chalkfit.calibration.verdict import (
     CalibrationResult,
     summarise_trials,
 )
+from chalkfit.display.calibration import render_calibration
 from chalkfit.errors import ChalkfitError, OptionError
 from chalkfit.language import Model, require_fittable
 from chalkfit.prediction.values import At
-from chalkfit.report.contents import CALIBRATION
+from chalkfit.report.contents import CALIBRATION, figure_formats
 from chalkfit.report.folder import write_results
-from chalkfit.settings import SEED, Method
+from chalkfit.settings import SEED, SIMULATIONS, Method
 from chalkfit.tables import csv_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from rich.console import RenderableType
 
+# A few data sets are enough to find out why fits fail.
 _MOST_FAILURES_SAVED = 10
 
 
@@ -50,14 +52,20 @@ class Calibration(Shown, CalibrationResult):
     """Ranks, coverage and shrinkage of each quantity. Printing it gives the terminal's table."""
 
     def plot(self, ecdf: bool = False) -> "Figure":
-        """Histograms of the ranks or, with `ecdf`, how far their distribution function is from a uniform one."""
+        """Draw the ranks of the true values among the draws, which should be uniform.
+
+        Args:
+            ecdf: Whether to draw how far their distribution function is from a uniform one, in
+                place of histograms.
+
+        Returns:
+            A Matplotlib figure with a panel for each quantity.
+        """
         from chalkfit.figures.calibration import rank_ecdfs, rank_histograms
 
         return rank_ecdfs(self) if ecdf else rank_histograms(self)
 
     def __rich__(self) -> "RenderableType":
-        from chalkfit.display.calibration import render_calibration
-
         return render_calibration(self)
 
 
@@ -65,7 +73,7 @@ def calibrate(
     model: ModelLike,
     data: DataLike = None,
     *,
-    simulations: int = 200,
+    simulations: int = SIMULATIONS,
     simulate_from: ModelLike | None = None,
     method: Method = "auto",
     at: At = (),
@@ -80,14 +88,40 @@ def calibrate(
     executor: Executor | None = None,
     scheduler: str | None = None,
 ) -> Calibration:
-    """Simulate data from the priors many times, fit each set, and see whether the intervals hold the true values.
+    """Test whether the intervals hold the true values, by fitting many data sets from the priors.
 
-    The rows are those of `data`, whose measurements are replaced, or of `at`, `count` and `replicates`, as for
-    `simulate`. With `simulate_from`, another model makes the data, and quantities are matched by name.
-    The fits run on all cores, on `executor`, or on the Dask `scheduler`. `out` is a folder for the rank plots and
-    the results, with which an interrupted run goes on where it stopped.
+    Args:
+        model: A model in chalkfit's language: its text, the path of its file, or what `read_model`
+            returned.
+        data: A table on whose rows to simulate, as for `fit`. Its measurements are replaced.
+        simulations: How many data sets to simulate and fit.
+        simulate_from: Another model to make the data. Quantities are then matched by name.
+        method: How to fit each data set, as for `fit`.
+        at: Without `data`, values for the columns, such as {"dose": [1, 2, 5]}, "dose=0 to 10" or
+            "dose=1 to 100 log". Every combination of them is a row.
+        count: The number of points in each range of `at` or, without `at`, the number of rows.
+        replicates: How many times each row is measured.
+        where: A condition that the rows must meet to be used, such as "dose > 0".
+        missing: Further text that marks a missing cell: one marker, or a list of them.
+        sheet: The name of the sheet to read from a workbook.
+        seed: A whole number, zero or more. The same seed gives the same numbers.
+        out: A folder for the rank plots and the results. With it, a run that was interrupted goes
+            on where it stopped.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+        executor: A `concurrent.futures.Executor` to run the fits on, in place of this computer's
+            cores.
+        scheduler: The address of a Dask scheduler to run the fits on, in place of this computer's
+            cores.
 
-    Wrong input raises a `ChalkfitError`. Miscalibration does not: look at `Calibration.status`.
+    Returns:
+        The ranks, coverage and shrinkage of each quantity. It prints as a table. Miscalibration
+        raises nothing: look at its `status`.
+
+    Raises:
+        ModelError: The model is wrong.
+        DataError: The data cannot be read, or do not suit the model.
+        OptionError: An option is wrong, or `out` cannot be written.
+        FitError: The workers cannot be reached.
     """
     checked_method(method, None)
     check_seed(seed)
@@ -118,7 +152,7 @@ def calibrate(
         source=None if simulate_from is None else _name_of(source, simulate_from),
         notes=design.notes,
     )
-    result = Calibration(**vars(found))
+    result = Calibration(**field_values(found))
     if out is not None:
         write_results(out, CALIBRATION, _files(result, simulator, pdf))
     batch.tidy(outcomes)
@@ -139,9 +173,10 @@ def _files(result: Calibration, simulator: Simulator, pdf: bool) -> dict[str, by
         "results.json": json.dumps(result.to_dict(), indent=1, ensure_ascii=False).encode(),
         "calibration.csv": csv_text({"quantity": result.quantities, **scores}).encode("utf-8-sig"),
     }
-    for name, is_ecdf in (("ranks", False), ("ranks-ecdf", True)) if result.quantities else ():
-        rendered = render(result.plot(is_ecdf), ("svg", "png", "pdf") if pdf else ("svg", "png"))
-        files |= {f"figures/{name}.{kind}": content for kind, content in rendered.items()}
+    if result.quantities:
+        for name, is_ecdf in (("ranks", False), ("ranks-ecdf", True)):
+            rendered = render(result.plot(is_ecdf), figure_formats(pdf))
+            files |= {f"figures/{name}.{kind}": content for kind, content in rendered.items()}
     for number, problem in itertools.islice(result.failures.items(), _MOST_FAILURES_SAVED):
         with suppress(ChalkfitError):  # It failed before there were data.
             files[f"failed/simulation-{number}.csv"] = simulator.data_set(number).to_csv(problem).encode()

@@ -2,39 +2,26 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chalkfit.api.data import read_selection
 from chalkfit.api.fitting import fit
-from chalkfit.api.inputs import DataLike, Markers, check_seed, is_model_text
+from chalkfit.api.inputs import DataLike, Markers, check_seed, is_path
 from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.predicting import FitLike, read_fit_or_model
-from chalkfit.api.shown import Shown
+from chalkfit.api.shown import shown
 from chalkfit.binding import bind
 from chalkfit.comparison.ranking import compare_fits
 from chalkfit.comparison.result import ComparisonResult
 from chalkfit.comparison.rules import require_comparable
+from chalkfit.display.comparison import render_comparison
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.prediction.curves import sampled_model
 from chalkfit.report.contents import COMPARISON
 from chalkfit.results import Result
 from chalkfit.settings import SEED
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-
-@dataclass(frozen=True, repr=False)
-class Comparison(Shown, ComparisonResult):
-    """Printing it gives the terminal's table."""
-
-    def __rich__(self) -> "RenderableType":
-        from chalkfit.display.comparison import render_comparison
-
-        return render_comparison(self)
 
 
 def compare(
@@ -47,11 +34,27 @@ def compare(
     seed: int = SEED,
     out: PathLike | None = None,
     pdf: bool = False,
-) -> Comparison:
+) -> ComparisonResult:
     """Find which model best predicts rows that it has not seen, and whether the data can tell.
 
-    `models` holds models, which are fitted to `data`, or fits or the paths of saved fits, which are used as they are.
-    They are named by their files' stems, or by the keys of a dict. `out` is a folder for a report.
+    Args:
+        models: Two or more models, fits or paths of saved fits. They are named after their files,
+            or by the keys of a dict. Fits are used as they are.
+        data: The table to which the models are fitted, as for `fit`. Leave it out if all are fits.
+        where: A condition that the rows must meet to be used, such as "dose > 0".
+        missing: Further text that marks a missing cell: one marker, or a list of them.
+        sheet: The name of the sheet to read from a workbook.
+        seed: A whole number, zero or more. The same seed gives the same numbers.
+        out: A folder for a report with figures.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+
+    Returns:
+        The scores of the `models`, best first, with a `status` and a `verdict`. It prints as a
+        table.
+
+    Raises:
+        ChalkfitError: A model, the data or an option is wrong, the models cannot be compared, or
+            one cannot be fitted.
     """
     check_seed(seed)
     check_folder(out, COMPARISON, pdf)
@@ -63,18 +66,15 @@ def compare(
             raise OptionError(f"{listing(unfitted)} must be fitted first. Give the data, with --data FILE.")
         for model in unfitted.values():
             require_fittable(model)
-        # One selection for all, which may use any model's name for a column.
-        first = next(iter(unfitted.values()))
-        columns = {name: column for model in reversed(unfitted.values()) for name, column in model.columns.items()}
-        selected = read_selection(data, where, missing, sheet, replace(first, columns=columns))
+        selected = read_selection(data, where, missing, sheet, _with_all_columns(list(unfitted.values())))
         bounds |= {name: bind(model, selected) for name, model in unfitted.items()}
     elif data is not None or where is not None or missing or sheet is not None:
         raise OptionError("Fits hold their own data. Leave out the data and its options, or give the models instead.")
-    # Before the fits, which take far longer.
+    # This is checked before the fits, which take far longer.
     require_comparable({name: bounds[name] for name in named})
 
     fits = {name: item if isinstance(item, Result) else fit(item, selected, seed=seed) for name, item in named.items()}
-    comparison = Comparison(**vars(compare_fits(fits)))
+    comparison = shown(compare_fits(fits), render_comparison)
     if out is not None:
         from chalkfit.report import write_comparison
 
@@ -99,13 +99,21 @@ def _read(models: Sequence[FitLike] | Mapping[str, FitLike]) -> dict[str, Result
     return named
 
 
+def _with_all_columns(models: Sequence[Model]) -> Model:
+    """The rows are chosen once for all the models, so `where` may use any one's name for a column."""
+    columns = {name: column for model in reversed(models) for name, column in model.columns.items()}
+    return replace(models[0], columns=columns)
+
+
 def _stem(given: FitLike, item: Result | Model) -> str | None:
-    if isinstance(given, os.PathLike) or (isinstance(given, str) and not is_model_text(given)):
+    """A name after the file that it came from, if it came from one."""
+    if is_path(given):
         from chalkfit.storage import FILE_NAME
 
-        # Every folder of results holds a saved fit of the same name.
         path = Path(os.path.abspath(given))
-        return path.parent.name if path.name == FILE_NAME else path.name if path.is_dir() else path.stem
+        if path.name == FILE_NAME:  # Every folder of results holds a saved fit of this name.
+            return path.parent.name
+        return path.name if path.is_dir() else path.stem
     model = item if isinstance(item, Model) else item.bound and item.bound.model
     path = Path(model.source.name if model else "")
     return path.stem if path.suffix else None

@@ -16,7 +16,19 @@ def example_folders() -> dict[str, Traversable]:
 
 
 def example(name: str, *, out: PathLike | None = None) -> tuple[Path, ...]:
-    """Copies an example's files into the folder `out`, which is by default a new one of the example's name."""
+    """Copy out an example: its models, its simulated data and a README.
+
+    Args:
+        name: Which example, such as "tubulin". The command `chalkfit example` lists them.
+        out: The folder to write to. By default it is one of the example's name.
+
+    Returns:
+        The paths of the files.
+
+    Raises:
+        OptionError: There is no such example, or a file cannot be written or exists with other
+            content.
+    """
     folders = example_folders()
     if name not in folders:
         raise OptionError(

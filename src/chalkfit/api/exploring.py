@@ -1,29 +1,14 @@
 """`chalkfit.explore`."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
 from chalkfit.api.data import read_selection
 from chalkfit.api.inputs import DataLike, Markers, check_level
 from chalkfit.api.outputs import PathLike, check_folder
-from chalkfit.api.shown import Shown
+from chalkfit.api.shown import shown
+from chalkfit.display.exploration import render_exploration
 from chalkfit.errors import OptionError
 from chalkfit.exploration.summary import ExplorationResult, explore_table
 from chalkfit.report.contents import EXPLORATION
 from chalkfit.settings import LEVEL
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-
-@dataclass(frozen=True, repr=False)
-class Exploration(Shown, ExplorationResult):
-    """A table's columns. Printing it gives the terminal's table, and `figures.scatter` and `figures.ecdf` draw it."""
-
-    def __rich__(self) -> "RenderableType":
-        from chalkfit.display.exploration import render_exploration
-
-        return render_exploration(self)
 
 
 def explore(
@@ -38,17 +23,35 @@ def explore(
     level: float = LEVEL,
     out: PathLike | None = None,
     pdf: bool = False,
-) -> Exploration:
+) -> ExplorationResult:
     """Look at a table before fitting: its columns, their types and their missing cells.
 
-    With `out`, writes a report there with scatter plots and ECDFs. `by` is a column that splits them into groups,
-    `x` and `y` choose the scatter plot's columns, and `level` is the confidence of the ECDFs' bands.
+    Args:
+        data: The path of a CSV file or a workbook, a pandas or Polars frame, or a dict of columns.
+        by: The header of a column that splits the rows into groups.
+        x: With `out`, the header for the scatter plot's horizontal axis.
+        y: With `out`, the header for its vertical axis.
+        where: A condition that the rows must meet to be used, such as "dose > 0".
+        missing: Further text that marks a missing cell: one marker, or a list of them.
+        sheet: The name of the sheet to read from a workbook.
+        level: The confidence of the ECDFs' bands, between 0 and 1.
+        out: A folder for a report with scatter plots and ECDFs.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+
+    Returns:
+        A summary of the `columns`. It prints as a table, and `figures.scatter` and `figures.ecdf`
+        draw it.
+
+    Raises:
+        DataError: The data cannot be read.
+        OptionError: An option is wrong, or `out` cannot be written.
     """
     check_level(level)
     if out is None and (pdf or x is not None or y is not None):
         raise OptionError("--x, --y and --pdf are for the figures. Add --out FOLDER, to say where they go.")
     check_folder(out, EXPLORATION, pdf)
-    found = Exploration(**vars(explore_table(read_selection(data, where, missing, sheet), by, level)))
+    table = read_selection(data, where, missing, sheet)
+    found = shown(explore_table(table, by, level), render_exploration)
     if out is not None:
         from chalkfit.report import write_exploration
 

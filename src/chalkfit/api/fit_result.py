@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from chalkfit.api.shown import Shown
+from chalkfit.api.shown import Shown, field_values
 from chalkfit.results import Result
 
 if TYPE_CHECKING:
@@ -20,31 +20,79 @@ class Fit(Shown, Result):
 
     @classmethod
     def of(cls, result: Result) -> Fit:
-        return cls(**{field.name: getattr(result, field.name) for field in fields(result)})
+        """Give a plain result the methods of a fit.
+
+        Args:
+            result: What fitting or loading assembled.
+
+        Returns:
+            A fit that shares its values.
+        """
+        return cls(**field_values(result))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Writes one file, which `chalkfit.load` reads. It replaces an earlier saved fit, but no other file."""
+        """Write the fit, with its model and data, as one file that `chalkfit.load` reads.
+
+        Args:
+            path: The file, such as "first.chalkfit". An earlier saved fit there is replaced.
+
+        Returns:
+            The path of the file.
+
+        Raises:
+            OptionError: Something other than a saved fit has that name, or the file cannot be
+                written.
+        """
         from chalkfit.storage import save_fit
 
         return save_fit(self, path)
 
     def to_arviz(self, *, pointwise: bool = True) -> Any:
-        """An `xarray.DataTree` in ArviZ's layout or, with ArviZ before 1.0, an `InferenceData`.
+        """The draws, the sampler's statistics and the data, for ArviZ.
 
-        Without `pointwise`, it lacks the log likelihood and the predictions, which have a value for each draw and row.
+        Args:
+            pointwise: Whether to include the log likelihood and the predictions, which have a value
+                for each draw and row.
+
+        Returns:
+            An `xarray.DataTree` in ArviZ's layout or, with ArviZ before 1.0, an `InferenceData`.
+
+        Raises:
+            OptionError: ArviZ is not installed, the fit has no draws, or the pointwise values are
+                too many.
         """
         from chalkfit.api.arviz import to_arviz
 
         return to_arviz(self, pointwise)
 
     def draws_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
-        """A row for each draw, with the columns .chain, .draw and one for each quantity."""
+        """The draws as a data frame.
+
+        Args:
+            library: "pandas" or "polars".
+
+        Returns:
+            A row for each draw, with the columns .chain, .draw and one for each quantity.
+
+        Raises:
+            OptionError: The library is unknown or not installed, or the fit has no draws.
+        """
         from chalkfit.results.frames import draws_frame
 
         return draws_frame(self, library)
 
     def summary_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
-        """A row for each quantity, with the column `name` and those of an `Estimate`."""
+        """The estimates as a data frame.
+
+        Args:
+            library: "pandas" or "polars".
+
+        Returns:
+            A row for each quantity, with the column `name` and the fields of an estimate.
+
+        Raises:
+            OptionError: The library is unknown or not installed.
+        """
         from chalkfit.results.frames import summary_frame
 
         return summary_frame(self, library)

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from chalkfit import limits
-from chalkfit.errors import ModelError, OptionError, did_you_mean
+from chalkfit.errors import ModelError, OptionError
+from chalkfit.files import did_you_mean_file
 from chalkfit.language import Model, parse_model
 from chalkfit.tables import Table, decode_text, read_table
 
@@ -16,8 +17,11 @@ ModelLike = str | os.PathLike[str] | Model
 DataLike = Any
 Markers = str | Sequence[str]
 
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_MOST_BYTES_IN_A_CHARACTER = 4
 
-class ShownModel(Model):
+
+class ReadableModel(Model):
     """Shows as its text and, in Jupyter, as mathematics."""
 
     def __repr__(self) -> str:
@@ -30,33 +34,50 @@ class ShownModel(Model):
 
 
 def read_model(model: ModelLike) -> Model:
-    """Parse a model in chalkfit's language, from its text or its file."""
+    """Parse a model in chalkfit's language.
+
+    Args:
+        model: Its text, or the path of its file.
+
+    Returns:
+        The model, which every function takes in place of its text. It prints as its text and, in
+        Jupyter, as mathematics.
+
+    Raises:
+        ModelError: The model is wrong, or its file cannot be read.
+    """
     if isinstance(model, Model):
         return model
     if not isinstance(model, str | os.PathLike):
         raise ModelError(f"A model is text or the path of a file, not a {type(model).__name__}. Is the data first?")
     if isinstance(model, str) and is_model_text(model):
-        return ShownModel(**vars(parse_model(model)))
+        return ReadableModel(**vars(parse_model(model)))
     if Path(model).suffix.lower() == ".stan":
         raise ModelError(f"{model} is a Stan program, which only fit takes. Give a model in chalkfit's language.")
-    if Path(model).suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods"):
+    if Path(model).suffix.lower() in TABLE_ENDINGS:
         raise ModelError(f"{model} is a table, not a model. The model comes first, and the data after it.")
-    return ShownModel(**vars(parse_model(read_model_file(model), os.fspath(model))))
+    return ReadableModel(**vars(parse_model(read_model_file(model), os.fspath(model))))
 
 
 def is_model_text(text: str) -> bool:
-    """Windows' short paths and a home folder have a ~ too, but no bracket after it."""
+    """Whether this is a model, not a path. A path may hold a ~ too, as Windows' short ones do, but no ( after it."""
     return "\n" in text or ("(" in text.partition("~")[2] and not os.path.exists(text))
+
+
+def is_path(given: object) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether what was given as a model or a fit names a file."""
+    return isinstance(given, os.PathLike) or (isinstance(given, str) and not is_model_text(given))
 
 
 def read_model_file(path: str | os.PathLike[str]) -> str:
     file = Path(os.path.expanduser(path))
+    # One character past the limit is enough for the parser to refuse the file.
+    most_bytes = _MOST_BYTES_IN_A_CHARACTER * (limits.MODEL_CHARACTERS + 1)
     try:
         with file.open("rb") as opened:
-            return decode_text(opened.read(4 * limits.MODEL_CHARACTERS + 4), os.fspath(path))
+            return decode_text(opened.read(most_bytes), os.fspath(path))
     except FileNotFoundError:
-        neighbours = next(os.walk(file.parent), ("", [], []))[2]
-        raise ModelError(f"There is no model file {os.fspath(path)}.{did_you_mean(file.name, neighbours)}") from None
+        raise ModelError(f"There is no model file {os.fspath(path)}.{did_you_mean_file(file)}") from None
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ModelError(f"{os.fspath(path)} cannot be read: {reason}. Give the path of a model file.") from None

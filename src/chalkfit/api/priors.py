@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from chalkfit.api.data import check_data_options, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
 from chalkfit.api.outputs import PathLike, check_folder
-from chalkfit.api.shown import Shown
+from chalkfit.api.shown import Shown, shown
 from chalkfit.binding import bind
+from chalkfit.display.priors import render_priors, render_suggestions
 from chalkfit.distributions.suggestions import Suggestion, suggest_priors
 from chalkfit.errors import ModelError
 from chalkfit.language import require_fittable
@@ -24,25 +25,14 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 
-@dataclass(frozen=True, repr=False)
-class Priors(Shown, PriorsResult):
-    """What the priors say. Printing it gives the terminal's table."""
-
-    def __rich__(self) -> RenderableType:
-        from chalkfit.display.priors import render_priors
-
-        return render_priors(self)
-
-
 class Suggestions(Shown, tuple[Suggestion, ...]):
     """Priors that say what is known, best first."""
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         return strict({"suggestions": [asdict(suggestion) for suggestion in self]})
 
     def __rich__(self) -> RenderableType:
-        from chalkfit.display.priors import render_suggestions
-
         return render_suggestions(self)
 
 
@@ -57,10 +47,29 @@ def priors(
     seed: int = SEED,
     out: PathLike | None = None,
     pdf: bool = False,
-) -> Priors:
+) -> PriorsResult:
     """Show what each prior says and, with data, what the model expects before fitting.
 
-    `out` is a folder for a report with figures (with `pdf`, as PDF too). The other options are those of `fit`.
+    Args:
+        model: A model in chalkfit's language: its text, the path of its file, or what `read_model`
+            returned.
+        data: Measurements to set beside what the model expects, as for `fit`.
+        where: A condition that the rows must meet to be used, such as "dose > 0".
+        missing: Further text that marks a missing cell: one marker, or a list of them.
+        sheet: The name of the sheet to read from a workbook.
+        level: The probability that the ranges hold, between 0 and 1.
+        seed: A whole number, zero or more. The same seed gives the same numbers.
+        out: A folder for a report with figures.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+
+    Returns:
+        The range of each prior and of what they imply, with a `status` and a `verdict`. It prints
+        as a table.
+
+    Raises:
+        ModelError: The model is wrong.
+        DataError: The data cannot be read, or do not suit the model.
+        OptionError: An option is wrong, or `out` cannot be written.
     """
     check_level(level)
     check_seed(seed)
@@ -78,7 +87,7 @@ def priors(
         bound = bind(parsed, table)
         bound.jeffreys  # noqa: B018  A Jeffreys prior that a fit would refuse is refused here too.
     found = examine_priors(parsed, bound, level, int(seed))
-    result = Priors(**vars(replace(found, notes=(*notes, *found.notes))))
+    result = shown(replace(found, notes=(*notes, *found.notes)), render_priors)
     if out is not None:
         from chalkfit.report import write_priors
 
@@ -95,6 +104,22 @@ def suggest(
     max: float | None = None,
     name: str = "x",
 ) -> Suggestions:
-    """Priors for a quantity that is plausibly from `low` to `high`, and cannot be below `min` or above `max`."""
-    lower, upper = -math.inf if min is None else min, math.inf if max is None else max
+    """Suggest priors for a quantity of which you know a plausible range.
+
+    Args:
+        low: A value below which you would be surprised.
+        high: A value above which you would be surprised.
+        typical: A typical value, if you know one.
+        min: The least that is possible at all, such as 0 for a length.
+        max: The most that is possible at all, such as 1 for a fraction.
+        name: The parameter's name, for the line to paste.
+
+    Returns:
+        The suggestions, best first. Each has a `line` to paste into a model, and a `reason`.
+
+    Raises:
+        OptionError: The numbers contradict each other.
+    """
+    lower = -math.inf if min is None else min
+    upper = math.inf if max is None else max
     return Suggestions(suggest_priors(low, high, typical=typical, lower_bound=lower, upper_bound=upper, name=name))

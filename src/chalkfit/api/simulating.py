@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
 from chalkfit.api.outputs import PathLike, write_new_file
-from chalkfit.errors import OptionError, listing
+from chalkfit.errors import OptionError, counted, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.prediction.values import At
 from chalkfit.results import strict
+from chalkfit.rounding import MOST_DIGITS
 from chalkfit.settings import SEED
 from chalkfit.simulation.design import SimulationDesign, design_from_table, design_from_values
 from chalkfit.simulation.table import simulate_cells
@@ -27,6 +28,8 @@ from chalkfit.tables import csv_text
 # The reader looks for the header near the top of a file.
 _MOST_COMMENT_LINES = 100
 _VALUES_IN_A_LINE = 4
+# Up to here a float holds every whole number, with room to spare. Larger ones keep their exponent.
+_LARGEST_WHOLE = 1e15
 _REMEDY = "Set other values with --set, or give priors that rule these out."
 
 
@@ -55,6 +58,7 @@ class Simulation(Mapping[str, NDArray[Any]]):
         return len(next(iter(self.columns.values())))
 
     def to_csv(self) -> str:
+        """The table, under comments that say that it is simulated and give the true values."""
         values = [f"{name} = {value:.13g}" for name, value in self.truth.items()]
         step = max(_VALUES_IN_A_LINE, math.ceil(len(values) / _MOST_COMMENT_LINES))
         comments = [f"Simulated, not measured: chalkfit simulate, from {self.model_name} with seed {self.seed}."]
@@ -67,15 +71,17 @@ class Simulation(Mapping[str, NDArray[Any]]):
         return strict(about | {"notes": self.notes, "data": self._cells()})
 
     def _cells(self) -> dict[str, list[Any]]:
-        """Whole numbers are written without a decimal point."""
-        return {
-            header: [int(c) if isinstance(c, float) and c.is_integer() and abs(c) < 1e15 else c for c in cells.tolist()]
-            for header, cells in self.columns.items()
-        }
+        return {header: list(map(_without_point, cells.tolist())) for header, cells in self.columns.items()}
 
     def __repr__(self) -> str:
         values = listing(f"{name} = {value:.4g}" for name, value in self.truth.items())
-        return f"{self.rows:,} simulated row{'s' * (self.rows != 1)}, with {values}."
+        return f"{counted(self.rows, 'simulated row')}, with {values}."
+
+
+def _without_point(cell: Any) -> Any:
+    """Whole numbers are written as 3, not as 3.0."""
+    is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < _LARGEST_WHOLE
+    return int(cell) if is_whole else cell
 
 
 def simulate(
@@ -93,15 +99,36 @@ def simulate(
     seed: int = SEED,
     out: PathLike | None = None,
 ) -> Simulation:
-    """Simulate measurements from the values in `set`. Parameters that it leaves out come from their priors.
+    """Simulate measurements from a model.
 
-    The rows are those of `data`, or every combination of the values in `at`, each `replicates` times. `count` is
-    the number of points in a range such as "0 to 10" or "1 to 100 log" or, without `at`, the number of rows.
-    `digits` rounds the measurements. `out` is a new CSV file: one that exists is never overwritten.
+    Args:
+        model: A model in chalkfit's language: its text, the path of its file, or what `read_model`
+            returned.
+        data: A table on whose rows to simulate, as for `fit`. Its measurements are replaced.
+        set: True values, such as {"phi": 38} or "phi=38". Parameters that it leaves out are drawn
+            from their priors.
+        at: Without `data`, values for the columns, such as {"dose": [1, 2, 5]}, "dose=0 to 10" or
+            "dose=1 to 100 log". Every combination of them is a row.
+        count: The number of points in each range of `at` or, without `at`, the number of rows.
+        replicates: How many times each row is measured.
+        digits: The significant digits to which measurements are rounded.
+        where: A condition that the rows must meet to be used, such as "dose > 0".
+        missing: Further text that marks a missing cell: one marker, or a list of them.
+        sheet: The name of the sheet to read from a workbook.
+        seed: A whole number, zero or more. The same seed gives the same numbers.
+        out: A new CSV file. One that exists is never overwritten.
+
+    Returns:
+        The columns by header, with the true values as `truth`. `fit` takes it as its data.
+
+    Raises:
+        ModelError: The model is wrong.
+        DataError: The data cannot be read, or do not suit the model.
+        OptionError: An option is wrong, or `out` cannot be written.
     """
     check_seed(seed)
     if digits is not None:
-        check_whole("digits", digits, 1, 17)
+        check_whole("digits", digits, 1, MOST_DIGITS)
     parsed = read_model(model)
     require_fittable(parsed)
     design = read_design(parsed, data, at, count, replicates, where, missing, sheet)
@@ -134,7 +161,8 @@ def read_design(
 
 
 def _run(design: SimulationDesign, stated: TrueValues, digits: int | None, seed: int) -> Simulation:
-    bound, rng = design.bound, np.random.default_rng(seed)
+    bound = design.bound
+    rng = np.random.default_rng(seed)
     given = read_true_values(bound, stated)
     parameters = draw_the_rest(bound, given, rng)
     cells = simulate_cells(design, parameters, rng, _REMEDY, digits)

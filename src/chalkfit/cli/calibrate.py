@@ -7,13 +7,13 @@ from typer import Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_result, showing_progress
-from chalkfit.settings import SEED, Method
+from chalkfit.settings import SEED, SIMULATIONS, Method
 
 
 def calibrate(
     model: options.Model,
     data: options.Rows = None,
-    simulations: Annotated[int, Option(metavar="N", help="How many data sets to simulate and fit.")] = 200,
+    simulations: Annotated[int, Option(metavar="N", help="How many data sets to simulate and fit.")] = SIMULATIONS,
     simulate_from: Annotated[
         Path | None, Option(metavar="MODEL", help="Simulate from this model instead of the one that is fitted.")
     ] = None,

@@ -4,8 +4,8 @@ import os
 import zipfile
 from pathlib import Path
 
-from chalkfit.errors import DataError, OptionError, did_you_mean
-from chalkfit.files import replace_file
+from chalkfit.errors import DataError, OptionError
+from chalkfit.files import did_you_mean_file, replace_file
 from chalkfit.results import Result
 from chalkfit.storage.archive import MOST_BYTES, is_oversized
 from chalkfit.storage.reading import DAMAGE, read_fit, read_manifest
@@ -31,7 +31,7 @@ def load_fit(path: str | os.PathLike[str]) -> Result:
             raise DataError(f"{file} has more than {MOST_BYTES:,} bytes, so it is not a saved fit.")
         content = file.read_bytes()
     except FileNotFoundError:
-        hint = did_you_mean(file.name, next(os.walk(file.parent), ("", [], []))[2])
+        hint = did_you_mean_file(file)
         raise DataError(f"There is no saved fit {file}.{hint or ' --out and fit.save write one.'}") from None
     except (OSError, ValueError) as error:
         raise DataError(f"{file} cannot be read: {getattr(error, 'strerror', None) or error}.") from None

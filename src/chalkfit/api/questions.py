@@ -1,0 +1,86 @@
+"""The two questions that `chalkfit.predict` puts to a fit: what will be measured, and what was in a sample."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from chalkfit import progress
+from chalkfit.errors import DataError, OptionError, counted, listing
+from chalkfit.prediction.bands import predict_response
+from chalkfit.prediction.design import Design
+from chalkfit.prediction.result import PredictionResult, Unknown, UnknownsResult
+from chalkfit.prediction.values import Cell, Row, read_rows, require_few
+from chalkfit.results import Result
+from chalkfit.tables import Table
+
+
+@dataclass(frozen=True)
+class Question:
+    fit: Result
+    designs: list[Design]  # one for each response
+    values: dict[str, list[Cell]]  # what `at` gave, by column
+    mass: float  # of the intervals
+    seed: int
+
+    def forward(self, table: Table | None) -> PredictionResult:
+        """The curve and new measurements, at the rows of the table and the values of `at`."""
+        parameters = self.fit.parameter_draws()
+        responses = {}
+        notes = []
+        for design in self.designs:
+            asked = self._rows(design, table)
+            predicted, its_notes = predict_response(design, asked, parameters, self.mass, self.seed)
+            responses[design.seen.name] = predicted
+            notes += its_notes
+        return PredictionResult(**self._common(notes), responses=responses)
+
+    def _rows(self, design: Design, table: Table | None) -> list[Row]:
+        values = {name: cells for name, cells in self.values.items() if name in design.columns or name in design.levels}
+        listed: list[Row] = [{}]
+        if table is not None:
+            listed = read_rows(design.bound.model, table, design.columns, design.levels)
+            if twice := [name for name in values if name in listed[0]]:
+                raise OptionError(f"{table.source} and --at both give {twice[0]}. Leave it out of one of them.")
+            # The header may be misspelt, so no default is taken. Asking for the column raises the error.
+            if lacking := [name for name in design.continuous if name not in listed[0] and name not in values]:
+                table.column(design.bound.model.columns[lacking[0]].header)
+        require_few(len(listed) * math.prod(map(len, values.values())))
+        names = sorted(values, key=lambda name: name not in design.levels)
+        combinations = itertools.product(*(values[name] for name in names))
+        return [row | dict(zip(names, cells, strict=True)) for cells in combinations for row in listed]
+
+    def inverse(self, measured: Any, table: Table | None, sample: str | None) -> UnknownsResult:
+        """Each sample read off the curve, from the readings in the table or else those in `measured`."""
+        from chalkfit.prediction.inverse import read_off
+        from chalkfit.prediction.samples import read_samples, typed_readings, unknown_column
+
+        design, *others = self.designs
+        if others:
+            responses = listing((design.seen.name for design in self.designs), last="or")
+            raise OptionError(f"Say with --response which was measured: {responses}.")
+        names = None
+        if table is None:
+            table, names = typed_readings(design, measured)
+        elif sample is not None:
+            names = table.column(sample).labels().tolist()
+        column = unknown_column(design, self.values, table)
+        samples, skipped = read_samples(design, column, table, names, self.values)
+        if sample is not None and any(not one.name for one in samples):
+            raise DataError(f'A reading in {table.source} has an empty cell under "{sample}". Name its sample.')
+        found: list[Unknown] = []
+        parameters = self.fit.parameter_draws()
+        for one in samples:
+            progress.report("Reading off the curve", len(found) / len(samples))
+            found.append(read_off(design, column, one, parameters, self.mass, self.seed))
+        notes = [f"{counted(skipped, 'row')} of {table.source} had no reading."] if skipped else []
+        unit = design.bound.model.columns[column].unit
+        return UnknownsResult(
+            **self._common(notes), response=design.seen.name, column=column, unit=unit, unknowns=tuple(found)
+        )
+
+    def _common(self, notes: list[str]) -> dict[str, Any]:
+        # The Gaussian approximation plays no part in a prediction.
+        checks = {name: check for name, check in self.fit.checks.items() if check.status != "ok" and name != "gaussian"}
+        status = self.fit.status if checks else "ok"
+        return {"level": self.mass, "status": status, "checks": checks, "notes": tuple(dict.fromkeys(notes))}
