@@ -1,6 +1,7 @@
 """Who may talk to the server, and what the page may load."""
 
 import secrets
+from http import HTTPStatus
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
@@ -24,7 +25,8 @@ class Guard:
     """The token is the first part of every path. A cookie would also be sent to whatever serves on other ports."""
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
-        self._app, self._token = app, token.encode()
+        self._app = app
+        self._token = token.encode()
         # A browser leaves out the default port.
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
@@ -35,7 +37,8 @@ class Guard:
             await send(message)
 
         objection = self._objection(scope)
-        await (PlainTextResponse(objection, 403) if objection else self._app)(scope, receive, send_with_headers)
+        responder = PlainTextResponse(objection, HTTPStatus.FORBIDDEN) if objection else self._app
+        await responder(scope, receive, send_with_headers)
 
     def _objection(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)

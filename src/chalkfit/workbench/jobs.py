@@ -23,12 +23,12 @@ from chalkfit.tables import Table, read_bytes, sheet_names
 from chalkfit.workbench import pictures
 from chalkfit.workbench.command import describe_command
 from chalkfit.workbench.descriptions import describe_data, describe_fit, describe_priors
-from chalkfit.workbench.requests import DataFile, Inputs, Job
+from chalkfit.workbench.requests import DataFile, Inputs, Job, JobKind
 
 Events = Iterator[dict[str, Any]]
 
-_PIXELS_PER_INCH = 96
-_MOST_COLOURS = 6
+_PIXELS_PER_INCH = 96  # as CSS defines them
+_MOST_COLOURS = 6  # More are hard to tell apart.
 
 
 def _data(job: Job) -> Events:
@@ -36,6 +36,7 @@ def _data(job: Job) -> Events:
     table = _selected(job.inputs)
     found = chalkfit.explore(table)
     yield {"data": describe_data(found, len(_table(job.inputs)))}
+    # The figures are coloured by the first column that has a few labels, each of them repeated.
     conditions = (c.header for c in found.columns if c.levels and 1 < c.distinct <= min(_MOST_COLOURS, c.present / 2))
     by = next(conditions, None)
     yield from _figures(pictures.of_data(chalkfit.explore(table, by=by) if by else found))
@@ -49,7 +50,8 @@ def _template(job: Job) -> Events:
 
 def _priors(job: Job) -> Events:
     inputs = job.inputs
-    table, where = (_table(inputs), inputs.where) if inputs.data else (None, None)
+    table = _table(inputs) if inputs.data else None
+    where = inputs.where if inputs.data else None
     result = chalkfit.priors(_model(inputs), table, where=where, level=inputs.level)
     yield {"priors": describe_priors(result)}
     yield from _figures(pictures.of_priors(result))
@@ -62,7 +64,8 @@ def _fit(job: Job) -> Events:
 
 
 def _download(job: Job) -> Events:
-    result, stem = _fitted(job.inputs), PurePath(job.inputs.name).stem
+    result = _fitted(job.inputs)
+    stem = PurePath(job.inputs.name).stem
     if job.choices.get("file") == "report":
         yield {"download": _attachment(f"{stem}-report.html", "text/html", report.fit_html(result).encode())}
         return
@@ -73,12 +76,12 @@ def _download(job: Job) -> Events:
     yield {"download": _attachment(f"{stem}-results.zip", "application/zip", packed.getvalue())}
 
 
-JOBS: dict[str, Callable[[Job], Events]] = {
-    "data": _data,
-    "template": _template,
-    "priors": _priors,
-    "fit": _fit,
-    "download": _download,
+JOBS: dict[JobKind, Callable[[Job], Events]] = {
+    JobKind.DATA: _data,
+    JobKind.TEMPLATE: _template,
+    JobKind.PRIORS: _priors,
+    JobKind.FIT: _fit,
+    JobKind.DOWNLOAD: _download,
 }
 
 
@@ -86,7 +89,7 @@ def warm_up() -> None:
     """A small fit and its first figure load all that a real one needs, fonts and Stan's compiler included."""
     data = DataFile("data", b"x,y\n1,1.1\n2,1.9\n3,3.2\n4,3.9\n")
     text = "data x, y\nb ~ Normal(0, 5)\ns ~ LogNormal(0, 1)\ny ~ Normal(b * x, s)"
-    next(event for event in _fit(Job("fit", Inputs(text, data=data))) if "figure" in event)
+    next(event for event in _fit(Job(JobKind.FIT, Inputs(text, data=data))) if "figure" in event)
 
 
 def _model(inputs: Inputs) -> Model:
@@ -129,7 +132,7 @@ def _fitted(inputs: Inputs) -> Fit:
     )
 
 
-def _figures(wanted: Iterable[pictures.Picture]) -> Events:
+def _figures(wanted: Iterable[pictures.PlannedFigure]) -> Events:
     for name, title, draw in wanted:
         try:
             plot = draw()

@@ -13,42 +13,44 @@ from chalkfit.prior_review.result import PriorsResult
 from chalkfit.results import Result
 
 _MOST_OF_A_KIND = 3  # The report has more.
+_FEWEST_LEVELS_DRAWN = 3  # Two are as easily compared in the table.
 
 
-class Picture(NamedTuple):
+class PlannedFigure(NamedTuple):
     name: str  # of its file
     title: str
     draw: Callable[[], Any]
 
 
-def of_data(found: ExplorationResult) -> Iterator[Picture]:
+def of_data(found: ExplorationResult) -> Iterator[PlannedFigure]:
     if len(found.measured) > 1:
-        yield Picture("scatter", "Scatter plot", partial(figures.scatter, found))
+        yield PlannedFigure("scatter", "Scatter plot", partial(figures.scatter, found))
     if found.measured:
-        yield Picture("ecdf", "Distribution of the values", partial(figures.ecdf, found))
+        yield PlannedFigure("ecdf", "Distribution of the values", partial(figures.ecdf, found))
 
 
-def of_priors(result: PriorsResult) -> Iterator[Picture]:
+def of_priors(result: PriorsResult) -> Iterator[PlannedFigure]:
     if result.priors:
-        yield Picture("priors", "The priors", partial(figures.priors, result))
+        yield PlannedFigure("priors", "The priors", partial(figures.priors, result))
     for n, name in enumerate(list(result.predictive)[:_MOST_OF_A_KIND], 1):
         has_x = result.bound and arrange(result.bound, name).x
         draw = partial(figures.prior_curves if has_x else figures.prior_ecdfs, result, name)
-        yield Picture(f"prior-predictive-{n}", f"What the priors expect of {name}", draw)
+        yield PlannedFigure(f"prior-predictive-{n}", f"What the priors expect of {name}", draw)
 
 
-def of_fit(result: Result) -> Iterator[Picture]:
+def of_fit(result: Result) -> Iterator[PlannedFigure]:
     assert result.bound
     responses = [seen.name for seen in result.bound.observations]
     for n, name in enumerate(responses[:_MOST_OF_A_KIND], 1):
         title = f"The fit to {name}" if len(responses) > 1 else "The fit"
-        yield Picture(f"fit-{n}", title, partial(figures.fit, result, name))
+        yield PlannedFigure(f"fit-{n}", title, partial(figures.fit, result, name))
     if not any(is_drawable(result, name) for name, estimate in result.estimates.items() if not estimate.is_derived):
         return
     if result.method == "mcmc" and result.status == "fail":
-        yield Picture("trace", "The sampler's chains", partial(figures.trace, result))
-    yield Picture("corner", "The posterior", partial(figures.corner, result))
+        yield PlannedFigure("trace", "The sampler's chains", partial(figures.trace, result))
+    yield PlannedFigure("corner", "The posterior", partial(figures.corner, result))
     levels = Counter(base_of(name) for name, estimate in result.estimates.items() if estimate.lower is not None)
-    for n, base in enumerate([base for base, count in levels.items() if count > 2][:_MOST_OF_A_KIND], 1):
-        yield Picture(f"intervals-{n}", f"The levels of {base}", partial(figures.intervals, result, base))
-    yield Picture("prior-posterior", "What the data added", partial(figures.prior_posterior, result))
+    with_levels = [base for base, count in levels.items() if count >= _FEWEST_LEVELS_DRAWN]
+    for n, base in enumerate(with_levels[:_MOST_OF_A_KIND], 1):
+        yield PlannedFigure(f"intervals-{n}", f"The levels of {base}", partial(figures.intervals, result, base))
+    yield PlannedFigure("prior-posterior", "What the data added", partial(figures.prior_posterior, result))

@@ -6,16 +6,24 @@ import pickle
 import sys
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import suppress
+from enum import Enum, auto
 from typing import Any
 
-from chalkfit.workbench.requests import Inputs, Job
+from chalkfit.workbench.requests import LENGTH_BYTES, Inputs, Job, JobKind
 
 # One for a fit, one for the priors or the data beside it, and one while an abandoned fit winds down.
 SIZE = 3
 # A new process costs seconds of imports, so a worker gets this long to drop its job before it is ended.
 _GRACE_SECONDS = 2.0
+# So that a worker that cannot start does not keep a core busy trying.
 _SECONDS_BETWEEN_TRIES = 5.0
 _CRASHED = "The process that did the work ended unexpectedly, perhaps for lack of memory. Your text is safe."
+
+
+class _State(Enum):
+    BUSY = auto()
+    FREE = auto()
+    ENDED = auto()
 
 
 class _Worker:
@@ -23,18 +31,20 @@ class _Worker:
         self.process = process
         self.fitted: Inputs | None = None  # what it can make a report of without fitting again
         # Read by a task of its own, so that a cancelled request never stops in the middle of a frame.
-        self.frames: asyncio.Queue[bytes | None] = asyncio.Queue()
+        self.frames: asyncio.Queue[bytes | _State] = asyncio.Queue()
 
     async def read(self) -> None:
-        """Passes on the frames, and then None."""
+        """Passes on each event, and each change to being free or having ended."""
         output = self.process.stdout
         assert output
         with suppress(asyncio.IncompleteReadError):
             while True:
-                self.frames.put_nowait(await output.readexactly(int.from_bytes(await output.readexactly(8))))
-        self.frames.put_nowait(None)
+                length = int.from_bytes(await output.readexactly(LENGTH_BYTES))
+                self.frames.put_nowait(await output.readexactly(length) if length else _State.FREE)
+        self.frames.put_nowait(_State.ENDED)
 
     def send(self, job: Job | None) -> None:
+        """None asks it to drop the job at hand."""
         assert self.process.stdin
         if not self.process.stdin.is_closing():
             self.process.stdin.write(pickle.dumps(job))
@@ -70,20 +80,22 @@ class Pool:
         if not (worker := await self._take(job)):
             yield _crash("The process that does the work could not start. The terminal has details.")
             return
-        frame: bytes | None = b"unfinished"
+        state = _State.BUSY
         try:
             worker.send(job)
-            while frame := await worker.frames.get():
+            while isinstance(frame := await worker.frames.get(), bytes):
                 yield frame
-            if frame is None:
+            state = frame
+            if state is _State.ENDED:
                 yield _crash(_CRASHED)
         finally:
-            if frame:
+            if state is _State.BUSY:
                 self._in_background(self._recall(worker))
-            elif frame is not None:
+            elif state is _State.FREE:
                 self._release(worker)
 
     async def _take(self, job: Job) -> _Worker | None:
+        """Waits for a worker. None if there will be none, because the pool has closed or one failed to start."""
         failures = self._failures
         while not (able := self._able(job)):
             if self._is_closed or self._failures > failures:
@@ -92,13 +104,13 @@ class Pool:
             await self._changed.wait()
         worker = able[-1]
         self.idle.remove(worker)
-        if job.kind in ("fit", "download"):
+        if job.kind in (JobKind.FIT, JobKind.DOWNLOAD):
             worker.fitted = job.inputs
         return worker
 
     def _able(self, job: Job) -> list[_Worker]:
         """A download waits for the worker that has its fit, which may still be drawing figures."""
-        holders = [worker for worker in self.workers if job.kind == "download" and worker.fitted == job.inputs]
+        holders = [worker for worker in self.workers if job.kind is JobKind.DOWNLOAD and worker.fitted == job.inputs]
         return [worker for worker in self.idle if worker in holders or not holders]
 
     def _release(self, worker: _Worker) -> None:
@@ -107,17 +119,19 @@ class Pool:
             self._changed.set()
 
     async def _recall(self, worker: _Worker) -> None:
+        """Takes a worker off a job that nobody waits for, by force if it does not stop in time."""
         worker.send(None)
         try:
             async with asyncio.timeout(_GRACE_SECONDS):
-                while frame := await worker.frames.get():
+                while isinstance(frame := await worker.frames.get(), bytes):
                     pass
-            if frame is not None:
+            if frame is _State.FREE:
                 self._release(worker)
         except TimeoutError:
             worker.kill()
 
     async def _keep_a_worker(self, is_first: bool) -> None:
+        """Starts a worker, and another whenever that one ends."""
         if not is_first:  # The first is ready sooner with the cores to itself.
             await self._has_started_one.wait()
         while not self._is_closed:
@@ -131,7 +145,8 @@ class Pool:
             if self._is_closed:
                 worker.kill()
             reading = self._in_background(worker.read())
-            if has_started := await worker.frames.get() is not None:
+            has_started = await worker.frames.get() is not _State.ENDED
+            if has_started:
                 self._has_started_one.set()
                 self._release(worker)
             await reading

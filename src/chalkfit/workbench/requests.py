@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,12 @@ from typing import Any
 from chalkfit.errors import OptionError
 from chalkfit.settings import LEVEL
 
+# The server keeps several uploads in memory, and sends one to a worker with each job.
 UPLOAD_BYTES = 50_000_000
+# Room for the longest model, even if JSON escapes its characters.
 REQUEST_BYTES = 2_000_000
+# Each frame of a worker's answer begins with its length, in this many bytes.
+LENGTH_BYTES = 8
 
 
 @dataclass(frozen=True)
@@ -49,9 +54,19 @@ class Originals:
     data: Path | None = None
 
 
+class JobKind(Enum):
+    """The values are the last parts of the addresses to which the page sends each."""
+
+    DATA = "data"
+    TEMPLATE = "template"
+    PRIORS = "priors"
+    FIT = "fit"
+    DOWNLOAD = "download"
+
+
 @dataclass(frozen=True)
 class Job:
-    kind: str
+    kind: JobKind
     inputs: Inputs
     choices: dict[str, str] = field(default_factory=dict)  # the template and its columns, or the file to download
     originals: Originals = field(default_factory=Originals)
@@ -81,7 +96,8 @@ class Fields:
 
     def several(self, name: str, kind: type, count: int | None = None) -> Any:
         items = self.one(name, list, [])
-        if not all(isinstance(item, kind) for item in items) or (items and count not in (None, len(items))):
+        has_right_count = not items or count in (None, len(items))
+        if not (has_right_count and all(isinstance(item, kind) for item in items)):
             raise _malformed(name)
         return tuple(items)
 

@@ -6,6 +6,7 @@ import json
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
+from http import HTTPStatus
 from importlib import resources
 from pathlib import PurePath
 from typing import Any, get_args
@@ -27,16 +28,20 @@ from chalkfit.version import __version__
 from chalkfit.workbench import library
 from chalkfit.workbench.pool import Pool
 from chalkfit.workbench.problems import problem
-from chalkfit.workbench.requests import REQUEST_BYTES, UPLOAD_BYTES, DataFile, Fields, Inputs, Job, Originals
+from chalkfit.workbench.requests import REQUEST_BYTES, UPLOAD_BYTES, DataFile, Fields, Inputs, Job, JobKind, Originals
 
-_JOBS = ("data", "template", "priors", "fit", "download")
+# Enough for a few tabs of the page, each with its own data.
 _UPLOADS_KEPT = 8
+# A file's name appears in messages, and may come at any length.
+_LONGEST_NAME = 200
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 class Routes:
     def __init__(self, start: Inputs, originals: Originals, pool: Pool) -> None:
-        self._start, self._originals, self._pool = start, originals, pool
+        self._start = start
+        self._originals = originals
+        self._pool = pool
         self._examples = library.read_examples()
         lasting = [start.data, *(example.data for example in self._examples.values())]
         self._lasting = {data.key: data for data in lasting if data}
@@ -57,15 +62,15 @@ class Routes:
             Route("/api/jobs/{kind}", self._job, methods=["POST"]),
         ]
         handlers: dict[Any, Any] = {
-            ChalkfitError: lambda _, error: _json({"problem": problem(error)}, 400),
+            ChalkfitError: lambda _, error: _json({"problem": problem(error)}, HTTPStatus.BAD_REQUEST),
             HTTPException: lambda _, error: _json({"problem": {"message": error.detail}}, error.status_code),
-            ClientDisconnect: lambda *_: Response(status_code=400),
+            ClientDisconnect: lambda *_: Response(status_code=HTTPStatus.BAD_REQUEST),
         }
         return Starlette(routes=[Mount(f"/{token}", routes=routes)], exception_handlers=handlers)
 
     async def _page_file(self, request: Request) -> Response:
         if not (file := self._page.get(request.path_params.get("name", "index.html"))):
-            raise HTTPException(404)
+            raise HTTPException(HTTPStatus.NOT_FOUND)
         return Response(file.read_bytes(), media_type=_MEDIA_TYPES.get(PurePath(file.name).suffix))
 
     async def _describe(self, _: Request) -> Response:
@@ -91,17 +96,23 @@ class Routes:
         return _json(await asyncio.get_running_loop().run_in_executor(self._thread, compute, fields))
 
     async def _upload(self, request: Request) -> Response:
-        data = DataFile(request.query_params.get("name", "data")[-200:], await _body(request, UPLOAD_BYTES))
-        self._uploads.pop(data.key, None)
-        self._uploads = dict([*self._uploads.items(), (data.key, data)][-_UPLOADS_KEPT:])
+        name = request.query_params.get("name", "data")[-_LONGEST_NAME:]
+        data = DataFile(name, await _body(request, UPLOAD_BYTES))
+        self._uploads.pop(data.key, None)  # A file that comes again counts as the newest.
+        self._uploads[data.key] = data
+        if len(self._uploads) > _UPLOADS_KEPT:
+            oldest = next(iter(self._uploads))
+            del self._uploads[oldest]
         return _json(data.to_dict())
 
     async def _data_file(self, request: Request) -> Response:
         return Response(self._find(request.path_params["key"]).content, media_type="application/octet-stream")
 
     async def _job(self, request: Request) -> Response:
-        if (kind := request.path_params["kind"]) not in _JOBS:
-            raise HTTPException(404)
+        try:
+            kind = JobKind(request.path_params["kind"])
+        except ValueError:
+            raise HTTPException(HTTPStatus.NOT_FOUND) from None
         fields = Fields.parse(await _body(request, REQUEST_BYTES))
         key = fields.one("data", str)
         inputs = fields.inputs(self._find(key) if key else None)
@@ -109,7 +120,7 @@ class Routes:
 
     def _find(self, key: str) -> DataFile:
         if not (data := self._lasting.get(key) or self._uploads.get(key)):
-            raise HTTPException(410, "The workbench no longer has this data file. Open it again.")
+            raise HTTPException(HTTPStatus.GONE, "The workbench no longer has this data file. Open it again.")
         return data
 
 
@@ -123,27 +134,30 @@ def _check(fields: Fields) -> dict[str, Any]:
 
 def _portray(fields: Fields) -> dict[str, Any]:
     if not (family := find_family(fields.one("family", str, ""))):
-        raise HTTPException(404)
+        raise HTTPException(HTTPStatus.NOT_FOUND)
     try:
-        between, window = fields.several("between", float, 2), fields.several("window", float, 2)
-        return strict(vars(portray(family, fields.several("arguments", float), between or None, window or None)))
+        between = fields.several("between", float, count=2) or None
+        window = fields.several("window", float, count=2) or None
+        arguments = fields.several("arguments", float)
+        return strict(vars(portray(family, arguments, between, window)))
     except OptionError as error:
         return {"problem": problem(error)}
 
 
-async def _body(request: Request, limit: int) -> bytes:
-    refusal = HTTPException(413, f"That is more than {limit // 1_000_000} MB, which is the workbench's limit.")
-    if int(request.headers.get("content-length", 0)) > limit:
+async def _body(request: Request, most_bytes: int) -> bytes:
+    message = f"That is more than {most_bytes // 1_000_000} MB, which is the workbench's limit."
+    refusal = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
+    if int(request.headers.get("content-length", 0)) > most_bytes:
         raise refusal
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > limit:
+        if len(body) > most_bytes:
             raise refusal
     return bytes(body)
 
 
-def _json(document: Any, status: int = 200) -> Response:
+def _json(document: Any, status: int = HTTPStatus.OK) -> Response:
     return Response(json.dumps(document, allow_nan=False), status, media_type="application/json")
 
 

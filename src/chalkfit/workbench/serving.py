@@ -12,7 +12,7 @@ from pathlib import Path
 
 import uvicorn
 
-from chalkfit.api.inputs import Markers, read_model_file
+from chalkfit.api.inputs import TABLE_ENDINGS, Markers, read_model_file
 from chalkfit.errors import DataError, OptionError
 from chalkfit.tables.limits import MAX_BYTES, check_limit
 from chalkfit.workbench.guards import Guard
@@ -20,9 +20,14 @@ from chalkfit.workbench.pool import Pool
 from chalkfit.workbench.requests import DataFile, Inputs, Originals
 from chalkfit.workbench.routes import Routes
 
-# A browser keeps the texts by port. So that they can be found again, even a second workbench gets no random one.
+# A browser stores the user's texts by port. So that they are found again, a second workbench gets a usual port too.
 _USUAL_PORTS = range(8642, 8652)
 _LOOPBACK = "127.0.0.1"
+_HIGHEST_PORT = 65535
+_TOKEN_BYTES = 24  # 192 bits, which nobody can guess
+# Short enough that Ctrl-C seems to act at once.
+_SECONDS_BETWEEN_LOOKS = 0.2
+_SECONDS_TO_SHUT_DOWN = 2
 
 
 def serve(
@@ -36,9 +41,21 @@ def serve(
     sheet: str | None = None,
     announce: Callable[[str], object] = print,
 ) -> None:
-    """Runs the workbench until Ctrl-C, and gives its address to `announce`.
+    """Run the workbench until Ctrl-C: edit a model in the browser, and watch the fit follow.
 
-    `model` and `data` are files to start from. They are never written.
+    Args:
+        model: The path of a model file to start from. It is never written.
+        data: The path of a CSV file or a workbook to start from. It is never written.
+        port: The port on this computer. By default it is 8642 or the next free one, and 0 takes
+            any.
+        browser: Whether to open the page in the browser.
+        where: A condition that the rows must meet to be used, such as "dose > 0".
+        missing: Further text that marks a missing cell: one marker, or a list of them.
+        sheet: The name of the sheet to read from a workbook.
+        announce: A function that is given the page's address.
+
+    Raises:
+        ChalkfitError: A file cannot be read, or the port cannot be used.
     """
     start = Inputs(
         text="" if model is None else _read_model(model),
@@ -54,14 +71,15 @@ def serve(
         if browser:  # In a thread, for a browser in the terminal would hold this one until it closes.
             threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
         while server.thread.is_alive():
-            time.sleep(0.2)  # On Windows, Ctrl-C does not interrupt a join.
+            time.sleep(_SECONDS_BETWEEN_LOOKS)  # On Windows, Ctrl-C does not interrupt a join.
 
 
 class Server(uvicorn.Server):
     """Runs in a thread of its own, so that it also starts where a loop is running, as in Jupyter."""
 
     def __init__(self, start: Inputs, originals: Originals, listener: socket.socket) -> None:
-        token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+        token = secrets.token_urlsafe(_TOKEN_BYTES)
+        port = listener.getsockname()[1]
         self.address = f"http://{_LOOPBACK}:{port}/{token}/"
         self.pool = Pool()
         self.thread = threading.Thread(target=self.run, args=[[listener]], daemon=True)
@@ -76,7 +94,7 @@ class Server(uvicorn.Server):
                 access_log=False,
                 proxy_headers=False,
                 server_header=False,
-                timeout_graceful_shutdown=2,
+                timeout_graceful_shutdown=_SECONDS_TO_SHUT_DOWN,
             )
         )
 
@@ -108,8 +126,8 @@ def _listen(port: int | None) -> socket.socket:
         for usual in _USUAL_PORTS:
             with suppress(OSError):
                 return socket.create_server((_LOOPBACK, usual))
-    elif not isinstance(port, int) or not 0 <= port < 65536:
-        raise OptionError(f"--port is a whole number from 0 to 65535, not {port!r}.")
+    elif not isinstance(port, int) or not 0 <= port <= _HIGHEST_PORT:
+        raise OptionError(f"--port is a whole number from 0 to {_HIGHEST_PORT}, not {port!r}.")
     try:
         return socket.create_server((_LOOPBACK, port or 0))
     except OSError as error:
@@ -123,7 +141,7 @@ def _full_path(path: str | os.PathLike[str] | None) -> Path | None:
 
 def _read_model(path: str | os.PathLike[str]) -> str:
     """Errors in the text are left for the page to show, where they can be repaired."""
-    if (suffix := Path(path).suffix.lower()) in (".csv", ".tsv", ".xlsx", ".xls", ".ods"):
+    if (suffix := Path(path).suffix.lower()) in TABLE_ENDINGS:
         raise OptionError(
             f"{os.fspath(path)} is data, and the model comes first. Leave it out and drop it on the page."
         )

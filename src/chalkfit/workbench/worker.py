@@ -13,61 +13,74 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from chalkfit import progress
 from chalkfit.errors import ChalkfitError
 from chalkfit.workbench.jobs import JOBS, warm_up
 from chalkfit.workbench.problems import problem
-from chalkfit.workbench.requests import Job
+from chalkfit.workbench.requests import LENGTH_BYTES, Job
 
 
 class _Dropped(BaseException):
     """Not an Exception, so that no handler on the way takes it for a failure of its own."""
 
 
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's.
-    frames = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints must not land among the frames.
-    jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
-    is_dropped = threading.Event()
+class _Channel:
+    """The connection to the server. It takes over standard input and standard output."""
 
-    def write(content: bytes) -> None:
-        try:
-            frames.write(len(content).to_bytes(8) + content)
-            frames.flush()
-        except OSError:
-            os._exit(0)
+    def __init__(self) -> None:
+        self._frames = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # Whatever a library prints must not land among the frames.
+        self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self._is_dropped = threading.Event()
 
-    def tell(event: dict[str, Any]) -> None:
-        if is_dropped.is_set():
-            raise _Dropped
-        write(json.dumps(event, allow_nan=False).encode() + b"\n")
-
-    def listen() -> None:
+    def listen(self) -> None:
+        """Runs in a thread of its own, so that a job can be dropped while it is at work."""
         try:
             while True:
                 if job := pickle.load(sys.stdin.buffer):
-                    is_dropped.clear()
-                    jobs.put(job)
+                    self._is_dropped.clear()
+                    self._jobs.put(job)
                 else:
-                    is_dropped.set()
+                    self._is_dropped.set()
         finally:
             os._exit(0)  # The server has gone, and no fit should outlive it.
 
+    def next_job(self) -> Job:
+        """Says that this worker is free, and waits."""
+        self._write(b"")
+        return self._jobs.get()
+
+    def tell(self, event: dict[str, Any]) -> None:
+        """Raises `_Dropped` if the job is no longer wanted."""
+        if self._is_dropped.is_set():
+            raise _Dropped
+        self._write(json.dumps(event, allow_nan=False).encode() + b"\n")
+
+    def tell_progress(self, activity: str, done: float | None) -> None:
+        self.tell({"progress": {"activity": activity, "done": done}})
+
+    def _write(self, content: bytes) -> None:
+        try:
+            self._frames.write(len(content).to_bytes(LENGTH_BYTES) + content)
+            self._frames.flush()
+        except OSError:
+            os._exit(0)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's.
+    channel = _Channel()
     warm_up()
     # Only now: on Windows, a thread that waits on standard input holds up the loading of some libraries.
-    threading.Thread(target=listen, daemon=True).start()
+    threading.Thread(target=channel.listen, daemon=True).start()
     while True:
-        write(b"")
-        job = jobs.get()
-        try:
-            with progress.listening(lambda activity, done: tell({"progress": {"activity": activity, "done": done}})):
-                for event in _events(job):
-                    tell(event)
-        except _Dropped:
-            pass
+        job = channel.next_job()
+        with suppress(_Dropped), progress.listening(channel.tell_progress):
+            for event in _events(job):
+                channel.tell(event)
 
 
 def _events(job: Job) -> Iterator[dict[str, Any]]:
