@@ -5,6 +5,13 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+# The likeness, from 0 to 1, at which a name counts as a misspelling. This is difflib's own default.
+_SIMILAR = 0.6
+# The time to compare two texts grows with the square of their length.
+_CHARACTERS_COMPARED = 200
+# About as many names as fill a line.
+_MOST_LISTED = 12
+
 
 @dataclass(frozen=True)
 class Place:
@@ -49,11 +56,11 @@ def describe_bug(error: Exception) -> str:
     return f"chalkfit itself failed, which is worth reporting: {type(error).__name__}: {error}"
 
 
-def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+def nearest(name: str, known: Iterable[str], cutoff: float = _SIMILAR) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
 
     def folded(text: str) -> str:
-        return unicodedata.normalize("NFKC", text[:200]).casefold()
+        return unicodedata.normalize("NFKC", text[:_CHARACTERS_COMPARED]).casefold()
 
     by_folded = {folded(candidate): candidate for candidate in known}
     found = difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=cutoff)
@@ -66,7 +73,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" Did you mean '{near}'?" if near else ""
 
 
-def listing(items: Iterable[str], most: int = 12, last: str = "and") -> str:
+def listing(items: Iterable[str], most: int = _MOST_LISTED, last: str = "and") -> str:
     """'a, b and c', cut short after `most` items."""
     shown = list(items)
     if len(shown) > most:

@@ -10,6 +10,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+# Starting threads costs about as much as a few blocks.
+_FEWEST_BLOCKS_FOR_THREADS = 8
+
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -30,7 +33,7 @@ def single_threaded() -> Iterator[None]:
 
 
 def map_blocks(work: Callable[[Item], Outcome], blocks: Sequence[Item]) -> Iterator[Outcome]:
-    if len(blocks) < 8 or cores() == 1:  # Starting threads costs about as much as a few blocks.
+    if len(blocks) < _FEWEST_BLOCKS_FOR_THREADS or cores() == 1:
         yield from map(work, blocks)
         return
     pool = ThreadPoolExecutor(cores())

@@ -9,7 +9,7 @@ from chalkfit.batch.fits import GroupFit, error_text
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.running import Failure
-from chalkfit.batch.splitting import Split, group_name
+from chalkfit.batch.splitting import Grouping, group_name
 from chalkfit.binding import BoundModel, bind
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.fitting import fit_model
@@ -40,7 +40,10 @@ class Recipe:
 def first_suitable(
     model: Model, method: Method, items: Iterable[Item], table_of: Callable[[Item], Table]
 ) -> BoundModel:
-    """If no table gets as far as the real work, the fault is the model's or the file's, and is raised here, once."""
+    """The model bound to the first table that the method can start on.
+
+    If there is none, the fault is the model's or the file's. It is raised here, once, rather than by every fit.
+    """
     faults: list[ChalkfitError] = []
     for item in items:
         try:
@@ -51,21 +54,24 @@ def first_suitable(
                 infer_model(posterior, Settings(method))
             return posterior.bound
         except ChalkfitError as error:
-            faults = faults or [error]
+            if not faults:
+                faults.append(error)
     raise faults[0]
 
 
-def fit_each(recipe: Recipe, table: Table, groups: Split, batch: Batch) -> list[str | Failure]:
+def fit_each(recipe: Recipe, table: Table, groups: Grouping, batch: Batch) -> list[str | Failure]:
+    """Each group's JSON, or why it has none. Raises if the rows of every group are refused."""
     headers = [column.header for column in recipe.model.parsed().columns.values()]
     jobs = ((recipe, excerpt(table.take(rows), headers)) for rows in groups.rows.values())
     outcomes = batch.run(jobs, len(groups.rows), "groups")
-    if isinstance(first := outcomes[0], Failure) and all(isinstance(o, Failure) and o.is_bad_input for o in outcomes):
+    refusals = [outcome for outcome in outcomes if isinstance(outcome, Failure) and outcome.is_bad_input]
+    if len(refusals) == len(outcomes):
         batch.tidy(outcomes)
-        raise DataError(first.message)
+        raise DataError(refusals[0].message)
     return outcomes
 
 
-def by_name(groups: Split, outcomes: Sequence[str | Failure]) -> dict[str, GroupFit]:
+def by_name(groups: Grouping, outcomes: Sequence[str | Failure]) -> dict[str, GroupFit]:
     return {
         group_name(levels): GroupFit(levels, outcome if isinstance(outcome, str) else error_text(outcome.message))
         for levels, outcome in zip(groups.rows, outcomes, strict=True)

@@ -23,6 +23,8 @@ Work = Callable[[Table], str]
 
 @dataclass(frozen=True)
 class Batch:
+    """Where many fits run, and where their journal is kept."""
+
     journal_path: Path | None = None
     executor: Executor | None = None
     scheduler: str | None = None
@@ -73,7 +75,7 @@ class Batch:
         return [found[n] for n in range(total)]
 
     def tidy(self, outcomes: Iterable[str | Failure]) -> None:
-        """For when the results are safe. After a crash the journal stays, so that another run tries only those."""
+        """Removes the journal, once the results are safe. After a crash it stays, so a rerun does only the rest."""
         if self.journal_path and not any(isinstance(outcome, Failure) and outcome.is_crash for outcome in outcomes):
             discard_journal(self.journal_path)
 

@@ -16,6 +16,7 @@ from chalkfit.version import __version__
 
 Key = TypeVar("Key")
 Outcome = TypeVar("Outcome")
+Task = tuple[Key, Callable[[], Outcome]]
 
 # Python on Windows does not notice Ctrl-C during a wait without a limit.
 _WAIT_SECONDS = 0.5
@@ -30,9 +31,7 @@ class Failure:
     is_crash: bool = False  # its process died, which may not happen another time
 
 
-def run_tasks(
-    tasks: Iterable[tuple[Key, Callable[[], Outcome]]], workers: Workers
-) -> Generator[tuple[Key, Outcome | Failure]]:
+def run_tasks(tasks: Iterable[Task[Key, Outcome]], workers: Workers) -> Generator[tuple[Key, Outcome | Failure]]:
     """Outcomes in the order in which they arrive. Tasks must pickle, and are taken only as there is room for them.
 
     Close the iterator to stop the tasks that are in flight.
@@ -47,15 +46,16 @@ def run_tasks(
 class _Run(Generic[Key, Outcome]):
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.flying: dict[Future[Any], tuple[Key, Callable[[], Outcome]]] = {}
+        self.flying: dict[Future[Any], Task[Key, Outcome]] = {}
 
-    def outcomes(self, tasks: Iterator[tuple[Key, Callable[[], Outcome]]]) -> Iterator[tuple[Key, Outcome | Failure]]:
+    def outcomes(self, tasks: Iterator[Task[Key, Outcome]]) -> Iterator[tuple[Key, Outcome | Failure]]:
         while True:
-            lost: list[tuple[Key, Callable[[], Outcome]]] = []
+            lost: list[Task[Key, Outcome]] = []
             is_broken = False
             while True:
                 # After a loss nothing new starts, so that the lost tasks can be tried alone.
-                for task in itertools.islice(tasks, 0 if lost else self.workers.room - len(self.flying)):
+                room = 0 if lost else self.workers.room - len(self.flying)
+                for task in itertools.islice(tasks, room):
                     self._start(task)
                 if not self.flying:
                     break
@@ -70,9 +70,10 @@ class _Run(Generic[Key, Outcome]):
                 return
             if is_broken and not self.workers.is_local:
                 warnings.warn("A crash broke the executor. The other fits run on this computer's cores.", stacklevel=1)
-                self.workers, tasks = local_workers(), itertools.chain(lost, tasks)
+                self.workers = local_workers()
+                tasks = itertools.chain(lost, tasks)
             else:
-                # One crash takes every task of a pool with it, so only a second, alone, shows whose fault it was.
+                # A crash loses every task of a pool. Running each alone shows which one caused it.
                 yield from ((task[0], self._alone(task)) for task in lost)
 
     def abandon(self) -> None:
@@ -88,7 +89,7 @@ class _Run(Generic[Key, Outcome]):
             raise FitError("The connection to the scheduler was lost. With --out, the same command goes on from here.")
         return done
 
-    def _start(self, task: tuple[Key, Callable[[], Outcome]]) -> Future[Any]:
+    def _start(self, task: Task[Key, Outcome]) -> Future[Any]:
         with deferring_ctrl_c() if self.workers.is_local else nullcontext():
             future: Future[Any]
             try:
@@ -99,10 +100,13 @@ class _Run(Generic[Key, Outcome]):
             self.flying[future] = task
         return future
 
-    def _alone(self, task: tuple[Key, Callable[[], Outcome]]) -> Outcome | Failure:
-        if not _error_of(future := self._finished(task)):
+    def _alone(self, task: Task[Key, Outcome]) -> Outcome | Failure:
+        """Tries a lost task once more. If it is lost again, an empty task shows whether the workers are at fault."""
+        future = self._finished(task)
+        if not _error_of(future):
             return _outcome_of(future)
-        if error := _error_of(self._finished((task[0], int))):  # type: ignore[arg-type]
+        empty: Task[Key, Any] = (task[0], int)
+        if error := _error_of(self._finished(empty)):
             raise FitError(
                 f"The workers cannot run even an empty task: {type(error).__name__}: {error}\n"
                 f"Check that they are running, and that chalkfit {__version__} is installed on each, "
@@ -113,7 +117,8 @@ class _Run(Generic[Key, Outcome]):
             is_crash=True,
         )
 
-    def _finished(self, task: tuple[Key, Callable[[], Outcome]]) -> Future[Any]:
+    def _finished(self, task: Task[Key, Outcome]) -> Future[Any]:
+        """Runs one task to its end, replacing the local pool if that is broken before or after."""
         if self.workers.is_local:
             self.workers = local_workers()
         future = self._start(task)
@@ -131,7 +136,7 @@ def _attempt(work: Callable[[], Outcome]) -> tuple[str, Outcome | Failure]:
         with single_threaded(), progress.listening(None):
             return __version__, work()
     except ChalkfitError as error:
-        return __version__, Failure(str(error), is_bad_input=error.exit_status == 2)
+        return __version__, Failure(str(error), is_bad_input=error.exit_status == OptionError.exit_status)
     except Exception as error:
         return __version__, Failure(describe_bug(error))
 

@@ -12,11 +12,12 @@ from chalkfit.language import Model
 from chalkfit.tables import Column, Table
 from chalkfit.tables.lookalikes import alike_pairs
 
+# Room for a group for each gene of a genome, several times over.
 MOST_GROUPS = 200_000
 
 
 @dataclass(frozen=True)
-class Split:
+class Grouping:
     by: tuple[str, ...]  # the headers
     rows: Mapping[tuple[str, ...], Ints]  # by the group's levels, in the order of the file
     unassigned: int  # rows that lack a level
@@ -25,14 +26,14 @@ class Split:
     def notes(self) -> list[str]:
         alike = [f"'{group_name(earlier)}' and '{group_name(key)}'" for earlier, key in alike_pairs(self.rows)]
         advice = f"These count as different groups: {listing(alike, most=4)}. If they are one, spell them alike."
-        return [advice] * bool(alike)
+        return [advice] if alike else []
 
 
 def group_name(levels: Sequence[str]) -> str:
     return ", ".join(levels)
 
 
-def split(table: Table, by: str | Sequence[str], model: Model) -> Split:
+def split(table: Table, by: str | Sequence[str], model: Model) -> Grouping:
     """`by` holds headers or the model's names for data; a text may hold several, with commas between them."""
     columns = [_column(table, name, model) for name in _names(table, by)]
     headers = tuple(column.header for column in columns)
@@ -49,12 +50,16 @@ def split(table: Table, by: str | Sequence[str], model: Model) -> Split:
         )
     if len(set(map(group_name, numbers))) < len(numbers):
         raise DataError(f"--by: commas in {listing(map(repr, headers))} give two groups one name. Remove the commas.")
-    rows = np.split(assigned[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1])
-    return Split(headers, dict(zip(numbers, rows, strict=True)), len(table) - len(assigned))
+    in_order = assigned[np.argsort(groups, kind="stable")]
+    ends = np.cumsum(np.bincount(groups))
+    rows = np.split(in_order, ends[:-1])
+    return Grouping(headers, dict(zip(numbers, rows, strict=True)), len(table) - len(assigned))
 
 
 def _names(table: Table, by: str | Sequence[str]) -> list[str]:
-    names = ([by] if table.has(by) else [name.strip() for name in by.split(",")]) if isinstance(by, str) else by
+    names = by
+    if isinstance(by, str):
+        names = [by] if table.has(by) else [name.strip() for name in by.split(",")]
     if not isinstance(names, Sequence) or not names or not all(isinstance(name, str) and name for name in names):
         raise OptionError(f"--by is the header of a column, such as well, not {by!r}.")
     return list(dict.fromkeys(names))

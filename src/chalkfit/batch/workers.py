@@ -11,14 +11,18 @@ from dataclasses import dataclass
 from chalkfit.errors import OptionError
 from chalkfit.parallel import cores
 
+# There is a worker for each core, so threads of their own would only compete.
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 # Workers outlive a run by this long, so that the next cell of a notebook need not start them again.
 _IDLE_SECONDS = 20
+# A scheduler that is running answers far sooner.
 _CONNECT_SECONDS = 10
 # An executor does not say how many workers it has.
 _ROOM_ON_AN_EXECUTOR = 256
+# One to work on, and one that waits, so that no worker is idle.
+_TASKS_FOR_A_WORKER = 2
 
 
 @dataclass(frozen=True)
@@ -42,15 +46,15 @@ def local_workers() -> Workers:
         initializer=signal.signal,
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )
-    return Workers(executor, 2 * cores(), is_local=True)
+    return Workers(executor, _TASKS_FOR_A_WORKER * cores(), is_local=True)
 
 
 @contextmanager
 def deferring_ctrl_c() -> Iterator[None]:
-    """For while the pool starts its workers, which takes a moment.
+    """Holds Ctrl-C back while the pool starts its workers, and lets it take effect at the end.
 
-    A worker inherits the blocked signal, which shields it until its initializer runs. And one that is abandoned
-    half started would print a traceback too, so Ctrl-C takes effect here only at the end.
+    A worker that is interrupted or abandoned half started would print a traceback. It inherits the blocked signal,
+    which shields it until its initializer runs.
     """
     if sys.platform == "win32":
         yield
@@ -75,11 +79,12 @@ def deferring_ctrl_c() -> Iterator[None]:
 
 @contextmanager
 def using(executor: Executor | None, scheduler: str | None) -> Iterator[Workers]:
+    """The workers that the options ask for."""
     if scheduler is not None:
         with _on_dask(scheduler) as workers:
             yield workers
     elif executor is not None:
-        yield Workers(executor, max(_ROOM_ON_AN_EXECUTOR, 2 * cores()))
+        yield Workers(executor, max(_ROOM_ON_AN_EXECUTOR, _TASKS_FOR_A_WORKER * cores()))
     else:
         yield local_workers()
 
@@ -102,5 +107,5 @@ def _on_dask(address: str) -> Iterator[Workers]:
         ) from None
     with client:
         threads = sum(client.nthreads().values())
-        room = max(_ROOM_ON_AN_EXECUTOR, 2 * threads)
+        room = max(_ROOM_ON_AN_EXECUTOR, _TASKS_FOR_A_WORKER * threads)
         yield Workers(client.get_executor(pure=False), room, is_connected=lambda: client.status != "closed")

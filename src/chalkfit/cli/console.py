@@ -16,7 +16,10 @@ from chalkfit.cli import STOPPED_BY_CTRL_C
 from chalkfit.errors import ChalkfitError, FitError, describe_bug
 from chalkfit.printable import printable
 
+# Work that is over sooner shows no progress.
 _QUIET_SECONDS = 1.5
+# A terminal's spinner is redrawn often. A log gets a new line each time, so it gets fewer.
+_SECONDS_BETWEEN_REDRAWS = 0.2
 _SECONDS_BETWEEN_LINES = 3
 
 
@@ -46,7 +49,8 @@ def reporting(as_json: bool) -> Iterator[None]:
         tell_program("Stopped.")
         raise typer.Exit(STOPPED_BY_CTRL_C) from None
     except Exception as error:
-        # Typer shows its own errors, of usage, whose class it does not export. A bug keeps its traceback.
+        # This is a bug, which keeps its traceback, or an error of usage, which Typer shows itself.
+        # Typer does not export the class of those, so they are known by their method.
         tell_program(error.format_message() if hasattr(error, "format_message") else describe_bug(error))
         raise
 
@@ -72,11 +76,12 @@ def print_result(result: Any, as_json: bool, folder: Path | None = None) -> None
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """Shows nothing for work that is over in a moment."""
-    latest: list[tuple[str, float | None]] = [("Working", None)]
+    latest: tuple[str, float | None] = ("Working", None)
     finished = threading.Event()
 
     def listen(activity: str, done: float | None) -> None:
-        latest[0] = activity, done
+        nonlocal latest
+        latest = activity, done
 
     def watch() -> None:
         began = time.monotonic()
@@ -84,15 +89,16 @@ def showing_progress() -> Iterator[None]:
             return
 
         def status() -> str:
-            activity, done = latest[0]
-            return f"{activity}{'' if done is None else f', {done:.0%}'} ({time.monotonic() - began:.0f} s)"
+            activity, done = latest
+            share = "" if done is None else f", {done:.0%}"
+            return f"{activity}{share} ({time.monotonic() - began:.0f} s)"
 
         if sys.stderr.isatty():
             from rich.console import Console
             from rich.text import Text
 
             with Console(stderr=True).status("") as spinner:
-                while not finished.wait(0.2):
+                while not finished.wait(_SECONDS_BETWEEN_REDRAWS):
                     spinner.update(Text(status()))
         else:
             while not finished.wait(_SECONDS_BETWEEN_LINES):

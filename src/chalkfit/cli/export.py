@@ -18,8 +18,10 @@ def export(
     json: options.Json = False,
 ) -> None:
     """Write the model as a Stan program, with its data as JSON."""
+    folder = out
+    if out is None and not json:  # The JSON holds the program, so it needs no files.
+        folder = Path()
     with showing_progress():
-        folder = out or (None if json else Path())
         exported = chalkfit.export(model, data, where=where, missing=missing or (), sheet=sheet, out=folder)
     if json:
         print_json(exported.to_dict())

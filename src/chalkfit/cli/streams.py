@@ -24,7 +24,7 @@ class _Outlet(io.RawIOBase):
     """After its first failure it swallows everything, so that Python's own last flush does not fail again."""
 
     def __init__(self, stream: Any, is_essential: bool) -> None:
-        self._stream = stream  # It would close the file if it were dropped.
+        self._stream = stream  # Kept only because it would close the file when it is collected.
         self._raw = getattr(stream.buffer, "raw", stream.buffer)  # Under python -u there is no buffer between.
         self._is_essential = is_essential
         self._has_failed = False

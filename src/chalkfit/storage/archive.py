@@ -14,7 +14,8 @@ FORMAT = "chalkfit fit"
 # Raised only when an older reader would misread a file. New keys and members do not need that.
 VERSION = 1
 MANIFEST = "fit.json"
-MOST_BYTES = 2_000_000_000  # unpacked
+# Unpacked. A file is read into memory whole, and a small zip can unpack to any size.
+MOST_BYTES = 2_000_000_000
 # Parsed JSON takes many times its size in memory.
 MOST_TEXT_BYTES = 400_000_000
 # A fixed time makes the same fit the same bytes.
@@ -44,7 +45,7 @@ def is_oversized(archive: zipfile.ZipFile) -> bool:
 
 def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
     member = archive.getinfo(name)
-    # Only for these does zipfile stop unpacking at the stated size.
+    # With other kinds of compression, zipfile may unpack far more than the stated size.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"{name} is compressed in an unknown way")
     with archive.open(member) as opened:
@@ -58,6 +59,9 @@ def read_array(archive: zipfile.ZipFile, name: str, shape: tuple[int | None, ...
     np.lib.format.read_magic(file)
     found, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
     fits = len(found) == len(shape) and all(wanted in (None, size) for wanted, size in zip(shape, found, strict=True))
-    if dtype.kind not in "biuf" or not fits or math.prod(found) * dtype.itemsize != len(content) - file.tell():
+    holds_numbers = dtype.kind in "biuf"
+    is_complete = math.prod(found) * dtype.itemsize == len(content) - file.tell()
+    if not (holds_numbers and fits and is_complete):
         raise ValueError(f"{name} is not an array of numbers of the right shape")
-    return np.frombuffer(content, dtype, offset=file.tell()).reshape(found, order="F" if is_fortran else "C").copy()
+    flat = np.frombuffer(content, dtype, offset=file.tell())
+    return flat.reshape(found, order="F" if is_fortran else "C").copy()

@@ -17,7 +17,8 @@ from chalkfit.tables.spelling import MISSING, guard_formulas
 def data_members(bound: BoundModel) -> dict[str, Any]:
     """Columns that the model does not declare are left out: they may be private, and a saved fit is for sending."""
     table = bound.table
-    columns = {column.header: column for column in (table.column(c.header) for c in bound.model.columns.values())}
+    declared = [table.column(column.header) for column in bound.model.columns.values()]
+    columns = {column.header: column for column in declared}
     members: dict[str, Any] = {
         "data/table.json": {
             "source": table.source,
@@ -46,7 +47,7 @@ def _column(archive: zipfile.ZipFile, n: int, size: int, is_numeric: bool) -> tu
     if len(texts) != size:
         raise ValueError(f"data/{n}/cells.json has {len(texts)} cells for {size} rows")
     missing = np.array([text is None for text in texts], bool)
-    # A label loses one guarding apostrophe each time that it is read.
+    # Reading a label strips the apostrophe that guards a formula. These have been read once, so it is put back.
     cells = np.array([guard_formulas(text) if text and "'" in text else text or "" for text in texts], object)
     blank = Converted.empty(size)._replace(missing=missing)
     if not is_numeric:

@@ -34,6 +34,9 @@ from chalkfit.version import __version__
 # What zipfile, json and NumPy raise for bytes that are not what they should be.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, LookupError, TypeError)
 
+# A reason may quote the file, at any length.
+_LONGEST_REASON = 300
+
 _hints = cache(typing.get_type_hints)
 
 
@@ -59,8 +62,11 @@ def read_fit(content: bytes, name: str = "The file") -> Result:
                 )
             return _result(archive, manifest)
     except DAMAGE as error:
-        reason = f"{error} is missing" if isinstance(error, KeyError) and " " not in str(error) else str(error)
-        raise DataError(f"{name} is damaged ({reason[:300]}). Copy it again, or fit the model again.") from None
+        is_bare_key = isinstance(error, KeyError) and " " not in str(error)
+        reason = f"{error} is missing" if is_bare_key else str(error)
+        raise DataError(
+            f"{name} is damaged ({reason[:_LONGEST_REASON]}). Copy it again, or fit the model again."
+        ) from None
 
 
 def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any] | None:
@@ -70,8 +76,10 @@ def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any] | None:
 
 
 def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
-    settings, model = manifest["settings"], manifest["model"]
-    text, grid = read_member(archive, "model.txt").decode(), _grid(archive, manifest["grid"])
+    settings = manifest["settings"]
+    model = manifest["model"]
+    text = read_member(archive, "model.txt").decode()
+    grid = _grid(archive, manifest["grid"])
     language = _typed(model["language"], typing.Literal["chalkfit", "stan", "python"])
     stan_data = json.loads(read_member(archive, "data/stan.json")) if language == "stan" else {}
     result = Result(
@@ -98,12 +106,16 @@ def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
         source_text=text,
         stan_data=_typed(stan_data, Mapping[str, Any]),
     )
-    names = set(result.estimates)
-    if (result.draws and set(result.draws) != names) or (
-        result.bound and {quantity.name for quantity in result.bound.quantities} != names
-    ):
+    if not _is_consistent(result):
         raise ValueError("its model, estimates and draws are not of the same quantities")
     return result
+
+
+def _is_consistent(result: Result) -> bool:
+    names = set(result.estimates)
+    if result.draws and set(result.draws) != names:
+        return False
+    return not result.bound or {quantity.name for quantity in result.bound.quantities} == names
 
 
 def _bound(archive: zipfile.ZipFile, text: str, name: str) -> BoundModel:
