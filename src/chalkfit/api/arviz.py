@@ -9,8 +9,10 @@ from chalkfit.version import __version__
 
 
 def to_arviz(result: Result, pointwise: bool) -> Any:
-    arviz, xarray = optional("arviz", "arviz"), optional("xarray", "arviz")
-    arrays, datasets = labelled(result, pointwise), {}
+    arviz = optional("arviz", extra="arviz")
+    xarray = optional("xarray", extra="arviz")
+    arrays = labelled(result, pointwise)
+    datasets = {}
     about = {"inference_library": "chalkfit", "inference_library_version": __version__}
     for group, variables in arrays.groups.items():
         coordinates = {name: list(arrays.coordinates[name]) for names, _, _ in variables.values() for name in names}

@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from chalkfit.api.fitting import checked_method
 from chalkfit.api.inputs import (
     DataLike,
     Markers,
     ModelLike,
     check_seed,
     check_whole,
+    checked_method,
     is_model_text,
     read_model,
 )

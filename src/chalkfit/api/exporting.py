@@ -18,11 +18,14 @@ from chalkfit.posterior import ModelPosterior
 
 @dataclass(frozen=True)
 class Export:
+    """A Stan program and its data."""
+
     code: str
     data: dict[str, Any]  # in Stan's JSON format
-    paths: tuple[Path, ...] = ()
+    paths: tuple[Path, ...] = ()  # of the files, if they were written
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         return {"code": self.code, "data": self.data, "paths": list(map(str, self.paths))}
 
 
@@ -35,7 +38,25 @@ def export(
     sheet: str | None = None,
     out: PathLike | None = None,
 ) -> Export:
-    """The model as a Stan program, and its data. With `out`, writes them there as NAME.stan and NAME.data.json."""
+    """Write a model as a Stan program, with its data.
+
+    Args:
+        model: A model in chalkfit's language: its text, the path of its file, or what `read_model`
+            returned.
+        data: The path of a CSV file or a workbook, a pandas or Polars frame, or a dict of columns.
+        where: A condition that the rows must meet to be used, such as "dose > 0".
+        missing: Further text that marks a missing cell: one marker, or a list of them.
+        sheet: The name of the sheet to read from a workbook.
+        out: A folder for NAME.stan and NAME.data.json. No existing file is overwritten.
+
+    Returns:
+        The program as `code`, its `data` in Stan's JSON format, and the `paths` of any files.
+
+    Raises:
+        ModelError: The model is wrong.
+        DataError: The data cannot be read, or do not suit the model.
+        OptionError: An option is wrong, or `out` cannot be written.
+    """
     parsed = read_model(model)
     require_fittable(parsed)
     table, _ = read_for_fitting(parsed, data, where, missing, sheet)
@@ -46,6 +67,7 @@ def export(
     values = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in program.data.items()}
     if out is None:
         return Export(program.code, values)
+    # A model that was given as text is called "the model".
     stem = Path(parsed.source.name).stem.replace("the model", "model")
     files = {f"{stem}.stan": program.code.encode(), f"{stem}.data.json": (json.dumps(values) + "\n").encode()}
     return Export(program.code, values, write_new_files(as_path(out), files))

@@ -6,12 +6,12 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, cast, get_args, overload
+from typing import TYPE_CHECKING, cast, overload
 
 from chalkfit import limits
-from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
+from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, checked_method, read_model
 from chalkfit.api.outputs import PathLike, check_fit_folder
-from chalkfit.errors import OptionError, listing
+from chalkfit.errors import OptionError
 from chalkfit.language import Model, require_fittable
 from chalkfit.settings import LEVEL, SEED, Method, Settings
 
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from chalkfit.api.fit_result import Fit
-    from chalkfit.api.grouped import Fits
+    from chalkfit.batch.fits import FitsResult
     from chalkfit.results import Result, Selection
 
-# chalkfit's language has braces only in comments and quoted text.
+# A block tells a Stan program from chalkfit's language, which has braces only in comments and quoted text.
 _STAN_BLOCK = re.compile(r'^[^#"\n]*\b(?:parameters|model)\s*\{', re.MULTILINE)
 
 
@@ -63,7 +63,7 @@ def fit(
     out: PathLike | None = ...,
     executor: Executor | None = ...,
     scheduler: str | None = ...,
-) -> Fits: ...
+) -> FitsResult: ...
 
 
 def fit(
@@ -83,17 +83,42 @@ def fit(
     pdf: bool = False,
     executor: Executor | None = None,
     scheduler: str | None = None,
-) -> Fit | Fits:
-    """Estimate a model's parameters from data. The model is in chalkfit's language, or is a Stan program.
+) -> Fit | FitsResult:
+    """Estimate a model's parameters from data.
 
-    `where` selects rows, `missing` names further text that marks a missing cell, and `level` is the mass of the
-    intervals. `draws` is the least that a sampler makes. `axes` gives the values of each parameter for the method
-    "grid", which otherwise chooses its own.
-    `out` is a folder for the report, the figures (with `pdf`, as PDF too) and the saved fit.
+    Args:
+        model: A model in chalkfit's language or a Stan program, as text or as the path of its file;
+            or what `read_model` returned.
+        data: The path of a CSV file or a workbook, a pandas or Polars frame, or a dict of columns.
+            For a Stan program, also the path of a JSON file or a dict of its variables.
+        method: "auto" takes a closed form if there is one, and otherwise samples. "map" finds only
+            the mode and its Gaussian errors. "mcmc" samples, "grid" integrates on a grid, and
+            "exact" insists on a closed form.
+        where: A condition that the rows must meet to be used, such as "dose > 0".
+        by: A column whose groups are each fitted separately, or several, as in "plate,well".
+        missing: Further text that marks a missing cell: one marker, or a list of them.
+        sheet: The name of the sheet to read from a workbook.
+        level: The probability that the intervals hold, between 0 and 1.
+        seed: A whole number, zero or more. The same seed gives the same numbers.
+        draws: The least number of draws that a sampler makes. More give steadier digits.
+        axes: For the method "grid", which they imply, the values of each parameter by name. Without
+            them, it chooses its own.
+        out: A folder for the report, the figures and the saved fit. With `by` it gets the tables,
+            and a run that was interrupted goes on where it stopped.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+        executor: With `by`, a `concurrent.futures.Executor` to use in place of this computer's
+            cores.
+        scheduler: With `by`, the address of a Dask scheduler to use in their place.
 
-    `by` names a column whose groups are fitted separately: on all cores, on `executor`, or on the Dask `scheduler`.
+    Returns:
+        A `Fit` or, with `by`, a mapping from each group's name to its estimates and checks. Either
+        prints as a table. A failed check raises nothing: look at its `status`.
 
-    Wrong input raises a `ChalkfitError`. A failed check does not: look at `Fit.status`.
+    Raises:
+        ModelError: The model is wrong.
+        DataError: The data cannot be read, or do not suit the model.
+        OptionError: An option is wrong, or `out` cannot be written.
+        FitError: The input is valid, but nothing could be computed.
     """
     method = checked_method(method, axes)
     check_level(level)
@@ -104,7 +129,7 @@ def fit(
         raise OptionError("A scheduler or an executor runs the groups of --by. Add --by COLUMN, or leave it out.")
     if by is not None and (axes is not None or pdf):
         raise OptionError(f"--by does not take {'--pdf' if pdf else 'axes'}. Fit one group, chosen with --where.")
-    ending = Path(model).suffix.lower() if isinstance(model, str | os.PathLike) and "\n" not in str(model) else ""
+    ending = _ending(model)
     if ending == ".chalkfit":
         raise OptionError(f"{model} is a saved fit, not a model. Give it to predict or compare, or to chalkfit.load.")
     is_stan_text = isinstance(model, str) and bool(_STAN_BLOCK.search(model))
@@ -122,36 +147,21 @@ def fit(
     require_fittable(parsed)
     if data is None:
         raise OptionError("The data are missing. Give them after the model, as in: chalkfit fit MODEL DATA")
+    selection = _selection(where, missing, sheet)
     if by is not None:
         from chalkfit.api.grouped import fit_groups
 
-        return fit_groups(
-            parsed,
-            data,
-            by=by,
-            method=method,
-            where=where,
-            missing=missing,
-            sheet=sheet,
-            level=level,
-            seed=seed,
-            draws=draws,
-            out=out,
-            executor=executor,
-            scheduler=scheduler,
-        )
+        return fit_groups(parsed, data, by, selection, settings, out, executor, scheduler)
 
     check_fit_folder(out, pdf)
-    selection = _selection(where, missing, sheet)
     return delivered(_fit_model(parsed, data, selection, settings), out, pdf)
 
 
-def checked_method(method: Method, axes: Mapping[str, ArrayLike] | None) -> Method:
-    if method not in get_args(Method):
-        raise OptionError(f"--method is {listing(get_args(Method), last='or')}, not {method!r}.")
-    if axes is not None and method not in ("auto", "grid"):
-        raise OptionError(f'axes are for method="grid", not "{method}". Leave one of them out.')
-    return method if axes is None else "grid"
+def _ending(model: ModelLike) -> str:
+    """Of the model's file, if it may name one."""
+    if isinstance(model, str | os.PathLike) and "\n" not in str(model):
+        return Path(model).suffix.lower()
+    return ""
 
 
 def _check_draws(draws: int | None, method: Method) -> None:
@@ -162,6 +172,7 @@ def _check_draws(draws: int | None, method: Method) -> None:
 
 
 def delivered(result: Result, out: PathLike | None, pdf: bool) -> Fit:
+    """The result as a `Fit`, written to the folder `out` if there is one."""
     from chalkfit.api.fit_result import Fit
 
     fitted = Fit.of(result)
@@ -175,7 +186,8 @@ def delivered(result: Result, out: PathLike | None, pdf: bool) -> Fit:
 def _selection(where: str | None, missing: Markers, sheet: str | None) -> Selection:
     from chalkfit.results import Selection
 
-    return Selection(where, (missing,) if isinstance(missing, str) else tuple(map(str, missing)), sheet)
+    markers = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
+    return Selection(where, markers, sheet)
 
 
 def _fit_model(

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chalkfit.api.fit_result import Fit
-from chalkfit.api.fitting import checked_method, delivered
-from chalkfit.api.inputs import check_level, check_seed
+from chalkfit.api.fitting import delivered
+from chalkfit.api.inputs import check_level, check_seed, checked_method
 from chalkfit.api.outputs import PathLike, check_fit_folder
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
@@ -25,9 +25,11 @@ from chalkfit.posterior.of_function.calls import LogPosterior
 from chalkfit.progress import Listener, listening
 from chalkfit.settings import LEVEL, SEED, Method, Settings
 
-# A Hessian takes their number squared in calls.
+# Without gradients, a Hessian takes about the square of the number of parameters in calls of the function.
 MOST_PARAMETERS = 50
+# Work that is over sooner shows no progress, and the line changes no faster than it can be read.
 _QUIET_SECONDS = 2
+_SECONDS_BETWEEN_UPDATES = 0.5
 
 
 def fit_function(
@@ -45,13 +47,32 @@ def fit_function(
     pdf: bool = False,
     progress: bool | Listener = True,
 ) -> Fit:
-    """Estimate parameters from `log_post(params, *args)`, which returns the log posterior up to a constant.
+    """Estimate parameters from a Python function that gives the log posterior.
 
-    `params` is an array in the order of `names`. The function returns -inf outside its support, and is finite at
-    `start`. `optimizer` is a method of `scipy.optimize.minimize`. The method "auto" samples with emcee.
+    Args:
+        log_post: Called as `log_post(params, *args)`, with `params` an array in the order of
+            `names`. It returns the log posterior up to a constant, and -inf outside its support.
+        names: A name for each parameter.
+        start: Values at which the function is finite, in the order of `names` or by name.
+        args: Further arguments for the function, such as the data.
+        method: "auto" and "mcmc" sample with emcee, "map" finds only the mode and its Gaussian
+            errors, and "grid" integrates on a grid.
+        optimizer: The method of `scipy.optimize.minimize` that looks for the mode.
+        axes: For the method "grid", which they imply, the values of each parameter by name. Without
+            them, it chooses its own.
+        level: The probability that the intervals hold, between 0 and 1.
+        seed: A whole number, zero or more. The same seed gives the same numbers.
+        out: A folder for the report, the figures and the saved fit.
+        pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+        progress: Whether long work shows its progress on standard error; or a function `(activity,
+            share_done)` that is told instead.
 
-    Long work shows its `progress` on standard error, unless that is False or a function `(activity, share_done)`.
-    The other options are those of `fit`.
+    Returns:
+        A `Fit`, which prints as a table. A failed check raises nothing: look at its `status`.
+
+    Raises:
+        ChalkfitError: An option is wrong, the function does not behave as described, or nothing
+            could be computed.
     """
     method = checked_method(method, axes)
     check_level(level)
@@ -86,7 +107,8 @@ def _checked_names(names: Sequence[str]) -> list[str]:
 
 def _checked_start(start: ArrayLike | Mapping[str, float], names: list[str]) -> Floats:
     try:
-        values = np.array([start[name] for name in names] if isinstance(start, Mapping) else start, float, ndmin=1)
+        in_order = [start[name] for name in names] if isinstance(start, Mapping) else start
+        values = np.array(in_order, float, ndmin=1)
     except (KeyError, TypeError, ValueError):
         values = np.empty(0)
     if values.shape != (len(names),) or not np.isfinite(values).all():
@@ -105,17 +127,20 @@ def _source(function: Callable[..., Any]) -> str:
 @contextmanager
 def _showing(progress: bool | Listener) -> Iterator[None]:
     """One line that is written over, which terminals and notebooks both understand."""
-    due, width = time.monotonic() + _QUIET_SECONDS, 0
+    due = time.monotonic() + _QUIET_SECONDS
+    width = 0
 
     def show(activity: str, done: float | None) -> None:
         nonlocal due, width
         if time.monotonic() >= due:
             line = activity if done is None else f"{activity}, {done:.0%}"
             print(f"\r{line:{width}}", end="", file=sys.stderr, flush=True)
-            due, width = time.monotonic() + 0.5, max(width, len(line))
+            due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+            width = max(width, len(line))
 
+    default = show if progress else None
     try:
-        with listening(progress if callable(progress) else show if progress else None):
+        with listening(progress if callable(progress) else default):
             yield
     finally:
         if width:

@@ -1,14 +1,15 @@
 """From what users pass to models, tables and valid options."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, get_args
 
 from chalkfit import limits
-from chalkfit.errors import ModelError, OptionError
+from chalkfit.errors import ModelError, OptionError, listing
 from chalkfit.files import did_you_mean_file
 from chalkfit.language import Model, parse_model
+from chalkfit.settings import Method
 from chalkfit.tables import Table, decode_text, read_table
 
 # Model text, or the path of a file that holds it.
@@ -85,6 +86,15 @@ def read_model_file(path: str | os.PathLike[str]) -> str:
 
 def read_data(data: DataLike, missing: Markers = (), sheet: str | None = None) -> Table:
     return read_table(data, missing=[missing] if isinstance(missing, str) else missing, sheet=sheet)
+
+
+def checked_method(method: Method, axes: Mapping[str, Any] | None) -> Method:
+    """The method to use: giving axes chooses "grid"."""
+    if method not in get_args(Method):
+        raise OptionError(f"--method is {listing(get_args(Method), last='or')}, not {method!r}.")
+    if axes is not None and method not in ("auto", "grid"):
+        raise OptionError(f'axes are for method="grid", not "{method}". Leave one of them out.')
+    return method if axes is None else "grid"
 
 
 def check_level(level: float) -> None:

@@ -16,7 +16,7 @@ PathLike = str | os.PathLike[str]
 
 
 def check_folder(out: PathLike | None, contents: Contents, pdf: bool = False) -> None:
-    """Before the work, so that none is lost."""
+    """Raises if the results could not be written. Call it before the work, so that none is lost."""
     if out is not None:
         from chalkfit.report.folder import require_usable
 

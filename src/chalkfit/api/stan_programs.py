@@ -23,7 +23,9 @@ def fit_program(
     selection: Selection,
     settings: Settings,
 ) -> Result:
-    text, path = (str(model), None) if is_text else (read_model_file(model), model)
+    """`is_text` says whether `model` is the program itself, or the path of its file."""
+    text = str(model) if is_text else read_model_file(model)
+    path = None if is_text else model
     program = read_program(text, path, read_model_file)
     given = _read_data(program, data, selection)
     return fit_stan_program(program, given, settings, selection)
