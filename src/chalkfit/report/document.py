@@ -65,7 +65,7 @@ class Formulas:
 
 
 @dataclass(frozen=True)
-class Code:
+class Verbatim:
     text: str
 
 
@@ -80,7 +80,7 @@ class Folded:
     parts: Sequence["Part"]
 
 
-Part = str | Notice | Rows | Picture | Formulas | Code | Quotation | Folded
+Part = str | Notice | Rows | Picture | Formulas | Verbatim | Quotation | Folded
 
 
 @dataclass(frozen=True)

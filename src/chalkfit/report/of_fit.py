@@ -10,7 +10,7 @@ import numpy as np
 from chalkfit import figures
 from chalkfit.figures.quantities import base_of, is_drawable
 from chalkfit.report.contents import FIT
-from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Part
+from chalkfit.report.document import Album, Document, Folded, Formulas, Part, Verbatim
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import data_hash, file_name, methods
 from chalkfit.report.summary import check_notice, estimates, verdict
@@ -86,8 +86,8 @@ def fit_figures(result: Result, album: Album) -> list[Part]:
 def model_parts(result: Result) -> list[Part]:
     if result.bound:
         model = result.bound.model
-        return [Formulas(model), Folded("The model as it was typed", [Code(model.source.text)])]
-    return [Code(result.source_text)] if result.source_text else []
+        return [Formulas(model), Folded("The model as it was typed", [Verbatim(model.source.text)])]
+    return [Verbatim(result.source_text)] if result.source_text else []
 
 
 def _document(result: Result, album: Album) -> Document:

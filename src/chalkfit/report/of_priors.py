@@ -8,7 +8,7 @@ from chalkfit.display.priors import derived_unit
 from chalkfit.figures.arrangement import arrange
 from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.report.contents import PRIORS
-from chalkfit.report.document import Album, Code, Document, Folded, Formulas, Notice, Part, Rows
+from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, Part, Rows, Verbatim
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import file_name, software
 from chalkfit.report.of_fit import MOST_FIGURES_OF_A_KIND
@@ -44,7 +44,7 @@ def write_priors(priors: PriorsResult, folder: Folder, *, pdf: bool = False) -> 
         "Priors": _stated(priors, album, interval),
         "What they imply": _implied(priors, album, interval),
         "What they predict": _predictions(priors, album, interval),
-        "Model": [Formulas(model), Folded("The model as it was typed", [Code(model.source.text)])],
+        "Model": [Formulas(model), Folded("The model as it was typed", [Verbatim(model.source.text)])],
         "Methods": [Rows(["", ""], [["seed", str(priors.seed)], ["software", software()]])],
     }
     document = Document(f"Priors of {file_name(model.source.name)}", lead, sections)
