@@ -11,14 +11,11 @@ from typing import Any
 
 import chalkfit
 from chalkfit.binding import bind
-from chalkfit.checks.predictive import check_predictive
-from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
-from chalkfit.inference.sources.model import infer_model
-from chalkfit.posterior import ModelPosterior
+from chalkfit.fitting import infer_and_check
 from chalkfit.settings import Settings
 from chalkfit.tables import read_table
 
-CHECKS = ("predictive", "prior_sensitivity")
+PREDICTIVE, SENSITIVITY = CHECKS = ("predictive", "prior_sensitivity")
 
 
 @dataclass(frozen=True)
@@ -84,60 +81,70 @@ CASES = [
     Case("Truncated Normal, 80 rows", TRUNCATED, rows(80)),
     Case("Hierarchy of 12 days, 72 rows", DAYS, _DAYS),
     Case("Mixture, 80 rows", TWO, rows(80)),
-    Case("Poisson for counts with 3 times its variance, 50 rows", POISSON, rows(50, rate=10, phi=5), BURSTS, CHECKS[0]),
+    Case(
+        "Poisson for counts with 3 times its variance, 50 rows", POISSON, rows(50, rate=10, phi=5), BURSTS, PREDICTIVE
+    ),
     Case(
         "Poisson for counts with 20% extra zeros, 100 rows",
         POISSON,
         rows(100, rate=3),
         COUNTS + "n ~ Mixture(0.2, Poisson(0), Poisson(rate))",
-        CHECKS[0],
+        PREDICTIVE,
     ),
-    Case("Exponential for a Gamma of shape 2.5, 100 rows", WAIT, rows(100, alpha=2.5, beta=0.01), WAITS, CHECKS[0]),
+    Case("Exponential for a Gamma of shape 2.5, 100 rows", WAIT, rows(100, alpha=2.5, beta=0.01), WAITS, PREDICTIVE),
     Case(
         "Normal for a LogNormal of sigma 0.5, 100 rows",
         NORMAL,
         rows(100, mu=3, sigma=0.5),
         LOCATION + "y ~ LogNormal(mu, sigma)",
-        CHECKS[0],
+        PREDICTIVE,
     ),
     Case(
-        "Normal for a StudentT of nu 3, 200 rows", NORMAL, rows(200), LOCATION + "y ~ StudentT(3, mu, sigma)", CHECKS[0]
+        "Normal for a StudentT of nu 3, 200 rows",
+        NORMAL,
+        rows(200),
+        LOCATION + "y ~ StudentT(3, mu, sigma)",
+        PREDICTIVE,
     ),
-    Case("Normal with 5% of slips at 8 sigma, 60 rows", NORMAL, rows(60), SLIPS, CHECKS[0]),
+    Case("Normal with 5% of slips at 8 sigma, 60 rows", NORMAL, rows(60), SLIPS, PREDICTIVE),
     Case(
         "Normal for two populations 4 sigma apart, 150 rows",
         NORMAL,
         rows(150, w=0.5, a=20, b=28, sigma=2),
         TWO,
-        CHECKS[0],
+        PREDICTIVE,
     ),
     Case(
-        "Line for a saturating curve, 24 rows", LINE, _SUBSTRATE | {"set": _ENZYME | {"sigma": 10}}, KINETICS, CHECKS[0]
+        "Line for a saturating curve, 24 rows",
+        LINE,
+        _SUBSTRATE | {"set": _ENZYME | {"sigma": 10}},
+        KINETICS,
+        PREDICTIVE,
     ),
     Case(
         "Constant scatter for a 10% error, 80 rows",
         KINETICS,
         _SUBSTRATE | {"replicates": 10, "set": _ENZYME},
         ENZYME + "v ~ Normal(mu, 0.1 * mu)",
-        CHECKS[0],
+        PREDICTIVE,
     ),
     Case(
         "Prior 5 sd from the truth, 30 rows",
         NORMAL.replace("Normal(0 to 100)", "Normal(40, 2)"),
         rows(30, mu=50, sigma=5),
-        aim=CHECKS[1],
+        aim=SENSITIVITY,
     ),
     Case(
         "Prior in mm for data in µm, 30 rows",
         NORMAL.replace("0 to 100", "0 to 0.1"),
         rows(30, mu=50, sigma=5),
-        aim=CHECKS[1],
+        aim=SENSITIVITY,
     ),
     Case(
         "Michaelis-Menten measured only below Km / 20, 24 rows",
         KINETICS,
         _SUBSTRATE | {"at": "S=0.005 to 0.05 log", "set": _ENZYME | {"sigma": 1}},
-        aim=CHECKS[1],
+        aim=SENSITIVITY,
     ),
 ]
 
@@ -145,11 +152,9 @@ CASES = [
 def warnings(case: Case, seed: int) -> list[bool | None]:
     """For each check, whether it warns; None if it did not run."""
     data = chalkfit.simulate(case.truth or case.model, seed=seed, **case.options)
-    posterior = ModelPosterior.of(bind(chalkfit.read_model(case.model), read_table(data)))
-    inference = infer_model(posterior, Settings())
-    return [
-        check and check.status == "warn" for check in (check_predictive(inference), check_prior_sensitivity(inference))
-    ]
+    bound = bind(chalkfit.read_model(case.model), read_table(data))
+    _, checks = infer_and_check(bound, Settings())
+    return [checks[name].status == "warn" if name in checks else None for name in CHECKS]
 
 
 def main() -> None:
@@ -162,7 +167,8 @@ def main() -> None:
     print(f"| Model | Kind | {' | '.join(CHECKS)} | Not judged | Seconds |\n|---|---|---|---|---|---|")
     with ProcessPoolExecutor(arguments.workers) as pool:
         for case in (case for case in CASES if arguments.only in case.name):
-            began, seeds = time.monotonic(), range(arguments.sets)
+            began = time.monotonic()
+            seeds = range(arguments.sets)
             found = [pair for pair in pool.map(warnings, [case] * len(seeds), seeds, chunksize=10) if None not in pair]
             rates = [f"{sum(map(bool, column)) / len(found):.1%}" for column in zip(*found, strict=True)]
             kind = f"wrong, for {case.aim}" if case.aim else "correct"

@@ -9,10 +9,12 @@ from scipy import stats
 import chalkfit
 from chalkfit.binding import bind
 from chalkfit.checks import predictive_statistics as statistics
+from chalkfit.checks.power_scaling import influence
 from chalkfit.checks.predictive import check_predictive
-from chalkfit.checks.predictive_residuals import normal_score, residuals_of
-from chalkfit.checks.prior_sensitivity import check_prior_sensitivity, influence
+from chalkfit.checks.predictive_residuals import residuals_of
+from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
 from chalkfit.inference.sources.model import infer_model
+from chalkfit.normal import normal_score
 from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import Settings
 from chalkfit.tables import read_table

@@ -9,13 +9,14 @@ from scipy import stats
 from support import ERRORS, posterior_of
 
 import chalkfit
+from chalkfit.checks import run_model_checks
 from chalkfit.checks.convergence import check_convergence
 from chalkfit.checks.modes import check_modes
 from chalkfit.inference.importance import Evidence
 from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.inference.sources.model import infer_model
-from chalkfit.results import assemble
+from chalkfit.results import assemble_model
 from chalkfit.settings import Settings
 
 RNG = np.random.default_rng(0)
@@ -121,7 +122,8 @@ def test_modes_are_weighed_and_never_averaged():
 def test_draws_that_miss_a_mode_fail():
     inference = infer_model(posterior_of(SQUARE, y=[4]), Settings())
     stuck = replace(inference.computed, points=np.abs(inference.computed.points))
-    result = assemble(replace(inference, computed=stuck), 1)
+    inference = replace(inference, computed=stuck)
+    result = assemble_model(inference, run_model_checks(inference), 1)
     assert (result.status, result.log_evidence) == ("fail", None)
     assert "The draws miss" in said(result, "modes")[1]
 

@@ -2,24 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
-from chalkfit.checks import run_checks
-from chalkfit.inference.mode.mode import Mode
+from chalkfit.fitting import infer_and_check
 from chalkfit.inference.record import Inference
-from chalkfit.inference.sources.model import infer_model
-from chalkfit.posterior import ModelPosterior
+from chalkfit.normal import normal_quantile
+from chalkfit.posterior import Posterior
 from chalkfit.settings import FEWEST_DRAWS, Method, Settings
 
 # A sampler gives at least ten times as many effective draws, so those that are kept are as good as independent.
 RANKED_DRAWS = 99
 # It depends on the data as well, and so exposes a fit that ignores them, whose other ranks are uniform.
 LOG_LIKELIHOOD = "log likelihood"
+# The ends of the 50% and the 95% interval.
 _SHARES = (0.025, 0.25, 0.75, 0.975)
 
 
@@ -43,44 +42,53 @@ class Trial:
 
 
 def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, seed: int) -> Trial:
-    # The 95% interval is always computed too.
-    inference = infer_model(ModelPosterior.of(bound), Settings(method, 0.5, seed, draws=FEWEST_DRAWS))
-    checks = run_checks(inference)
+    """`truth` has the values that the data in `bound` were simulated from."""
+    # The 50% interval is asked for, and the 95% interval is always computed too.
+    inference, checks = infer_and_check(bound, Settings(method, 0.5, seed, draws=FEWEST_DRAWS))
     if failed := [f"{name}: {check.message}" for name, check in checks.items() if check.status == "fail"]:
         return Trial(problem=" ".join(failed))
     rng = np.random.default_rng([seed, 1])
     if not (described := _thinned_draws_and_quantiles(inference, rng)):
         return Trial(problem="The mode has no error bars: it lies on a bound, or the curvature there is singular.")
     draws, quantiles = described
+
     names, dimension = inference.posterior.readout.names, inference.posterior.dimension
-    placings = {
-        name: _place(truth[name], draws[:, n], quantiles[:, n], rng)
-        for n, name in enumerate(names)
-        if not np.isnan([truth.get(name, np.nan), *draws[:, n], *quantiles[:, n]]).any()
-    }
+    placings = {}
+    for n, name in enumerate(names):
+        true = truth.get(name, np.nan)
+        if not np.isnan([true, *draws[:, n], *quantiles[:, n]]).any():
+            placings[name] = _place(true, draws[:, n], quantiles[:, n], rng)
     if inference.computed and all(name in truth for name in names[:dimension]):
-        parameters = np.vstack([[truth[name] for name in names[:dimension]], draws[:, :dimension]])
-        with np.errstate(all="ignore"):
-            totals = np.sum([rows.sum(axis=1) for rows in bound.pointwise_log_likelihood(parameters).values()], axis=0)
-        totals = np.where(np.isnan(totals), -np.inf, totals)
-        ends = np.quantile(totals[1:], _SHARES, method="inverted_cdf")
-        placings[LOG_LIKELIHOOD] = _place(totals[0], totals[1:], ends, rng)
+        true_parameters = np.array([truth[name] for name in names[:dimension]])
+        placings[LOG_LIKELIHOOD] = _place_log_likelihood(bound, true_parameters, draws[:, :dimension], rng)
     warnings = tuple(name for name, check in checks.items() if check.status == "warn")
     return Trial(placings, _engine(inference), warnings)
 
 
-def _thinned_draws_and_quantiles(inference: Inference, rng: np.random.Generator) -> tuple[Floats, Floats] | None:
+def _thinned_draws_and_quantiles(
+    inference: Inference[Posterior], rng: np.random.Generator
+) -> tuple[Floats, Floats] | None:
     """The quantiles are those that the fit reports. Under the method "map", both are the Gaussian's."""
     if computed := inference.computed:
         flat = computed.values.reshape(-1, computed.values.shape[-1])
         quantiles = np.array([computed.summaries.quantiles[share] for share in _SHARES])
         return flat[np.arange(RANKED_DRAWS) * len(flat) // RANKED_DRAWS], quantiles
-    mode = inference.mode
-    if not isinstance(mode, Mode) or not (mode.sd[: inference.posterior.dimension] > 0).all():
+    at_mode = inference.at_mode
+    if not at_mode or not (at_mode.sd[: inference.posterior.dimension] > 0).all():
         return None
-    scores = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
-    draws = mode.values + rng.standard_normal((RANKED_DRAWS, mode.root.shape[1])) @ mode.root.T
-    return draws, mode.values + np.outer(scores, mode.sd)
+    root = np.where(at_mode.sd[:, None] == 0, 0, at_mode.mode.root)
+    draws = at_mode.values + rng.standard_normal((RANKED_DRAWS, root.shape[1])) @ root.T
+    scores = [normal_quantile(share) for share in _SHARES]
+    return draws, at_mode.values + np.outer(scores, at_mode.sd)
+
+
+def _place_log_likelihood(bound: BoundModel, true: Floats, draws: Floats, rng: np.random.Generator) -> Placing:
+    with np.errstate(all="ignore"):
+        by_response = bound.pointwise_log_likelihood(np.vstack([true, draws]))
+        totals = np.sum([rows.sum(axis=1) for rows in by_response.values()], axis=0)
+    totals = np.where(np.isnan(totals), -np.inf, totals)
+    quantiles = np.quantile(totals[1:], _SHARES, method="inverted_cdf")
+    return _place(totals[0], totals[1:], quantiles, rng)
 
 
 def _place(true: float, draws: Floats, quantiles: Floats, rng: np.random.Generator) -> Placing:
@@ -89,7 +97,7 @@ def _place(true: float, draws: Floats, quantiles: Floats, rng: np.random.Generat
     return Placing(int(rank), bool(low <= true <= high), bool(lowest <= true <= highest), high - low)
 
 
-def _engine(inference: Inference) -> str:
+def _engine(inference: Inference[Posterior]) -> str:
     if not (computed := inference.computed):
         return "the mode's Gaussian"
     if computed.method == "mcmc":

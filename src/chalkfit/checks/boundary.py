@@ -1,49 +1,85 @@
 """Modes on a bound, and posteriors that pile up against the edge of a prior."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from chalkfit.binding import BoundModel
 from chalkfit.checks.check import Check
+from chalkfit.checks.one_sided import stated_limit
+from chalkfit.distributions import Axis
 from chalkfit.distributions.distribution import Truncated
-from chalkfit.inference.mode.mode import Mode
 from chalkfit.inference.record import Inference
-from chalkfit.rounding import within
+from chalkfit.posterior import ModelPosterior, Posterior
+
+# In standard deviations. An edge that is nearer to the mode cuts about 7% or more off its Gaussian.
+_NEAREST_EDGE = 1.5
+# A Gaussian that is cut there has this last share of its draws within about so many standard deviations of the edge.
+_LAST_SHARE, _LAST_WITHIN = 0.02, 0.15
+_MOST_FINDINGS = 3  # which keeps the message readable
+_WIDEN = "If it could lie beyond, widen the prior."
 
 
-def check_boundary(inference: Inference) -> Check | None:
-    mode, posterior = inference.mode, inference.posterior
-    if inference.endless or not (inference.computed or (isinstance(mode, Mode) and not mode.is_singular)):
+class _Edge(NamedTuple):
+    """A fixed bound that is the user's choice."""
+
+    position: int  # of its parameter
+    is_upper: bool
+    value: float
+    axis: Axis  # on which the distance from it is measured
+
+
+def check_boundary(inference: Inference[Posterior]) -> Check | None:
+    return _judge(inference, edges=[], ordered=())
+
+
+def check_model_boundary(inference: Inference[ModelPosterior]) -> Check | None:
+    bound = inference.posterior.bound
+    return _judge(inference, list(_edges_of_priors(bound)), _kept_above_another(bound))
+
+
+def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Collection[int]) -> Check | None:
+    """The bound of a parameter in `ordered` is the parameter below it."""
+    if inference.endless or not (inference.computed or inference.has_regular_mode):
         return None
+    readout = inference.posterior.readout
+    on_bound = _on_bound(inference)
+    chosen = {(edge.position, edge.is_upper) for edge in edges}
     findings, one_sided = [], {}
-    on_bound: list[int] = np.flatnonzero(mode.on_bound).tolist() if isinstance(mode, Mode) else []
-    edges = {(n, is_upper): value for n, is_upper, value in _chosen_edges(inference)}
-    for n in on_bound:
-        assert isinstance(mode, Mode)
-        name, value = posterior.readout.names[n], mode.values[n]
-        if n in _tied(inference):
+    for n, value in on_bound.items():
+        name = readout.names[n]
+        if n in ordered:
             findings.append(f"At the mode, {name} equals the parameter below it. The data may prefer the other order.")
             continue
-        is_upper = value > posterior.readout.values(inference.search.best.centre[None])[0, n]
-        limit = "so it has a one-sided limit, not an error bar"
-        if truth := inference.reference:
+        is_upper = bool(value > readout.values(inference.search.best.centre[None])[0, n])
+        advice = "so it has a one-sided limit, not an error bar."
+        if reference := inference.reference:
             one_sided[name] = ">" if is_upper else "<"
-            quantile = truth.quantiles[1 - inference.mass if is_upper else inference.mass][n]
-            shown = within(quantile, truth.width[n])
-            limit = f"so quote a limit: {name} {one_sided[name]} {shown} ({inference.mass * 100:g}%)"
-        widen = " If it could lie beyond, widen the prior." if (n, is_upper) in edges else ""
-        findings.append(f"The mode of {name} is on its bound, {_exactly(value)}, {limit}.{widen}")
+            limit = stated_limit(inference, reference, n, one_sided[name])
+            advice = f"so quote a limit: {limit} ({inference.mass * 100:g}%)."
+        findings.append(f"The mode of {name} is on its bound, {_exactly(value)}, {advice}")
+        if (n, is_upper) in chosen:
+            findings[-1] += f" {_WIDEN}"
 
-    for (n, is_upper), edge in edges.items():
-        if n not in on_bound and _is_piled(inference, n, is_upper, edge):
+    for edge in edges:
+        if edge.position not in on_bound and _is_piled(inference, edge):
             findings.append(
-                f"The posterior of {posterior.readout.names[n]} is cut off by the {'upper' if is_upper else 'lower'} "
-                f"edge of its prior, {_exactly(edge)}. If it could lie beyond, widen the prior."
+                f"The posterior of {readout.names[edge.position]} is cut off by the "
+                f"{'upper' if edge.is_upper else 'lower'} edge of its prior, {_exactly(edge.value)}. {_WIDEN}"
             )
     if not findings:
         return Check("ok", "No parameter presses against a bound.")
-    more = f" So it is for {len(findings) - 3} more." * (len(findings) > 3)
-    return Check("warn", " ".join(findings[:3]) + more, one_sided=one_sided)
+    if len(findings) > _MOST_FINDINGS:
+        findings = [*findings[:_MOST_FINDINGS], f"So it is for {len(findings) - _MOST_FINDINGS} more."]
+    return Check("warn", " ".join(findings), one_sided=one_sided)
+
+
+def _on_bound(inference: Inference[Posterior]) -> dict[int, float]:
+    """By their position, the parameters whose mode is on a bound, with that bound."""
+    if not (at_mode := inference.at_mode):
+        return {}
+    return {n: at_mode.values[n] for n in np.flatnonzero(at_mode.mode.on_bound).tolist()}
 
 
 def _exactly(bound: float) -> str:
@@ -51,31 +87,33 @@ def _exactly(bound: float) -> str:
     return f"{bound:.15g}"
 
 
-def _tied(inference: Inference) -> list[int]:
-    """The parameters that `ordered` keeps above another."""
-    parameters = inference.bound.parameters.values() if inference.bound else ()
-    ordered = {name for names in inference.bound.model.orderings for name in names[1:]} if inference.bound else ()
-    return [n for parameter in parameters if parameter.name in ordered for n in parameter.positions]
-
-
-def _chosen_edges(inference: Inference) -> Iterator[tuple[int, bool, float]]:
-    """The fixed bounds that are the user's choice: not 0 for a positive quantity, nor 1 for a fraction."""
-    for parameter in inference.bound.parameters.values() if inference.bound else ():
-        if isinstance(parameter.prior, Truncated) or parameter.prior.name in ("Uniform", "LogUniform", "Pareto"):
-            ends = [end.value if end.is_constant else np.inf for end in parameter.prior.support()]
-            for is_upper, edge in enumerate(ends):
-                if np.isfinite(edge) and edge != 0 and ends != [0, 1]:
-                    yield from ((n, bool(is_upper), edge) for n in parameter.positions)
-
-
-def _is_piled(inference: Inference, n: int, is_upper: bool, edge: float) -> bool:
+def _is_piled(inference: Inference[Posterior], edge: _Edge) -> bool:
+    n = edge.position
     if not inference.computed:
-        mode = inference.mode
-        return isinstance(mode, Mode) and bool(abs(edge - mode.values[n]) < 1.5 * mode.sd[n])
-    values = np.append(inference.computed.values[..., n].ravel(), edge)
-    assert inference.bound
-    if any(p.prior.name == "LogUniform" and n in p.positions for p in inference.bound.parameters.values()):
-        values = np.log(values / edge)
-    # A Gaussian that is cut 1.5 standard deviations out has its last 2% of draws within about this distance.
-    nearest = np.quantile(np.abs(values[:-1] - values[-1]), 0.02)
-    return bool(nearest < 0.15 * values[:-1].std())
+        at_mode = inference.at_mode
+        return at_mode is not None and bool(abs(edge.value - at_mode.values[n]) < _NEAREST_EDGE * at_mode.sd[n])
+    draws = inference.computed.values[..., n].ravel()
+    offsets = np.log(draws / edge.value) if edge.axis is Axis.LOG else draws - edge.value
+    return bool(np.quantile(np.abs(offsets), _LAST_SHARE) < _LAST_WITHIN * offsets.std())
+
+
+def _chosen_ends(lower: float, upper: float) -> list[tuple[bool, float]]:
+    """Whether each is the upper, and its value. Not 0 for a positive quantity, nor 1 for a fraction."""
+    if (lower, upper) == (0, 1):
+        return []
+    return [(is_upper, end) for is_upper, end in ((False, lower), (True, upper)) if np.isfinite(end) and end != 0]
+
+
+def _edges_of_priors(bound: BoundModel) -> Iterator[_Edge]:
+    for parameter in bound.parameters.values():
+        prior = parameter.prior
+        if isinstance(prior, Truncated) or prior.traits.has_chosen_edges:
+            lower, upper = (end.value if end.is_constant else np.inf for end in prior.support())
+            axis = prior.traits.flat_on or Axis.LINEAR
+            for is_upper, end in _chosen_ends(lower, upper):
+                yield from (_Edge(n, is_upper, end, axis) for n in parameter.positions)
+
+
+def _kept_above_another(bound: BoundModel) -> set[int]:
+    """The positions of the parameters that an `ordered` line names, but for its first."""
+    return {n for names in bound.model.orderings for name in names[1:] for n in bound.parameters[name].positions}

@@ -20,4 +20,6 @@ class Check:
 
 def worst_status(checks: Mapping[str, Check]) -> Status:
     statuses = {check.status for check in checks.values()}
-    return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "ok"
+    if "fail" in statuses:
+        return "fail"
+    return "warn" if "warn" in statuses else "ok"

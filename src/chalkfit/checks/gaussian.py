@@ -1,63 +1,93 @@
-"""Whether the Gaussian error bars at the mode match the true posterior."""
+"""Whether the Gaussian error bars at the mode match the posterior's own intervals."""
 
 import numpy as np
 
+from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
-from chalkfit.inference.mode.mode import Mode
-from chalkfit.inference.record import Inference
+from chalkfit.inference.record import AtMode, Inference
 from chalkfit.inference.reference import is_plainly_gaussian
+from chalkfit.inference.summaries import Summaries
+from chalkfit.normal import normal_half_width
+from chalkfit.posterior import Posterior
 from chalkfit.rounding import span
 
-_Z = 1.959963984540054
+_HALF_WIDTH = normal_half_width(0.95)
 # How far an end of the 95% interval may be off, as a share of its half-width. Sampling noise is about 0.05.
 _TOLERANCE = 0.25
 # The posterior of a noise scale is skewed in every small experiment, and it is seldom what is quoted.
 _TOLERANCE_FOR_NOISE = 0.9
+# A smaller miss would be printed as 0%.
+_LEAST_MISS_SHOWN = 0.01
+# Ratios of widths between these would be printed as 1.0 or 1.1 times, so the fault is put down to the centre.
+_SAME_WIDTH = (0.87, 1.15)
+# Beyond this, the digits of a ratio of widths tell nothing.
+_LARGEST_FACTOR_SHOWN = 100
 
 
-def check_gaussian(inference: Inference) -> Check | None:
-    mode, names = inference.mode, inference.posterior.readout.names
-    if not isinstance(mode, Mode) or mode.is_singular or inference.endless:
+def check_gaussian(inference: Inference[Posterior]) -> Check | None:
+    posterior, at_mode = inference.posterior, inference.at_mode
+    if not at_mode or at_mode.mode.is_singular or inference.endless:
         return None
     advice = "Quote the posterior's interval, not the mode's error bars."
     if not inference.computed:
         advice = "Leave out --method map to get the true intervals."
-        if is_plainly_gaussian(inference.posterior, mode):
+        if is_plainly_gaussian(posterior, at_mode.mode):
             return Check("ok", "The density falls off from the mode as its Gaussian error bars say.")
-    if mode.on_bound.any():
-        return Check(
-            "warn", f"The mode of {names[np.argmax(mode.on_bound)]} is on a bound, where no Gaussian fits. {advice}"
-        )
-    if not (truth := inference.reference):
-        return Check(
-            "warn", f"The posterior is so far from a Gaussian that the error bars may be much too small. {advice}"
-        )
+    if at_mode.mode.on_bound.any():
+        name = posterior.readout.names[np.argmax(at_mode.mode.on_bound)]
+        return Check("warn", f"The mode of {name} is on a bound, where no Gaussian fits. {advice}")
+    if not (reference := inference.reference):
+        problem = "The posterior is so far from a Gaussian that the error bars may be much too small."
+        return Check("warn", f"{problem} {advice}")
+    return _compare(posterior, at_mode, reference, advice)
 
-    lower, upper, half = truth.quantiles[0.025], truth.quantiles[0.975], _Z * mode.sd
-    with np.errstate(all="ignore"):
-        misses = np.maximum(np.abs(mode.values - half - lower), np.abs(mode.values + half - upper)) / (
-            (upper - lower) / 2
-        )
-    misses = np.where(np.isfinite(misses) & (half > 0), misses, 0)
+
+def _compare(posterior: Posterior, at_mode: AtMode, reference: Summaries, advice: str) -> Check:
+    names, misses = posterior.readout.names, _misses(at_mode, reference)
     figures = {"largest_miss": float(misses.max())}
-    is_noise = np.pad(inference.posterior.structure.is_scatter, (0, len(misses) - inference.posterior.dimension))
+    is_noise = np.pad(posterior.structure.is_scatter, (0, len(misses) - posterior.dimension))
     is_off = misses > np.where(is_noise, _TOLERANCE_FOR_NOISE, _TOLERANCE)
     if not is_off.any():
-        skewed = [name for name, miss in zip(names, misses, strict=True) if miss > _TOLERANCE]
-        within = max(misses[misses <= _TOLERANCE].max(initial=0), 0.01)
-        message = f"The Gaussian's 95% intervals end within {within:.0%} of a half-width of the true ones"
-        return Check(
-            "ok", message + f", but for the skewed noise scale {listing(skewed)}" * bool(skewed) + ".", figures
-        )
+        return Check("ok", _agreement(names, misses), figures)
 
-    n = int(np.argmax(np.where(is_off, misses + 100 * ~is_noise, 0)))
-    ratio = (upper[n] - lower[n]) / (2 * half[n])
-    factor = f"{max(ratio, 1 / ratio):.1f}" if 0.01 < ratio < 100 else "over 100"
-    how = f"{factor} times too {'small' if ratio > 1 else 'large'}" if not 0.87 < ratio < 1.15 else "off centre"
-    error = min(mode.sd[n], (upper[n] - lower[n]) / 4)
+    # The worst miss is named, but that of a noise scale only if there is no other.
+    n = max(np.flatnonzero(is_off).tolist(), key=lambda n: (not is_noise[n], misses[n]))
+    lower, upper = reference.quantiles[0.025][n], reference.quantiles[0.975][n]
+    centre, half_width = at_mode.values[n], _HALF_WIDTH * at_mode.sd[n]
+    ratio = (upper - lower) / (2 * half_width)
+    error = min(at_mode.sd[n], reference.width[n])
     message = (
-        f"The Gaussian error bars of {names[n]} are {how}: its true 95% interval is {span(lower[n], upper[n], error)}, "
-        f"the Gaussian's {span(mode.values[n] - half[n], mode.values[n] + half[n], error)}. {advice}"
+        f"The Gaussian error bars of {names[n]} are {_how_off(ratio)}: "
+        f"its true 95% interval is {span(lower, upper, error)}, "
+        f"the Gaussian's {span(centre - half_width, centre + half_width, error)}. {advice}"
     )
     return Check("warn", message, figures | {"quantity": names[n], "width_ratio": float(ratio)})
+
+
+@np.errstate(all="ignore")
+def _misses(at_mode: AtMode, reference: Summaries) -> Floats:
+    """How far the worse end of each Gaussian interval is from the reference's, as a share of that one's half-width."""
+    lower, upper = reference.quantiles[0.025], reference.quantiles[0.975]
+    half_widths = _HALF_WIDTH * at_mode.sd
+    below = np.abs(at_mode.values - half_widths - lower)
+    above = np.abs(at_mode.values + half_widths - upper)
+    misses = np.maximum(below, above) / ((upper - lower) / 2)
+    return np.where(np.isfinite(misses) & (half_widths > 0), misses, 0)
+
+
+def _agreement(names: list[str], misses: Floats) -> str:
+    largest = misses[misses <= _TOLERANCE].max(initial=_LEAST_MISS_SHOWN)
+    message = f"The Gaussian's 95% intervals end within {largest:.0%} of a half-width of the true ones"
+    if skewed := [names[n] for n in np.flatnonzero(misses > _TOLERANCE)]:
+        return f"{message}, but for the skewed noise scale {listing(skewed)}."
+    return f"{message}."
+
+
+def _how_off(ratio: float) -> str:
+    """`ratio` is the reference's width over the Gaussian's."""
+    if _SAME_WIDTH[0] < ratio < _SAME_WIDTH[1]:
+        return "off centre"
+    factor = max(ratio, 1 / ratio)
+    shown = f"{factor:.1f}" if factor < _LARGEST_FACTOR_SHOWN else f"over {_LARGEST_FACTOR_SHOWN}"
+    return f"{shown} times too {'small' if ratio > 1 else 'large'}"

@@ -1,187 +1,174 @@
-"""Whether the data measure each parameter, and if not, which combination they do measure."""
+"""Whether the data measure each parameter.
 
-from fractions import Fraction
+Any source shows an improper posterior or a flat mode. Only a model shows what the data add to its priors.
+"""
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Bools, Floats
 from chalkfit.checks.check import Check
+from chalkfit.checks.combinations import describe_flattest, describe_measured
+from chalkfit.checks.one_sided import stated_limit
 from chalkfit.errors import listing
+from chalkfit.inference import policy
 from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.gaussian import Curvature, data_shares, from_fisher
-from chalkfit.inference.mode.mode import Mode
 from chalkfit.inference.record import Inference
 from chalkfit.language import parameters_in
 from chalkfit.posterior import ModelPosterior, Posterior
-from chalkfit.rounding import within
 
+# These thresholds have no derivation: they are set so that clean fits pass and known ridges do not.
 # A direction is unmeasured if the data supply less than this share of the posterior's precision along it.
 _LEAST_SHARE = 0.12
+# A point votes against a parameter if unmeasured directions make up more than this share of its variance.
+_MOST_UNMEASURED = 0.6
+# Against a parameter, this share of the votes is enough: 7 of the 25 or 26 points.
+_ENOUGH_VOTES = 0.27
 # A prior that fixes a parameter to better than this relative error is a known input, as of a calibration.
 _KNOWN_WITHIN = 0.25
-_MOST_PARAMETERS = 1500
+# The data give a limit if the log likelihood falls by this much on one side, which halves the likelihood,
+_LEAST_LOSS = 0.7
+# and changes by no more than this share of that on the other.
+_MOST_LOSS_ON_OPEN_SIDE = 0.3
+
+# Draws vote only if a curvature takes fewer operations than this. Both keep the check quick.
+_MOST_WORK_FOR_A_VOTE = 3e5
+_VOTING_DRAWS = 24
+# Each limit takes a climb of up to so many steps, so only the first few parameters are tried.
+_CLIMBING_STEPS = 40
 _MOST_LIMITS = 8
-_VOTES = 24
+_MOST_LIMITS_LISTED = 4
+# In standard deviations, how far out the two sides are tried if there are no draws: about as far as draws reach.
+_REACH = 3
+_TINY = 1e-300  # against a division by zero
 
 
-def check_identifiability(inference: Inference) -> Check | None:
-    posterior, mode = inference.posterior, inference.mode
-    is_singular = isinstance(mode, Mode) and mode.is_singular
+def check_identifiability(inference: Inference[Posterior]) -> Check | None:
     if inference.endless:
-        examples = ", such as Normal(-100 to 100) or LogNormal(0.01 to 100)" * bool(inference.bound)
-        is_flat = is_singular or inference.search.best.curvature is Curvature.ROUGH
-        return Check(
-            "fail",
-            f"The posterior is improper: its mass never runs out as {inference.endless}. "
-            + (f"{_along_flattest(inference)} " if is_flat else "")
-            + f"Replace the flat priors by broad proper ones{examples}.",
-        )
-    if is_singular and not inference.computed:
-        if posterior.structure.is_stepwise.any():
-            name = posterior.readout.names[int(posterior.structure.is_stepwise.argmax())]
-            return Check(
-                "fail", f"The density changes with {name} in steps, so it has no error bar. Leave out --method map."
-            )
-        return Check(
-            "fail",
-            f"The mode is flat, or too nearly so to have error bars. {_along_flattest(inference)} "
-            "Remove a parameter, or give it an informative prior.",
-        )
-    if isinstance(posterior, ModelPosterior) and posterior.dimension <= _MOST_PARAMETERS:
-        return _judge_shares(inference, posterior)
-    is_regular = isinstance(mode, Mode) and not is_singular
-    return Check("ok", "The density curves down in every direction.") if is_regular else None
+        return _improper(inference, "Replace the flat priors by broad proper ones.")
+    return _flat_mode(inference) or _judge_curvature(inference)
 
 
-def _judge_shares(inference: Inference, posterior: ModelPosterior) -> Check:
-    # The peak can sit at the well-measured end of a long ridge, so draws from along the posterior vote as well.
-    points = inference.search.best.centre[None]
-    if inference.computed and posterior.structure.cost * posterior.dimension**2 < 3e5:
-        draws = inference.computed.points.reshape(-1, posterior.dimension)
-        points = np.vstack([points, draws[:: len(draws) // _VOTES]])
-    directions, shares = data_shares(posterior, points)
-    variances = np.square(directions).sum(axis=2)
-    unmeasured = (np.square(directions) * (shares < _LEAST_SHARE)[:, None]).sum(axis=2)
-    votes = (unmeasured > 0.6 * variances) & _is_at_issue(posterior) & ~posterior.structure.is_stepwise
-    if isinstance(inference.mode, Mode) and inference.bound and inference.bound.model.orderings:
-        votes &= ~inference.mode.on_bound  # There the coordinate is a gap that has closed, not the parameter.
-    relative = np.sqrt(variances) / np.where(
-        posterior.structure.sides > 0, 1, np.abs(posterior.readout.parameters(points)) + 1e-300
-    )
-    members = np.flatnonzero(votes.mean(axis=0) >= 0.27)
-    if (np.median(relative, axis=0)[members] < _KNOWN_WITHIN).all():
+def check_model_identifiability(inference: Inference[ModelPosterior]) -> Check | None:
+    if inference.endless:
+        examples = "Normal(-100 to 100) or LogNormal(0.01 to 100)"
+        return _improper(inference, f"Replace the flat priors by broad proper ones, such as {examples}.")
+    if inference.posterior.dimension > policy.MOST_FOR_IDENTIFIABILITY:
+        return check_identifiability(inference)
+    return _flat_mode(inference) or _judge_shares(inference)
+
+
+def _has_singular_mode(inference: Inference[Posterior]) -> bool:
+    return inference.at_mode is not None and inference.at_mode.mode.is_singular
+
+
+def _improper(inference: Inference[Posterior], remedy: str) -> Check:
+    peak = inference.search.best
+    sentences = [f"The posterior is improper: its mass never runs out as {inference.endless}."]
+    if _has_singular_mode(inference) or peak.curvature is Curvature.ROUGH:
+        sentences.append(describe_flattest(inference.posterior, peak.centre))
+    return Check("fail", " ".join([*sentences, remedy]))
+
+
+def _flat_mode(inference: Inference[Posterior]) -> Check | None:
+    """A failure if the mode is all that was computed, and it has no error bars."""
+    if inference.computed or not _has_singular_mode(inference):
+        return None
+    posterior, is_stepwise = inference.posterior, inference.posterior.structure.is_stepwise
+    if is_stepwise.any():
+        name = posterior.readout.names[int(is_stepwise.argmax())]
+        message = f"The density changes with {name} in steps, so it has no error bar. Leave out --method map."
+        return Check("fail", message)
+    flattest = describe_flattest(posterior, inference.search.best.centre)
+    remedy = "Remove a parameter, or give it an informative prior."
+    return Check("fail", f"The mode is flat, or too nearly so to have error bars. {flattest} {remedy}")
+
+
+def _judge_curvature(inference: Inference[Posterior]) -> Check | None:
+    return Check("ok", "The density curves down in every direction.") if inference.has_regular_mode else None
+
+
+def _judge_shares(inference: Inference[ModelPosterior]) -> Check:
+    posterior, names = inference.posterior, inference.posterior.readout.names
+    points = _voting_points(inference)
+    variances, unmeasured_variances = _variances(posterior, points)
+    votes = (unmeasured_variances > _MOST_UNMEASURED * variances) & _is_judged(inference)
+    unmeasured = np.flatnonzero(votes.mean(axis=0) >= _ENOUGH_VOTES)
+
+    # The error of a logarithm or a logit is relative already.
+    sizes = np.where(posterior.structure.sides > 0, 1, np.abs(posterior.readout.parameters(points)) + _TINY)
+    relative_errors = np.median(np.sqrt(variances) / sizes, axis=0)
+    if (relative_errors[unmeasured] < _KNOWN_WITHIN).all():
         return Check("ok", "The data measure every parameter that its prior does not already fix.")
 
-    typical = points[votes[:, members].sum(axis=1).argmax()]
-    measured = _only(posterior, typical, members)
+    typical = points[votes[:, unmeasured].sum(axis=1).argmax()]
+    sentences = [describe_measured(posterior, typical, unmeasured)]
     one_sided, limits = {}, []
-    if truth := inference.reference:
-        for n in members[:_MOST_LIMITS].tolist():
-            if side := _limited_side(inference, posterior, typical, n):
-                one_sided[posterior.readout.names[n]] = side
-                limit = truth.quantiles[inference.mass if side == "<" else 1 - inference.mass][n]
-                limits.append(f"{posterior.readout.names[n]} {side} {within(limit, truth.width[n])}")
+    if reference := inference.reference:
+        for n in unmeasured[:_MOST_LIMITS].tolist():
+            if side := _limited_side(inference, typical, n):
+                one_sided[names[n]] = side
+                limits.append(stated_limit(inference, reference, n, side))
     if limits:
-        level = f"{inference.mass * 100:g}%"
-        measured += f" They give only a limit, which depends on the prior: {listing(limits, most=4)} ({level})."
-    message = f"{measured} Measure over a wider range of conditions, or simplify the model."
-    return Check("warn", message, {"parameters": [posterior.readout.names[n] for n in members]}, one_sided)
+        listed = listing(limits, _MOST_LIMITS_LISTED)
+        sentences.append(f"They give only a limit, which depends on the prior: {listed} ({inference.mass * 100:g}%).")
+    sentences.append("Measure over a wider range of conditions, or simplify the model.")
+    return Check("warn", " ".join(sentences), {"parameters": [names[n] for n in unmeasured]}, one_sided)
 
 
-def _is_at_issue(posterior: ModelPosterior) -> np.ndarray:
-    """Parameters of the likelihood itself, outside any hierarchy."""
-    model = posterior.bound.model
-    used = parameters_in(*(expr for likelihood in model.likelihoods for expr in likelihood.expressions))
+def _voting_points(inference: Inference[Posterior]) -> Floats:
+    """The peak can sit at the well-measured end of a long ridge, so draws from along the posterior vote as well."""
+    posterior, peak = inference.posterior, inference.search.best.centre[None]
+    if not inference.computed or posterior.structure.cost * posterior.dimension**2 >= _MOST_WORK_FOR_A_VOTE:
+        return peak
+    draws = inference.computed.points.reshape(-1, posterior.dimension)
+    return np.vstack([peak, draws[:: len(draws) // _VOTING_DRAWS]])
+
+
+def _variances(posterior: Posterior, points: Floats) -> tuple[Floats, Floats]:
+    """Points × parameters: the local variance, and the part of it that lies along unmeasured directions."""
+    directions, shares = data_shares(posterior, points)
+    squares = np.square(directions)
+    is_unmeasured = shares < _LEAST_SHARE
+    return squares.sum(axis=2), (squares * is_unmeasured[:, None]).sum(axis=2)
+
+
+def _is_judged(inference: Inference[ModelPosterior]) -> Bools:
+    """The parameters of the likelihood itself, outside any hierarchy, that a curvature can judge."""
+    bound = inference.posterior.bound
+    likelihoods = bound.model.likelihoods
+    used = parameters_in(*(expr for likelihood in likelihoods for expr in likelihood.expressions))
     # The data measure the end of a support by a cliff, which has no curvature.
-    ends = parameters_in(*(end for likelihood in model.likelihoods for end in likelihood.distribution.support()))
-    parameters = posterior.bound.parameters.values()
-    return np.array(
-        [p.name in used and p.name not in ends and p.declared.is_at_top for p in parameters for _ in p.positions]
-    )
+    ends = parameters_in(*(end for likelihood in likelihoods for end in likelihood.distribution.support()))
+    is_judged = np.zeros(bound.layout.dimension, bool)
+    for parameter in bound.parameters.values():
+        if parameter.name in used and parameter.name not in ends and parameter.declared.is_at_top:
+            is_judged[parameter.positions] = True
+    is_judged &= ~inference.posterior.structure.is_stepwise
+    if inference.at_mode and bound.model.orderings:
+        is_judged &= ~inference.at_mode.mode.on_bound  # There the coordinate is a gap that has closed.
+    return is_judged
 
 
-def _along_flattest(inference: Inference) -> str:
-    """Words for the parameters along a direction without curvature."""
-    posterior, point = inference.posterior, inference.search.best.centre
-    curvature = np.nan_to_num(posterior.likelihood_curvature(point[None])[0])
-    unit = 1 / np.sqrt(np.maximum(np.diagonal(curvature), 1e-290))
-    strengths, directions = np.linalg.eigh(curvature * unit[:, None] * unit)
-    # If no combination is flat, one parameter has lost its effect all by itself.
-    direction = directions[:, 0] if strengths[0] < 1e-3 else (unit == unit.max()).astype(float)
-    return _only(posterior, point, np.flatnonzero(np.abs(direction) > 0.1 * np.abs(direction).max()))
-
-
-def _only(posterior: Posterior, point: Floats, members: Ints) -> str:
-    names, curvature = (
-        [posterior.readout.names[n] for n in members],
-        np.nan_to_num(posterior.likelihood_curvature(point[None])[0]),
-    )
-    block = curvature[np.ix_(members, members)]
-    unit = 1 / np.sqrt(np.maximum(np.diagonal(block), 1e-290))
-    strengths, axes = np.linalg.eigh(block * unit[:, None] * unit)
-    if len(members) == 1 or strengths[0] > 0.1:
-        return f"The data say almost nothing about {listing(names, most=6)}."
-    separately = f"not {listing(names, most=6)} separately"
-    if strengths[-2] < 0.05 * strengths[-1]:
-        # One direction is measured. Its gradient, by the parameters or by their logarithms, may be in simple ratios.
-        values = posterior.readout.values(point[None])[0, members]
-        nudged = posterior.readout.values(point + 1e-6 * np.eye(len(point))[members])
-        by_value = axes[:, -1] / unit / ((nudged[np.arange(len(members)), members] - values) / 1e-6)
-        for logs, gradient in ((True, by_value * values), (False, by_value)):
-            ratios = _simple_ratios(gradient)
-            if ratios and _is_conserved(posterior, point, members, np.array(ratios, float), logs):
-                return f"The data measure only {(_as_product if logs else _as_sum)(names, ratios)}, {separately}."
-    return f"The data measure only a combination, {separately}."
-
-
-def _is_conserved(posterior: Posterior, point: Floats, members: Ints, ratios: Floats, logs: bool) -> bool:
-    """Whether a combination stays the same along the ridge. At one point, a + b can look just like a*b."""
-    first = members[0]
-    starts = np.tile(point, (2, 1))
-    starts[:, first] += np.array([0, 0.7]) * (1 if posterior.structure.sides[first] else abs(point[first]) + 1e-3)
-    fixed = np.broadcast_to(np.arange(len(point)) == first, starts.shape)
-    values = posterior.readout.values(climb(posterior, starts, iterations=60, fixed=fixed).points)[:, members]
-    with np.errstate(all="ignore"):
-        changes = np.diff(np.log(np.abs(values)) if logs else values, axis=0)[0] * ratios
-    return bool(abs(changes.sum()) < 0.12 * np.abs(changes).max())
-
-
-def _simple_ratios(gradient: Floats) -> list[Fraction] | None:
-    if not np.isfinite(gradient).all() or not gradient[0]:
-        return None
-    ratios = gradient / gradient[0]
-    simple = [Fraction(ratio).limit_denominator(3) for ratio in ratios]
-    miss = max(abs(float(fraction) / ratio - 1) if ratio else 1 for fraction, ratio in zip(simple, ratios, strict=True))
-    return simple if miss < 0.1 and max(map(abs, simple)) <= 4 else None
-
-
-def _as_product(names: list[str], powers: list[Fraction]) -> str:
-    text = ""
-    for name, power in sorted(zip(names, powers, strict=True), key=lambda pair: pair[1] < 0):
-        exponent = "" if abs(power) == 1 else f"^{abs(power)}" if power.denominator == 1 else f"^({abs(power)})"
-        text += f"{'*' if power > 0 else '/'}{name}{exponent}"
-    return text[1:]
-
-
-def _as_sum(names: list[str], factors: list[Fraction]) -> str:
-    terms = (
-        f"{'+' if f > 0 else '-'} {f'{abs(f)}*' * (abs(f) != 1)}{name}" for name, f in zip(names, factors, strict=True)
-    )
-    return " ".join(terms)[2:]
-
-
-def _limited_side(inference: Inference, posterior: ModelPosterior, point: Floats, n: int) -> str | None:
+def _limited_side(inference: Inference[ModelPosterior], point: Floats, n: int) -> str | None:
     """The sign ">" if the likelihood rules out low values of the parameter but not high ones; "<" for the reverse."""
-    local = from_fisher(posterior, point)
-    ends = point + np.outer([-3, 3], local.covariance[n] / local.sd[n])
-    if inference.computed:
-        draws = inference.computed.points.reshape(-1, posterior.dimension)
-        ends = draws[[draws[:, n].argmin(), draws[:, n].argmax()]]
-    starts = np.vstack([point, ends])
+    posterior = inference.posterior
+    starts = np.vstack([point, _ends_of_range(inference, point, n)])
     fixed = np.broadcast_to(np.arange(posterior.dimension) == n, starts.shape)
-    parameters = posterior.readout.parameters(climb(posterior, starts, iterations=40, fixed=fixed).points)
+    profile = climb(posterior, starts, iterations=_CLIMBING_STEPS, fixed=fixed).points
+    parameters = posterior.readout.parameters(profile)
     by_row = np.hstack(list(posterior.bound.pointwise_log_likelihood(parameters).values()))
     losses = np.nan_to_num(by_row[0].sum() - by_row[1:].sum(axis=1), nan=np.inf)
-    if losses.max() < 0.7 or abs(losses.min()) > 0.3 * losses.max():
+    if losses.max() < _LEAST_LOSS or abs(losses.min()) > _MOST_LOSS_ON_OPEN_SIDE * losses.max():
         return None
-    return ">" if parameters[1 + losses.argmax(), n] < parameters[0, n] else "<"
+    ruled_out = parameters[1 + losses.argmax(), n]
+    return ">" if ruled_out < parameters[0, n] else "<"
+
+
+def _ends_of_range(inference: Inference[Posterior], point: Floats, n: int) -> Floats:
+    """Two points, with about the least and the greatest plausible value of the parameter."""
+    if inference.computed:
+        draws = inference.computed.points.reshape(-1, inference.posterior.dimension)
+        return draws[[draws[:, n].argmin(), draws[:, n].argmax()]]
+    local = from_fisher(inference.posterior, point)
+    return point + np.outer([-_REACH, _REACH], local.covariance[n] / local.sd[n])

@@ -1,106 +1,130 @@
-"""Separate modes: their weights, whether the draws cover them, and whether they are only swapped labels."""
+"""Separate modes: their weights, and whether the draws cover them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
+from chalkfit import limits
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
+from chalkfit.checks.symmetries import model_symmetry_remedy, symmetry_remedy
 from chalkfit.errors import listing
-from chalkfit.inference.mode.search import Peak, missed_weight, shares_of
+from chalkfit.inference.mode.search import Peak, Search, missed_weight, shares_of
+from chalkfit.inference.plateaus import Plateau
 from chalkfit.inference.record import Inference
+from chalkfit.posterior import ModelPosterior, Posterior
 from chalkfit.rounding import within
 
+# Shares of the posterior, both set against the 2.5% that lies beyond each end of a 95% interval.
 _WORTH_MENTION = 0.005
 _WORTH_FAILING = 0.015
+# In standard deviations within a mode. A quantity that differs by less has overlapping peaks, so its mean is of use.
+_LEAST_APART = 3
+# Likewise, the step over which errors are carried from the coordinates to the quantities.
+_STEP = 0.1
+# These keep the message readable.
+_MOST_MODES_LISTED = 4
+_MOST_PARAMETERS_SHOWN = 3
+_MOST_NAMED = 4
+
+# From the parameters at each mode, and their errors, to advice if the modes are one solution.
+_Remedy = Callable[[Floats, Floats], str | None]
 
 
-def check_modes(inference: Inference) -> Check | None:
-    search, posterior, computed = inference.search, inference.posterior, inference.computed
+def check_modes(inference: Inference[Posterior]) -> Check | None:
+    return _judge(inference, partial(symmetry_remedy, inference.posterior.readout.names))
+
+
+def check_model_modes(inference: Inference[ModelPosterior]) -> Check | None:
+    return _judge(inference, partial(model_symmetry_remedy, inference.posterior))
+
+
+def _judge(inference: Inference[Posterior], remedy_for_symmetry: _Remedy) -> Check | None:
+    search, computed = inference.search, inference.computed
     if computed and computed.method == "exact":
         return Check("ok", "A closed form has one mode.")
     if inference.endless or search.starts < 2:
         return None
-    if plateau := inference.plateau:
-        other_way = ", or try --method grid" * (posterior.dimension <= 4)
-        message = (
-            f"The draws miss a broad plateau of at least {plateau.share:.2%} of the posterior, as at "
-            f"{posterior.readout.describe(plateau.example)}, so the errors are too small. "
-            f"If such values are absurd, narrow the priors{other_way}."
-        )
-        return Check("fail" if plateau.share > _WORTH_FAILING else "warn", message, {"missed": plateau.share})
+    if inference.plateau:
+        return _judge_plateau(inference.posterior, inference.plateau)
     peaks = [peak for peak in search.peaks if peak.weight > _WORTH_MENTION]
     if len(peaks) < 2:
-        if search.arrivals < 2:
-            message = (
-                f"Only one of {search.starts} searches reached the best mode, so a better one may exist. "
-                "Narrow the priors, or give a start."
-            )
-            return Check("warn", message)
-        return Check("ok", f"One mode holds the posterior; {search.arrivals} of {search.starts} searches reached it.")
+        return _judge_one_mode(search)
+    return _judge_several(inference, peaks, remedy_for_symmetry)
 
-    names, weights = posterior.readout.names, np.array([peak.weight for peak in peaks])
-    values = posterior.readout.values(np.array([peak.gaussian.centre for peak in peaks]))
-    sd = _errors(inference, peaks[0])
-    with np.errstate(all="ignore"):
-        apart = np.nan_to_num(np.ptp(values, axis=0) / sd)
-    differing = [int(n) for n in np.argsort(-apart) if apart[n] > 3] or [int(apart.argmax())]
-    shown = sorted([n for n in differing if n < posterior.dimension][:3]) or differing[:1]
-    listed = [
-        f"{weight:.0%} at {', '.join(f'{names[n]} = {within(row[n], sd[n], 4)}' for n in shown)}"
-        for weight, row in zip(weights, values, strict=True)
-    ]
-    found = f"The posterior has {len(peaks)} separate modes: {'; '.join(listed[:4])}{'; and more' * (len(peaks) > 4)}."
-    figures = {
-        "modes": [
-            {"weight": float(w), "at": dict(zip(names, map(float, row), strict=True))}
-            for w, row in zip(weights, values, strict=True)
-        ]
-    }
-    remedy = _symmetry(inference, values[:, : posterior.dimension], sd[: posterior.dimension]) or (
-        f"If you know which is right, narrow the prior of {names[shown[0]]}."
+
+def _judge_plateau(posterior: Posterior, plateau: Plateau) -> Check:
+    other_way = ", or try --method grid" if posterior.dimension <= limits.GRID_PARAMETERS else ""
+    message = (
+        f"The draws miss a broad plateau of at least {plateau.share:.2%} of the posterior, as at "
+        f"{posterior.readout.describe(plateau.example)}, so the errors are too small. "
+        f"If such values are absurd, narrow the priors{other_way}."
     )
-    if not computed:
-        return Check("warn", f"{found} The numbers describe the first alone. {remedy}", figures)
+    return Check("fail" if plateau.share > _WORTH_FAILING else "warn", message, {"missed": plateau.share})
 
-    points = computed.points.reshape(-1, posterior.dimension)
-    split = tuple(names[n] for n in differing) if (shares_of(peaks, points)[1:] > _WORTH_MENTION).any() else ()
-    if missed := missed_weight(peaks, points):
-        message = f"{found} The draws miss {missed:.0%} of the posterior. {remedy}"
-        return Check("fail", message, figures, split=split)
-    if split:
-        message = f"{found} No mean is given for {listing(split, most=4)}: it would fall between them. {remedy}"
-        return Check("warn", message, figures, split=split)
+
+def _judge_one_mode(search: Search) -> Check:
+    if search.arrivals < 2:
+        message = (
+            f"Only one of {search.starts} searches reached the best mode, so a better one may exist. "
+            "Narrow the priors, or give a start."
+        )
+        return Check("warn", message)
+    return Check("ok", f"One mode holds the posterior; {search.arrivals} of {search.starts} searches reached it.")
+
+
+def _judge_several(inference: Inference[Posterior], peaks: list[Peak], remedy_for_symmetry: _Remedy) -> Check:
+    posterior, names, size = inference.posterior, inference.posterior.readout.names, inference.posterior.dimension
+    values = posterior.readout.values(np.array([peak.gaussian.centre for peak in peaks]))
+    sd = _errors(posterior, peaks[0])
+    differing = _differing(values, sd)
+    parameters = [n for n in differing if n < size]
+    shown = sorted(parameters[:_MOST_PARAMETERS_SHOWN]) or differing[:1]
+
+    found = _listed(peaks, [names[n] for n in shown], values[:, shown], sd[shown])
+    remedy = remedy_for_symmetry(values[:, :size], sd[:size])
+    remedy = remedy or f"If you know which is right, narrow the prior of {names[shown[0]]}."
+    modes = [
+        {"weight": float(peak.weight), "at": dict(zip(names, row, strict=True))}
+        for peak, row in zip(peaks, values.tolist(), strict=True)
+    ]
+    figures = {"modes": modes}
+
+    if inference.computed:
+        points = inference.computed.points.reshape(-1, size)
+        visits_others = (shares_of(peaks, points)[1:] > _WORTH_MENTION).any()
+        split = tuple(names[n] for n in differing) if visits_others else ()
+        if missed := missed_weight(peaks, points):
+            message = f"{found} The draws miss {missed:.0%} of the posterior. {remedy}"
+            return Check("fail", message, figures, split=split)
+        if split:
+            no_mean = f"No mean is given for {listing(split, _MOST_NAMED)}: it would fall between them."
+            return Check("warn", f"{found} {no_mean} {remedy}", figures, split=split)
     return Check("warn", f"{found} The numbers describe the first alone. {remedy}", figures)
 
 
-def _errors(inference: Inference, peak: Peak) -> Floats:
-    centre, steps = peak.gaussian.centre, 0.1 * peak.gaussian.root.T
-    with np.errstate(all="ignore"):
-        moved = inference.posterior.readout.offsets(centre + steps) - inference.posterior.readout.offsets(
-            centre - steps
-        )
-        return np.linalg.norm(moved, axis=0) / 0.2
+@np.errstate(all="ignore")
+def _errors(posterior: Posterior, peak: Peak) -> Floats:
+    """Of every quantity, within this one peak."""
+    centre, steps = peak.gaussian.centre, _STEP * peak.gaussian.root.T
+    changes = posterior.readout.offsets(centre + steps) - posterior.readout.offsets(centre - steps)
+    return np.linalg.norm(changes, axis=0) / (2 * _STEP)
 
 
-def _symmetry(inference: Inference, values: Floats, sd: Floats) -> str | None:
-    """The line that removes the other modes, if they are the first with labels swapped or a sign turned."""
-    names, first = inference.posterior.readout.names, values[0]
-    # takes[i, j]: in some other mode, parameter i has the value that j has in the first.
-    takes = (np.abs(values[1:, :, None] - first) < 1.5 * sd).any(axis=0)
-    separation = np.abs(first[:, None] - first) / np.hypot(sd[:, None], sd)
-    swaps = takes & takes.T & (separation > 2)
-    if swaps.any():
-        sets = [np.flatnonzero(row | (np.arange(len(row)) == n)) for n, row in enumerate(swaps) if row.any()]
+@np.errstate(all="ignore")
+def _differing(values: Floats, sd: Floats) -> list[int]:
+    """The quantities that tell the modes apart, the clearest first. There is always one."""
+    apart = np.nan_to_num(np.ptp(values, axis=0) / sd)
+    return [int(n) for n in np.argsort(-apart) if apart[n] > _LEAST_APART] or [int(apart.argmax())]
 
-        def clarity(members: np.ndarray) -> tuple[int, float]:
-            return len(members), (separation[np.ix_(members, members)] + np.diag(np.full(len(members), np.inf))).min()
 
-        line = " < ".join(names[n] for n in sorted(max(sets, key=clarity), key=first.__getitem__))
-        remedy = "Add this line to the model: ordered" if inference.bound else "Allow only"
-        return f"They are the same fit with labels swapped. {remedy} {line}"
-    if not inference.bound:
-        return None  # A Stan program or a function does not show which of its terms are the data's.
-    for n in np.flatnonzero((np.sign(values[1:]) != np.sign(first)).any(axis=0)):
-        both = np.array([first, np.where(np.arange(len(first)) == n, -first, first)])
-        if all(np.allclose(*rows) for rows in inference.bound.pointwise_log_likelihood(both).values()):
-            return f"The sign of {names[n]} makes no difference to the data. Add to its prior: where {names[n]} > 0"
-    return None
+def _listed(peaks: list[Peak], names: Sequence[str], values: Floats, sd: Floats) -> str:
+    """A sentence with each mode's weight and its values of the quantities `names`."""
+    parts = []
+    for peak, row in zip(peaks[:_MOST_MODES_LISTED], values, strict=False):
+        place = ", ".join(f"{name} = {within(row[k], sd[k], least_digits=4)}" for k, name in enumerate(names))
+        parts.append(f"{peak.weight:.0%} at {place}")
+    if len(peaks) > _MOST_MODES_LISTED:
+        parts.append("and more")
+    return f"The posterior has {len(peaks)} separate modes: {'; '.join(parts)}."

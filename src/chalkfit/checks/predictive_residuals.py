@@ -6,6 +6,7 @@ the likelihood. So one set of tests serves every family, and replicates seldom n
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,14 +14,23 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import take
 from chalkfit.binding.observations import Observations
+from chalkfit.distributions import BETA_BINOMIAL, Axis
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.expressions import Expr, Program, leaves, symbol
-from chalkfit.inference.record import Inference
+from chalkfit.normal import normal_score
 
+# A sample of so many rows shows any misfit that is large enough to be reported.
 MOST_ROWS = 5_000
+# Each adds two tests, which share the chance of a false alarm with all the others.
 _MOST_PREDICTORS = 8
-_MOST_TRIALS = 20_000
-_REPLICATES = 40
+# A BetaBinomial's tails are sums over every count. With more trials in all, so many real replicates are cheaper.
+_MOST_TRIALS, _REPLICATES = 20_000, 40
+# So that sums of the scores' squares stay finite.
+_LARGEST_SCORE = 1e6
+# So that a random place within a stretch of probability has a logarithm.
+_LEAST_PLACE = 1e-12
+
+_X = symbol("x")
 
 
 @dataclass(frozen=True)
@@ -38,92 +48,120 @@ class Residuals:
         return len(self.rows) - float(np.minimum(self.scores.var(axis=0, ddof=1), 1).sum())
 
 
-def trusted_draws(inference: Inference, most: int) -> Floats | None:
-    """Evenly spaced draws × quantities, or None if there are none that stand for the posterior."""
-    computed = inference.computed
-    if inference.bound is None or computed is None or computed.failure:
-        return None
-    if computed.mixing and (computed.mixing.r_hat > 1.05).any():
-        return None
-    values = computed.values.reshape(-1, computed.values.shape[-1])
-    return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.intp)]
+class _Tails(NamedTuple):
+    """Logs of the chance below and above a measurement: for a count, at both ends of the stretch that it holds."""
+
+    below: list[Floats]
+    above: list[Floats]
+
+
+class _Fitted:
+    """A likelihood's distribution, with its arguments computed once for some draws and rows."""
+
+    def __init__(self, bound: BoundModel, seen: Observations, parameters: Floats, rows: Ints) -> None:
+        self.shape = (len(parameters), len(rows))
+        exprs = [expr for expr in expressions_in(seen.distribution) if not expr.is_constant]
+        value = bound.valuation(parameters, len(rows))
+        names = {expr: symbol(f"argument {n}") for n, expr in enumerate(exprs)}
+        self._inputs = {names[expr]: value(part) for expr, part in zip(exprs, take(exprs, rows), strict=True)}
+        self.distribution = seen.distribution.map(lambda expr: names.get(expr, expr))
+
+    def evaluate(self, expr: Expr, x: Floats | None = None, part: Ints | slice = slice(None)) -> Floats:
+        """Draws × rows, or × a `part` of them, for an expression in the arguments and `_X`."""
+        found = Program([expr]).run(lambda leaf: self._inputs[leaf][:, part] if leaf in self._inputs else x)[0]
+        draws, rows = self.shape
+        return np.broadcast_to(found, (draws, np.arange(rows)[part].size))
 
 
 def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng: np.random.Generator) -> Residuals:
     rows = np.arange(len(seen)) if len(seen) <= MOST_ROWS else np.sort(rng.choice(len(seen), MOST_ROWS, replace=False))
-    exprs = [expr for expr in expressions_in(seen.distribution) if not expr.is_constant]
-    value = bound.valuation(parameters, len(rows))
-    names = {expr: symbol(f"argument {n}") for n, expr in enumerate(exprs)}
-    inputs = {names[expr]: value(part) for expr, part in zip(exprs, take(exprs, rows), strict=True)}
-    distribution = seen.distribution.map(lambda expr: names.get(expr, expr))
-
-    def evaluate(expr: Expr, x: Floats | None = None, part: Ints | slice = slice(None)) -> Floats:
-        found = Program([expr]).run(lambda leaf: inputs[leaf][:, part] if leaf in inputs else x)[0]
-        return np.broadcast_to(found, (len(parameters), len(rows[part])))
-
-    values, sides, x = seen.values[rows], seen.sides[rows], symbol("x")
-    scores = np.empty((len(parameters), len(rows)))
-    is_plain = np.zeros(len(rows), bool)
-    if isinstance(distribution, Member) and distribution.name in ("Normal", "LogNormal"):
-        is_plain = sides == 0
-        mu, sigma = map(evaluate, distribution.args)
-        with np.errstate(all="ignore"):
-            scores[:] = ((values if distribution.name == "Normal" else np.log(values)) - mu) / sigma
-    trials = [n for family, argument, n in distribution.arguments() if (family, argument.name) == ("BetaBinomial", "n")]
-    if sum(evaluate(n)[0].sum() for n in trials) > _MOST_TRIALS:
-        # Its tails are sums over every count, so real replicates are cheaper.
-        drawn = (distribution.draw(rng, scores.shape, evaluate) for _ in range(_REPLICATES))
-        scores = _scores(*_tails_among(drawn, values), sides, rng)
-    elif len(rest := np.flatnonzero(~is_plain)):
-        below, above = (
-            [evaluate(tail, values[rest] - step, rest) for step in ((1, 0) if distribution.is_discrete else (0,))]
-            for tail in (distribution.log_cdf(x), distribution.log_sf(x))
-        )
-        scores[:, rest] = _scores(below, above, sides[rest], rng)
-
-    centre = _centre(distribution)
-    fitted = evaluate(centre).mean(axis=0) if centre else None
+    fitted = _Fitted(bound, seen, parameters, rows)
+    scores = _scores(fitted, seen.values[rows], seen.sides[rows], rng)
+    chance_of_zero = None
+    if fitted.distribution.is_discrete:
+        chance_of_zero = np.exp(fitted.evaluate(fitted.distribution.log_cdf(_X), np.zeros(len(rows))))
     return Residuals(
         seen,
         rows,
-        np.clip(np.nan_to_num(scores), -1e6, 1e6),
+        np.clip(np.nan_to_num(scores), -_LARGEST_SCORE, _LARGEST_SCORE),
         _predictors(bound, seen, rows),
-        fitted if fitted is not None and np.ptp(fitted) > 0 else None,
-        np.exp(evaluate(distribution.log_cdf(x), np.zeros(len(rows)))) if distribution.is_discrete else None,
+        _varying_centre(fitted),
+        chance_of_zero,
     )
 
 
-def _tails_among(replicates: Iterable[Floats], values: Floats) -> tuple[list[Floats], list[Floats]]:
-    """As `_scores` takes them. With the measurement counted among the replicates, its place is exactly uniform."""
+def _scores(fitted: _Fitted, values: Floats, sides: Ints, rng: np.random.Generator) -> Floats:
+    distribution = fitted.distribution
+    if _count_of_trials(fitted) > _MOST_TRIALS:
+        replicates = (distribution.draw(rng, fitted.shape, fitted.evaluate) for _ in range(_REPLICATES))
+        return _scores_from(_tails_among(replicates, values), sides, rng)
+
+    scores = np.empty(fitted.shape)
+    needs_tails = np.arange(len(values))
+    if isinstance(distribution, Member) and distribution.traits.normal_on:
+        # Here the score of an uncensored row is plain, and needs no SciPy.
+        mu, sigma = map(fitted.evaluate, distribution.args)
+        with np.errstate(all="ignore"):
+            on_axis = values if distribution.traits.normal_on is Axis.LINEAR else np.log(values)
+            scores[:] = (on_axis - mu) / sigma
+        needs_tails = np.flatnonzero(sides)
+    if len(needs_tails):
+        scores[:, needs_tails] = _scores_from(_exact_tails(fitted, values, needs_tails), sides[needs_tails], rng)
+    return scores
+
+
+def _count_of_trials(fitted: _Fitted) -> float:
+    """Of the BetaBinomials in the distribution, over all rows."""
+    return sum(
+        fitted.evaluate(value)[0].sum()
+        for family, argument, value in fitted.distribution.arguments()
+        if family == BETA_BINOMIAL.name and argument.name == "n"
+    )
+
+
+def _exact_tails(fitted: _Fitted, values: Floats, part: Ints) -> _Tails:
+    distribution = fitted.distribution
+    ends = [values[part] - 1, values[part]] if distribution.is_discrete else [values[part]]
+    log_cdf, log_sf = distribution.log_cdf(_X), distribution.log_sf(_X)
+    return _Tails(
+        below=[fitted.evaluate(log_cdf, end, part) for end in ends],
+        above=[fitted.evaluate(log_sf, end, part) for end in ends],
+    )
+
+
+@np.errstate(divide="ignore")
+def _tails_among(replicates: Iterable[Floats], values: Floats) -> _Tails:
+    """With the measurement counted among the replicates, its place is exactly uniform."""
     counts = sum(np.array([drawn < values, drawn <= values], dtype=float) for drawn in replicates)
-    shares = (counts + np.array([0, 1])[:, None, None]) / (_REPLICATES + 1)
-    with np.errstate(divide="ignore"):
-        return list(np.log(shares)), list(np.log1p(-shares))
+    itself = np.array([0, 1])[:, None, None]
+    shares = (counts + itself) / (_REPLICATES + 1)
+    return _Tails(list(np.log(shares)), list(np.log1p(-shares)))
 
 
-def _scores(below: list[Floats], above: list[Floats], sides: Ints, rng: np.random.Generator) -> Floats:
-    """From the logs of both tails at the ends of what was recorded.
+@np.errstate(all="ignore")
+def _scores_from(tails: _Tails, sides: Ints, rng: np.random.Generator) -> Floats:
+    """A count, or a limit, stands for a stretch of probability, within which a place is chosen at random."""
+    place = rng.uniform(_LEAST_PLACE, 1, len(sides))
 
-    A count, or a limit, stands for a stretch of probability, within which a place is chosen at random.
-    """
-    place = rng.uniform(1e-12, 1, len(sides))
+    def at_place(tail: list[Floats], at_bottom: float, at_top: float) -> Floats:
+        """The last two are the log of this tail at the ends of the support, where a limit's stretch reaches."""
+        start = np.select([sides < 0, sides > 0], [at_bottom, tail[-1]], tail[0])
+        end = np.where(sides > 0, at_top, tail[-1])
+        return np.logaddexp(np.log1p(-place) + start, np.log(place) + end)
 
-    def between(tail: list[Floats], at_bottom: float, at_top: float) -> Floats:
-        start = np.where(sides < 0, at_bottom, np.where(sides > 0, tail[-1], tail[0]))
-        return np.logaddexp(np.log1p(-place) + start, np.log(place) + np.where(sides > 0, at_top, tail[-1]))
-
-    with np.errstate(all="ignore"):
-        low, high = between(below, -np.inf, 0), between(above, 0, -np.inf)
-        # A measurement right on a bound, such as a waiting time of 0, has been rounded onto it.
-        lesser = np.minimum(low, high)
-        lesser = np.where(np.isneginf(lesser), -np.log(2 * len(sides)), lesser)
-        return np.where(low < high, -1, 1) * normal_score(lesser)
+    below = at_place(tails.below, -np.inf, 0)
+    above = at_place(tails.above, 0, -np.inf)
+    lesser = np.minimum(below, above)
+    # A measurement right on a bound, such as a waiting time of 0, has been rounded onto it.
+    lesser = np.where(np.isneginf(lesser), -np.log(2 * len(sides)), lesser)
+    return np.where(below < above, -1, 1) * normal_score(lesser)
 
 
-def normal_score(log_tail: Floats) -> Floats:
-    """The z with this much above it, for tails up to a half. Hastings' fit is within 0.0005 and needs no SciPy."""
-    t = np.sqrt(-2 * log_tail)
-    return t - (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)))
+def _varying_centre(fitted: _Fitted) -> Floats | None:
+    if not (centre := _centre(fitted.distribution)):
+        return None
+    values = fitted.evaluate(centre).mean(axis=0)
+    return values if np.ptp(values) > 0 else None
 
 
 def _centre(distribution: Distribution) -> Expr | None:

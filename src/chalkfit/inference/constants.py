@@ -17,6 +17,7 @@ _GAUSSIAN_POINTS = 400
 _LEAST_SHARE_TIED = 0.05
 # In standard deviations. It changes the parameters' last digits, and all but never crosses a real step.
 _NUDGE = 1e-8
+# Rounding may come out the same after one nudge, but hardly after this many.
 _NUDGES = 16
 # Of a quantity's largest deviation: a change that no nudge causes in a real quantity.
 _JUMP = 0.25

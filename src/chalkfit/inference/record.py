@@ -1,16 +1,17 @@
 """What inference hands on: to its next step, and in the end to the checks."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from chalkfit.binding import BoundModel
-from chalkfit.inference.mode.mode import ModeOutcome
+from chalkfit.arrays import Floats
+from chalkfit.inference.mode.mode import Mode, ModeOutcome
 from chalkfit.inference.mode.search import Search
 from chalkfit.inference.plateaus import Plateau
 from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.summaries import Computed, Summaries
-from chalkfit.posterior import ModelPosterior, Posterior
+from chalkfit.posterior import Posterior
 
 # Code that needs a model takes an `Inference[ModelPosterior]`, and the rest an `Inference[Posterior]`.
 Source = TypeVar("Source", bound=Posterior, covariant=True)
@@ -26,6 +27,15 @@ class Located(Generic[Source]):
 
 
 @dataclass(frozen=True)
+class AtMode:
+    """Every quantity at the mode, as it is reported: a constant contrast has its one value, and no error."""
+
+    mode: Mode
+    values: Floats
+    sd: Floats  # NaN for a quantity that has no error bar
+
+
+@dataclass(frozen=True)
 class Inference(Generic[Source]):
     """Everything that was computed, for the checks to judge."""
 
@@ -36,10 +46,24 @@ class Inference(Generic[Source]):
     computed: Computed | None  # None under the method "map", and for an improper posterior
     endless: str | None = None  # where an improper posterior's mass never runs out
     plateau: Plateau | None = None  # mass that the draws have missed
+    # By their place among the quantities, the value of the contrasts that only rounding moves around the mode.
+    constant_at_mode: Mapping[int, float] = field(default_factory=dict)
 
     @property
-    def bound(self) -> BoundModel | None:
-        return self.posterior.bound if isinstance(self.posterior, ModelPosterior) else None
+    def has_regular_mode(self) -> bool:
+        """Whether there is a mode, and the density curves down from it in every direction."""
+        return isinstance(self.mode, Mode) and not self.mode.is_singular
+
+    @cached_property
+    def at_mode(self) -> AtMode | None:
+        """None if there is no mode. Then `mode` says why."""
+        if not isinstance(self.mode, Mode):
+            return None
+        values, sd = self.mode.values.copy(), self.mode.sd.copy()
+        for n, value in self.constant_at_mode.items():
+            values[n] = value
+            sd[n] = 0
+        return AtMode(self.mode, values, sd)
 
     @cached_property
     def reference(self) -> Summaries | None:

@@ -1,55 +1,62 @@
-"""From what was computed and judged to a `Result`."""
+"""From what was computed and judged to a `Result`, for any source of a posterior."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
-from chalkfit.binding import BoundModel
-from chalkfit.checks import Check, run_checks
+from chalkfit.binding import Quantity
+from chalkfit.checks import Check
+from chalkfit.checks.one_sided import limit_of
 from chalkfit.errors import listing
+from chalkfit.inference import policy
 from chalkfit.inference.mode.gaussian import Curvature
 from chalkfit.inference.mode.mode import Mode, UnknownMode
 from chalkfit.inference.record import Inference
-from chalkfit.posterior import ModelPosterior
-from chalkfit.results.constants import settle_constant_contrasts
-from chalkfit.results.result import Estimate, Result, RowCount, Selection
-from chalkfit.tables.lookalikes import alike_pairs
+from chalkfit.inference.summaries import Computed
+from chalkfit.normal import normal_cdf, normal_half_width
+from chalkfit.posterior import Posterior
+from chalkfit.results.result import Estimate, Result
 
-_MOST_FOR_A_COVARIANCE = 300
+_MOST_NAMED = 4  # quantities in one note, which keeps it to a line or two
 
 
 @np.errstate(all="ignore")
-def assemble(inference: Inference, seed: int, notes: Sequence[str] = (), selection: Selection | None = None) -> Result:
-    posterior, computed, bound = inference.posterior, inference.computed, inference.bound
-    settle_constant_contrasts(inference)
-    checks = run_checks(inference)
-    order = _reported_order(inference)
-    names = posterior.readout.names
+def assemble(
+    inference: Inference[Posterior],
+    checks: Mapping[str, Check],
+    seed: int,
+    notes: Sequence[str] = (),
+    *,
+    order: Sequence[str] | None = None,
+    is_zero_error_exact: bool = False,
+) -> Result:
+    """`order` names the quantities to report. By default all are, with the elements of each variable together.
+
+    A quantity without slope at the mode has an error of zero. That is reported only if `is_zero_error_exact`:
+    an indicator in a Stan program has no slope either, yet it is not known exactly.
+    """
+    computed, names = inference.computed, inference.posterior.readout.names
+    position = {name: n for n, name in enumerate(names)}
+    reported = [position[name] for name in order or _by_variable(names)]
     result = Result(
         method=computed.method if computed else "map",
         description=computed.description if computed else "the mode and its Gaussian approximation",
         level=inference.mass,
         seed=seed,
-        estimates={names[n]: _estimate(inference, checks, n) for n in order},
+        estimates={names[n]: _estimate(inference, checks, n, is_zero_error_exact) for n in reported},
         checks=checks,
-        covariance=_covariance(inference, order),
-        notes=(*notes, *_notes(inference)),
-        bound=bound,
-        selection=selection or Selection(),
+        covariance=_covariance(inference, reported),
+        notes=(*notes, *_notes_on_mode(inference), *_notes_on_summaries(inference)),
     )
-    if bound:
-        result = replace(result, rows=_all_rows(bound), rows_by_response=_rows_by_response(bound))
-        result = replace(result, source_name=bound.model.source.name, source_text=bound.model.source.text)
     if not computed:
         return result
     # An integral that leaves out a mode is not the evidence.
     evidence = computed.evidence if result.status != "fail" else None
     return replace(
         result,
-        draws={names[n]: computed.values[..., n] for n in order},
+        draws={names[n]: computed.values[..., n] for n in reported},
         sampler_statistics=computed.statistics,
         log_evidence=evidence.log_value if evidence else None,
         log_evidence_error=evidence.error if evidence else None,
@@ -58,115 +65,92 @@ def assemble(inference: Inference, seed: int, notes: Sequence[str] = (), selecti
     )
 
 
-def _reported_order(inference: Inference) -> list[int]:
-    names = inference.posterior.readout.names
-    if not (bound := inference.bound):
-        # The elements of one variable stay together.
-        bases = [name.partition("[")[0] for name in names]
-        first = {base: n for n, base in enumerate(dict.fromkeys(bases))}
-        return sorted(range(len(names)), key=lambda n: first[bases[n]])
-    position = {name: n for n, name in enumerate(names)}
-    return [position[label] for item in bound.model.reported for label in bound.layout.labels(item)]
+def _by_variable(names: Sequence[str]) -> list[str]:
+    elements: dict[str, list[str]] = {}
+    for name in names:
+        elements.setdefault(name.partition("[")[0], []).append(name)
+    return [name for own in elements.values() for name in own]
 
 
-def _estimate(inference: Inference, checks: Mapping[str, Check], n: int) -> Estimate:
-    quantity, mode, computed, level = (
-        inference.posterior.readout.quantities[n],
-        inference.mode,
-        inference.computed,
-        inference.mass,
-    )
+def _estimate(
+    inference: Inference[Posterior], checks: Mapping[str, Check], n: int, is_zero_error_exact: bool
+) -> Estimate:
+    quantity = inference.posterior.readout.quantities[n]
     found: dict[str, float] = {}
-    if isinstance(mode, Mode):
-        sd = float(mode.sd[n])
-        if not sd and not inference.bound:
-            sd = math.nan  # An indicator in a Stan program has no slope, yet it is not known exactly.
-        half = NormalDist().inv_cdf((1 + level) / 2) * sd
-        found |= {"map": mode.values[n], "map_sd": sd}
-        if not computed and not inference.endless:
-            found |= {"lower": mode.values[n] - half, "upper": mode.values[n] + half}
-            if quantity.is_contrast and sd > 0 and not quantity.is_positive:
-                found["p_positive"] = NormalDist().cdf(mode.values[n] / sd)
-    if computed:
-        summaries, draws = computed.summaries, computed.values[..., n]
-        quantile = {p: values[n] for p, values in summaries.quantiles.items()}
-        found |= {"median": quantile[0.5], "lower": quantile[(1 - level) / 2], "upper": quantile[(1 + level) / 2]}
+    if at_mode := inference.at_mode:
+        value, sd = at_mode.values[n], float(at_mode.sd[n])
+        if sd == 0 and not is_zero_error_exact:
+            sd = math.nan
+        found |= {"map": value, "map_sd": sd}
+        if not inference.computed and not inference.endless:
+            found |= _from_gaussian(quantity, value, sd, inference.mass)
+    if computed := inference.computed:
+        found |= _from_posterior(quantity, computed, n, inference.mass)
         if not any(quantity.name in check.split for check in checks.values()):
-            found |= {"mean": summaries.mean[n], "sd": summaries.sd[n]}
-        if computed.mixing:
-            found |= {"ess": computed.mixing.effective[n], "r_hat": computed.mixing.r_hat[n]}
-        if quantity.is_contrast and summaries.sd[n] != 0 and not np.isnan(draws).any():
-            found["p_positive"] = (draws > 0).mean()
-            if quantity.is_positive:
-                found["p_above_one"] = (draws > 1).mean()
+            found |= {"mean": computed.summaries.mean[n], "sd": computed.summaries.sd[n]}
     for check in checks.values():
         if (side := check.one_sided.get(quantity.name)) and inference.reference:
-            key, p = ("upper_limit", level) if side == "<" else ("lower_limit", 1 - level)
-            found[key] = inference.reference.quantiles[p][n]
+            key = "upper_limit" if side == "<" else "lower_limit"
+            found[key] = limit_of(inference.reference, inference.mass, n, side)
     finite = {key: float(value) for key, value in found.items() if math.isfinite(value)}
     return Estimate(quantity.unit, quantity.is_derived, **finite)
 
 
-def _covariance(inference: Inference, order: list[int]) -> dict[str, dict[str, float]] | None:
-    mode, posterior = inference.mode, inference.posterior
-    if not isinstance(mode, Mode) or posterior.dimension > _MOST_FOR_A_COVARIANCE:
+def _from_gaussian(quantity: Quantity, value: float, sd: float, mass: float) -> dict[str, float]:
+    half_width = normal_half_width(mass) * sd
+    found = {"lower": value - half_width, "upper": value + half_width}
+    if quantity.is_contrast and sd > 0 and not quantity.is_positive:
+        found["p_positive"] = normal_cdf(value / sd)
+    return found
+
+
+def _from_posterior(quantity: Quantity, computed: Computed, n: int, mass: float) -> dict[str, float]:
+    """All but the moments, which a check may withhold."""
+    quantiles, draws = computed.summaries.quantiles, computed.values[..., n]
+    found = {"median": quantiles[0.5][n], "lower": quantiles[(1 - mass) / 2][n], "upper": quantiles[(1 + mass) / 2][n]}
+    if computed.mixing:
+        found |= {"ess": computed.mixing.effective[n], "r_hat": computed.mixing.r_hat[n]}
+    if quantity.is_contrast and computed.summaries.sd[n] != 0 and not np.isnan(draws).any():
+        found["p_positive"] = (draws > 0).mean()
+        if quantity.is_positive:
+            found["p_above_one"] = (draws > 1).mean()
+    return found
+
+
+def _covariance(inference: Inference[Posterior], reported: list[int]) -> dict[str, dict[str, float]] | None:
+    at_mode, posterior = inference.at_mode, inference.posterior
+    if not at_mode or posterior.dimension > policy.MOST_FOR_A_HESSIAN:
         return None
-    kept = [n for n in order if n < posterior.dimension and mode.sd[n] > 0]
-    root = mode.root_of(posterior.dimension)[kept]
-    names, matrix = [posterior.readout.quantities[n].name for n in kept], root @ root.T
-    return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, matrix.tolist(), strict=True)} or None
+    kept = [n for n in reported if n < posterior.dimension and at_mode.sd[n] > 0]
+    if not kept:
+        return None
+    names = [posterior.readout.names[n] for n in kept]
+    root = at_mode.mode.root_of(posterior.dimension)[kept]
+    rows = (root @ root.T).tolist()
+    return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, rows, strict=True)}
 
 
-def _notes(inference: Inference) -> Iterator[str]:
-    posterior, mode, computed = inference.posterior, inference.mode, inference.computed
-    if isinstance(posterior, ModelPosterior):
-        yield from posterior.bound.model.notes
-        yield from posterior.bound.gaps()
-        yield from _similar_levels(posterior.bound)
-        if computed and (fault := posterior.excluded_region):
-            yield (
-                f"The priors allow values at which the model has no meaning: {fault.problem}. "
-                "Such values are left out, so the evidence is not known."
-            )
-    if isinstance(mode, UnknownMode):
+def _notes_on_mode(inference: Inference[Posterior]) -> Iterator[str]:
+    mode = inference.mode
+    if isinstance(mode, Mode):
+        if mode.gaussian.curvature is Curvature.SECANT:
+            yield "The density has a kink at its mode, so the error bars there come from its average curvature."
+    elif isinstance(mode, UnknownMode):
         yield f"No mode is given: {mode.reason}. The posterior is not affected."
-    elif not isinstance(mode, Mode) and computed:
+    elif inference.computed:
         yield f"No mode is given, as the joint density has no finite one: {mode.reason}. The posterior is not affected."
-    if isinstance(mode, Mode) and mode.gaussian.curvature is Curvature.SECANT:
-        yield "The density has a kink at its mode, so the error bars there come from its average curvature."
-    if computed:
-        names, summaries = np.array(posterior.readout.names), computed.summaries
-        is_undefined = np.isnan(summaries.quantiles[0.5])
-        if is_undefined.any():
-            yield f"No estimate is given for {listing(names[is_undefined], most=4)}: some draws make it undefined."
-        if (is_heavy := np.isnan(summaries.sd) & ~is_undefined).any():
-            yield (
-                f"The tails of {listing(names[is_heavy], most=4)} are too heavy for a standard deviation. "
-                "Quote the median and the interval."
-            )
 
 
-def _similar_levels(bound: BoundModel) -> Iterator[str]:
-    for index, levels in bound.layout.levels.items():
-        for earlier, key in alike_pairs(levels):
-            yield (
-                f"{', '.join(index)} '{', '.join(earlier)}' and '{', '.join(key)}' count as different levels. "
-                "If they are one, spell them alike."
-            )
-
-
-def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:
-    return {
-        seen.name: RowCount(
-            len(seen), len(bound.table) - len(seen), int((seen.sides < 0).sum()), int((seen.sides > 0).sum())
+def _notes_on_summaries(inference: Inference[Posterior]) -> Iterator[str]:
+    if not inference.computed:
+        return
+    names, summaries = np.array(inference.posterior.readout.names), inference.computed.summaries
+    is_undefined = np.isnan(summaries.quantiles[0.5])
+    is_heavy = np.isnan(summaries.sd) & ~is_undefined
+    if is_undefined.any():
+        yield f"No estimate is given for {listing(names[is_undefined], _MOST_NAMED)}: some draws make it undefined."
+    if is_heavy.any():
+        yield (
+            f"The tails of {listing(names[is_heavy], _MOST_NAMED)} are too heavy for a standard deviation. "
+            "Quote the median and the interval."
         )
-        for seen in bound.observations
-    }
-
-
-def _all_rows(bound: BoundModel) -> RowCount:
-    """A row is used if any likelihood uses it."""
-    counts, used = _rows_by_response(bound).values(), len(bound.layout.rows)
-    return RowCount(
-        used, len(bound.table) - used, sum(c.censored_left for c in counts), sum(c.censored_right for c in counts)
-    )

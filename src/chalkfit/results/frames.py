@@ -22,7 +22,8 @@ def summary_frame(result: Result, library: str) -> Any:
     columns: dict[str, Any] = {"name": list(result.estimates)}
     for field in fields(Estimate):
         values = [getattr(estimate, field.name) for estimate in result.estimates.values()]
-        columns[field.name] = np.array(values, float) if field.default is None else values
+        is_number = field.default is None
+        columns[field.name] = np.array(values, float) if is_number else values
     frame = _library(library).DataFrame(columns)
     return frame.fill_nan(None) if library == "polars" else frame
 
@@ -34,6 +35,7 @@ def require_draws(result: Result) -> None:
 
 
 def optional(module: str, extra: str) -> Any:
+    """Imports a module that only this extra of the package installs."""
     try:
         return importlib.import_module(module)
     except ImportError:

@@ -3,21 +3,26 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import BLOCK_VALUES, Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import at_points
+from chalkfit.binding.observations import Observations
 from chalkfit.errors import OptionError
 from chalkfit.expressions import Program
 from chalkfit.language import Definition, Parameter
 from chalkfit.results.frames import require_draws
 from chalkfit.results.result import Result
 
-MOST_POINTWISE = 200_000_000  # draws times rows
-_VALUES_AT_ONCE = 2_000_000
+if TYPE_CHECKING:
+    from chalkfit.posterior.of_stan.posterior import StanPosterior
+
+MOST_POINTWISE = 200_000_000  # draws times rows, which take 1.6 GB in each group
+_SUFFIX_OF_A_PREDICTION = r"_?(rep|pred|ppc|sim|tilde|hat|new)$"
+# Of the sampler's statistics that are not real numbers.
 _TYPES = {"diverging": bool, "reached_max_treedepth": bool, "tree_depth": int, "n_steps": int}
 
 
@@ -43,7 +48,10 @@ def labelled(result: Result, pointwise: bool) -> Labelled:
     found = Labelled()
     if result.bound:
         _add_parameters(found, result, result.bound)
-        _add_rows(found, result, result.bound, pointwise)
+        for seen in result.bound.observations:
+            _add_data(found, result.bound, seen)
+        if pointwise:
+            _add_pointwise(found, result, result.bound)
     elif result.language == "stan":
         _add_program(found, result, pointwise)
     else:
@@ -60,6 +68,7 @@ def _safe(name: str) -> str:
 
 
 def _shape(result: Result) -> tuple[int, ...]:
+    """Chains × draws."""
     return next(iter(result.draws.values())).shape
 
 
@@ -81,34 +90,45 @@ def _add_parameters(found: Labelled, result: Result, bound: BoundModel) -> None:
         found.add("log_prior", name, values.reshape(_shape(result)), {})
 
 
-def _add_rows(found: Labelled, result: Result, bound: BoundModel, pointwise: bool) -> None:
-    columns, parameters = bound.layout.columns, result.parameter_draws()
-    rows = {seen.name: {f"{seen.name}_row": bound.table.row_numbers[seen.rows]} for seen in bound.observations}
-    for seen in bound.observations:
-        found.add("observed_data", seen.name, seen.values, rows[seen.name], seen.likelihood.unit)
-        if seen.sides.any():
-            found.add("constant_data", f"{seen.name}_censored", seen.sides, rows[seen.name])
-        response = bound.model.columns_in(seen.likelihood.response)
-        indices = {name for index in bound.layout.levels for name in index}
-        for name in bound.model.columns_in(*seen.likelihood.expressions):
-            if name not in response:
-                column = columns[name]
-                cells = column.measurements()[0] if column.is_numeric and name not in indices else column.labels()
-                label = name if len(rows) == 1 else f"{seen.name}_{name}"
-                # A column of levels is a dimension too, and xarray wants one meaning for a name.
-                found.add("constant_data", label + "_of_row" * (label in indices), cells[seen.rows], rows[seen.name])
-    if not pointwise:
-        return
+def _row_dimension(bound: BoundModel, seen: Observations) -> dict[str, Any]:
+    return {f"{seen.name}_row": bound.table.row_numbers[seen.rows]}
+
+
+def _add_data(found: Labelled, bound: BoundModel, seen: Observations) -> None:
+    """One response, and the columns that its likelihood uses."""
+    rows = _row_dimension(bound, seen)
+    found.add("observed_data", seen.name, seen.values, rows, seen.likelihood.unit)
+    if seen.sides.any():
+        found.add("constant_data", f"{seen.name}_censored", seen.sides, rows)
+    response = bound.model.columns_in(seen.likelihood.response)
+    indices = {name for index in bound.layout.levels for name in index}
+    for name in bound.model.columns_in(*seen.likelihood.expressions):
+        if name in response:
+            continue
+        column = bound.layout.columns[name]
+        cells = column.measurements()[0] if column.is_numeric and name not in indices else column.labels()
+        label = name if len(bound.observations) == 1 else f"{seen.name}_{name}"
+        if label in indices:
+            label += "_of_row"  # A column of levels is a dimension too, and xarray wants one meaning for a name.
+        found.add("constant_data", label, cells[seen.rows], rows)
+
+
+def _add_pointwise(found: Labelled, result: Result, bound: BoundModel) -> None:
+    """The log likelihood and a replicate, for each draw and row."""
     size = _require_room(result, sum(map(len, bound.observations)))
-    parts = np.array_split(parameters, min(len(parameters), size // _VALUES_AT_ONCE + 1))
-    by_part, rng = list(map(bound.pointwise_log_likelihood, parts)), np.random.default_rng(result.seed)
+    parameters = result.parameter_draws()
+    parts = np.array_split(parameters, min(len(parameters), size // BLOCK_VALUES + 1))
+    log_likelihoods = [bound.pointwise_log_likelihood(part) for part in parts]
+    rng = np.random.default_rng(result.seed)
     for seen in bound.observations:
         pieces = {
-            "log_likelihood": [part.pop(seen.name) for part in by_part],
+            "log_likelihood": [part.pop(seen.name) for part in log_likelihoods],
             "posterior_predictive": [bound.replicate(seen, part, rng) for part in parts],
         }
         for group, values in pieces.items():
-            found.add(group, seen.name, np.concatenate(values).reshape(*_shape(result), -1), rows[seen.name])
+            found.add(
+                group, seen.name, np.concatenate(values).reshape(*_shape(result), -1), _row_dimension(bound, seen)
+            )
 
 
 def _add_program(found: Labelled, result: Result, pointwise: bool) -> None:
@@ -121,38 +141,48 @@ def _add_program(found: Labelled, result: Result, pointwise: bool) -> None:
     posterior = StanPosterior(program, StanData("the saved data", dict(result.stan_data)))
     data = {name: np.asarray(value, float) for name, value in result.stan_data.items()}
     observed = [name for name in data if name in program.modelled]
-
-    def add(group: str, name: str, values: Floats, shape: tuple[int, ...]) -> None:
-        # Stan counts from 1.
-        found.add(group, name, values, {f"{name}_dim_{n}": range(1, size + 1) for n, size in enumerate(shape)})
-
     for name, values in data.items():
-        add("observed_data" if name in observed else "constant_data", name, values, values.shape)
-    outputs = {
-        name: at
-        for name, at in posterior.readout.outputs.items()
-        if pointwise or name not in posterior.readout.unreported
-    }
-    wanted = np.concatenate([at.ravel() for at in outputs.values()])
-    _require_room(result, len(wanted))
-    parameters = np.stack(
-        [result.draws[name].ravel() for name in posterior.readout.names[: posterior.dimension]], axis=1
-    )
-    output = posterior.readout.output(posterior.readout.free(parameters), wanted, result.seed)
-    parts = np.split(output, np.cumsum([at.size for at in outputs.values()])[:-1], axis=1)
-    for (name, at), values in zip(outputs.items(), parts, strict=True):
+        group = "observed_data" if name in observed else "constant_data"
+        found.add(group, name, values, _numbered_dimensions(name, values.shape))
+
+    for name, values in _outputs(posterior, result, pointwise).items():
+        shape = values.shape[2:]
         group, label = "posterior", name
         # ArviZ pairs a likelihood and a prediction with their data by name.
-        alike = [other for other in observed if data[other].shape == at.shape]
+        alike = [other for other in observed if data[other].shape == shape]
         if name == "log_lik":
-            group, label = "log_likelihood", alike[0] if len(alike) == 1 else name
+            group = "log_likelihood"
+            label = alike[0] if len(alike) == 1 else name
         elif name in posterior.readout.generated.random_names:
-            group, stem = "posterior_predictive", re.sub(r"_?(rep|pred|ppc|sim|tilde|hat|new)$", "", name)
+            group = "posterior_predictive"
+            stem = re.sub(_SUFFIX_OF_A_PREDICTION, "", name)
             label = stem if stem in alike and stem not in found.groups[group] else name
-        add(group, label, values.reshape(*_shape(result), *at.shape), at.shape)
+        found.add(group, label, values, _numbered_dimensions(label, shape))
+
+
+def _numbered_dimensions(name: str, shape: tuple[int, ...]) -> dict[str, range]:
+    """Stan counts from 1."""
+    return {f"{name}_dim_{n}": range(1, size + 1) for n, size in enumerate(shape)}
+
+
+def _outputs(posterior: "StanPosterior", result: Result, pointwise: bool) -> dict[str, Floats]:
+    """Each variable that the program puts out, as chains × draws × its own shape."""
+    readout = posterior.readout
+    columns = {name: own for name, own in readout.outputs.items() if pointwise or name not in readout.unreported}
+    wanted = np.concatenate([own.ravel() for own in columns.values()])
+    _require_room(result, len(wanted))
+    parameters = np.stack([result.draws[name].ravel() for name in readout.names[: posterior.dimension]], axis=1)
+    output = readout.output(readout.free(parameters), wanted, result.seed)
+    ends = np.cumsum([own.size for own in columns.values()])
+    parts = np.split(output, ends[:-1], axis=1)
+    return {
+        name: part.reshape(*_shape(result), *own.shape)
+        for (name, own), part in zip(columns.items(), parts, strict=True)
+    }
 
 
 def _require_room(result: Result, per_draw: int) -> int:
+    """Returns the number of values in all."""
     if (size := per_draw * int(np.prod(_shape(result)))) > MOST_POINTWISE:
         raise OptionError(
             f"A value for each draw and row makes {size:,}, and the limit is {MOST_POINTWISE:,}. "

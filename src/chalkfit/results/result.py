@@ -94,14 +94,14 @@ class Result:
     def verdict(self) -> str:
         flagged = [name for name, check in self.checks.items() if check.status == self.status]
         if self.status == "fail":
-            return f"Do not trust these numbers: the {' and '.join(flagged)} check{'s' * (len(flagged) > 1)} failed."
+            checks = "checks" if len(flagged) > 1 else "check"
+            return f"Do not trust these numbers: the {' and '.join(flagged)} {checks} failed."
         if self.status == "ok":
             return "These numbers can be trusted: every check passed."
         if flagged == ["gaussian"] and self.method != "map":
             return "The estimates and intervals can be trusted. Only the Gaussian errors at the mode are off."
-        return (
-            f"The numbers are computed correctly, but read the warning{'s' * (len(flagged) > 1)} before quoting them."
-        )
+        warnings = "warnings" if len(flagged) > 1 else "warning"
+        return f"The numbers are computed correctly, but read the {warnings} before quoting them."
 
     @property
     def correlation(self) -> dict[str, dict[str, float]] | None:
@@ -123,7 +123,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        rows = self.rows and asdict(self.rows)
+        rows = asdict(self.rows) if self.rows else None
         if rows and len(self.rows_by_response) > 1:
             rows["likelihoods"] = {name: asdict(count) for name, count in self.rows_by_response.items()}
         checks = {name: {"status": c.status, "message": c.message, **c.figures} for name, c in self.checks.items()}

@@ -1,0 +1,22 @@
+"""The draws that the checks of a model against its data rest on."""
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.inference.record import Inference
+from chalkfit.posterior import Posterior
+
+# Looser than the threshold of convergence: chains that just miss that still show a misfit.
+_WORST_USABLE_R_HAT = 1.05
+
+
+def trusted_draws(inference: Inference[Posterior], most: int) -> Floats | None:
+    """Evenly spaced draws × quantities, or None if there are none that stand for the posterior."""
+    computed = inference.computed
+    if computed is None or computed.failure:
+        return None
+    if computed.mixing and (computed.mixing.r_hat > _WORST_USABLE_R_HAT).any():
+        return None
+    values = computed.values.reshape(-1, computed.values.shape[-1])
+    chosen = np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.intp)
+    return values[chosen]

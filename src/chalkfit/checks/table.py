@@ -1,0 +1,50 @@
+"""Which checks run for which source of a posterior. A new check is one function, and one line here."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkfit.checks.boundary import check_boundary, check_model_boundary
+from chalkfit.checks.check import Check
+from chalkfit.checks.convergence import check_convergence, check_model_convergence
+from chalkfit.checks.gaussian import check_gaussian
+from chalkfit.checks.identifiability import check_identifiability, check_model_identifiability
+from chalkfit.checks.modes import check_model_modes, check_modes
+from chalkfit.checks.predictive import check_predictive
+from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
+from chalkfit.inference.record import Inference
+from chalkfit.posterior import ModelPosterior, Posterior
+
+
+class _Versions(NamedTuple):
+    """Each returns None if the fit gives it nothing to judge."""
+
+    for_model: Callable[[Inference[ModelPosterior]], Check | None]
+    # For a Stan program or a Python function. A check that needs a model has none.
+    general: Callable[[Inference[Posterior]], Check | None] | None = None
+
+
+# In the order in which they are shown.
+CHECKS = {
+    "convergence": _Versions(check_model_convergence, general=check_convergence),
+    "identifiability": _Versions(check_model_identifiability, general=check_identifiability),
+    "modes": _Versions(check_model_modes, general=check_modes),
+    "boundary": _Versions(check_model_boundary, general=check_boundary),
+    "predictive": _Versions(check_predictive),
+    "prior_sensitivity": _Versions(check_prior_sensitivity),
+    "gaussian": _Versions(check_gaussian, general=check_gaussian),
+}
+
+
+# The checks meet errors that are zero, infinite or missing, and each allows for that itself.
+@np.errstate(all="ignore")
+def run_model_checks(inference: Inference[ModelPosterior]) -> dict[str, Check]:
+    found = {name: versions.for_model(inference) for name, versions in CHECKS.items()}
+    return {name: check for name, check in found.items() if check}
+
+
+@np.errstate(all="ignore")
+def run_general_checks(inference: Inference[Posterior]) -> dict[str, Check]:
+    found = {name: versions.general(inference) for name, versions in CHECKS.items() if versions.general}
+    return {name: check for name, check in found.items() if check}

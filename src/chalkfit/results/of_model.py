@@ -1,0 +1,76 @@
+"""What a model in chalkfit's language adds to a result: its order, its rows, its text and notes of its own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from chalkfit.binding import BoundModel
+from chalkfit.checks import Check
+from chalkfit.inference.record import Inference
+from chalkfit.posterior import ModelPosterior
+from chalkfit.results.assembly import assemble
+from chalkfit.results.result import Result, RowCount
+from chalkfit.tables.lookalikes import alike_pairs
+
+
+@np.errstate(all="ignore")
+def assemble_model(
+    inference: Inference[ModelPosterior], checks: Mapping[str, Check], seed: int, notes: Sequence[str] = ()
+) -> Result:
+    bound = inference.posterior.bound
+    order = [label for item in bound.model.reported for label in bound.layout.labels(item)]
+    result = assemble(inference, checks, seed, [*notes, *_notes(inference)], order=order, is_zero_error_exact=True)
+    by_response = _rows_by_response(bound)
+    return replace(
+        result,
+        bound=bound,
+        rows=_all_rows(bound, by_response),
+        rows_by_response=by_response,
+        source_name=bound.model.source.name,
+        source_text=bound.model.source.text,
+    )
+
+
+def _notes(inference: Inference[ModelPosterior]) -> Iterator[str]:
+    bound = inference.posterior.bound
+    yield from bound.model.notes
+    yield from bound.gaps()
+    yield from _similar_levels(bound)
+    if inference.computed and (fault := inference.posterior.excluded_region):
+        yield (
+            f"The priors allow values at which the model has no meaning: {fault.problem}. "
+            "Such values are left out, so the evidence is not known."
+        )
+
+
+def _similar_levels(bound: BoundModel) -> Iterator[str]:
+    for index, levels in bound.layout.levels.items():
+        for earlier, key in alike_pairs(levels):
+            yield (
+                f"{', '.join(index)} '{', '.join(earlier)}' and '{', '.join(key)}' count as different levels. "
+                "If they are one, spell them alike."
+            )
+
+
+def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:
+    return {
+        seen.name: RowCount(
+            used=len(seen),
+            dropped=len(bound.table) - len(seen),
+            censored_left=int((seen.sides < 0).sum()),
+            censored_right=int((seen.sides > 0).sum()),
+        )
+        for seen in bound.observations
+    }
+
+
+def _all_rows(bound: BoundModel, by_response: Mapping[str, RowCount]) -> RowCount:
+    """A row is used if any likelihood uses it."""
+    used = len(bound.layout.rows)
+    return RowCount(
+        used=used,
+        dropped=len(bound.table) - used,
+        censored_left=sum(count.censored_left for count in by_response.values()),
+        censored_right=sum(count.censored_right for count in by_response.values()),
+    )
