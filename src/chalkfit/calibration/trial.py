@@ -56,6 +56,8 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
     placings = {}
     for n, name in enumerate(names):
         true = truth.get(name, np.nan)
+        if name in truth and _is_constant_contrast(inference, n):
+            true = draws[0, n]  # The simulated value can differ from it only by rounding.
         if not np.isnan([true, *draws[:, n], *quantiles[:, n]]).any():
             placings[name] = _place(true, draws[:, n], quantiles[:, n], rng)
     if inference.computed and all(name in truth for name in names[:dimension]):
@@ -63,6 +65,14 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
         placings[LOG_LIKELIHOOD] = _place_log_likelihood(bound, true_parameters, draws[:, :dimension], rng)
     warnings = tuple(name for name, check in checks.items() if check.status == "warn")
     return Trial(placings, _engine(inference), warnings)
+
+
+def _is_constant_contrast(inference: Inference[Posterior], n: int) -> bool:
+    if not inference.posterior.readout.quantities[n].is_contrast:
+        return False
+    if inference.computed:
+        return bool(inference.computed.summaries.sd[n] == 0)
+    return n in inference.constant_at_mode
 
 
 def _thinned_draws_and_quantiles(

@@ -3,12 +3,16 @@
 import numpy as np
 import pytest
 from scipy import stats
-from support import ERRORS
+from support import ERRORS, posterior_of
 
 import chalkfit
+from chalkfit.calibration.trial import run_trial
 from chalkfit.display import wording
+from chalkfit.inference.settling import settled
+from chalkfit.inference.sources.model import infer_model
 from chalkfit.report import result_html
 from chalkfit.results import Estimate
+from chalkfit.settings import Settings
 
 MEANS = "data g, y\nm[g] ~ Normal(0, 100)\ny ~ Normal(m[g], 1)\n"
 # Each with its value for the control. Rounding makes the last two miss it now and then.
@@ -41,6 +45,23 @@ def test_the_reference_level_has_one_value(method):
     assert fit.status != "fail" and "[Control]" not in fit.checks["gaussian"].message
     assert "< 0.001" not in result_html(fit)
     assert_is_share(fit.estimates["d[A]"].p_positive, DIFFERENCE.sf(0), fit.estimates["d[A]"])
+
+
+def test_settling_leaves_what_it_is_given_as_it_was():
+    posterior = posterior_of(MEANS + "\n".join(CONTRASTS), **DATA)
+    n = posterior.readout.names.index("percent[Control]")
+    raw = infer_model(posterior, Settings())
+    done = settled(raw)
+    assert not done.computed.values[..., n].any() and done.at_mode.sd[n] == 0
+    assert raw.computed.values[..., n].any() and not raw.constant_at_mode
+
+
+@pytest.mark.parametrize("method", ["auto", "map"])
+def test_calibration_does_not_take_rounding_for_a_miss(method):
+    bound = posterior_of(MEANS + "\n".join(CONTRASTS), **DATA).bound
+    trial = run_trial(bound, {"percent[Control]": 1.4e-14, "percent[A]": 500}, method, seed=1)
+    control, treated = trial.placings["percent[Control]"], trial.placings["percent[A]"]
+    assert (control.is_in_50, control.width, treated.is_in_95) == (True, 0, False)
 
 
 def test_a_contrast_that_is_tiny_or_mostly_zero_is_no_constant():
