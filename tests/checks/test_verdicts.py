@@ -233,3 +233,11 @@ def test_a_plateau_is_either_covered_or_named():
     plateau = missed_plateau(inference.posterior, replace(inference.computed, values=narrow, evidence=found))
     assert plateau.share == pytest.approx(missed, rel=0.01)
     assert check_modes(replace(inference, plateau=plateau)).status == "fail"
+
+
+@pytest.mark.parametrize("method", ["map", "grid"])
+@pytest.mark.parametrize(("edge", "status"), [(1e-6, "ok"), (0.3, "warn")])
+def test_the_edge_of_a_log_uniform_prior_is_measured_in_decades(method, edge, status):
+    # The log of k is Normal(0, 1), so 0.3 cuts off 11% of it, and 1e-6 nothing.
+    fit = chalkfit.fit(f"data y\nk ~ LogUniform({edge}, 1e6)\ny ~ Normal(log(k), 1)", {"y": [0]}, method=method)
+    assert said(fit, "boundary")[0] == status

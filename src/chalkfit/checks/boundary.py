@@ -90,8 +90,11 @@ def _exactly(bound: float) -> str:
 def _is_piled(inference: Inference[Posterior], edge: _Edge) -> bool:
     n = edge.position
     if not inference.computed:
-        at_mode = inference.at_mode
-        return at_mode is not None and bool(abs(edge.value - at_mode.values[n]) < _NEAREST_EDGE * at_mode.sd[n])
+        assert inference.at_mode
+        value, sd = inference.at_mode.values[n], inference.at_mode.sd[n]
+        # The error of a logarithm is sd / value.
+        distance = value * np.log(value / edge.value) if edge.axis is Axis.LOG else value - edge.value
+        return bool(abs(distance) < _NEAREST_EDGE * sd)
     draws = inference.computed.values[..., n].ravel()
     offsets = np.log(draws / edge.value) if edge.axis is Axis.LOG else draws - edge.value
     return bool(np.quantile(np.abs(offsets), _LAST_SHARE) < _LAST_WITHIN * offsets.std())
