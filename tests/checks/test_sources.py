@@ -132,6 +132,21 @@ def test_a_sound_problem_passes_every_check_that_runs(source, method):
     assert found == [(name, "ok") for name in expected]
 
 
+@pytest.mark.parametrize("method", ["grid", "map"])
+@pytest.mark.parametrize(
+    ("bounds", "density"),
+    [
+        ("lower=-1, upper=1", "normal(0.9, 0.1)"),
+        ("lower=1e-6", "lognormal(0, 1)"),
+        ("lower=0.001, upper=1000", "lognormal(0, 1)"),
+    ],
+    ids=["a correlation", "a guard against zero", "a range of many decades"],
+)
+def test_a_bound_that_cuts_nothing_off_is_no_fault(bounds, density, method):
+    fit = chalkfit.fit(f"parameters {{ real<{bounds}> x; }} model {{ x ~ {density}; }}", method=method)
+    assert_says(fit.checks["boundary"], "ok", "No parameter presses")
+
+
 @pytest.mark.parametrize("source", SOURCES)
 class TestObjections:
     def test_convergence_on_axes_that_end_too_soon(self, source):
@@ -167,6 +182,18 @@ class TestObjections:
         check = checks_of(between(lower, upper), source, method)["boundary"]
         assert_says(check, "warn", f"on its bound, {upper if side == '>' else lower}, so quote a limit: m {side} ")
         assert check.one_sided == {"m": side}
+
+    @pytest.mark.parametrize("method", ["grid", "map"])
+    @pytest.mark.parametrize(
+        ("lower", "upper", "status", "words"),
+        [
+            (-5, 2.3, "warn", "cut off by the upper edge of its prior, 2.3."),
+            (1.7, 9, "warn", "cut off by the lower edge of its prior, 1.7."),
+            (-5, 9, "ok", "No parameter presses"),
+        ],
+    )
+    def test_boundary_on_a_posterior_that_is_cut_off(self, source, method, lower, upper, status, words):
+        assert_says(checks_of(between(lower, upper), source, method)["boundary"], status, words)
 
     @pytest.mark.parametrize("method", ["grid", "map"])
     def test_gaussian_on_heavy_tails(self, source, method):

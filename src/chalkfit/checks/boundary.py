@@ -27,11 +27,11 @@ class _Edge(NamedTuple):
     position: int  # of its parameter
     is_upper: bool
     value: float
-    axis: Axis  # on which the distance from it is measured
+    axes: tuple[Axis, ...]  # on each of which a posterior must be near it, to count as cut off
 
 
 def check_boundary(inference: Inference[Posterior]) -> Check | None:
-    return _judge(inference, edges=[], ordered=())
+    return _judge(inference, list(_edges_of_ranges(inference.posterior)), ordered=())
 
 
 def check_model_boundary(inference: Inference[ModelPosterior]) -> Check | None:
@@ -63,7 +63,7 @@ def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Col
             findings[-1] += f" {_WIDEN}"
 
     for edge in edges:
-        if edge.position not in on_bound and _is_piled(inference, edge):
+        if edge.position not in on_bound and all(_is_piled(inference, edge, axis) for axis in edge.axes):
             findings.append(
                 f"The posterior of {readout.names[edge.position]} is cut off by the "
                 f"{'upper' if edge.is_upper else 'lower'} edge of its prior, {_exactly(edge.value)}. {_WIDEN}"
@@ -87,16 +87,16 @@ def _exactly(bound: float) -> str:
     return f"{bound:.15g}"
 
 
-def _is_piled(inference: Inference[Posterior], edge: _Edge) -> bool:
+def _is_piled(inference: Inference[Posterior], edge: _Edge, axis: Axis) -> bool:
     n = edge.position
     if not inference.computed:
         assert inference.at_mode
         value, sd = inference.at_mode.values[n], inference.at_mode.sd[n]
         # The error of a logarithm is sd / value.
-        distance = value * np.log(value / edge.value) if edge.axis is Axis.LOG else value - edge.value
+        distance = value * np.log(value / edge.value) if axis is Axis.LOG else value - edge.value
         return bool(abs(distance) < _NEAREST_EDGE * sd)
     draws = inference.computed.values[..., n].ravel()
-    offsets = np.log(draws / edge.value) if edge.axis is Axis.LOG else draws - edge.value
+    offsets = np.log(draws / edge.value) if axis is Axis.LOG else draws - edge.value
     return bool(np.quantile(np.abs(offsets), _LAST_SHARE) < _LAST_WITHIN * offsets.std())
 
 
@@ -107,6 +107,16 @@ def _chosen_ends(lower: float, upper: float) -> list[tuple[bool, float]]:
     return [(is_upper, end) for is_upper, end in ((False, lower), (True, upper)) if np.isfinite(end) and end != 0]
 
 
+def _edges_of_ranges(posterior: Posterior) -> Iterator[_Edge]:
+    """For a source that shows its bounds, but not what they mean or on which axis its prior is flat."""
+    for n, quantity in enumerate(posterior.readout.quantities[: posterior.dimension]):
+        lower, upper = quantity.range
+        if (lower, upper) == (-1, 1):  # As of a correlation, which cannot lie beyond.
+            continue
+        axes = (Axis.LINEAR, Axis.LOG) if lower > 0 else (Axis.LINEAR,)
+        yield from (_Edge(n, is_upper, end, axes) for is_upper, end in _chosen_ends(lower, upper))
+
+
 def _edges_of_priors(bound: BoundModel) -> Iterator[_Edge]:
     for parameter in bound.parameters.values():
         prior = parameter.prior
@@ -114,7 +124,7 @@ def _edges_of_priors(bound: BoundModel) -> Iterator[_Edge]:
             lower, upper = (end.value if end.is_constant else np.inf for end in prior.support())
             axis = prior.traits.flat_on or Axis.LINEAR
             for is_upper, end in _chosen_ends(lower, upper):
-                yield from (_Edge(n, is_upper, end, axis) for n in parameter.positions)
+                yield from (_Edge(n, is_upper, end, (axis,)) for n in parameter.positions)
 
 
 def _kept_above_another(bound: BoundModel) -> set[int]:
