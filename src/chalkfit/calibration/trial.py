@@ -64,7 +64,8 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
         true_parameters = np.array([truth[name] for name in names[:dimension]])
         placings[LOG_LIKELIHOOD] = _place_log_likelihood(bound, true_parameters, draws[:, :dimension], rng)
     warnings = tuple(name for name, check in checks.items() if check.status == "warn")
-    return Trial(placings, _engine(inference), warnings)
+    engine = inference.computed.engine if inference.computed else "the mode's Gaussian"
+    return Trial(placings, engine, warnings)
 
 
 def _is_constant_contrast(inference: Inference[Posterior], n: int) -> bool:
@@ -105,11 +106,3 @@ def _place(true: float, draws: Floats, quantiles: Floats, rng: np.random.Generat
     rank = (draws < true).sum() + rng.integers((draws == true).sum() + 1)  # Ties are broken at random.
     lowest, low, high, highest = quantiles.tolist()
     return Placing(int(rank), bool(low <= true <= high), bool(lowest <= true <= highest), high - low)
-
-
-def _engine(inference: Inference[Posterior]) -> str:
-    if not (computed := inference.computed):
-        return "the mode's Gaussian"
-    if computed.method == "mcmc":
-        return "NUTS" if "step_size" in computed.statistics else "the independence sampler"
-    return "a grid" if computed.method == "grid" else "a closed form"

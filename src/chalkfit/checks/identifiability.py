@@ -17,12 +17,12 @@ from chalkfit.inference.record import Inference
 from chalkfit.language import parameters_in
 from chalkfit.posterior import ModelPosterior, Posterior
 
-# These thresholds have no derivation: they are set so that clean fits pass and known ridges do not.
+# These thresholds are judgements, with no derivation. The tests hold fits on either side of them.
 # A direction is unmeasured if the data supply less than this share of the posterior's precision along it.
 _LEAST_SHARE = 0.12
 # A point votes against a parameter if unmeasured directions make up more than this share of its variance.
 _MOST_UNMEASURED = 0.6
-# Against a parameter, this share of the votes is enough: 7 of the 25 or 26 points.
+# Such votes from a little over a quarter of the points are enough, since a ridge need not be flat all along.
 _ENOUGH_VOTES = 0.27
 # A prior that fixes a parameter to better than this relative error is a known input, as of a calibration.
 _KNOWN_WITHIN = 0.25

@@ -2,12 +2,12 @@
 
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from chalkfit import limits
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
 from chalkfit.inference.constants import rounded_contrasts
 from chalkfit.inference.evidence import Evidence
@@ -117,7 +117,8 @@ def settle_grid(
             f"The finest grid, of {frame.size:,} points, does not resolve {names[int(moved.argmax())]}: "
             "the posterior is too curved or too sharp for a grid. Use --method mcmc."
         )
-    summaries = _without_moments(summaries, may_diverge & (moments > _MOMENTS_UNSETTLED))
+    diverging = np.flatnonzero(may_diverge & (moments > _MOMENTS_UNSETTLED))
+    summaries = summaries.without_moments(diverging, diverging)
     return SettledGrid(frame, lattice, summaries.plus(posterior.readout.origins), error, failure)
 
 
@@ -142,10 +143,6 @@ def _cut_off(posterior: Posterior, frame: Frame, lattice: Lattice) -> str | None
         name = posterior.readout.names[frame.parameter_along(int(at_ends.argmax()))]
         return f"The posterior's tail in {name} goes on beyond the widest grid. Give it a narrower prior."
     return None
-
-
-def _without_moments(summaries: Summaries, which: Bools) -> Summaries:
-    return replace(summaries, mean=np.where(which, np.nan, summaries.mean), sd=np.where(which, np.nan, summaries.sd))
 
 
 def _draws(frame: Frame, lattice: Lattice, rng: np.random.Generator, count: int) -> Floats:

@@ -14,7 +14,7 @@ from chalkfit.posterior import Posterior
 # Nodes are left out if they hold less than this, or than this share of what lies beyond the lattice anyway.
 _NEGLIGIBLE, _NEGLIGIBLE_OF_CUT_OFF = 1e-18, 1e-7
 # The outer nodes are the lightest, which hold so many times what lies beyond. If they make more than this share of a
-# moment, it has not converged. Neither has a derivation: they part tails with a moment from tails without.
+# moment, it has not converged. Both are judgements, with no derivation.
 _OUTER_MASS, _MOST_FROM_OUTER = 30, 0.07
 # A quantity that is undefined on more of the mass gets no estimate. Less may be overflow, far out.
 _MOST_UNDEFINED = 1e-6
