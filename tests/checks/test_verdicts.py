@@ -12,7 +12,7 @@ import chalkfit
 from chalkfit.checks import run_model_checks
 from chalkfit.checks.convergence import check_convergence
 from chalkfit.checks.modes import check_modes
-from chalkfit.inference.importance import Evidence
+from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.inference.sources.model import infer_model
