@@ -9,6 +9,7 @@ from scipy import stats
 from chalkfit.backends.numpy import density
 from chalkfit.binding import bind
 from chalkfit.binding.units import DependentRows, Units
+from chalkfit.checks.predictive_residuals import residuals_of
 from chalkfit.comparison.loo import leave_one_out
 from chalkfit.language import parse_model
 from chalkfit.posterior import ModelPosterior
@@ -57,3 +58,5 @@ def test_no_row_of_a_unit_is_scored_alone():
         bound.pointwise_log_likelihood(draws)
     with pytest.raises(DependentRows):
         leave_one_out(bound, draws)
+    with pytest.raises(DependentRows):
+        residuals_of(bound, bound.observations[0], draws, np.random.default_rng(0))

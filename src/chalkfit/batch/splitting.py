@@ -9,6 +9,7 @@ from chalkfit.arrays import Ints
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.expressions import leaves
 from chalkfit.language import Model
+from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.tables import Column, Table
 from chalkfit.tables.lookalikes import alike_pairs
 
@@ -70,8 +71,8 @@ def _column(table: Table, name: str, model: Model) -> Column:
         column = table.column(model.columns[name].header if name in model.columns else name)
     except DataError as error:
         raise OptionError(f"--by: {error}") from None
-    for leaf in leaves("column", *(likelihood.response for likelihood in model.likelihoods)):
-        if table.column(model.columns[leaf.value].header).header == column.header:
+    for leaf in leaves(ColumnLeaf, *(likelihood.response for likelihood in model.likelihoods)):
+        if table.column(model.columns[leaf.name].header).header == column.header:
             raise OptionError(
                 f'--by: "{column.header}" is the measurement that the model explains, so each group would hold one '
                 "value of it. Name the column that labels the groups, such as well or gene."

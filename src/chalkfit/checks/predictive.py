@@ -75,7 +75,7 @@ def _findings(bound: BoundModel, residuals: Residuals, false_alarms: float) -> I
         elif not trend and (shape := findings.shape(residuals, ordinary, threshold)):
             yield shape
     if len(outliers):
-        yield findings.outliers(bound, residuals, outliers)
+        yield findings.outliers(residuals, outliers)
 
 
 def _count_of_tests(residuals: Residuals) -> int:

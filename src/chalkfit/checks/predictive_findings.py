@@ -185,12 +185,11 @@ def _remedy_for_skew(seen: Observations, is_high: bool) -> str:
     return f"Try {listing((other.name for other in better), last='or')}." if better else _TRY_GROUPS
 
 
-def outliers(bound: BoundModel, residuals: Residuals, rows: Ints) -> Finding:
+def outliers(residuals: Residuals, rows: Ints) -> Finding:
     """`rows` are positions among the residuals, the worst first."""
     seen, worst = residuals.seen, int(residuals.rows[rows[0]])
-    column = bound.layout.columns[bound.model.columns_in(seen.likelihood.response)[0]]
     value = within(seen.values[worst], np.ptp(seen.values), least_digits=6)
-    problem = f"{seen.name} = {value} ({column.place(seen.rows[worst])}) lies far from what the model gives"
+    problem = f"{seen.name} = {value} ({seen.place(worst)}) lies far from what the model gives"
     if others := len(rows) - 1:
         problem += f", and so {'does' if others == 1 else 'do'} {others} more"
     if seen.distribution.family is NORMAL:

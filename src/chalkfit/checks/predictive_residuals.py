@@ -17,6 +17,7 @@ from chalkfit.binding.observations import Observations
 from chalkfit.distributions import BETA_BINOMIAL, Axis
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.expressions import Expr, Program, leaves, symbol
+from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.normal import normal_score
 
 # A sample of so many rows shows any misfit that is large enough to be reported.
@@ -74,6 +75,7 @@ class _Fitted:
 
 
 def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng: np.random.Generator) -> Residuals:
+    seen.units.require_single_rows()
     rows = np.arange(len(seen)) if len(seen) <= MOST_ROWS else np.sort(rng.choice(len(seen), MOST_ROWS, replace=False))
     fitted = _Fitted(bound, seen, parameters, rows)
     scores = _scores(fitted, seen.values[rows], seen.sides[rows], rng)
@@ -84,7 +86,7 @@ def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng:
         seen,
         rows,
         np.clip(np.nan_to_num(scores), -_LARGEST_SCORE, _LARGEST_SCORE),
-        _predictors(bound, seen, rows),
+        _predictors(seen, rows),
         _varying_centre(fitted),
         chance_of_zero,
     )
@@ -172,9 +174,9 @@ def _centre(distribution: Distribution) -> Expr | None:
     return base.mean()
 
 
-def _predictors(bound: BoundModel, seen: Observations, rows: Ints) -> dict[str, Floats]:
+def _predictors(seen: Observations, rows: Ints) -> dict[str, Floats]:
     written = expressions_in(seen.likelihood.distribution)
-    on_rows = bound.model.columns_in(*written)
-    names = [leaf.value for leaf in leaves("column", *written) if leaf.value in on_rows][:_MOST_PREDICTORS]
-    found = {name: bound.layout.columns.numbers(name, seen.rows[rows], limits_allowed=True) for name in names}
+    on_rows = seen.columns.model.columns_in(*written)
+    names = [leaf.name for leaf in leaves(ColumnLeaf, *written) if leaf.name in on_rows][:_MOST_PREDICTORS]
+    found = {name: seen.columns.numbers(name, seen.rows[rows], limits_allowed=True) for name in names}
     return {name: values for name, values in found.items() if np.ptp(values) > 0}

@@ -105,7 +105,7 @@ def _overruled(bound: BoundModel, draws: Floats, positions: list[int]) -> dict[i
     lower_priors = [term for term in bound.priors if is_below_top(bound.model.parameters[term.name])]
     step = math.ceil(sum(map(len, bound.likelihoods)) / MOST_ROWS)
     density = CompiledDensity(
-        [*(term.on_rows(slice(0, None, step)) for term in bound.likelihoods), *lower_priors], ZERO
+        [*(term.on_units(slice(0, None, step)) for term in bound.likelihoods), *lower_priors], ZERO
     )
     starts = draws[[0, len(draws) // 2, -1], : bound.layout.dimension]
     found = {}

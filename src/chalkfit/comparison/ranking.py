@@ -10,7 +10,7 @@ from chalkfit.binding import BoundModel
 from chalkfit.checks import Status
 from chalkfit.comparison.loo import LeaveOneOut, leave_one_out
 from chalkfit.comparison.result import ComparisonResult, Score
-from chalkfit.comparison.rules import in_common_order, place_of, require_comparable
+from chalkfit.comparison.rules import in_common_order, require_comparable
 from chalkfit.errors import counted, listing
 from chalkfit.prediction.curves import sampled_model
 from chalkfit.results import Result
@@ -113,7 +113,7 @@ def _unreliable_rows(bound: BoundModel, loo: LeaveOneOut) -> tuple[str, ...]:
         for row in np.flatnonzero(loo.pareto_k[seen.name] > loo.pareto_k_limit)
     ]
     found.sort(key=lambda item: -item[0])
-    return tuple(place_of(bound, seen, row) for _, seen, row in found[:_MOST_ROWS_NAMED])
+    return tuple(seen.place(row) for _, seen, row in found[:_MOST_ROWS_NAMED])
 
 
 def _warnings(scores: Mapping[str, Score], rows: int) -> Iterator[str]:

@@ -8,7 +8,8 @@ import numpy as np
 from chalkfit.binding import BoundModel
 from chalkfit.binding.observations import Observations
 from chalkfit.errors import DataError, OptionError, listing
-from chalkfit.expressions import leaves, node, substitute
+from chalkfit.expressions import Expr, leaves, substitute
+from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf, column_leaf, matches_leaf
 from chalkfit.tables.spelling import header_key, quoted
 
 _ROUNDING = 1e-12  # Values that differ by a smaller share are one value, computed or stored in two ways.
@@ -16,26 +17,21 @@ _ROUNDING = 1e-12  # Values that differ by a smaller share are one value, comput
 
 def in_common_order(bound: BoundModel) -> list[Observations]:
     """An order that does not depend on what a model calls its columns, or on the order of its lines."""
-    return sorted(bound.observations, key=lambda seen: _identity(bound, seen))
-
-
-def place_of(bound: BoundModel, seen: Observations, row: int) -> str:
-    """Where one of a likelihood's rows stands in the data."""
-    return bound.layout.columns[bound.model.columns_in(seen.likelihood.response)[0]].place(seen.rows[row])
+    return sorted(bound.observations, key=_identity)
 
 
 def require_comparable(models: Mapping[str, BoundModel]) -> None:
     (name, first), *others = models.items()
     for other_name, other in others:
         ours, theirs = in_common_order(first), in_common_order(other)
-        if [_identity(first, seen) for seen in ours] != [_identity(other, seen) for seen in theirs]:
+        if list(map(_identity, ours)) != list(map(_identity, theirs)):
             raise OptionError(
                 f"{name} describes {_responses(first)}, but {other_name} describes {_responses(other)}, so their "
                 "scores are not on one scale. Put the same responses left of the ~ in both. For scatter on a "
                 "logarithmic scale, write y ~ LogNormal(...) in place of a Normal for log(y)."
             )
         for a, b in zip(ours, theirs, strict=True):
-            pair = _Side(name, first, a), _Side(other_name, other, b)
+            pair = _Side(name, a), _Side(other_name, b)
             for check in (_require_same_kind, _require_same_rows, _require_same_values):
                 check(*pair)
 
@@ -43,23 +39,25 @@ def require_comparable(models: Mapping[str, BoundModel]) -> None:
 @dataclass(frozen=True)
 class _Side:
     name: str
-    bound: BoundModel
     seen: Observations
 
     def place(self, row: int) -> str:
-        return place_of(self.bound, self.seen, row)
+        return self.seen.place(row)
 
     def reading(self, row: int) -> str:
         kind = {-1: "below a limit of ", 0: "a measurement of ", 1: "above a limit of "}[int(self.seen.sides[row])]
         return f"{kind}{self.seen.values[row]:.12g}"
 
 
-def _identity(bound: BoundModel, seen: Observations) -> str:
+def _identity(seen: Observations) -> str:
     """The response's formula with headers in place of the model's names for them."""
-    response, columns = seen.likelihood.response, bound.layout.columns
-    named = {leaf: node("column", value=header_key(columns[leaf.value].header)) for leaf in leaves("column", response)}
-    for leaf in leaves("matches", response):
-        named[leaf] = node("matches", value=(header_key(columns[leaf.value[0]].header), leaf.value[1]))
+    response = seen.likelihood.response
+
+    def header(name: str) -> str:
+        return header_key(seen.columns[name].header)
+
+    named: dict[Expr, Expr] = {leaf: column_leaf(header(leaf.name)) for leaf in leaves(ColumnLeaf, response)}
+    named |= {leaf: matches_leaf(header(leaf.column), leaf.text) for leaf in leaves(MatchesLeaf, response)}
     return repr(substitute(response, named))
 
 
@@ -68,7 +66,7 @@ def _responses(bound: BoundModel) -> str:
     return listing(
         model.source.quote(model.definitions[seen.name].span)
         if seen.name in model.definitions
-        else f"the column {quoted(bound.layout.columns[seen.name].header)}"
+        else f"the column {quoted(seen.columns[seen.name].header)}"
         for seen in bound.observations
     )
 
@@ -84,7 +82,7 @@ def _require_same_kind(a: _Side, b: _Side) -> None:
 
 
 def _require_same_rows(a: _Side, b: _Side) -> None:
-    is_one_table = a.bound.table.shares_rows_with(b.bound.table)
+    is_one_table = a.seen.columns.table.shares_rows_with(b.seen.columns.table)
     are_same = np.array_equal(a.seen.rows, b.seen.rows) if is_one_table else len(a.seen) == len(b.seen)
     if are_same:
         return
@@ -93,7 +91,7 @@ def _require_same_rows(a: _Side, b: _Side) -> None:
     if not is_one_table:
         raise DataError(f"{problem}. Fit both to the same rows of the same data.")
     row = more.seen.rows[~np.isin(more.seen.rows, fewer.seen.rows)][0]
-    columns = fewer.bound.layout.columns
+    columns = fewer.seen.columns
     needed = columns.model.columns_in(*fewer.seen.likelihood.expressions)
     lacking = next(name for name in needed if columns[name].missing[row])
     raise DataError(

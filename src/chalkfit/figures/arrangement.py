@@ -19,6 +19,7 @@ from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import leaves
 from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import Scale, suits_log
+from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve, curve_on, observations_of
 
 MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
@@ -48,17 +49,17 @@ class Arrangement:
     held: tuple[str, ...]  # predictors that vary within a group, which a curve holds at their median
 
     def numbers(self, name: str) -> Floats:
-        return self.bound.layout.columns.numbers(name, self.seen.rows)
+        return self.seen.columns.numbers(name, self.seen.rows)
 
     def title(self, name: str) -> str:
         column = self.bound.model.columns[name]
-        return with_unit(self.bound.layout.columns[name].header, column.unit)
+        return with_unit(self.seen.columns[name].header, column.unit)
 
     @cached_property
     def levels(self) -> list[tuple[str, ...]]:
         """Each group's cells, without their headers."""
         firsts = self.seen.rows[[rows[0] for rows in self.groups.values()]]
-        return self.bound.layout.columns.keys(self.grouping, firsts)
+        return self.seen.columns.keys(self.grouping, firsts)
 
     @property
     def y_title(self) -> str:
@@ -133,7 +134,7 @@ class Arrangement:
 
     def curve_for(self, rows: Ints, x: Floats | None = None) -> Curve:
         """On a row that stands for the group, at each x."""
-        columns = self.bound.layout.columns
+        columns = self.seen.columns
         size = 1 if x is None else len(x)
         cells: dict[str, Any] = {}
         for name in predictors(self.bound.model, self.seen.likelihood):
@@ -151,12 +152,12 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
     seen = bound.observations[0] if response is None else observations_of(bound, response)
     used = predictors(bound.model, seen.likelihood)
     labels = level_columns(bound.model)
-    numeric = {name: bound.layout.columns.numbers(name, seen.rows) for name in used if name not in labels}
+    numeric = {name: seen.columns.numbers(name, seen.rows) for name in used if name not in labels}
     distinct = {name: len(np.unique(values)) for name, values in numeric.items()}
     moving = _moving_the_centre(seen)
 
     grouping = [name for name in used if name in labels]
-    groups = _groups(bound, seen, grouping)
+    groups = _groups(seen, grouping)
     candidates = [name for name in _varying(numeric, groups) if name in moving]
     is_chosen = x is not None
     x = max(candidates, key=distinct.__getitem__, default=None) if x is None else _named_x(bound, seen, numeric, x)
@@ -164,7 +165,7 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
     most_settings = min(_MOST_SETTINGS, len(seen) / _FEWEST_ROWS_A_SETTING)
     if settings := [name for name in candidates if name != x and distinct[name] <= most_settings]:
         grouping += settings
-        groups = _groups(bound, seen, grouping)
+        groups = _groups(seen, grouping)
     held = [name for name in _varying(numeric, groups) if name != x]
 
     if x is None:
@@ -185,7 +186,7 @@ def _moving_the_centre(seen: Observations) -> set[str]:
         centre = expressions_in(base)[1:]
     else:
         centre = [base.mean() or expressions_in(base)[0]]
-    return {leaf.value for leaf in leaves("column", *centre)}
+    return {leaf.name for leaf in leaves(ColumnLeaf, *centre)}
 
 
 def _varying(numeric: Mapping[str, Floats], groups: Mapping[str, Ints]) -> list[str]:
@@ -219,11 +220,11 @@ def _has_trials(seen: Observations) -> bool:
     return distribution.traits.has_trials and not uncertain(expressions_in(distribution)[0])
 
 
-def _groups(bound: BoundModel, seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
+def _groups(seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
     """In the order of the file."""
     if not names:
         return {"": np.arange(len(seen))}
-    columns = bound.layout.columns
+    columns = seen.columns
     codes: dict[tuple[str, ...], int] = {}
     found = np.array([codes.setdefault(key, len(codes)) for key in columns.keys(tuple(names), seen.rows)])
     parts = np.split(np.argsort(found, kind="stable"), np.cumsum(np.bincount(found))[:-1])

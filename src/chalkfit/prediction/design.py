@@ -13,6 +13,7 @@ from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.language import Model
+from chalkfit.language.leaves import MatchesLeaf
 from chalkfit.prediction.curves import Curve, curve_on
 from chalkfit.prediction.levels import drawn_anew
 from chalkfit.prediction.values import Cell, Row, require_few
@@ -151,7 +152,7 @@ class Design:
         model = self.bound.model
         new = [name for name in self.columns if name in self.new and name not in given]
         indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
-        indices += [(leaf.value[0],) for leaf in model.spans if leaf.op == "matches"]
+        indices += [(leaf.column,) for leaf in model.spans if isinstance(leaf, MatchesLeaf)]
         alone = {name for index in indices if set(index).isdisjoint(new) for name in index}
         return [name for name in self.columns if name in new or (name in self.levels and name not in alone)]
 

@@ -15,6 +15,7 @@ from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, substitute_all, walk
 from chalkfit.language import Model, Parameter
+from chalkfit.language.leaves import AtLevels, ParameterLeaf
 
 # New levels are drawn again until they are in the model's order. An order that is much rarer than 1 in 100 is refused.
 _MOST_ATTEMPTS = 1_000
@@ -79,7 +80,7 @@ def bind_with_new_levels(
     def bind(written: Distribution, on: Ints) -> Distribution:
         exprs = expressions_in(written)
         # A level that the model names, as in a["B"], is a fitted one, and may need the fitted rows.
-        named = [leaf for leaf in _own_leaves(exprs) if leaf.op == "at"]
+        named = [leaf for leaf in _at_own_level(exprs) if isinstance(leaf, AtLevels)]
         bound_named = Binder(fitted, columns).bind(named, on)
         settled = substitute_all(exprs, dict(zip(named, bound_named, strict=True)))
         bound_exprs = Binder(extended, columns).bind(settled, on)
@@ -104,11 +105,12 @@ def drawn_anew(model: Model, distribution: Distribution, new: Collection[str]) -
 
 def own_parameters(distribution: Distribution) -> list[str]:
     """Those that it takes at the row's own level."""
-    return [leaf.value for leaf in _own_leaves(expressions_in(distribution)) if leaf.op == "parameter"]
+    return [leaf.name for leaf in _at_own_level(expressions_in(distribution)) if isinstance(leaf, ParameterLeaf)]
 
 
-def _own_leaves(exprs: list[Expr]) -> list[Expr]:
-    return [part for part in walk(*exprs, stop=lambda part: part.op == "at") if part.op in ("at", "parameter")]
+def _at_own_level(exprs: list[Expr]) -> list[Expr]:
+    """Every node but those inside an expression that is taken at other levels."""
+    return walk(*exprs, stop=lambda part: isinstance(part, AtLevels))
 
 
 def _require_hierarchy(model: Model, parameter: Parameter, key: Key, fitted: Layout) -> None:

@@ -12,6 +12,7 @@ from chalkfit.binding.prior import draw_prior
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.expressions import Expr, walk
 from chalkfit.language import Definition, Model, Parameter, parameters_in
+from chalkfit.language.leaves import AtLevels, ColumnLeaf, MatchesLeaf
 from chalkfit.tables import table_of
 
 # Enough to place the ends of a Normal's 95% range to about 0.01 standard deviations.
@@ -77,7 +78,7 @@ def _bind_part(model: Model, bound: BoundModel | None, names: set[str]) -> Bound
 def needs_data(*exprs: Expr) -> bool:
     """Whether they use a cell, or a particular level."""
     return any(
-        part.op in ("column", "matches") or (part.op == "at" and any(level is not None for _, level in part.value))
+        isinstance(part, ColumnLeaf | MatchesLeaf) or (isinstance(part, AtLevels) and part.pinned)
         for part in walk(*exprs)
     )
 

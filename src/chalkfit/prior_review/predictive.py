@@ -7,6 +7,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.observations import Observations
+from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve
 from chalkfit.prior_review.result import Expectation, PriorFinding, Range
 from chalkfit.prior_review.wording import range_text, share_text
@@ -75,9 +76,8 @@ def judge(seen: Observations, found: Expectation, mass: float) -> Iterator[Prior
             "If such values are absurd, narrow the priors: vague ones distort the evidence, and small data sets.",
         )
     # The logarithm of a length may be negative, whatever was measured.
-    is_measured_positive = (
-        seen.likelihood.response.op == "column" and len(seen) >= _FEWEST_ROWS_FOR_SIGN and seen.values.min() >= 0
-    )
+    is_as_measured = isinstance(seen.likelihood.response, ColumnLeaf)
+    is_measured_positive = is_as_measured and len(seen) >= _FEWEST_ROWS_FOR_SIGN and seen.values.min() >= 0
     if is_measured_positive and found.share_negative > _NOTICEABLE_NEGATIVES:
         yield PriorFinding(
             "impossible",

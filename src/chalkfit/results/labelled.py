@@ -105,7 +105,7 @@ def _add_data(found: Labelled, bound: BoundModel, seen: Observations) -> None:
     for name in bound.model.columns_in(*seen.likelihood.expressions):
         if name in response:
             continue
-        column = bound.layout.columns[name]
+        column = seen.columns[name]
         cells = column.measurements()[0] if column.is_numeric and name not in indices else column.labels()
         label = name if len(bound.observations) == 1 else f"{seen.name}_{name}"
         if label in indices:

@@ -16,6 +16,7 @@ from chalkfit.binding.reading import columns_for
 from chalkfit.binding.roles import find_column, level_columns
 from chalkfit.errors import DataError, OptionError, listing, nearest
 from chalkfit.language import Censoring, DataColumn, Model
+from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.values import POINTS_IN_A_RANGE, At, read_at, split_at
 from chalkfit.simulation.limits import measured_flags
 from chalkfit.simulation.responses import Response, plan_responses
@@ -171,7 +172,7 @@ def _needed(model: Model, stated: Collection[str]) -> list[str]:
     used = model.columns_in(*(expr for item in model.likelihoods for expr in item.expressions))
     used += model.columns_in(*(rule.limit for rule in model.stated_limits))
     used += [name for item in model.reported for name in item.index]
-    used += [leaf.value for leaf in model.spans if leaf.op == "column"]
+    used += [leaf.name for leaf in model.spans if isinstance(leaf, ColumnLeaf)]
     return [name for name in dict.fromkeys(used) if name not in {*stated, *simulated, *flags}]
 
 

@@ -14,6 +14,7 @@ from chalkfit.binding.leaves import known_values
 from chalkfit.binding.reading import limits_of, rows_of
 from chalkfit.expressions import Expr, Program, derivative, leaves, substitute
 from chalkfit.language import Censoring, Model, StatedLimit
+from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf
 from chalkfit.simulation.responses import DRAWN, Response
 
 Cells = dict[str, NDArray[Any]]
@@ -173,9 +174,12 @@ def measured_flags(model: Model, rule: Censoring | StatedLimit) -> dict[str, Any
 
 def _cells_to_try(name: str, condition: Expr) -> Sequence[str | float]:
     """The texts with which the condition compares this column, and one other; or else small whole numbers."""
-    texts = [leaf.value[1] for leaf in leaves("matches", condition) if leaf.value[0] == name]
+    texts = [leaf.text for leaf in leaves(MatchesLeaf, condition) if leaf.column == name]
     return [*texts, "measured"] if texts else _FLAG_VALUES
 
 
 def _flag_value(leaf: Expr, flags: dict[str, Any]) -> np.float64:
-    return np.float64(flags[leaf.value] if leaf.op == "column" else flags[leaf.value[0]] == leaf.value[1])
+    if isinstance(leaf, MatchesLeaf):
+        return np.float64(flags[leaf.column] == leaf.text)
+    assert isinstance(leaf, ColumnLeaf)
+    return np.float64(flags[leaf.name])

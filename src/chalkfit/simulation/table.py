@@ -9,7 +9,7 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.leaves import data, take
+from chalkfit.binding.leaves import SlotLeaf, data, take
 from chalkfit.binding.roles import level_columns
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ChalkfitError, listing
@@ -128,8 +128,8 @@ def _undefined(
             problem = f"{family}'s {argument.name} must be {argument.domain.description}, but it is {found:.4g}"
             span = bound.model.spans.get(written, span)
             break
-    slots = leaves("slot", *take(expressions_in(distribution), np.array([row])))
-    positions = sorted({int(leaf.value.array) for leaf in slots})
+    slots = leaves(SlotLeaf, *take(expressions_in(distribution), np.array([row])))
+    positions = sorted({int(leaf.positions) for leaf in slots})
     problem += f" on {bad.sum():,} of {len(bad):,} rows"
     if positions:
         problem += ", with " + listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in positions)

@@ -9,7 +9,7 @@ import numpy as np
 from chalkfit.backends.stan.names import Names, comment
 from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
 from chalkfit.backends.stan.writer import Writer, number
-from chalkfit.binding.leaves import data, fold, known_values, per_row, slot, uncertain
+from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, fold, known_values, per_row, slot, uncertain
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
 from chalkfit.distributions import BERNOULLI, BINOMIAL
@@ -123,13 +123,20 @@ class _Program:
 
     def _leaf(self, leaf: Expr, of_row: bool) -> str:
         """The code for a column or a parameter: all its rows, or with `of_row` only row i."""
-        name, array = leaf.value.name, leaf.value.array
         row = "[i]" if of_row else ""
-        if leaf.op == "data":
-            column = self._bound.model.columns.get(name)
-            remark = column.header if column and column.header != name else ""
-            kind = f"vector[{self._size(len(array))}]"
-            return self._add_data(leaf, name or "known", kind, array, remark) + row
+        if isinstance(leaf, DataLeaf):
+            return self._column(leaf) + row
+        assert isinstance(leaf, SlotLeaf)
+        return self._parameter(leaf, row)
+
+    def _column(self, leaf: DataLeaf) -> str:
+        declared = self._bound.model.columns.get(leaf.name)
+        remark = declared.header if declared and declared.header != leaf.name else ""
+        kind = f"vector[{self._size(leaf.row_count)}]"
+        return self._add_data(leaf, leaf.name or "known", kind, leaf.values, remark)
+
+    def _parameter(self, leaf: SlotLeaf, row: str) -> str:
+        name, array = leaf.name, leaf.positions
         is_raw = name not in self._parameters
         parameter = self._bound.parameters[name.removesuffix(_RAW)]
         identifier = self._raw[parameter.name] if is_raw else self._parameters[name]
@@ -175,7 +182,7 @@ class _Program:
         """Whether the transform is no more than bounds that Stan's parameters block can state."""
         parameter = transform.parameter
         ends = parameter.lower, parameter.upper
-        are_simple = all(end.is_constant or (end.op == "slot" and end.value.name not in self._raw) for end in ends)
+        are_simple = all(end.is_constant or (isinstance(end, SlotLeaf) and end.name not in self._raw) for end in ends)
         is_real_with_vector_bounds = len(parameter.positions) == 1 and bool(per_row(*ends))
         return are_simple and not transform.spread and not is_real_with_vector_bounds
 
@@ -183,7 +190,7 @@ class _Program:
     def _from_raw(transform: Transform) -> tuple[Expr, Expr]:
         """The parameter's value from its free coordinates, and the log Jacobian of that map."""
         own = transform.parameter.slot
-        raw = slot(own.value.name + _RAW, own.value.array)
+        raw = slot(own.name + _RAW, own.positions)
         value, slope = transform.bounds.bounded(transform.offset + transform.multiplier * raw)
         return value, slope + log(transform.multiplier)
 
@@ -270,7 +277,7 @@ class _Program:
             exprs[-1] = exprs[-1].args[0]
 
         def as_integers(expr: Expr) -> str:
-            wish = expr.value.name if expr.op == "data" else "trials"
+            wish = expr.name if isinstance(expr, DataLeaf) else "trials"
             kind = f"array[{self._size(len(term))}] int<lower=0>"
             return self._add_data(("int", data(wish, whole[expr])), wish, kind, whole[expr].astype(int))
 
@@ -299,5 +306,5 @@ def _with_products(root: Expr) -> Expr:
 
 def _with_shared_values(root: Expr) -> Expr:
     """A column that is the same in every row, as a detection limit often is, becomes one number."""
-    same = [leaf for leaf in leaves("data", root) if np.ptp(leaf.value.array) == 0]
-    return substitute(root, {leaf: constant(leaf.value.array[0]) for leaf in same})
+    same = [leaf for leaf in leaves(DataLeaf, root) if np.ptp(leaf.values) == 0]
+    return substitute(root, {leaf: constant(leaf.values[0]) for leaf in same})

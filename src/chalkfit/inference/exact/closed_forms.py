@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.binding.leaves import data, known_values
+from chalkfit.binding.leaves import data, data_values, known_values
 from chalkfit.distributions import BETA, GAMMA, NORMAL, Family
 from chalkfit.distributions.distribution import Member
-from chalkfit.expressions import Expr
 from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode
@@ -92,14 +91,14 @@ class ClosedForm:
             count = max(count, min(_PARAMETER_VALUES // size, _QUANTITY_VALUES // total))
         parameters = np.empty((count, size))
         for own, member in self._members():
-            parameters[:, own] = member.draw(rng, (count, len(own)), _numbers)
+            parameters[:, own] = member.draw(rng, (count, len(own)), data_values)
 
         blocks = posterior.bound.quantity_values.in_blocks(parameters, np.arange(size, total))
         summaries = summarise_blocks(blocks, posterior.readout.quantities, mass)
         summaries.mean[:size], summaries.sd[:size] = self.moments
         for own, member in self._members():
             for p, quantile in summaries.quantiles.items():
-                quantile[own] = member.quantile(np.asarray(p), _numbers)
+                quantile[own] = member.quantile(np.asarray(p), data_values)
 
         parameters = parameters[: independent_draws(total)].copy()
         points = off_the_bounds(posterior.readout.free(parameters))
@@ -133,10 +132,6 @@ class ClosedForm:
         for own, member in self._members():
             found[:, own] = formulas[member.family](self.a[own], self.b[own])
         return found
-
-
-def _numbers(argument: Expr) -> Floats:
-    return np.asarray(argument.value.array)
 
 
 def _spelt(family: Family, a: float, b: float) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.bound import BoundParameter
-from chalkfit.binding.leaves import known_values, uncertain
+from chalkfit.binding.leaves import SlotLeaf, known_values, uncertain
 from chalkfit.binding.terms import Term
 from chalkfit.distributions import BETA, EXPONENTIAL, FAMILIES, GAMMA, NORMAL, UNIFORM, Family
 from chalkfit.distributions.distribution import Member
@@ -52,12 +52,12 @@ def _count(bound: BoundModel, guess: Floats) -> tuple[np.ndarray, Floats, Floats
             return None
         families[own], first[own], second[own] = prior
     for term in bound.likelihoods:
-        slots = leaves("slot", term.formula)
+        slots = leaves(SlotLeaf, term.formula)
         if not slots:
             continue
         if len(slots) > 1:
             return None
-        positions = np.broadcast_to(slots[0].value.array, len(term))
+        positions = np.broadcast_to(slots[0].positions, len(term))
         rows = _row_counts(term, slots[0], guess[positions])
         if not rows or rows.family is not families[positions[0]]:
             return None
