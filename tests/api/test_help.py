@@ -4,22 +4,24 @@ import inspect
 import re
 
 import pytest
+from matplotlib.figure import Figure
 
 import chalkfit
-from chalkfit import report
+from chalkfit import figures, report
 from chalkfit.api.calibrating import Calibration
 from chalkfit.api.exporting import Export
 from chalkfit.api.priors import Suggestions
 from chalkfit.api.simulating import Simulation
 from chalkfit.batch.fits import FitsResult, GroupFit
 from chalkfit.comparison.result import ComparisonResult
+from chalkfit.inference.grids.grid import Grid
 from chalkfit.prediction.result import PredictionResult, UnknownsResult
 from chalkfit.prior_review.result import PriorsResult
 
-MODULES = (chalkfit, report)
+MODULES = (chalkfit, figures, report)
 RESULTS = (
     *(chalkfit.Fit, FitsResult, GroupFit, ComparisonResult, PredictionResult, UnknownsResult),
-    *(PriorsResult, Suggestions, Simulation, Calibration, Export),
+    *(PriorsResult, Suggestions, Simulation, Calibration, Export, Grid),
 )
 
 
@@ -47,5 +49,5 @@ def section(function, title):
 def test_each_argument_and_the_result_are_documented(function):
     documented = re.findall(r"^    (\w+): \S", section(function, "Args"), re.MULTILINE)
     assert documented == arguments_of(function)
-    returns_nothing = inspect.signature(function).return_annotation in (None, "None")
-    assert returns_nothing or section(function, "Returns")
+    needs_no_words = inspect.signature(function).return_annotation in (None, "None", Figure, "Figure")
+    assert needs_no_words or section(function, "Returns")

@@ -1,5 +1,3 @@
-import inspect
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -278,10 +276,3 @@ def test_large_close_values_get_a_round_offset():
     figure = figures.fit(chalkfit.fit(text, {"x": x, "y": np.linspace(-500, 500, 20)}))
     figures.render(figure, ["png"])
     assert figure.axes[-1].xaxis.get_major_formatter().offset > 9e9
-
-
-@pytest.mark.parametrize("name", [name for name in figures.__all__ if name != "Plot"])
-def test_every_argument_is_documented(name):
-    function = getattr(figures, name)
-    section = inspect.getdoc(function).partition("Args:")[2]
-    assert re.findall(r"^    (\w+): ", section, re.MULTILINE) == list(inspect.signature(function).parameters)

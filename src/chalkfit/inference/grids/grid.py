@@ -19,7 +19,14 @@ class Grid:
     density: Floats
 
     def marginal(self, *names: str) -> Grid:
-        """The density of these parameters, with the others integrated out by the trapezoidal rule."""
+        """The density of these parameters, with the others integrated out by the trapezoidal rule.
+
+        Args:
+            names: The parameters to keep, in the order of the new axes.
+
+        Returns:
+            A grid over those parameters.
+        """
         for name in names:
             if name not in self.axes or names.count(name) > 1:
                 known = ", ".join(self.axes)
@@ -31,7 +38,14 @@ class Grid:
         return Grid({name: self.axes[name] for name in names}, density)
 
     def levels(self, masses: Sequence[float] = (0.68, 0.95)) -> list[float]:
-        """For each mass, the density whose contour encloses it."""
+        """For each mass, the density whose contour encloses it.
+
+        Args:
+            masses: Shares of the posterior, each between 0 and 1.
+
+        Returns:
+            One density for each mass, in their order.
+        """
         require_masses(masses)
         return contour_heights(self.density, self.cell_masses(), masses).tolist()
 
