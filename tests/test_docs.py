@@ -81,6 +81,13 @@ def test_examples_run_as_shown_and_links_lead_somewhere(page, examples, run, mon
         assert (page.parent / target).exists(), target
 
 
+def test_the_architecture_names_paths_that_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`(\w+/[\w/]+(?:\.py|\.md|/))`", page)
+    assert paths
+    assert [path for path in paths if not ((ROOT / path).exists() or (ROOT / "src/chalkfit" / path).exists())] == []
+
+
 def test_output_is_found_in_its_block_and_in_the_next():
     text = "```console\n$ chalkfit a\none\n$ chalkfit b\n```\n\n```text\ntwo\n```\n\nProse.\n\n```text\nother\n```\n"
     (_, _, console), other = blocks(text)

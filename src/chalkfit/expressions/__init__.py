@@ -1,8 +1,8 @@
 """The algebra that every later stage shares: expression graphs, their values, derivatives and ranges."""
 
+from chalkfit.expressions import functions  # Importing the records fills OPERATIONS.
 from chalkfit.expressions.derivatives import derivative, derivatives
 from chalkfit.expressions.evaluation import Program, evaluate
-from chalkfit.expressions.functions import TESTS
 from chalkfit.expressions.nodes import (
     INFINITY,
     MINUS_INFINITY,
@@ -34,7 +34,6 @@ __all__ = [
     "MINUS_INFINITY",
     "ONE",
     "OPERATIONS",
-    "TESTS",
     "ZERO",
     "Expr",
     "Leaf",
@@ -49,6 +48,7 @@ __all__ = [
     "derivatives",
     "evaluate",
     "exp",
+    "functions",
     "ifelse",
     "leaves",
     "log",
