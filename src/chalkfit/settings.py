@@ -21,7 +21,7 @@ FEWEST_DRAWS = 2_000
 @dataclass(frozen=True)
 class Settings:
     method: Method = "auto"
-    level: float = LEVEL
+    mass: float = LEVEL  # of the intervals; users know it as `level`
     seed: int = SEED
     axes: Mapping[str, ArrayLike] | None = None
     draws: int | None = None  # the least that a sampler makes; None for a few thousand, the more where they are cheap

@@ -8,7 +8,7 @@ from scipy import stats
 from support import ERRORS
 
 import chalkfit
-from chalkfit import limits
+from chalkfit import capacity
 
 WELLS = "data well, t, k\nrate ~ Gamma(2, 1)\nexpected[well] = rate * t\nk ~ Poisson(rate * t)"
 # Beside the draws that are kept: a dozen blocks, which do not grow with the model.
@@ -79,6 +79,6 @@ def test_the_mode_of_a_closed_form_is_the_one_that_the_search_finds(prior, k, mo
 
 def test_more_values_than_can_be_kept_are_refused():
     with pytest.raises(chalkfit.ChalkfitError, match="at most 20,000"):
-        chalkfit.fit(WELLS, wells(limits.QUANTITIES_WITH_DRAWS))
+        chalkfit.fit(WELLS, wells(capacity.QUANTITIES_WITH_DRAWS))
     with pytest.raises(chalkfit.ChalkfitError, match="Ask for at most 40,000"):
         chalkfit.fit(WELLS, wells(999), method="mcmc", draws=64_000)

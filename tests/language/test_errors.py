@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chalkfit import ModelError, limits
+from chalkfit import ModelError, capacity
 from chalkfit.language import parse_model, require_fittable
 
 HEAD = "data x, y, g\nmu ~ Normal(0, 1)\n"
@@ -101,8 +101,8 @@ def test_faults_of_the_whole_model(text, says):
         "a = " + "(" * 5_000 + "1" + ")" * 5_000,
         "a = " + "-" * 5_000 + "1",
         "a = 1" + " + 1" * 5_000,
-        "a = 1\n" * limits.MODEL_CHARACTERS,
-        "".join(f"a{n} = 1\n" for n in range(limits.STATEMENTS + 1)),
+        "a = 1\n" * capacity.MODEL_CHARACTERS,
+        "".join(f"a{n} = 1\n" for n in range(capacity.STATEMENTS + 1)),
         "f0(x) = sin(x)\n" + "".join(f"f{n + 1}(x) = f{n}(f{n}(x))\n" for n in range(60)),
     ],
     ids=["brackets", "signs", "sum", "length", "statements", "doubling"],

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from tables.workbook_files import ods, xlsx
 
 from chalkfit.errors import DataError
-from chalkfit.tables import limits, read_bytes, read_table
+from chalkfit.tables import capacity, read_bytes, read_table
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
@@ -76,12 +76,12 @@ def test_written_values_are_read_back(rows, marks, preamble):
 @pytest.mark.parametrize(
     ("make", "says"),
     [
-        (lambda: "y\n" + "1\n" * (limits.MAX_ROWS + 1000), "rows"),
-        (lambda: "y," * limits.MAX_COLUMNS + "y\n1,2\n", "columns"),
+        (lambda: "y\n" + "1\n" * (capacity.MAX_ROWS + 1000), "rows"),
+        (lambda: "y," * capacity.MAX_COLUMNS + "y\n1,2\n", "columns"),
         (lambda: "y," * 9999 + "y\n" + "1,2\n" * 3000, "cells"),
-        (lambda: "x,y\n1," + "a" * (limits.MAX_CELL_LENGTH + 1), "characters"),
+        (lambda: "x,y\n1," + "a" * (capacity.MAX_CELL_LENGTH + 1), "characters"),
         (lambda: "x,y\n1,2\n1," + "a" * 200_000, "characters"),
-        (lambda: "," * (limits.MAX_LINE_LENGTH + 2), "characters in one line"),
+        (lambda: "," * (capacity.MAX_LINE_LENGTH + 2), "characters in one line"),
     ],
 )
 def test_limits(make, says):
@@ -92,7 +92,7 @@ def test_limits(make, says):
 def test_limits_of_files_and_frames(tmp_path, monkeypatch):
     with pytest.raises(DataError, match="rows"):
         read_table({"y": range(10**12)})
-    monkeypatch.setattr(limits, "MAX_BYTES", 3)
+    monkeypatch.setattr(capacity, "MAX_BYTES", 3)
     (tmp_path / "big.csv").write_bytes(b"y\n1\n")
     with pytest.raises(DataError, match="bytes"):
         read_table(tmp_path / "big.csv")

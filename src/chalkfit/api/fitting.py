@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, cast, overload
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, checked_method, read_model
 from chalkfit.api.outputs import PathLike, check_fit_folder
 from chalkfit.errors import OptionError
@@ -167,8 +167,8 @@ def _ending(model: ModelLike) -> str:
 def _check_draws(draws: int | None, method: Method) -> None:
     if draws is not None and method not in ("auto", "mcmc"):
         raise OptionError(f"--draws is for sampling, not for --method {method}. Leave one of them out.")
-    if draws is not None and not (isinstance(draws, int) and 0 < draws <= limits.DRAWS):
-        raise OptionError(f"--draws is a whole number up to the limit of {limits.DRAWS:,}, not {draws!r}.")
+    if draws is not None and not (isinstance(draws, int) and 0 < draws <= capacity.DRAWS):
+        raise OptionError(f"--draws is a whole number up to the limit of {capacity.DRAWS:,}, not {draws!r}.")
 
 
 def delivered(result: Result, out: PathLike | None, pdf: bool) -> Fit:

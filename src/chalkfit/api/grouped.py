@@ -35,13 +35,13 @@ def fit_groups(
     batch = Batch(journal_path(out, GROUPS), executor, scheduler)
     check_folder(out, GROUPS)
     table, notes = read_for_fitting(model, data, selection.where, selection.missing, selection.sheet)
-    settings = replace(settings, level=float(settings.level), draws=settings.draws or FEWEST_DRAWS)
+    settings = replace(settings, mass=float(settings.mass), draws=settings.draws or FEWEST_DRAWS)
     recipe = Recipe(ModelText.of(model), settings, tuple(notes))
     groups = split(table, by, model)
     first_suitable(model, settings.method, groups.rows.values(), table.take)
 
     outcomes = fit_each(recipe, table, groups, batch)
-    fits = FitsResult(groups.by, by_name(groups, outcomes), settings.level, groups.unassigned, tuple(groups.notes))
+    fits = FitsResult(groups.by, by_name(groups, outcomes), settings.mass, groups.unassigned, tuple(groups.notes))
     if out is not None:
         write_results(out, GROUPS, fits.files())
     batch.tidy(outcomes)

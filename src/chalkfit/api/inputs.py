@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeGuard, get_args
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.errors import ModelError, OptionError, listing
 from chalkfit.files import did_you_mean_file
 from chalkfit.language import Model, parse_model
@@ -73,7 +73,7 @@ def is_path(given: object) -> TypeGuard[str | os.PathLike[str]]:
 def read_model_file(path: str | os.PathLike[str]) -> str:
     file = Path(os.path.expanduser(path))
     # One character past the limit is enough for the parser to refuse the file.
-    most_bytes = _MOST_BYTES_IN_A_CHARACTER * (limits.MODEL_CHARACTERS + 1)
+    most_bytes = _MOST_BYTES_IN_A_CHARACTER * (capacity.MODEL_CHARACTERS + 1)
     try:
         with file.open("rb") as opened:
             return decode_text(opened.read(most_bytes), os.fspath(path))

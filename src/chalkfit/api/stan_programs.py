@@ -13,7 +13,7 @@ from chalkfit.posterior.of_stan.data import StanData, from_table, from_values
 from chalkfit.posterior.of_stan.text import StanProgram, read_program
 from chalkfit.results import Result, Selection
 from chalkfit.settings import Settings
-from chalkfit.tables import decode_text, limits
+from chalkfit.tables import capacity, decode_text
 
 
 def fit_program(
@@ -47,10 +47,10 @@ def _read_data(program: StanProgram, data: DataLike, selection: Selection) -> St
 def _read_json(path: str) -> dict[str, object]:
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            content = file.read(limits.MAX_BYTES + 1)
+            content = file.read(capacity.MAX_BYTES + 1)
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror}. Give the path of the data.") from None
-    limits.check_limit(path, len(content), limits.MAX_BYTES, "bytes")
+    capacity.check_size(path, len(content), capacity.MAX_BYTES, "bytes")
     remedy = 'Stan\'s data are one JSON object, such as {"N": 2, "y": [1.5, 2.1]}.'
     try:
         values = json.loads(decode_text(content, path))

@@ -21,7 +21,7 @@ from chalkfit.binding.reading import columns_for
 from chalkfit.binding.support import within_data
 from chalkfit.binding.terms import Term, likelihood_terms, make_term
 from chalkfit.binding.units import Units
-from chalkfit.binding.zeros import split_at_limits
+from chalkfit.binding.zeros import split_at_zeros
 from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
 from chalkfit.expressions import ZERO, Expr, Program
 from chalkfit.expressions.intervals import Interval, closure, intervals
@@ -103,7 +103,7 @@ class BoundModel:
         for definition in self.model.derived:
             expr, size = self.derived[definition.name], len(self.layout.levels[definition.index])
             # Only a definition with levels holds data, which may put it at a limit.
-            parts = split_at_limits([expr], size, self.range_of) if definition.index else [(np.arange(1), [expr])]
+            parts = split_at_zeros([expr], size, self.range_of) if definition.index else [(np.arange(1), [expr])]
             pieces += [Piece(first + rows, exprs[0]) for rows, exprs in parts]
             first += size
         return QuantityValues(self.layout.dimension, pieces)
@@ -181,7 +181,7 @@ class BoundModel:
 
         def value(expr: Expr) -> Floats:
             found = np.empty((len(parameters), size))
-            for rows, exprs in split_at_limits([expr], size, self.range_of):
+            for rows, exprs in split_at_zeros([expr], size, self.range_of):
                 found[:, rows] = Program(exprs).run(at_points(parameters))[0]
             return found
 

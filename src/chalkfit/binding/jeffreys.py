@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.binding.layout import Layout
 from chalkfit.binding.leaves import SlotLeaf, slot
 from chalkfit.binding.sums import total
@@ -28,8 +28,8 @@ def jeffreys_log_density(model: Model, layout: Layout, likelihoods: Sequence[Ter
     if not slots:
         return ZERO
 
-    if len(slots) > limits.JEFFREYS_PARAMETERS:
-        raise _refusal(model, declared[-1].name, f"at most {limits.JEFFREYS_PARAMETERS} parameters can share one")
+    if len(slots) > capacity.JEFFREYS_PARAMETERS:
+        raise _refusal(model, declared[-1].name, f"at most {capacity.JEFFREYS_PARAMETERS} parameters can share one")
     for parameter, other in itertools.product(declared, model.parameters.values()):
         if parameter.name in other.parents:
             reason = f"it acts through the prior of {other.name}, which has no closed information"
@@ -55,8 +55,8 @@ def _information(model: Model, slots: list[SlotLeaf], likelihoods: Sequence[Term
         if not involved:
             continue
         name = involved[0].name
-        if count >= limits.JEFFREYS_GROUPS:
-            raise _refusal(model, name, f"the data have more than {limits.JEFFREYS_GROUPS} groups")
+        if count >= capacity.JEFFREYS_GROUPS:
+            raise _refusal(model, name, f"the data have more than {capacity.JEFFREYS_GROUPS} groups")
         member = _plain_member(model, name, term)
         for first, second, entry in _row_information(model, member, sorted(involved, key=slots.index)):
             information[slots.index(first)][slots.index(second)] += total(entry, len(term))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.arrays import Ints
 from chalkfit.binding.columns import Columns
 from chalkfit.errors import DataError
@@ -89,10 +89,10 @@ def _place_parameters(model: Model, levels: Levels) -> dict[str, Ints]:
         size = len(levels[parameter.index])
         positions[parameter.name] = np.arange(count, count + size)
         count += size
-        if count > limits.PARAMETERS:
+        if count > capacity.PARAMETERS:
             raise model.source.error(
                 parameter.span,
-                f"with the {size:,} levels here, the model passes the limit of {limits.PARAMETERS:,} parameters. "
+                f"with the {size:,} levels here, the model passes the limit of {capacity.PARAMETERS:,} parameters. "
                 "Is this column a measurement rather than a group? To fit groups separately, use --by.",
             )
     return positions

@@ -11,7 +11,7 @@ from chalkfit.binding.layout import Layout
 from chalkfit.binding.leaves import SlotLeaf, data, take, uncertain
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.units import Units
-from chalkfit.binding.zeros import past_infinities, split_at_limits
+from chalkfit.binding.zeros import past_infinities, split_at_zeros
 from chalkfit.distributions.distribution import Distribution, both, expressions_in, within_domain, within_support
 from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, ifelse, walk
 from chalkfit.expressions.intervals import Interval, settle_tests
@@ -101,7 +101,7 @@ def likelihood_terms(layout: Layout, seen: Observations, ranges: Ranges) -> Iter
         of_side = np.flatnonzero(seen.sides == side)
         if not len(of_side):
             continue
-        for part, exprs in split_at_limits(take(written, of_side), len(of_side), ranges):
+        for part, exprs in split_at_zeros(take(written, of_side), len(of_side), ranges):
             rows = of_side[part]
             distribution = seen.distribution.map(dict(zip(written, exprs, strict=True)).__getitem__)
             variable = data(f"{seen.name}_limit" if side else seen.name, seen.values[rows])

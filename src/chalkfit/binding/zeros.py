@@ -51,7 +51,7 @@ class _SignNeeded(Exception):
     """The outcome depends on the sign of an expression, which the ranges leave open."""
 
 
-def split_at_limits(
+def split_at_zeros(
     roots: Sequence[Expr], size: int, ranges: Callable[[Expr], Interval]
 ) -> list[tuple[Ints, list[Expr]]]:
     """Blocks of rows, each with the expressions that hold on it."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkfit.binding import BoundModel
 from chalkfit.checks.check import Check
-from chalkfit.checks.one_sided import stated_limit
+from chalkfit.checks.one_sided import one_sided_text
 from chalkfit.distributions import Axis
 from chalkfit.distributions.distribution import Truncated
 from chalkfit.inference.record import Inference
@@ -56,8 +56,8 @@ def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Col
         advice = "so it has a one-sided limit, not an error bar."
         if reference := inference.reference:
             one_sided[name] = ">" if is_upper else "<"
-            limit = stated_limit(inference, reference, n, one_sided[name])
-            advice = f"so quote a limit: {limit} ({inference.mass * 100:g}%)."
+            stated = one_sided_text(inference, reference, n, one_sided[name])
+            advice = f"so quote a limit: {stated} ({inference.mass * 100:g}%)."
         findings.append(f"The mode of {name} is on its bound, {_exactly(value)}, {advice}")
         if (n, is_upper) in chosen:
             findings[-1] += f" {_WIDEN}"

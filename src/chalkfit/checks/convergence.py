@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.arrays import Bools, Floats
 from chalkfit.checks.check import Check
 from chalkfit.checks.resolution import judge_model_resolution, judge_resolution
@@ -74,7 +74,7 @@ def _judge_chains(posterior: Posterior, computed: Computed, mixing: Mixing) -> C
     }
 
     def failure(name: str, finding: str) -> Check:
-        other_way = "try --method grid" if posterior.dimension <= limits.GRID_PARAMETERS else "simplify the model"
+        other_way = "try --method grid" if posterior.dimension <= capacity.GRID_PARAMETERS else "simplify the model"
         remedy = f"Narrow the prior of {name}, or the vaguest of those it trades off against, or {other_way}."
         return Check("fail", f"{finding} {remedy}", figures)
 

@@ -8,7 +8,7 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats
 from chalkfit.checks.check import Check
 from chalkfit.checks.combinations import describe_flattest, describe_measured
-from chalkfit.checks.one_sided import stated_limit
+from chalkfit.checks.one_sided import one_sided_text
 from chalkfit.errors import listing
 from chalkfit.inference import policy
 from chalkfit.inference.mode.climbing import climb
@@ -36,8 +36,8 @@ _MOST_WORK_FOR_A_VOTE = 3e5
 _VOTING_DRAWS = 24
 # Each limit takes a climb of up to so many steps, so only the first few parameters are tried.
 _CLIMBING_STEPS = 40
-_MOST_LIMITS = 8
-_MOST_LIMITS_LISTED = 4
+_MOST_ONE_SIDED_TRIED = 8
+_MOST_ONE_SIDED_LISTED = 4
 # In standard deviations, how far out the two sides are tried if there are no draws: about as far as draws reach.
 _REACH = 3
 _TINY = 1e-300  # against a division by zero
@@ -103,14 +103,14 @@ def _judge_shares(inference: Inference[ModelPosterior]) -> Check:
 
     typical = points[votes[:, unmeasured].sum(axis=1).argmax()]
     sentences = [describe_measured(posterior, typical, unmeasured)]
-    one_sided, limits = {}, []
+    one_sided, stated = {}, []
     if reference := inference.reference:
-        for n in unmeasured[:_MOST_LIMITS].tolist():
-            if side := _limited_side(inference, typical, n):
+        for n in unmeasured[:_MOST_ONE_SIDED_TRIED].tolist():
+            if side := _measured_side(inference, typical, n):
                 one_sided[names[n]] = side
-                limits.append(stated_limit(inference, reference, n, side))
-    if limits:
-        listed = listing(limits, _MOST_LIMITS_LISTED)
+                stated.append(one_sided_text(inference, reference, n, side))
+    if stated:
+        listed = listing(stated, _MOST_ONE_SIDED_LISTED)
         sentences.append(f"They give only a limit, which depends on the prior: {listed} ({inference.mass * 100:g}%).")
     sentences.append("Measure over a wider range of conditions, or simplify the model.")
     return Check("warn", " ".join(sentences), {"parameters": [names[n] for n in unmeasured]}, one_sided)
@@ -150,7 +150,7 @@ def _is_judged(inference: Inference[ModelPosterior]) -> Bools:
     return is_judged
 
 
-def _limited_side(inference: Inference[ModelPosterior], point: Floats, n: int) -> str | None:
+def _measured_side(inference: Inference[ModelPosterior], point: Floats, n: int) -> str | None:
     """The sign ">" if the likelihood rules out low values of the parameter but not high ones; "<" for the reverse."""
     posterior = inference.posterior
     starts = np.vstack([point, _ends_of_range(inference, point, n)])

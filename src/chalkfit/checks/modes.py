@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.checks.symmetries import model_symmetry_remedy, symmetry_remedy
@@ -55,7 +55,7 @@ def _judge(inference: Inference[Posterior], remedy_for_symmetry: _Remedy) -> Che
 
 
 def _judge_plateau(posterior: Posterior, plateau: Plateau) -> Check:
-    other_way = ", or try --method grid" if posterior.dimension <= limits.GRID_PARAMETERS else ""
+    other_way = ", or try --method grid" if posterior.dimension <= capacity.GRID_PARAMETERS else ""
     message = (
         f"The draws miss a broad plateau of at least {plateau.share:.2%} of the posterior, as at "
         f"{posterior.readout.describe(plateau.example)}, so the errors are too small. "

@@ -6,12 +6,12 @@ from chalkfit.posterior import Posterior
 from chalkfit.rounding import within
 
 
-def limit_of(reference: Summaries, mass: float, n: int, side: str) -> float:
+def one_sided_end(reference: Summaries, mass: float, n: int, side: str) -> float:
     """The value that quantity `n` is below ("<") or above (">") with the probability `mass`."""
     return reference.quantiles[mass if side == "<" else 1 - mass][n]
 
 
-def stated_limit(inference: Inference[Posterior], reference: Summaries, n: int, side: str) -> str:
+def one_sided_text(inference: Inference[Posterior], reference: Summaries, n: int, side: str) -> str:
     """Such as "Km > 12.5"."""
-    limit = limit_of(reference, inference.mass, n, side)
-    return f"{inference.posterior.readout.names[n]} {side} {within(limit, reference.width[n])}"
+    end = one_sided_end(reference, inference.mass, n, side)
+    return f"{inference.posterior.readout.names[n]} {side} {within(end, reference.width[n])}"

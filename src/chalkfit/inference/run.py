@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.errors import FitError, OptionError
 from chalkfit.inference import policy
 from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
@@ -45,19 +45,19 @@ def require_possible(posterior: Posterior, settings: Settings) -> None:
 
 def infer(located: Located[Source], settings: Settings, find_plateau: FindPlateau | None = None) -> Inference[Source]:
     posterior, search, mode = located.posterior, located.search, located.mode
-    mode_only = Inference(posterior, settings.level, search, mode, computed=None)
+    mode_only = Inference(posterior, settings.mass, search, mode, computed=None)
     if settings.method == "map":
         _require_mode(located)
         return mode_only
 
     rng = np.random.default_rng(settings.seed)
     if settings.axes is not None:
-        return replace(mode_only, computed=on_given_axes(posterior, settings.axes, settings.level, rng))
+        return replace(mode_only, computed=on_given_axes(posterior, settings.axes, settings.mass, rng))
     tails = follow_tails(posterior, search.best)
     if tails.endless:
         return replace(mode_only, endless=tails.endless)
     if settings.method == "grid":
-        computed, plateau = on_grid(posterior, search, settings.level, rng), None
+        computed, plateau = on_grid(posterior, search, settings.mass, rng), None
     else:
         computed, plateau = _sample_or_fall_back(located, settings, find_plateau, rng)
 
@@ -83,7 +83,7 @@ def _sample_or_fall_back(
     sampled = sample(posterior, search, settings, rng)
     plateau = find_plateau(sampled) if find_plateau else None
     if policy.may_fall_back_on_a_grid(settings.method, posterior) and (plateau or _is_in_doubt(sampled, search)):
-        gridded = on_grid(posterior, search, settings.level, rng, is_brief=True)
+        gridded = on_grid(posterior, search, settings.mass, rng, is_brief=True)
         if not gridded.failure:
             return gridded, None
     return sampled, plateau
@@ -91,16 +91,16 @@ def _sample_or_fall_back(
 
 def require_room(posterior: Posterior, settings: Settings) -> None:
     count, draws = len(posterior.readout.quantities), settings.draws or 0
-    if settings.method != "map" and count > limits.QUANTITIES_WITH_DRAWS:
+    if settings.method != "map" and count > capacity.QUANTITIES_WITH_DRAWS:
         raise OptionError(
             f"Counting each level, this model reports {count:,} quantities, and draws can be kept of at most "
-            f"{limits.QUANTITIES_WITH_DRAWS:,}. Define fewer derived quantities, or use --method map. "
+            f"{capacity.QUANTITIES_WITH_DRAWS:,}. Define fewer derived quantities, or use --method map. "
             "For a value on every row, use chalkfit predict."
         )
-    if count * draws > limits.DRAWN_VALUES:
+    if count * draws > capacity.DRAWN_VALUES:
         raise OptionError(
-            f"{draws:,} draws of {count:,} quantities pass the limit of {limits.DRAWN_VALUES:,} values in all. "
-            f"Ask for at most {limits.DRAWN_VALUES // count:,}, or leave out --draws."
+            f"{draws:,} draws of {count:,} quantities pass the limit of {capacity.DRAWN_VALUES:,} values in all. "
+            f"Ask for at most {capacity.DRAWN_VALUES // count:,}, or leave out --draws."
         )
 
 

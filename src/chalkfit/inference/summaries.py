@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.binding import Quantity
 from chalkfit.inference.evidence import Evidence
@@ -81,7 +81,7 @@ def probabilities(mass: float) -> list[float]:
 
 def independent_draws(quantities: int) -> int:
     """How many to keep from a grid or a closed form, whose estimates do not rest on them."""
-    fewest = limits.DRAWN_VALUES // limits.QUANTITIES_WITH_DRAWS
+    fewest = capacity.DRAWN_VALUES // capacity.QUANTITIES_WITH_DRAWS
     return CHAINS * min(DRAWS_PER_CHAIN, max(SPARE_VALUES // quantities, fewest) // CHAINS)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import lark
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Clause, Kind, Phrase, Statement
 
@@ -30,18 +30,18 @@ _HINTS = {
 
 
 def parse_statements(source: Source) -> list[Statement]:
-    if len(source.text) > limits.MODEL_CHARACTERS:
+    if len(source.text) > capacity.MODEL_CHARACTERS:
         raise source.error(
             Span(0, 1),
-            f"the model is longer than the limit of {limits.MODEL_CHARACTERS:,} characters. Is this the data file?",
+            f"the model is longer than the limit of {capacity.MODEL_CHARACTERS:,} characters. Is this the data file?",
         )
     statements: list[Statement] = []
     for offset, text in _logical_lines(source):
         statements += _parse(source, offset, text, "statement")
-        if len(statements) > limits.STATEMENTS:
+        if len(statements) > capacity.STATEMENTS:
             raise source.error(
                 statements[-1].span,
-                f"the model has more than the limit of {limits.STATEMENTS:,} statements. "
+                f"the model has more than the limit of {capacity.STATEMENTS:,} statements. "
                 "One line such as a[group] ~ Normal(0, 1) gives a parameter for each level of a column.",
             )
     return statements
@@ -139,10 +139,10 @@ class _Builder(lark.visitors.Transformer_NonRecursive):
     def _phrase(self, kind: Kind, text: str, *items: Any) -> Phrase:
         parts = tuple(item for item in items if isinstance(item, Phrase))
         depth = 1 + max((part.depth for part in parts), default=0)
-        if depth > limits.NESTING:
+        if depth > capacity.NESTING:
             raise self._source.error(
                 self._span(*items),
-                f"this nests more than the limit of {limits.NESTING} operations. Split it into definitions.",
+                f"this nests more than the limit of {capacity.NESTING} operations. Split it into definitions.",
             )
         return Phrase(kind, str(text), self._span(*items), parts, depth)
 

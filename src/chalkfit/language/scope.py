@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.distributions import Argument, find_family
 from chalkfit.errors import ChalkfitError, counted, did_you_mean
 from chalkfit.expressions import Expr, call, constant, substitute, walk
@@ -57,9 +57,9 @@ class Scope:
         return float(expr.value)
 
     def check_size(self, phrase: Phrase, expr: Expr) -> None:
-        if len(walk(expr)) > limits.OPERATIONS:
+        if len(walk(expr)) > capacity.OPERATIONS:
             raise self.error(
-                phrase, f"written out, this has more than the limit of {limits.OPERATIONS:,} operations. Simplify it."
+                phrase, f"written out, this has more than the limit of {capacity.OPERATIONS:,} operations. Simplify it."
             )
 
     def _build(self, phrase: Phrase) -> Expr:

@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkfit.binding import Quantity
 from chalkfit.checks import Check
-from chalkfit.checks.one_sided import limit_of
+from chalkfit.checks.one_sided import one_sided_end
 from chalkfit.errors import listing
 from chalkfit.inference import policy
 from chalkfit.inference.mode.gaussian import Curvature
@@ -91,7 +91,7 @@ def _estimate(
     for check in checks.values():
         if (side := check.one_sided.get(quantity.name)) and inference.reference:
             key = "upper_limit" if side == "<" else "lower_limit"
-            found[key] = limit_of(inference.reference, inference.mass, n, side)
+            found[key] = one_sided_end(inference.reference, inference.mass, n, side)
     finite = {key: float(value) for key, value in found.items() if math.isfinite(value)}
     return Estimate(quantity.unit, quantity.is_derived, **finite)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from chalkfit.errors import DataError
+from chalkfit.tables.capacity import FOOT_ROWS, MAX_CELLS, MAX_COLUMNS, check_size
 from chalkfit.tables.dialect import split_words
 from chalkfit.tables.header import Row
 from chalkfit.tables.layout import is_note
-from chalkfit.tables.limits import FOOT_ROWS, MAX_CELLS, MAX_COLUMNS, check_limit
 from chalkfit.tables.spelling import is_number, quoted
 
 _COMMENT = re.compile(r"[ \t]*#+\s")
@@ -35,8 +35,8 @@ def _comment_cells(line: str, header: Row) -> list[str]:
 
 def _split(source: str, header: Row, header_line: str, lines: Sequence[str]) -> tuple[Row, Iterable[list[str]]]:
     counts = np.fromiter((len(split_words(line)) for line in lines), np.intp, len(lines))
-    check_limit(source, int(counts.max(initial=0)), MAX_COLUMNS, "columns")
-    check_limit(source, int(counts.sum()), MAX_CELLS, "cells")
+    check_size(source, int(counts.max(initial=0)), MAX_COLUMNS, "columns")
+    check_size(source, int(counts.sum()), MAX_CELLS, "cells")
     header_line = re.sub(r"^\s*#+", lambda match: " " * len(match[0]), header_line)
     # A header's own spaces: before a unit in brackets, or single ones where columns are two or more apart.
     with_units = re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", header_line)

@@ -13,7 +13,7 @@ from xml.etree.ElementTree import ParseError
 from xml.parsers import expat
 
 from chalkfit.errors import DataError
-from chalkfit.tables.limits import MAX_UNPACKED_BYTES, MAX_WORKBOOK_CELLS, check_limit
+from chalkfit.tables.capacity import MAX_UNPACKED_BYTES, MAX_WORKBOOK_CELLS, check_size
 
 # What zipfile and the XML parsers raise for bytes that are not what they should be.
 DAMAGE = (zipfile.BadZipFile, zlib.error, expat.ExpatError, ParseError, EOFError, LookupError, RuntimeError, ValueError)
@@ -28,7 +28,7 @@ def check_archive(content: bytes, source: str) -> None:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = archive.infolist()
             unpacked = sum(member.file_size for member in members)
-            check_limit(source, unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")
+            check_size(source, unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")
             parts = {member.filename.lower(): _unpack(archive, member) for member in members}
         if "content.xml" in parts:
             _OpenDocument(source).measure(parts["content.xml"])
@@ -77,7 +77,7 @@ def _check_excel(parts: dict[str, bytes], source: str) -> None:
         # Each cell gets its own copy of a text that the file stores once.
         uses = Counter(int(match[1]) for match in _SHARED_TEXT.finditer(part))
         text = sum(lengths[index] * count for index, count in uses.items() if index < len(lengths))
-        check_limit(source, text, MAX_UNPACKED_BYTES, "bytes when unpacked")
+        check_size(source, text, MAX_UNPACKED_BYTES, "bytes when unpacked")
 
 
 def column_number(letters: bytes) -> int:
@@ -122,4 +122,4 @@ class _OpenDocument:
 
     def _add_text(self, length: int) -> None:
         self.text += length * self.copies
-        check_limit(self.source, self.text, MAX_UNPACKED_BYTES, "bytes when unpacked")
+        check_size(self.source, self.text, MAX_UNPACKED_BYTES, "bytes when unpacked")

@@ -11,13 +11,13 @@ import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.errors import DataError
-from chalkfit.tables import limits
+from chalkfit.tables import capacity
 from chalkfit.tables.aligned import split_aligned
+from chalkfit.tables.capacity import check_shape, check_size
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.dialect import ONE_COLUMN, SPACES, find_dialect
 from chalkfit.tables.header import Row
 from chalkfit.tables.layout import DataBlock, filled, is_note, lay_out, no_header
-from chalkfit.tables.limits import check_limit, check_shape
 from chalkfit.tables.spelling import COMMENT, is_number, label, quoted
 from chalkfit.tables.table import Table
 
@@ -30,7 +30,7 @@ _MOST_EMPTY_LINES = 10
 
 def read_text(text: str, source: str, markers: frozenset[str]) -> Table:
     text = _tidy(text, source)
-    check_limit(source, text.count("\n") - limits.HEAD_ROWS, limits.MAX_ROWS, "rows")
+    check_size(source, text.count("\n") - capacity.HEAD_ROWS, capacity.MAX_ROWS, "rows")
     stated = re.match(r'"?sep=([^\w\n"])"?[,;\t ]*\n', text, re.IGNORECASE)
     if stated:
         text = text[stated.end() - 1 :]
@@ -41,11 +41,11 @@ def read_text(text: str, source: str, markers: frozenset[str]) -> Table:
     check_shape(source, 1, len(header.cells))
     lines = islice(_lines(text, source), header.number - 1, None)
     if separator == SPACES:
-        check_limit(source, text.count("\n") * len(header.cells), limits.MAX_CELLS, "cells")
+        check_size(source, text.count("\n") * len(header.cells), capacity.MAX_CELLS, "cells")
         header, rows = split_aligned(source, header, next(lines), list(lines))
         cells, widths, numbers = _gather(source, enumerate(rows, header.number + 1))
     else:
-        check_limit(source, text.count(separator), limits.MAX_CELLS, "cells")
+        check_size(source, text.count(separator), capacity.MAX_CELLS, "cells")
         cells, widths, numbers = _gather(source, _records(source, lines, separator, header))
     check_shape(source, len(widths), len(header.cells))
     grid = _grid(source, header, separator, cells, widths, numbers)
@@ -75,7 +75,7 @@ def _lines(text: str, source: str) -> Iterator[str]:
         while start < len(text):
             end = text.find("\n", start + _BLOCK) + 1 or len(text)
             last_line = max(start, text.rfind("\n", start, end - 1) + 1)
-            check_limit(source, end - last_line - 1, limits.MAX_LINE_LENGTH, "characters in one line")
+            check_size(source, end - last_line - 1, capacity.MAX_LINE_LENGTH, "characters in one line")
             yield io.StringIO(text[start:end], newline="\n")
             start = end
 
@@ -93,7 +93,7 @@ def _top_lines(text: str, source: str) -> tuple[int, list[str]]:
         if length or (line.strip() and not COMMENT.match(line)):
             length += len(line)
         top.append(line)
-        if len(top) >= limits.HEAD_ROWS or (length > _HEAD_LENGTH and len(top) > _FEWEST_HEAD_ROWS):
+        if len(top) >= capacity.HEAD_ROWS or (length > _HEAD_LENGTH and len(top) > _FEWEST_HEAD_ROWS):
             break
     return first, top
 
@@ -119,7 +119,7 @@ def _records(source: str, lines: Iterator[str], separator: str, header: Row) -> 
             yield top + start, cells
     except csv.Error:
         raise DataError(
-            f"{source}, row {top + done}: a cell is longer than the limit of {limits.MAX_CELL_LENGTH:,} characters. "
+            f"{source}, row {top + done}: a cell is longer than the limit of {capacity.MAX_CELL_LENGTH:,} characters. "
             'Look for a quote (") that is not closed.'
         ) from None
     if cells:
@@ -154,7 +154,7 @@ def _gather(source: str, records: Iterable[tuple[int, list[str]]]) -> tuple[Cell
         cells += row
         widths.append(len(row))
         numbers.append(number)
-    check_limit(source, max(map(len, cells), default=0), limits.MAX_CELL_LENGTH, "characters in one cell")
+    check_size(source, max(map(len, cells), default=0), capacity.MAX_CELL_LENGTH, "characters in one cell")
     if widths and not widths[-1]:
         del widths[-1], numbers[-1]
     return np.array(cells, object), np.array(widths, np.intp), np.array(numbers, np.intp)
@@ -179,7 +179,7 @@ def _grid(source: str, header: Row, separator: str, cells: Cells, widths: Ints, 
         own = cells[starts[row] : starts[row] + widths[row]].tolist()
         if not "".join(own[width:]).strip() and not (ends_empty and own[width - 1].strip()):
             continue
-        if row >= len(widths) - limits.FOOT_ROWS and not widths[row - 1] and is_note(Row(row, own)):
+        if row >= len(widths) - capacity.FOOT_ROWS and not widths[row - 1] and is_note(Row(row, own)):
             continue
         if COMMENT.match(own[0]) and not any(map(is_number, own[1:])):
             continue

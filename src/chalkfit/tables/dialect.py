@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from chalkfit.tables.capacity import MAX_COLUMNS
 from chalkfit.tables.header import Row, find_header
-from chalkfit.tables.limits import MAX_COLUMNS
 from chalkfit.tables.spelling import COMMENT
 
 SPACES = " "

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from chalkfit.errors import DataError
+from chalkfit.tables.capacity import check_shape
 from chalkfit.tables.conversion import Cells
-from chalkfit.tables.limits import check_shape
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import MISSING, label, quoted
 from chalkfit.tables.table import Table

@@ -9,9 +9,9 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Ints
 from chalkfit.errors import DataError, listing
+from chalkfit.tables.capacity import FOOT_ROWS
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.header import Row
-from chalkfit.tables.limits import FOOT_ROWS
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import quoted
 from chalkfit.tables.strays.comments import find_comments

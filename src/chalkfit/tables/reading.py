@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from chalkfit.errors import DataError, OptionError, did_you_mean
-from chalkfit.tables import limits
+from chalkfit.tables import capacity
 from chalkfit.tables.frames import SOURCE, read_columns
 from chalkfit.tables.spelling import marker_texts, quoted
 from chalkfit.tables.table import Table
@@ -31,7 +31,7 @@ def read_table(data: Any, *, missing: Sequence[str] = (), sheet: str | None = No
 
 def read_bytes(content: bytes, name: str, *, missing: Sequence[str] = (), sheet: str | None = None) -> Table:
     """Read a file's content. Its kind is told from the content; `name` is for messages."""
-    limits.check_limit(name, len(content), limits.MAX_BYTES, "bytes")
+    capacity.check_size(name, len(content), capacity.MAX_BYTES, "bytes")
     if content.startswith(_WORKBOOK_SIGNATURES):
         from chalkfit.tables.workbooks import read_workbook
 
@@ -62,13 +62,13 @@ def _content(path: str) -> bytes:
     if path == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise DataError('"-" reads the data from standard input, but nothing is piped in. Give a file instead.')
-        return sys.stdin.buffer.read(limits.MAX_BYTES + 1)
+        return sys.stdin.buffer.read(capacity.MAX_BYTES + 1)
     if "\n" in path or "\0" in path:
         raise DataError(f"{quoted(path)} is not a file's path. Save the table in a file, or pass a dict of columns.")
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            limits.check_limit(path, os.fstat(file.fileno()).st_size, limits.MAX_BYTES, "bytes")
-            return file.read(limits.MAX_BYTES + 1)
+            capacity.check_size(path, os.fstat(file.fileno()).st_size, capacity.MAX_BYTES, "bytes")
+            return file.read(capacity.MAX_BYTES + 1)
     except FileNotFoundError:
         folder, name = os.path.split(path)
         neighbours = next(os.walk(folder or "."), ("", [], []))[2]

@@ -19,10 +19,10 @@ from python_calamine import (
 from chalkfit.arrays import Bools
 from chalkfit.errors import DataError, did_you_mean, listing
 from chalkfit.tables.archives import DAMAGE, check_archive, check_extent, damaged
+from chalkfit.tables.capacity import HEAD_ROWS, check_shape
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.header import Row, find_header
 from chalkfit.tables.layout import DataBlock, lay_out, no_header
-from chalkfit.tables.limits import HEAD_ROWS, check_shape
 from chalkfit.tables.markup import Markup, Place, read_markup
 from chalkfit.tables.spelling import UNCALCULATED, header_key, is_number, quoted
 from chalkfit.tables.table import Table

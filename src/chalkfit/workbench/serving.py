@@ -14,7 +14,7 @@ import uvicorn
 
 from chalkfit.api.inputs import TABLE_ENDINGS, Markers, read_model_file
 from chalkfit.errors import DataError, OptionError
-from chalkfit.tables.limits import MAX_BYTES, check_limit
+from chalkfit.tables.capacity import MAX_BYTES, check_size
 from chalkfit.workbench.guards import Guard
 from chalkfit.workbench.pool import Pool
 from chalkfit.workbench.requests import DataFile, Inputs, Originals
@@ -156,5 +156,5 @@ def _read_data(path: Path) -> DataFile:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror}. Give a CSV file or a workbook.") from None
-    check_limit(str(path), len(content), MAX_BYTES, "bytes")
+    check_size(str(path), len(content), MAX_BYTES, "bytes")
     return DataFile(path.name, content)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
 from chalkfit.inference.constants import rounded_contrasts
@@ -53,10 +53,10 @@ class SettledGrid:
 
 
 def require_few_parameters(posterior: Posterior) -> None:
-    if posterior.dimension > limits.GRID_PARAMETERS:
+    if posterior.dimension > capacity.GRID_PARAMETERS:
         names = listing(posterior.readout.names[: posterior.dimension], _MOST_NAMED)
         raise OptionError(
-            f"A grid takes at most {limits.GRID_PARAMETERS} parameters, and this model has {posterior.dimension}: "
+            f"A grid takes at most {capacity.GRID_PARAMETERS} parameters, and this model has {posterior.dimension}: "
             f"{names}. Sample it instead, with --method mcmc."
         )
 
@@ -88,7 +88,7 @@ def settle_grid(
     """Refines a grid until its numbers stop changing, or the budget is spent."""
     frame, names = Frame.around(posterior, search), posterior.readout.names
     affordable = most_work / (posterior.structure.cost + _ROWS_A_POINT_COSTS)
-    most_points = min(limits.GRID_POINTS, max(affordable, _LEAST_ROOM * frame.size))
+    most_points = min(capacity.GRID_POINTS, max(affordable, _LEAST_ROOM * frame.size))
     negligible = _NEGLIGIBLE[posterior.dimension]
     # A ratio whose denominator can be zero has quantiles, but moments that no refinement settles.
     may_diverge = np.array([each.is_derived and not each.is_bounded for each in posterior.readout.quantities])

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.inference.evidence import Evidence
@@ -112,6 +112,6 @@ def _checked(posterior: Posterior, given: Mapping[str, ArrayLike]) -> dict[str, 
         if axis.ndim != 1 or len(axis) < _FEWEST_POINTS or not np.isfinite(axis).all() or (np.diff(axis) <= 0).any():
             raise OptionError(f"axes: {name} needs at least {_FEWEST_POINTS} finite values, in increasing order.")
         axes[name] = axis
-    if (size := math.prod(map(len, axes.values()))) > limits.GRID_POINTS:
-        raise OptionError(f"axes: {size:,} points are more than the limit of {limits.GRID_POINTS:,}. Use fewer.")
+    if (size := math.prod(map(len, axes.values()))) > capacity.GRID_POINTS:
+        raise OptionError(f"axes: {size:,} points are more than the limit of {capacity.GRID_POINTS:,}. Use fewer.")
     return axes

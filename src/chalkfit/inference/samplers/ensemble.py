@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit import limits, progress
+from chalkfit import capacity, progress
 from chalkfit.arrays import Floats
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, TAIL_SHARE, Mixing, measure_mixing
 from chalkfit.inference.samplers.sampler import Draws, Sampler, Task, steps_needed
@@ -97,8 +97,8 @@ class EnsembleSampler(Sampler):
         readout, draws_per_step = self.task.posterior.readout, CHAINS * self._walkers
         discard = int(self._steps * _DISCARDED)
         # The values are held twice below, in two orders.
-        room = limits.DRAWN_VALUES // 2 // len(readout.quantities)
-        most_draws = min(limits.DRAWS, max(room, _FEWEST_KEPT_STEPS * draws_per_step))
+        room = capacity.DRAWN_VALUES // 2 // len(readout.quantities)
+        most_draws = min(capacity.DRAWS, max(room, _FEWEST_KEPT_STEPS * draws_per_step))
         thin = math.ceil((self._steps - discard) * draws_per_step / most_draws)
 
         points = np.stack([ensemble.get_chain(discard=discard, thin=thin) for ensemble in self._ensembles])

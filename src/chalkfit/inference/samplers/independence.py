@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit import limits, progress
+from chalkfit import capacity, progress
 from chalkfit.arrays import Floats, Ints
 from chalkfit.inference.evidence import importance_evidence
 from chalkfit.inference.importance import Proposal, WeightedSample
@@ -96,7 +96,7 @@ class IndependenceSampler(Sampler):
     def _thinning(self) -> int:
         """Above 1 once there is no room to keep every draw."""
         values = (self._steps - _DISCARDED) * CHAINS * len(self.task.posterior.readout.quantities)
-        return math.ceil(values / limits.DRAWN_VALUES)
+        return math.ceil(values / capacity.DRAWN_VALUES)
 
     def _propose_batch(self) -> None:
         rng = self.task.rng

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit import limits, progress
+from chalkfit import capacity, progress
 from chalkfit.arrays import Floats
 from chalkfit.backends.stan.runtime import Chains
 from chalkfit.inference import policy
@@ -90,10 +90,10 @@ class NutsSampler(Sampler):
     def next_batch(self, draws: Draws) -> int:
         length = draws.points.shape[1]
         effective = np.nanmin(draws.mixing.effective, initial=EFFECTIVE_DRAWS)
-        most_draws = min(limits.DRAWS, limits.DRAWN_VALUES // len(self.task.posterior.readout.quantities))
+        most_draws = min(capacity.DRAWS, capacity.DRAWN_VALUES // len(self.task.posterior.readout.quantities))
         room = most_draws // CHAINS - length
-        effective_at_limit = effective * limits.DRAWS / CHAINS / length
-        is_hopeless = length > _HOPELESS * _FIRST_DRAWS and effective_at_limit < EFFECTIVE_DRAWS / _HOPELESS
+        effective_at_most_draws = effective * capacity.DRAWS / CHAINS / length
+        is_hopeless = length > _HOPELESS * _FIRST_DRAWS and effective_at_most_draws < EFFECTIVE_DRAWS / _HOPELESS
         if self._gradients >= self._budget or room <= 0 or is_hopeless:
             return 0
         progress.report("Sampling", effective / EFFECTIVE_DRAWS)

@@ -32,7 +32,7 @@ def sample(posterior: Posterior, search: Search, settings: Settings, rng: np.ran
     return Computed(
         "mcmc",
         draws.description,
-        summarise_draws(draws.values, posterior.readout.quantities, settings.level),
+        summarise_draws(draws.values, posterior.readout.quantities, settings.mass),
         draws.points,
         draws.values,
         _evidence(task, draws),

@@ -39,8 +39,8 @@ def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[Mode
 def _in_closed_form(posterior: ModelPosterior, form: ClosedForm, settings: Settings) -> Inference[ModelPosterior]:
     require_room(posterior, settings)
     posterior = posterior.shifted_to(*form.moments) or posterior
-    computed = form.computed(posterior, settings.level, np.random.default_rng(settings.seed))
-    return Inference(posterior, settings.level, form.peak(posterior), form.mode(posterior), computed)
+    computed = form.computed(posterior, settings.mass, np.random.default_rng(settings.seed))
+    return Inference(posterior, settings.mass, form.peak(posterior), form.mode(posterior), computed)
 
 
 def _require_information(posterior: ModelPosterior) -> None:

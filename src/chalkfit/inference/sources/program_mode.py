@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chalkfit import limits, progress
+from chalkfit import capacity, progress
 from chalkfit.inference import policy
 from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
@@ -23,7 +23,7 @@ _OUT_OF_THE_BULK = 6
 
 def locate_program(posterior: StanPosterior) -> Located[StanPosterior]:
     size = posterior.dimension
-    is_large_hierarchy = posterior.is_hierarchical and size > limits.GRID_PARAMETERS
+    is_large_hierarchy = posterior.is_hierarchical and size > capacity.GRID_PARAMETERS
     located = _by_pilot(posterior) if size > MOST_FOR_A_CURVATURE or is_large_hierarchy else _by_search(posterior)
     mode = located.mode
     if isinstance(mode, Mode) and (name := posterior.readout.on_edge(mode.gaussian.centre)):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chalkfit import limits, progress
+from chalkfit import capacity, progress
 from chalkfit.arrays import Floats
 from chalkfit.backends.stan.runtime import Evaluator, Nuts
 from chalkfit.errors import ModelError, listing
@@ -119,8 +119,8 @@ class StanPosterior(Posterior):
         name, size = self.program.name, self._whole.dimension
         if not size:
             raise ModelError(f"{name} has no parameters, so there is nothing to estimate. Add a parameters block.")
-        if size > limits.PARAMETERS:
-            raise ModelError(f"{name} has {size:,} parameters, and the limit is {limits.PARAMETERS:,}.")
+        if size > capacity.PARAMETERS:
+            raise ModelError(f"{name} has {size:,} parameters, and the limit is {capacity.PARAMETERS:,}.")
         if "_rng" in self.program.blocks.get("transformed data", "") and self._whole.draws_its_data:
             raise ModelError(
                 f"{name} draws random numbers in its transformed data, so each run would have another posterior. "

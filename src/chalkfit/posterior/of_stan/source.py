@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from chalkfit import limits
+from chalkfit import capacity
 from chalkfit.backends.stan.runtime import check_syntax
 from chalkfit.errors import ModelError, Place
 from chalkfit.printable import printable
@@ -33,8 +33,8 @@ def checked_text(text: str, name: str, folder: Path | None, read: Callable[[Path
     for line in _with_includes(text, name, folder, read, 0):
         lines.append(line)
         size += len(line.text) + 1
-        if size > limits.MODEL_CHARACTERS:
-            raise ModelError(f"{name} has more than {limits.MODEL_CHARACTERS:,} characters, which is the limit.")
+        if size > capacity.MODEL_CHARACTERS:
+            raise ModelError(f"{name} has more than {capacity.MODEL_CHARACTERS:,} characters, which is the limit.")
     whole = "\n".join(line.text for line in lines)
     code = _masked(whole)
     if "#include" in code:

@@ -1,4 +1,4 @@
-"""How large a table may be. The limits are checked before the memory is spent."""
+"""How large a table may be. The sizes are checked before the memory is spent."""
 
 from chalkfit.errors import DataError
 
@@ -16,15 +16,15 @@ HEAD_ROWS = 300
 FOOT_ROWS = 30
 
 
-def check_limit(source: str, count: int, limit: int, what: str) -> None:
-    if count > limit:
+def check_size(source: str, count: int, most: int, what: str) -> None:
+    if count > most:
         raise DataError(
-            f"{source} has more than {limit:,} {what}, which is the limit. "
+            f"{source} has more than {most:,} {what}, which is the limit. "
             "Copy only the rows and columns that the model needs into a new file."
         )
 
 
 def check_shape(source: str, rows: int, columns: int) -> None:
-    check_limit(source, rows, MAX_ROWS, "rows")
-    check_limit(source, columns, MAX_COLUMNS, "columns")
-    check_limit(source, rows * columns, MAX_CELLS, "cells (rows × columns, empty ones included)")
+    check_size(source, rows, MAX_ROWS, "rows")
+    check_size(source, columns, MAX_COLUMNS, "columns")
+    check_size(source, rows * columns, MAX_CELLS, "cells (rows × columns, empty ones included)")

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. The limits on tables stand beside their reader."""
+"""Sizes past which input is refused. Those for tables stand beside their reader."""
 
 MODEL_CHARACTERS = 200_000
 STATEMENTS = 2_000
