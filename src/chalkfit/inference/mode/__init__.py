@@ -1,1 +1,16 @@
-"""Where the posterior lies: its peaks, its mode, and the Gaussians at them."""
+"""Where the posterior lies: its peaks, its mode, and the Gaussians at them.
+
+A fit passes through these files in turn:
+
+    search.py      runs rounds of climbs until they agree (hierarchy.py first fits coordinates to a hierarchy)
+    rounds.py      chooses the starts of one round, and climbs from them
+    weighing.py    turns the ends of the climbs into separate peaks with weights, which peaks.py describes
+    mode.py        climbs from the heaviest peak to the mode, without the Jacobian; delta.py gives its error bars
+    propriety.py   follows the tails outwards from the heaviest peak
+
+They are built on climbing.py and steps.py, which go uphill, and on gaussian.py and hessian.py, which measure a top.
+
+A "value" or "height" is a log density, so a difference of 2 is what two standard deviations cost. A constant without a
+derivation was chosen by trial, and only its rough size matters. After changing one, run benchmarks/search.py: the
+tests hold a few curves, and it holds hundreds.
+"""

@@ -1,169 +1,201 @@
-"""Damped Fisher scoring (Levenberg–Marquardt for any likelihood), from many starts at once."""
+"""Damped Fisher scoring (Levenberg–Marquardt for any likelihood), from many starts at once.
+
+Each iteration tries three dampings for each climber, and keeps the step that ends highest. A damping is added to a
+curvature whose diagonal is 1, so one far below 1 gives Newton's step, and one far above a short step up the gradient.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.posterior import Posterior
+from chalkfit.inference.mode.steps import along_line, damped_steps, highest_of, settle, usable_slope
+from chalkfit.posterior import Density
 
-_UNDAMPED = 1e-13
+# As the square of the distance to the top in standard deviations, so a hundredth of one.
+_TOLERANCE = 1e-4
+
+# The three steps, in the order in which they are stacked.
+_UNDAMPED, _BOLDER, _SAFER = _KINDS_OF_STEP = range(3)
+# The damping of the first is just enough to solve with a singular curvature. The others' are factors on the climber's.
+_NEXT_TO_NO_DAMPING = 1e-13
+_BOLDER_FACTOR = 1 / 8
+_SAFER_FACTOR = 2
+
+# A climber's own damping, and the factors on it after each outcome. All were chosen by trial.
+_FIRST_DAMPING = 0.1
+_FIRST_DAMPING_IF_CAUTIOUS = 100
+_AFTER_A_BOLD_GAIN = 0.25
+_AFTER_A_SAFE_GAIN = 1.5
+_AFTER_NO_GAIN = 16
+_LEAST_DAMPING = 1e-12
+# If steps a billion times shorter than Newton's gain nothing, the climber is at a kink, a wall or the rounding.
+_MOST_DAMPING = 1e9
+
+# The diagonal that the damping multiplies falls to no less than this share in an iteration. That keeps a parameter
+# that has just lost its effect from flying off.
+_DIAGONAL_REMEMBERED = 0.3
+# A step that is straight in a logarithm changes the parameter by at most e^4, or about 50 times.
 _LONGEST_LOG_STEP = 4.0
-_MOST_FOR_DENSE_SOLVES = 600
+
+# A climber's pace is a running mean of its gains, in which the latest has this weight. It begins so high that about
+# twenty iterations pass before a climber that is a little behind can be given up.
+_WEIGHT_OF_LATEST_GAIN = 0.3
+_FIRST_PACE = 1e3
+# A climber is given up if so many more iterations at its pace (half of the longest climb of a round) would still leave
+# it so far below the best. A peak that is lower by 30 needs 1e13 times the volume to matter.
+_ITERATIONS_FORESEEN = 300
+_HOPELESS_GAP = 30
 
 
 @dataclass(frozen=True)
 class Climb:
+    """Where some climbers have got to."""
+
     points: Floats
     values: Floats
     is_done: Bools  # no step gains any more
+
+    @classmethod
+    def empty(cls, dimension: int) -> "Climb":
+        return cls(np.empty((0, dimension)), np.empty(0), np.empty(0, bool))
+
+    def __len__(self) -> int:
+        return len(self.values)
 
     def take(self, which: Ints | Bools) -> "Climb":
         return Climb(self.points[which], self.values[which], self.is_done[which])
 
     def joined(self, other: "Climb") -> "Climb":
-        return Climb(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Climb(
+            np.concatenate([self.points, other.points]),
+            np.concatenate([self.values, other.values]),
+            np.concatenate([self.is_done, other.is_done]),
+        )
+
+    def replaced(self, which: Ints, further: "Climb") -> "Climb":
+        """With the climbers `which` where `further` has them."""
+        rows = np.arange(len(self))
+        rows[which] = len(self) + np.arange(len(further))
+        return self.joined(further).take(rows)
 
     def best_first(self) -> "Climb":
         return self.take(np.argsort(-self.values, kind="stable"))
 
 
+class _Moves(NamedTuple):
+    """The best step of each climber."""
+
+    kinds: Ints  # of _KINDS_OF_STEP
+    points: Floats
+    values: Floats
+
+
 def climb(
-    posterior: Posterior,
+    density: Density,
     starts: Floats,
     *,
     iterations: int,
     jacobian: bool = True,
-    tolerance: float = 1e-4,
+    tolerance: float = _TOLERANCE,
     fixed: Bools | None = None,
     settling: bool = False,
     cautious: Bools | None = None,
     give_up_below: float | None = None,
 ) -> Climb:
-    """`fixed` marks, for each start, coordinates that stay put.
+    """Goes uphill from each start, and never down.
 
-    Starts that are `cautious` begin with short steps, and never try an undamped one.
-    With `settling`, the linear parameters are solved for after every step, which follows curved valleys.
-    With `give_up_below`, a start that is far below both that value and the best, and hardly gains, is left.
+    Args:
+        density: What to climb.
+        starts: Points × coordinates. One at which the density is zero stays where it is, and is not done.
+        iterations: The most steps that a climber takes.
+        jacobian: Whether the density includes it.
+        tolerance: A climber is done when the square of Newton's step, in standard deviations, is below this.
+        fixed: For each start, the coordinates that stay put.
+        settling: Whether to solve for the linear parameters after every step, which follows curved valleys.
+        cautious: Which starts begin with short steps, and never try an undamped one.
+        give_up_below: A climber that has no prospect of reaching this value, or the best climber's if that is
+            higher, stops without being done. Without it, none is given up.
     """
-    points, count = starts.copy(), len(starts)
-    values = posterior.log_density(points, jacobian)
-    fixed = (np.zeros(points.shape, bool) if fixed is None else fixed) | posterior.structure.is_stepwise
-    cautious = np.zeros(count, bool) if cautious is None else cautious
-    damping, scale, pace = np.where(cautious, 100, 0.1), np.zeros(points.shape), np.full(count, np.inf)
-    is_done, is_active = np.zeros(count, bool), np.isfinite(values)
+    count = len(starts)
+    if fixed is None:
+        fixed = np.zeros(starts.shape, bool)
+    if cautious is None:
+        cautious = np.zeros(count, bool)
+    fixed = fixed | density.structure.is_stepwise
+
+    points = starts.copy()
+    values = density.log_density(points, jacobian)
+    damping = np.where(cautious, _FIRST_DAMPING_IF_CAUTIOUS, _FIRST_DAMPING)
+    diagonals = np.zeros(points.shape)
+    pace = np.full(count, np.inf)
+    is_done = np.zeros(count, bool)
+    is_active = np.isfinite(values)
 
     for _ in range(iterations):
-        if not len(active := np.flatnonzero(is_active)):
+        active = np.flatnonzero(is_active)
+        if not len(active):
             break
-        here, each = points[active], np.arange(len(active))
-        gradient, curvature = _slope(posterior, here, jacobian, fixed[active])
-        # Remembering a larger scale for a while keeps a parameter that has lost its effect from flying off.
-        scale[active] = np.maximum(np.diagonal(curvature, axis1=1, axis2=2), 0.3 * scale[active])
-        dampings = np.stack([np.full(len(active), _UNDAMPED), damping[active] / 8, damping[active] * 2])
-        steps = _solve(curvature, gradient, scale[active], dampings)
+        here = points[active]
+        gradient, curvature = usable_slope(density, here, jacobian, fixed[active])
+        remembered = _DIAGONAL_REMEMBERED * diagonals[active]
+        diagonals[active] = np.maximum(np.diagonal(curvature, axis1=1, axis2=2), remembered)
+        steps = damped_steps(curvature, gradient, diagonals[active], _dampings_to_try(damping[active]))
+        moves = _best_moves(density, here, steps, cautious[active], jacobian, settling)
 
-        trials = [_along_line(here, steps, posterior.structure.sides)]
-        if posterior.structure.sides.any():
-            trials.append(
-                here + np.where(posterior.structure.sides > 0, steps.clip(-_LONGEST_LOG_STEP, _LONGEST_LOG_STEP), steps)
-            )
-        tried = np.concatenate(trials)
-        heights = posterior.log_density(tried.reshape(-1, points.shape[1]), jacobian).reshape(len(tried), -1)
-        heights[::3, cautious[active]] = -np.inf
-        best = heights.argmax(axis=0)
-        new, height = tried[best, each], heights[best, each]
-        if settling:
-            # The bolder step may be the better one once the linear parameters have followed.
-            both = np.concatenate([new, tried[1]])
-            settled, lifted = (x.reshape(2, len(active), *x.shape[1:]) for x in settle(posterior, both, jacobian))
-            pick = lifted.argmax(axis=0)
-            new, height, best = settled[pick, each], lifted[pick, each], np.where(pick == 1, 1, best)
+        gain = moves.values - values[active]
+        has_gained = gain > 0
+        points[active[has_gained]] = moves.points[has_gained]
+        values[active[has_gained]] = moves.values[has_gained]
+        damping[active] = _next_damping(damping[active], has_gained, moves.kinds)
+        pace[active] = _next_pace(pace[active], gain)
 
-        gain = height - values[active]
-        better = gain > 0
-        points[active[better]], values[active[better]] = new[better], height[better]
-        damping[active] = np.clip(
-            damping[active] * np.where(better, np.where(best % 3 == 2, 1.5, 0.25), 16), 1e-12, None
-        )
-        pace[active] = np.where(np.isinf(pace[active]), 1e3, 0.7 * pace[active] + 0.3 * np.maximum(gain, 0))
         with np.errstate(all="ignore"):
-            promise = np.abs(np.einsum("sp,sp->s", gradient, steps[0]))
-        is_done[active] = (promise < tolerance) | (damping[active] > 1e9)
-        is_active[active] = ~is_done[active]
+            squared_distance = np.abs(np.einsum("sp,sp->s", gradient, steps[_UNDAMPED]))
+        is_done[active] = (squared_distance < tolerance) | (damping[active] > _MOST_DAMPING)
+        is_active &= ~is_done
         if give_up_below is not None:
-            is_active &= values + 30 + 300 * pace > max(give_up_below, values.max())
+            prospect = values + _HOPELESS_GAP + _ITERATIONS_FORESEEN * pace
+            is_active &= prospect > max(give_up_below, values.max())
     return Climb(points, values, is_done)
 
 
-def settle(posterior: Posterior, points: Floats, jacobian: bool = True) -> tuple[Floats, Floats]:
-    """The points with their linear parameters and noise scales at their best, and the log density there."""
-    values = posterior.log_density(points, jacobian)
-    easy, noise = posterior.structure.is_linear | posterior.structure.is_noise, posterior.structure.is_noise
-    if not easy.any():
-        return points, values
-    gradient, curvature = _slope(posterior, points, jacobian, np.broadcast_to(~easy, points.shape))
-    scale = np.diagonal(curvature, axis1=1, axis2=2)
-    steps = _solve(curvature, gradient, scale, np.full((1, len(points)), 1e-11))[0]
-    with np.errstate(all="ignore"):
-        # Scoring is exact for a variance. Part of the misfit goes with the linear step, unless a bound cuts that short.
-        explained = np.where(noise, 0, gradient * steps).sum(axis=1, keepdims=True) / np.where(noise, scale, 1)
-        moved = _along_line(points, steps, posterior.structure.sides, nearest=1e-3)
-        trials = [
-            np.where(noise, points + 0.5 * np.log(np.maximum(1 + 2 * (steps - share * explained), 1e-12)), linear)
-            for share, linear in ((1, moved), (0, moved), (0, points))
-        ]
-    tried = np.stack([points, *trials])
-    heights = np.vstack([values, posterior.log_density(np.concatenate(trials), jacobian).reshape(3, -1)])
-    best, each = heights.argmax(axis=0), np.arange(len(points))
-    return tried[best, each], heights[best, each]
+def _dampings_to_try(damping: Floats) -> Floats:
+    return np.stack([np.full(len(damping), _NEXT_TO_NO_DAMPING), damping * _BOLDER_FACTOR, damping * _SAFER_FACTOR])
 
 
-def is_outward(points: Floats, direction: Floats, sides: Ints) -> Bools:
-    """Whether a move in this direction goes towards the coordinate's nearer bound."""
-    return np.where(sides == 2, np.sign(direction) == np.sign(points), (sides == 1) & (direction < 0))
+def _best_moves(
+    density: Density, here: Floats, steps: Floats, cautious: Bools, jacobian: bool, settling: bool
+) -> _Moves:
+    """Each step is tried straight in the parameters as written and, if any has a bound, straight in the coordinates."""
+    sides = density.structure.sides
+    tried = along_line(here, steps, sides)
+    if sides.any():
+        shortened = np.where(sides > 0, steps.clip(-_LONGEST_LOG_STEP, _LONGEST_LOG_STEP), steps)
+        tried = np.concatenate([tried, here + shortened])
+    kinds = np.arange(len(tried)) % len(_KINDS_OF_STEP)
+
+    heights = density.log_density(tried.reshape(-1, here.shape[1]), jacobian).reshape(len(tried), -1)
+    is_forbidden = (kinds == _UNDAMPED)[:, None] & cautious
+    best, points, values = highest_of(tried, np.where(is_forbidden, -np.inf, heights))
+    moves = _Moves(kinds[best], points, values)
+    return _settled(density, moves, tried[_BOLDER], jacobian) if settling else moves
 
 
-def _slope(posterior: Posterior, points: Floats, jacobian: bool, fixed: Bools) -> tuple[Floats, Floats]:
-    gradient, curvature = posterior.slope(points, jacobian)
-    diagonal = np.arange(points.shape[1])
-    moves = ~fixed & np.isfinite(gradient) & np.isfinite(curvature[:, diagonal, diagonal])
-    gradient = np.where(moves, gradient, 0)
-    curvature = np.where(moves[:, :, None] & moves[:, None, :] & np.isfinite(curvature), curvature, 0)
-    if not jacobian:
-        # The bend of the logarithm, which is all the curvature there is beside a bound.
-        curvature[:, diagonal, diagonal] += np.abs(gradient) * is_outward(points, gradient, posterior.structure.sides)
-    return gradient, curvature
+def _settled(density: Density, moves: _Moves, bolder: Floats, jacobian: bool) -> _Moves:
+    """The bolder step competes again, since it may be the better one once the linear parameters have followed."""
+    settled, heights = settle(density, np.concatenate([moves.points, bolder]), jacobian)
+    best, points, values = highest_of(settled.reshape(2, *bolder.shape), heights.reshape(2, -1))
+    return _Moves(np.where(best == 0, moves.kinds, _BOLDER), points, values)
 
 
-def _solve(curvature: Floats, gradient: Floats, scale: Floats, dampings: Floats) -> Floats:
-    """The step for each damping and each point."""
-    with np.errstate(all="ignore"):
-        unit = np.where(scale > 1e-290, 1 / np.sqrt(scale), 1)
-        scaled = np.clip(curvature * unit[:, :, None] * unit[:, None, :], -1, 1)
-        if gradient.shape[1] > _MOST_FOR_DENSE_SOLVES:
-            return np.nan_to_num(_solve_sparsely(scaled, gradient * unit, dampings) * unit)
-        matrices = scaled + dampings[:, :, None, None] * np.eye(gradient.shape[1])
-        return np.nan_to_num(np.linalg.solve(matrices, (gradient * unit)[None, :, :, None])[..., 0] * unit)
+def _next_damping(damping: Floats, has_gained: Bools, kinds: Ints) -> Floats:
+    after_a_gain = np.where(kinds == _SAFER, _AFTER_A_SAFE_GAIN, _AFTER_A_BOLD_GAIN)
+    return np.maximum(damping * np.where(has_gained, after_a_gain, _AFTER_NO_GAIN), _LEAST_DAMPING)
 
 
-def _solve_sparsely(matrices: Floats, vectors: Floats, dampings: Floats) -> Floats:
-    """Many parameters are levels, and most pairs of levels share no row."""
-    from scipy import sparse
-
-    identity = sparse.eye_array(vectors.shape[1], format="csc")
-    steps = np.empty((len(dampings), *vectors.shape))
-    for n, matrix in enumerate(map(sparse.csc_array, matrices)):
-        steps[:, n] = [sparse.linalg.spsolve(matrix + damping * identity, vectors[n]) for damping in dampings[:, n]]
-    return steps
-
-
-def _along_line(points: Floats, steps: Floats, sides: Ints, nearest: float = 0.02) -> Floats:
-    """The step taken straight in the parameters as written, rather than in their logarithms or logits.
-
-    It stops short of a bound, at the share `nearest` of the distance.
-    """
-    with np.errstate(all="ignore"):
-        share = np.where(sides == 2, 1 / (1 + np.exp(-points)), 0)
-        away = np.log(np.maximum(1 + (1 - share) * steps, nearest)) - np.log(np.maximum(1 - share * steps, nearest))
-        return points + np.where(sides > 0, np.minimum(away, 20), steps)
+def _next_pace(pace: Floats, gain: Floats) -> Floats:
+    """The pace is infinite before the first step."""
+    running_mean = (1 - _WEIGHT_OF_LATEST_GAIN) * pace + _WEIGHT_OF_LATEST_GAIN * np.maximum(gain, 0)
+    return np.where(np.isinf(pace), _FIRST_PACE, running_mean)

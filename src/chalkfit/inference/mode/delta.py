@@ -10,6 +10,7 @@ from chalkfit.posterior import Posterior
 
 # In standard deviations. A longer step is needed where a value has so many digits that a short one is lost in them.
 _STEPS = (3e-3, 0.1, 10)
+# A step changes a bounded parameter by at most a tenth, over which its transform is nearly straight.
 _LONGEST_LOG_STEP = 0.1
 # A change that is a smaller share of its value has fewer than three digits.
 _LEAST_CHANGE = 1e3 * np.finfo(float).eps
@@ -20,27 +21,33 @@ class DeltaMethod:
 
     @np.errstate(all="ignore")
     def __init__(self, posterior: Posterior, gaussian: Gaussian) -> None:
-        self._posterior, self._gaussian = posterior, gaussian
-        size, offsets = posterior.dimension, posterior.readout.offsets(gaussian.centre[None])[0]
-        self.sd, self._steps = np.empty((2, len(offsets)))
-        is_open = np.ones(len(offsets), bool)
+        self._posterior = posterior
+        self._gaussian = gaussian
+        parameters = posterior.dimension
+        offsets = posterior.readout.offsets(gaussian.centre[None])[0]
+        # For each quantity: its error, and the shortest of the steps that gave it enough digits.
+        self.sd = np.empty(len(offsets))
+        self._steps = np.empty(len(offsets))
+        needs_longer = np.ones(len(offsets), bool)
         for step in _STEPS:
             variance, squared_change = np.zeros((2, len(offsets)))
             for slopes, lengths in self._slopes(step):
                 squares = np.square(slopes)
                 variance += squares.sum(axis=1)
                 squared_change += squares @ np.square(lengths)
-            self.sd[is_open], self._steps[is_open] = np.sqrt(variance[is_open]), step
-            is_open &= np.sqrt(squared_change) < _LEAST_CHANGE * np.abs(offsets)
+            self.sd[needs_longer] = np.sqrt(variance[needs_longer])
+            self._steps[needs_longer] = step
+            needs_longer &= np.sqrt(squared_change) < _LEAST_CHANGE * np.abs(offsets)
             # What is derived from such a parameter inherits its rounding.
-            is_open[size:] |= is_open[:size][gaussian.sd > 0].any()
-            if not is_open.any():
+            needs_longer[parameters:] |= needs_longer[:parameters][gaussian.sd > 0].any()
+            if not needs_longer.any():
                 break
 
     @np.errstate(all="ignore")
     def root(self, count: int) -> Floats:
         """An array of the first `count` quantities × axes."""
-        found, steps = np.empty((count, self._gaussian.root.shape[1])), self._steps[:count]
+        found = np.empty((count, self._gaussian.root.shape[1]))
+        steps = self._steps[:count]
         for step in np.unique(steps):
             rows = np.flatnonzero(steps == step)
             found[rows] = np.hstack([slopes[rows] for slopes, _ in self._slopes(step)])

@@ -2,79 +2,131 @@
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.expressions import leaves
 from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.gaussian import from_fisher
 from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode, mode_near
-from chalkfit.inference.mode.search import Peak, Search, find_peaks
+from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.mode.search import find_peaks
+from chalkfit.inference.policy import MOST_FOR_A_HIERARCHY_SEARCH
 from chalkfit.posterior import ModelPosterior
 
-_MOST_FOR_A_FULL_SEARCH = 100
+# The pooled fit and the tuning only prepare the search, so their climbs are few, short and rough.
+_POOLED_SCREENED = 30
+_POOLED_CLIMBED = 6
+_POOLED_ITERATIONS = 25
+_POOLED_TOLERANCE = 0.1
+# The first tuning is at the pooled fit, and the second where the levels have moved apart.
+_TUNINGS = 2
+_TUNED_ITERATIONS = 20
+_TUNED_TOLERANCE = 0.03
+
+# In standard deviations: a point further than this from a peak is outside its bulk.
+_OUTSIDE_THE_BULK = 3
+
+# Moves of a spread's logarithm, evenly spaced, and so far out that only the density's limiting behaviour is left.
+# They go both ways, since a concentration shrinks the spread by growing.
+_SPREAD_PROBES = np.array([[-10, -14, -18], [10, 14, 18]])
+# A density without limit rises by more than this from the first probe to the second,
+_CLEAR_RISE = 1
+# and by as much again to the third, to within this.
+_SLACKENING = 0.1
 
 
 def tune(posterior: ModelPosterior) -> tuple[ModelPosterior, Search]:
     """The same posterior in coordinates that are fitted to it, and its peaks there."""
-    is_level = np.array(
-        [bool(t.spread) for t in posterior.coordinates.transforms.values() for _ in t.parameter.positions]
-    )
-    is_small = posterior.dimension <= _MOST_FOR_A_FULL_SEARCH
-    # First the pooled fit, with every level at the centre of its prior. It says nothing of the spreads.
-    starts = np.where(is_level, 0, posterior.guide.starts(np.random.default_rng(0), 30))
-    values = posterior.log_density(starts)
-    if np.isfinite(values).any():
-        best = starts[np.argsort(-values)[: 6 if is_small else 1]]
-        is_held = is_level | _sets_spread(posterior)
-        best[:, is_held] = starts[0, is_held]
-        pooled = climb(posterior, best, iterations=25, tolerance=0.1, fixed=np.broadcast_to(is_held, best.shape))
-        point = pooled.best_first().points[0]
-    else:
-        point = find_peaks(posterior, rounds=2).best.centre
-    for _ in range(2):
-        posterior, point = _retuned(posterior, point)
-        point = climb(posterior, point[None], iterations=20, tolerance=0.03).points[0]
-    if is_small:
+    is_small = posterior.dimension <= MOST_FOR_A_HIERARCHY_SEARCH
+    point = _pooled_fit(posterior, climbers=_POOLED_CLIMBED if is_small else 1)
+    for _ in range(_TUNINGS):
+        posterior, point = _tuned_at(posterior, point)
+        point = climb(posterior, point[None], iterations=_TUNED_ITERATIONS, tolerance=_TUNED_TOLERANCE).points[0]
+    if not is_small:
+        return posterior, Search.of_one_climb(from_fisher(posterior, point))
+
+    search = find_peaks(posterior, point[None], rounds=1)
+    if np.abs(search.best.whitened(point[None])).max() > _OUTSIDE_THE_BULK:
+        # The search found a better peak than the one that the coordinates were fitted to.
+        posterior, point = _tuned_at(posterior, search.best.centre)
         search = find_peaks(posterior, point[None], rounds=1)
-        if np.abs(search.best.whitened(point[None])).max() > 3:
-            posterior, point = _retuned(posterior, search.best.centre)
-            search = find_peaks(posterior, point[None], rounds=1)
-        return posterior, search
-    return posterior, Search((Peak(from_fisher(posterior, point), 1.0),), point[None], 1, 1)
+    return posterior, search
+
+
+def _pooled_fit(posterior: ModelPosterior, climbers: int) -> Floats:
+    """The best point with every level at the centre of its prior. That says nothing of the spreads, which are held."""
+    is_level = _is_level(posterior)
+    starts = np.where(is_level, 0, posterior.guide.starts(np.random.default_rng(0), _POOLED_SCREENED))
+    values = posterior.log_density(starts)
+    if not np.isfinite(values).any():
+        # The data rule out equal levels.
+        return find_peaks(posterior, rounds=2).best.centre
+    is_held = is_level | _sets_spread(posterior)
+    highest = starts[np.argsort(-values)[:climbers]]
+    chosen = np.where(is_held, starts[0], highest)
+    fixed = np.broadcast_to(is_held, chosen.shape)
+    ends = climb(posterior, chosen, iterations=_POOLED_ITERATIONS, tolerance=_POOLED_TOLERANCE, fixed=fixed)
+    return ends.best_first().points[0]
+
+
+def _is_level(posterior: ModelPosterior) -> Bools:
+    """Which coordinates have a prior that other parameters set."""
+    found = np.zeros(posterior.dimension, bool)
+    for transform in posterior.coordinates.transforms.values():
+        found[transform.parameter.positions] = bool(transform.spread)
+    return found
 
 
 def _sets_spread(posterior: ModelPosterior) -> Bools:
+    """Which coordinates set the width of such a prior."""
+    widths = [transform.spread[1] for transform in posterior.coordinates.transforms.values() if transform.spread]
     found = np.zeros(posterior.dimension, bool)
-    for leaf in leaves("slot", *(t.spread[1] for t in posterior.coordinates.transforms.values() if t.spread)):
+    for leaf in leaves("slot", *widths):
         found[leaf.value.array] = True
     return found
 
 
-def _retuned(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, Floats]:
+def _tuned_at(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, Floats]:
+    """The posterior in coordinates that suit this point, and the point in them; or both unchanged, if that fails."""
     gradient, curvature = posterior.slope(point[None])
     tuned = ModelPosterior(posterior.coordinates.tuned(point, gradient[0], np.diagonal(curvature[0])))
-    moved = tuned.coordinates.free(posterior.coordinates.parameters(point[None]))[0]
+    moved = _same_point(point, posterior, tuned)
     return (tuned, moved) if np.isfinite(moved).all() else (posterior, point)
+
+
+def _same_point(point: Floats, source: ModelPosterior, target: ModelPosterior) -> Floats:
+    """A point in the coordinates of `source`, in those of `target`."""
+    return target.coordinates.free(source.coordinates.parameters(point[None]))[0]
 
 
 def hierarchy_mode(posterior: ModelPosterior, search: Search) -> ModeOutcome:
     """As a spread shrinks to zero with every level at the centre, the joint density mostly grows without limit."""
-    peak, plain = search.best, ModelPosterior.of(posterior.coordinates.bound)
-    point = plain.coordinates.free(posterior.coordinates.parameters(peak.centre[None]))[0]
+    peak = search.best
+    # In coordinates that are not tuned, a level is at the centre of its prior where its coordinate is 0.
+    plain = ModelPosterior.of(posterior.coordinates.bound)
+    point = _same_point(peak.centre, posterior, plain)
     for transform in plain.coordinates.transforms.values():
-        for leaf in leaves("slot", transform.spread[1]) if transform.spread else ():
-            probes = np.tile(point, (6, 1))
-            probes[:, transform.parameter.positions] = 0
-            # A concentration shrinks the spread by growing.
-            probes[:, np.unique(leaf.value.array)] += np.array([-10, -14, -18, 10, 14, 18])[:, None]
-            with np.errstate(invalid="ignore"):
-                first, second = np.diff(plain.log_density(probes, jacobian=False).reshape(2, 3)).T
-                if ((first > 1) & (second > first - 0.1)).any():
-                    return NoFiniteMode(
-                        f"it grows without limit as the spread set by {leaf.value.name} shrinks to zero"
-                    )
+        if not transform.spread:
+            continue
+        for leaf in leaves("slot", transform.spread[1]):
+            if _grows_without_limit(plain, point, transform.parameter.positions, np.unique(leaf.value.array)):
+                return NoFiniteMode(f"it grows without limit as the spread set by {leaf.value.name} shrinks to zero")
+
     mode = mode_near(posterior, peak.centre)
-    if isinstance(mode, Mode) and (np.abs(mode.gaussian.centre - peak.centre) > 3 * peak.sd)[_sets_spread(plain)].any():
-        return NoFiniteMode(
-            "its highest point is a narrow spike at a small spread, away from the bulk of the posterior"
-        )
+    if isinstance(mode, Mode):
+        has_left_bulk = np.abs(mode.gaussian.centre - peak.centre) > _OUTSIDE_THE_BULK * peak.sd
+        if has_left_bulk[_sets_spread(plain)].any():
+            return NoFiniteMode(
+                "its highest point is a narrow spike at a small spread, away from the bulk of the posterior"
+            )
     return mode
+
+
+def _grows_without_limit(plain: ModelPosterior, point: Floats, levels: Ints, spreads: Ints) -> bool:
+    """With the coordinates `levels` at their centre, as the coordinates `spreads` go far one way or the other."""
+    probes = np.tile(point, (_SPREAD_PROBES.size, 1))
+    probes[:, levels] = 0
+    probes[:, spreads] += _SPREAD_PROBES.reshape(-1, 1)
+    with np.errstate(invalid="ignore"):
+        heights = plain.log_density(probes, jacobian=False).reshape(_SPREAD_PROBES.shape)
+        first_rise, second_rise = np.diff(heights).T
+        return bool(((first_rise > _CLEAR_RISE) & (second_rise > first_rise - _SLACKENING)).any())

@@ -1,4 +1,8 @@
-"""The mode of the density in the parameters as written, and its Gaussian error bars."""
+"""The mode of the density in the parameters as written, and its Gaussian error bars.
+
+Without the Jacobian, a parameter can have its mode on a bound, which its coordinate reaches only at infinity.
+Distances to a bound are in that coordinate, so each unit is a factor of e.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,15 +10,56 @@ from functools import cached_property
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
-from chalkfit.inference.mode.climbing import climb, is_outward
+from chalkfit.inference.mode.climbing import Climb, climb
 from chalkfit.inference.mode.delta import DeltaMethod
-from chalkfit.inference.mode.gaussian import Curvature, Gaussian, from_hessian
-from chalkfit.inference.mode.search import Search
-from chalkfit.posterior import Posterior
+from chalkfit.inference.mode.gaussian import Curvature, Gaussian
+from chalkfit.inference.mode.hessian import from_hessian
+from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.mode.steps import is_outward
+from chalkfit.inference.policy import MOST_FOR_PROBING_EVERY_BOUND
+from chalkfit.posterior import Density, Posterior
+
+# From a peak, the mode is usually a few steps away. The long climb is for a curved valley, or a bound far off.
+_SHORT_CLIMB = 20
+_LONG_CLIMB = 1000
+# As a squared distance in standard deviations: far finer than the digits that are printed.
+_TOLERANCE = 1e-9
+# Newton's method is tried if no bounded parameter has moved further than this, and so none is heading for its bound.
+_NEAR_THE_START = 3
+# A few steps then confirm its result, to about its own precision.
+_CONFIRMING_CLIMB = 5
+_CONFIRMING_TOLERANCE = 1e-7
+
+# A parameter has run towards its bound if it ends e^12, or 160,000, times nearer than it began.
+_RUN_TO_A_BOUND = 12
+# Near a bound where the density stays finite, the gradient in the coordinate dies away. Below this it counts as none.
+_FLAT_GRADIENT = 1e-3
+# A parameter is on its bound if a move towards it costs no more than rounding, and some move away costs clearly more.
+# The climb may have gone any distance along the flat stretch beside the bound, so moves away have several lengths.
+_PROBE_TOWARDS = 3
+_NO_FALL = 1e-6
+_PROBES_AWAY = (3, 10, 20, 40)
+_CLEAR_FALL = 1e-3
+# A move from the bound that is long enough to show in the digits of whatever depends on the parameter.
+_WELL_INSIDE = 25
+
+# In standard deviations. If the gradient promises a top further off than this, the point is not at one.
+_STILL_RISING = 0.3
+# How far ahead a wall is looked for, as a share of the size of the coordinates.
+_BESIDE_A_WALL = 1e-4
+
+# For a second look: so many other ends of the search, which differ from the peak by this much in some coordinate, are
+# climbed for so long. One must end higher by more than such a climb's error.
+_MOST_OTHERS = 8
+_ELSEWHERE = 1e-3
+_SECOND_LOOK_CLIMB = 300
+_HIGHER = 0.01
 
 
 @dataclass(frozen=True)
 class Mode:
+    """A maximum, with the value and the error of every quantity there."""
+
     posterior: Posterior
     gaussian: Gaussian  # in free coordinates, with those on a bound held fixed
     on_bound: Bools
@@ -34,7 +79,9 @@ class Mode:
     @cached_property
     def sd(self) -> Floats:
         """NaN for a quantity that has no error bar."""
-        return np.where(self._has_error, self._delta.sd, np.nan) if self._has_error.any() else np.nan * self.values
+        if not self._has_error.any():
+            return np.full(len(self.values), np.nan)
+        return np.where(self._has_error, self._delta.sd, np.nan)
 
     @cached_property
     def root(self) -> Floats:
@@ -59,7 +106,7 @@ class Mode:
         if not self.on_bound.any():
             return np.ones(len(self.values), bool)
         # What depends on a parameter at its bound has no Gaussian error either.
-        inside = np.where(posterior.structure.sides == 2, 0, centre - 25 * _outward(posterior, centre))
+        inside = np.where(posterior.structure.sides == 2, 0, centre - _WELL_INSIDE * _outward(posterior, centre))
         with np.errstate(all="ignore"):
             moved, here = posterior.readout.offsets(np.stack([np.where(self.on_bound, inside, centre), centre]))
         return moved == here
@@ -83,73 +130,103 @@ ModeOutcome = Mode | NoFiniteMode | UnknownMode
 def find_mode(posterior: Posterior, search: Search) -> ModeOutcome:
     """The mode that the heaviest peak leads to, unless that is no proper maximum and a higher one exists."""
     first = mode_near(posterior, search.best.centre)
-    if isinstance(first, Mode) and not first.is_singular and not first.on_bound.any():
+    if not isinstance(first, Mode):
         return first
-    others = search.others[np.abs(search.others - search.best.centre).max(axis=1) > 1e-3][:8]
-    ends = climb(posterior, others, iterations=300, jacobian=False, settling=True).best_first() if len(others) else None
-    if ends and isinstance(first, Mode) and ends.values[0] > first.gaussian.value + 0.01:
+    # A mode on a bound is kept if there are several peaks: a higher one might belong to a lighter peak.
+    is_doubtful = first.is_singular or (first.on_bound.any() and len(search.peaks) == 1)
+    if not is_doubtful:
+        return first
+    return _higher_mode(posterior, search, first.gaussian.value) or first
+
+
+def _higher_mode(posterior: Posterior, search: Search, value: float) -> Mode | None:
+    """A second look, from the other ends of the search. The Jacobian can rank a broad, poor fit above the best one."""
+    is_elsewhere = np.abs(search.others - search.best.centre).max(axis=1) > _ELSEWHERE
+    others = search.others[is_elsewhere][:_MOST_OTHERS]
+    if not len(others):
+        return None
+    ends = climb(posterior, others, iterations=_SECOND_LOOK_CLIMB, jacobian=False, settling=True).best_first()
+    if ends.values[0] > value + _HIGHER:
         higher = mode_near(posterior, ends.points[0])
-        is_same_peak = len(search.peaks) == 1 or first.is_singular
-        if isinstance(higher, Mode) and is_same_peak:
+        if isinstance(higher, Mode):
             return higher
-    return first
+    return None
 
 
 def mode_near(posterior: Posterior, start: Floats) -> ModeOutcome:
-    end = climb(posterior, start[None], iterations=20, jacobian=False, tolerance=1e-9)
-    if not end.is_done[0] and np.abs(end.points[0] - start)[posterior.structure.sides > 0].max(initial=0) < 3:
-        # Scoring is slow where the information is only roughly known, as under truncation.
-        top = from_hessian(posterior, end.points[0], jacobian=False)
-        if top.curvature is Curvature.HESSIAN:
-            end = climb(posterior, top.centre[None], iterations=5, jacobian=False, tolerance=1e-7)
-    if not end.is_done[0]:
-        end = climb(posterior, end.points, iterations=1000, jacobian=False, tolerance=1e-9, settling=True)
-    point, value, names = end.points[0], end.values[0], posterior.readout.names
+    """The mode that a climb from `start` reaches, or why there is none."""
+    end = _climb_to_mode(posterior, start)
+    point, value = end.points[0], end.values[0]
+    names = posterior.readout.names
     gradient = posterior.gradient(point[None], jacobian=False)[0]
-    outward = _outward(posterior, point)
+    is_flat = np.abs(gradient) < _FLAT_GRADIENT
 
-    has_run = (point - start) * outward > 12
-    is_rising = (
-        has_run
-        & ~(np.abs(gradient) < 1e-3)
-        & (is_outward(point, gradient, posterior.structure.sides) | np.isnan(gradient))
-    )
+    has_run = (point - start) * _outward(posterior, point) > _RUN_TO_A_BOUND
+    leads_on = is_outward(point, gradient, posterior.structure.sides) | np.isnan(gradient)
+    is_rising = has_run & ~is_flat & leads_on
     if is_rising.any() or not np.isfinite(value):
         return NoFiniteMode(f"it grows without limit as {names[np.argmax(is_rising)]} nears its bound")
-
     if posterior.guide.is_spike(point):
         return NoFiniteMode("it grows without limit as the scatter collapses onto single measurements")
 
+    may_be_on_bound = is_flat & (posterior.structure.sides > 0)
+    if posterior.dimension > MOST_FOR_PROBING_EVERY_BOUND:
+        may_be_on_bound &= has_run
     on_bound = np.zeros(len(point), bool)
-    for n in np.flatnonzero((posterior.structure.sides > 0) & (np.abs(gradient) < 1e-3)):
-        if posterior.dimension <= 50 or has_run[n]:
-            probes = np.tile(point, (6, 1))
-            probes[:, n] += outward[n] * np.array([3, -3, -10, -20, -40, -abs(point[n] - start[n])])
-            # The far probes only if needed: they can make a differential equation stiff, and so very slow.
-            if posterior.log_density(probes[:1], jacobian=False)[0] - value > -1e-6:
-                on_bound[n] = posterior.log_density(probes[1:], jacobian=False).min() - value < -1e-3
+    for n in np.flatnonzero(may_be_on_bound):
+        on_bound[n] = _is_on_bound(posterior, point, value, n, travelled=abs(point[n] - start[n]))
 
     gaussian = from_hessian(posterior, point, jacobian=False, free=~on_bound)
     if gaussian.curvature is Curvature.ROUGH and not end.is_done[0]:
-        moved = np.abs(point - start) / (np.abs(start) + 1)
-        return NoFiniteMode(
-            f"it keeps rising as {names[np.argmax(moved)]} moves on, so the search did not come to rest"
-        )
+        furthest = names[np.argmax(np.abs(point - start) / (np.abs(start) + 1))]
+        return NoFiniteMode(f"it keeps rising as {furthest} moves on, so the search did not come to rest")
     if gaussian.curvature is Curvature.ROUGH and _is_held_back(posterior, gaussian, gradient):
         return UnknownMode("the search stopped against an edge of the density, short of a maximum")
     return Mode(posterior, gaussian, on_bound)
 
 
-def _outward(posterior: Posterior, point: Floats) -> Floats:
+def _climb_to_mode(density: Density, start: Floats) -> Climb:
+    end = climb(density, start[None], iterations=_SHORT_CLIMB, jacobian=False, tolerance=_TOLERANCE)
+    travelled = np.abs(end.points[0] - start)[density.structure.sides > 0].max(initial=0)
+    if not end.is_done[0] and travelled < _NEAR_THE_START:
+        # Scoring is slow where the information is only roughly known, as under truncation.
+        top = from_hessian(density, end.points[0], jacobian=False)
+        if top.curvature is Curvature.HESSIAN:
+            end = climb(
+                density, top.centre[None], iterations=_CONFIRMING_CLIMB, jacobian=False, tolerance=_CONFIRMING_TOLERANCE
+            )
+    if end.is_done[0]:
+        return end
+    return climb(density, end.points, iterations=_LONG_CLIMB, jacobian=False, tolerance=_TOLERANCE, settling=True)
+
+
+def _outward(density: Density, point: Floats) -> Floats:
     """For each coordinate, the sign of a move towards its nearer bound; 0 if it has none."""
-    return np.where(posterior.structure.sides == 2, np.sign(point), -1.0) * (posterior.structure.sides > 0)
+    sides = density.structure.sides
+    return np.select([sides == 2, sides == 1], [np.sign(point), -1.0], default=0.0)
+
+
+def _is_on_bound(density: Density, point: Floats, value: float, which: int, travelled: float) -> bool:
+    """Whether the density is flat from the point to this coordinate's bound, and falls the other way."""
+
+    def fall_after(outward_moves: Floats) -> float:
+        probes = np.tile(point, (len(outward_moves), 1))
+        probes[:, which] += _outward(density, point)[which] * outward_moves
+        return float(value - density.log_density(probes, jacobian=False).min())
+
+    # The far probes only if needed: they can make a differential equation stiff, and so very slow.
+    if fall_after(np.array([_PROBE_TOWARDS])) >= _NO_FALL:
+        return False
+    return fall_after(-np.array([*_PROBES_AWAY, travelled])) > _CLEAR_FALL
 
 
 def _is_held_back(posterior: Posterior, rough: Gaussian, gradient: Floats) -> bool:
     """Whether the density still rises here, or ends right beside the point."""
-    if np.linalg.norm((gradient * ~posterior.structure.is_stepwise) @ rough.root) > 0.3:
+    along_axes = (gradient * ~posterior.structure.is_stepwise) @ rough.root
+    if np.linalg.norm(along_axes) > _STILL_RISING:
         return True
     if not posterior.has_walls:
         return False
-    steps = np.diag(np.sign(gradient) * 1e-4 * (np.abs(rough.centre) + np.abs(rough.centre).mean()))
-    return bool(np.isinf(posterior.log_density(rough.centre + steps)).any())
+    sizes = np.abs(rough.centre) + np.abs(rough.centre).mean()
+    steps_uphill = np.diag(np.sign(gradient) * _BESIDE_A_WALL * sizes)
+    return bool(np.isinf(posterior.log_density(rough.centre + steps_uphill)).any())
