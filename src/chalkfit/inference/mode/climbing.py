@@ -43,7 +43,7 @@ _LONGEST_LOG_STEP = 4.0
 # twenty iterations pass before a climber that is a little behind can be given up.
 _WEIGHT_OF_LATEST_GAIN = 0.3
 _FIRST_PACE = 1e3
-# A climber is given up if so many more iterations at its pace (half of the longest climb of a round) would still leave
+# A climber is given up if so many more iterations at its pace (a few times what it has left) would still leave
 # it so far below the best. A peak that is lower by 30 needs 1e13 times the volume to matter.
 _ITERATIONS_FORESEEN = 300
 _HOPELESS_GAP = 30

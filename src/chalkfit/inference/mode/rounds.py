@@ -4,10 +4,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.inference.mode.climbing import Climb, climb
-from chalkfit.inference.mode.gaussian import Curvature
-from chalkfit.inference.mode.hessian import from_hessian
 from chalkfit.inference.mode.steps import settle
-from chalkfit.inference.policy import MOST_FOR_A_HESSIAN
 from chalkfit.posterior import Density, Posterior
 
 # Climbs whose values differ by less have reached the same height: 5% in density, far more than their tolerance.
@@ -20,8 +17,8 @@ _CAUTIOUS_ONE_IN = 3
 
 # Most climbs end within the first leg. Only the highest of the rest go on, since some would crawl for ever.
 _FIRST_LEG = 40
-_SECOND_LEG, _MOST_IN_SECOND_LEG = 100, 24
-_LAST_LEG, _MOST_IN_LAST_LEG = 600, 4
+_SECOND_LEG = 100
+_MOST_IN_SECOND_LEG = 24
 
 # Under a flat prior, the Jacobian can carry a logarithm upwards for ever. A climb that ends e^25 times beyond every
 # start has gone that way.
@@ -78,33 +75,18 @@ def climb_from(posterior: Posterior, starts: Floats, best_so_far: float, is_thor
 
     ends = climb(posterior, starts, iterations=_FIRST_LEG, settling=settling, cautious=cautious)
     ends = _genuine(posterior, ends, ceiling)
-    for iterations, most in ((_SECOND_LEG, _MOST_IN_SECOND_LEG), (_LAST_LEG, _MOST_IN_LAST_LEG)):
-        going = np.flatnonzero(~ends.is_done)[:most]
-        if not len(going):
-            break
-        if iterations == _LAST_LEG and posterior.dimension <= MOST_FOR_A_HESSIAN:
-            ends = ends.replaced(going, _finished_by_newton(posterior, ends.take(going)))
-            going = going[~ends.is_done[going]]
-        best = max(best_so_far, ends.values[0])
-        further = climb(posterior, ends.points[going], iterations=iterations, settling=settling, give_up_below=best)
-        ends = _genuine(posterior, ends.replaced(going, further), ceiling)
-    return ends
+    going = np.flatnonzero(~ends.is_done)[:_MOST_IN_SECOND_LEG]
+    if not len(going):
+        return ends
+    best = max(best_so_far, ends.values[0])
+    further = climb(posterior, ends.points[going], iterations=_SECOND_LEG, settling=settling, give_up_below=best)
+    return _genuine(posterior, ends.replaced(going, further), ceiling)
 
 
 def _genuine(posterior: Posterior, ends: Climb, ceiling: Floats) -> Climb:
     """Those that are below the ceiling and not on a spike, best first."""
     is_genuine = [(point < ceiling).all() and not posterior.guide.is_spike(point) for point in ends.points]
     return ends.take(np.array(is_genuine, bool)).best_first()
-
-
-def _finished_by_newton(density: Density, ends: Climb) -> Climb:
-    """On a very narrow ridge the Fisher matrix has lost its digits and scoring crawls, but Newton does not."""
-    points, values, is_done = ends.points.copy(), ends.values.copy(), ends.is_done.copy()
-    for n, point in enumerate(ends.points):
-        top = from_hessian(density, point)
-        if top.curvature is Curvature.HESSIAN:
-            points[n], values[n], is_done[n] = top.centre, top.value, True
-    return Climb(points, values, is_done)
 
 
 def climb_partly_anew(posterior: Posterior, reached: Climb, rng: np.random.Generator, count: int) -> Climb:
