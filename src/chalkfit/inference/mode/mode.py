@@ -145,7 +145,7 @@ def _higher_mode(posterior: Posterior, search: Search, value: float) -> Mode | N
     others = search.others[is_elsewhere][:_MOST_OTHERS]
     if not len(others):
         return None
-    ends = climb(posterior, others, iterations=_SECOND_LOOK_CLIMB, jacobian=False, settling=True).best_first()
+    ends = climb(posterior, others, iterations=_SECOND_LOOK_CLIMB, jacobian=False).best_first()
     if ends.values[0] > value + _HIGHER:
         higher = mode_near(posterior, ends.points[0])
         if isinstance(higher, Mode):
@@ -197,7 +197,7 @@ def _climb_to_mode(density: Density, start: Floats) -> Climb:
             )
     if end.is_done[0]:
         return end
-    return climb(density, end.points, iterations=_LONG_CLIMB, jacobian=False, tolerance=_TOLERANCE, settling=True)
+    return climb(density, end.points, iterations=_LONG_CLIMB, jacobian=False, tolerance=_TOLERANCE)
 
 
 def _outward(density: Density, point: Floats) -> Floats:
