@@ -10,7 +10,7 @@ import numpy as np
 from chalkfit import progress
 from chalkfit.arrays import Floats
 from chalkfit.inference.mode.climbing import Climb, climb
-from chalkfit.inference.mode.gaussian import data_shares, from_fisher
+from chalkfit.inference.mode.gaussian import data_shares
 from chalkfit.inference.mode.peaks import Peak, Search, missed_weight, shares_of
 from chalkfit.inference.mode.rounds import SAME_HEIGHT, choose_quickly, choose_thoroughly, climb_from, climb_partly_anew
 from chalkfit.inference.mode.weighing import distinct_ends, weigh
@@ -54,8 +54,6 @@ _LEAST_DATA_SHARE = 0.1
 _MOST_CLIMBED_ON_ALL_ROWS = 4
 # Enough for the climbs that follow the rounds, which begin near a top or run straight to one.
 _ITERATIONS_TO_FINISH = 100
-# Enough to reach the bulk of the posterior, and too few to go up a spike.
-_ITERATIONS_SHORT_OF_SPIKE = 4
 
 
 class _Outcome(NamedTuple):
@@ -77,11 +75,10 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
 
     arrivals = _arrivals(ends)
     if not ends:
-        # If it was the Jacobian that carried every climb away, the density as written still has a top.
+        # If the Jacobian carried every climb away, the density as written still has a top.
+        # If every climb ended on a spike, so will these, and sampling starts from there.
         ends = climb(cheap, last_starts, iterations=_ITERATIONS_TO_FINISH, jacobian=False).best_first()
         cheap.guide.require_scatter(ends.points[0])
-        if cheap.guide.is_spike(ends.points[0]):
-            return _short_of_spike(posterior, last_starts)
 
     tops = distinct_ends(cheap, ends)
     if cheap is not posterior:
@@ -164,10 +161,3 @@ def _data_decide(density: Density, point: Floats) -> bool:
     """In every direction. Where a parameter has lost its effect, all starts can agree on the middle of a plateau."""
     _, shares = data_shares(density, point[None])
     return bool(shares.min() > _LEAST_DATA_SHARE)
-
-
-def _short_of_spike(posterior: Posterior, starts: Floats) -> Search:
-    """Every climb ends on a spike, which holds little mass. Sampling can start from where they begin to flatten."""
-    ends = climb(posterior, starts, iterations=_ITERATIONS_SHORT_OF_SPIKE).best_first()
-    point = next((point for point in ends.points if not posterior.guide.is_spike(point)), starts[0])
-    return Search.of_one_climb(from_fisher(posterior, point))
