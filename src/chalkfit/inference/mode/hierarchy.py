@@ -41,15 +41,9 @@ def tune(posterior: ModelPosterior) -> tuple[ModelPosterior, Search]:
     for _ in range(_TUNINGS):
         posterior, point = _tuned_at(posterior, point)
         point = climb(posterior, point[None], iterations=_TUNED_ITERATIONS, tolerance=_TUNED_TOLERANCE).points[0]
-    if not is_small:
-        return posterior, Search.of_one_climb(from_fisher(posterior, point))
-
-    search = find_peaks(posterior, point[None], rounds=1)
-    if np.abs(search.best.whitened(point[None])).max() > _OUTSIDE_THE_BULK:
-        # The search found a better peak than the one that the coordinates were fitted to.
-        posterior, point = _tuned_at(posterior, search.best.centre)
-        search = find_peaks(posterior, point[None], rounds=1)
-    return posterior, search
+    if is_small:
+        return posterior, find_peaks(posterior, point[None], rounds=1)
+    return posterior, Search.of_one_climb(from_fisher(posterior, point))
 
 
 def _pooled_fit(posterior: ModelPosterior, climbers: int) -> Floats:
