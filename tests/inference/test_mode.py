@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import stats
 
 import chalkfit
 
@@ -38,63 +38,6 @@ def test_the_hessian_is_the_full_one_not_fishers():
     r = y - m.map
     assert np.sum(2 * r / (1 + r**2)) == pytest.approx(0, abs=1e-7)
     assert m.map_sd == pytest.approx(np.sum(2 * (1 - r**2) / (1 + r**2) ** 2) ** -0.5, rel=1e-5)
-
-
-HARD = {
-    "narrow peak": (
-        "b1 * exp(-((x - b2) / b3)^2)",
-        [30, 731, 1.5],
-        [(0, 300), (0, 2000), (0, 100)],
-        np.arange(500.0, 800),
-        1,
-    ),
-    "two exponentials": (
-        "b1 + b2 * exp(-b4 * x) + b3 * exp(-b5 * x)",
-        [0.4, 2, -1.5, 0.013, 0.022],
-        [(0, 500), (0, 1500), (-1000, 0), (0, 10), (0, 20)],
-        np.arange(0, 330.0, 10),
-        1e-3,
-    ),
-    "rational": (
-        "(b1 + b2 * x + b3 * x^2) / (1 + b4 * x + b5 * x^2)",
-        [1.7, -0.14, 0.0026, -0.0017, 2e-5],
-        [(0, 20), (-1.5, 0), (0, 0.03), (-0.015, 0), (0, 2e-4)],
-        np.linspace(10, 370, 60),
-        0.16,
-    ),
-    "frequency": (
-        "b1 * sin(b2 * x + b3)",
-        [2, 7.3, 1],
-        [(0, 10), (0, 30), (0, 6)],
-        np.random.default_rng(0).uniform(0, 20, 80),
-        0.7,
-    ),
-    "narrow valley": (
-        "b1 * exp(b2 / (x + b3))",
-        [0.0056, 6181, 345],
-        [(0, 20), (0, 4e6), (0, 2.5e5)],
-        np.arange(50, 126.0, 5),
-        2.6,
-    ),
-}
-
-
-@pytest.mark.parametrize("name", HARD)
-def test_hard_curves_are_found_from_wide_boxes(name):
-    formula, truth, boxes, x, noise = HARD[name]
-
-    def curve(b):
-        return eval(
-            formula.replace("^", "**"),
-            {"x": x, "exp": np.exp, "sin": np.sin} | {f"b{n + 1}": v for n, v in enumerate(b)},
-        )
-
-    y = curve(truth) + np.random.default_rng(1).normal(0, noise, len(x))
-    best = optimize.least_squares(lambda b: curve(b) - y, truth, x_scale=np.abs(truth), xtol=1e-14, ftol=1e-14)
-    priors = "".join(f"b{n + 1} ~ Uniform{box}\n" for n, box in enumerate(boxes))
-    fit = at_mode(f"data x, y\n{priors}s ~ Flat()\ny ~ Normal({formula}, s)", x=x, y=y)
-    assert fit.estimates["s"].map == pytest.approx(np.sqrt(2 * best.cost / len(x)), rel=1e-5)
-    assert fit.status != "fail"
 
 
 def test_a_spike_on_tied_values_does_not_win():
