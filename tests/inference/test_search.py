@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from inference.curves import KINDS, Curve, generated
-from scipy import optimize
-from support import posterior_of
+from scipy import optimize, stats
+from support import ERRORS, posterior_of
 
 import chalkfit
 from chalkfit.inference.mode.search import find_peaks
@@ -147,3 +147,21 @@ def test_a_hierarchy_with_precise_curves_is_tuned_until_it_samples_well():
         y ~ Normal(V[g] * x / (K[g] + x), s)
     """
     assert chalkfit.fit(text, {"x": x, "y": y, "g": group}).checks["convergence"].status == "ok"
+
+
+def test_a_mode_above_every_peak_restarts_the_search():
+    """Without linear parameters to solve for, every climb stops on a broad, poor fit that the Jacobian makes."""
+    curve = generated("narrow_valley", seed=2)
+    program = """
+        data { int N; vector[N] x; vector[N] y; }
+        parameters {
+            real<lower=0, upper=100> b1; real<lower=0, upper=1e6> b2; real<lower=0, upper=1e5> b3; real<lower=0> s;
+        }
+        model { y ~ normal(b1 * exp(b2 ./ (x + b3)), s); }
+    """
+    fit = chalkfit.fit(program, {"N": 20, "x": curve.x, "y": curve.y})
+    assert fit.checks["convergence"].status == "ok"
+    s = fit.estimates["s"]
+    # Under flat priors, the sum of squares over s² is chi-squared, with a degree of freedom less for each parameter.
+    chance = stats.chi2(20 - 4).sf(20 * (curve.least_scatter() / s.median) ** 2)
+    assert chance == pytest.approx(0.5, abs=ERRORS * 0.5 / np.sqrt(s.ess))

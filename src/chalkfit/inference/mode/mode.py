@@ -15,6 +15,7 @@ from chalkfit.inference.mode.delta import DeltaMethod
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.hessian import from_hessian
 from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.mode.steps import is_outward
 from chalkfit.inference.policy import MOST_FOR_PROBING_EVERY_BOUND
 from chalkfit.posterior import Density, Posterior
@@ -54,6 +55,8 @@ _MOST_OTHERS = 8
 _ELSEWHERE = 1e-3
 _SECOND_LOOK_CLIMB = 300
 _HIGHER = 0.01
+# A mode that is this much above the highest end of the search, with the Jacobian, lies on a peak that it missed.
+_ABOVE_EVERY_PEAK = 1
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,19 @@ class UnknownMode:
 
 
 ModeOutcome = Mode | NoFiniteMode | UnknownMode
+
+
+def peaks_and_mode(posterior: Posterior, search: Search) -> tuple[Search, ModeOutcome]:
+    """The mode, and the search to go with it: a new one, if the climb to the mode came upon a higher peak."""
+    mode = find_mode(posterior, search)
+    if not isinstance(mode, Mode):
+        return search, mode
+    known = np.vstack([mode.gaussian.centre, search.others])
+    at_mode, *at_ends = posterior.log_density(known)
+    if at_mode <= max(at_ends) + _ABOVE_EVERY_PEAK:
+        return search, mode
+    search = find_peaks(posterior, known, rounds=1)
+    return search, find_mode(posterior, search)
 
 
 def find_mode(posterior: Posterior, search: Search) -> ModeOutcome:

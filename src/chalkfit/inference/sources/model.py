@@ -10,7 +10,7 @@ from chalkfit.errors import listing
 from chalkfit.inference.exact.closed_forms import ClosedForm
 from chalkfit.inference.exact.conjugate import closed_form
 from chalkfit.inference.mode.hierarchy import hierarchy_mode, tune
-from chalkfit.inference.mode.mode import find_mode
+from chalkfit.inference.mode.mode import peaks_and_mode
 from chalkfit.inference.mode.search import Search, find_peaks
 from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.record import Inference, Located
@@ -67,8 +67,9 @@ def _locate(posterior: ModelPosterior) -> Located[ModelPosterior]:
     errors = steps * posterior.coordinates.stretch(centre)
     if shifted := posterior.shifted_to(peak[0], errors):
         posterior, search = _search(shifted, known=shifted.readout.free(peak))
-    locate_mode = hierarchy_mode if posterior.is_hierarchical else find_mode
-    return Located(posterior, search, locate_mode(posterior, search))
+    if posterior.is_hierarchical:
+        return Located(posterior, search, hierarchy_mode(posterior, search))
+    return Located(posterior, *peaks_and_mode(posterior, search))
 
 
 def _search(posterior: ModelPosterior, known: Floats | None = None) -> tuple[ModelPosterior, Search]:

@@ -7,7 +7,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.errors import ModelError
 from chalkfit.inference.mode.climbing import climb
-from chalkfit.inference.mode.mode import find_mode
+from chalkfit.inference.mode.mode import peaks_and_mode
 from chalkfit.inference.mode.search import Search, find_peaks
 from chalkfit.inference.record import Located
 from chalkfit.inference.sources.hills import has_valley_between, other_hills
@@ -31,7 +31,7 @@ def search_opaque(posterior: Opaque, rounds: int, known: Floats | None = None) -
         raise ModelError(
             "The log density rises without limit. Check its sign: it must be the log posterior, not its negative."
         )
-    return Located(posterior, search, find_mode(posterior, search))
+    return Located(posterior, *peaks_and_mode(posterior, search))
 
 
 def _missed_hills(posterior: Posterior, search: Search) -> Floats:
