@@ -118,7 +118,7 @@ def test_only_a_nonlinear_curve_that_misses_its_data_gets_a_second_round():
     assert starts("a * exp(b * x)", bent) > starts("a * exp(b * x)", decay) == starts("a + b * x", bent)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", [2, 1])
 def test_climbs_that_run_away_under_flat_priors_do_not_win(seed):
     """With the first seed every climb runs away, and with the second only some."""
     x = np.linspace(1, 10, 8)

@@ -56,8 +56,8 @@ _MOST_CLIMBED_ON_ALL_ROWS = 4
 _ITERATIONS_TO_FINISH = 100
 
 
-class _Outcome(NamedTuple):
-    """Of all the rounds."""
+class _Reached(NamedTuple):
+    """What all the rounds together came to."""
 
     ends: Climb  # best first; empty if every climb ran away or ended on a spike
     last_starts: Floats  # of the last round that had any; empty if the density was zero wherever it was tried
@@ -88,7 +88,7 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
     return Search(peaks, np.array([top.centre for top in tops]), len(ends), arrivals)
 
 
-def _run_rounds(posterior: Posterior, known: Floats | None, rounds: int, rng: np.random.Generator) -> _Outcome:
+def _run_rounds(posterior: Posterior, known: Floats | None, rounds: int, rng: np.random.Generator) -> _Reached:
     ends = Climb.empty(posterior.dimension)
     last_starts = ends.points
     for number, planned in enumerate(_ROUNDS[:rounds]):
@@ -111,7 +111,7 @@ def _run_rounds(posterior: Posterior, known: Floats | None, rounds: int, rng: np
             ends = ends.joined(climb_partly_anew(posterior, ends, rng, size.climbed // 2)).best_first()
         if _is_convincing(posterior, ends, is_first, has_improved=ends.values[0] > best_before + SAME_HEIGHT):
             break
-    return _Outcome(ends, last_starts)
+    return _Reached(ends, last_starts)
 
 
 def _affordable(density: Density, planned: _Round) -> _Round:
