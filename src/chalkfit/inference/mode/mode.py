@@ -189,7 +189,7 @@ def mode_near(posterior: Posterior, start: Floats) -> ModeOutcome:
     if posterior.dimension > MOST_FOR_PROBING_EVERY_BOUND:
         may_be_on_bound &= has_run
     on_bound = np.zeros(len(point), bool)
-    for n in np.flatnonzero(may_be_on_bound):
+    for n in np.flatnonzero(may_be_on_bound).tolist():
         on_bound[n] = _is_on_bound(posterior, point, value, n, travelled=abs(point[n] - start[n]))
 
     gaussian = from_hessian(posterior, point, jacobian=False, free=~on_bound)

@@ -43,10 +43,9 @@ def damped_steps(curvature: Floats, gradient: Floats, diagonals: Floats, damping
     scaled = np.clip(scaled, -1, 1)
     size = gradient.shape[1]
     if size > MOST_FOR_DENSE_SOLVES:
-        steps = _solve_sparsely(scaled, gradient * units, dampings)
-    else:
-        damped = scaled + dampings[:, :, None, None] * np.eye(size)
-        steps = np.linalg.solve(damped, (gradient * units)[None, :, :, None])[..., 0]
+        return np.nan_to_num(_solve_sparsely(scaled, gradient * units, dampings) * units)
+    damped = scaled + dampings[:, :, None, None] * np.eye(size)
+    steps = np.linalg.solve(damped, (gradient * units)[None, :, :, None])[..., 0]
     return np.nan_to_num(steps * units)
 
 

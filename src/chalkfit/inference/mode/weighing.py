@@ -72,7 +72,7 @@ def weigh(
         return (Peak(separate[0], 1.0),)
 
     weights = _equal_for_mirrors(separate, np.exp(log_masses - np.logaddexp.reduce(log_masses)))
-    distances = [np.nan_to_num(gaussian.distance_to(first_guess)) for gaussian in separate]
+    distances = np.nan_to_num([gaussian.distance_to(first_guess) for gaussian in separate])
     order = np.lexsort([distances, -weights.round(_WEIGHT_DECIMALS)])
     return tuple(Peak(separate[n], float(weights[n])) for n in order if weights[n] > _LEAST_WEIGHT)
 
