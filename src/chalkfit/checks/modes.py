@@ -10,7 +10,7 @@ from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.checks.symmetries import model_symmetry_remedy, symmetry_remedy
 from chalkfit.errors import listing
-from chalkfit.inference.mode.search import Peak, Search, missed_weight, shares_of
+from chalkfit.inference.mode.peaks import Peak, Search, missed_weight, shares_of
 from chalkfit.inference.plateaus import Plateau
 from chalkfit.inference.record import Inference
 from chalkfit.posterior import ModelPosterior, Posterior

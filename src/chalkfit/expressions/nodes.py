@@ -6,7 +6,7 @@ import math
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, TypeVar, cast, overload
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
@@ -198,14 +198,8 @@ def walk(*roots: Expr, stop: Callable[[Expr], bool] | None = None) -> list[Expr]
     return order
 
 
-@overload
-def leaves(kind: type[SomeLeaf], *roots: Expr) -> list[SomeLeaf]: ...
-@overload
-def leaves(kind: str, *roots: Expr) -> list[Expr]: ...
-def leaves(kind: type[Leaf] | str, *roots: Expr) -> Sequence[Expr]:
+def leaves(kind: type[SomeLeaf], *roots: Expr) -> list[SomeLeaf]:
     """The distinct leaves of one type, in the order in which they are written."""
-    if isinstance(kind, str):
-        return [found for found in walk(*roots) if found.op == kind]
     return [found for found in walk(*roots) if isinstance(found, kind)]
 
 

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from chalkfit.arrays import Floats
 from chalkfit.inference.mode.mode import Mode, ModeOutcome
-from chalkfit.inference.mode.search import Search
+from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.plateaus import Plateau
 from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.summaries import Computed, Summaries

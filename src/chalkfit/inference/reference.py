@@ -8,7 +8,7 @@ from chalkfit.inference.grids.automatic import settle_grid
 from chalkfit.inference.importance import importance_sample
 from chalkfit.inference.mode.gaussian import Curvature
 from chalkfit.inference.mode.mode import Mode
-from chalkfit.inference.mode.search import Search
+from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.summaries import Summaries, probabilities
 from chalkfit.posterior import Posterior
 

@@ -11,9 +11,9 @@ from chalkfit.inference import policy
 from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
 from chalkfit.inference.grids.given import on_given_axes
 from chalkfit.inference.mode.mode import UnknownMode
+from chalkfit.inference.mode.peaks import Search, missed_weight
 from chalkfit.inference.mode.propriety import follow_tails
 from chalkfit.inference.mode.rounding import COARSEST_FOR_A_HESSIAN, rounding_problem
-from chalkfit.inference.mode.search import Search, missed_weight
 from chalkfit.inference.plateaus import Plateau
 from chalkfit.inference.record import Inference, Located, Source
 from chalkfit.inference.samplers.mixing import is_enough

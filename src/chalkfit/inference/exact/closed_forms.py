@@ -13,7 +13,7 @@ from chalkfit.distributions.distribution import Member
 from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode
-from chalkfit.inference.mode.search import Peak, Search
+from chalkfit.inference.mode.peaks import Peak, Search
 from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed, independent_draws, summarise_blocks
 from chalkfit.posterior import ModelPosterior
 from chalkfit.rounding import within

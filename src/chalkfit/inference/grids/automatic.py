@@ -14,7 +14,7 @@ from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.grids.frame import Frame
 from chalkfit.inference.grids.lattice import Lattice, shifts
 from chalkfit.inference.grids.rectangular import grid_over
-from chalkfit.inference.mode.search import Search
+from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.summaries import CHAINS, Computed, Summaries, independent_draws
 from chalkfit.posterior import Posterior
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from chalkfit.arrays import Axes, Bools, Floats, spanned_by
 from chalkfit.inference.grids.lattice import Lattice
-from chalkfit.inference.mode.search import Search
+from chalkfit.inference.mode.peaks import Search
 from chalkfit.posterior import Posterior
 
 # Lengths are in standard deviations. Beyond this one, the spacing grows in proportion to the distance.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.binding.leaves import SlotLeaf
 from chalkfit.expressions import leaves
 from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.gaussian import from_fisher
@@ -74,8 +75,8 @@ def _sets_spread(posterior: ModelPosterior) -> Bools:
     """Which coordinates set the width of such a prior."""
     widths = [transform.spread[1] for transform in posterior.coordinates.transforms.values() if transform.spread]
     found = np.zeros(posterior.dimension, bool)
-    for leaf in leaves("slot", *widths):
-        found[leaf.value.array] = True
+    for leaf in leaves(SlotLeaf, *widths):
+        found[leaf.positions] = True
     return found
 
 
@@ -101,9 +102,9 @@ def hierarchy_mode(posterior: ModelPosterior, search: Search) -> ModeOutcome:
     for transform in plain.coordinates.transforms.values():
         if not transform.spread:
             continue
-        for leaf in leaves("slot", transform.spread[1]):
-            if _grows_without_limit(plain, point, transform.parameter.positions, np.unique(leaf.value.array)):
-                return NoFiniteMode(f"it grows without limit as the spread set by {leaf.value.name} shrinks to zero")
+        for leaf in leaves(SlotLeaf, transform.spread[1]):
+            if _grows_without_limit(plain, point, transform.parameter.positions, np.unique(leaf.positions)):
+                return NoFiniteMode(f"it grows without limit as the spread set by {leaf.name} shrinks to zero")
 
     mode = mode_near(posterior, peak.centre)
     if isinstance(mode, Mode):

@@ -132,7 +132,7 @@ ModeOutcome = Mode | NoFiniteMode | UnknownMode
 
 def peaks_and_mode(posterior: Posterior, search: Search) -> tuple[Search, ModeOutcome]:
     """The mode, and the search to go with it: a new one, if the climb to the mode came upon a higher peak."""
-    mode = find_mode(posterior, search)
+    mode = _find_mode(posterior, search)
     if not isinstance(mode, Mode):
         return search, mode
     known = np.vstack([mode.gaussian.centre, search.others])
@@ -140,10 +140,10 @@ def peaks_and_mode(posterior: Posterior, search: Search) -> tuple[Search, ModeOu
     if at_mode <= max(at_ends) + _ABOVE_EVERY_PEAK:
         return search, mode
     search = find_peaks(posterior, known, rounds=1)
-    return search, find_mode(posterior, search)
+    return search, _find_mode(posterior, search)
 
 
-def find_mode(posterior: Posterior, search: Search) -> ModeOutcome:
+def _find_mode(posterior: Posterior, search: Search) -> ModeOutcome:
     """The mode that the heaviest peak leads to, unless that is no proper maximum and a higher one exists."""
     first = mode_near(posterior, search.best.centre)
     if not isinstance(first, Mode):

@@ -11,12 +11,10 @@ from chalkfit import progress
 from chalkfit.arrays import Floats
 from chalkfit.inference.mode.climbing import Climb, climb
 from chalkfit.inference.mode.gaussian import data_shares
-from chalkfit.inference.mode.peaks import Peak, Search, missed_weight, shares_of
+from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.rounds import SAME_HEIGHT, choose_quickly, choose_thoroughly, climb_from, climb_partly_anew
 from chalkfit.inference.mode.weighing import distinct_ends, weigh
 from chalkfit.posterior import Density, Posterior
-
-__all__ = ["Peak", "Search", "find_peaks", "missed_weight", "shares_of"]
 
 
 class _Round(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.mode.gaussian import Gaussian
-from chalkfit.inference.mode.search import Search
+from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough
 from chalkfit.posterior import Posterior
 

@@ -8,7 +8,7 @@ from chalkfit.errors import FitError
 from chalkfit.inference import policy
 from chalkfit.inference.evidence import Evidence, bridge_evidence
 from chalkfit.inference.mode.gaussian import tamed
-from chalkfit.inference.mode.search import Search
+from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.policy import SamplerKind
 from chalkfit.inference.samplers.ensemble import EnsembleSampler
 from chalkfit.inference.samplers.independence import IndependenceSampler

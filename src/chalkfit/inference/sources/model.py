@@ -11,7 +11,8 @@ from chalkfit.inference.exact.closed_forms import ClosedForm
 from chalkfit.inference.exact.conjugate import closed_form
 from chalkfit.inference.mode.hierarchy import hierarchy_mode, tune
 from chalkfit.inference.mode.mode import peaks_and_mode
-from chalkfit.inference.mode.search import Search, find_peaks
+from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.record import Inference, Located
 from chalkfit.inference.run import infer, require_possible, require_room

@@ -8,7 +8,8 @@ from chalkfit.arrays import Floats
 from chalkfit.errors import ModelError
 from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.mode import peaks_and_mode
-from chalkfit.inference.mode.search import Search, find_peaks
+from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.record import Located
 from chalkfit.inference.sources.hills import has_valley_between, other_hills
 from chalkfit.posterior import Posterior

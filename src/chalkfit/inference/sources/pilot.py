@@ -12,7 +12,7 @@ from chalkfit import progress
 from chalkfit.arrays import Floats
 from chalkfit.inference.importance import fit_gaussian
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
-from chalkfit.inference.mode.search import Peak, Search
+from chalkfit.inference.mode.peaks import Peak, Search
 from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.inference.sources.hills import has_valley_between, other_hills
 from chalkfit.inference.summaries import CHAINS
