@@ -13,7 +13,7 @@ import chalkfit
 from chalkfit.checks.table import CHECKS
 
 SOURCES = ("model", "stan", "function")
-NEED_A_MODEL = ("predictive", "prior_sensitivity")
+NEED_DRAWS = ("convergence", "predictive", "prior_sensitivity")
 
 
 @dataclass(frozen=True)
@@ -125,9 +125,9 @@ def assert_says(check, status, words):
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("method", ["mcmc", "grid", "map"])
 def test_a_sound_problem_passes_every_check_that_runs(source, method):
-    expected = [name for name in CHECKS if name not in NEED_A_MODEL or (source == "model" and method != "map")]
+    expected = [name for name, versions in CHECKS.items() if source == "model" or versions.general]
     if method == "map":
-        expected.remove("convergence")
+        expected = [name for name in expected if name not in NEED_DRAWS]
     found = [(name, check.status) for name, check in checks_of(SOUND, source, method).items()]
     assert found == [(name, "ok") for name in expected]
 
@@ -145,6 +145,15 @@ def test_a_sound_problem_passes_every_check_that_runs(source, method):
 def test_a_bound_that_cuts_nothing_off_is_no_fault(bounds, density, method):
     fit = chalkfit.fit(f"parameters {{ real<{bounds}> x; }} model {{ x ~ {density}; }}", method=method)
     assert_says(fit.checks["boundary"], "ok", "No parameter presses")
+
+
+@pytest.mark.parametrize("is_inside", [lambda b: 0 < b < 9, lambda b: 0 <= b <= 9], ids=["open", "closed"])
+def test_a_parameter_without_effect_is_flat_and_not_on_its_bound(is_inside):
+    def log_post(params):
+        return -0.5 * (params[0] - 1) ** 2 if is_inside(params[1]) else -np.inf
+
+    fit = chalkfit.fit_function(log_post, ["a", "b"], [0, 3], method="map")
+    assert_says(fit.checks["identifiability"], "fail", "almost nothing about b")
 
 
 @pytest.mark.parametrize("source", SOURCES)

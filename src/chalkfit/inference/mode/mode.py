@@ -225,15 +225,17 @@ def _outward(density: Density, point: Floats) -> Floats:
 def _is_on_bound(density: Density, point: Floats, value: float, which: int, travelled: float) -> bool:
     """Whether the density is flat from the point to this coordinate's bound, and falls the other way."""
 
-    def fall_after(outward_moves: Floats) -> float:
+    def falls_after(outward_moves: Floats) -> Floats:
         probes = np.tile(point, (len(outward_moves), 1))
         probes[:, which] += _outward(density, point)[which] * outward_moves
-        return float(value - density.log_density(probes, jacobian=False).min())
+        return value - density.log_density(probes, jacobian=False)
 
     # The far probes only if needed: they can make a differential equation stiff, and so very slow.
-    if fall_after(np.array([_PROBE_TOWARDS])) >= _NO_FALL:
+    if falls_after(np.array([_PROBE_TOWARDS]))[0] >= _NO_FALL:
         return False
-    return fall_after(-np.array([*_PROBES_AWAY, travelled])) > _CLEAR_FALL
+    falls = falls_after(-np.array([*_PROBES_AWAY, travelled]))
+    # A far probe can round onto the other bound, where a function may be -inf. That is no fall.
+    return bool((falls[np.isfinite(falls)] > _CLEAR_FALL).any())
 
 
 def _is_held_back(posterior: Posterior, rough: Gaussian, gradient: Floats) -> bool:
