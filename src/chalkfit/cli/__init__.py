@@ -1,5 +1,7 @@
 """The command: a thin layer over the public functions. Its modules import those only when a command runs."""
 
+import atexit
+import gc
 import sys
 
 from chalkfit.cli.streams import OutputLost, guard_standard_streams
@@ -8,9 +10,11 @@ from chalkfit.errors import OptionError
 # As shells report a process that these signals end.
 STOPPED_BY_CTRL_C = 130
 _STOPPED_BY_A_CLOSED_PIPE = 141
+_NEW_OBJECTS_PER_COLLECTION = 20_000  # a small fit then has a few collections, not a hundred
 
 
 def main() -> None:
+    _collect_garbage_less()
     guard_standard_streams()
     try:
         _run()
@@ -25,6 +29,12 @@ def main() -> None:
             file=sys.stderr,
         )
         sys.exit(OptionError.exit_status)
+
+
+def _collect_garbage_less() -> None:
+    """Searching the objects that imports make, while running and at exit, costs a fifth of a small fit's time."""
+    gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 def _run() -> None:
