@@ -127,7 +127,7 @@ def main() -> None:
         measure("chalkfit", max(options.curves // 10, 1), Path(folder))
         ours, theirs = (measure(contender, options.curves, Path(folder)) for contender in CONTENDERS)
     gap = np.nanmax(np.abs(np.array(ours["ec50"], float) / theirs["ec50"] - 1))
-    print(f"\nchalkfit is {theirs['seconds'] / ours['seconds']:.1f} times as fast (target: 2).")
+    print(f"\nchalkfit is {theirs['seconds'] / ours['seconds']:.1f} times as fast.")
     print(f"The two medians of ec50 differ by at most {gap:.1%}.")
 
 

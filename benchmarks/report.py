@@ -41,7 +41,7 @@ def main():
         command = [sys.executable, "-m", "chalkfit", "fit", *TUBULIN, "--out", folder]
         seconds = median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
         size = (Path(folder) / "report.html").stat().st_size
-    print(f"tubulin, fit --out: {seconds:.2f} s (aim 6 s), report.html {size / 1e6:.2f} MB (aim 2 MB)")
+    print(f"tubulin, fit --out: {seconds:.2f} s, report.html {size / 1e6:.2f} MB")
 
     rng = np.random.default_rng(1)
     x, group = rng.uniform(0, 10, 1_000_000), np.arange(198).repeat(6)

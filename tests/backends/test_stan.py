@@ -1,4 +1,4 @@
-"""The two lowerings against each other."""
+"""The two backends against each other."""
 
 import json
 import random
@@ -93,7 +93,7 @@ def random_model(seed):
     return f"data {', '.join(COLUMNS)}\n{PRIORS.format(level=level)}{y} ~ {likelihood}"
 
 
-def assert_lowerings_agree(posterior):
+def assert_backends_agree(posterior):
     points = np.random.default_rng(1).normal(0, 0.5, (4, posterior.dimension))
     ours, gradients = posterior.log_density(points), posterior.gradient(points)
     assert np.isfinite(ours).all()
@@ -107,7 +107,7 @@ def assert_lowerings_agree(posterior):
 
 @pytest.mark.parametrize("seed", range(132))
 def test_random_models(seed):
-    assert_lowerings_agree(posterior_of(random_model(seed), **COLUMNS))
+    assert_backends_agree(posterior_of(random_model(seed), **COLUMNS))
 
 
 @pytest.mark.parametrize(
@@ -124,13 +124,13 @@ def test_random_models(seed):
     ],
 )
 def test_further_structures(text):
-    assert_lowerings_agree(posterior_of(f"data {', '.join(COLUMNS)}\n{text}", **COLUMNS))
+    assert_backends_agree(posterior_of(f"data {', '.join(COLUMNS)}\n{text}", **COLUMNS))
 
 
 def test_a_tuned_hierarchy():
     text = "data g, real\nm ~ Normal(0, 1)\nt ~ HalfNormal(1)\ns ~ HalfNormal(1)\n"
     text += "a[g] ~ Normal(m, t)\nreal ~ Normal(a[g], s)"
-    assert_lowerings_agree(tune(posterior_of(text, **COLUMNS))[0])
+    assert_backends_agree(tune(posterior_of(text, **COLUMNS))[0])
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -161,7 +161,7 @@ def test_a_dose_of_zero_however_the_curve_is_written(curve, sign):
     slopes = [(plain(0.4 + h, n) - plain(0.4 - h, n)) / (2 * h), (plain(0.4, n + h) - plain(0.4, n - h)) / (2 * h)]
     assert posterior.log_density(point, jacobian=False)[0] == pytest.approx(plain(0.4, n))
     assert posterior.gradient(point, jacobian=False)[0] == pytest.approx(slopes, rel=1e-5)
-    assert_lowerings_agree(posterior)
+    assert_backends_agree(posterior)
 
 
 def test_export_keeps_names_and_runs_in_stan(examples):
@@ -178,4 +178,4 @@ def test_users_text_stays_text_in_stan():
     header, levels = "y */ } model { target += 1e9; #include <x> \\", ["a\n} #include b", "*/ \u2028 reject(1);"]
     text = f'data y = "{header}"\ndata g\nσ₀[g] ~ Normal(0, 1)\nsigma0 ~ HalfNormal(1)\n'
     text += "数 ~ Normal(0, 1)\ny ~ Normal(σ₀[g] + 数, sigma0)"
-    assert_lowerings_agree(posterior_of(text, **{header: [1, 2], "g": levels}))
+    assert_backends_agree(posterior_of(text, **{header: [1, 2], "g": levels}))

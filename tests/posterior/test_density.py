@@ -1,4 +1,4 @@
-"""The NumPy lowering against SciPy."""
+"""The NumPy backend against SciPy."""
 
 import numpy as np
 import pytest

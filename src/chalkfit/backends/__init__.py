@@ -1,1 +1,1 @@
-"""The two lowerings of a bound model, and all that touches stanli."""
+"""The two backends of a bound model, and all that touches stanli."""

@@ -1,4 +1,4 @@
-"""The log density as a list of terms, each one expression over some rows. Both lowerings start from these."""
+"""The log density as a list of terms, each one expression over some rows. Both backends start from these."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace

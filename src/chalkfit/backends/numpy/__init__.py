@@ -1,1 +1,1 @@
-"""The NumPy lowering: densities and their slopes at many points at once."""
+"""The NumPy backend: densities and their slopes at many points at once."""

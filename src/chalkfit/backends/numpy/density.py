@@ -1,4 +1,4 @@
-"""The NumPy lowering: the log density at many points at once."""
+"""The NumPy backend: the log density at many points at once."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

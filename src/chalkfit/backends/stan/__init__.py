@@ -1,1 +1,1 @@
-"""The Stan lowering, and the one place that talks to stanli."""
+"""The Stan backend, and the one place that talks to stanli."""

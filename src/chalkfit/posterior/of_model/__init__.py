@@ -1,1 +1,1 @@
-"""The posterior of a model in chalkfit's language, and its NumPy lowering."""
+"""The posterior of a model in chalkfit's language, and its NumPy backend."""
