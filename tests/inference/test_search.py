@@ -165,3 +165,19 @@ def test_a_mode_above_every_peak_restarts_the_search():
     # Under flat priors, the sum of squares over s² is chi-squared, with a degree of freedom less for each parameter.
     chance = stats.chi2(20 - 4).sf(20 * (curve.least_scatter() / s.median) ** 2)
     assert chance == pytest.approx(0.5, abs=ERRORS * 0.5 / np.sqrt(s.ess))
+
+
+def test_the_last_round_confirms_a_peak_among_many_steps():
+    """Each of a pulse's ends can lie between any two rows, and few climbs arrive at the best pair."""
+    x = np.linspace(0, 10, 30)
+    y = 3 * ((x > 3) & (x < 7)) + np.random.default_rng(0).normal(size=30)
+    text = """
+        data x
+        data y
+        on ~ Uniform(0, 10)
+        off ~ Uniform(0, 10)
+        ordered on < off
+        h ~ Normal(0, 5)
+        y ~ Normal(h * (on < x < off), 1)
+    """
+    assert chalkfit.fit(text, {"x": x, "y": y}, method="map").checks["modes"].status == "ok"

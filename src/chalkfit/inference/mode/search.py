@@ -23,7 +23,7 @@ class _Round(NamedTuple):
 
 
 # The first is enough for most fits. A later one runs only if those before it leave doubt.
-_ROUNDS = (_Round(150, 9), _Round(1000, 32), _Round(4000, 64), _Round(8000, 96), _Round(8000, 96))
+_ROUNDS = (_Round(150, 9), _Round(1000, 32), _Round(4000, 64), _Round(8000, 96), _Round(8000, 96), _Round(8000, 96))
 # The first guess is the first of so many proposed starts.
 _PROPOSED_FOR_A_GUESS = 50
 
