@@ -246,6 +246,15 @@ def test_a_count_beyond_its_trials_is_refused():
         chalkfit.predict(fit, measured=30, at="n=20")
 
 
+@pytest.mark.parametrize(("option", "header"), [("rows", "Dose (uM)"), ("unknowns", "y")])
+def test_notes_say_how_the_new_table_was_read(line, tmp_path, option, header):
+    file = tmp_path / "new.csv"
+    file.write_text(f"{header}\ttube\n4.125\tA\n#5.250\tB\n8.375\tC\n", encoding="utf-8")
+    found = chalkfit.predict(line, **{option: file})
+    assert "Left out, as commented out: row 3." in found.notes
+    assert any('"4.125" is read as 4.125' in note for note in found.notes)
+
+
 def test_a_table_of_unknowns_groups_replicates(line):
     table = {"Tube": ["=A", "B", "=A", "C"], "y": [9, 15, 9.4, None], "Dose (uM)": [None] * 4}
     found = chalkfit.predict(line, unknowns=table, sample="tube")

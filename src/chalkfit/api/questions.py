@@ -10,7 +10,7 @@ from chalkfit.errors import DataError, OptionError, counted, listing
 from chalkfit.prediction.bands import predict_response
 from chalkfit.prediction.design import Design
 from chalkfit.prediction.result import PredictionResult, Unknown, UnknownsResult
-from chalkfit.prediction.values import Cell, Row, read_rows, require_few
+from chalkfit.prediction.values import Cell, Row, header_in, read_rows, require_few
 from chalkfit.results import Result
 from chalkfit.tables import Table
 
@@ -27,7 +27,7 @@ class Question:
         """The curve and new measurements, at the rows of the table and the values of `at`."""
         parameters = self.fit.parameter_draws()
         responses = {}
-        notes = []
+        notes = self._reading_notes(table)
         for design in self.designs:
             asked = self._rows(design, table)
             predicted, its_notes = predict_response(design, asked, parameters, self.mass, self.seed)
@@ -59,6 +59,7 @@ class Question:
         if others:
             responses = listing((design.seen.name for design in self.designs), last="or")
             raise OptionError(f"Say with --response which was measured: {responses}.")
+        notes = self._reading_notes(table)
         names = None
         if table is None:
             table, names = typed_readings(design, measured)
@@ -73,11 +74,24 @@ class Question:
         for one in samples:
             progress.report("Reading off the curve", len(found) / len(samples))
             found.append(read_off(design, column, one, parameters, self.mass, self.seed))
-        notes = [f"{counted(skipped, 'row')} of {table.source} had no reading."] if skipped else []
+        if skipped:
+            notes.append(f"{counted(skipped, 'row')} of {table.source} had no reading.")
         unit = design.bound.model.columns[column].unit
         return UnknownsResult(
             **self._common(notes), response=design.seen.name, column=column, unit=unit, unknowns=tuple(found)
         )
+
+    def _reading_notes(self, table: Table | None) -> list[str]:
+        """How the table was read, such as which rows were left out and what a comma stood for."""
+        if table is None:
+            return []
+        model = self.designs[0].bound.model
+        notes = list(table.notes)
+        for name in model.number_columns:
+            header = header_in(model, table, name)
+            if header is not None and table.column(header).is_numeric:
+                notes += table.column(header).notes(name)
+        return notes
 
     def _common(self, notes: list[str]) -> dict[str, Any]:
         # The Gaussian approximation plays no part in a prediction.
