@@ -96,3 +96,7 @@ def _scaled(value: float, power: int, decimals: int) -> str:
 
 def _exponent(value: float) -> int:
     return math.floor(math.log10(value))
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:g}%"

@@ -12,6 +12,7 @@ from chalkfit.distributions import Axis
 from chalkfit.distributions.distribution import Truncated
 from chalkfit.inference.record import Inference
 from chalkfit.posterior import ModelPosterior, Posterior
+from chalkfit.rounding import percent
 
 # In standard deviations. An edge that is nearer to the mode cuts about 7% or more off its Gaussian.
 _NEAREST_EDGE = 1.5
@@ -57,7 +58,7 @@ def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Col
         if reference := inference.reference:
             one_sided[name] = ">" if is_upper else "<"
             stated = one_sided_text(inference, reference, n, one_sided[name])
-            advice = f"so quote a limit: {stated} ({inference.mass * 100:g}%)."
+            advice = f"so quote a limit: {stated} ({percent(inference.mass)})."
         findings.append(f"The mode of {name} is on its bound, {_exactly(value)}, {advice}")
         if (n, is_upper) in chosen:
             findings[-1] += f" {_WIDEN}"

@@ -16,6 +16,7 @@ from chalkfit.inference.mode.gaussian import Curvature, data_shares, from_fisher
 from chalkfit.inference.record import Inference
 from chalkfit.language import parameters_in
 from chalkfit.posterior import ModelPosterior, Posterior
+from chalkfit.rounding import percent
 
 # These thresholds are judgements, with no derivation. The tests hold fits on either side of them.
 # A direction is unmeasured if the data supply less than this share of the posterior's precision along it.
@@ -111,7 +112,7 @@ def _judge_shares(inference: Inference[ModelPosterior]) -> Check:
                 stated.append(one_sided_text(inference, reference, n, side))
     if stated:
         listed = listing(stated, _MOST_ONE_SIDED_LISTED)
-        sentences.append(f"They give only a limit, which depends on the prior: {listed} ({inference.mass * 100:g}%).")
+        sentences.append(f"They give only a limit, which depends on the prior: {listed} ({percent(inference.mass)}).")
     sentences.append("Measure over a wider range of conditions, or simplify the model.")
     return Check("warn", " ".join(sentences), {"parameters": [names[n] for n in unmeasured]}, one_sided)
 

@@ -5,9 +5,9 @@ import math
 from rich.console import Group, RenderableType
 
 from chalkfit.display.text import STYLES, check_lines, columns, plain
-from chalkfit.display.wording import percent, without_empty_columns
+from chalkfit.display.wording import without_empty_columns
 from chalkfit.prediction.result import Band, Predicted, PredictionResult, Unknown, UnknownsResult
-from chalkfit.rounding import SDS_IN_AN_INTERVAL, rounded, span, three_digits
+from chalkfit.rounding import SDS_IN_AN_INTERVAL, percent, rounded, span, three_digits
 
 # These keep the table to a few screens, and each row to one line.
 _MOST_ROWS_SHOWN = 100

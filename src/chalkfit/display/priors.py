@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from rich.console import Group, RenderableType
 
 from chalkfit.display.text import STYLES, columns, plain
-from chalkfit.display.wording import base_name, percent
+from chalkfit.display.wording import base_name
 from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.suggestions import Suggestion
 from chalkfit.prior_review.result import PriorsResult, PriorSummary, Range
 from chalkfit.prior_review.wording import median_text, range_text, share_text
+from chalkfit.rounding import percent
 
 # So that one parameter's levels do not push the others off the screen.
 _MOST_LEVELS_SHOWN = 12

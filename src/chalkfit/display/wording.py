@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from chalkfit.errors import counted
 from chalkfit.results import Estimate, Result, RowCount
-from chalkfit.rounding import rounded, span, with_error, within
+from chalkfit.rounding import percent, rounded, span, with_error, within
 
 # Without a standard deviation to round by, a part of the interval's width stands in. These choose digits, no more.
 _PARTS_FOR_A_MEDIAN = 8
@@ -15,10 +15,6 @@ _LEAST_CHANCE = 0.001
 _SMALL_CHANCE = 0.02
 # A smaller error would show as ± 0.00.
 _LEAST_EVIDENCE_ERROR = 0.005
-
-
-def percent(mass: float) -> str:
-    return f"{mass * 100:g}%"
 
 
 def base_name(name: str) -> str:

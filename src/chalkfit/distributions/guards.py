@@ -11,6 +11,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.distributions.family import PROBABILITY, Family, RangeError
+from chalkfit.rounding import percent
 
 
 def guarded(family: Family) -> Family:
@@ -75,7 +76,7 @@ def _from_range(
     if not is_valid:
         other = "LogUniform" if low > 0 else "Uniform"
         raise RangeError(
-            f"No {family.name} that can be computed has {100 * mass:g}% of its mass from {low:g} to {high:g}. "
+            f"No {family.name} that can be computed has {percent(mass)} of its mass from {low:g} to {high:g}. "
             f"Try {other}({low:g} to {high:g})."
         )
     return args

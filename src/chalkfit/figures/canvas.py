@@ -93,10 +93,6 @@ def with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit and f"({unit})" not in name and f"[{unit}]" not in name else name
 
 
-def percent(share: float) -> str:
-    return f"{share * 100:g}%"
-
-
 def add_legend(ax: Axes, entries: Mapping[str, Any], is_own: bool = True, title: str | None = None) -> None:
     """Above the panels of our own figure, where it hides nothing; inside axes that were given."""
     if not entries:

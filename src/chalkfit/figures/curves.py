@@ -12,7 +12,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary
 from chalkfit.figures.bands import PLACES, Bands, bands_along, centre_of
-from chalkfit.figures.canvas import BLUE, INK, SMALL, WIDTH, literal, new_plot, percent, tidy
+from chalkfit.figures.canvas import BLUE, INK, SMALL, WIDTH, literal, new_plot, tidy
 from chalkfit.figures.draws import DrawnFrom
 from chalkfit.figures.points import MOST_MARKS, draw_points
 from chalkfit.figures.scales import Scale
@@ -27,6 +27,7 @@ from chalkfit.figures.scene import (
     label_axes,
     style_of,
 )
+from chalkfit.rounding import percent
 
 _MOST_PANELS = 20  # four rows of five
 _PLACES_IN_A_PANEL, _DRAWS_IN_A_PANEL = 40, 600  # A small panel shows less, and there are many to compute.

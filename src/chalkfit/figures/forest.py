@@ -10,21 +10,11 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import (
-    BLUE,
-    GREY,
-    SMALL,
-    VERMILION,
-    add_legend,
-    finish,
-    literal,
-    one_panel,
-    percent,
-    with_unit,
-)
+from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, add_legend, finish, literal, one_panel, with_unit
 from chalkfit.figures.quantities import base_of, expand
 from chalkfit.figures.scales import Scale
 from chalkfit.results import Result
+from chalkfit.rounding import percent
 
 if TYPE_CHECKING:
     from chalkfit.comparison.result import ComparisonResult

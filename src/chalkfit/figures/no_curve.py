@@ -11,7 +11,7 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, is_binary, level_title
 from chalkfit.figures.bands import Bands, bands_of, centre_of
-from chalkfit.figures.canvas import BLUE, INK, SMALL, literal, percent
+from chalkfit.figures.canvas import BLUE, INK, SMALL, literal
 from chalkfit.figures.points import draw_points
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import (
@@ -24,6 +24,7 @@ from chalkfit.figures.scene import (
     label_axes,
     style_of,
 )
+from chalkfit.rounding import percent
 
 _MOST_NAMED = 30  # levels whose names fit along the axis
 _MOST_LETTERS_ACROSS = 65  # Names that take more are turned upright.

@@ -10,11 +10,12 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.leaves import data
 from chalkfit.expressions import exp
 from chalkfit.figures.bands import median_of, shown_band
-from chalkfit.figures.canvas import BLUE, GREY, INK, percent
+from chalkfit.figures.canvas import BLUE, GREY, INK
 from chalkfit.figures.ecdfs import ecdf_at, kaplan_meier, steps_of
 from chalkfit.figures.points import SIDEWAYS_TRIANGLES, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import Painted, Scene, label_axes, style_of
+from chalkfit.rounding import percent
 
 _BAND_ALPHA = 0.25
 _PLACES = 150  # at which the band is computed

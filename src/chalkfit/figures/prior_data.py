@@ -12,12 +12,13 @@ from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError
 from chalkfit.figures.arrangement import Arrangement, View, arrange
 from chalkfit.figures.bands import PLACES, bands_along
-from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, one_panel, percent
+from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, one_panel
 from chalkfit.figures.draws import DRAWS_IN_A_FIGURE, DrawnFrom, ParameterDraws
 from chalkfit.figures.ecdfs import ecdf_at, steps_of
 from chalkfit.figures.points import draw_points
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, covering, label_axes
+from chalkfit.rounding import percent
 
 if TYPE_CHECKING:
     from chalkfit.prior_review.result import PriorsResult

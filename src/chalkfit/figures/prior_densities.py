@@ -12,18 +12,7 @@ from chalkfit.binding.prior import draw_prior
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.expressions import Expr, evaluate, exp, symbol
-from chalkfit.figures.canvas import (
-    BLUE,
-    GREY,
-    PANEL_LETTERS,
-    SMALL,
-    add_legend,
-    finish,
-    literal,
-    panels,
-    percent,
-    with_unit,
-)
+from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, add_legend, finish, literal, panels, with_unit
 from chalkfit.figures.density import profile
 from chalkfit.figures.marginals import as_density_axes, draw_density, posterior_profile, scale_of
 from chalkfit.figures.quantities import Names, base_of, choose, expand, foremost, label_of, range_of
@@ -31,6 +20,7 @@ from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.language import Model
 from chalkfit.language.restrictions import parameter_ranges
 from chalkfit.results import Result
+from chalkfit.rounding import percent
 
 if TYPE_CHECKING:
     from chalkfit.prior_review.result import PriorsResult

@@ -12,11 +12,12 @@ from matplotlib.patches import Patch
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
 from chalkfit.exploration.summary import ExplorationResult
-from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, add_legend, finish, literal, one_panel, panels, percent
+from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, add_legend, finish, literal, one_panel, panels
 from chalkfit.figures.ecdfs import confidence_band, ecdf_at, steps_of
 from chalkfit.figures.points import MOST_MARKS, draw_points, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import style_of
+from chalkfit.rounding import percent
 
 _MOST_GROUPS = 12  # six colours, each with two markers or dashes
 _MOST_BANDS = 4  # More that overlap cannot be told apart.

@@ -11,10 +11,11 @@ from matplotlib.patches import Patch
 
 from chalkfit.arrays import Floats
 from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS, literal, percent
+from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS, literal
 from chalkfit.figures.draws import DrawnFrom, ParameterDraws
 from chalkfit.figures.points import draw_points, limit_entries
 from chalkfit.figures.scales import Scale
+from chalkfit.rounding import percent
 
 # The legend's entries, and the caption.
 Painted = tuple[dict[str, Any], str]

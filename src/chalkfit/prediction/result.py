@@ -7,6 +7,7 @@ from typing import Any, Literal
 from chalkfit.arrays import Bools, Floats
 from chalkfit.checks import Check, Status
 from chalkfit.results import strict
+from chalkfit.rounding import percent
 from chalkfit.tables import csv_text
 from chalkfit.version import __version__
 
@@ -108,7 +109,7 @@ class PredictionResult(_Answer):
     def to_csv(self) -> str:
         """What `--csv` prints."""
         rows = []
-        percent = f"{self.level * 100:g}%"
+        mass = percent(self.level)
         for name, one in self.responses.items():
             for n in range(len(one)):
                 row: list[tuple[str, Any]] = []
@@ -117,7 +118,7 @@ class PredictionResult(_Answer):
                 row += [(column, cells[n]) for column, cells in one.at.items()]
                 for title, band in ((f"expected {one.centre}", one.expected), ("new measurement", one.measurement)):
                     row += [(title, band.median[n])]
-                    row += [(f"{title} {percent} lower", band.lower[n]), (f"{title} {percent} upper", band.upper[n])]
+                    row += [(f"{title} {mass} lower", band.lower[n]), (f"{title} {mass} upper", band.upper[n])]
                 row += [(key.replace("_", " "), values[n]) for key, values in one.chances.items()]
                 rows.append([*row, ("is extrapolated", one.is_extrapolated[n])])
         return self._csv(rows)
@@ -139,7 +140,7 @@ class UnknownsResult(_Answer):
 
     def to_csv(self) -> str:
         """What `--csv` prints."""
-        ends = f"{self.column} {self.level * 100:g}%"
+        ends = f"{self.column} {percent(self.level)}"
         return self._csv(
             [
                 [

@@ -14,6 +14,7 @@ from chalkfit.errors import counted, listing
 from chalkfit.language import Model
 from chalkfit.report.document import Part, Quotation, Rows
 from chalkfit.results import Result, strict
+from chalkfit.rounding import percent
 from chalkfit.version import __version__
 
 # A longer list is no longer a sentence. The report shows the whole model elsewhere.
@@ -124,7 +125,7 @@ def _approximation(result: Result) -> list[str]:
     """For a fit without draws."""
     if not result.covariance:
         return ["The posterior's mode was searched for; no error bars are given."]
-    mass = wording.percent(result.level)
+    mass = percent(result.level)
     return [
         "The posterior was approximated by a Gaussian at its mode, with the inverse Hessian as its covariance.",
         f"Estimates are the mode ± one standard deviation of that Gaussian, with its central {mass} interval.",
@@ -138,7 +139,7 @@ def _computation(result: Result) -> list[str]:
         for estimate in result.estimates.values()
     )
     unless = "" if are_all_means else ", unless marked as a median or a limit"
-    mass = wording.percent(result.level)
+    mass = percent(result.level)
     return [
         f"The posterior was computed from {result.description} (seed {result.seed}).",
         *_convergence(result),

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.display import wording
 from chalkfit.display.priors import derived_unit
 from chalkfit.figures.arrangement import arrange
 from chalkfit.prior_review.result import PriorsResult, Range
@@ -12,7 +11,7 @@ from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, 
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import file_name, software
 from chalkfit.report.of_fit import MOST_FIGURES_OF_A_KIND
-from chalkfit.rounding import span, three_digits
+from chalkfit.rounding import percent, span, three_digits
 from chalkfit.tables import csv_text
 
 _MOST_DERIVED_DRAWN = 6
@@ -37,7 +36,7 @@ def write_priors(priors: PriorsResult, folder: Folder, *, pdf: bool = False) -> 
     """
     album = Album.for_folder(pdf)
     model = priors.model
-    interval = f"{wording.percent(priors.level)} interval"
+    interval = f"{percent(priors.level)} interval"
     lead = [Notice(priors.status, priors.verdict, is_verdict=True)]
     lead += [Notice("warn", finding.message, finding.name) for finding in priors.findings]
     sections: dict[str, list[Part]] = {

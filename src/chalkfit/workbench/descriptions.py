@@ -12,6 +12,7 @@ from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.prior_review.wording import median_text, range_text
 from chalkfit.results import Result
+from chalkfit.rounding import percent
 
 # These keep the page quick to draw, however large the table.
 _MOST_ROWS = 500
@@ -44,7 +45,7 @@ def describe_priors(result: PriorsResult) -> dict[str, Any]:
     return {
         "status": result.status,
         "verdict": result.verdict,
-        "priors": _table(["Name", "Prior", "Median", f"{wording.percent(result.level)} range"], rows),
+        "priors": _table(["Name", "Prior", "Median", f"{percent(result.level)} range"], rows),
         "checks": [{"name": "", "status": "warn", "message": finding.message} for finding in result.findings],
         "remarks": list(result.notes),
     }
