@@ -25,3 +25,8 @@ class Quantity:
     @property
     def is_positive(self) -> bool:
         return self.range[0] >= 0
+
+
+def base_name(name: str) -> str:
+    """Without its level: IC50 for IC50[parent]."""
+    return name.partition("[")[0]

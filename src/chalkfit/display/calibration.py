@@ -7,9 +7,9 @@ import numpy as np
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from chalkfit.binding.quantity import base_name
 from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult, CalibrationScore
 from chalkfit.display.text import STYLES, check_lines, columns, plain
-from chalkfit.display.wording import base_name
 from chalkfit.errors import listing
 
 # More levels than this are averaged into one row.

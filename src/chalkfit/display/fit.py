@@ -4,6 +4,7 @@ import itertools
 
 from rich.console import Group, RenderableType
 
+from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.results import Result
@@ -31,7 +32,7 @@ def render_fit(result: Result) -> RenderableType:
 
 def _estimates(result: Result) -> RenderableType:
     rows = []
-    for base, group in itertools.groupby(result.estimates, key=wording.base_name):
+    for base, group in itertools.groupby(result.estimates, key=base_name):
         names = list(group)
         shown = names if len(names) <= _MOST_LEVELS_SHOWN else names[:_FIRST_LEVELS]
         rows += [wording.estimate_cells(result, name) for name in shown]

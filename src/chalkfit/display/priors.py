@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 
+from chalkfit.binding.quantity import base_name
 from chalkfit.display.text import STYLES, columns, plain
-from chalkfit.display.wording import base_name
 from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.suggestions import Suggestion
 from chalkfit.prior_review.result import PriorsResult, PriorSummary, Range

@@ -17,11 +17,6 @@ _SMALL_CHANCE = 0.02
 _LEAST_EVIDENCE_ERROR = 0.005
 
 
-def base_name(name: str) -> str:
-    """Without its level: IC50 for IC50[parent]."""
-    return name.partition("[")[0]
-
-
 def without_empty_columns(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[list[str], list[list[str]]]:
     used = [n for n in range(len(headers)) if any(row[n] for row in rows)]
     return [headers[n] for n in used], [[row[n] for n in used] for row in rows]

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, add_legend, finish, literal, one_panel, with_unit
-from chalkfit.figures.quantities import base_of, expand
+from chalkfit.figures.quantities import expand
 from chalkfit.figures.scales import Scale
 from chalkfit.results import Result
 from chalkfit.rounding import percent
@@ -37,7 +38,7 @@ def intervals(result: Result, names: str | Sequence[str], *, ax: Axes | None = N
         ax: The axes to draw on. By default a new figure is made.
     """
     chosen = expand(list(result.estimates), names)
-    bases = list(dict.fromkeys(map(base_of, chosen)))
+    bases = list(dict.fromkeys(map(base_name, chosen)))
     estimates = [result.estimates[name] for name in chosen]
     table = np.array([(e.median if result.draws else e.map, e.lower, e.upper) for e in estimates], float)
     if not np.isfinite(table).all(axis=1).any():

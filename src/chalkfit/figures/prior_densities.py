@@ -9,13 +9,14 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats
 from chalkfit.binding.prior import draw_prior
+from chalkfit.binding.quantity import base_name
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.expressions import Expr, evaluate, exp, symbol
 from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, add_legend, finish, literal, panels, with_unit
 from chalkfit.figures.density import profile
 from chalkfit.figures.marginals import as_density_axes, draw_density, posterior_profile, scale_of
-from chalkfit.figures.quantities import Names, base_of, choose, expand, foremost, label_of, range_of
+from chalkfit.figures.quantities import Names, choose, expand, foremost, label_of, range_of
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.language import Model
 from chalkfit.language.restrictions import parameter_ranges
@@ -72,7 +73,7 @@ def priors(found: "PriorsResult", names: Names = None, *, ax: Axes | None = None
     chosen = foremost(list(found.priors), _PRIORS_BY_DEFAULT) if names is None else expand(known, names)
     axes = _axes(len(chosen), ax)
     for panel, name in zip(axes, chosen, strict=True):
-        model, base = found.model, base_of(name)
+        model, base = found.model, base_name(name)
         unit = (model.parameters.get(base) or model.definitions[base]).unit
         panel.set_xlabel(literal(with_unit(name, unit), PANEL_LETTERS))
         ends = found.priors[name].range if name in found.priors else found.derived[name]
@@ -107,11 +108,11 @@ def prior_posterior(result: Result, names: Names = None, *, ax: Axes | None = No
     if not (bound := result.bound):
         raise OptionError("This figure needs a model in chalkfit's language, in which priors are told from the rest.")
     chosen, omitted = choose(result, names, _POSTERIORS_BY_DEFAULT, _MOST)
-    drawn = {} if all(_exact(bound.model, base_of(name)) for name in chosen) else _prior_draws(result)
+    drawn = {} if all(_exact(bound.model, base_name(name)) for name in chosen) else _prior_draws(result)
     axes = _axes(len(chosen), ax)
     grid = result.grid
     for panel, name in zip(axes, chosen, strict=True):
-        prior = _prior(bound.model, base_of(name), drawn.get(name))
+        prior = _prior(bound.model, base_name(name), drawn.get(name))
         scale = own = scale_of(result, name)
         if prior:
             scale, own = _scales_with_prior(result, name, own, prior)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import ROUNDING
@@ -40,11 +41,6 @@ def label_of(result: Result, name: str) -> str:
     return with_unit(name, result.estimates[name].unit)
 
 
-def base_of(name: str) -> str:
-    """The name without its level."""
-    return name.partition("[")[0]
-
-
 def is_drawable(result: Result, name: str) -> bool:
     if not result.draws:
         return has_gaussian(result, name)
@@ -56,8 +52,8 @@ def expand(known: Sequence[str], names: str | Sequence[str]) -> list[str]:
     """A name without its brackets stands for all of its levels."""
     found = []
     for name in [names] if isinstance(names, str) else names:
-        if not (matches := [other for other in known if name in (other, base_of(other))]):
-            bases = dict.fromkeys(map(base_of, known))
+        if not (matches := [other for other in known if name in (other, base_name(other))]):
+            bases = dict.fromkeys(map(base_name, known))
             raise OptionError(f"There is no '{name}' to draw, only {listing(bases)}.{did_you_mean(str(name), known)}")
         found += matches
     if not found:
@@ -71,8 +67,8 @@ def foremost(names: Sequence[str], most: int) -> list[str]:
     ranks = {}
     for name in names:
         if "[" in name:
-            levels_seen[base_of(name)] += 1
-        ranks[name] = levels_seen[base_of(name)]
+            levels_seen[base_name(name)] += 1
+        ranks[name] = levels_seen[base_name(name)]
     kept = set(sorted(names, key=ranks.__getitem__)[:most])
     return [name for name in names if name in kept]
 

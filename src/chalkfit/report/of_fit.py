@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from chalkfit import figures
-from chalkfit.figures.quantities import base_of, is_drawable
+from chalkfit.binding.quantity import base_name
+from chalkfit.figures.quantities import is_drawable
 from chalkfit.report.contents import FIT
 from chalkfit.report.document import Album, Document, Folded, Formulas, Part, Verbatim
 from chalkfit.report.folder import Folder, write_results
@@ -115,7 +116,7 @@ def _title(result: Result) -> str:
 
 def _posterior(result: Result, album: Album) -> list[Part]:
     known = (name for name, e in result.estimates.items() if e.lower is not None and e.upper is not None)
-    with_levels = [base for base, count in Counter(map(base_of, known)).items() if count > 1]
+    with_levels = [base for base, count in Counter(map(base_name, known)).items() if count > 1]
     parts: list[Part] = [album.add("corner", figures.corner, result)]
     parts += [album.add("intervals", figures.intervals, result, base) for base in with_levels[:MOST_FIGURES_OF_A_KIND]]
     if len(with_levels) > MOST_FIGURES_OF_A_KIND:

@@ -2,6 +2,7 @@
 
 import itertools
 
+from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
 from chalkfit.report.document import Folded, Notice, Part, Rows, fragment
 from chalkfit.results import Result
@@ -40,7 +41,7 @@ def estimates(result: Result, most_levels: int | None = None) -> list[Part]:
         return ["There are no estimates.", *(f"Note: {note}" for note in result.notes)]
     shown: list[str] = []
     parts: list[Part] = []
-    for base, group in itertools.groupby(result.estimates, key=wording.base_name):
+    for base, group in itertools.groupby(result.estimates, key=base_name):
         names = list(group)
         if len(names) <= _MOST_LEVELS_SHOWN:
             shown += names

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from chalkfit.binding import Quantity
+from chalkfit.binding.quantity import base_name
 from chalkfit.checks import Check
 from chalkfit.checks.one_sided import one_sided_end
 from chalkfit.errors import listing
@@ -68,7 +69,7 @@ def assemble(
 def _by_variable(names: Sequence[str]) -> list[str]:
     elements: dict[str, list[str]] = {}
     for name in names:
-        elements.setdefault(name.partition("[")[0], []).append(name)
+        elements.setdefault(base_name(name), []).append(name)
     return [name for own in elements.values() for name in own]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.prior import draw_prior
+from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.tables.spelling import quoted
 
@@ -30,7 +31,7 @@ def read_true_values(bound: BoundModel, stated: TrueValues) -> Floats:
     seen = set()
     for name, value in sorted(_pairs(stated), key=lambda pair: "[" in pair[0]):
         if _key(name) not in places:
-            base = name.partition("[")[0].strip()
+            base = base_name(name).strip()
             if base in bound.model.definitions:
                 raise OptionError(f"--set: {base} is defined by a formula. Set the parameters in it instead.")
             known = [label for label in labels if label.startswith(f"{base}[")] or list(bound.model.parameters)

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from chalkfit import figures
+from chalkfit.binding.quantity import base_name
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.figures.arrangement import arrange
-from chalkfit.figures.quantities import base_of, is_drawable
+from chalkfit.figures.quantities import is_drawable
 from chalkfit.prior_review.result import PriorsResult
 from chalkfit.results import Result
 
@@ -49,7 +50,7 @@ def of_fit(result: Result) -> Iterator[PlannedFigure]:
     if result.method == "mcmc" and result.status == "fail":
         yield PlannedFigure("trace", "The sampler's chains", partial(figures.trace, result))
     yield PlannedFigure("corner", "The posterior", partial(figures.corner, result))
-    levels = Counter(base_of(name) for name, estimate in result.estimates.items() if estimate.lower is not None)
+    levels = Counter(base_name(name) for name, estimate in result.estimates.items() if estimate.lower is not None)
     with_levels = [base for base, count in levels.items() if count >= _FEWEST_LEVELS_DRAWN]
     for n, base in enumerate(with_levels[:_MOST_OF_A_KIND], 1):
         yield PlannedFigure(f"intervals-{n}", f"The levels of {base}", partial(figures.intervals, result, base))

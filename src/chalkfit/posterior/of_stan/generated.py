@@ -11,6 +11,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.backends.stan.runtime import Evaluator, Output
+from chalkfit.binding.quantity import base_name
 from chalkfit.posterior.of_stan.data import StanData
 from chalkfit.posterior.of_stan.messages import Complaint, complaint_about, in_plain_words
 from chalkfit.posterior.of_stan.statements import COMPOUND_TYPE, RANDOM, GeneratedBlock
@@ -44,15 +45,15 @@ class GeneratedQuantities:
 
         self.columns = self._columns_of(names)
         # The name of the quantity behind each column.
-        self._owners = np.array([_name_of(column) for column in self.columns], str)
+        self._owners = np.array([base_name(column) for column in self.columns], str)
 
     def _columns_of(self, names: Sequence[str]) -> list[str]:
         """In the order of the names, whichever group computes each."""
         by_name: dict[str, list[str]] = {name: [] for name in names}
         for group in self._groups:
             for column in self._evaluator(group).columns:
-                if _name_of(column) in group:
-                    by_name[_name_of(column)].append(column)
+                if base_name(column) in group:
+                    by_name[base_name(column)].append(column)
         return [column for columns in by_name.values() for column in columns]
 
     def values(self, points: Floats, wanted: Ints, seed: int) -> Floats:
@@ -139,7 +140,3 @@ class GeneratedQuantities:
                 raise RuntimeError(never_ran[1])
             self._evaluators[group] = evaluator
         return self._evaluators[group]
-
-
-def _name_of(column: str) -> str:
-    return column.partition("[")[0]

@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
+from chalkfit.binding.quantity import base_name
 from chalkfit.posterior.of_stan.text import Declaration
 
 Index = tuple[int, ...]
@@ -28,7 +29,7 @@ _EDGE = 1e-7
 def variables_in(columns: list[str]) -> dict[str, Ints]:
     """For each variable, an array of its shape with the numbers of its columns."""
     found = {}
-    for name, group in itertools.groupby(enumerate(columns), key=lambda item: item[1].partition("[")[0]):
+    for name, group in itertools.groupby(enumerate(columns), key=lambda item: base_name(item[1])):
         numbers, labels = zip(*group, strict=True)
         last_index = labels[-1].partition("[")[2].rstrip("]")
         shape = [int(size) for size in last_index.split(",") if size]
