@@ -18,17 +18,17 @@ _MOST_CANDIDATES = 2 * _MOST_PEAKS
 # Ends that are within so many standard deviations of each other are one place.
 _SAME_PLACE = 0.5
 # An end is dropped if it is lower than the best by this, and by 1 more for each parameter: no breadth makes up for it.
-_NEGLIGIBLE_HEIGHT = 25
+NEGLIGIBLE_HEIGHT = 25
 # Under flat priors a poor fit can have any volume at all, so only fits within this of the best height compete.
 _COMPETING_UNDER_FLAT_PRIORS = 8
 # A candidate is dropped if its Gaussian has less than e^-12 of the first's mass. That leaves a Gaussian room to be
 # wrong by about fifteen times before a peak of the least weight is lost.
 _NEGLIGIBLE_LOG_MASS = 12
-_LEAST_WEIGHT = 1e-4
+LEAST_WEIGHT = 1e-4
 
 # Where the line between two tops is probed, and how far below the lower top a valley must reach: to about a fifth.
 _PROBES_BETWEEN = np.linspace(0.05, 0.95, 13)
-_VALLEY_DEPTH = 1.5
+VALLEY_DEPTH = 1.5  # A sampler crosses a shallower one.
 # In standard deviations. A sampler that is tuned to one top does not reach another so far off, valley or not.
 _OUT_OF_REACH = 20
 
@@ -45,7 +45,7 @@ _WEIGHT_DECIMALS = 6
 def distinct_ends(density: Density, ends: Climb) -> list[Gaussian]:
     """A rough Gaussian at each place where climbs ended, if that is high enough to matter. `ends` are best first."""
     found: list[Gaussian] = []
-    left = ends.take(ends.values >= ends.values[0] - _NEGLIGIBLE_HEIGHT - density.dimension)
+    left = ends.take(ends.values >= ends.values[0] - NEGLIGIBLE_HEIGHT - density.dimension)
     while left and len(found) < _MOST_CANDIDATES:
         highest = from_fisher(density, left.points[0])
         found.append(highest)
@@ -74,7 +74,7 @@ def weigh(
     weights = _equal_for_mirrors(separate, np.exp(log_masses - np.logaddexp.reduce(log_masses)))
     distances = np.nan_to_num([gaussian.distance_to(first_guess) for gaussian in separate])
     order = np.lexsort([distances, -weights.round(_WEIGHT_DECIMALS)])
-    return tuple(Peak(separate[n], float(weights[n])) for n in order if weights[n] > _LEAST_WEIGHT)
+    return tuple(Peak(separate[n], float(weights[n])) for n in order if weights[n] > LEAST_WEIGHT)
 
 
 def _competing(density: Density, candidates: list[Gaussian]) -> list[Gaussian]:
@@ -112,7 +112,7 @@ def _are_apart(density: Density, one: Gaussian, other: Gaussian) -> bool:
     if other.curvature is Curvature.HESSIAN and other.distance_to(one.centre) > _OUT_OF_REACH:
         return True
     between = one.centre + _PROBES_BETWEEN[:, None] * (other.centre - one.centre)
-    return bool(density.log_density(between).min() < min(one.value, other.value) - _VALLEY_DEPTH)
+    return bool(density.log_density(between).min() < min(one.value, other.value) - VALLEY_DEPTH)
 
 
 def _log_mass(density: Density, gaussians: list[Gaussian], which: int, rng: np.random.Generator) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.inference.mode.gaussian import Gaussian
+from chalkfit.inference.mode.weighing import VALLEY_DEPTH
 from chalkfit.posterior import Posterior
 
 _POINTS_PER_RAY = 100  # spaced geometrically, each about 7% further out than the last
@@ -17,7 +18,6 @@ _POINTS_PER_RAY = 100  # spaced geometrically, each about 7% further out than th
 _MOST_SDS, _MOST_MULTIPLES = 1000, 10
 _MOST_LOG_UNITS = 7  # for a bounded one: a factor of about 1,000
 _LEAST_CORRELATION = 0.3  # with less, it makes little difference whether the other parameters follow
-_LEAST_DEPTH = 1.5  # of a valley in the log density; a sampler crosses a shallower one
 _FURTHEST_TURN = 3  # the multiple of the peak, with its signs turned, to which the last ray goes
 _POINTS_ACROSS = 15  # between two tops, in the look for a valley
 _MOST_HILLS = 6  # since each costs a climb
@@ -29,7 +29,7 @@ def other_hills(posterior: Posterior, peak: Gaussian, coordinates: Iterable[int]
     points, heights = np.empty((0, posterior.dimension)), np.empty(0)
     for ray in _rays(posterior, peak, coordinates):
         along = posterior.log_density(ray)
-        has_risen = along > np.minimum.accumulate(along) + _LEAST_DEPTH
+        has_risen = along > np.minimum.accumulate(along) + VALLEY_DEPTH
         # The last point is no top: the density may rise for ever there.
         is_top = np.r_[False, (along[1:-1] > along[:-2]) & (along[1:-1] >= along[2:]), False]
         points = np.vstack([points, ray[has_risen & is_top]])
@@ -39,7 +39,7 @@ def other_hills(posterior: Posterior, peak: Gaussian, coordinates: Iterable[int]
 
 def has_valley_between(posterior: Posterior, one: Floats, other: Floats) -> bool:
     along = posterior.log_density(np.linspace(one, other, _POINTS_ACROSS))
-    return bool(along.min() < min(along[0], along[-1]) - _LEAST_DEPTH)
+    return bool(along.min() < min(along[0], along[-1]) - VALLEY_DEPTH)
 
 
 def _rays(posterior: Posterior, peak: Gaussian, coordinates: Iterable[int]) -> Iterator[Floats]:

@@ -10,14 +10,13 @@ from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.mode import peaks_and_mode
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.search import find_peaks
+from chalkfit.inference.mode.weighing import NEGLIGIBLE_HEIGHT
 from chalkfit.inference.record import Located
 from chalkfit.inference.sources.hills import has_valley_between, other_hills
 from chalkfit.posterior import Posterior
 
 Opaque = TypeVar("Opaque", bound=Posterior)
 
-# A fall in the log density, beyond one for each parameter, that no breadth of a peak makes up for.
-_NEGLIGIBLE = 25
 # A log density whose rounding would hide a standard deviation.
 _ABSURD = 1e15
 # Enough to tell whether a hill is high. The search climbs the rest.
@@ -41,6 +40,6 @@ def _missed_hills(posterior: Posterior, search: Search) -> Floats:
     if not len(hills):
         return hills
     ends = climb(posterior, hills, iterations=_STEPS_UP_A_HILL)
-    tops = ends.points[ends.values > search.best.value - _NEGLIGIBLE - posterior.dimension]
+    tops = ends.points[ends.values > search.best.value - NEGLIGIBLE_HEIGHT - posterior.dimension]
     is_new = [all(has_valley_between(posterior, top, reached) for reached in search.others) for top in tops]
     return tops[is_new]

@@ -13,6 +13,7 @@ from chalkfit.arrays import Floats
 from chalkfit.inference.importance import fit_gaussian
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.peaks import Peak, Search
+from chalkfit.inference.mode.weighing import LEAST_WEIGHT
 from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.inference.sources.hills import has_valley_between, other_hills
 from chalkfit.inference.summaries import CHAINS
@@ -24,7 +25,6 @@ _RUN: dict[str, Any] = {"warmup": 400, "draws": 200, "step_size": 0.5, "acceptan
 _STANS_RANGE, _NEAR_STARTS, _WIDE_STARTS = 2, 100, 200
 _ROUGH_R_HAT = 1.3  # Short chains that agree this well have at least found the same bulk.
 _LEAST_SEPARATION = 3  # in standard deviations, in some coordinate, between chains in separate modes
-_LEAST_WEIGHT = 1e-4  # as in the search
 # The draws count as at least so many when their correlations are judged. A chain that is stuck still needs a width.
 _LEAST_EFFECTIVE, _LEAST_SD = 30, 1e-100
 
@@ -55,16 +55,16 @@ def pilot(posterior: StanPosterior) -> tuple[Search, bool]:
     lengths = [len(variable.elements) for variable in posterior.readout.variables]
     coordinates = np.argsort(np.repeat(lengths, lengths), kind="stable")[:MOST_FOR_A_CURVATURE]
     bulks = [_bulk(group) for group in groups]
-    hills = _usable(posterior, other_hills(posterior, max(bulks, key=_log_mass), coordinates))
+    hills = _usable(posterior, other_hills(posterior, max(bulks, key=lambda bulk: bulk.log_mass), coordinates))
     for chain in _run(posterior, hills) if len(hills) else []:
         if not _group_of(posterior, chain, groups):
             groups.append([chain])
             bulks.append(_bulk([chain]))
 
-    log_masses = np.array([_log_mass(bulk) for bulk in bulks])
+    log_masses = np.array([bulk.log_mass for bulk in bulks])
     weights = np.exp(log_masses - np.logaddexp.reduce(log_masses))
     order = np.argsort(-weights)
-    peaks = tuple(Peak(bulks[n], float(weights[n])) for n in order if weights[n] > _LEAST_WEIGHT)
+    peaks = tuple(Peak(bulks[n], float(weights[n])) for n in order if weights[n] > LEAST_WEIGHT)
     r_hat = measure_mixing(np.array([chain.points for chain in groups[order[0]]])).r_hat
     # Too few starts were tried to claim that there is only one mode, and with one start no check does.
     search = Search(peaks, np.array([peak.gaussian.centre for peak in peaks]), starts=len(peaks), arrivals=len(peaks))
@@ -99,7 +99,3 @@ def _bulk(group: list[_Chain]) -> Gaussian:
     # A Gaussian's top is higher than its typical draw by half the dimension.
     height = float(np.median([chain.heights for chain in group])) + points.shape[1] / 2
     return replace(bulk, value=height)
-
-
-def _log_mass(bulk: Gaussian) -> float:
-    return bulk.value + bulk.log_volume
