@@ -66,9 +66,9 @@ def test_counts_end_at_their_trials_or_nowhere(name):
     assert family.traits.counts_events == (ceiling == np.inf)
 
 
-@pytest.mark.parametrize("name", [name for name in TABLE if FAMILIES[name].traits.half_of])
+@pytest.mark.parametrize("name", [name for name in TABLE if name.startswith("Half")])
 def test_a_half_has_twice_the_density_of_its_whole(name):
-    whole, x = typical(FAMILIES[name].traits.half_of, mu=0), np.array([0.1, 1, 10])
+    whole, x = typical(name.removeprefix("Half"), mu=0), np.array([0.1, 1, 10])
     assert typical(name).logpdf(x) == pytest.approx(whole.logpdf(x) + np.log(2))
 
 

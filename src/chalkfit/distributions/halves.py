@@ -44,7 +44,6 @@ HALF_NORMAL = Family(
     kind="positive",
     arguments=(_SIGMA,),
     alternatives=(_BY_SCALE,),
-    traits=Traits(half_of="Normal"),
     story=Story(
         arises="A Normal quantity centred on zero loses its sign.",
         suits="Priors for noise and for the spread between groups, which may be near zero and have a rough ceiling.",
@@ -69,7 +68,7 @@ HALF_CAUCHY = Family(
     kind="positive",
     arguments=(Argument("sigma", POSITIVE, "the median"),),
     alternatives=(_BY_SCALE,),
-    traits=Traits(has_power_tail=True, half_of="Cauchy"),
+    traits=Traits(has_power_tail=True),
     story=Story(
         arises="A Cauchy quantity centred on zero loses its sign.",
         suits="Priors for a spread that may be near zero and has no believable ceiling.",
@@ -93,7 +92,7 @@ HALF_STUDENT_T = Family(
     kind="positive",
     arguments=(NU, _SIGMA),
     alternatives=(renamed((NU, _SIGMA), "df", "scale"),),
-    traits=Traits(has_power_tail=True, half_of="StudentT"),
+    traits=Traits(has_power_tail=True),
     story=Story(
         arises="A StudentT quantity centred on zero loses its sign.",
         suits="Priors for a spread whose ceiling is only a guess; nu of 3 or 4 lets the data overrule it.",

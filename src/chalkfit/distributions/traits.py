@@ -51,8 +51,6 @@ class Traits:
     counts_events: bool = False
     # Its quantiles are quick enough to take several for each draw and each point of a figure.
     has_quick_quantile: bool = False
-    # The name of the symmetric family whose positive half it is.
-    half_of: str | None = None
     # If its mean fixes its variance: the names of the families to try when the data vary by more.
     wider: tuple[str, ...] = ()
     # As a likelihood, if the exact method can update a prior by it.
