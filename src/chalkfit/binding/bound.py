@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,11 +16,13 @@ from chalkfit.binding.jeffreys import jeffreys_log_density
 from chalkfit.binding.layout import Layout, lay_out
 from chalkfit.binding.leaves import SlotLeaf, at_points, data_values, slot
 from chalkfit.binding.observations import Observations, observe, usable_rows
+from chalkfit.binding.periodic import on_intended_turn
 from chalkfit.binding.quantity import Quantity
 from chalkfit.binding.reading import columns_for
 from chalkfit.binding.support import within_data
 from chalkfit.binding.terms import Term, likelihood_terms, make_term
 from chalkfit.binding.units import Units
+from chalkfit.binding.windows import Window, wrapped
 from chalkfit.binding.zeros import split_at_zeros
 from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
 from chalkfit.expressions import ZERO, Expr, Program
@@ -58,6 +60,8 @@ class BoundModel:
 
     layout: Layout
     observations: tuple[Observations, ...]
+    # For each angle, where a fit has cut its circle open. That replaces the range of its prior.
+    windows: Mapping[str, Window] = field(default_factory=dict, kw_only=True)
 
     @property
     def model(self) -> Model:
@@ -80,6 +84,9 @@ class BoundModel:
             bound = dict(zip(exprs, self.binder.bind_levels(exprs, declared.index, declared.span), strict=True))
             prior, positions = declared.prior.map(bound.__getitem__), self.layout.positions[name]
             lower, upper = within_data(self.observations, name, positions, bound[declared.lower], bound[declared.upper])
+            if name in self.windows:
+                prior = self.windows[name].prior(name)
+                lower, upper = prior.support()
             found[name] = BoundParameter(declared, positions, prior, lower, upper)
         return found
 
@@ -94,6 +101,8 @@ class BoundModel:
         found: dict[str, Expr] = {}
         for group in groups.values():
             exprs = self.binder.bind_levels([definition.expr for definition in group], group[0].index, group[0].span)
+            if self.windows:
+                exprs = [on_intended_turn(expr, self.model, self.windows) for expr in exprs]
             found.update(zip((definition.name for definition in group), exprs, strict=True))
         return {definition.name: found[definition.name] for definition in self.model.derived}
 
@@ -122,8 +131,9 @@ class BoundModel:
     def quantities(self) -> tuple[Quantity, ...]:
         found = []
         for name, parameter in self.parameters.items():
-            labels = self.layout.labels(parameter.declared)
-            found += [Quantity(label, self.model.parameters[name].unit, range=self._ranges[name]) for label in labels]
+            for level, label in enumerate(self.layout.labels(parameter.declared)):
+                reach = self.windows[name].of_level(level).range if name in self.windows else self._ranges[name]
+                found.append(Quantity(label, parameter.declared.unit, range=reach))
         contrasts, reaches = contrasts_in(self.model), self._reaches(list(self.derived.values()))
         for definition, reach in zip(self.model.derived, reaches, strict=True):
             is_contrast, labels = definition.name in contrasts, self.layout.labels(definition)
@@ -153,7 +163,8 @@ class BoundModel:
     @cached_property
     def _ranges(self) -> Mapping[str, Interval]:
         ranges = parameter_ranges(self.model.parameters)
-        return {name: ranges[parameter.expr] for name, parameter in self.model.parameters.items()}
+        written = {name: ranges[parameter.expr] for name, parameter in self.model.parameters.items()}
+        return written | {name: window.range for name, window in self.windows.items()}
 
     def gaps(self) -> list[str]:
         """A sentence on each column whose blanks cost rows that do have a measurement."""
@@ -186,6 +197,14 @@ class BoundModel:
             return found
 
         return value
+
+    def in_windows(self, parameters: Floats) -> Floats:
+        """The same parameters, with each angle moved by whole turns into its window."""
+        found = parameters.copy()
+        for name, window in self.windows.items():
+            own = self.layout.positions[name]
+            found[:, own] = wrapped(parameters[:, own], np.array(window.starts), window.turn)
+        return found
 
     def with_derived(self, parameters: Floats) -> Floats:
         """Every quantity."""

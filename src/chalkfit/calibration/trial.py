@@ -53,6 +53,7 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
     draws, quantiles = described
 
     names, dimension = inference.posterior.readout.names, inference.posterior.dimension
+    truth = _in_windows(inference.posterior.bound, truth, draws[0, :dimension])
     placings = {}
     for n, name in enumerate(names):
         true = truth.get(name, np.nan)
@@ -66,6 +67,22 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
     warnings = tuple(name for name, check in checks.items() if check.status == "warn")
     engine = inference.computed.engine if inference.computed else "the mode's Gaussian"
     return Trial(placings, engine, warnings)
+
+
+def _in_windows(bound: BoundModel, truth: Mapping[str, float], typical: Floats) -> Mapping[str, float]:
+    """The true values with each angle on the turn that the fit counts it on, and what is derived from it moved along.
+
+    `typical` stands in for parameters that the data were simulated without.
+    """
+    if not bound.windows:
+        return truth
+    names = [quantity.name for quantity in bound.quantities]
+    simulated = np.array([[truth.get(name, value) for name, value in zip(names, typical, strict=False)]])
+    with np.errstate(all="ignore"):
+        changes = bound.with_derived(bound.in_windows(simulated)) - bound.with_derived(simulated)
+    return {
+        name: truth[name] + change for name, change in zip(names, changes[0].tolist(), strict=True) if name in truth
+    }
 
 
 def _is_constant_contrast(inference: Inference[Posterior], n: int) -> bool:

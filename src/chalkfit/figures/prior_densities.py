@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
 from chalkfit.binding.prior import draw_prior
 from chalkfit.binding.quantity import base_name
 from chalkfit.distributions.distribution import Distribution, expressions_in
@@ -112,7 +113,7 @@ def prior_posterior(result: Result, names: Names = None, *, ax: Axes | None = No
     axes = _axes(len(chosen), ax)
     grid = result.grid
     for panel, name in zip(axes, chosen, strict=True):
-        prior = _prior(bound.model, base_name(name), drawn.get(name))
+        prior = _prior_of_angle(bound, name) or _prior(bound.model, base_name(name), drawn.get(name))
         scale = own = scale_of(result, name)
         if prior:
             scale, own = _scales_with_prior(result, name, own, prior)
@@ -175,7 +176,7 @@ def _prior(model: Model, name: str, draws: Floats | None) -> _PriorDensity | Non
     if name in model.parameters:
         within = parameter_ranges(model.parameters)[model.parameters[name].expr]
     if exact := _exact(model, name):
-        draws = exact.quantile((np.arange(_QUANTILES) + 0.5) / _QUANTILES, _number)
+        draws = _quantiles(exact)
     if draws is None:
         return None
     draws = draws[np.isfinite(draws)]
@@ -185,6 +186,21 @@ def _prior(model: Model, name: str, draws: Floats | None) -> _PriorDensity | Non
         draws = draws[draws > _UNDERFLOW]
         within = (max(within[0], 0), within[1])
     return _PriorDensity(draws, exact, within)
+
+
+def _prior_of_angle(bound: BoundModel, label: str) -> _PriorDensity | None:
+    """Over the turn on which the posterior is reported. None for what is no angle."""
+    name = base_name(label)
+    if name not in bound.windows:
+        return None
+    level = bound.layout.labels(bound.model.parameters[name]).index(label)
+    window = bound.windows[name].of_level(level)
+    exact = window.prior(name)
+    return _PriorDensity(_quantiles(exact), exact, window.range)
+
+
+def _quantiles(exact: Distribution) -> Floats:
+    return exact.quantile((np.arange(_QUANTILES) + 0.5) / _QUANTILES, _number)
 
 
 def _prior_draws(result: Result) -> dict[str, Floats]:

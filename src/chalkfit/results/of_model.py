@@ -9,6 +9,7 @@ from chalkfit.binding import BoundModel
 from chalkfit.checks import Check
 from chalkfit.inference.record import Inference
 from chalkfit.posterior import ModelPosterior
+from chalkfit.results.angles import notes_on_angles
 from chalkfit.results.assembly import assemble
 from chalkfit.results.result import Result, RowCount
 from chalkfit.tables.lookalikes import alike_pairs
@@ -22,7 +23,7 @@ def assemble_model(
     order = [label for item in bound.model.reported for label in bound.layout.labels(item)]
     result = assemble(inference, checks, seed, [*notes, *_notes(inference)], order=order, is_zero_error_exact=True)
     by_response = _rows_by_response(bound)
-    return replace(
+    result = replace(
         result,
         bound=bound,
         rows=_all_rows(bound, by_response),
@@ -30,6 +31,7 @@ def assemble_model(
         source_name=bound.model.source.name,
         source_text=bound.model.source.text,
     )
+    return replace(result, notes=(*result.notes, *notes_on_angles(result)))
 
 
 def _notes(inference: Inference[ModelPosterior]) -> Iterator[str]:

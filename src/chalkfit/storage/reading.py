@@ -2,17 +2,19 @@
 
 import io
 import json
+import math
 import types
 import typing
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any
 
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel, bind
+from chalkfit.binding.windows import Window
 from chalkfit.checks import Check
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.inference.grids.grid import Grid
@@ -82,6 +84,7 @@ def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
     grid = _grid(archive, manifest["grid"])
     language = _typed(model["language"], typing.Literal["chalkfit", "stan", "python"])
     stan_data = json.loads(read_member(archive, "data/stan.json")) if language == "stan" else {}
+    windows = _typed(manifest.get("windows", {}), Mapping[str, Window])
     result = Result(
         method=_typed(settings["method"], typing.Literal["map", "mcmc", "grid", "exact"]),
         description=_typed(manifest["description"], str),
@@ -98,7 +101,7 @@ def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
         log_evidence=_typed(manifest["log_evidence"], float | None),
         log_evidence_error=_typed(manifest["log_evidence_error"], float | None),
         closed_forms=_typed(manifest["closed_forms"], Mapping[str, str]),
-        bound=_bound(archive, text, model["name"]) if language == "chalkfit" else None,
+        bound=_bound(archive, text, model["name"], windows) if language == "chalkfit" else None,
         make_grid=(lambda: grid) if grid else None,
         selection=_typed(settings, Selection),
         language=language,
@@ -118,11 +121,16 @@ def _is_consistent(result: Result) -> bool:
     return not result.bound or {quantity.name for quantity in result.bound.quantities} == names
 
 
-def _bound(archive: zipfile.ZipFile, text: str, name: str) -> BoundModel:
+def _bound(archive: zipfile.ZipFile, text: str, name: str, windows: Mapping[str, Window]) -> BoundModel:
     try:
-        return bind(parse_model(text, name), read_data(archive))
+        bound = bind(parse_model(text, name), read_data(archive))
     except ChalkfitError as error:
         raise ValueError(str(error).partition("\n")[0]) from None
+    for angle, window in windows.items():
+        has_every_level = len(window.starts) == len(bound.layout.positions[angle])
+        if not (has_every_level and window.turn > 0 and math.isfinite(sum(window.starts) + window.turn)):
+            raise ValueError(f"the window of {angle} does not suit its model")
+    return replace(bound, windows=windows)
 
 
 def _named_arrays(archive: zipfile.ZipFile, manifest: dict[str, Any], key: str) -> dict[str, Floats]:

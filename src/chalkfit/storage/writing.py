@@ -33,6 +33,8 @@ def fit_bytes(result: Result) -> bytes:
         "sampler_statistics": list(result.sampler_statistics),
         "grid": grid and list(grid.axes),
     }
+    if result.bound and result.bound.windows:
+        manifest["windows"] = {name: vars(window) for name, window in result.bound.windows.items()}
     members: dict[str, Any] = {MANIFEST: strict(manifest), "model.txt": result.source_text}
     if result.draws:
         members["draws.npy"] = np.stack(list(result.draws.values()))

@@ -9,6 +9,7 @@ from chalkfit.binding.jeffreys import jeffreys_parameters
 from chalkfit.errors import listing
 from chalkfit.inference.exact.closed_forms import ClosedForm
 from chalkfit.inference.exact.conjugate import closed_form
+from chalkfit.inference.grids.around import with_axes_in_windows
 from chalkfit.inference.mode.hierarchy import hierarchy_mode, tune
 from chalkfit.inference.mode.mode import peaks_and_mode
 from chalkfit.inference.mode.peaks import Search
@@ -16,6 +17,7 @@ from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.record import Inference, Located
 from chalkfit.inference.run import infer, require_possible, require_room
+from chalkfit.inference.sources.circles import locate_on_circles
 from chalkfit.posterior import ModelPosterior
 from chalkfit.scaling import unit_diagonal
 from chalkfit.settings import Settings
@@ -33,7 +35,8 @@ def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[Mode
         return _in_closed_form(posterior, form, settings)
     require_possible(posterior, settings)
     _require_information(posterior)
-    located = _locate(posterior)
+    located = locate_on_circles(posterior, _locate, settings.axes)
+    settings = with_axes_in_windows(settings, located.posterior.bound)
     return infer(located, settings, partial(missed_plateau, located.posterior))
 
 
@@ -60,8 +63,8 @@ def _require_information(posterior: ModelPosterior) -> None:
         raise bound.model.source.error(declared[-1].span, message)
 
 
-def _locate(posterior: ModelPosterior) -> Located[ModelPosterior]:
-    posterior, search = _search(posterior)
+def _locate(posterior: ModelPosterior, known: Floats | None = None) -> Located[ModelPosterior]:
+    posterior, search = _search(posterior, known)
     centre, sd = search.best.centre, search.best.sd
     peak = posterior.readout.parameters(centre[None])
     steps = np.where(posterior.structure.sides > 0, np.minimum(sd, _LONGEST_LOG_STEP), sd)
