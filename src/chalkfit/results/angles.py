@@ -56,7 +56,7 @@ def _notes_on_intervals(result: Result, name: str) -> Iterator[str]:
 
 
 def _interval_of(labels: list[str], name: str) -> str:
-    return "Its interval" if labels == [name] else f"The interval of {listing(labels, _MOST_NAMED)}"
+    return "Its interval" if labels == [name] else f"For {listing(labels, _MOST_NAMED)}, the interval"
 
 
 def _why_outside(result: Result) -> str:
