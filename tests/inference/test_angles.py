@@ -171,6 +171,12 @@ def test_an_angle_that_is_hardly_measured_has_no_prior_to_widen(amplitude):
     assert any("covers most of the circle" in note for note in fit.notes) == (amplitude == 0.002)
 
 
+def test_an_angle_without_any_effect_keeps_its_prior():
+    fit = chalkfit.fit(WAVE.replace("cos(x", "(x < 0) * cos(x"), wave(0, amplitude=0), method="mcmc")
+    assert_matches(fit.estimates["phi"], stats.uniform(0, TURN))
+    assert fit.checks["boundary"].status == "ok"
+
+
 def test_the_seam_passes_between_two_opposite_modes():
     fit = chalkfit.fit(FULL.replace("HalfNormal(3)", "Normal(0, 3)"), wave(0.02), method="map")
     assert "2 separate modes" in fit.checks["modes"].message

@@ -8,6 +8,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding.bound import BoundModel, BoundParameter
 from chalkfit.binding.leaves import at_points, data_values, uncertain
+from chalkfit.binding.observations import Observations
 from chalkfit.binding.periodic import is_periodic, plain_slots
 from chalkfit.binding.terms import Term
 from chalkfit.binding.windows import Window
@@ -38,7 +39,8 @@ def find_angles(bound: BoundModel, propose: Propose) -> dict[str, Window]:
     candidates = [parameter for parameter in bound.parameters.values() if _is_flat_between_numbers(bound, parameter)]
     if not candidates:
         return {}
-    arguments = _arguments([*bound.priors, *bound.likelihoods])
+    # As written, since a term leaves out a wave that is multiplied by zero on all of its rows.
+    arguments = _arguments([*bound.priors, *bound.observations])
     phases = [current.args[0] for current in walk(*arguments) if is_periodic(current)]
     used_plainly = {leaf.name for leaf in plain_slots(*arguments)}
     found = {}
@@ -57,8 +59,8 @@ def _is_flat_between_numbers(bound: BoundModel, parameter: BoundParameter) -> bo
     return is_flat and not is_ordered and parameter.lower.is_constant and parameter.upper.is_constant
 
 
-def _arguments(terms: Sequence[Term]) -> list[Expr]:
-    return [expr for term in terms for expr in expressions_in(term.distribution)]
+def _arguments(parts: Sequence[Term | Observations]) -> list[Expr]:
+    return [expr for part in parts for expr in expressions_in(part.distribution)]
 
 
 def _nearest_turn(parameter: BoundParameter, phases: Sequence[Expr]) -> float | None:
@@ -99,9 +101,9 @@ def _sizes(slope: Expr) -> list[float]:
 @np.errstate(all="ignore")
 def _repeats_after(bound: BoundModel, parameter: BoundParameter, turn: float, propose: Propose) -> bool:
     """Whether no distribution changes when some of the levels go round by a turn."""
-    sampled = [term.on_units(slice(0, None, len(term) // _ROWS_TRIED + 1)) for term in bound.likelihoods]
-    program = Program(_arguments([*bound.priors, *sampled]))
     rng = np.random.default_rng(0)
+    sampled = [_sample_of(term, rng) for term in bound.likelihoods]
+    program = Program(_arguments([*bound.priors, *sampled]))
     points = propose(rng, _POINTS_TRIED)
     step = np.zeros(points.shape)
     step[:, parameter.positions] = turn * rng.integers(2, size=(len(points), len(parameter.positions)))
@@ -112,7 +114,12 @@ def _repeats_after(bound: BoundModel, parameter: BoundParameter, turn: float, pr
         changes = np.nan_to_num(np.abs(np.atleast_2d(partway - before)), posinf=0)
         yardstick = changes.max(axis=1, keepdims=True)
         is_same = np.isclose(after, before, _ROUNDING_OF_A_VALUE, _ROUNDING_OF_A_PHASE * yardstick, equal_nan=True)
-        if not is_same.all():
+        if not is_same.all() or np.isnan(before).all():
             return False
         has_effect |= bool(yardstick.any())
-    return has_effect
+    # A sample on which the parameter has no effect says nothing of the other rows.
+    return has_effect or all(term.units.count <= _ROWS_TRIED for term in bound.likelihoods)
+
+
+def _sample_of(term: Term, rng: np.random.Generator) -> Term:
+    return term.on_units(np.sort(rng.permutation(term.units.count)[:_ROWS_TRIED]))
