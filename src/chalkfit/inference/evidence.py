@@ -45,13 +45,12 @@ def bridge_evidence(
     proposal = Proposal(shape, _FREEDOM + _FREEDOM_PER_PARAMETER * density.dimension)
     both = np.vstack([compared, proposal.draw(rng, len(compared))])
     at_draws, at_proposed = np.split(density.log_density(both) - proposal.log_density(both), 2)
-    evidence = _solve_bridge(at_draws, at_proposed, effective_share)
-    return evidence if evidence.error < _LARGEST_ERROR else None
+    return solve_bridge(at_draws, at_proposed, effective_share)
 
 
 @np.errstate(all="ignore")
-def _solve_bridge(at_draws: Floats, at_proposed: Floats, effective_share: float) -> Evidence:
-    """From the log ratios of the two densities, at the posterior's draws and at the proposal's."""
+def solve_bridge(at_draws: Floats, at_proposed: Floats, effective_share: float) -> Evidence | None:
+    """From the log ratios of the two densities, at the posterior's draws and at as many of the proposal's."""
     estimate = float(np.median(at_draws))
     for _ in range(_MOST_ITERATIONS):
         from_proposed = 1 / (1 + np.exp(estimate - at_proposed))
@@ -61,4 +60,5 @@ def _solve_bridge(at_draws: Floats, at_proposed: Floats, effective_share: float)
         if not abs(change) > _SETTLED:
             break
     of_proposed, of_draws = (part.var() / part.mean() ** 2 / len(part) for part in (from_proposed, from_draws))
-    return Evidence(float(estimate), float(np.sqrt(of_proposed + of_draws / effective_share)))
+    error = float(np.sqrt(of_proposed + of_draws / effective_share))
+    return Evidence(float(estimate), error) if error < _LARGEST_ERROR else None

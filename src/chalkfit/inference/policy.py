@@ -10,27 +10,24 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from chalkfit.inference.mode.gaussian import Curvature
-from chalkfit.inference.samplers.mixing import is_enough
 
 if TYPE_CHECKING:
-    from chalkfit.inference.samplers.sampler import Draws, Task
+    from chalkfit.inference.samplers.sampler import Task
     from chalkfit.posterior import Posterior
-    from chalkfit.settings import Method
 
-# Up to so many parameters, a grid is cheap enough to be computed unasked: where sampling is in doubt, and to judge the
-# Gaussian under the method "map". Its points grow by a factor of about 30 with each parameter.
+# Up to so many parameters, a grid is cheap enough to be computed unasked, to judge the Gaussian under the method "map".
+# Its points grow by a factor of about 30 with each parameter.
 MOST_FOR_A_SPARE_GRID = 3
 
-# Up to so many, weighing draws from one fixed distribution works: from the peak's Gaussian, or from the prior. With
-# more, a few draws carry all the weight.
+# Up to so many, weighing draws from the peak's Gaussian works. With more, a few draws carry all the weight.
 MOST_FOR_PLAIN_WEIGHTS = 12
-# Between separate peaks, more uneven weights are borne, since no other sampler crosses the valleys.
-MOST_BETWEEN_PEAKS = 30
-# An ensemble needs twice as many walkers as parameters, and its steps shorten as they grow.
-MOST_FOR_ENSEMBLES = 20
+# A population's mixture is fitted to a few thousand points, and each component has a whole covariance to fit.
+MOST_FOR_A_POPULATION = 60
+# With more, NUTS is the quicker of the two wherever it can serve, even with careful settings.
+MOST_FOR_A_QUICK_POPULATION = 16
+# A start that is not the prior is far too wide in some coordinates, and each of those takes stages to narrow.
+MOST_FOR_A_START_FROM_AFAR = 16
 # A dense metric costs the square of the parameters in every step of NUTS, and is estimated from a few thousand draws.
 MOST_FOR_A_DENSE_METRIC = 150
 
@@ -53,54 +50,70 @@ MOST_FOR_IDENTIFIABILITY = 1500
 
 # From about so many rows, a posterior is near its Gaussian, and a gradient costs far more than NUTS gains by it.
 _MANY_ROWS = 2_000
-# In standard deviations. A step in the density matters to NUTS if it lies within the bulk.
-_BULK = 1.5
+# With more rows, the way from the prior takes over a quarter of a minute.
+MOST_ROWS_TO_EXPLORE = 20_000
+
+# A population's budget in evaluations: as many as go through so many rows, and at least so many. An evaluation costs
+# some rows itself, and more for each parameter. A run that only checks another method gets a part of that.
+_ROWS_OF_EVALUATIONS, _FEWEST_EVALUATIONS = 1.5e9, 100_000
+_ROWS_AN_EVALUATION_COSTS, _ROWS_A_PARAMETER_COSTS = 100, 10
+_SHARE_FOR_A_CHECK = 0.15
+# A Python function's cost is not known. Its budget is so many calls for each parameter, of at least so many.
+_CALLS_PER_PARAMETER, _FEW_PARAMETERS = 100_000, 3
 
 
 class SamplerKind(Enum):
     INDEPENDENCE = auto()
     NUTS = auto()
-    ENSEMBLE = auto()
+    CAREFUL_NUTS = auto()
+    POPULATION = auto()
+
+
+def can_be_explored(posterior: Posterior) -> bool:
+    """Whether walkers can come from further away than the peaks."""
+    return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= MOST_ROWS_TO_EXPLORE
+
+
+def population_budget(posterior: Posterior, is_for_a_check: bool = False) -> int:
+    size, structure = posterior.dimension, posterior.structure
+    if structure.is_known_to_stan:
+        rows = structure.cost + _ROWS_AN_EVALUATION_COSTS + _ROWS_A_PARAMETER_COSTS * size
+        whole = max(_ROWS_OF_EVALUATIONS / rows, _FEWEST_EVALUATIONS)
+    else:
+        whole = _CALLS_PER_PARAMETER * max(size, _FEW_PARAMETERS)
+    return int(whole * _SHARE_FOR_A_CHECK if is_for_a_check else whole)
+
+
+def has_a_quick_population(posterior: Posterior) -> bool:
+    """Whether one takes only about a second, so that it is the first resort in any doubt."""
+    return posterior.dimension <= MOST_FOR_A_QUICK_POPULATION and posterior.structure.cost < _MANY_ROWS
 
 
 def samplers_for(task: Task) -> Iterator[SamplerKind]:
-    """In the order of trying. The next one runs if a sampler gives up, or `hands_over`."""
-    posterior = task.posterior
-    if _suits_independent_proposals(task):
-        yield SamplerKind.INDEPENDENCE
-    is_small = posterior.dimension <= MOST_FOR_ENSEMBLES
-    has_gradient = posterior.structure.is_known_to_stan and not (is_small and _has_steps(task))
-    if has_gradient:
-        yield SamplerKind.NUTS
-    if is_small or not has_gradient:
-        yield SamplerKind.ENSEMBLE
-
-
-def hands_over(kind: SamplerKind, posterior: Posterior, draws: Draws) -> bool:
-    """Whether the next sampler will do better than these draws."""
-    if kind is SamplerKind.INDEPENDENCE:
-        return not is_enough(draws.mixing)
-    if kind is SamplerKind.NUTS and posterior.dimension <= MOST_FOR_ENSEMBLES:
-        # No gradient warns of a wall, so NUTS runs into it and diverges.
-        return bool(draws.statistics["diverging"].any()) and posterior.has_walls
-    return False
-
-
-def may_fall_back_on_a_grid(method: Method, posterior: Posterior) -> bool:
-    return method == "auto" and posterior.dimension <= MOST_FOR_A_SPARE_GRID
+    """In the order of trying. The next one runs if a sampler gives up, or its draws are poor."""
+    posterior, structure = task.posterior, task.posterior.structure
+    if not structure.is_known_to_stan:
+        yield SamplerKind.POPULATION
+    elif posterior.dimension > MOST_FOR_A_POPULATION:
+        yield SamplerKind.CAREFUL_NUTS
+    elif task.is_covered:
+        if _suits_independent_proposals(task):
+            yield SamplerKind.INDEPENDENCE
+        if has_a_quick_population(posterior):
+            yield from (SamplerKind.NUTS, SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
+        else:
+            yield from (SamplerKind.CAREFUL_NUTS, SamplerKind.POPULATION)
+    elif task.survey and task.survey.modes == 1 and _suits_gradients(posterior):
+        yield from (SamplerKind.CAREFUL_NUTS, SamplerKind.POPULATION)
+    else:
+        yield from (SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
 
 
 def _suits_independent_proposals(task: Task) -> bool:
-    structure, size = task.posterior.structure, task.posterior.dimension
-    curvatures = [peak.gaussian.curvature for peak in task.search.peaks]
-    if len(curvatures) > 1:
-        return size <= MOST_BETWEEN_PEAKS and Curvature.ROUGH not in curvatures
-    is_near_gaussian = structure.is_smooth and curvatures == [Curvature.HESSIAN] and structure.cost >= _MANY_ROWS
-    return size <= MOST_FOR_PLAIN_WEIGHTS and is_near_gaussian
+    structure = task.posterior.structure
+    is_near_gaussian = structure.is_smooth and task.search.best.curvature is Curvature.HESSIAN
+    return is_near_gaussian and structure.cost >= _MANY_ROWS and task.posterior.dimension <= MOST_FOR_PLAIN_WEIGHTS
 
 
-def _has_steps(task: Task) -> bool:
-    if task.posterior.structure.is_smooth:
-        return False
-    axes = task.shape.root.T
-    return task.posterior.guide.may_jump_between(task.shape.centre + _BULK * np.vstack([axes, -axes]))
+def _suits_gradients(posterior: Posterior) -> bool:
+    return posterior.dimension > MOST_FOR_A_QUICK_POPULATION and not posterior.structure.is_stepwise.any()

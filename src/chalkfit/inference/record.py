@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from chalkfit.arrays import Floats
+from chalkfit.inference import policy
+from chalkfit.inference.basins import Basins, find_basins
 from chalkfit.inference.mode.mode import Mode, ModeOutcome
 from chalkfit.inference.mode.peaks import Search
-from chalkfit.inference.plateaus import Plateau
 from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.summaries import Computed, Summaries
 from chalkfit.posterior import Posterior
@@ -45,7 +46,8 @@ class Inference(Generic[Source]):
     mode: ModeOutcome
     computed: Computed | None  # None under the method "map", and for an improper posterior
     endless: str | None = None  # where an improper posterior's mass never runs out
-    plateau: Plateau | None = None  # mass that the draws have missed
+    # Where the peak may not hold the posterior, a population's draws by which to judge a mode or a grid.
+    explored: Computed | None = None
     # By their place among the quantities, the value of the contrasts that only rounding moves around the mode.
     constant_at_mode: Mapping[int, float] = field(default_factory=dict)
 
@@ -68,6 +70,19 @@ class Inference(Generic[Source]):
     @cached_property
     def reference(self) -> Summaries | None:
         """The best quantiles to be had: those computed or, if only the mode was asked for, a quick approximation."""
-        if self.computed:
-            return self.computed.summaries
+        if known := self.computed or self.explored:
+            return known.summaries
         return None if self.endless else reference_summaries(self.posterior, self.search, self.mass)
+
+    @property
+    def widest_draws(self) -> Computed | None:
+        """Those that have looked furthest for modes."""
+        return self.explored or self.computed
+
+    @cached_property
+    def basins(self) -> Basins | None:
+        """The modes of `widest_draws`. With too many parameters for a population, no draws cross between modes."""
+        size = self.posterior.dimension
+        if not self.widest_draws or size > policy.MOST_FOR_A_POPULATION:
+            return None
+        return find_basins(self.widest_draws.points.reshape(-1, size))

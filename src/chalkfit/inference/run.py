@@ -1,6 +1,5 @@
 """From a posterior whose peaks are known to its numbers, by each method. This part is the same for every source."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +9,14 @@ from chalkfit.errors import FitError, OptionError
 from chalkfit.inference import policy
 from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
 from chalkfit.inference.grids.given import on_given_axes
+from chalkfit.inference.heaviest import at_heaviest_mode
 from chalkfit.inference.mode.mode import UnknownMode
-from chalkfit.inference.mode.peaks import Search, missed_weight
 from chalkfit.inference.mode.propriety import follow_tails
 from chalkfit.inference.mode.rounding import COARSEST_FOR_A_HESSIAN, rounding_problem
-from chalkfit.inference.plateaus import Plateau
 from chalkfit.inference.record import Inference, Located, Source
-from chalkfit.inference.samplers.mixing import is_enough
-from chalkfit.inference.samplers.sampling import sample
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS
+from chalkfit.inference.samplers.sampler import Task
+from chalkfit.inference.samplers.sampling import sample, sample_by_population
 from chalkfit.inference.summaries import Computed
 from chalkfit.posterior import Posterior
 from chalkfit.settings import Settings
@@ -25,9 +24,9 @@ from chalkfit.settings import Settings
 # Mass that falls off as a power no higher than 1 leaves no mean, and than 2 no variance. The powers are measured, so
 # each has a margin.
 _LEAST_ORDER_FOR_A_MEAN, _LEAST_ORDER_FOR_AN_SD = 1.1, 2.1
-
-# Looks for mass that these draws have missed, where the source of the posterior allows that.
-FindPlateau = Callable[[Computed], Plateau | None]
+# A grid has missed a part of the posterior if a population's share below one of its quantiles is off by so many
+# Monte Carlo errors.
+_ERRORS_BY_CHANCE = 5
 
 
 def require_possible(posterior: Posterior, settings: Settings) -> None:
@@ -43,30 +42,32 @@ def require_possible(posterior: Posterior, settings: Settings) -> None:
         require_few_parameters(posterior)
 
 
-def infer(located: Located[Source], settings: Settings, find_plateau: FindPlateau | None = None) -> Inference[Source]:
-    posterior, search, mode = located.posterior, located.search, located.mode
-    mode_only = Inference(posterior, settings.mass, search, mode, computed=None)
+def infer(located: Located[Source], settings: Settings) -> Inference[Source]:
+    posterior, search = located.posterior, located.search
+    found = Inference(posterior, settings.mass, search, located.mode, computed=None)
     if settings.method == "map":
         _require_mode(located)
-        return mode_only
+        return at_heaviest_mode(replace(found, explored=_explored(located, settings)))
 
     rng = np.random.default_rng(settings.seed)
     if settings.axes is not None:
-        return replace(mode_only, computed=on_given_axes(posterior, settings.axes, settings.mass, rng))
+        return replace(found, computed=on_given_axes(posterior, settings.axes, settings.mass, rng))
     tails = follow_tails(posterior, search.best)
     if tails.endless:
-        return replace(mode_only, endless=tails.endless)
+        return replace(found, endless=tails.endless)
     if settings.method == "grid":
-        computed, plateau = on_grid(posterior, search, settings.mass, rng), None
+        found = replace(found, explored=_explored(located, settings))
+        computed = _compared(on_grid(posterior, search, settings.mass, rng), found.explored, posterior)
     else:
-        computed, plateau = _sample_or_fall_back(located, settings, find_plateau, rng)
+        task = Task(posterior, search, settings.draws, policy.population_budget(posterior), rng)
+        computed = sample(task, settings.mass)
 
     # Draws cannot show a tail that is just heavy enough, as that of a Student t with 2 degrees of freedom is.
     summaries = computed.summaries.without_moments(
         lacking_mean=np.flatnonzero(tails.orders < _LEAST_ORDER_FOR_A_MEAN),
         lacking_sd=np.flatnonzero(tails.orders < _LEAST_ORDER_FOR_AN_SD),
     )
-    return replace(mode_only, computed=replace(computed, summaries=summaries), plateau=plateau)
+    return at_heaviest_mode(replace(found, computed=replace(computed, summaries=summaries)))
 
 
 def _require_mode(located: Located[Posterior]) -> None:
@@ -76,17 +77,31 @@ def _require_mode(located: Located[Posterior]) -> None:
         raise FitError(f"No mode can be given: {located.mode.reason}. {remedy}")
 
 
-def _sample_or_fall_back(
-    located: Located[Posterior], settings: Settings, find_plateau: FindPlateau | None, rng: np.random.Generator
-) -> tuple[Computed, Plateau | None]:
-    posterior, search = located.posterior, located.search
-    sampled = sample(posterior, search, settings, rng)
-    plateau = find_plateau(sampled) if find_plateau else None
-    if policy.may_fall_back_on_a_grid(settings.method, posterior) and (plateau or _is_in_doubt(sampled, search)):
-        gridded = on_grid(posterior, search, settings.mass, rng, is_brief=True)
-        if not gridded.failure:
-            return gridded, None
-    return sampled, plateau
+def _explored(located: Located[Posterior], settings: Settings) -> Computed | None:
+    """A mode and a grid rest on the search. Where that is in doubt, a population from the prior checks it."""
+    posterior = located.posterior
+    is_proper = not posterior.structure.has_improper_prior.any()
+    has_room = len(posterior.readout.quantities) <= capacity.QUANTITIES_WITH_DRAWS
+    if not (is_proper and has_room and policy.has_a_quick_population(posterior)):
+        return None
+    # A seed of its own: neither method may depend on the user's.
+    budget, rng = policy.population_budget(posterior, is_for_a_check=True), np.random.default_rng(0)
+    task = Task(posterior, located.search, None, budget, rng)
+    return None if task.is_covered else sample_by_population(task, settings.mass)
+
+
+def _compared(gridded: Computed, explored: Computed | None, posterior: Posterior) -> Computed:
+    """The grid, with a failure if the population has found what it has not."""
+    if gridded.failure or not explored:
+        return gridded
+    size = posterior.dimension
+    for share, quantiles in gridded.summaries.quantiles.items():
+        misses = np.abs((explored.values[..., :size] < quantiles[:size]).mean(axis=(0, 1)) - share)
+        if misses.max() > _ERRORS_BY_CHANCE * np.sqrt(share * (1 - share) / EFFECTIVE_DRAWS):
+            name = posterior.readout.names[int(misses.argmax())]
+            failure = f"The grid misses a part of the posterior, at other values of {name}. Leave out --method grid."
+            return replace(gridded, failure=failure)
+    return gridded
 
 
 def require_room(posterior: Posterior, settings: Settings) -> None:
@@ -102,11 +117,3 @@ def require_room(posterior: Posterior, settings: Settings) -> None:
             f"{draws:,} draws of {count:,} quantities pass the limit of {capacity.DRAWN_VALUES:,} values in all. "
             f"Ask for at most {capacity.DRAWN_VALUES // count:,}, or leave out --draws."
         )
-
-
-def _is_in_doubt(computed: Computed, search: Search) -> bool:
-    """Whether chains have gone badly, or have stayed away from a peak."""
-    assert computed.mixing
-    points = computed.points.reshape(-1, computed.points.shape[-1])
-    has_diverged = "diverging" in computed.statistics and bool(computed.statistics["diverging"].any())
-    return has_diverged or not is_enough(computed.mixing) or missed_weight(search.peaks, points) > 0

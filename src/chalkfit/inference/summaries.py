@@ -9,6 +9,7 @@ import numpy as np
 from chalkfit import capacity
 from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.binding import Quantity
+from chalkfit.inference.basins import Origin
 from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.samplers.mixing import Mixing
 
@@ -68,6 +69,7 @@ class Computed:
     closed_forms: Mapping[str, str] = field(default_factory=dict)
     grid: "Callable[[], Grid | None] | None" = None
     sampler: str = ""  # its name, under the method "mcmc"
+    origin: Origin | None = None  # of a population, if one made the draws or confirmed them
 
     @property
     def engine(self) -> str:

@@ -10,6 +10,7 @@ from chalkfit.arrays import Axes, Floats, spanned_by
 from chalkfit.posterior.density import Density
 from chalkfit.posterior.guide import Guide
 from chalkfit.posterior.readout import Readout
+from chalkfit.posterior.target import Target
 
 if TYPE_CHECKING:
     from chalkfit.backends.stan.runtime import Nuts
@@ -39,6 +40,10 @@ class Posterior(Density):
     def thinned(self, rng: np.random.Generator) -> Posterior:
         """A cheaper posterior over the same coordinates, with peaks in about the same places."""
         return self
+
+    def from_prior(self) -> Target | None:
+        """The way from the prior to the posterior, if the source shows a prior that can be drawn from."""
+        return None
 
     def nuts(self) -> Nuts:
         """Stan's sampler for this density, if its structure says that Stan knows it."""

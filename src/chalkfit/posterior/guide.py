@@ -19,10 +19,6 @@ class Guide(ABC):
     def starts(self, rng: np.random.Generator, count: int) -> Floats:
         """Points from which to search. The first is the best guess."""
 
-    def may_jump_between(self, points: Floats) -> bool:
-        """Whether the density may have a step between these points, which a gradient would not show."""
-        return False
-
     def is_spike(self, point: Floats) -> bool:
         """Whether the density is high here only because measurements are tied."""
         return False

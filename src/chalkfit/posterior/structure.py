@@ -33,6 +33,8 @@ class Structure:
     cost: int
     # Whether the density has no kinks, such as abs and max make.
     is_smooth: bool = True
+    # Whether it is a regression with a usual link, perhaps in a hierarchy, and so has no plateau and no mirror image.
+    is_regression: bool = False
     # Whether `Posterior.nuts` gives a sampler.
     is_known_to_stan: bool = True
     # In standard deviations, the step over which to difference the gradient. One that is itself numerical needs more.

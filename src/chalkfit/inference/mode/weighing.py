@@ -12,8 +12,8 @@ from chalkfit.inference.policy import MOST_FOR_A_HESSIAN
 from chalkfit.posterior import Density
 
 # Each peak costs a Hessian and a sample. Twice as many candidates are kept, since some turn out to be the same peak.
-_MOST_PEAKS = 12
-_MOST_CANDIDATES = 2 * _MOST_PEAKS
+MOST_PEAKS = 12
+_MOST_CANDIDATES = 2 * MOST_PEAKS
 
 # Ends that are within so many standard deviations of each other are one place.
 _SAME_PLACE = 0.5
@@ -96,7 +96,7 @@ def _separate(density: Density, candidates: list[Gaussian]) -> list[Gaussian]:
         return all(_are_apart(density, gaussian, other) for other in separate)
 
     for candidate in candidates[1:]:
-        if len(separate) == _MOST_PEAKS:
+        if len(separate) == MOST_PEAKS:
             break
         if candidate.log_mass < first.log_mass - _NEGLIGIBLE_LOG_MASS or not is_new(candidate):
             continue

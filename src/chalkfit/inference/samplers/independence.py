@@ -1,17 +1,15 @@
-"""Exact draws from a posterior close to its peaks' Gaussians, by Metropolis–Hastings with independent proposals.
+"""Exact draws from a posterior close to its Gaussian, by Metropolis–Hastings with independent proposals.
 
 A draw costs one evaluation of the density, where NUTS takes several gradients, and all can be evaluated at once.
-And it moves freely between peaks, which NUTS cannot.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from chalkfit import capacity, progress
 from chalkfit.arrays import Floats, Ints
-from chalkfit.inference.evidence import importance_evidence
+from chalkfit.inference.evidence import Evidence, importance_evidence
 from chalkfit.inference.importance import Proposal, WeightedSample
 from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task
@@ -22,26 +20,16 @@ from chalkfit.posterior import Density
 _FEWEST_STEPS = 400
 # A chain forgets its start at the rate 1 - 1/ratio, where ratio is the greatest weight over the mean weight.
 _DISCARDED = 10
-# Every peak gets at least about this share of the proposals, in case the search has underrated it.
-_SHARE_FOR_ANY_PEAK = 0.02
+# Steps of each chain between looks at the weights, and in all.
+_BATCH, _MOST_STEPS = 50, 1_500
+# Of the greatest weight to the mean weight. Other samplers can take over, so this gives up early.
+_WORST_RATIO = 2.5
+# The proposal's degrees of freedom: a constant, and so many for each parameter. Fewer give heavier tails.
+_FREEDOM, _FREEDOM_PER_PARAMETER = 15, 4
 # In standard deviations along each axis: further out than proposals go.
 _PROBED_DISTANCES = (-8, -4, 4, 8)
 # Tails count as light if the weight out there is at most about twice that at the peak. This is its logarithm.
 _LARGEST_GAIN_IN_A_TAIL = 0.7
-
-
-@dataclass(frozen=True)
-class _Plan:
-    batch: int  # steps of each chain between looks at the weights
-    most_steps: int
-    worst_ratio: float  # of the greatest weight to the mean weight
-    # The proposals' degrees of freedom: a constant, and so many for each parameter. Fewer give heavier tails.
-    freedom: tuple[float, float]
-
-
-# All chosen by trial. With one peak NUTS is the alternative, so this gives up early. Between peaks there is none.
-_FOR_ONE_PEAK = _Plan(batch=50, most_steps=1_500, worst_ratio=2.5, freedom=(15, 4))
-_BETWEEN_PEAKS = _Plan(batch=2_000, most_steps=10_000, worst_ratio=25, freedom=(2, 0.5))
 
 
 class IndependenceSampler(Sampler):
@@ -49,30 +37,26 @@ class IndependenceSampler(Sampler):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        peaks, size = task.search.peaks, task.posterior.dimension
-        self._plan = _BETWEEN_PEAKS if len(peaks) > 1 else _FOR_ONE_PEAK
-        freedom = self._plan.freedom[0] + self._plan.freedom[1] * size
-        self._proposals = [Proposal(peak.gaussian, freedom) for peak in peaks]
-        shares = np.array([peak.weight + _SHARE_FOR_ANY_PEAK for peak in peaks])
-        self._shares = shares / shares.sum()
+        size = task.posterior.dimension
+        self._proposal = Proposal(task.search.best, _FREEDOM + _FREEDOM_PER_PARAMETER * size)
         self._least_steps = max(_FEWEST_STEPS, (task.least_draws or 0) // CHAINS + _DISCARDED + 1)
         self._sample = WeightedSample(np.empty((0, size)), np.empty(0))
         self._heights = np.empty(0)
 
     def start(self) -> Draws:
-        if len(self._proposals) == 1 and not _has_light_tails(self.task.posterior, self._proposals[0]):
+        if not _has_light_tails(self.task.posterior, self._proposal):
             raise GaveUp(Obstacle.UNCOVERED)
         return self.extend(self._least_steps)
 
     def next_batch(self, draws: Draws) -> int:
-        is_spent = self._steps >= max(self._plan.most_steps, self._least_steps)
-        return 0 if is_spent or self._thinning > 1 else self._plan.batch
+        is_spent = self._steps >= max(_MOST_STEPS, self._least_steps)
+        return 0 if is_spent or self._thinning > 1 else _BATCH
 
     def extend(self, steps: int) -> Draws:
-        for _ in range(math.ceil(steps / self._plan.batch)):
-            progress.report("Sampling", self._steps / (max(self._least_steps, self._steps) + self._plan.batch))
+        for _ in range(math.ceil(steps / _BATCH)):
+            progress.report("Sampling", self._steps / (max(self._least_steps, self._steps) + _BATCH))
             self._propose_batch()
-            if not self._sample.weights.max() * len(self._heights) < self._plan.worst_ratio:
+            if not self._sample.weights.max() * len(self._heights) < _WORST_RATIO:
                 raise GaveUp(Obstacle.UNCOVERED)
 
         walk = _walk(self._sample.log_weights.reshape(self._steps, CHAINS), self.task.rng)
@@ -85,8 +69,10 @@ class IndependenceSampler(Sampler):
             measure_mixing(values),
             {"lp": self._heights[visited]},
             f"{CHAINS} chains of {visited.shape[1]:,} independence-sampler draws",
-            importance_evidence(self._sample),
         )
+
+    def evidence(self, draws: Draws) -> Evidence:
+        return importance_evidence(self._sample)
 
     @property
     def _steps(self) -> int:
@@ -99,16 +85,11 @@ class IndependenceSampler(Sampler):
         return math.ceil(values / capacity.DRAWN_VALUES)
 
     def _propose_batch(self) -> None:
-        rng = self.task.rng
-        counts = rng.multinomial(self._plan.batch * CHAINS, self._shares)
-        parts = [proposal.draw(rng, count) for proposal, count in zip(self._proposals, counts, strict=True)]
-        points = rng.permutation(np.vstack(parts))
-        by_peak = np.array([proposal.log_density(points) for proposal in self._proposals])
-        proposed = np.logaddexp.reduce(by_peak + np.log(self._shares)[:, None])
+        points = self._proposal.draw(self.task.rng, _BATCH * CHAINS)
         heights = self.task.posterior.log_density(points)
 
         earlier = self._sample
-        log_weights = np.append(earlier.log_weights, heights - proposed)
+        log_weights = np.append(earlier.log_weights, heights - self._proposal.log_density(points))
         self._sample = WeightedSample(np.vstack([earlier.points, points]), log_weights)
         self._heights = np.append(self._heights, heights)
 

@@ -1,6 +1,6 @@
 """Stan's NUTS, started at the peak and preconditioned by its Gaussian.
 
-An attempt that goes badly hands its covariance to a more careful one.
+Where no population can take over cheaply, an attempt that goes badly hands its covariance to a more careful one.
 """
 
 import math
@@ -12,12 +12,12 @@ from chalkfit import capacity, progress
 from chalkfit.arrays import Floats
 from chalkfit.backends.stan.runtime import Chains
 from chalkfit.inference import policy
+from chalkfit.inference.evidence import Evidence, bridge_evidence
 from chalkfit.inference.importance import fit_gaussian
 from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.inference.samplers.agreement import agrees_with_stan, extremes_of
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, measure_mixing
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
-from chalkfit.inference.samplers.starts import lowest_start
 from chalkfit.inference.summaries import CHAINS, SPARE_VALUES
 from chalkfit.settings import FEWEST_DRAWS
 
@@ -34,8 +34,11 @@ _ATTEMPTS = (_Care(0.8, 60, 8), _Care(0.92, 140, 10), _Care(0.99, 140, 10), _Car
 _FIRST_DRAWS = FEWEST_DRAWS // CHAINS
 # With the metric right, a step of about this size suits a few parameters. Warm-up tunes it.
 _FIRST_STEP_SIZE = 0.5
-# A start that is too low is pulled halfway in, at most so often.
-_MOST_HALVINGS = 30
+# A Gaussian's draws lie below its top by half the dimension on average. A start that is lower by twice that, and this
+# much more, is pulled halfway in, at most so often.
+_TOO_LOW, _MOST_HALVINGS = 5, 30
+# Chains have missed a region if this share of a survey's walkers lies beyond all of their draws in some coordinate.
+_MOST_MISSED = 0.02
 
 # The budget in gradients: a fixed number, and as many more as go through so many rows. A call costs some rows itself.
 _GRADIENTS, _ROWS_OF_GRADIENTS, _ROWS_A_CALL_COSTS = 1e6, 6e8, 300
@@ -55,7 +58,10 @@ _ROUNDING = 4e-16
 
 
 class NutsSampler(Sampler):
+    """One attempt, which is given up at the first sign of trouble."""
+
     name = "NUTS"
+    _most_attempts = 1
     _chains: Chains
     _draws: Draws
 
@@ -81,13 +87,16 @@ class NutsSampler(Sampler):
         self._chains = self._run(starts, _FIRST_DRAWS, self._care.warmup, _FIRST_STEP_SIZE)
         self._require_agreement(extremes_of(self._chains.points))
 
-        is_last = self._attempts == len(_ATTEMPTS)
-        if is_last or not self._chains.statistics["diverging"].any():
+        is_last = self._attempts == self._most_attempts
+        if self._attempts == len(_ATTEMPTS) or not self._chains.statistics["diverging"].any():
             self._lengthen(math.ceil(self._wanted_draws() / CHAINS) - _FIRST_DRAWS)
         self._has_attempt_left = not is_last and self._gradients < _SHARE_SPENT_BEFORE_LAST_ATTEMPT * self._budget
         return self._judged()
 
     def next_batch(self, draws: Draws) -> int:
+        return 0 if self.is_troubled(draws) else self._affordable_batch(draws)
+
+    def _affordable_batch(self, draws: Draws) -> int:
         length = draws.points.shape[1]
         effective = np.nanmin(draws.mixing.effective, initial=EFFECTIVE_DRAWS)
         most_draws = min(capacity.DRAWS, capacity.DRAWN_VALUES // len(self.task.posterior.readout.quantities))
@@ -103,6 +112,12 @@ class NutsSampler(Sampler):
     def extend(self, steps: int) -> Draws:
         self._lengthen(steps)
         return self._judged()
+
+    def evidence(self, draws: Draws) -> Evidence | None:
+        posterior = self.task.posterior
+        typical_effective = np.nanmedian(draws.mixing.bulk[: posterior.dimension])
+        effective_share = min(1, typical_effective / draws.points[..., 0].size)
+        return bridge_evidence(posterior, self.task.shape, draws.points, effective_share, self.task.rng)
 
     @property
     def can_start_afresh(self) -> bool:
@@ -122,7 +137,7 @@ class NutsSampler(Sampler):
         posterior, shape = self.task.posterior, self._shape
         offsets = self.task.rng.standard_normal((CHAINS, posterior.dimension)) @ shape.root.T
         for _ in range(_MOST_HALVINGS):
-            is_low = posterior.log_density(shape.centre + offsets) < lowest_start(shape)
+            is_low = posterior.log_density(shape.centre + offsets) < shape.value - posterior.dimension - _TOO_LOW
             if not is_low.any():
                 break
             offsets[is_low] /= 2
@@ -169,13 +184,37 @@ class NutsSampler(Sampler):
         values = self.task.posterior.readout.values(points.reshape(-1, points.shape[-1]))
         values = values.reshape(*points.shape[:2], -1)
         description = f"{CHAINS} chains of {points.shape[1]:,} NUTS draws"
-        self._draws = Draws(points, values, measure_mixing(values), self._chains.statistics, description)
+        mixing, statistics = measure_mixing(values), self._chains.statistics
+        self._draws = Draws(points, values, mixing, statistics, description, self._missed_region())
         return self._draws
+
+    def _missed_region(self) -> str | None:
+        """If a survey has been made, the chains must reach wherever its walkers did."""
+        if not self.task.origin or not self.task.survey:
+            return None
+        drawn, walkers = self._chains.points, self.task.survey.points
+        missed = ((walkers < drawn.min(axis=(0, 1))) | (walkers > drawn.max(axis=(0, 1)))).mean(axis=0)
+        if missed.max() < _MOST_MISSED:
+            return None
+        name = self.task.posterior.readout.names[int(missed.argmax())]
+        return (
+            f"The chains miss about {missed.max():.0%} of the posterior, which lies at other values of {name}. "
+            f"If you know which values are right, narrow the prior of {name}."
+        )
 
     def _shape_of_draws(self) -> Gaussian:
         size, least = self.task.posterior.dimension, _LEAST_EFFECTIVE_FOR_A_METRIC
         effective = max(np.nanmedian([*self._draws.mixing.bulk[:size], least]), least)
         return fit_gaussian(self._shape, self._chains.points.reshape(-1, size), count=effective)
+
+
+class CarefulNutsSampler(NutsSampler):
+    """As many attempts as it takes. The last goes on in spite of trouble."""
+
+    _most_attempts = len(_ATTEMPTS)
+
+    def next_batch(self, draws: Draws) -> int:
+        return self._affordable_batch(draws)
 
 
 def _metric(shape: Gaussian) -> Floats:

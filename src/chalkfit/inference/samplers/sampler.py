@@ -4,15 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.inference.basins import Origin
+from chalkfit.inference.coverage import is_covered_by_peak
 from chalkfit.inference.evidence import Evidence
-from chalkfit.inference.mode.gaussian import Gaussian
+from chalkfit.inference.mode.gaussian import tamed
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough
+from chalkfit.inference.samplers.population.survey import Survey, survey
 from chalkfit.posterior import Posterior
 
 # The effective draws are themselves estimated, so an extension aims this much higher than is needed.
@@ -21,13 +25,30 @@ _MARGIN = 1.2
 _LEAST_GROWTH = 0.4
 
 
-@dataclass(frozen=True)
 class Task:
-    posterior: Posterior
-    search: Search
-    shape: Gaussian  # the heaviest peak's, with any endless axes shortened
-    least_draws: int | None  # what the user asks for
-    rng: np.random.Generator
+    """What the samplers that are tried on one posterior share."""
+
+    def __init__(
+        self, posterior: Posterior, search: Search, least_draws: int | None, budget: int, rng: np.random.Generator
+    ) -> None:
+        """`least_draws` is what the user asks for, and `budget` the evaluations that a population may make."""
+        self.posterior, self.search = posterior, search
+        self.least_draws, self.rng = least_draws, rng
+        self.shape = tamed(posterior, search.best)
+        # Of the walkers, once a survey has been made.
+        self.origin: Origin | None = None
+        self._budget = budget
+
+    @cached_property
+    def is_covered(self) -> bool:
+        return is_covered_by_peak(self.posterior, self.search)
+
+    @cached_property
+    def survey(self) -> Survey | None:
+        """Made when it is first asked for."""
+        found = survey(self.posterior, self.search, self._budget, self.rng)
+        self.origin = found.origin if found else None
+        return found
 
 
 @dataclass(frozen=True)
@@ -39,7 +60,12 @@ class Draws:
     mixing: Mixing
     statistics: Mapping[str, Floats]  # each chains × draws, under ArviZ's names
     description: str
-    evidence: Evidence | None = None  # from a sampler that has it as a by-product
+    # What keeps them from being right however well they have mixed, as a sentence with the next step.
+    failure: str | None = None
+
+    @property
+    def divergences(self) -> int:
+        return int(self.statistics["diverging"].sum()) if "diverging" in self.statistics else 0
 
 
 class Obstacle(Enum):
@@ -77,6 +103,10 @@ class Sampler(ABC):
     @abstractmethod
     def extend(self, steps: int) -> Draws:
         """The earlier draws with the new ones."""
+
+    @abstractmethod
+    def evidence(self, draws: Draws) -> Evidence | None:
+        """Asked only of a normalised posterior, and of draws that are enough."""
 
     @property
     def can_start_afresh(self) -> bool:

@@ -1,67 +1,89 @@
 """From the policy's choice of samplers to summarised draws."""
 
-from contextlib import suppress
+from collections.abc import Iterable
 
 import numpy as np
 
 from chalkfit.errors import FitError
 from chalkfit.inference import policy
-from chalkfit.inference.evidence import Evidence, bridge_evidence
-from chalkfit.inference.mode.gaussian import tamed
-from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.policy import SamplerKind
-from chalkfit.inference.samplers.ensemble import EnsembleSampler
 from chalkfit.inference.samplers.independence import IndependenceSampler
 from chalkfit.inference.samplers.mixing import is_enough
-from chalkfit.inference.samplers.nuts import NutsSampler
-from chalkfit.inference.samplers.sampler import Draws, GaveUp, Sampler, Task, sample_until_enough
+from chalkfit.inference.samplers.nuts import CarefulNutsSampler, NutsSampler
+from chalkfit.inference.samplers.population.sampler import PopulationSampler
+from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, sample_until_enough
 from chalkfit.inference.summaries import Computed, summarise_draws
-from chalkfit.posterior import Posterior
-from chalkfit.settings import Settings
 
 SAMPLERS: dict[SamplerKind, type[Sampler]] = {
     SamplerKind.INDEPENDENCE: IndependenceSampler,
     SamplerKind.NUTS: NutsSampler,
-    SamplerKind.ENSEMBLE: EnsembleSampler,
+    SamplerKind.CAREFUL_NUTS: CarefulNutsSampler,
+    SamplerKind.POPULATION: PopulationSampler,
 }
 
 
-def sample(posterior: Posterior, search: Search, settings: Settings, rng: np.random.Generator) -> Computed:
-    task = Task(posterior, search, tamed(posterior, search.best), settings.draws, rng)
-    kind, draws = _first_to_succeed(task)
+def sample(task: Task, mass: float) -> Computed:
+    """By the first sampler that does well. If none does, the checks judge the draws of the one that came nearest."""
+    tried, obstacles = [], set()
+    for kind in policy.samplers_for(task):
+        try:
+            sampler = SAMPLERS[kind](task)
+            draws = sample_until_enough(sampler)
+        except GaveUp as gave_up:
+            obstacles.add(gave_up.obstacle)
+            continue
+        if _is_good(draws):
+            return _summarised(sampler, draws, mass)
+        tried.append((sampler, draws))
+    if not tried:
+        raise _no_sampler(task, obstacles)
+    return _summarised(*max(tried, key=lambda outcome: _merit(outcome[1])), mass)
+
+
+def sample_by_population(task: Task, mass: float) -> Computed | None:
+    """None unless the draws are enough."""
+    if not task.survey:
+        return None
+    sampler = PopulationSampler(task)
+    draws = sample_until_enough(sampler)
+    return _summarised(sampler, draws, mass) if _is_good(draws) else None
+
+
+def _is_good(draws: Draws) -> bool:
+    return is_enough(draws.mixing) and not draws.divergences and not draws.failure
+
+
+def _merit(draws: Draws) -> tuple[bool, bool, int, float]:
+    effective = np.nanmin(draws.mixing.effective, initial=np.inf)
+    return not draws.failure, is_enough(draws.mixing), -draws.divergences, effective
+
+
+def _summarised(sampler: Sampler, draws: Draws, mass: float) -> Computed:
+    posterior = sampler.task.posterior
+    has_evidence = posterior.is_normalised and is_enough(draws.mixing)
     return Computed(
         "mcmc",
         draws.description,
-        summarise_draws(draws.values, posterior.readout.quantities, settings.mass),
+        summarise_draws(draws.values, posterior.readout.quantities, mass),
         draws.points,
         draws.values,
-        _evidence(task, draws),
+        sampler.evidence(draws) if has_evidence else None,
         draws.mixing,
         draws.statistics,
-        sampler=SAMPLERS[kind].name,
+        draws.failure,
+        sampler=sampler.name,
+        origin=sampler.task.origin,
     )
 
 
-def _first_to_succeed(task: Task) -> tuple[SamplerKind, Draws]:
-    for kind in policy.samplers_for(task):
-        with suppress(GaveUp):
-            draws = sample_until_enough(SAMPLERS[kind](task))
-            if not policy.hands_over(kind, task.posterior, draws):
-                return kind, draws
-    # An ensemble never gives up, so this is a posterior too large for one, on which NUTS did.
+def _no_sampler(task: Task, obstacles: Iterable[Obstacle]) -> FitError:
     place = task.posterior.readout.describe(task.shape.centre)
-    raise FitError(
-        f"Stan cannot reproduce this model's density or gradient near {place}. "
-        "This can happen where a formula overflows. Rescale it, or use --method map, which does not need Stan."
+    if Obstacle.STAN_DISAGREES in obstacles:
+        return FitError(
+            f"Stan cannot reproduce this model's density or gradient near {place}. "
+            "This can happen where a formula overflows. Rescale it, or use --method map, which does not need Stan."
+        )
+    return FitError(
+        f"The posterior could not be sampled: its density is zero or jagged almost everywhere around {place}. "
+        "Give the parameters bounds within which it is defined, or use --method map."
     )
-
-
-def _evidence(task: Task, draws: Draws) -> Evidence | None:
-    posterior = task.posterior
-    if not (posterior.is_normalised and is_enough(draws.mixing)):
-        return None
-    if draws.evidence:
-        return draws.evidence
-    typical_effective = np.nanmedian(draws.mixing.bulk[: posterior.dimension])
-    effective_share = min(1, typical_effective / draws.points[..., 0].size)
-    return bridge_evidence(posterior, task.shape, draws.points, effective_share, task.rng)

@@ -1,7 +1,5 @@
 """The path from a model's posterior to its numbers: a closed form if it has one, or else that of every posterior."""
 
-from functools import partial
-
 import numpy as np
 
 from chalkfit.arrays import Floats
@@ -14,7 +12,6 @@ from chalkfit.inference.mode.hierarchy import hierarchy_mode, tune
 from chalkfit.inference.mode.mode import peaks_and_mode
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.search import find_peaks
-from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.record import Inference, Located
 from chalkfit.inference.run import infer, require_possible, require_room
 from chalkfit.inference.sources.circles import locate_on_circles
@@ -37,7 +34,7 @@ def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[Mode
     _require_information(posterior)
     located = locate_on_circles(posterior, _locate, settings.axes)
     settings = with_axes_in_windows(settings, located.posterior.bound)
-    return infer(located, settings, partial(missed_plateau, located.posterior))
+    return infer(located, settings)
 
 
 def _in_closed_form(posterior: ModelPosterior, form: ClosedForm, settings: Settings) -> Inference[ModelPosterior]:

@@ -31,9 +31,6 @@ class ModelGuide(Guide):
     def starts(self, rng: np.random.Generator, count: int) -> Floats:
         return self._readout.free(propose_starts(self._written, rng, count))
 
-    def may_jump_between(self, points: Floats) -> bool:
-        return symptoms.switches_between(self._written, self._readout.parameters(points))
-
     def is_spike(self, point: Floats) -> bool:
         return symptoms.is_spike(self._written, self._readout.parameters(point[None])[0])
 

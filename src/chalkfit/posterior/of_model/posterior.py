@@ -22,8 +22,11 @@ from chalkfit.posterior.base import Posterior
 from chalkfit.posterior.density import Slope
 from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
 from chalkfit.posterior.of_model.guide import ModelGuide
+from chalkfit.posterior.of_model.linear import LinearPart, linear_parameters
 from chalkfit.posterior.of_model.readout import ModelReadout
 from chalkfit.posterior.of_model.structure import structure_of
+from chalkfit.posterior.of_model.targets import FromPrior, WithoutLinear
+from chalkfit.posterior.target import Target
 from chalkfit.transforms.coordinates import Coordinates
 from chalkfit.transforms.shifting import ShiftedModel, shifted
 
@@ -119,6 +122,15 @@ class ModelPosterior(Posterior):
 
     def likelihood_curvature(self, points: Floats) -> Floats:
         return self._slopes.gradient_and_curvature(points, _switches(top_priors=False))[1]
+
+    def from_prior(self) -> Target | None:
+        if self.structure.has_improper_prior.any():
+            return None
+        # Subtracting offsets moves the coordinates, but not the priors.
+        linear = linear_parameters(self.bound, self._free_likelihoods) if self._computed is self.bound else []
+        if not linear:
+            return FromPrior(self, self.bound)
+        return WithoutLinear(self, self.bound, LinearPart(linear, self._free_likelihoods, self.bound))
 
     def nuts(self) -> Nuts:
         from chalkfit.backends.stan.sampler import nuts_for

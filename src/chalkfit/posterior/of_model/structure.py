@@ -6,9 +6,12 @@ from chalkfit.arrays import Bools, Ints
 from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.leaves import SlotLeaf, uncertain
 from chalkfit.distributions import NORMAL
-from chalkfit.distributions.distribution import Member, Mixture, untruncated
+from chalkfit.distributions.distribution import Member, Mixture, expressions_in, untruncated
 from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
 from chalkfit.posterior.structure import Structure
+
+# Operations that keep the order of their one uncertain argument, or reverse it.
+_LINKS = {"+", "-", "neg", "*", "xtimes", "/", "exp", "log", "sqrt", "inv_logit"}
 
 
 def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Structure:
@@ -24,6 +27,7 @@ def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Stru
         is_stepwise=_stepwise_coordinates(bound),
         cost=cost,
         is_smooth=is_smooth,
+        is_regression=_is_regression(bound),
         blur=blur,
     )
 
@@ -68,6 +72,25 @@ def _heavy_tailed_coordinates(bound: BoundModel) -> Bools:
     """Parameters at the top of the model whose priors fall off as a power."""
     parameters = bound.parameters.values()
     return np.array([p.declared.is_at_top and p.prior.traits.has_power_tail for p in parameters for _ in p.positions])
+
+
+def _is_regression(bound: BoundModel) -> bool:
+    """Heavy tails and mixtures do not count, since they can side with either of two groups of rows."""
+    terms = (*bound.priors, *bound.likelihoods)
+    priors = [untruncated(term.distribution) for term in bound.priors]
+    if not all(isinstance(each, Member) for each in (*priors, *(term.distribution for term in bound.likelihoods))):
+        return False
+    has_heavy_tails = any(term.distribution.traits.has_power_tail for term in bound.likelihoods)
+    return not has_heavy_tails and all(_is_linked(arg) for term in terms for arg in expressions_in(term.distribution))
+
+
+def _is_linked(expr: Expr) -> bool:
+    """Whether it is a monotonic function of a weighted sum of parameters."""
+    open_nodes = uncertain(expr)
+    while expr.op in _LINKS and len(open_args := [arg for arg in expr.args if arg in open_nodes]) == 1:
+        expr = open_args[0]
+    slopes = [derivative(expr, leaf) for leaf in leaves(SlotLeaf, expr)]
+    return not _names(*slopes) and all(current.is_smooth for current in uncertain(expr))
 
 
 def _is_smooth(bound: BoundModel) -> bool:

@@ -10,7 +10,7 @@ from chalkfit.binding.leaves import DataLeaf, at_points, data_values, per_row, u
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.scatter import spread_of
 from chalkfit.binding.terms import Term
-from chalkfit.distributions.distribution import Mixture, expressions_in, untruncated
+from chalkfit.distributions.distribution import Mixture, untruncated
 from chalkfit.expressions import ZERO, Program, constant, leaves, log
 from chalkfit.posterior.of_model.structure import components
 
@@ -28,13 +28,6 @@ _ROUNDING, _LEAST_SCATTER = 2e-15, 1e-150
 # Of the 16 digits of a number, 13 in common leave too few to show a scatter.
 _SHARED_DIGITS = 1e13
 _TINY = 1e-300  # keeps a value of zero from being divided by
-
-
-def switches_between(bound: BoundModel, parameters: Floats) -> bool:
-    """Whether a comparison in the model comes out differently at these points, as that of a change point does."""
-    written = [expr for term in bound.likelihoods for expr in expressions_in(term.distribution)]
-    tests = [current for current in uncertain(*written) if current.is_test]
-    return any((outcomes != outcomes[:1]).any() for outcomes in Program(tests).run(at_points(parameters)))
 
 
 def is_spike(bound: BoundModel, parameters: Floats) -> bool:

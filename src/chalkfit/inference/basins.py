@@ -1,0 +1,84 @@
+"""Draws sorted into separate modes, by the valleys in their marginals.
+
+Those are the modes that make a mean or an interval mislead. They take no slope to find, so steps and plateaus count
+too, and a mode's weight is its share of the very draws that the intervals come from.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+
+
+class Origin(Enum):
+    """Where a population's walkers came from, and so how widely other modes have been looked for."""
+
+    PRIOR = auto()
+    AFAR = auto()  # from around the starts of a search
+    PEAKS = auto()
+
+
+class _Window(NamedTuple):
+    """A run of neighbouring draws, whose length measures the density there."""
+
+    share: float  # of all the draws
+    fewest: int
+    depth: float  # the factor by which a valley must lie below the lower of its two tops
+
+
+# A shorter window finds a lighter mode, but is noisier. Chance alone makes no valley half as deep on a log scale.
+_WINDOWS = (_Window(0.003, 16, 40), _Window(0.008, 40, 9), _Window(0.02, 100, 3.5))
+
+
+@dataclass(frozen=True)
+class Basins:
+    labels: Ints  # for each point, the number of its mode, the heaviest first
+
+    @property
+    def weights(self) -> Floats:
+        return np.bincount(self.labels) / len(self.labels)
+
+
+class _Valley(NamedTuple):
+    clarity: float  # above 1 if it counts
+    place: float
+
+
+def find_basins(points: Floats) -> Basins:
+    """Cuts the points at their clearest valley, and then each part again."""
+    found, waiting = [], [np.arange(len(points))]
+    while waiting:
+        members = waiting.pop()
+        valleys = [_clearest_valley(column, len(points)) for column in points[members].T]
+        n = int(np.argmax([valley.clarity for valley in valleys]))
+        if valleys[n].clarity > 1:
+            is_below = points[members, n] < valleys[n].place
+            waiting += [members[is_below], members[~is_below]]
+        else:
+            found.append(members)
+    labels = np.empty(len(points), np.intp)
+    for label, members in enumerate(sorted(found, key=len, reverse=True)):
+        labels[members] = label
+    return Basins(labels)
+
+
+def _clearest_valley(values: Floats, total: int) -> _Valley:
+    # A sampler that stays put repeats a value, which would look like a spike.
+    ordered = np.unique(values)
+    clearest = _Valley(0.0, 0.0)
+    for window in _WINDOWS:
+        length = max(window.fewest, int(window.share * total))
+        if len(ordered) <= 2 * length:
+            break
+        widths = ordered[length:] - ordered[:-length]
+        narrowest_before = np.minimum.accumulate(widths)
+        narrowest_after = np.minimum.accumulate(widths[::-1])[::-1]
+        depths = widths / np.maximum(narrowest_before, narrowest_after)
+        first = int(depths.argmax())
+        if depths[first] / window.depth > clearest.clarity:
+            gap = first + int(np.diff(ordered[first : first + length + 1]).argmax())
+            clearest = _Valley(depths[first] / window.depth, ordered[gap + 1])
+    return clearest

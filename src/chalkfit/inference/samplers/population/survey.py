@@ -1,0 +1,105 @@
+"""A first view of the whole posterior: walkers that have come to it from as far away as the budget allows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.inference import policy
+from chalkfit.inference.basins import Origin, find_basins
+from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.samplers.population.halves import Halves
+from chalkfit.inference.samplers.population.mixture import StudentMixture
+from chalkfit.inference.samplers.population.starts import FromAfar, FromPeaks, peak_shapes
+from chalkfit.inference.samplers.population.tempering import Size, temper
+from chalkfit.inference.samplers.population.walkers import Ground
+from chalkfit.posterior import Posterior
+from chalkfit.posterior.target import Target
+
+# Walkers in each half: as many as go through so many rows in a step, within these bounds.
+_ROWS_IN_A_STEP, _FEWEST_WALKERS, _MOST_WALKERS = 200_000, 300, 1_000
+_FIRST_DRAWS_PER_WALKER = 4
+# Tempering may use this share of the budget.
+_SHARE_FOR_TEMPERING = 0.6
+# Where there are so many modes, or so few of a search's climbs reach the best, more may be hiding.
+_MANY_MODES, _FEW_ARRIVALS = 4, 0.25
+# A further population is so many times larger. Its first draws, which find narrow modes most cheaply, grow more.
+_MORE_WALKERS, _MORE_FIRST_DRAWS = 2, 8
+# A point is beyond a mixture if the density over the mixture's is e to this power above its usual value there.
+_BEYOND = 4
+# The share of a population that may lie in new places. The next would find less, which moves no interval.
+_LITTLE_NEW = 0.03
+
+
+@dataclass(frozen=True)
+class Survey:
+    population: Halves
+    origin: Origin
+    points: Floats  # the walkers on arrival, in all of the posterior's coordinates
+    # The share of the walkers that found new modes in the last population, if that is too much to stop at.
+    unsettled: float = 0.0
+
+    @cached_property
+    def modes(self) -> int:
+        return len(find_basins(self.points).weights)
+
+
+def survey(posterior: Posterior, search: Search, budget: int, rng: np.random.Generator) -> Survey | None:
+    """None if the walkers cannot reach the posterior within so many evaluations, even from its peaks."""
+    walkers = int(np.clip(_ROWS_IN_A_STEP / posterior.structure.cost, _FEWEST_WALKERS, _MOST_WALKERS))
+    size = Size(_FIRST_DRAWS_PER_WALKER * walkers, walkers)
+    reserve = int((1 - _SHARE_FOR_TEMPERING) * budget)
+    for origin, target in _targets(posterior, search):
+        peaks = peak_shapes(posterior, search, target.kept)
+        if not (population := temper(Ground(target, budget), size, peaks, reserve, rng)):
+            continue
+        first = Survey(population, origin, target.completed(population.walkers.points, rng))
+        is_rugged = first.modes >= _MANY_MODES or search.arrivals < _FEW_ARRIVALS * search.starts
+        if origin is Origin.PEAKS or not is_rugged:
+            return first
+        population, unsettled = _until_nothing_is_new(population, size, peaks, reserve, rng)
+        return Survey(population, origin, target.completed(population.walkers.points, rng), unsettled)
+    return None
+
+
+def _targets(posterior: Posterior, search: Search) -> Iterator[tuple[Origin, Target]]:
+    """The most searching first."""
+    if policy.can_be_explored(posterior):
+        if from_prior := posterior.from_prior():
+            yield Origin.PRIOR, from_prior
+        elif posterior.dimension <= policy.MOST_FOR_A_START_FROM_AFAR:
+            yield Origin.AFAR, FromAfar(posterior, search)
+    yield Origin.PEAKS, FromPeaks(posterior, search)
+
+
+def _until_nothing_is_new(
+    population: Halves, size: Size, peaks: StudentMixture, reserve: int, rng: np.random.Generator
+) -> tuple[Halves, float]:
+    """Sends ever larger populations, each told of what the last one found. Returns the last, and `Survey.unsettled`."""
+    ground, share_new = population.ground, 0.0
+    last_cost = ground.evaluations
+    while True:
+        size = Size(_MORE_FIRST_DRAWS * size.first_draws, _MORE_WALKERS * size.walkers)
+        left = ground.evaluations_left
+        if left - reserve < _MORE_WALKERS * last_cost + 2 * size.first_draws:
+            return population, share_new
+        known = StudentMixture.blend(*((1, mixture) for mixture in (peaks, *population.mixtures)))
+        if not (larger := temper(ground, size, known, reserve, rng)):
+            return population, share_new
+        share_new = _share_beyond(larger, population) - _share_beyond(larger, larger)
+        population, last_cost = larger, left - ground.evaluations_left
+        if share_new < _LITTLE_NEW:
+            return population, 0.0
+
+
+def _share_beyond(population: Halves, charted_by: Halves) -> float:
+    """Of the walkers, the share that those charts do not account for."""
+    shortfalls = np.concatenate(
+        [
+            half.heights() - chart.mixture.log_density(half.points)
+            for half, chart in zip(population.halves, charted_by.charts, strict=True)
+        ]
+    )
+    return float(np.mean(shortfalls > np.median(shortfalls) + _BEYOND))
