@@ -18,7 +18,7 @@ def summarise(rng, count, quantities=1, shift=0.0, scale=1.0):
     """Of made-up fits whose true values are Normal(shift, scale), in units of their posterior."""
     ranks = rng.binomial(RANKED_DRAWS, stats.norm.cdf(rng.normal(shift, scale, (count, quantities))))
     trials = [Trial({f"a[{n}]": Placing(rank, True, True, 1) for n, rank in enumerate(row)}) for row in ranks]
-    return summarise_trials(trials, list(trials[0].placings), {}, seed=0, source=None, notes=())
+    return summarise_trials(trials, list(trials[0].placings), {}, method="auto", seed=0, source=None, notes=())
 
 
 @pytest.mark.parametrize(

@@ -148,6 +148,7 @@ def calibrate(
         list(map(as_trial, outcomes)),
         names,
         prior_widths(bound, int(seed)),
+        method=method,
         seed=int(seed),
         source=None if simulate_from is None else _name_of(source, simulate_from),
         notes=design.notes,

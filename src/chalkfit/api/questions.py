@@ -94,7 +94,5 @@ class Question:
         return notes
 
     def _common(self, notes: list[str]) -> dict[str, Any]:
-        # The Gaussian approximation plays no part in a prediction.
-        checks = {name: check for name, check in self.fit.checks.items() if check.status != "ok" and name != "gaussian"}
-        status = self.fit.status if checks else "ok"
-        return {"level": self.mass, "status": status, "checks": checks, "notes": tuple(dict.fromkeys(notes))}
+        distinct_notes = tuple(dict.fromkeys(notes))
+        return {"level": self.mass, "status": self.fit.status, "checks": self.fit.objections, "notes": distinct_notes}

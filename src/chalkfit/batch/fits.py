@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from chalkfit.checks import Check, Status
+from chalkfit.checks import Check, Status, standing
 from chalkfit.errors import counted, listing
 from chalkfit.results import Estimate, Result, RowCount
 from chalkfit.tables import csv_text
@@ -41,11 +41,16 @@ class GroupFit:
         return self.to_dict().get("error")
 
     @property
+    def objections(self) -> dict[str, Check]:
+        """The checks to read before the estimates, failures first."""
+        found = self.to_dict()
+        return standing.objections(_checks(found), found["method"])
+
+    @property
     def concerns(self) -> list[str]:
         """The checks that object to the estimates, and give the group its status."""
-        found = self.to_dict()
-        flagged = [name for name, check in found["checks"].items() if check["status"] == found["status"] != "ok"]
-        return [name for name in flagged if bears_on_estimates(name, found["method"])]
+        status = self.status
+        return [name for name, check in self.objections.items() if check.status == status]
 
     @property
     def estimates(self) -> Mapping[str, Estimate]:
@@ -64,7 +69,7 @@ class GroupFit:
         return Result(
             **{key: found[key] for key in ("method", "description", "level", "seed", "covariance", "log_evidence")},
             estimates={name: Estimate(**values) for name, values in found["estimates"].items()},
-            checks={name: Check(c.pop("status"), c.pop("message"), c) for name, c in found["checks"].items()},
+            checks=_checks(found),
             rows=RowCount(**found["rows"]),
             rows_by_response={name: RowCount(**count) for name, count in by_response.items()},
             notes=tuple(found["notes"]),
@@ -74,9 +79,8 @@ class GroupFit:
         return f"<GroupFit {', '.join(self.levels)}: {self.verdict}>"
 
 
-def bears_on_estimates(check: str, method: str) -> bool:
-    """Beside a full posterior, a poor Gaussian spoils none of the estimates."""
-    return check != "gaussian" or method == "map"
+def _checks(document: Mapping[str, Any]) -> dict[str, Check]:
+    return {name: Check.from_dict(check) for name, check in document["checks"].items()}
 
 
 def error_text(message: str) -> str:
@@ -123,10 +127,9 @@ class FitsResult(Mapping[str, GroupFit]):
     @property
     def verdict(self) -> str:
         counts = self.counts
-        harmless = sum(group.status == "warn" and not group.concerns for group in self.values())
         parts = {
-            "can be trusted": counts["ok"] + harmless,
-            "gave a warning to read before quoting": counts["warn"] - harmless,
+            "can be trusted": counts["ok"],
+            "gave a warning to read before quoting": counts["warn"],
             "failed a check and must not be trusted": counts["fail"],
             "could not be fitted": counts["error"],
         }
@@ -154,7 +157,7 @@ class FitsResult(Mapping[str, GroupFit]):
         numbers: dict[tuple[str, str], list[float | None]] = {(name, key): [] for name in names for key in wanted}
         for group in self.values():
             found = group.to_dict()
-            flagged = [f"{name}: {c['message']}" for name, c in found["checks"].items() if c["status"] != "ok"]
+            flagged = [f"{name}: {check.message}" for name, check in group.objections.items()]
             columns["status"].append(found["status"])
             problems = found.get("error", " ".join(flagged))
             columns["problems"].append(" ".join(problems.split()))

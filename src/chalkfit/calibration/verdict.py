@@ -16,8 +16,10 @@ from scipy.special import ndtri
 from chalkfit.calibration.trial import LOG_LIKELIHOOD, RANKED_DRAWS, Placing, Trial
 from chalkfit.calibration.uniformity import Uniformity
 from chalkfit.checks import Check, Status, worst_status
+from chalkfit.checks.standing import is_counted
 from chalkfit.errors import listing
 from chalkfit.results import strict
+from chalkfit.settings import Method
 from chalkfit.version import __version__
 
 FEWEST_SIMULATIONS = 20  # Fewer could show only the grossest fault.
@@ -98,6 +100,7 @@ def summarise_trials(
     order: Sequence[str],
     prior_widths: Mapping[str, float],
     *,
+    method: Method,
     seed: int,
     source: str | None,
     notes: Sequence[str],
@@ -127,6 +130,7 @@ def summarise_trials(
             tuple(ranks.tolist()), float(in_50.mean()), float(in_95.mean()), shrinkage, p_value, fault
         )
 
+    warnings = [name for trial in trials for name in trial.warnings if is_counted(name, method)]
     return CalibrationResult(
         simulations=len(trials),
         seed=seed,
@@ -134,7 +138,7 @@ def summarise_trials(
         quantities={name: score(name, found) for name, found in placings.items()},
         failures={n: trial.problem for n, trial in enumerate(trials, start=1) if trial.problem},
         engines=dict(Counter(trial.engine for trial in trials if not trial.problem).most_common()),
-        warnings=dict(Counter(name for trial in trials for name in trial.warnings).most_common()),
+        warnings=dict(Counter(warnings).most_common()),
         notes=tuple(notes),
     )
 

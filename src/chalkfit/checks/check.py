@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 Status = Literal["ok", "warn", "fail"]
 
+# The fields that a fit's JSON has beside the figures, where they are set. The estimates show the others.
+_MARKS_IN_JSON = ("off_at_mode",)
+
 
 @dataclass(frozen=True)
 class Check:
@@ -16,6 +19,21 @@ class Check:
     one_sided: Mapping[str, str] = field(default_factory=dict)
     # Quantities whose mean and sd would average over separate modes.
     split: tuple[str, ...] = ()
+    # Quantities whose Gaussian error at the mode misleads.
+    off_at_mode: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """As in a fit's JSON."""
+        marks = {key: getattr(self, key) for key in _MARKS_IN_JSON if getattr(self, key)}
+        return {"status": self.status, "message": self.message, **marks, **self.figures}
+
+    @classmethod
+    def from_dict(cls, found: Mapping[str, Any]) -> "Check":
+        figures = dict(found)
+        status, message = figures.pop("status"), figures.pop("message")
+        marks = {key: figures.pop(key) for key in _MARKS_IN_JSON if key in figures}
+        typed: dict[str, Any] = {key: tuple(mark) if isinstance(mark, list) else mark for key, mark in marks.items()}
+        return cls(status, message, figures, **typed)
 
 
 def worst_status(checks: Mapping[str, Check]) -> Status:

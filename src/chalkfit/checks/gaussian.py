@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Bools, Floats
 from chalkfit.checks.check import Check
 from chalkfit.errors import listing
 from chalkfit.inference.record import AtMode, Inference
@@ -35,19 +35,26 @@ def check_gaussian(inference: Inference[Posterior]) -> Check | None:
         if is_plainly_gaussian(posterior, at_mode.mode):
             return Check("ok", "The density falls off from the mode as its Gaussian error bars say.")
     if at_mode.mode.on_bound.any():
-        name = posterior.readout.names[np.argmax(at_mode.mode.on_bound)]
-        return Check("warn", f"The mode of {name} is on a bound, where no Gaussian fits. {advice}")
+        return _on_bound(inference, at_mode, advice)
     if not (reference := inference.reference):
         problem = "The posterior is so far from a Gaussian that the error bars may be much too small."
         return Check("warn", f"{problem} {advice}")
     return _compare(posterior, at_mode, reference, advice)
 
 
+def _on_bound(inference: Inference[Posterior], at_mode: AtMode, advice: str) -> Check:
+    posterior, names = inference.posterior, inference.posterior.readout.names
+    off = np.flatnonzero(at_mode.mode.on_bound)
+    message = f"The mode of {names[off[0]]} is on a bound, where no Gaussian fits. {advice}"
+    if reference := inference.reference:
+        off = np.union1d(off, np.flatnonzero(_is_off(posterior, _misses(at_mode, reference))))
+    return Check("warn", message, off_at_mode=tuple(names[n] for n in off))
+
+
 def _compare(posterior: Posterior, at_mode: AtMode, reference: Summaries, advice: str) -> Check:
     names, misses = posterior.readout.names, _misses(at_mode, reference)
-    figures = {"largest_miss": float(misses.max())}
-    is_noise = np.pad(posterior.structure.is_scatter, (0, len(misses) - posterior.dimension))
-    is_off = misses > np.where(is_noise, _TOLERANCE_FOR_NOISE, _TOLERANCE)
+    figures: dict[str, float | str] = {"largest_miss": float(misses.max())}
+    is_noise, is_off = _is_noise(posterior), _is_off(posterior, misses)
     if not is_off.any():
         return Check("ok", _agreement(names, misses), figures)
 
@@ -62,7 +69,17 @@ def _compare(posterior: Posterior, at_mode: AtMode, reference: Summaries, advice
         f"its true 95% interval is {span(lower, upper, error)}, "
         f"the Gaussian's {span(centre - half_width, centre + half_width, error)}. {advice}"
     )
-    return Check("warn", message, figures | {"quantity": names[n], "width_ratio": float(ratio)})
+    figures |= {"quantity": names[n], "width_ratio": float(ratio)}
+    return Check("warn", message, figures, off_at_mode=tuple(names[n] for n in np.flatnonzero(is_off)))
+
+
+def _is_noise(posterior: Posterior) -> Bools:
+    """For each quantity."""
+    return np.pad(posterior.structure.is_scatter, (0, len(posterior.readout.names) - posterior.dimension))
+
+
+def _is_off(posterior: Posterior, misses: Floats) -> Bools:
+    return misses > np.where(_is_noise(posterior), _TOLERANCE_FOR_NOISE, _TOLERANCE)
 
 
 @np.errstate(all="ignore")

@@ -118,10 +118,10 @@ def _unreliable_rows(bound: BoundModel, loo: LeaveOneOut) -> tuple[str, ...]:
 
 def _warnings(scores: Mapping[str, Score], rows: int) -> Iterator[str]:
     for name, score in scores.items():
-        # The Gaussian approximation plays no part here, and it is no news that a worse model fits poorly.
-        ignored = ("gaussian", "predictive", "prior_sensitivity") if score.is_worse else ("gaussian",)
-        for title, check in score.fit.checks.items():
-            if check.status != "ok" and title not in ignored:
+        # It is no news that a worse model fits poorly.
+        ignored = ("predictive", "prior_sensitivity") if score.is_worse else ()
+        for title, check in score.fit.objections.items():
+            if title not in ignored:
                 yield f"{name}: the {title} check {'failed' if check.status == 'fail' else 'warns'}. {check.message}"
         if score.unreliable_rows:
             k = np.concatenate(list(score.pareto_k.values()))

@@ -21,16 +21,16 @@ _NEARLY_PERFECT = 0.995
 
 def render_fit(result: Result) -> RenderableType:
     parts: list[RenderableType] = [plain(result.verdict, f"bold {STYLES[result.status]}")]
-    if objections := wording.objections(result):
-        parts.append(check_lines({name: result.checks[name] for name in objections}))
-    if wording.has_estimates(result):
-        parts += ["", _estimates(result)]
-    if asides := wording.asides(result):
-        parts += ["", check_lines({name: result.checks[name] for name in asides})]
-    return Group(*parts, "", *map(plain, _footnotes(result)))
+    if objections := result.objections:
+        parts.append(check_lines(objections))
+    rows = _rows(result) if wording.has_estimates(result) else []
+    if rows:
+        parts += ["", columns(*wording.without_empty_columns(wording.estimate_headers(result), rows))]
+    footnotes = wording.table_footnotes(rows) + _footnotes(result)
+    return Group(*parts, "", *map(plain, footnotes))
 
 
-def _estimates(result: Result) -> RenderableType:
+def _rows(result: Result) -> list[list[str]]:
     rows = []
     for base, group in itertools.groupby(result.estimates, key=base_name):
         names = list(group)
@@ -38,7 +38,7 @@ def _estimates(result: Result) -> RenderableType:
         rows += [wording.estimate_cells(result, name) for name in shown]
         if hidden := len(names) - len(shown):
             rows.append([f"{hidden:,} more of {base} are in --json", "", "", ""])
-    return columns(*wording.without_empty_columns(wording.estimate_headers(result), rows))
+    return rows
 
 
 def _footnotes(result: Result) -> list[str]:
@@ -47,7 +47,7 @@ def _footnotes(result: Result) -> list[str]:
     if strong := _strong_correlations(result):
         lines.append(f"Strongest correlations at the mode: {'; '.join(strong)}.")
     lines.append(" ".join(wording.provenance(result)))
-    if passed := [name for name, check in result.checks.items() if check.status == "ok"]:
+    if passed := wording.passed_checks(result):
         lines.append(f"Checks passed: {', '.join(passed)}.")
     return lines + [f"Note: {note}" for note in result.notes]
 

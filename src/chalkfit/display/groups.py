@@ -6,7 +6,7 @@ from dataclasses import replace
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from chalkfit.batch.fits import FitsResult, GroupFit, bears_on_estimates
+from chalkfit.batch.fits import FitsResult, GroupFit
 from chalkfit.display import wording
 from chalkfit.display.text import COLUMN_GAP, STYLES, WIDTH, columns, plain
 from chalkfit.errors import counted, listing
@@ -38,8 +38,6 @@ def render_groups(fits: FitsResult) -> RenderableType:
 
 def _footnotes(fits: FitsResult, shown: list[str], hidden_quantities: list[str]) -> list[str]:
     lines = []
-    if any(fits[name].status == "warn" and not fits[name].concerns for name in shown):
-        lines.append("* These estimates can be trusted. Only the Gaussian errors at the mode, not shown, are off.")
     omitted = []
     if len(shown) < len(fits):
         omitted.append(f"{len(fits) - len(shown):,} more groups")
@@ -92,7 +90,7 @@ def _verdict(group: GroupFit) -> Text:
     if group.error:
         return plain("no fit", STYLES["fail"])
     if not (concerns := group.concerns):
-        return plain("ok" if group.status == "ok" else "ok*", STYLES["ok"])
+        return plain("ok", STYLES["ok"])
     others = ", …" if len(concerns) > 1 else ""
     return plain(f"{group.status}: {concerns[0]}{others}", STYLES[group.status])
 
@@ -120,11 +118,9 @@ def _objections(fits: FitsResult) -> list[Cells]:
     flagged: dict[tuple[str, str], list[str]] = {}
     messages: dict[tuple[str, str], str] = {}
     for name, group in fits.items():
-        found = group.to_dict()
-        for check, judged in found["checks"].items():
-            if judged["status"] != "ok" and bears_on_estimates(check, found["method"]):
-                flagged.setdefault((judged["status"], check), []).append(name)
-                messages.setdefault((judged["status"], check), judged["message"])
+        for title, check in group.objections.items():
+            flagged.setdefault((check.status, title), []).append(name)
+            messages.setdefault((check.status, title), check.message)
     rows: list[Cells] = []
     for (status, check), names in sorted(flagged.items()):
         where = f"In {listing(names, most=_MOST_GROUPS_NAMED)}. For {names[0]}" if len(names) > 1 else names[0]

@@ -15,6 +15,7 @@ _LEAST_CHANCE = 0.001
 _SMALL_CHANCE = 0.02
 # A smaller error would show as ± 0.00.
 _LEAST_EVIDENCE_ERROR = 0.005
+_OFF_MARK = "*"
 
 
 def without_empty_columns(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[list[str], list[list[str]]]:
@@ -22,17 +23,13 @@ def without_empty_columns(headers: Sequence[str], rows: Sequence[Sequence[str]])
     return [headers[n] for n in used], [[row[n] for n in used] for row in rows]
 
 
-def objections(result: Result) -> list[str]:
-    """The checks to read before the estimates, failures first."""
-    later = asides(result)
-    flagged = [name for name, check in result.checks.items() if check.status != "ok" and name not in later]
-    return sorted(flagged, key=lambda name: result.checks[name].status != "fail")
+def passed_checks(result: Result) -> list[str]:
+    return [name for name, check in result.checks.items() if check.status == "ok"]
 
 
-def asides(result: Result) -> list[str]:
-    """The checks to read after the estimates. Beside a full posterior, a poor Gaussian spoils only its own column."""
-    gaussian = result.checks.get("gaussian")
-    return ["gaussian"] if gaussian and gaussian.status != "ok" and result.method != "map" else []
+def listed_checks(result: Result) -> list[str]:
+    """For a display with room for every check's words: those that object, then those that passed."""
+    return [*result.objections, *passed_checks(result)]
 
 
 def has_estimates(result: Result) -> bool:
@@ -48,7 +45,19 @@ def estimate_cells(result: Result, name: str) -> list[str]:
     """A row under `estimate_headers`. Under the method "map", the headline holds the mode already."""
     estimate = result.estimates[name]
     mode = "" if result.method == "map" else at_mode(estimate)
+    if mode and _is_off_at_mode(result, name):
+        mode += f" {_OFF_MARK}"
     return [headline(result, name), interval(estimate), mode, chance(estimate)]
+
+
+def table_footnotes(rows: Sequence[Sequence[str]]) -> list[str]:
+    """For rows from `estimate_cells`: what the mark means, if one of them has it."""
+    is_marked = any(mode.endswith(_OFF_MARK) for _, _, mode, _ in rows)
+    return [f"{_OFF_MARK} The Gaussian is a poor match here. Quote the estimate and its interval."] if is_marked else []
+
+
+def _is_off_at_mode(result: Result, name: str) -> bool:
+    return any(name in check.off_at_mode for check in result.checks.values())
 
 
 def headline(result: Result, name: str) -> str:

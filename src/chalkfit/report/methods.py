@@ -34,7 +34,7 @@ def methods(result: Result) -> list[Part]:
         sentences.append(f"The model was written as a {form}.")
     sentences += _computation(result) if result.draws else _approximation(result)
     for status, words in _FLAGGED.items():
-        if names := [name.replace("_", " ") for name, check in result.checks.items() if check.status == status]:
+        if names := [name.replace("_", " ") for name, check in result.counted_checks.items() if check.status == status]:
             sentences.append(f"{words}: {listing(names)}.")
     return ["A paragraph to adapt for a paper:", Quotation(" ".join(sentences)), "To repeat the fit:", record(result)]
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from chalkfit import figures
 from chalkfit.binding.quantity import base_name
+from chalkfit.display import wording
 from chalkfit.figures.quantities import is_drawable
 from chalkfit.report.contents import FIT
 from chalkfit.report.document import Album, Document, Folded, Formulas, Part, Verbatim
@@ -100,7 +101,7 @@ def _document(result: Result, album: Album) -> Document:
         "Model": model_parts(result),
         "Priors": [album.add("prior-posterior", figures.prior_posterior, result)] if has_priors else [],
         "Posterior": _posterior(result, album) if has_posterior else [],
-        "Checks": [check_notice(result, name) for name in result.checks],
+        "Checks": [check_notice(result, name) for name in wording.listed_checks(result)],
         "Methods": methods(result),
     }
     if result.method == "mcmc" and has_posterior:

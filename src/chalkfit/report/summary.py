@@ -27,8 +27,8 @@ def result_html(result: Result) -> str:
 
 def verdict(result: Result) -> list[Part]:
     """With the checks that it rests on."""
-    flagged = wording.objections(result)
-    return [Notice(result.status, result.verdict, is_verdict=True), *(check_notice(result, name) for name in flagged)]
+    notices = [check_notice(result, name) for name in result.objections]
+    return [Notice(result.status, result.verdict, is_verdict=True), *notices]
 
 
 def check_notice(result: Result, name: str) -> Notice:
@@ -40,6 +40,7 @@ def estimates(result: Result, most_levels: int | None = None) -> list[Part]:
     if not wording.has_estimates(result):
         return ["There are no estimates.", *(f"Note: {note}" for note in result.notes)]
     shown: list[str] = []
+    folded: list[str] = []
     parts: list[Part] = []
     for base, group in itertools.groupby(result.estimates, key=base_name):
         names = list(group)
@@ -47,11 +48,12 @@ def estimates(result: Result, most_levels: int | None = None) -> list[Part]:
             shown += names
         else:
             kept = names[:most_levels]
+            folded += kept
             count = f"{len(kept):,} of the {len(names):,}" if len(kept) < len(names) else f"{len(names):,}"
             parts.append(Folded(f"{count} levels of {base}", [_table(result, kept)]))
     if shown:
         parts.insert(0, _table(result, shown))
-    parts += [check_notice(result, name) for name in wording.asides(result)]
+    parts += wording.table_footnotes([wording.estimate_cells(result, name) for name in shown + folded])
     parts += [f"Posterior: {name} ~ {form}" for name, form in list(result.closed_forms.items())[:_MOST_LEVELS_SHOWN]]
     return [*parts, " ".join(wording.provenance(result)), *(f"Note: {note}" for note in result.notes)]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.checks import Check, Status, worst_status
+from chalkfit.checks import Check, Status, standing, worst_status
 from chalkfit.version import __version__
 
 if TYPE_CHECKING:
@@ -87,19 +87,27 @@ class Result:
 
     @property
     def status(self) -> Status:
-        """The worst of the checks."""
-        return worst_status(self.checks)
+        """The worst of the checks that count."""
+        return worst_status(self.counted_checks)
+
+    @property
+    def counted_checks(self) -> dict[str, Check]:
+        """Those that bear on the estimates."""
+        return standing.counted_checks(self.checks, self.method)
+
+    @property
+    def objections(self) -> dict[str, Check]:
+        """The checks to read before the estimates, failures first."""
+        return standing.objections(self.checks, self.method)
 
     @property
     def verdict(self) -> str:
-        flagged = [name for name, check in self.checks.items() if check.status == self.status]
+        flagged = [name for name, check in self.objections.items() if check.status == self.status]
         if self.status == "fail":
             checks = "checks" if len(flagged) > 1 else "check"
             return f"Do not trust these numbers: the {' and '.join(flagged)} {checks} failed."
         if self.status == "ok":
             return "These numbers can be trusted: every check passed."
-        if flagged == ["gaussian"] and self.method != "map":
-            return "The estimates and intervals can be trusted. Only the Gaussian errors at the mode are off."
         warnings = "warnings" if len(flagged) > 1 else "warning"
         return f"The numbers are computed correctly, but read the {warnings} before quoting them."
 
@@ -126,7 +134,7 @@ class Result:
         rows = asdict(self.rows) if self.rows else None
         if rows and len(self.rows_by_response) > 1:
             rows["likelihoods"] = {name: asdict(count) for name, count in self.rows_by_response.items()}
-        checks = {name: {"status": c.status, "message": c.message, **c.figures} for name, c in self.checks.items()}
+        checks = {name: check.to_dict() for name, check in self.checks.items()}
         return strict(
             {
                 "status": self.status,

@@ -7,7 +7,7 @@ import typing
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -108,7 +108,17 @@ def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
     )
     if not _is_consistent(result):
         raise ValueError("its model, estimates and draws are not of the same quantities")
-    return result
+    return replace(result, checks=_with_marks(result))
+
+
+def _with_marks(result: Result) -> Mapping[str, Check]:
+    """Release 0.1.0 did not list the Gaussian errors that are off. It named the worst, unless a mode was on a bound."""
+    gaussian = result.checks.get("gaussian")
+    if not gaussian or gaussian.status == "ok" or gaussian.off_at_mode:
+        return result.checks
+    worst = [name for name in result.estimates if name == gaussian.figures.get("quantity")]
+    on_bound = [name for name, found in result.estimates.items() if found.map is not None and found.map_sd is None]
+    return {**result.checks, "gaussian": replace(gaussian, off_at_mode=tuple(worst or on_bound))}
 
 
 def _is_consistent(result: Result) -> bool:

@@ -25,12 +25,13 @@ def describe_fit(result: Result) -> dict[str, Any]:
     headers = [header[0].upper() + header[1:] for header in wording.estimate_headers(result)]
     names = result.estimates if wording.has_estimates(result) else ()
     rows = [wording.estimate_cells(result, name) for name in names]
-    checks = [{"name": name, "status": check.status, "message": check.message} for name, check in result.checks.items()]
+    listed = {name: result.checks[name] for name in wording.listed_checks(result)}
     return {
         "status": result.status,
         "verdict": result.verdict,
         "estimates": _table(headers, rows),
-        "checks": sorted(checks, key=lambda check: check["status"] != "fail"),
+        "footnotes": wording.table_footnotes(rows[:_MOST_ROWS]),
+        "checks": [{"name": name, "status": check.status, "message": check.message} for name, check in listed.items()],
         "remarks": [*wording.provenance(result), *result.notes],
     }
 

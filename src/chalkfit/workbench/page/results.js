@@ -6,17 +6,15 @@ import { work } from "./work.js";
 
 const STATUS_WORDS = { ok: "passed", warn: "warning", fail: "failed" };
 
-export function renderFit({ status, verdict, estimates, checks, remarks, command }) {
+export function renderFit({ status, verdict, estimates, footnotes, checks, remarks, command }) {
   const hasMode = estimates.headers[2]?.startsWith("Mode");
   const flagged = checks.filter((check) => check.status !== "ok");
-  // Beside a full posterior, a poor Gaussian spoils only that column, so it is said after the table.
-  const later = flagged.filter((check) => hasMode && check.name === "gaussian");
   const passed = checks.filter((check) => check.status === "ok");
   const summary = element("summary", {}, `${passed.length} check${passed.length === 1 ? "" : "s"} passed`);
   const body = [
-    verdictBox(status, verdict, flagged.filter((check) => !later.includes(check))),
+    verdictBox(status, verdict, flagged),
     estimates.rows.length && table(estimates, `estimates ${status} ${hasMode ? "with-mode" : ""}`),
-    checkList(later),
+    ...footnotes.map((footnote) => paragraph(footnote, "muted remarks mode-note")),
     paragraph(remarks.join(" "), "muted remarks"),
     passed.length && element("details", {}, summary, checkList(passed)),
   ];
