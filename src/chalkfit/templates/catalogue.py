@@ -96,7 +96,7 @@ def _logistic(x: Extent, y: Extent, _: Sequence[str]) -> Body:
             "rate", log_normal(0.5 / x.width, 200 / x.width), _per("1", x.unit), "the growth rate while y is small"
         ),
         PriorLine("midpoint", x.around(x.width), x.unit, "the x at half the capacity"),
-        PriorLine("baseline", normal(-y.size / 2, y.size / 2), y.unit, "the reading of a blank"),
+        PriorLine("baseline", normal(-y.size, y.size), y.unit, "the reading of a blank"),
     ]
     doubling = "{doubling_time} = ln(2) / {rate}" + unit_clause(x.unit)
     return _curve(y, priors, "{baseline} + {capacity} / (1 + exp(-{rate} * (x - {midpoint})))", doubling_time=doubling)
