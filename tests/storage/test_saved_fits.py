@@ -101,6 +101,12 @@ def test_a_fit_saved_in_format_1_still_loads():
     assert np.ptp(density - fit.sampler_statistics["lp"].ravel()) < 1e-8
 
 
+def test_a_released_fit_whose_gaussian_warned_is_trusted_and_marked():
+    fit = chalkfit.load(Path(__file__).with_name("format-1.chalkfit"))
+    assert (fit.checks["gaussian"].status, fit.status) == ("warn", "ok")
+    assert [line.split()[0] for line in str(fit).splitlines() if line.endswith("*")] == ["s"]
+
+
 def test_keys_of_a_later_release_are_passed_over(fitted):
     later = with_keys(extra=1, rows={"used": 7, "dropped": 1, "censored_left": 1, "weighted": 0})
     assert read_fit(rewritten(fit_bytes(fitted), fit=later)).to_dict() == fitted.to_dict()
