@@ -153,7 +153,7 @@ def test_a_parameter_without_effect_is_flat_and_not_on_its_bound(is_inside):
         return -0.5 * (params[0] - 1) ** 2 if is_inside(params[1]) else -np.inf
 
     fit = chalkfit.fit_function(log_post, ["a", "b"], [0, 3], method="map")
-    assert_says(fit.checks["identifiability"], "fail", "almost nothing about b")
+    assert_says(fit.checks["identifiability"], "fail", "say nothing about b")
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -168,7 +168,7 @@ class TestObjections:
     def test_identifiability_on_an_improper_posterior(self, source):
         check = checks_of(RIDGE, source, "auto")["identifiability"]
         assert_says(check, "fail", "The posterior is improper")
-        assert ("such as Normal" in check.message) == (source == "model")
+        assert ("by one parameter" in check.message) == (source == "model")
 
     def test_identifiability_on_a_flat_mode(self, source):
         assert_says(checks_of(RIDGE, source, "map")["identifiability"], "fail", "only a + b, not a and b separately")

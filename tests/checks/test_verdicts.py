@@ -153,7 +153,7 @@ def test_only_a_ratio_is_measured():
     assert said(saturated, "identifiability")[0] == "ok"
 
 
-@pytest.mark.parametrize(("combination", "words"), [("a * b", "a*b"), ("a + b", "a + b"), ("a^2 / b", "a/b^(1/2)")])
+@pytest.mark.parametrize(("combination", "words"), [("a * b", "a*b"), ("a + b", "a + b"), ("a^2 / b", "a^2/b")])
 def test_the_measured_combination_is_named(combination, words):
     text = f"data y\na ~ LogNormal(0, 1)\nb ~ LogNormal(0, 1)\ny ~ Normal({combination}, 0.02)"
     assert f"only {words}," in said(chalkfit.fit(text, {"y": [2]}, method="map"), "identifiability")[1]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from chalkfit.checks import Check, Status, standing
+from chalkfit.checks.standing import has_no_signal
 from chalkfit.errors import counted, listing
 from chalkfit.results import Estimate, Result, RowCount
 from chalkfit.tables import csv_text
@@ -51,6 +52,11 @@ class GroupFit:
         """The checks that object to the estimates, and give the group its status."""
         status = self.status
         return [name for name, check in self.objections.items() if check.status == status]
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has no signal, and nothing else is wrong."""
+        return [check.status == "warn" and has_no_signal(check) for check in self.objections.values()] == [True]
 
     @property
     def estimates(self) -> Mapping[str, Estimate]:
@@ -127,9 +133,11 @@ class FitsResult(Mapping[str, GroupFit]):
     @property
     def verdict(self) -> str:
         counts = self.counts
+        blank = sum(group.is_blank for group in self.values())
         parts = {
             "can be trusted": counts["ok"],
-            "gave a warning to read before quoting": counts["warn"],
+            "showed no signal": blank,
+            "gave a warning to read before quoting": counts["warn"] - blank,
             "failed a check and must not be trusted": counts["fail"],
             "could not be fitted": counts["error"],
         }

@@ -1,7 +1,8 @@
 """Modes on a bound, and posteriors that pile up against the edge of a prior."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,11 +48,11 @@ def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Col
     readout = inference.posterior.readout
     on_bound = _on_bound(inference)
     chosen = {(edge.position, edge.is_upper) for edge in edges}
-    findings, one_sided = [], {}
+    findings, one_sided = {}, {}
     for n, value in on_bound.items():
         name = readout.names[n]
         if n in ordered:
-            findings.append(f"At the mode, {name} equals the parameter below it. The data may prefer the other order.")
+            findings[name] = f"At the mode, {name} equals the parameter below it. The data may prefer the other order."
             continue
         is_upper = bool(value > readout.values(inference.search.best.centre[None])[0, n])
         advice = "so it has a one-sided limit, not an error bar."
@@ -59,21 +60,33 @@ def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Col
             one_sided[name] = ">" if is_upper else "<"
             stated = one_sided_text(inference, reference, n, one_sided[name])
             advice = f"so quote a limit: {stated} ({percent(inference.mass)})."
-        findings.append(f"The mode of {name} is on its bound, {_exactly(value)}, {advice}")
+        findings[name] = f"The mode of {name} is on its bound, {_exactly(value)}, {advice}"
         if (n, is_upper) in chosen:
-            findings[-1] += f" {_WIDEN}"
+            findings[name] += f" {_WIDEN}"
 
+    cutting = defaultdict(list)
     for edge in edges:
         if edge.position not in on_bound and all(_is_piled(inference, edge, axis) for axis in edge.axes):
-            findings.append(
-                f"The posterior of {readout.names[edge.position]} is cut off by the "
-                f"{'upper' if edge.is_upper else 'lower'} edge of its prior, {_exactly(edge.value)}. {_WIDEN}"
-            )
+            cutting[readout.names[edge.position]].append(edge)
+    findings |= {name: _cut_off(name, its_edges) for name, its_edges in cutting.items()}
     if not findings:
         return Check("ok", "No parameter presses against a bound.")
+    figures = {"findings": findings}
+    return Check("warn", boundary_message(figures), figures, one_sided)
+
+
+def boundary_message(figures: Mapping[str, Any], leaving_out: Collection[str] = ()) -> str:
+    """From the figures of a warning."""
+    findings = [words for name, words in figures["findings"].items() if name not in leaving_out]
     if len(findings) > _MOST_FINDINGS:
         findings = [*findings[:_MOST_FINDINGS], f"So it is for {len(findings) - _MOST_FINDINGS} more."]
-    return Check("warn", " ".join(findings), one_sided=one_sided)
+    return " ".join(findings)
+
+
+def _cut_off(name: str, edges: list[_Edge]) -> str:
+    which = "both edges" if len(edges) > 1 else f"the {'upper' if edges[0].is_upper else 'lower'} edge"
+    values = " and ".join(_exactly(edge.value) for edge in edges)
+    return f"The posterior of {name} is cut off by {which} of its prior, {values}. {_WIDEN}"
 
 
 def _on_bound(inference: Inference[Posterior]) -> dict[int, float]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 Status = Literal["ok", "warn", "fail"]
 
 # The fields that a fit's JSON has beside the figures, where they are set. The estimates show the others.
-_MARKS_IN_JSON = ("off_at_mode",)
+_MARKS_IN_JSON = ("follows_from", "not_measured", "off_at_mode")
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,12 @@ class Check:
     split: tuple[str, ...] = ()
     # Quantities whose Gaussian error at the mode misleads.
     off_at_mode: tuple[str, ...] = ()
+    # Quantities whose estimates mean nothing, as the growth rate of a blank well.
+    not_measured: tuple[str, ...] = ()
+    # By the name of another check, the quantities about which that check could only say the same again.
+    explains: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The check that tells the cause of this warning, so that it need not be read as well.
+    follows_from: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """As in a fit's JSON."""

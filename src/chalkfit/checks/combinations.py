@@ -4,6 +4,7 @@ The thresholds here have no derivation. They choose between sentences, and chang
 """
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ _CLIMBING_STEPS = 60
 # A combination stays the same along it if it changes by less than this share of what its terms do.
 _CONSERVED_WITHIN = 0.12
 _NUDGE = 1e-6  # in a coordinate, for the slope of its parameter
+_DIGITS_OF_A_WEIGHT = 6  # enough for a number in the model, and too few to show rounding
 _MOST_NAMED = 6  # which keeps the message readable
 
 
@@ -54,15 +56,19 @@ def describe_flattest(posterior: Posterior, point: Floats) -> str:
     else:
         # No combination is flat, so one parameter has lost its effect all by itself.
         takes_part = spectrum.units == spectrum.units.max()
-    return describe_measured(posterior, point, np.flatnonzero(takes_part))
+    members = np.flatnonzero(takes_part)
+    if combination := describe_combination(posterior, point, members):
+        return combination
+    listed = listing((posterior.readout.names[n] for n in members), _MOST_NAMED)
+    return f"Near the best fit, the data say nothing about {listed}."
 
 
-def describe_measured(posterior: Posterior, point: Floats, members: Ints) -> str:
-    """A sentence on what the data measure of these parameters, near `point`."""
+def describe_combination(posterior: Posterior, point: Floats, members: Ints) -> str | None:
+    """A sentence on what the data measure of these parameters together, near `point`. None if there is nothing."""
     listed = listing((posterior.readout.names[n] for n in members), _MOST_NAMED)
     spectrum = _spectrum(posterior, point, members)
     if len(members) == 1 or spectrum.strengths[0] > _UNCORRELATED_ABOVE:
-        return f"The data say almost nothing about {listed}."
+        return None
     formula = None
     if spectrum.strengths[-2] < _MOST_FOR_THE_SECOND * spectrum.strengths[-1]:
         formula = _formula(posterior, point, members, spectrum.directions[:, -1] / spectrum.units)
@@ -119,7 +125,15 @@ def _simple_ratios(gradient: Floats) -> list[Fraction] | None:
     return simple if is_simple else None
 
 
-def _as_product(names: list[str], powers: list[Fraction]) -> str:
+def as_formula(names: list[str], weights: list[float], axis: Axis) -> str:
+    """The product with these exact powers, or the sum with these factors. The first weight is positive."""
+    least = min(map(abs, weights))
+    scaled = [float(f"{weight / least:.{_DIGITS_OF_A_WEIGHT}g}") for weight in weights]
+    whole = [int(weight) if weight.is_integer() else weight for weight in scaled]
+    return _as_product(names, whole) if axis is Axis.LOG else _as_sum(names, whole)
+
+
+def _as_product(names: list[str], powers: Sequence[Fraction | float]) -> str:
     """Such as a*b^2/c^(1/2). The first power is positive."""
     pairs = list(zip(names, powers, strict=True))
     above = "*".join(_raised(name, power) for name, power in pairs if power > 0)
@@ -127,13 +141,13 @@ def _as_product(names: list[str], powers: list[Fraction]) -> str:
     return "/".join([above, *below])
 
 
-def _raised(name: str, power: Fraction) -> str:
+def _raised(name: str, power: Fraction | float) -> str:
     if power == 1:
         return name
-    return f"{name}^{power}" if power.denominator == 1 else f"{name}^({power})"
+    return f"{name}^({power})" if "/" in str(power) else f"{name}^{power}"
 
 
-def _as_sum(names: list[str], factors: list[Fraction]) -> str:
+def _as_sum(names: list[str], factors: Sequence[Fraction | float]) -> str:
     """Such as a + 2*b - c. The first factor is positive."""
     text = ""
     for name, factor in zip(names, factors, strict=True):

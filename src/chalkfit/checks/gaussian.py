@@ -1,5 +1,7 @@
 """Whether the Gaussian error bars at the mode match the posterior's own intervals."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
@@ -23,6 +25,9 @@ _LEAST_MISS_SHOWN = 0.01
 _SAME_WIDTH = (0.87, 1.15)
 # Beyond this, the digits of a ratio of widths tell nothing.
 _LARGEST_FACTOR_SHOWN = 100
+_MOST_NAMED = 6  # which keeps the message readable
+
+_LEAVE_OUT_MAP = "Leave out --method map to get the true intervals."
 
 
 def check_gaussian(inference: Inference[Posterior]) -> Check | None:
@@ -31,7 +36,7 @@ def check_gaussian(inference: Inference[Posterior]) -> Check | None:
         return None
     advice = "Quote the posterior's interval, not the mode's error bars."
     if not inference.computed:
-        advice = "Leave out --method map to get the true intervals."
+        advice = _LEAVE_OUT_MAP
         if is_plainly_gaussian(posterior, at_mode.mode):
             return Check("ok", "The density falls off from the mode as its Gaussian error bars say.")
     if at_mode.mode.on_bound.any():
@@ -40,6 +45,16 @@ def check_gaussian(inference: Inference[Posterior]) -> Check | None:
         problem = "The posterior is so far from a Gaussian that the error bars may be much too small."
         return Check("warn", f"{problem} {advice}")
     return _compare(posterior, at_mode, reference, advice)
+
+
+def gaussian_message(check: Check, leaving_out: Collection[str]) -> str:
+    """The words of a warning under the method "map", less those on some quantities."""
+    others = [name for name in check.off_at_mode if name not in leaving_out]
+    if not others:
+        return ""
+    if check.figures.get("quantity", check.off_at_mode[0]) in others:
+        return check.message  # It is about one of them already.
+    return f"The Gaussian error bars of {listing(others, _MOST_NAMED)} are off. {_LEAVE_OUT_MAP}"
 
 
 def _on_bound(inference: Inference[Posterior], at_mode: AtMode, advice: str) -> Check:

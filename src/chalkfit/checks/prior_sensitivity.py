@@ -1,15 +1,19 @@
 """Which estimates the priors decide, and whether that is from weak data or from a conflict."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.backends.numpy.density import CompiledDensity
 from chalkfit.binding import BoundModel
+from chalkfit.binding.quantity import base_name
 from chalkfit.checks.check import Check
 from chalkfit.checks.draws import trusted_draws
+from chalkfit.checks.inseparable import joined_parameters
+from chalkfit.checks.narrowing import share_left
 from chalkfit.checks.power_scaling import Influence, influence, is_below_top, is_scaled
 from chalkfit.checks.predictive_residuals import MOST_ROWS
 from chalkfit.errors import listing
@@ -28,7 +32,10 @@ _DECIDING_PULL = 1.0
 _NOTICEABLE_PULL = 0.5
 # Standard deviations between what the prior and the data say. Chance gives more in under 1% of cases.
 _CONFLICT = 2.7
-# Likewise as a gain in log likelihood: a little over three standard deviations.
+# Such a conflict moves the posterior off more of the prior than this leaves. Data that only thin out its middle,
+# as a flat curve does for an EC50, pull as hard without any conflict.
+_MOST_LEFT_BY_A_CONFLICT = 0.9
+# A conflict as a gain in log likelihood: a little over three standard deviations.
 _CONFLICTING_GAIN = 5.0
 # An estimated share is kept within these, since at 0 or 1 any pull would seem beyond chance.
 _USABLE_SHARES = (0.01, 0.9)
@@ -55,20 +62,26 @@ def check_prior_sensitivity(inference: Inference[ModelPosterior]) -> Check | Non
     if not any(map(is_scaled, bound.parameters.values())):
         return Check("ok", "The priors are flat or Jeffreys', so they hold no information to weigh against the data.")
     found = influence(bound, draws)
-    decided = _decided(bound, draws, found)
+    decided = _decided(inference, draws, found)
     reasons = {"conflict": list(decided.conflict), "weak_data": decided.weak_data, "follows": decided.follows}
-    figures = {
+    figures: dict[str, Any] = {
         "decided": {names[n]: reason for reason, members in reasons.items() for n in members},
         "pull": dict(zip(names, found.pull.tolist(), strict=True)),
         "share": dict(zip(names, found.share.tolist(), strict=True)),
     }
     if not figures["decided"]:
         return Check("ok", "The data, not the priors, decide every estimate.", figures)
-    return Check("warn", _message(decided, names), figures)
+    figures["data_want"] = {names[n]: "higher" if is_higher else "lower" for n, is_higher in decided.conflict.items()}
+    joined = {name for group in joined_parameters(inference) for name in group.weights}
+    figures["inseparable"] = [names[n] for n in decided.weak_data if base_name(names[n]) in joined]
+    return Check("warn", sensitivity_message(figures), figures)
 
 
-def _decided(bound: BoundModel, draws: Floats, found: Influence) -> _Decided:
+def _decided(inference: Inference[ModelPosterior], draws: Floats, found: Influence) -> _Decided:
+    bound = inference.posterior.bound
     is_conflict = _is_conflict(found)
+    for n in np.flatnonzero(is_conflict & (found.own_share > _DECIDING_SHARE)).tolist():
+        is_conflict[n] = share_left(inference, n) < _MOST_LEFT_BY_A_CONFLICT
     is_by_own_prior = _decides(found.own_pull, found.own_share)
     others = np.flatnonzero(_decides(found.pull, found.share) & ~is_conflict).tolist()
 
@@ -122,22 +135,27 @@ def _overruled(bound: BoundModel, draws: Floats, positions: list[int]) -> dict[i
     return found
 
 
-def _message(decided: _Decided, names: list[str]) -> str:
+def sensitivity_message(figures: Mapping[str, Any], leaving_out: Collection[str] = ()) -> str:
+    """From the figures of a warning. A conflict is never left out."""
+    reasons = {name: reason for name, reason in figures["decided"].items() if name not in leaving_out}
     sentences = []
-    if decided.conflict:
-        wants = [f"a {'higher' if is_higher else 'lower'} {names[n]}" for n, is_higher in decided.conflict.items()]
+    if wants := [f"a {direction} {name}" for name, direction in figures["data_want"].items()]:
         sentences.append(
             f"Prior and data conflict: the data want {listing(wants, _MOST_NAMED)} than the "
             f"{'priors allow' if len(wants) > 1 else 'prior allows'}, so the estimate is a compromise. "
             "Check the prior's numbers and units with chalkfit priors, or widen it."
         )
-    if weak := [names[n] for n in decided.weak_data]:
+    if weak := [name for name, reason in reasons.items() if reason == "weak_data"]:
         it = "them" if len(weak) > 1 else "it"
+        # No more of the same data would help a parameter that the model joins to another.
+        how = (
+            f"{it} separately" if set(weak) <= set(figures["inseparable"]) else f"where the model depends on {it} more"
+        )
         sentences.append(
             f"The data say little about {listing(weak, _MOST_NAMED)}, so the prior decides {it}. "
-            f"Quote {it} only with the prior, or measure where the model depends on {it} more."
+            f"Quote {it} only with the prior, or measure {how}."
         )
-    if followers := [names[n] for n in decided.follows]:
+    if followers := [name for name, reason in reasons.items() if reason == "follows"]:
         verb = "move" if len(followers) > 1 else "moves"
         sentences.append(f"{listing(followers, _MOST_NAMED)} {verb} with the prior too.")
     return " ".join(sentences)

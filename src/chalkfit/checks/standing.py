@@ -14,7 +14,13 @@ def counted_checks(checks: Mapping[str, Check], method: str) -> dict[str, Check]
     return {name: check for name, check in checks.items() if is_counted(name, method)}
 
 
+def has_no_signal(check: Check) -> bool:
+    """Whether it found every curve flat. On a plate that is a result of its own, which is counted apart."""
+    return bool(check.figures.get("no_signal"))
+
+
 def objections(checks: Mapping[str, Check], method: str) -> dict[str, Check]:
-    """The checks to read before the estimates, failures first."""
-    flagged = [(name, check) for name, check in counted_checks(checks, method).items() if check.status != "ok"]
+    """The checks to read before the estimates, failures first. A cause stands for the warnings that follow from it."""
+    counted = counted_checks(checks, method)
+    flagged = [(name, check) for name, check in counted.items() if check.status != "ok" and not check.follows_from]
     return dict(sorted(flagged, key=lambda item: item[1].status != "fail"))

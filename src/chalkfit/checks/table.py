@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.checks.boundary import check_boundary, check_model_boundary
+from chalkfit.checks.causes import told_once
 from chalkfit.checks.check import Check
 from chalkfit.checks.convergence import check_convergence, check_model_convergence
 from chalkfit.checks.gaussian import check_gaussian
@@ -41,7 +42,7 @@ CHECKS = {
 @np.errstate(all="ignore")
 def run_model_checks(inference: Inference[ModelPosterior]) -> dict[str, Check]:
     found = {name: versions.for_model(inference) for name, versions in CHECKS.items()}
-    return {name: check for name, check in found.items() if check}
+    return told_once(inference, {name: check for name, check in found.items() if check})
 
 
 @np.errstate(all="ignore")

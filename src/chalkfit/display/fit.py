@@ -54,7 +54,8 @@ def _footnotes(result: Result) -> list[str]:
 
 def _strong_correlations(result: Result) -> list[str]:
     correlation = result.correlation or {}
-    pairs = [(a, b, correlation[a][b]) for a, b in itertools.combinations(correlation, 2)]
+    measured = [name for name in correlation if not wording.is_not_measured(result, name)]
+    pairs = [(a, b, correlation[a][b]) for a, b in itertools.combinations(measured, 2)]
     pairs.sort(key=lambda pair: -abs(pair[2]))
     strong = []
     for a, b, r in pairs[:_MOST_CORRELATIONS]:

@@ -7,6 +7,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from chalkfit.batch.fits import FitsResult, GroupFit
+from chalkfit.checks import Status
+from chalkfit.checks.standing import has_no_signal
 from chalkfit.display import wording
 from chalkfit.display.text import COLUMN_GAP, STYLES, WIDTH, columns, plain
 from chalkfit.errors import counted, listing
@@ -62,6 +64,7 @@ def _shown(fits: FitsResult) -> list[str]:
     failed = [name for name, group in fits.items() if group.status == "fail"]
     warned = [name for name, group in fits.items() if group.concerns]
     first = list(fits)[:_GROUPS_IN_AN_EXCERPT]
+    warned.sort(key=lambda name: fits[name].is_blank)  # Many blanks must not crowd out the real problems.
     worst = list(dict.fromkeys(failed + warned))[:_GROUPS_IN_AN_EXCERPT]
     return list(dict.fromkeys(first + worst))
 
@@ -89,6 +92,8 @@ def _table(fits: FitsResult, shown: list[str], quantities: list[str]) -> tuple[R
 def _verdict(group: GroupFit) -> Text:
     if group.error:
         return plain("no fit", STYLES["fail"])
+    if group.is_blank:
+        return plain("no signal", STYLES["warn"])
     if not (concerns := group.concerns):
         return plain("ok", STYLES["ok"])
     others = ", …" if len(concerns) > 1 else ""
@@ -114,17 +119,19 @@ def _errors(fits: FitsResult) -> list[Cells]:
 
 
 def _objections(fits: FitsResult) -> list[Cells]:
-    """Each check that objects once, with its groups and its words for the first of them."""
-    flagged: dict[tuple[str, str], list[str]] = {}
-    messages: dict[tuple[str, str], str] = {}
+    """Each check that objects once, with its groups and its words for the first of them. Blanks are kept apart."""
+    flagged: dict[tuple[Status, str, bool], list[str]] = {}
+    messages: dict[tuple[Status, str, bool], str] = {}
     for name, group in fits.items():
         for title, check in group.objections.items():
-            flagged.setdefault((check.status, title), []).append(name)
-            messages.setdefault((check.status, title), check.message)
+            kind = check.status, title, has_no_signal(check)
+            flagged.setdefault(kind, []).append(name)
+            messages.setdefault(kind, check.message)
     rows: list[Cells] = []
-    for (status, check), names in sorted(flagged.items()):
+    for kind, names in sorted(flagged.items()):
+        status, title, _ = kind
         where = f"In {listing(names, most=_MOST_GROUPS_NAMED)}. For {names[0]}" if len(names) > 1 else names[0]
-        rows.append([plain(status, STYLES[status]), check, f"{where}: {messages[status, check]}"])
+        rows.append([plain(status, STYLES[status]), title, f"{where}: {messages[kind]}"])
     return rows
 
 

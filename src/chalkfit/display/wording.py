@@ -44,6 +44,8 @@ def estimate_headers(result: Result) -> list[str]:
 def estimate_cells(result: Result, name: str) -> list[str]:
     """A row under `estimate_headers`. Under the method "map", the headline holds the mode already."""
     estimate = result.estimates[name]
+    if is_not_measured(result, name):
+        return [headline(result, name), "", "", ""]
     mode = "" if result.method == "map" else at_mode(estimate)
     if mode and _is_off_at_mode(result, name):
         mode += f" {_OFF_MARK}"
@@ -56,6 +58,10 @@ def table_footnotes(rows: Sequence[Sequence[str]]) -> list[str]:
     return [f"{_OFF_MARK} The Gaussian is a poor match here. Quote the estimate and its interval."] if is_marked else []
 
 
+def is_not_measured(result: Result, name: str) -> bool:
+    return any(name in check.not_measured for check in result.checks.values())
+
+
 def _is_off_at_mode(result: Result, name: str) -> bool:
     return any(name in check.off_at_mode for check in result.checks.values())
 
@@ -64,6 +70,8 @@ def headline(result: Result, name: str) -> str:
     """What to quote, such as "φ = 38.27 ± 0.39 µm" or "p < 0.133"."""
     estimate = result.estimates[name]
     unit = f" {estimate.unit}" if estimate.unit else ""
+    if is_not_measured(result, name):
+        return f"{name}: not measured"
     for sign, limit in (("<", estimate.upper_limit), (">", estimate.lower_limit)):
         if limit is not None:
             distance = abs(limit - (estimate.median or estimate.map or 0))

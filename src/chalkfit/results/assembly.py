@@ -49,7 +49,7 @@ def assemble(
         estimates={names[n]: _estimate(inference, checks, n, is_zero_error_exact) for n in reported},
         checks=checks,
         covariance=_covariance(inference, reported),
-        notes=(*notes, *_notes_on_mode(inference), *_notes_on_summaries(inference)),
+        notes=(*notes, *_notes_on_mode(inference), *_notes_on_summaries(inference, checks)),
     )
     if not computed:
         return result
@@ -142,12 +142,13 @@ def _notes_on_mode(inference: Inference[Posterior]) -> Iterator[str]:
         yield f"No mode is given, as the joint density has no finite one: {mode.reason}. The posterior is not affected."
 
 
-def _notes_on_summaries(inference: Inference[Posterior]) -> Iterator[str]:
+def _notes_on_summaries(inference: Inference[Posterior], checks: Mapping[str, Check]) -> Iterator[str]:
     if not inference.computed:
         return
     names, summaries = np.array(inference.posterior.readout.names), inference.computed.summaries
     is_undefined = np.isnan(summaries.quantiles[0.5])
-    is_heavy = np.isnan(summaries.sd) & ~is_undefined
+    is_measured = ~np.isin(names, [name for check in checks.values() for name in check.not_measured])
+    is_heavy = np.isnan(summaries.sd) & ~is_undefined & is_measured
     if is_undefined.any():
         yield f"No estimate is given for {listing(names[is_undefined], _MOST_NAMED)}: some draws make it undefined."
     if is_heavy.any():

@@ -1,0 +1,65 @@
+"""One story for one cause: what `identifiability` explains, the other checks do not say again.
+
+A warning that it explains wholly keeps its status and its words, and is marked as following from it. One that it
+explains in part keeps only the words on the rest. A failure always stands.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from chalkfit.checks.boundary import boundary_message
+from chalkfit.checks.check import Check
+from chalkfit.checks.gaussian import gaussian_message
+from chalkfit.checks.prior_sensitivity import sensitivity_message
+from chalkfit.checks.standing import is_counted
+from chalkfit.inference.record import Inference
+from chalkfit.posterior import Posterior
+
+_CAUSE = "identifiability"
+# In errors. A quantity that differs by less between modes is the same in all of them.
+_LEAST_APART = 3
+
+
+def told_once(inference: Inference[Posterior], checks: Mapping[str, Check]) -> dict[str, Check]:
+    found = dict(checks)
+    if not (cause := checks.get(_CAUSE)):
+        return found
+    method = inference.computed.method if inference.computed else "map"
+    for name, explained in cause.explains.items():
+        check = checks.get(name)
+        if not check or check.status != "warn" or not is_counted(name, method):
+            continue
+        one_sided = {quantity: side for quantity, side in check.one_sided.items() if quantity not in explained}
+        if rest := _rest(inference, name, check, set(explained)):
+            found[name] = replace(check, message=rest, one_sided=one_sided)
+        else:
+            found[name] = replace(check, follows_from=_CAUSE, one_sided=one_sided)
+    return found
+
+
+def _rest(inference: Inference[Posterior], name: str, check: Check, explained: Collection[str]) -> str:
+    """The words that are left once some quantities are explained."""
+    match name:
+        case "boundary":
+            return boundary_message(check.figures, explained)
+        case "prior_sensitivity":
+            return sensitivity_message(check.figures, explained)
+        case "gaussian":
+            return gaussian_message(check, explained)
+        case "modes":
+            return "" if _are_modes_explained(inference, check, explained) else check.message
+    return check.message
+
+
+def _are_modes_explained(inference: Inference[Posterior], check: Check, explained: Collection[str]) -> bool:
+    """Whether the modes differ in nothing else."""
+    if check.split:
+        return all(name in explained for name in check.split)
+    places = [mode["at"] for mode in check.figures.get("modes", ())]
+    if not places or not inference.at_mode:
+        return False  # A doubt about the search stands, since a mode that was missed could hold a signal.
+    errors = dict(zip(inference.posterior.readout.names, inference.at_mode.sd, strict=True))
+    others = [name for name in errors if name not in explained]
+    return all(np.ptp([at[name] for at in places]) <= _LEAST_APART * errors[name] for name in others)
