@@ -5,18 +5,24 @@ Only then may chains start at that peak unchecked. Doubt costs a few tenths of a
 
 import numpy as np
 
+from chalkfit.arrays import Floats
 from chalkfit.inference import policy
 from chalkfit.inference.importance import importance_sample
+from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.steps import settle
 from chalkfit.posterior import Posterior
 
-# The share of a search's climbs that must reach the peak, and how many there must be. A mode that draws a quarter of
-# all climbs is then missed once in 300.
-_SHARE_ARRIVING, _FEWEST_CLIMBS = 0.9, 20
+# The share of climbs that must reach the peak, and how many are added to the search's own to confirm it. A mode that
+# draws a quarter of all climbs is then missed about once in a thousand.
+_SHARE_ARRIVING, _CONFIRMING_CLIMBS = 0.75, 16
 # With more rows than this, a population takes seconds. So many arrivals are then enough, whatever their share.
-_MOST_ROWS_FOR_UNANIMITY, _FEWEST_ARRIVALS = 2_000, 4
+_MOST_ROWS_FOR_CONFIRMING, _FEWEST_ARRIVALS = 2_000, 4
+# A climb that ends within so many standard deviations has reached the peak. One that takes more steps has not.
+_ARRIVED_WITHIN, _CLIMBING_STEPS = 1, 40
+# As a squared distance from the top, in standard deviations.
+_ROUGH_TOLERANCE = 0.05
 # Of so many draws from around the peak, this share must be effective once they are weighted.
 _DRAWS_AROUND, _LEAST_EFFECTIVE_SHARE = 200, 0.45
 _POINTS_AFAR = 200
@@ -36,18 +42,24 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
         return False
     if not policy.can_be_explored(posterior):
         return True  # Nothing within the budget would look further. The check `modes` says what has been tried.
-    return (
-        peak.curvature is Curvature.HESSIAN
-        and _has_agreed(search, structure.cost)
-        and _is_near_gaussian(posterior, peak)
-        and not _may_have_plateau(posterior, peak)
-    )
+    if peak.curvature is not Curvature.HESSIAN or not _has_agreed(search, structure.cost):
+        return False
+    if not _is_near_gaussian(posterior, peak):
+        return False
+    starts = posterior.guide.starts(np.random.default_rng(1), _POINTS_AFAR)
+    starts = starts[np.isfinite(starts).all(axis=1)]
+    lowest = _lowest_that_matters(peak, starts)
+    points, heights = settle(posterior, starts)
+    if _has_plateau(peak, points, heights, lowest):
+        return False
+    possible = points[np.isfinite(heights)][-_CONFIRMING_CLIMBS:]
+    return structure.cost > _MOST_ROWS_FOR_CONFIRMING or _all_lead_to(peak, posterior, possible, lowest)
 
 
 def _has_agreed(search: Search, rows: int) -> bool:
-    if rows > _MOST_ROWS_FOR_UNANIMITY:
+    if rows > _MOST_ROWS_FOR_CONFIRMING:
         return search.arrivals >= _FEWEST_ARRIVALS
-    return search.starts >= _FEWEST_CLIMBS and search.arrivals >= _SHARE_ARRIVING * search.starts
+    return search.arrivals >= _SHARE_ARRIVING * search.starts
 
 
 def _is_near_gaussian(posterior: Posterior, peak: Gaussian) -> bool:
@@ -55,18 +67,23 @@ def _is_near_gaussian(posterior: Posterior, peak: Gaussian) -> bool:
     return sample.effective_size > _LEAST_EFFECTIVE_SHARE * _DRAWS_AROUND
 
 
-def _may_have_plateau(posterior: Posterior, peak: Gaussian) -> bool:
-    """A curve that can go flat has one. There is no top on it for a climb to find, but it may fill much of the prior.
-
-    So this looks for a point away from the peak that would matter if the density were as high everywhere.
-    """
-    starts = posterior.guide.starts(np.random.default_rng(0), _POINTS_AFAR)
-    starts = starts[np.isfinite(starts).all(axis=1)]
-    points, heights = settle(posterior, starts)
+def _lowest_that_matters(peak: Gaussian, starts: Floats) -> float:
+    """A lower density would hold a negligible mass even if it filled all the room that the starts span."""
     low, high = np.quantile(starts, [0.025, 0.975], axis=0)
-    log_volume = np.log(np.maximum(high - low, peak.sd)).sum()
-    could_matter = heights + log_volume > peak.log_mass + _NEGLIGIBLE
+    return peak.log_mass + _NEGLIGIBLE - float(np.log(np.maximum(high - low, peak.sd)).sum())
 
+
+def _has_plateau(peak: Gaussian, points: Floats, heights: Floats, lowest: float) -> bool:
+    """A curve that can go flat has one. There is no top on it for a climb to find, but it can fill much of a prior."""
     distances = np.linalg.norm(peak.whitened(points), axis=1)
     expected = np.sqrt(2 * np.maximum(peak.value - heights, 0))
-    return bool((could_matter & (distances > _REACH_OF_A_PEAK * expected + _BULK)).any())
+    return bool(((heights > lowest) & (distances > _REACH_OF_A_PEAK * expected + _BULK)).any())
+
+
+def _all_lead_to(peak: Gaussian, posterior: Posterior, starts: Floats, lowest: float) -> bool:
+    """Or nearly all, if the others end too low to matter."""
+    if len(starts) < _CONFIRMING_CLIMBS:
+        return False
+    ends = climb(posterior, starts, iterations=_CLIMBING_STEPS, tolerance=_ROUGH_TOLERANCE)
+    has_arrived = np.linalg.norm(peak.whitened(ends.points), axis=1) < _ARRIVED_WITHIN
+    return bool(has_arrived.mean() >= _SHARE_ARRIVING and (ends.values[~has_arrived] < lowest).all())

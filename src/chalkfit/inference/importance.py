@@ -45,7 +45,15 @@ class WeightedSample:
 
     @property
     def effective_size(self) -> float:
-        return float(1 / np.square(self.weights).sum()) if np.isfinite(self.log_weights.max()) else 0.0
+        return effective_size(self.log_weights)
+
+
+def effective_size(log_weights: Floats) -> float:
+    """How many independent draws so many weighted ones are worth."""
+    if not np.isfinite(greatest := log_weights.max()):
+        return 0.0
+    weights = np.exp(log_weights - greatest)
+    return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
 def importance_sample(

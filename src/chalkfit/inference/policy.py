@@ -24,7 +24,7 @@ MOST_FOR_A_SPARE_GRID = 3
 MOST_FOR_PLAIN_WEIGHTS = 12
 # A population's mixture is fitted to a few thousand points, and each component has a whole covariance to fit.
 MOST_FOR_A_POPULATION = 60
-# With more, NUTS is the quicker of the two wherever it can serve, even with careful settings.
+# With more, NUTS crosses a single mode sooner than a population does, even with careful settings.
 MOST_FOR_A_QUICK_POPULATION = 16
 # A start that is not the prior is far too wide in some coordinates, and each of those takes stages to narrow.
 MOST_FOR_A_START_FROM_AFAR = 16
@@ -96,17 +96,15 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
         yield SamplerKind.POPULATION
     elif posterior.dimension > MOST_FOR_A_POPULATION:
         yield SamplerKind.CAREFUL_NUTS
-    elif task.is_covered:
-        if _suits_independent_proposals(task):
+    elif not (task.is_covered or _has_one_large_mode(task)):
+        yield from (SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
+    else:
+        if task.is_covered and _suits_independent_proposals(task):
             yield SamplerKind.INDEPENDENCE
         if has_a_quick_population(posterior):
             yield from (SamplerKind.NUTS, SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
         else:
             yield from (SamplerKind.CAREFUL_NUTS, SamplerKind.POPULATION)
-    elif task.survey and task.survey.modes == 1 and _suits_gradients(posterior):
-        yield from (SamplerKind.CAREFUL_NUTS, SamplerKind.POPULATION)
-    else:
-        yield from (SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
 
 
 def _suits_independent_proposals(task: Task) -> bool:
@@ -115,5 +113,8 @@ def _suits_independent_proposals(task: Task) -> bool:
     return is_near_gaussian and structure.cost >= _MANY_ROWS and task.posterior.dimension <= MOST_FOR_PLAIN_WEIGHTS
 
 
-def _suits_gradients(posterior: Posterior) -> bool:
-    return posterior.dimension > MOST_FOR_A_QUICK_POPULATION and not posterior.structure.is_stepwise.any()
+def _has_one_large_mode(task: Task) -> bool:
+    """Whether a survey finds only one mode, in so many parameters that gradients are worth having."""
+    if task.posterior.dimension <= MOST_FOR_A_QUICK_POPULATION or task.posterior.structure.is_stepwise.any():
+        return False
+    return bool(task.survey and task.survey.modes == 1)

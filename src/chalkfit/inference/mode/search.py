@@ -23,9 +23,7 @@ class _Round(NamedTuple):
 
 
 # The first is enough for most fits. A later one runs only if those before it leave doubt.
-_ROUNDS = (_Round(200, 24), _Round(1000, 32), _Round(4000, 64), _Round(8000, 96), _Round(8000, 96), _Round(8000, 96))
-# A regression has no second peak for more climbs to find.
-_FIRST_ROUND_OF_A_REGRESSION = _Round(150, 9)
+_ROUNDS = (_Round(150, 9), _Round(1000, 32), _Round(4000, 64), _Round(8000, 96), _Round(8000, 96), _Round(8000, 96))
 # The first guess is the first of so many proposed starts.
 _PROPOSED_FOR_A_GUESS = 50
 
@@ -94,8 +92,7 @@ def _run_rounds(posterior: Posterior, known: Floats | None, rounds: int, rng: np
     for number, planned in enumerate(_ROUNDS[:rounds]):
         progress.report("Searching for the mode")
         is_first = number == 0
-        is_brief = is_first and posterior.structure.is_regression
-        size = _affordable(posterior, _FIRST_ROUND_OF_A_REGRESSION if is_brief else planned)
+        size = _affordable(posterior, planned)
         starts = _first_starts(posterior, size, known, rng) if is_first else _later_starts(posterior, size, rng)
         if not len(starts):
             continue

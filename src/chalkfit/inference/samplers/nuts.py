@@ -1,6 +1,6 @@
 """Stan's NUTS, started at the peak and preconditioned by its Gaussian.
 
-Where no population can take over cheaply, an attempt that goes badly hands its covariance to a more careful one.
+An attempt that goes badly hands its covariance to a more careful one.
 """
 
 import math
@@ -38,7 +38,7 @@ _FIRST_STEP_SIZE = 0.5
 # much more, is pulled halfway in, at most so often.
 _TOO_LOW, _MOST_HALVINGS = 5, 30
 # Chains have missed a region if this share of a survey's walkers lies beyond all of their draws in some coordinate.
-_MOST_MISSED = 0.02
+_MOST_MISSED = 0.01
 
 # The budget in gradients: a fixed number, and as many more as go through so many rows. A call costs some rows itself.
 _GRADIENTS, _ROWS_OF_GRADIENTS, _ROWS_A_CALL_COSTS = 1e6, 6e8, 300
@@ -58,10 +58,10 @@ _ROUNDING = 4e-16
 
 
 class NutsSampler(Sampler):
-    """One attempt, which is given up at the first sign of trouble."""
+    """It gives up at the first sign of trouble in its second attempt."""
 
     name = "NUTS"
-    _most_attempts = 1
+    _most_attempts = 2
     _chains: Chains
     _draws: Draws
 

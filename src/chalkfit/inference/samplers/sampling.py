@@ -53,9 +53,8 @@ def _is_good(draws: Draws) -> bool:
     return is_enough(draws.mixing) and not draws.divergences and not draws.failure
 
 
-def _merit(draws: Draws) -> tuple[bool, bool, int, float]:
-    effective = np.nanmin(draws.mixing.effective, initial=np.inf)
-    return not draws.failure, is_enough(draws.mixing), -draws.divergences, effective
+def _merit(draws: Draws) -> tuple[bool, bool, int]:
+    return not draws.failure, is_enough(draws.mixing), -draws.divergences
 
 
 def _summarised(sampler: Sampler, draws: Draws, mass: float) -> Computed:

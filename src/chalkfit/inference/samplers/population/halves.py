@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
+from chalkfit.inference.importance import effective_size
 from chalkfit.inference.samplers.population.learning import learn
 from chalkfit.inference.samplers.population.mixture import StudentMixture
 from chalkfit.inference.samplers.population.moves import Chart, Move, jump, redraw, slide, stride
@@ -37,6 +38,8 @@ class Halves:
     ) -> None:
         self.ground, self.halves = ground, list(halves)
         self.power = 0.0
+        # How many independent draws from the posterior the first walkers are worth, weighted as they stand.
+        self.first_worth = effective_size(self.walkers.gains)
         self.charts: list[Chart] = []  # the one that each half moves by
         self.mixtures = [StudentMixture.around(half.points) for half in halves]  # the one that is fitted to each half
         self._known, self._rng = known, rng

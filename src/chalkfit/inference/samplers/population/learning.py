@@ -14,8 +14,6 @@ _FEWEST_COMPONENTS, _MOST_COMPONENTS = 2, 128
 _FEWEST_NEW, _OLD_PER_NEW, _WEIGHT_OF_NEW = 8, 3, 0.25
 # Half of them go to the points that are covered worst, and half to any among this share of the worst.
 _POORLY_COVERED = 0.25
-# None is needed if the density over the mixture's is nowhere more than e to this power above its usual value.
-_WELL_COVERED = 1.5
 # A new component is so many times narrower than the one that it springs from. In each coordinate it is narrowed
 # further, by these factors in turn, until the density falls by less than this across it.
 _NARROWER, _NARROWINGS, _STEEPEST_FALL = 1.5, 6.0 ** -np.arange(6), 2
@@ -46,18 +44,15 @@ def learn(
     affordable = effective / (_POINTS_PER_NUMBER * numbers + _POINTS_PER_COMPONENT)
     most = int(np.clip(affordable, _FEWEST_COMPONENTS, _MOST_COMPONENTS))
 
-    mixture = earlier
-    shortfalls = heights - earlier.log_density(points)
-    if shortfalls.max() - np.median(shortfalls) > _WELL_COVERED:
-        count = min(most // 2, _FEWEST_NEW + len(earlier) // _OLD_PER_NEW)
-        chosen = _poorly_covered(shortfalls, count, rng)
-        new = _components_at(points[chosen], heights[chosen], earlier, log_density)
-        mixture = StudentMixture.blend((1, earlier), (_WEIGHT_OF_NEW, new))
-
-    worth = effective / len(points)
-    mixture = _pruned(improved(mixture, points, worth), points, most)
-    for _ in range(rounds - 1):
-        mixture = improved(mixture, points, worth)
+    mixture, worth = earlier, effective / len(points)
+    for rounds_left in reversed(range(rounds)):
+        # The last round only settles what the others have added.
+        if rounds_left:
+            count = min(most // 2, _FEWEST_NEW + len(mixture) // _OLD_PER_NEW)
+            chosen = _poorly_covered(heights - mixture.log_density(points), count, rng)
+            new = _components_at(points[chosen], heights[chosen], mixture, log_density)
+            mixture = StudentMixture.blend((1, mixture), (_WEIGHT_OF_NEW, new))
+        mixture = _pruned(improved(mixture, points, worth), points, most)
     return mixture
 
 

@@ -14,7 +14,7 @@ from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler
 from chalkfit.inference.summaries import CHAINS
 
 # Of each half, so many walkers go on. The work is their number times the steps, and it is steps that make them forget.
-_WALKERS = 500
+_WALKERS = 400
 _FIRST_STEPS = 18
 # The share of the steps so far that gives no draws, and that by which the run is lengthened.
 _DISCARDED, _GROWTH = 1 / 3, 0.5

@@ -25,12 +25,16 @@ _FIRST_DRAWS_PER_WALKER = 4
 _SHARE_FOR_TEMPERING = 0.6
 # Where there are so many modes, or so few of a search's climbs reach the best, more may be hiding.
 _MANY_MODES, _FEW_ARRIVALS = 4, 0.25
-# A further population is so many times larger. Its first draws, which find narrow modes most cheaply, grow more.
-_MORE_WALKERS, _MORE_FIRST_DRAWS = 2, 8
+# Each further population is so many times larger. In so few coordinates, first draws are by far the cheapest way to
+# find a narrow mode, so the second population has so many times more of those and no more walkers.
+_MORE_WALKERS, _MORE_FIRST_DRAWS = 2, 4
+_FEW_COORDINATES, _MANY_MORE_FIRST_DRAWS = 2, 50
+# First draws that are worth so many draws from the posterior have met each mode that matters several times.
+_RESOLVING = 60
 # A point is beyond a mixture if the density over the mixture's is e to this power above its usual value there.
 _BEYOND = 4
-# The share of a population that may lie in new places. The next would find less, which moves no interval.
-_LITTLE_NEW = 0.03
+# The share of a population that may lie in new places. What even it has missed is several times less.
+_LITTLE_NEW = 0.05
 
 
 @dataclass(frozen=True)
@@ -80,18 +84,27 @@ def _until_nothing_is_new(
     """Sends ever larger populations, each told of what the last one found. Returns the last, and `Survey.unsettled`."""
     ground, share_new = population.ground, 0.0
     last_cost = ground.evaluations
-    while True:
-        size = Size(_MORE_FIRST_DRAWS * size.first_draws, _MORE_WALKERS * size.walkers)
+    for larger_size in _larger_sizes(size, ground.target.dimension):
         left = ground.evaluations_left
-        if left - reserve < _MORE_WALKERS * last_cost + 2 * size.first_draws:
-            return population, share_new
+        if left - reserve < last_cost + 2 * larger_size.first_draws:
+            break
         known = StudentMixture.blend(*((1, mixture) for mixture in (peaks, *population.mixtures)))
-        if not (larger := temper(ground, size, known, reserve, rng)):
-            return population, share_new
+        if not (larger := temper(ground, larger_size, known, reserve, rng)):
+            break
         share_new = _share_beyond(larger, population) - _share_beyond(larger, larger)
         population, last_cost = larger, left - ground.evaluations_left
-        if share_new < _LITTLE_NEW:
+        if share_new < _LITTLE_NEW or population.first_worth > _RESOLVING:
             return population, 0.0
+    return population, share_new
+
+
+def _larger_sizes(size: Size, dimension: int) -> Iterator[Size]:
+    if dimension <= _FEW_COORDINATES:
+        size = Size(_MANY_MORE_FIRST_DRAWS * size.first_draws, size.walkers)
+        yield size
+    while True:
+        size = Size(_MORE_FIRST_DRAWS * size.first_draws, _MORE_WALKERS * size.walkers)
+        yield size
 
 
 def _share_beyond(population: Halves, charted_by: Halves) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from chalkfit import progress
 from chalkfit.arrays import Floats, Ints
+from chalkfit.inference.importance import effective_size
 from chalkfit.inference.samplers.population.halves import Halves
 from chalkfit.inference.samplers.population.mixture import StudentMixture
 from chalkfit.inference.samplers.population.moves import jump
@@ -66,18 +67,12 @@ def _raise_power(population: Halves, walkers: int) -> float:
 
 def greatest_rise(gains: Floats, wanted: float, most: float) -> float:
     """Of the power, up to `most`, that leaves the weighted points worth `wanted` independent ones."""
-    losses = gains - gains.max()
-
-    def is_gentle(rise: float) -> bool:
-        weights = np.exp(rise * losses)
-        return bool(weights.sum() ** 2 >= wanted * np.square(weights).sum())
-
-    if is_gentle(most):
+    if effective_size(most * gains) >= wanted:
         return most
     low, high = _LEAST_LOG_RISE, np.log(most)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        low, high = (middle, high) if is_gentle(np.exp(middle)) else (low, middle)
+        low, high = (middle, high) if effective_size(np.exp(middle) * gains) >= wanted else (low, middle)
     return float(np.exp(low))
 
 
