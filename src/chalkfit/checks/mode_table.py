@@ -19,6 +19,8 @@ WORTH_MENTION = 0.005
 _LEAST_APART = 3
 # Likewise, the step over which errors are carried from the coordinates to the quantities.
 _STEP = 0.1
+# If modes that are lighter than the first hold more than the second, many are too light for the draws to show.
+_BARELY_SEEN, _MUCH_BARELY_SEEN = 0.015, 0.1
 _ONE_SD_EACH_WAY = (normal_cdf(-1), 0.5, normal_cdf(1))
 
 
@@ -55,7 +57,8 @@ def of_basins(basins: Basins, values: Floats) -> ModeTable:
         return ModeTable(basins.weights, flat[:0], flat[:0])
     quantiles = [np.quantile(flat[basins.labels == n], _ONE_SD_EACH_WAY, axis=0) for n in range(len(basins.weights))]
     low, median, high = np.swapaxes(quantiles, 0, 1)
-    return ModeTable(basins.weights, median, (high - low) / 2)
+    may_be_more = basins.weights[basins.weights < _BARELY_SEEN].sum() > _MUCH_BARELY_SEEN
+    return ModeTable(basins.weights, median, (high - low) / 2, bool(may_be_more))
 
 
 def of_peaks(posterior: Posterior, peaks: Sequence[Peak]) -> ModeTable:

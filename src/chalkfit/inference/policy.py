@@ -97,7 +97,10 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
     elif posterior.dimension > MOST_FOR_A_POPULATION:
         yield SamplerKind.CAREFUL_NUTS
     elif not (task.is_covered or _has_one_large_mode(task)):
-        yield from (SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
+        yield SamplerKind.POPULATION
+        # Chains can cross shallow valleys, and in many parameters they may mix where the walkers have not.
+        if not task.survey or task.survey.modes == 1 or posterior.dimension > MOST_FOR_A_QUICK_POPULATION:
+            yield SamplerKind.CAREFUL_NUTS
     else:
         if task.is_covered and _suits_independent_proposals(task):
             yield SamplerKind.INDEPENDENCE

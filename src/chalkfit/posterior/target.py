@@ -4,17 +4,13 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats
 
 
 class Target(ABC):
-    """Its points have only the coordinates `kept` of the posterior's. Any others are integrated out."""
-
-    kept: Ints
-
-    @property
-    def dimension(self) -> int:
-        return len(self.kept)
+    dimension: int
+    # Whether its coordinates are the posterior's own. Otherwise some are changed, or integrated out.
+    is_plain = True
 
     @abstractmethod
     def draw_start(self, rng: np.random.Generator, count: int) -> Floats:
@@ -24,6 +20,10 @@ class Target(ABC):
     def heights(self, points: Floats) -> tuple[Floats, Floats]:
         """The log density of the start, and the gain: what must be added to it to give the posterior's."""
 
+    def reduced(self, points: Floats) -> Floats:
+        """From the posterior's coordinates to its own."""
+        return points
+
     def completed(self, points: Floats, rng: np.random.Generator) -> Floats:
-        """The posterior's points, with the coordinates that were integrated out drawn afresh."""
+        """The way back, with the coordinates that were integrated out drawn afresh."""
         return points

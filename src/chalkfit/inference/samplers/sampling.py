@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from chalkfit.errors import FitError
 from chalkfit.inference import policy
 from chalkfit.inference.policy import SamplerKind

@@ -22,10 +22,11 @@ from chalkfit.posterior.base import Posterior
 from chalkfit.posterior.density import Slope
 from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
 from chalkfit.posterior.of_model.guide import ModelGuide
+from chalkfit.posterior.of_model.level_means import level_means
 from chalkfit.posterior.of_model.linear import LinearPart, linear_parameters
 from chalkfit.posterior.of_model.readout import ModelReadout
 from chalkfit.posterior.of_model.structure import structure_of
-from chalkfit.posterior.of_model.targets import FromPrior, WithoutLinear
+from chalkfit.posterior.of_model.target import FromPrior
 from chalkfit.posterior.target import Target
 from chalkfit.transforms.coordinates import Coordinates
 from chalkfit.transforms.shifting import ShiftedModel, shifted
@@ -79,9 +80,8 @@ class ModelPosterior(Posterior):
 
     @property
     def has_walls(self) -> bool:
-        # In a hierarchy, divergences more likely mark a funnel, which emcee would miss without a word.
         is_guarded = any(term.condition is not ONE for term in self._likelihoods)
-        return not self.is_hierarchical and (is_guarded or bool(self.excluded_region))
+        return is_guarded or bool(self.excluded_region)
 
     @cached_property
     def excluded_region(self) -> Fault | None:
@@ -128,9 +128,8 @@ class ModelPosterior(Posterior):
             return None
         # Subtracting offsets moves the coordinates, but not the priors.
         linear = linear_parameters(self.bound, self._free_likelihoods) if self._computed is self.bound else []
-        if not linear:
-            return FromPrior(self, self.bound)
-        return WithoutLinear(self, self.bound, LinearPart(linear, self._free_likelihoods, self.bound))
+        linear_part = LinearPart(linear, self._free_likelihoods, self.bound) if linear else None
+        return FromPrior(self, self.bound, linear_part, list(level_means(self.coordinates)))
 
     def nuts(self) -> Nuts:
         from chalkfit.backends.stan.sampler import nuts_for

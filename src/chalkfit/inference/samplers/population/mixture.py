@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints, in_blocks
-from chalkfit.inference.mode.gaussian import Gaussian
 
 # Tails this heavy cover the exponential tail that a logarithm has. With more parameters they must be lighter.
 _LEAST_FREEDOM, _FREEDOM_PER_PARAMETER = 6, 0.5
@@ -34,13 +32,13 @@ class StudentMixture:
         centre = points.mean(axis=0)
         deviations = (points - centre) / math.sqrt(len(points))
         floor = np.diag(_LEAST_SPREAD * np.abs(points).max(axis=0) + np.finfo(float).tiny)
-        return cls(np.ones(1), centre[None], stretch * _triangular(np.vstack([deviations, floor]).T[None]))
+        return cls.of_axes(np.ones(1), centre[None], stretch * np.vstack([deviations, floor]).T[None])
 
     @classmethod
-    def of_gaussians(cls, gaussians: Sequence[Gaussian], weights: Floats, coordinates: Ints) -> StudentMixture:
-        """Of their marginals in these coordinates."""
-        centres = np.array([gaussian.centre[coordinates] for gaussian in gaussians])
-        return cls(weights, centres, _triangular(np.array([gaussian.root[coordinates] for gaussian in gaussians])))
+    def of_axes(cls, weights: Floats, centres: Floats, axes: Floats) -> StudentMixture:
+        """`axes` are roots of any shape, as components × dimension × axes."""
+        # Going by way of their squares would lose half the digits.
+        return cls(weights, centres, upper_triangles(axes.transpose(0, 2, 1)).transpose(0, 2, 1))
 
     @classmethod
     def blend(cls, *parts: tuple[float, StudentMixture]) -> StudentMixture:
@@ -64,7 +62,7 @@ class StudentMixture:
 
     @property
     def shares(self) -> Floats:
-        return self.weights / float(self.weights.sum())
+        return np.asarray(self.weights / self.weights.sum())
 
     @cached_property
     def inverse_roots(self) -> Floats:
@@ -121,11 +119,6 @@ class StudentMixture:
         of_student += freedom / 2 * math.log(freedom) - size / 2 * math.log(math.pi)
         log_volumes = np.log(np.abs(np.diagonal(self.roots, axis1=1, axis2=2))).sum(axis=1)
         return np.log(self.shares) - log_volumes + of_student
-
-
-def _triangular(roots: Floats) -> Floats:
-    """Lower triangular roots of the same matrices. Going by way of their squares would lose half the digits."""
-    return upper_triangles(roots.transpose(0, 2, 1)).transpose(0, 2, 1)
 
 
 def upper_triangles(matrices: Floats) -> Floats:

@@ -106,15 +106,15 @@ class PopulationSampler(Sampler):
 
     def _heights(self, walkers: Walkers, points: Floats) -> Floats:
         """The posterior's own log density, as times × walkers."""
-        is_whole = self._ground.target.dimension == self.task.posterior.dimension
-        heights = walkers.heights() if is_whole else self.task.posterior.log_density(np.vstack(list(points)))
+        is_plain = self._ground.target.is_plain
+        heights = walkers.heights() if is_plain else self.task.posterior.log_density(np.vstack(list(points)))
         return heights.reshape(points.shape[:2])
 
 
 def _still_finding_modes(share: float) -> str:
     return (
-        f"The posterior has more narrow modes than the budget allows to find: the last look put {share:.0%} of it in "
-        "new places. Narrow the prior of the period or position that they differ in."
+        f"The posterior has more separate regions than the budget allows to find: the last look put {share:.0%} of it "
+        "in new places. Narrow the vaguest priors, such as that of a period, or leave out a term that the data barely show."
     )
 
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats
 from chalkfit.inference.mode.gaussian import tamed
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.samplers.population.mixture import StudentMixture
@@ -21,16 +21,22 @@ _WIDER_THAN_A_PEAK = 3
 _SCALE_OF_A_LOGIT = 1.6
 
 
-def peak_shapes(posterior: Posterior, search: Search, coordinates: Ints) -> StudentMixture:
-    gaussians = [tamed(posterior, peak.gaussian) for peak in search.peaks]
+def peak_shapes(posterior: Posterior, search: Search, target: Target) -> StudentMixture:
+    """In the target's coordinates."""
+    centres, axes = [], []
+    for peak in search.peaks:
+        gaussian = tamed(posterior, peak.gaussian)
+        centre, *ends = target.reduced(np.vstack([gaussian.centre, gaussian.centre + gaussian.root.T]))
+        centres.append(centre)
+        axes.append((ends - centre).T)
     weights = np.array([peak.weight + _SHARE_FOR_ANY_PEAK for peak in search.peaks])
-    return StudentMixture.of_gaussians(gaussians, weights, coordinates)
+    return StudentMixture.of_axes(weights, np.array(centres), np.array(axes))
 
 
 class _FromStandIn(Target):
     def __init__(self, posterior: Posterior) -> None:
         self._posterior = posterior
-        self.kept = np.arange(posterior.dimension)
+        self.dimension = posterior.dimension
 
     @abstractmethod
     def _log_start(self, points: Floats) -> Floats: ...
@@ -45,7 +51,7 @@ class FromPeaks(_FromStandIn):
 
     def __init__(self, posterior: Posterior, search: Search) -> None:
         super().__init__(posterior)
-        self._peaks = peak_shapes(posterior, search, self.kept)
+        self._peaks = peak_shapes(posterior, search, self)
 
     def draw_start(self, rng: np.random.Generator, count: int) -> Floats:
         return self._peaks.draw(rng, count)
@@ -59,7 +65,7 @@ class FromAfar(_FromStandIn):
 
     def __init__(self, posterior: Posterior, search: Search) -> None:
         super().__init__(posterior)
-        peaks = peak_shapes(posterior, search, self.kept)
+        peaks = peak_shapes(posterior, search, self)
         near = _WIDER_THAN_A_PEAK * np.linalg.norm(peaks.roots, axis=2)
         starts = posterior.guide.starts(np.random.default_rng(0), _SEARCH_STARTS)
         self._marginals = []

@@ -31,8 +31,8 @@ _MORE_WALKERS, _MORE_FIRST_DRAWS = 2, 4
 _FEW_COORDINATES, _MANY_MORE_FIRST_DRAWS = 2, 50
 # First draws that are worth so many draws from the posterior have met each mode that matters several times.
 _RESOLVING = 60
-# A point is beyond a mixture if the density over the mixture's is e to this power above its usual value there.
-_BEYOND = 4
+# A gap between neighbouring walkers of one population holds a new place if another has so many times its due there.
+_CROWDED = 16
 # The share of a population that may lie in new places. What even it has missed is several times less.
 _LITTLE_NEW = 0.05
 
@@ -56,7 +56,7 @@ def survey(posterior: Posterior, search: Search, budget: int, rng: np.random.Gen
     size = Size(_FIRST_DRAWS_PER_WALKER * walkers, walkers)
     reserve = int((1 - _SHARE_FOR_TEMPERING) * budget)
     for origin, target in _targets(posterior, search):
-        peaks = peak_shapes(posterior, search, target.kept)
+        peaks = peak_shapes(posterior, search, target)
         if not (population := temper(Ground(target, budget), size, peaks, reserve, rng)):
             continue
         first = Survey(population, origin, target.completed(population.walkers.points, rng))
@@ -91,7 +91,7 @@ def _until_nothing_is_new(
         known = StudentMixture.blend(*((1, mixture) for mixture in (peaks, *population.mixtures)))
         if not (larger := temper(ground, larger_size, known, reserve, rng)):
             break
-        share_new = _share_beyond(larger, population) - _share_beyond(larger, larger)
+        share_new = share_in_gaps(larger.walkers.points, population.walkers.points)
         population, last_cost = larger, left - ground.evaluations_left
         if share_new < _LITTLE_NEW or population.first_worth > _RESOLVING:
             return population, 0.0
@@ -107,12 +107,11 @@ def _larger_sizes(size: Size, dimension: int) -> Iterator[Size]:
         yield size
 
 
-def _share_beyond(population: Halves, charted_by: Halves) -> float:
-    """Of the walkers, the share that those charts do not account for."""
-    shortfalls = np.concatenate(
-        [
-            half.heights() - chart.mixture.log_density(half.points)
-            for half, chart in zip(population.halves, charted_by.charts, strict=True)
-        ]
-    )
-    return float(np.mean(shortfalls > np.median(shortfalls) + _BEYOND))
+def share_in_gaps(points: Floats, earlier: Floats) -> float:
+    """The share of the points that lies where no earlier ones did, in the coordinate in which it is largest."""
+    shares = []
+    for column, earlier_column in zip(points.T, earlier.T, strict=True):
+        edges = np.unique(earlier_column)
+        in_gaps = np.bincount(np.searchsorted(edges, column)) / len(column)
+        shares.append(in_gaps[in_gaps > _CROWDED / len(edges)].sum())
+    return float(max(shares))
