@@ -2,7 +2,7 @@
 
     python benchmarks/calibration.py [--simulations 200] [--seed 1] [NAME ...]
 
-Prints a Markdown table. The exit status is 1 if a model is miscalibrated or a control is not.
+Prints a Markdown table. The exit status is 1 if a model is miscalibrated or a control is not, or if 1% of fits fail.
 """
 
 import argparse
@@ -128,24 +128,16 @@ def spread(values):
     return f"{low}%" if low == high else f"{low}–{high}%"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="part of the name of each case to run")
-    parser.add_argument("--simulations", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
+def calibration_table(cases, simulations, seed):
+    """Prints it, and returns the number of cases that did not go as they should."""
     print("| Model | Fitted by | Failed | In 50% | In 95% | Least p | Ranks | Seconds |\n" + "|---" * 8 + "|")
     surprises = 0
-    for name, case in CASES.items():
-        if options.names and not any(part in name for part in options.names):
-            continue
+    for name, case in cases.items():
         began = time.perf_counter()
-        found = chalkfit.calibrate(
-            case.model, case.design, simulations=options.simulations, seed=options.seed, **case.options
-        )
+        found = chalkfit.calibrate(case.model, case.design, simulations=simulations, seed=seed, **case.options)
         scores = [score for score in found.quantities.values() if score.coverage_50 is not None]
         p, is_wrong = min(score.p_value for score in found.quantities.values()), found.checks["ranks"].status == "fail"
-        surprises += is_wrong != case.is_control
+        surprises += is_wrong != case.is_control or len(found.failures) >= simulations / 100
         cells = [
             name,
             ", ".join(f"{engine} ({n})" if len(found.engines) > 1 else engine for engine, n in found.engines.items()),
@@ -157,7 +149,17 @@ def main() -> None:
             f"{time.perf_counter() - began:.0f}",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
-    sys.exit(surprises > 0)
+    return surprises
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="part of the name of each case to run")
+    parser.add_argument("--simulations", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    cases = {name: case for name, case in CASES.items() if any(part in name for part in options.names or [""])}
+    sys.exit(calibration_table(cases, options.simulations, options.seed) > 0)
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def test_every_public_name_loads():
     [
         (["--help"], {"numpy", "lark", "rich"}),
         (["fit", "broken.model", "tubulin.csv"], {"stanli", "chalkfit.inference", "scipy"}),
-        (["fit", "tubulin.model", "tubulin.csv"], {"scipy", "matplotlib", "arviz_stats", "pandas", "emcee", "jinja2"}),
+        (["fit", "tubulin.model", "tubulin.csv"], {"scipy", "matplotlib", "arviz_stats", "pandas", "jinja2"}),
     ],
     ids=["help", "syntax error", "fit"],
 )

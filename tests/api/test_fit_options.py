@@ -20,7 +20,7 @@ def test_a_syntax_error_is_found_before_inference_is_imported():
 
 def test_a_default_fit_imports_none_of_the_other_routes(examples):
     loaded = modules_after("chalkfit.fit('tubulin.model', 'tubulin.csv')")
-    others = {"emcee", "xarray", "chalkfit.storage", "chalkfit.report", "chalkfit.inference.sources.opaque"}
+    others = {"threadpoolctl", "xarray", "chalkfit.storage", "chalkfit.report", "chalkfit.inference.sources.opaque"}
     assert "stanli" in loaded and not loaded & others
 
 

@@ -53,6 +53,24 @@ def test_a_function_weighs_the_mode_that_is_far_from_its_start(name):
     assert_weighted(chalkfit.fit_function(log_post, ["a", "b"], [2.5, 0]), name)
 
 
+def test_modes_among_many_parameters_are_weighed():
+    assert_weighted(chalkfit.fit(program("two roots", 32)), "two roots")
+
+
 def test_modes_among_too_many_parameters_to_weigh_fail_their_check():
-    check = chalkfit.fit(program("two roots", 40)).checks["modes"]
-    assert check.status == "fail" and "2 separate modes" in check.message
+    check = chalkfit.fit(program("two roots", 64)).checks["modes"]
+    assert check.status == "fail" and "2 separate modes" in check.message and "up to 60 parameters" in check.message
+
+
+def test_a_function_with_narrow_modes_off_every_axis():
+    centres, weights = np.array([[1.0, 1.0], [3.2, 7.7], [8.1, 4.4]]), np.array([0.2, 0.5, 0.3])
+
+    def log_post(params):
+        if not ((params > 0) & (params < 10)).all():
+            return -np.inf
+        return np.logaddexp.reduce(np.log(weights) - np.square(params - centres).sum(axis=1) / 0.02)
+
+    fit = chalkfit.fit_function(log_post, ["a", "b"], [1, 1])
+    found = [mode["weight"] for mode in fit.checks["modes"].figures["modes"]]
+    assert found == pytest.approx([0.5, 0.3, 0.2], abs=ERRORS * 0.5 / np.sqrt(1000))
+    assert (fit.estimates["a"].map, fit.estimates["b"].map) == pytest.approx((3.2, 7.7), abs=1e-3)

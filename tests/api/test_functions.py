@@ -2,10 +2,9 @@ import math
 
 import numpy as np
 import pytest
-from scipy import signal, stats
+from scipy import stats
 
 import chalkfit
-from chalkfit.inference.samplers.ensemble import ensemble_mixing
 from chalkfit.storage import fit_bytes, read_fit
 
 
@@ -54,7 +53,7 @@ def test_the_tubulin_spindle_has_the_posterior_of_the_language(examples):
     names = ["phi", "gamma", "sigma_0"]
     ours = chalkfit.fit_function(limited_tubulin, names, [30, 0.5, 0.2], list(columns_of(theirs, "d", "l")))
     assert_same_mode(ours, theirs)
-    assert ours.status == "ok" and "emcee" in ours.description and ours.log_evidence is None
+    assert ours.status == "ok" and "population" in ours.description and ours.log_evidence is None
     for name, estimate in ours.estimates.items():
         truth = theirs.estimates[name]
         assert estimate.ess >= 1000
@@ -140,17 +139,6 @@ def test_a_ridge_fails(method):
 def test_a_curved_ridge_has_no_error_bars(log_post, start):
     fit = chalkfit.fit_function(log_post, ["a", "b"], start, method="map")
     assert fit.status == "fail" and fit.estimates["a"].map_sd is None
-
-
-def test_walkers_that_move_together_count_as_one():
-    rng, r, shape = np.random.default_rng(0), 0.8, (4, 2000, 12, 1)
-    independent = signal.lfilter([1], [1, -r], rng.standard_normal(shape), axis=1)
-    one_walker = 4 * 2000 * (1 - r) / (1 + r)
-    # An estimate from this many autocorrelation times is good to about 10%.
-    assert ensemble_mixing(independent).bulk[0] == pytest.approx(12 * one_walker, rel=0.3)
-    assert ensemble_mixing(independent[:, :, :1] + 0.01 * independent).bulk[0] == pytest.approx(one_walker, rel=0.3)
-    independent[0, :, 0] = 20 + 0.01 * independent[0, :, 0]
-    assert ensemble_mixing(independent).effective[0] < 1000
 
 
 def test_failures_far_from_the_posterior_are_only_noted():

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from scipy import stats
+from support import ERRORS
 
 import chalkfit
 from chalkfit.checks.table import CHECKS
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS
 
 SOURCES = ("model", "stan", "function")
 NEED_DRAWS = ("convergence", "predictive", "prior_sensitivity")
@@ -179,11 +181,15 @@ class TestObjections:
         assert_says(check, "warn", "2 separate modes")
         assert ("The sign of a makes no difference" in check.message) == (source == "model")
         # Both peaks have the same width, so their weights are as the prior's densities at 2 and -2.
-        assert check.figures["modes"][0]["weight"] == pytest.approx(1 / (1 + math.exp(-1)), abs=0.01)
+        share = 1 / (1 + math.exp(-1))
+        error = math.sqrt(share * (1 - share) / EFFECTIVE_DRAWS)  # A weight is a share of the draws.
+        assert check.figures["modes"][0]["weight"] == pytest.approx(share, abs=ERRORS * error)
 
     def test_modes_on_swapped_labels(self, source):
-        remedy = "Add this line to the model: ordered" if source == "model" else "Allow only"
-        assert_says(checks_of(SWAPPED, source, "map")["modes"], "warn", f"labels swapped. {remedy}")
+        remedy = "add this line to the model: ordered" if source == "model" else "allow only"
+        check = checks_of(SWAPPED, source, "map")["modes"]
+        assert_says(check, "warn", "exchanged, so the data cannot say which is which.")
+        assert f"is the smaller, {remedy} " in check.message
 
     @pytest.mark.parametrize("method", ["grid", "map"])
     @pytest.mark.parametrize(("lower", "upper", "side"), [(-5, 1.5, ">"), (2.5, 9, "<")])

@@ -11,9 +11,6 @@ from support import ERRORS, posterior_of
 import chalkfit
 from chalkfit.checks import run_model_checks
 from chalkfit.checks.convergence import check_convergence
-from chalkfit.checks.modes import check_modes
-from chalkfit.inference.evidence import Evidence
-from chalkfit.inference.plateaus import missed_plateau
 from chalkfit.inference.samplers.mixing import measure_mixing
 from chalkfit.inference.sources.model import infer_model
 from chalkfit.results import assemble_model
@@ -121,7 +118,7 @@ def test_modes_are_weighed_and_never_averaged():
 
 def test_draws_that_miss_a_mode_fail():
     inference = infer_model(posterior_of(SQUARE, y=[4]), Settings())
-    stuck = replace(inference.computed, points=np.abs(inference.computed.points))
+    stuck = replace(inference.computed, points=np.abs(inference.computed.points), origin=None)
     inference = replace(inference, computed=stuck)
     result = assemble_model(inference, run_model_checks(inference), 1)
     assert (result.status, result.log_evidence) == ("fail", None)
@@ -222,17 +219,6 @@ def test_one_improper_level_among_many_is_found():
 def test_a_flat_prior_on_the_log_of_a_spread_is_improper():
     text = "data g, y\nlt ~ Flat()\na[g] ~ Normal(0, exp(lt))\ny ~ Normal(a[g], 1)"
     assert "improper" in said(chalkfit.fit(text, {"g": range(6), "y": [3, -2, 1, 4, -3, 0]}), "identifiability")[1]
-
-
-def test_a_plateau_is_either_covered_or_named():
-    text = "data y\nm ~ Normal(0, 30)\ny ~ Mixture(0.5, Normal(m, 2e-4), Normal(0, 100))"
-    missed = stats.norm.pdf(0, 0, 100) / (stats.norm.pdf(0, 0, 100) + stats.norm.pdf(0, 0, 30))
-    inference = infer_model(posterior_of(text, y=[0]), Settings("mcmc"))
-    narrow = np.random.default_rng(0).normal(0, 2e-4, (4, 1000, 1))
-    found = Evidence(np.log(0.5 * stats.norm.pdf(0, 0, 30)), 0)
-    plateau = missed_plateau(inference.posterior, replace(inference.computed, values=narrow, evidence=found))
-    assert plateau.share == pytest.approx(missed, rel=0.01)
-    assert check_modes(replace(inference, plateau=plateau)).status == "fail"
 
 
 @pytest.mark.parametrize("method", ["map", "grid"])

@@ -27,6 +27,9 @@ class Scripted(Sampler):
         self.calls.append("extend")
         return self._draws()
 
+    def evidence(self, draws):
+        return None
+
     @property
     def can_start_afresh(self):
         return bool(self.attempts)

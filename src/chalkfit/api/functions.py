@@ -55,7 +55,7 @@ def fit_function(
         names: A name for each parameter.
         start: Values at which the function is finite, in the order of `names` or by name.
         args: Further arguments for the function, such as the data.
-        method: "auto" and "mcmc" sample with emcee, "map" finds only the mode and its Gaussian
+        method: "auto" and "mcmc" sample, "map" finds only the mode and its Gaussian
             errors, and "grid" integrates on a grid.
         optimizer: The method of `scipy.optimize.minimize` that looks for the mode.
         axes: For the method "grid", which they imply, the values of each parameter by name. Without

@@ -26,7 +26,7 @@ _ONE_SD_EACH_WAY = (normal_cdf(-1), 0.5, normal_cdf(1))
 
 @dataclass(frozen=True)
 class ModeTable:
-    """The heaviest mode comes first. `values` and `sd` are modes × quantities."""
+    """The heaviest mode comes first, but for near ties. `values` and `sd` are modes × quantities."""
 
     weights: Floats
     values: Floats
@@ -61,8 +61,8 @@ def of_basins(basins: Basins, values: Floats) -> ModeTable:
     return ModeTable(basins.weights, median, (high - low) / 2, bool(may_be_more))
 
 
-def of_peaks(posterior: Posterior, peaks: Sequence[Peak]) -> ModeTable:
-    kept = [peak for peak in peaks if peak.weight > WORTH_MENTION]
+def of_peaks(posterior: Posterior, peaks: Sequence[Peak], least_weight: float = WORTH_MENTION) -> ModeTable:
+    kept = [peak for peak in peaks if peak.weight > least_weight]
     if len(kept) < 2:
         return ModeTable(np.ones(1), np.empty((0, 0)), np.empty((0, 0)))
     values = posterior.readout.values(np.array([peak.gaussian.centre for peak in kept]))

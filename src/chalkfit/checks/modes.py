@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
-
 from chalkfit.checks.check import Check
 from chalkfit.checks.mode_table import WORTH_MENTION, ModeTable, of_basins, of_peaks
 from chalkfit.checks.symmetries import model_symmetry_remedy, symmetry_remedy
@@ -16,6 +14,8 @@ from chalkfit.inference.record import Inference
 from chalkfit.posterior import ModelPosterior, Posterior
 from chalkfit.rounding import within
 
+# A little less than the 2.5% that lies beyond each end of a 95% interval.
+_WORTH_FAILING = 0.02
 # These keep the message readable.
 _MOST_MODES_LISTED = 4
 _MOST_PARAMETERS_SHOWN = 3
@@ -41,15 +41,14 @@ def _judge(inference: Inference[Posterior], remedy_for_symmetry: _Remedy) -> Che
         return Check("ok", "A closed form has one mode.")
     if inference.endless:
         return None
-    origin = drawn.origin if drawn else None
-    # A population has weighed the search's peaks for itself, and better.
-    missed = missed_weight(search.peaks, drawn.points.reshape(-1, posterior.dimension)) if drawn and not origin else 0
-    if drawn and inference.basins and not missed:
+    if missed := _missed_peaks(inference):
+        modes = of_peaks(posterior, search.peaks, least_weight=0)
+    elif drawn and inference.basins:
         modes = of_basins(inference.basins, drawn.values)
     else:
         modes = of_peaks(posterior, search.peaks)
-    if modes.weights[0] > 1 - WORTH_MENTION:
-        return _judge_one_mode(search, origin)
+    if not missed and modes.weights[0] > 1 - WORTH_MENTION:
+        return _judge_one_mode(search, drawn.origin if drawn else None)
 
     names, differing = posterior.readout.names, modes.differing()
     shown = _telling_parameters(modes, differing, posterior.dimension)
@@ -57,13 +56,26 @@ def _judge(inference: Inference[Posterior], remedy_for_symmetry: _Remedy) -> Che
     remedy = remedy_for_symmetry(modes) or f"If you know which is right, narrow the prior of {names[shown[0]]}."
     figures = {"count": modes.count, "modes": modes.as_figures(names)}
     if missed:
-        message = f"{found} The draws miss {missed:.0%} of the posterior{_past_limit(posterior)}. {remedy}"
-        return Check("fail", message, figures)
+        return Check("fail", f"{found} {missed} {remedy}", figures)
     if not inference.computed:
-        return Check("warn", f"{found} The numbers describe {_which(inference, modes, shown)} alone. {remedy}", figures)
+        return Check("warn", f"{found} The numbers describe the first alone. {remedy}", figures)
     split = tuple(names[n] for n in differing)
     no_mean = f"No mean is given for {listing(split, _MOST_NAMED)}: it would fall between them."
     return Check("warn", f"{found} {no_mean} {remedy}", figures, split=split)
+
+
+def _missed_peaks(inference: Inference[Posterior]) -> str | None:
+    """A sentence, if the draws stay away from peaks of the search. A population has weighed those for itself."""
+    drawn, size = inference.widest_draws, inference.posterior.dimension
+    if not drawn or drawn.origin:
+        return None
+    missed = missed_weight(inference.search.peaks, drawn.points.reshape(-1, size))
+    if missed and size > policy.MOST_FOR_A_POPULATION:
+        return (
+            "The draws miss some of them, and these weights are only guesses: modes can be weighed with up to "
+            f"{policy.MOST_FOR_A_POPULATION} parameters."
+        )
+    return f"The draws miss {missed:.0%} of the posterior." if missed > _WORTH_FAILING else None
 
 
 def _judge_one_mode(search: Search, origin: Origin | None) -> Check | None:
@@ -83,21 +95,9 @@ def _judge_one_mode(search: Search, origin: Origin | None) -> Check | None:
     return Check("ok", f"{search.arrivals} of {search.starts} searches reached the same mode, and none found a rival.")
 
 
-def _past_limit(posterior: Posterior) -> str:
-    most = policy.MOST_FOR_A_POPULATION
-    return f", as modes can be sampled together only with up to {most} parameters" if posterior.dimension > most else ""
-
-
 def _telling_parameters(modes: ModeTable, differing: list[int], dimension: int) -> list[int]:
     parameters = [n for n in differing if n < dimension]
     return sorted(parameters[:_MOST_PARAMETERS_SHOWN]) or differing[:1]
-
-
-def _which(inference: Inference[Posterior], modes: ModeTable, shown: list[int]) -> str:
-    """Words for the mode that the search's peak lies in. Of two that weigh about the same, it may be the second."""
-    at_peak = inference.posterior.readout.values(inference.search.best.centre[None])[0, shown]
-    nearest = np.square((modes.values[:, shown] - at_peak) / modes.sd[:, shown]).sum(axis=1).argmin()
-    return "the first" if nearest == 0 else "one of them"
 
 
 def _listed(modes: ModeTable, names: Sequence[str], shown: list[int]) -> str:

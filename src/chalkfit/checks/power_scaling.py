@@ -13,7 +13,7 @@ import numpy as np
 from chalkfit.arrays import Floats, in_blocks
 from chalkfit.binding import BoundModel
 from chalkfit.binding.bound import BoundParameter
-from chalkfit.binding.leaves import at_points
+from chalkfit.binding.leaves import at_points, known_values, uncertain
 from chalkfit.distributions import BETA, Axis
 from chalkfit.distributions.distribution import untruncated
 from chalkfit.expressions import Program
@@ -24,6 +24,8 @@ from chalkfit.normal import normal_score
 _LEAST_REAL_EFFECT = 3.5
 # Those errors allow for chains in which this many draws are worth one independent draw.
 _DRAWS_PER_EFFECTIVE_DRAW = 2
+# Across a flat prior: enough to show separate modes, and few enough that each holds some draws.
+_BINS = 20
 
 
 @dataclass(frozen=True)
@@ -124,10 +126,18 @@ def _share_filled(parameter: BoundParameter, values: Floats) -> Floats | float:
     lower, upper = parameter.prior.support()
     is_peakless_beta = base.family is BETA and all(arg.is_constant and arg.value <= 1 for _, _, arg in base.arguments())
     is_flat = base.traits.flat_on or is_peakless_beta
-    if not (is_flat and lower.is_constant and upper.is_constant):
+    if not is_flat or uncertain(lower, upper):
         return 0.0
+    low, high = (known_values(end, values.shape[1]) for end in (lower, upper))
     if base.traits.flat_on is Axis.LOG:
-        places = np.log(values / lower.value) / np.log(upper.value / lower.value)
+        places = np.log(values / low) / np.log(high / low)
     else:
-        places = (values - lower.value) / (upper.value - lower.value)
-    return 12 * np.var(places, axis=0)  # Places that are uniform from 0 to 1 have the variance 1/12.
+        places = (values - low) / (high - low)
+    # Places that are uniform from 0 to 1 have the variance 1/12. But narrow modes far apart have as much.
+    return np.minimum(12 * np.var(places, axis=0), _occupied(places) ** 2)
+
+
+def _occupied(places: Floats) -> Floats:
+    """For each column, the length of a uniform distribution with the same entropy."""
+    shares = np.array([np.histogram(column, _BINS, (0, 1))[0] for column in places.T]) / len(places)
+    return np.exp(-(shares * np.log(np.maximum(shares, 1 / len(places)))).sum(axis=1)) / _BINS

@@ -35,11 +35,15 @@ _WINDOWS = (_Window(0.003, 16, 40), _Window(0.008, 40, 9), _Window(0.02, 100, 3.
 
 @dataclass(frozen=True)
 class Basins:
-    labels: Ints  # for each point, the number of its mode, the heaviest first
+    labels: Ints  # for each point, the number of its mode
 
     @property
     def weights(self) -> Floats:
         return np.bincount(self.labels) / len(self.labels)
+
+    def led_by(self, label: int) -> "Basins":
+        """With this mode first, and the others in their order."""
+        return Basins(np.where(self.labels == label, 0, self.labels + (self.labels < label)))
 
 
 class _Valley(NamedTuple):
@@ -48,7 +52,7 @@ class _Valley(NamedTuple):
 
 
 def find_basins(points: Floats) -> Basins:
-    """Cuts the points at their clearest valley, and then each part again."""
+    """Cuts the points at their clearest valley, and then each part again. The heaviest mode comes first."""
     found, waiting = [], [np.arange(len(points))]
     while waiting:
         members = waiting.pop()

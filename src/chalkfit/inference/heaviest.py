@@ -10,9 +10,7 @@ from chalkfit.inference.mode.mode import Mode, mode_near
 from chalkfit.inference.mode.peaks import Peak
 from chalkfit.inference.record import Inference, Source
 
-# The search's peak stays if its basin has this share of the heaviest's weight. So the seed decides no near tie.
-_NEARLY_AS_HEAVY = 0.7
-# It also stays unless a draw in its own basin is higher by this, in the log density.
+# The search's peak stays if it lies in that basin, and no draw there is higher by this in the log density.
 _CLEARLY_HIGHER = 1
 _CLIMBING_STEPS = 100
 
@@ -22,14 +20,12 @@ def at_heaviest_mode(inference: Inference[Source]) -> Inference[Source]:
     if not (drawn and drawn.origin and isinstance(inference.mode, Mode) and inference.basins):
         return inference
     points, heights = drawn.points.reshape(-1, posterior.dimension), drawn.statistics["lp"].ravel()
-    labels, weights = inference.basins.labels, inference.basins.weights
-    own = labels[np.linalg.norm(search.best.whitened(points), axis=1).argmin()]
-    chosen = own if weights[own] >= _NEARLY_AS_HEAVY * weights[0] else 0
-    highest = points[np.where(labels == chosen, heights, -np.inf).argmax()]
+    is_in_first = inference.basins.labels == 0
+    highest = points[np.where(is_in_first, heights, -np.inf).argmax()]
     is_higher = posterior.log_density(highest[None])[0] > search.best.value + _CLEARLY_HIGHER
-    if chosen == own and not is_higher:
+    if is_in_first[inference.draw_at_peak] and not is_higher:
         return inference
 
     top = climb(posterior, highest[None], iterations=_CLIMBING_STEPS).points[0]
-    peak = Peak(from_hessian(posterior, top), float(weights[chosen]))
+    peak = Peak(from_hessian(posterior, top), float(is_in_first.mean()))
     return replace(inference, search=replace(search, peaks=(peak,)), mode=mode_near(posterior, top))

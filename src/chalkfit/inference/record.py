@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from chalkfit.arrays import Floats
 from chalkfit.inference import policy
 from chalkfit.inference.basins import Basins, find_basins
@@ -13,6 +15,9 @@ from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.summaries import Computed, Summaries
 from chalkfit.posterior import Posterior
+
+# The search's mode counts as the first if it has this share of the heaviest's weight. So the seed decides no near tie.
+_NEARLY_AS_HEAVY = 0.7
 
 # Code that needs a model takes an `Inference[ModelPosterior]`, and the rest an `Inference[Posterior]`.
 Source = TypeVar("Source", bound=Posterior, covariant=True)
@@ -85,4 +90,13 @@ class Inference(Generic[Source]):
         size = self.posterior.dimension
         if not self.widest_draws or size > policy.MOST_FOR_A_POPULATION:
             return None
-        return find_basins(self.widest_draws.points.reshape(-1, size))
+        found = find_basins(self.widest_draws.points.reshape(-1, size))
+        own = found.labels[self.draw_at_peak]
+        return found.led_by(own) if found.weights[own] >= _NEARLY_AS_HEAVY * found.weights[0] else found
+
+    @cached_property
+    def draw_at_peak(self) -> int:
+        """Which of `widest_draws` is nearest to the search's peak."""
+        assert self.widest_draws
+        offsets = self.widest_draws.points.reshape(-1, self.posterior.dimension) - self.search.best.centre
+        return int(np.square(offsets / self.search.best.sd).sum(axis=1).argmin())

@@ -13,8 +13,6 @@ from chalkfit.inference.mode.gaussian import Gaussian
 _FREEDOM = 4
 # A peak counts as missed if it has less than this part of the draws that its weight calls for.
 _MISSED_BELOW = 1 / 3
-# A little less than the 2.5% that lies beyond each end of a 95% interval.
-_NEGLIGIBLE_WEIGHT = 0.02
 
 
 @dataclass(frozen=True)
@@ -57,10 +55,8 @@ def shares_of(peaks: Sequence[Peak], points: Floats) -> Floats:
 
 
 def missed_weight(peaks: Sequence[Peak], points: Floats) -> float:
-    """The weight of the peaks that draws have all but missed; 0 if it is too little to move a 95% interval."""
+    """The weight of the peaks that draws have all but missed."""
     if len(peaks) < 2:
         return 0.0
     weights = np.array([peak.weight for peak in peaks])
-    is_missed = shares_of(peaks, points) < weights * _MISSED_BELOW
-    missed = float(weights[is_missed].sum())
-    return missed if missed > _NEGLIGIBLE_WEIGHT else 0.0
+    return float(weights[shares_of(peaks, points) < weights * _MISSED_BELOW].sum())

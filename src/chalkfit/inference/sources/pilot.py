@@ -27,6 +27,8 @@ _ROUGH_R_HAT = 1.3  # Short chains that agree this well have at least found the 
 _LEAST_SEPARATION = 3  # in standard deviations, in some coordinate, between chains in separate modes
 # The draws count as at least so many when their correlations are judged. A chain that is stuck still needs a width.
 _LEAST_EFFECTIVE, _LEAST_SD = 30, 1e-100
+# The log of a bulk's weight may be off by this much for each parameter, of up to so many.
+_ERROR_PER_PARAMETER, _MOST_IN_ERROR = 0.15, 200
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ def pilot(posterior: StanPosterior) -> tuple[Search, bool]:
     log_masses = np.array([bulk.log_mass for bulk in bulks])
     weights = np.exp(log_masses - np.logaddexp.reduce(log_masses))
     order = np.argsort(-weights)
-    peaks = tuple(Peak(bulks[n], float(weights[n])) for n in order if weights[n] > LEAST_WEIGHT)
+    least_weight = LEAST_WEIGHT * np.exp(-_ERROR_PER_PARAMETER * min(posterior.dimension, _MOST_IN_ERROR))
+    peaks = tuple(Peak(bulks[n], float(weights[n])) for n in order if weights[n] > least_weight)
     r_hat = measure_mixing(np.array([chain.points for chain in groups[order[0]]])).r_hat
     # Too few starts were tried to claim that there is only one mode, and with one start no check does.
     search = Search(peaks, np.array([peak.gaussian.centre for peak in peaks]), starts=len(peaks), arrivals=len(peaks))

@@ -16,8 +16,8 @@ _LEAST_FREEDOM, _FREEDOM_PER_PARAMETER = 6, 0.5
 _BLOCK = 60_000
 # The log of a share that is as good as none. Exponentials that underflow are many times slower.
 _NO_SHARE = -60
-# Of a coordinate's own size. It keeps a root invertible if the points coincide or lie in a plane.
-_LEAST_SPREAD = 1e-14
+# A width is at least this share of its centre, and at least this. So a root stays invertible if points coincide.
+_ROUNDING, _LEAST_WIDTH = 2e-16, 1e-100
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,15 @@ class StudentMixture:
         """One component, with the points' mean and their covariance stretched."""
         centre = points.mean(axis=0)
         deviations = (points - centre) / math.sqrt(len(points))
-        floor = np.diag(_LEAST_SPREAD * np.abs(points).max(axis=0) + np.finfo(float).tiny)
-        return cls.of_axes(np.ones(1), centre[None], stretch * np.vstack([deviations, floor]).T[None])
+        return cls.of_axes(np.ones(1), centre[None], stretch * deviations.T[None])
 
     @classmethod
     def of_axes(cls, weights: Floats, centres: Floats, axes: Floats) -> StudentMixture:
         """`axes` are roots of any shape, as components × dimension × axes."""
+        floors = (_ROUNDING * np.abs(centres) + _LEAST_WIDTH)[:, None] * np.eye(centres.shape[1])
         # Going by way of their squares would lose half the digits.
-        return cls(weights, centres, upper_triangles(axes.transpose(0, 2, 1)).transpose(0, 2, 1))
+        triangles = upper_triangles(np.concatenate([axes.transpose(0, 2, 1), floors], axis=1))
+        return cls(weights, centres, triangles.transpose(0, 2, 1))
 
     @classmethod
     def blend(cls, *parts: tuple[float, StudentMixture]) -> StudentMixture:

@@ -12,6 +12,7 @@ from chalkfit.inference.samplers.population.memory import by_walker, walker_mixi
 from chalkfit.inference.samplers.population.walkers import Walkers
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task
 from chalkfit.inference.summaries import CHAINS
+from chalkfit.parallel import without_blas_threads
 
 # Of each half, so many walkers go on. The work is their number times the steps, and it is steps that make them forget.
 _WALKERS = 400
@@ -54,6 +55,7 @@ class PopulationSampler(Sampler):
         progress.report("Sampling", np.nanmin(draws.mixing.effective, initial=EFFECTIVE_DRAWS) / EFFECTIVE_DRAWS)
         return min(int(_GROWTH * self._steps), self._ground.evaluations_left // self._walkers)
 
+    @without_blas_threads()
     def extend(self, steps: int) -> Draws:
         self._population.redraw_charts(self._samples, self._worth, _ROUNDS_OF_LEARNING)
         kept = self._walk(steps)
@@ -75,6 +77,7 @@ class PopulationSampler(Sampler):
             self._failure,
         )
 
+    @without_blas_threads()
     def evidence(self, draws: Draws) -> Evidence | None:
         """By a bridge between each half and its chart, which covers every mode that the walkers do."""
         at_draws, at_proposed = [], []
@@ -114,7 +117,7 @@ class PopulationSampler(Sampler):
 def _still_finding_modes(share: float) -> str:
     return (
         f"The posterior has more separate regions than the budget allows to find: the last look put {share:.0%} of it "
-        "in new places. Narrow the vaguest priors, such as that of a period, or leave out a term that the data barely show."
+        "in new places. Narrow the vaguest priors, or leave out a term that the data barely show."
     )
 
 

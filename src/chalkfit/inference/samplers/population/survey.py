@@ -15,6 +15,7 @@ from chalkfit.inference.samplers.population.mixture import StudentMixture
 from chalkfit.inference.samplers.population.starts import FromAfar, FromPeaks, peak_shapes
 from chalkfit.inference.samplers.population.tempering import Size, temper
 from chalkfit.inference.samplers.population.walkers import Ground
+from chalkfit.parallel import without_blas_threads
 from chalkfit.posterior import Posterior
 from chalkfit.posterior.target import Target
 
@@ -50,6 +51,7 @@ class Survey:
         return len(find_basins(self.points).weights)
 
 
+@without_blas_threads()
 def survey(posterior: Posterior, search: Search, budget: int, rng: np.random.Generator) -> Survey | None:
     """None if the walkers cannot reach the posterior within so many evaluations, even from its peaks."""
     walkers = int(np.clip(_ROWS_IN_A_STEP / posterior.structure.cost, _FEWEST_WALKERS, _MOST_WALKERS))
