@@ -22,15 +22,16 @@ class Origin(Enum):
 
 
 class _Window(NamedTuple):
-    """A run of neighbouring draws, whose length measures the density there."""
+    """A run of neighbouring draws, whose length measures the density at a top."""
 
     share: float  # of all the draws
     fewest: int
-    depth: float  # the factor by which a valley must lie below the lower of its two tops
+    shorter: int  # a valley is measured by a run that is so many times shorter
+    depth: float  # the factor by which it must lie below the lower of its two tops
 
 
-# A shorter window finds a lighter mode, but is noisier. Chance alone makes no valley half as deep on a log scale.
-_WINDOWS = (_Window(0.003, 16, 40), _Window(0.008, 40, 9), _Window(0.02, 100, 3.5))
+# A shorter run finds a lighter mode, but is noisier. Each depth is well beyond what chance gives.
+_WINDOWS = (_Window(0.003, 16, 6, 40), _Window(0.008, 40, 2, 9), _Window(0.02, 100, 1, 3.5))
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,17 @@ def _clearest_valley(values: Floats, total: int) -> _Valley:
     clearest = _Valley(0.0, 0.0)
     for window in _WINDOWS:
         length = max(window.fewest, int(window.share * total))
-        if len(ordered) <= 2 * length:
+        if len(ordered) <= 3 * length:
             break
-        widths = ordered[length:] - ordered[:-length]
-        narrowest_before = np.minimum.accumulate(widths)
-        narrowest_after = np.minimum.accumulate(widths[::-1])[::-1]
-        depths = widths / np.maximum(narrowest_before, narrowest_after)
-        first = int(depths.argmax())
-        if depths[first] / window.depth > clearest.clarity:
-            gap = first + int(np.diff(ordered[first : first + length + 1]).argmax())
-            clearest = _Valley(depths[first] / window.depth, ordered[gap + 1])
+        # Mean spacings: of each run that could be a top, and of each that has a whole such run on both sides.
+        across = length // window.shorter
+        of_tops = (ordered[length:] - ordered[:-length]) / length
+        of_valleys = (ordered[across:] - ordered[:-across])[length:-length] / across
+        closest_before = np.minimum.accumulate(of_tops)[: len(of_valleys)]
+        closest_after = np.minimum.accumulate(of_tops[::-1])[::-1][-len(of_valleys) :]
+        depths = of_valleys / np.maximum(closest_before, closest_after)
+        if depths.max() / window.depth > clearest.clarity:
+            first = length + int(depths.argmax())
+            gap = first + int(np.diff(ordered[first : first + across + 1]).argmax())
+            clearest = _Valley(depths.max() / window.depth, ordered[gap + 1])
     return clearest

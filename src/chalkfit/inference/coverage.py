@@ -44,7 +44,7 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
         return True  # Nothing within the budget would look further. The check `modes` says what has been tried.
     if peak.curvature is not Curvature.HESSIAN or not _has_agreed(search, structure.cost):
         return False
-    if not _is_near_gaussian(posterior, peak):
+    if not is_near_gaussian(posterior, peak):
         return False
     starts = posterior.guide.starts(np.random.default_rng(1), _POINTS_AFAR)
     starts = starts[np.isfinite(starts).all(axis=1)]
@@ -62,7 +62,7 @@ def _has_agreed(search: Search, rows: int) -> bool:
     return search.arrivals >= _SHARE_ARRIVING * search.starts
 
 
-def _is_near_gaussian(posterior: Posterior, peak: Gaussian) -> bool:
+def is_near_gaussian(posterior: Posterior, peak: Gaussian) -> bool:
     sample = importance_sample(posterior, peak, np.random.default_rng(0), _DRAWS_AROUND, rounds=1)
     return sample.effective_size > _LEAST_EFFECTIVE_SHARE * _DRAWS_AROUND
 

@@ -55,8 +55,8 @@ MOST_ROWS_TO_EXPLORE = 20_000
 
 # A population's budget in evaluations: as many as go through so many rows, and at least so many. An evaluation costs
 # some rows itself, and more for each parameter. A run that only checks another method gets a part of that.
-_ROWS_OF_EVALUATIONS, _FEWEST_EVALUATIONS = 1.5e9, 100_000
-_ROWS_AN_EVALUATION_COSTS, _ROWS_A_PARAMETER_COSTS = 100, 10
+_ROWS_OF_EVALUATIONS, _FEWEST_EVALUATIONS = 1.5e9, 300_000
+_ROWS_AN_EVALUATION_COSTS, _ROWS_A_PARAMETER_COSTS = 200, 5
 _SHARE_FOR_A_CHECK = 0.15
 # A Python function's cost is not known. Its budget is so many calls for each parameter, of at least so many.
 _CALLS_PER_PARAMETER, _FEW_PARAMETERS = 100_000, 3

@@ -34,7 +34,7 @@ class PopulationSampler(Sampler):
             raise GaveUp(Obstacle.UNCOVERED)
         self._population = population = task.survey.population
         self._ground = population.ground
-        self._failure = _still_finding_modes(task.survey.unsettled) if task.survey.unsettled else None
+        self._failure = task.survey.failure
         # What the next charts are drawn from, and how many independent points that is worth.
         self._samples, self._worth = population.halves, float(len(population.halves[0]))
         each = min(_WALKERS, len(population.halves[0])) // CHAINS * CHAINS
@@ -112,13 +112,6 @@ class PopulationSampler(Sampler):
         is_plain = self._ground.target.is_plain
         heights = walkers.heights() if is_plain else self.task.posterior.log_density(np.vstack(list(points)))
         return heights.reshape(points.shape[:2])
-
-
-def _still_finding_modes(share: float) -> str:
-    return (
-        f"The posterior has more separate regions than the budget allows to find: the last look put {share:.0%} of it "
-        "in new places. Narrow the vaguest priors, or leave out a term that the data barely show."
-    )
 
 
 @np.errstate(all="ignore")

@@ -1,7 +1,7 @@
 """A first view of the whole posterior: walkers that have come to it from as far away as the budget allows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.inference import policy
 from chalkfit.inference.basins import Origin, find_basins
-from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.coverage import is_near_gaussian
+from chalkfit.inference.mode.gaussian import Curvature
+from chalkfit.inference.mode.peaks import Search, nearest_peak
 from chalkfit.inference.samplers.population.halves import Halves
 from chalkfit.inference.samplers.population.mixture import StudentMixture
 from chalkfit.inference.samplers.population.starts import FromAfar, FromPeaks, peak_shapes
@@ -36,6 +38,18 @@ _RESOLVING = 60
 _CROWDED = 16
 # The share of a population that may lie in new places. What even it has missed is several times less.
 _LITTLE_NEW = 0.05
+# Walkers from a peak spread at least this share as widely as its curvature says, unless they are confined.
+_LEAST_WIDTH = 0.3
+
+_SIMPLIFY = "Narrow the vaguest priors, or leave out a term that the data barely show."
+_STILL_FINDING = (
+    "The posterior has more separate regions than the budget allows to find: the last look put {share:.0%} of it in "
+    f"new places. {_SIMPLIFY}"
+)
+_ON_A_RIDGE = f"The walkers cover only a part of a thin, curved ridge in {{name}}. {_SIMPLIFY}"
+_OUT_OF_BUDGET = (
+    f"The walkers did not get from the prior to the posterior within the budget, so parts may be missed. {_SIMPLIFY}"
+)
 
 
 @dataclass(frozen=True)
@@ -43,8 +57,8 @@ class Survey:
     population: Halves
     origin: Origin
     points: Floats  # the walkers on arrival, in all of the posterior's coordinates
-    # The share of the walkers that found new modes in the last population, if that is too much to stop at.
-    unsettled: float = 0.0
+    # Why the walkers may not cover the posterior, however well they mix from here on, as a sentence with a remedy.
+    failure: str | None = None
 
     @cached_property
     def modes(self) -> int:
@@ -57,17 +71,32 @@ def survey(posterior: Posterior, search: Search, budget: int, rng: np.random.Gen
     walkers = int(np.clip(_ROWS_IN_A_STEP / posterior.structure.cost, _FEWEST_WALKERS, _MOST_WALKERS))
     size = Size(_FIRST_DRAWS_PER_WALKER * walkers, walkers)
     reserve = int((1 - _SHARE_FOR_TEMPERING) * budget)
+    has_run_out = False
     for origin, target in _targets(posterior, search):
-        peaks = peak_shapes(posterior, search, target)
-        if not (population := temper(Ground(target, budget), size, peaks, reserve, rng)):
+        ground, peaks = Ground(target, budget), peak_shapes(posterior, search, target)
+        if not (population := temper(ground, size, peaks, reserve, rng)):
+            has_run_out |= ground.evaluations_left < reserve
             continue
         first = Survey(population, origin, target.completed(population.walkers.points, rng))
-        is_rugged = first.modes >= _MANY_MODES or search.arrivals < _FEW_ARRIVALS * search.starts
-        if origin is Origin.PEAKS or not is_rugged:
+        if origin is Origin.PEAKS:
+            return replace(first, failure=_failure_near_peaks(posterior, search, first.points, has_run_out))
+        if first.modes < _MANY_MODES and search.arrivals >= _FEW_ARRIVALS * search.starts:
             return first
-        population, unsettled = _until_nothing_is_new(population, size, peaks, reserve, rng)
-        return Survey(population, origin, target.completed(population.walkers.points, rng), unsettled)
+        population, share_new = _until_nothing_is_new(population, size, peaks, reserve, rng)
+        failure = _STILL_FINDING.format(share=share_new) if share_new else None
+        return Survey(population, origin, target.completed(population.walkers.points, rng), failure)
     return None
+
+
+def _failure_near_peaks(posterior: Posterior, search: Search, points: Floats, has_run_out: bool) -> str | None:
+    """On a thin, curved ridge, walkers from its top gather on one short stretch, and mix well within that."""
+    peak, names = search.best, posterior.readout.names
+    if posterior.structure.is_smooth and peak.curvature is Curvature.HESSIAN:
+        own = points[nearest_peak([each.gaussian for each in search.peaks], points) == 0]
+        widths = own.std(axis=0) / peak.sd if len(own) else np.ones(1)
+        if widths.min() < _LEAST_WIDTH:
+            return _ON_A_RIDGE.format(name=names[int(widths.argmin())])
+    return _OUT_OF_BUDGET if has_run_out and not is_near_gaussian(posterior, peak) else None
 
 
 def _targets(posterior: Posterior, search: Search) -> Iterator[tuple[Origin, Target]]:
@@ -83,7 +112,10 @@ def _targets(posterior: Posterior, search: Search) -> Iterator[tuple[Origin, Tar
 def _until_nothing_is_new(
     population: Halves, size: Size, peaks: StudentMixture, reserve: int, rng: np.random.Generator
 ) -> tuple[Halves, float]:
-    """Sends ever larger populations, each told of what the last one found. Returns the last, and `Survey.unsettled`."""
+    """Sends ever larger populations, each told of what the last one found. Returns the last.
+
+    With it comes the share of its walkers in new places, if that is too much to stop at and the budget is spent.
+    """
     ground, share_new = population.ground, 0.0
     last_cost = ground.evaluations
     for larger_size in _larger_sizes(size, ground.target.dimension):
