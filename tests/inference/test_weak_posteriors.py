@@ -183,3 +183,25 @@ def test_the_quick_path_needs_evidence(text, midpoint, is_covered):
     posterior = posterior_of(text, x=x, y=np.random.default_rng(0).normal(100 / (1 + x / midpoint), 4))
     with np.errstate(all="ignore"):
         assert is_covered_by_peak(posterior, find_peaks(posterior)) == is_covered
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "is_regression"),
+    [
+        ("Normal(a + b * x^2, s)", True),
+        ("LogNormal(log(s * x), 1)", True),
+        ("Poisson(x * exp(a + b * x))", True),
+        ("Binomial(9, inv_logit(a + b * x))", True),
+        ("Exponential(1 / s)", True),
+        ("Normal(9 * exp(-s * x), 1)", False),
+        ("Normal(1 / (a + b * x), 1)", False),
+        ("Poisson(2 + exp(a + b * x))", False),
+        ("Binomial(9, 0.9 * inv_logit(a + b * x))", False),
+        ("Normal(a * b * x, s)", False),
+        ("Normal(abs(a), s)", False),
+        ("Cauchy(a + b * x, s)", False),
+    ],
+)
+def test_only_a_regression_is_taken_at_its_word(likelihood, is_regression):
+    text = f"data x, y\na ~ Normal(0, 1)\nb ~ Normal(0, 1)\ns ~ HalfNormal(1)\ny ~ {likelihood}"
+    assert posterior_of(text, x=[1, 2, 3], y=[1, 4, 2]).structure.is_regression == is_regression

@@ -36,7 +36,9 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
     structure, peak = posterior.structure, search.best
     if len(search.peaks) > 1:
         return False
-    if structure.is_regression or peak.curvature is Curvature.SAMPLED:
+    if peak.curvature is Curvature.SAMPLED:
+        return True  # Pilot chains from far apart have come to it.
+    if structure.is_regression and search.arrivals >= _SHARE_ARRIVING * search.starts:
         return True
     if not structure.is_smooth:
         return False

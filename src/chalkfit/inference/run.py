@@ -10,7 +10,7 @@ from chalkfit.inference import policy
 from chalkfit.inference.grids.automatic import on_grid, require_few_parameters
 from chalkfit.inference.grids.given import on_given_axes
 from chalkfit.inference.heaviest import at_heaviest_mode
-from chalkfit.inference.mode.mode import UnknownMode
+from chalkfit.inference.mode.mode import Mode, UnknownMode
 from chalkfit.inference.mode.propriety import follow_tails
 from chalkfit.inference.mode.rounding import COARSEST_FOR_A_HESSIAN, rounding_problem
 from chalkfit.inference.record import Inference, Located, Source
@@ -47,7 +47,8 @@ def infer(located: Located[Source], settings: Settings) -> Inference[Source]:
     found = Inference(posterior, settings.mass, search, located.mode, computed=None)
     if settings.method == "map":
         _require_mode(located)
-        return at_heaviest_mode(replace(found, explored=_explored(located, settings)))
+        explored = _explored(located, settings) if isinstance(located.mode, Mode) else None
+        return at_heaviest_mode(replace(found, explored=explored))
 
     rng = np.random.default_rng(settings.seed)
     if settings.axes is not None:

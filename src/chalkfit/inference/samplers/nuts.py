@@ -37,8 +37,6 @@ _FIRST_STEP_SIZE = 0.5
 # A Gaussian's draws lie below its top by half the dimension on average. A start that is lower by twice that, and this
 # much more, is pulled halfway in, at most so often.
 _TOO_LOW, _MOST_HALVINGS = 5, 30
-# Chains have missed a region if this share of a survey's walkers lies beyond all of their draws in some coordinate.
-_MOST_MISSED = 0.01
 
 # The budget in gradients: a fixed number, and as many more as go through so many rows. A call costs some rows itself.
 _GRADIENTS, _ROWS_OF_GRADIENTS, _ROWS_A_CALL_COSTS = 1e6, 6e8, 300
@@ -184,23 +182,8 @@ class NutsSampler(Sampler):
         values = self.task.posterior.readout.values(points.reshape(-1, points.shape[-1]))
         values = values.reshape(*points.shape[:2], -1)
         description = f"{CHAINS} chains of {points.shape[1]:,} NUTS draws"
-        mixing, statistics = measure_mixing(values), self._chains.statistics
-        self._draws = Draws(points, values, mixing, statistics, description, self._missed_region())
+        self._draws = Draws(points, values, measure_mixing(values), self._chains.statistics, description)
         return self._draws
-
-    def _missed_region(self) -> str | None:
-        """If a survey has been made, the chains must reach wherever its walkers did."""
-        if not self.task.origin or not self.task.survey:
-            return None
-        drawn, walkers = self._chains.points, self.task.survey.points
-        missed = ((walkers < drawn.min(axis=(0, 1))) | (walkers > drawn.max(axis=(0, 1)))).mean(axis=0)
-        if missed.max() < _MOST_MISSED:
-            return None
-        name = self.task.posterior.readout.names[int(missed.argmax())]
-        return (
-            f"The chains miss about {missed.max():.0%} of the posterior, which lies at other values of {name}. "
-            f"If you know which values are right, narrow the prior of {name}."
-        )
 
     def _shape_of_draws(self) -> Gaussian:
         size, least = self.task.posterior.dimension, _LEAST_EFFECTIVE_FOR_A_METRIC

@@ -1,6 +1,7 @@
 """From the policy's choice of samplers to summarised draws."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from chalkfit.errors import FitError
 from chalkfit.inference import policy
@@ -11,6 +12,9 @@ from chalkfit.inference.samplers.nuts import CarefulNutsSampler, NutsSampler
 from chalkfit.inference.samplers.population.sampler import PopulationSampler
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, sample_until_enough
 from chalkfit.inference.summaries import Computed, summarise_draws
+
+# Chains have missed a region if this share of a survey's walkers lies beyond all of their draws in some coordinate.
+_MOST_MISSED = 0.01
 
 SAMPLERS: dict[SamplerKind, type[Sampler]] = {
     SamplerKind.INDEPENDENCE: IndependenceSampler,
@@ -30,12 +34,14 @@ def sample(task: Task, mass: float) -> Computed:
         except GaveUp as gave_up:
             obstacles.add(gave_up.obstacle)
             continue
-        if _is_good(draws):
+        if _is_good(_against_survey(sampler, draws)):
             return _summarised(sampler, draws, mass)
         tried.append((sampler, draws))
     if not tried:
         raise _no_sampler(task, obstacles)
-    return _summarised(*max(tried, key=lambda outcome: _merit(outcome[1])), mass)
+    # The survey may have come after some of the draws.
+    judged = [(sampler, _against_survey(sampler, draws)) for sampler, draws in tried]
+    return _summarised(*max(judged, key=lambda outcome: _merit(outcome[1])), mass)
 
 
 def sample_by_population(task: Task, mass: float) -> Computed | None:
@@ -45,6 +51,23 @@ def sample_by_population(task: Task, mass: float) -> Computed | None:
     sampler = PopulationSampler(task)
     draws = sample_until_enough(sampler)
     return _summarised(sampler, draws, mass) if _is_good(draws) else None
+
+
+def _against_survey(sampler: Sampler, draws: Draws) -> Draws:
+    """With a failure if a survey has been made, and chains do not reach wherever its walkers did."""
+    task = sampler.task
+    if isinstance(sampler, PopulationSampler) or not task.origin or not task.survey:
+        return draws
+    walkers, lowest, highest = task.survey.points, draws.points.min(axis=(0, 1)), draws.points.max(axis=(0, 1))
+    missed = ((walkers < lowest) | (walkers > highest)).mean(axis=0)
+    if missed.max() < _MOST_MISSED:
+        return draws
+    name = task.posterior.readout.names[int(missed.argmax())]
+    failure = (
+        f"The chains miss about {missed.max():.0%} of the posterior, which lies at other values of {name}. "
+        f"If you know which values are right, narrow the prior of {name}."
+    )
+    return replace(draws, failure=failure)
 
 
 def _is_good(draws: Draws) -> bool:

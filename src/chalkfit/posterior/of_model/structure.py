@@ -6,12 +6,10 @@ from chalkfit.arrays import Bools, Ints
 from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.leaves import SlotLeaf, uncertain
 from chalkfit.distributions import NORMAL
-from chalkfit.distributions.distribution import Member, Mixture, expressions_in, untruncated
+from chalkfit.distributions.distribution import Member, Mixture, untruncated
+from chalkfit.distributions.family import PROBABILITY, REAL, Argument
 from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
 from chalkfit.posterior.structure import Structure
-
-# Operations that keep the order of their one uncertain argument, or reverse it.
-_LINKS = {"+", "-", "neg", "*", "xtimes", "/", "exp", "log", "sqrt", "inv_logit"}
 
 
 def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Structure:
@@ -76,19 +74,34 @@ def _heavy_tailed_coordinates(bound: BoundModel) -> Bools:
 
 def _is_regression(bound: BoundModel) -> bool:
     """Heavy tails and mixtures do not count, since they can side with either of two groups of rows."""
-    terms = (*bound.priors, *bound.likelihoods)
     priors = [untruncated(term.distribution) for term in bound.priors]
-    if not all(isinstance(each, Member) for each in (*priors, *(term.distribution for term in bound.likelihoods))):
+    likelihoods = [term.distribution for term in bound.likelihoods]
+    if any(each.traits.has_power_tail for each in likelihoods):
         return False
-    has_heavy_tails = any(term.distribution.traits.has_power_tail for term in bound.likelihoods)
-    return not has_heavy_tails and all(_is_linked(arg) for term in terms for arg in expressions_in(term.distribution))
+    return all(
+        isinstance(each, Member) and all(_is_linked(argument, value) for _, argument, value in each.arguments())
+        for each in (*priors, *likelihoods)
+    )
 
 
-def _is_linked(expr: Expr) -> bool:
-    """Whether it is a monotonic function of a weighted sum of parameters."""
-    open_nodes = uncertain(expr)
-    while expr.op in _LINKS and len(open_args := [arg for arg in expr.args if arg in open_nodes]) == 1:
-        expr = open_args[0]
+def _is_linked(argument: Argument, value: Expr) -> bool:
+    """Whether it is a weighted sum of parameters, under a link that lets the density keep falling on both sides.
+
+    An exponential is one for a rate, but not for a centre: there it levels off, and the likelihood with it.
+    """
+    if argument.domain is PROBABILITY and value.op == "inv_logit":
+        return _is_weighted_sum(value.args[0])
+    open_nodes = uncertain(value)
+    while value.op in ("*", "xtimes") and len(factors := [arg for arg in value.args if arg in open_nodes]) == 1:
+        value = factors[0]
+    if argument.domain is REAL:
+        is_link = value.op == "log"
+    else:
+        is_link = value.op in ("exp", "sqrt") or (value.op == "/" and value.args[0] not in open_nodes)
+    return _is_weighted_sum(value.args[-1] if is_link else value)
+
+
+def _is_weighted_sum(expr: Expr) -> bool:
     slopes = [derivative(expr, leaf) for leaf in leaves(SlotLeaf, expr)]
     return not _names(*slopes) and all(current.is_smooth for current in uncertain(expr))
 

@@ -63,7 +63,7 @@ class StudentMixture:
 
     @property
     def shares(self) -> Floats:
-        return np.asarray(self.weights / self.weights.sum())
+        return np.divide(self.weights, self.weights.sum(), dtype=np.float64)
 
     @cached_property
     def inverse_roots(self) -> Floats:
