@@ -6,6 +6,7 @@ from scipy import stats
 from support import ERRORS, posterior_of
 
 import chalkfit
+from chalkfit.figures.marginals import scale_of
 from chalkfit.inference import policy
 from chalkfit.inference.coverage import is_covered_by_peak
 from chalkfit.inference.mode.search import find_peaks
@@ -63,6 +64,7 @@ def test_exchanged_rates_are_weighed_and_named(method):
     if method == "auto":
         assert_follows(fit, "ke", ke, joint.sum(axis=0))
         assert_evidence(fit, joint.sum())
+        assert scale_of(fit, "ke").high > np.quantile(fit.draws["ke"], 0.995)  # Figures show the whole second mode.
         ordered = chalkfit.fit(ORAL_DOSE.replace("NOISE", "0.12") + "ordered ke < ka", data)
         assert ordered.checks["modes"].status == "ok"
 

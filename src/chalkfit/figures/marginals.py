@@ -24,7 +24,8 @@ GAUSSIAN: dict[str, Any] = {"color": ORANGE, "linestyle": (0, (3, 1.5)), "linewi
 def scale_of(result: Result, name: str) -> Scale:
     """An axis that covers the quantity's posterior."""
     if result.draws:
-        return scale_of_draws(result.draws[name].ravel()).widened(0.08)
+        has_modes = any(name in check.split for check in result.checks.values())
+        return scale_of_draws(result.draws[name].ravel(), has_modes=has_modes).widened(0.08)
     estimate = result.estimates[name]
     return Scale.of(np.array([-_REACH, _REACH]) * estimate.map_sd + estimate.map, False)
 

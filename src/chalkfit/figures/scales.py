@@ -144,15 +144,20 @@ def suits_log(values: Floats) -> bool:
     return bool(on_linear < _VERY_START or (on_linear < _EARLY and on_log < _LATE))
 
 
-def scale_of_draws(draws: Floats, is_log: bool | None = None, left_out: float = 0.001) -> Scale:
-    """Covers all but the far tails, on a log scale if a linear one would squeeze the bulk into a corner."""
+def scale_of_draws(
+    draws: Floats, is_log: bool | None = None, left_out: float = 0.001, has_modes: bool = False
+) -> Scale:
+    """Covers all but the far tails, on a log scale if a linear one would squeeze the bulk into a corner.
+
+    If it `has_modes`, what lies far from the bulk is no tail, and stays in view.
+    """
     draws = draws[np.isfinite(draws)]
     if not len(draws):
         return Scale(0, 1)
     low, quarter, middle, upper_quarter, high = np.quantile(draws, [left_out, 0.25, 0.5, 0.75, 1 - left_out])
     if is_log is None:
         is_log = bool(draws.min() > 0 and (high > _LONG_TAIL * middle or upper_quarter > _WIDE_BULK * quarter))
-    if not is_log:  # Of a Cauchy's range the bulk would be a sliver.
+    if not is_log and not has_modes:  # Of a Cauchy's range the bulk would be a sliver.
         reach = _REACH * (upper_quarter - quarter) or np.inf
         first_kept, last_kept = np.quantile(draws, [_MOST_LEFT_OUT, 1 - _MOST_LEFT_OUT])
         low = max(low, min(first_kept, quarter - reach))
