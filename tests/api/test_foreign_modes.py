@@ -74,3 +74,24 @@ def test_a_function_with_narrow_modes_off_every_axis():
     found = [mode["weight"] for mode in fit.checks["modes"].figures["modes"]]
     assert found == pytest.approx([0.5, 0.3, 0.2], abs=ERRORS * 0.5 / np.sqrt(1000))
     assert (fit.estimates["a"].map, fit.estimates["b"].map) == pytest.approx((3.2, 7.7), abs=1e-3)
+
+
+def test_a_function_with_exchanged_rates():
+    t = np.geomspace(0.1, 20, 100)
+
+    def curve(size, k1, k2):
+        return size * k1 / (k1 - k2) * (np.exp(-k2 * t) - np.exp(-k1 * t))
+
+    y = np.random.default_rng(0).normal(curve(10, 1, 0.15), 0.2)
+
+    def log_post(params):
+        if min(params) <= 0:
+            return -np.inf
+        logs = np.log(params)
+        return -np.square(y - curve(*params)).sum() / 0.08 - np.square(logs - [2, 0, -1]).sum() / 4.5 - logs.sum()
+
+    first, second = chalkfit.fit_function(log_post, ["size", "k1", "k2"], [10, 1, 0.1]).checks["modes"].figures["modes"]
+    # The exchange keeps the likelihood and volumes in the logarithms, so only the priors weigh the two.
+    heights = [stats.norm.pdf(np.log(list(mode["at"].values())), [2, 0, -1], 1.5).prod() for mode in (first, second)]
+    share = stats.bernoulli(heights[1] / sum(heights))
+    assert second["weight"] == pytest.approx(share.mean(), abs=ERRORS * share.std() / np.sqrt(1000))

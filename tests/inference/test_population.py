@@ -33,12 +33,13 @@ def test_a_mixture_has_the_density_and_the_draws_of_its_students():
     assert stats.kstest(points[:, 0], lambda x: 0.75 * first[0].cdf(x) + 0.25 * first[1].cdf(x)).pvalue > 1e-4
 
 
-@pytest.mark.parametrize("move", [moves.jump, moves.slide, moves.stride, moves.redraw])
+@pytest.mark.parametrize("move", [moves.jump, moves.slide, moves.stride, moves.redraw, moves.jump_by_level])
 def test_a_move_keeps_a_distribution_that_its_chart_gets_wrong(move):
     rng, count = np.random.default_rng(0), 20_000
     truth = stats.gumbel_r(), stats.norm(0, 2)
     first = points = np.column_stack([each.rvs(count, random_state=rng) for each in truth])
-    chart = moves.Chart(MIXTURE, others=MIXTURE.draw(rng, 500), strays=rng.uniform(-5, 5, (50, 2)))
+    levels = [(np.array([n]), StudentMixture.around(rng.normal(1, 1.5, (50, 1)))) for n in range(2)]
+    chart = moves.Chart(MIXTURE, others=MIXTURE.draw(rng, 500), strays=rng.uniform(-5, 5, (50, 2)), levels=levels)
 
     def log_density(points):
         return truth[0].logpdf(points[:, 0]) + truth[1].logpdf(points[:, 1])

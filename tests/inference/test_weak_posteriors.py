@@ -139,6 +139,36 @@ def test_levels_with_two_modes_each():
     assert fit.checks["modes"].message.endswith("where a > 0")
 
 
+def test_levels_that_each_have_an_exchanged_solution():
+    text = """
+        data g, t, y
+        fast[g] ~ LogUniform(0.03, 5)
+        slow[g] ~ LogUniform(0.03, 5)
+        y ~ Normal(10 * exp(-fast[g] * t) + 10 * exp(-slow[g] * t), 0.3)
+    """
+    t = np.geomspace(0.2, 15, 6)
+    y = np.random.default_rng(0).normal(10 * np.exp(-1.5 * t) + 10 * np.exp(-0.2 * t), 0.3, (5, 6))
+    fit = chalkfit.fit(text, {"g": np.repeat(np.arange(5), 6), "t": np.tile(t, 5), "y": y.ravel()})
+    rates = 0.03 * (5 / 0.03) ** ((np.arange(300) + 0.5) / 300)
+    decays = 10 * np.exp(-rates[:, None] * t)
+    masses = np.array([np.exp(stats.norm.logpdf(own, decays[:, None] + decays, 0.3).sum(axis=2)) for own in y]) / 300**2
+    for level, own in enumerate(masses):
+        assert_follows(fit, f"fast[{level}]", rates, own.sum(axis=1))
+    assert_evidence(fit, masses.sum(axis=(1, 2)).prod())
+
+
+@pytest.mark.parametrize(("first_rate", "status"), [(0.5, "ok"), (2.2, "fail")])
+def test_a_plateau_among_too_many_parameters_to_explore(first_rate, status):
+    text = "data g, t, y\nk[g] ~ Uniform(0, 1000)\ny ~ Normal(10 * exp(-k[g] * t), 0.3)"
+    t, rates = np.arange(1, 5), np.array([first_rate, *[0.5] * 63])
+    y = 10 * np.exp(-rates[:, None] * t)
+    fit = chalkfit.fit(text, {"g": np.repeat(np.arange(64), 4), "t": np.tile(t, 64), "y": y.ravel()})
+    k = np.arange(0.005, 1000, 0.01)
+    masses = np.exp(stats.norm.logpdf(y[0], 10 * np.exp(-k[:, None] * t), 0.3).sum(axis=1))
+    assert (masses[k > 20].sum() > 0.1 * masses.sum()) == (status == "fail")
+    assert fit.checks["convergence"].status == status
+
+
 def test_a_hierarchy_with_a_mirror_image():
     text = "data g, y\nmu ~ Normal(1, 3)\ntau ~ LogNormal(-1.5, 0.3)\na[g] ~ Normal(mu, tau)\ny ~ Normal(a[g]^2, 0.5)"
     y = np.array([8.1, 9.5, 10.2])

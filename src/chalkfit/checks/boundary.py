@@ -80,7 +80,8 @@ def boundary_message(figures: Mapping[str, Any], leaving_out: Collection[str] = 
     findings = [words for name, words in figures["findings"].items() if name not in leaving_out]
     if len(findings) > _MOST_FINDINGS:
         findings = [*findings[:_MOST_FINDINGS], f"So it is for {len(findings) - _MOST_FINDINGS} more."]
-    return " ".join(findings)
+    before, widen, after = " ".join(findings).rpartition(f" {_WIDEN}")
+    return before.replace(f" {_WIDEN}", "") + widen + after  # The advice is given once.
 
 
 def _cut_off(name: str, edges: list[_Edge]) -> str:

@@ -58,10 +58,18 @@ def _judge(inference: Inference[Posterior], remedy_for_symmetry: _Remedy) -> Che
     if missed:
         return Check("fail", f"{found} {missed} {remedy}", figures)
     if not inference.computed:
-        return Check("warn", f"{found} The numbers describe the first alone. {remedy}", figures)
+        return Check("warn", f"{found} The numbers describe {_mode_given(inference)} alone. {remedy}", figures)
     split = tuple(names[n] for n in differing)
     no_mean = f"No mean is given for {listing(split, _MOST_NAMED)}: it would fall between them."
     return Check("warn", f"{found} {no_mean} {remedy}", figures, split=split)
+
+
+def _mode_given(inference: Inference[Posterior]) -> str:
+    """Words for the one whose top is reported. A heavier one may have no top."""
+    if not (inference.basins and inference.at_mode):
+        return "the first"
+    own = inference.basins.labels[inference.draw_nearest(inference.at_mode.mode.gaussian.centre)]
+    return f"the one with {inference.basins.weights[own]:.0%}" if own else "the first"
 
 
 def _missed_peaks(inference: Inference[Posterior]) -> str | None:

@@ -22,6 +22,9 @@ _MASS, _ENDS = 0.95, (0.025, 0.975)
 # the prior's standard deviation leaves 0.32, one with a third 0.51, and one with two thirds 0.85.
 NARROWED_BELOW = 0.45
 UNTOUCHED_ABOVE = 0.85
+# The densest half of the posterior counts instead if it is more crowded than the interval by this factor.
+_MOST_CROWDING = 4
+_X = symbol("x")
 
 # A prior that fixes a parameter to better than this relative error is a known input, as of a calibration.
 KNOWN_WITHIN = 0.25
@@ -52,13 +55,18 @@ def share_left(inference: Inference[ModelPosterior], n: int) -> float:
     if not (prior := own_prior(inference.posterior.bound, n)):
         return 0.0
     below, above = prior_beyond(prior, interval_of(inference, n))
-    return (1 - below - above) / _MASS
+    left = (1 - below - above) / _MASS
+    if drawn := inference.widest_draws:
+        # A peak on a plateau has a wide interval, though most of the posterior is in one place.
+        in_prior = np.sort(evaluate(exp(prior.log_cdf(_X)), {_X: drawn.values[..., n].ravel()}))
+        half = len(in_prior) // 2
+        left = min(left, _MOST_CROWDING * 2 * float((in_prior[-half:] - in_prior[:half]).min()))
+    return left
 
 
 def prior_beyond(prior: Distribution, interval: Floats) -> tuple[float, float]:
     """The prior's probability below an interval, and above it."""
-    x = symbol("x")
-    at_lower, at_upper = evaluate(exp(prior.log_cdf(x)), {x: interval})
+    at_lower, at_upper = evaluate(exp(prior.log_cdf(_X)), {_X: interval})
     return float(at_lower), float(1 - at_upper)
 
 

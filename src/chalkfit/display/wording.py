@@ -8,7 +8,7 @@ from chalkfit.rounding import percent, rounded, span, with_error, within
 
 # Without a standard deviation to round by, a part of the interval's width stands in. These choose digits, no more.
 _PARTS_FOR_A_MEDIAN = 8
-_PARTS_FOR_AN_END = 3
+_PARTS_FOR_AN_END, _FINEST_PARTS = 3, 300
 # A few thousand draws cannot tell a smaller probability from zero.
 _LEAST_CHANCE = 0.001
 # This near to 0 or 1, a probability gets a third decimal.
@@ -101,7 +101,9 @@ def interval(estimate: Estimate) -> str:
     if estimate.lower is None or estimate.upper is None or _is_constant(estimate):
         return ""
     width = (estimate.upper - estimate.lower) / _PARTS_FOR_AN_END
-    return span(estimate.lower, estimate.upper, min(estimate.sd or estimate.map_sd or width, width))
+    # Between separate modes there is no sd, and the error within one can be tiny beside the interval.
+    error = estimate.sd or max(estimate.map_sd or width, width / _FINEST_PARTS)
+    return span(estimate.lower, estimate.upper, min(error, width))
 
 
 def at_mode(estimate: Estimate) -> str:

@@ -23,9 +23,13 @@ def at_heaviest_mode(inference: Inference[Source]) -> Inference[Source]:
     is_in_first = inference.basins.labels == 0
     highest = points[np.where(is_in_first, heights, -np.inf).argmax()]
     is_higher = posterior.log_density(highest[None])[0] > search.best.value + _CLEARLY_HIGHER
-    if is_in_first[inference.draw_at_peak] and not is_higher:
+    if is_in_first[inference.draw_nearest(search.best.centre)] and not is_higher:
         return inference
 
     top = climb(posterior, highest[None], iterations=_CLIMBING_STEPS).points[0]
+    mode = mode_near(posterior, top)
+    # A broad basin may have no top of its own, and then the climb leads back.
+    if not isinstance(mode, Mode) or not is_in_first[inference.draw_nearest(mode.gaussian.centre)]:
+        return inference
     peak = Peak(from_hessian(posterior, top), float(is_in_first.mean()))
-    return replace(inference, search=replace(search, peaks=(peak,)), mode=mode_near(posterior, top))
+    return replace(inference, search=replace(search, peaks=(peak,)), mode=mode)

@@ -59,7 +59,7 @@ _ROWS_OF_EVALUATIONS, _FEWEST_EVALUATIONS = 1.5e9, 300_000
 _ROWS_AN_EVALUATION_COSTS, _ROWS_A_PARAMETER_COSTS = 200, 5
 _SHARE_FOR_A_CHECK = 0.15
 # A Python function's cost is not known. Its budget is so many calls for each parameter, of at least so many.
-_CALLS_PER_PARAMETER, _FEW_PARAMETERS = 100_000, 3
+_CALLS_PER_PARAMETER, _FEW_PARAMETERS = 150_000, 4
 
 
 class SamplerKind(Enum):

@@ -86,17 +86,16 @@ class Inference(Generic[Source]):
 
     @cached_property
     def basins(self) -> Basins | None:
-        """The modes of `widest_draws`. With too many parameters for a population, no draws cross between modes."""
+        """The modes of `widest_draws`. In a large model they are looked for only if the search has found several."""
         size = self.posterior.dimension
-        if not self.widest_draws or size > policy.MOST_FOR_A_POPULATION:
+        if not self.widest_draws or (size > policy.MOST_FOR_A_POPULATION and len(self.search.peaks) < 2):
             return None
         found = find_basins(self.widest_draws.points.reshape(-1, size))
-        own = found.labels[self.draw_at_peak]
+        own = found.labels[self.draw_nearest(self.search.best.centre)]
         return found.led_by(own) if found.weights[own] >= _NEARLY_AS_HEAVY * found.weights[0] else found
 
-    @cached_property
-    def draw_at_peak(self) -> int:
-        """Which of `widest_draws` is nearest to the search's peak."""
+    def draw_nearest(self, point: Floats) -> int:
+        """Which of `widest_draws` is nearest, in the errors at the search's peak."""
         assert self.widest_draws
-        offsets = self.widest_draws.points.reshape(-1, self.posterior.dimension) - self.search.best.centre
+        offsets = self.widest_draws.points.reshape(-1, self.posterior.dimension) - point
         return int(np.square(offsets / self.search.best.sd).sum(axis=1).argmin())

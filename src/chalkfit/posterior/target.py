@@ -1,16 +1,19 @@
 """A posterior as a population of walkers sees it: a start that can be drawn from, and what leads on from there."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 
 
 class Target(ABC):
     dimension: int
     # Whether its coordinates are the posterior's own. Otherwise some are changed, or integrated out.
     is_plain = True
+    # For each level of a grouping column, its coordinates. Given the others, levels are nearly independent.
+    blocks: Sequence[Ints] = ()
 
     @abstractmethod
     def draw_start(self, rng: np.random.Generator, count: int) -> Floats:

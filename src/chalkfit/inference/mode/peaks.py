@@ -11,8 +11,9 @@ from chalkfit.inference.mode.gaussian import Gaussian
 # Points are assigned as if each peak were a Student t with these degrees of freedom. With Normal tails, the far tail of
 # a skewed peak would go to whichever peak is the broadest.
 _FREEDOM = 4
-# A peak counts as missed if it has less than this part of the draws that its weight calls for.
-_MISSED_BELOW = 1 / 3
+# A peak counts as missed if less than this part of its weight in draws lies beyond it. About half should.
+_MISSED_BELOW = 0.02
+_APART = 3  # in standard deviations
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,14 @@ def nearest_peak(gaussians: Sequence[Gaussian], points: Floats) -> Ints:
     return np.argmax(heights, axis=0)
 
 
-def shares_of(peaks: Sequence[Peak], points: Floats) -> Floats:
-    """The share of the points that belongs to each peak."""
-    owners = nearest_peak([peak.gaussian for peak in peaks], points)
-    return np.bincount(owners, minlength=len(peaks)) / len(points)
-
-
 def missed_weight(peaks: Sequence[Peak], points: Floats) -> float:
-    """The weight of the peaks that draws have all but missed."""
+    """The weight of the peaks that lie beyond nearly all of the draws, in a coordinate that tells peaks apart."""
     if len(peaks) < 2:
         return 0.0
-    weights = np.array([peak.weight for peak in peaks])
-    return float(weights[shares_of(peaks, points) < weights * _MISSED_BELOW].sum())
+    centres = np.array([peak.gaussian.centre for peak in peaks])
+    is_telling = np.ptp(centres, axis=0) > _APART * np.min([peak.gaussian.sd for peak in peaks], axis=0)
+    missed = 0.0
+    for peak, centre in zip(peaks, centres, strict=True):
+        below = (points[:, is_telling] < centre[is_telling]).mean(axis=0)
+        missed += peak.weight * (np.minimum(below, 1 - below).min(initial=1) < _MISSED_BELOW * peak.weight)
+    return missed

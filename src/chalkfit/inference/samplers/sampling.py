@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from chalkfit.errors import FitError
 from chalkfit.inference import policy
 from chalkfit.inference.policy import SamplerKind
 from chalkfit.inference.samplers.independence import IndependenceSampler
+from chalkfit.inference.samplers.lines import mass_beyond
 from chalkfit.inference.samplers.mixing import is_enough
 from chalkfit.inference.samplers.nuts import CarefulNutsSampler, NutsSampler
 from chalkfit.inference.samplers.population.sampler import PopulationSampler
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, sample_until_enough
 from chalkfit.inference.summaries import Computed, summarise_draws
 
-# Chains have missed a region if this share of a survey's walkers lies beyond all of their draws in some coordinate.
+# Draws have missed a region if this share of the posterior lies beyond all of them in some coordinate.
 _MOST_MISSED = 0.01
 
 SAMPLERS: dict[SamplerKind, type[Sampler]] = {
@@ -34,13 +37,13 @@ def sample(task: Task, mass: float) -> Computed:
         except GaveUp as gave_up:
             obstacles.add(gave_up.obstacle)
             continue
-        if _is_good(_against_survey(sampler, draws)):
+        if _is_good(_with_coverage(sampler, draws)):
             return _summarised(sampler, draws, mass)
         tried.append((sampler, draws))
     if not tried:
         raise _no_sampler(task, obstacles)
     # The survey may have come after some of the draws.
-    judged = [(sampler, _against_survey(sampler, draws)) for sampler, draws in tried]
+    judged = [(sampler, _with_coverage(sampler, draws)) for sampler, draws in tried]
     return _summarised(*max(judged, key=lambda outcome: _merit(outcome[1])), mass)
 
 
@@ -53,18 +56,21 @@ def sample_by_population(task: Task, mass: float) -> Computed | None:
     return _summarised(sampler, draws, mass) if _is_good(draws) else None
 
 
-def _against_survey(sampler: Sampler, draws: Draws) -> Draws:
-    """With a failure if a survey has been made, and chains do not reach wherever its walkers did."""
-    task = sampler.task
-    if isinstance(sampler, PopulationSampler) or not task.origin or not task.survey:
-        return draws
-    walkers, lowest, highest = task.survey.points, draws.points.min(axis=(0, 1)), draws.points.max(axis=(0, 1))
-    missed = ((walkers < lowest) | (walkers > highest)).mean(axis=0)
-    if missed.max() < _MOST_MISSED:
+def _with_coverage(sampler: Sampler, draws: Draws) -> Draws:
+    """With a failure if there is mass that the draws do not reach."""
+    task, posterior = sampler.task, sampler.task.posterior
+    points = draws.points.reshape(-1, posterior.dimension)
+    missed = np.zeros(posterior.dimension)
+    if task.origin and task.survey and not isinstance(sampler, PopulationSampler):
+        walkers = task.survey.points
+        missed = ((walkers < points.min(axis=0)) | (walkers > points.max(axis=0))).mean(axis=0)
+    if not (policy.can_be_explored(posterior) or posterior.structure.is_regression):
+        missed = np.maximum(missed, mass_beyond(posterior, task.shape, points))
+    if draws.failure or missed.max() < _MOST_MISSED:
         return draws
     name = task.posterior.readout.names[int(missed.argmax())]
     failure = (
-        f"The chains miss about {missed.max():.0%} of the posterior, which lies at other values of {name}. "
+        f"The draws miss about {missed.max():.0%} of the posterior, which lies at other values of {name}. "
         f"If you know which values are right, narrow the prior of {name}."
     )
     return replace(draws, failure=failure)

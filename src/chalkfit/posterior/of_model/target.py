@@ -1,10 +1,11 @@
 """A model's posterior as a target that starts from its prior."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.prior import draw_prior
 from chalkfit.posterior.base import Posterior
@@ -24,6 +25,7 @@ class FromPrior(Target):
         self._kept = np.delete(everything, linear.positions) if linear else everything
         self.dimension = len(self._kept)
         self.is_plain = not (linear or means)
+        self.blocks = _blocks(bound, self._kept)
 
     def draw_start(self, rng: np.random.Generator, count: int) -> Floats:
         return self.reduced(self._posterior.readout.free(draw_prior(self._bound, rng, count)))
@@ -57,3 +59,13 @@ class FromPrior(Target):
         for mean in self._means:
             log_jacobian += mean.to_usual(whole)
         return whole, log_jacobian
+
+
+def _blocks(bound: BoundModel, kept: Ints) -> list[Ints]:
+    """By their places among `kept`. A hierarchy ties its levels to each other, so those are left out."""
+    members: dict[tuple[tuple[str, ...], int], list[int]] = defaultdict(list)
+    for parameter in bound.parameters.values():
+        if len(parameter.positions) > 1 and parameter.declared.is_at_top and parameter.positions[0] in kept:
+            for level, place in enumerate(np.searchsorted(kept, parameter.positions).tolist()):
+                members[parameter.declared.index, level].append(place)
+    return [np.array(places) for places in members.values()]

@@ -12,12 +12,13 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.inference.importance import effective_size
-from chalkfit.inference.samplers.population.learning import learn
+from chalkfit.inference.samplers.population.learning import learn, learn_marginal
 from chalkfit.inference.samplers.population.mixture import StudentMixture
-from chalkfit.inference.samplers.population.moves import Chart, Move, jump, redraw, slide, stride
+from chalkfit.inference.samplers.population.moves import Chart, Move, jump, jump_by_level, redraw, slide, stride
 from chalkfit.inference.samplers.population.walkers import Ground, Walkers
 
 _CYCLE: tuple[Move, ...] = (jump, stride, jump, slide, jump, redraw)
+_CYCLE_WITH_LEVELS: tuple[Move, ...] = (jump, jump_by_level, stride, jump_by_level, slide, jump_by_level, redraw)
 # Beside the fitted mixture, these weights go to one component that is this much wider than all the walkers,
 _WEIGHT_OF_WIDE, _WIDER = 0.06, 1.5
 # and to the places that are known from elsewhere.
@@ -27,22 +28,27 @@ _LEAST_POWER = 1e-6
 # Components are proposed by their weights to this power, so that a mode with too few walkers fills quickly.
 _EVENNESS = 0.8
 # Draws from the start, for each of the other half's points.
-_STRAYS_PER_POINT = 1 / 8
+_STRAYS_PER_POINT = 1 / 5
 
 
 class Halves:
     """`known` has the shapes of peaks that a search or an earlier population has found. The walkers may go there."""
 
     def __init__(
-        self, ground: Ground, halves: Sequence[Walkers], known: StudentMixture | None, rng: np.random.Generator
+        self, ground: Ground, halves: Sequence[Walkers], known: StudentMixture, rng: np.random.Generator
     ) -> None:
         self.ground, self.halves = ground, list(halves)
         self.power = 0.0
         # How many independent draws from the posterior the first walkers are worth, weighted as they stand.
         self.first_worth = effective_size(self.walkers.gains)
+        self.log_evidence = 0.0  # at the current power, as tempering has measured it
+        self.trail: list[Floats] = []  # a few of the walkers from each early stage
         self.charts: list[Chart] = []  # the one that each half moves by
         self.mixtures = [StudentMixture.around(half.points) for half in halves]  # the one that is fitted to each half
-        self._known, self._rng = known, rng
+        blocks = ground.target.blocks
+        self._marginals = [[StudentMixture.around(half.points[:, own]) for own in blocks] for half in halves]
+        self._cycle = _CYCLE_WITH_LEVELS if blocks else _CYCLE
+        self.known, self._rng = known, rng
         self._steps = 0
 
     @property
@@ -63,12 +69,14 @@ class Halves:
             )
             for mixture, sample in zip(self.mixtures, samples, strict=True)
         ]
-        own = [self._chart(mixture, sample.points) for mixture, sample in zip(self.mixtures, samples, strict=True)]
-        self.charts = own[::-1]
+        for marginals, sample in zip(self._marginals, samples, strict=True):
+            for n, own in enumerate(self.ground.target.blocks):
+                marginals[n] = learn_marginal(marginals[n], sample.points[:, own], self._rng)
+        self.charts = [self._chart(half, samples[half].points) for half in (1, 0)]
 
     def step(self) -> tuple[Move, Bools]:
         """Makes the next move in the cycle. Returns it, and which walkers have taken it."""
-        move = _CYCLE[self._steps % len(_CYCLE)]
+        move = self._cycle[self._steps % len(self._cycle)]
         self._steps += 1
         proposals = [move(half.points, chart, self._rng) for half, chart in zip(self.halves, self.charts, strict=True)]
         placed = self.ground.place(np.vstack([proposal.points for proposal in proposals]))
@@ -81,11 +89,24 @@ class Halves:
             self.halves[n] = half.replaced(taken[n], proposed)
         return move, np.concatenate(taken)
 
-    def _chart(self, fitted: StudentMixture, points: Floats) -> Chart:
-        evened = replace(fitted, weights=fitted.weights**_EVENNESS)
-        parts = [(1.0, evened), (_WEIGHT_OF_WIDE, StudentMixture.around(points, _WIDER))]
-        if self._known:
-            roots = self._known.roots / np.sqrt(max(self.power, _LEAST_POWER))
-            parts.append((_WEIGHT_OF_KNOWN, replace(self._known, roots=roots)))
+    def _chart(self, half: int, points: Floats) -> Chart:
+        parts = [(1.0, _evened(self.mixtures[half])), (_WEIGHT_OF_WIDE, StudentMixture.around(points, _WIDER))]
+        roots = self.known.roots / np.sqrt(max(self.power, _LEAST_POWER))
+        parts.append((_WEIGHT_OF_KNOWN, replace(self.known, roots=roots)))
         strays = self.ground.target.draw_start(self._rng, int(_STRAYS_PER_POINT * len(points)))
-        return Chart(StudentMixture.blend(*parts), points, strays[np.isfinite(strays).all(axis=1)])
+        strays = strays[np.isfinite(strays).all(axis=1)]
+
+        levels = []
+        for own, marginal in zip(self.ground.target.blocks, self._marginals[half], strict=True):
+            wide = StudentMixture.around(np.vstack([strays[:, own], marginal.centres]))
+            levels.append((own, StudentMixture.blend((1, _evened(marginal)), (_WEIGHT_OF_WIDE, wide))))
+        return Chart(StudentMixture.blend(*parts), points, strays, levels)
+
+    def shortfalls(self) -> Floats:
+        """For each walker, the log of the density over its chart's."""
+        pairs = zip(self.halves, self.charts, strict=True)
+        return np.concatenate([half.heights() - chart.mixture.log_density(half.points) for half, chart in pairs])
+
+
+def _evened(mixture: StudentMixture) -> StudentMixture:
+    return replace(mixture, weights=mixture.weights**_EVENNESS)

@@ -16,13 +16,16 @@ _FEWEST_NEW, _OLD_PER_NEW, _WEIGHT_OF_NEW = 8, 3, 0.25
 _POORLY_COVERED = 0.25
 # A new component is so many times narrower than the one that it springs from. In each coordinate it is narrowed
 # further, by these factors in turn, until the density falls by less than this across it.
-_NARROWER, _NARROWINGS, _STEEPEST_FALL = 1.5, 6.0 ** -np.arange(6), 2
+_NARROWER, _NARROWINGS, _STEEPEST_FALL = 1.5, 5.0 ** -np.arange(9), 2
+_PARTS_OF_A_SPAN = 4  # A span is about so many standard deviations.
 # A component keeps this share of its variances where it has too few points to tell.
 _KEPT_VARIANCE = 0.7
 # A component is dropped if it has less than so many points.
 _FEWEST_POINTS = 0.3
 # Caps what one point can add to the case for keeping a component, at the reciprocal of this.
 _LEAST_SHARE_LEFT = 0.01
+# Each level has a marginal, so they are fitted cheaply: to so many points, each worth this much of an independent one.
+_POINTS_FOR_A_MARGINAL, _WORTH_FOR_A_MARGINAL = 500, 0.4
 # Relative to a variance: enough that rounding leaves a covariance positive definite.
 _ROUNDING = 1e-10
 
@@ -50,10 +53,18 @@ def learn(
         if rounds_left:
             count = min(most // 2, _FEWEST_NEW + len(mixture) // _OLD_PER_NEW)
             chosen = _poorly_covered(heights - mixture.log_density(points), count, rng)
-            new = _components_at(points[chosen], heights[chosen], mixture, log_density)
+            new = _components_at(points[chosen], heights[chosen], mixture, points, log_density)
             mixture = StudentMixture.blend((1, mixture), (_WEIGHT_OF_NEW, new))
         mixture = _pruned(improved(mixture, points, worth), points, most)
     return mixture
+
+
+def learn_marginal(earlier: StudentMixture, points: Floats, rng: np.random.Generator) -> StudentMixture:
+    """The same for a few of the coordinates. Their density is not known, so new components go where points are rare."""
+    sample = points[rng.permutation(len(points))[:_POINTS_FOR_A_MARGINAL]]
+    unknown = np.zeros(len(sample))
+    effective = _WORTH_FOR_A_MARGINAL * len(sample)
+    return learn(earlier, sample, unknown, effective=effective, rounds=2, log_density=lambda at: 0 * at[:, 0], rng=rng)
 
 
 def improved(mixture: StudentMixture, points: Floats, worth: float) -> StudentMixture:
@@ -101,11 +112,17 @@ def _poorly_covered(shortfalls: Floats, count: int, rng: np.random.Generator) ->
 
 
 def _components_at(
-    centres: Floats, heights: Floats, earlier: StudentMixture, log_density: LogDensity
+    centres: Floats, heights: Floats, earlier: StudentMixture, points: Floats, log_density: LogDensity
 ) -> StudentMixture:
-    """Each is shaped like the component that covers its centre best, but is no wider than the density is there."""
+    """None is wider than the density is at its centre.
+
+    Every other one starts in the shape of the component that covers it best, as suits a ridge. The rest start as wide
+    as all the points, as suits a plateau.
+    """
     parents = earlier.claims(earlier.scores(centres)).argmax(axis=0)
     inverse_roots = _NARROWER * earlier.inverse_roots[parents]
+    if (spans := np.ptp(points, axis=0)).all():
+        inverse_roots[::2] = np.diag(_PARTS_OF_A_SPAN / spans)
     widest = 1 / np.linalg.norm(inverse_roots, axis=1)
     widths = _widths(centres, heights, widest, log_density)
 

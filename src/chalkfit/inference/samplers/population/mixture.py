@@ -63,11 +63,11 @@ class StudentMixture:
 
     @property
     def shares(self) -> Floats:
-        return np.divide(self.weights, self.weights.sum(), dtype=np.float64)
+        return self.weights / self.weights.sum()
 
     @cached_property
     def inverse_roots(self) -> Floats:
-        return np.linalg.inv(self.roots)
+        return np.asarray(np.linalg.inv(self.roots), float)
 
     def take(self, components: Ints) -> StudentMixture:
         return StudentMixture(self.weights[components], self.centres[components], self.roots[components])

@@ -1,13 +1,13 @@
-"""Four ways to propose a step for every walker. Each leaves the posterior exact under Metropolis and Hastings' rule."""
+"""Ways to propose a step for every walker. Each leaves the posterior exact under Metropolis and Hastings' rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.inference.samplers.population.mixture import StudentMixture
 
 # Over the root of twice the dimension, the best multiple of a difference in a Gaussian (ter Braak, 2006). Steps are
@@ -26,6 +26,7 @@ class Chart:
     mixture: StudentMixture
     others: Floats  # the points of those walkers
     strays: Floats  # draws from the start, which lead to where no walker is
+    levels: Sequence[tuple[Ints, StudentMixture]] = ()  # the target's blocks, each with a mixture for its marginal
 
     @cached_property
     def edges(self) -> list[Floats]:
@@ -73,14 +74,9 @@ def stride(points: Floats, chart: Chart, rng: np.random.Generator) -> Proposed:
 
 
 def redraw(points: Floats, chart: Chart, rng: np.random.Generator) -> Proposed:
-    """One coordinate or several, each from its own marginal. Where levels have modes of their own, they flip singly."""
-    count, size = points.shape
-    lots = rng.random(points.shape)
-    # Half of the walkers redraw just one. The others redraw each with a chance from about one in all up to 1.
-    chances = np.where(rng.random((count, 1)) < 1 / 2, 0, float(size) ** -rng.random((count, 1)))
-    is_redrawn = lots <= np.maximum(chances, lots.min(axis=1, keepdims=True))
-
-    proposed, log_ratios = points.copy(), np.zeros(count)
+    """One coordinate or several, each from its own marginal."""
+    is_redrawn = _one_or_several(points.shape, rng)
+    proposed, log_ratios = points.copy(), np.zeros(len(points))
     for n, edges in enumerate(chart.edges):
         if len(edges) < 2:
             continue
@@ -91,6 +87,25 @@ def redraw(points: Floats, chart: Chart, rng: np.random.Generator) -> Proposed:
         own_widths = np.concatenate([[np.inf], widths, [np.inf]])[np.searchsorted(edges, points[rows, n])]
         log_ratios[rows] += np.log(widths[bins]) - np.log(own_widths)
     return Proposed(proposed, log_ratios)
+
+
+def jump_by_level(points: Floats, chart: Chart, rng: np.random.Generator) -> Proposed:
+    """One level or several, each as a whole. Ten levels with two modes each make more than any one mixture can hold."""
+    is_moved = _one_or_several((len(points), len(chart.levels)), rng)
+    proposed, log_ratios = points.copy(), np.zeros(len(points))
+    for (coordinates, mixture), is_own in zip(chart.levels, is_moved.T, strict=True):
+        cells = np.ix_(is_own, coordinates)
+        proposed[cells], own_ratios = _relative_to(mixture, points[cells], mixture.draw(rng, int(is_own.sum())))
+        log_ratios[is_own] += own_ratios
+    return Proposed(proposed, log_ratios)
+
+
+def _one_or_several(shape: tuple[int, ...], rng: np.random.Generator) -> Bools:
+    """Walkers × parts. Half of the walkers take one part, and the others each part with a chance of up to 1."""
+    count, parts = shape
+    lots = rng.random(shape)
+    chances = np.where(rng.random((count, 1)) < 1 / 2, 0, float(parts) ** -rng.random((count, 1)))
+    return lots <= np.maximum(chances, lots.min(axis=1, keepdims=True))
 
 
 def _relative_to(mixture: StudentMixture, points: Floats, proposed: Floats) -> Proposed:

@@ -6,8 +6,9 @@ import numpy as np
 
 from chalkfit import capacity, progress
 from chalkfit.arrays import Floats
+from chalkfit.inference.basins import Origin
 from chalkfit.inference.evidence import Evidence, solve_bridge
-from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough
 from chalkfit.inference.samplers.population.memory import by_walker, walker_mixing
 from chalkfit.inference.samplers.population.walkers import Walkers
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task
@@ -23,6 +24,16 @@ _USUAL_DRAWS = 8_000
 # Points of each half that a chart is drawn from, and that enter the evidence.
 _MOST_FOR_A_CHART, _FOR_THE_EVIDENCE = 4_000, 1_500
 _ROUNDS_OF_LEARNING = 4
+# A walker is off its chart if the density over the chart's is e to this power above the usual.
+_OFF_THE_CHART = 6
+# After a surprise, the run is made so many times as long. Late ones do not count, as they may never end.
+_LONGER_AFTER_A_SURPRISE, _LAST_SURPRISE = 3, 27
+# In the log of the evidence. Tempering's own measure is noisy, but seldom too high by half of this.
+_MOST_LOST = 1.2
+_LOST_MASS = (
+    "The walkers lost a large part of the posterior on the way, as happens when it has very many modes. "
+    "If terms can be exchanged, put them in order. If levels share only the scatter, fit them with --by."
+)
 
 
 class PopulationSampler(Sampler):
@@ -46,10 +57,18 @@ class PopulationSampler(Sampler):
         room = capacity.DRAWN_VALUES // len(task.posterior.readout.quantities) // self._walkers
         self._times_kept = max(min(max(wanted, _USUAL_DRAWS // self._walkers), room), 2)
         self._steps = 0
+        self._evidence: Evidence | None = None
         self._history: dict[int, Walkers] = {}  # by the step
 
     def start(self) -> Draws:
-        return self.extend(max(_FIRST_STEPS, math.ceil(self._times_kept / (1 - _DISCARDED))))
+        draws = self.extend(max(_FIRST_STEPS, math.ceil(self._times_kept / (1 - _DISCARDED))))
+        least_steps = 0
+        while True:
+            if self._steps <= _LAST_SURPRISE and self._is_surprised():
+                least_steps = _LONGER_AFTER_A_SURPRISE * self._steps
+            if self._steps >= least_steps or (steps := self.next_batch(draws)) <= 0:
+                return draws
+            draws = self.extend(steps)
 
     def next_batch(self, draws: Draws) -> int:
         progress.report("Sampling", np.nanmin(draws.mixing.effective, initial=EFFECTIVE_DRAWS) / EFFECTIVE_DRAWS)
@@ -68,27 +87,41 @@ class PopulationSampler(Sampler):
         recent = kept[-(2 * _MOST_FOR_A_CHART // self._walkers) :]
         self._samples = [Walkers.joined([walkers.take(side) for walkers in recent]) for side in sides]
         self._worth = _worth(np.array([walkers.points for walkers in recent])) / 2
+        self._evidence = self._bridge(mixing) if is_enough(mixing) else None
         return Draws(
             by_walker(points),
             by_walker(values),
             mixing,
             {"lp": by_walker(self._heights(every, points))},
             f"{len(every):,} draws of a tempered population of {self._walkers:,} walkers",
-            self._failure,
+            self._failure or (_LOST_MASS if self._log_mass_lost > _MOST_LOST else None),
         )
 
-    @without_blas_threads()
     def evidence(self, draws: Draws) -> Evidence | None:
-        """By a bridge between each half and its chart, which covers every mode that the walkers do."""
+        return self._evidence
+
+    def _bridge(self, mixing: Mixing) -> Evidence | None:
+        """Between each half and its chart, which covers every mode that the walkers do."""
         at_draws, at_proposed = [], []
         for sample, chart in zip(self._samples, self._population.charts, strict=True):
             drawn = sample.take(slice(-_FOR_THE_EVIDENCE, None))
             proposed = self._ground.place(chart.mixture.draw(self.task.rng, len(drawn)))
             at_draws.append(drawn.heights() - chart.mixture.log_density(drawn.points))
             at_proposed.append(proposed.heights() - chart.mixture.log_density(proposed.points))
-        effective = np.nanmin(draws.mixing.effective[: self.task.posterior.dimension])
+        effective = np.nanmin(mixing.effective[: self.task.posterior.dimension])
         effective_share = min(1, min(effective, self._walkers) / sum(map(len, at_draws)))
         return solve_bridge(np.concatenate(at_draws), np.concatenate(at_proposed), effective_share)
+
+    def _is_surprised(self) -> bool:
+        """Whether there are places that tempering has not led to. The first walkers in one may be the first of many."""
+        shortfalls = self._population.shortfalls()
+        return bool(shortfalls.max() - np.median(shortfalls) > _OFF_THE_CHART or self._log_mass_lost < -_MOST_LOST)
+
+    @property
+    def _log_mass_lost(self) -> float:
+        """Tempering measures the mass of all the modes that it has passed through, even if they then died out."""
+        is_comparable = self.task.posterior.is_normalised or self.task.origin is not Origin.PRIOR
+        return self._population.log_evidence - self._evidence.log_value if self._evidence and is_comparable else 0.0
 
     def _walk(self, steps: int) -> list[Walkers]:
         """Takes so many steps, and returns the walkers at evenly spaced times since those that are discarded."""

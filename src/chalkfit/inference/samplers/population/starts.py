@@ -1,11 +1,12 @@
 """Where walkers start if there is no prior to draw from, or no budget to come all the way from it."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.inference.mode.gaussian import tamed
+from chalkfit.inference.mode.gaussian import Gaussian, tamed
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.samplers.population.mixture import StudentMixture
 from chalkfit.posterior import Posterior
@@ -13,23 +14,27 @@ from chalkfit.posterior.target import Target
 
 # Every peak gets at least about this share, in case the search has underrated it.
 _SHARE_FOR_ANY_PEAK = 0.05
-# A broad start is described by so many of a search's starts: by the spans that hold these shares of them.
+# A broad start has a component for the span that holds each of these shares of so many of a search's starts.
 _SEARCH_STARTS, _SPANS = 400, (0.5, 0.95)
-# Half of its weight lies around the peaks, so many times wider than they are.
-_WIDER_THAN_A_PEAK = 3
-# The scale of a Student t that is about as wide as the logit of a Uniform.
-_SCALE_OF_A_LOGIT = 1.6
+# It also has one around the peaks for each of these scales: in a logarithm or a logit, or else in multiples of the
+# parameter's size. A narrower start would favour the known peaks at every stage, and walkers would lose the others.
+_LOG_SCALES, _LINEAR_SCALES = (2.0, 4.0), (2.0, 15.0)
+# A parameter's size counts as at least and at most so many of its errors. Each decade costs a stage or two.
+_SIZES = (2, 1000)
 
 
 def peak_shapes(posterior: Posterior, search: Search, target: Target) -> StudentMixture:
+    weights = np.array([peak.weight + _SHARE_FOR_ANY_PEAK for peak in search.peaks])
+    return shapes_of([tamed(posterior, peak.gaussian) for peak in search.peaks], weights, target)
+
+
+def shapes_of(gaussians: Sequence[Gaussian], weights: Floats, target: Target) -> StudentMixture:
     """In the target's coordinates."""
     centres, axes = [], []
-    for peak in search.peaks:
-        gaussian = tamed(posterior, peak.gaussian)
+    for gaussian in gaussians:
         centre, *ends = target.reduced(np.vstack([gaussian.centre, gaussian.centre + gaussian.root.T]))
         centres.append(centre)
         axes.append((ends - centre).T)
-    weights = np.array([peak.weight + _SHARE_FOR_ANY_PEAK for peak in search.peaks])
     return StudentMixture.of_axes(weights, np.array(centres), np.array(axes))
 
 
@@ -66,23 +71,21 @@ class FromAfar(_FromStandIn):
     def __init__(self, posterior: Posterior, search: Search) -> None:
         super().__init__(posterior)
         peaks = peak_shapes(posterior, search, self)
-        near = _WIDER_THAN_A_PEAK * np.linalg.norm(peaks.roots, axis=2)
+        sd = np.linalg.norm(peaks.roots, axis=2)
+        sizes = np.clip(np.abs(peaks.centres), _SIZES[0] * sd, _SIZES[1] * sd)
         starts = posterior.guide.starts(np.random.default_rng(0), _SEARCH_STARTS)
         self._marginals = []
         for n, sides in enumerate(posterior.structure.sides):
-            around_peaks = StudentMixture(peaks.weights, peaks.centres[:, n, None], near[:, n, None, None])
-            anywhere = _across_a_range() if sides == 2 else _across(starts[:, n], narrowest=near[:, n].min())
-            self._marginals.append(StudentMixture.blend((1, around_peaks), (1, anywhere)))
+            scales = np.outer(_LOG_SCALES, np.ones(len(peaks))) if sides else np.outer(_LINEAR_SCALES, sizes[:, n])
+            parts = [StudentMixture(peaks.weights, peaks.centres[:, n, None], own[:, None, None]) for own in scales]
+            parts.append(_across(starts[:, n], narrowest=scales.min()))
+            self._marginals.append(StudentMixture.blend(*((1, part) for part in parts)))
 
     def draw_start(self, rng: np.random.Generator, count: int) -> Floats:
         return np.hstack([marginal.draw(rng, count) for marginal in self._marginals])
 
     def _log_start(self, points: Floats) -> Floats:
         return np.sum([marginal.log_density(points[:, n, None]) for n, marginal in enumerate(self._marginals)], axis=0)
-
-
-def _across_a_range() -> StudentMixture:
-    return StudentMixture(np.ones(1), np.zeros((1, 1)), np.full((1, 1, 1), _SCALE_OF_A_LOGIT))
 
 
 def _across(starts: Floats, narrowest: float) -> StudentMixture:

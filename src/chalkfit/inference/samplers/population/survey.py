@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,8 +13,9 @@ from chalkfit.inference.mode.gaussian import Curvature
 from chalkfit.inference.mode.peaks import Search, nearest_peak
 from chalkfit.inference.samplers.population.halves import Halves
 from chalkfit.inference.samplers.population.mixture import StudentMixture
-from chalkfit.inference.samplers.population.starts import FromAfar, FromPeaks, peak_shapes
+from chalkfit.inference.samplers.population.starts import FromAfar, FromPeaks, peak_shapes, shapes_of
 from chalkfit.inference.samplers.population.tempering import Size, temper
+from chalkfit.inference.samplers.population.trail import lost_peaks
 from chalkfit.inference.samplers.population.walkers import Ground
 from chalkfit.parallel import without_blas_threads
 from chalkfit.posterior import Posterior
@@ -23,9 +23,12 @@ from chalkfit.posterior.target import Target
 
 # Walkers in each half: as many as go through so many rows in a step, within these bounds.
 _ROWS_IN_A_STEP, _FEWEST_WALKERS, _MOST_WALKERS = 200_000, 300, 1_000
+_WALKERS_FOR_A_FUNCTION = 700  # whose cost is not known
 _FIRST_DRAWS_PER_WALKER = 4
 # Tempering may use this share of the budget.
 _SHARE_FOR_TEMPERING = 0.6
+# With fewer, the data are too weak for one mode to come into focus ahead of another.
+_FEWEST_EARLY_STAGES = 3
 # Where there are so many modes, or so few of a search's climbs reach the best, more may be hiding.
 _MANY_MODES, _FEW_ARRIVALS = 4, 0.25
 # Each further population is so many times larger. In so few coordinates, first draws are by far the cheapest way to
@@ -57,18 +60,17 @@ class Survey:
     population: Halves
     origin: Origin
     points: Floats  # the walkers on arrival, in all of the posterior's coordinates
+    modes: int
     # Why the walkers may not cover the posterior, however well they mix from here on, as a sentence with a remedy.
     failure: str | None = None
-
-    @cached_property
-    def modes(self) -> int:
-        return len(find_basins(self.points).weights)
 
 
 @without_blas_threads()
 def survey(posterior: Posterior, search: Search, budget: int, rng: np.random.Generator) -> Survey | None:
     """None if the walkers cannot reach the posterior within so many evaluations, even from its peaks."""
     walkers = int(np.clip(_ROWS_IN_A_STEP / posterior.structure.cost, _FEWEST_WALKERS, _MOST_WALKERS))
+    if not posterior.structure.is_known_to_stan:
+        walkers = _WALKERS_FOR_A_FUNCTION
     size = Size(_FIRST_DRAWS_PER_WALKER * walkers, walkers)
     reserve = int((1 - _SHARE_FOR_TEMPERING) * budget)
     has_run_out = False
@@ -77,15 +79,28 @@ def survey(posterior: Posterior, search: Search, budget: int, rng: np.random.Gen
         if not (population := temper(ground, size, peaks, reserve, rng)):
             has_run_out |= ground.evaluations_left < reserve
             continue
-        first = Survey(population, origin, target.completed(population.walkers.points, rng))
+        found = _on_arrival(posterior, population, origin, rng)
         if origin is Origin.PEAKS:
-            return replace(first, failure=_failure_near_peaks(posterior, search, first.points, has_run_out))
-        if first.modes < _MANY_MODES and search.arrivals >= _FEW_ARRIVALS * search.starts:
-            return first
-        population, share_new = _until_nothing_is_new(population, size, peaks, reserve, rng)
-        failure = _STILL_FINDING.format(share=share_new) if share_new else None
-        return Survey(population, origin, target.completed(population.walkers.points, rng), failure)
+            return replace(found, failure=_failure_near_peaks(posterior, search, found.points, has_run_out))
+        if found.modes < _MANY_MODES and search.arrivals >= _FEW_ARRIVALS * search.starts:
+            return found
+        larger, share_new = _until_nothing_is_new(population, size, reserve, rng)
+        if larger is not population:
+            found = _on_arrival(posterior, larger, origin, rng)
+        return replace(found, failure=_STILL_FINDING.format(share=share_new) if share_new else None)
     return None
+
+
+def _on_arrival(posterior: Posterior, population: Halves, origin: Origin, rng: np.random.Generator) -> Survey:
+    """Also tells the population of the modes that it has lost, so that it can return there."""
+    target = population.ground.target
+    points = target.completed(population.walkers.points, rng)
+    lost = []
+    if len(population.trail) >= _FEWEST_EARLY_STAGES:
+        lost = lost_peaks(posterior, target.completed(np.vstack(population.trail), rng), points)
+    if lost:
+        population.known = StudentMixture.blend((1, population.known), (1, shapes_of(lost, np.ones(len(lost)), target)))
+    return Survey(population, origin, points, len(find_basins(points).weights) + len(lost))
 
 
 def _failure_near_peaks(posterior: Posterior, search: Search, points: Floats, has_run_out: bool) -> str | None:
@@ -110,23 +125,25 @@ def _targets(posterior: Posterior, search: Search) -> Iterator[tuple[Origin, Tar
 
 
 def _until_nothing_is_new(
-    population: Halves, size: Size, peaks: StudentMixture, reserve: int, rng: np.random.Generator
+    population: Halves, size: Size, reserve: int, rng: np.random.Generator
 ) -> tuple[Halves, float]:
     """Sends ever larger populations, each told of what the last one found. Returns the last.
 
     With it comes the share of its walkers in new places, if that is too much to stop at and the budget is spent.
     """
     ground, share_new = population.ground, 0.0
-    last_cost = ground.evaluations
-    for larger_size in _larger_sizes(size, ground.target.dimension):
+    last_cost = ground.evaluations - 2 * size.first_draws  # of its stages
+    for planned in _larger_sizes(size, ground.target.dimension):
         left = ground.evaluations_left
-        if left - reserve < last_cost + 2 * larger_size.first_draws:
+        affordable = (left - reserve - last_cost * planned.walkers // size.walkers) // 2
+        if affordable < _MORE_FIRST_DRAWS * size.first_draws:
             break
-        known = StudentMixture.blend(*((1, mixture) for mixture in (peaks, *population.mixtures)))
-        if not (larger := temper(ground, larger_size, known, reserve, rng)):
+        size = Size(min(planned.first_draws, affordable), planned.walkers)
+        known = StudentMixture.blend(*((1, mixture) for mixture in (population.known, *population.mixtures)))
+        if not (larger := temper(ground, size, known, reserve, rng)):
             break
         share_new = share_in_gaps(larger.walkers.points, population.walkers.points)
-        population, last_cost = larger, left - ground.evaluations_left
+        population, last_cost = larger, left - ground.evaluations_left - 2 * size.first_draws
         if share_new < _LITTLE_NEW or population.first_worth > _RESOLVING:
             return population, 0.0
     return population, share_new

@@ -21,6 +21,8 @@ _FEWEST_STEPS, _MOST_STEPS, _SHARE_MOVED = 5, 18, 0.8
 # A local step counts as this part of such a move, or less with many coordinates.
 _MOST_FOR_A_LOCAL_STEP = 0.5
 _ROUNDS_OF_LEARNING = 2
+# Each stage below this power leaves so many walkers on the trail.
+_EARLY, _LEFT_ON_THE_TRAIL = 0.03, 6
 # With fewer possible points than this in a half, and as many more as there are coordinates, no mixture can be fitted.
 _FEWEST_POSSIBLE = 20
 
@@ -32,14 +34,13 @@ class Size(NamedTuple):
     walkers: int
 
 
-def temper(
-    ground: Ground, size: Size, known: StudentMixture | None, reserve: int, rng: np.random.Generator
-) -> Halves | None:
+def temper(ground: Ground, size: Size, known: StudentMixture, reserve: int, rng: np.random.Generator) -> Halves | None:
     """Walkers at the posterior. None if they cannot get there and still leave `reserve` evaluations."""
     first = [_first_walkers(ground, size.first_draws, rng) for _ in range(2)]
     if min(map(len, first)) < _FEWEST_POSSIBLE + ground.target.dimension:
         return None
     population = Halves(ground, first, known, rng)
+    population.log_evidence = np.log(len(population.walkers) / (2 * size.first_draws))
     while population.power < 1:
         if ground.evaluations_left < reserve:
             return None
@@ -48,6 +49,8 @@ def temper(
         population.halves = [half.take(resampled(rise * half.gains, size.walkers, rng)) for half in population.halves]
         population.redraw_charts(population.halves, (1 + _SHARE_KEPT) / 2 * size.walkers, _ROUNDS_OF_LEARNING)
         _spread_out(population)
+        if population.power < _EARLY:
+            population.trail.append(population.halves[0].points[:_LEFT_ON_THE_TRAIL])
     return population
 
 
@@ -62,6 +65,7 @@ def _raise_power(population: Halves, walkers: int) -> float:
     wanted = min(_SHARE_KEPT * len(gains), 2 * walkers)
     rise = greatest_rise(gains, wanted, most)
     population.power = 1.0 if rise == most else population.power + rise
+    population.log_evidence += np.logaddexp.reduce(rise * gains) - np.log(len(gains))
     return rise
 
 
