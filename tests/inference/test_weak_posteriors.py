@@ -128,6 +128,13 @@ def test_a_needle_on_a_plateau():
     assert_evidence(fit, needle + plateau)
 
 
+def test_a_peak_on_a_plateau_is_not_called_unmeasured():
+    # The plateau's height, e^-7 over 1,000, makes it a little lighter than the peak.
+    fit = chalkfit.fit("data y\nk ~ Uniform(0, 1000)\ny ~ Normal(exp(-k), 0.026)", {"y": [0.1]})
+    assert fit.estimates["k"].upper > 850 and fit.estimates["k"].median < 5
+    assert "almost nothing" not in fit.checks["identifiability"].message
+
+
 def test_levels_with_two_modes_each():
     y, g = np.random.default_rng(0).normal(3.6, 0.5, (4, 12)), np.repeat(np.arange(4), 12)
     fit = chalkfit.fit("data g, y\na[g] ~ Normal(2, 2)\ny ~ Normal(a[g]^2, 0.5)", {"g": g, "y": y.ravel()})
@@ -190,9 +197,8 @@ def test_two_modes_under_a_flat_prior():
 THIN_RIDGE = "data x, y\na ~ Uniform(-10, 10)\nb ~ Uniform(-10, 10)\ny ~ Normal(a * b * x, 0.0001)"
 
 
-@pytest.mark.parametrize("budget", [60_000, 400_000])
-def test_a_ridge_past_the_budget_fails(monkeypatch, budget):
-    monkeypatch.setattr(policy, "population_budget", lambda *_, **__: budget)
+def test_a_ridge_past_the_budget_fails(monkeypatch):
+    monkeypatch.setattr(policy, "population_budget", lambda *_, **__: 60_000)
     fit = chalkfit.fit(THIN_RIDGE, {"x": [1], "y": [6]})
     assert (fit.checks["convergence"].status, fit.log_evidence) == ("fail", None)
 

@@ -182,7 +182,8 @@ def _find_weak(inference: Inference[ModelPosterior], votes: _Votes, unmeasured: 
         named, sentences = unmeasured, [combination]
     else:
         # A curvature is local. The data may still rule out most of the prior, and then they say a good deal.
-        shares = {n: narrowing.share_left(inference, n) for n in unmeasured if n not in limits}
+        spread_out = [n for n in unmeasured if n not in limits and not narrowing.has_peak(inference, n)]
+        shares = {n: narrowing.share_left(inference, n) for n in spread_out}
         wide = {n: share for n, share in shares.items() if share > narrowing.NARROWED_BELOW}
         named, sentences = sorted([*wide, *limits]), _how_little({names[n]: share for n, share in wide.items()})
     if not named:

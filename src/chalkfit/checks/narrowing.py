@@ -22,9 +22,7 @@ _MASS, _ENDS = 0.95, (0.025, 0.975)
 # the prior's standard deviation leaves 0.32, one with a third 0.51, and one with two thirds 0.85.
 NARROWED_BELOW = 0.45
 UNTOUCHED_ABOVE = 0.85
-# The densest half of the posterior counts instead if it is more crowded than the interval by this factor.
-_MOST_CROWDING = 4
-_X = symbol("x")
+_CROWDED_WITHIN = 0.1  # for half of the posterior: about what a fifth of the standard deviation gives
 
 # A prior that fixes a parameter to better than this relative error is a known input, as of a calibration.
 KNOWN_WITHIN = 0.25
@@ -55,18 +53,24 @@ def share_left(inference: Inference[ModelPosterior], n: int) -> float:
     if not (prior := own_prior(inference.posterior.bound, n)):
         return 0.0
     below, above = prior_beyond(prior, interval_of(inference, n))
-    left = (1 - below - above) / _MASS
-    if drawn := inference.widest_draws:
-        # A peak on a plateau has a wide interval, though most of the posterior is in one place.
-        in_prior = np.sort(evaluate(exp(prior.log_cdf(_X)), {_X: drawn.values[..., n].ravel()}))
-        half = len(in_prior) // 2
-        left = min(left, _MOST_CROWDING * 2 * float((in_prior[-half:] - in_prior[:half]).min()))
-    return left
+    return (1 - below - above) / _MASS
+
+
+def has_peak(inference: Inference[ModelPosterior], n: int) -> bool:
+    """Whether half of the posterior crowds into a small part of the prior, as a peak on a plateau does."""
+    prior, drawn = own_prior(inference.posterior.bound, n), inference.widest_draws
+    if not (prior and drawn):
+        return False
+    x = symbol("x")
+    in_prior = np.sort(evaluate(exp(prior.log_cdf(x)), {x: drawn.values[..., n].ravel()}))
+    half = len(in_prior) // 2
+    return bool((in_prior[-half:] - in_prior[:half]).min() < _CROWDED_WITHIN)
 
 
 def prior_beyond(prior: Distribution, interval: Floats) -> tuple[float, float]:
     """The prior's probability below an interval, and above it."""
-    at_lower, at_upper = evaluate(exp(prior.log_cdf(_X)), {_X: interval})
+    x = symbol("x")
+    at_lower, at_upper = evaluate(exp(prior.log_cdf(x)), {x: interval})
     return float(at_lower), float(1 - at_upper)
 
 
