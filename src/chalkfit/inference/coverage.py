@@ -12,6 +12,7 @@ from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.steps import settle
+from chalkfit.inference.samplers.population.starts import FromAfar
 from chalkfit.posterior import Posterior
 
 # The share of climbs that must reach the peak, and how many are added to the search's own to confirm it. A mode that
@@ -44,24 +45,27 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
         return False
     if not policy.can_be_explored(posterior):
         return True  # Nothing within the budget would look further. The check `modes` says what has been tried.
-    if peak.curvature is not Curvature.HESSIAN or not _has_agreed(search, structure.cost):
+    # A Python function's cost is only a guess, and its own search is short.
+    has_many_rows = structure.cost > _MOST_ROWS_FOR_CONFIRMING and structure.is_known_to_stan
+    fewest_arrivals = _FEWEST_ARRIVALS if has_many_rows else _SHARE_ARRIVING * search.starts
+    if peak.curvature is not Curvature.HESSIAN or search.arrivals < fewest_arrivals:
         return False
     if not is_near_gaussian(posterior, peak):
         return False
-    starts = posterior.guide.starts(np.random.default_rng(1), _POINTS_AFAR)
-    starts = starts[np.isfinite(starts).all(axis=1)]
+    starts = _starts_afar(posterior, search)
     lowest = _lowest_that_matters(peak, starts)
     points, heights = settle(posterior, starts)
     if _has_plateau(peak, points, heights, lowest):
         return False
-    possible = points[np.isfinite(heights)][-_CONFIRMING_CLIMBS:]
-    return structure.cost > _MOST_ROWS_FOR_CONFIRMING or _all_lead_to(peak, posterior, possible, lowest)
+    return has_many_rows or _all_lead_to(peak, posterior, points[np.isfinite(heights)][-_CONFIRMING_CLIMBS:], lowest)
 
 
-def _has_agreed(search: Search, rows: int) -> bool:
-    if rows > _MOST_ROWS_FOR_CONFIRMING:
-        return search.arrivals >= _FEWEST_ARRIVALS
-    return search.arrivals >= _SHARE_ARRIVING * search.starts
+def _starts_afar(posterior: Posterior, search: Search) -> Floats:
+    """A function's own lie close to the user's guess, so it gets those of a population."""
+    rng = np.random.default_rng(1)
+    propose = posterior.guide.starts if posterior.structure.is_known_to_stan else FromAfar(posterior, search).draw_start
+    starts = propose(rng, _POINTS_AFAR)
+    return starts[np.isfinite(starts).all(axis=1)]
 
 
 def is_near_gaussian(posterior: Posterior, peak: Gaussian) -> bool:

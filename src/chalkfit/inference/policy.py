@@ -92,6 +92,8 @@ def has_a_quick_population(posterior: Posterior) -> bool:
 def samplers_for(task: Task) -> Iterator[SamplerKind]:
     """In the order of trying. The next one runs if a sampler gives up, or its draws are poor."""
     posterior, structure = task.posterior, task.posterior.structure
+    if _suits_independent_proposals(task) and task.is_covered:
+        yield SamplerKind.INDEPENDENCE
     if not structure.is_known_to_stan:
         yield SamplerKind.POPULATION
     elif posterior.dimension > MOST_FOR_A_POPULATION:
@@ -101,13 +103,10 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
         # Chains can cross shallow valleys, and in many parameters they may mix where the walkers have not.
         if not task.survey or task.survey.modes == 1 or posterior.dimension > MOST_FOR_A_QUICK_POPULATION:
             yield SamplerKind.CAREFUL_NUTS
+    elif has_a_quick_population(posterior):
+        yield from (SamplerKind.NUTS, SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
     else:
-        if task.is_covered and _suits_independent_proposals(task):
-            yield SamplerKind.INDEPENDENCE
-        if has_a_quick_population(posterior):
-            yield from (SamplerKind.NUTS, SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
-        else:
-            yield from (SamplerKind.CAREFUL_NUTS, SamplerKind.POPULATION)
+        yield from (SamplerKind.CAREFUL_NUTS, SamplerKind.POPULATION)
 
 
 def _suits_independent_proposals(task: Task) -> bool:
