@@ -119,4 +119,4 @@ def _has_one_large_mode(task: Task) -> bool:
     """Whether a survey finds only one mode, in so many parameters that gradients are worth having."""
     if task.posterior.dimension <= MOST_FOR_A_QUICK_POPULATION or task.posterior.structure.is_stepwise.any():
         return False
-    return bool(task.survey and task.survey.modes == 1)
+    return bool(task.survey and task.survey.modes == 1 and not task.survey.failure)

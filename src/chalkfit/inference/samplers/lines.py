@@ -1,4 +1,4 @@
-"""A last look for missed mass, where no population can come from the prior: along each coordinate through the peak."""
+"""A last look for missed mass, where no population has come from afar: along each coordinate through the peak."""
 
 import numpy as np
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from chalkfit.errors import FitError
 from chalkfit.inference import policy
+from chalkfit.inference.basins import Origin
 from chalkfit.inference.policy import SamplerKind
 from chalkfit.inference.samplers.independence import IndependenceSampler
 from chalkfit.inference.samplers.lines import mass_beyond
@@ -39,6 +40,9 @@ def sample(task: Task, mass: float) -> Computed:
             continue
         if _is_good(_with_coverage(sampler, draws)):
             return _summarised(sampler, draws, mass)
+        if draws.failure and task.origin is not Origin.PEAKS:
+            # Walkers from afar have signs of more than they could cover. Chains from one peak would not do better.
+            return _summarised(sampler, draws, mass)
         tried.append((sampler, draws))
     if not tried:
         raise _no_sampler(task, obstacles)
@@ -64,7 +68,8 @@ def _with_coverage(sampler: Sampler, draws: Draws) -> Draws:
     if task.origin and task.survey and not isinstance(sampler, PopulationSampler):
         walkers = task.survey.points
         missed = ((walkers < points.min(axis=0)) | (walkers > points.max(axis=0))).mean(axis=0)
-    if not (policy.can_be_explored(posterior) or posterior.structure.is_regression):
+    has_only_peaks = task.origin is Origin.PEAKS or not policy.can_be_explored(posterior)
+    if has_only_peaks and not posterior.structure.is_regression:
         missed = np.maximum(missed, mass_beyond(posterior, task.shape, points))
     if draws.failure or missed.max() < _MOST_MISSED:
         return draws

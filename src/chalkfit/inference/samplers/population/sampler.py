@@ -62,9 +62,9 @@ class PopulationSampler(Sampler):
 
     def start(self) -> Draws:
         draws = self.extend(max(_FIRST_STEPS, math.ceil(self._times_kept / (1 - _DISCARDED))))
-        least_steps = 0
+        least_steps, last_surprise = 0, max(self._steps, _LAST_SURPRISE)
         while True:
-            if self._steps <= _LAST_SURPRISE and self._is_surprised():
+            if self._steps <= last_surprise and self._is_surprised():
                 least_steps = _LONGER_AFTER_A_SURPRISE * self._steps
             if self._steps >= least_steps or (steps := self.next_batch(draws)) <= 0:
                 return draws
