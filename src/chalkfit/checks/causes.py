@@ -14,12 +14,11 @@ from chalkfit.checks.check import Check
 from chalkfit.checks.gaussian import gaussian_message
 from chalkfit.checks.prior_sensitivity import sensitivity_message
 from chalkfit.checks.standing import is_counted
+from chalkfit.inference.mode.peaks import LEAST_APART
 from chalkfit.inference.record import Inference
 from chalkfit.posterior import Posterior
 
 _CAUSE = "identifiability"
-# In errors. A quantity that differs by less between modes is the same in all of them.
-_LEAST_APART = 3
 
 
 def told_once(inference: Inference[Posterior], checks: Mapping[str, Check]) -> dict[str, Check]:
@@ -62,4 +61,4 @@ def _are_modes_explained(inference: Inference[Posterior], check: Check, explaine
         return False  # A doubt about the search stands, since a mode that was missed could hold a signal.
     errors = dict(zip(inference.posterior.readout.names, inference.at_mode.sd, strict=True))
     others = [name for name in errors if name not in explained]
-    return all(np.ptp([at[name] for at in places]) <= _LEAST_APART * errors[name] for name in others)
+    return all(np.ptp([at[name] for at in places]) <= LEAST_APART * errors[name] for name in others)

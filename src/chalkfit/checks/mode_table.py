@@ -8,16 +8,14 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.inference.basins import Basins
-from chalkfit.inference.mode.peaks import Peak
+from chalkfit.inference.mode.peaks import LEAST_APART, Peak
 from chalkfit.inference.mode.weighing import MOST_PEAKS
 from chalkfit.normal import normal_cdf
 from chalkfit.posterior import Posterior
 
 # A share of the posterior: a fifth of what lies beyond each end of a 95% interval.
 WORTH_MENTION = 0.005
-# In standard deviations within a mode. A quantity that differs by less has overlapping peaks, so its mean is of use.
-_LEAST_APART = 3
-# Likewise, the step over which errors are carried from the coordinates to the quantities.
+# In standard deviations, the step over which errors are carried from the coordinates to the quantities.
 _STEP = 0.1
 # If modes that are lighter than the first hold more than the second, many are too light for the draws to show.
 _BARELY_SEEN, _MUCH_BARELY_SEEN = 0.015, 0.1
@@ -42,8 +40,8 @@ class ModeTable:
         """The quantities that tell the modes apart, the clearest first. There is always one."""
         # Against the narrower mode: beside a plateau, a mean would fall on neither.
         distances = np.abs(self.values[1:] - self.values[0]) / np.minimum(self.sd[1:], self.sd[0])
-        apart = np.nan_to_num(distances, posinf=_LEAST_APART + 1).max(axis=0)
-        return [int(n) for n in np.argsort(-apart) if apart[n] > _LEAST_APART] or [int(apart.argmax())]
+        apart = np.nan_to_num(distances, posinf=LEAST_APART + 1).max(axis=0)
+        return [int(n) for n in np.argsort(-apart) if apart[n] > LEAST_APART] or [int(apart.argmax())]
 
     def as_figures(self, names: Sequence[str]) -> list[dict[str, Any]]:
         rows = zip(self.weights.tolist(), self.values.tolist(), strict=True)

@@ -13,7 +13,8 @@ from chalkfit.inference.mode.gaussian import Gaussian
 _FREEDOM = 4
 # A peak counts as missed if less than this part of its weight in draws lies beyond it. About half should.
 _MISSED_BELOW = 0.02
-_APART = 3  # in standard deviations
+# In standard deviations within a mode. What differs by less between modes has overlapping peaks, so its mean is of use.
+LEAST_APART = 3
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def missed_weight(peaks: Sequence[Peak], points: Floats) -> float:
     if len(peaks) < 2:
         return 0.0
     centres = np.array([peak.gaussian.centre for peak in peaks])
-    is_telling = np.ptp(centres, axis=0) > _APART * np.min([peak.gaussian.sd for peak in peaks], axis=0)
+    is_telling = np.ptp(centres, axis=0) > LEAST_APART * np.min([peak.gaussian.sd for peak in peaks], axis=0)
     missed = 0.0
     for peak, centre in zip(peaks, centres, strict=True):
         below = (points[:, is_telling] < centre[is_telling]).mean(axis=0)
