@@ -21,6 +21,8 @@ class Columns:
 
     def __getitem__(self, name: str) -> Column:
         declared = self.model.columns[name]
+        if declared.counts_rows and not self.table.has(declared.header):
+            return self.table.counting_column
         try:
             return self.table.column(declared.header)
         except DataError as error:

@@ -1,6 +1,7 @@
 """Model text to a `Model`."""
 
 from chalkfit.language.model import (
+    ROW,
     Censoring,
     DataColumn,
     Definition,
@@ -13,6 +14,7 @@ from chalkfit.language.model import (
 from chalkfit.language.resolver import parse_model, require_fittable
 
 __all__ = [
+    "ROW",
     "Censoring",
     "DataColumn",
     "Definition",

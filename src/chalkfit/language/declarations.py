@@ -7,7 +7,8 @@ from enum import Enum, auto
 
 from chalkfit.distributions import find_family
 from chalkfit.errors import did_you_mean, listing
-from chalkfit.language.source import Source
+from chalkfit.language.model import ROW
+from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Statement
 
 
@@ -34,6 +35,7 @@ class Declarations:
     formulas: list[Statement]  # definitions and functions, each after those that it uses
     likelihoods: list[Statement]
     orderings: list[Statement]
+    first_use_of_row: Span | None  # None if the model does not use it, or gives the name a meaning of its own
 
 
 def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarations:
@@ -41,6 +43,9 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
     related = _by_name(source, [statement for statement in statements if statement.kind == "~"])
     columns = [statement for statement in statements if statement.kind == "data"]
     column_names = [statement.name for statement in columns]
+    first_use_of_row = None if ROW in defined or ROW in related else _first_use(ROW, statements)
+    if first_use_of_row:
+        column_names.append(ROW)
     for statement in statements:
         if statement.kind != "ordered":
             role = _role(statement, defined)
@@ -55,7 +60,19 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
         formulas=[formulas[name] for name in _dependency_order(source, priors | formulas) if name in formulas],
         likelihoods=[statement for name, statement in related.items() if name in defined],
         orderings=[statement for statement in statements if statement.kind == "ordered"],
+        first_use_of_row=first_use_of_row,
     )
+
+
+def _first_use(name: str, statements: Sequence[Statement]) -> Span | None:
+    """A function's argument of that name is another thing."""
+    for statement in statements:
+        if statement.target.kind == "call" and any(part.text == name for part in statement.target.parts):
+            continue
+        for phrase in (*statement.target.parts, *statement.phrases):
+            if found := next((part for part in phrase.walk() if (part.kind, part.text) == ("name", name)), None):
+                return found.span
+    return None
 
 
 def _role(statement: Statement, defined: Collection[str]) -> _Role:

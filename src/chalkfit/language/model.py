@@ -17,6 +17,11 @@ from chalkfit.language.leaves import (
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Statement
 
+# The column that counts the rows, from 1. Every model has it unless it declares this name, and no file need hold it.
+ROW = "row"
+# What stands for it in a table of rows to predict. Plates have a column "row" of their own.
+ROW_HEADER = "row in the data"
+
 
 @dataclass(frozen=True)
 class DataColumn:
@@ -24,6 +29,7 @@ class DataColumn:
     header: str
     unit: str
     span: Span
+    counts_rows: bool = False  # whether it is `ROW`, and so not in the file
 
     @property
     def expr(self) -> ColumnLeaf:
@@ -117,6 +123,11 @@ class Model:
     orderings: tuple[tuple[str, ...], ...]  # each from least to greatest
     spans: Mapping[Expr, Span]  # where each expression is first written
     notes: tuple[str, ...]  # what was assumed beyond the text
+
+    @property
+    def file_columns(self) -> dict[str, DataColumn]:
+        """Those that a file must hold."""
+        return {name: column for name, column in self.columns.items() if not column.counts_rows}
 
     @property
     def derived(self) -> list[Definition]:

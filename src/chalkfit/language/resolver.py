@@ -12,7 +12,17 @@ from chalkfit.language.families import resolve_distribution
 from chalkfit.language.leaves import (
     parameter_leaf,
 )
-from chalkfit.language.model import DataColumn, Definition, Likelihood, Model, Parameter, columns_in, parameters_in
+from chalkfit.language.model import (
+    ROW,
+    ROW_HEADER,
+    DataColumn,
+    Definition,
+    Likelihood,
+    Model,
+    Parameter,
+    columns_in,
+    parameters_in,
+)
 from chalkfit.language.parser import parse_statements
 from chalkfit.language.restrictions import apply_ordering, in_dependency_order, restrict_to_domains
 from chalkfit.language.scope import Function, Scope, Value
@@ -30,6 +40,8 @@ def parse_model(text: str, name: str = "the model") -> Model:
     scope = Scope(source, declared=tuple(statement.name for statement in statements if statement.kind != "ordered"))
 
     columns = {s.name: DataColumn(s.name, s.value.text, _unit(s), s.span) for s in declared.columns}
+    if declared.first_use_of_row:
+        columns[ROW] = DataColumn(ROW, ROW_HEADER, "", declared.first_use_of_row, counts_rows=True)
     indices = {statement.name: _index(statement) for statement in declared.priors}
     scope.values |= {column.name: Value(column.expr) for column in columns.values()}
     scope.values |= {name: Value(parameter_leaf(name), index) for name, index in indices.items()}
@@ -108,8 +120,7 @@ def _unseen_definitions(
     statements: list[Statement], definitions: Mapping[str, Definition], indices: Indices
 ) -> list[str]:
     """A note on each definition that depends on parameters, yet is neither used nor reported."""
-    phrases = [phrase for s in statements for phrase in (s.value, *(part for c in s.clauses for part in c.phrases))]
-    mentioned = {part.text for phrase in phrases for part in phrase.walk()}
+    mentioned = {part.text for statement in statements for phrase in statement.phrases for part in phrase.walk()}
     return [
         f"{name} is not reported, as it changes with {column}. For one per level, write {name}[{column}] = ..."
         for name, definition in definitions.items()

@@ -69,5 +69,10 @@ class Statement:
     def name(self) -> str:
         return self.target.text
 
+    @property
+    def phrases(self) -> list[Phrase]:
+        """What stands after its target."""
+        return [self.value, *(phrase for clause in self.clauses for phrase in clause.phrases)]
+
     def clause(self, kind: str) -> Clause | None:
         return next((clause for clause in self.clauses if clause.kind == kind), None)

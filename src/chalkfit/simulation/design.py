@@ -173,7 +173,7 @@ def _needed(model: Model, stated: Collection[str]) -> list[str]:
     used += model.columns_in(*(rule.limit for rule in model.stated_limits))
     used += [name for item in model.reported for name in item.index]
     used += [leaf.name for leaf in model.spans if isinstance(leaf, ColumnLeaf)]
-    return [name for name in dict.fromkeys(used) if name not in {*stated, *simulated, *flags}]
+    return [name for name in dict.fromkeys(used) if name in model.file_columns.keys() - {*stated, *simulated, *flags}]
 
 
 def _is_numbers(values: Any) -> bool:

@@ -32,10 +32,10 @@ def simulate_cells(
     """
     bound, responses, rows = design.bound, design.responses, design.rows
     model, columns = bound.model, bound.layout.columns
-    cells = {name: np.full(len(columns), np.nan) for name in model.columns}
+    cells = {name: np.full(len(columns), np.nan) for name in model.file_columns}
     simulated = {response.column for response in responses}
     labelled = level_columns(model)
-    for name, declared in model.columns.items():
+    for name, declared in model.file_columns.items():
         if name not in simulated and columns.table.has(declared.header):
             column = columns[name]
             is_numbers = name not in labelled and column.is_numeric and not column.measurements()[1].any()

@@ -17,7 +17,7 @@ from chalkfit.tables.spelling import MISSING, guard_formulas
 def data_members(bound: BoundModel) -> dict[str, Any]:
     """Columns that the model does not declare are left out: they may be private, and a saved fit is for sending."""
     table = bound.table
-    declared = [table.column(column.header) for column in bound.model.columns.values()]
+    declared = [table.column(column.header) for column in bound.model.file_columns.values()]
     columns = {column.header: column for column in declared}
     members: dict[str, Any] = {
         "data/table.json": {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -54,6 +55,13 @@ class Table:
             index = matches[0]
             self._columns[header] = Column(self.headers[index], self._sheet, index, self._rows)
         return self._columns[header]
+
+    @cached_property
+    def counting_column(self) -> Column:
+        """1 for the first row, 2 for the next, and so on."""
+        counts = np.arange(1, len(self) + 1)
+        sheet = Sheet(self.source, [counts.astype(float)], self.row_numbers, self._sheet.markers)
+        return Column("row", sheet, 0, counts - 1)
 
     def take(self, rows: Ints) -> "Table":
         """These rows, which keep their numbers in messages."""
