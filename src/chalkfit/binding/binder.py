@@ -11,10 +11,11 @@ from chalkfit.binding.layout import Key, Layout
 from chalkfit.binding.leaves import data, on_first_row, slot, take
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import DataError, did_you_mean, listing
-from chalkfit.expressions import Expr, substitute_all, walk
+from chalkfit.expressions import ZERO, Expr, substitute_all, walk
 from chalkfit.language.leaves import (
     AtLevels,
     ColumnLeaf,
+    CurveLeaf,
     MatchesLeaf,
     ParameterLeaf,
 )
@@ -30,9 +31,9 @@ class Binder:
     columns: Columns
 
     def bind(self, exprs: Sequence[Expr], rows: Ints, limits_in: Collection[str] = ()) -> list[Expr]:
-        """In the columns `limits_in`, a cell such as <0.05 counts as its number."""
+        """In the columns `limits_in`, a cell such as <0.05 counts as its number. A random curve is at its mean, 0."""
         bound: dict[Expr, Expr] = {}
-        for leaf in walk(*exprs, stop=lambda current: isinstance(current, AtLevels)):
+        for leaf in walk(*exprs, stop=lambda current: isinstance(current, AtLevels | CurveLeaf)):
             match leaf:
                 case ColumnLeaf(name=name):
                     bound[leaf] = data(name, self.columns.numbers(name, rows, name in limits_in))
@@ -43,6 +44,8 @@ class Binder:
                     index = self.columns.model.parameters[name].index
                     own = self._find(index, self.columns.keys(index, rows), leaf) if index else 0
                     bound[leaf] = slot(name, self.layout.positions[name][own])
+                case CurveLeaf():
+                    bound[leaf] = ZERO
                 case AtLevels():
                     bound[leaf] = self._at(leaf, rows)
         return substitute_all(exprs, bound)

@@ -155,6 +155,11 @@ class BoundModel:
     def likelihoods(self) -> list[Term]:
         return [term for seen in self.observations for term in likelihood_terms(self.layout, seen, self.range_of)]
 
+    def series_term(self, seen: Observations) -> Term:
+        """The one term of a response that has random curves."""
+        (term,) = (term for term in self.likelihoods if term.name == seen.name)
+        return term
+
     @cached_property
     def jeffreys(self) -> Expr:
         """The joint log prior of the parameters declared `Jeffreys()`, whose own terms are flat."""
@@ -211,10 +216,9 @@ class BoundModel:
         return self.quantity_values.at(parameters)
 
     def pointwise_log_likelihood(self, parameters: Floats) -> dict[str, Floats]:
-        """For each response, an array of shape (count, rows)."""
+        """For each response, an array of shape (count, rows). Beside random curves, a row is given those before it."""
         found = {seen.name: np.empty((len(parameters), len(seen))) for seen in self.observations}
         for term in self.likelihoods:
-            term.units.require_single_rows()
             found[term.name][:, term.rows] = Program([term.log_density]).run(at_points(parameters))[0]
         return found
 

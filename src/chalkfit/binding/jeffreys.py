@@ -50,7 +50,11 @@ def _refusal(model: Model, name: str, reason: str) -> ChalkfitError:
 def _information(model: Model, slots: list[SlotLeaf], likelihoods: Sequence[Term]) -> list[list[Expr]]:
     """The upper triangle of the Fisher information on `slots`."""
     information = [[ZERO] * len(slots) for _ in slots]
-    for count, term in enumerate(part for whole in likelihoods for part in _by_level(whole)):
+    names = {leaf.name for leaf in slots}
+    for term in likelihoods:
+        if term.series and (used := [leaf.name for leaf in leaves(SlotLeaf, term.formula) if leaf.name in names]):
+            raise _refusal(model, used[0], f"with a random curve, the information in {term.name} has no closed form")
+    for count, term in enumerate(part for whole in likelihoods if not whole.series for part in _by_level(whole)):
         involved = [leaf for leaf in leaves(SlotLeaf, *expressions_in(term.distribution)) if leaf in slots]
         if not involved:
             continue

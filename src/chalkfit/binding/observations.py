@@ -9,6 +9,7 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.leaves import known_values, uncertain
+from chalkfit.binding.series import Series, bind_series, require_valid_series
 from chalkfit.binding.units import Units
 from chalkfit.distributions.distribution import (
     Distribution,
@@ -30,10 +31,11 @@ class Observations:
     columns: Columns  # the table that it was read from
     rows: Ints  # of that table
     units: Units  # which of the rows are independent
-    distribution: Distribution  # bound to the rows
+    distribution: Distribution  # bound to the rows, and without any random curve
     # -1 where the true value is at most `values`, 1 where it is above, 0 where it was measured.
     sides: Ints
     values: Floats
+    series: Series | None = None  # the random curves that are added to the distribution's centre
 
     @property
     def name(self) -> str:
@@ -80,8 +82,16 @@ def observe(binder: Binder, likelihood: Likelihood, rows: Ints) -> Observations:
         whole_limits = np.where(steps_down, np.ceil(values) - 1, np.floor(values))
         values = np.where(sides == 0, values, whole_limits)
 
-    units = Units.each_row(len(rows))
-    observations = Observations(likelihood, binder.columns, rows, units, distribution, sides, values)
+    series = bind_series(binder, likelihood, rows)
+    units = series.units if series else Units.each_row(len(rows))
+    observations = Observations(likelihood, binder.columns, rows, units, distribution, sides, values, series)
+    if series:
+        require_valid_series(binder, likelihood, rows, series)
+        problem = (
+            f"this is a limit, and a likelihood with the random curve {series.curves[0].name} cannot be censored. "
+            "Replace that curve by a formula, or by a parameter for each level of a column such as day."
+        )
+        _refuse(observations, likelihood.response, sides != 0, lambda n: problem)
     _check_arguments(observations)
     _check_response(observations)
     return observations

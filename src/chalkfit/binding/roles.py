@@ -17,6 +17,7 @@ def level_columns(model: Model) -> set[str]:
     """The columns that the model reads as labels: they index something, or are compared with text."""
     indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
     compared = {leaf.column for leaf in model.spans if isinstance(leaf, MatchesLeaf)}
+    indices += [curve.within for curve in model.curves]
     return {name for index in indices for name in index} | compared
 
 

@@ -10,10 +10,12 @@ from chalkfit.binding.binder import Binder
 from chalkfit.binding.layout import Layout
 from chalkfit.binding.leaves import SlotLeaf, data, take, uncertain
 from chalkfit.binding.observations import Observations
+from chalkfit.binding.series import Series
 from chalkfit.binding.units import Units
-from chalkfit.binding.zeros import past_infinities, split_at_zeros
+from chalkfit.binding.zeros import past_infinities, split_at_zeros, with_cases_at_zeros
+from chalkfit.distributions import Axis
 from chalkfit.distributions.distribution import Distribution, both, expressions_in, within_domain, within_support
-from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, ifelse, walk
+from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, ifelse, log, walk
 from chalkfit.expressions.intervals import Interval, settle_tests
 from chalkfit.language.source import Span
 
@@ -32,9 +34,21 @@ class Term:
     formula: Expr  # each row's log density, where the condition holds
     condition: Expr  # what must hold of the parameters, unless it is known to
     definitions: Mapping[Expr, str] = field(default_factory=dict)  # the model's names for its subexpressions
+    # Random curves beside the distribution. Rows are then in their order, and `formula` is given the rows before.
+    series: Series | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def residual(self) -> Expr:
+        """Under a Normal or LogNormal: how far each row lies above its centre, on the axis where it is Normal."""
+        return residual_of(self.distribution, self.variable)
+
+    @property
+    def noise(self) -> Expr:
+        """The standard deviation that goes with `residual`, without that of any random curve."""
+        return expressions_in(self.distribution)[1]
 
     @property
     def penalty(self) -> Expr:
@@ -46,6 +60,7 @@ class Term:
 
     def rewritten(self, change: Callable[[list[Expr]], list[Expr]]) -> "Term":
         exprs = [self.variable, self.formula, self.condition, *expressions_in(self.distribution), *self.definitions]
+        exprs += self.series.expressions if self.series else []
         new = dict(zip(exprs, change(exprs), strict=True))
         return replace(
             self,
@@ -54,6 +69,7 @@ class Term:
             formula=new[self.formula],
             condition=new[self.condition],
             definitions={new[expr]: name for expr, name in self.definitions.items()},
+            series=self.series and self.series.map(new.__getitem__),
         )
 
     def on_rows(self, rows: Ints | slice) -> "Term":
@@ -63,6 +79,11 @@ class Term:
 
     def on_units(self, chosen: Ints | slice) -> "Term":
         return self.on_rows(self.units.rows_of(chosen))
+
+
+def residual_of(distribution: Distribution, x: Expr) -> Expr:
+    """As `Term.residual`."""
+    return (log(x) if distribution.traits.normal_on is Axis.LOG else x) - expressions_in(distribution)[0]
 
 
 def make_term(
@@ -96,6 +117,10 @@ def likelihood_terms(layout: Layout, seen: Observations, ranges: Ranges) -> Iter
     named = [item for item in seen.columns.model.definitions.values() if item.expr in used and item.expr.args]
     definitions = Binder(layout, seen.columns).bind([item.expr for item in named], seen.rows)
     written = expressions_in(seen.distribution)
+    if seen.series:
+        names = dict(zip(definitions, (item.name for item in named), strict=True))
+        yield _series_term(seen, seen.series, names, ranges)
+        return
 
     for side in (0, -1, 1):
         of_side = np.flatnonzero(seen.sides == side)
@@ -110,3 +135,23 @@ def likelihood_terms(layout: Layout, seen: Observations, ranges: Ranges) -> Iter
             )
             names = dict(zip(take(definitions, rows), (item.name for item in named), strict=True))
             yield replace(term, definitions=names)
+
+
+def _series_term(seen: Observations, series: Series, definitions: Mapping[Expr, str], ranges: Ranges) -> Term:
+    """One term for all the rows, since they depend on each other."""
+    exprs = [*expressions_in(seen.distribution), *series.uncertain_parts]
+    cases = dict(zip(exprs, with_cases_at_zeros(exprs, len(seen), ranges), strict=True))
+    distribution, series = seen.distribution.map(cases.__getitem__), series.map(lambda expr: cases.get(expr, expr))
+    variable = data(seen.name, seen.values)
+    alone = make_term(
+        seen.name, seen.likelihood.span, np.arange(len(seen)), seen.units, variable, distribution, 0, ranges
+    )
+
+    condition = alone.condition
+    for curve in series.curves:
+        condition = both(condition, settle_tests(curve.length > 0, ranges) if uncertain(curve.length) else True)
+    log_stretch = log(variable) if distribution.traits.normal_on is Axis.LOG else 0
+    formula = series.log_density(alone.residual, alone.noise) - log_stretch
+    return replace(alone, formula=formula, condition=condition, definitions=definitions, series=series).on_rows(
+        series.order
+    )

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.arrays import Ints
-from chalkfit.binding.leaves import known_parts, known_values, take, uncertain
+from chalkfit.binding.leaves import data, known_parts, known_values, take, uncertain
 from chalkfit.expressions import (
     INFINITY,
     MINUS_INFINITY,
@@ -68,6 +68,18 @@ def split_at_zeros(
         rows = np.flatnonzero(ordinary)
         blocks.insert(0, (rows, take(roots, rows)))
     return blocks
+
+
+def with_cases_at_zeros(roots: Sequence[Expr], size: int, ranges: Callable[[Expr], Interval]) -> list[Expr]:
+    """For rows that cannot be split: the same expressions, with a branch for each kind of row that needs one."""
+    found = list(roots)
+    for given, rows in _patterns(roots, size):
+        is_of_kind = data("is_at_zero", np.isin(np.arange(size), rows).astype(float))
+        for n, root in enumerate(roots):
+            expr, is_singular = _by_cases(root, given, ranges, {})
+            if is_singular:
+                found[n] = ifelse(is_of_kind, expr, found[n])
+    return found
 
 
 def _patterns(roots: Sequence[Expr], size: int) -> Iterator[tuple[dict[Expr, _Tendency], Ints]]:

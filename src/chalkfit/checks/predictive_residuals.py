@@ -13,6 +13,7 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import take
+from chalkfit.binding.neighbours import scores_given_earlier
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions import BETA_BINOMIAL, Axis
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
@@ -75,10 +76,12 @@ class _Fitted:
 
 
 def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng: np.random.Generator) -> Residuals:
-    seen.units.require_single_rows()
     rows = np.arange(len(seen)) if len(seen) <= MOST_ROWS else np.sort(rng.choice(len(seen), MOST_ROWS, replace=False))
     fitted = _Fitted(bound, seen, parameters, rows)
-    scores = _scores(fitted, seen.values[rows], seen.sides[rows], rng)
+    if seen.series:
+        scores = _scores_in_series(bound, seen, parameters)[:, rows]
+    else:
+        scores = _scores(fitted, seen.values[rows], seen.sides[rows], rng)
     chance_of_zero = None
     if fitted.distribution.is_discrete:
         chance_of_zero = np.exp(fitted.evaluate(fitted.distribution.log_cdf(_X), np.zeros(len(rows))))
@@ -90,6 +93,14 @@ def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng:
         _varying_centre(fitted),
         chance_of_zero,
     )
+
+
+def _scores_in_series(bound: BoundModel, seen: Observations, parameters: Floats) -> Floats:
+    """Each row is judged given those before it along its random curve, which makes the scores independent."""
+    term = bound.series_term(seen)
+    scores = np.empty((len(parameters), len(seen)))
+    scores[:, term.rows] = scores_given_earlier(term, parameters)
+    return scores
 
 
 def _scores(fitted: _Fitted, values: Floats, sides: Ints, rng: np.random.Generator) -> Floats:

@@ -8,6 +8,7 @@ from chalkfit.distributions.distribution import Distribution, truncate
 from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, Expr, call, leaves, substitute, walk
 from chalkfit.language.leaves import (
     ColumnLeaf,
+    CurveLeaf,
     MatchesLeaf,
     is_condition,
 )
@@ -132,6 +133,6 @@ def resolve_stated_limit(scope: Scope, clause: Clause, limit_phrase: Phrase, res
 
 def _of_data_alone(scope: Scope, phrase: Phrase) -> Expr:
     expr = scope.expression(phrase)
-    if used := parameters_in(expr):
+    if used := [*parameters_in(expr), *(curve.name for curve in leaves(CurveLeaf, expr))]:
         raise scope.error(phrase, f"the data decide which rows are censored, so '{used[0]}' cannot stand here.")
     return expr

@@ -8,13 +8,16 @@ from enum import Enum, auto
 from chalkfit.distributions import find_family
 from chalkfit.errors import did_you_mean, listing
 from chalkfit.language.model import ROW
+from chalkfit.language.scope import curve_on_its_own_line
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Statement
+from chalkfit.series import KERNELS
 
 
 class _Role(Enum):
     COLUMN = auto()
     FORMULA = auto()
+    CURVE = auto()
     PRIOR = auto()
     LIKELIHOOD = auto()
 
@@ -22,19 +25,26 @@ class _Role(Enum):
 _CLAUSES = {
     _Role.COLUMN: {"unit"},
     _Role.FORMULA: {"unit"},
+    _Role.CURVE: {"unit", "along", "within"},
     _Role.PRIOR: {"unit", "where", "start"},
     _Role.LIKELIHOOD: {"unit", "where", "censored left", "censored right"},
 }
-_BELONGS = {"where": "a prior or a likelihood", "start": "a prior"}
+_BELONGS = {
+    "where": "a prior or a likelihood",
+    "start": "a prior",
+    "along": "Drift or Smooth",
+    "within": "Drift or Smooth",
+}
 
 
 @dataclass(frozen=True)
 class Declarations:
     columns: list[Statement]
     priors: list[Statement]
-    formulas: list[Statement]  # definitions and functions, each after those that it uses
+    formulas: list[Statement]  # definitions, functions and random curves, each after those that it uses
     likelihoods: list[Statement]
     orderings: list[Statement]
+    correlations: list[Statement]
     first_use_of_row: Span | None  # None if the model does not use it, or gives the name a meaning of its own
 
 
@@ -47,19 +57,21 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
     if first_use_of_row:
         column_names.append(ROW)
     for statement in statements:
-        if statement.kind != "ordered":
+        if statement.gives_a_name:
             role = _role(statement, defined)
             _check_clauses(source, statement, role, column_names)
             _check_target(source, statement, role, column_names)
 
-    priors = {name: statement for name, statement in related.items() if name not in defined}
+    priors = {name: statement for name, statement in related.items() if _role(statement, defined) is _Role.PRIOR}
     formulas = {name: statement for name, statement in defined.items() if statement.kind == "="}
+    formulas |= {name: statement for name, statement in related.items() if _role(statement, defined) is _Role.CURVE}
     return Declarations(
         columns=columns,
         priors=list(priors.values()),
         formulas=[formulas[name] for name in _dependency_order(source, priors | formulas) if name in formulas],
         likelihoods=[statement for name, statement in related.items() if name in defined],
         orderings=[statement for statement in statements if statement.kind == "ordered"],
+        correlations=[statement for statement in statements if statement.kind == "correlated"],
         first_use_of_row=first_use_of_row,
     )
 
@@ -76,8 +88,11 @@ def _first_use(name: str, statements: Sequence[Statement]) -> Span | None:
 
 
 def _role(statement: Statement, defined: Collection[str]) -> _Role:
+    if statement.kind == "~" and statement.name in defined:
+        return _Role.LIKELIHOOD
     if statement.kind == "~":
-        return _Role.LIKELIHOOD if statement.name in defined else _Role.PRIOR
+        is_curve = statement.value.kind == "call" and statement.value.text in KERNELS
+        return _Role.CURVE if is_curve else _Role.PRIOR
     return _Role.COLUMN if statement.kind == "data" else _Role.FORMULA
 
 
@@ -100,11 +115,13 @@ def _check_clauses(source: Source, statement: Statement, role: _Role, columns: l
     for clause in statement.clauses:
         if clause.kind not in _CLAUSES[role]:
             remedy = "Remove it here."
-            if role is _Role.PRIOR:
+            if clause.kind in ("along", "within"):
+                remedy = did_you_mean(statement.value.text, KERNELS).strip() or curve_on_its_own_line("Drift")
+            elif role is _Role.PRIOR:
                 remedy = f"'{statement.name}' is not data.{did_you_mean(statement.name, columns)}"
             belongs = _BELONGS.get(clause.kind, "a likelihood")
             raise source.error(clause.span, f"'{clause.kind}' can only follow {belongs}. {remedy}")
-        if clause.kind in ("unit", "start") and clause is not statement.clause(clause.kind):
+        if clause.kind in ("unit", "start", "along", "within") and clause is not statement.clause(clause.kind):
             raise source.error(clause.span, f"'{clause.kind}' is given twice. Keep one.")
 
 
@@ -117,6 +134,11 @@ def _check_target(source: Source, statement: Statement, role: _Role, columns: li
         raise source.error(target.span, f"only a name can stand before ~. Define z = {written}, then write z ~ ...")
     if target.kind == "indexed" and role is _Role.LIKELIHOOD:
         raise source.error(target.span, f"'{target.text}' is not a parameter. Write {target.text} ~ without brackets.")
+    if target.kind == "indexed" and role is _Role.CURVE:
+        levels = ", ".join(source.quote(part.span) for part in target.parts)
+        raise source.error(
+            target.span, f"a random curve takes no brackets. For one in each level, add: within {levels}"
+        )
     for position, part in enumerate(target.parts):
         if part.kind != "name" or any(part.text == earlier.text for earlier in target.parts[:position]):
             what = "the function's arguments" if target.kind == "call" else "data columns"

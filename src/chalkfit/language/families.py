@@ -9,8 +9,9 @@ from chalkfit.distributions import FAMILIES, Alternative, Argument, Domain, Fami
 from chalkfit.distributions.distribution import WEIGHT, Member, Mixture, within_domain
 from chalkfit.errors import did_you_mean, listing
 from chalkfit.expressions import ONE, ZERO, Expr, constant
-from chalkfit.language.scope import Scope
+from chalkfit.language.scope import Scope, curve_on_its_own_line
 from chalkfit.language.syntax import Phrase
+from chalkfit.series import KERNELS
 
 # The share of a prior that lies within "low to high", as the manual states.
 DEFAULT_MASS = 0.95
@@ -18,7 +19,7 @@ DEFAULT_MASS = 0.95
 
 def resolve_distribution(scope: Scope, phrase: Phrase) -> Member | Mixture:
     if phrase.kind != "call":
-        if phrase.kind == "name" and find_family(phrase.text):
+        if phrase.kind == "name" and (find_family(phrase.text) or phrase.text in KERNELS):
             raise scope.error(phrase, f"a distribution needs brackets: {phrase.text}(...).")
         raise scope.error(
             phrase, "a distribution must stand here, such as Normal(mu, sigma). For a formula, write = in place of ~."
@@ -27,14 +28,16 @@ def resolve_distribution(scope: Scope, phrase: Phrase) -> Member | Mixture:
         return _mixture(scope, phrase)
     family = find_family(phrase.text)
     if not family:
-        known = [*FAMILIES, "Mixture"]
+        if phrase.text in KERNELS:
+            raise scope.error(phrase, curve_on_its_own_line(phrase.text))
+        known = [*FAMILIES, "Mixture", *KERNELS]
         remedy = did_you_mean(phrase.text, known) or f" Choose from {listing(known, most=len(known), last='or')}."
         raise scope.error(phrase, f"unknown distribution '{phrase.text}'.{remedy}")
 
     is_range = any(part.kind == "range" for part in phrase.parts)
     member = Member(family, _from_range(scope, family, phrase) if is_range else _arguments(scope, family, phrase))
     for _, argument, value in member.arguments():
-        _check_constant(scope, phrase, family.name, argument, value)
+        require_valid_constant(scope, phrase, family.name, argument, value)
     lower, upper = member.support()
     if not family.is_discrete and (lower >= upper) is ONE:
         raise scope.error(phrase, f"the lower end, {lower.value:g}, must be below the upper end, {upper.value:g}.")
@@ -57,7 +60,7 @@ def _mixture(scope: Scope, phrase: Phrase) -> Mixture:
             phrase, "Mixture takes a weight and two distributions: Mixture(w, A, B). For more, nest another in B."
         )
     weight = scope.expression(phrase.parts[0])
-    _check_constant(scope, phrase.parts[0], "Mixture", WEIGHT, weight)
+    require_valid_constant(scope, phrase.parts[0], "Mixture", WEIGHT, weight)
     scope.restricted.append(("Mixture", WEIGHT, weight))
     first, second = (resolve_distribution(scope, part) for part in phrase.parts[1:])
     if not (first.is_proper and second.is_proper):
@@ -100,7 +103,7 @@ def _given_nu(scope: Scope, family: Family, phrase: Phrase) -> tuple[float, Phra
     if first.kind == "range" and not named:
         raise scope.error(phrase, f"a range does not settle nu. Give it first: {family.name}(4, low to high).")
     nu = scope.number(named.parts[0] if named else first, "nu")
-    _check_constant(scope, phrase, family.name, family.arguments[0], constant(nu))
+    require_valid_constant(scope, phrase, family.name, family.arguments[0], constant(nu))
     return nu, named or first
 
 
@@ -147,7 +150,7 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
         if sorted(given) == sorted(names) and len(given) == len(positional) + len(named):
             values = [scope.expression(given[name]) for name in names]
             for argument, value in zip(form.arguments, values, strict=True):
-                _check_constant(scope, given[argument.name], family.name, argument, value)
+                require_valid_constant(scope, given[argument.name], family.name, argument, value)
                 scope.restricted.append((family.name, argument, value))
             return tuple(map(constant, form.standard(*values)))
 
@@ -158,7 +161,7 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
     raise scope.error(phrase, f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}.")
 
 
-def _check_constant(scope: Scope, phrase: Phrase, family: str, argument: Argument, value: Expr) -> None:
+def require_valid_constant(scope: Scope, phrase: Phrase, family: str, argument: Argument, value: Expr) -> None:
     if not value.is_constant:
         return
     fits = math.isfinite(value.value) and within_domain(argument, value) is ONE

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from chalkfit.expressions import Expr, Leaf, make_leaf
+from chalkfit.series import Kernel
 
 
 class ColumnLeaf(Leaf):
@@ -48,7 +49,7 @@ class ParameterLeaf(Leaf):
 class AtLevels(Leaf):
     """An expression at other levels than the row's own, as in a["control"].
 
-    It is the one leaf with an argument, so that a walk finds the parameters inside it.
+    It has that as its argument, so that a walk finds the parameters inside it.
     """
 
     __slots__ = ()
@@ -68,6 +69,43 @@ class AtLevels(Leaf):
     def pinned(self) -> dict[str, str]:
         """The levels that are named, by column. In the other columns of `index`, the row's own level counts."""
         return {column: level for column, level in self.value if level is not None}
+
+
+class CurveLeaf(Leaf):
+    """A random curve at the row's place. It has arguments, so that a walk finds what it depends on."""
+
+    __slots__ = ()
+    kind = "curve"
+    value: tuple[str, Kernel, tuple[str, ...]]
+
+    @property
+    def name(self) -> str:
+        return self.value[0]
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.value[1]
+
+    @property
+    def within(self) -> tuple[str, ...]:
+        """The columns whose levels have a curve each."""
+        return self.value[2]
+
+    @property
+    def size(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def length(self) -> Expr:
+        return self.args[1]
+
+    @property
+    def along(self) -> Expr:
+        return self.args[2]
+
+
+def curve_leaf(name: str, kernel: Kernel, within: tuple[str, ...], size: Expr, length: Expr, along: Expr) -> CurveLeaf:
+    return make_leaf(CurveLeaf, (name, kernel, within), (size, length, along))
 
 
 def column_leaf(name: str) -> ColumnLeaf:

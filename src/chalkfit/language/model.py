@@ -1,7 +1,7 @@
 """A resolved model: immutable, and independent of any data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from chalkfit.distributions.distribution import Distribution, expressions_in
@@ -9,6 +9,7 @@ from chalkfit.expressions import Expr, leaves, walk
 from chalkfit.language.leaves import (
     AtLevels,
     ColumnLeaf,
+    CurveLeaf,
     MatchesLeaf,
     ParameterLeaf,
     column_leaf,
@@ -49,6 +50,8 @@ class Parameter:
     span: Span
     # Whether its levels are a hierarchy written by hand, as z is in mu + tau * z[group].
     is_standardised: bool = False
+    # After `correlated`: its prior as written. `prior` is then that given the parameters before it in the line.
+    marginal: Distribution | None = None
 
     @property
     def expr(self) -> ParameterLeaf:
@@ -105,6 +108,8 @@ class Likelihood:
     stated_limits: tuple[StatedLimit, ...]
     unit: str
     span: Span
+    # The random curves in its centre, each with what it is multiplied by.
+    loads: Mapping[CurveLeaf, Expr] = field(default_factory=dict)
 
     @property
     def expressions(self) -> list[Expr]:
@@ -138,6 +143,11 @@ class Model:
         """Parameters, then derived quantities, each as they are written."""
         parameters = sorted(self.parameters.values(), key=lambda parameter: parameter.span.start)
         return [*parameters, *sorted(self.derived, key=lambda definition: definition.span.start)]
+
+    @property
+    def curves(self) -> list[CurveLeaf]:
+        """The random ones."""
+        return [curve for likelihood in self.likelihoods for curve in likelihood.loads]
 
     @property
     def stated_limits(self) -> list[StatedLimit]:
@@ -179,6 +189,8 @@ def columns_in(exprs: tuple[Expr, ...], indices: Mapping[str, tuple[str, ...]]) 
                 found.append(current.column)
             case ParameterLeaf():
                 found += indices[current.name]
+            case CurveLeaf():
+                found += current.within
             case AtLevels():
                 found += [column for column in current.index if column not in current.pinned]
     return list(dict.fromkeys(found))

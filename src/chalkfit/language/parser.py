@@ -17,6 +17,8 @@ _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "⋅
 # Brackets, line ends and comments. Quoted text is matched too, so that those signs inside it are passed over.
 _LAYOUT = re.compile(r""""[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’|`[^`\n]*`|#[^\n]*|[()\[\]\n]""")
 _PARTNER = {"(": ")", "[": "]"}
+# The prior of correlations that are given none. It doubts only values near 1 and -1.
+_USUAL_LKJ = "2"
 _HINTS = {
     ";": "A statement ends with its line; remove the semicolon.",
     "{": "Use round brackets.",
@@ -103,6 +105,8 @@ def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
     """Advice on a syntax error, given the text before it, what was `found`, and the tokens that could have come."""
     if before.split()[:1] == ["data"] and "~" not in before:
         return 'Write data x, y. A header with spaces or signs needs a short name: data t = "time (s)".'
+    if before.split()[:1] == ["correlated"] and not re.search("[~=∼]", before):
+        return "Write correlated a, b   or   correlated a, b ~ LKJ(2)."
     if start == "statement" and not re.search("[~=∼]|^\\s*ordered", before):
         return "A statement reads: data x, y   or   name ~ Family(...)   or   name = expression."
     if expected == {"TEXT"}:
@@ -114,7 +118,8 @@ def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
     if found[:1].isalnum() or found == "(":
         if start == "expression":
             return "Put text in quotes, and a header with spaces in backticks: `time (s)` > 0."
-        return "Is a * or a comma missing? After a statement only where, censored, unit and start may follow."
+        clauses = "where, censored, unit, start, along and within"
+        return f"Is a * or a comma missing? After a statement only {clauses} may follow."
     return "A number or a name is missing before it." if found else ""
 
 
@@ -197,6 +202,14 @@ class _Builder(lark.visitors.Transformer_NonRecursive):
 
     def ordered(self, word: str, chain: Phrase) -> list[Statement]:
         return [Statement("ordered", self._phrase("name", word, word), chain, (), self._span(word, chain))]
+
+    def names(self, *items: Any) -> Phrase:
+        return self._phrase("names", "", *items)
+
+    def correlated(self, word: str, names: Phrase, *sign_and_prior: Any) -> list[Statement]:
+        usual = Phrase("call", "LKJ", names.span, (Phrase("number", _USUAL_LKJ, names.span),))
+        prior = sign_and_prior[-1] if sign_and_prior else usual
+        return [Statement("correlated", names, prior, (), self._span(word, prior))]
 
     def relation(self, target: Phrase, sign: str, value: Phrase, *clauses: Clause) -> list[Statement]:
         return [Statement("=" if sign == "=" else "~", target, value, clauses, self._span(target, value, *clauses))]

@@ -7,6 +7,8 @@ from chalkfit.distributions.distribution import Distribution, Member, expression
 from chalkfit.errors import did_you_mean, nearest
 from chalkfit.expressions import ONE, ZERO, Expr, call, constant, symbol
 from chalkfit.language.clauses import apply_truncation, resolve_censoring, resolve_stated_limit
+from chalkfit.language.correlations import apply_correlation
+from chalkfit.language.curves import loads_in, refuse_curves, require_one_use, resolve_curve
 from chalkfit.language.declarations import sort_statements
 from chalkfit.language.families import resolve_distribution
 from chalkfit.language.leaves import (
@@ -37,7 +39,7 @@ def parse_model(text: str, name: str = "the model") -> Model:
     source = Source(name, text.replace("\r\n", "\n").replace("\r", "\n"))
     statements = parse_statements(source)
     declared = sort_statements(source, statements)
-    scope = Scope(source, declared=tuple(statement.name for statement in statements if statement.kind != "ordered"))
+    scope = Scope(source, declared=tuple(statement.name for statement in statements if statement.gives_a_name))
 
     columns = {s.name: DataColumn(s.name, s.value.text, _unit(s), s.span) for s in declared.columns}
     if declared.first_use_of_row:
@@ -46,9 +48,12 @@ def parse_model(text: str, name: str = "the model") -> Model:
     scope.values |= {column.name: Value(column.expr) for column in columns.values()}
     scope.values |= {name: Value(parameter_leaf(name), index) for name, index in indices.items()}
 
-    definitions = {}
+    definitions, curves = {}, []
     for statement in declared.formulas:
-        if statement.target.kind == "call":
+        if statement.kind == "~":
+            curves.append(resolve_curve(scope, statement, columns))
+            scope.values[statement.name] = Value(curves[-1])
+        elif statement.target.kind == "call":
             scope.functions[statement.name] = _function(scope, statement)
         else:
             definition = definitions[statement.name] = _definition(scope, statement, indices)
@@ -56,8 +61,12 @@ def parse_model(text: str, name: str = "the model") -> Model:
 
     parameters = {s.name: _parameter(scope, s, indices, columns) for s in declared.priors}
     likelihoods = tuple(_likelihood(scope, statement) for statement in declared.likelihoods)
+    require_one_use(scope, curves, likelihoods)
     parameters = in_dependency_order(scope, parameters)
     notes = restrict_to_domains(scope, parameters)
+    for statement in declared.correlations:
+        apply_correlation(scope, statement, parameters)
+    parameters = in_dependency_order(scope, parameters)
     orderings = tuple(apply_ordering(scope, statement, parameters) for statement in declared.orderings)
     for parameter in parameters.values():
         _check_start(scope, parameter)
@@ -148,6 +157,8 @@ def _definition(scope: Scope, statement: Statement, indices: Indices) -> Definit
     expr = scope.expression(statement.value)
     index = _index(statement)
     scope.check_size(statement.value, expr)
+    if index:
+        refuse_curves(scope, statement.value, [expr])
     is_derived = bool(parameters_in(expr)) and (bool(index) or not columns_in((expr,), indices))
     return Definition(statement.name, index, expr, _unit(statement), is_derived, statement.span)
 
@@ -164,6 +175,7 @@ def _parameter(scope: Scope, statement: Statement, indices: Indices, columns: Ma
     name = statement.name
     index = _index(statement)
     prior = _distribution(scope, statement)
+    refuse_curves(scope, statement.value, expressions_in(prior))
     as_data = did_you_mean(name, columns) or f" If it is measured, declare it: data {name}"
     if prior.is_discrete:
         raise scope.error(
@@ -190,6 +202,7 @@ def _check_start(scope: Scope, parameter: Parameter) -> None:
 def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
     name = statement.name
     response = scope.expression(statement.target)
+    refuse_curves(scope, statement.target, [response])
     if used := parameters_in(response):
         raise scope.error(
             statement.target,
@@ -206,4 +219,5 @@ def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
     clauses = [clause for clause in statement.clauses if clause.kind.startswith("censored")]
     censoring = tuple(resolve_censoring(scope, clause, response) for clause in clauses if not clause.limit)
     stated = tuple(resolve_stated_limit(scope, clause, clause.limit, response) for clause in clauses if clause.limit)
-    return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span)
+    loads = loads_in(scope, statement, distribution)
+    return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span, loads)

@@ -11,6 +11,7 @@ from chalkfit.expressions.operation import callable_operations, public_names
 from chalkfit.language.leaves import ColumnLeaf, at_levels, matches_leaf
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Phrase
+from chalkfit.series import KERNELS
 
 CONSTANTS = {"pi": math.pi, "π": math.pi, "inf": math.inf, "True": 1.0, "False": 0.0}
 _BUILT_IN = callable_operations()
@@ -26,6 +27,14 @@ class Value:
 class Function:
     placeholders: tuple[Expr, ...]
     body: Expr
+
+
+def curve_on_its_own_line(kind: str) -> str:
+    """The remedy for a random curve that stands anywhere else."""
+    return (
+        f"{kind} is a random curve, which needs a name of its own: wander ~ {kind}(size, {KERNELS[kind].length_name}) "
+        "along t. Then add that to the likelihood: y ~ Normal(mu + wander, sigma)."
+    )
 
 
 @dataclass
@@ -154,6 +163,8 @@ class Scope:
         name = phrase.text
         if find_family(name) or name == "Mixture":
             return self.error(phrase, f"{name} is a distribution, which stands alone after ~: x ~ {name}(...).")
+        if name in KERNELS:
+            return self.error(phrase, curve_on_its_own_line(name))
         if name in self.values:
             return self.error(phrase, f"'{name}' is not a function. To multiply, write {name} * (...).")
         remedy = did_you_mean(name, [*_BUILT_IN, *self.functions]) or f" Define it: {name}(x) = ..."

@@ -15,6 +15,7 @@ Kind = Literal[
     "indexed",  # text: the name; parts: what stands in the square brackets
     "call",  # text: the function or family; parts: its arguments
     "named",  # text: the argument's name; parts: its value
+    "names",  # parts: names with commas between them
     "range",  # parts: both ends
     "brackets",  # parts: what they enclose
     "operation",  # text: + - * / ^ neg and or not; parts: the operands
@@ -45,7 +46,7 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Clause:
-    kind: Literal["where", "censored left", "censored right", "unit", "start"]
+    kind: Literal["where", "censored left", "censored right", "unit", "start", "along", "within"]
     value: Phrase
     span: Span
     limit: Phrase | None = None  # what follows `at` in a `censored` clause
@@ -57,9 +58,12 @@ class Clause:
 
 @dataclass(frozen=True)
 class Statement:
-    """`target` is a name, an indexed name or, for a function, a call. Each column of a `data` line is a statement."""
+    """`target` is a name, an indexed name, a call for a function, or the names after `correlated`.
 
-    kind: Literal["data", "~", "=", "ordered"]
+    Each column of a `data` line is a statement.
+    """
+
+    kind: Literal["data", "~", "=", "ordered", "correlated"]
     target: Phrase
     value: Phrase
     clauses: tuple[Clause, ...]
@@ -68,6 +72,11 @@ class Statement:
     @property
     def name(self) -> str:
         return self.target.text
+
+    @property
+    def gives_a_name(self) -> bool:
+        """Whether it gives its target a meaning, rather than tying parameters together."""
+        return self.kind not in ("ordered", "correlated")
 
     @property
     def phrases(self) -> list[Phrase]:

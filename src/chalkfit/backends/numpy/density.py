@@ -24,8 +24,10 @@ from chalkfit.parallel import map_blocks
 
 # Numbers in one intermediate array: few enough for the processor's cache, enough to outweigh Python's overhead.
 BLOCK = 1 << 16
-# Blocks of a grid come from halving, so they end between one and two times `BLOCK`.
-_GRID_BLOCK = 2 * BLOCK
+# Random curves take a step in Python for each row, whose overhead only many points at once outweigh.
+SERIES_BLOCK = 1 << 21
+# Blocks of a grid come from halving, so they end between one and two times as large.
+_GRID_BLOCKS = 2
 
 
 def in_pieces(terms: Sequence[Term]) -> Iterator[Term]:
@@ -44,9 +46,9 @@ def widest(*exprs: Expr) -> int:
     return max((leaf.row_count for leaf in rowwise_leaves(*exprs)), default=1)
 
 
-def blocks_of(points: Floats, width: int) -> list[Floats]:
-    """As many points a block as keep an array with `width` numbers for each within `BLOCK`."""
-    step = max(1, BLOCK // width)
+def blocks_of(points: Floats, width: int, block: int = BLOCK) -> list[Floats]:
+    """As many points a block as keep an array with `width` numbers for each within `block`."""
+    step = max(1, block // width)
     return [points[first : first + step] for first in range(0, max(len(points), 1), step)]
 
 
@@ -58,9 +60,10 @@ class CompiledDensity:
         (self.expr,) = fold([add_up([*totals, extra])])
         self._program = Program([self.expr])
         self._width = widest(self.expr)
+        self._block = SERIES_BLOCK if any(term.series for term in terms) else BLOCK
 
     def at(self, points: Floats, switches: Switches = NO_SWITCHES) -> Floats:
-        blocks = blocks_of(points, self._width)
+        blocks = blocks_of(points, self._width, self._block)
         found = list(map_blocks(lambda block: self._run(at_points(block, switches), (len(block),)), blocks))
         return np.concatenate(found)
 
@@ -100,7 +103,7 @@ class CompiledDensity:
         while True:
             dims, rows = max(arrays, key=lambda array: array[1] * math.prod(steps[k] for k in array[0]))
             cuttable = sorted(k for k in dims if steps[k] > 1)
-            if rows * math.prod(steps[k] for k in dims) <= _GRID_BLOCK or not cuttable:
+            if rows * math.prod(steps[k] for k in dims) <= _GRID_BLOCKS * self._block or not cuttable:
                 break
             steps[cuttable[0]] = math.ceil(steps[cuttable[0]] / 2)
         counts = [math.ceil(n / step) for n, step in zip(shape, steps, strict=True)]

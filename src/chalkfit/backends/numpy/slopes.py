@@ -9,6 +9,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.backends.numpy.density import blocks_of, widest
+from chalkfit.backends.numpy.series import SeriesSlopes
 from chalkfit.binding.leaves import (
     SlotLeaf,
     Switches,
@@ -104,8 +105,9 @@ class Part:
 
 
 class Slopes:
-    def __init__(self, parts: Sequence[Part], dimension: int) -> None:
+    def __init__(self, parts: Sequence[Part], dimension: int, series: Sequence[SeriesSlopes] = ()) -> None:
         self._parts = parts
+        self._series = series
         self._dimension = dimension
         # Slopes keep more arrays alive than the density does, so their blocks are half as large.
         self._width = 2 * widest(*(part.log_density for part in parts))
@@ -135,13 +137,16 @@ class Slopes:
     def _full_program(self) -> Program:
         return Program(self._folded)
 
+    @np.errstate(all="ignore")
     def gradient(self, points: Floats, switches: Switches) -> Floats:
         def on_block(block: Floats) -> Floats:
             values = self._gradient_program.run(at_points(block, switches))
             return _scatter(self._gradients, values, len(block), self._dimension)
 
-        return np.concatenate(list(map_blocks(on_block, blocks_of(points, self._width))))
+        gradient = np.concatenate(list(map_blocks(on_block, blocks_of(points, self._width))))
+        return sum((series.gradient(points) for series in self._series), gradient)
 
+    @np.errstate(all="ignore")
     def gradient_and_curvature(self, points: Floats, switches: Switches) -> tuple[Floats, Floats]:
         n = self._dimension
         split = len(self._gradients)
@@ -153,7 +158,11 @@ class Slopes:
                 return _scatter(self._gradients, values[:split], len(block), n), half + half.transpose(0, 2, 1)
 
         gradients, curvatures = zip(*map_blocks(on_block, blocks_of(points, self._width)), strict=True)
-        return np.concatenate(gradients), np.concatenate(curvatures)
+        gradient, curvature = np.concatenate(gradients), np.concatenate(curvatures)
+        for series in self._series:
+            its_gradient, its_curvature = series.gradient_and_curvature(points)
+            gradient, curvature = gradient + its_gradient, curvature + its_curvature
+        return gradient, curvature
 
 
 def _scatter(entries: list[_Entry], values: list[Floats], count: int, size: int) -> Floats:

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from chalkfit.backends.stan.names import Names, comment
+from chalkfit.backends.stan.series import filter_function
 from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
 from chalkfit.backends.stan.writer import Writer, number
-from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, fold, known_values, per_row, slot, uncertain
+from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, data_values, fold, known_values, per_row, slot, uncertain
+from chalkfit.binding.series import Series
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
 from chalkfit.distributions import BERNOULLI, BINOMIAL
 from chalkfit.distributions.distribution import Member, Truncated, untruncated
+from chalkfit.errors import listing
 from chalkfit.expressions import (
     INFINITY,
     MINUS_INFINITY,
@@ -70,6 +73,7 @@ class _Program:
         self._declarations: list[str] = []
         self._known: dict[Any, str] = {}
         self._writers: list[Writer] = []
+        self._filters: list[str] = []  # the functions that integrate random curves out
 
     def build(self) -> WrittenProgram:
         declared: list[str] = []
@@ -84,14 +88,18 @@ class _Program:
             model.lines.append(comment("Jeffreys prior: half the log determinant of the Fisher information"))
             self._add(model, self._bound.jeffreys)
         for term in self._bound.likelihoods:
-            self._add_term(model, term)
+            if term.series:
+                self._add_series(model, term, term.series)
+            else:
+                self._add_term(model, term)
         for name, identifier in self._derived.items():
             definition = self._bound.model.definitions[name]
             self._assign(generated, identifier, self._bound.derived[name], definition.index)
 
         tails = sorted(set().union(*(writer.tails for writer in self._writers)))
+        functions = [*(TAIL_FUNCTIONS[name] for name in tails), *self._filters]
         blocks = {
-            "functions": [line for name in tails for line in TAIL_FUNCTIONS[name].strip().splitlines()],
+            "functions": [line for function in functions for line in function.strip().splitlines()],
             "data": self._declarations,
             "parameters": declared,
             "transformed parameters": transformed.lines,
@@ -248,6 +256,25 @@ class _Program:
             kind = {0: "", -1: ", rows below a limit", 1: ", rows above a limit"}[term.side]
             writer.lines.append(comment(f"{term.name} ~ {base.name}{kind}"))
             self._add(writer, term.formula, len(term), term)
+
+    def _add_series(self, writer: Writer, term: Term, series: Series) -> None:
+        name = self._names.new(f"{term.name}_given_curves")
+        self._filters.append(filter_function(name, [curve.kernel for curve in series.curves]))
+        goes_on = np.diff(data_values(series.labels), prepend=-1) == 0
+        gaps = data("gap", np.diff(data_values(series.positions), prepend=0) * goes_on)
+        exprs = [term.residual, term.noise, data("goes_on", goes_on.astype(float))]
+        exprs += [expr for curve in series.curves for expr in (curve.load, gaps / curve.length)]
+        if term.condition is not ONE:
+            self._add_condition(writer, term)
+        arguments = [
+            f"to_array_1d({code})" if per_row(expr) else f"rep_array(1.0 * ({code}), {self._size(len(term))})"
+            for expr, code in zip(exprs, self._write(writer, exprs, term), strict=True)
+        ]
+        curves = listing(curve.name for curve in series.curves)
+        writer.lines.append(
+            comment(f"{term.name}, with {curves} integrated out. The rows are sorted along each curve.")
+        )
+        writer.lines.append(f"target += {name}({', '.join(arguments)});")
 
     def _add_condition(self, writer: Writer, term: Term) -> None:
         """Rules out the points at which the term's condition fails."""

@@ -1,5 +1,5 @@
 """One record for each operation that an expression can hold. A new function for models goes in `public`."""
 
-from chalkfit.expressions.functions import arithmetic, comparisons, internal, public
+from chalkfit.expressions.functions import arithmetic, comparisons, internal, public, series
 
-__all__ = ["arithmetic", "comparisons", "internal", "public"]
+__all__ = ["arithmetic", "comparisons", "internal", "public", "series"]

@@ -86,7 +86,7 @@ def _prior_counts(parameter: BoundParameter, guess: Floats) -> _Counts | None:
 def _row_counts(term: Term, parameter: Expr, guess: Floats) -> _Counts | None:
     """None unless the parameter enters only the conjugate argument, as offset + factor * parameter."""
     member = term.distribution
-    if term.side or not isinstance(member, Member) or not (conjugacy := member.traits.conjugacy):
+    if term.side or term.series or not isinstance(member, Member) or not (conjugacy := member.traits.conjugacy):
         return None
     argument = member.argument(conjugacy.argument)
     others = [value for _, other, value in member.arguments() if other.name != conjugacy.argument]

@@ -61,7 +61,7 @@ def _is_linear(term: Term, names: set[str]) -> bool:
     if not _uses(names, term.formula, term.condition):
         return True
     member = term.distribution
-    if term.side or not isinstance(member, Member) or not member.traits.normal_on:
+    if term.side or term.series or not isinstance(member, Member) or not member.traits.normal_on:
         return False
     centre, width = member.args
     slopes = [derivative(centre, leaf) for leaf in leaves(SlotLeaf, centre) if leaf.name in names]
@@ -119,8 +119,7 @@ class LinearPart:
             own = [leaf for leaf in leaves(SlotLeaf, centre) if position in leaf.positions]
             slope = add_up([derivative(centre, leaf) * _on_rows_of(leaf, position) for leaf in own])
             columns.append(slope * (prior_width / width))
-        measured = log(term.variable) if term.distribution.traits.normal_on is Axis.LOG else term.variable
-        return [*columns, (measured - centre) / width]
+        return [*columns, term.residual / width]
 
     @np.errstate(all="ignore")
     def _solve(self, points: Floats) -> _Solved:

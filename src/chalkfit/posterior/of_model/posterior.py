@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Axes, Floats
 from chalkfit.backends.numpy.density import CompiledDensity, in_pieces
+from chalkfit.backends.numpy.series import SeriesSlopes
 from chalkfit.backends.numpy.slopes import Part, Slopes, information_factors
 from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.leaves import Switches, switch
@@ -185,12 +186,13 @@ class ModelPosterior(Posterior):
     def _slopes(self) -> Slopes:
         parts = [Part(1, self.coordinates.in_free([self._computed.jeffreys])[0])]
         parts += map(self._prior_part, self._free_priors)
-        for term in in_pieces(self._free_likelihoods):
+        for term in in_pieces([term for term in self._free_likelihoods if not term.series]):
             # A censored row says nothing once it is certain to lie past its limit.
             share = -call("expm1", term.formula) if term.side else ONE
             factors = information_factors(untruncated(term.distribution), term.variable, share)
             parts.append(Part(len(term), term.formula, list(factors)))
-        return Slopes(parts, self.dimension)
+        series = [SeriesSlopes(term, self.dimension) for term in self._free_likelihoods if term.series]
+        return Slopes(parts, self.dimension, series)
 
     def _prior_part(self, term: Term) -> Part:
         transform = self.coordinates.transforms[term.name]

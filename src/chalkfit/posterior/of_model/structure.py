@@ -34,7 +34,7 @@ def _linear_coordinates(bound: BoundModel) -> Bools:
     """Parameters in which the mean of every likelihood is jointly linear, if all of those are Normal."""
     members = _normal_members(bound)
     means = [member.argument("mu") for member in members]
-    in_scales = _names(*(member.argument("sigma") for member in members))
+    in_scales = _names(*(member.argument("sigma") for member in members), *_of_curves(bound))
     chosen: set[str] = set()
     for name in bound.parameters:
         slopes = [derivative(mean, leaf) for mean in means for leaf in leaves(SlotLeaf, mean) if leaf.name == name]
@@ -49,14 +49,21 @@ def _noise_coordinates(bound: BoundModel) -> Bools:
     scales = [member.argument("sigma") for member in members]
     alone = {scale.name for scale in scales if isinstance(scale, SlotLeaf)}
     positive = {name for name in alone if bound.parameters[name].lower is ZERO}
-    return _mask(bound, positive - _names(*(member.argument("mu") for member in members)))
+    with_curves = [term.formula for term in bound.likelihoods if term.series]
+    return _mask(bound, positive - _names(*(member.argument("mu") for member in members), *with_curves))
 
 
 def _scatter_coordinates(bound: BoundModel) -> Bools:
     """Parameters of the likelihoods that do not move their centres."""
     members = [member for term in bound.likelihoods for member in components(untruncated(term.distribution))]
     centres = [constant(m.family.spread(*m.args)[0]) if m.family.spread else m.mean() or ZERO for m in members]
-    return _mask(bound, _names(*(arg for member in members for arg in member.args)) - _names(*centres))
+    arguments = [arg for member in members for arg in member.args]
+    return _mask(bound, _names(*arguments, *_of_curves(bound)) - _names(*centres))
+
+
+def _of_curves(bound: BoundModel) -> list[Expr]:
+    """The sizes and lengths of the random curves."""
+    return [expr for term in bound.likelihoods if term.series for expr in term.series.uncertain_parts]
 
 
 def _stepwise_coordinates(bound: BoundModel) -> Bools:
@@ -73,10 +80,13 @@ def _heavy_tailed_coordinates(bound: BoundModel) -> Bools:
 
 
 def _is_regression(bound: BoundModel) -> bool:
-    """Heavy tails and mixtures do not count, since they can side with either of two groups of rows."""
+    """Heavy tails and mixtures do not count, since they can side with either of two groups of rows.
+
+    Nor do random curves, which can stand in for the noise.
+    """
     priors = [untruncated(term.distribution) for term in bound.priors]
     likelihoods = [term.distribution for term in bound.likelihoods]
-    if any(each.traits.has_power_tail for each in likelihoods):
+    if _of_curves(bound) or any(each.traits.has_power_tail for each in likelihoods):
         return False
     return all(
         isinstance(each, Member) and all(_is_linked(argument, value) for _, argument, value in each.arguments())

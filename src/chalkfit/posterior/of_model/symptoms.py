@@ -11,7 +11,7 @@ from chalkfit.binding.observations import Observations
 from chalkfit.binding.scatter import spread_of
 from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Mixture, untruncated
-from chalkfit.expressions import ZERO, Program, constant, leaves, log
+from chalkfit.expressions import ZERO, Program, add_up, call, constant, leaves, log
 from chalkfit.posterior.of_model.structure import components
 
 # A row's scatter has collapsed at this share of the usual scatter and of its own value. No instrument is so uneven.
@@ -68,7 +68,7 @@ def has_patterned_residuals(terms: Sequence[Term], parameters: Floats) -> bool:
     for term in terms:
         centre, width = spread_of(term)
         predictors = leaves(DataLeaf, centre)[:_PREDICTORS_TRIED]
-        if term.side or len(term) < _FEWEST_ROWS_FOR_A_PATTERN or not predictors:
+        if term.side or term.series or len(term) < _FEWEST_ROWS_FOR_A_PATTERN or not predictors:
             continue
         is_positive = untruncated(term.distribution).support()[0] is ZERO
         measured = log(term.variable) if is_positive else term.variable
@@ -84,6 +84,8 @@ def exactly_fitted(terms: Sequence[Term], parameters: Floats) -> Term | None:
     """A likelihood whose scatter has shrunk to the rounding of its values."""
     for term in terms:
         centre, width = spread_of(term)
+        if term.series:
+            width = width + add_up(call("abs", curve.load) for curve in term.series.curves)
         if uncertain(width) and not term.side:
             centres, widths = Program([centre, width]).run(at_points(parameters))
             if np.max(widths) <= _ROUNDING * np.max(np.abs(centres)) + _LEAST_SCATTER:

@@ -1,0 +1,119 @@
+"""The rows side by side in lanes, so that one step of a loop in Python serves many of them."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.series.process import Process
+
+# Series get lanes of their own unless filling the short ones up would multiply the work by more than this.
+_MOST_PADDING = 3
+# Cutting a series into lanes nearly triples the arithmetic. That pays only while Python's overhead costs more.
+_MOST_POINTS_FOR_CUTTING, _FEWEST_STEPS_FOR_CUTTING = 100, 100
+# Links are prepared for several steps at once, up to so many numbers for each entry of a matrix.
+_NUMBERS_PREPARED = 8_192
+
+
+class Link(NamedTuple):
+    """One step, from a row of each lane to the next. The first axes are those of the state, and the last the lanes."""
+
+    transition: Floats  # what the state is multiplied by on the way
+    reading: Floats  # how much of each part of the state the row holds
+    covariance: Floats  # of the state with the row, before anything is measured
+    noise_variance: Floats
+
+
+class Lanes:
+    def __init__(self, process: Process, shape: tuple[int, ...], firsts: Ints) -> None:
+        """`shape` is that of the results, and `firsts` has each lane's first row."""
+        self._process, self._shape = process, shape
+        ends = np.append(firsts[1:], shape[-1])
+        rows = firsts + np.arange((ends - firsts).max())[:, None]
+        self.is_real = rows < ends
+        # Steps × lanes. A short lane repeats its last row, which harms nothing, as no real row follows it.
+        self._rows = np.minimum(rows, ends - 1)
+        self.are_cut = not process.is_first[firsts].all()
+        self.state_size = sum(part.kernel.order for part in process.components)
+
+    @classmethod
+    def of_whole_series(cls, process: Process, shape: tuple[int, ...]) -> "Lanes":
+        firsts = np.flatnonzero(process.is_first)
+        longest = np.diff(firsts, append=shape[-1]).max()
+        is_compact = longest * len(firsts) <= _MOST_PADDING * shape[-1]
+        return cls(process, shape, firsts if is_compact else firsts[:1])
+
+    @classmethod
+    def quickest(cls, process: Process, shape: tuple[int, ...]) -> "Lanes":
+        """Long series are cut, if there are few points."""
+        whole = cls.of_whole_series(process, shape)
+        *points, count = shape
+        # Cut lanes take two passes over their steps and one over the lanes, which is least at about this length.
+        steps = math.ceil(math.sqrt(count / 2))
+        is_long = len(whole) > max(_FEWEST_STEPS_FOR_CUTTING, 4 * steps)
+        if is_long and math.prod(points) * whole._rows.shape[1] <= _MOST_POINTS_FOR_CUTTING:
+            return cls(process, shape, np.arange(0, count, steps))
+        return whole
+
+    def __len__(self) -> int:
+        """The number of steps."""
+        return len(self._rows)
+
+    def zeros(self, *state_axes: int) -> Floats:
+        """A state that broadcasts with the links."""
+        return np.zeros((*state_axes, *[1] * len(self._shape)))
+
+    def laid_out(self, array: Floats, steps: slice = slice(None)) -> Floats:
+        """From an array with rows on its last axis to one with steps on its first, and lanes on its last."""
+        rows = self._rows[steps]
+        array = np.reshape(array, (1,) * (len(self._shape) - np.ndim(array)) + np.shape(array))
+        if array.shape[-1] == 1:
+            return np.broadcast_to(array, (len(rows), *array.shape))
+        return np.ascontiguousarray(np.moveaxis(array.take(rows, axis=-1), -2, 0))
+
+    def by_row(self, by_step: list[Floats]) -> Floats:
+        """The way back."""
+        stacked = np.moveaxis(np.array(by_step), 0, -1)
+        stacked = np.broadcast_to(stacked, (*stacked.shape[:-2], *self.is_real.T.shape))
+        flat = stacked.reshape(*stacked.shape[:-2], -1)
+        return flat if self.is_real.all() else flat[..., self.is_real.T.ravel()]
+
+    def links(self, backwards: bool = False) -> Iterator[Link]:
+        points = math.prod(np.broadcast_shapes(*(np.shape(array)[:-1] for array in self._process.arrays)))
+        size = max(1, _NUMBERS_PREPARED // (points * self._rows.shape[1]))
+        direction = -1 if backwards else 1
+        goes_on = np.where(self._process.is_first, 0.0, 1.0)
+        gaps = goes_on * np.diff(self._process.positions, prepend=0)
+        for first in range(0, len(self), size)[::direction]:
+            steps = slice(first, first + size)
+            prepared = self._prepared(steps, self.laid_out(gaps, steps), self.laid_out(goes_on, steps))
+            yield from map(Link, *(array[::direction] for array in prepared))
+
+    def _prepared(self, steps: slice, gaps: Floats, goes_on: Floats) -> list[Floats]:
+        """The parts of the links, each with the steps on its first axis."""
+        components, size = self._process.components, self.state_size
+        loads = [self.laid_out(part.load, steps) for part in components]
+        distances = [gaps * (part.kernel.rate / self.laid_out(part.length, steps)) for part in components]
+        transition = _empty_like(distances, size, size)
+        reading, covariance = _empty_like(loads, size), _empty_like(loads, size)
+        start = 0
+        for part, load, distance in zip(components, loads, distances, strict=True):
+            reading[:, start] = load
+            # The transition has exp(−x) xʲ / j! on its j-th diagonal.
+            entry = np.exp(-distance) * goes_on
+            for j, coefficient in enumerate(part.kernel.coefficients):
+                if j:
+                    entry = entry * distance / j
+                covariance[:, start + j] = load * coefficient
+                for k in range(start, start + part.kernel.order - j):
+                    transition[:, k, k + j] = entry
+            start += part.kernel.order
+        return [transition, reading, covariance, np.square(self.laid_out(self._process.noise, steps))]
+
+
+def _empty_like(arrays: list[Floats], *state_axes: int) -> Floats:
+    """Zeros with room for any of the arrays in each entry."""
+    steps, *lanes = np.broadcast_shapes(*(array.shape for array in arrays))
+    return np.zeros((steps, *state_axes, *lanes), np.result_type(*arrays))
