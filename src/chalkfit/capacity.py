@@ -6,6 +6,7 @@ NESTING = 150  # operations inside one another in one statement
 OPERATIONS = 20_000  # in one expression, with its functions and definitions written out
 PARAMETERS = 5_000  # counting each level
 CORRELATED = 8  # parameters in one line
+ROWS_IN_SERIES = 100_000  # of a likelihood with random curves
 JEFFREYS_PARAMETERS = 24
 JEFFREYS_GROUPS = 200  # combinations of levels in the likelihoods of a model with such a prior
 DRAWS = 64_000

@@ -47,8 +47,9 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
-def map_blocks(work: Callable[[Item], Outcome], blocks: Sequence[Item]) -> Iterator[Outcome]:
-    if len(blocks) < _FEWEST_BLOCKS_FOR_THREADS or cores() == 1:
+def map_blocks(work: Callable[[Item], Outcome], blocks: Sequence[Item], are_large: bool = False) -> Iterator[Outcome]:
+    """Of blocks that `are_large`, two already repay the threads."""
+    if len(blocks) < (2 if are_large else _FEWEST_BLOCKS_FOR_THREADS) or cores() == 1:
         yield from map(work, blocks)
         return
     pool = ThreadPoolExecutor(cores())

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit import capacity
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.leaves import data, data_values, known_values, take, uncertain
 from chalkfit.binding.units import Units
@@ -86,14 +87,20 @@ def bind_series(binder: Binder, likelihood: Likelihood, rows: Ints) -> Series | 
 
 
 def require_valid_series(binder: Binder, likelihood: Likelihood, rows: Ints, series: Series) -> None:
-    """Raises DataError, which names the first cell at fault."""
+    """Raises DataError."""
     columns, model = binder.columns, binder.columns.model
 
-    def refuse(curve: CurveLeaf, expr: Expr, bad: np.ndarray, problem: str) -> None:
+    def refuse(curve: CurveLeaf, expr: Expr, bad: Bools, problem: str) -> None:
         if bad.any():
             place = columns[model.columns_in(expr)[0]].place(rows[np.argmax(bad)])
             raise model.source.error(model.spans[curve], f"{place}: {problem}", DataError)
 
+    if len(rows) > capacity.ROWS_IN_SERIES:
+        message = (
+            f"{likelihood.name} has {len(rows):,} rows, and with a random curve the limit is "
+            f"{capacity.ROWS_IN_SERIES:,}. Average neighbouring rows first, or fit groups separately with --by."
+        )
+        raise model.source.error(likelihood.span, message, DataError)
     remedy = "Correct the cell, or leave the row out with --where."
     labels = series.units.of_row
     first_of_own = np.unique(labels, return_index=True)[1][labels]

@@ -9,6 +9,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding.leaves import known_values, per_row, uncertain
 from chalkfit.expressions import Expr, call, log, walk
+from chalkfit.expressions.functions.series import IN_SERIES, MEAN_IN_SERIES
 
 
 def total(root: Expr, size: int) -> Expr:
@@ -22,6 +23,8 @@ def total(root: Expr, size: int) -> Expr:
             return size * current
         if current not in open_nodes or not current.args:
             return call("sum", current, size)
+        if current.op == IN_SERIES:
+            return call("sum", call(MEAN_IN_SERIES, *current.args), size)
         a, b = current.args[0], current.args[-1]
         match current.op:
             case "+" | "-" | "neg":
@@ -39,7 +42,9 @@ def total(root: Expr, size: int) -> Expr:
         return call("sum", current, size)
 
     with np.errstate(all="ignore"):
-        for current in walk(root, stop=lambda expr: expr not in varying or expr not in open_nodes):
+        for current in walk(
+            root, stop=lambda expr: expr not in varying or expr not in open_nodes or expr.op == IN_SERIES
+        ):
             totals[current] = pushed(current)
     return totals[root]
 

@@ -39,7 +39,9 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
         return False
     if peak.curvature is Curvature.SAMPLED:
         return True  # Pilot chains from far apart have come to it.
-    if structure.is_regression and search.arrivals >= _SHARE_ARRIVING * search.starts:
+    # A random curve can stand in for the noise, which makes a plateau. In a large model the look for that is too slow.
+    is_plain = not structure.has_series or posterior.dimension > policy.MOST_FOR_A_QUICK_POPULATION
+    if structure.is_regression and is_plain and search.arrivals >= _SHARE_ARRIVING * search.starts:
         return True
     if not structure.is_smooth:
         return False

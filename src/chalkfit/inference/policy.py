@@ -51,7 +51,7 @@ MOST_FOR_IDENTIFIABILITY = 1500
 # From about so many rows, a posterior is near its Gaussian, and a gradient costs far more than NUTS gains by it.
 _MANY_ROWS = 2_000
 # With more rows, the way from the prior takes over a quarter of a minute.
-MOST_ROWS_TO_EXPLORE = 20_000
+MOST_ROWS_TO_EXPLORE, MOST_ROWS_TO_EXPLORE_IN_SERIES = 20_000, 3_000
 
 # A population's budget in evaluations: as many as go through so many rows, and at least so many. An evaluation costs
 # some rows itself, and more for each parameter. A run that only checks another method gets a part of that.
@@ -64,6 +64,7 @@ _CALLS_PER_PARAMETER, _FEW_PARAMETERS = 150_000, 4
 
 class SamplerKind(Enum):
     INDEPENDENCE = auto()
+    LEARNT_PROPOSALS = auto()
     NUTS = auto()
     CAREFUL_NUTS = auto()
     POPULATION = auto()
@@ -71,7 +72,8 @@ class SamplerKind(Enum):
 
 def can_be_explored(posterior: Posterior) -> bool:
     """Whether walkers can come from further away than the peaks."""
-    return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= MOST_ROWS_TO_EXPLORE
+    most_rows = MOST_ROWS_TO_EXPLORE_IN_SERIES if posterior.structure.has_series else MOST_ROWS_TO_EXPLORE
+    return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= most_rows
 
 
 def population_budget(posterior: Posterior, is_for_a_check: bool = False) -> int:
@@ -93,12 +95,12 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
     """In the order of trying. The next one runs if a sampler gives up, or its draws are poor."""
     posterior, structure = task.posterior, task.posterior.structure
     if _suits_independent_proposals(task) and task.is_covered:
-        yield SamplerKind.INDEPENDENCE
+        yield SamplerKind.LEARNT_PROPOSALS if structure.has_series else SamplerKind.INDEPENDENCE
     if not structure.is_known_to_stan:
         yield SamplerKind.POPULATION
     elif posterior.dimension > MOST_FOR_A_POPULATION:
         yield SamplerKind.CAREFUL_NUTS
-    elif not (task.is_covered or _has_one_large_mode(task)):
+    elif _has_costly_gradients(posterior) or not (task.is_covered or _has_one_large_mode(task)):
         yield SamplerKind.POPULATION
         # Chains can cross shallow valleys, and in many parameters they may mix where the walkers have not.
         if not task.survey or task.survey.modes == 1 or posterior.dimension > MOST_FOR_A_QUICK_POPULATION:
@@ -107,6 +109,11 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
         yield from (SamplerKind.NUTS, SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
     else:
         yield from (SamplerKind.CAREFUL_NUTS, SamplerKind.POPULATION)
+
+
+def _has_costly_gradients(posterior: Posterior) -> bool:
+    """Whether a population is quicker than NUTS even on a single peak."""
+    return posterior.structure.has_series and posterior.dimension <= MOST_FOR_A_QUICK_POPULATION
 
 
 def _suits_independent_proposals(task: Task) -> bool:

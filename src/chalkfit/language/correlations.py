@@ -11,12 +11,12 @@ from chalkfit.distributions.correlation import CORRELATION
 from chalkfit.distributions.distribution import Member
 from chalkfit.errors import did_you_mean
 from chalkfit.expressions import ONE, Expr, add_up, call, constant, log
-from chalkfit.language.model import Parameter
+from chalkfit.language.model import Correlation, Parameter
 from chalkfit.language.scope import Scope
 from chalkfit.language.syntax import Phrase, Statement
 
 
-def apply_correlation(scope: Scope, statement: Statement, parameters: dict[str, Parameter]) -> None:
+def apply_correlation(scope: Scope, statement: Statement, parameters: dict[str, Parameter]) -> Correlation:
     """Changes the priors in `parameters`, and adds the correlations to them."""
     members = _members(scope, statement.target, parameters)
     concentration = _concentration(scope, statement.value)
@@ -40,6 +40,7 @@ def apply_correlation(scope: Scope, statement: Statement, parameters: dict[str, 
         parameters[member.name], source = _given(member, add_up(map(Expr.__mul__, row, sources)), unexplained)
         factor.append([*row, unexplained])
         sources.append(source)
+    return Correlation(tuple(member.name for member in members), tuple(map(tuple, factor)))
 
 
 def _given(member: Parameter, shift: Expr, share: Expr) -> tuple[Parameter, Expr]:

@@ -69,6 +69,12 @@ class Parameter:
 
 
 @dataclass(frozen=True)
+class Correlation:
+    names: tuple[str, ...]
+    factor: tuple[tuple[Expr, ...], ...]  # the rows of the Cholesky factor of their correlations, up to the diagonal
+
+
+@dataclass(frozen=True)
 class Definition:
     name: str
     index: tuple[str, ...]
@@ -126,6 +132,7 @@ class Model:
     definitions: Mapping[str, Definition]
     likelihoods: tuple[Likelihood, ...]
     orderings: tuple[tuple[str, ...], ...]  # each from least to greatest
+    correlations: tuple[Correlation, ...]
     spans: Mapping[Expr, Span]  # where each expression is first written
     notes: tuple[str, ...]  # what was assumed beyond the text
 

@@ -64,16 +64,25 @@ def parse_model(text: str, name: str = "the model") -> Model:
     require_one_use(scope, curves, likelihoods)
     parameters = in_dependency_order(scope, parameters)
     notes = restrict_to_domains(scope, parameters)
-    for statement in declared.correlations:
-        apply_correlation(scope, statement, parameters)
+    correlations = tuple(apply_correlation(scope, statement, parameters) for statement in declared.correlations)
     parameters = in_dependency_order(scope, parameters)
     orderings = tuple(apply_ordering(scope, statement, parameters) for statement in declared.orderings)
     for parameter in parameters.values():
         _check_start(scope, parameter)
-    parameters = {name: _marked(scope, parameter) for name, parameter in in_dependency_order(scope, parameters).items()}
+    parameters = in_dependency_order(scope, parameters, correlations)
+    parameters = {name: _marked(scope, parameter) for name, parameter in parameters.items()}
     notes += _unseen_definitions(statements, definitions, indices)
     return Model(
-        source, tuple(statements), columns, parameters, definitions, likelihoods, orderings, scope.spans, tuple(notes)
+        source,
+        tuple(statements),
+        columns,
+        parameters,
+        definitions,
+        likelihoods,
+        orderings,
+        correlations,
+        scope.spans,
+        tuple(notes),
     )
 
 

@@ -3,7 +3,7 @@
 import graphlib
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from chalkfit.distributions import Domain
@@ -14,7 +14,7 @@ from chalkfit.expressions.intervals import ANYTHING, Interval, interval, open_in
 from chalkfit.language.leaves import (
     ParameterLeaf,
 )
-from chalkfit.language.model import Parameter, parameters_in
+from chalkfit.language.model import Correlation, Parameter, parameters_in
 from chalkfit.language.scope import Scope
 from chalkfit.language.syntax import Phrase, Statement
 
@@ -100,8 +100,13 @@ def apply_ordering(scope: Scope, statement: Statement, parameters: dict[str, Par
     return names
 
 
-def in_dependency_order(scope: Scope, parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
+def in_dependency_order(
+    scope: Scope, parameters: Mapping[str, Parameter], correlations: Iterable[Correlation] = ()
+) -> dict[str, Parameter]:
     uses = {name: [*p.parents, *parameters_in(p.lower, p.upper)] for name, p in parameters.items()}
+    # The coordinates of each correlated parameter are written in the parents of them all.
+    for names in (correlation.names for correlation in correlations):
+        uses[names[0]] += [parent for name in names for parent in uses[name] if parent not in names]
     try:
         return {name: parameters[name] for name in graphlib.TopologicalSorter(uses).static_order()}
     except graphlib.CycleError as error:

@@ -35,6 +35,8 @@ class Structure:
     is_smooth: bool = True
     # Whether it is a regression with a usual link, perhaps in a hierarchy, and so has no plateau and no mirror image.
     is_regression: bool = False
+    # Whether it has random curves. A row then costs about ten times as much, and in Stan's gradient more still.
+    has_series: bool = False
     # Whether `Posterior.nuts` gives a sampler.
     is_known_to_stan: bool = True
     # In standard deviations, the step over which to difference the gradient. One that is itself numerical needs more.

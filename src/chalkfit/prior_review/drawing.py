@@ -64,6 +64,7 @@ def _bind_part(model: Model, bound: BoundModel | None, names: set[str]) -> Bound
         parameters={name: parameter for name, parameter in model.parameters.items() if name in names},
         definitions=derived,
         likelihoods=(),
+        correlations=(),
         orderings=tuple(ordering for ordering in model.orderings if names.issuperset(ordering)),
     )
     if bound:

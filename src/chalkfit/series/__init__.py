@@ -4,13 +4,24 @@ The curves are Gaussian processes that carry all their past in a few numbers, th
 what the Cholesky factor of the full covariance matrix would.
 
 `kernels.py` has the kinds of curve, `process.py` the record of a problem, and `lanes.py` its layout in memory.
-`filtering.py` judges each row given those before it, and `smoothing.py` given all the others.
+`filtering.py` judges each row given those before it, and `smoothing.py` given all the others. Both take the steps
+in `steps.py`. `joining.py` lets a long series run in several lanes, and `drawing.py` makes new curves.
 """
 
 from chalkfit.series.drawing import draw_curve
-from chalkfit.series.filtering import Errors, given_earlier
+from chalkfit.series.filtering import Errors, given_earlier, log_density
 from chalkfit.series.kernels import KERNELS, Kernel
 from chalkfit.series.process import Component, Process
 from chalkfit.series.smoothing import given_others
 
-__all__ = ["KERNELS", "Component", "Errors", "Kernel", "Process", "draw_curve", "given_earlier", "given_others"]
+__all__ = [
+    "KERNELS",
+    "Component",
+    "Errors",
+    "Kernel",
+    "Process",
+    "draw_curve",
+    "given_earlier",
+    "given_others",
+    "log_density",
+]

@@ -16,7 +16,7 @@ _JITTER = 1e-6
 def draw_curve(kernel: Kernel, length: Floats, positions: Floats, labels: Floats, scores: Floats) -> Floats:
     """A curve of variance 1 on sorted rows, made from independent standard Normal `scores`."""
     process = Process(positions, labels, np.array(_JITTER), (Component(kernel, np.array(1.0), length),))
-    lanes = Lanes.of_whole_series(process, scores.shape)
+    lanes = Lanes(process, scores)
     mean, explained = lanes.zeros(kernel.order), lanes.zeros(kernel.order, kernel.order)
     values = []
     for link, score in zip(lanes.links(), lanes.laid_out(scores), strict=True):

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.series.process import Process
 
 # Series get lanes of their own unless filling the short ones up would multiply the work by more than this.
 _MOST_PADDING = 3
-# Cutting a series into lanes nearly triples the arithmetic. That pays only while Python's overhead costs more.
-_MOST_POINTS_FOR_CUTTING, _FEWEST_STEPS_FOR_CUTTING = 100, 100
+# A series is cut only if that makes the loop over its steps so many times shorter.
+_LEAST_SHORTENING = 12
 # Links are prepared for several steps at once, up to so many numbers for each entry of a matrix.
 _NUMBERS_PREPARED = 8_192
 
@@ -26,36 +26,34 @@ class Link(NamedTuple):
     noise_variance: Floats
 
 
+def whole_series(is_first: Bools) -> Ints:
+    """The first row of each lane, such that no series is cut."""
+    firsts = np.flatnonzero(is_first)
+    longest = np.diff(firsts, append=len(is_first)).max()
+    return firsts if longest * len(firsts) <= _MOST_PADDING * len(is_first) else firsts[:1]
+
+
+def rows_in_lanes(firsts: Ints, count: int) -> tuple[Ints, Bools]:
+    """Steps × lanes of rows, and whether each is real. A short lane repeats its last row, which nothing follows."""
+    ends = np.append(firsts[1:], count)
+    rows = firsts + np.arange((ends - firsts).max())[:, None]
+    return np.minimum(rows, ends - 1), rows < ends
+
+
 class Lanes:
-    def __init__(self, process: Process, shape: tuple[int, ...], firsts: Ints) -> None:
-        """`shape` is that of the results, and `firsts` has each lane's first row."""
-        self._process, self._shape = process, shape
-        ends = np.append(firsts[1:], shape[-1])
-        rows = firsts + np.arange((ends - firsts).max())[:, None]
-        self.is_real = rows < ends
-        # Steps × lanes. A short lane repeats its last row, which harms nothing, as no real row follows it.
-        self._rows = np.minimum(rows, ends - 1)
-        self.are_cut = not process.is_first[firsts].all()
+    def __init__(self, process: Process, values: Floats, most_points_to_cut: int = 0) -> None:
+        """Cutting a series into lanes takes more arithmetic, and so pays only for a few points."""
+        self._process = process
+        self._shape = np.broadcast_shapes(*map(np.shape, [process.positions, values, *process.arrays]))
+        *points, count = self._shape
+        self._rows, self.is_real = rows_in_lanes(whole_series(process.is_first), count)
+        # The loop over the steps and that over the lanes are then about equally long.
+        steps = math.ceil(math.sqrt(count))
+        is_narrow = math.prod(points) * self._rows.shape[1] <= most_points_to_cut
+        self.are_cut = is_narrow and len(self) > _LEAST_SHORTENING * steps
+        if self.are_cut:
+            self._rows, self.is_real = rows_in_lanes(np.arange(0, count, steps), count)
         self.state_size = sum(part.kernel.order for part in process.components)
-
-    @classmethod
-    def of_whole_series(cls, process: Process, shape: tuple[int, ...]) -> "Lanes":
-        firsts = np.flatnonzero(process.is_first)
-        longest = np.diff(firsts, append=shape[-1]).max()
-        is_compact = longest * len(firsts) <= _MOST_PADDING * shape[-1]
-        return cls(process, shape, firsts if is_compact else firsts[:1])
-
-    @classmethod
-    def quickest(cls, process: Process, shape: tuple[int, ...]) -> "Lanes":
-        """Long series are cut, if there are few points."""
-        whole = cls.of_whole_series(process, shape)
-        *points, count = shape
-        # Cut lanes take two passes over their steps and one over the lanes, which is least at about this length.
-        steps = math.ceil(math.sqrt(count / 2))
-        is_long = len(whole) > max(_FEWEST_STEPS_FOR_CUTTING, 4 * steps)
-        if is_long and math.prod(points) * whole._rows.shape[1] <= _MOST_POINTS_FOR_CUTTING:
-            return cls(process, shape, np.arange(0, count, steps))
-        return whole
 
     def __len__(self) -> int:
         """The number of steps."""
@@ -96,8 +94,8 @@ class Lanes:
         components, size = self._process.components, self.state_size
         loads = [self.laid_out(part.load, steps) for part in components]
         distances = [gaps * (part.kernel.rate / self.laid_out(part.length, steps)) for part in components]
-        transition = _empty_like(distances, size, size)
-        reading, covariance = _empty_like(loads, size), _empty_like(loads, size)
+        transition = _zeros_for(distances, size, size)
+        reading, covariance = _zeros_for(loads, size), _zeros_for(loads, size)
         start = 0
         for part, load, distance in zip(components, loads, distances, strict=True):
             reading[:, start] = load
@@ -113,7 +111,7 @@ class Lanes:
         return [transition, reading, covariance, np.square(self.laid_out(self._process.noise, steps))]
 
 
-def _empty_like(arrays: list[Floats], *state_axes: int) -> Floats:
+def _zeros_for(arrays: list[Floats], *state_axes: int) -> Floats:
     """Zeros with room for any of the arrays in each entry."""
     steps, *lanes = np.broadcast_shapes(*(array.shape for array in arrays))
     return np.zeros((steps, *state_axes, *lanes), np.result_type(*arrays))

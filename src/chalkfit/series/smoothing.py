@@ -3,7 +3,7 @@
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.series.filtering import Errors, shape_of
+from chalkfit.series.filtering import Errors
 from chalkfit.series.lanes import Lanes
 from chalkfit.series.process import Process
 from chalkfit.series.steps import applied, carried, dot, follow, outer, weigh
@@ -12,7 +12,7 @@ from chalkfit.series.steps import applied, carried, dot, follow, outer, weigh
 @np.errstate(all="ignore")
 def given_others(process: Process, values: Floats) -> Errors:
     """A row with infinite noise tells nothing. If its value is 0, its error is minus the curves' mean at its place."""
-    lanes = Lanes.of_whole_series(process, shape_of(process, values))
+    lanes = Lanes(process, values)
     size = lanes.state_size
     mean, explained = lanes.zeros(size), lanes.zeros(size, size)
     forwards = []

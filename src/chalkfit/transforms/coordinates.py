@@ -13,7 +13,7 @@ that suits its data, whatever the spread turns out to be. Any information and es
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,6 @@ from chalkfit.binding.bound import BoundModel, BoundParameter
 from chalkfit.binding.leaves import (
     SlotLeaf,
     at_points,
-    data,
     on_first_row,
     take,
 )
@@ -44,16 +43,15 @@ from chalkfit.expressions import (
     substitute_all,
 )
 from chalkfit.transforms.bounds import Bounds
+from chalkfit.transforms.hints import MOST_SDS, USABLE_INFORMATION, by_level
+from chalkfit.transforms.joint import Joint, JointHint
 from chalkfit.transforms.regrouping import regroup
 
-# These four only shape the coordinates, so they affect a sampler's speed and never the posterior. None is derived.
+# These only shape the coordinates, so they affect a sampler's speed and never the posterior. Neither is derived.
 # With fewer rows a level than this, the scatter and the spread of a hierarchy trade off.
 _SPARSE_ROWS = 3
-# In standard deviations: how far one Newton step, or undoing the shrinkage, may move a level's estimate.
-_MOST_SDS = 3
-# As shares of a level's precision. The first keeps its information positive. Below the second, it gets no hint.
+# As a share of a level's precision. It keeps its information positive.
 _INFORMATION_FLOOR = 1e-9
-_USABLE_INFORMATION = 1e-4
 
 
 @dataclass(frozen=True)
@@ -76,10 +74,22 @@ class Coordinates:
     bound: BoundModel
     # For parameters in a hierarchy: what the data say of each level alone, as its information and its estimate.
     hints: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
+    # The same for correlated parameters, by the names of those that go together.
+    joint_hints: Mapping[tuple[str, ...], JointHint] = field(default_factory=dict)
+
+    @cached_property
+    def _joints(self) -> dict[tuple[str, ...], Joint]:
+        joints = {each.names: Joint.of(self.bound, each) for each in self.bound.model.correlations}
+        return {names: joint for names, joint in joints.items() if joint}
 
     @cached_property
     def transforms(self) -> dict[str, Transform]:
-        return {name: self._transform(parameter) for name, parameter in self.bound.parameters.items()}
+        found = {name: self._transform(parameter) for name, parameter in self.bound.parameters.items()}
+        for names, hint in self.joint_hints.items():
+            joint = self._joints[names]
+            for name, (offset, multiplier) in joint.offsets_and_multipliers(hint, self._noise(*names)).items():
+                found[name] = replace(found[name], offset=offset, multiplier=multiplier)
+        return found
 
     @cached_property
     def sides(self) -> Ints:
@@ -95,10 +105,10 @@ class Coordinates:
         if parameter.name not in self.hints:
             return Transform(parameter, spread, centre, width)
         information, estimate = (
-            data(f"{parameter.name}_{role}", values) if len(values) > 1 else constant(values[0])
+            by_level(f"{parameter.name}_{role}", values)
             for role, values in zip(("information", "estimate"), self.hints[parameter.name], strict=True)
         )
-        kept = 1 / (1 + information * (width / self._noise(parameter)) ** 2)
+        kept = 1 / (1 + information * (width / self._noise(parameter.name)) ** 2)
         return Transform(parameter, spread, estimate + kept * (centre - estimate), width * call("sqrt", kept))
 
     @cached_property
@@ -110,9 +120,10 @@ class Coordinates:
         is_sparse = rows < _SPARSE_ROWS * levels
         return shared_scale(self.bound) if is_sparse else None
 
-    def _noise(self, parameter: BoundParameter) -> Expr:
+    def _noise(self, *names: str) -> Expr:
         """What the data say of a level falls with the square of their scatter. Its hint is for a scatter of 1."""
-        is_parent = any(parameter.name in other.parents for other in self.bound.model.parameters.values())
+        others = [other for other in self.bound.model.parameters.values() if other.name not in names]
+        is_parent = any(name in other.parents for other in others for name in names)
         return ONE if is_parent else self._shared_scale or ONE
 
     @cached_property
@@ -168,14 +179,21 @@ class Coordinates:
         return np.concatenate([np.broadcast_to(slope, (1, n))[0] for slope, n in zip(slopes, sizes, strict=True)])
 
     def tuned(self, point: Floats, gradient: Floats, curvature: Floats) -> Coordinates:
-        """With hints taken from the gradient and the curvature's diagonal at a point."""
+        """With hints taken from the gradient and the curvature at a point."""
         parameters = self.parameters(point[None])
         hints = {
-            name: self._hint(transform, transform.spread, parameters, point, gradient, curvature)
+            name: self._hint(transform, transform.spread, parameters, point, gradient, np.diagonal(curvature))
             for name, transform in self.transforms.items()
-            if transform.spread
+            if transform.spread and not any(name in names for names in self._joints)
         }
-        return Coordinates(self.bound, hints)
+        joint_hints = {}
+        for names, joint in self._joints.items():
+            moved = np.tile(point, (1 + len(names), 1))
+            for row, member in zip(moved[1:], joint.members, strict=True):
+                row[member.positions] += 1
+            noise = Program([self._noise(*names)]).run(at_points(parameters))[0].item()
+            joint_hints[names] = joint.hint(self.parameters(moved), gradient, curvature, noise)
+        return Coordinates(self.bound, hints, joint_hints)
 
     def _hint(
         self,
@@ -188,17 +206,17 @@ class Coordinates:
     ) -> tuple[Floats, Floats]:
         """What the data alone say of each level: its Normal approximation, with the prior divided out."""
         own = transform.parameter.positions
-        exprs = [*spread, transform.offset, transform.multiplier, self._noise(transform.parameter)]
+        exprs = [*spread, transform.offset, transform.multiplier, self._noise(transform.parameter.name)]
         centre, width, offset, multiplier, noise = map(np.ravel, Program(exprs).run(at_points(parameters)))
         with np.errstate(all="ignore"):
             precision = curvature[own] / multiplier**2
             information = np.maximum(precision - 1 / width**2, _INFORMATION_FLOOR * precision)
-            newton_step = np.clip(gradient[own] / curvature[own], -_MOST_SDS, _MOST_SDS)
+            newton_step = np.clip(gradient[own] / curvature[own], -MOST_SDS, MOST_SDS)
             mean = offset + multiplier * (point[own] + newton_step)
             shrinkage = (mean - centre) / (information * width**2)
-            reach = _MOST_SDS / np.sqrt(information)
+            reach = MOST_SDS / np.sqrt(information)
             estimate = mean + np.clip(shrinkage, -reach, reach)
-        usable = np.isfinite(information + estimate) & (information > _USABLE_INFORMATION * precision)
+        usable = np.isfinite(information + estimate) & (information > USABLE_INFORMATION * precision)
         return np.where(usable, information * noise**2, 0), np.where(usable, estimate, 0)
 
 
@@ -206,7 +224,8 @@ def _spread(parameter: BoundParameter) -> tuple[Expr, Expr] | None:
     """See `Transform.spread`."""
     base = untruncated(parameter.prior)
     lower, upper = parameter.lower, parameter.upper
-    if not (parameter.declared.parents and isinstance(base, Member) and base.family.spread):
+    is_level = parameter.declared.parents or parameter.declared.marginal
+    if not (is_level and isinstance(base, Member) and base.family.spread):
         return None
     centre, width = map(constant, base.family.spread(*base.args))
     if parameter.origin is not ZERO:

@@ -25,7 +25,7 @@ from chalkfit.parallel import map_blocks
 # Numbers in one intermediate array: few enough for the processor's cache, enough to outweigh Python's overhead.
 BLOCK = 1 << 16
 # Random curves take a step in Python for each row, whose overhead only many points at once outweigh.
-SERIES_BLOCK = 1 << 21
+SERIES_BLOCK = 1 << 20
 # Blocks of a grid come from halving, so they end between one and two times as large.
 _GRID_BLOCKS = 2
 
@@ -63,9 +63,11 @@ class CompiledDensity:
         self._block = SERIES_BLOCK if any(term.series for term in terms) else BLOCK
 
     def at(self, points: Floats, switches: Switches = NO_SWITCHES) -> Floats:
+        def on_block(block: Floats) -> Floats:
+            return self._run(at_points(block, switches), (len(block),))
+
         blocks = blocks_of(points, self._width, self._block)
-        found = list(map_blocks(lambda block: self._run(at_points(block, switches), (len(block),)), blocks))
-        return np.concatenate(found)
+        return np.concatenate(list(map_blocks(on_block, blocks, are_large=self._block > BLOCK)))
 
     def on(self, axes: Axes, switches: Switches = NO_SWITCHES) -> Floats:
         """Each subexpression is evaluated only over the axes that it depends on."""

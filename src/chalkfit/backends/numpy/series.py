@@ -67,7 +67,7 @@ class SeriesSlopes:
     def _on_blocks(self, points: Floats, with_curvature: bool) -> tuple[Floats, Floats]:
         width = len(self._term) * (1 + len(self._of_centre) + 2 * len(self._of_covariance))
         blocks = blocks_of(points, width, SERIES_BLOCK)
-        found = list(map_blocks(lambda block: self._on_block(block, with_curvature), blocks))
+        found = list(map_blocks(lambda block: self._on_block(block, with_curvature), blocks, are_large=True))
         gradients, curvatures = zip(*found, strict=True)
         return np.concatenate(gradients), np.concatenate(curvatures)
 

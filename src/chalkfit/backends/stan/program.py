@@ -32,6 +32,7 @@ from chalkfit.expressions import (
     walk,
 )
 from chalkfit.expressions.intervals import settle_tests
+from chalkfit.series.lanes import rows_in_lanes, whole_series
 from chalkfit.transforms.coordinates import Coordinates, Transform
 from chalkfit.transforms.shifting import ShiftedModel
 
@@ -262,18 +263,21 @@ class _Program:
         self._filters.append(filter_function(name, [curve.kernel for curve in series.curves]))
         goes_on = np.diff(data_values(series.labels), prepend=-1) == 0
         gaps = data("gap", np.diff(data_values(series.positions), prepend=0) * goes_on)
-        exprs = [term.residual, term.noise, data("goes_on", goes_on.astype(float))]
-        exprs += [expr for curve in series.curves for expr in (curve.load, gaps / curve.length)]
+        places, is_real = rows_in_lanes(whole_series(~goes_on), len(term))
+        kind = f"array[{self._size(places.size)}] int<lower=1>"
+        arguments = [
+            self._size(places.shape[1], "lanes"),
+            self._add_data(("places", term.name), "places", kind, places.ravel() + 1),
+            self._column(data("weights", is_real.ravel().astype(float))),
+        ]
         if term.condition is not ONE:
             self._add_condition(writer, term)
-        arguments = [
-            f"to_array_1d({code})" if per_row(expr) else f"rep_array(1.0 * ({code}), {self._size(len(term))})"
-            for expr, code in zip(exprs, self._write(writer, exprs, term), strict=True)
-        ]
+        exprs = [term.residual, term.noise, data("goes_on", goes_on.astype(float))]
+        exprs += [expr for curve in series.curves for expr in (curve.load, gaps / curve.length)]
+        for expr, code in zip(exprs, self._write(writer, exprs, term), strict=True):
+            arguments.append(code if expr in per_row(expr) else f"rep_vector({code}, {self._size(len(term))})")
         curves = listing(curve.name for curve in series.curves)
-        writer.lines.append(
-            comment(f"{term.name}, with {curves} integrated out. The rows are sorted along each curve.")
-        )
+        writer.lines.append(comment(f"{term.name}, with {curves} integrated out. Rows are sorted along each curve."))
         writer.lines.append(f"target += {name}({', '.join(arguments)});")
 
     def _add_condition(self, writer: Writer, term: Term) -> None:

@@ -1,16 +1,16 @@
-"""The one operation in which a row's value depends on other rows."""
+"""The operations in which a row's value depends on other rows."""
 
 from collections.abc import Iterable, Sequence
-
-import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.expressions.nodes import Expr, call
 from chalkfit.expressions.operation import Operation, define
 from chalkfit.expressions.spellings import StanConstruct
-from chalkfit.series import KERNELS, Component, Kernel, Process, given_earlier
+from chalkfit.series import KERNELS, Component, Kernel, Process, given_earlier, log_density
 
 IN_SERIES = "in_series"
+# The same with its mean over the rows in place of each row's value. That has the same sum, and is quicker.
+MEAN_IN_SERIES = "mean_in_series"
 _KERNELS = list(KERNELS.values())
 
 
@@ -22,11 +22,19 @@ def log_density_in_series(
     return call(IN_SERIES, residual, noise, positions, labels, *flat)
 
 
-def _value(residual: Floats, noise: Floats, positions: Floats, labels: Floats, *flat: Floats) -> Floats:
+def _process(noise: Floats, positions: Floats, labels: Floats, *flat: Floats) -> Process:
     triples = zip(flat[::3], flat[1::3], flat[2::3], strict=True)
     components = tuple(Component(_KERNELS[int(number)], load, length) for number, load, length in triples)
-    with np.errstate(all="ignore"):
-        return given_earlier(Process(positions, labels, noise, components), residual).log_densities
+    return Process(positions, labels, noise, components)
+
+
+def _of_each_row(residual: Floats, *process: Floats) -> Floats:
+    return given_earlier(_process(*process), residual).log_densities
+
+
+def _mean_of_rows(residual: Floats, *arrays: Floats) -> Floats:
+    process = _process(*arrays)
+    return log_density(process, residual) / len(process.positions)
 
 
 def _no_derivative(f: Expr, inner: Sequence[Expr]) -> Expr:
@@ -34,4 +42,7 @@ def _no_derivative(f: Expr, inner: Sequence[Expr]) -> Expr:
 
 
 # Each further curve adds three arguments.
-define(Operation(IN_SERIES, arity=7, value=_value, derivative=_no_derivative, stan=StanConstruct(takes_vectors=True)))
+define(
+    Operation(IN_SERIES, 7, _of_each_row, _no_derivative, stan=StanConstruct(takes_vectors=True)),
+    Operation(MEAN_IN_SERIES, 7, _mean_of_rows, _no_derivative, stan=StanConstruct(takes_vectors=True)),
+)

@@ -83,7 +83,7 @@ def _sets_spread(posterior: ModelPosterior) -> Bools:
 def _tuned_at(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, Floats]:
     """The posterior in coordinates that suit this point, and the point in them; or both unchanged, if that fails."""
     gradient, curvature = posterior.slope(point[None])
-    tuned = ModelPosterior(posterior.coordinates.tuned(point, gradient[0], np.diagonal(curvature[0])))
+    tuned = ModelPosterior(posterior.coordinates.tuned(point, gradient[0], curvature[0]))
     moved = _same_point(point, posterior, tuned)
     return (tuned, moved) if np.isfinite(moved).all() else (posterior, point)
 

@@ -12,18 +12,15 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.inference.evidence import Evidence, importance_evidence
 from chalkfit.inference.importance import Proposal, WeightedSample
 from chalkfit.inference.samplers.mixing import measure_mixing
+from chalkfit.inference.samplers.population.mixture import StudentMixture
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task
 from chalkfit.inference.summaries import CHAINS
 from chalkfit.posterior import Density
 
 # Steps of each chain. Fewer could not give enough effective draws.
 _FEWEST_STEPS = 400
-# A chain forgets its start at the rate 1 - 1/ratio, where ratio is the greatest weight over the mean weight.
-_DISCARDED = 10
-# Steps of each chain between looks at the weights, and in all.
-_BATCH, _MOST_STEPS = 50, 1_500
-# Of the greatest weight to the mean weight. Other samplers can take over, so this gives up early.
-_WORST_RATIO = 2.5
+# Steps of each chain between looks at the weights.
+_BATCH = 50
 # The proposal's degrees of freedom: a constant, and so many for each parameter. Fewer give heavier tails.
 _FREEDOM, _FREEDOM_PER_PARAMETER = 15, 4
 # In standard deviations along each axis: further out than proposals go.
@@ -34,33 +31,43 @@ _LARGEST_GAIN_IN_A_TAIL = 0.7
 
 class IndependenceSampler(Sampler):
     name = "the independence sampler"
+    # Of the greatest weight to the mean weight. Other samplers can take over, so this gives up early.
+    _worst_ratio = 2.5
+    # A chain forgets its start at the rate 1 - 1/ratio.
+    _discarded = 10
+    _most_steps = 1_500
+    _proposal: Proposal | StudentMixture
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        size = task.posterior.dimension
-        self._proposal = Proposal(task.search.best, _FREEDOM + _FREEDOM_PER_PARAMETER * size)
-        self._least_steps = max(_FEWEST_STEPS, (task.least_draws or 0) // CHAINS + _DISCARDED + 1)
-        self._sample = WeightedSample(np.empty((0, size)), np.empty(0))
+        self._least_steps = max(_FEWEST_STEPS, (task.least_draws or 0) // CHAINS + self._discarded + 1)
+        self._sample = WeightedSample(np.empty((0, task.posterior.dimension)), np.empty(0))
         self._heights = np.empty(0)
 
     def start(self) -> Draws:
-        if not _has_light_tails(self.task.posterior, self._proposal):
-            raise GaveUp(Obstacle.UNCOVERED)
+        self._proposal = self._find_proposal()
         return self.extend(self._least_steps)
 
+    def _find_proposal(self) -> Proposal | StudentMixture:
+        posterior = self.task.posterior
+        proposal = Proposal(self.task.search.best, _FREEDOM + _FREEDOM_PER_PARAMETER * posterior.dimension)
+        if not _has_light_tails(posterior, proposal):
+            raise GaveUp(Obstacle.UNCOVERED)
+        return proposal
+
     def next_batch(self, draws: Draws) -> int:
-        is_spent = self._steps >= max(_MOST_STEPS, self._least_steps)
+        is_spent = self._steps >= max(self._most_steps, self._least_steps)
         return 0 if is_spent or self._thinning > 1 else _BATCH
 
     def extend(self, steps: int) -> Draws:
         for _ in range(math.ceil(steps / _BATCH)):
             progress.report("Sampling", self._steps / (max(self._least_steps, self._steps) + _BATCH))
             self._propose_batch()
-            if not self._sample.weights.max() * len(self._heights) < _WORST_RATIO:
+            if not self._sample.weights.max() * len(self._heights) < self._worst_ratio:
                 raise GaveUp(Obstacle.UNCOVERED)
 
         walk = _walk(self._sample.log_weights.reshape(self._steps, CHAINS), self.task.rng)
-        visited = walk[:, _DISCARDED :: self._thinning]
+        visited = walk[:, self._discarded :: self._thinning]
         points = self._sample.points[visited]
         values = self.task.posterior.readout.values(np.vstack(list(points))).reshape(*visited.shape, -1)
         return Draws(
@@ -81,7 +88,7 @@ class IndependenceSampler(Sampler):
     @property
     def _thinning(self) -> int:
         """Above 1 once there is no room to keep every draw."""
-        values = (self._steps - _DISCARDED) * CHAINS * len(self.task.posterior.readout.quantities)
+        values = (self._steps - self._discarded) * CHAINS * len(self.task.posterior.readout.quantities)
         return math.ceil(values / capacity.DRAWN_VALUES)
 
     def _propose_batch(self) -> None:

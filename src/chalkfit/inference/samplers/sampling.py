@@ -10,6 +10,7 @@ from chalkfit.inference import policy
 from chalkfit.inference.basins import Origin
 from chalkfit.inference.policy import SamplerKind
 from chalkfit.inference.samplers.independence import IndependenceSampler
+from chalkfit.inference.samplers.learnt_proposals import LearntProposalSampler
 from chalkfit.inference.samplers.lines import mass_beyond
 from chalkfit.inference.samplers.mixing import is_enough
 from chalkfit.inference.samplers.nuts import CarefulNutsSampler, NutsSampler
@@ -22,6 +23,7 @@ _MOST_MISSED = 0.01
 
 SAMPLERS: dict[SamplerKind, type[Sampler]] = {
     SamplerKind.INDEPENDENCE: IndependenceSampler,
+    SamplerKind.LEARNT_PROPOSALS: LearntProposalSampler,
     SamplerKind.NUTS: NutsSampler,
     SamplerKind.CAREFUL_NUTS: CarefulNutsSampler,
     SamplerKind.POPULATION: PopulationSampler,
@@ -69,7 +71,9 @@ def _with_coverage(sampler: Sampler, draws: Draws) -> Draws:
         walkers = task.survey.points
         missed = ((walkers < points.min(axis=0)) | (walkers > points.max(axis=0))).mean(axis=0)
     has_only_peaks = task.origin is Origin.PEAKS or not policy.can_be_explored(posterior)
-    if has_only_peaks and not posterior.structure.is_regression:
+    is_unsurveyed_series = posterior.structure.has_series and not task.origin
+    may_have_plateau = posterior.structure.has_series or not posterior.structure.is_regression
+    if is_unsurveyed_series or (has_only_peaks and may_have_plateau):
         missed = np.maximum(missed, mass_beyond(posterior, task.shape, points))
     if draws.failure or missed.max() < _MOST_MISSED:
         return draws

@@ -3,10 +3,11 @@
 import numpy as np
 
 from chalkfit.arrays import Bools, Ints
-from chalkfit.binding.bound import BoundModel
+from chalkfit.binding.bound import BoundModel, BoundParameter
 from chalkfit.binding.leaves import SlotLeaf, uncertain
 from chalkfit.distributions import NORMAL
-from chalkfit.distributions.distribution import Member, Mixture, untruncated
+from chalkfit.distributions.correlation import CORRELATION
+from chalkfit.distributions.distribution import Distribution, Member, Mixture, untruncated
 from chalkfit.distributions.family import PROBABILITY, REAL, Argument
 from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
 from chalkfit.posterior.structure import Structure
@@ -26,6 +27,7 @@ def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Stru
         cost=cost,
         is_smooth=is_smooth,
         is_regression=_is_regression(bound),
+        has_series=bool(bound.model.curves),
         blur=blur,
     )
 
@@ -80,18 +82,24 @@ def _heavy_tailed_coordinates(bound: BoundModel) -> Bools:
 
 
 def _is_regression(bound: BoundModel) -> bool:
-    """Heavy tails and mixtures do not count, since they can side with either of two groups of rows.
-
-    Nor do random curves, which can stand in for the noise.
-    """
-    priors = [untruncated(term.distribution) for term in bound.priors]
+    """Heavy tails and mixtures do not count, since they can side with either of two groups of rows."""
+    own_priors = (_before_correlation(bound, parameter) for parameter in bound.parameters.values())
+    priors = [untruncated(prior) for prior in own_priors if prior.family is not CORRELATION]
     likelihoods = [term.distribution for term in bound.likelihoods]
-    if _of_curves(bound) or any(each.traits.has_power_tail for each in likelihoods):
+    if any(each.traits.has_power_tail for each in likelihoods):
         return False
     return all(
         isinstance(each, Member) and all(_is_linked(argument, value) for _, argument, value in each.arguments())
         for each in (*priors, *likelihoods)
     )
+
+
+def _before_correlation(bound: BoundModel, parameter: BoundParameter) -> Distribution:
+    """Its prior as it was written."""
+    declared = parameter.declared
+    if not declared.marginal:
+        return parameter.prior
+    return declared.marginal.map(lambda expr: bound.binder.bind_levels([expr], declared.index, declared.span)[0])
 
 
 def _is_linked(argument: Argument, value: Expr) -> bool:
