@@ -67,7 +67,7 @@ def test_nested_new_levels_share_what_the_hierarchy_shares():
     bound, parameters = bound_at(text, data, COUNT, top=10, mu=[20, 30], m=[21, 21])
     rows = {"day": [1, 2, 7, 7, 7], "plate": ["a", "p", "q", "q", "r"]}
     curve, rng = curve_on(bound, "y", rows, new=["day", "plate"]), np.random.default_rng(0)
-    extended = curve.with_new_levels(parameters, rng)
+    extended = curve.completed(parameters, rng)
     expected = curve.expected(extended)
     np.testing.assert_allclose(expected.mean(axis=0), [21, 30, 10, 10, 10], atol=4 * np.sqrt(13 / COUNT))
     shared = np.array([[0, 0, 0, 0, 0], [0, 4, 0, 0, 0], [0, 0, 13, 13, 9], [0, 0, 13, 13, 9], [0, 0, 9, 9, 13]])
@@ -83,7 +83,7 @@ def test_crossed_new_levels_add_up():
         y ~ Normal(a[day] + b[rat], 1)"""
     bound, parameters = bound_at(text, {"day": [1], "rat": ["a"], "y": [0]}, COUNT, s=1)
     curve = curve_on(bound, "y", {"day": [2, 1, 2], "rat": ["a", "b", "b"]}, new=["day", "rat"])
-    expected = curve.expected(curve.with_new_levels(parameters, np.random.default_rng(0)))
+    expected = curve.expected(curve.completed(parameters, np.random.default_rng(0)))
     assert_covariance(expected, [[1, 0, 1], [0, 4, 4], [1, 4, 5]])
 
 
@@ -96,5 +96,5 @@ def test_new_levels_keep_their_order():
         y ~ Normal(b[g] - a[g], 1)"""
     bound, parameters = bound_at(text, {"g": ["old"], "y": [0]}, COUNT)
     curve = curve_on(bound, "y", {"g": ["other"]}, new=["g"])
-    gaps = curve.expected(curve.with_new_levels(parameters, np.random.default_rng(0)))[:, 0]
+    gaps = curve.expected(curve.completed(parameters, np.random.default_rng(0)))[:, 0]
     assert stats.kstest(gaps, stats.halfnorm(scale=np.sqrt(2)).cdf).pvalue > 0.001

@@ -21,7 +21,7 @@ from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.api.questions import Question
 from chalkfit.api.shown import shown
 from chalkfit.binding import BoundModel
-from chalkfit.binding.roles import column_named
+from chalkfit.binding.roles import column_named, header_in
 from chalkfit.display.prediction import render_prediction
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model
@@ -101,11 +101,12 @@ def predict(
     new_names = [new] if isinstance(new, str) else new
     new = with_nested(bound.model, [column_named(bound.model, name, "--new") for name in new_names])
     chosen = bound.observations if response is None else [observations_of(bound, response)]
-    designs = [Design(bound, seen, new) for seen in chosen]
+    given = [*values, *(name for name in bound.model.columns if table and header_in(bound.model, table, name))]
+    is_forward = measured is None and unknowns is None
+    designs = [Design.of(bound, seen, new, given, are_replicates=not is_forward) for seen in chosen]
     _require_used(bound, designs, values, new)
 
     question = Question(result, designs, values, level or result.level, int(seed))
-    is_forward = measured is None and unknowns is None
     answer = question.forward(table) if is_forward else question.inverse(measured, table, sample)
     if out is not None:
         write_new_file(out, answer.to_csv())
@@ -168,8 +169,11 @@ def _require_used(bound: BoundModel, designs: list[Design], values: Mapping[str,
             is_response = any(name in bound.model.columns_in(design.seen.likelihood.response) for design in designs)
             hint = " To read an unknown off the curve, use --measured." if is_response else ""
             raise OptionError(f"--at: {responses} does not depend on {name}. {depends}{hint}")
+    indices = [parameter.index for parameter in bound.model.parameters.values()]
+    indices += [curve.within for curve in bound.model.curves]
     for name in new:
-        if name not in used or not any(name in parameter.index for parameter in bound.model.parameters.values()):
+        is_averaged_over = name not in used and any(name in curve.within for curve in bound.model.curves)
+        if not is_averaged_over and (name not in used or not any(name in index for index in indices)):
             raise OptionError(
                 f"--new: {responses} has no parameter for each {name}, so no hierarchy gives a new one. "
                 "New values of a number go after --at."

@@ -94,5 +94,5 @@ class Question:
         return notes
 
     def _common(self, notes: list[str]) -> dict[str, Any]:
-        distinct_notes = tuple(dict.fromkeys(notes))
+        distinct_notes = tuple(dict.fromkeys([*notes, *(design.note for design in self.designs if design.note)]))
         return {"level": self.mass, "status": self.fit.status, "checks": self.fit.objections, "notes": distinct_notes}

@@ -15,6 +15,7 @@ from chalkfit.binding.derived import Piece, QuantityValues, contrasts_in
 from chalkfit.binding.jeffreys import jeffreys_log_density
 from chalkfit.binding.layout import Layout, lay_out
 from chalkfit.binding.leaves import SlotLeaf, at_points, data_values, slot
+from chalkfit.binding.neighbours import log_density_given_others
 from chalkfit.binding.observations import Observations, observe, usable_rows
 from chalkfit.binding.periodic import on_intended_turn
 from chalkfit.binding.quantity import Quantity
@@ -215,11 +216,18 @@ class BoundModel:
         """Every quantity."""
         return self.quantity_values.at(parameters)
 
-    def pointwise_log_likelihood(self, parameters: Floats) -> dict[str, Floats]:
-        """For each response, an array of shape (count, rows). Beside random curves, a row is given those before it."""
+    def pointwise_log_likelihood(self, parameters: Floats, given_others: bool = False) -> dict[str, Floats]:
+        """For each response, an array of shape (count, rows).
+
+        Beside a random curve each row is given those before it, so that they add up to the whole. To leave a row out,
+        it must be `given_others`.
+        """
         found = {seen.name: np.empty((len(parameters), len(seen))) for seen in self.observations}
         for term in self.likelihoods:
-            found[term.name][:, term.rows] = Program([term.log_density]).run(at_points(parameters))[0]
+            if given_others and term.series:
+                found[term.name][:, term.rows] = log_density_given_others(term, parameters)
+            else:
+                found[term.name][:, term.rows] = Program([term.log_density]).run(at_points(parameters))[0]
         return found
 
     def log_priors(self, parameters: Floats) -> dict[str, Floats]:
@@ -231,8 +239,10 @@ class BoundModel:
         }
 
     def replicate(self, seen: Observations, parameters: Floats, rng: np.random.Generator) -> Floats:
-        """New measurements on the same rows, without censoring, as an array of shape (count, rows)."""
-        return seen.distribution.draw(rng, (len(parameters), len(seen)), self.valuation(parameters, len(seen)))
+        """New measurements on the same rows, as (count, rows), with new random curves and no censoring."""
+        value = self.valuation(parameters, len(seen))
+        drawn = seen.distribution.draw(rng, (len(parameters), len(seen)), value)
+        return seen.series.added_to(drawn, seen.distribution.traits.normal_on, value, rng) if seen.series else drawn
 
 
 def bind(model: Model, table: Table) -> BoundModel:

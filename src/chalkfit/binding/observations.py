@@ -44,6 +44,11 @@ class Observations:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def arguments(self) -> list[Expr]:
+        """All through which the parameters act on it."""
+        return [*expressions_in(self.distribution), *(self.series.uncertain_parts if self.series else ())]
+
     def place(self, position: int, name: str | None = None) -> str:
         """The cell of one of the rows, in the column `name` or else in the response's."""
         name = name or self.columns.model.columns_in(self.likelihood.response)[0]

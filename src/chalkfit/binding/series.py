@@ -11,12 +11,14 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.leaves import data, data_values, known_values, take, uncertain
 from chalkfit.binding.units import Units
+from chalkfit.distributions import Axis
+from chalkfit.distributions.distribution import Valuation
 from chalkfit.errors import DataError
 from chalkfit.expressions import Expr
 from chalkfit.expressions.functions.series import log_density_in_series
 from chalkfit.language import Likelihood
 from chalkfit.language.leaves import CurveLeaf
-from chalkfit.series import Component, Kernel, Process
+from chalkfit.series import Component, Kernel, Process, draw_curve
 
 
 class BoundCurve(NamedTuple):
@@ -65,7 +67,19 @@ class Series:
         parts = [(curve.kernel, curve.load, curve.length) for curve in self.curves]
         return log_density_in_series(residual, noise, self.positions, self.labels, parts)
 
-    def process(self, noise: Floats, value: Callable[[Expr], Floats]) -> Process:
+    def added_to(self, drawn: Floats, axis: Axis | None, value: Valuation, rng: np.random.Generator) -> Floats:
+        """Measurements that were drawn without the curves, as (count, rows), with new curves added on this axis."""
+        order = self.order
+        positions, labels = data_values(self.positions)[order], data_values(self.labels)[order]
+        added = np.zeros(drawn.shape)
+        for curve in self.curves:
+            scores = rng.standard_normal(drawn.shape)
+            unscaled = draw_curve(curve.kernel, value(curve.length)[:, order], positions, labels, scores)
+            added[:, order] += value(curve.load)[:, order] * unscaled
+        with np.errstate(all="ignore"):
+            return drawn * np.exp(added) if axis is Axis.LOG else drawn + added
+
+    def process(self, noise: Floats, value: Valuation) -> Process:
         """As numbers. The rows must be in order."""
         components = tuple(Component(curve.kernel, value(curve.load), value(curve.length)) for curve in self.curves)
         return Process(data_values(self.positions), data_values(self.labels), noise, components)

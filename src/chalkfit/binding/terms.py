@@ -41,6 +41,11 @@ class Term:
         return len(self.rows)
 
     @property
+    def arguments(self) -> list[Expr]:
+        """As in Observations."""
+        return [*expressions_in(self.distribution), *(self.series.uncertain_parts if self.series else ())]
+
+    @property
     def residual(self) -> Expr:
         """Under a Normal or LogNormal: how far each row lies above its centre, on the axis where it is Normal."""
         return residual_of(self.distribution, self.variable)
@@ -139,7 +144,7 @@ def likelihood_terms(layout: Layout, seen: Observations, ranges: Ranges) -> Iter
 
 def _series_term(seen: Observations, series: Series, definitions: Mapping[Expr, str], ranges: Ranges) -> Term:
     """One term for all the rows, since they depend on each other."""
-    exprs = [*expressions_in(seen.distribution), *series.uncertain_parts]
+    exprs = seen.arguments
     cases = dict(zip(exprs, with_cases_at_zeros(exprs, len(seen), ranges), strict=True))
     distribution, series = seen.distribution.map(cases.__getitem__), series.map(lambda expr: cases.get(expr, expr))
     variable = data(seen.name, seen.values)

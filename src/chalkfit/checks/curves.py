@@ -37,6 +37,8 @@ class ModelCurve:
 
 def curve_of(seen: Observations) -> ModelCurve | None:
     """None unless the measurements follow a curve with a shape to estimate. A regression has only coefficients."""
+    if seen.series:
+        return None  # Beside a random curve, a flat formula does not mean flat measurements.
     for member in components(untruncated(seen.distribution)):
         if not (described := _centre_and_width(member)):
             continue

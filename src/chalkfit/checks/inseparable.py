@@ -18,7 +18,6 @@ from chalkfit.checks import narrowing
 from chalkfit.checks.combinations import as_formula
 from chalkfit.checks.reason import Reason
 from chalkfit.distributions import Axis
-from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import listing
 from chalkfit.expressions import ZERO, Expr, Program, derivatives, leaves, walk
 from chalkfit.inference.record import Inference
@@ -92,7 +91,7 @@ def _candidates(bound: BoundModel) -> list[str]:
     used: set[str] = set()
     excluded = {parent for parameter in bound.model.parameters.values() for parent in parameter.parents}
     for seen in bound.observations:
-        arguments = expressions_in(seen.distribution)
+        arguments = seen.arguments
         names = [slot.name for slot in leaves(SlotLeaf, *arguments)]
         used.update(names)
         excluded.update(name for name in names if names.count(name) > 1)  # As in a[group] - a["control"].
@@ -139,7 +138,7 @@ class _Sampler:
 
 def _slopes(seen: Observations, names: list[str]) -> list[Expr]:
     """For each parameter in turn, those of every argument."""
-    arguments = expressions_in(seen.distribution)
+    arguments = seen.arguments
     slots = {slot.name: slot for slot in leaves(SlotLeaf, *arguments)}
     no_slopes = [ZERO] * len(arguments)
     return [slope for name in names for slope in (derivatives(arguments, slots[name]) if name in slots else no_slopes)]

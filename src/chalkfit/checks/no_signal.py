@@ -15,7 +15,6 @@ from chalkfit.checks.flatness import Flat, Stretch, flat_stretches, stretches_of
 from chalkfit.checks.limits import LIMIT_SIGNS, Sides, measured_sides
 from chalkfit.checks.one_sided import one_sided_text
 from chalkfit.checks.reason import Reason
-from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import listing
 from chalkfit.expressions import leaves
 from chalkfit.inference.record import Inference
@@ -93,7 +92,7 @@ def _roles_only_in(bound: BoundModel, stretches: list[Stretch]) -> dict[int, Rol
         for stretch in stretches:
             if stretch.curve.seen is seen:
                 is_other[stretch.rows] = False
-        for slot in leaves(SlotLeaf, *expressions_in(seen.distribution)):
+        for slot in leaves(SlotLeaf, *seen.arguments):
             elsewhere.update(np.unique(np.broadcast_to(slot.positions, len(seen))[is_other]).tolist())
     roles = {n: role for stretch in stretches for n, role in stretch.roles.items()}
     return {n: roles[n] for n in sorted(roles) if n not in elsewhere}

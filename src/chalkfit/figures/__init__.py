@@ -2,6 +2,7 @@
 
 from chalkfit.figures.canvas import Plot, render
 from chalkfit.figures.chains import ranks, trace
+from chalkfit.figures.components import random_curves
 from chalkfit.figures.fitted import fit
 from chalkfit.figures.forest import comparison, intervals
 from chalkfit.figures.pairs import contours, corner
@@ -21,6 +22,7 @@ __all__ = [
     "prior_ecdfs",
     "prior_posterior",
     "priors",
+    "random_curves",
     "ranks",
     "render",
     "scatter",

@@ -12,7 +12,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import known_values, uncertain
 from chalkfit.binding.observations import Observations
-from chalkfit.binding.roles import level_columns, predictors
+from chalkfit.binding.roles import find_column, level_columns, predictors
 from chalkfit.distributions import BERNOULLI, NORMAL
 from chalkfit.distributions.distribution import Member, expressions_in, untruncated
 from chalkfit.errors import OptionError, did_you_mean, listing
@@ -21,11 +21,13 @@ from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import Scale, suits_log
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve, curve_on, observations_of
+from chalkfit.prediction.random_curves import averaged_over_curves, columns_along, columns_of_formula
 
 MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
 _MOST_SETTINGS = 8  # values of a second predictor that still count as groups
 _FEWEST_ROWS_A_SETTING = 3  # on average; fewer would show no curve
 _FEWEST_FOR_AN_ECDF = 8  # rows in the median group; fewer are clearer as points
+_FEWEST_FOR_A_CURVE = 3  # distinct values of x; two are a switch
 _LOG_RANGE = 30  # The largest y over the least, past which the small ones are lost on a linear axis.
 
 
@@ -47,6 +49,8 @@ class Arrangement:
     groups: Mapping[str, Ints]
     grouping: tuple[str, ...]
     held: tuple[str, ...]  # predictors that vary within a group, which a curve holds at their median
+    knows_data: bool = True  # whether random curves follow the fitted rows, or only their priors
+    averaged: tuple[str, ...] = ()  # random curves that run along something else, and so count as scatter
 
     def numbers(self, name: str) -> Floats:
         return self.seen.columns.numbers(name, self.seen.rows)
@@ -82,6 +86,8 @@ class Arrangement:
 
     @cached_property
     def own_rows(self) -> Curve:
+        if self.seen.series:
+            return curve_on_own_rows(self.bound, self.seen, np.arange(len(self.seen)))
         return Curve(self.bound, self.seen.distribution, len(self.seen))
 
     def divisor(self, curve: Curve) -> Floats:
@@ -130,7 +136,9 @@ class Arrangement:
             raise OptionError(
                 f"{title} has negative values or only zeros, which a log axis cannot show. Use log_x=False."
             )
-        return Scale.of(values, is_log)
+        # A random curve varies evenly along its own axis.
+        is_along_column = any(isinstance(curve.along, ColumnLeaf) for curve in self.seen.likelihood.loads)
+        return Scale.of(values, False if is_log is None and is_along_column else is_log)
 
     def curve_for(self, rows: Ints, x: Floats | None = None) -> Curve:
         """On a row that stands for the group, at each x."""
@@ -144,12 +152,29 @@ class Arrangement:
                 cells[name] = [columns[name].labels()[self.seen.rows[rows[0]]]] * size
             else:
                 cells[name] = np.full(size, np.quantile(self.numbers(name)[rows], 0.5, method="lower"))
-        return curve_on(self.bound, self.seen.name, cells)
+        return curve_on(self.bound, self.seen.name, cells, knows_data=self.knows_data)
+
+
+def curve_on_own_rows(bound: BoundModel, seen: Observations, rows: Ints) -> Curve:
+    """With its random curves. `rows` count among those of the response."""
+    columns, labels = seen.columns, level_columns(bound.model)
+    cells = {
+        name: (columns[name].labels() if name in labels else columns[name].numbers())[seen.rows[rows]]
+        for name in predictors(bound.model, seen.likelihood)
+    }
+    return curve_on(bound, seen.name, cells)
 
 
 def arrange(bound: BoundModel, response: str | None = None, x: str | None = None) -> Arrangement:
     """By default for the first response, along the predictor that has the most distinct values."""
     seen = bound.observations[0] if response is None else observations_of(bound, response)
+    averaged: tuple[str, ...] = ()
+    if along := columns_along(bound, seen):
+        if _goes_along_curves(bound, seen, along, x):
+            x = x or along[0]
+        else:
+            averaged = tuple(curve.name for curve in seen.likelihood.loads)
+            bound, seen = averaged_over_curves(bound, seen)
     used = predictors(bound.model, seen.likelihood)
     labels = level_columns(bound.model)
     numeric = {name: seen.columns.numbers(name, seen.rows) for name in used if name not in labels}
@@ -157,7 +182,7 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
     moving = _moving_the_centre(seen)
 
     grouping = [name for name in used if name in labels]
-    groups = _groups(seen, grouping)
+    groups = groups_of(seen, grouping)
     candidates = [name for name in _varying(numeric, groups) if name in moving]
     is_chosen = x is not None
     x = max(candidates, key=distinct.__getitem__, default=None) if x is None else _named_x(bound, seen, numeric, x)
@@ -165,7 +190,7 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
     most_settings = min(_MOST_SETTINGS, len(seen) / _FEWEST_ROWS_A_SETTING)
     if settings := [name for name in candidates if name != x and distinct[name] <= most_settings]:
         grouping += settings
-        groups = _groups(seen, grouping)
+        groups = groups_of(seen, grouping)
     held = [name for name in _varying(numeric, groups) if name != x]
 
     if x is None:
@@ -174,7 +199,16 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
         view = View.EXPECTED
     else:
         view = View.CURVE
-    return Arrangement(bound, seen, view, x, groups, tuple(grouping), tuple(held))
+    return Arrangement(bound, seen, view, x, groups, tuple(grouping), tuple(held), averaged=averaged)
+
+
+def _goes_along_curves(bound: BoundModel, seen: Observations, along: list[str], x: str | None) -> bool:
+    """By default it does unless the formula has an x of its own, as a dose is beside a drift in time."""
+    if x is not None:
+        return find_column(bound.model, x) in along
+    numbers = [name for name in columns_of_formula(bound, seen) if name not in level_columns(bound.model)]
+    own = [name for name in numbers if len(np.unique(seen.columns.numbers(name, seen.rows))) >= _FEWEST_FOR_A_CURVE]
+    return len(along) == 1 and along[0] not in level_columns(bound.model) and (along[0] in own or not own)
 
 
 def _moving_the_centre(seen: Observations) -> set[str]:
@@ -220,7 +254,7 @@ def _has_trials(seen: Observations) -> bool:
     return distribution.traits.has_trials and not uncertain(expressions_in(distribution)[0])
 
 
-def _groups(seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
+def groups_of(seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
     """In the order of the file."""
     if not names:
         return {"": np.arange(len(seen))}

@@ -1,5 +1,6 @@
 """What a model says along a curve: its centre, the doubt about that, and where new measurements fall."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from chalkfit.prediction.curves import Curve
 _MOST_VALUES = 4_000_000
 _FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE = 5, 200
 PLACES = 90  # along a curve as wide as the figure, which then looks smooth
+_PLACES_OF_A_SERIES = 3  # times as many, since a random curve turns often
 _FINE_PLACES = 2000  # Places are chosen among these, which are closer than a figure's dots.
 # In units of a log axis's threshold: the two ends of the stretch that stands for zero, and a place for the gap.
 _PLACES_OF_ZERO = (-0.25, 0.25, 0.5)
@@ -35,20 +37,32 @@ class Bands(NamedTuple):
     curves: Floats  # one for each draw
     credible: Floats  # both ends
     prediction: Floats
+    # If the centre holds random curves: the formula without them, and then their sum alone.
+    components: Floats
 
 
 def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, mass: float, predicts: bool = True) -> Bands:
     """On the scale of the figure. Without `predicts`, the prediction band is NaN."""
     divisor = plan.divisor(curve)
-    draws = parameters.values
+    draws = (
+        curve.completed(parameters.values, np.random.default_rng(0)) if len(parameters.values) else parameters.values
+    )
+    mode = None if parameters.mode is None else curve.completed(parameters.mode, None)
     curves = curve.expected(draws) / divisor if len(draws) else np.empty((0, curve.size))
     credible = shown_band(curves, mass)
-    centre = credible[0] if parameters.mode is None else curve.expected(parameters.mode)[0] / divisor
+    centre = credible[0] if mode is None else curve.expected(mode)[0] / divisor
     prediction = np.full((3, curve.size), np.nan)
     if predicts and len(draws):
         measured = curve.measurements_in_step(draws, _repeats(curve), seed=0)
         prediction = shown_band(measured, mass, curve.distribution.is_discrete) / divisor
-    return Bands(centre, curves, credible[1:], prediction[1:])
+    return Bands(centre, curves, credible[1:], prediction[1:], _components(curve, draws if mode is None else mode))
+
+
+def _components(curve: Curve, completed: Floats) -> Floats:
+    if not curve.random_parts or not len(completed):
+        return np.empty((0, curve.size))
+    formula = median_of(curve.expected(curve.without_random_curves(completed)))
+    return np.array([formula, median_of(curve.expected(completed)) - formula])
 
 
 def _repeats(curve: Curve) -> int:
@@ -62,12 +76,12 @@ def _repeats(curve: Curve) -> int:
 def centre_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws) -> Floats:
     """The curve at the mode or, if there is none, the median of the drawn curves."""
     if parameters.mode is not None:
-        centre = curve.expected(parameters.mode)[0]
+        centre = curve.expected(curve.completed(parameters.mode, None))[0]
         return np.where(np.isfinite(centre), centre, np.nan) / plan.divisor(curve)
     if not len(parameters.values):
         return np.full(curve.size, np.nan)
     count = np.clip(_MOST_VALUES // curve.size, _FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE)
-    return median_of(curve.expected(parameters.values[:count])) / plan.divisor(curve)
+    return median_of(curve.expected(curve.completed(parameters.values[:count], None))) / plan.divisor(curve)
 
 
 def shown_band(draws: Floats, mass: float, is_count: bool = False) -> Floats:
@@ -81,6 +95,8 @@ def median_of(draws: Floats) -> Floats:
 
 def places_along(plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, count: int) -> Floats:
     """Values of x, closer together where the curve moves, so that a narrow peak keeps its shape."""
+    if plan.seen.series:
+        return _places_of_series(plan, rows, scale, _PLACES_OF_A_SERIES * count)
     fine = scale.spaced(_FINE_PLACES)
     heights = centre_of(plan, plan.curve_for(rows, fine), parameters.first(_FEWEST_DRAWS_OF_A_CENTRE))
     rises = np.nan_to_num(np.abs(np.diff(heights)))
@@ -88,6 +104,17 @@ def places_along(plan: Arrangement, rows: Ints, scale: Scale, parameters: Parame
     steps = 1 / len(rises) + rises / (rises.sum() or 1)
     length = np.concatenate([[0], np.cumsum(steps)])
     return fine[np.unique(np.searchsorted(length, np.linspace(0, length[-1], count)))]
+
+
+def _places_of_series(plan: Arrangement, rows: Ints, scale: Scale, count: int) -> Floats:
+    """A drift has a corner at each row. The places keep to the stretch in which these rows were measured."""
+    assert plan.x
+    measured = np.unique(plan.numbers(plan.x)[rows])
+    even = scale.spaced(count)
+    places = np.union1d(
+        measured[:: math.ceil(len(measured) / count)], even[(measured[0] < even) & (even < measured[-1])]
+    )
+    return places[places > 0] if scale.has_zero else places
 
 
 def bands_along(

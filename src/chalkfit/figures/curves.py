@@ -12,7 +12,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary
 from chalkfit.figures.bands import PLACES, Bands, bands_along, centre_of
-from chalkfit.figures.canvas import BLUE, INK, SMALL, WIDTH, literal, new_plot, tidy
+from chalkfit.figures.canvas import BLUE, INK, SMALL, VERMILION, WIDTH, literal, new_plot, tidy
 from chalkfit.figures.draws import DrawnFrom
 from chalkfit.figures.points import MOST_MARKS, draw_points
 from chalkfit.figures.scales import Scale
@@ -34,6 +34,9 @@ _PLACES_IN_A_PANEL, _DRAWS_IN_A_PANEL = 40, 600  # A small panel shows less, and
 _DRAWN_CURVES = 20  # in all groups together
 _MOST_PREDICTION_BANDS = 2  # More that overlap cannot be told apart.
 _CROWD = 3_000  # rows among which a line needs a white edge to be seen
+# The lines of a formula without its random curves, and of those alone.
+_WITHOUT: dict[str, Any] = {"linestyle": "--", "linewidth": 1.1, "zorder": 2.4}
+_ALONE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.6, "zorder": 2.5}
 
 
 def needs_panels(plan: Arrangement) -> bool:
@@ -53,11 +56,15 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
         bands_along(plan, rows, scale, scene.parameters, scene.mass, predicts, PLACES) for rows in plan.groups.values()
     ]
     scale.apply(main, "x")
-    _y_scale(plan, [bands for _, bands in found], is_log).apply(main, "y")
+    y_scale = _y_scale(plan, [bands for _, bands in found], is_log)
+    y_scale.apply(main, "y")
+    shows_alone = all(_is_in_view(bands, y_scale) for _, bands in found)
     for n, (rows, (places, bands)) in enumerate(zip(plan.groups.values(), found, strict=True)):
         colour, marker = style_of(n)
         _draw_bands(main, places, bands, colour, _DRAWN_CURVES // len(found), len(rows) > _CROWD)
         _draw_data(main, plan, x, rows, colour if is_grouped else INK, marker)
+        if shows_alone:
+            main.plot(places, bands.components[1], color=colour if is_grouped else VERMILION, **_ALONE)
     if below:
         scale.apply(below, "x")
         around = [departure(bands.prediction, bands.centre, is_log) for _, bands in found]
@@ -65,7 +72,20 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
         for n, ((places, _), band) in enumerate(zip(found, around, strict=True)):
             below.fill_between(places, *band, color=style_of(n)[0], alpha=PREDICTION_ALPHA, linewidth=0)
     label_axes(main, below, plan.title(plan.x), plan.y_title)
-    return _entries(scene, is_grouped, predicts), _caption(scene, scale, predicts, below is not None)
+    entries = _entries(scene, is_grouped, predicts)
+    if shows_alone:
+        entries[f"{_random_names(plan)} alone"] = Line2D([], [], color=INK if is_grouped else VERMILION, **_ALONE)
+    return entries, _caption(scene, scale, predicts, below is not None)
+
+
+def _is_in_view(bands: Bands, scale: Scale) -> bool:
+    """Whether there are random curves that by themselves lie among the data, as a baseline does."""
+    alone = bands.components[1:]
+    return bool(len(alone) and not scale.is_log and ((scale.low <= alone) & (alone <= scale.high)).all())
+
+
+def _random_names(plan: Arrangement) -> str:
+    return " + ".join(curve.name for curve in plan.seen.likelihood.loads)
 
 
 def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
@@ -139,6 +159,8 @@ def _draw_bands(ax: Axes, x: Floats, bands: Bands, colour: str, curves: int, is_
     if curves and len(bands.curves):
         ax.plot(x, bands.curves[:curves].T, color=colour, alpha=0.3, linewidth=0.45, zorder=2.1)
     halo = [withStroke(linewidth=3, foreground="white")] if is_crowded else []
+    if len(bands.components):
+        ax.plot(x, bands.components[0], color=colour, **_WITHOUT)
     ax.plot(x, bands.centre, color=colour, linewidth=1.5, zorder=2.4, path_effects=halo)
 
 
@@ -149,7 +171,7 @@ def _predicts(plan: Arrangement) -> bool:
 
 def _y_scale(plan: Arrangement, found: list[Bands], is_log: bool) -> Scale:
     data = plan.y if plan.errors is None else np.append(plan.y - plan.errors, plan.y + plan.errors)
-    model = [part for bands in found for part in (bands.centre, bands.credible, bands.prediction)]
+    model = [part for bands in found for part in (bands.centre, bands.credible, bands.prediction, bands.components[:1])]
     return covering(data, model, is_log)
 
 
@@ -163,6 +185,8 @@ def _entries(scene: Scene, is_grouped: bool, predicts: bool, has_curves: bool = 
     entries = scene.data_entries(list(scene.plan.groups) if is_grouped else [])
     if scene.has_fit:
         entries[scene.centre_name] = Line2D([], [], color=colour)
+    if scene.has_fit and scene.plan.seen.series:
+        entries[f"without {_random_names(scene.plan)}"] = Line2D([], [], color=colour, **_WITHOUT)
     if scene.has_draws and has_curves:
         label = "posterior curves" if scene.parameters.source is DrawnFrom.POSTERIOR else "drawn curves"
         entries[label] = Line2D([], [], color=colour, alpha=0.5, linewidth=0.6)

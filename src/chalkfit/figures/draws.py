@@ -30,7 +30,7 @@ class ParameterDraws(NamedTuple):
     mode: Floats | None  # 1 × dimension
     source: DrawnFrom
 
-    def first(self, count: int) -> "ParameterDraws":
+    def first(self, count: int | None) -> "ParameterDraws":
         return self._replace(values=self.values[:count])
 
 

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from chalkfit.errors import OptionError
+from chalkfit.errors import OptionError, listing
 from chalkfit.figures.arrangement import View, arrange
 from chalkfit.figures.canvas import add_legend, finish, new_plot, tidy
 from chalkfit.figures.curves import draw_curves, draw_panels, needs_panels
@@ -11,6 +11,7 @@ from chalkfit.figures.draws import draws_of
 from chalkfit.figures.no_curve import draw_expected, draw_levels
 from chalkfit.figures.predictive_ecdf import draw_predictive_ecdf
 from chalkfit.figures.scene import Scene
+from chalkfit.prediction.random_curves import affordable_draws
 from chalkfit.results import Result
 
 _MOST_GROUPS_ON_ONE_PANEL = 12  # Each colour is then used twice.
@@ -52,13 +53,15 @@ def fit(
             f"{len(plan.groups):,} groups are past the limit of {_MOST_GROUPS_ON_ONE_PANEL} on one pair of axes. "
             "Leave out ax, and each gets its own panel."
         )
-    scene = Scene(plan, draws_of(result), result.level, log_x, log_y)
+    scene = Scene(plan, draws_of(result).first(affordable_draws(plan.seen)), result.level, log_x, log_y)
     if ax is None and needs_panels(plan):
         main, entries, caption = draw_panels(scene)
     else:
         main, below = _axes(scene, ax)
         entries, caption = _PAINTERS[plan.view](scene, main, below)
     add_legend(main, entries, ax is None)
+    if plan.averaged:
+        caption += f" Here {listing(plan.averaged)} counts as scatter; it has a figure of its own."
     if not scene.has_fit:
         caption = "The data alone: the fit has neither a mode nor draws."
     return finish(main, caption, result, ax is None)

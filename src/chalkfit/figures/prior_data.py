@@ -120,4 +120,4 @@ def _arrange(found: "PriorsResult", response: str | None, x: str | None) -> Arra
     if not found.bound or not found.predictive:
         why = "a likelihood and proper priors" if found.bound else "data, as in chalkfit.priors(model, data)"
         raise OptionError(f"To simulate measurements takes {why}. figures.priors shows the priors themselves.")
-    return arrange(found.bound, response, x)
+    return replace(arrange(found.bound, response, x), knows_data=False)

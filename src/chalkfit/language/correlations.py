@@ -13,6 +13,7 @@ from chalkfit.errors import did_you_mean
 from chalkfit.expressions import ONE, Expr, add_up, call, constant, log
 from chalkfit.language.model import Correlation, Parameter
 from chalkfit.language.scope import Scope
+from chalkfit.language.source import Source
 from chalkfit.language.syntax import Phrase, Statement
 
 
@@ -102,3 +103,9 @@ def _concentration(scope: Scope, prior: Phrase) -> float:
     if concentration <= 0:
         raise scope.error(prior, f"the argument of LKJ must be positive, but it is {concentration:g}. The usual is 2.")
     return concentration
+
+
+def written_prior(source: Source, statement: Statement) -> str:
+    """What follows the ~ of any prior. A `correlated` line may leave that out."""
+    is_left_out = statement.value.span == statement.target.span
+    return f"LKJ({statement.value.parts[0].text})" if is_left_out else source.quote(statement.value.span)

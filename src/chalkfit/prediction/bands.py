@@ -1,5 +1,6 @@
 """The expected curve with its credible band, and new measurements with their prediction band."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -12,6 +13,7 @@ from chalkfit.distributions.distribution import Truncated
 from chalkfit.errors import listing
 from chalkfit.prediction.curves import Curve
 from chalkfit.prediction.design import Design
+from chalkfit.prediction.random_curves import affordable_draws
 from chalkfit.prediction.result import Band, Predicted
 from chalkfit.prediction.values import Row, require_few
 
@@ -29,6 +31,8 @@ def predict_response(
 ) -> tuple[Predicted, list[str]]:
     """With notes on what was assumed."""
     rows, notes = _completed(design, asked)
+    if most := affordable_draws(design.seen):
+        parameters = parameters[:: math.ceil(len(parameters) / most)]
     measurements_a_row = min(_MEASUREMENTS, _MEASUREMENTS_IN_ALL // len(rows))
     repeats = max(1, measurements_a_row // len(parameters))
     rows_in_a_block = max(1, _VALUES_IN_A_BLOCK // (repeats * len(parameters)))
@@ -94,8 +98,9 @@ def _draws(curve: Curve, parameters: Floats, repeats: int, seed: int) -> tuple[F
     for_levels, for_noise = np.random.default_rng(seed).spawn(2)
     centres, measurements = [], []
     for repeat in range(repeats):
-        extended = curve.with_new_levels(parameters, for_levels)
-        if curve.new_levels or not repeat:
+        # Random curves are slow to draw, so all the repeats share them.
+        if not repeat or (curve.new_levels and not curve.random_curves):
+            extended = curve.completed(parameters, for_levels)
             centres.append(curve.expected(extended))
         measurements.append(curve.measurements(extended, for_noise))
     return np.concatenate(centres), np.concatenate(measurements)

@@ -1,7 +1,7 @@
 """A response on rows that were not measured: its expected value, and new measurements, for any parameter values."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, reduce
 from typing import Literal
 
@@ -22,8 +22,9 @@ from chalkfit.distributions.distribution import (
     within_support,
 )
 from chalkfit.errors import FitError, OptionError, did_you_mean, listing
-from chalkfit.expressions import INFINITY, ONE, Expr, add_up, constant, exp, ifelse, walk
-from chalkfit.prediction.levels import NewLevels, bind_with_new_levels
+from chalkfit.expressions import INFINITY, ONE, Expr, add_up, constant, exp, ifelse, substitute, walk
+from chalkfit.prediction.levels import NewLevels, with_new_levels
+from chalkfit.prediction.random_curves import CurvesAt, curves_at
 from chalkfit.results import Result
 from chalkfit.tables import Table, table_of
 
@@ -44,6 +45,9 @@ class Curve:
     distribution: Distribution  # bound to the rows
     size: int
     new_levels: NewLevels | None = None
+    random_curves: CurvesAt | None = None
+    # By name, what each random curve adds to the distribution's first argument.
+    random_parts: Mapping[str, Expr] = field(default_factory=dict)
 
     @cached_property
     def _mean(self) -> Expr | None:
@@ -96,9 +100,21 @@ class Curve:
     def value(self, expr: Expr, parameters: Floats) -> Floats:
         return self.bound.valuation(parameters, self.size)(expr)
 
-    def with_new_levels(self, parameters: Floats, rng: np.random.Generator) -> Floats:
-        """What the other methods take as `parameters` if the rows have new levels: these are drawn and appended."""
-        return self.new_levels.append(parameters, rng) if self.new_levels else parameters
+    def completed(self, parameters: Floats, rng: np.random.Generator | None) -> Floats:
+        """What the other methods take as `parameters` if the rows have new levels or random curves.
+
+        These are drawn and appended. Without `rng` there can be no new levels, and random curves are at their means.
+        """
+        if self.new_levels:
+            assert rng
+            parameters = self.new_levels.append(parameters, rng)
+        return self.random_curves.append(parameters, rng) if self.random_curves else parameters
+
+    def without_random_curves(self, completed: Floats) -> Floats:
+        """What `completed` gave, with the curves set to zero."""
+        found = completed.copy()
+        found[:, self.bound.layout.dimension + len(self.new_levels or ()) :] = 0
+        return found
 
     def on_rows(self, rows: Ints) -> "Curve":
         exprs = expressions_in(self.distribution)
@@ -127,18 +143,34 @@ def _mean_of_truncated_counts(distribution: Distribution) -> Expr | None:
 
 
 def curve_on(
-    bound: BoundModel, response: str, rows: Table | Mapping[str, ArrayLike], new: Collection[str] = ()
+    bound: BoundModel,
+    response: str,
+    rows: Table | Mapping[str, ArrayLike],
+    new: Collection[str] = (),
+    knows_data: bool = True,
 ) -> Curve:
     """`rows` gives each of `predictors(...)`: a table with the data's headers, or arrays under the model's names.
 
     In the columns `new`, a level that was not fitted is drawn from its hierarchy. Elsewhere it is an error.
+    Random curves follow the fitted rows if it `knows_data`, and otherwise only their priors.
     """
     if not isinstance(rows, Table):
         by_header = {bound.model.columns[name].header: cells for name, cells in rows.items()}
         rows = table_of(by_header or {"": [0]})  # A model without predictors gets one row.
-    likelihood = observations_of(bound, response).likelihood
-    distribution, new_levels = bind_with_new_levels(bound, likelihood.distribution, Columns(bound.model, rows), new)
-    return Curve(bound, distribution, len(rows), new_levels)
+    seen, columns, every_row = observations_of(bound, response), Columns(bound.model, rows), np.arange(len(rows))
+    likelihood = seen.likelihood
+    bind, new_levels = with_new_levels(bound, likelihood.distribution, columns, new)
+    random_curves = None
+    stand_ins: dict[Expr, Expr] = {}
+    if seen.series:
+        first_slot = bound.layout.dimension + (len(new_levels) if new_levels else 0)
+        random_curves, stand_ins = curves_at(bound, seen, columns, bind, first_slot, knows_data)
+
+    def on_rows(expr: Expr) -> Expr:
+        return bind([substitute(expr, stand_ins)], every_row)[0]
+
+    parts = {curve.name: on_rows(load * curve) for curve, load in likelihood.loads.items()}
+    return Curve(bound, likelihood.distribution.map(on_rows), len(rows), new_levels, random_curves, parts)
 
 
 def observations_of(bound: BoundModel, response: str) -> Observations:

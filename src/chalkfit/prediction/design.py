@@ -14,8 +14,9 @@ from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.language import Model
 from chalkfit.language.leaves import MatchesLeaf
-from chalkfit.prediction.curves import Curve, curve_on
+from chalkfit.prediction.curves import Curve, curve_on, observations_of
 from chalkfit.prediction.levels import drawn_anew
+from chalkfit.prediction.random_curves import averaged_over_curves, columns_along, columns_of_formula
 from chalkfit.prediction.values import Cell, Row, require_few
 from chalkfit.tables.lookalikes import meaning
 
@@ -37,6 +38,7 @@ def nestings(model: Model) -> list[tuple[tuple[str, ...], str]]:
     """Indices, each with a column that has one value for each of its levels, as every plate has one day."""
     uses = [(p.index, expressions_in(p.prior)) for p in model.parameters.values()]
     uses += [(d.index, [d.expr]) for d in model.definitions.values()]
+    uses += [(curve.within, [curve.length]) for curve in model.curves]
     return [(index, name) for index, exprs in uses if index for name in model.columns_in(*exprs) if name not in index]
 
 
@@ -47,6 +49,32 @@ class Design:
     bound: BoundModel
     seen: Observations
     new: Collection[str]
+    note: str = ""  # on how random curves are dealt with
+    # If `bound` has them averaged into the scatter, but rows must share them: the model as it was fitted.
+    unaveraged: BoundModel | None = None
+
+    @classmethod
+    def of(
+        cls, bound: BoundModel, seen: Observations, new: Collection[str], given: Collection[str], are_replicates: bool
+    ) -> "Design":
+        """Random curves are followed if the columns that are `given` say where, or if nothing else would be left.
+
+        Otherwise they count as scatter, which rows that `are_replicates` have in common.
+        """
+        if not (along := columns_along(bound, seen)):
+            return cls(bound, seen, new)
+        names = listing(curve.name for curve in seen.likelihood.loads)
+        of_formula = columns_of_formula(bound, seen)
+        if not of_formula or not set(along).isdisjoint([*given, *of_formula]):
+            return cls(bound, seen, new, f"The expected {seen.name} includes {names}, as far as the data show that.")
+        if are_replicates:
+            note = f"The intervals allow for a new value of {names}. To use the fitted one, give {listing(along)} too."
+        else:
+            note = (
+                f"The expected {seen.name} leaves out {names}, and new measurements have that as further scatter. "
+                f"To include it, give {listing(along)} too."
+            )
+        return cls(*averaged_over_curves(bound, seen), new, note, bound if are_replicates else None)
 
     @cached_property
     def levels(self) -> dict[str, dict[str, None]]:
@@ -145,13 +173,19 @@ class Design:
         if not self.columns:
             return curve_on(self.bound, self.seen.name, {}).on_rows(np.zeros(len(rows), np.intp))
         columns = {name: [cell(row, name) for row in rows] for name in self.columns}
-        return curve_on(self.bound, self.seen.name, columns, self.new)
+        if not self.unaveraged:
+            return curve_on(self.bound, self.seen.name, columns, self.new)
+        # A curve that knows nothing of the data is alike everywhere, so any fitted row's place will do.
+        needed = predictors(self.bound.model, observations_of(self.unaveraged, self.seen.name).likelihood)
+        anywhere = {name: self.fitted(name)[:1] * len(rows) for name in needed}
+        return curve_on(self.unaveraged, self.seen.name, anywhere | columns, self.new, knows_data=False)
 
     def _unnamed(self, given: Row) -> list[str]:
         """The new levels that have no name. The wells of a new plate are among them, if a well means nothing alone."""
         model = self.bound.model
         new = [name for name in self.columns if name in self.new and name not in given]
         indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
+        indices += [curve.within for curve in model.curves]
         indices += [(leaf.column,) for leaf in model.spans if isinstance(leaf, MatchesLeaf)]
         alone = {name for index in indices if set(index).isdisjoint(new) for name in index}
         return [name for name in self.columns if name in new or (name in self.levels and name not in alone)]
@@ -166,6 +200,7 @@ class Design:
         if name in self.new:
             return cell
         is_hierarchy = any(name in p.index and p.parents for p in self.bound.model.parameters.values())
+        is_hierarchy |= any(name in curve.within for curve in self.bound.model.curves)
         message = f"No row that was fitted has {name} '{cell}'. The levels are {listing(map(repr, known))}."
         message += did_you_mean(str(cell), known)
         if is_hierarchy:

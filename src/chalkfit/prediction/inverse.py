@@ -18,6 +18,7 @@ from chalkfit.errors import DataError, OptionError
 from chalkfit.normal import normal_half_width, normal_quantile
 from chalkfit.prediction.curves import Curve
 from chalkfit.prediction.design import Design
+from chalkfit.prediction.random_curves import columns_along
 from chalkfit.prediction.result import Outcome, Unknown
 from chalkfit.prediction.samples import Sample
 from chalkfit.prediction.scan import Scan
@@ -46,13 +47,18 @@ def read_off(design: Design, column: str, sample: Sample, parameters: Floats, ma
 
 
 def _scan_of(design: Design, column: str, sample: Sample, parameters: Floats, seed: int) -> Scan:
+    if column in columns_along(design.bound, design.seen):
+        raise OptionError(
+            f"{column} cannot be read off a random curve that runs along it. Fit the standards with a formula instead."
+        )
     standards = design.measured(column, sample.rows[0])
     if len(standards) < 2:
         raise OptionError(f"Every fitted row has {column} = {standards[0]:g}, so there is no curve to read it off.")
     rng = np.random.default_rng(seed)
     curve = design.curve([row | {column: standards[0]} for row in sample.rows])
-    repeats = math.ceil(_DRAWS_FOR_NEW_LEVELS / len(parameters)) if curve.new_levels else 1
-    draws = np.concatenate([curve.with_new_levels(parameters, rng) for _ in range(repeats)])
+    is_drawn = curve.new_levels or design.unaveraged
+    repeats = math.ceil(_DRAWS_FOR_NEW_LEVELS / len(parameters)) if is_drawn else 1
+    draws = np.concatenate([curve.completed(parameters, rng) for _ in range(repeats)])
     if standards[0] == 0 and not curve.is_defined(draws).any():  # As under LogNormal(log(k * x), sigma).
         standards = np.concatenate([standards[1:2] / _STAND_IN_BELOW, standards[1:]])
     return Scan(design, column, sample, draws, _grid(standards))

@@ -1,7 +1,7 @@
 """Levels that were not fitted, such as tomorrow's plate: their parameters are drawn from the hierarchy."""
 
 import itertools
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +20,9 @@ from chalkfit.language.leaves import AtLevels, ParameterLeaf
 # New levels are drawn again until they are in the model's order. An order that is much rarer than 1 in 100 is refused.
 _MOST_ATTEMPTS = 1_000
 
+# Binds expressions as written to some of the rows to predict.
+Bind = Callable[[Sequence[Expr], Ints], list[Expr]]
+
 
 @dataclass(frozen=True)
 class NewLevels:
@@ -28,10 +31,12 @@ class NewLevels:
     positions: Mapping[str, Ints]  # beyond the end of the fitted vector
     priors: Mapping[str, Distribution]  # with one row for each new level
 
+    def __len__(self) -> int:
+        return sum(map(len, self.positions.values()))
+
     def append(self, parameters: Floats, rng: np.random.Generator) -> Floats:
         """Each set of parameter values, followed by values for the new levels that are drawn given it."""
-        added = sum(map(len, self.positions.values()))
-        found = np.pad(parameters, [(0, 0), (0, added)])
+        found = np.pad(parameters, [(0, 0), (0, len(self))])
         waiting = np.arange(len(found))
         for _ in range(_MOST_ATTEMPTS):
             part = found[waiting]
@@ -52,10 +57,10 @@ class NewLevels:
         return holds
 
 
-def bind_with_new_levels(
+def with_new_levels(
     bound: BoundModel, distribution: Distribution, columns: Columns, new: Collection[str]
-) -> tuple[Distribution, NewLevels | None]:
-    """The distribution on the rows of `columns`, and how to draw those of their levels that were not fitted."""
+) -> tuple[Bind, NewLevels | None]:
+    """How to bind the distribution's parts to rows of `columns`, and to draw those levels that were not fitted."""
     model, fitted = bound.model, bound.layout
     rows = np.arange(len(columns))
     levels, positions = dict(fitted.levels), dict(fitted.positions)
@@ -77,17 +82,17 @@ def bind_with_new_levels(
             count += len(first)
     extended = replace(fitted, levels=levels, positions=positions)
 
-    def bind(written: Distribution, on: Ints) -> Distribution:
-        exprs = expressions_in(written)
+    def bind(exprs: Sequence[Expr], on: Ints) -> list[Expr]:
         # A level that the model names, as in a["B"], is a fitted one, and may need the fitted rows.
         named = [leaf for leaf in _at_own_level(exprs) if isinstance(leaf, AtLevels)]
         bound_named = Binder(fitted, columns).bind(named, on)
         settled = substitute_all(exprs, dict(zip(named, bound_named, strict=True)))
-        bound_exprs = Binder(extended, columns).bind(settled, on)
-        return written.map(dict(zip(exprs, bound_exprs, strict=True)).__getitem__)
+        return Binder(extended, columns).bind(settled, on)
 
-    priors = {name: bind(model.parameters[name].prior, on) for name, on in first_rows.items()}
-    return bind(distribution, rows), NewLevels(bound, added, priors) if added else None
+    def prior_of(name: str) -> Distribution:
+        return model.parameters[name].prior.map(lambda expr: bind([expr], first_rows[name])[0])
+
+    return bind, NewLevels(bound, added, {name: prior_of(name) for name in added}) if added else None
 
 
 def drawn_anew(model: Model, distribution: Distribution, new: Collection[str]) -> list[Parameter]:
@@ -108,7 +113,7 @@ def own_parameters(distribution: Distribution) -> list[str]:
     return [leaf.name for leaf in _at_own_level(expressions_in(distribution)) if isinstance(leaf, ParameterLeaf)]
 
 
-def _at_own_level(exprs: list[Expr]) -> list[Expr]:
+def _at_own_level(exprs: Sequence[Expr]) -> list[Expr]:
     """Every node but those inside an expression that is taken at other levels."""
     return walk(*exprs, stop=lambda part: isinstance(part, AtLevels))
 

@@ -205,4 +205,4 @@ def _observed(design: Design, columns: Columns, rows: Ints) -> Observations:
     # Whatever depends on the unknown is as yet uncertain, like a parameter.
     distribution = likelihood.distribution.map(lambda expr: expr if expr.is_constant else slot("unknown", 0))
     binder = Binder(design.bound.layout, columns)
-    return observe(binder, replace(likelihood, distribution=distribution, censoring=tuple(rules)), rows)
+    return observe(binder, replace(likelihood, distribution=distribution, censoring=tuple(rules), loads={}), rows)

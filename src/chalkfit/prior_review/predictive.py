@@ -36,6 +36,9 @@ def expect(
         rows = np.sort(rng.choice(len(seen), _MOST_ROWS, replace=False))
     curve = Curve(bound, seen.distribution, len(seen)).on_rows(rows)
     replicates = curve.measurements(parameters[:_DATA_SETS], rng)
+    if seen.series:
+        value = bound.valuation(parameters[:_DATA_SETS], len(rows))
+        replicates = seen.series.on_rows(rows).added_to(replicates, seen.distribution.traits.normal_on, value, rng)
     values, sides = seen.values[rows], seen.sides[rows]
     is_defined = ~np.isnan(replicates)
     tail = (1 - mass) / 2 * is_defined.sum(axis=0)

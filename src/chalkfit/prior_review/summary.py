@@ -10,6 +10,7 @@ from chalkfit.distributions.distribution import Distribution, Member, Truncated,
 from chalkfit.errors import listing
 from chalkfit.expressions import Expr
 from chalkfit.language import Model, Parameter
+from chalkfit.language.correlations import written_prior
 from chalkfit.prior_review.drawing import draw_what_can_be
 from chalkfit.prior_review.findings import (
     implied_truncations,
@@ -74,8 +75,8 @@ def _notes_on_gaps(model: Model, without_range: list[str], *, has_data: bool, ca
 
 def _summarise(model: Model, parameter: Parameter, draws: Floats | None, mass: float) -> PriorSummary:
     """The range comes from the quantiles of the prior itself where they are known, and else from the draws."""
-    prior = parameter.prior
-    statement = next(s for s in model.statements if s.kind == "~" and s.name == parameter.name)
+    prior = parameter.marginal or parameter.prior
+    statement = next(statement for statement in model.statements if statement.span == parameter.span)
     is_fixed = all(expr.is_constant for expr in expressions_in(prior))
     is_exact = is_fixed and not any(parameter.name in ordering for ordering in model.orderings)
     found = Range() if draws is None else range_of(draws, mass)
@@ -89,7 +90,7 @@ def _summarise(model: Model, parameter: Parameter, draws: Floats | None, mass: f
             mass_cut = float(-np.expm1(prior.log_mass().value)) + 0.0
     return PriorSummary(
         parameter.name,
-        model.source.quote(statement.value.span),
+        written_prior(model.source, statement),
         prior.name,
         _arguments(model, prior),
         found,

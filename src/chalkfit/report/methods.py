@@ -12,6 +12,7 @@ import numpy as np
 from chalkfit.display import wording
 from chalkfit.errors import counted, listing
 from chalkfit.language import Model
+from chalkfit.language.correlations import written_prior
 from chalkfit.report.document import Part, Quotation, Rows
 from chalkfit.results import Result, strict
 from chalkfit.rounding import percent
@@ -68,7 +69,7 @@ def data_hash(result: Result) -> str | None:
         text = json.dumps(strict(result.stan_data), sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest() if result.stan_data else None
     columns = result.bound.layout.columns
-    by_header = {columns[name].header: columns[name] for name in columns.model.columns}
+    by_header = {columns[name].header: columns[name] for name in columns.model.file_columns}
     digest = hashlib.sha256()
     for header, column in sorted(by_header.items()):
         digest.update(json.dumps([header, len(column)]).encode())
@@ -90,14 +91,17 @@ def _model(model: Model) -> list[str]:
     for statement in model.statements:
         clauses = [quote(clause.span) for clause in statement.clauses if clause.kind not in ("unit", "start")]
         text = " ".join([quote(statement.target.span), statement.kind, quote(statement.value.span), *clauses])
-        if statement.kind == "=":
+        if statement.kind == "correlated":
+            names = listing(part.text for part in statement.target.parts)
+            priors.append(f"{written_prior(model.source, statement)} for the correlations of {names}")
+        elif statement.kind == "=" or statement.clause("along"):
             definitions.append(text)
         elif statement.kind == "~" and statement.name in model.parameters:
             priors.append(text)
         elif statement.kind == "~":
             likelihoods.append(text)
     priors += [f"the order {' < '.join(names)}" for names in model.orderings]
-    named = [f"{name} is “{column.header}”" for name, column in model.columns.items() if name != column.header]
+    named = [f"{name} is “{column.header}”" for name, column in model.file_columns.items() if name != column.header]
     sentence = "The likelihoods were " if len(likelihoods) > 1 else "The likelihood was "
     sentence += listing(likelihoods, _MOST_STATEMENTS)
     if definitions:
@@ -107,6 +111,10 @@ def _model(model: Model) -> list[str]:
     return [
         f"{sentence}.",
         f"The {'priors were' if len(priors) > 1 else 'prior was'} {listing(priors, _MOST_STATEMENTS)}.",
+        *(
+            f"{curve.name} was a Gaussian process with {curve.kernel.in_words}, integrated out exactly."
+            for curve in model.curves
+        ),
         *model.notes,
     ]
 

@@ -77,11 +77,17 @@ def write_fit(result: Result, folder: Folder, *, pdf: bool = False) -> tuple[Pat
 
 
 def fit_figures(result: Result, album: Album) -> list[Part]:
-    """One for each likelihood."""
+    """One for each likelihood, and one more if it has random curves."""
     names = [seen.name for seen in result.bound.observations] if result.bound else []
     parts: list[Part] = [album.add("fit", figures.fit, result, name) for name in names[:MOST_FIGURES_OF_A_KIND]]
     if len(parts) < len(names):
         parts.append(f"Shown are {len(parts)} of the {len(names)} responses. chalkfit.figures.fit draws any of them.")
+    with_curves = [seen.name for seen in result.bound.observations if seen.series] if result.bound else []
+    if result.draws or result.covariance:
+        parts += [
+            album.add("random-curves", figures.random_curves, result, name)
+            for name in with_curves[:MOST_FIGURES_OF_A_KIND]
+        ]
     return parts
 
 

@@ -62,8 +62,11 @@ class _Setter:
             header_has_unit = unit and f"({unit.value.text})" in header
             return Line(self.name(statement.name), [to.text(f" : {header}")], to.row() if header_has_unit else remark)
         first, *rest = self.pieces(statement.value)
-        sign = to.sign("∼" if statement.kind == "~" else "=")
-        return Line(self.phrase(statement.target), [to.row(to.row(), sign, first), *rest], remark)
+        sign = to.sign("=" if statement.kind == "=" else "∼")
+        left = self.phrase(statement.target)
+        if statement.kind == "correlated":
+            left = to.row(to.word("corr"), to.fenced(left))
+        return Line(left, [to.row(to.row(), sign, first), *rest], remark)
 
     def pieces(self, phrase: Phrase) -> list[str]:
         """Browsers do not break a formula, so a long one is cut at its outer sums and commas."""
@@ -92,7 +95,7 @@ class _Setter:
             limit = self.phrase(clause.limit)
             return [to.text(f"{clause.kind} at "), limit, to.text(" if "), self.phrase(clause.value), to.space(1)]
         return [
-            to.text("where " if clause.kind == "where" else f"{clause.kind} if "),
+            to.text(f"{clause.kind} if " if clause.kind.startswith("censored") else f"{clause.kind} "),
             self.phrase(clause.value),
             to.space(1),
         ]
@@ -113,6 +116,8 @@ class _Setter:
                 return self.call(phrase)
             case "named":
                 return to.row(self.name(phrase.text), to.sign("="), self.phrase(parts[0]))
+            case "names":
+                return self.listed([self.phrase(part) for part in parts])
             case "range":
                 return to.row(self.phrase(parts[0]), to.text(" to "), self.phrase(parts[1]))
             case "brackets":

@@ -118,7 +118,7 @@ def _add_pointwise(found: Labelled, result: Result, bound: BoundModel) -> None:
     size = _require_room(result, sum(map(len, bound.observations)))
     parameters = result.parameter_draws()
     parts = np.array_split(parameters, min(len(parameters), size // BLOCK_VALUES + 1))
-    log_likelihoods = [bound.pointwise_log_likelihood(part) for part in parts]
+    log_likelihoods = [bound.pointwise_log_likelihood(part, given_others=True) for part in parts]
     rng = np.random.default_rng(result.seed)
     for seen in bound.observations:
         pieces = {

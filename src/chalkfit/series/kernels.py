@@ -10,6 +10,7 @@ class Kernel:
 
     name: str
     length_name: str  # what a model calls the length
+    in_words: str  # for a paper
     rate: float
     coefficients: tuple[float, ...]
 
@@ -19,7 +20,7 @@ class Kernel:
         return len(self.coefficients)
 
 
-DRIFT = Kernel("Drift", "tau", 1.0, (1.0,))
-SMOOTH = Kernel("Smooth", "length", math.sqrt(5), (1.0, 1.0, 2 / 3))  # Matérn 5/2
+DRIFT = Kernel("Drift", "tau", "an exponential covariance", 1.0, (1.0,))
+SMOOTH = Kernel("Smooth", "length", "a Matérn 5/2 covariance", math.sqrt(5), (1.0, 1.0, 2 / 3))
 
 KERNELS = {kernel.name: kernel for kernel in (DRIFT, SMOOTH)}

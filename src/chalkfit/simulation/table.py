@@ -11,6 +11,7 @@ from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.leaves import SlotLeaf, data, take
 from chalkfit.binding.roles import level_columns
+from chalkfit.binding.series import bind_series, require_valid_series
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ChalkfitError, listing
 from chalkfit.expressions import leaves, substitute
@@ -78,6 +79,9 @@ def _measure(
     distribution = binder.bind_distribution(likelihood.distribution, rows)
     value = bound.valuation(parameters[None], len(rows))
     drawn = distribution.draw(rng, (1, len(rows)), value)[0]
+    if series := bind_series(binder, likelihood, rows):
+        require_valid_series(binder, likelihood, rows, series)
+        drawn = series.added_to(drawn[None], distribution.traits.normal_on, value, rng)[0]
     if not np.isfinite(drawn).all():
         raise _undefined(bound, response, distribution, parameters, ~np.isfinite(drawn), remedy)
     lower, upper = (value(end)[0] for end in distribution.support())

@@ -13,7 +13,6 @@ from chalkfit.binding.periodic import is_periodic, plain_slots
 from chalkfit.binding.terms import Term
 from chalkfit.binding.windows import Window
 from chalkfit.distributions import Axis
-from chalkfit.distributions.distribution import expressions_in
 from chalkfit.expressions import Expr, Program, derivative, substitute, symbol, walk
 
 # Stands for a periodic function inside the argument of another.
@@ -60,7 +59,7 @@ def _is_flat_between_numbers(bound: BoundModel, parameter: BoundParameter) -> bo
 
 
 def _arguments(parts: Sequence[Term | Observations]) -> list[Expr]:
-    return [expr for part in parts for expr in expressions_in(part.distribution)]
+    return [expr for part in parts for expr in part.arguments]
 
 
 def _nearest_turn(parameter: BoundParameter, phases: Sequence[Expr]) -> float | None:

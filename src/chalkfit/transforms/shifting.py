@@ -25,7 +25,7 @@ from chalkfit.binding.leaves import (
     uncertain,
 )
 from chalkfit.binding.terms import Term
-from chalkfit.distributions.distribution import both, expressions_in
+from chalkfit.distributions.distribution import both
 from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, ZERO, Expr, Program, constant, leaves, walk
 from chalkfit.expressions.intervals import Interval
 from chalkfit.transforms.regrouping import Split, regroup
@@ -97,7 +97,7 @@ class ShiftedModel(BoundModel):
     @property
     def is_needed(self) -> bool:
         terms = (*self.written.priors, *self.written.likelihoods)
-        roots = [expr for term in terms for expr in expressions_in(term.distribution)]
+        roots = [expr for term in terms for expr in term.arguments]
         roots += [piece.expr for piece in self.written.quantity_values.pieces]
         return bool(self._shifted_names or _precise_sums(roots, self.peak, self.sd))
 

@@ -45,6 +45,9 @@ def of_fit(result: Result) -> Iterator[PlannedFigure]:
     for n, name in enumerate(responses[:_MOST_OF_A_KIND], 1):
         title = f"The fit to {name}" if len(responses) > 1 else "The fit"
         yield PlannedFigure(f"fit-{n}", title, partial(figures.fit, result, name))
+        if result.bound.observations[n - 1].series and (result.draws or result.covariance):
+            draw = partial(figures.random_curves, result, name)
+            yield PlannedFigure(f"random-curves-{n}", f"The random curves in {name}", draw)
     if not any(is_drawable(result, name) for name, estimate in result.estimates.items() if not estimate.is_derived):
         return
     if result.method == "mcmc" and result.status == "fail":

@@ -20,7 +20,6 @@ from chalkfit.inference.record import Located
 from chalkfit.posterior import ModelPosterior
 from chalkfit.posterior.of_model.starts import propose_starts
 from chalkfit.transforms.angles import find_angles
-from chalkfit.transforms.coordinates import Coordinates
 from chalkfit.transforms.seams import Peaks, windows_around
 
 # As in the first round of a search, but fewer: a wrong glimpse costs only a second search.
@@ -76,7 +75,7 @@ def _glimpse(bound: BoundModel) -> Peaks | None:
 def _peaks_without_seams(located: Located[ModelPosterior]) -> Peaks:
     """The two halves of a peak that a seam has cut both climb to its top."""
     posterior, peaks = located.posterior, located.search.peaks
-    unrolled = ModelPosterior(Coordinates(_unrolled(posterior.bound), posterior.coordinates.hints))
+    unrolled = ModelPosterior(replace(posterior.coordinates, bound=_unrolled(posterior.bound)))
     starts = posterior.readout.parameters(np.array([peak.gaussian.centre for peak in peaks]))
     ends = climb(unrolled, unrolled.readout.free(starts), iterations=_CLIMBING_STEPS)
     return _peaks_at(unrolled, ends.points, np.array([peak.weight for peak in peaks]))

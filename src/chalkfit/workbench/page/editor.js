@@ -16,7 +16,9 @@ const TOKENS = new RegExp(
     .join("|"),
   "gu",
 );
-const KEYWORDS = new Set("data ordered where censored left right at if unit start to and or not".split(" "));
+const KEYWORDS = new Set(
+  "data ordered correlated where censored left right at if unit start along within to and or not".split(" "),
+);
 const MOST_COLOURED = 20000; // characters; past this, colours would slow the typing
 
 let families = new Set();
