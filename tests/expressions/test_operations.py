@@ -12,6 +12,7 @@ from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
 from chalkfit.backends.stan.writer import Writer
 from chalkfit.binding.leaves import slot
 from chalkfit.expressions import OPERATIONS, call, derivative, evaluate, symbol
+from chalkfit.expressions.functions.series import IN_SERIES, MEAN_IN_SERIES
 from chalkfit.expressions.intervals import interval
 from chalkfit.expressions.operation import callable_operations, define
 from chalkfit.language import parse_model
@@ -57,7 +58,10 @@ NUMBERS = (0.6, 0.35, 1.7, -0.4)
 # SciPy goes on past the domains of these, where chalkfit never calls them.
 INSIDE_DOMAIN = {"lbeta": (0.6, 1.7), "log_gamma_q": (0.6, 1.7), "log_beta_i": (0.6, 0.35, 0.8)}
 
-every_operation = pytest.mark.parametrize("name", OPERATIONS)
+# Those whose rows depend on each other are tested in tests/series.
+every_operation = pytest.mark.parametrize(
+    "name", [name for name in OPERATIONS if name not in (IN_SERIES, MEAN_IN_SERIES)]
+)
 
 
 def reference(name, point):

@@ -18,6 +18,7 @@ _MOST_VALUES = 4_000_000
 _FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE = 5, 200
 PLACES = 90  # along a curve as wide as the figure, which then looks smooth
 _PLACES_OF_A_SERIES = 3  # times as many, since a random curve turns often
+_WIDE_GAP = 0.02  # between rows, as a share of the axis
 _FINE_PLACES = 2000  # Places are chosen among these, which are closer than a figure's dots.
 # In units of a log axis's threshold: the two ends of the stretch that stands for zero, and a place for the gap.
 _PLACES_OF_ZERO = (-0.25, 0.25, 0.5)
@@ -111,9 +112,10 @@ def _places_of_series(plan: Arrangement, rows: Ints, scale: Scale, count: int) -
     assert plan.x
     measured = np.unique(plan.numbers(plan.x)[rows])
     even = scale.spaced(count)
-    places = np.union1d(
-        measured[:: math.ceil(len(measured) / count)], even[(measured[0] < even) & (even < measured[-1])]
-    )
+    even = even[(measured[0] < even) & (even < measured[-1])]
+    # Between close rows the band of a drift would swell and shrink too fast to be read.
+    is_in_gap = np.diff(measured)[np.searchsorted(measured, even) - 1] > _WIDE_GAP * np.ptp(scale.spaced(2))
+    places = np.union1d(measured[:: math.ceil(len(measured) / count)], even[is_in_gap])
     return places[places > 0] if scale.has_zero else places
 
 

@@ -10,7 +10,7 @@ from chalkfit.errors import did_you_mean, listing
 from chalkfit.language.model import ROW
 from chalkfit.language.scope import curve_on_its_own_line
 from chalkfit.language.source import Source, Span
-from chalkfit.language.syntax import Statement
+from chalkfit.language.syntax import Phrase, Statement
 from chalkfit.series import KERNELS
 
 
@@ -91,9 +91,12 @@ def _role(statement: Statement, defined: Collection[str]) -> _Role:
     if statement.kind == "~" and statement.name in defined:
         return _Role.LIKELIHOOD
     if statement.kind == "~":
-        is_curve = statement.value.kind == "call" and statement.value.text in KERNELS
-        return _Role.CURVE if is_curve else _Role.PRIOR
+        return _Role.CURVE if _is_curve(statement.value) else _Role.PRIOR
     return _Role.COLUMN if statement.kind == "data" else _Role.FORMULA
+
+
+def _is_curve(phrase: Phrase) -> bool:
+    return phrase.kind == "call" and phrase.text in KERNELS
 
 
 def _by_name(source: Source, statements: list[Statement]) -> dict[str, Statement]:
@@ -112,6 +115,8 @@ def _by_name(source: Source, statements: list[Statement]) -> dict[str, Statement
 
 
 def _check_clauses(source: Source, statement: Statement, role: _Role, columns: list[str]) -> None:
+    if role is not _Role.CURVE and _is_curve(statement.value) and statement.clause("along"):
+        raise source.error(statement.value.span, curve_on_its_own_line(statement.value.text))
     for clause in statement.clauses:
         if clause.kind not in _CLAUSES[role]:
             remedy = "Remove it here."
