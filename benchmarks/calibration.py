@@ -99,6 +99,48 @@ a ~ Normal(0, 1)
 b ~ Normal(0, 1)
 y ~ Bernoulli(inv_logit(a + b * x))
 """
+DRIFT = """
+data t, y
+base ~ Normal(0, 5)
+effect ~ Normal(0, 2)
+size ~ LogNormal(0.2 to 3)
+tau ~ LogNormal(2 to 50)
+sigma ~ LogNormal(0.1 to 1)
+wander ~ Drift(size, tau) along t
+y ~ Normal(base + effect * (t > 30) + wander, sigma)
+"""
+BASELINE = """
+data x, y
+height ~ LogNormal(2 to 20)
+centre ~ Normal(40 to 60)
+size ~ LogNormal(0.5 to 5)
+length ~ LogNormal(15 to 100)
+sigma ~ LogNormal(0.1 to 0.6)
+baseline ~ Smooth(size, length) along x
+y ~ Normal(height * exp(-((x - centre) / 3)^2 / 2) + baseline, sigma)
+"""
+GROWTH = """
+data g, x, y
+rate ~ Normal(0, 1)
+size ~ LogNormal(0.05 to 0.5)
+tau ~ LogNormal(0.3 to 5)
+sigma ~ LogNormal(0.02 to 0.2)
+wander ~ Drift(size, tau) along x within g
+y ~ LogNormal(rate * x + wander, sigma)
+"""
+CORRELATED = """
+data g, x, y
+a0 ~ Normal(0, 5)
+b0 ~ Normal(0, 2)
+a_sd ~ HalfNormal(2)
+b_sd ~ HalfNormal(1)
+sigma ~ LogNormal(NOISE)
+a[g] ~ Normal(a0, a_sd)
+b[g] ~ Normal(b0, b_sd)
+correlated a, b
+y ~ Normal(a[g] + b[g] * x, sigma)
+"""
+LINES = groups(10, 6) | {"x": np.tile(np.arange(6.0), 10)}
 CONCENTRATIONS = {"x": np.repeat([0.02, 0.06, 0.11, 0.22, 0.56, 1.1], 2)}
 
 CASES = {
@@ -112,6 +154,11 @@ CASES = {
     "ordered mixture": Case(MIXTURE, {"y": np.ones(60)}),
     "hierarchy, weak data": Case(HIERARCHY.replace("NOISE", "3 to 8"), groups(8, 2)),
     "hierarchy, strong data": Case(HIERARCHY.replace("NOISE", "0.1 to 0.5"), groups(8, 15)),
+    "a step on a drift": Case(DRIFT, {"t": np.arange(60.0)}),
+    "a peak on a smooth baseline": Case(BASELINE, {"x": np.linspace(0, 100, 60)}),
+    "a drift in each level": Case(GROWTH, LINES),
+    "correlated, weak data": Case(CORRELATED.replace("NOISE", "3 to 8"), LINES),
+    "correlated, strong data": Case(CORRELATED.replace("NOISE", "0.1 to 0.5"), LINES),
     "2,500 rows": Case(LOGISTIC, {"x": np.linspace(-2, 2, 2500)}),
     "control: Poisson for overdispersed counts": Case(
         COUNTS.replace("phi ~ LogNormal(1 to 20)", "").replace("NegBinomial", "Poisson").replace(", phi", ""),

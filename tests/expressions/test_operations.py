@@ -58,10 +58,9 @@ NUMBERS = (0.6, 0.35, 1.7, -0.4)
 # SciPy goes on past the domains of these, where chalkfit never calls them.
 INSIDE_DOMAIN = {"lbeta": (0.6, 1.7), "log_gamma_q": (0.6, 1.7), "log_beta_i": (0.6, 0.35, 0.8)}
 
-# Those whose rows depend on each other are tested in tests/series.
-every_operation = pytest.mark.parametrize(
-    "name", [name for name in OPERATIONS if name not in (IN_SERIES, MEAN_IN_SERIES)]
-)
+# The others, whose rows depend on each other, are tested in tests/series.
+ROW_BY_ROW = [name for name in OPERATIONS if name not in (IN_SERIES, MEAN_IN_SERIES)]
+every_operation = pytest.mark.parametrize("name", ROW_BY_ROW)
 
 
 def reference(name, point):
@@ -174,7 +173,7 @@ def stan_value(name, point, rows):
 
 
 # Stan has no tetragamma, and never needs it.
-@pytest.mark.parametrize("name", [name for name in OPERATIONS if name != "tetragamma"])
+@pytest.mark.parametrize("name", [name for name in ROW_BY_ROW if name != "tetragamma"])
 @pytest.mark.parametrize("rows", [1, 3])
 def test_stan_spelling(name, rows):
     points = points_of(name)

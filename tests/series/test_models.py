@@ -158,7 +158,7 @@ def test_a_mean_alone_is_not_taken_for_conjugate():
 
 def test_a_long_series_gets_the_same_from_learnt_proposals(monkeypatch):
     monkeypatch.setattr(policy, "_MANY_ROWS", 10)
-    monkeypatch.setattr(policy, "MOST_ROWS_TO_EXPLORE_IN_SERIES", 10)
+    monkeypatch.setattr(policy, "MOST_ROWS_TO_EXPLORE", 10)
     text = "data t, y\nm ~ Normal(3, 5)\ns ~ LogNormal(0, 0.7)\nw ~ Drift(s, 8) along t\ny ~ Normal(m + w, 0.8)"
     fit = chalkfit.fit(text, COLUMNS)
     assert "independence-sampler" in fit.description

@@ -51,7 +51,7 @@ MOST_FOR_IDENTIFIABILITY = 1500
 # From about so many rows, a posterior is near its Gaussian, and a gradient costs far more than NUTS gains by it.
 _MANY_ROWS = 2_000
 # With more rows, the way from the prior takes over a quarter of a minute.
-MOST_ROWS_TO_EXPLORE, MOST_ROWS_TO_EXPLORE_IN_SERIES = 20_000, 3_000
+MOST_ROWS_TO_EXPLORE = 20_000
 
 # A population's budget in evaluations: as many as go through so many rows, and at least so many. An evaluation costs
 # some rows itself, and more for each parameter. A run that only checks another method gets a part of that.
@@ -72,8 +72,7 @@ class SamplerKind(Enum):
 
 def can_be_explored(posterior: Posterior) -> bool:
     """Whether walkers can come from further away than the peaks."""
-    most_rows = MOST_ROWS_TO_EXPLORE_IN_SERIES if posterior.structure.has_series else MOST_ROWS_TO_EXPLORE
-    return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= most_rows
+    return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= MOST_ROWS_TO_EXPLORE
 
 
 def population_budget(posterior: Posterior, is_for_a_check: bool = False) -> int:

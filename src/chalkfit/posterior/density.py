@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Axes, Floats, spanned_by
+from chalkfit.arrays import Axes, Bools, Floats, spanned_by
 from chalkfit.posterior.structure import Structure
 
 
@@ -44,6 +44,10 @@ class Density(ABC):
 
     @abstractmethod
     def slope(self, points: Floats, jacobian: bool = True) -> Slope: ...
+
+    def slope_in(self, wanted: Bools, points: Floats, jacobian: bool) -> Slope:
+        """It need be right only in the `wanted` coordinates, which can save work."""
+        return self.slope(points, jacobian)
 
     def likelihood_curvature(self, points: Floats) -> Floats:
         """The curvature without that of the priors. The lower priors of a hierarchy count as likelihood here."""

@@ -8,6 +8,8 @@ from chalkfit.arrays import Bools, Ints
 
 # In standard deviations. With an exact gradient, a step of about this size balances rounding against truncation.
 _STEP_FOR_EXACT_GRADIENTS = 2e-5
+# A row beside a random curve costs about as much as so many plain ones.
+COST_OF_A_ROW_IN_SERIES = 8
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,13 @@ class Structure:
     # Whether it changes the likelihood only in steps, so that no slope leads anywhere.
     is_stepwise: Bools
 
-    # Roughly how many terms one evaluation adds up.
+    # Roughly how many terms one evaluation adds up, or what it costs in such terms.
     cost: int
     # Whether the density has no kinks, such as abs and max make.
     is_smooth: bool = True
     # Whether it is a regression with a usual link, perhaps in a hierarchy, and so has no plateau and no mirror image.
     is_regression: bool = False
-    # Whether it has random curves. A row then costs about ten times as much, and in Stan's gradient more still.
+    # Whether it has random curves.
     has_series: bool = False
     # Whether `Posterior.nuts` gives a sampler.
     is_known_to_stan: bool = True

@@ -54,4 +54,5 @@ def log_density(process: Process, values: Floats) -> Floats:
     if not lanes.are_cut:
         return given_earlier(process, values).log_densities.sum(axis=-1, keepdims=True)
     deviance = join_lanes(lanes, lanes.laid_out(values)).deviance
-    return -(deviance[..., None] + len(process.positions) * np.log(2 * np.pi)) / 2
+    found = -(deviance[..., None] + len(process.positions) * np.log(2 * np.pi)) / 2
+    return np.broadcast_to(found, (*lanes.shape[:-1], 1))

@@ -43,9 +43,9 @@ def rows_in_lanes(firsts: Ints, count: int) -> tuple[Ints, Bools]:
 class Lanes:
     def __init__(self, process: Process, values: Floats, most_points_to_cut: int = 0) -> None:
         """Cutting a series into lanes takes more arithmetic, and so pays only for a few points."""
-        self._process = process
-        self._shape = np.broadcast_shapes(*map(np.shape, [process.positions, values, *process.arrays]))
-        *points, count = self._shape
+        self._process = process.without_repeats()
+        self.shape = np.broadcast_shapes(*map(np.shape, [process.positions, values, *process.arrays]))
+        *points, count = self.shape
         self._rows, self.is_real = rows_in_lanes(whole_series(process.is_first), count)
         # The loop over the steps and that over the lanes are then about equally long.
         steps = math.ceil(math.sqrt(count))
@@ -61,12 +61,12 @@ class Lanes:
 
     def zeros(self, *state_axes: int) -> Floats:
         """A state that broadcasts with the links."""
-        return np.zeros((*state_axes, *[1] * len(self._shape)))
+        return np.zeros((*state_axes, *[1] * len(self.shape)))
 
     def laid_out(self, array: Floats, steps: slice = slice(None)) -> Floats:
         """From an array with rows on its last axis to one with steps on its first, and lanes on its last."""
         rows = self._rows[steps]
-        array = np.reshape(array, (1,) * (len(self._shape) - np.ndim(array)) + np.shape(array))
+        array = np.reshape(array, (1,) * (len(self.shape) - np.ndim(array)) + np.shape(array))
         if array.shape[-1] == 1:
             return np.broadcast_to(array, (len(rows), *array.shape))
         return np.ascontiguousarray(np.moveaxis(array.take(rows, axis=-1), -2, 0))
@@ -76,7 +76,7 @@ class Lanes:
         stacked = np.moveaxis(np.array(by_step), 0, -1)
         stacked = np.broadcast_to(stacked, (*stacked.shape[:-2], *self.is_real.T.shape))
         flat = stacked.reshape(*stacked.shape[:-2], -1)
-        return flat if self.is_real.all() else flat[..., self.is_real.T.ravel()]
+        return np.broadcast_to(flat if self.is_real.all() else flat[..., self.is_real.T.ravel()], self.shape)
 
     def links(self, backwards: bool = False) -> Iterator[Link]:
         points = math.prod(np.broadcast_shapes(*(np.shape(array)[:-1] for array in self._process.arrays)))

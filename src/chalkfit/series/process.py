@@ -33,7 +33,22 @@ class Process(NamedTuple):
         """Those that may differ between points."""
         return [self.noise, *(array for part in self.components for array in (part.load, part.length))]
 
+    def without_repeats(self) -> "Process":
+        """The same, with each axis shortened to 1 along which an array does not change. That saves work."""
+        components = (
+            part._replace(load=_shortened(part.load), length=_shortened(part.length)) for part in self.components
+        )
+        return self._replace(noise=_shortened(self.noise), components=tuple(components))
+
     @property
     def is_first(self) -> Bools:
         """Whether each row begins a series."""
         return np.append(True, self.labels[1:] != self.labels[:-1])
+
+
+def _shortened(array: Floats) -> Floats:
+    for axis in range(np.ndim(array) if np.size(array) else 0):
+        first = array.take([0], axis=axis)
+        if (array == first).all():
+            array = first
+    return array

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.backends.numpy.density import blocks_of, widest
 from chalkfit.backends.numpy.series import SeriesSlopes
 from chalkfit.binding.leaves import (
@@ -147,7 +147,10 @@ class Slopes:
         return sum((series.gradient(points) for series in self._series), gradient)
 
     @np.errstate(all="ignore")
-    def gradient_and_curvature(self, points: Floats, switches: Switches) -> tuple[Floats, Floats]:
+    def gradient_and_curvature(
+        self, points: Floats, switches: Switches, wanted: Bools | None = None
+    ) -> tuple[Floats, Floats]:
+        """Coordinates that are not `wanted` may be left incomplete."""
         n = self._dimension
         split = len(self._gradients)
 
@@ -160,7 +163,7 @@ class Slopes:
         gradients, curvatures = zip(*map_blocks(on_block, blocks_of(points, self._width)), strict=True)
         gradient, curvature = np.concatenate(gradients), np.concatenate(curvatures)
         for series in self._series:
-            its_gradient, its_curvature = series.gradient_and_curvature(points)
+            its_gradient, its_curvature = series.gradient_and_curvature(points, wanted)
             gradient, curvature = gradient + its_gradient, curvature + its_curvature
         return gradient, curvature
 

@@ -37,6 +37,7 @@ _FEWEST_CLIMBERS = 3
 _MOST_SCREENED_PER_CLIMBER = 60
 _TERMS_SCREENED = 4_000_000
 _SCREENED_AT_ANY_COST = 100
+_MORE_SCREENED_IN_SERIES, _MOST_SCREENED_IN_SERIES = 3, 2_000
 
 # How many climbs must reach the best height for the search to end. These were chosen by trial.
 _ARRIVALS_IF_LINEAR = 3  # such a density has one peak
@@ -93,7 +94,7 @@ def _run_rounds(posterior: Posterior, known: Floats | None, rounds: int, rng: np
         progress.report("Searching for the mode")
         is_first = number == 0
         size = _affordable(posterior, planned)
-        starts = _first_starts(posterior, size, known, rng) if is_first else _later_starts(posterior, size, rng)
+        starts = _first_starts(posterior, size, known, rng) if is_first else _later_starts(posterior, size, ends, rng)
         if not len(starts):
             continue
         last_starts = starts
@@ -126,8 +127,14 @@ def _first_starts(posterior: Posterior, size: _Round, known: Floats | None, rng:
     return chosen if known is None else np.vstack([known, chosen])
 
 
-def _later_starts(posterior: Posterior, size: _Round, rng: np.random.Generator) -> Floats:
-    return choose_thoroughly(posterior, posterior.guide.starts(rng, size.screened), size.climbed)
+def _later_starts(posterior: Posterior, size: _Round, ends: Climb, rng: np.random.Generator) -> Floats:
+    structure = posterior.structure
+    if not (structure.has_series and ends):
+        return choose_thoroughly(posterior, posterior.guide.starts(rng, size.screened), size.climbed)
+    # Random curves cannot be solved for as noise can, and wrong ones would hide how well a start's formula fits.
+    # Starts that share those of the best point also share most of the work, so there can be more of them.
+    starts = posterior.guide.starts(rng, min(_MORE_SCREENED_IN_SERIES * size.screened, _MOST_SCREENED_IN_SERIES))
+    return choose_thoroughly(posterior, np.where(structure.is_scatter, ends.points[0], starts), size.climbed)
 
 
 def _arrivals(ends: Climb) -> int:

@@ -20,7 +20,7 @@ _LEAST_VARIANCE_RATIO = 1e-12
 
 def usable_slope(density: Density, points: Floats, jacobian: bool, fixed: Bools) -> tuple[Floats, Floats]:
     """The gradient and the curvature, with zeros for the coordinates that are fixed or in which they overflow."""
-    gradient, curvature = density.slope(points, jacobian)
+    gradient, curvature = density.slope_in(~fixed.all(axis=0), points, jacobian)
     diagonal = np.arange(points.shape[1])
     moves = ~fixed & np.isfinite(gradient) & np.isfinite(curvature[:, diagonal, diagonal])
     gradient = np.where(moves, gradient, 0)
@@ -90,7 +90,7 @@ def settle(density: Density, points: Floats, jacobian: bool = True) -> tuple[Flo
 
 
 def _solved(density: Density, points: Floats, jacobian: bool) -> list[Floats]:
-    """Three versions of the points, since a bound can cut the linear step short or make it useless."""
+    """Up to three versions of the points, since a bound can cut the linear step short or make it useless."""
     is_noise = density.structure.is_noise
     is_solved = density.structure.is_linear | is_noise
     gradient, curvature = usable_slope(density, points, jacobian, np.broadcast_to(~is_solved, points.shape))
@@ -104,6 +104,8 @@ def _solved(density: Density, points: Floats, jacobian: bool) -> list[Floats]:
 
     with np.errstate(all="ignore"):
         moved = along_line(points, steps, density.structure.sides, _LEFT_BY_SETTLING)
+        if not is_noise.any():
+            return [moved]
         # A full linear step removes this much of the misfit, which the noise then need not account for.
         explained = np.where(is_noise, 0, gradient * steps).sum(axis=1, keepdims=True)
         steps_for_the_rest = steps - explained / np.where(is_noise, diagonals, 1)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chalkfit.arrays import Axes, Floats
+from chalkfit.arrays import Axes, Bools, Floats
 from chalkfit.backends.numpy.density import CompiledDensity, in_pieces
 from chalkfit.backends.numpy.series import SeriesSlopes
 from chalkfit.backends.numpy.slopes import Part, Slopes, information_factors
@@ -28,6 +28,7 @@ from chalkfit.posterior.of_model.linear import LinearPart, linear_parameters
 from chalkfit.posterior.of_model.readout import ModelReadout
 from chalkfit.posterior.of_model.structure import structure_of
 from chalkfit.posterior.of_model.target import FromPrior
+from chalkfit.posterior.structure import COST_OF_A_ROW_IN_SERIES
 from chalkfit.posterior.target import Target
 from chalkfit.transforms.coordinates import Coordinates
 from chalkfit.transforms.shifting import ShiftedModel, shifted
@@ -55,7 +56,7 @@ class ModelPosterior(Posterior):
         self._computed = coordinates.bound
         self.bound = self._computed.written if isinstance(self._computed, ShiftedModel) else self._computed
         self._likelihoods = likelihoods or self._computed.likelihoods
-        cost = sum(map(len, self._likelihoods))
+        cost = sum(len(term) * (COST_OF_A_ROW_IN_SERIES if term.series else 1) for term in self._likelihoods)
         self.structure = structure_of(self.bound, coordinates.sides, cost, self._computed.blur)
         self.readout = ModelReadout(self.bound, coordinates)
         self.guide = ModelGuide(self.bound, coordinates, self._likelihoods, self.readout)
@@ -121,6 +122,9 @@ class ModelPosterior(Posterior):
     def slope(self, points: Floats, jacobian: bool = True) -> Slope:
         return Slope(*self._slopes.gradient_and_curvature(points, _switches(jacobian)))
 
+    def slope_in(self, wanted: Bools, points: Floats, jacobian: bool) -> Slope:
+        return Slope(*self._slopes.gradient_and_curvature(points, _switches(jacobian), wanted))
+
     def likelihood_curvature(self, points: Floats) -> Floats:
         return self._slopes.gradient_and_curvature(points, _switches(top_priors=False))[1]
 
@@ -138,7 +142,7 @@ class ModelPosterior(Posterior):
         return nuts_for(self.coordinates)
 
     def thinned(self, rng: np.random.Generator) -> Posterior:
-        rows = self.structure.cost
+        rows = sum(map(len, self._likelihoods))
         wanted = max(_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER * self.dimension)
         if rows <= 2 * wanted:
             return self
