@@ -12,6 +12,8 @@ from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.predicting import FitLike, read_fit_or_model
 from chalkfit.api.shown import shown
 from chalkfit.binding import bind
+from chalkfit.comparison.folds import choose_folds
+from chalkfit.comparison.ownership import find_owners
 from chalkfit.comparison.ranking import compare_fits
 from chalkfit.comparison.result import ComparisonResult
 from chalkfit.comparison.rules import require_comparable
@@ -23,11 +25,16 @@ from chalkfit.report.contents import COMPARISON
 from chalkfit.results import Result
 from chalkfit.settings import SEED
 
+# For each model, when levels are left out. Few levels need them most, and this many cover those.
+_REFITS = 20
+
 
 def compare(
     models: Sequence[FitLike] | Mapping[str, FitLike],
     data: DataLike = None,
     *,
+    leave_out: str | None = None,
+    refits: int | None = None,
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
@@ -35,12 +42,17 @@ def compare(
     out: PathLike | None = None,
     pdf: bool = False,
 ) -> ComparisonResult:
-    """Find which model best predicts rows that it has not seen, and whether the data can tell.
+    """Find which model best predicts rows or levels that it has not seen, and whether the data can tell.
 
     Args:
         models: Two or more models, fits or paths of saved fits. They are named after their files,
             or by the keys of a dict. Fits are used as they are.
         data: The table to which the models are fitted, as for `fit`. Leave it out if all are fits.
+        leave_out: A column, by its header or by a model's name for it, whose levels are left out one
+            at a time; or several, as in "plate,well". By default single measurements are, or whole
+            rows if a model has a parameter for each row.
+        refits: How many levels or whole rows each model may be fitted again without, where
+            reweighting is unreliable. By default 20 with `leave_out`, and otherwise none.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
         sheet: The name of the sheet to read from a workbook.
@@ -57,6 +69,7 @@ def compare(
             one cannot be fitted.
     """
     check_seed(seed)
+    _check_leaving_out(leave_out, refits)
     check_folder(out, COMPARISON, pdf)
     named = _read(models)
     unfitted = {name: item for name, item in named.items() if isinstance(item, Model)}
@@ -70,16 +83,32 @@ def compare(
         bounds |= {name: bind(model, selected) for name, model in unfitted.items()}
     elif data is not None or where is not None or missing or sheet is not None:
         raise OptionError("Fits hold their own data. Leave out the data and its options, or give the models instead.")
-    # This is checked before the fits, which take far longer.
-    require_comparable({name: bounds[name] for name in named})
+    # All this is checked before the fits, which take far longer.
+    bounds = {name: bounds[name] for name in named}
+    require_comparable(bounds)
+    folds = choose_folds(bounds, leave_out)
+    if folds:
+        for name, bound in bounds.items():
+            find_owners(name, bound, folds)
+    elif refits:
+        raise OptionError("--refits is for when levels or whole rows are left out. Add --leave-out COLUMN, or row.")
+    if refits is None:
+        refits = 0 if leave_out is None else _REFITS
 
     fits = {name: item if isinstance(item, Result) else fit(item, selected, seed=seed) for name, item in named.items()}
-    comparison = shown(compare_fits(fits), render_comparison)
+    comparison = shown(compare_fits(fits, folds, refits, seed), render_comparison)
     if out is not None:
         from chalkfit.report import write_comparison
 
         write_comparison(comparison, out, pdf=pdf)
     return comparison
+
+
+def _check_leaving_out(leave_out: str | None, refits: int | None) -> None:
+    if leave_out is not None and not (isinstance(leave_out, str) and leave_out.strip()):
+        raise OptionError(f'--leave-out is the name of a column, such as "litter" or "plate,well", not {leave_out!r}.')
+    if refits is not None and (not hasattr(refits, "__index__") or refits < 0):
+        raise OptionError(f"--refits is a whole number, zero or more, not {refits!r}.")
 
 
 def _read(models: Sequence[FitLike] | Mapping[str, FitLike]) -> dict[str, Result | Model]:

@@ -14,6 +14,14 @@ def compare(
     data: Annotated[
         str | None, typer.Option("--data", metavar="DATA", help="The data to which the models are fitted.")
     ] = None,
+    leave_out: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Score the prediction of a whole new level, such as a litter or a plate."),
+    ] = None,
+    refits: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="With --leave-out, refit each model without at most N levels (20 by default)."),
+    ] = None,
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
@@ -25,7 +33,16 @@ def compare(
     """Find which model predicts the data best, and whether they can tell."""
     with showing_progress():
         comparison = chalkfit.compare(
-            models, data, where=where, missing=missing or (), sheet=sheet, seed=seed, out=out, pdf=pdf
+            models,
+            data,
+            leave_out=leave_out,
+            refits=refits,
+            where=where,
+            missing=missing or (),
+            sheet=sheet,
+            seed=seed,
+            out=out,
+            pdf=pdf,
         )
     print_result(comparison, json, out)
     raise typer.Exit(comparison.status == "fail")

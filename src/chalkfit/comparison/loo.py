@@ -9,7 +9,9 @@ from chalkfit import progress
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import at_points
+from chalkfit.binding.terms import Term
 from chalkfit.expressions import Program
+from chalkfit.results import Result
 
 _VALUES_IN_A_BLOCK = 500_000
 # Log weights that span less than this need no smoothing. Their k would mislead, as it ignores their scale: a row far
@@ -17,6 +19,8 @@ _VALUES_IN_A_BLOCK = 500_000
 _EVEN_WEIGHTS = 0.5
 # As Vehtari and others have them: beyond this k no number of draws will do, and the tail is so many root draws long.
 _LARGEST_K, _TAIL_LENGTH = 0.7, 3
+# Effective draws per draw are not taken to be fewer than this, since a low estimate of them is itself rough.
+_LEAST_EFFICIENCY = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,27 +35,49 @@ class LeaveOneOut:
 
 def leave_one_out(bound: BoundModel, parameters: Floats, efficiency: float = 1.0) -> LeaveOneOut:
     """`efficiency` is the number of effective draws per draw."""
+    from scipy.special import logsumexp
+
     found = {seen.name: np.empty((3, len(seen))) for seen in bound.observations}
-    step, total, done = max(1, _VALUES_IN_A_BLOCK // len(parameters)), sum(map(len, bound.observations)), 0
+    total, done = sum(map(len, bound.observations)), 0
     for term in bound.likelihoods:
-        term.units.require_single_rows()
-        for start in range(0, len(term), step):
+        units_at_once = max(1, _VALUES_IN_A_BLOCK * term.units.count // (len(parameters) * len(term)))
+        for start in range(0, term.units.count, units_at_once):
             progress.report("Leaving out one row at a time", done / total)
-            block = term.on_rows(slice(start, start + step))
-            values = Program([block.log_density]).run(at_points(parameters))[0]
-            log_likelihood = np.broadcast_to(values, (len(parameters), len(block))).T
-            found[term.name][:, block.rows] = _score(np.ascontiguousarray(log_likelihood), efficiency)
+            block = term.on_units(slice(start, start + units_at_once))
+            log_likelihood = np.ascontiguousarray(_row_log_densities(block, parameters).T)
+            fitted = logsumexp(log_likelihood, axis=1) - math.log(len(parameters))
+            found[term.name][:, block.rows] = *smoothed_scores(log_likelihood, efficiency), fitted
             done += len(block)
     return LeaveOneOut(
         elpd={name: values[0] for name, values in found.items()},
         pareto_k={name: values[1] for name, values in found.items()},
         p_loo=float(sum((values[2] - values[0]).sum() for values in found.values())),
-        pareto_k_limit=min(_LARGEST_K, 1 - 1 / math.log10(len(parameters))),
+        pareto_k_limit=pareto_k_limit(len(parameters)),
     )
 
 
-def _score(log_likelihood: Floats, efficiency: float) -> tuple[Floats, Floats, Floats]:
-    """From rows × draws: each row's log density given the others, its Pareto k, and its log density given all."""
+def _row_log_densities(block: Term, parameters: Floats) -> Floats:
+    """Draws × rows: each row's log density given the parameters and all other rows. The block holds whole units."""
+    block.units.require_single_rows()
+    values = Program([block.log_density]).run(at_points(parameters))[0]
+    return np.broadcast_to(values, (len(parameters), len(block)))
+
+
+def pareto_k_limit(draws: int) -> float:
+    return min(_LARGEST_K, 1 - 1 / math.log10(draws))
+
+
+def draw_efficiency(fit: Result) -> float:
+    """Effective draws per draw, for the median quantity."""
+    effective = [estimate.ess for estimate in fit.estimates.values() if estimate.ess]
+    if not effective:
+        return 1.0
+    draws = next(iter(fit.draws.values())).size
+    return float(np.clip(np.median(effective) / draws, _LEAST_EFFICIENCY, 1))
+
+
+def smoothed_scores(log_likelihood: Floats, efficiency: float) -> tuple[Floats, Floats]:
+    """From rows or folds × draws: the log density of each given the others, and its Pareto k."""
     from arviz_stats.base import array_stats
     from scipy.special import logsumexp
 
@@ -67,5 +93,4 @@ def _score(log_likelihood: Floats, efficiency: float) -> tuple[Floats, Floats, F
             smoothed = array_stats.psislw(log_likelihood[is_uneven], r_eff=efficiency, axis=-1)
         log_weights[is_uneven], k[is_uneven] = smoothed
     elpd = logsumexp(log_weights + log_likelihood, axis=1) - logsumexp(log_weights, axis=1)
-    fitted = logsumexp(log_likelihood, axis=1) - math.log(log_likelihood.shape[1])
-    return elpd, np.where(np.isnan(k), np.inf, k), fitted
+    return elpd, np.where(np.isnan(k), np.inf, k)

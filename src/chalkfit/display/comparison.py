@@ -2,6 +2,7 @@
 
 from rich.console import Group, RenderableType
 
+from chalkfit.comparison.questions import what_is_predicted
 from chalkfit.comparison.result import ComparisonResult, Score
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.display.wording import log_evidence
@@ -16,9 +17,10 @@ def render_comparison(comparison: ComparisonResult) -> RenderableType:
         columns(headers, rows),
         "",
         plain(
-            f"The score says how well a model predicts each of the {comparison.rows:,} measurements from the others "
-            "(PSIS-LOO). Higher is better, and ± is one standard error."
+            f"The score says how well a model predicts {what_is_predicted(comparison.left_out)} (PSIS-LOO). "
+            "Higher is better, and ± is one standard error."
         ),
+        *map(plain, comparison.notes),
         plain(comparison.evidence),
     ]
     if comparison.warnings:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from chalkfit import figures
+from chalkfit.comparison.questions import what_is_predicted
 from chalkfit.comparison.result import ComparisonResult, Score
 from chalkfit.errors import listing
 from chalkfit.report.contents import COMPARISON
@@ -53,8 +54,9 @@ def _scores(comparison: ComparisonResult, album: Album) -> list[Part]:
     rows = [_cells(name, score, name == comparison.best) for name, score in comparison.models.items()]
     return [
         Rows(headers, rows),
-        f"The score says how well a model predicts each of the {comparison.rows:,} measurements from the others. "
+        f"The score says how well a model predicts {what_is_predicted(comparison.left_out)}. "
         "Higher is better, and ± is one standard error.",
+        *comparison.notes,
         album.add("comparison", figures.comparison, comparison),
         comparison.evidence,
     ]
@@ -64,16 +66,37 @@ def _methods(comparison: ComparisonResult) -> list[Part]:
     models = comparison.models
     paragraph = (
         f"The models {listing(models)} were fitted with chalkfit {__version__}, and compared on {comparison.rows:,} "
-        "measurements by their expected log predictive density (elpd), estimated by leave-one-out cross-validation "
-        "with Pareto-smoothed importance sampling. Standard errors of differences come from the differences row by row."
+        f"measurements by their expected log predictive density (elpd), estimated by {_cross_validation(comparison)}"
     )
     return ["A paragraph to adapt for a paper:", Quotation(paragraph), record(models[comparison.best].fit)]
+
+
+def _cross_validation(comparison: ComparisonResult) -> str:
+    left_out = comparison.left_out
+    if left_out.unit == "measurement":
+        return (
+            "leave-one-out cross-validation with Pareto-smoothed importance sampling, leaving out one measurement at "
+            "a time. Standard errors of differences come from the differences row by row."
+        )
+    unit = left_out.unit
+    refitted = [f"{name} ({len(score.refits)})" for name, score in comparison.models.items() if score.refits]
+    sentences = [
+        f"cross-validation that left out all measurements of each of the {left_out.several(left_out.count)} in turn.",
+        f"Any parameters of the {unit} left out were integrated over their prior distribution given the others, and "
+        "the posterior draws were reweighted by Pareto-smoothed importance sampling.",
+    ]
+    if refitted:
+        sentences.append(f"For some {unit}s that was unreliable, and a refit took its place: {listing(refitted)}.")
+    sentences.append(f"Standard errors of differences come from the differences {unit} by {unit}.")
+    return " ".join(sentences)
 
 
 def _csv(comparison: ComparisonResult) -> str:
     scores = comparison.models.values()
     columns = {key: [getattr(score, key) for score in scores] for key in _COLUMNS}
-    return csv_text({"model": list(comparison.models), **columns, "status": [score.fit.status for score in scores]})
+    statuses = [score.fit.status for score in scores]
+    left_out = [comparison.left_out.column or comparison.left_out.unit] * len(scores)
+    return csv_text({"model": list(comparison.models), **columns, "status": statuses, "left_out": left_out})
 
 
 def _cells(name: str, score: Score, is_best: bool) -> list[str]:
