@@ -16,7 +16,7 @@ from chalkfit.binding.leaves import SlotLeaf
 from chalkfit.comparison.folds import Folds
 from chalkfit.comparison.result import LeftOut
 from chalkfit.distributions.distribution import expressions_in
-from chalkfit.errors import OptionError, listing
+from chalkfit.errors import OptionError
 from chalkfit.expressions import Expr, leaves
 
 SHARED = -1
@@ -24,6 +24,7 @@ SHARED = -1
 
 @dataclass(frozen=True)
 class Ownership:
+    name: str  # what messages call the model
     bound: BoundModel
     left_out: LeftOut
     fold_of_row: Mapping[str, Ints]  # by response
@@ -43,7 +44,7 @@ class Ownership:
 
 
 def find_owners(name: str, bound: BoundModel, folds: Folds) -> Ownership:
-    """Raises if the model does not say what a new fold's parameters may be. `name` is what messages call it."""
+    """Raises if the model does not say what a new fold's parameters may be."""
     fold_of_row = folds.by_response(bound)
     # The least and the greatest fold on which each parameter bears.
     least = np.full(bound.layout.dimension, folds.left_out.count)
@@ -63,16 +64,16 @@ def find_owners(name: str, bound: BoundModel, folds: Folds) -> Ownership:
         exprs = [parameter.lower, parameter.upper, *expressions_in(parameter.prior)]
         reach(exprs, least[parameter.positions], greatest[parameter.positions])
 
-    ownership = Ownership(bound, folds.left_out, fold_of_row, np.where(least == greatest, least, SHARED))
+    ownership = Ownership(name, bound, folds.left_out, fold_of_row, np.where(least == greatest, least, SHARED))
     for parameter in ownership.own_parameters:
-        _require_distribution(name, ownership, parameter)
+        _require_distribution(ownership, parameter)
     return ownership
 
 
-def _require_distribution(name: str, ownership: Ownership, parameter: BoundParameter) -> None:
+def _require_distribution(ownership: Ownership, parameter: BoundParameter) -> None:
     model, declared = ownership.bound.model, parameter.declared
     fold = ownership.left_out.singular
-    alone = f"In {name}, only one {fold} bears on {ownership.own_labels(parameter)[0]}"
+    alone = f"In {ownership.name}, only one {fold} bears on {ownership.own_labels(parameter)[0]}"
     if not parameter.prior.is_proper:
         remedy = "Give it a plausible range"
         if ownership.is_all_own(parameter):
@@ -82,13 +83,6 @@ def _require_distribution(name: str, ownership: Ownership, parameter: BoundParam
     if any(leaf.name == parameter.name for leaf in leaves(SlotLeaf, ownership.bound.jeffreys)):
         problem = f"{alone}, yet a Jeffreys prior depends on it. Replace Jeffreys() by a plausible range."
         raise model.source.error(declared.span, problem, OptionError)
-    for names in model.orderings:
-        if parameter.name in names:
-            problem = (
-                f"{alone}, and compare cannot predict a new one under the order of {listing(names)}. Give the "
-                f"difference a prior for positive values instead, and define {names[1]} as {names[0]} plus that."
-            )
-            raise model.source.error(declared.span, problem, OptionError)
 
 
 def hierarchy_for(parameter: BoundParameter) -> str:

@@ -32,7 +32,7 @@ def known_level_note(models: Mapping[str, BoundModel]) -> Iterator[str]:
     if index := min((index for index in sizes if sizes[index] > 1), key=sizes.__getitem__, default=None):
         yield (
             f"That is about another measurement of a known {' and '.join(index)}. "
-            f"To score how well they predict a new one, add --leave-out {shlex.quote(','.join(index))}."
+            f"For a new one, add --leave-out {shlex.quote(','.join(index))}."
         )
 
 

@@ -56,7 +56,9 @@ def by_measurement(fit: Result, bound: BoundModel) -> Validation:
 
 def by_fold(fit: Result, ownership: Ownership, most_refits: int, seed: int) -> Validation:
     left_out = ownership.left_out
-    scores = leave_out_folds(fit, ownership, most_refits, seed)
+    # After a failed fit no score can be trusted, and no refit is worth its time.
+    has_failed = fit.status == "fail"
+    scores = leave_out_folds(fit, ownership, 0 if has_failed else most_refits, seed)
     key = left_out.column or left_out.unit
     return Validation(
         elpd=scores.elpd,
@@ -67,7 +69,7 @@ def by_fold(fit: Result, ownership: Ownership, most_refits: int, seed: int) -> V
         pareto_k_limit=scores.pareto_k_limit,
         unreliable=tuple(left_out.labels[fold] for fold in scores.worst_first()[:_MOST_NAMED]),
         refits=tuple(left_out.labels[fold] for fold in np.flatnonzero(scores.is_refitted)),
-        warnings=tuple(_fold_warnings(scores, left_out)),
+        warnings=() if has_failed else tuple(_fold_warnings(scores, left_out)),
     )
 
 

@@ -20,9 +20,9 @@ _VALUES_IN_A_BLOCK = 500_000  # folds times draws, which bounds the memory
 _DRAWS_TIMES_ROWS = 1_000_000  # Large tables use only so many of their draws, though never fewer than sampling makes.
 # Points times draws times rows that each further effort may spend: about ten seconds. The noisiest folds come first.
 _WORK_OF_AN_EFFORT = 200_000_000
-# A relative variance of the integrals that adds about 0.005 to the error of a fold's score. Below the second, they
+# A relative variance of the integrals that adds about 0.007 to the error of a fold's score. Below the second, they
 # are exact, and more effort cannot lower a Pareto k.
-_LOW_NOISE, _NO_NOISE = 0.05, 1e-6
+_LOW_NOISE, _NO_NOISE = 0.1, 1e-6
 # A score is unreliable if the draws' own points are nearly all of the integrals, or if more than this share of the
 # draws show a missed peak, which can raise it by as much.
 _HIGH_NOISE = 0.9
@@ -54,21 +54,21 @@ class FoldScores:
 
 
 def leave_out_folds(fit: Result, ownership: Ownership, most_refits: int, seed: int) -> FoldScores:
-    scorer = _FoldScorer(fit, ownership)
+    scorer = _FoldScorer(fit, ownership, seed)
     scorer.reweight()
     doubtful = scorer.scores.worst_first()[:most_refits]
     for done, fold in enumerate(doubtful):
         progress.report(f"Refitting without {ownership.left_out.name_of(fold)}", done / len(doubtful))
         with progress.listening(None):
-            scorer.refit(fold, seed)
+            scorer.refit(fold)
     return scorer.scores
 
 
 class _FoldScorer:
     """Fills in `scores`, and then improves those that need it."""
 
-    def __init__(self, fit: Result, ownership: Ownership) -> None:
-        self._fit, self._ownership = fit, ownership
+    def __init__(self, fit: Result, ownership: Ownership, seed: int) -> None:
+        self._fit, self._ownership, self._seed = fit, ownership, seed
         count = ownership.left_out.count
         rows = np.concatenate([*ownership.fold_of_row.values(), ownership.owner[ownership.owner != SHARED]])
         self._rows = np.bincount(rows, minlength=count)  # of each fold, with one for each own parameter's prior
@@ -76,7 +76,7 @@ class _FoldScorer:
         draws = fit.parameter_draws()
         self._draws = evenly_spaced(draws, max(FEWEST_DRAWS, _DRAWS_TIMES_ROWS // len(rows)))
         self._efficiency = min(1.0, draw_efficiency(fit) * len(draws) / len(self._draws))
-        self._marginaliser = Marginaliser(ownership, self._draws)
+        self._marginaliser = Marginaliser(ownership, self._draws, seed)
         self.scores = FoldScores(
             elpd=np.zeros(count),
             fitted=np.zeros(count),
@@ -122,21 +122,21 @@ class _FoldScorer:
         missed = np.maximum(densities.is_missed, is_lost).mean(axis=1)
         scores.is_rough[folds] = (missed > _MOST_MISSED) | (np.exp(log_share) < 1 - _HIGH_NOISE)
 
-    def refit(self, fold: int, seed: int) -> None:
+    def refit(self, fold: int) -> None:
         self.scores.is_tried[fold] = True
-        refit = refit_without(self._ownership, fold, seed)
+        refit = refit_without(self._ownership, fold, self._seed)
         if refit is None:
             return
-        estimates = [self._bridged(fold, refit, seed), by_evidence(self._fit, refit)]
+        estimates = [self._bridged(fold, refit), by_evidence(self._fit, refit)]
         if best := min(filter(None, estimates), key=lambda estimate: estimate.error, default=None):
             self.scores.elpd[fold] = best.elpd
             self.scores.is_refitted[fold] = best.error <= _LARGEST_REFIT_ERROR
 
-    def _bridged(self, fold: int, refit: Result, seed: int) -> RefitScore | None:
+    def _bridged(self, fold: int, refit: Result) -> RefitScore | None:
         # The refit may have cut the circle of an angle elsewhere.
         draws = self._ownership.bound.in_windows(evenly_spaced(refit.parameter_draws(), len(self._draws)))
         folds, effort = np.array([fold]), EFFORTS[1]
         with_fold = self._marginaliser.densities(folds, self._draws, effort)
-        without_fold = self._marginaliser.densities(folds, draws, effort, np.random.default_rng([seed, fold]))
+        without_fold = self._marginaliser.densities(folds, draws, effort, has_seen_folds=False)
         efficiency = min(self._efficiency, draw_efficiency(refit))
         return by_bridge(with_fold.log_density[0], without_fold.log_density[0], efficiency)

@@ -16,6 +16,7 @@ from scipy.special import ndtr, ndtri
 from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.comparison.integration.gaussians import GaussianFitter, LocalGaussians
 from chalkfit.comparison.integration.integrand import Integrand, LogFactors
+from chalkfit.comparison.integration.ordering import log_chances_of_order
 from chalkfit.comparison.integration.starts import LikelyValues
 from chalkfit.comparison.ownership import Ownership
 from chalkfit.errors import OptionError
@@ -53,26 +54,30 @@ class FoldDensities:
 
 
 class Marginaliser:
-    def __init__(self, ownership: Ownership, draws: Floats) -> None:
+    def __init__(self, ownership: Ownership, draws: Floats, seed: int) -> None:
         """`draws` are the posterior's, as draws × parameters."""
         self._ownership = ownership
+        self._rng = np.random.default_rng(seed)
         self._coordinates = Coordinates(ownership.bound)
         self._likely = LikelyValues(ownership, self._coordinates, draws)
 
     @np.errstate(all="ignore")
-    def densities(
-        self, chosen: Ints, draws: Floats, effort: Effort, rng: np.random.Generator | None = None
-    ) -> FoldDensities:
-        """With `rng` the lattices are shifted at random, as they must be for draws that have not seen these folds."""
+    def densities(self, chosen: Ints, draws: Floats, effort: Effort, has_seen_folds: bool = True) -> FoldDensities:
+        """Draws that have not seen these folds say nothing of their parameters, so the lattices shift at random."""
         integrand = Integrand(self._ownership, self._coordinates, chosen)
         # Each draw also passes once through the whole vector of parameters, at about a tenth of the cost of a row.
         values_each = max(integrand.row_count, draws.shape[1] // 10)
         batches = [draws[block] for block in in_blocks(len(draws), values_each, _VALUES_AT_ONCE)]
-        found = np.concatenate(list(self._integrals(integrand, batches, effort, rng)), axis=-1)
-        return FoldDensities(found[0], found[1], found[2], effort.points)
+        found = np.concatenate(list(self._integrals(integrand, batches, effort, has_seen_folds)), axis=-1)
+        logs = found[:2] - log_chances_of_order(self._ownership, chosen, draws, self._rng)
+        if not has_seen_folds:
+            # These folds' data may have set a bound on a parameter, beyond which they are impossible.
+            others = np.delete(self._coordinates.free(draws), integrand.positions, axis=1)
+            logs[..., np.isnan(others).any(axis=1)] = -np.inf
+        return FoldDensities(logs[0], logs[1], found[2], effort.points)
 
     def _integrals(
-        self, integrand: Integrand, batches: list[Floats], effort: Effort, rng: np.random.Generator | None
+        self, integrand: Integrand, batches: list[Floats], effort: Effort, has_seen_folds: bool
     ) -> Iterator[Floats]:
         """For each batch of draws, the three arrays of `FoldDensities`."""
         likely, own = self._likely, integrand.positions
@@ -89,18 +94,18 @@ class Marginaliser:
             log_factors = integrand.given(points)
             starts = likely.starts(parameters, points, own, effort.extra_starts)
             gaussians = fitter.fit(log_factors, starts, effort.most_moves)
-            if rng is None:
+            if has_seen_folds:
                 shift = lattice.standardise(gaussians, points.T[own])
             else:
-                shift = rng.standard_normal(gaussians.centre.shape)
+                shift = self._rng.standard_normal(gaussians.centre.shape)
             yield lattice.integrate(log_factors, gaussians, shift)
 
     def _require_few_ties(self, integrand: Integrand) -> None:
         tied = integrand.members.shape[1]
         if tied > _MOST_TIED:
             raise OptionError(
-                f"One {self._ownership.left_out.singular} has {tied} parameters of its own that all act on the same "
-                f"measurements, and compare can integrate over at most {_MOST_TIED}. Give it fewer."
+                f"In {self._ownership.name}, one {self._ownership.left_out.singular} has {tied} parameters of its own "
+                f"that act on one measurement or series. compare can integrate over {_MOST_TIED}. Give it fewer."
             )
 
 

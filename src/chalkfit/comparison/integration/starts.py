@@ -15,6 +15,7 @@ from chalkfit.transforms.coordinates import Coordinates
 _DRAWS_STUDIED = 500  # enough for rough medians and slopes
 _MOST_PREDICTORS = 50  # which leaves ten of those draws for each
 _SDS_PER_MEDIAN_DISTANCE = 1.48  # as for a Normal
+_ON_A_BOUND = 35.0  # the free coordinate of a value that was rounded onto one: the logit of the last digit
 
 
 def evenly_spaced(draws: Floats, most: int) -> Floats:
@@ -41,8 +42,8 @@ class LikelyValues:
         self.conditional_width[own] = np.minimum(_width(points[:, own] - regressed.T), self.width[own])
 
     def free(self, parameters: Floats) -> Floats:
-        """A value on its bound, or beyond, has no free coordinate. It gets the centre of the prior."""
-        return np.nan_to_num(self._coordinates.free(parameters), posinf=0, neginf=0)
+        """A value beyond its bound has no free coordinate, and gets the centre of the prior."""
+        return np.nan_to_num(self._coordinates.free(parameters), posinf=_ON_A_BOUND, neginf=-_ON_A_BOUND)
 
     def starts(self, parameters: Floats, points: Floats, own: Ints, extra: int) -> Iterator[Floats]:
         """Values of the parameters at the places `own`. `extra` more are taken from as many fixed draws."""
