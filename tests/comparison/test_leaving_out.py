@@ -11,6 +11,7 @@ from support import ERRORS
 
 import chalkfit
 from chalkfit.comparison import whole_folds
+from chalkfit.comparison.integration.starts import LikelyValues
 from chalkfit.comparison.refits import by_bridge
 from chalkfit.tables import csv_text
 
@@ -133,6 +134,33 @@ def test_a_refit_needs_no_evidence_and_one_that_fails_is_owned_up_to(monkeypatch
     found = chalkfit.compare({"flat": flat, "other": other}, leave_out="g")
     assert "2" in found.models["flat"].unreliable_levels
     assert any("fitting again without it failed" in warning for warning in found.warnings)
+
+
+def test_the_level_that_sets_a_bound_is_refitted():
+    y, g = np.array([0.2, 0.9, 0.5, 1.0, 0.4, 0.7, 0.3, 2.0]), np.repeat(np.arange(4), 2)
+    fit = chalkfit.fit("data g, y\ntop ~ LogUniform(0.01, 1000)\ny ~ Uniform(0, top)", {"g": g, "y": y})
+    # The evidence of n values is in proportion to 1 / (n * greatest^n).
+    exact = np.log([6 * y[g != level].max() ** 6 / (8 * 2**8) for level in range(4)])
+    score = chalkfit.compare({"a": fit, "b": fit}, leave_out="g").models["a"]
+    assert score.refits == ("3",)
+    assert_scores(score, exact)
+    assert chalkfit.compare({"a": fit, "b": fit}).models["a"].unreliable_rows == ('the data, row 8, column "y"',)
+
+
+def test_a_missed_peak_is_noticed(monkeypatch):
+    text = "data g, y\nm ~ Normal(3, 0.3)\nz[g] ~ Normal(0, 1)\ny ~ Normal(abs(m + 0.5 * z[g]), 0.1)"
+    y = np.array([2.5, 3.4])
+    fit = chalkfit.fit(text, {"g": [0, 1], "y": y})
+    # Every climb starts where m + 0.5 * z is near -3, which fits the data but not the prior.
+    monkeypatch.setattr(
+        LikelyValues, "starts", lambda _, draws, points, own, extra: [np.full((len(own), len(draws)), -12.0)]
+    )
+    monkeypatch.setattr(whole_folds, "EFFORTS", whole_folds.EFFORTS[:2])
+    found = chalkfit.compare({"a": fit, "b": fit}, leave_out="g", refits=1)
+    (refitted,), (rough,) = found.models["a"].refits, found.models["a"].unreliable_levels
+    assert any(f"could not be integrated out accurately: g '{rough}'" in warning for warning in found.warnings)
+    exact = exact_scores(y - 3, 0.09 + 0.26 * np.eye(2), np.arange(2))
+    assert found.models["a"].pointwise["g"][int(refitted)] == pytest.approx(exact[int(refitted)], abs=0.1)
 
 
 @pytest.mark.parametrize(("distance", "is_accurate"), [(3, True), (12, False)])

@@ -10,6 +10,7 @@ from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import at_points
 from chalkfit.binding.terms import Term
+from chalkfit.comparison.edges import is_at_an_edge
 from chalkfit.expressions import Program
 from chalkfit.results import Result
 
@@ -48,6 +49,8 @@ def leave_one_out(bound: BoundModel, parameters: Floats, efficiency: float = 1.0
             fitted = logsumexp(log_likelihood, axis=1) - math.log(len(parameters))
             found[term.name][:, block.rows] = *smoothed_scores(log_likelihood, efficiency), fitted
             done += len(block)
+        is_shared = np.ones(bound.layout.dimension, bool)
+        found[term.name][1, term.rows[is_at_an_edge(term, parameters, is_shared)]] = np.inf
     return LeaveOneOut(
         elpd={name: values[0] for name, values in found.items()},
         pareto_k={name: values[1] for name, values in found.items()},

@@ -19,8 +19,10 @@ def what_is_predicted(left_out: LeftOut) -> str:
     return f"all measurements of each of the {left_out.several(left_out.count)} from the other levels"
 
 
-def known_level_note(models: Mapping[str, BoundModel]) -> Iterator[str]:
+def known_level_note(models: Mapping[str, BoundModel], left_out: LeftOut) -> Iterator[str]:
     """For when single rows of a hierarchy are left out."""
+    if left_out.unit == "level":
+        return
     sizes = {
         parameter.index: len(bound.layout.levels[parameter.index])
         for bound in models.values()
@@ -28,6 +30,8 @@ def known_level_note(models: Mapping[str, BoundModel]) -> Iterator[str]:
         if parameter.index and (parameter.parents or parameter.is_standardised)
         if not is_for_each_row(bound.model, parameter)
     }
+    if left_out.unit == "row":  # A level with one row is left out with it.
+        sizes = {index: size for index, size in sizes.items() if size < left_out.count}
     # Of nested levels, the outermost are the independent repeats.
     if index := min((index for index in sizes if sizes[index] > 1), key=sizes.__getitem__, default=None):
         yield (

@@ -49,7 +49,7 @@ def compare_fits(fits: Mapping[str, Result], folds: Folds | None, most_refits: i
         warnings.append(
             f"With only {left_out.several(left_out.count)} the standard errors are rough, and tend to be too small."
         )
-    notes = [] if left_out.unit == "level" else list(questions.known_level_note(bounds))
+    notes = list(questions.known_level_note(bounds, left_out))
     notes += questions.integration_note(ownerships)
     notes += _refit_notes(scores, left_out)
     status, verdict = _conclusion(scores, left_out, len(warnings))

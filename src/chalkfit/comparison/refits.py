@@ -68,4 +68,7 @@ def by_bridge(with_fold: Floats, without_fold: Floats, efficiency: float) -> Ref
     elpd = brentq(imbalance, low, high, disp=False)
     shares = [np.exp(logs - logs.max()) for logs in log_shares(elpd)]
     variance = sum(side.var() / side.mean() ** 2 / (efficiency * len(side)) for side in shares)
-    return RefitScore(elpd, math.sqrt(variance))
+    # Where the two sets hardly overlap, their own scatter says too little. A mean share of a half is full overlap.
+    overlap = max(np.exp(log_shares(elpd)[1]).mean(), np.finfo(float).eps)
+    least_variance = (1 / overlap - 2) / len(with_fold)
+    return RefitScore(elpd, math.sqrt(max(variance, least_variance)))

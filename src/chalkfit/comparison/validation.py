@@ -93,13 +93,14 @@ def _fold_warnings(scores: FoldScores, left_out: LeftOut) -> Iterator[str]:
     is_heavy = scores.is_unreliable & ~scores.is_rough & ~scores.is_tried
     if heavy := names(is_heavy):
         leaning = _leans(left_out.several(len(heavy)), scores.pareto_k_limit, scores.pareto_k[is_heavy].max(), heavy)
-        yield f"{leaning} Check for typing errors. {remedy}"
+        yield f"{leaning} {remedy}"
 
 
 def _leans(what: str, limit: float, largest_k: float, names: list[str]) -> str:
+    largest = f"{largest_k:.2f}" if np.isfinite(largest_k) else "infinity"
     return (
         f"its score may be too high, because the fit leans heavily on {what} "
-        f"(Pareto k above {limit:.2g}, up to {largest_k:.2f}): {_first_few(names)}."
+        f"(Pareto k above {limit:.2g}, up to {largest}): {_first_few(names)}."
     )
 
 

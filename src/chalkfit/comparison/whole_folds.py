@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 from chalkfit import progress
 from chalkfit.arrays import Bools, Floats, Ints, in_blocks
+from chalkfit.comparison.edges import is_at_an_edge
 from chalkfit.comparison.integration.marginals import EFFORTS, FoldDensities, Marginaliser
 from chalkfit.comparison.integration.starts import evenly_spaced
 from chalkfit.comparison.loo import draw_efficiency, pareto_k_limit, smoothed_scores
@@ -95,6 +96,9 @@ class _FoldScorer:
             for block in in_blocks(len(folds), len(self._draws), _VALUES_IN_A_BLOCK):
                 progress.report(f"Leaving out one {left_out.singular} at a time", block.start / len(folds))
                 self._record(folds[block], self._marginaliser.densities(folds[block], self._draws, effort))
+        for term in self._ownership.bound.likelihoods:
+            rows = term.rows[is_at_an_edge(term, self._draws, self._ownership.owner == SHARED)]
+            self.scores.pareto_k[self._ownership.fold_of_row[term.name][rows]] = np.inf
 
     def _noisy_folds(self, points: int) -> Ints:
         """Those that would gain from so many points, as far as the budget goes."""
