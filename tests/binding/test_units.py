@@ -50,13 +50,3 @@ def test_pieces_and_samples_of_a_long_term_hold_whole_units(monkeypatch):
     thinned = posterior.thinned(np.random.default_rng(0))
     assert thinned.structure.cost < len(y)
     assert thinned.gradient(np.zeros((1, 1)))[0, 0] == pytest.approx(0, abs=1e-9)
-
-
-def test_no_row_of_a_unit_is_scored_alone():
-    bound, draws = in_units([1, 2, 3, 4], [0, 0, 1, 1]), np.zeros((10, 1))
-    with pytest.raises(DependentRows):
-        bound.pointwise_log_likelihood(draws)
-    with pytest.raises(DependentRows):
-        leave_one_out(bound, draws)
-    with pytest.raises(DependentRows):
-        residuals_of(bound, bound.observations[0], draws, np.random.default_rng(0))

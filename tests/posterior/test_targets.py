@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from scipy import stats
-from support import ERRORS, posterior_of
+from support import ERRORS, assert_matches, posterior_of
 
+import chalkfit
 from chalkfit.inference.mode.hierarchy import tune
 
 X = np.linspace(0, 5, 9)
@@ -97,3 +98,10 @@ def test_the_coordinates_of_a_hierarchy_keep_its_density():
         slopes = (target.completed(point + steps, rng) - target.completed(point - steps, rng)) / 2e-6
         expected = posterior.log_density(usual)[0] + np.linalg.slogdet(slopes)[1]
         assert sum(target.heights(point[None]))[0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_hierarchy_with_a_fixed_spread_can_be_explored():
+    text = "data g, y\nm ~ Normal(3, 0.3)\na[g] ~ Normal(m, 0.5)\ny ~ Normal(abs(a[g]), 0.1)"
+    fit = chalkfit.fit(text, {"g": [0, 1], "y": [2.5, 3.4]})
+    precision = 1 / 0.09 + 2 / 0.26
+    assert_matches(fit.estimates["m"], stats.norm((3 / 0.09 + 5.9 / 0.26) / precision, precision**-0.5))

@@ -223,6 +223,19 @@ def test_arviz_gets_each_row_given_all_the_others(known):
     assert found == pytest.approx(stats.norm.logpdf(precision @ residuals / own, 0, own**-0.5))
 
 
+def test_a_comparison_predicts_each_row_from_all_the_others(known):
+    plain = chalkfit.fit("data y\nm ~ Normal(0, 5)\ny ~ Normal(m, 1)", COLUMNS)
+    compared = chalkfit.compare({"curve": known, "plain": plain})
+    precision = np.linalg.inv(prior_covariance(T) + NOISE)
+    own = np.diagonal(precision)
+    exact = stats.norm.logpdf(precision @ Y / own, 0, own**-0.5)
+    # The error of a mean of weights is at most their scatter over the root of the draws.
+    scatter = known.bound.pointwise_log_likelihood(known.parameter_draws(), given_others=True)["y"].std(axis=0)
+    errors = np.sqrt(np.expm1(scatter**2) / known.estimates["b"].ess)
+    assert (np.abs(compared.models["curve"].pointwise["y"] - exact) < ERRORS * errors).all()
+    assert "from its neighbours on both sides along w" in compared.notes[0]
+
+
 def test_simulated_data_have_the_covariance():
     text = "data t, well, y\nm ~ Normal(0, 1)\nw ~ Smooth(2, 3) along t within well\ny ~ LogNormal(m + w, 0.5)"
     wells, times = 4000, np.array([5, 0, 2])

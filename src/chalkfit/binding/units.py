@@ -46,8 +46,3 @@ class Units:
         if np.count_nonzero(np.isin(self.of_row, labels)) != len(labels):
             raise DependentRows("these rows depend on others that are left out")
         return Units.by_label(labels)
-
-    def require_single_rows(self) -> None:
-        """For code that gives each row a density of its own."""
-        if not self.are_single_rows:
-            raise DependentRows("a row that depends on others has no density of its own")

@@ -9,6 +9,7 @@ from chalkfit import progress
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import at_points
+from chalkfit.binding.neighbours import log_density_given_others
 from chalkfit.binding.terms import Term
 from chalkfit.comparison.edges import is_at_an_edge
 from chalkfit.expressions import Program
@@ -61,7 +62,8 @@ def leave_one_out(bound: BoundModel, parameters: Floats, efficiency: float = 1.0
 
 def _row_log_densities(block: Term, parameters: Floats) -> Floats:
     """Draws × rows: each row's log density given the parameters and all other rows. The block holds whole units."""
-    block.units.require_single_rows()
+    if block.series:
+        return log_density_given_others(block, parameters)
     values = Program([block.log_density]).run(at_points(parameters))[0]
     return np.broadcast_to(values, (len(parameters), len(block)))
 

@@ -40,6 +40,16 @@ def known_level_note(models: Mapping[str, BoundModel], left_out: LeftOut) -> Ite
         )
 
 
+def neighbour_note(models: Mapping[str, BoundModel], left_out: LeftOut) -> Iterator[str]:
+    """For when single measurements of a series are left out."""
+    for name, bound in models.items():
+        if left_out.unit == "measurement" and (curves := bound.model.curves):
+            sentence = f"In {name}, a measurement is predicted from its neighbours on both sides along {curves[0].name}."
+            if within := curves[0].within:
+                sentence += f" For a whole new series, add --leave-out {shlex.quote(','.join(within))}."
+            yield sentence
+
+
 def integration_note(ownerships: Mapping[str, Ownership]) -> Iterator[str]:
     """Which parameters are unknown for what is left out, and which levels still count as known."""
     for name, ownership in ownerships.items():

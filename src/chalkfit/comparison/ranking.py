@@ -50,6 +50,7 @@ def compare_fits(fits: Mapping[str, Result], folds: Folds | None, most_refits: i
             f"With only {left_out.several(left_out.count)} the standard errors are rough, and tend to be too small."
         )
     notes = list(questions.known_level_note(bounds, left_out))
+    notes += questions.neighbour_note(bounds, left_out)
     notes += questions.integration_note(ownerships)
     notes += _refit_notes(scores, left_out)
     status, verdict = _conclusion(scores, left_out, len(warnings))
@@ -122,7 +123,7 @@ def _is_behind(differences: Floats, left_out: LeftOut) -> bool:
 
 def _objections(score: Score) -> Iterator[str]:
     # It is no news that a worse model fits poorly.
-    ignored = ("predictive", "prior_sensitivity") if score.is_worse else ()
+    ignored = ("predictive", "independence", "prior_sensitivity") if score.is_worse else ()
     for title, check in score.fit.objections.items():
         if title not in ignored:
             yield f"the {title} check {'failed' if check.status == 'fail' else 'warns'}. {check.message}"

@@ -32,14 +32,14 @@ class LevelMean:
         own = points[:, self._levels]
         lead = own.mean(axis=1, keepdims=True)
         points[:, self._centre] += (spread * lead)[:, 0]
-        stretches = spread / multipliers
+        stretches = np.atleast_2d(spread / multipliers)
         points[:, self._levels] = own - lead - stretches * lead + self._pull(points, spread, multipliers)
         return np.log(stretches.mean(axis=1))
 
     def from_usual(self, points: Floats) -> None:
         spread, multipliers = self._scales.run(at_points(points))
         rest = points[:, self._levels] - self._pull(points, spread, multipliers)
-        stretches = spread / multipliers
+        stretches = np.atleast_2d(spread / multipliers)
         lead = -rest.mean(axis=1, keepdims=True) / stretches.mean(axis=1, keepdims=True)
         points[:, self._levels] = rest + stretches * lead + lead
         points[:, self._centre] -= (spread * lead)[:, 0]
