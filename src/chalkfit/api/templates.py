@@ -1,9 +1,13 @@
 """`chalkfit.new`."""
 
+from collections.abc import Sequence
+
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers
 from chalkfit.api.outputs import PathLike, write_new_file
+from chalkfit.errors import OptionError
 from chalkfit.templates.drafting import Draft, draft, find_template
+from chalkfit.templates.wishes import Wishes
 
 
 def new(
@@ -12,7 +16,11 @@ def new(
     *,
     x: str | None = None,
     y: str | None = None,
-    group: str | None = None,
+    group: str | Sequence[str] | None = None,
+    within: str | Sequence[str] | None = None,
+    paired: bool | None = None,
+    dx: str | float | None = None,
+    dy: str | float | None = None,
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
@@ -20,8 +28,8 @@ def new(
 ) -> Draft:
     """Write a model to start from, with broad priors that suit the size of the data.
 
-    Confirm the priors before you quote a fit. `x`, `y` and `group` can be left out where the table
-    leaves no doubt.
+    Confirm the priors before you quote a fit. Columns that you do not name are chosen from their
+    headers and contents, and the draft's comments say how. "none" switches off `group`, `within` or `dy`.
 
     Args:
         template: Which kind of model, such as "hill". The command `chalkfit new` lists them.
@@ -29,8 +37,14 @@ def new(
             placeholders.
         x: The header of what was varied.
         y: The header of what was measured.
-        group: The header of a column whose levels each get their own parameters. "two-conditions"
-            takes a group, or else the two conditions as `x` and `y`.
+        group: The header of a column whose levels each get their own parameters, or a list of them.
+            "two-conditions" takes a group, or else the two conditions as `x` and `y`.
+        within: The header of a column within whose levels rows are alike, such as the litter, the day
+            or the plate, or a list of them. Each gets a hierarchy.
+        paired: Whether a label of `within` that occurs in several conditions is one individual. For two
+            conditions as `x` and `y`, whether the values in a row belong together.
+        dx: For "errors-in-x", the header of the standard errors of x, or one number for all rows.
+        dy: The same for y. Without any, its scatter is estimated.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
         sheet: The name of the sheet to read from a workbook.
@@ -46,7 +60,15 @@ def new(
     found = find_template(template)
     check_data_options(data, where, missing, sheet)
     table = None if data is None else read_selection(data, where, missing, sheet)
-    written = draft(found, table, x, y, group)
+    written = draft(found, table, Wishes(x, y, _headers("group", group), _headers("within", within), paired, dx, dy))
     if out is not None:
         write_new_file(out, written.text)
     return written
+
+
+def _headers(option: str, given: str | Sequence[str] | None) -> Sequence[str] | None:
+    if isinstance(given, str):
+        return [given]
+    if given is None or (isinstance(given, Sequence) and all(isinstance(header, str) for header in given)):
+        return given
+    raise OptionError(f'{option} is {given!r}. Give a header, a list of headers, or "none".')

@@ -7,7 +7,12 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json
+from chalkfit.errors import listing
 from chalkfit.printable import printable
+
+_TO_OVERRIDE = (
+    "To choose otherwise, use --x, --y, --group, --within, --paired or --unpaired; or --group none, --within none."
+)
 
 
 def new(
@@ -15,7 +20,24 @@ def new(
     data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="The data that the priors should suit.")] = None,
     x: Annotated[str | None, typer.Option("--x", metavar="COLUMN", help="What was varied.")] = None,
     y: Annotated[str | None, typer.Option("--y", metavar="COLUMN", help="What was measured.")] = None,
-    group: Annotated[str | None, typer.Option(metavar="COLUMN", help="Each level gets its own parameters.")] = None,
+    group: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Each level gets its own parameters. Repeatable, or 'none'."),
+    ] = None,
+    within: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN", help="Rows are alike within it, as in a litter or a day. Repeatable, or 'none'."
+        ),
+    ] = None,
+    paired: Annotated[
+        bool | None,
+        typer.Option(
+            "--paired/--unpaired", help="Whether mouse 1 is the same mouse in every condition.", show_default=False
+        ),
+    ] = None,
+    dx: Annotated[str | None, typer.Option(metavar="COLUMN", help="The standard errors of x, or one number.")] = None,
+    dy: Annotated[str | None, typer.Option(metavar="COLUMN", help="Those of y, or one number, or 'none'.")] = None,
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
@@ -26,17 +48,34 @@ def new(
     if template is None:
         _list_templates(json)
         return
+    from chalkfit.tables.spelling import quoted
+
     draft = chalkfit.new(
-        template, data, x=x, y=y, group=group, where=where, missing=missing or (), sheet=sheet, out=out
+        template,
+        data,
+        x=x,
+        y=y,
+        group=group or None,
+        within=within or None,
+        paired=paired,
+        dx=dx,
+        dy=dy,
+        where=where,
+        missing=missing or (),
+        sheet=sheet,
+        out=out,
     )
     if json:
         print_json(draft.to_dict())
     elif out is not None:
-        print(f"Wrote {out}. Confirm its priors before you fit it.")
+        columns = listing((f"{name} = {quoted(header)}" for name, header in draft.columns.items()))
+        print(f"Wrote {out}, with {columns}.", *draft.notes, "Confirm its priors before you fit it.", sep="\n")
     elif sys.stdout.isatty():
         print(printable(draft.text, keeps_lines=True), end="")
     else:
         print(draft.text, end="")
+    if draft.notes and not json:
+        print(_TO_OVERRIDE, file=sys.stderr)
 
 
 def _list_templates(json: bool) -> None:

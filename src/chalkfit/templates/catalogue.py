@@ -10,28 +10,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from chalkfit.exploration.headers import Meaning
+from chalkfit.templates.parts import Body, Given, Link, PriorLine, unit_clause
 from chalkfit.templates.ranges import Extent, half_normal, literal, log_normal, normal, number, round_down
 
-
-@dataclass(frozen=True)
-class PriorLine:
-    """The parts of one `~` line of a draft."""
-
-    name: str
-    distribution: str
-    unit: str
-    meaning: str
-    is_shared: bool = False  # by all groups
-
-
-@dataclass(frozen=True)
-class Body:
-    """What a template writes below the `data` lines."""
-
-    priors: Sequence[PriorLine]
-    # In these, {name} stands for a parameter or a derived quantity, which gains the index of the group if there is one.
-    lines: Sequence[str]
-    derived: Sequence[str] = ()
+# The largest spread between clusters of a parameter that varies by factors: about fourfold, and twofold for a shape.
+_WIDE_FACTOR, _NARROW_FACTOR = 1.5, 0.7
+_LOG_ODDS = 3  # the same for a probability
 
 
 @dataclass(frozen=True)
@@ -39,131 +24,200 @@ class Template:
     name: str
     title: str
     formula: str
-    write: Callable[[Extent, Extent, Sequence[str]], Body]  # from x, y and the levels of the group
-    has_x: bool = True
-    x_is_amount: bool = False  # and so cannot be negative
+    write: Callable[[Given], Body]
+    shape_parameters: int = 0  # of its curve, if it has one
+    usual_x: Meaning | None = None
     compares: bool = False  # the levels of a group, or else the columns x and y
+    has_errors: bool = False  # of x and of y
+
+    @property
+    def has_x(self) -> bool:
+        return self.shape_parameters > 0
+
+    @property
+    def x_is_amount(self) -> bool:
+        """And so cannot be negative."""
+        return self.usual_x is Meaning.DOSE
 
 
-def _line(x: Extent, y: Extent, _: Sequence[str]) -> Body:
-    steepest = 10 * y.width / x.width
-    priors = [
-        PriorLine("intercept", y.around(steepest * x.size), y.unit, "y at x = 0"),
-        PriorLine("slope", normal(-steepest, steepest), _per(y.unit, x.unit), "the change in y per unit of x"),
+def _line(given: Given) -> Body:
+    priors, curve = _straight(given, "x")
+    return _curve(given.y, priors, curve)
+
+
+def _errors_in_x(given: Given) -> Body:
+    x, y = given.x, given.y
+    priors, curve = _straight(given, "true_x[row]")
+    priors += [
+        PriorLine("x_mean", x.around(2 * x.width), x.unit, "the mean of the true x"),
+        PriorLine("x_spread", half_normal(2 * x.width), x.unit, "their standard deviation"),
     ]
-    return _curve(y, priors, "{intercept} + {slope} * x")
+    if not given.has_dy:
+        priors.append(_scatter(y))
+    lines = [
+        "true_x[row] ~ Normal({x_mean}, {x_spread})",
+        "x ~ Normal(true_x[row], dx)",
+        "y ~ Normal(" + curve + "{offsets}, " + ("dy)" if given.has_dy else "{sigma})"),
+    ]
+    return Body(priors, lines)
 
 
-def _decay(x: Extent, y: Extent, _: Sequence[str]) -> Body:
+def _straight(given: Given, variable: str) -> tuple[list[PriorLine], str]:
+    x, y = given.x, given.y
+    steepest = 10 * y.width / x.width
+    unit = _per(y.unit, x.unit)
+    slope = PriorLine("slope", normal(-steepest, steepest), unit, "the change in y per unit of x", steepest / 5)
+    start = _start(x)
+    # Lines that vary would have to do so in step, to meet the data from an intercept far away.
+    if given.has_varying_curves and start and not x.low < 0 < x.high:
+        height = PriorLine("height", y.around(5 * y.width), y.unit, f"y at x = {number(start)}", y.width)
+        return [height, slope], "{height} + {slope} * " + _since(variable, start)
+    intercept = PriorLine("intercept", y.around(steepest * x.size), y.unit, "y at x = 0", y.width)
+    return [intercept, slope], "{intercept} + {slope} * " + variable
+
+
+def _decay(given: Given) -> Body:
+    x, y = given.x, given.y
     # The amplitude is taken near the first measurement, since long before it the curve could be of any size.
-    near = x.width / 10
-    start = 0.0 if 0 <= x.low <= near else round_down(x.low, near)
-    sign = "-" if start > 0 else "+"
-    elapsed = f"(x {sign} {number(abs(start))})" if start else "x"
+    start = _start(x)
+    amplitude = normal(-5 * y.width, 5 * y.width)
     priors = [
-        PriorLine(
-            "amplitude", normal(-5 * y.width, 5 * y.width), y.unit, f"above the baseline, at x = {number(start)}"
-        ),
-        PriorLine("tau", log_normal(x.width / 100, 10 * x.width), x.unit, "the time to fall by a factor of e"),
-        PriorLine("baseline", y.around(3 * y.width), y.unit, "where y ends up"),
+        PriorLine("amplitude", amplitude, y.unit, f"above the baseline, at x = {number(start)}", y.width),
+        _positive("tau", x.width / 100, 10 * x.width, x.unit, "the time to fall by a factor of e"),
+        PriorLine("baseline", y.around(3 * y.width), y.unit, "where y ends up", y.width / 2),
     ]
     half_life = "{half_life} = ln(2) * {tau}" + unit_clause(x.unit)
-    return _curve(y, priors, "{baseline} + {amplitude} * exp(-" + elapsed + " / {tau})", half_life=half_life)
+    return _curve(y, priors, "{baseline} + {amplitude} * exp(-" + _since("x", start) + " / {tau})", half_life=half_life)
 
 
-def _michaelis_menten(x: Extent, y: Extent, _: Sequence[str]) -> Body:
+def _michaelis_menten(given: Given) -> Body:
+    priors = [_ceiling("Vmax", given.y, "the rate at saturation"), _dose("Km", given.x, "the x at half of it")]
+    return _curve(given.y, priors, "{Vmax} * x / ({Km} + x)")
+
+
+def _hill(given: Given) -> Body:
+    y = given.y
     priors = [
-        PriorLine("Vmax", _ceiling(y), y.unit, "the rate at saturation"),
-        PriorLine("Km", _dose(x), x.unit, "the x at half of it"),
-    ]
-    return _curve(y, priors, "{Vmax} * x / ({Km} + x)")
-
-
-def _hill(x: Extent, y: Extent, _: Sequence[str]) -> Body:
-    priors = [
-        PriorLine("baseline", y.around(2 * y.width), y.unit, "y at x = 0"),
-        PriorLine("plateau", y.around(2 * y.width), y.unit, "y at saturation"),
-        PriorLine("EC50", _dose(x), x.unit, "the x that goes half way"),
-        PriorLine("n", "LogNormal(0.2 to 8)", "", "the Hill coefficient"),
+        PriorLine("baseline", y.around(2 * y.width), y.unit, "y at x = 0", y.width / 2),
+        PriorLine("plateau", y.around(2 * y.width), y.unit, "y at saturation", y.width / 2),
+        _dose("EC50", given.x, "the x that goes half way"),
+        _positive("n", 0.2, 8, "", "the Hill coefficient", _NARROW_FACTOR),
     ]
     return _curve(y, priors, "{baseline} + ({plateau} - {baseline}) / (1 + ({EC50} / x)^{n})")
 
 
-def _logistic(x: Extent, y: Extent, _: Sequence[str]) -> Body:
+def _logistic(given: Given) -> Body:
+    x, y = given.x, given.y
+    per_x = _per("1", x.unit)
     priors = [
-        PriorLine("capacity", _ceiling(y), y.unit, "how far y rises"),
-        PriorLine(
-            "rate", log_normal(0.5 / x.width, 200 / x.width), _per("1", x.unit), "the growth rate while y is small"
-        ),
-        PriorLine("midpoint", x.around(x.width), x.unit, "the x at half the capacity"),
-        PriorLine("baseline", normal(-y.size, y.size), y.unit, "the reading of a blank"),
+        _ceiling("capacity", y, "how far y rises"),
+        _positive("rate", 0.5 / x.width, 200 / x.width, per_x, "the growth rate while y is small", _NARROW_FACTOR),
+        PriorLine("midpoint", x.around(x.width), x.unit, "the x at half the capacity", x.width / 3),
+        PriorLine("baseline", normal(-y.size, y.size), y.unit, "the reading of a blank", y.width / 2),
     ]
     doubling = "{doubling_time} = ln(2) / {rate}" + unit_clause(x.unit)
     return _curve(y, priors, "{baseline} + {capacity} / (1 + exp(-{rate} * (x - {midpoint})))", doubling_time=doubling)
 
 
-def _peak(x: Extent, y: Extent, _: Sequence[str]) -> Body:
+def _peak(given: Given) -> Body:
+    x, y = given.x, given.y
+    height = normal(-5 * y.width, 5 * y.width)
     priors = [
-        PriorLine("height", normal(-5 * y.width, 5 * y.width), y.unit, "above the baseline; negative for a dip"),
-        PriorLine("centre", x.around(x.width / 4), x.unit, "the position of the peak"),
-        PriorLine("width", log_normal(min(x.step, x.width / 50), x.width), x.unit, "its standard deviation"),
-        PriorLine("baseline", y.around(2 * y.width), y.unit, "y far from the peak"),
+        PriorLine("height", height, y.unit, "above the baseline; negative for a dip", y.width),
+        PriorLine("centre", x.around(x.width / 4), x.unit, "the position of the peak", x.width / 10),
+        _positive("width", min(x.step, x.width / 50), x.width, x.unit, "its standard deviation", _NARROW_FACTOR),
+        PriorLine("baseline", y.around(2 * y.width), y.unit, "y far from the peak", y.width / 2),
     ]
     curve = "{baseline} + {height} * exp(-((x - {centre}) / {width})^2 / 2)"
     return _curve(y, priors, curve, fwhm="{fwhm} = sqrt(8 * ln(2)) * {width}" + unit_clause(x.unit))
 
 
-def _distribution(_: Extent, y: Extent, __: Sequence[str]) -> Body:
-    if np.isin(y.values, (0, 1)).all():
-        chance = PriorLine("p", "Uniform(0 to 1)", "", "the probability of a 1")
+def _distribution(given: Given) -> Body:
+    if np.isin(given.y.values, (0, 1)).all():
+        chance = PriorLine("p", "Uniform(0 to 1)", "", "the probability of a 1", _LOG_ODDS, Link.LOGIT)
         return Body([chance], ["# Every value is 0 or 1.", "y ~ Bernoulli({p})"])
     advice = "# For skewed positive values try Gamma or LogNormal; for counts, NegBinomial."
-    return Body(_mean_and_spread(y), [advice, "y ~ Normal({mu}, {sigma})"])
+    return Body(_mean_and_spread(given.y, given), [advice, "y ~ Normal({mu}, {sigma})"])
 
 
-def _two_conditions(_: Extent, y: Extent, levels: Sequence[str]) -> Body:
-    first, *others = map(literal, levels)
+def _two_conditions(given: Given) -> Body:
+    def mean_of(level: str) -> str:
+        return f"mu[{', '.join([literal(level), *given.strata])}]"
+
+    first, *others = given.levels
     names = ["difference"] if len(others) == 1 else [f"difference_{n}" for n in range(1, len(others) + 1)]
-    differences = []
-    for name, other in zip(names, others, strict=True):
-        line = f"{name} = mu[{other}] - mu[{first}]{unit_clause(y.unit)}"
-        differences.append(line.replace("{", "{{").replace("}", "}}"))  # Braces in a level are only text.
-    return Body(_mean_and_spread(y), [*differences, "y ~ Normal({mu}, {sigma})"])
-
-
-def side_by_side(x: Extent, y: Extent) -> Body:
-    """Two conditions that each have their own column."""
-    both = Extent(np.concatenate([x.values, y.values]), x.unit if x.unit == y.unit else "")
-    priors = [replace(prior, name=f"{prior.name}_{role}") for prior in _mean_and_spread(both) for role in "xy"]
-    difference = f"difference = mu_y - mu_x{unit_clause(both.unit)}"
-    advice = "# The columns count as independent samples, not as pairs."
-    return Body(priors, [difference, advice, "x ~ Normal(mu_x, sigma_x)", "y ~ Normal(mu_y, sigma_y)"])
-
-
-def _mean_and_spread(y: Extent) -> list[PriorLine]:
-    return [
-        PriorLine("mu", y.around(5 * y.width), y.unit, "the mean"),
-        PriorLine("sigma", log_normal(y.width / 300, 10 * y.width), y.unit, "the standard deviation"),
+    index = f"[{', '.join(given.strata)}]" if given.strata else ""
+    contrasts = [
+        f"{name}{index} = {mean_of(other)} - {mean_of(first)}{unit_clause(given.y.unit)}"
+        for name, other in zip(names, others, strict=True)
     ]
+    return Body(_mean_and_spread(given.y, given), ["y ~ Normal({mu}, {sigma})"], contrasts=contrasts)
 
 
-def _curve(y: Extent, priors: list[PriorLine], curve: str, **derived: str) -> Body:
+def side_by_side(given: Given) -> Body:
+    """Two conditions that each have their own column."""
+    x, y = given.x, given.y
+    both = Extent(np.concatenate([x.values, y.values]), x.unit if x.unit == y.unit else "")
+    priors = [replace(prior, name=f"{prior.name}_{role}") for prior in _mean_and_spread(both, given) for role in "xy"]
+    difference = f"difference = mu_y - mu_x{unit_clause(both.unit)}"
+    return Body(priors, ["x ~ Normal({mu_x}, {sigma_x})", "y ~ Normal({mu_y}, {sigma_y})"], contrasts=[difference])
+
+
+def in_pairs(given: Given) -> Body:
+    """Two conditions that each have their own column, measured on the same individual in each row."""
+    x, y = given.x, given.y
+    unit = x.unit if x.unit == y.unit else ""
+    reach = max(x.high, y.high) - min(x.low, y.low)
+    priors = [
+        PriorLine("difference", normal(-5 * reach, 5 * reach), unit, "the mean of y - x", reach),
+        PriorLine("sigma", half_normal(2 * reach), unit, "its scatter from pair to pair"),
+    ]
+    return Body(priors, ["change = y - x", "change ~ Normal({difference}, {sigma})"])
+
+
+def _mean_and_spread(y: Extent, given: Given) -> list[PriorLine]:
+    sigma = PriorLine("sigma", log_normal(y.width / 300, 10 * y.width), y.unit, "the standard deviation")
+    if given.has_clusters:
+        # A cluster may have one row in each condition, which could not tell a scatter for each.
+        sigma = replace(sigma, meaning="the scatter of single rows", is_shared=True)
+    return [PriorLine("mu", y.around(5 * y.width), y.unit, "the mean", y.width), sigma]
+
+
+def _curve(y: Extent, priors: Sequence[PriorLine], curve: str, **derived: str) -> Body:
     """Normal scatter about a curve. `derived` has a line for each derived quantity, by its name."""
-    scatter = PriorLine("sigma", half_normal(2 * y.width), y.unit, "the scatter", is_shared=True)
-    return Body([*priors, scatter], [*derived.values(), f"mu = {curve}", "y ~ Normal(mu, {sigma})"], list(derived))
+    return Body([*priors, _scatter(y)], [f"mu = {curve}", "y ~ Normal(mu{offsets}, {sigma})"], derived)
 
 
-def _ceiling(y: Extent) -> str:
-    """A prior for the value at which y saturates."""
+def _scatter(y: Extent) -> PriorLine:
+    return PriorLine("sigma", half_normal(2 * y.width), y.unit, "the scatter", is_shared=True)
+
+
+def _positive(name: str, low: float, high: float, unit: str, meaning: str, spread: float = _WIDE_FACTOR) -> PriorLine:
+    return PriorLine(name, log_normal(low, high), unit, meaning, spread, Link.LOG)
+
+
+def _ceiling(name: str, y: Extent, meaning: str) -> PriorLine:
+    """The value at which y saturates."""
     if y.is_mostly_negative:
-        return normal(-20 * y.size, 20 * y.size)
-    return log_normal(y.size / 30, 30 * y.size)
+        return PriorLine(name, normal(-20 * y.size, 20 * y.size), y.unit, meaning, y.size)
+    return _positive(name, y.size / 30, 30 * y.size, y.unit, meaning)
 
 
-def _dose(x: Extent) -> str:
-    """A prior for the dose of half the effect, reaching past the doses that were tried."""
+def _dose(name: str, x: Extent, meaning: str) -> PriorLine:
+    """The dose of half the effect, reaching past the doses that were tried."""
     lowest = float(x.values[x.values > 0].min())
-    return log_normal(lowest / 10, 10 * x.high)
+    return _positive(name, lowest / 10, 10 * x.high, x.unit, meaning)
+
+
+def _start(x: Extent) -> float:
+    """A round number near the lowest x, and 0 if that is near."""
+    near = x.width / 10
+    return 0.0 if 0 <= x.low <= near else round_down(x.low, near)
+
+
+def _since(variable: str, start: float) -> str:
+    sign = "-" if start > 0 else "+"
+    return f"({variable} {sign} {number(abs(start))})" if start else variable
 
 
 def _per(above: str, below: str) -> str:
@@ -173,27 +227,28 @@ def _per(above: str, below: str) -> str:
     return f"{above}/({below})" if set(below) & set("/·.") else f"{above}/{below}"
 
 
-def unit_clause(unit: str) -> str:
-    return f" unit {literal(unit)}" if unit else ""
-
-
 TEMPLATES = {
     template.name: template
     for template in (
-        Template("line", "Straight line", "intercept + slope · x", _line),
-        Template("decay", "Exponential decay", "baseline + amplitude · exp(−x / tau)", _decay),
-        Template("michaelis-menten", "Michaelis–Menten", "Vmax · x / (Km + x)", _michaelis_menten, x_is_amount=True),
-        Template("hill", "Hill curve", "a dose and its response, with EC50 and n", _hill, x_is_amount=True),
-        Template("logistic", "Logistic growth", "baseline + capacity / (1 + exp(−rate · (x − midpoint)))", _logistic),
-        Template("peak", "Gaussian peak", "height, centre and width on a baseline", _peak),
-        Template("distribution", "One distribution", "the mean and spread of a column", _distribution, has_x=False),
+        Template("line", "Straight line", "intercept + slope · x", _line, 2),
         Template(
-            "two-conditions",
-            "Two conditions",
-            "the difference between their means",
-            _two_conditions,
-            has_x=False,
-            compares=True,
+            "errors-in-x", "Line with errors in x", "x and y both have error bars", _errors_in_x, 2, has_errors=True
+        ),
+        Template("decay", "Exponential decay", "baseline + amplitude · exp(−x / tau)", _decay, 3, Meaning.TIME),
+        Template("michaelis-menten", "Michaelis–Menten", "Vmax · x / (Km + x)", _michaelis_menten, 2, Meaning.DOSE),
+        Template("hill", "Hill curve", "a dose and its response, with EC50 and n", _hill, 4, Meaning.DOSE),
+        Template(
+            "logistic",
+            "Logistic growth",
+            "baseline + capacity / (1 + exp(−rate · (x − midpoint)))",
+            _logistic,
+            4,
+            Meaning.TIME,
+        ),
+        Template("peak", "Gaussian peak", "height, centre and width on a baseline", _peak, 4, Meaning.SETTING),
+        Template("distribution", "One distribution", "the mean and spread of a column", _distribution),
+        Template(
+            "two-conditions", "Two conditions", "the difference between their means", _two_conditions, compares=True
         ),
     )
 }

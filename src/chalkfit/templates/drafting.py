@@ -1,24 +1,29 @@
 """A template and the columns of a table, as ordinary model text."""
 
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from chalkfit.arrays import Bools
-from chalkfit.errors import DataError, OptionError, counted, did_you_mean, listing
-from chalkfit.tables import Column, Table
+from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.exploration.clues import ColumnClues
+from chalkfit.exploration.headers import CLUSTERS, read_header
+from chalkfit.tables import Table
 from chalkfit.tables.spelling import quoted
-from chalkfit.templates.catalogue import TEMPLATES, Body, Template, side_by_side, unit_clause
-from chalkfit.templates.ranges import Extent, literal, unit_in
+from chalkfit.templates.catalogue import TEMPLATES, Template, in_pairs, side_by_side
+from chalkfit.templates.explaining import explain, on_pairs
+from chalkfit.templates.hierarchy import Tier, indexed, offsets, vary
+from chalkfit.templates.measuring import NO_DX, compared_levels, extents
+from chalkfit.templates.parts import Body, Given, unit_clause
+from chalkfit.templates.ranges import Extent, literal, number
+from chalkfit.templates.roles import assign
+from chalkfit.templates.structure import label_names, names_of, tiers_of, tiers_on_trust
+from chalkfit.templates.wishes import Wishes
 
-# Each condition gets a line of its own. A column with more levels is more likely an identifier or a measurement.
-_MOST_CONDITIONS = 24
-# Priors hold ratios of the columns' sizes, and a fit squares them, so they must stay far from overflow.
-_LARGEST = 1e100
-_MOST_HEADERS_LISTED = 30  # a few lines of a terminal
-# Stands for a column that is unknown, or that the template does not use.
+_COMMENT_WIDTH = 60  # fits the workbench's editor
+# Stands for a column that is unknown.
 _PLACEHOLDER = Extent(np.linspace(0, 10, 11))
 _FROM_DATA = [
     "# Confirm these priors: they are broad guesses",
@@ -39,12 +44,28 @@ class Draft:
     template: str
     text: str
     columns: Mapping[str, str]  # the header behind each of the model's names
+    notes: Sequence[str] = ()  # on what was done with the columns, as in the text's comments
 
     def __repr__(self) -> str:
         return self.text
 
     def to_dict(self) -> dict[str, Any]:
-        return {"template": self.template, "text": self.text, "columns": dict(self.columns)}
+        return {"template": self.template, "text": self.text, "columns": dict(self.columns), "notes": list(self.notes)}
+
+
+@dataclass(frozen=True)
+class _Outline:
+    """All that the text depends on."""
+
+    data: Mapping[str, str | float]  # by the model's names: a header, or one number for all rows
+    x: Extent
+    y: Extent
+    levels: Sequence[str]  # that are compared
+    conditions: Sequence[str]
+    tiers: Sequence[Tier]
+    is_side_by_side: bool
+    is_paired: bool
+    notes: Sequence[str]
 
 
 def find_template(name: str) -> Template:
@@ -56,101 +77,98 @@ def find_template(name: str) -> Template:
     return TEMPLATES[name]
 
 
-def draft(template: Template, table: Table | None, x: str | None, y: str | None, group: str | None) -> Draft:
+def draft(template: Template, table: Table | None, wishes: Wishes) -> Draft:
     """Without a table, the headers are taken on trust and the ranges are placeholders."""
-    is_side_by_side = template.compares and x is not None and group is None
-    if x is not None and not (template.has_x or is_side_by_side):
-        raise OptionError(
-            f"The template {template.name} has no x here. Leave out --x, and name the measurements with --y."
+    wishes = wishes.for_table(table)
+    wishes.check(template)
+    outline = _on_trust(template, wishes) if table is None else _from_table(template, table, wishes)
+    lines = [f"# {template.title}", *(_declaration(name, source) for name, source in outline.data.items()), ""]
+    for note in outline.notes:
+        lines += textwrap.wrap(
+            note, _COMMENT_WIDTH, initial_indent="# ", subsequent_indent="#   ", break_on_hyphens=False
         )
-    # The roles that the model needs, each with its header if one was given.
-    asked = {"x": x, "y": y} if template.has_x or is_side_by_side else {"y": y}
-    if group is not None or (template.compares and not is_side_by_side):
-        asked["group"] = group
-    if table is None:
-        headers = {role: role if header is None else header for role, header in asked.items()}
-        unknown = _PLACEHOLDER, _PLACEHOLDER
-        body = side_by_side(*unknown) if is_side_by_side else template.write(*unknown, ["control", "treated"])
-    else:
-        columns = _choose_columns(template, table, asked)
-        headers = {role: column.header for role, column in columns.items()}
-        body = _body(template, table, columns)
-    lines = [f"# {template.title}"]
+    if outline.notes:
+        lines.append("")
+    lines += [*(_FROM_NOTHING if table is None else _FROM_DATA), *_statements(_body(template, outline), outline)]
+    headers = {name: source for name, source in outline.data.items() if isinstance(source, str)}
+    return Draft(template.name, "\n".join(lines) + "\n", headers, tuple(outline.notes))
+
+
+def _from_table(template: Template, table: Table, wishes: Wishes) -> _Outline:
+    roles = assign(template, table, wishes)
+    x, y = extents(template, table, roles)
+    levels = compared_levels(template, table, roles) if template.compares and not roles.is_side_by_side else []
+    tiers = tiers_of(template, roles)
+    ordered = [tier for own in tiers.values() for tier in own]
+    names = names_of(roles)
+    conditions = [names[column] for column in roles.conditions]
+    needed = {*conditions, *(name for tier in ordered for name in tier.index)}
+    sources = {"x": roles.x, "dx": roles.dx, "y": roles.y, "dy": roles.dy}
+    sources |= {name: column for column, name in names.items() if name in needed}
+    data = {name: own.header if isinstance(own, ColumnClues) else own for name, own in sources.items() if own}
+    notes = explain(template, roles, tiers)
+    return _Outline(data, x, y, levels, conditions, ordered, roles.is_side_by_side, bool(roles.is_paired), notes)
+
+
+def _on_trust(template: Template, wishes: Wishes) -> _Outline:
+    is_side_by_side = wishes.is_side_by_side(template)
+    asked: dict[str, str | float | None] = {"x": wishes.x} if template.has_x or is_side_by_side else {}
+    asked |= {"dx": wishes.dx, "y": wishes.y, "dy": wishes.dy} if template.has_errors else {"y": wishes.y}
+    if asked.get("dx") == 0:
+        raise OptionError(NO_DX)
+    data = {name: name if source is None else source for name, source in asked.items() if source != 0}
+    groups = wishes.group or (["group"] if template.compares and not is_side_by_side else [])
+    clusters = wishes.within or []
+    nouns = [clue.word if clue.meaning in CLUSTERS else "" for clue in map(read_header, clusters)]
+    names = label_names(len(groups), nouns)
+    data |= zip(names, [*groups, *clusters], strict=True)
+    conditions, is_paired = names[: len(groups)], bool(wishes.paired)
+    tiers = tiers_on_trust(template, conditions, names[len(groups) :], is_paired)
+    notes = [on_pairs(is_paired)] if is_side_by_side else []
+    levels = ["control", "treated"]
+    return _Outline(data, _PLACEHOLDER, _PLACEHOLDER, levels, conditions, tiers, is_side_by_side, is_paired, notes)
+
+
+def _declaration(name: str, source: str | float) -> str:
+    if not isinstance(source, str):
+        return f"{name} = {number(source)}"
     # Headers match whatever their spacing, and a cell of a workbook may hold line breaks.
-    lines += [f"data {role} = {literal(' '.join(header.split()))}" for role, header in headers.items()]
-    lines += ["", *(_FROM_NOTHING if table is None else _FROM_DATA), *_statements(body, "group" in headers)]
-    return Draft(template.name, "\n".join(lines) + "\n", headers)
+    return f"data {name} = {literal(' '.join(source.split()))}"
 
 
-def _choose_columns(template: Template, table: Table, asked: Mapping[str, str | None]) -> dict[str, Column]:
-    """A column that was not named is chosen only where the table leaves no doubt."""
-    chosen = {role: table.column(header) for role, header in asked.items() if header is not None}
-    taken = [column.header for column in chosen.values()]
-    if repeated := [header for header in taken if taken.count(header) > 1]:
-        raise OptionError(f"The column {quoted(repeated[0])} is chosen twice. Give x, y and the group each their own.")
-    for roles, wants_numbers in ((("x", "y"), True), (("group",), False)):
-        if not (open_roles := [role for role in roles if role in asked and role not in chosen]):
-            continue
-        others = [table.column(header) for header in table.headers if header not in taken and header.strip()]
-        candidates = [column for column in others if column.is_numeric == wants_numbers and not column.missing.all()]
-        if len(candidates) != len(open_roles):
-            message = (
-                f"Choose {listing(f'--{role}' for role in open_roles)} from the columns of {table.source}: "
-                f"{listing(map(quoted, table.headers), most=_MOST_HEADERS_LISTED)}."
-            )
-            if template.compares:
-                message += " If each condition has its own column, name the two with --x and --y."
-            raise OptionError(message)
-        chosen |= zip(open_roles, candidates, strict=True)
-        taken += [column.header for column in candidates]
-    return {role: chosen[role] for role in asked}
+def _body(template: Template, outline: _Outline) -> Body:
+    given = Given(
+        outline.x,
+        outline.y,
+        outline.levels,
+        strata=outline.conditions[1:],
+        has_clusters=bool(outline.tiers),
+        has_varying_curves=any(tier.has_curves for tier in outline.tiers),
+        has_dy="dy" in outline.data,
+    )
+    if outline.is_side_by_side:
+        return in_pairs(given) if outline.is_paired else side_by_side(given)
+    return template.write(given)
 
 
-def _body(template: Template, table: Table, columns: Mapping[str, Column]) -> Body:
-    """The template written for these columns, which are given by their roles."""
-    if template.compares and "x" in columns:
-        return side_by_side(*(_extent(table, column, ~column.missing) for column in columns.values()))
-    present = ~np.any([column.missing for column in columns.values()], axis=0)
-    x = _extent(table, columns["x"], present) if template.has_x else _PLACEHOLDER
-    y = _extent(table, columns["y"], present)
-    if template.x_is_amount and len(negative := np.flatnonzero(x.values < 0)):
-        place = columns["x"].place(int(np.flatnonzero(present)[negative[0]]))
-        raise DataError(
-            f"{place}: {x.values[negative[0]]:g} is negative, but in the template {template.name} x is an amount. "
-            "If these are logarithms, use the amounts themselves."
-        )
-    levels = list(dict.fromkeys(columns["group"].labels()[present])) if "group" in columns else []
-    if template.compares and not 2 <= len(levels) <= _MOST_CONDITIONS:
-        raise DataError(
-            f"The column {quoted(columns['group'].header)} has {counted(len(levels), 'level')}, and a "
-            f"comparison takes 2 to {_MOST_CONDITIONS}. Choose as the group the column that names each row's condition."
-        )
-    return template.write(x, y, levels)
-
-
-def _extent(table: Table, column: Column, rows: Bools) -> Extent:
-    values, _ = column.measurements()
-    extent = Extent(values[rows], unit_in(column.header))
-    if len(np.unique(extent.values)) < 2:
-        raise DataError(
-            f"{table.source} has fewer than two different values of {quoted(column.header)} in complete rows, "
-            "so they give no scale. Choose other columns."
-        )
-    if not 1 / _LARGEST < extent.size < _LARGEST:
-        raise DataError(
-            f"The column {quoted(column.header)} reaches {extent.size:g}, and a template takes sizes from "
-            f"{1 / _LARGEST:g} to {_LARGEST:g}. Use other units or, for a mark of a missing cell, add --missing."
-        )
-    return extent
-
-
-def _statements(body: Body, is_grouped: bool) -> list[str]:
-    """The lines of the body. With a group, each parameter that is not shared gets its index."""
-    index = "[group]" if is_grouped else ""
-    names = {prior.name: prior.name if prior.is_shared else prior.name + index for prior in body.priors}
-    names |= {name: name + index for name in body.derived}
+def _statements(body: Body, outline: _Outline) -> list[str]:
+    """The priors of the conditions, then the hierarchy, then the formulas."""
+    typical = {prior.name: indexed(prior.name, () if prior.is_shared else outline.conditions) for prior in body.priors}
+    typical |= {name: indexed(name, outline.conditions) for name in body.derived}
     priors = [
-        f"{names[prior.name]} ~ {prior.distribution}{unit_clause(prior.unit)}  # {prior.meaning}"
+        f"{typical[prior.name]} ~ {prior.distribution}{unit_clause(prior.unit)}  # {prior.meaning}"
         for prior in body.priors
     ]
-    return [*priors, "", *(line.format_map(names) for line in body.lines)]
+    with_curves = [tier for tier in outline.tiers if tier.has_curves]
+    varied = {prior.name: vary(prior, outline.conditions, with_curves) for prior in body.priors if prior.spread}
+    varied["offsets"] = offsets([t for t in outline.tiers if not t.has_curves], outline.y.width, outline.y.unit)
+    hierarchy = [line for part in varied.values() for line in part.lines]
+    own = typical | {name: part.own for name, part in varied.items()}
+    return [
+        *priors,
+        *(["", "# The hierarchy", *hierarchy] if hierarchy else []),
+        "",
+        *(line.format_map(typical) for line in body.derived.values()),
+        *body.contrasts,
+        *(line.format_map(own) for line in body.lines),
+    ]

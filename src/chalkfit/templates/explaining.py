@@ -1,0 +1,139 @@
+"""Sentences on what a draft does with each column, and why."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from chalkfit.errors import counted, listing
+from chalkfit.exploration.clues import ColumnClues
+from chalkfit.exploration.headers import ERRORS, Meaning
+from chalkfit.tables.spelling import quoted
+from chalkfit.templates import axes
+from chalkfit.templates.catalogue import Template
+from chalkfit.templates.grouping import Cluster
+from chalkfit.templates.hierarchy import Tier
+from chalkfit.templates.roles import Roles
+from chalkfit.templates.structure import names_of
+
+_MOST_NAMED = 6  # in one list
+_FEW_CLUSTERS = 5  # With fewer, the data say little about their spread.
+_MANY_CURVES = 12  # More are quicker to fit, and easier to read, one at a time.
+
+
+def explain(template: Template, roles: Roles, tiers: Mapping[Cluster, Sequence[Tier]]) -> list[str]:
+    notes = [*_on_errors(template, roles), *_on_conditions(template, roles)]
+    for cluster, own in tiers.items():
+        notes += _on_cluster(template, roles, cluster, own)
+    return [*notes, *_on_blanks(roles), *_on_unused(template, roles)]
+
+
+def on_pairs(is_paired: bool | None) -> str:
+    if is_paired:
+        return "The two values in a row count as a pair, so the model is of their difference."
+    return "The columns count as independent samples, not as pairs."
+
+
+def _on_errors(template: Template, roles: Roles) -> Iterator[str]:
+    if not template.has_errors:
+        return
+    if roles.dy:
+        yield "dx and dy count as standard errors, and as all the scatter that there is."
+    else:
+        yield "dx counts as a standard error. None is given for y, so its scatter is estimated, as sigma."
+
+
+def _on_conditions(template: Template, roles: Roles) -> Iterator[str]:
+    if roles.is_side_by_side:
+        yield on_pairs(roles.is_paired)
+    if not roles.conditions:
+        return
+    measured = roles.measured()
+    first, *others = roles.conditions
+    count = measured.count(roles.conditions)
+    if template.compares:
+        within = f", within each level of {_headers(others)}" if others else ""
+        yield f"The levels of {quoted(first.header)} are compared{within}."
+        return
+    kind = "combination" if others else "level"
+    own = "curve" if template.has_x else "distribution"
+    yield f"Each {kind} of {_headers(roles.conditions)} has its own {own}: {count:,} in all."
+    if count > _MANY_CURVES and not others:
+        yield "So many are quicker to fit one at a time: write the model with no group, and fit it with --by."
+    is_short = measured.points(roles.conditions) < template.shape_parameters
+    if is_short.any():
+        rows = is_short[measured.cells(roles.conditions)]
+        parts = [column.column.labels()[measured.rows][rows] for column in roles.conditions]
+        short = dict.fromkeys(", ".join(labels) for labels in zip(*parts, strict=True))
+        yield (
+            f"There are too few values of x for a curve in {listing(map(quoted, short), _MOST_NAMED)}, "
+            "whose estimates will rest on the priors."
+        )
+
+
+def _on_cluster(template: Template, roles: Roles, cluster: Cluster, tiers: Sequence[Tier]) -> Iterator[str]:
+    measured = roles.measured()
+    header, noun = quoted(cluster.column.header), cluster.column.noun or "cluster"
+    if cluster.restarts_in:
+        first = quoted(cluster.column.column.labels()[measured.rows][0])
+        outer = _headers(cluster.restarts_in)
+        yield f"In {header}, a label such as {first} is taken to mean another {noun} in each level of {outer}."
+    if not tiers:
+        yield from _on_no_tier(roles, cluster, noun)
+        return
+    name = names_of(roles)[cluster.column]
+    if not tiers[0].has_curves:
+        what = f"each {name} moves the curve up or down"
+    else:
+        what = f"each {name} has its own {'curve' if template.has_x else 'mean'}, which varies about the typical one"
+    count = measured.count(cluster.key)
+    yield f"Rows that share a level of {header} are not independent, so {what} (a hierarchy of {count:,})."
+    if not measured.fixes(cluster.key, roles.conditions):
+        if len(tiers) > 1:
+            yield f"One {name} serves several conditions. It shifts them together, and their difference may vary too."
+        elif not template.has_x:
+            yield f"One {name} serves several conditions, so the comparison is paired."
+        else:
+            yield f"One {name} serves several conditions."
+    if count < _FEW_CLUSTERS:
+        yield "With so few, the priors on their spread matter."
+
+
+def _on_no_tier(roles: Roles, cluster: Cluster, noun: str) -> Iterator[str]:
+    measured, header = roles.measured(), quoted(cluster.column.header)
+    if roles.conditions and measured.fixes(roles.conditions, cluster.key) and measured.has_repeats(cluster.key):
+        yield (
+            f"Each condition has only one level of {header}. The error bars cannot include how one {noun} differs "
+            "from another, and a difference between conditions may be just that."
+        )
+    elif not measured.has_repeats(cluster.key):
+        yield f"Most levels of {header} have one row, so they need no hierarchy."
+    else:
+        yield f"{header} divides the rows no further, so it needs no hierarchy of its own."
+
+
+def _on_blanks(roles: Roles) -> Iterator[str]:
+    assert roles.y
+    for column in roles.labels:
+        if blanks := np.count_nonzero(roles.y.present & ~column.present):
+            yield f"{quoted(column.header)} is blank in {counted(int(blanks), 'row')}, which the fit will leave out."
+
+
+def _on_unused(template: Template, roles: Roles) -> Iterator[str]:
+    assert roles.y
+    unused = [column for column in roles.unused if column.distinct > 1]
+    if pooled := [column for column in unused if column.meaning is Meaning.CONDITION and not column.is_quantity]:
+        measured = roles.measured()
+        pooled = [column for column in pooled if not measured.fixes(roles.conditions, [column])]
+    if pooled:
+        yield f"The levels of {_headers(pooled)} are pooled."
+    if rivals := [column for column in unused if axes.looks_measured(column, roles.columns)]:
+        yield f"y could also be {_headers(rivals, last='or')}."
+    if rest := [column for column in unused if column not in (*pooled, *rivals)]:
+        yield f"Not used: {_headers(rest)}."
+    has_errors = any(column.meaning in ERRORS for column in unused)
+    if has_errors and template.name == "line" and roles.x and (dx := axes.error_of(roles.x, roles.columns)):
+        yield f"If {quoted(dx.header)} is the error of x, this slope is too shallow. Use the template errors-in-x."
+
+
+def _headers(columns: Sequence[ColumnClues], last: str = "and") -> str:
+    return listing((quoted(column.header) for column in columns), _MOST_NAMED, last)

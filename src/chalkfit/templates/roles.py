@@ -1,0 +1,185 @@
+"""The part that each column plays in a draft: as the user asked, or else as the table suggests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from chalkfit.arrays import Bools
+from chalkfit.binding.conditions import unfilled_blocks
+from chalkfit.errors import DataError, OptionError
+from chalkfit.exploration.clues import ColumnClues, clues_in
+from chalkfit.exploration.headers import CLUSTERS, VARIED, Meaning, is_before_and_after, is_control, read_header
+from chalkfit.tables import Table
+from chalkfit.tables.spelling import quoted
+from chalkfit.templates import axes
+from chalkfit.templates.catalogue import Template
+from chalkfit.templates.grouping import Cluster, Measured, arrange, choose_clusters, choose_conditions
+from chalkfit.templates.ranges import unit_in
+from chalkfit.templates.wishes import Wishes
+
+
+@dataclass(frozen=True)
+class Roles:
+    """x and y are None where the table does not tell them, and `draft` then refuses."""
+
+    columns: Sequence[ColumnClues]  # all of the table's
+    x: ColumnClues | None = None
+    y: ColumnClues | None = None
+    dx: ColumnClues | float | None = None
+    dy: ColumnClues | float | None = None
+    conditions: Sequence[ColumnClues] = ()
+    clusters: Sequence[Cluster] = ()
+    is_side_by_side: bool = False  # x and y are two conditions
+    is_paired: bool | None = None  # None if no label or row spans conditions
+
+    @property
+    def labels(self) -> list[ColumnClues]:
+        return [*self.conditions, *(cluster.column for cluster in self.clusters)]
+
+    @property
+    def used(self) -> list[ColumnClues]:
+        numbers = [column for column in (self.x, self.dx, self.y, self.dy) if isinstance(column, ColumnClues)]
+        return [*numbers, *self.labels]
+
+    @property
+    def unused(self) -> list[ColumnClues]:
+        return [column for column in self.columns if column not in self.used]
+
+    def measured(self) -> Measured:
+        """The rows that a fit will use."""
+        assert self.y
+        labelled: Bools = np.all([np.ones_like(self.y.present), *(label.present for label in self.labels)], axis=0)
+        if self.x and self.is_side_by_side:
+            either = np.fmax(self.x.values, self.y.values)
+            rows = labelled & np.isfinite(either)
+            return Measured(rows, None, either[rows])
+        rows = labelled & np.isfinite(self.y.values) & (np.isfinite(self.x.values) if self.x else True)
+        return Measured(rows, self.x.values[rows] if self.x else None, self.y.values[rows])
+
+    def to_dict(self) -> dict[str, Any]:
+        """In the terms of `Wishes`."""
+        numbers = {"x": self.x, "y": self.y, "dx": self.dx, "dy": self.dy}
+        return {
+            **{role: own.header if isinstance(own, ColumnClues) else own for role, own in numbers.items()},
+            "group": [column.header for column in self.conditions],
+            "within": [cluster.column.header for cluster in self.clusters],
+            "paired": self.is_paired,
+        }
+
+
+def assign(template: Template, table: Table, wishes: Wishes) -> Roles:
+    columns = clues_in(table)
+    wishes = wishes.for_table(table)
+    asked = _find(table, columns, wishes.headers)
+    others = [column for column in columns if column not in asked.values()]
+    roles = Roles(
+        columns,
+        asked.get(wishes.x),
+        asked.get(wishes.y),
+        asked[wishes.dx] if isinstance(wishes.dx, str) else wishes.dx or None,
+        asked[wishes.dy] if isinstance(wishes.dy, str) else wishes.dy or None,
+        [asked[header] for header in wishes.group or ()],
+        [Cluster(asked[header], ()) for header in wishes.within or ()],
+    )
+    roles = _with_axes(template, roles, others, wishes)
+    if not roles.y or (not roles.x and (template.has_x or roles.is_side_by_side)):
+        return roles
+    if template.has_errors:
+        roles = _with_errors(roles, wishes)
+    return _with_labels(template, roles, wishes) if roles.measured().rows.any() else roles
+
+
+def _find(table: Table, columns: Sequence[ColumnClues], headers: Sequence[str]) -> dict[str | None, ColumnClues]:
+    known = {column.header: column for column in columns}
+    found: dict[str | None, ColumnClues] = {}
+    for header in headers:
+        column = table.column(header)
+        if column.missing.all():
+            raise DataError(f"The column {quoted(column.header)} of {table.source} is empty. Choose another.")
+        if any(other.header == column.header for other in found.values()):
+            raise OptionError(f"The column {quoted(column.header)} is chosen twice. Give each part its own column.")
+        found[header] = known.get(column.header) or ColumnClues(column, 0, read_header(column.header))
+    return found
+
+
+def _with_axes(template: Template, roles: Roles, others: Sequence[ColumnClues], wishes: Wishes) -> Roles:
+    if template.has_x:
+        pair = axes.choose_pair(template, others, roles.x, roles.y)
+        return replace(roles, x=pair[0], y=pair[1]) if pair else roles
+    candidates = axes.quantities(others)
+    if wishes.is_side_by_side(template):
+        y = roles.y or axes.choose_y(others)
+        x = roles.x or axes.choose_y([column for column in others if column is not y])
+        return replace(roles, x=x, y=y, is_side_by_side=True)
+    if template.compares and not (roles.y or wishes.group) and _are_two_conditions(candidates, others):
+        first, second = sorted(candidates, key=lambda column: not is_control(column.header))
+        return replace(roles, x=first, y=second, is_side_by_side=True)
+    return replace(roles, y=roles.y or axes.choose_y(others))
+
+
+def _are_two_conditions(candidates: Sequence[ColumnClues], columns: Sequence[ColumnClues]) -> bool:
+    """Whether the table has two columns of one kind of measurement, and none that names conditions."""
+    if len(candidates) != 2:
+        return False
+    if any(column.meaning in VARIED or column.counts_rows or column.is_balanced for column in candidates):
+        return False
+    labels = [column for column in columns if not column.is_quantity and column.meaning not in CLUSTERS]
+    if any(column.repeats and column.distinct > 1 and column.meaning is not Meaning.REMARK for column in labels):
+        return False
+    first, second = candidates
+    is_alike = unit_in(first.header) == unit_in(second.header) and first.words == second.words
+    return is_alike or is_control(first.header) or is_control(second.header)
+
+
+def _with_errors(roles: Roles, wishes: Wishes) -> Roles:
+    assert roles.x and roles.y
+    free = [roles.x, roles.y, *roles.unused]
+    free.sort(key=lambda column: column.place)
+    dx = axes.error_of(roles.x, free) if wishes.dx is None else roles.dx
+    dy = axes.error_of(roles.y, free) if wishes.dy is None else roles.dy
+    return replace(roles, dx=dx, dy=dy)
+
+
+def _with_labels(template: Template, roles: Roles, wishes: Wishes) -> Roles:
+    if wishes.group is None and not roles.is_side_by_side:
+        _refuse_unfilled_conditions(roles.unused)
+        roles = replace(roles, conditions=choose_conditions(roles.measured(), roles.unused, template.compares))
+    if wishes.within is None and roles.measured().rows.any():
+        found = choose_clusters(roles.measured(), roles.unused, roles.conditions)
+        roles = replace(roles, clusters=[Cluster(column, ()) for column in found])
+    measured = roles.measured()
+    if not measured.rows.any():
+        return roles
+    columns = [cluster.column for cluster in roles.clusters]
+    clusters = arrange(measured, columns, roles.conditions, roles.x if template.has_x else None, wishes.paired)
+    if roles.is_side_by_side:
+        return replace(
+            roles, clusters=clusters, is_paired=_has_pairs(roles) if wishes.paired is None else wishes.paired
+        )
+    recurring = [cluster for cluster in clusters if not measured.fixes([cluster.column], roles.conditions)]
+    is_paired = any(not measured.fixes(cluster.key, roles.conditions) for cluster in recurring)
+    return replace(roles, clusters=clusters, is_paired=is_paired if recurring else None)
+
+
+def _refuse_unfilled_conditions(columns: Sequence[ColumnClues]) -> None:
+    """To pass over such a column would pool its conditions."""
+    for column in columns:
+        if (
+            column.meaning is not Meaning.REMARK
+            and not column.is_quantity
+            and (fault := unfilled_blocks(column.column))
+        ):
+            raise DataError(f"{fault} If they are no conditions, add --group none.")
+
+
+def _has_pairs(roles: Roles) -> bool:
+    """Whether the two values in a row come from one individual."""
+    assert roles.x and roles.y
+    if is_before_and_after([roles.x.header, roles.y.header]):
+        return True
+    is_named = any(
+        not cluster.column.repeats and cluster.column.meaning is not Meaning.REPLICATE for cluster in roles.clusters
+    )
+    return is_named and bool((roles.x.present == roles.y.present).all())

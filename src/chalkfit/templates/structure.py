@@ -1,0 +1,65 @@
+"""From the roles of the columns to the model's names for them, and the tiers of its hierarchy."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from chalkfit.exploration.clues import ColumnClues
+from chalkfit.templates.catalogue import Template
+from chalkfit.templates.grouping import Cluster, Measured
+from chalkfit.templates.hierarchy import Tier
+from chalkfit.templates.roles import Roles
+
+_UNNAMED = "cluster"
+
+
+def label_names(conditions: int, nouns: Sequence[str]) -> list[str]:
+    """For the conditions, and then for the clusters. No user's text enters them, so they are always valid."""
+    wanted = [*["group"] * conditions, *(noun or _UNNAMED for noun in nouns)]
+    repeats = [wanted[:place].count(name) for place, name in enumerate(wanted)]
+    return [f"{name}_{count + 1}" if count else name for name, count in zip(wanted, repeats, strict=True)]
+
+
+def names_of(roles: Roles) -> dict[ColumnClues, str]:
+    names = label_names(len(roles.conditions), [cluster.column.noun for cluster in roles.clusters])
+    # A cluster's labels may start afresh at each x.
+    return ({roles.x: "x"} if roles.x else {}) | dict(zip(roles.labels, names, strict=True))
+
+
+def tiers_of(template: Template, roles: Roles) -> dict[Cluster, list[Tier]]:
+    """A cluster has none if the data could not tell its variation from the scatter, a condition or another tier."""
+    measured, names = roles.measured(), names_of(roles)
+    found: dict[Cluster, list[Tier]] = {}
+    taken: list[Sequence[ColumnClues]] = []
+    for cluster in roles.clusters:
+        in_condition = [*cluster.key, *(c for c in roles.conditions if not measured.fixes(cluster.key, [c]))]
+        has_curves = not template.has_x or bool(np.median(measured.points(in_condition)) > template.shape_parameters)
+        # Means get a tier that the conditions share, which cancels from their differences, and one that does not.
+        # Curves get only the second: it serves each condition's own parameters as well, with fewer of them.
+        keys = [in_condition] if template.has_x and has_curves else [list(cluster.key), in_condition]
+        found[cluster] = []
+        for key in keys:
+            is_new = not any(measured.fixes(key, other) and measured.fixes(other, key) for other in taken)
+            if is_new and measured.has_repeats(key) and not measured.fixes(roles.conditions, key):
+                taken.append(key)
+                found[cluster].append(_tier(cluster, key, has_curves, measured, names))
+    return found
+
+
+def tiers_on_trust(
+    template: Template, conditions: Sequence[str], clusters: Sequence[str], is_paired: bool
+) -> list[Tier]:
+    """Without data, each cluster is taken to lie in the one before."""
+    tiers = []
+    for place, noun in enumerate(clusters, 1):
+        shared = [tuple(clusters[:place])] if is_paired and conditions and not template.has_x else []
+        tiers += [Tier(noun, index, frozenset(index)) for index in (*shared, (*conditions, *clusters[:place]))]
+    return tiers
+
+
+def _tier(
+    cluster: Cluster, key: Sequence[ColumnClues], has_curves: bool, measured: Measured, names: Mapping[ColumnClues, str]
+) -> Tier:
+    fixed = frozenset(name for column, name in names.items() if measured.fixes(key, [column]))
+    index = tuple(name for column, name in names.items() if column in key)
+    return Tier(names[cluster.column], index, fixed, has_curves)
