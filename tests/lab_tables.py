@@ -32,7 +32,9 @@ class Lab:
 
     def serial(self, *headers):
         seen = {}
-        return np.array([seen.setdefault(key, len(seen) + 1) for key in zip(*map(self.__getitem__, headers), strict=True)])
+        return np.array(
+            [seen.setdefault(key, len(seen) + 1) for key in zip(*map(self.__getitem__, headers), strict=True)]
+        )
 
     def is_(self, header, level):
         return self[header] == level

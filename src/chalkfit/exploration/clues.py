@@ -18,6 +18,8 @@ _EVEN = 0.15
 _FEWEST_FOR_A_PATTERN = 4
 # In a planned layout no level has over this many times the rows of another, even after some were lost.
 _BALANCED = 1.5
+# A column with more different numbers is not read as text too, which is slow.
+_MOST_SPELT_OUT = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +68,11 @@ class ColumnClues:
     @cached_property
     def codes(self) -> Ints:
         """A number for each level, the same for all missing cells."""
+        if self.is_quantity and self.words.meaning not in CLUSTERS:
+            levels, codes = np.unique(self.values, return_inverse=True)
+            if len(levels) > _MOST_SPELT_OUT:
+                return codes
         # As labels, 1.1 and 1.10 differ.
-        is_label = not self.is_quantity or self.words.meaning in CLUSTERS
-        if not is_label:
-            return np.unique(self.values, return_inverse=True)[1]
         known: dict[str, int] = {}
         return np.array([known.setdefault(label, len(known)) for label in self.column.labels().tolist()], np.intp)
 

@@ -153,7 +153,7 @@ def _as_error(name: str, words: list[str], unit: str, stems: Collection[str]) ->
         return HeaderClue(Meaning.ERROR, subject=own.replace("σ", ""))
     affixes = [*_ERROR_PREFIXES, *_VOCABULARY[Meaning.ERROR].split()]
     subjects = [*(own.removeprefix(affix) for affix in affixes), own.removesuffix("err"), own.removesuffix("sd")]
-    subject = next((subject for subject in subjects if subject and subject != own and subject in stems), None)
+    subject = next((other for other in subjects if other and other != own and other in stems), "")
     return HeaderClue(Meaning.ERROR, subject=subject) if subject and own not in _MEANINGS else None
 
 

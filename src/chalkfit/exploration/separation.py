@@ -86,7 +86,8 @@ def _basis(x: Floats | None, count: int, degree: int) -> Floats:
     if x is None:
         return np.ones((count, 1))
     levels, ranks = np.unique(x, return_inverse=True)
-    return np.polynomial.legendre.legvander(np.linspace(-1, 1, len(levels))[ranks], min(degree, len(levels) - 1))
+    places = np.linspace(-1, 1, len(levels))[ranks]
+    return np.asarray(np.polynomial.legendre.legvander(places, min(degree, len(levels) - 1)), float)
 
 
 def _about_means(values: Floats, cells: Ints) -> float:

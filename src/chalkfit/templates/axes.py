@@ -30,6 +30,7 @@ _FOR_THE_USUAL_X = 2  # as a dose is for a Hill curve
 _FOR_A_PLAN = 2  # values that someone chose
 _FOR_AN_ORDER = 1
 _FOR_TOO_FEW_VALUES = -4
+_FOR_A_SETTING = -4  # as y, where the header and the contents agree that it was varied
 _FOR_COUNTING_ROWS = -3
 _FOR_A_FIXED_PROPERTY = -3  # as each subject's weight is
 _FOR_A_NEGATIVE_AMOUNT = -2
@@ -69,7 +70,7 @@ def choose_pair(
         return None
     across, up = max(pairs, key=lambda pair: as_x[pair[0]] + as_y[pair[1]] + _points_together(*pair))
     has_rival = any(as_x[other] >= as_x[across] for other in as_x if other not in (across, up))
-    is_named = across.meaning in VARIED or across.words.is_step
+    is_named = (across.meaning in VARIED and across.words.word) or across.words.is_step
     return None if has_rival and not is_named else (across, up)
 
 
@@ -121,8 +122,10 @@ def _points_as_x(column: ColumnClues, template: Template, clues: Sequence[Column
 
 def _points_as_y(column: ColumnClues, clues: Sequence[ColumnClues]) -> float:
     points: float = -_FOR_A_STEP if column.words.is_step else _POINTS_AS_Y.get(column.meaning, 0)
-    if column.distinct == 1:
+    if column.distinct <= 2:
         points += _FOR_TOO_FEW_VALUES
+    if column.meaning in VARIED and column.is_balanced:
+        points += _FOR_A_SETTING
     if column.counts_rows:
         points += _FOR_COUNTING_ROWS
     if _is_fixed_property(column, clues):

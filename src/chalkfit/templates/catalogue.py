@@ -49,11 +49,12 @@ def _errors_in_x(given: Given) -> Body:
     x, y = given.x, given.y
     priors, curve = _straight(given, "true_x[row]")
     priors += [
-        PriorLine("x_mean", x.around(2 * x.width), x.unit, "the mean of the true x"),
-        PriorLine("x_spread", half_normal(2 * x.width), x.unit, "their standard deviation"),
+        PriorLine("x_mean", x.around(2 * x.width), x.unit, "of the true x"),
+        PriorLine("x_spread", half_normal(2 * x.width), x.unit, "their spread"),
     ]
     if not given.has_dy:
-        priors.append(_scatter(y))
+        # The true x could explain all of the scatter, so this prior must rule out that there is none.
+        priors.append(replace(_scatter(y), distribution=log_normal(y.width / 1000, y.width)))
     lines = [
         "true_x[row] ~ Normal({x_mean}, {x_spread})",
         "x ~ Normal(true_x[row], dx)",
@@ -98,7 +99,7 @@ def _michaelis_menten(given: Given) -> Body:
 def _hill(given: Given) -> Body:
     y = given.y
     priors = [
-        PriorLine("baseline", y.around(2 * y.width), y.unit, "y at x = 0", y.width / 2),
+        PriorLine("baseline", y.around(2 * y.width), y.unit, "y at x = 0", y.width / 2, is_shared=given.has_vehicle),
         PriorLine("plateau", y.around(2 * y.width), y.unit, "y at saturation", y.width / 2),
         _dose("EC50", given.x, "the x that goes half way"),
         _positive("n", 0.2, 8, "", "the Hill coefficient", _NARROW_FACTOR),

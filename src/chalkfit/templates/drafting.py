@@ -18,7 +18,7 @@ from chalkfit.templates.hierarchy import Tier, indexed, offsets, vary
 from chalkfit.templates.measuring import NO_DX, compared_levels, extents
 from chalkfit.templates.parts import Body, Given, unit_clause
 from chalkfit.templates.ranges import Extent, literal, number
-from chalkfit.templates.roles import assign
+from chalkfit.templates.roles import Roles, assign
 from chalkfit.templates.structure import label_names, names_of, tiers_of, tiers_on_trust
 from chalkfit.templates.wishes import Wishes
 
@@ -79,9 +79,16 @@ def find_template(name: str) -> Template:
 
 def draft(template: Template, table: Table | None, wishes: Wishes) -> Draft:
     """Without a table, the headers are taken on trust and the ranges are placeholders."""
-    wishes = wishes.for_table(table)
-    wishes.check(template)
-    outline = _on_trust(template, wishes) if table is None else _from_table(template, table, wishes)
+    if table is None:
+        return _write(template, _on_trust(template, wishes.understood(template, None)), _FROM_NOTHING)
+    return draft_for(template, table, assign(template, table, wishes))
+
+
+def draft_for(template: Template, table: Table, roles: Roles) -> Draft:
+    return _write(template, _from_table(template, table, roles), _FROM_DATA)
+
+
+def _write(template: Template, outline: _Outline, on_priors: Sequence[str]) -> Draft:
     lines = [f"# {template.title}", *(_declaration(name, source) for name, source in outline.data.items()), ""]
     for note in outline.notes:
         lines += textwrap.wrap(
@@ -89,13 +96,12 @@ def draft(template: Template, table: Table | None, wishes: Wishes) -> Draft:
         )
     if outline.notes:
         lines.append("")
-    lines += [*(_FROM_NOTHING if table is None else _FROM_DATA), *_statements(_body(template, outline), outline)]
+    lines += [*on_priors, *_statements(_body(template, outline), outline)]
     headers = {name: source for name, source in outline.data.items() if isinstance(source, str)}
     return Draft(template.name, "\n".join(lines) + "\n", headers, tuple(outline.notes))
 
 
-def _from_table(template: Template, table: Table, wishes: Wishes) -> _Outline:
-    roles = assign(template, table, wishes)
+def _from_table(template: Template, table: Table, roles: Roles) -> _Outline:
     x, y = extents(template, table, roles)
     levels = compared_levels(template, table, roles) if template.compares and not roles.is_side_by_side else []
     tiers = tiers_of(template, roles)

@@ -144,6 +144,9 @@ def arrange(
                 restarts_in += [other for other in outer.key if other not in restarts_in]
         if x and not is_paired and _restarts_at_each_dose(column, x, [*conditions, *restarts_in], measured):
             restarts_in.append(x)
+        for other in list(restarts_in):  # A mouse with a name of its own makes its diet needless.
+            if measured.fixes([rest for rest in restarts_in if rest is not other], [other]):
+                restarts_in.remove(other)
         clusters.append(Cluster(column, tuple(restarts_in)))
     return sorted(clusters, key=lambda cluster: measured.count(cluster.key))
 

@@ -15,6 +15,7 @@ class Given:
     strata: Sequence[str] = ()  # the names of further conditions, within which it is compared
     has_clusters: bool = False
     has_varying_curves: bool = False  # from cluster to cluster
+    has_vehicle: bool = False  # a condition with only x = 0, which is the control of all the others
     has_dy: bool = False
 
 

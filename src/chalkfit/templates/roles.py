@@ -59,19 +59,20 @@ class Roles:
         return Measured(rows, self.x.values[rows] if self.x else None, self.y.values[rows])
 
     def to_dict(self) -> dict[str, Any]:
-        """In the terms of `Wishes`."""
+        """Mostly in the terms of `Wishes`."""
         numbers = {"x": self.x, "y": self.y, "dx": self.dx, "dy": self.dy}
         return {
             **{role: own.header if isinstance(own, ColumnClues) else own for role, own in numbers.items()},
             "group": [column.header for column in self.conditions],
             "within": [cluster.column.header for cluster in self.clusters],
             "paired": self.is_paired,
+            "is_side_by_side": self.is_side_by_side,
         }
 
 
 def assign(template: Template, table: Table, wishes: Wishes) -> Roles:
     columns = clues_in(table)
-    wishes = wishes.for_table(table)
+    wishes = wishes.understood(template, table)
     asked = _find(table, columns, wishes.headers)
     others = [column for column in columns if column not in asked.values()]
     roles = Roles(

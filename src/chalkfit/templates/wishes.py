@@ -35,7 +35,7 @@ class Wishes:
         """Whether the two conditions are the columns x and y."""
         return template.compares and not self.group and (self.x is not None or self.group is not None)
 
-    def check(self, template: Template) -> None:
+    def _check(self, template: Template) -> None:
         if self.x is not None and not (template.has_x or self.is_side_by_side(template)):
             raise OptionError(
                 f"The template {template.name} has no x here. Leave out --x, and name the measurements with --y."
@@ -45,15 +45,17 @@ class Wishes:
                 f"The template {template.name} takes no --dx or --dy. Leave them out, or use errors-in-x."
             )
 
-    def for_table(self, table: Table | None) -> "Wishes":
-        """With "none" and numbers told from headers."""
-        return replace(
+    def understood(self, template: Template, table: Table | None) -> "Wishes":
+        """With "none" and numbers told from headers. Raises OptionError for what the template cannot do."""
+        wishes = replace(
             self,
             group=_without_off(self.group, table),
             within=_without_off(self.within, table),
             dx=_error("dx", self.dx, table),
             dy=_error("dy", self.dy, table),
         )
+        wishes._check(template)
+        return wishes
 
 
 def _is_off(header: str, table: Table | None) -> bool:

@@ -9,6 +9,7 @@ import io
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import PurePath
 from typing import Any, cast
 
@@ -20,6 +21,10 @@ from chalkfit.errors import ChalkfitError, ModelError, OptionError
 from chalkfit.language import Model, parse_model
 from chalkfit.settings import Method
 from chalkfit.tables import Table, read_bytes, sheet_names
+from chalkfit.templates.catalogue import Template
+from chalkfit.templates.drafting import draft, draft_for, find_template
+from chalkfit.templates.roles import assign
+from chalkfit.templates.wishes import Wishes
 from chalkfit.workbench import pictures
 from chalkfit.workbench.command import describe_command
 from chalkfit.workbench.descriptions import describe_data, describe_fit, describe_priors
@@ -42,10 +47,17 @@ def _data(job: Job) -> Events:
     yield from _figures(pictures.of_data(chalkfit.explore(table, by=by) if by else found))
 
 
+def _columns(job: Job) -> Events:
+    """The columns come first, so that the page can show them beside the reason why they do not suit."""
+    template, table, wishes = _chosen_template(job), _selected(job.inputs), _wishes(job)
+    roles = assign(template, table, wishes)
+    yield {"columns": roles.to_dict()}
+    yield {"notes": draft_for(template, table, roles).notes}
+
+
 def _template(job: Job) -> Events:
     table = _selected(job.inputs) if job.inputs.data else None
-    x, y, group = map(job.choices.get, ("x", "y", "group"))
-    yield {"template": chalkfit.new(job.choices.get("template", ""), table, x=x, y=y, group=group).text}
+    yield {"template": draft(_chosen_template(job), table, _wishes(job)).text}
 
 
 def _priors(job: Job) -> Events:
@@ -78,6 +90,7 @@ def _download(job: Job) -> Events:
 
 JOBS: dict[JobKind, Callable[[Job], Events]] = {
     JobKind.DATA: _data,
+    JobKind.COLUMNS: _columns,
     JobKind.TEMPLATE: _template,
     JobKind.PRIORS: _priors,
     JobKind.FIT: _fit,
@@ -90,6 +103,14 @@ def warm_up() -> None:
     data = DataFile("data", b"x,y\n1,1.1\n2,1.9\n3,3.2\n4,3.9\n")
     text = "data x, y\nb ~ Normal(0, 5)\ns ~ LogNormal(0, 1)\ny ~ Normal(b * x, s)"
     next(event for event in _fit(Job(JobKind.FIT, Inputs(text, data=data))) if "figure" in event)
+
+
+def _chosen_template(job: Job) -> Template:
+    return find_template(job.choices.get("template", ""))
+
+
+def _wishes(job: Job) -> Wishes:
+    return Wishes(**{wish.name: job.choices.get(wish.name) for wish in fields(Wishes)})
 
 
 def _model(inputs: Inputs) -> Model:

@@ -36,7 +36,14 @@ def read_examples() -> dict[str, Example]:
 
 def describe_templates() -> list[dict[str, Any]]:
     return [
-        {"name": t.name, "title": t.title, "formula": t.formula, "has_x": t.has_x, "compares": t.compares}
+        {
+            "name": t.name,
+            "title": t.title,
+            "formula": t.formula,
+            "has_x": t.has_x,
+            "compares": t.compares,
+            "has_errors": t.has_errors,
+        }
         for t in TEMPLATES.values()
     ]
 

@@ -58,6 +58,7 @@ class JobKind(Enum):
     """The values are the last parts of the addresses to which the page sends each."""
 
     DATA = "data"
+    COLUMNS = "columns"  # that a template would take
     TEMPLATE = "template"
     PRIORS = "priors"
     FIT = "fit"
@@ -68,7 +69,7 @@ class JobKind(Enum):
 class Job:
     kind: JobKind
     inputs: Inputs
-    choices: dict[str, str] = field(default_factory=dict)  # the template and its columns, or the file to download
+    choices: dict[str, Any] = field(default_factory=dict)  # the template and its columns, or the file to download
     originals: Originals = field(default_factory=Originals)
 
 
@@ -113,8 +114,12 @@ class Fields:
             level=self.one("level", float, Inputs.level),
         )
 
-    def choices(self) -> dict[str, str]:
-        return {name: value for name in ("template", "x", "y", "group", "file") if (value := self.one(name, str))}
+    def choices(self) -> dict[str, Any]:
+        texts = {name: self.one(name, str) or None for name in ("template", "x", "y", "dx", "dy", "file")}
+        # An empty list switches a choice off, and an absent one leaves it to the template.
+        lists = {name: self.several(name, str) for name in ("group", "within") if self.one(name, list) is not None}
+        given = texts | lists | {"paired": self.one("paired", bool)}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 def _malformed(name: str) -> OptionError:

@@ -1,12 +1,14 @@
 // The two ways to start: a template bound to columns, and an example.
 
 import { $, element, say, shape } from "./dom.js";
+import { forgetWishes, offerHeaders, showRoles, startPickers, wishes } from "./pickers.js";
 import { outcome } from "./server.js";
 import { selectTab } from "./tabs.js";
 import { changes, claim, replace, withData, work } from "./work.js";
 
 const SKETCHES = {
   line: "M4 32L76 5",
+  "errors-in-x": "M4 32L76 5M12 24H28M20 18V30M33 22H49M41 16V28M54 9H70M62 3V15",
   decay: "M4 4C14 28 30 32 76 33",
   "michaelis-menten": "M4 33C10 10 26 6 76 4",
   hill: "M4 5H20C42 5 38 32 60 32H76",
@@ -20,6 +22,7 @@ let columns = [];
 let templates = [];
 let examples = [];
 let writing;
+let asking;
 
 export function startStarters(library) {
   ({ templates, examples } = library);
@@ -28,10 +31,12 @@ export function startStarters(library) {
   $("open-templates").addEventListener("click", openTemplates);
   $("open-examples").addEventListener("click", () => $("examples").showModal());
   $("template-list").addEventListener("change", () => {
-    if (chosenTemplate().compares) $("template-group").value ||= columns.find((c) => c.is_label)?.header ?? "";
+    // Whether x is wanted, and what it means, depends on the template.
+    if (!chosenTemplate().has_x) forgetWishes("x");
+    if (!chosenTemplate().has_errors) forgetWishes("dx", "dy");
     suitTemplate();
   });
-  $("template-columns").addEventListener("change", suitTemplate);
+  startPickers(suitTemplate);
   $("template-form").addEventListener("submit", writeModel);
   $("templates").addEventListener("close", () => writing?.abort());
   changes.addEventListener("change", () => writing?.abort()); // Its ranges would be those of other data.
@@ -41,21 +46,14 @@ export function startStarters(library) {
 }
 
 export function offerColumns(found) {
-  if (JSON.stringify(found) === JSON.stringify(columns)) return suitTemplate();
+  if (JSON.stringify(found) !== JSON.stringify(columns)) offerHeaders(found);
   columns = found;
-  const options = () => columns.map(({ header }) => new Option(header, header));
-  const numeric = columns.filter((column) => !column.is_label);
-  for (const [role, column] of Object.entries({ x: numeric[0], y: numeric.at(-1) })) {
-    $(`template-${role}`).replaceChildren(...options());
-    if (column) $(`template-${role}`).value = column.header;
-  }
-  $("template-group").replaceChildren(new Option("None", ""), ...options());
   suitTemplate();
 }
 
 export function openTemplates() {
-  suitTemplate();
   $("templates").showModal();
+  suitTemplate();
   $("template-list").querySelector(":checked").focus();
 }
 
@@ -81,29 +79,37 @@ function tile({ name, title, formula }, place) {
 const chosenTemplate = () => templates.find(({ name }) => name === $("template-form").elements.template.value);
 
 function suitTemplate() {
-  const template = chosenTemplate();
   $("template-columns").hidden = !columns.length;
-  const isSideBySide = template.compares && !$("template-group").value;
-  $("template-x").disabled = !template.has_x && !isSideBySide;
-  $("template-x").previousSibling.textContent = isSideBySide ? "x, the first condition" : "x, what you varied";
-  $("template-y").previousSibling.textContent = isSideBySide ? "y, the second condition" : "y, what you measured";
   $("template-write").disabled = Boolean(work.data) && !columns.length;
   $("template-note").textContent = columns.length
     ? "You get ordinary model text, with broad priors for you to confirm."
     : work.data
       ? "The data have not been read, so there are no columns to choose from."
       : "Open a data file first to choose its columns, and to get priors of the right size.";
-  say($("template-problem"), "");
+  asking?.abort();
+  if (columns.length && $("templates").open) askForRoles();
+  else for (const part of ["template-choices", "template-problem"]) say($(part), "");
+}
+
+/** The server fills in whatever the user has not chosen, as it will when it writes the model. */
+async function askForRoles() {
+  const template = chosenTemplate();
+  const { signal } = (asking = new AbortController());
+  $("template-columns").ariaBusy = true;
+  const found = await outcome("columns", { ...work, ...wishes, template: template.name }, signal);
+  if (signal.aborted) return;
+  $("template-columns").ariaBusy = false;
+  showRoles(template, found.columns);
+  say($("template-choices"), found.notes?.join(" "));
+  say($("template-problem"), found.problem?.message);
 }
 
 async function writeModel(event) {
   event.preventDefault();
   const template = chosenTemplate();
-  const chosen = (role) => (columns.length && !$(`template-${role}`).disabled ? $(`template-${role}`).value : null);
-  const choices = { template: template.name, x: chosen("x"), y: chosen("y"), group: chosen("group") };
   claim("text").addEventListener("abort", () => writing.abort());
   const { signal } = (writing = new AbortController());
-  const found = await outcome("template", { ...work, ...choices }, signal);
+  const found = await outcome("template", { ...work, ...wishes, template: template.name }, signal);
   if (signal.aborted) return;
   say($("template-problem"), found.problem?.message);
   if (!found.template) return;

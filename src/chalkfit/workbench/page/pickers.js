@@ -1,0 +1,87 @@
+// The columns of a template. Each picker shows the server's choice until the user makes one.
+
+import { $, debounced } from "./dom.js";
+
+const ROLES = ["x", "y", "dx", "dy", "group", "within", "paired"];
+const NO_ERROR = "0";
+const PAUSE_MILLISECONDS = 250;
+
+/** Only what the user chose, as the server takes it. */
+export const wishes = {};
+
+let columns = [];
+let isSideBySide = false;
+
+const picker = (role) => $(`template-${role}`);
+// A select's value is JSON, since it may stand for several columns or for none.
+const option = (text, value) => new Option(text, JSON.stringify(value));
+
+export function startPickers(onChange) {
+  const afterTyping = debounced(onChange, PAUSE_MILLISECONDS);
+  for (const role of ROLES) {
+    // A text's "change" would come as the user presses the button, and the answer could move it from under the pointer.
+    picker(role).addEventListener("input", ({ target }) => {
+      const isTyped = target instanceof HTMLInputElement;
+      wishes[role] = isTyped ? target.value.trim() || NO_ERROR : JSON.parse(target.value);
+      releaseColumns(role);
+      (isTyped ? afterTyping : onChange)();
+    });
+  }
+}
+
+export function forgetWishes(...roles) {
+  for (const role of roles) delete wishes[role];
+}
+
+export function offerHeaders(found) {
+  columns = found;
+  forgetWishes(...ROLES);
+  $("template-errors").replaceChildren(...numeric().map((header) => new Option(header)));
+  showRoles({ has_x: true });
+}
+
+/** `roles` are those that the server gave the columns, if it could. */
+export function showRoles(template, roles = wishes) {
+  isSideBySide = Boolean(roles.is_side_by_side);
+  for (const role of ["x", "y"]) {
+    fill(role, numeric().map((header) => option(header, header)), roles[role] ?? null, "Choose…");
+  }
+  for (const role of ["group", "within"]) {
+    const chosen = roles[role] ?? [];
+    const each = columns.map(({ header }) => option(header, [header]));
+    fill(role, [option("None", []), ...each], chosen, chosen.join(" and "));
+  }
+  for (const role of ["dx", "dy"]) {
+    if (picker(role) !== document.activeElement) picker(role).value = roles[role] ?? "";
+    picker(role).parentElement.hidden = !template.has_errors;
+  }
+  picker("paired").value = Boolean(roles.paired);
+  picker("paired").parentElement.hidden = typeof roles.paired !== "boolean";
+  picker("x").parentElement.hidden = !template.has_x && !isSideBySide;
+  entitle("x", isSideBySide ? "x, the first condition" : "x, what you varied");
+  entitle("y", isSideBySide ? "y, the second condition" : "y, what you measured");
+  entitle("paired", isSideBySide ? "A row's two individuals are" : "In each condition, these are");
+}
+
+const numeric = () => columns.filter((column) => !column.is_label).map(({ header }) => header);
+
+function entitle(role, text) {
+  picker(role).previousSibling.textContent = text;
+}
+
+/** A choice that is not among the options is added to them, under its own text. */
+function fill(role, options, chosen, text) {
+  const own = option(chosen && !Array.isArray(chosen) ? chosen : text, chosen);
+  const isListed = options.some(({ value }) => value === own.value);
+  picker(role).replaceChildren(...(isListed ? [] : [own]), ...options);
+  picker(role).value = own.value;
+}
+
+/** A column has one role, so an earlier wish for it gives way to the newest. */
+function releaseColumns(newest) {
+  const headers = (role) => [wishes[role]].flat().filter((wish) => columns.some(({ header }) => header === wish));
+  const taken = headers(newest);
+  forgetWishes(...ROLES.filter((role) => role !== newest && headers(role).some((header) => taken.includes(header))));
+  // With a group, x no longer holds a condition.
+  if (newest === "group" && isSideBySide) forgetWishes("x");
+}
