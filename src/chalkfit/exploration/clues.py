@@ -70,7 +70,7 @@ class ColumnClues:
         """A number for each level, the same for all missing cells."""
         if self.is_quantity and self.words.meaning not in CLUSTERS:
             levels, codes = np.unique(self.values, return_inverse=True)
-            if len(levels) > _MOST_SPELT_OUT:
+            if self.is_whole or len(levels) > _MOST_SPELT_OUT:
                 return codes
         # As labels, 1.1 and 1.10 differ.
         known: dict[str, int] = {}
@@ -94,13 +94,20 @@ class ColumnClues:
     def is_balanced(self) -> bool:
         return bool(self.repeats and self.counts.max() <= _BALANCED * self.counts.min())
 
-    @property
+    @cached_property
     def is_in_blocks(self) -> bool:
         """Whether the rows of each level stand together."""
         changes = np.count_nonzero(np.diff(self.codes[self.present]))
         return self.repeats and changes == self.distinct - 1
 
     @property
+    def takes_turns(self) -> bool:
+        """Whether its levels come in runs of one length."""
+        codes = self.codes[self.present]
+        ends = np.flatnonzero(np.diff(codes, prepend=-1, append=-1))
+        return self.repeats and bool(np.ptp(np.diff(ends)) == 0)
+
+    @cached_property
     def is_whole(self) -> bool:
         return self.is_quantity and bool((self._numbers == np.round(self._numbers)).all())
 
@@ -114,7 +121,7 @@ class ColumnClues:
         steps = np.diff(self._numbers)
         return self.distinct >= _FEWEST_FOR_A_PATTERN and bool((steps >= 0).all() or (steps <= 0).all())
 
-    @property
+    @cached_property
     def is_evenly_spaced(self) -> bool:
         """On a plain scale, or as a series of dilutions."""
         levels = np.unique(self._numbers)

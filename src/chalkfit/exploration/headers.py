@@ -77,6 +77,7 @@ _BEFORE = frozenset({"before", "pre", "baseline"})
 _AFTER = frozenset({"after", "post", "followup"})
 _TIME_UNIT = re.compile(r"[mμnp]?s|secs?|seconds|mins?|minutes|h|hrs?|hours?|d|days?|weeks?")
 _DOSE_UNIT = re.compile(r"[mμunp]?M|[mμunp]?(g|mol)/([mμud]?[lL]|kg)")
+_ABSORBANCE = re.compile(r"A ?[2-9]\d\d")  # at a wavelength, as A280
 _BRACKETS = re.compile(r"(?<=\S)\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _ERROR_SIGNS = ("±", "+/-", "σ")
@@ -104,6 +105,8 @@ def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
         return HeaderClue(Meaning.ROW_NUMBER if name in ("", "#") else Meaning.UNKNOWN)
     if name.startswith("[") and name.endswith("]"):
         return HeaderClue(Meaning.DOSE)
+    if _ABSORBANCE.fullmatch(name):
+        return HeaderClue(Meaning.MEASUREMENT, "absorbance")
     if len(words) == 1 and words[0] in _NAMING:
         return HeaderClue(Meaning.PERSON, "id")
     if len(words) > 1 and words[-1] in _NAMING:

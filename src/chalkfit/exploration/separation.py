@@ -11,10 +11,12 @@ from chalkfit.arrays import Floats, Ints
 
 # Follows a sigmoid or a broad peak.
 _DEGREE = 6
-# Of a table with twenty columns that have no effect, one in fifty has one taken for real.
+_DEGREE_OF_A_DIFFERENCE = 3
+# Small, since a table may have twenty columns that have no effect.
 _CHANCE = 0.001
 # Of the whole sum of squares. Less is rounding.
 _NEGLIGIBLE = 1e-12
+_ENOUGH_ROWS = 10_000  # to show any difference that matters
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class RoughCurves:
 
 def explained_share(x: Floats, y: Floats) -> float:
     """Of the variance of y, by a curve in x: from 0 to 1, allowing for what any x would explain."""
+    rows = _sample(len(y))
+    x, y = x[rows], y[rows]
     together = np.zeros(len(y), np.intp)
     flat = RoughCurves.through(None, y, together)
     curve = RoughCurves.through(x, y, together, _degree_for(together))
@@ -54,17 +58,17 @@ def explained_share(x: Floats, y: Floats) -> float:
 
 def separates(x: Floats | None, y: Floats, coarse: Ints, fine: Ints) -> bool:
     """Whether curves for the `fine` cells fit clearly better than those for the `coarse` cells that they divide."""
-    degree = _degree_for(fine)
-    pooled, apart = (RoughCurves.through(x, y, cells, degree) for cells in (coarse, fine))
-    if _is_clear(pooled.squares - apart.squares, pooled.free - apart.free, apart.squares, apart.free):
-        return True
-    if x is None:
-        return False
-    # Levels that differ only in height show better in their mean residuals, which cost one number each.
+    rows = _sample(len(y))
+    x, y = None if x is None else x[rows], y[rows]
+    coarse, fine = (np.unique(cells[rows], return_inverse=True)[1] for cells in (coarse, fine))
     pooled = RoughCurves.through(x, y, coarse, _degree_for(coarse))
-    left = _about_means(pooled.residuals, fine)
-    added = int(fine.max() - coarse.max())
-    return _is_clear(pooled.squares - left, added, left, pooled.free - added)
+    # Levels that differ in height show best in their mean residuals, and those that differ in shape in a bend.
+    for degree in (0,) if x is None else (0, min(_DEGREE_OF_A_DIFFERENCE, _degree_for(fine))):
+        together, apart = (RoughCurves.through(x, pooled.residuals, cells, degree) for cells in (coarse, fine))
+        added = together.free - apart.free
+        if _is_clear(together.squares - apart.squares, added, apart.squares, pooled.free - added):
+            return pooled.squares > _NEGLIGIBLE
+    return False
 
 
 def go_together(x: Floats | None, y: Floats, outer: Ints, labels: Ints) -> bool:
@@ -75,6 +79,13 @@ def go_together(x: Floats | None, y: Floats, outer: Ints, labels: Ints) -> bool:
     left = _about_means(means, labels[first])
     added = int(labels.max())
     return _is_clear(float(means @ means) - left, added, left, len(means) - int(outer.max()) - 1 - added)
+
+
+def _sample(count: int) -> Ints:
+    """Of a long table's rows. A regular one could fall in step with its layout."""
+    if count <= _ENOUGH_ROWS:
+        return np.arange(count)
+    return np.random.default_rng(0).choice(count, _ENOUGH_ROWS, replace=False)
 
 
 def _degree_for(cells: Ints) -> int:

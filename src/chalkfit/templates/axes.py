@@ -33,11 +33,12 @@ _FOR_TOO_FEW_VALUES = -4
 _FOR_A_SETTING = -4  # as y, where the header and the contents agree that it was varied
 _FOR_COUNTING_ROWS = -3
 _FOR_A_FIXED_PROPERTY = -3  # as each subject's weight is
-_FOR_A_NEGATIVE_AMOUNT = -2
+_FOR_A_NEGATIVE_AMOUNT = -1  # too little to swap x and y where the doses are logarithms
 _FOR_X_ON_THE_LEFT = 1.25
 _FOR_A_PERFECT_CURVE = 1.5
 _FEWEST_VALUES = 4  # Fewer are more likely conditions than the points of a curve.
-_MOST_TRIED = 8  # of the columns, for each role
+_CLEAR_LEAD = 0.5  # over the next column that could be x
+_MOST_TRIED_AS_X, _MOST_TRIED_AS_Y = 6, 40
 _STANDARD_ERRORS = ("se", "sem", "stderr")
 
 
@@ -64,14 +65,17 @@ def choose_pair(
     candidates = [column for column in quantities(clues) if column not in (x, y)]
     as_x = {x: 0.0} if x else {column: _points_as_x(column, template, clues) for column in candidates}
     as_y = {y: 0.0} if y else {column: _points_as_y(column, clues) for column in reversed(candidates)}
-    best_x, best_y = (sorted(points, key=points.__getitem__, reverse=True)[:_MOST_TRIED] for points in (as_x, as_y))
+    best_x = sorted(as_x, key=as_x.__getitem__, reverse=True)[:_MOST_TRIED_AS_X]
+    best_y = sorted(as_y, key=as_y.__getitem__, reverse=True)[:_MOST_TRIED_AS_Y]
     pairs = [(across, up) for across, up in product(best_x, best_y) if across is not up]
     if not pairs:
         return None
-    across, up = max(pairs, key=lambda pair: as_x[pair[0]] + as_y[pair[1]] + _points_together(*pair))
-    has_rival = any(as_x[other] >= as_x[across] for other in as_x if other not in (across, up))
-    is_named = (across.meaning in VARIED and across.words.word) or across.words.is_step
-    return None if has_rival and not is_named else (across, up)
+    points = {(across, up): as_x[across] + as_y[up] + _points_together(across, up) for across, up in pairs}
+    best = max(points, key=points.__getitem__)
+    has_rival = any(points[pair] > points[best] - _CLEAR_LEAD for pair in pairs if pair[0] not in best)
+    words = best[0].words
+    is_named = words.is_step or (words.meaning in VARIED and bool(words.word))
+    return None if has_rival and not is_named else best
 
 
 def looks_measured(column: ColumnClues, clues: Sequence[ColumnClues]) -> bool:

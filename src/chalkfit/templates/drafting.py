@@ -66,6 +66,7 @@ class _Outline:
     is_side_by_side: bool
     is_paired: bool
     notes: Sequence[str]
+    has_vehicle: bool = False
 
 
 def find_template(name: str) -> Template:
@@ -113,7 +114,10 @@ def _from_table(template: Template, table: Table, roles: Roles) -> _Outline:
     sources |= {name: column for column, name in names.items() if name in needed}
     data = {name: own.header if isinstance(own, ColumnClues) else own for name, own in sources.items() if own}
     notes = explain(template, roles, tiers)
-    return _Outline(data, x, y, levels, conditions, ordered, roles.is_side_by_side, bool(roles.is_paired), notes)
+    has_vehicle = roles.measured.has_vehicle(roles.conditions)
+    return _Outline(
+        data, x, y, levels, conditions, ordered, roles.is_side_by_side, bool(roles.is_paired), notes, has_vehicle
+    )
 
 
 def _on_trust(template: Template, wishes: Wishes) -> _Outline:
@@ -150,6 +154,7 @@ def _body(template: Template, outline: _Outline) -> Body:
         strata=outline.conditions[1:],
         has_clusters=bool(outline.tiers),
         has_varying_curves=any(tier.has_curves for tier in outline.tiers),
+        has_vehicle=outline.has_vehicle,
         has_dy="dy" in outline.data,
     )
     if outline.is_side_by_side:
@@ -159,14 +164,15 @@ def _body(template: Template, outline: _Outline) -> Body:
 
 def _statements(body: Body, outline: _Outline) -> list[str]:
     """The priors of the conditions, then the hierarchy, then the formulas."""
-    typical = {prior.name: indexed(prior.name, () if prior.is_shared else outline.conditions) for prior in body.priors}
-    typical |= {name: indexed(name, outline.conditions) for name in body.derived}
+    index = {prior.name: () if prior.is_shared else outline.conditions for prior in body.priors}
+    index |= dict.fromkeys(body.derived, outline.conditions)
+    typical = {name: indexed(name, own) for name, own in index.items()}
     priors = [
         f"{typical[prior.name]} ~ {prior.distribution}{unit_clause(prior.unit)}  # {prior.meaning}"
         for prior in body.priors
     ]
     with_curves = [tier for tier in outline.tiers if tier.has_curves]
-    varied = {prior.name: vary(prior, outline.conditions, with_curves) for prior in body.priors if prior.spread}
+    varied = {prior.name: vary(prior, index[prior.name], with_curves) for prior in body.priors if prior.spread}
     varied["offsets"] = offsets([t for t in outline.tiers if not t.has_curves], outline.y.width, outline.y.unit)
     hierarchy = [line for part in varied.values() for line in part.lines]
     own = typical | {name: part.own for name, part in varied.items()}

@@ -47,7 +47,7 @@ def _on_conditions(template: Template, roles: Roles) -> Iterator[str]:
         yield on_pairs(roles.is_paired)
     if not roles.conditions:
         return
-    measured = roles.measured()
+    measured = roles.measured
     first, *others = roles.conditions
     count = measured.count(roles.conditions)
     if template.compares:
@@ -59,6 +59,8 @@ def _on_conditions(template: Template, roles: Roles) -> Iterator[str]:
     yield f"Each {kind} of {_headers(roles.conditions)} has its own {own}: {count:,} in all."
     if count > _MANY_CURVES and not others:
         yield "So many are quicker to fit one at a time: write the model with no group, and fit it with --by."
+    if template.name == "hill" and measured.has_vehicle(roles.conditions):
+        yield "One of them has only x = 0. It is taken as the control of all, so they share their baseline."
     is_short = measured.points(roles.conditions) < template.shape_parameters
     if is_short.any():
         rows = is_short[measured.cells(roles.conditions)]
@@ -71,7 +73,7 @@ def _on_conditions(template: Template, roles: Roles) -> Iterator[str]:
 
 
 def _on_cluster(template: Template, roles: Roles, cluster: Cluster, tiers: Sequence[Tier]) -> Iterator[str]:
-    measured = roles.measured()
+    measured = roles.measured
     header, noun = quoted(cluster.column.header), cluster.column.noun or "cluster"
     if cluster.restarts_in:
         first = quoted(cluster.column.column.labels()[measured.rows][0])
@@ -84,22 +86,20 @@ def _on_cluster(template: Template, roles: Roles, cluster: Cluster, tiers: Seque
     if not tiers[0].has_curves:
         what = f"each {name} moves the curve up or down"
     else:
-        what = f"each {name} has its own {'curve' if template.has_x else 'mean'}, which varies about the typical one"
+        what = f"each {name} has its own {'curve' if template.has_x else 'mean'}, near the typical one"
     count = measured.count(cluster.key)
-    yield f"Rows that share a level of {header} are not independent, so {what} (a hierarchy of {count:,})."
-    if not measured.fixes(cluster.key, roles.conditions):
+    yield f"Rows that share a level of {header} are not independent. In a hierarchy of {count:,}, {what}."
+    if not (template.has_x or measured.fixes(cluster.key, roles.conditions)):
         if len(tiers) > 1:
             yield f"One {name} serves several conditions. It shifts them together, and their difference may vary too."
-        elif not template.has_x:
-            yield f"One {name} serves several conditions, so the comparison is paired."
         else:
-            yield f"One {name} serves several conditions."
+            yield f"One {name} serves several conditions, so they are paired."
     if count < _FEW_CLUSTERS:
         yield "With so few, the priors on their spread matter."
 
 
 def _on_no_tier(roles: Roles, cluster: Cluster, noun: str) -> Iterator[str]:
-    measured, header = roles.measured(), quoted(cluster.column.header)
+    measured, header = roles.measured, quoted(cluster.column.header)
     if roles.conditions and measured.fixes(roles.conditions, cluster.key) and measured.has_repeats(cluster.key):
         yield (
             f"Each condition has only one level of {header}. The error bars cannot include how one {noun} differs "
@@ -122,7 +122,7 @@ def _on_unused(template: Template, roles: Roles) -> Iterator[str]:
     assert roles.y
     unused = [column for column in roles.unused if column.distinct > 1]
     if pooled := [column for column in unused if column.meaning is Meaning.CONDITION and not column.is_quantity]:
-        measured = roles.measured()
+        measured = roles.measured
         pooled = [column for column in pooled if not measured.fixes(roles.conditions, [column])]
     if pooled:
         yield f"The levels of {_headers(pooled)} are pooled."

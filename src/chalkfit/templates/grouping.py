@@ -4,7 +4,8 @@ Conditions each get parameters of their own. Clusters vary about them, in a hier
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +31,7 @@ _MOST_UNNAMED_CONDITIONS = 8
 _MOST_SETTINGS = 24
 # A column with fewer of its cells filled holds remarks.
 _FILLED = 0.9
+_NEARLY_ALL = 0.9  # of the values of x, which allows for a few lost points
 # A curve of its own takes at least so many values of x, and a condition that no word names a few more.
 _FEWEST_POINTS, _FEWEST_UNNAMED_POINTS = 2, 3
 _NEVER_LABELS = (*ERRORS, Meaning.ROW_NUMBER, Meaning.REMARK)
@@ -42,9 +44,18 @@ class Measured:
     rows: Bools
     x: Floats | None
     y: Floats
+    _cells: dict[frozenset[ColumnClues], Ints] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        assert self.x is not None
+        return np.unique(self.x, return_inverse=True)[1]
 
     def cells(self, columns: Columns) -> Ints:
-        return cells(columns, self.rows)
+        key = frozenset(columns)
+        if key not in self._cells:
+            self._cells[key] = cells(columns, self.rows)
+        return self._cells[key]
 
     def count(self, columns: Columns) -> int:
         """Of the combinations of their levels."""
@@ -64,8 +75,12 @@ class Measured:
         own = self.cells(columns)
         if self.x is None:
             return np.bincount(own)
-        ranks = np.unique(self.x, return_inverse=True)[1]
-        return np.bincount(np.unique(own * len(own) + ranks) // len(own))
+        _, first = np.unique(own * len(own) + self._ranks, return_index=True)
+        return np.bincount(own[first])
+
+    def has_vehicle(self, conditions: Columns) -> bool:
+        """Whether some condition has only x = 0."""
+        return self.x is not None and bool((np.bincount(self.cells(conditions), self.x != 0) == 0).any())
 
     def differ(self, column: ColumnClues, within: Columns) -> bool:
         return separates(self.x, self.y, self.cells(within), self.cells([*within, column]))
@@ -86,22 +101,24 @@ class Cluster:
 def choose_conditions(measured: Measured, candidates: Columns, compares: bool) -> list[ColumnClues]:
     """The surest first. If the template `compares`, every level of the first must occur with all of the others."""
     labels = [column for column in candidates if _could_label(column, measured)]
-    individuals = [column for column in labels if column.meaning in INDIVIDUALS]
     chosen: list[ColumnClues] = []
     for column in sorted(labels, key=lambda column: (_doubt(column), measured.count([column]))):
-        if measured.fixes(chosen, [column]) or not _is_condition(column, chosen, individuals, measured):
+        if measured.fixes(chosen, [column]) or not _is_condition(column, chosen, labels, measured):
             continue
         if not (compares and chosen):
             # A drug makes its class redundant.
             chosen = [*(other for other in chosen if not measured.fixes([column], [other])), column]
         elif is_complete(measured, [*chosen, column]):
             chosen.append(column)
-    if compares and not chosen:
-        # A comparison needs a group, so a doubtful one will do, such as the day.
-        few = [column for column in labels if column.repeats and column.distinct <= _MOST_UNNAMED_CONDITIONS]
-        few = [column for column in few if not column.is_quantity or column.distinct == 2 or column.words.is_step]
-        return sorted(few, key=lambda column: column.distinct)[:1]
     return chosen
+
+
+def last_resort(measured: Measured, candidates: Columns) -> list[ColumnClues]:
+    """A comparison needs a group, so a doubtful one will do. One with a single level is refused later, by name."""
+    few = [column for column in candidates if column.repeats and column.distinct <= _MOST_UNNAMED_CONDITIONS]
+    few = [column for column in few if not column.is_quantity or column.distinct == 2 or column.words.is_step]
+    few = [column for column in few if column.distinct == 1 or _could_label(column, measured)]
+    return sorted(few, key=lambda column: (column.distinct == 1, column.distinct))[:1]
 
 
 def is_complete(measured: Measured, conditions: Columns) -> bool:
@@ -110,11 +127,11 @@ def is_complete(measured: Measured, conditions: Columns) -> bool:
 
 
 def choose_clusters(measured: Measured, candidates: Columns, conditions: Columns) -> list[ColumnClues]:
-    labels = [column for column in candidates if _could_label(column, measured)]
+    labels = [column for column in candidates if _could_label(column, measured) and measured.has_repeats([column])]
+    # Those that a word names come first, so that the others are judged by what they add.
+    labels.sort(key=lambda column: (column.meaning not in CLUSTERS, depth(column.noun), -column.distinct))
     chosen: list[ColumnClues] = []
-    for column in sorted(
-        labels, key=lambda column: (column.meaning not in CLUSTERS, depth(column.noun), -column.distinct)
-    ):
+    for column in labels:
         if _is_cluster(column, conditions, chosen, measured):
             chosen.append(column)
     return chosen
@@ -123,20 +140,17 @@ def choose_clusters(measured: Measured, candidates: Columns, conditions: Columns
 def arrange(
     measured: Measured, columns: Columns, conditions: Columns, x: ColumnClues | None, is_paired: bool | None
 ) -> list[Cluster]:
-    """From the outside in. `is_paired` says whether a label in several conditions is one cluster; None is to judge."""
+    """From the outside in. `is_paired` is for the column `in_doubt`; with None, that is judged like the others."""
+    doubtful = in_doubt(measured, columns, conditions)
     clusters: list[Cluster] = []
-    for column in sorted(columns, key=lambda column: (depth(column.noun), measured.count([column]))):
-        restarts_in: list[ColumnClues] = []
+    for column in _from_outside(measured, columns):
         spanned = [condition for condition in conditions if not measured.fixes([column], [condition])]
         # Labels that differ between the levels of one condition are names, and no counts that start afresh.
         has_own_names = len(spanned) < len(conditions)
-        for condition in spanned:
-            if is_paired is None:
-                is_same = has_own_names or _is_same_in(condition, column, restarts_in, measured)
-            else:
-                is_same = is_paired
-            if not is_same:
-                restarts_in.append(condition)
+        if column is doubtful and is_paired is not None:
+            restarts_in = [] if is_paired else spanned
+        else:
+            restarts_in = [] if has_own_names else _conditions_apart(column, spanned, measured)
         for outer in clusters:
             is_in_several = not measured.fixes([*restarts_in, column], outer.key)
             holds_several = not measured.fixes(outer.key, [column])
@@ -144,11 +158,27 @@ def arrange(
                 restarts_in += [other for other in outer.key if other not in restarts_in]
         if x and not is_paired and _restarts_at_each_dose(column, x, [*conditions, *restarts_in], measured):
             restarts_in.append(x)
-        for other in list(restarts_in):  # A mouse with a name of its own makes its diet needless.
-            if measured.fixes([rest for rest in restarts_in if rest is not other], [other]):
-                restarts_in.remove(other)
-        clusters.append(Cluster(column, tuple(restarts_in)))
+        clusters.append(Cluster(column, _without_implied(restarts_in, measured)))
     return sorted(clusters, key=lambda cluster: measured.count(cluster.key))
+
+
+def in_doubt(measured: Measured, columns: Columns, conditions: Columns) -> ColumnClues | None:
+    """The cluster that "paired" is about: the outermost whose labels recur in several conditions, a day coming last."""
+    recurring = [column for column in _from_outside(measured, columns) if not measured.fixes([column], conditions)]
+    return min(recurring, key=lambda column: column.meaning is Meaning.OCCASION, default=None)
+
+
+def _from_outside(measured: Measured, columns: Columns) -> list[ColumnClues]:
+    return sorted(columns, key=lambda column: (depth(column.noun), measured.count([column])))
+
+
+def _without_implied(columns: Columns, measured: Measured) -> tuple[ColumnClues, ...]:
+    """A mouse with a name of its own makes its diet needless."""
+    kept = list(columns)
+    for column in columns:
+        if measured.fixes([other for other in kept if other is not column], [column]):
+            kept.remove(column)
+    return tuple(kept)
 
 
 def _could_label(column: ColumnClues, measured: Measured) -> bool:
@@ -167,11 +197,11 @@ def _doubt(column: ColumnClues) -> int:
     return 2 if column.is_quantity else 1
 
 
-def _is_condition(column: ColumnClues, chosen: Columns, individuals: Columns, measured: Measured) -> bool:
+def _is_condition(column: ColumnClues, chosen: Columns, labels: Columns, measured: Measured) -> bool:
     points = np.median(measured.points([*chosen, column]))
     if column.meaning is Meaning.CONDITION:
         return bool(points >= _FEWEST_POINTS)
-    is_planned = column.is_balanced or column.is_in_blocks
+    is_planned = _is_planned(column, measured)
     # A sample is a replicate if it has a number, and a condition if it has a name.
     is_named_sample = column.noun == "sample" and not column.is_quantity and not chosen
     if (column.meaning in CLUSTERS and not is_named_sample) or points < _FEWEST_UNNAMED_POINTS:
@@ -181,7 +211,7 @@ def _is_condition(column: ColumnClues, chosen: Columns, individuals: Columns, me
     # A thermometer's log has few values too, but some of them are rare.
     if column.is_quantity and not is_planned and column.counts.min() < _FEWEST_UNNAMED_POINTS * _FEWEST_POINTS:
         return False
-    if any(_describes(column, individual, measured) for individual in individuals):
+    if any(_describes(column, individual, measured) for individual in labels if individual.meaning in INDIVIDUALS):
         return False
     if column.meaning in VARIED:
         is_first_text = not column.is_quantity and not chosen
@@ -192,7 +222,18 @@ def _is_condition(column: ColumnClues, chosen: Columns, individuals: Columns, me
         return is_few and not is_repeat and (is_on_a_grid or is_first_text or measured.differ(column, chosen))
     if column.distinct > _MOST_UNNAMED_CONDITIONS or (chosen and measured.fixes([column], chosen)):
         return False
-    return (is_planned and not column.is_quantity and not chosen) or measured.differ(column, chosen)
+    is_only_text = all(other.is_quantity or other.meaning in CLUSTERS for other in labels if other is not column)
+    is_likely = not column.is_quantity and not chosen and (is_planned or is_only_text)
+    return is_likely or measured.differ(column, chosen)
+
+
+def _is_planned(column: ColumnClues, measured: Measured) -> bool:
+    """Whether its levels stand in blocks or take turns, or else each has nearly every x."""
+    if column.is_in_blocks or column.takes_turns:
+        return True
+    if measured.x is None:
+        return False
+    return column.is_balanced and bool(measured.points([column]).min() >= _NEARLY_ALL * measured.points([])[0])
 
 
 def _describes(column: ColumnClues, individual: ColumnClues, measured: Measured) -> bool:
@@ -209,7 +250,7 @@ def _is_cluster(column: ColumnClues, conditions: Columns, chosen: Columns, measu
         return measured.x is None or measured.differ(column, known)
     if column.is_quantity and not (column.is_whole and column.meaning is Meaning.UNKNOWN):
         return False
-    if column.meaning in VARIED or any(measured.fixes([other], [column]) for other in chosen):
+    if column.meaning in (*VARIED, Meaning.CONDITION) or any(measured.fixes([other], [column]) for other in chosen):
         return False
     if measured.x is not None and np.median(measured.points([column])) < _FEWEST_POINTS:
         return False  # It may be x in other words.
@@ -219,6 +260,15 @@ def _is_cluster(column: ColumnClues, conditions: Columns, chosen: Columns, measu
     else:
         is_planned = is_nested or column.is_in_blocks
     return is_planned or measured.differ(column, known)
+
+
+def _conditions_apart(column: ColumnClues, conditions: Columns, measured: Measured) -> list[ColumnClues]:
+    """Those in each of whose levels a label means another cluster."""
+    apart: list[ColumnClues] = []
+    for condition in conditions:
+        if not _is_same_in(condition, column, apart, measured):
+            apart.append(condition)
+    return apart
 
 
 def _is_same_in(condition: ColumnClues, column: ColumnClues, apart: Columns, measured: Measured) -> bool:

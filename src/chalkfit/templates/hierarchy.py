@@ -16,6 +16,7 @@ class Tier:
     # The conditions and clusters of which each of its levels has only one, those of the index included.
     fixed: frozenset[str]
     has_curves: bool = True  # If not, its levels have too few points, and only move the curve up or down.
+    is_interaction: bool = False  # It follows a tier of the same clusters that all conditions share.
 
     def lies_in(self, index: Sequence[str]) -> bool:
         return self.fixed.issuperset(index)
@@ -74,7 +75,8 @@ def offsets(tiers: Sequence[Tier], spread: float, unit: str) -> Varied:
 
 def _spread_line(prior: PriorLine, name: str, tier: Tier) -> str:
     scale = {Link.PLAIN: "", Link.LOG: ", in log units", Link.LOGIT: ", in log odds"}[prior.link]
-    return f"{name}_sd ~ {half_normal(prior.spread)}{_unit(prior)}  # from {tier.noun} to {tier.noun}{scale}"
+    scope = ", beyond the shift" if tier.is_interaction else ""
+    return f"{name}_sd ~ {half_normal(prior.spread)}{_unit(prior)}  # from {tier.noun} to {tier.noun}{scope}{scale}"
 
 
 def _unit(prior: PriorLine) -> str:

@@ -48,7 +48,7 @@ def compared_levels(template: Template, table: Table, roles: Roles) -> list[str]
     """Those of the first condition. A control comes first, and the others follow in the file's order."""
     if not roles.conditions:
         raise _ask_for(["group"], table, template)
-    measured, (first, *others) = roles.measured(), roles.conditions
+    measured, (first, *others) = roles.measured, roles.conditions
     levels = list(dict.fromkeys(first.column.labels()[measured.rows]))
     if not 2 <= len(levels) <= _MOST_CONDITIONS:
         raise DataError(

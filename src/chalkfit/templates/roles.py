@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,28 @@ from chalkfit.arrays import Bools
 from chalkfit.binding.conditions import unfilled_blocks
 from chalkfit.errors import DataError, OptionError
 from chalkfit.exploration.clues import ColumnClues, clues_in
-from chalkfit.exploration.headers import CLUSTERS, VARIED, Meaning, is_before_and_after, is_control, read_header
+from chalkfit.exploration.headers import (
+    CLUSTERS,
+    INDIVIDUALS,
+    VARIED,
+    Meaning,
+    is_before_and_after,
+    is_control,
+    read_header,
+)
 from chalkfit.tables import Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates import axes
 from chalkfit.templates.catalogue import Template
-from chalkfit.templates.grouping import Cluster, Measured, arrange, choose_clusters, choose_conditions
+from chalkfit.templates.grouping import (
+    Cluster,
+    Measured,
+    arrange,
+    choose_clusters,
+    choose_conditions,
+    in_doubt,
+    last_resort,
+)
 from chalkfit.templates.ranges import unit_in
 from chalkfit.templates.wishes import Wishes
 
@@ -32,7 +49,7 @@ class Roles:
     conditions: Sequence[ColumnClues] = ()
     clusters: Sequence[Cluster] = ()
     is_side_by_side: bool = False  # x and y are two conditions
-    is_paired: bool | None = None  # None if no label or row spans conditions
+    is_paired: bool | None = None  # None if the question does not arise
 
     @property
     def labels(self) -> list[ColumnClues]:
@@ -47,6 +64,7 @@ class Roles:
     def unused(self) -> list[ColumnClues]:
         return [column for column in self.columns if column not in self.used]
 
+    @cached_property
     def measured(self) -> Measured:
         """The rows that a fit will use."""
         assert self.y
@@ -89,7 +107,7 @@ def assign(template: Template, table: Table, wishes: Wishes) -> Roles:
         return roles
     if template.has_errors:
         roles = _with_errors(roles, wishes)
-    return _with_labels(template, roles, wishes) if roles.measured().rows.any() else roles
+    return _with_labels(template, roles, wishes) if roles.measured.rows.any() else roles
 
 
 def _find(table: Table, columns: Sequence[ColumnClues], headers: Sequence[str]) -> dict[str | None, ColumnClues]:
@@ -146,22 +164,32 @@ def _with_errors(roles: Roles, wishes: Wishes) -> Roles:
 def _with_labels(template: Template, roles: Roles, wishes: Wishes) -> Roles:
     if wishes.group is None and not roles.is_side_by_side:
         _refuse_unfilled_conditions(roles.unused)
-        roles = replace(roles, conditions=choose_conditions(roles.measured(), roles.unused, template.compares))
-    if wishes.within is None and roles.measured().rows.any():
-        found = choose_clusters(roles.measured(), roles.unused, roles.conditions)
+        conditions = choose_conditions(roles.measured, roles.unused, template.compares)
+        if template.compares and not conditions:
+            conditions = last_resort(roles.measured, roles.unused)
+        roles = replace(roles, conditions=conditions)
+    if wishes.within is None and roles.measured.rows.any():
+        # Conditions that were switched off are to be pooled, and must not come back as clusters.
+        pooled = choose_conditions(roles.measured, roles.unused, template.compares) if wishes.group == [] else []
+        candidates = [column for column in roles.unused if column not in pooled]
+        found = choose_clusters(roles.measured, candidates, roles.conditions)
         roles = replace(roles, clusters=[Cluster(column, ()) for column in found])
-    measured = roles.measured()
+    measured = roles.measured
     if not measured.rows.any():
         return roles
     columns = [cluster.column for cluster in roles.clusters]
     clusters = arrange(measured, columns, roles.conditions, roles.x if template.has_x else None, wishes.paired)
+    doubtful = in_doubt(measured, columns, roles.conditions)
+    if wishes.within is None:
+        # Cell 1 to 20 of each mouse turns out to name single rows. The one in doubt stays, for the user to overrule.
+        clusters = [cluster for cluster in clusters if measured.has_repeats(cluster.key) or cluster.column is doubtful]
+    roles = replace(roles, clusters=clusters)
     if roles.is_side_by_side:
-        return replace(
-            roles, clusters=clusters, is_paired=_has_pairs(roles) if wishes.paired is None else wishes.paired
-        )
-    recurring = [cluster for cluster in clusters if not measured.fixes([cluster.column], roles.conditions)]
-    is_paired = any(not measured.fixes(cluster.key, roles.conditions) for cluster in recurring)
-    return replace(roles, clusters=clusters, is_paired=is_paired if recurring else None)
+        return replace(roles, is_paired=_has_pairs(roles) if wishes.paired is None else wishes.paired)
+    if not doubtful or template.has_x:
+        return roles
+    (key,) = (cluster.key for cluster in clusters if cluster.column is doubtful)
+    return replace(roles, is_paired=not measured.fixes(key, roles.conditions))
 
 
 def _refuse_unfilled_conditions(columns: Sequence[ColumnClues]) -> None:
@@ -180,7 +208,5 @@ def _has_pairs(roles: Roles) -> bool:
     assert roles.x and roles.y
     if is_before_and_after([roles.x.header, roles.y.header]):
         return True
-    is_named = any(
-        not cluster.column.repeats and cluster.column.meaning is not Meaning.REPLICATE for cluster in roles.clusters
-    )
+    is_named = any(column.meaning in INDIVIDUALS and not column.repeats for column in roles.columns)
     return is_named and bool((roles.x.present == roles.y.present).all())

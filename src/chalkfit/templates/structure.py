@@ -1,12 +1,12 @@
 """From the roles of the columns to the model's names for them, and the tiers of its hierarchy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from chalkfit.exploration.clues import ColumnClues
 from chalkfit.templates.catalogue import Template
-from chalkfit.templates.grouping import Cluster, Measured
+from chalkfit.templates.grouping import Cluster
 from chalkfit.templates.hierarchy import Tier
 from chalkfit.templates.roles import Roles
 
@@ -28,7 +28,7 @@ def names_of(roles: Roles) -> dict[ColumnClues, str]:
 
 def tiers_of(template: Template, roles: Roles) -> dict[Cluster, list[Tier]]:
     """A cluster has none if the data could not tell its variation from the scatter, a condition or another tier."""
-    measured, names = roles.measured(), names_of(roles)
+    measured, names = roles.measured, names_of(roles)
     found: dict[Cluster, list[Tier]] = {}
     taken: list[Sequence[ColumnClues]] = []
     for cluster in roles.clusters:
@@ -42,7 +42,10 @@ def tiers_of(template: Template, roles: Roles) -> dict[Cluster, list[Tier]]:
             is_new = not any(measured.fixes(key, other) and measured.fixes(other, key) for other in taken)
             if is_new and measured.has_repeats(key) and not measured.fixes(roles.conditions, key):
                 taken.append(key)
-                found[cluster].append(_tier(cluster, key, has_curves, measured, names))
+                fixed = frozenset(name for column, name in names.items() if measured.fixes(key, [column]))
+                index = tuple(name for column, name in names.items() if column in key)
+                is_interaction = bool(found[cluster])
+                found[cluster].append(Tier(names[cluster.column], index, fixed, has_curves, is_interaction))
     return found
 
 
@@ -55,11 +58,3 @@ def tiers_on_trust(
         shared = [tuple(clusters[:place])] if is_paired and conditions and not template.has_x else []
         tiers += [Tier(noun, index, frozenset(index)) for index in (*shared, (*conditions, *clusters[:place]))]
     return tiers
-
-
-def _tier(
-    cluster: Cluster, key: Sequence[ColumnClues], has_curves: bool, measured: Measured, names: Mapping[ColumnClues, str]
-) -> Tier:
-    fixed = frozenset(name for column, name in names.items() if measured.fixes(key, [column]))
-    index = tuple(name for column, name in names.items() if column in key)
-    return Tier(names[cluster.column], index, fixed, has_curves)
