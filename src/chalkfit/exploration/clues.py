@@ -127,6 +127,13 @@ class ColumnClues:
         levels = np.unique(self._numbers)
         return _has_even_steps(levels) or _has_even_steps(np.log(levels[levels > 0]))
 
+    @property
+    def has_names(self) -> bool:
+        """Whether its labels are words, such as HeLa and U2OS, and no series, such as A, B or m1, m2."""
+        if self.is_quantity:
+            return False
+        return sum(any(map(str.isalpha, rest[1:])) for rest in self._label_stems) > self.distinct / 2
+
     @cached_property
     def _numbers(self) -> Floats:
         return self.values[np.isfinite(self.values)]
@@ -134,9 +141,14 @@ class ColumnClues:
     @cached_property
     def _label_words(self) -> HeaderClue:
         """What labels such as "mouse 1" and "mouse 2" say."""
+        first, *others = self._label_stems
+        return HeaderClue(Meaning.UNKNOWN) if others or not first else read_header(first)
+
+    @cached_property
+    def _label_stems(self) -> set[str]:
+        """The labels without the numbers at their ends."""
         labels = set(self.column.labels()[self.present].tolist())
-        stems = {label.rstrip("0123456789") for label in labels}
-        return read_header(stems.pop()) if len(stems) == 1 else HeaderClue(Meaning.UNKNOWN)
+        return {label.rstrip("0123456789") for label in labels}
 
 
 def clues_in(table: Table) -> list[ColumnClues]:

@@ -42,7 +42,7 @@ _VOCABULARY = {
     Meaning.X: "x",
     Meaning.TIME: "t time times timepoint elapsed second seconds sec minute minutes min hour hours hr hrs days weeks "
     "months year years age delay frame cycle cycles generation",
-    Meaning.DOSE: "dose doses dosage conc concn concentration substrate ligand agonist titrant dilution",
+    Meaning.DOSE: "dose doses dosage conc concn concentration substrate ligand agonist titrant dilution amount",
     Meaning.SETTING: "temperature temp ph wavelength wavenumber frequency voltage distance position angle depth "
     "pressure field energy channel load",
     Meaning.Y: "y",
@@ -53,13 +53,14 @@ _VOCABULARY = {
     Meaning.ERROR: "sd se sem stdev stddev stderr err error sigma uncertainty unc deviation dev",
     Meaning.OTHER_ERROR: "cv rsd ci variance iqr",
     Meaning.CONDITION: "condition treatment treated trt group drug compound inhibitor genotype strain mutant variant "
-    "construct species diet medium media state line type enzyme protein gene target antibody arm",
+    "construct species diet medium media state line type enzyme protein gene target antibody arm agent "
+    "chemical substance antibiotic toxin peptide tissue buffer",
     Meaning.OCCASION: "site lab operator lot experiment expt exp batch week date day visit session block run plate gel "
     "blot chip trial",
     Meaning.PERSON: "subject subj patient participant volunteer donor person individual pair id",
     Meaning.ORGANISM: "plot pot tank cage litter dam animal mouse rat fish fly worm embryo pup chick plant tree",
     Meaning.SPECIMEN: "clone colony culture prep specimen flask dish tube well slide coverslip slice cell neuron",
-    Meaning.REPLICATE: "replicate replicates rep repl repeat biorep techrep sample",
+    Meaning.REPLICATE: "biorep sample replicate replicates rep repl repeat techrep",
     Meaning.ROW_NUMBER: "rownames rowname row rowid index idx obs observation unnamed",
     Meaning.REMARK: "note notes comment comments remark remarks flag",
 }
@@ -68,6 +69,7 @@ _MEANINGS = {word: meaning for meaning, words in _VOCABULARY.items() for word in
 _STEPS = frozenset({"day", "week", "session", "visit", "trial"})
 # "Mouse ID" and "plate no" mean what "mouse" and "plate" do.
 _NAMING = frozenset({"id", "no", "nr", "num", "number", "name", "code", "label"})
+_KINDS_OF_REPLICATE = {"bio": "biorep", "biological": "biorep", "tech": "techrep", "technical": "techrep"}
 # What follows one of these only qualifies what came before, as in "OD at 24 hours".
 _PREPOSITIONS = frozenset({"of", "at", "in", "per", "to", "after", "from", "on"})
 _CONTROLS = frozenset(
@@ -91,6 +93,11 @@ class HeaderClue:
     subject: str = ""  # of an error: the `stem` of the column that it says it belongs to
 
     @property
+    def may_be_a_change(self) -> bool:
+        """Whether only a prefix makes it an error. ΔF is as often a result."""
+        return self.meaning is Meaning.ERROR and self.word in _ERROR_PREFIXES
+
+    @property
     def is_step(self) -> bool:
         return self.word in _STEPS
 
@@ -108,7 +115,9 @@ def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
     if _ABSORBANCE.fullmatch(name):
         return HeaderClue(Meaning.MEASUREMENT, "absorbance")
     if len(words) == 1 and words[0] in _NAMING:
-        return HeaderClue(Meaning.PERSON, "id")
+        return HeaderClue(Meaning.UNKNOWN) if words[0] in ("name", "label") else HeaderClue(Meaning.PERSON, "id")
+    if _MEANINGS.get(words[-1]) is Meaning.REPLICATE and words[0] in _KINDS_OF_REPLICATE:
+        return HeaderClue(Meaning.REPLICATE, _KINDS_OF_REPLICATE[words[0]])
     if len(words) > 1 and words[-1] in _NAMING:
         words = words[:-1]
     end = next((place for place, word in enumerate(words) if place and word in _PREPOSITIONS), len(words))
@@ -131,7 +140,7 @@ def stem(header: str) -> str:
 def depth(noun: str) -> int:
     """Larger for a kind of cluster that usually lies inside others. An unknown kind comes just before replicates."""
     words = list(_MEANINGS)
-    return 2 * words.index(noun) if noun else 2 * words.index("replicate") - 1
+    return 2 * words.index(noun) if noun else 2 * words.index("biorep") - 1
 
 
 def is_control(label: str) -> bool:
@@ -154,10 +163,13 @@ def _as_error(name: str, words: list[str], unit: str, stems: Collection[str]) ->
     own = "".join(words)
     if any(sign in name for sign in _ERROR_SIGNS):
         return HeaderClue(Meaning.ERROR, subject=own.replace("σ", ""))
-    affixes = [*_ERROR_PREFIXES, *_VOCABULARY[Meaning.ERROR].split()]
-    subjects = [*(own.removeprefix(affix) for affix in affixes), own.removesuffix("err"), own.removesuffix("sd")]
-    subject = next((other for other in subjects if other and other != own and other in stems), "")
-    return HeaderClue(Meaning.ERROR, subject=subject) if subject and own not in _MEANINGS else None
+    if own in _MEANINGS:
+        return None
+    error_words = _VOCABULARY[Meaning.ERROR].split()
+    rests = [(prefix, own.removeprefix(prefix)) for prefix in (*error_words, *_ERROR_PREFIXES)]
+    rests += [(suffix, own.removesuffix(suffix)) for suffix in error_words]
+    found = (HeaderClue(Meaning.ERROR, affix, rest) for affix, rest in rests if rest and rest != own and rest in stems)
+    return next(found, None)
 
 
 def _meaning_of_unit(unit: str) -> Meaning:

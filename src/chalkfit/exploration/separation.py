@@ -12,8 +12,9 @@ from chalkfit.arrays import Floats, Ints
 # Follows a sigmoid or a broad peak.
 _DEGREE = 6
 _DEGREE_OF_A_DIFFERENCE = 3
-# Small, since a table may have twenty columns that have no effect.
-_CHANCE = 0.001
+# How often a difference may be found where there is none. A table may have twenty columns that just came along,
+# but only a few that the experiment was laid out by.
+_CHANCE, _CHANCE_IF_PLANNED = 0.001, 0.01
 # Of the whole sum of squares. Less is rounding.
 _NEGLIGIBLE = 1e-12
 _ENOUGH_ROWS = 10_000  # to show any difference that matters
@@ -56,7 +57,7 @@ def explained_share(x: Floats, y: Floats) -> float:
     return max(0.0, 1 - (curve.squares / curve.free) / (flat.squares / flat.free))
 
 
-def separates(x: Floats | None, y: Floats, coarse: Ints, fine: Ints) -> bool:
+def separates(x: Floats | None, y: Floats, coarse: Ints, fine: Ints, is_planned: bool) -> bool:
     """Whether curves for the `fine` cells fit clearly better than those for the `coarse` cells that they divide."""
     rows = _sample(len(y))
     x, y = None if x is None else x[rows], y[rows]
@@ -66,7 +67,8 @@ def separates(x: Floats | None, y: Floats, coarse: Ints, fine: Ints) -> bool:
     for degree in (0,) if x is None else (0, min(_DEGREE_OF_A_DIFFERENCE, _degree_for(fine))):
         together, apart = (RoughCurves.through(x, pooled.residuals, cells, degree) for cells in (coarse, fine))
         added = together.free - apart.free
-        if _is_clear(together.squares - apart.squares, added, apart.squares, pooled.free - added):
+        chance = _chance(together.squares - apart.squares, added, apart.squares, pooled.free - added)
+        if chance < (_CHANCE_IF_PLANNED if is_planned else _CHANCE):
             return pooled.squares > _NEGLIGIBLE
     return False
 
@@ -78,7 +80,8 @@ def go_together(x: Floats | None, y: Floats, outer: Ints, labels: Ints) -> bool:
     means = np.bincount(both, residuals) / np.bincount(both)
     left = _about_means(means, labels[first])
     added = int(labels.max())
-    return _is_clear(float(means @ means) - left, added, left, len(means) - int(outer.max()) - 1 - added)
+    free = len(means) - int(outer.max()) - 1 - added
+    return _chance(float(means @ means) - left, added, left, free) < _CHANCE_IF_PLANNED
 
 
 def _sample(count: int) -> Ints:
@@ -107,10 +110,10 @@ def _about_means(values: Floats, cells: Ints) -> float:
     return float(np.sum((values - means[cells]) ** 2))
 
 
-def _is_clear(gained: float, added: int, left: float, free: int) -> bool:
-    """The F test of a sum of squares that `added` coefficients `gained`, against what is `left`."""
+def _chance(gained: float, added: int, left: float, free: int) -> float:
+    """By the F test, of a sum of squares that `added` coefficients `gained`, against what is `left`."""
     if added < 1 or free < 1 or gained < _NEGLIGIBLE:
-        return False
+        return 1.0
     from scipy.special import fdtrc  # slow to import, and most tables leave nothing to test
 
-    return bool(fdtrc(added, free, (gained / added) / (max(left, _NEGLIGIBLE) / free)) < _CHANCE)
+    return float(fdtrc(added, free, (gained / added) / (max(left, _NEGLIGIBLE) / free)))

@@ -15,7 +15,7 @@ from chalkfit.exploration.separation import explained_share
 from chalkfit.templates.catalogue import Template
 
 _POINTS_AS_X = {Meaning.X: 5, Meaning.TIME: 3, Meaning.DOSE: 3, Meaning.SETTING: 2, Meaning.Y: -5}
-_POINTS_AS_X |= {Meaning.MEASUREMENT: -1, Meaning.CONDITION: -1}
+_POINTS_AS_X |= {Meaning.MEASUREMENT: -1, Meaning.CONDITION: -1, Meaning.ERROR: -5}
 _POINTS_AS_Y = {
     Meaning.Y: 5,
     Meaning.MEASUREMENT: 2,
@@ -24,7 +24,7 @@ _POINTS_AS_Y = {
     Meaning.TIME: -2,
     Meaning.DOSE: -1,
 }
-_POINTS_AS_Y |= {Meaning.SETTING: -1, Meaning.CONDITION: -2}
+_POINTS_AS_Y |= {Meaning.SETTING: -1, Meaning.CONDITION: -2, Meaning.ERROR: -4}
 _FOR_A_STEP = 2  # as "day", which yields to a column that can only be a time
 _FOR_THE_USUAL_X = 2  # as a dose is for a Hill curve
 _FOR_A_PLAN = 2  # values that someone chose
@@ -35,10 +35,11 @@ _FOR_COUNTING_ROWS = -3
 _FOR_A_FIXED_PROPERTY = -3  # as each subject's weight is
 _FOR_A_NEGATIVE_AMOUNT = -1  # too little to swap x and y where the doses are logarithms
 _FOR_X_ON_THE_LEFT = 1.25
-_FOR_A_PERFECT_CURVE = 1.5
+_FOR_A_PERFECT_CURVE = 2.5
 _FEWEST_VALUES = 4  # Fewer are more likely conditions than the points of a curve.
 _CLEAR_LEAD = 0.5  # over the next column that could be x
 _MOST_TRIED_AS_X, _MOST_TRIED_AS_Y = 6, 40
+_COUNTED = ("cell", "colony")
 _STANDARD_ERRORS = ("se", "sem", "stderr")
 
 
@@ -48,7 +49,7 @@ def quantities(clues: Sequence[ColumnClues]) -> list[ColumnClues]:
         column
         for column in clues
         if column.is_quantity
-        and column.meaning not in (*ERRORS, Meaning.ROW_NUMBER, Meaning.REMARK)
+        and (column.meaning not in (*ERRORS, Meaning.ROW_NUMBER, Meaning.REMARK) or column.words.may_be_a_change)
         and (column.meaning not in CLUSTERS or column.words.is_step or _is_a_count(column))
     ]
 
@@ -93,20 +94,23 @@ def error_of(column: ColumnClues, clues: Sequence[ColumnClues]) -> ColumnClues |
 
 
 def _owner(error: ColumnClues, clues: Sequence[ColumnClues]) -> ColumnClues | None:
-    hosts = quantities(clues)
+    hosts = [column for column in quantities(clues) if column.meaning is not Meaning.ERROR]
     if subject := error.words.subject:
         named = [host for host in hosts if stem(host.header) == subject]
         named = named or [host for host in hosts if subject in (host.words.word, stem(host.header)[: len(subject)])]
         if len(named) == 1:
             return named[0]
+    errors = [column for column in clues if column.meaning is Meaning.ERROR]
+    if len(errors) == len(hosts) and errors[0].place > hosts[-1].place:  # as in a, b, error 1, error 2
+        return hosts[errors.index(error)]
     return next((host for host in reversed(hosts) if host.place < error.place), None)
 
 
 def _is_a_count(column: ColumnClues) -> bool:
-    """A cell number may count cells. Numbers that name them would repeat, or stand in order."""
-    return column.meaning in (Meaning.ORGANISM, Meaning.SPECIMEN) and not (
-        column.repeats or column.is_sorted or column.is_evenly_spaced
-    )
+    """A cell number may count cells. Numbers that name them would repeat, or rise in small steps."""
+    if column.noun not in _COUNTED or column.repeats:
+        return False
+    return bool(np.median(np.abs(np.diff(column.values[np.isfinite(column.values)], prepend=0))) > 1)
 
 
 def _points_as_x(column: ColumnClues, template: Template, clues: Sequence[ColumnClues]) -> float:

@@ -6,12 +6,12 @@ import numpy as np
 
 from chalkfit.errors import counted, listing
 from chalkfit.exploration.clues import ColumnClues
-from chalkfit.exploration.headers import ERRORS, Meaning
+from chalkfit.exploration.headers import Meaning
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates import axes
 from chalkfit.templates.catalogue import Template
-from chalkfit.templates.grouping import Cluster
 from chalkfit.templates.hierarchy import Tier
+from chalkfit.templates.nesting import Cluster
 from chalkfit.templates.roles import Roles
 from chalkfit.templates.structure import names_of
 
@@ -58,7 +58,7 @@ def _on_conditions(template: Template, roles: Roles) -> Iterator[str]:
     own = "curve" if template.has_x else "distribution"
     yield f"Each {kind} of {_headers(roles.conditions)} has its own {own}: {count:,} in all."
     if count > _MANY_CURVES and not others:
-        yield "So many are quicker to fit one at a time: write the model with no group, and fit it with --by."
+        yield "So many are quicker one at a time: write the model with no group, and fit it with --by."
     if template.name == "hill" and measured.has_vehicle(roles.conditions):
         yield "One of them has only x = 0. It is taken as the control of all, so they share their baseline."
     is_short = measured.points(roles.conditions) < template.shape_parameters
@@ -121,17 +121,14 @@ def _on_blanks(roles: Roles) -> Iterator[str]:
 def _on_unused(template: Template, roles: Roles) -> Iterator[str]:
     assert roles.y
     unused = [column for column in roles.unused if column.distinct > 1]
-    if pooled := [column for column in unused if column.meaning is Meaning.CONDITION and not column.is_quantity]:
-        measured = roles.measured
-        pooled = [column for column in pooled if not measured.fixes(roles.conditions, [column])]
-    if pooled:
+    conditions = [column for column in unused if column.meaning is Meaning.CONDITION and not column.is_quantity]
+    if pooled := [column for column in conditions if not roles.measured.fixes(roles.conditions, [column])]:
         yield f"The levels of {_headers(pooled)} are pooled."
     if rivals := [column for column in unused if axes.looks_measured(column, roles.columns)]:
         yield f"y could also be {_headers(rivals, last='or')}."
     if rest := [column for column in unused if column not in (*pooled, *rivals)]:
         yield f"Not used: {_headers(rest)}."
-    has_errors = any(column.meaning in ERRORS for column in unused)
-    if has_errors and template.name == "line" and roles.x and (dx := axes.error_of(roles.x, roles.columns)):
+    if template.name == "line" and roles.x and (dx := axes.error_of(roles.x, roles.columns)):
         yield f"If {quoted(dx.header)} is the error of x, this slope is too shallow. Use the template errors-in-x."
 
 

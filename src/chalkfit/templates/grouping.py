@@ -3,14 +3,9 @@
 Conditions each get parameters of their own. Clusters vary about them, in a hierarchy.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.exploration.clues import ColumnClues, cells
+from chalkfit.exploration.clues import ColumnClues
 from chalkfit.exploration.headers import (
     CLUSTERS,
     ERRORS,
@@ -19,11 +14,8 @@ from chalkfit.exploration.headers import (
     VARIED,
     Meaning,
     depth,
-    is_before_and_after,
 )
-from chalkfit.exploration.separation import go_together, separates
-
-Columns = Sequence[ColumnClues]
+from chalkfit.templates.division import Columns, Measured
 
 # With more levels, and no word to tell, a column more likely names individuals than conditions.
 _MOST_UNNAMED_CONDITIONS = 8
@@ -31,71 +23,11 @@ _MOST_UNNAMED_CONDITIONS = 8
 _MOST_SETTINGS = 24
 # A column with fewer of its cells filled holds remarks.
 _FILLED = 0.9
-_NEARLY_ALL = 0.9  # of the values of x, which allows for a few lost points
 # A curve of its own takes at least so many values of x, and a condition that no word names a few more.
 _FEWEST_POINTS, _FEWEST_UNNAMED_POINTS = 2, 3
+_VAGUE = ("sample", "id", "cell")
+_MOST_VAGUE_CURVES = 4  # So few are more likely different things than a sample of one kind.
 _NEVER_LABELS = (*ERRORS, Meaning.ROW_NUMBER, Meaning.REMARK)
-
-
-@dataclass(frozen=True)
-class Measured:
-    """The rows that have their x and y, and questions about how columns divide them."""
-
-    rows: Bools
-    x: Floats | None
-    y: Floats
-    _cells: dict[frozenset[ColumnClues], Ints] = field(default_factory=dict, repr=False)
-
-    @cached_property
-    def _ranks(self) -> Ints:
-        assert self.x is not None
-        return np.unique(self.x, return_inverse=True)[1]
-
-    def cells(self, columns: Columns) -> Ints:
-        key = frozenset(columns)
-        if key not in self._cells:
-            self._cells[key] = cells(columns, self.rows)
-        return self._cells[key]
-
-    def count(self, columns: Columns) -> int:
-        """Of the combinations of their levels."""
-        return int(self.cells(columns).max()) + 1
-
-    def fixes(self, columns: Columns, others: Columns) -> bool:
-        """Whether each combination of `columns` has only one of `others`."""
-        return self.count([*columns, *others]) == self.count(columns)
-
-    def has_repeats(self, columns: Columns) -> bool:
-        """Whether enough rows share a combination to tell the scatter within one from that between them."""
-        sizes = np.bincount(self.cells(columns))
-        return bool(sizes[sizes > 1].sum() >= len(self.y) / 2)
-
-    def points(self, columns: Columns) -> Ints:
-        """For each combination, its number of different values of x; without an x, of rows."""
-        own = self.cells(columns)
-        if self.x is None:
-            return np.bincount(own)
-        _, first = np.unique(own * len(own) + self._ranks, return_index=True)
-        return np.bincount(own[first])
-
-    def has_vehicle(self, conditions: Columns) -> bool:
-        """Whether some condition has only x = 0."""
-        return self.x is not None and bool((np.bincount(self.cells(conditions), self.x != 0) == 0).any())
-
-    def differ(self, column: ColumnClues, within: Columns) -> bool:
-        return separates(self.x, self.y, self.cells(within), self.cells([*within, column]))
-
-
-@dataclass(frozen=True)
-class Cluster:
-    column: ColumnClues
-    # The columns in each of whose levels its labels start afresh, as with mouse 1 to 3 of each condition.
-    restarts_in: tuple[ColumnClues, ...]
-
-    @property
-    def key(self) -> tuple[ColumnClues, ...]:
-        """The columns that together name one."""
-        return (*self.restarts_in, self.column)
 
 
 def choose_conditions(measured: Measured, candidates: Columns, compares: bool) -> list[ColumnClues]:
@@ -137,50 +69,6 @@ def choose_clusters(measured: Measured, candidates: Columns, conditions: Columns
     return chosen
 
 
-def arrange(
-    measured: Measured, columns: Columns, conditions: Columns, x: ColumnClues | None, is_paired: bool | None
-) -> list[Cluster]:
-    """From the outside in. `is_paired` is for the column `in_doubt`; with None, that is judged like the others."""
-    doubtful = in_doubt(measured, columns, conditions)
-    clusters: list[Cluster] = []
-    for column in _from_outside(measured, columns):
-        spanned = [condition for condition in conditions if not measured.fixes([column], [condition])]
-        # Labels that differ between the levels of one condition are names, and no counts that start afresh.
-        has_own_names = len(spanned) < len(conditions)
-        if column is doubtful and is_paired is not None:
-            restarts_in = [] if is_paired else spanned
-        else:
-            restarts_in = [] if has_own_names else _conditions_apart(column, spanned, measured)
-        for outer in clusters:
-            is_in_several = not measured.fixes([*restarts_in, column], outer.key)
-            holds_several = not measured.fixes(outer.key, [column])
-            if is_in_several and holds_several and _restarts_in(outer, column, has_own_names, measured):
-                restarts_in += [other for other in outer.key if other not in restarts_in]
-        if x and not is_paired and _restarts_at_each_dose(column, x, [*conditions, *restarts_in], measured):
-            restarts_in.append(x)
-        clusters.append(Cluster(column, _without_implied(restarts_in, measured)))
-    return sorted(clusters, key=lambda cluster: measured.count(cluster.key))
-
-
-def in_doubt(measured: Measured, columns: Columns, conditions: Columns) -> ColumnClues | None:
-    """The cluster that "paired" is about: the outermost whose labels recur in several conditions, a day coming last."""
-    recurring = [column for column in _from_outside(measured, columns) if not measured.fixes([column], conditions)]
-    return min(recurring, key=lambda column: column.meaning is Meaning.OCCASION, default=None)
-
-
-def _from_outside(measured: Measured, columns: Columns) -> list[ColumnClues]:
-    return sorted(columns, key=lambda column: (depth(column.noun), measured.count([column])))
-
-
-def _without_implied(columns: Columns, measured: Measured) -> tuple[ColumnClues, ...]:
-    """A mouse with a name of its own makes its diet needless."""
-    kept = list(columns)
-    for column in columns:
-        if measured.fixes([other for other in kept if other is not column], [column]):
-            kept.remove(column)
-    return tuple(kept)
-
-
 def _could_label(column: ColumnClues, measured: Measured) -> bool:
     if column.meaning in _NEVER_LABELS or column.distinct < 2:
         return False
@@ -201,11 +89,11 @@ def _is_condition(column: ColumnClues, chosen: Columns, labels: Columns, measure
     points = np.median(measured.points([*chosen, column]))
     if column.meaning is Meaning.CONDITION:
         return bool(points >= _FEWEST_POINTS)
-    is_planned = _is_planned(column, measured)
-    # A sample is a replicate if it has a number, and a condition if it has a name.
-    is_named_sample = column.noun == "sample" and not column.is_quantity and not chosen
-    if (column.meaning in CLUSTERS and not is_named_sample) or points < _FEWEST_UNNAMED_POINTS:
+    if points < _FEWEST_UNNAMED_POINTS:
         return False
+    if column.meaning in CLUSTERS:
+        return not chosen and _names_things(column, measured)
+    is_planned = measured.is_planned(column)
     if column.is_quantity and column.meaning in MEASURED:
         return False
     # A thermometer's log has few values too, but some of them are rare.
@@ -220,20 +108,23 @@ def _is_condition(column: ColumnClues, chosen: Columns, labels: Columns, measure
         # Without an x, the times at which individuals were measured are repeats, and no conditions.
         is_repeat = measured.x is None and column.meaning is Meaning.TIME and bool(chosen)
         return is_few and not is_repeat and (is_on_a_grid or is_first_text or measured.differ(column, chosen))
-    if column.distinct > _MOST_UNNAMED_CONDITIONS or (chosen and measured.fixes([column], chosen)):
+    most = _MOST_SETTINGS if column.has_names else _MOST_UNNAMED_CONDITIONS
+    if column.distinct > most or (chosen and measured.fixes([column], chosen)):
         return False
+    if column.is_quantity:
+        return measured.differ(column, chosen)
     is_only_text = all(other.is_quantity or other.meaning in CLUSTERS for other in labels if other is not column)
-    is_likely = not column.is_quantity and not chosen and (is_planned or is_only_text)
+    # A second condition is cheap for curves. For a comparison it multiplies the answers, so it must show in the data.
+    is_likely = (is_planned or is_only_text) if not chosen else (is_planned and measured.x is not None)
     return is_likely or measured.differ(column, chosen)
 
 
-def _is_planned(column: ColumnClues, measured: Measured) -> bool:
-    """Whether its levels stand in blocks or take turns, or else each has nearly every x."""
-    if column.is_in_blocks or column.takes_turns:
-        return True
-    if measured.x is None:
+def _names_things(column: ColumnClues, measured: Measured) -> bool:
+    """Whether a column headed as a cluster holds conditions after all, as "Sample" or "Cell" may."""
+    if column.noun not in _VAGUE:
         return False
-    return column.is_balanced and bool(measured.points([column]).min() >= _NEARLY_ALL * measured.points([])[0])
+    has_few_curves = measured.x is not None and column.noun != "cell" and column.distinct <= _MOST_VAGUE_CURVES
+    return column.has_names or has_few_curves
 
 
 def _describes(column: ColumnClues, individual: ColumnClues, measured: Measured) -> bool:
@@ -260,51 +151,3 @@ def _is_cluster(column: ColumnClues, conditions: Columns, chosen: Columns, measu
     else:
         is_planned = is_nested or column.is_in_blocks
     return is_planned or measured.differ(column, known)
-
-
-def _conditions_apart(column: ColumnClues, conditions: Columns, measured: Measured) -> list[ColumnClues]:
-    """Those in each of whose levels a label means another cluster."""
-    apart: list[ColumnClues] = []
-    for condition in conditions:
-        if not _is_same_in(condition, column, apart, measured):
-            apart.append(condition)
-    return apart
-
-
-def _is_same_in(condition: ColumnClues, column: ColumnClues, apart: Columns, measured: Measured) -> bool:
-    """Whether a label that occurs in several levels of the condition means one cluster.
-
-    To take it for several can only widen the interval of a difference, so that is the choice in doubt.
-    """
-    if column.meaning is Meaning.OCCASION or condition.meaning is Meaning.TIME or condition.words.is_step:
-        return True
-    if is_before_and_after(condition.column.labels()[measured.rows].tolist()):
-        return True
-    if _has_serial_numbers(column) or (column.meaning is Meaning.PERSON and column.noun != "id"):
-        return True
-    outer, labels = measured.cells([*apart, condition]), measured.cells([*apart, column])
-    return go_together(measured.x, measured.y, outer, labels)
-
-
-def _restarts_at_each_dose(column: ColumnClues, x: ColumnClues, outer: Columns, measured: Measured) -> bool:
-    """Whether mouse 1, measured several times at one dose, is another animal than mouse 1 at the next."""
-    if column.meaning is not Meaning.ORGANISM or x.meaning is not Meaning.DOSE or _has_serial_numbers(column):
-        return False
-    if measured.fixes([*outer, column], [x]) or not measured.has_repeats([*outer, column, x]):
-        return False
-    return not go_together(None, measured.y, measured.cells([*outer, x]), measured.cells([*outer, column]))
-
-
-def _has_serial_numbers(column: ColumnClues) -> bool:
-    """As ear tags are. A count that starts afresh starts at 1."""
-    return column.is_whole and bool(np.nanmin(column.values) > 1)
-
-
-def _restarts_in(outer: Cluster, column: ColumnClues, has_own_names: bool, measured: Measured) -> bool:
-    """Whether a label that occurs in several of the outer clusters means another in each, as well A1 does."""
-    # Here the choice in doubt is one individual: to split it would count its measurements as independent.
-    if outer.column.meaning is Meaning.OCCASION:
-        comes_back = has_own_names or outer.column.words.is_step
-        if column.meaning is Meaning.PERSON or (column.meaning is Meaning.ORGANISM and comes_back):
-            return False
-    return not go_together(measured.x, measured.y, measured.cells(outer.key), measured.cells([column]))

@@ -24,15 +24,9 @@ from chalkfit.tables import Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates import axes
 from chalkfit.templates.catalogue import Template
-from chalkfit.templates.grouping import (
-    Cluster,
-    Measured,
-    arrange,
-    choose_clusters,
-    choose_conditions,
-    in_doubt,
-    last_resort,
-)
+from chalkfit.templates.division import Measured
+from chalkfit.templates.grouping import choose_clusters, choose_conditions, last_resort
+from chalkfit.templates.nesting import Cluster, arrange, in_doubt
 from chalkfit.templates.ranges import unit_in
 from chalkfit.templates.wishes import Wishes
 
@@ -154,8 +148,7 @@ def _are_two_conditions(candidates: Sequence[ColumnClues], columns: Sequence[Col
 
 def _with_errors(roles: Roles, wishes: Wishes) -> Roles:
     assert roles.x and roles.y
-    free = [roles.x, roles.y, *roles.unused]
-    free.sort(key=lambda column: column.place)
+    free = sorted([roles.x, roles.y, *roles.unused], key=lambda column: column.place)
     dx = axes.error_of(roles.x, free) if wishes.dx is None else roles.dx
     dy = axes.error_of(roles.y, free) if wishes.dy is None else roles.dy
     return replace(roles, dx=dx, dy=dy)
@@ -195,11 +188,9 @@ def _with_labels(template: Template, roles: Roles, wishes: Wishes) -> Roles:
 def _refuse_unfilled_conditions(columns: Sequence[ColumnClues]) -> None:
     """To pass over such a column would pool its conditions."""
     for column in columns:
-        if (
-            column.meaning is not Meaning.REMARK
-            and not column.is_quantity
-            and (fault := unfilled_blocks(column.column))
-        ):
+        if column.meaning is Meaning.REMARK or column.is_quantity:
+            continue
+        if fault := unfilled_blocks(column.column):
             raise DataError(f"{fault} If they are no conditions, add --group none.")
 
 

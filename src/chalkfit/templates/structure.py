@@ -6,8 +6,8 @@ import numpy as np
 
 from chalkfit.exploration.clues import ColumnClues
 from chalkfit.templates.catalogue import Template
-from chalkfit.templates.grouping import Cluster
 from chalkfit.templates.hierarchy import Tier
+from chalkfit.templates.nesting import Cluster
 from chalkfit.templates.roles import Roles
 
 _UNNAMED = "cluster"

@@ -1,0 +1,72 @@
+"""How columns of labels divide the rows that were measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.exploration.clues import ColumnClues, cells
+from chalkfit.exploration.separation import separates
+
+Columns = Sequence[ColumnClues]
+
+_NEARLY_ALL = 0.9  # of the values of x, which allows for a few lost points
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The rows that have their x and y, and questions about how columns divide them."""
+
+    rows: Bools
+    x: Floats | None
+    y: Floats
+    _cells: dict[frozenset[ColumnClues], Ints] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        assert self.x is not None
+        return np.unique(self.x, return_inverse=True)[1]
+
+    def cells(self, columns: Columns) -> Ints:
+        key = frozenset(columns)
+        if key not in self._cells:
+            self._cells[key] = cells(columns, self.rows)
+        return self._cells[key]
+
+    def count(self, columns: Columns) -> int:
+        """Of the combinations of their levels."""
+        return int(self.cells(columns).max()) + 1
+
+    def fixes(self, columns: Columns, others: Columns) -> bool:
+        """Whether each combination of `columns` has only one of `others`."""
+        return self.count([*columns, *others]) == self.count(columns)
+
+    def has_repeats(self, columns: Columns) -> bool:
+        """Whether enough rows share a combination to tell the scatter within one from that between them."""
+        sizes = np.bincount(self.cells(columns))
+        return bool(sizes[sizes > 1].sum() >= len(self.y) / 2)
+
+    def points(self, columns: Columns) -> Ints:
+        """For each combination, its number of different values of x; without an x, of rows."""
+        own = self.cells(columns)
+        if self.x is None:
+            return np.bincount(own)
+        _, first = np.unique(own * len(own) + self._ranks, return_index=True)
+        return np.bincount(own[first])
+
+    def has_vehicle(self, conditions: Columns) -> bool:
+        """Whether some condition has only x = 0."""
+        return self.x is not None and bool((np.bincount(self.cells(conditions), self.x != 0) == 0).any())
+
+    def differ(self, column: ColumnClues, within: Columns) -> bool:
+        return separates(self.x, self.y, self.cells(within), self.cells([*within, column]), self.is_planned(column))
+
+    def is_planned(self, column: ColumnClues) -> bool:
+        """Whether its levels stand in blocks or take turns, or else each has nearly every x."""
+        if column.is_in_blocks or column.takes_turns:
+            return True
+        if self.x is None:
+            return False
+        return column.is_balanced and bool(self.points([column]).min() >= _NEARLY_ALL * self.points([])[0])
