@@ -369,6 +369,14 @@ CASES = {
         "mutant,WT",
         "WT,mutant",
     ),
+    "two columns of cells on several days": Case(
+        "two-conditions",
+        {"Day": [1, 2, 3, 4], "n": range(5)},
+        lambda t: {"WT": (day := t.noise(2, "Day")) + t.noise(1), "KO": day + 1 + t.noise(1)},
+        "Day,WT,KO",
+        "WT,KO,Day",
+        ("day",),
+    ),
     "a treatment in two genotypes": Case(
         "two-conditions",
         {"Treatment": ["saline", "LPS"], "Genotype": ["WT", "KO"], "n": range(8)},

@@ -35,6 +35,7 @@ _FOR_COUNTING_ROWS = -3
 _FOR_A_FIXED_PROPERTY = -3  # as each subject's weight is
 _FOR_A_NEGATIVE_AMOUNT = -1  # too little to swap x and y where the doses are logarithms
 _FOR_X_ON_THE_LEFT = 1.25
+_FOR_HAVING_ERRORS = 5  # if the template needs them
 _FOR_A_PERFECT_CURVE = 2.5
 _FEWEST_VALUES = 4  # Fewer are more likely conditions than the points of a curve.
 _CLEAR_LEAD = 0.5  # over the next column that could be x
@@ -66,6 +67,10 @@ def choose_pair(
     candidates = [column for column in quantities(clues) if column not in (x, y)]
     as_x = {x: 0.0} if x else {column: _points_as_x(column, template, clues) for column in candidates}
     as_y = {y: 0.0} if y else {column: _points_as_y(column, clues) for column in reversed(candidates)}
+    if template.has_errors:
+        everything = sorted([*clues, *filter(None, (x, y))], key=lambda column: column.place)
+        for own in (as_x, as_y):
+            own.update({column: own[column] + _FOR_HAVING_ERRORS for column in own if error_of(column, everything)})
     best_x = sorted(as_x, key=as_x.__getitem__, reverse=True)[:_MOST_TRIED_AS_X]
     best_y = sorted(as_y, key=as_y.__getitem__, reverse=True)[:_MOST_TRIED_AS_Y]
     pairs = [(across, up) for across, up in product(best_x, best_y) if across is not up]

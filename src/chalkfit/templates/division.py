@@ -12,7 +12,7 @@ from chalkfit.exploration.separation import separates
 
 Columns = Sequence[ColumnClues]
 
-_NEARLY_ALL = 0.9  # of the values of x, which allows for a few lost points
+_NEARLY_ALL = 0.8  # of a grid of levels and x, which allows for lost points and for more controls
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,11 @@ class Measured:
         return separates(self.x, self.y, self.cells(within), self.cells([*within, column]), self.is_planned(column))
 
     def is_planned(self, column: ColumnClues) -> bool:
-        """Whether its levels stand in blocks or take turns, or else each has nearly every x."""
+        """Whether its levels stand in blocks or take turns, or else each has every x equally often."""
         if column.is_in_blocks or column.takes_turns:
             return True
         if self.x is None:
             return False
-        return column.is_balanced and bool(self.points([column]).min() >= _NEARLY_ALL * self.points([])[0])
+        _, sizes = np.unique(self.cells([column]) * len(self.y) + self._ranks, return_counts=True)
+        grid = self.count([column]) * self.points([])[0]
+        return bool(np.bincount(sizes).max() >= _NEARLY_ALL * grid)

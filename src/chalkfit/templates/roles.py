@@ -121,7 +121,7 @@ def _with_axes(template: Template, roles: Roles, others: Sequence[ColumnClues], 
     if template.has_x:
         pair = axes.choose_pair(template, others, roles.x, roles.y)
         return replace(roles, x=pair[0], y=pair[1]) if pair else roles
-    candidates = axes.quantities(others)
+    candidates = [column for column in axes.quantities(others) if not column.words.is_step]
     if wishes.is_side_by_side(template):
         y = roles.y or axes.choose_y(others)
         x = roles.x or axes.choose_y([column for column in others if column is not y])

@@ -13,8 +13,8 @@ let columns = [];
 let isSideBySide = false;
 
 const picker = (role) => $(`template-${role}`);
-// A select's value is JSON, since it may stand for several columns or for none.
-const option = (text, value) => new Option(text, JSON.stringify(value));
+// An option may stand for several columns or for none, so it carries its wish beside its text.
+const option = (text, wish) => Object.assign(new Option(text, [wish].flat().join("\n")), { wish });
 
 export function startPickers(onChange) {
   const afterTyping = debounced(onChange, PAUSE_MILLISECONDS);
@@ -22,7 +22,7 @@ export function startPickers(onChange) {
     // A text's "change" would come as the user presses the button, and the answer could move it from under the pointer.
     picker(role).addEventListener("input", ({ target }) => {
       const isTyped = target instanceof HTMLInputElement;
-      wishes[role] = isTyped ? target.value.trim() || NO_ERROR : JSON.parse(target.value);
+      wishes[role] = isTyped ? target.value.trim() || NO_ERROR : target.selectedOptions[0].wish;
       releaseColumns(role);
       (isTyped ? afterTyping : onChange)();
     });
@@ -44,7 +44,7 @@ export function offerHeaders(found) {
 export function showRoles(template, roles = wishes) {
   isSideBySide = Boolean(roles.is_side_by_side);
   for (const role of ["x", "y"]) {
-    fill(role, numeric().map((header) => option(header, header)), roles[role] ?? null, "Choose…");
+    fill(role, numeric().map((header) => option(header, header)), roles[role] ?? null, roles[role] ?? "Choose…");
   }
   for (const role of ["group", "within"]) {
     const chosen = roles[role] ?? [];
@@ -55,7 +55,7 @@ export function showRoles(template, roles = wishes) {
     if (picker(role) !== document.activeElement) picker(role).value = roles[role] ?? "";
     picker(role).parentElement.hidden = !template.has_errors;
   }
-  picker("paired").value = Boolean(roles.paired);
+  fill("paired", [option("The same ones (paired)", true), option("Different ones", false)], Boolean(roles.paired));
   picker("paired").parentElement.hidden = typeof roles.paired !== "boolean";
   picker("x").parentElement.hidden = !template.has_x && !isSideBySide;
   entitle("x", isSideBySide ? "x, the first condition" : "x, what you varied");
@@ -69,9 +69,9 @@ function entitle(role, text) {
   picker(role).previousSibling.textContent = text;
 }
 
-/** A choice that is not among the options is added to them, under its own text. */
+/** A choice that is not among the options is added to them, with this text. */
 function fill(role, options, chosen, text) {
-  const own = option(chosen && !Array.isArray(chosen) ? chosen : text, chosen);
+  const own = option(text, chosen);
   const isListed = options.some(({ value }) => value === own.value);
   picker(role).replaceChildren(...(isListed ? [] : [own]), ...options);
   picker(role).value = own.value;
