@@ -12,7 +12,7 @@ from chalkfit.exploration.separation import separates
 
 Columns = Sequence[ColumnClues]
 
-_NEARLY_ALL = 0.8  # of a grid of levels and x, which allows for lost points and for more controls
+_NEARLY_ALL = 0.9  # of a grid of levels and x, which allows for lost points and for more controls
 
 
 @dataclass(frozen=True)
