@@ -202,3 +202,17 @@ def test_a_plate_counts_its_blanks_apart(inline):
     assert fits.verdict == "Of 3 groups, 1 can be trusted and 2 showed no signal."
     assert "A2 no signal 24" in shown and "not measured" in shown
     assert shown.count("No signal") == 1 and "prior_sensitivity" not in shown
+
+
+def test_a_shift_for_each_animal_at_one_dose_does_not_hide_the_curve():
+    animal = np.repeat(np.arange(12), 2)
+    x = np.repeat([0.1, 1, 10, 100], 6)
+    text = """
+    data x, y, animal
+    top ~ Normal(0 to 200)
+    K ~ LogNormal(0.1 to 100)
+    shift[animal] ~ Normal(0, 1)
+    y ~ Normal(top * x / (K + x) + shift[animal], 1)
+    """
+    fit = chalkfit.fit(text, {"x": x, "animal": animal, "y": 100 * x / (3 + x) + NOISE}, method="map")
+    assert fit.checks["identifiability"].status == "ok"

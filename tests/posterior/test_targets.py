@@ -105,3 +105,11 @@ def test_a_hierarchy_with_a_fixed_spread_can_be_explored():
     fit = chalkfit.fit(text, {"g": [0, 1], "y": [2.5, 3.4]})
     precision = 1 / 0.09 + 2 / 0.26
     assert_matches(fit.estimates["m"], stats.norm((3 / 0.09 + 5.9 / 0.26) / precision, precision**-0.5))
+
+
+def test_a_linear_level_may_hold_all_the_zero_doses():
+    text = "data g, x, y\nb[g] ~ Normal(1, 2)\nK ~ LogNormal(0, 1)\ny ~ Normal(b[g] + 1 / (1 + K / x), 0.5)"
+    target = posterior_of(text, g=list("ppqq"), x=[0, 0, 1, 3], y=[1, 2, 3, 4]).from_prior()
+    _, gains = target.heights(np.zeros((1, 1)))
+    pair = stats.multivariate_normal([1, 1], 4 + 0.25 * np.eye(2))
+    assert gains[0] == pytest.approx(pair.logpdf([1, 2]) + pair.logpdf([2.5, 3.25]))

@@ -32,6 +32,7 @@ _DRAWS_FOR_A_GLANCE = 20
 _FEWEST_CONDITIONS, _FEWEST_SPARE_ROWS = 3, 3
 # Each takes a column of a least-squares fit.
 _MOST_BACKGROUND_TERMS = 100
+_ROUNDING = 1e-8  # as a share of what was fitted
 
 
 @dataclass(frozen=True)
@@ -128,11 +129,24 @@ def _without_background(stretch: Stretch, values: _Values) -> tuple[Floats, Flat
     if not (np.isfinite(scaled).all() and np.isfinite(lengths).all() and lengths.all()):
         return None
     basis /= lengths
+    if _follows_any_curve(stretch, basis, widths):
+        return None
     signals = scaled - scaled @ np.linalg.pinv(basis).T @ basis.T
 
     errors = np.linalg.norm(np.linalg.pinv(basis[:, 1:]), axis=1) / lengths[1:]
     changes = np.ptp(signals * widths, axis=1)
     return signals, Flat(stretch, changes, dict(zip(background, errors.tolist(), strict=True)))
+
+
+def _follows_any_curve(stretch: Stretch, basis: Floats, widths: Floats) -> bool:
+    """Whether the background alone could give each condition any value, as a shift for each animal at one dose can."""
+    columns = [leaf.values[stretch.rows] for leaf in leaves(DataLeaf, stretch.curve.centre)]
+    if not columns:
+        return False
+    conditions = np.unique(columns, axis=1, return_inverse=True)[1].ravel()
+    arbitrary = np.random.default_rng(0).normal(size=conditions.max() + 1)[conditions] / widths
+    left = arbitrary - basis @ np.linalg.lstsq(basis, arbitrary)[0]
+    return bool(np.linalg.norm(left) < _ROUNDING * np.linalg.norm(arbitrary))
 
 
 def _has_conditions(stretch: Stretch) -> bool:

@@ -116,7 +116,7 @@ class LinearPart:
         centre, width = term.distribution.args
         columns = []
         for position, prior_width in zip(self.positions, self._widths.tolist(), strict=True):
-            own = [leaf for leaf in leaves(SlotLeaf, centre) if position in leaf.positions]
+            own = [leaf for leaf in leaves(SlotLeaf, centre) if (leaf.positions == position).any()]
             slope = add_up([derivative(centre, leaf) * _on_rows_of(leaf, position) for leaf in own])
             columns.append(slope * (prior_width / width))
         return [*columns, term.residual / width]
