@@ -8,6 +8,7 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
+from chalkfit.binding.ends import as_limits, read_ends, stretches
 from chalkfit.binding.leaves import known_values, uncertain
 from chalkfit.binding.units import Units
 from chalkfit.distributions.distribution import (
@@ -20,7 +21,7 @@ from chalkfit.distributions.distribution import (
 )
 from chalkfit.errors import DataError, counted
 from chalkfit.expressions import Expr, derivative, leaves
-from chalkfit.language import Likelihood
+from chalkfit.language import Likelihood, Model
 from chalkfit.language.leaves import ColumnLeaf
 
 
@@ -34,6 +35,8 @@ class Observations:
     # -1 where the true value is at most `values`, 1 where it is above, 0 where it was measured.
     sides: Ints
     values: Floats
+    # Where the side is -1, what the true value is known to be above. Minus infinity if nothing, and on other rows.
+    floors: Floats
 
     @property
     def name(self) -> str:
@@ -41,6 +44,31 @@ class Observations:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def is_between(self) -> Bools:
+        """Where the true value has a limit on both sides."""
+        return np.isfinite(self.floors)
+
+    @property
+    def lows(self) -> Floats:
+        """What each true value is above or, if it was measured, equal to."""
+        return stretches(self.values, self.sides, self.floors)[0]
+
+    @property
+    def highs(self) -> Floats:
+        """What each true value is at most."""
+        return stretches(self.values, self.sides, self.floors)[1]
+
+    def reading(self, position: int) -> str:
+        """A row's value, limit or interval, as messages give it."""
+        value, side = self.values[position], self.sides[position]
+        step = 1 if self.distribution.is_discrete else 0
+        if self.is_between[position]:
+            return f"between {self.floors[position] + step:.12g} and {value:.12g}"
+        if self.likelihood.ends and side:
+            return f"at most {value:.12g}" if side < 0 else f"at least {value + step:.12g}"
+        return f"{value:.12g}"
 
     def place(self, position: int, name: str | None = None) -> str:
         """The cell of one of the rows, in the column `name` or else in the response's."""
@@ -50,9 +78,9 @@ class Observations:
     def gaps(self) -> dict[str, str]:
         """A sentence on each column whose blanks cost rows that do have a measurement."""
         columns, model = self.columns, self.columns.model
-        measured = columns.complete(model.columns_in(self.likelihood.response))
+        measured = measured_rows(columns, self.likelihood)
         sentences = {}
-        for name in model.columns_in(*self.likelihood.expressions):
+        for name in required_columns(model, self.likelihood):
             if count := int(columns[name].missing[measured].sum()):
                 rows = counted(count, "measured row")
                 sentences[name] = f'The column "{columns[name].header}" is blank or NA in {rows}, left out for that.'
@@ -61,10 +89,25 @@ class Observations:
         return sentences
 
 
+def measured_rows(columns: Columns, likelihood: Likelihood) -> Ints:
+    """Those that have the response, or one of its ends."""
+    model = columns.model
+    if not likelihood.ends:
+        return columns.complete(model.columns_in(likelihood.response))
+    return np.union1d(*(columns.complete(model.columns_in(end.expr)) for end in likelihood.ends))
+
+
+def required_columns(model: Model, likelihood: Likelihood) -> list[str]:
+    """Those in which a blank costs the row. An end may be blank."""
+    return model.columns_in(*(expressions_in(likelihood.distribution) if likelihood.ends else likelihood.expressions))
+
+
 def usable_rows(columns: Columns, likelihood: Likelihood) -> Ints:
-    names = columns.model.columns_in(*likelihood.expressions)
-    rows = columns.complete(names)
+    rows = columns.complete(required_columns(columns.model, likelihood))
+    if likelihood.ends:
+        rows = np.intersect1d(rows, measured_rows(columns, likelihood), assume_unique=True)
     if not len(rows):
+        names = columns.model.columns_in(*likelihood.expressions)
         headers = " and ".join(f'"{columns[name].header}"' for name in names)
         message = f"no row of {columns.table.source} has a value for {headers}. Check the file and the selection."
         raise columns.model.source.error(likelihood.span, message, DataError)
@@ -73,22 +116,21 @@ def usable_rows(columns: Columns, likelihood: Likelihood) -> Ints:
 
 def observe(binder: Binder, likelihood: Likelihood, rows: Ints) -> Observations:
     distribution = binder.bind_distribution(likelihood.distribution, rows)
-    values, sides, is_strict = _censored(binder, likelihood, rows)
-    if distribution.is_discrete:
-        # "Below 3" is "at most 2", and "at least 3" is "above 2".
-        steps_down = (sides < 0) == is_strict
-        whole_limits = np.where(steps_down, np.ceil(values) - 1, np.floor(values))
-        values = np.where(sides == 0, values, whole_limits)
+    if likelihood.ends:
+        values, sides, floors = as_limits(*read_ends(binder, likelihood, rows), distribution.is_discrete)
+    else:
+        values, sides = _censored(binder, likelihood, rows)
+        floors = np.full(len(rows), -np.inf)
 
     units = Units.each_row(len(rows))
-    observations = Observations(likelihood, binder.columns, rows, units, distribution, sides, values)
+    observations = Observations(likelihood, binder.columns, rows, units, distribution, sides, values, floors)
     _check_arguments(observations)
     _check_response(observations)
     return observations
 
 
-def _censored(binder: Binder, likelihood: Likelihood, rows: Ints) -> tuple[Floats, Ints, Bools]:
-    """Each row's value or limit, its side, and whether the limit itself is excluded."""
+def _censored(binder: Binder, likelihood: Likelihood, rows: Ints) -> tuple[Floats, Ints]:
+    """Each row's value or limit, and its side."""
     own = leaves(ColumnLeaf, likelihood.response)
 
     def numbers(expr: Expr) -> Floats:
@@ -96,7 +138,7 @@ def _censored(binder: Binder, likelihood: Likelihood, rows: Ints) -> tuple[Float
 
     values = cells = numbers(likelihood.response)
     sides = np.zeros(len(rows), np.intp)
-    is_strict = np.zeros(len(rows), bool)
+    is_strict = np.zeros(len(rows), bool)  # whether the limit itself is excluded
     for rule in likelihood.censoring:
         applies = (numbers(rule.condition) != 0) & (sides == 0)
         sides[applies] = -1 if rule.side == "left" else 1
@@ -114,7 +156,12 @@ def _censored(binder: Binder, likelihood: Likelihood, rows: Ints) -> tuple[Float
             sides[is_typed] = (marks * direction)[is_typed]
             values = np.where(is_typed, cells, values)
             is_strict[is_typed] = [set(cell).isdisjoint("=≤≥") for cell in column.labels()[rows][is_typed]]
-    return values, sides, is_strict
+    if likelihood.distribution.is_discrete:
+        # "Below 3" is "at most 2", and "at least 3" is "above 2".
+        steps_down = (sides < 0) == is_strict
+        whole_limits = np.where(steps_down, np.ceil(values) - 1, np.floor(values))
+        values = np.where(sides == 0, values, whole_limits)
+    return values, sides
 
 
 def _refuse(seen: Observations, expr: Expr, bad: Bools, problem: Callable[[int], str]) -> None:
@@ -146,13 +193,18 @@ def _check_response(seen: Observations) -> None:
     distribution, values, sides, name = seen.distribution, seen.values, seen.sides, seen.name
 
     def refuse(bad: Bools, problem: str) -> None:
-        _refuse(seen, seen.likelihood.response, bad, lambda n: f"{name} is {values[n]:.12g}, {problem}")
+        _refuse(seen, seen.likelihood.response, bad, lambda n: f"{name} is {seen.reading(n)}, {problem}")
 
     def ends(of: Distribution) -> list[Floats]:
         return [
             np.full(len(seen), default) if uncertain(end) else known_values(end, len(seen))
             for end, default in zip(of.support(), (-np.inf, np.inf), strict=True)
         ]
+
+    def is_outside(lower: Floats, upper: Floats) -> Bools:
+        # A limit on the very end leaves no room, except that a count may be at most its least value.
+        is_below = (seen.highs < lower) | ((values == lower) & (sides < 0) & (not distribution.is_discrete))
+        return is_below | (seen.lows > upper) | ((seen.lows == upper) & (sides != 0))
 
     refuse(~np.isfinite(values), "which cannot be fitted. Correct the cell, or leave the row out with --where.")
     if distribution.is_discrete:
@@ -162,22 +214,20 @@ def _check_response(seen: Observations) -> None:
 
     base = untruncated(distribution)
     lower, upper = ends(base)
-    impossible = (
-        ((values < lower) & (sides <= 0)) | ((values > upper) & (sides >= 0)) | ((values == upper) & (sides > 0))
-    )
-    if not base.is_discrete:
-        impossible |= (values == lower) & (sides < 0)
-        if isinstance(base, Member) and not base.has_density_at_ends:
-            impossible |= ((values == lower) | (values == upper)) & (sides == 0)
-    refuse(
-        impossible,
-        f"which this {distribution.name} cannot give. Correct the cell, choose another family or, "
-        f"if the value stands for a detection limit, add: censored left if {name} <= LIMIT.",
-    )
+    impossible = is_outside(lower, upper)
+    if isinstance(base, Member) and not base.is_discrete and not base.has_density_at_ends:
+        impossible |= ((values == lower) | (values == upper)) & (sides == 0)
+    if seen.likelihood.ends:
+        remedy = "Correct the cells, or choose another family."
+    else:
+        remedy = (
+            "Correct the cell, choose another family or, "
+            f"if the value stands for a detection limit, add: censored left if {name} <= LIMIT."
+        )
+    refuse(impossible, f"which this {distribution.name} cannot give. {remedy}")
     if isinstance(distribution, Truncated):
-        lower, upper = ends(distribution)
         refuse(
-            ((values < lower) & (sides <= 0)) | ((values > upper) & (sides >= 0)),
+            is_outside(*ends(distribution)),
             "outside the bounds after 'where', which say that no such value can be recorded. "
             "To leave rows out, use the option --where.",
         )

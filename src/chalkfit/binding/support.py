@@ -1,15 +1,18 @@
 """Bounds that the data set on a parameter: the top in y ~ Uniform(0, top), or a in y ~ Poisson(a + b * x) at x = 0."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from chalkfit.arrays import Ints
-from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, slot
+from chalkfit.arrays import Floats, Ints
+from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, known_values, slot, uncertain
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions.distribution import higher, lesser
 from chalkfit.distributions.family import REAL
-from chalkfit.expressions import Expr, constant, leaves, substitute
+from chalkfit.expressions import OPERATIONS, Expr, constant, derivative, leaves, substitute
+
+# The operations, each with the position of an argument in which it only rises or only falls.
+_MONOTONIC = {("+", 0), ("+", 1), ("-", 0), ("-", 1), ("*", 0), ("*", 1), ("/", 0), ("neg", 0), ("exp", 0), ("^", 1)}
 
 
 def within_data(
@@ -17,11 +20,8 @@ def within_data(
 ) -> tuple[Expr, Expr]:
     """The parameter's bounds, narrowed. Otherwise the density would end at a cliff that no search or sampler sees."""
     for seen in observations:
-        least, most = seen.distribution.support()
-        for ceiling in _extremes(seen, _operands(least, "max"), name, positions, sign=-1):
-            upper = lesser(upper, ceiling)
-        for floor in _extremes(seen, _operands(most, "min"), name, positions, sign=1):
-            lower = higher(lower, floor)
+        for is_ceiling, limit in _limits(seen, name, positions):
+            lower, upper = (lower, lesser(upper, limit)) if is_ceiling else (higher(lower, limit), upper)
         for _, argument, value in seen.distribution.arguments():
             if len(positions) == 1 and argument.domain != REAL and slot(name, positions) in _at_zeros(value):
                 lower = higher(lower, constant(argument.domain.lower))
@@ -29,19 +29,44 @@ def within_data(
     return lower, upper
 
 
-def _extremes(seen: Observations, ends: Iterable[Expr], name: str, positions: Ints, sign: int) -> Iterator[Expr]:
-    """For each end of the support that is the parameter itself, the greatest (sign 1) or least (-1) value by level.
+def _limits(seen: Observations, name: str, positions: Ints) -> Iterator[tuple[bool, Expr]]:
+    """From each end of the support that this parameter alone moves: whether it gets a ceiling or a floor, and that.
 
-    An upper end must stay above every value that is measured or known to be larger still, and a lower end below.
+    A lower end must stay below every value that is measured or known to be smaller still, and an upper end above.
     """
-    for end in ends:
-        if isinstance(end, SlotLeaf) and end.name == name:
-            counts = seen.sides != -sign
-            levels = np.broadcast_to(end.positions, len(seen)) - positions[0]
-            extreme = np.full(len(positions), -np.inf)
-            np.maximum.at(extreme, levels[counts], sign * seen.values[counts])
-            if np.isfinite(extreme).all():
-                yield data(f"{name}_limit", sign * extreme) if len(positions) > 1 else constant(sign * extreme[0])
+    least, most = seen.distribution.support()
+    ends = [(end, seen.highs, 1) for end in _operands(least, "max")]
+    ends += [(end, seen.lows, -1) for end in _operands(most, "min")]
+    for end, values, inward in ends:
+        slots = leaves(SlotLeaf, end)
+        if [leaf.name for leaf in slots] != [name] or not (solved := _solved(end, values)):
+            continue
+        meeting, slopes = solved
+        levels = np.broadcast_to(slots[0].positions, len(seen)) - positions[0]
+        for sign in (1, -1):
+            counts = (sign * inward * slopes > 0) & np.isfinite(values) & np.isfinite(meeting)
+            nearest = np.full(len(positions), np.inf)
+            np.minimum.at(nearest, levels[counts], sign * meeting[counts])
+            if np.isfinite(nearest).all():
+                limits = sign * nearest
+                yield sign > 0, data(f"{name}_limit", limits) if len(positions) > 1 else constant(limits[0])
+
+
+def _solved(end: Expr, values: Floats) -> tuple[Floats, Floats] | None:
+    """On each row, where its one parameter brings `end` to the value, and the slope there. None if it is not known."""
+    open_nodes = uncertain(end)
+    current: Expr = end
+    meeting: Expr = data("", values)
+    while current.args:
+        holders = [n for n, arg in enumerate(current.args) if arg in open_nodes]
+        if len(holders) > 1 or (current.op, holders[0]) not in _MONOTONIC:
+            return None
+        position = holders[0]
+        others = [arg for n, arg in enumerate(current.args) if n != position]
+        meeting = OPERATIONS[current.op].inverses[position](meeting, *others)
+        current = current.args[position]
+    slope = substitute(derivative(end, current), {current: meeting})
+    return known_values(meeting, len(values)), known_values(slope, len(values))
 
 
 def _at_zeros(expr: Expr) -> list[Expr]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from chalkfit.arrays import Ints
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.layout import Layout
-from chalkfit.binding.leaves import SlotLeaf, data, take, uncertain
+from chalkfit.binding.leaves import SlotLeaf, data, known_values, take, uncertain
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.units import Units
 from chalkfit.binding.zeros import past_infinities, split_at_zeros
@@ -31,6 +31,7 @@ class Term:
     side: int  # as in Observations
     formula: Expr  # each row's log density, where the condition holds
     condition: Expr  # what must hold of the parameters, unless it is known to
+    has_floor: bool = False  # whether its rows have a limit on both sides
     definitions: Mapping[Expr, str] = field(default_factory=dict)  # the model's names for its subexpressions
 
     def __len__(self) -> int:
@@ -74,8 +75,13 @@ def make_term(
     distribution: Distribution,
     side: int,
     ranges: Ranges,
+    floor: Expr | None = None,
 ) -> Term:
-    formula = {0: distribution.log_density, -1: distribution.log_cdf, 1: distribution.log_sf}[side](variable)
+    """With a `floor`, the side is -1 and the true value lies above that too."""
+    if floor:
+        formula = distribution.log_between(floor, variable)
+    else:
+        formula = {0: distribution.log_density, -1: distribution.log_cdf, 1: distribution.log_sf}[side](variable)
     if any(value in (INFINITY, MINUS_INFINITY) for _, _, value in distribution.arguments()):
         formula = past_infinities(formula, ranges)
     # A parameter's coordinates keep it within its support, and known values were checked when they were read.
@@ -86,27 +92,39 @@ def make_term(
         if uncertain(value):
             condition = both(condition, settle_tests(within_domain(argument, value), ranges))
     formula, condition = settle_tests(formula, ranges), settle_tests(condition, ranges)
-    return Term(name, span, rows, units, variable, distribution, side, formula, condition)
+    return Term(name, span, rows, units, variable, distribution, side, formula, condition, floor is not None)
 
 
 def likelihood_terms(layout: Layout, seen: Observations, ranges: Ranges) -> Iterator[Term]:
-    """One term for each kind of row: measured or censored on a side, and ordinary or at a limit."""
+    """One term for each kind of row: measured or censored on one side or both, and ordinary or at a limit."""
     likelihood = seen.likelihood
     used = set(walk(*expressions_in(likelihood.distribution)))
     named = [item for item in seen.columns.model.definitions.values() if item.expr in used and item.expr.args]
     definitions = Binder(layout, seen.columns).bind([item.expr for item in named], seen.rows)
     written = expressions_in(seen.distribution)
 
-    for side in (0, -1, 1):
-        of_side = np.flatnonzero(seen.sides == side)
+    sides, values, has_floor = _within_support(seen)
+    for side, is_between in ((0, False), (-1, False), (1, False), (-1, True)):
+        of_side = np.flatnonzero((sides == side) & (has_floor == is_between))
         if not len(of_side):
             continue
         for part, exprs in split_at_zeros(take(written, of_side), len(of_side), ranges):
             rows = of_side[part]
             distribution = seen.distribution.map(dict(zip(written, exprs, strict=True)).__getitem__)
-            variable = data(f"{seen.name}_limit" if side else seen.name, seen.values[rows])
-            term = make_term(
-                seen.name, likelihood.span, rows, seen.units.among(rows), variable, distribution, side, ranges
-            )
+            variable = data(f"{seen.name}_limit" if side else seen.name, values[rows])
+            floor = data(f"{seen.name}_floor", seen.floors[rows]) if is_between else None
+            units = seen.units.among(rows)
+            term = make_term(seen.name, likelihood.span, rows, units, variable, distribution, side, ranges, floor)
             names = dict(zip(take(definitions, rows), (item.name for item in named), strict=True))
             yield replace(term, definitions=names)
+
+
+def _within_support(seen: Observations) -> tuple[Ints, Floats, Bools]:
+    """Each row's side and value, and whether it needs its floor. An end that cuts nothing off is as good as open."""
+    if not seen.is_between.any():
+        return seen.sides, seen.values, seen.is_between
+    lower, upper = (np.nan if uncertain(end) else known_values(end, len(seen)) for end in seen.distribution.support())
+    is_from_bottom = seen.floors < lower if seen.distribution.is_discrete else seen.floors <= lower
+    has_floor = seen.is_between & ~is_from_bottom
+    is_to_top = has_floor & (seen.values >= upper)
+    return np.where(is_to_top, 1, seen.sides), np.where(is_to_top, seen.floors, seen.values), has_floor & ~is_to_top

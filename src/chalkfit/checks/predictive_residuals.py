@@ -50,7 +50,7 @@ class Residuals:
 
 
 class _Tails(NamedTuple):
-    """Logs of the chance below and above a measurement: for a count, at both ends of the stretch that it holds."""
+    """Logs of the chance below and above a measurement: for a count or an interval, at both ends of its stretch."""
 
     below: list[Floats]
     above: list[Floats]
@@ -78,7 +78,7 @@ def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng:
     seen.units.require_single_rows()
     rows = np.arange(len(seen)) if len(seen) <= MOST_ROWS else np.sort(rng.choice(len(seen), MOST_ROWS, replace=False))
     fitted = _Fitted(bound, seen, parameters, rows)
-    scores = _scores(fitted, seen.values[rows], seen.sides[rows], rng)
+    scores = _scores(fitted, seen, rows, rng)
     chance_of_zero = None
     if fitted.distribution.is_discrete:
         chance_of_zero = np.exp(fitted.evaluate(fitted.distribution.log_cdf(_X), np.zeros(len(rows))))
@@ -92,11 +92,15 @@ def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng:
     )
 
 
-def _scores(fitted: _Fitted, values: Floats, sides: Ints, rng: np.random.Generator) -> Floats:
+def _scores(fitted: _Fitted, seen: Observations, rows: Ints, rng: np.random.Generator) -> Floats:
     distribution = fitted.distribution
+    values, is_between = seen.values[rows], seen.is_between[rows]
+    # An interval holds a stretch of probability from its floor to its value, as a count does from the count before.
+    starts = np.where(is_between, seen.floors[rows], values - distribution.is_discrete)
+    sides = np.where(is_between, 0, seen.sides[rows])
     if _count_of_trials(fitted) > _MOST_TRIALS:
         replicates = (distribution.draw(rng, fitted.shape, fitted.evaluate) for _ in range(_REPLICATES))
-        return _scores_from(_tails_among(replicates, values), sides, rng)
+        return _scores_from(_tails_among(replicates, starts, values), sides, rng)
 
     scores = np.empty(fitted.shape)
     needs_tails = np.arange(len(values))
@@ -106,9 +110,10 @@ def _scores(fitted: _Fitted, values: Floats, sides: Ints, rng: np.random.Generat
         with np.errstate(all="ignore"):
             on_axis = values if distribution.traits.normal_on is Axis.LINEAR else np.log(values)
             scores[:] = (on_axis - mu) / sigma
-        needs_tails = np.flatnonzero(sides)
+        needs_tails = np.flatnonzero(seen.sides[rows])
     if len(needs_tails):
-        scores[:, needs_tails] = _scores_from(_exact_tails(fitted, values, needs_tails), sides[needs_tails], rng)
+        tails = _exact_tails(fitted, starts, values, needs_tails)
+        scores[:, needs_tails] = _scores_from(tails, sides[needs_tails], rng)
     return scores
 
 
@@ -121,9 +126,9 @@ def _count_of_trials(fitted: _Fitted) -> float:
     )
 
 
-def _exact_tails(fitted: _Fitted, values: Floats, part: Ints) -> _Tails:
+def _exact_tails(fitted: _Fitted, starts: Floats, values: Floats, part: Ints) -> _Tails:
     distribution = fitted.distribution
-    ends = [values[part] - 1, values[part]] if distribution.is_discrete else [values[part]]
+    ends = [starts[part], values[part]] if (starts < values).any() else [values[part]]
     log_cdf, log_sf = distribution.log_cdf(_X), distribution.log_sf(_X)
     return _Tails(
         below=[fitted.evaluate(log_cdf, end, part) for end in ends],
@@ -132,9 +137,9 @@ def _exact_tails(fitted: _Fitted, values: Floats, part: Ints) -> _Tails:
 
 
 @np.errstate(divide="ignore")
-def _tails_among(replicates: Iterable[Floats], values: Floats) -> _Tails:
+def _tails_among(replicates: Iterable[Floats], starts: Floats, values: Floats) -> _Tails:
     """With the measurement counted among the replicates, its place is exactly uniform."""
-    counts = sum(np.array([drawn < values, drawn <= values], dtype=float) for drawn in replicates)
+    counts = sum(np.array([drawn <= starts, drawn <= values], dtype=float) for drawn in replicates)
     itself = np.array([0, 1])[:, None, None]
     shares = (counts + itself) / (_REPLICATES + 1)
     return _Tails(list(np.log(shares)), list(np.log1p(-shares)))
@@ -142,7 +147,7 @@ def _tails_among(replicates: Iterable[Floats], values: Floats) -> _Tails:
 
 @np.errstate(all="ignore")
 def _scores_from(tails: _Tails, sides: Ints, rng: np.random.Generator) -> Floats:
-    """A count, or a limit, stands for a stretch of probability, within which a place is chosen at random."""
+    """A count, a limit or an interval stands for a stretch of probability, in which a place is chosen at random."""
     place = rng.uniform(_LEAST_PLACE, 1, len(sides))
 
     def at_place(tail: list[Floats], at_bottom: float, at_top: float) -> Floats:
@@ -168,7 +173,7 @@ def _varying_centre(fitted: _Fitted) -> Floats | None:
 
 def _centre(distribution: Distribution) -> Expr | None:
     base = untruncated(distribution)
-    if isinstance(base, Member):
+    if isinstance(base, Member) and not base.family.unshifted:
         by_name = {argument.name: value for _, argument, value in base.arguments()}
         return by_name.get("mu") or by_name.get("p") or base.mean()
     return base.mean()

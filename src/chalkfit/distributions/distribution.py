@@ -41,6 +41,10 @@ WEIGHT = Argument("w", PROBABILITY, "the probability of the first component")
 # the latter, fewer than seven digits of it are left; below the smallest mass, it is close to underflow.
 _SMALLEST_SHARE = 1e-9
 _SMALLEST_MASS = 1e-290
+# An interval that holds a smaller share of its tail is narrow. A difference of tails would lose three digits or more
+# there, while Gauss's rule of two points, at this share of the width from each end, is exact to rounding.
+_NARROW = 1e-3
+_GAUSS_POINT = 0.5 - 0.5 / math.sqrt(3)
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,18 @@ class Member:
         assert self.family.log_sf
         return self._beyond_support(x, ZERO, self.family.log_sf(x, *self.args), MINUS_INFINITY)
 
+    def log_between(self, below: Expr, upper: Expr) -> Expr:
+        """log P(below < X <= upper), for any finite ends in that order."""
+        from_tails = _log_between(self, below, upper)
+        if self.is_discrete:
+            return from_tails
+        width = upper - below
+        points = below + _GAUSS_POINT * width, upper - _GAUSS_POINT * width
+        from_density = call("log_sum_exp", *map(self.log_density, points)) + log(width / 2)
+        larger, smaller = _cross_products(self, below, upper)
+        # Outside the support this difference is undefined, so the tails give the answer there.
+        return ifelse(larger - smaller < _NARROW, from_density, from_tails)
+
     def _beyond_support(self, x: Expr, below: Expr, inside: Expr, above: Expr) -> Expr:
         """`inside` where x is within the support, and `below` or `above` elsewhere."""
         lower, upper = self.support()
@@ -153,8 +169,8 @@ class Mixture:
     def support(self) -> tuple[Expr, Expr]:
         low, high = self.first.support()
         other_low, other_high = self.second.support()
-        lower = MINUS_INFINITY if MINUS_INFINITY in (low, other_low) else call("min", low, other_low)
-        upper = INFINITY if INFINITY in (high, other_high) else call("max", high, other_high)
+        lower = MINUS_INFINITY if MINUS_INFINITY in (low, other_low) else lesser(low, other_low)
+        upper = INFINITY if INFINITY in (high, other_high) else higher(high, other_high)
         return lower, upper
 
     def log_shares(self, x: Expr) -> tuple[Expr, Expr]:
@@ -172,6 +188,9 @@ class Mixture:
 
     def log_sf(self, x: Expr) -> Expr:
         return self._blend(self.first.log_sf(x), self.second.log_sf(x))
+
+    def log_between(self, below: Expr, upper: Expr) -> Expr:
+        return self._blend(self.first.log_between(below, upper), self.second.log_between(below, upper))
 
     def _blend(self, first: Expr, second: Expr) -> Expr:
         """The log probability under the mixture, from those under its components."""
@@ -252,6 +271,9 @@ class Truncated:
 
     def log_sf(self, x: Expr) -> Expr:
         return _log_between(self.base, self._clipped(x), self.upper) - self.log_mass()
+
+    def log_between(self, below: Expr, upper: Expr) -> Expr:
+        return self.base.log_between(self._clipped(below), self._clipped(upper)) - self.log_mass()
 
     def _clipped(self, x: Expr) -> Expr:
         return lesser(higher(x, self.below), self.upper)
@@ -334,14 +356,17 @@ def lesser(a: Expr, b: Expr) -> Expr:
 
 
 def _log_between(base: Member | Mixture, below: Expr, upper: Expr) -> Expr:
-    """log P(below < X <= upper), from whichever tail keeps its digits."""
+    """log P(below < X <= upper)."""
     if below is MINUS_INFINITY:
         return base.log_cdf(upper)
     if upper is INFINITY:
         return base.log_sf(below)
-    from_left = call("log_diff_exp", base.log_cdf(upper), base.log_cdf(below))
-    from_right = call("log_diff_exp", base.log_sf(below), base.log_sf(upper))
-    return ifelse(base.log_cdf(below) < math.log(0.5), from_left, from_right)
+    return call("log_diff_exp", *_cross_products(base, below, upper))
+
+
+def _cross_products(base: Member | Mixture, a: Expr, b: Expr) -> tuple[Expr, Expr]:
+    """The logs of F(b) S(a) and F(a) S(b), with S = 1 - F. They differ by F(b) - F(a), in either tail's digits."""
+    return base.log_cdf(b) + base.log_sf(a), base.log_cdf(a) + base.log_sf(b)
 
 
 def _invert_cdf(distribution: Distribution, p: Floats, lower: Floats, upper: Floats, value: Valuation) -> Floats:

@@ -73,7 +73,7 @@ class Family:
     """
 
     name: str
-    kind: Literal["real", "positive", "bounded", "counts", "improper"]
+    kind: Literal["real", "positive", "bounded", "counts", "improper", "shifted"]
     arguments: tuple[Argument, ...]
     story: Story
 
@@ -101,6 +101,7 @@ class Family:
     aliases: tuple[str, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
     example: tuple[float, ...] = ()  # typical arguments, for pictures and tests
+    unshifted: "Family | None" = None  # for the kind "shifted": the family that its last argument moves
 
     @property
     def is_discrete(self) -> bool:

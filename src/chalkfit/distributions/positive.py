@@ -66,7 +66,7 @@ def _gamma_information(shape: Expr, rate: Expr) -> dict[tuple[int, int], Expr]:
 def _weibull_log_cdf(log_hazard: Expr) -> Expr:
     # Unbounded, a tiny hazard would underflow and a huge one overflow.
     bounded = call("min", call("max", log_hazard, -_EXTREME_LOG_HAZARD), _EXTREME_LOG_HAZARD)
-    return ifelse(log_hazard < 1 - _EXTREME_LOG_HAZARD, log_hazard, call("log1m_exp", -exp(bounded)))
+    return call("log1m_exp", -exp(bounded)) + call("min", log_hazard + _EXTREME_LOG_HAZARD, 0)
 
 
 LOG_NORMAL = Family(

@@ -36,8 +36,10 @@ class Operation:
     is_public: bool = False  # a model may call it by its name
     synonyms: tuple[str, ...] = ()  # other names by which a model may call it
     takes_more: bool = False  # a model may give it more than two arguments, which are taken from the left
+    widths: tuple[tuple[int, str], ...] = ()  # the position and the name of each argument that cannot be negative
 
-    stan: StanSpelling = field(default_factory=StanCall)
+    # None if it occurs only in derivatives, which Stan takes itself.
+    stan: StanSpelling | None = field(default_factory=StanCall)
     math: MathSpelling = field(default_factory=AsTyped)  # for both LaTeX and MathML
 
 

@@ -20,6 +20,8 @@ class StanCall(NamedTuple):
     # Such as "fmin({0}, {1})". The arguments come without brackets. None if Stan has the same name for it.
     template: str | None = None
     takes_vectors: bool = True  # whether it gives one value for each element
+    # Whether reals and vectors may stand in any mix. If not, a vector after the first makes all arguments vectors.
+    takes_any_mix: bool = True
 
 
 class StanOperator(NamedTuple):

@@ -3,6 +3,8 @@
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.binding.observations import Observations
+from chalkfit.figures.turnbull import turnbull_at
 
 _MOST_STEPS = 600  # about one for each dot of a figure's height
 _STEPS_IN_A_TAIL = 20  # The outermost values lie far apart, so each of them is kept.
@@ -25,6 +27,18 @@ def ecdf_at(x: Floats, values: Floats, sides: Ints | None = None) -> Floats:
         found = np.append(1, survival)[np.searchsorted(times, -x, side="left")]
         is_unknown = (-x > times[-1]) & (survival[-1] > 0)
     return np.where(is_unknown, np.nan, found)
+
+
+def observed_ecdf(x: Floats, seen: Observations, rows: Ints | slice = slice(None)) -> Floats:
+    """As `ecdf_at`, for rows of a likelihood. If it has two ends, by Turnbull's estimate."""
+    if seen.likelihood.ends:
+        return turnbull_at(x, seen.lows[None, rows], seen.highs[None, rows])[0]
+    return ecdf_at(x, seen.values[rows], seen.sides[rows])
+
+
+def known_ends(seen: Observations, rows: Ints | slice = slice(None)) -> Floats:
+    """The values and limits of these rows, with both ends of an interval."""
+    return np.append(seen.values[rows], seen.floors[rows][seen.is_between[rows]])
 
 
 def kaplan_meier(values: Floats, is_event: Bools) -> tuple[Floats, Floats]:

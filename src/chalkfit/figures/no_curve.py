@@ -21,6 +21,9 @@ from chalkfit.figures.scene import (
     Scene,
     covering,
     draw_residuals,
+    draw_rows,
+    extent_of,
+    floors_of,
     label_axes,
     style_of,
 )
@@ -83,17 +86,14 @@ def draw_levels(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     count = len(slots.names)
     margin = max(0.6, (3 - count) / 2, count / 50)  # The axis has room for three levels at least.
     main.set_xlim(-margin, count - 1 + margin)
-    errors = 0 if plan.errors is None else plan.errors
-    shown = np.concatenate([plan.y - errors, plan.y + errors])
+    shown = extent_of(plan, is_log)
     if plan.is_share and not is_log:
         shown = np.append(shown, [0, 1])
     covering(shown, [bands.credible, bands.prediction], is_log, reach=3).apply(main, "y")
     for n in range(len(slots.colours) or 1):
         colour, marker = style_of(n)
         _draw_boxes(main, slots, bands, slots.colour_of == n, colour)
-        rows = colour_of_row == n
-        bars = None if plan.errors is None else plan.errors[rows]
-        draw_points(main, x[rows], plan.y[rows], colour if slots.colours else INK, marker, plan.seen.sides[rows], bars)
+        draw_rows(main, plan, x, np.flatnonzero(colour_of_row == n), colour if slots.colours else INK, marker)
     if below:
         below.set_xlim(main.get_xlim())
         draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, False, [])
@@ -158,7 +158,8 @@ def draw_expected(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     is_log = plan.y_is_log(scene.log_y)
     is_grouped = 1 < len(plan.groups) <= MOST_COLOURS
     x = centre_of(plan, plan.own_rows, scene.parameters)
-    scale = Scale.of(np.append(x, plan.y), is_log)
+    floors = floors_of(plan)
+    scale = Scale.of(np.concatenate([x, plan.y, floors[floors > (0 if is_log else -np.inf)]]), is_log)
     across = Scale.of(x, is_log)
     across.apply(main, "x")
     evenly_spread = np.unique(np.linspace(0, len(x) - 1, _MOST_PREDICTED_ROWS).astype(int))
@@ -169,7 +170,7 @@ def draw_expected(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     main.plot(across.spaced(2), across.spaced(2), color=BLUE, linewidth=1.5, zorder=2.4)
     for n, own in enumerate(plan.groups.values() if is_grouped else [np.arange(len(x))]):
         colour, marker = style_of(n) if is_grouped else (INK, "o")
-        draw_points(main, x[own], plan.y[own], colour, marker, plan.seen.sides[own])
+        draw_points(main, x[own], plan.y[own], colour, marker, plan.seen.sides[own], floors=floors[own])
     if below:
         across.apply(below, "x")
         draw_residuals(scene, below, x, x, is_log, is_grouped, [])

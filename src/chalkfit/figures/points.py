@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
 from matplotlib.lines import Line2D
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.figures.canvas import INK
 
 MOST_MARKS = 20_000  # More merge into a blot, and are slow to draw.
@@ -30,8 +30,12 @@ def draw_points(
     sides: Ints | None = None,
     errors: Floats | None = None,
     size: float = 1,
+    floors: Floats | None = None,
 ) -> None:
-    """The axes must have their scales and ranges. Too many points for marks become a shaded density."""
+    """The axes must have their scales and ranges. Too many points for marks become a shaded density.
+
+    A row with a finite floor lies between that and its y.
+    """
     size *= float(np.interp(np.log10(len(x) + 1), _LOG_COUNTS, _SIZES))
     alpha = 0.85 if len(x) < _CROWD else 0.5
     style: dict[str, Any] = {"linestyle": "", "color": colour, "rasterized": len(x) > _MOST_AS_VECTORS, "zorder": 2.2}
@@ -42,8 +46,11 @@ def draw_points(
         _draw_cloud(ax, x[is_measured], y[is_measured], colour)
     else:
         ax.plot(x[is_measured], y[is_measured], marker=marker, ms=size, alpha=alpha, mew=0, **style)
+    is_between = np.zeros(len(x), bool) if floors is None else np.isfinite(floors)
+    if floors is not None and is_between.any():
+        _draw_intervals(ax, x[is_between], floors[is_between], y[is_between], colour, size)
     for side, (triangle, _) in _LIMITS.items():
-        if sides is not None and len(rows := np.flatnonzero(sides == side)):
+        if sides is not None and len(rows := np.flatnonzero((sides == side) & ~is_between)):
             rows = rows[:: 1 + len(rows) // MOST_MARKS]
             ax.plot(x[rows], y[rows], marker=triangle, ms=size + 1.5, mfc="white", mew=0.9, **style)
 
@@ -56,6 +63,23 @@ def limit_entries(sides: Ints, is_sideways: bool = False) -> dict[str, Any]:
             marker = SIDEWAYS_TRIANGLES[side] if is_sideways else upright
             entries[label] = Line2D([], [], linestyle="", marker=marker, color=INK, mfc="white")
     return entries
+
+
+def interval_entries(is_between: Bools) -> dict[str, Any]:
+    """For the legend."""
+    bar = Line2D([], [], linestyle="", marker="|", ms=10, mew=1.6, color=INK)
+    return {"between two limits": bar} if is_between.any() else {}
+
+
+def _draw_intervals(ax: Axes, x: Floats, lows: Floats, highs: Floats, colour: str, size: float) -> None:
+    """Bars with a tick at each end, so that a narrow one is still seen and those at one x can be told apart."""
+    shown = slice(None, None, 1 + len(x) // MOST_MARKS)
+    x, lows, highs = x[shown], lows[shown], highs[shown]
+    alpha = 0.6 if len(x) < _CROWD else 0.35
+    style: dict[str, Any] = {"color": colour, "alpha": alpha, "rasterized": len(x) > _MOST_AS_VECTORS, "zorder": 2.2}
+    # On a log axis, a bar from 0 runs off the bottom.
+    ax.vlines(x, np.maximum(lows, ax.get_ylim()[0]), highs, linewidth=0.3 * size, **style)
+    ax.plot(np.tile(x, 2), np.append(lows, highs), linestyle="", marker="_", ms=size, mew=0.9, **style)
 
 
 def _draw_cloud(ax: Axes, x: Floats, y: Floats, colour: str) -> None:

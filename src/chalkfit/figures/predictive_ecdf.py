@@ -8,18 +8,22 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.leaves import data
+from chalkfit.binding.observations import Observations
 from chalkfit.expressions import exp
 from chalkfit.figures.bands import median_of, shown_band
 from chalkfit.figures.canvas import BLUE, GREY, INK
-from chalkfit.figures.ecdfs import ecdf_at, kaplan_meier, steps_of
+from chalkfit.figures.ecdfs import ecdf_at, kaplan_meier, known_ends, observed_ecdf, steps_of
 from chalkfit.figures.points import SIDEWAYS_TRIANGLES, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import Painted, Scene, label_axes, style_of
+from chalkfit.figures.turnbull import turnbull_at
 from chalkfit.rounding import percent
+from chalkfit.simulation.visits import Visits
 
 _BAND_ALPHA = 0.25
 _PLACES = 150  # at which the band is computed
 _MOST_SIMULATED_ROWS = 5_000  # to bound the time
+_MOST_SIMULATED_INTERVALS = 500  # likewise: Turnbull's estimate takes hundreds of passes over them
 # As many data sets are simulated as make a million values, within these bounds.
 _SIMULATED_VALUES = 1_000_000
 _FEWEST_DATA_SETS, _MOST_DATA_SETS = 200, 500
@@ -33,23 +37,25 @@ def draw_predictive_ecdf(scene: Scene, main: Axes, below: Axes | None) -> Painte
     plan = scene.plan
     rng = np.random.default_rng(0)
     is_grouped = len(plan.groups) > 1
-    is_log = plan.y_is_log(None) if scene.log_x is None else scene.log_x
-    scale = plan.x_scale(plan.y, plan.y_title, is_log)
+    is_log = plan.y_is_log(None) and known_ends(plan.seen).min() >= 0 if scene.log_x is None else scene.log_x
+    scale = plan.x_scale(known_ends(plan.seen), plan.y_title, is_log)
     scale.apply(main, "x")
     Scale(0, 1).apply(main, "y", margin=0.03)
     entries: dict[str, Any] = {}
+    data_name = "data (Turnbull's estimate)" if plan.seen.likelihood.ends else "data"
     reach = _LEAST_REACH
     is_thinned = False
+    most_rows = _most_rows(plan.seen)
     for n, (name, rows) in enumerate(plan.groups.items()):
         is_simulated = bool(plan.held or plan.seen.sides[rows].any())
-        if is_simulated and len(rows) > _MOST_SIMULATED_ROWS:
-            rows = rng.choice(rows, _MOST_SIMULATED_ROWS, replace=False)
+        if is_simulated and len(rows) > most_rows:
+            rows = rng.choice(rows, most_rows, replace=False)
             is_thinned = True
         colour = style_of(n)[0]
         ink = colour if is_grouped else INK
         steps = _steps(scene, rows, scale, is_simulated, rng)
-        entries[name if is_grouped else "data"] = _draw_steps(main, below, steps, colour, ink)
-        _draw_limits(main, plan.y[rows], plan.seen.sides[rows], ink)
+        entries[name if is_grouped else data_name] = _draw_steps(main, below, steps, colour, ink)
+        _draw_limits(main, plan.seen, rows, ink)
         reach = max(reach, steps.largest_difference)
     if below:
         scale.apply(below, "x")
@@ -59,11 +65,15 @@ def draw_predictive_ecdf(scene: Scene, main: Axes, below: Axes | None) -> Painte
     if plan.seen.distribution.is_discrete and not is_log:
         main.locator_params("x", integer=True)
     label_axes(main, below, plan.y_title, "ECDF")
-    entries |= limit_entries(plan.seen.sides, is_sideways=True)
+    entries |= limit_entries(plan.seen.sides[~plan.seen.is_between], is_sideways=True)
     if scene.has_fit:
         entries["model"] = Line2D([], [], color=INK if is_grouped else BLUE, linewidth=1, linestyle="--")
     entries |= scene.band_entry("prediction band", _BAND_ALPHA, is_grouped)
     return entries, _caption(scene, is_thinned, has_differences=below is not None)
+
+
+def _most_rows(seen: Observations) -> int:
+    return _MOST_SIMULATED_INTERVALS if seen.likelihood.ends else _MOST_SIMULATED_ROWS
 
 
 class _Steps(NamedTuple):
@@ -82,7 +92,7 @@ class _Steps(NamedTuple):
 
 
 def _steps(scene: Scene, rows: Ints, scale: Scale, is_simulated: bool, rng: np.random.Generator) -> _Steps:
-    values, sides = scene.plan.y[rows], scene.plan.seen.sides[rows]
+    values = known_ends(scene.plan.seen, rows)
     is_discrete = scene.plan.seen.distribution.is_discrete
     places = _places(scale, values, is_discrete)
     predicted = _prediction(scene, rows, places, is_simulated, rng)
@@ -91,7 +101,7 @@ def _steps(scene: Scene, rows: Ints, scale: Scale, is_simulated: bool, rng: np.r
         centre, low, high = predicted[:, np.searchsorted(places, x, side="right") - 1]
     else:
         centre, low, high = (np.interp(x, places, part) for part in predicted)
-    return _Steps(x, ecdf_at(x, values, sides), centre, low, high, is_discrete)
+    return _Steps(x, observed_ecdf(x, scene.plan.seen, rows), centre, low, high, is_discrete)
 
 
 def _draw_steps(main: Axes, below: Axes | None, steps: _Steps, colour: str, ink: str) -> Line2D:
@@ -106,10 +116,12 @@ def _draw_steps(main: Axes, below: Axes | None, steps: _Steps, colour: str, ink:
     return line
 
 
-def _draw_limits(ax: Axes, values: Floats, sides: Ints, ink: str) -> None:
+def _draw_limits(ax: Axes, seen: Observations, rows: Ints, ink: str) -> None:
+    open_rows = rows[~seen.is_between[rows]]
+    values, sides = seen.values[open_rows], seen.sides[open_rows]
     for side, marker in SIDEWAYS_TRIANGLES.items():
         if len(limits := steps_of(values[sides == side])):
-            heights = ecdf_at(limits, values, sides)
+            heights = observed_ecdf(limits, seen, rows)
             ax.plot(limits, heights, linestyle="", marker=marker, ms=5, color=ink, mfc="white", zorder=2.4)
 
 
@@ -118,10 +130,17 @@ def _caption(scene: Scene, is_thinned: bool, has_differences: bool) -> str:
     if scene.has_draws:
         mass = percent(scene.mass)
         caption += f" At each value the band holds {mass} of the ECDFs of data sets simulated from the fit."
-    if scene.plan.seen.sides.any():
+    seen = scene.plan.seen
+    if seen.likelihood.ends:
+        caption += (
+            " The rows are intervals, so this is Turnbull's estimate. It rises evenly where they leave its course open."
+        )
+        if seen.sides[~seen.is_between].any():
+            caption += " Triangles are the ends of open intervals."
+    elif seen.sides.any():
         caption += " Triangles are limits, which the Kaplan–Meier estimate allows for."
     if is_thinned:
-        caption += f" A random {_MOST_SIMULATED_ROWS:,} rows stand for a larger group."
+        caption += f" A random {_most_rows(seen):,} rows stand for a larger group."
     if has_differences:
         caption += " Below is the difference from the model, which shows a misfit best."
     return caption + scene.caveat
@@ -145,6 +164,8 @@ def _prediction(scene: Scene, rows: Ints, places: Floats, is_simulated: bool, rn
         draws = parameters.mode.repeat(_FEWEST_DATA_SETS, axis=0)
     if is_simulated:
         count = np.clip(_SIMULATED_VALUES // len(rows), _FEWEST_DATA_SETS, _MOST_DATA_SETS)
+        if plan.seen.likelihood.ends:
+            count = _FEWEST_DATA_SETS
         shares = _simulated(scene, rows, places, draws[:count], rng)
     if plan.held:
         centre = median_of(shares)
@@ -167,6 +188,9 @@ def _simulated(scene: Scene, rows: Ints, places: Floats, draws: Floats, rng: np.
     measured = measured[~np.isnan(measured).any(axis=1)]
     if not sides.any():
         return np.array([ecdf_at(places, new) for new in measured]).reshape(-1, len(places))
+    if (seen := scene.plan.seen).likelihood.ends:
+        lows, highs = Visits.like(seen.lows[rows], seen.highs[rows]).around(measured)
+        return turnbull_at(places, lows, highs) if len(measured) else np.empty((0, len(places)))
     side = sides.max() or -1
     # A row that was measured had an unknown limit beyond its value. It is drawn from the limits of the others.
     limits, outlasting = kaplan_meier(side * values, sides == side)

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS, literal
 from chalkfit.figures.draws import DrawnFrom, ParameterDraws
-from chalkfit.figures.points import draw_points, limit_entries
+from chalkfit.figures.points import draw_points, interval_entries, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.rounding import percent
 
@@ -70,7 +70,37 @@ class Scene:
             name: Line2D([], [], linestyle="", marker=style_of(n)[1], ms=5, color=style_of(n)[0] if groups else INK)
             for n, name in enumerate(names)
         }
-        return entries | limit_entries(self.plan.seen.sides)
+        seen = self.plan.seen
+        if seen.likelihood.ends and seen.sides.all() and not groups:  # No row has the mark of a measurement.
+            entries = {}
+        return entries | interval_entries(seen.is_between) | limit_entries(seen.sides[~seen.is_between])
+
+
+def floors_of(plan: Arrangement) -> Floats:
+    """The least that each row can be, on the scale of `plan.y`, if it lies between two limits. Otherwise -inf."""
+    seen = plan.seen
+    return (seen.floors + seen.distribution.is_discrete) / plan.divisor(plan.own_rows)
+
+
+def extent_of(plan: Arrangement, is_log: bool) -> Floats:
+    """What an axis must hold to show every row with its error bar or its interval."""
+    floors = floors_of(plan)
+    errors = 0 if plan.errors is None else plan.errors
+    return np.concatenate([plan.y - errors, plan.y + errors, floors[floors > (0 if is_log else -np.inf)]])
+
+
+def draw_rows(
+    ax: Axes, plan: Arrangement, x: Floats, rows: Ints, colour: str, marker: str = "o", size: float = 1
+) -> None:
+    """These rows as measurements, limits or intervals. `x` has a place for every row."""
+    errors = None if plan.errors is None else plan.errors[rows]
+    draw_points(ax, x[rows], plan.y[rows], colour, marker, plan.seen.sides[rows], errors, size, floors_of(plan)[rows])
+
+
+def caption_on_limits(plan: Arrangement) -> list[str]:
+    seen = plan.seen
+    sentences = ["Bars with ticks reach between the two limits of a row."] if seen.is_between.any() else []
+    return sentences + (["Triangles are limits, not measurements."] if seen.sides[~seen.is_between].any() else [])
 
 
 def style_of(group: int) -> tuple[str, str]:
@@ -101,12 +131,14 @@ def draw_residuals(
     residuals = departure(plan.y, centre, is_log)
     errors = None if is_log else plan.errors
     ends = np.append(residuals if errors is None else [residuals - errors, residuals + errors], no_departure)
+    floors = np.where(plan.seen.is_between, departure(floors_of(plan), centre, is_log), -np.inf)
+    ends = np.append(ends, floors[floors > (0 if is_log else -np.inf)])
     covering(ends, bands, is_log, reach=10).apply(ax, "y", margin=0.1, ticks=4)
     ax.axhline(no_departure, color=GREY, linewidth=0.8, zorder=2.1)
     for n, rows in enumerate(plan.groups.values() if is_grouped else [np.arange(len(x))]):
         colour, marker = style_of(n) if is_grouped else (INK, "o")
         own = None if errors is None else errors[rows]
-        draw_points(ax, x[rows], residuals[rows], colour, marker, plan.seen.sides[rows], own)
+        draw_points(ax, x[rows], residuals[rows], colour, marker, plan.seen.sides[rows], own, floors=floors[rows])
     ax.set_ylabel("data / fit" if is_log else "data − fit")
 
 

@@ -1,6 +1,6 @@
 """The `where` and `censored` clauses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -18,8 +18,9 @@ from chalkfit.language.syntax import Clause, Phrase
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-def apply_truncation(scope: Scope, clause: Clause, name: str, distribution: Distribution) -> Distribution:
-    for sign, bound in _bounds(scope, clause.value, name):
+def apply_truncation(scope: Scope, clause: Clause, names: Sequence[str], distribution: Distribution) -> Distribution:
+    """Any of `names` stands for the value."""
+    for sign, bound in _bounds(scope, clause.value, names):
         if distribution.is_discrete:
             bound = _last_count(sign, bound)
         if ">" in sign:
@@ -45,12 +46,13 @@ def _last_count(sign: str, bound: Expr) -> Expr:
     return call("floor", bound)
 
 
-def _bounds(scope: Scope, phrase: Phrase, name: str) -> Iterator[tuple[str, Expr]]:
+def _bounds(scope: Scope, phrase: Phrase, names: Sequence[str]) -> Iterator[tuple[str, Expr]]:
     """Each comparison, turned to read `name sign bound`."""
     if phrase.kind == "brackets" or (phrase.kind, phrase.text) == ("operation", "and"):
         for part in phrase.parts:
-            yield from _bounds(scope, part, name)
+            yield from _bounds(scope, part, names)
         return
+    name = names[0]
     problem = scope.error(
         phrase,
         f"where sets bounds on {name} itself, as in where {name} > 0 or where 0 < {name} < 1. "
@@ -61,15 +63,15 @@ def _bounds(scope: Scope, phrase: Phrase, name: str) -> Iterator[tuple[str, Expr
     for sign, left, right in zip(phrase.text.split(), phrase.parts, phrase.parts[1:], strict=False):
         if sign not in _MIRRORED:
             raise problem
-        if _is_name(right, name):
+        if _is_name(right, names):
             sign, left, right = _MIRRORED[sign], right, left
-        if not _is_name(left, name) or any(_is_name(part, name) for part in right.walk()):
+        if not _is_name(left, names) or any(_is_name(part, names) for part in right.walk()):
             raise problem
         yield sign, scope.expression(right)
 
 
-def _is_name(phrase: Phrase, name: str) -> bool:
-    return phrase.is_whole_name and phrase.text == name
+def _is_name(phrase: Phrase, names: Sequence[str]) -> bool:
+    return phrase.is_whole_name and phrase.text in names
 
 
 def resolve_censoring(scope: Scope, clause: Clause, response: Expr) -> Censoring:

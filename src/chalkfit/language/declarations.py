@@ -52,13 +52,13 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
             _check_clauses(source, statement, role, column_names)
             _check_target(source, statement, role, column_names)
 
-    priors = {name: statement for name, statement in related.items() if name not in defined}
+    priors = {name: statement for name, statement in related.items() if _role(statement, defined) is _Role.PRIOR}
     formulas = {name: statement for name, statement in defined.items() if statement.kind == "="}
     return Declarations(
         columns=columns,
         priors=list(priors.values()),
         formulas=[formulas[name] for name in _dependency_order(source, priors | formulas) if name in formulas],
-        likelihoods=[statement for name, statement in related.items() if name in defined],
+        likelihoods=[statement for name, statement in related.items() if name not in priors],
         orderings=[statement for statement in statements if statement.kind == "ordered"],
         first_use_of_row=first_use_of_row,
     )
@@ -77,7 +77,8 @@ def _first_use(name: str, statements: Sequence[Statement]) -> Span | None:
 
 def _role(statement: Statement, defined: Collection[str]) -> _Role:
     if statement.kind == "~":
-        return _Role.LIKELIHOOD if statement.name in defined else _Role.PRIOR
+        is_measured = statement.name in defined or statement.target.kind == "range"
+        return _Role.LIKELIHOOD if is_measured else _Role.PRIOR
     return _Role.COLUMN if statement.kind == "data" else _Role.FORMULA
 
 
@@ -110,6 +111,8 @@ def _check_clauses(source: Source, statement: Statement, role: _Role, columns: l
 
 def _check_target(source: Source, statement: Statement, role: _Role, columns: list[str]) -> None:
     target = statement.target
+    if target.kind == "range":  # Its ends are checked when they are resolved.
+        return
     if target.text in ("True", "False", "inf", "and", "or", "not"):
         raise source.error(target.span, f"'{target.text}' is a word of the language. Choose another name.")
     if target.kind == "call" and role is not _Role.FORMULA:

@@ -2,11 +2,13 @@
 
 import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from chalkfit.distributions import FAMILIES, Alternative, Argument, Domain, Family, RangeError, find_family
 from chalkfit.distributions.distribution import WEIGHT, Member, Mixture, within_domain
+from chalkfit.distributions.shifted import SHIFT, shifted_by
 from chalkfit.errors import did_you_mean, listing
 from chalkfit.expressions import ONE, ZERO, Expr, constant
 from chalkfit.language.scope import Scope
@@ -17,6 +19,25 @@ DEFAULT_MASS = 0.95
 
 
 def resolve_distribution(scope: Scope, phrase: Phrase) -> Member | Mixture:
+    shifts = [part for part in phrase.parts if (part.kind, part.text) == ("named", SHIFT.name)]
+    distribution = _unshifted(scope, replace(phrase, parts=tuple(part for part in phrase.parts if part not in shifts)))
+    if not shifts:
+        return distribution
+    name, given = distribution.name, shifts[-1]
+    if len(shifts) > 1:
+        raise scope.error(given, "shift= is given twice. Keep one.")
+    if distribution.is_discrete:
+        raise scope.error(
+            given, f"only continuous families take shift=. For counts, define z = y - ..., and write z ~ {name}(...)."
+        )
+    if not distribution.is_proper:
+        raise scope.error(given, f"{name}() has no place on the axis to shift. For a bound, write: where x > ...")
+    shift = scope.expression(given.parts[0])
+    _check_constant(scope, given, name, SHIFT, shift)
+    return shifted_by(distribution, shift)
+
+
+def _unshifted(scope: Scope, phrase: Phrase) -> Member | Mixture:
     if phrase.kind != "call":
         if phrase.kind == "name" and find_family(phrase.text):
             raise scope.error(phrase, f"a distribution needs brackets: {phrase.text}(...).")
@@ -135,7 +156,8 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
             raise scope.error(
                 location,
                 f"a {family.name} starts at 0, not at {scope.quote(location)}. "
-                f"For another location, truncate: x ~ {family.name.removeprefix('Half')}(...) where x > ...",
+                "To start it elsewhere, add shift=, "
+                f"or truncate: x ~ {family.name.removeprefix('Half')}(...) where x > ...",
             )
 
     forms = [Alternative(family.arguments, lambda *args: args), *family.alternatives]

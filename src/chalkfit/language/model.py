@@ -97,6 +97,14 @@ class StatedLimit:
 
 
 @dataclass(frozen=True)
+class End:
+    """One of the two in `first to last ~ ...`."""
+
+    name: str
+    expr: Expr
+
+
+@dataclass(frozen=True)
 class Likelihood:
     name: str
     response: Expr
@@ -105,6 +113,8 @@ class Likelihood:
     stated_limits: tuple[StatedLimit, ...]
     unit: str
     span: Span
+    # If the value lies between two ends. `response` is then their middle, which serves only to name their columns.
+    ends: tuple[End, End] | None = None
 
     @property
     def expressions(self) -> list[Expr]:

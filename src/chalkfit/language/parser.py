@@ -103,6 +103,8 @@ def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
     """Advice on a syntax error, given the text before it, what was `found`, and the tokens that could have come."""
     if before.split()[:1] == ["data"] and "~" not in before:
         return 'Write data x, y. A header with spaces or signs needs a short name: data t = "time (s)".'
+    if start == "statement" and re.fullmatch(r"[^~=∼]*\bto\b[^~=∼]*", f"{before} {found}".rstrip("~=∼")):
+        return "For a value between two columns, write their names: first to last ~ Family(...)."
     if start == "statement" and not re.search("[~=∼]|^\\s*ordered", before):
         return "A statement reads: data x, y   or   name ~ Family(...)   or   name = expression."
     if expected == {"TEXT"}:
@@ -166,6 +168,9 @@ class _Builder(lark.visitors.Transformer_NonRecursive):
 
     def range(self, *items: Any) -> Phrase:
         return self._phrase("range", "to", *items)
+
+    def ends(self, first: Phrase, _: str, last: Phrase) -> Phrase:
+        return self._phrase("range", f"{first.text} to {last.text}", first, last)
 
     def brackets(self, *items: Any) -> Phrase:
         return self._phrase("brackets", "", *items)

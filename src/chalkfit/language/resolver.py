@@ -8,6 +8,7 @@ from chalkfit.errors import did_you_mean, nearest
 from chalkfit.expressions import ONE, ZERO, Expr, call, constant, symbol
 from chalkfit.language.clauses import apply_truncation, resolve_censoring, resolve_stated_limit
 from chalkfit.language.declarations import sort_statements
+from chalkfit.language.ends import resolve_ends
 from chalkfit.language.families import resolve_distribution
 from chalkfit.language.leaves import (
     parameter_leaf,
@@ -154,9 +155,11 @@ def _definition(scope: Scope, statement: Statement, indices: Indices) -> Definit
 
 def _distribution(scope: Scope, statement: Statement) -> Distribution:
     distribution: Distribution = resolve_distribution(scope, statement.value)
+    target = statement.target
+    names = [end.text for end in target.parts] if target.kind == "range" else [statement.name]
     for clause in statement.clauses:
         if clause.kind == "where":
-            distribution = apply_truncation(scope, clause, statement.name, distribution)
+            distribution = apply_truncation(scope, clause, names, distribution)
     return distribution
 
 
@@ -189,7 +192,8 @@ def _check_start(scope: Scope, parameter: Parameter) -> None:
 
 def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
     name = statement.name
-    response = scope.expression(statement.target)
+    ends = resolve_ends(scope, statement) if statement.target.kind == "range" else None
+    response = (ends[0].expr + ends[1].expr) / 2 if ends else scope.expression(statement.target)
     if used := parameters_in(response):
         raise scope.error(
             statement.target,
@@ -206,4 +210,4 @@ def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
     clauses = [clause for clause in statement.clauses if clause.kind.startswith("censored")]
     censoring = tuple(resolve_censoring(scope, clause, response) for clause in clauses if not clause.limit)
     stated = tuple(resolve_stated_limit(scope, clause, clause.limit, response) for clause in clauses if clause.limit)
-    return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span)
+    return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span, ends)

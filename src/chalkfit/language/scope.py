@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from chalkfit import capacity
 from chalkfit.distributions import Argument, find_family
+from chalkfit.distributions.family import NON_NEGATIVE
 from chalkfit.errors import ChalkfitError, counted, did_you_mean
 from chalkfit.expressions import Expr, call, constant, substitute, walk
 from chalkfit.expressions.operation import callable_operations, public_names
@@ -148,6 +149,10 @@ class Scope:
         while operation.takes_more and len(args) > 2:
             args[:2] = [call(operation.name, *args[:2])]
         self._check_count(phrase, operation.arity, len(args))
+        for position, width in operation.widths:
+            if args[position].is_constant and args[position].value < 0:
+                raise self.error(phrase.parts[position], f"{name}'s {width} is a width, so it cannot be negative.")
+            self.restricted.append((name, Argument(width, NON_NEGATIVE, "a width"), args[position]))
         return call(operation.name, *args)
 
     def _not_a_function(self, phrase: Phrase) -> ChalkfitError:

@@ -15,7 +15,7 @@ Kind = Literal[
     "indexed",  # text: the name; parts: what stands in the square brackets
     "call",  # text: the function or family; parts: its arguments
     "named",  # text: the argument's name; parts: its value
-    "range",  # parts: both ends
+    "range",  # parts: both ends; text: before a ~, the name of the likelihood, such as "first to last"
     "brackets",  # parts: what they enclose
     "operation",  # text: + - * / ^ neg and or not; parts: the operands
     "comparison",  # text: the signs, separated by spaces; parts: one more operand than signs
@@ -57,7 +57,10 @@ class Clause:
 
 @dataclass(frozen=True)
 class Statement:
-    """`target` is a name, an indexed name or, for a function, a call. Each column of a `data` line is a statement."""
+    """`target` is a name, an indexed name, a range of two names or, for a function, a call.
+
+    Each column of a `data` line is a statement.
+    """
 
     kind: Literal["data", "~", "=", "ordered"]
     target: Phrase

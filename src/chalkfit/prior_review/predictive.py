@@ -36,17 +36,18 @@ def expect(
         rows = np.sort(rng.choice(len(seen), _MOST_ROWS, replace=False))
     curve = Curve(bound, seen.distribution, len(seen)).on_rows(rows)
     replicates = curve.measurements(parameters[:_DATA_SETS], rng)
-    values, sides = seen.values[rows], seen.sides[rows]
     is_defined = ~np.isnan(replicates)
     tail = (1 - mass) / 2 * is_defined.sum(axis=0)
-    # A censored row is outside only if every value that its limit allows is.
-    is_low = ((replicates <= values).sum(axis=0) < tail) & (sides <= 0)
-    is_high = ((replicates >= values).sum(axis=0) < tail) & (sides >= 0)
-    column = bound.model.columns.get(seen.name) or bound.model.definitions[seen.name]
+    # A censored row is outside only if every value that its limits allow is.
+    is_low = (replicates <= seen.highs[rows]).sum(axis=0) < tail
+    is_high = (replicates >= seen.lows[rows]).sum(axis=0) < tail
+    name = seen.likelihood.ends[0].name if seen.likelihood.ends else seen.name
+    column = bound.model.columns.get(name) or bound.model.definitions[name]
+    middles = np.where(seen.is_between, (seen.floors + seen.values) / 2, seen.values)
     return Expectation(
         seen.likelihood.unit or column.unit,
         range_of(replicates, mass),
-        range_of(seen.values, mass),
+        range_of(middles, mass),
         float((is_low | is_high).mean()),
         float((replicates < 0).sum() / max(is_defined.sum(), 1)),
         rows,
@@ -76,8 +77,10 @@ def judge(seen: Observations, found: Expectation, mass: float) -> Iterator[Prior
             "If such values are absurd, narrow the priors: vague ones distort the evidence, and small data sets.",
         )
     # The logarithm of a length may be negative, whatever was measured.
-    is_as_measured = isinstance(seen.likelihood.response, ColumnLeaf)
-    is_measured_positive = is_as_measured and len(seen) >= _FEWEST_ROWS_FOR_SIGN and seen.values.min() >= 0
+    written = [end.expr for end in seen.likelihood.ends] if seen.likelihood.ends else [seen.likelihood.response]
+    is_as_measured = all(isinstance(expr, ColumnLeaf) for expr in written)
+    least = np.where(seen.is_between, seen.floors, seen.values).min()
+    is_measured_positive = is_as_measured and len(seen) >= _FEWEST_ROWS_FOR_SIGN and least >= 0
     if is_measured_positive and found.share_negative > _NOTICEABLE_NEGATIVES:
         yield PriorFinding(
             "impossible",

@@ -51,7 +51,11 @@ def examine_priors(model: Model, bound: BoundModel | None, mass: float, seed: in
         for seen in drawn.bound.observations:
             predictive[seen.name] = expect(drawn.bound, seen, drawn.parameters, mass, rng)
             findings += judge(seen, predictive[seen.name], mass)
-            if seen.sides.any():
+            if seen.is_between.any():
+                notes.append(
+                    f"In what was measured of {seen.name}, an interval counts at its middle or, if open, at its end."
+                )
+            elif seen.sides.any():
                 notes.append(f"The censored rows of {seen.name} count at their limits in what was measured.")
     without_range = [name for name, prior in priors.items() if prior.is_proper and name not in draws]
     notes += _notes_on_gaps(model, without_range, has_data=bound is not None, can_simulate=can_simulate)

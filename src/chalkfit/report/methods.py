@@ -11,7 +11,7 @@ import numpy as np
 
 from chalkfit.display import wording
 from chalkfit.errors import counted, listing
-from chalkfit.language import Model
+from chalkfit.language import Likelihood, Model
 from chalkfit.report.document import Part, Quotation, Rows
 from chalkfit.results import Result, strict
 from chalkfit.rounding import percent
@@ -106,9 +106,20 @@ def _model(model: Model) -> list[str]:
         sentence += f", where {listing(named, _MOST_STATEMENTS)}"
     return [
         f"{sentence}.",
+        *(_between_ends(likelihood) for likelihood in model.likelihoods if likelihood.ends),
         f"The {'priors were' if len(priors) > 1 else 'prior was'} {listing(priors, _MOST_STATEMENTS)}.",
         *model.notes,
     ]
+
+
+def _between_ends(likelihood: Likelihood) -> str:
+    assert likelihood.ends
+    first, last = (end.name for end in likelihood.ends)
+    included = ", both included" if likelihood.distribution.is_discrete else ""
+    return (
+        f"Each value was known to lie between {first} and {last}{included} (interval censoring); "
+        "a missing end was taken as open, and equal ends as an exact value."
+    )
 
 
 def _data(result: Result) -> str:

@@ -97,9 +97,17 @@ def _row_dimension(bound: BoundModel, seen: Observations) -> dict[str, Any]:
 def _add_data(found: Labelled, bound: BoundModel, seen: Observations) -> None:
     """One response, and the columns that its likelihood uses."""
     rows = _row_dimension(bound, seen)
-    found.add("observed_data", seen.name, seen.values, rows, seen.likelihood.unit)
-    if seen.sides.any():
-        found.add("constant_data", f"{seen.name}_censored", seen.sides, rows)
+    unit = seen.likelihood.unit
+    if seen.likelihood.ends:
+        # ArviZ would take an end for a measurement.
+        found.add("observed_data", seen.name, np.where(seen.sides == 0, seen.values, np.nan), rows, unit)
+        lowest = seen.lows + (seen.distribution.is_discrete & (seen.sides != 0))
+        found.add("constant_data", f"{seen.name}_lower", lowest, rows, unit)
+        found.add("constant_data", f"{seen.name}_upper", seen.highs, rows, unit)
+    else:
+        found.add("observed_data", seen.name, seen.values, rows, unit)
+        if seen.sides.any():
+            found.add("constant_data", f"{seen.name}_censored", seen.sides, rows)
     response = bound.model.columns_in(seen.likelihood.response)
     indices = {name for index in bound.layout.levels for name in index}
     for name in bound.model.columns_in(*seen.likelihood.expressions):

@@ -60,8 +60,9 @@ def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:
         seen.name: RowCount(
             used=len(seen),
             dropped=len(bound.table) - len(seen),
-            censored_left=int((seen.sides < 0).sum()),
+            censored_left=int(((seen.sides < 0) & ~seen.is_between).sum()),
             censored_right=int((seen.sides > 0).sum()),
+            censored_between=int(seen.is_between.sum()),
         )
         for seen in bound.observations
     }
@@ -75,4 +76,5 @@ def _all_rows(bound: BoundModel, by_response: Mapping[str, RowCount]) -> RowCoun
         dropped=len(bound.table) - used,
         censored_left=sum(count.censored_left for count in by_response.values()),
         censored_right=sum(count.censored_right for count in by_response.values()),
+        censored_between=sum(count.censored_between for count in by_response.values()),
     )

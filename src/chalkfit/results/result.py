@@ -47,6 +47,7 @@ class RowCount:
     dropped: int  # for a missing cell
     censored_left: int = 0
     censored_right: int = 0
+    censored_between: int = 0
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from chalkfit.arrays import Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.layout import lay_out
+from chalkfit.binding.observations import measured_rows
 from chalkfit.binding.reading import columns_for
 from chalkfit.binding.roles import find_column, level_columns
 from chalkfit.errors import DataError, OptionError, listing, nearest
-from chalkfit.language import Censoring, DataColumn, Model
+from chalkfit.language import Censoring, DataColumn, Likelihood, Model
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.values import POINTS_IN_A_RANGE, At, read_at, split_at
 from chalkfit.simulation.limits import measured_flags
@@ -39,6 +40,7 @@ class SimulationDesign:
     rows: Mapping[str, Ints]  # by response
     flags: Mapping[str, Any]  # for columns that mark censoring and were not given: the cell of a measured row
     notes: tuple[str, ...]
+    with_ends: frozenset[str] = frozenset()  # the responses whose intervals the table holds
 
 
 def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Sequence[str] = ()) -> SimulationDesign:
@@ -50,9 +52,9 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
         name for name, item in model.columns.items() if table.has(item.header) and not columns[name].missing.all()
     }
     # Of the columns in a response such as y / total, the one to simulate is the one that the table lacks.
-    given = {name for item in model.likelihoods for name in _given(model.columns_in(item.response), filled)}
+    given = {name for item in model.likelihoods for name in _given(model, item, filled)}
     responses = plan_responses(model, given)
-    simulated = {response.column for response in responses}
+    simulated = {name for response in responses for name in response.columns}
 
     notes = [*notes, *table.notes]
     flags: dict[str, Any] = {}
@@ -65,9 +67,23 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
                 "To simulate one, compare the response with it, as in: censored right if t >= 30"
             )
 
+    between_ends = [response for response in responses if response.likelihood.ends]
+    with_ends = frozenset(item.likelihood.name for item in between_ends if not filled.isdisjoint(item.columns))
+    notes += [_note_on_ends(item, item.likelihood.name in with_ends) for item in between_ends if item.last_end]
+
     rows = _rows_to_simulate(columns, responses, to_be_made={*simulated, *flags} - filled)
     layout = lay_out(columns, np.unique(np.concatenate(list(rows.values()))))
-    return SimulationDesign(BoundModel(layout, ()), responses, rows, flags, tuple(notes))
+    return SimulationDesign(BoundModel(layout, ()), responses, rows, flags, tuple(notes), with_ends)
+
+
+def _note_on_ends(response: Response, has_ends: bool) -> str:
+    name = response.likelihood.name
+    if has_ends:
+        return f"Each row of {name} is looked at on visits that are inferred from the intervals in the table."
+    return (
+        f"The ends of {name} are equal, since nothing says when the rows are looked at. "
+        "To simulate intervals, give a file that has some."
+    )
 
 
 def _rules_by_flag(model: Model) -> list[Censoring]:
@@ -81,8 +97,16 @@ def _rows_to_simulate(columns: Columns, responses: Sequence[Response], to_be_mad
     rows: dict[str, Ints] = {}
     for response in responses:
         needed = model.columns_in(*response.likelihood.expressions)
-        own = columns.complete([name for name in needed if name not in to_be_made])
+        optional = response.columns if response.last_end else []
+        own = columns.complete([name for name in needed if name not in to_be_made and name not in optional])
+        if not to_be_made.issuperset(optional):
+            own = np.intersect1d(own, measured_rows(columns, response.likelihood))
         for earlier in responses[: len(rows)]:
+            if earlier.last_end and not set(needed).isdisjoint(earlier.columns):
+                message = (
+                    f"this uses an end of {earlier.likelihood.name}, which may be open, so it cannot be simulated."
+                )
+                raise model.source.error(response.likelihood.span, f"{message} Use another column.")
             if earlier.column in needed:
                 own = np.intersect1d(own, rows[earlier.likelihood.name])
         if not len(own):
@@ -151,6 +175,12 @@ def _labelled(model: Model, given: Mapping[str, Any], extra: list[str]) -> set[s
 
 
 def _require_stated(model: Model, stated: Collection[str], labelled: set[str], extra: list[str]) -> None:
+    for likelihood in model.likelihoods:
+        if likelihood.ends and all(name in stated for name in model.columns_in(likelihood.response)):
+            raise OptionError(
+                f"--at: {likelihood.name} is what is simulated. To say when the rows are looked at, give a file "
+                "that has such intervals."
+            )
     if not (lacking := _needed(model, stated)):
         return
     message = f"The model needs values of {listing(lacking)}."
@@ -160,14 +190,17 @@ def _require_stated(model: Model, stated: Collection[str], labelled: set[str], e
     raise OptionError(f"{message} State them, as in --at '{lacking[0]}={example}', or give a file whose rows to use.")
 
 
-def _given(names: list[str], filled: set[str]) -> list[str]:
-    """Those of a response's columns that the table has, unless it has them all."""
+def _given(model: Model, likelihood: Likelihood, filled: set[str]) -> list[str]:
+    """Those of a response's columns that the table has, unless it has them all. An end may be open on every row."""
+    if likelihood.ends and all(len(model.columns_in(end.expr)) == 1 for end in likelihood.ends):
+        return []
+    names = model.columns_in(likelihood.response)
     return [] if filled.issuperset(names) else [name for name in names if name in filled]
 
 
 def _needed(model: Model, stated: Collection[str]) -> list[str]:
     """The columns that are neither stated nor simulated, and do more than mark rows as censored."""
-    simulated = {response.column for response in plan_responses(model, stated)}
+    simulated = {name for response in plan_responses(model, stated) for name in response.columns}
     flags = set(model.columns_in(*(rule.condition for rule in _rules_by_flag(model))))
     used = model.columns_in(*(expr for item in model.likelihoods for expr in item.expressions))
     used += model.columns_in(*(rule.limit for rule in model.stated_limits))

@@ -17,7 +17,7 @@ from chalkfit.expressions import (
     symbol,
     walk,
 )
-from chalkfit.language import Likelihood, Model
+from chalkfit.language import End, Likelihood, Model
 from chalkfit.language.leaves import MatchesLeaf
 
 DRAWN = symbol("drawn")
@@ -29,6 +29,12 @@ class Response:
     column: str  # the one that is simulated
     # The cell, from `DRAWN` and the other columns. None for a response that asks whether the cell is some text.
     cell: Expr | None
+    # For a value between two ends, the two above are those of the first end. These are the last's, if it has a column.
+    last_end: tuple[str, Expr] | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column, self.last_end[0]] if self.last_end else [self.column]
 
 
 def plan_responses(model: Model, stated: Collection[str] = ()) -> list[Response]:
@@ -37,10 +43,14 @@ def plan_responses(model: Model, stated: Collection[str] = ()) -> list[Response]
     # A plain column can be nothing but its own response, so those choose first.
     for likelihood in sorted(model.likelihoods, key=lambda item: len(model.columns_in(item.response))):
         response = _plan(model, likelihood, {*stated, *found})
-        found[response.column] = response
+        found |= dict.fromkeys(response.columns, response)
     uses = {
-        column: [name for name in model.columns_in(*item.likelihood.expressions) if name in found and name != column]
-        for column, item in found.items()
+        item.column: [
+            found[name].column
+            for name in model.columns_in(*item.likelihood.expressions)
+            if name in found and name not in item.columns
+        ]
+        for item in found.values()
     }
     try:
         return [found[column] for column in graphlib.TopologicalSorter(uses).static_order()]
@@ -63,6 +73,8 @@ def _plan(model: Model, likelihood: Likelihood, taken: Collection[str]) -> Respo
             f"{name} cannot be simulated, since {listing(own)} must be known first: from --x, from another "
             f"likelihood, or for the distribution of {name} itself. Leave one column for {name} to fill.",
         )
+    if likelihood.ends:
+        return _plan_ends(model, likelihood, free)
     if isinstance(response, MatchesLeaf):
         return Response(likelihood, free[0], None)
     for column in free:
@@ -72,6 +84,33 @@ def _plan(model: Model, likelihood: Likelihood, taken: Collection[str]) -> Respo
         model.definitions[name].span,
         f"{listing(free, last='or')} cannot be worked out from a simulated {name}, since this formula cannot be "
         f"undone. To simulate {name} itself, replace this line with: data {name}",
+    )
+
+
+def _plan_ends(model: Model, likelihood: Likelihood, free: list[str]) -> Response:
+    """Each end has a column of its own, or both lie at fixed distances from one reading."""
+    assert likelihood.ends
+    first, last = likelihood.ends
+
+    def solutions(end: End) -> dict[str, Expr]:
+        cells = {column: _solve(end.expr, model.columns[column].expr, DRAWN) for column in free}
+        return {column: cell for column, cell in cells.items() if cell}
+
+    of_first, of_last = solutions(first), solutions(last)
+    only_first = [column for column in of_first if column not in model.columns_in(last.expr)]
+    only_last = [column for column in of_last if column not in model.columns_in(first.expr)]
+    if only_first and only_last:
+        return Response(likelihood, only_first[0], of_first[only_first[0]], (only_last[0], of_last[only_last[0]]))
+    for column, cell in of_first.items():
+        reading = model.columns[column].expr
+        slope, other_slope = (derivative(end.expr, reading) for end in (first, last))
+        if slope is other_slope and reading not in walk(slope):
+            return Response(likelihood, column, cell)
+    raise model.source.error(
+        likelihood.span,
+        f"{listing(free)} cannot be worked out from a simulated interval. That takes a column for each end, or ends "
+        f"at fixed distances from one reading, as in t - 0.5 and t + 0.5. To simulate the ends themselves, replace "
+        f"their definitions with: data {first.name}, {last.name}",
     )
 
 

@@ -15,6 +15,7 @@ from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ChalkfitError, listing
 from chalkfit.expressions import leaves, substitute
 from chalkfit.simulation.design import SimulationDesign
+from chalkfit.simulation.ends import cells_of_ends
 from chalkfit.simulation.limits import Cells, censor, evaluator
 from chalkfit.simulation.responses import DRAWN, Response
 from chalkfit.tables import table_of
@@ -33,7 +34,7 @@ def simulate_cells(
     bound, responses, rows = design.bound, design.responses, design.rows
     model, columns = bound.model, bound.layout.columns
     cells = {name: np.full(len(columns), np.nan) for name in model.file_columns}
-    simulated = {response.column for response in responses}
+    simulated = {name for response in responses for name in response.columns}
     labelled = level_columns(model)
     for name, declared in model.file_columns.items():
         if name not in simulated and columns.table.has(declared.header):
@@ -44,7 +45,14 @@ def simulate_cells(
 
     for response in responses:
         name, own = response.column, rows[response.likelihood.name]
-        measured = _measure(bound, _binder(bound, cells), response, own, parameters, rng, remedy, digits)
+        binder = _binder(bound, cells)
+        drawn, support = _draw(bound, binder, response, own, parameters, rng, remedy)
+        if response.likelihood.ends:
+            has_ends = response.likelihood.name in design.with_ends
+            for column_name, ends in cells_of_ends(response, drawn, own, bound.binder, binder, has_ends).items():
+                cells[column_name][own] = ends
+            continue
+        measured = _as_cells(binder, response, own, drawn, support, digits)
         cells[name] = cells[name].astype(measured.dtype)
         cells[name][own] = measured
         if response.cell:
@@ -63,7 +71,7 @@ def _binder(bound: BoundModel, cells: Cells) -> Binder:
     return Binder(bound.layout, Columns(bound.model, table))
 
 
-def _measure(
+def _draw(
     bound: BoundModel,
     binder: Binder,
     response: Response,
@@ -71,9 +79,8 @@ def _measure(
     parameters: Floats,
     rng: np.random.Generator,
     remedy: str,
-    digits: int | None,
-) -> NDArray[Any]:
-    """The response's cells on these rows, before any censoring."""
+) -> tuple[Floats, tuple[Floats, Floats]]:
+    """The response's true values on these rows, and the ends of their support."""
     likelihood = response.likelihood
     distribution = binder.bind_distribution(likelihood.distribution, rows)
     value = bound.valuation(parameters[None], len(rows))
@@ -84,20 +91,29 @@ def _measure(
     if not distribution.is_discrete:
         # A draw can underflow onto an end of its support, where it has no density.
         drawn = np.clip(drawn, np.nextafter(lower, np.inf), np.nextafter(upper, -np.inf))
+    return drawn, (lower, upper)
+
+
+def _as_cells(
+    binder: Binder, response: Response, rows: Ints, drawn: Floats, support: tuple[Floats, Floats], digits: int | None
+) -> NDArray[Any]:
+    """The response's cells on these rows, before any censoring."""
+    likelihood, model = response.likelihood, binder.columns.model
+    lower, upper = support
     if response.cell is None:
         text = likelihood.response.value[1]
         cells = np.where(drawn == 1, text, f"not {text}").astype(object)
         read_back = (drawn == 1).astype(float)
     else:
         known = evaluator(binder, rows, response.column)
-        column = bound.model.columns[response.column].expr
+        column = model.columns[response.column].expr
 
         def response_of(values: Floats) -> Floats:
             return known(substitute(likelihood.response, {column: data("cells", values)}))
 
         cells = known(substitute(response.cell, {DRAWN: data("drawn", drawn)}))
         read_back = response_of(cells)
-        if digits and not distribution.is_discrete:
+        if digits and not likelihood.distribution.is_discrete:
             # A value that rounding would carry onto a bound keeps its digits.
             short = _rounded_to(cells, digits)
             rounded = response_of(short)
@@ -105,7 +121,7 @@ def _measure(
 
     wrong = ~np.isclose(read_back, drawn, rtol=_TOLERANCE, atol=_TOLERANCE * np.abs(drawn).max())
     if wrong.any():
-        raise bound.model.source.error(
+        raise model.source.error(
             likelihood.span,
             f"{likelihood.name} was drawn as {drawn[wrong][0]:.4g}, which no value of {response.column} gives. "
             f"Choose values under which that is rare, or bound {likelihood.name} with 'where'.",

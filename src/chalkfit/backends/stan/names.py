@@ -11,7 +11,7 @@ _RESERVED = frozenset(
     ordered positive_ordered simplex unit_vector sum_to_zero_vector sum_to_zero_matrix cholesky_factor_corr
     cholesky_factor_cov corr_matrix cov_matrix column_stochastic_matrix row_stochastic_matrix lower upper offset
     multiplier jacobian truncate get_lp increment_log_prob i T
-    log_gamma_p log_gamma_q log_beta_i log_beta_binomial_p
+    log_gamma_p log_gamma_q log_beta_i log_beta_binomial_p voigt
     """.split()  # noqa: SIM905
 )
 # Stan gives a name that ends like this a meaning of its own.

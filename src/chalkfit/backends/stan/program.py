@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalkfit.backends.stan.names import Names, comment
-from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
-from chalkfit.backends.stan.writer import Writer, number
+from chalkfit.backends.stan.writer import OWN_FUNCTIONS, Writer, number
 from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, fold, known_values, per_row, slot, uncertain
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
@@ -45,6 +44,7 @@ class WrittenProgram:
     data: dict[str, Any]
     # The parameters that the program declares by their free coordinates. Its vector is ordered as ours.
     raw: frozenset[str]
+    has_own_functions: bool
 
 
 def write_program(coordinates: Coordinates, for_reading: bool) -> WrittenProgram:
@@ -89,9 +89,9 @@ class _Program:
             definition = self._bound.model.definitions[name]
             self._assign(generated, identifier, self._bound.derived[name], definition.index)
 
-        tails = sorted(set().union(*(writer.tails for writer in self._writers)))
+        functions = sorted(set().union(*(writer.functions for writer in self._writers)))
         blocks = {
-            "functions": [line for name in tails for line in TAIL_FUNCTIONS[name].strip().splitlines()],
+            "functions": [line for name in functions for line in OWN_FUNCTIONS[name].strip().splitlines()],
             "data": self._declarations,
             "parameters": declared,
             "transformed parameters": transformed.lines,
@@ -102,7 +102,7 @@ class _Program:
         for title, lines in blocks.items():
             if lines:
                 text += [f"{title} {{", *(f"  {line}" for line in lines), "}"]
-        return WrittenProgram("\n".join(text) + "\n", self._data, frozenset(self._raw))
+        return WrittenProgram("\n".join(text) + "\n", self._data, frozenset(self._raw), bool(functions))
 
     def _writer(self) -> Writer:
         self._writers.append(Writer(self._leaf, self._size, self._names.new))
@@ -246,6 +246,8 @@ class _Program:
             self._add(writer, reduced)
         elif uncertain(term.formula):
             kind = {0: "", -1: ", rows below a limit", 1: ", rows above a limit"}[term.side]
+            if term.has_floor:
+                kind = ", rows between two limits"
             writer.lines.append(comment(f"{term.name} ~ {base.name}{kind}"))
             self._add(writer, term.formula, len(term), term)
 

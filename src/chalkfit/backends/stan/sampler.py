@@ -8,6 +8,9 @@ from chalkfit.backends.stan.runtime import Nuts, compile_program
 from chalkfit.transforms.box import off_the_bounds
 from chalkfit.transforms.coordinates import Coordinates
 
+# A function that the program must define for itself sums a series. A row then costs at least so many plain ones.
+_COST_OF_OWN_FUNCTIONS = 10
+
 
 def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
     program = write_program(coordinates, for_reading)
@@ -21,4 +24,6 @@ def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
 
     # Columns of the same length are taken to be the same rows.
     rows = sum({np.size(values) for values in program.data.values()})
+    if program.has_own_functions:
+        rows *= _COST_OF_OWN_FUNCTIONS
     return Nuts(compile_program(program.code, program.data), to_points, rows)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from chalkfit.backends.numpy.density import widest
 from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
+from chalkfit.backends.stan.voigt import VOIGT
 from chalkfit.binding.leaves import BoundLeaf, per_row
 from chalkfit.errors import ModelError
 from chalkfit.expressions import OPERATIONS, Expr, walk
@@ -18,6 +19,9 @@ _MAX_STATEMENT = 500_000
 _SHORT_CODE = 12
 # Stan's integers have 32 bits, so a larger whole number is written as a real one.
 _MAX_INTEGER = 1e9
+
+# The source of each operation that a program must define for itself.
+OWN_FUNCTIONS = TAIL_FUNCTIONS | {"voigt": VOIGT}
 
 
 class Code(NamedTuple):
@@ -46,7 +50,7 @@ class Writer:
     ):
         """`leaf` writes a leaf, whole or for row i. `size` names a count of rows. `new_name` gives an identifier."""
         self.lines: list[str] = []
-        self.tails: set[str] = set()
+        self.functions: set[str] = set()  # those of `OWN_FUNCTIONS` that it has called
         self._leaf = leaf
         self._size = size
         self._new_name = new_name
@@ -152,6 +156,11 @@ class Writer:
         if current.op == "sum":
             summand, count = args
             return Code(f"sum({summand.text})") if is_vector[0] else self._spelt("*", [count, summand])
+        spelling = OPERATIONS[current.op].stan if args else None
+        if any(is_vector[1:]) and isinstance(spelling, StanCall) and not spelling.takes_any_mix:
+            size = self._size(widest(current))
+            pairs = zip(args, is_vector, strict=True)
+            args = [arg if has_rows else Code(f"rep_vector({arg.text}, {size})") for arg, has_rows in pairs]
         # Without a dot, Stan takes a product of vectors, or a division by one, for matrix algebra.
         elementwise = (current.op == "*" and all(is_vector)) or (current.op == "/" and is_vector[1])
         return self._plain(current, args, elementwise)
@@ -165,8 +174,8 @@ class Writer:
 
     def _spelt(self, op: str, args: list[Code], elementwise: bool = False) -> Code:
         """As the operation's record spells it."""
-        if op in TAIL_FUNCTIONS:
-            self.tails.add(op)
+        if op in OWN_FUNCTIONS:
+            self.functions.add(op)
         spelling = OPERATIONS[op].stan
         if isinstance(spelling, StanOperator):
             return _prefix(spelling, args[0]) if len(args) == 1 else _infix(spelling, args[0], args[1], elementwise)
@@ -177,7 +186,8 @@ class Writer:
 
 
 def _is_scalar_only(expr: Expr) -> bool:
-    return bool(expr.args) and not OPERATIONS[expr.op].stan.takes_vectors
+    spelling = OPERATIONS[expr.op].stan if expr.args else None
+    return spelling is not None and not spelling.takes_vectors
 
 
 def _as_real(code: Code) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkfit.expressions.derivatives import differences, flat, partials
 from chalkfit.expressions.functions.deferred import deferred, special
-from chalkfit.expressions.functions.public import simpler_log
+from chalkfit.expressions.functions.public import VOIGT_ARGUMENTS, simpler_log
 from chalkfit.expressions.intervals import increasing
 from chalkfit.expressions.nodes import MINUS_INFINITY, ONE, ZERO, Expr, call, exp, log
 from chalkfit.expressions.operation import Numeric, Operation, define
@@ -165,6 +165,10 @@ def _lbeta(a: Any, b: Any) -> Any:
     return special("betaln")(a, b)
 
 
+def _magnitude(x: Expr) -> Expr:
+    return call("abs", x)
+
+
 def _positive_scale(x: Expr) -> Expr:
     """The distance from zero, or the width of a gamma distribution about x if that is less."""
     return call("min", x, call("sqrt", x))
@@ -194,12 +198,12 @@ define(
         value=lambda x: special("zeta")(2, x),
         derivative=partials(lambda f, x: (call("tetragamma", x),)),
     ),
-    # Stan has no such function. It occurs only in derivatives, and Stan takes those itself.
     Operation(
         "tetragamma",
         arity=1,
         value=lambda x: -2 * special("zeta")(3, x),
-        derivative=differences(lambda x: call("abs", x)),
+        derivative=differences(_magnitude),
+        stan=None,
     ),
 )
 
@@ -245,4 +249,19 @@ define(
         derivative=differences(_positive_scale, _positive_scale, _positive_scale, _positive_scale),
         stan=StanCall(takes_vectors=False),
     ),
+)
+
+
+# The slopes of the Voigt profile
+define(
+    *(
+        Operation(
+            f"voigt_by_{name}",
+            arity=3,
+            value=deferred("chalkfit.expressions.voigt", f"slope_in_{name}"),
+            derivative=differences(_magnitude, _magnitude, _magnitude),
+            stan=None,
+        )
+        for name in VOIGT_ARGUMENTS
+    )
 )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalkfit.expressions.derivatives import partials
-from chalkfit.expressions.functions.deferred import special
+from chalkfit.expressions.functions.deferred import deferred, special
 from chalkfit.expressions.intervals import ABOVE_ZERO, between, increasing, magnitudes
 from chalkfit.expressions.nodes import ONE, ZERO, Expr, call, exp, ifelse, log
 from chalkfit.expressions.operation import Operation, define
@@ -15,6 +15,8 @@ from chalkfit.expressions.spellings import Fenced, Radical, StanCall, StanConstr
 
 # A little above this, `math.lgamma` raises an error where SciPy gives infinity.
 _MAX_PLAIN_LGAMMA = 1e300
+
+VOIGT_ARGUMENTS = ("x", "sigma", "gamma")
 
 
 def _logit(p: Any) -> Any:
@@ -351,5 +353,19 @@ define(
         value=_lgamma,
         derivative=partials(lambda f, x: (call("digamma", x),)),
         is_public=True,
+    ),
+)
+
+# Line shapes. Stan has no such function, so `backends/stan/voigt.py` has its source.
+define(
+    Operation(
+        "voigt",
+        arity=3,
+        value=deferred("chalkfit.expressions.voigt", "profile"),
+        derivative=partials(lambda f, *args: tuple(call(f"voigt_by_{name}", *args) for name in VOIGT_ARGUMENTS)),
+        range=between(0, math.inf),
+        is_public=True,
+        widths=((1, "sigma"), (2, "gamma")),
+        stan=StanCall(takes_any_mix=False),
     ),
 )
