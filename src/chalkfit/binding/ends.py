@@ -5,8 +5,9 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.leaves import known_values
-from chalkfit.errors import DataError
+from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.language import End, Likelihood
+from chalkfit.tables.spelling import quoted
 
 _LEAVE_OUT = "or leave the row out with --where"
 
@@ -21,7 +22,7 @@ def read_ends(binder: Binder, likelihood: Likelihood, rows: Ints) -> tuple[Float
         if bad.any():
             n = int(np.argmax(bad))
             message = f"{first.name} is {lows[n]:.12g} and {last.name} is {highs[n]:.12g}, {problem}"
-            raise _error(binder, likelihood, first, rows[bad], message)
+            raise _error(binder, likelihood, binder.columns.model.columns_in(first.expr)[0], rows[bad], message)
 
     if (lows > highs).any() and not (lows < highs).any():
         refuse(lows > highs, f"so the ends are the wrong way round. Write {last.name} to {first.name} ~ ...")
@@ -36,26 +37,41 @@ def read_ends(binder: Binder, likelihood: Likelihood, rows: Ints) -> tuple[Float
 def _read(binder: Binder, likelihood: Likelihood, end: End, rows: Ints, if_open: float) -> Floats:
     columns = binder.columns
     names = columns.model.columns_in(end.expr)
+    for name in names:
+        _require_plain(binder, likelihood, name)
     is_given = np.isin(rows, columns.complete(names))
     found = np.full(len(rows), if_open)
     if is_given.any():
-        (bound,) = binder.bind([end.expr], rows[is_given], limits_in=names)
+        (bound,) = binder.bind([end.expr], rows[is_given])
         found[is_given] = known_values(bound, int(is_given.sum()))
-    for name in names:
-        if (is_limit := columns[name].readable()[1][rows] != 0).any():
-            text = columns[name].labels()[rows[is_limit][0]]
-            problem = f"'{text}' is a limit, and an end is a plain number. For an open end, leave the cell empty."
-            raise _error(binder, likelihood, end, rows[is_limit], problem)
     if (is_undefined := np.isnan(found)).any():
         problem = f"{end.name} is not a number here. Correct the cell, {_LEAVE_OUT}."
-        raise _error(binder, likelihood, end, rows[is_undefined], problem)
+        raise _error(binder, likelihood, names[0], rows[is_undefined], problem)
     return found
 
 
-def _error(binder: Binder, likelihood: Likelihood, end: End, rows: Ints, problem: str) -> Exception:
+def _require_plain(binder: Binder, likelihood: Likelihood, name: str) -> None:
+    """The table's own advice on a word or a limit, which is to censor, does not suit an end."""
+    column = binder.columns[name]
+    values, marks = column.readable()
+    for row in np.flatnonzero((marks != 0) | (~np.isfinite(values) & ~column.missing))[:1]:
+        text = column.labels()[row]
+        if marks[row]:
+            problem = f"{quoted(text)} is a limit, and an end is a plain number. For an open end, leave the cell empty."
+        elif any(map(str.isdigit, text)):  # A slip in a number, which the table explains best.
+            return
+        else:
+            problem = (
+                f"{quoted(text)} is not a finite number. If it stands for an open end, leave the cell empty; "
+                f"for text in a file, --missing {quoted(text)} does that. Otherwise correct it."
+            )
+        raise _error(binder, likelihood, name, np.array([row]), problem)
+
+
+def _error(binder: Binder, likelihood: Likelihood, name: str, rows: Ints, problem: str) -> ChalkfitError:
     """Names the cell of the first of these rows."""
     model = binder.columns.model
-    message = f"{binder.columns[model.columns_in(end.expr)[0]].place(rows[0])}: {problem}"
+    message = f"{binder.columns[name].place(rows[0])}: {problem}"
     if len(rows) > 1:
         message += f" {len(rows) - 1:,} more rows have this fault."
     return model.source.error(likelihood.span, message, DataError)

@@ -118,7 +118,7 @@ class Member:
         from_density = call("log_sum_exp", *map(self.log_density, points)) + log(width / 2)
         larger, smaller = _cross_products(self, below, upper)
         # Outside the support this difference is undefined, so the tails give the answer there.
-        return ifelse(larger - smaller < _NARROW, from_density, from_tails)
+        return ifelse(call("seam", larger - smaller, _NARROW), from_density, from_tails)
 
     def _beyond_support(self, x: Expr, below: Expr, inside: Expr, above: Expr) -> Expr:
         """`inside` where x is within the support, and `below` or `above` elsewhere."""

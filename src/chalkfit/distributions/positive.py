@@ -31,8 +31,6 @@ _SCALE = Argument("scale", POSITIVE, "the scale, in the units of x")
 _GAMMA_SHAPE = Argument("shape", POSITIVE, "the number of steps: the more, the narrower and more symmetric")
 _INV_GAMMA_SHAPE = Argument("shape", POSITIVE, "the power of the upper tail: the larger, the narrower")
 _WEIBULL_SHAPE = Argument("shape", POSITIVE, "above 1 the risk grows with age, and below 1 it falls")
-# A hazard below exp(-40) equals its probability to all digits, and one above exp(40) gives a probability of 1.
-_EXTREME_LOG_HAZARD = 40
 
 
 def _half_line(*args: Expr) -> tuple[float, float]:
@@ -61,12 +59,6 @@ def _inv_gamma_spread(shape: Expr, scale: Expr) -> tuple[Expr, Expr]:
 
 def _gamma_information(shape: Expr, rate: Expr) -> dict[tuple[int, int], Expr]:
     return {(0, 0): trigamma(shape), (0, 1): -1 / rate, (1, 1): shape / rate**2}
-
-
-def _weibull_log_cdf(log_hazard: Expr) -> Expr:
-    # Unbounded, a tiny hazard would underflow and a huge one overflow.
-    bounded = call("min", call("max", log_hazard, -_EXTREME_LOG_HAZARD), _EXTREME_LOG_HAZARD)
-    return call("log1m_exp", -exp(bounded)) + call("min", log_hazard + _EXTREME_LOG_HAZARD, 0)
 
 
 LOG_NORMAL = Family(
@@ -207,7 +199,7 @@ WEIBULL = Family(
     example=(1.8, 3.0),
     support=_half_line,
     log_density=lambda x, shape, scale: log(shape) - shape * log(scale) + xlogy(shape - 1, x) - (x / scale) ** shape,
-    log_cdf=lambda x, shape, scale: _weibull_log_cdf(shape * log(x / scale)),
+    log_cdf=lambda x, shape, scale: call("log_inv_cloglog", shape * log(x / scale)),
     log_sf=lambda x, shape, scale: -((x / scale) ** shape),
     mean=lambda shape, scale: scale * exp(lgamma(1 + 1 / shape)),
     information=lambda shape, scale: {

@@ -38,7 +38,7 @@ def observed_ecdf(x: Floats, seen: Observations, rows: Ints | slice = slice(None
 
 def known_ends(seen: Observations, rows: Ints | slice = slice(None)) -> Floats:
     """The values and limits of these rows, with both ends of an interval."""
-    return np.append(seen.values[rows], seen.floors[rows][seen.is_between[rows]])
+    return np.append(seen.values[rows], seen.floors[rows][seen.is_between[rows]] + seen.distribution.is_discrete)
 
 
 def kaplan_meier(values: Floats, is_event: Bools) -> tuple[Floats, Floats]:

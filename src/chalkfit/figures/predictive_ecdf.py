@@ -92,8 +92,9 @@ class _Steps(NamedTuple):
 
 
 def _steps(scene: Scene, rows: Ints, scale: Scale, is_simulated: bool, rng: np.random.Generator) -> _Steps:
-    values = known_ends(scene.plan.seen, rows)
-    is_discrete = scene.plan.seen.distribution.is_discrete
+    seen = scene.plan.seen
+    values = known_ends(seen, rows)
+    is_discrete = seen.distribution.is_discrete
     places = _places(scale, values, is_discrete)
     predicted = _prediction(scene, rows, places, is_simulated, rng)
     x = np.union1d(steps_of(values), places)
@@ -101,7 +102,11 @@ def _steps(scene: Scene, rows: Ints, scale: Scale, is_simulated: bool, rng: np.r
         centre, low, high = predicted[:, np.searchsorted(places, x, side="right") - 1]
     else:
         centre, low, high = (np.interp(x, places, part) for part in predicted)
-    return _Steps(x, observed_ecdf(x, scene.plan.seen, rows), centre, low, high, is_discrete)
+    shares = observed_ecdf(x, seen, rows)
+    if seen.likelihood.ends and (seen.sides[rows] > 0).any():
+        # Once no row is known to be left, Turnbull's estimate must reach 1, however many rows were lost before.
+        shares[x > seen.lows[rows].max()] = np.nan
+    return _Steps(x, shares, centre, low, high, is_discrete)
 
 
 def _draw_steps(main: Axes, below: Axes | None, steps: _Steps, colour: str, ink: str) -> Line2D:

@@ -9,7 +9,7 @@ import numpy as np
 from chalkfit.distributions import FAMILIES, Alternative, Argument, Domain, Family, RangeError, find_family
 from chalkfit.distributions.distribution import WEIGHT, Member, Mixture, within_domain
 from chalkfit.distributions.shifted import SHIFT, shifted_by
-from chalkfit.errors import did_you_mean, listing
+from chalkfit.errors import did_you_mean, listing, nearest
 from chalkfit.expressions import ONE, ZERO, Expr, constant
 from chalkfit.language.scope import Scope
 from chalkfit.language.syntax import Phrase
@@ -177,7 +177,10 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
     usages += [f"{family.name}({', '.join(f'{a.name}=' for a in form.arguments)})" for form in forms[1:]]
     if family.from_range:
         usages.append(f"{family.name}(low to high)")
-    raise scope.error(phrase, f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}.")
+    message = f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}."
+    if family.is_proper and not family.is_discrete and any(nearest(part.text, [SHIFT.name]) for part in named):
+        message += " Any of these may end with shift=."
+    raise scope.error(phrase, message)
 
 
 def _check_constant(scope: Scope, phrase: Phrase, family: str, argument: Argument, value: Expr) -> None:

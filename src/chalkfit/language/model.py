@@ -169,6 +169,11 @@ class Model:
         measured = [expr for likelihood in self.likelihoods for expr in likelihood.expressions]
         return [*priors, *measured, *(definition.expr for definition in self.definitions.values())]
 
+    def unit_of(self, likelihood: Likelihood) -> str:
+        """Its own, or else that of its response or its first end."""
+        name = likelihood.ends[0].name if likelihood.ends else likelihood.name
+        return likelihood.unit or (self.columns.get(name) or self.definitions[name]).unit
+
     def columns_in(self, *exprs: Expr) -> list[str]:
         """The columns in which a row needs a value for these expressions to have one."""
         return columns_in(exprs, {name: parameter.index for name, parameter in self.parameters.items()})

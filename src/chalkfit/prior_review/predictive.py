@@ -41,11 +41,9 @@ def expect(
     # A censored row is outside only if every value that its limits allow is.
     is_low = (replicates <= seen.highs[rows]).sum(axis=0) < tail
     is_high = (replicates >= seen.lows[rows]).sum(axis=0) < tail
-    name = seen.likelihood.ends[0].name if seen.likelihood.ends else seen.name
-    column = bound.model.columns.get(name) or bound.model.definitions[name]
     middles = np.where(seen.is_between, (seen.floors + seen.values) / 2, seen.values)
     return Expectation(
-        seen.likelihood.unit or column.unit,
+        bound.model.unit_of(seen.likelihood),
         range_of(replicates, mass),
         range_of(middles, mass),
         float((is_low | is_high).mean()),

@@ -10,7 +10,7 @@ from chalkfit.expressions import Expr, substitute
 from chalkfit.simulation.responses import DRAWN, Response
 from chalkfit.simulation.visits import Visits, on_steps
 
-# Sums of steps such as 0.1 leave noise in the last digits, which a cell should not show.
+# Sums of steps such as 0.1 leave noise in the last digits, which a cell should not show. A measurement keeps them.
 _DIGITS = 14
 
 
@@ -26,7 +26,7 @@ def cells_of_ends(
     def cells(formula: Expr, ends: Floats) -> Floats:
         (bound,) = simulated.bind([substitute(formula, {DRAWN: data("ends", ends)})], rows)
         found = np.where(np.isfinite(ends), known_values(bound, len(rows)), np.nan)
-        return np.array([float(f"{cell:.{_DIGITS}g}") for cell in found.tolist()])
+        return np.where(ends == drawn, found, [float(f"{cell:.{_DIGITS}g}") for cell in found.tolist()])
 
     if not response.last_end:
         # Both ends come from one reading, which is so rounded. A table's own readings say where the marks lie.

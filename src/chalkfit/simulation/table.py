@@ -48,6 +48,9 @@ def simulate_cells(
         binder = _binder(bound, cells)
         drawn, support = _draw(bound, binder, response, own, parameters, rng, remedy)
         if response.likelihood.ends:
+            if digits and not response.likelihood.distribution.is_discrete:
+                short = _rounded_to(drawn, digits)
+                drawn = np.where((support[0] < short) & (short < support[1]), short, drawn)
             has_ends = response.likelihood.name in design.with_ends
             for column_name, ends in cells_of_ends(response, drawn, own, bound.binder, binder, has_ends).items():
                 cells[column_name][own] = ends

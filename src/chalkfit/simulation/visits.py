@@ -19,7 +19,7 @@ class Visits:
     last: Floats  # a later one is only known to be above this
     anchors: Floats  # one visit of each row
     steps: Floats  # between its visits, or 0 if it is measured exactly
-    shared: Floats | None  # visits that all rows have, in place of their steps
+    shared: Floats | None  # uneven visits that all rows have, in place of their steps
 
     @classmethod
     def like(cls, lows: Floats, highs: Floats) -> "Visits":
@@ -32,7 +32,8 @@ class Visits:
             first, last = ends[0], ends[-1]
             steps = np.where(is_exact | is_closed, highs - lows, np.median((highs - lows)[is_closed]))
             has_end_inside = np.searchsorted(ends, highs[is_closed]) > np.searchsorted(ends, lows[is_closed]) + 1
-            shared = None if has_end_inside.any() else ends
+            is_even = np.allclose(steps[is_closed], steps[is_closed][0], atol=0)
+            shared = None if has_end_inside.any() or is_even else ends
         else:
             # Among measurements, an open row is measured up to its end. Without any, that end is its only visit.
             first, last = (-np.inf, np.inf) if is_exact.any() else (anchors, anchors)

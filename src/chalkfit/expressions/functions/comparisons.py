@@ -3,6 +3,8 @@
 The range of a test is a pair of truths: whether it surely holds, and whether it possibly does.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from chalkfit.expressions.derivatives import flat
@@ -63,6 +65,8 @@ def _test(
 
 define(
     _test("<", np.less, _less),
+    # A "<" that chooses between two formulas for one smooth function, and so makes no step.
+    replace(_test("seam", np.less, _less, stan="<"), is_smooth=True),
     _test("<=", np.less_equal, _at_most, glyph="≤"),
     _test(">", np.greater, lambda a, b: _less(b, a)),
     _test(">=", np.greater_equal, lambda a, b: _at_most(b, a), glyph="≥"),

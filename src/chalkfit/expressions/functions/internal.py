@@ -16,6 +16,8 @@ from chalkfit.expressions.spellings import StanCall, StanConstruct
 
 # Up to here the three log gammas of a log beta cancel with an error of about 1e-12.
 _MAX_PLAIN_LBETA = 1e3
+# A hazard below exp(-40) equals its probability to all digits, and one above exp(40) gives a probability of 1.
+_EXTREME = 40
 
 
 def _sum(x: Any, count: Any) -> Any:
@@ -105,6 +107,12 @@ def _log1m_exp(x: Any) -> Any:
     return np.where(x > -math.log(2), np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
 
 
+def _log_inv_cloglog(log_hazard: Any) -> Any:
+    """log(1 - exp(-hazard)). Unbounded, a tiny hazard would underflow and a huge one overflow."""
+    bounded = np.clip(log_hazard, -_EXTREME, _EXTREME)
+    return _log1m_exp(-np.exp(bounded)) + np.minimum(log_hazard + _EXTREME, 0)
+
+
 def _log_diff_exp(a: Any, b: Any) -> Any:
     return a + _log1m_exp(np.where(b == -np.inf, -np.inf, b - a))
 
@@ -140,6 +148,13 @@ define(
         arity=1,
         value=_log1m_exp,
         derivative=partials(lambda f, x: (-exp(x - f),)),
+    ),
+    Operation(
+        "log_inv_cloglog",
+        arity=1,
+        value=_log_inv_cloglog,
+        derivative=partials(lambda f, x: (exp(x - exp(x) - f),)),
+        stan=StanCall(f"(log1m_exp(-exp(fmin(fmax({{0}}, -{_EXTREME}), {_EXTREME}))) + fmin({{0}} + {_EXTREME}, 0))"),
     ),
     Operation(
         "log_sum_exp",
