@@ -53,6 +53,9 @@ _free_message = _declared("bs_free_error_msg", None, c_void_p)
 _print_to = _declared("bs_set_print_callback", c_int, c_void_p, c_void_p)
 _Printer = ctypes.CFUNCTYPE(None, c_void_p, c_size_t)
 _PRINTER_IN_USE = threading.Lock()
+# Some of stanli's kernels, such as fmin of a vector, need a tape, and crash the process in a thread that has none. The
+# thread that loads the library has one. So have the sampler's own threads, and any call through BridgeStan's interface.
+_THREAD_WITH_A_TAPE = threading.current_thread()
 
 
 @dataclass(frozen=True)
@@ -206,6 +209,10 @@ def _addresses(array: np.ndarray) -> range:
     return range(first, first + step * len(array), step)
 
 
+def _has_a_tape() -> bool:
+    return threading.current_thread() is _THREAD_WITH_A_TAPE
+
+
 @dataclass(frozen=True)
 class Nuts:
     """Stan's No-U-Turn sampler on one compiled program."""
@@ -215,9 +222,14 @@ class Nuts:
     to_points: Callable[[Floats], Floats]
     # The rows of data that a gradient goes through, as a measure of its cost. Infinite if the cost is unknown.
     rows: float = np.inf
+    # Gives the same program, for a thread without a tape. It is called only there, since it compiles again.
+    evaluator: Callable[[], Evaluator] | None = None
 
     def log_density_and_gradient(self, point: Floats) -> tuple[float, Floats]:
         """With the Jacobian, and up to a constant."""
+        if self.evaluator and not _has_a_tape():
+            values, gradients, _ = self.evaluator().density(point)
+            return values[0], gradients[0]
         try:
             return self.model.log_prob_grad(point)
         except RuntimeError:
@@ -239,7 +251,7 @@ class Nuts:
         try:
             fit = self.model.sample(
                 chains=len(starts),
-                parallel_chains=min(len(starts), cores()),
+                parallel_chains=min(len(starts), cores() if _has_a_tape() else max(cores(), 2)),
                 seed=seed,
                 inits=starts,
                 metric="dense_e" if metric.ndim == 2 else "diag_e",

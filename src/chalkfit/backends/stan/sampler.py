@@ -1,10 +1,12 @@
 """Stan's sampler for a model in chalkfit's language."""
 
+import functools
+
 import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.backends.stan.program import write_program
-from chalkfit.backends.stan.runtime import Nuts, compile_program
+from chalkfit.backends.stan.runtime import Evaluator, Nuts, compile_program
 from chalkfit.transforms.box import off_the_bounds
 from chalkfit.transforms.coordinates import Coordinates
 
@@ -26,4 +28,9 @@ def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
     rows = sum({np.size(values) for values in program.data.values()})
     if program.has_own_functions:
         rows *= _COST_OF_OWN_FUNCTIONS
-    return Nuts(compile_program(program.code, program.data), to_points, rows)
+
+    @functools.cache
+    def evaluator() -> Evaluator:
+        return Evaluator(program.code, {name: np.asarray(value).tolist() for name, value in program.data.items()})
+
+    return Nuts(compile_program(program.code, program.data), to_points, rows, evaluator)
