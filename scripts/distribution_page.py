@@ -48,7 +48,7 @@ scale ~ LogNormal(median=100, sigma=1)
 t ~ Gamma(shape=shape, scale=scale)
 ```
 
-`HalfNormal(0, 10)` means `HalfNormal(10)`; any other location is refused.
+`HalfNormal(0, 10)` means `HalfNormal(10)`; for another location, use [`shift=`](#shifts).
 """
 
 RANGES = """\
@@ -67,6 +67,30 @@ MIXTURE = """\
 
 `Mixture(w, A, B)` is the distribution `A` with probability `w` and `B` otherwise, as in
 `Mixture(w, Normal(mu_1, sigma), Normal(mu_2, sigma))`. Put a `Mixture` in place of `B` for more components.
+
+## Shifts
+
+Every continuous family but the improper ones takes `shift=`, which is added to every value. It may be a number, a
+column, a parameter or a formula, in a likelihood or a prior. Here no part fails before the time `threshold`:
+
+```model
+data t
+shape ~ LogNormal(0.5 to 5)
+scale ~ LogNormal(2 to 100)
+threshold ~ Uniform(0, 100)
+t ~ Weibull(shape, scale, shift=threshold)
+```
+
+| With | Meaning |
+|---|---|
+| Named forms and ranges | They describe the family before the shift: `Gamma(mean=3, sd=1, shift=10)` has the mean 13. |
+| `where`, `censored` | Their bounds and limits are on the shifted values, as the data are. |
+| `Mixture` | Each component may have its own shift. `Mixture(w, A, B, shift=g)` moves both. |
+
+A Weibull or Gamma with a shape below 1 is infinite where it starts. If its shift is estimated there is then no mode,
+and the output says so; the posterior is not affected. But if rounding has made the smallest values equal, it decides
+the estimates, and the check `boundary` warns or fails. Give each value as an interval then: define `low = t - 0.5` and
+`high = t + 0.5`, and write `low to high ~ Weibull(...)`.
 """
 
 

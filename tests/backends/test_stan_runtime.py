@@ -53,3 +53,18 @@ print(compile_program(code, data).log_prob_grad([0.4])[0])
     truth = ROWS * stats.poisson.logsf(2, np.exp(0.4))
     assert through_chalkfit == pytest.approx(truth, rel=1e-12)
     assert alone != pytest.approx(truth), "stanli is mended, so the partition pass may be allowed again."
+
+
+def test_a_kernel_that_needs_a_tape_runs_in_another_thread():
+    """In a process of its own, since the fault is a crash."""
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+import stanli, chalkfit, chalkfit.backends.stan.runtime
+from chalkfit.parallel import single_threaded
+def fit():
+    with single_threaded():
+        text = "data x, y\\nk ~ LogNormal(0, 1)\\ny ~ Weibull(2, k * x) censored left if y < 1"
+        return chalkfit.fit(text, {"x": [1, 2, 3, 4, 5, 6], "y": [0.5, 0.7, 2.1, 5.3, 3.2, 7.7]}).description
+print(ThreadPoolExecutor(1).submit(fit).result())
+"""
+    assert "NUTS" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

@@ -8,13 +8,23 @@ import pytest
 import stanli
 from scipy import special, stats
 
-from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
-from chalkfit.backends.stan.writer import Writer
+from chalkfit.backends.stan.writer import OWN_FUNCTIONS, Writer
 from chalkfit.binding.leaves import slot
 from chalkfit.expressions import OPERATIONS, call, derivative, evaluate, symbol
 from chalkfit.expressions.intervals import interval
 from chalkfit.expressions.operation import callable_operations, define
 from chalkfit.language import parse_model
+
+
+def voigt_slope(factor, top, x, sigma, gamma):
+    """The Gaussian average of a Lorentzian's slope, which is `top` over the square of its denominator."""
+    if min(sigma, gamma) <= 0:
+        return np.nan
+    t, step = np.linspace(-10, 10, 2001, retstep=True)
+    distances = x - sigma * t
+    slopes = top(distances, gamma) / (distances**2 + gamma**2) ** 2 / np.pi
+    return np.sum(stats.norm.pdf(t) * factor(t) * slopes) * step
+
 
 REFERENCES = {
     "+": operator.add,
@@ -24,6 +34,7 @@ REFERENCES = {
     "^": operator.pow,
     "neg": operator.neg,
     "<": operator.lt,
+    "seam": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
@@ -44,12 +55,17 @@ REFERENCES = {
     "tetragamma": lambda x: special.polygamma(2, x),
     "log_inv_logit": special.log_expit,
     "log1m_exp": lambda x: np.log(1 - np.exp(x)),
+    "log_inv_cloglog": stats.gumbel_l.logcdf,
     "log_sum_exp": lambda a, b: np.log(np.exp(a) + np.exp(b)),
     "log_diff_exp": lambda a, b: np.log(np.exp(a) - np.exp(b)),
     "log_gamma_p": lambda a, x: stats.gamma.logcdf(x, a),
     "log_gamma_q": lambda a, x: stats.gamma.logsf(x, a),
     "log_beta_i": lambda a, b, x: stats.beta.logcdf(x, a, b),
     "log_beta_binomial_p": stats.betabinom.logcdf,
+    "voigt": lambda x, sigma, gamma: special.voigt_profile(x, sigma, gamma) if min(sigma, gamma) >= 0 else np.nan,
+    "voigt_by_x": lambda *args: voigt_slope(lambda t: 1, lambda d, g: -2 * g * d, *args),
+    "voigt_by_sigma": lambda *args: voigt_slope(lambda t: t, lambda d, g: 2 * g * d, *args),
+    "voigt_by_gamma": lambda *args: voigt_slope(lambda t: 1, lambda d, g: d**2 - g**2, *args),
 }
 # Arguments that count something, by position. They stay fixed, and nothing is differentiated by them.
 COUNTS = {"sum": {1: 3.0}, "log_beta_binomial_p": {0: 2.0, 1: 5.0}}
@@ -161,7 +177,7 @@ def stan_value(name, point, rows):
     kind = "real" if rows == 1 else f"vector[{rows}]"
     model = stanli.Model(
         stan_code=f"""
-        functions {{ {"".join(TAIL_FUNCTIONS[tail] for tail in writer.tails)} }}
+        functions {{ {"".join(OWN_FUNCTIONS[name] for name in writer.functions)} }}
         parameters {{ {"".join(f"{kind} x{n};" for n in range(len(point)))} }}
         model {{ {"".join(writer.lines)} target += {code}; }}""",
         data={},
@@ -169,8 +185,7 @@ def stan_value(name, point, rows):
     return lambda point: model.log_prob_grad(np.repeat(point, rows))[0]
 
 
-# Stan has no tetragamma, and never needs it.
-@pytest.mark.parametrize("name", [name for name in OPERATIONS if name != "tetragamma"])
+@pytest.mark.parametrize("name", [name for name, operation in OPERATIONS.items() if operation.stan is not None])
 @pytest.mark.parametrize("rows", [1, 3])
 def test_stan_spelling(name, rows):
     points = points_of(name)
