@@ -9,7 +9,7 @@ import chalkfit
 from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.distribution import Member
 from chalkfit.distributions.shifted import shifted_by
-from chalkfit.errors import ModelError
+from chalkfit.errors import DataError, ModelError
 from chalkfit.expressions import constant
 from chalkfit.language import parse_model
 
@@ -60,6 +60,11 @@ def test_the_data_bound_a_threshold(shift, bounds):
     posterior = posterior_of(f"data t, x\ng ~ Flat()\nt ~ Exponential(1, shift={shift})", t=[4, 5, 9], x=[1, 3, 2])
     own = posterior.bound.parameters["g"]
     assert (own.lower.value, own.upper.value) == pytest.approx(bounds)
+
+
+def test_a_prior_above_the_smallest_value_is_named():
+    with pytest.raises(DataError, match=r"only if g is below 4, but its prior .* above 5"):
+        posterior_of("data t\ng ~ Uniform(5, 9)\nt ~ Exponential(1, shift=g)", t=[4, 6, 9])
 
 
 @pytest.mark.parametrize("shape", [0.6, 2.5])

@@ -9,6 +9,7 @@ from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, known_values, slot
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions.distribution import higher, lesser
 from chalkfit.distributions.family import REAL
+from chalkfit.errors import DataError
 from chalkfit.expressions import OPERATIONS, Expr, constant, derivative, leaves, substitute
 
 # The operations, each with the position of an argument in which it only rises or only falls.
@@ -22,11 +23,27 @@ def within_data(
     for seen in observations:
         for is_ceiling, limit in _limits(seen, name, positions):
             lower, upper = (lower, lesser(upper, limit)) if is_ceiling else (higher(lower, limit), upper)
+            _require_room(seen, name, lower, upper, len(positions), is_ceiling)
         for _, argument, value in seen.distribution.arguments():
             if len(positions) == 1 and argument.domain != REAL and slot(name, positions) in _at_zeros(value):
                 lower = higher(lower, constant(argument.domain.lower))
                 upper = lesser(upper, constant(argument.domain.upper))
     return lower, upper
+
+
+def _require_room(seen: Observations, name: str, lower: Expr, upper: Expr, levels: int, is_ceiling: bool) -> None:
+    if uncertain(lower, upper):
+        return
+    lows, highs = known_values(lower, levels), known_values(upper, levels)
+    for level in np.flatnonzero(lows >= highs)[:1]:
+        below, above = f"below {highs[level]:.6g}", f"above {lows[level]:.6g}"
+        needed, allowed = (below, above) if is_ceiling else (above, below)
+        raise seen.columns.model.source.error(
+            seen.likelihood.span,
+            f"this {seen.distribution.name} can give every value of {seen.name} only if {name} is {needed}, but its "
+            f"prior or other rows keep it {allowed}. Check the extreme values, and the prior or the family.",
+            DataError,
+        )
 
 
 def _limits(seen: Observations, name: str, positions: Ints) -> Iterator[tuple[bool, Expr]]:
