@@ -9,8 +9,6 @@ from scipy import stats
 from chalkfit.backends.numpy import density
 from chalkfit.binding import bind
 from chalkfit.binding.units import DependentRows, Units
-from chalkfit.checks.predictive_residuals import residuals_of
-from chalkfit.comparison.loo import leave_one_out
 from chalkfit.language import parse_model
 from chalkfit.posterior import ModelPosterior
 from chalkfit.tables import read_table

@@ -44,7 +44,9 @@ def neighbour_note(models: Mapping[str, BoundModel], left_out: LeftOut) -> Itera
     """For when single measurements of a series are left out."""
     for name, bound in models.items():
         if left_out.unit == "measurement" and (curves := bound.model.curves):
-            sentence = f"In {name}, a measurement is predicted from its neighbours on both sides along {curves[0].name}."
+            sentence = (
+                f"In {name}, a measurement is predicted from its neighbours on both sides along {curves[0].name}."
+            )
             if within := curves[0].within:
                 sentence += f" For a whole new series, add --leave-out {shlex.quote(','.join(within))}."
             yield sentence

@@ -112,7 +112,9 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
 
 def _has_costly_gradients(posterior: Posterior) -> bool:
     """Whether a population is quicker than NUTS even on a single peak."""
-    return posterior.structure.has_series and posterior.dimension <= MOST_FOR_A_QUICK_POPULATION
+    structure = posterior.structure
+    is_costly = structure.has_series or structure.has_slow_functions
+    return is_costly and posterior.dimension <= MOST_FOR_A_QUICK_POPULATION
 
 
 def _suits_independent_proposals(task: Task) -> bool:

@@ -69,7 +69,7 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
         columns=columns,
         priors=list(priors.values()),
         formulas=[formulas[name] for name in _dependency_order(source, priors | formulas) if name in formulas],
-        likelihoods=[statement for name, statement in related.items() if name in defined],
+        likelihoods=[statement for statement in related.values() if _role(statement, defined) is _Role.LIKELIHOOD],
         orderings=[statement for statement in statements if statement.kind == "ordered"],
         correlations=[statement for statement in statements if statement.kind == "correlated"],
         first_use_of_row=first_use_of_row,
@@ -88,7 +88,7 @@ def _first_use(name: str, statements: Sequence[Statement]) -> Span | None:
 
 
 def _role(statement: Statement, defined: Collection[str]) -> _Role:
-    if statement.kind == "~" and statement.name in defined:
+    if statement.kind == "~" and (statement.name in defined or statement.target.kind == "range"):
         return _Role.LIKELIHOOD
     if statement.kind == "~":
         return _Role.CURVE if _is_curve(statement.value) else _Role.PRIOR
@@ -132,6 +132,8 @@ def _check_clauses(source: Source, statement: Statement, role: _Role, columns: l
 
 def _check_target(source: Source, statement: Statement, role: _Role, columns: list[str]) -> None:
     target = statement.target
+    if target.kind == "range":  # Its ends are checked when they are resolved.
+        return
     if target.text in ("True", "False", "inf", "and", "or", "not"):
         raise source.error(target.span, f"'{target.text}' is a word of the language. Choose another name.")
     if target.kind == "call" and role is not _Role.FORMULA:

@@ -2,12 +2,14 @@
 
 import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from chalkfit.distributions import FAMILIES, Alternative, Argument, Domain, Family, RangeError, find_family
 from chalkfit.distributions.distribution import WEIGHT, Member, Mixture, within_domain
-from chalkfit.errors import did_you_mean, listing
+from chalkfit.distributions.shifted import SHIFT, shifted_by
+from chalkfit.errors import did_you_mean, listing, nearest
 from chalkfit.expressions import ONE, ZERO, Expr, constant
 from chalkfit.language.scope import Scope, curve_on_its_own_line
 from chalkfit.language.syntax import Phrase
@@ -18,6 +20,25 @@ DEFAULT_MASS = 0.95
 
 
 def resolve_distribution(scope: Scope, phrase: Phrase) -> Member | Mixture:
+    shifts = [part for part in phrase.parts if (part.kind, part.text) == ("named", SHIFT.name)]
+    distribution = _unshifted(scope, replace(phrase, parts=tuple(part for part in phrase.parts if part not in shifts)))
+    if not shifts:
+        return distribution
+    name, given = distribution.name, shifts[-1]
+    if len(shifts) > 1:
+        raise scope.error(given, "shift= is given twice. Keep one.")
+    if distribution.is_discrete:
+        raise scope.error(
+            given, f"only continuous families take shift=. For counts, define z = y - ..., and write z ~ {name}(...)."
+        )
+    if not distribution.is_proper:
+        raise scope.error(given, f"{name}() has no place on the axis to shift. For a bound, write: where x > ...")
+    shift = scope.expression(given.parts[0])
+    require_valid_constant(scope, given, name, SHIFT, shift)
+    return shifted_by(distribution, shift)
+
+
+def _unshifted(scope: Scope, phrase: Phrase) -> Member | Mixture:
     if phrase.kind != "call":
         if phrase.kind == "name" and (find_family(phrase.text) or phrase.text in KERNELS):
             raise scope.error(phrase, f"a distribution needs brackets: {phrase.text}(...).")
@@ -138,7 +159,8 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
             raise scope.error(
                 location,
                 f"a {family.name} starts at 0, not at {scope.quote(location)}. "
-                f"For another location, truncate: x ~ {family.name.removeprefix('Half')}(...) where x > ...",
+                "To start it elsewhere, add shift=, "
+                f"or truncate: x ~ {family.name.removeprefix('Half')}(...) where x > ...",
             )
 
     forms = [Alternative(family.arguments, lambda *args: args), *family.alternatives]
@@ -158,7 +180,10 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
     usages += [f"{family.name}({', '.join(f'{a.name}=' for a in form.arguments)})" for form in forms[1:]]
     if family.from_range:
         usages.append(f"{family.name}(low to high)")
-    raise scope.error(phrase, f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}.")
+    message = f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}."
+    if family.is_proper and not family.is_discrete and any(nearest(part.text, [SHIFT.name]) for part in named):
+        message += " Any of these may end with shift=."
+    raise scope.error(phrase, message)
 
 
 def require_valid_constant(scope: Scope, phrase: Phrase, family: str, argument: Argument, value: Expr) -> None:

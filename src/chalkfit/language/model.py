@@ -106,6 +106,14 @@ class StatedLimit:
 
 
 @dataclass(frozen=True)
+class End:
+    """One of the two in `first to last ~ ...`."""
+
+    name: str
+    expr: Expr
+
+
+@dataclass(frozen=True)
 class Likelihood:
     name: str
     response: Expr
@@ -114,6 +122,8 @@ class Likelihood:
     stated_limits: tuple[StatedLimit, ...]
     unit: str
     span: Span
+    # If the value lies between two ends. `response` is then their middle, which serves only to name their columns.
+    ends: tuple[End, End] | None = None
     # The random curves in its centre, each with what it is multiplied by.
     loads: Mapping[CurveLeaf, Expr] = field(default_factory=dict)
 
@@ -175,6 +185,11 @@ class Model:
         priors = [expr for parameter in self.parameters.values() for expr in expressions_in(parameter.prior)]
         measured = [expr for likelihood in self.likelihoods for expr in likelihood.expressions]
         return [*priors, *measured, *(definition.expr for definition in self.definitions.values())]
+
+    def unit_of(self, likelihood: Likelihood) -> str:
+        """Its own, or else that of its response or its first end."""
+        name = likelihood.ends[0].name if likelihood.ends else likelihood.name
+        return likelihood.unit or (self.columns.get(name) or self.definitions[name]).unit
 
     def columns_in(self, *exprs: Expr) -> list[str]:
         """The columns in which a row needs a value for these expressions to have one."""

@@ -10,6 +10,7 @@ from chalkfit.language.clauses import apply_truncation, resolve_censoring, resol
 from chalkfit.language.correlations import apply_correlation
 from chalkfit.language.curves import loads_in, refuse_curves, require_one_use, resolve_curve
 from chalkfit.language.declarations import sort_statements
+from chalkfit.language.ends import resolve_ends
 from chalkfit.language.families import resolve_distribution
 from chalkfit.language.leaves import (
     parameter_leaf,
@@ -174,9 +175,11 @@ def _definition(scope: Scope, statement: Statement, indices: Indices) -> Definit
 
 def _distribution(scope: Scope, statement: Statement) -> Distribution:
     distribution: Distribution = resolve_distribution(scope, statement.value)
+    target = statement.target
+    names = [end.text for end in target.parts] if target.kind == "range" else [statement.name]
     for clause in statement.clauses:
         if clause.kind == "where":
-            distribution = apply_truncation(scope, clause, statement.name, distribution)
+            distribution = apply_truncation(scope, clause, names, distribution)
     return distribution
 
 
@@ -210,7 +213,8 @@ def _check_start(scope: Scope, parameter: Parameter) -> None:
 
 def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
     name = statement.name
-    response = scope.expression(statement.target)
+    ends = resolve_ends(scope, statement) if statement.target.kind == "range" else None
+    response = (ends[0].expr + ends[1].expr) / 2 if ends else scope.expression(statement.target)
     refuse_curves(scope, statement.target, [response])
     if used := parameters_in(response):
         raise scope.error(
@@ -229,4 +233,4 @@ def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
     censoring = tuple(resolve_censoring(scope, clause, response) for clause in clauses if not clause.limit)
     stated = tuple(resolve_stated_limit(scope, clause, clause.limit, response) for clause in clauses if clause.limit)
     loads = loads_in(scope, statement, distribution)
-    return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span, loads)
+    return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span, ends, loads)

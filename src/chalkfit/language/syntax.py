@@ -16,7 +16,7 @@ Kind = Literal[
     "call",  # text: the function or family; parts: its arguments
     "named",  # text: the argument's name; parts: its value
     "names",  # parts: names with commas between them
-    "range",  # parts: both ends
+    "range",  # parts: both ends; text: before a ~, the name of the likelihood, such as "first to last"
     "brackets",  # parts: what they enclose
     "operation",  # text: + - * / ^ neg and or not; parts: the operands
     "comparison",  # text: the signs, separated by spaces; parts: one more operand than signs
@@ -58,7 +58,7 @@ class Clause:
 
 @dataclass(frozen=True)
 class Statement:
-    """`target` is a name, an indexed name, a call for a function, or the names after `correlated`.
+    """`target` is a name, an indexed name, a range of two names, a function's call, or the names after `correlated`.
 
     Each column of a `data` line is a statement.
     """

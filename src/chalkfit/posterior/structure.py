@@ -39,6 +39,8 @@ class Structure:
     is_regression: bool = False
     # Whether it has random curves.
     has_series: bool = False
+    # Whether it has a special function that Stan sums term by term, which makes its gradient many times slower.
+    has_slow_functions: bool = False
     # Whether `Posterior.nuts` gives a sampler.
     is_known_to_stan: bool = True
     # In standard deviations, the step over which to difference the gradient. One that is itself numerical needs more.

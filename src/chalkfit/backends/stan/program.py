@@ -8,8 +8,7 @@ import numpy as np
 
 from chalkfit.backends.stan.names import Names, comment
 from chalkfit.backends.stan.series import filter_function
-from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
-from chalkfit.backends.stan.writer import Writer, number
+from chalkfit.backends.stan.writer import OWN_FUNCTIONS, Writer, number
 from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, data_values, fold, known_values, per_row, slot, uncertain
 from chalkfit.binding.series import Series
 from chalkfit.binding.sums import total
@@ -49,6 +48,7 @@ class WrittenProgram:
     data: dict[str, Any]
     # The parameters that the program declares by their free coordinates. Its vector is ordered as ours.
     raw: frozenset[str]
+    has_own_functions: bool
 
 
 def write_program(coordinates: Coordinates, for_reading: bool) -> WrittenProgram:
@@ -97,8 +97,8 @@ class _Program:
             definition = self._bound.model.definitions[name]
             self._assign(generated, identifier, self._bound.derived[name], definition.index)
 
-        tails = sorted(set().union(*(writer.tails for writer in self._writers)))
-        functions = [*(TAIL_FUNCTIONS[name] for name in tails), *self._filters]
+        used = sorted(set().union(*(writer.functions for writer in self._writers)))
+        functions = [*(OWN_FUNCTIONS[name] for name in used), *self._filters]
         blocks = {
             "functions": [line for function in functions for line in function.strip().splitlines()],
             "data": self._declarations,
@@ -111,7 +111,7 @@ class _Program:
         for title, lines in blocks.items():
             if lines:
                 text += [f"{title} {{", *(f"  {line}" for line in lines), "}"]
-        return WrittenProgram("\n".join(text) + "\n", self._data, frozenset(self._raw))
+        return WrittenProgram("\n".join(text) + "\n", self._data, frozenset(self._raw), bool(functions))
 
     def _writer(self) -> Writer:
         self._writers.append(Writer(self._leaf, self._size, self._names.new))
@@ -255,6 +255,8 @@ class _Program:
             self._add(writer, reduced)
         elif uncertain(term.formula):
             kind = {0: "", -1: ", rows below a limit", 1: ", rows above a limit"}[term.side]
+            if term.has_floor:
+                kind = ", rows between two limits"
             writer.lines.append(comment(f"{term.name} ~ {base.name}{kind}"))
             self._add(writer, term.formula, len(term), term)
 

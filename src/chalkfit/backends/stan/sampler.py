@@ -1,12 +1,17 @@
 """Stan's sampler for a model in chalkfit's language."""
 
+import functools
+
 import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.backends.stan.program import write_program
-from chalkfit.backends.stan.runtime import Nuts, compile_program
+from chalkfit.backends.stan.runtime import Evaluator, Nuts, compile_program
 from chalkfit.transforms.box import off_the_bounds
 from chalkfit.transforms.coordinates import Coordinates
+
+# A function that the program must define for itself sums a series. A row then costs at least so many plain ones.
+_COST_OF_OWN_FUNCTIONS = 10
 
 
 def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
@@ -21,4 +26,11 @@ def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
 
     # Columns of the same length are taken to be the same rows.
     rows = sum({np.size(values) for values in program.data.values()})
-    return Nuts(compile_program(program.code, program.data), to_points, rows)
+    if program.has_own_functions:
+        rows *= _COST_OF_OWN_FUNCTIONS
+
+    @functools.cache
+    def evaluator() -> Evaluator:
+        return Evaluator(program.code, {name: np.asarray(value).tolist() for name, value in program.data.items()})
+
+    return Nuts(compile_program(program.code, program.data), to_points, rows, evaluator)

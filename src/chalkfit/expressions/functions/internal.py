@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkfit.expressions.derivatives import differences, flat, partials
 from chalkfit.expressions.functions.deferred import deferred, special
-from chalkfit.expressions.functions.public import simpler_log
+from chalkfit.expressions.functions.public import VOIGT_ARGUMENTS, simpler_log
 from chalkfit.expressions.intervals import increasing
 from chalkfit.expressions.nodes import MINUS_INFINITY, ONE, ZERO, Expr, call, exp, log
 from chalkfit.expressions.operation import Numeric, Operation, define
@@ -16,6 +16,8 @@ from chalkfit.expressions.spellings import StanCall, StanConstruct
 
 # Up to here the three log gammas of a log beta cancel with an error of about 1e-12.
 _MAX_PLAIN_LBETA = 1e3
+# A hazard below exp(-40) equals its probability to all digits, and one above exp(40) gives a probability of 1.
+_EXTREME = 40
 
 
 def _sum(x: Any, count: Any) -> Any:
@@ -105,6 +107,12 @@ def _log1m_exp(x: Any) -> Any:
     return np.where(x > -math.log(2), np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
 
 
+def _log_inv_cloglog(log_hazard: Any) -> Any:
+    """log(1 - exp(-hazard)). Unbounded, a tiny hazard would underflow and a huge one overflow."""
+    bounded = np.clip(log_hazard, -_EXTREME, _EXTREME)
+    return _log1m_exp(-np.exp(bounded)) + np.minimum(log_hazard + _EXTREME, 0)
+
+
 def _log_diff_exp(a: Any, b: Any) -> Any:
     return a + _log1m_exp(np.where(b == -np.inf, -np.inf, b - a))
 
@@ -142,6 +150,13 @@ define(
         derivative=partials(lambda f, x: (-exp(x - f),)),
     ),
     Operation(
+        "log_inv_cloglog",
+        arity=1,
+        value=_log_inv_cloglog,
+        derivative=partials(lambda f, x: (exp(x - exp(x) - f),)),
+        stan=StanCall(f"(log1m_exp(-exp(fmin(fmax({{0}}, -{_EXTREME}), {_EXTREME}))) + fmin({{0}} + {_EXTREME}, 0))"),
+    ),
+    Operation(
         "log_sum_exp",
         arity=2,
         value=np.logaddexp,
@@ -163,6 +178,10 @@ def _lbeta(a: Any, b: Any) -> Any:
     if isinstance(a, float) and isinstance(b, float) and min(a, b) > 0 and max(a, b) < _MAX_PLAIN_LBETA:
         return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
     return special("betaln")(a, b)
+
+
+def _magnitude(x: Expr) -> Expr:
+    return call("abs", x)
 
 
 def _positive_scale(x: Expr) -> Expr:
@@ -194,12 +213,12 @@ define(
         value=lambda x: special("zeta")(2, x),
         derivative=partials(lambda f, x: (call("tetragamma", x),)),
     ),
-    # Stan has no such function. It occurs only in derivatives, and Stan takes those itself.
     Operation(
         "tetragamma",
         arity=1,
         value=lambda x: -2 * special("zeta")(3, x),
-        derivative=differences(lambda x: call("abs", x)),
+        derivative=differences(_magnitude),
+        stan=None,
     ),
 )
 
@@ -245,4 +264,19 @@ define(
         derivative=differences(_positive_scale, _positive_scale, _positive_scale, _positive_scale),
         stan=StanCall(takes_vectors=False),
     ),
+)
+
+
+# The slopes of the Voigt profile
+define(
+    *(
+        Operation(
+            f"voigt_by_{name}",
+            arity=3,
+            value=deferred("chalkfit.expressions.voigt", f"slope_in_{name}"),
+            derivative=differences(_magnitude, _magnitude, _magnitude),
+            stan=None,
+        )
+        for name in VOIGT_ARGUMENTS
+    )
 )

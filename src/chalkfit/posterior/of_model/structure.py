@@ -3,8 +3,9 @@
 import numpy as np
 
 from chalkfit.arrays import Bools, Ints
+from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
 from chalkfit.binding.bound import BoundModel, BoundParameter
-from chalkfit.binding.leaves import SlotLeaf, uncertain
+from chalkfit.binding.leaves import SlotLeaf, per_row, uncertain
 from chalkfit.distributions import NORMAL
 from chalkfit.distributions.correlation import CORRELATION
 from chalkfit.distributions.distribution import Distribution, Member, Mixture, untruncated
@@ -28,6 +29,7 @@ def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Stru
         is_smooth=is_smooth,
         is_regression=_is_regression(bound),
         has_series=bool(bound.model.curves),
+        has_slow_functions=_has_slow_functions(bound),
         blur=blur,
     )
 
@@ -127,6 +129,11 @@ def _is_weighted_sum(expr: Expr) -> bool:
 def _is_smooth(bound: BoundModel) -> bool:
     formulas = [term.formula for term in (*bound.priors, *bound.likelihoods)]
     return all(current.is_smooth for current in uncertain(*formulas))
+
+
+def _has_slow_functions(bound: BoundModel) -> bool:
+    formulas = [term.formula for term in bound.likelihoods]
+    return any(current.op in TAIL_FUNCTIONS for current in per_row(*formulas) & uncertain(*formulas))
 
 
 def components(distribution: Member | Mixture) -> list[Member]:
