@@ -180,5 +180,5 @@ def _run(design: SimulationDesign, stated: TrueValues, digits: int | None, seed:
 
 def _by_header(model: Model, design: SimulationDesign, cells: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """What was set comes before what was measured."""
-    simulated = [response.column for response in design.responses]
+    simulated = [name for response in design.responses for name in response.columns]
     return {model.columns[name].header: cells[name] for name in sorted(cells, key=lambda name: name in simulated)}

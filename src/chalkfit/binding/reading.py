@@ -22,7 +22,8 @@ def as_used_by(model: Model, table: Table) -> Table:
     def headers(names: list[str]) -> list[str]:
         return [model.columns[name].header for name in names]
 
-    return table.used_as(headers(model.number_columns), headers(model.response_columns))
+    ends = model.columns_in(*(likelihood.response for likelihood in model.likelihoods if likelihood.ends))
+    return table.used_as(headers(model.number_columns), headers(model.response_columns), headers(ends))
 
 
 def _with_stated_limits(model: Model, table: Table) -> Table:

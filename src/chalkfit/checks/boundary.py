@@ -9,6 +9,7 @@ import numpy as np
 from chalkfit.binding import BoundModel
 from chalkfit.checks.check import Check
 from chalkfit.checks.one_sided import one_sided_text
+from chalkfit.checks.thresholds import check_thresholds
 from chalkfit.distributions import Axis
 from chalkfit.distributions.distribution import Truncated
 from chalkfit.inference.record import Inference
@@ -19,6 +20,7 @@ from chalkfit.rounding import percent
 _NEAREST_EDGE = 1.5
 # A Gaussian that is cut there has this last share of its draws within about so many standard deviations of the edge.
 _LAST_SHARE, _LAST_WITHIN = 0.02, 0.15
+_ROUNDING = 1e-9  # of a bound that has been through a transform
 _MOST_FINDINGS = 3  # which keeps the message readable
 _WIDEN = "If it could lie beyond, widen the prior."
 
@@ -38,7 +40,7 @@ def check_boundary(inference: Inference[Posterior]) -> Check | None:
 
 def check_model_boundary(inference: Inference[ModelPosterior]) -> Check | None:
     bound = inference.posterior.bound
-    return _judge(inference, list(_edges_of_priors(bound)), _kept_above_another(bound))
+    return check_thresholds(inference) or _judge(inference, list(_edges_of_priors(bound)), _kept_above_another(bound))
 
 
 def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Collection[int]) -> Check | None:
@@ -47,7 +49,7 @@ def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Col
         return None
     readout = inference.posterior.readout
     on_bound = _on_bound(inference)
-    chosen = {(edge.position, edge.is_upper) for edge in edges}
+    chosen = {(edge.position, edge.is_upper): edge.value for edge in edges}
     findings, one_sided = {}, {}
     for n, value in on_bound.items():
         name = readout.names[n]
@@ -61,7 +63,7 @@ def _judge(inference: Inference[Posterior], edges: Sequence[_Edge], ordered: Col
             stated = one_sided_text(inference, reference, n, one_sided[name])
             advice = f"so quote a limit: {stated} ({percent(inference.mass)})."
         findings[name] = f"The mode of {name} is on its bound, {_exactly(value)}, {advice}"
-        if (n, is_upper) in chosen:
+        if np.isclose(chosen.get((n, is_upper), np.nan), value, rtol=_ROUNDING, atol=0):  # The data may end it sooner.
             findings[name] += f" {_WIDEN}"
 
     cutting = defaultdict(list)

@@ -175,7 +175,10 @@ def shape(residuals: Residuals, ordinary: Ints, threshold: float) -> Finding | N
 
 def _remedy_for_skew(seen: Observations, is_high: bool) -> str:
     family = seen.distribution.family
-    if seen.distribution.is_discrete or seen.values.min() <= 0 or family in (None, BETA):
+    is_positive = bool((seen.highs > 0).all())
+    if family and family.unshifted:
+        family, is_positive = family.unshifted, True
+    if seen.distribution.is_discrete or not is_positive or family in (None, BETA):
         return _TRY_GROUPS
     if family in _BY_SKEW:
         place = _BY_SKEW.index(family)
@@ -189,7 +192,8 @@ def outliers(residuals: Residuals, rows: Ints) -> Finding:
     """`rows` are positions among the residuals, the worst first."""
     seen, worst = residuals.seen, int(residuals.rows[rows[0]])
     value = within(seen.values[worst], np.ptp(seen.values), least_digits=6)
-    problem = f"{seen.name} = {value} ({seen.place(worst)}) lies far from what the model gives"
+    reading = seen.reading(worst) if seen.likelihood.ends and seen.sides[worst] else f"= {value}"
+    problem = f"{seen.name} {reading} ({seen.place(worst)}) lies far from what the model gives"
     if others := len(rows) - 1:
         problem += f", and so {'does' if others == 1 else 'do'} {others} more"
     if seen.distribution.family is NORMAL:

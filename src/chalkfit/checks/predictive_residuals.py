@@ -78,10 +78,7 @@ class _Fitted:
 def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng: np.random.Generator) -> Residuals:
     rows = np.arange(len(seen)) if len(seen) <= MOST_ROWS else np.sort(rng.choice(len(seen), MOST_ROWS, replace=False))
     fitted = _Fitted(bound, seen, parameters, rows)
-    if seen.series:
-        scores = _scores_in_series(bound, seen, parameters)[:, rows]
-    else:
-        scores = _scores(fitted, seen, rows, rng)
+    scores = _scores_in_series(bound, seen, parameters)[:, rows] if seen.series else _scores(fitted, seen, rows, rng)
     chance_of_zero = None
     if fitted.distribution.is_discrete:
         chance_of_zero = np.exp(fitted.evaluate(fitted.distribution.log_cdf(_X), np.zeros(len(rows))))

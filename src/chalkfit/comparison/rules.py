@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.binding import BoundModel
-from chalkfit.binding.observations import Observations
+from chalkfit.binding.observations import Observations, required_columns
 from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.expressions import Expr, leaves, substitute
 from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf, column_leaf, matches_leaf
@@ -45,6 +45,8 @@ class _Side:
         return self.seen.place(row)
 
     def reading(self, row: int) -> str:
+        if self.seen.is_between[row]:
+            return self.seen.reading(row)
         kind = {-1: "below a limit of ", 0: "a measurement of ", 1: "above a limit of "}[int(self.seen.sides[row])]
         return f"{kind}{self.seen.values[row]:.12g}"
 
@@ -63,12 +65,15 @@ def _identity(seen: Observations) -> str:
 
 def _responses(bound: BoundModel) -> str:
     model = bound.model
-    return listing(
-        model.source.quote(model.definitions[seen.name].span)
-        if seen.name in model.definitions
-        else f"the column {quoted(seen.columns[seen.name].header)}"
-        for seen in bound.observations
-    )
+
+    def described(seen: Observations) -> str:
+        if seen.likelihood.ends:
+            return f"the intervals {seen.name}"
+        if seen.name in model.definitions:
+            return model.source.quote(model.definitions[seen.name].span)
+        return f"the column {quoted(seen.columns[seen.name].header)}"
+
+    return listing(map(described, bound.observations))
 
 
 def _require_same_kind(a: _Side, b: _Side) -> None:
@@ -92,7 +97,7 @@ def _require_same_rows(a: _Side, b: _Side) -> None:
         raise DataError(f"{problem}. Fit both to the same rows of the same data.")
     row = more.seen.rows[~np.isin(more.seen.rows, fewer.seen.rows)][0]
     columns = fewer.seen.columns
-    needed = columns.model.columns_in(*fewer.seen.likelihood.expressions)
+    needed = required_columns(columns.model, fewer.seen.likelihood)
     lacking = next(name for name in needed if columns[name].missing[row])
     raise DataError(
         f"{problem}, and they are not the same rows: {fewer.name} drops those with an empty cell, such as "
@@ -103,6 +108,7 @@ def _require_same_rows(a: _Side, b: _Side) -> None:
 
 def _require_same_values(a: _Side, b: _Side) -> None:
     differs = (a.seen.sides != b.seen.sides) | ~np.isclose(a.seen.values, b.seen.values, rtol=_ROUNDING, atol=0)
+    differs |= ~np.isclose(a.seen.floors, b.seen.floors, rtol=_ROUNDING, atol=0)
     if differs.any():
         row = int(np.argmax(differs))
         is_censored = a.seen.sides[row] or b.seen.sides[row]

@@ -135,6 +135,8 @@ def _is_constant(estimate: Estimate) -> bool:
 
 def row_counts(count: RowCount) -> str:
     parts = [counted(count.used, "row")]
+    if count.censored_between:
+        parts.append(f"{count.censored_between:,} of them between two limits")
     if count.censored_left:
         parts.append(f"{count.censored_left:,} of them below a limit")
     if count.censored_right:

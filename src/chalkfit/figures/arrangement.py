@@ -68,7 +68,10 @@ class Arrangement:
     @property
     def y_title(self) -> str:
         likelihood, model = self.seen.likelihood, self.bound.model
-        if likelihood.name in model.columns:
+        if likelihood.ends:
+            first, last = (self.title(end.name) if end.name in model.columns else end.name for end in likelihood.ends)
+            title = with_unit(f"{first} to {last}", likelihood.unit)
+        elif likelihood.name in model.columns:
             title = with_unit(self.title(likelihood.name), likelihood.unit)
         else:
             written = next(s.value for s in model.statements if s.kind == "=" and s.name == likelihood.name)

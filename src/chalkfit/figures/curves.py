@@ -8,22 +8,25 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary
 from chalkfit.figures.bands import PLACES, Bands, bands_along, centre_of
 from chalkfit.figures.canvas import BLUE, INK, SMALL, VERMILION, WIDTH, literal, new_plot, tidy
 from chalkfit.figures.draws import DrawnFrom
-from chalkfit.figures.points import MOST_MARKS, draw_points
+from chalkfit.figures.points import MOST_MARKS
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import (
     CREDIBLE_ALPHA,
     PREDICTION_ALPHA,
     Painted,
     Scene,
+    caption_on_limits,
     covering,
     departure,
     draw_residuals,
+    draw_rows,
+    extent_of,
     label_axes,
     style_of,
 )
@@ -62,7 +65,7 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     for n, (rows, (places, bands)) in enumerate(zip(plan.groups.values(), found, strict=True)):
         colour, marker = style_of(n)
         _draw_bands(main, places, bands, colour, _DRAWN_CURVES // len(found), len(rows) > _CROWD)
-        _draw_data(main, plan, x, rows, colour if is_grouped else INK, marker)
+        draw_rows(main, plan, x, rows, colour if is_grouped else INK, marker)
         if shows_alone:
             main.plot(places, bands.components[1], color=colour if is_grouped else VERMILION, **_ALONE)
     if below:
@@ -110,7 +113,7 @@ def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     for ax, name, (places, bands) in zip(axes, shown, found, strict=True):
         rows = plan.groups[name]
         _draw_bands(ax, places, bands, BLUE, curves=0, is_crowded=len(rows) > _CROWD)
-        _draw_data(ax, plan, x, rows, INK, "o", size=0.7)
+        draw_rows(ax, plan, x, rows, INK, "o", size=0.7)
     draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, False, [])
     below.set_xlabel(literal(plan.title(plan.x), width=70, lines=1))
     caption = _caption(scene, scale, predicts, has_residuals=True, has_curves=False)
@@ -170,14 +173,8 @@ def _predicts(plan: Arrangement) -> bool:
 
 
 def _y_scale(plan: Arrangement, found: list[Bands], is_log: bool) -> Scale:
-    data = plan.y if plan.errors is None else np.append(plan.y - plan.errors, plan.y + plan.errors)
     model = [part for bands in found for part in (bands.centre, bands.credible, bands.prediction, bands.components[:1])]
-    return covering(data, model, is_log)
-
-
-def _draw_data(ax: Axes, plan: Arrangement, x: Floats, rows: Ints, colour: str, marker: str, size: float = 1) -> None:
-    errors = None if plan.errors is None else plan.errors[rows]
-    draw_points(ax, x[rows], plan.y[rows], colour, marker, plan.seen.sides[rows], errors, size)
+    return covering(extent_of(plan, is_log), model, is_log)
 
 
 def _entries(scene: Scene, is_grouped: bool, predicts: bool, has_curves: bool = True) -> dict[str, Any]:
@@ -213,8 +210,7 @@ def _caption(scene: Scene, scale: Scale, predicts: bool, has_residuals: bool, ha
         found.append(f"Curves and bands are for the median of {listing(map(plan.title, plan.held))}.")
     if scale.has_zero:
         found.append("Zero stands to the left of the break in the log axis.")
-    if plan.seen.sides.any():
-        found.append("Triangles are limits, not measurements.")
+    found += caption_on_limits(plan)
     if max(map(len, plan.groups.values())) > MOST_MARKS:
         found.append(f"Shading shows the density of the {len(plan.y):,} rows.")
     if has_residuals:

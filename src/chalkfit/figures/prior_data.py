@@ -14,10 +14,9 @@ from chalkfit.figures.arrangement import Arrangement, View, arrange
 from chalkfit.figures.bands import PLACES, bands_along
 from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, one_panel
 from chalkfit.figures.draws import DRAWS_IN_A_FIGURE, DrawnFrom, ParameterDraws
-from chalkfit.figures.ecdfs import ecdf_at, steps_of
-from chalkfit.figures.points import draw_points
+from chalkfit.figures.ecdfs import ecdf_at, known_ends, observed_ecdf, steps_of
 from chalkfit.figures.scales import Scale, scale_of_draws
-from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, covering, label_axes
+from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, covering, draw_rows, label_axes
 from chalkfit.rounding import percent
 
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ def prior_curves(
     covering(plan.y, [bands.prediction, bands.centre], is_log, reach=8).apply(panel, "y")
     panel.fill_between(places, *bands.prediction, color=BLUE, alpha=PREDICTION_ALPHA, linewidth=0)
     panel.plot(places, bands.curves[:_DRAWN].T, color=BLUE, alpha=0.4, linewidth=0.6)
-    draw_points(panel, values, plan.y, INK, "o", plan.seen.sides, plan.errors)
+    draw_rows(panel, plan, values, np.arange(len(values)), INK)
     label_axes(panel, None, plan.title(plan.x), plan.y_title)
     entries = scene.data_entries() | {"prior curves": Line2D([], [], color=BLUE, linewidth=0.6)}
     add_legend(panel, entries | scene.band_entry("prediction band", PREDICTION_ALPHA, False), ax is None)
@@ -97,8 +96,8 @@ def prior_ecdfs(found: "PriorsResult", response: str | None = None, *, ax: Axes 
     for values in replicates:
         x = np.quantile(values, np.linspace(0, 1, min(len(values), _STEPS)), method="nearest")
         panel.step([x[0], *x], [0, *ecdf_at(x, values)], where="post", color=BLUE, alpha=0.35, linewidth=0.6)
-    x = steps_of(plan.y)
-    (line,) = panel.step([x[0], *x], [0, *ecdf_at(x, plan.y, plan.seen.sides)], where="post", color=INK, linewidth=1.6)
+    x = steps_of(known_ends(plan.seen))
+    (line,) = panel.step([x[0], *x], [0, *observed_ecdf(x, plan.seen)], where="post", color=INK, linewidth=1.6)
     label_axes(panel, None, plan.y_title, "ECDF")
     add_legend(panel, {"data": line, "simulated from the priors": Line2D([], [], color=BLUE, lw=0.6)}, ax is None)
     caption = (

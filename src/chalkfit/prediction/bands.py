@@ -70,8 +70,7 @@ def predict_response(
 
 
 def unit_of(design: Design) -> str:
-    model, name = design.bound.model, design.seen.name
-    return design.seen.likelihood.unit or (model.columns.get(name) or model.definitions[name]).unit
+    return design.bound.model.unit_of(design.seen.likelihood)
 
 
 def _completed(design: Design, asked: Sequence[Row]) -> tuple[list[Row], list[str]]:
@@ -141,6 +140,8 @@ def _chances_beyond(measurements: Floats, limits: dict[int, float]) -> Floats:
 def _detection_limits(seen: Observations) -> dict[int, float]:
     """By side, the limit that all censored rows share. Times at which subjects left a study are no such limit."""
     by_cell = {rule.side for rule in seen.likelihood.censoring if rule.threshold is None}
+    if seen.likelihood.ends:  # Nor are visits.
+        return {}
     limits = {}
     for side, word in ((-1, "left"), (1, "right")):
         values = np.unique(seen.values[seen.sides == side])

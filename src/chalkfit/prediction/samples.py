@@ -12,7 +12,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.leaves import slot
-from chalkfit.binding.observations import Observations, observe
+from chalkfit.binding.observations import Observations, measured_rows, observe
 from chalkfit.binding.reading import columns_for
 from chalkfit.binding.roles import header_in
 from chalkfit.errors import DataError, OptionError, listing
@@ -36,12 +36,13 @@ class Sample:
     rows: list[Row]  # every column but the unknown one
     values: Floats
     sides: Ints  # as in Observations
+    floors: Floats  # likewise
     is_count: bool
 
     @property
     def lows(self) -> Floats:
         """What the true reading is above or, if it is exact, equal to."""
-        return np.where(self.sides < 0, -np.inf, self.values - ((self.sides == 0) & self.is_count))
+        return np.where(self.sides < 0, self.floors, self.values - ((self.sides == 0) & self.is_count))
 
     @property
     def highs(self) -> Floats:
@@ -60,6 +61,8 @@ class Sample:
         """-1 if no reading could have been lower, 1 if none could have been higher, otherwise 0."""
         if self.is_zero_count:
             return -1
+        if np.isfinite(self.floors).any():
+            return 0
         return int(self.sides[0]) if (self.sides == self.sides[0]).all() else 0
 
 
@@ -150,7 +153,7 @@ def read_samples(
     model = design.bound.model
     columns = _columns(design, table)
     own = model.columns_in(design.seen.likelihood.response)
-    kept = columns.complete(own)
+    kept = measured_rows(columns, design.seen.likelihood)
     if not len(kept):
         raise DataError(f"No row of {table.source} has a value for {listing(own)}. Fill in the readings.")
     seen = _observed(design, columns, kept)
@@ -176,6 +179,7 @@ def read_samples(
             [options[n][0] for n in rows],
             seen.values[rows],
             seen.sides[rows],
+            seen.floors[rows],
             seen.distribution.is_discrete,
         )
         for name, rows in members.items()

@@ -29,6 +29,8 @@ class Sheet:
     row_names: Cells | None = None
     # The columns that a model reads as numbers.
     used: frozenset[int] = frozenset()
+    # Those that it reads as the ends of intervals.
+    ends: frozenset[int] = frozenset()
     # By column, what was settled in a larger sheet or in a saved fit. Fewer rows might read differently.
     settled: Mapping[int, tuple[Converted, Mapping[int, Stray]]] = field(default_factory=dict)
     _converted: dict[int, Converted] = field(default_factory=dict, init=False)
@@ -63,15 +65,15 @@ class Sheet:
         cells = [self.columns[index][rows] for index in columns]
         return Sheet(self.source, cells, self.row_numbers[rows], self.markers, settled=settled)
 
-    def used_as(self, numbers: set[int], responses: set[int]) -> "Sheet":
+    def used_as(self, numbers: set[int], responses: set[int], ends: set[int]) -> "Sheet":
         """A number that is merged over several rows labels each of them, but as a measurement it counts once."""
-        if numbers <= self.used and responses.isdisjoint(self.copies):
+        if numbers <= self.used and ends <= self.ends and responses.isdisjoint(self.copies):
             return self
         columns, copies = list(self.columns), dict(self.copies)
         for index in responses & copies.keys():
             columns[index] = columns[index].copy()
             columns[index][copies.pop(index)] = ""
-        return replace(self, columns=columns, copies=copies, used=self.used | numbers)
+        return replace(self, columns=columns, copies=copies, used=self.used | numbers, ends=self.ends | ends)
 
     def with_limits(self, index: int, rows: Ints, limits: Floats, mark: int) -> "Sheet":
         cells = self.columns[index].astype(object)
@@ -86,7 +88,9 @@ class Sheet:
     def _screen(self) -> Screen | None:
         if self.after_gap is None:
             return None
-        return Screen(self.columns if self.row_names is None else [self.row_names, *self.columns], self.after_gap)
+        if self.row_names is None:
+            return Screen(self.columns, self.after_gap, self.ends)
+        return Screen([self.row_names, *self.columns], self.after_gap, {index + 1 for index in self.ends})
 
     def _convention(self, counts: Counter[str]) -> Convention:
         return find_convention(counts, self.separator, lambda: self._testimony)

@@ -71,13 +71,16 @@ class Table:
         """Whether both are one selection of rows, however each reads the cells."""
         return self._rows is other._rows
 
-    def used_as(self, numbers: Iterable[str], responses: Iterable[str] = ()) -> "Table":
-        """As read by a model that takes the columns `numbers` for numbers, and `responses` for its measurements."""
+    def used_as(self, numbers: Iterable[str], responses: Iterable[str] = (), ends: Iterable[str] = ()) -> "Table":
+        """As read by a model that takes the columns `numbers` for numbers, and `responses` for its measurements.
+
+        Among those, `ends` hold the ends of intervals.
+        """
 
         def indices(headers: Iterable[str]) -> set[int]:
             return {index for header in headers for index in self._matches(header)}
 
-        sheet = self._sheet.used_as(indices(numbers), indices(responses))
+        sheet = self._sheet.used_as(indices(numbers), indices(responses), indices(ends))
         return self if sheet is self._sheet else replace(self, _sheet=sheet)
 
     def with_notes(self, notes: Iterable[str]) -> "Table":

@@ -224,6 +224,10 @@ def _spread(parameter: BoundParameter) -> tuple[Expr, Expr] | None:
     """See `Transform.spread`."""
     base = untruncated(parameter.prior)
     lower, upper = parameter.lower, parameter.upper
+    if isinstance(base, Member) and base.family.unshifted and (lower, upper) == base.support():
+        # The bounds take the shift away, and leave the family as it was.
+        base = Member(base.family.unshifted, base.args[:-1])
+        lower, upper = base.support()
     is_level = parameter.declared.parents or parameter.declared.marginal
     if not (is_level and isinstance(base, Member) and base.family.spread):
         return None

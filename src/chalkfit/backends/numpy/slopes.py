@@ -17,7 +17,7 @@ from chalkfit.binding.leaves import (
     fold,
     uncertain,
 )
-from chalkfit.distributions.distribution import Member, Mixture
+from chalkfit.distributions.distribution import Member, Mixture, within_support
 from chalkfit.expressions import (
     ONE,
     ZERO,
@@ -28,6 +28,7 @@ from chalkfit.expressions import (
     derivative,
     derivatives,
     exp,
+    ifelse,
     leaves,
     substitute,
     symbol,
@@ -46,7 +47,10 @@ def information_factors(distribution: Member | Mixture, x: Expr, share: Expr = O
         weight = distribution.weight
         yield share / (weight * (1 - weight)), weight, weight
         for part, log_share in zip((distribution.first, distribution.second), distribution.log_shares(x), strict=True):
-            yield from information_factors(part, x, share * exp(log_share - distribution.log_density(x)))
+            responsibility = exp(log_share - distribution.log_density(x))
+            if uncertain(*distribution.support()):  # A limit may then lie where no component has any density.
+                responsibility = ifelse(within_support(part, x), responsibility, 0)
+            yield from information_factors(part, x, share * responsibility)
         return
     family, args = distribution.family, distribution.args
     entries = family.information(*args) if family.information else {}
@@ -55,7 +59,9 @@ def information_factors(distribution: Member | Mixture, x: Expr, share: Expr = O
     names = [symbol(f"argument {n}") for n in range(len(args))]
 
     def score(n: int) -> Expr:
-        return substitute(derivative(family.log_density(x, *names), names[n]), dict(zip(names, args, strict=True)))
+        slope = substitute(derivative(family.log_density(x, *names), names[n]), dict(zip(names, args, strict=True)))
+        # A limit, or a row that belongs to another component, may lie beyond a threshold.
+        return ifelse(within_support(distribution, x), slope, 0) if family.unshifted else slope
 
     for i, j in pairs:
         # Without a closed form, the product of the scores estimates the information.

@@ -74,6 +74,8 @@ def _explain(bound: BoundModel, term: Term, position: int, parameters: Floats) -
     exprs = expressions_in(written)
     varying = next((expr for expr in exprs if not expr.is_constant), exprs[0] if exprs else ONE)
     what = f"{term.name} = {seen.values[position]:.6g}" if seen else f"this {term.name}"
+    if seen and seen.likelihood.ends:
+        what = f"{term.name}, {seen.reading(position)},"
     return Fault(term.span, f"{what} has probability zero{setting(varying)}", False)
 
 

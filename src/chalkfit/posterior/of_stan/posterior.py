@@ -74,7 +74,7 @@ class StanPosterior(Posterior):
         return Slope(gradients, np.array([turned_downward(curvature) for _, curvature in found]))
 
     def nuts(self) -> Nuts:
-        return Nuts(self._whole.model, self.readout.points_of)
+        return Nuts(self._whole.model, self.readout.points_of, evaluator=lambda: self._whole)
 
     def _evaluate(self, points: Floats, jacobian: bool) -> tuple[Floats, Floats]:
         values, gradients, messages = self._whole.density(points)

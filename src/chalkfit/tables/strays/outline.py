@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -42,7 +42,9 @@ class Worded(NamedTuple):
 
 
 class Outline:
-    def __init__(self, columns: Sequence[Cells], after_gap: Bools) -> None:
+    def __init__(self, columns: Sequence[Cells], after_gap: Bools, ends: Collection[int] = ()) -> None:
+        """In the columns `ends` a blank is the open end of an interval, and no missing label."""
+        self._ends = ends
         self.columns = columns[:_LABEL_COLUMNS]
         self.after_gap = after_gap
         self.size = len(after_gap)
@@ -84,7 +86,7 @@ class Outline:
         for index in range(min(len(self.columns), GROUP_COLUMNS)):
             cells = self.columns[index][self.searched.start :]
             is_blank = np.array([_is_nan(cell) or cell == "" for cell in cells.tolist()])
-            if 2 * is_blank.sum() < len(is_blank):
+            if index not in self._ends and 2 * is_blank.sum() < len(is_blank):
                 found.update((np.flatnonzero(is_blank[1:] & ~is_blank[:-1]) + 1 + self.searched.start).tolist())
         return sorted(found)
 

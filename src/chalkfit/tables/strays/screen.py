@@ -1,6 +1,6 @@
 """All the tests for stray rows, on one sheet."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.tables.conversion import Cells
@@ -14,8 +14,8 @@ from chalkfit.tables.strays.summaries import find_summaries
 class Screen:
     """Looks at the labels once, and at the numbers of each column that is asked about."""
 
-    def __init__(self, columns: Sequence[Cells], after_gap: Bools) -> None:
-        self._outline = Outline(columns, after_gap)
+    def __init__(self, columns: Sequence[Cells], after_gap: Bools, ends: Collection[int] = ()) -> None:
+        self._outline = Outline(columns, after_gap, ends)
         self._comments = doubtful_comments(columns[0])
 
     def strays(self, index: int, values: Floats) -> dict[int, Stray]:
