@@ -1,7 +1,7 @@
 """A table's columns under the model's names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,11 +15,15 @@ from chalkfit.tables import Column, Table
 class Columns:
     model: Model
     table: Table
+    # By name, columns that are computed and so are not in the table.
+    supplied: Mapping[str, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __getitem__(self, name: str) -> Column:
+        if name in self.supplied:
+            return self.supplied[name]
         declared = self.model.columns[name]
         if declared.counts_rows and not self.table.has(declared.header):
             return self.table.counting_column

@@ -8,7 +8,8 @@ import numpy as np
 from chalkfit import capacity
 from chalkfit.arrays import Ints
 from chalkfit.binding.columns import Columns
-from chalkfit.errors import DataError
+from chalkfit.binding.hidden import hidden_parameters
+from chalkfit.errors import DataError, listing
 from chalkfit.expressions import Expr
 from chalkfit.language import Definition, Model, Parameter
 from chalkfit.language.source import Span
@@ -63,7 +64,7 @@ class Layout:
 
 def lay_out(columns: Columns, rows: Ints) -> Layout:
     levels = _find_levels(columns, rows)
-    return Layout(columns, rows, levels, _place_parameters(columns.model, levels))
+    return Layout(columns, rows, levels, place_parameters(columns.model, levels))
 
 
 def _find_levels(columns: Columns, rows: Ints) -> Levels:
@@ -82,7 +83,7 @@ def _find_levels(columns: Columns, rows: Ints) -> Levels:
     return levels
 
 
-def _place_parameters(model: Model, levels: Levels) -> dict[str, Ints]:
+def place_parameters(model: Model, levels: Levels) -> dict[str, Ints]:
     positions = {}
     count = 0
     for parameter in model.parameters.values():
@@ -90,9 +91,17 @@ def _place_parameters(model: Model, levels: Levels) -> dict[str, Ints]:
         positions[parameter.name] = np.arange(count, count + size)
         count += size
         if count > capacity.PARAMETERS:
-            raise model.source.error(
-                parameter.span,
-                f"with the {size:,} levels here, the model passes the limit of {capacity.PARAMETERS:,} parameters. "
-                "Is this column a measurement rather than a group? To fit groups separately, use --by.",
-            )
+            raise model.source.error(parameter.span, _too_many(model, parameter, size))
     return positions
+
+
+def _too_many(model: Model, parameter: Parameter, levels: int) -> str:
+    limit = f"the model passes the limit of {capacity.PARAMETERS:,} parameters."
+    if not (hidden := hidden_parameters(model)) or (parameter not in hidden and levels > capacity.PARAMETERS):
+        question = "Is this column a measurement rather than a group?"
+        return f"with the {levels:,} levels here, {limit} {question} To fit groups separately, use --by."
+    names = listing(own.name for own in hidden)
+    return (
+        f"with a value of {names} for every row, {limit} Fit a part of the rows with --where, or groups separately "
+        "with --by. If several rows share one true value, index it by a column that names it, in place of row."
+    )

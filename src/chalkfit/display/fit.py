@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 
 from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
+from chalkfit.display.hidden import shown_names, where_hidden_values_are
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.results import Result
 
@@ -32,18 +33,19 @@ def render_fit(result: Result) -> RenderableType:
 
 def _rows(result: Result) -> list[list[str]]:
     rows = []
-    for base, group in itertools.groupby(result.estimates, key=base_name):
+    for base, group in itertools.groupby(shown_names(result), key=base_name):
         names = list(group)
         shown = names if len(names) <= _MOST_LEVELS_SHOWN else names[:_FIRST_LEVELS]
         rows += [wording.estimate_cells(result, name) for name in shown]
-        if hidden := len(names) - len(shown):
-            rows.append([f"{hidden:,} more of {base} are in --json", "", "", ""])
+        if left_out := len(names) - len(shown):
+            rows.append([f"{left_out:,} more of {base} are in --json", "", "", ""])
     return rows
 
 
 def _footnotes(result: Result) -> list[str]:
-    closed_forms = itertools.islice(result.closed_forms.items(), _MOST_LEVELS_SHOWN)
-    lines = [f"Posterior: {name} ~ {form}" for name, form in closed_forms]
+    with_forms = [name for name in shown_names(result) if name in result.closed_forms][:_MOST_LEVELS_SHOWN]
+    lines = [f"Posterior: {name} ~ {result.closed_forms[name]}" for name in with_forms]
+    lines += where_hidden_values_are(result)
     if strong := _strong_correlations(result):
         lines.append(f"Strongest correlations at the mode: {'; '.join(strong)}.")
     lines.append(" ".join(wording.provenance(result)))

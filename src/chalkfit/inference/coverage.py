@@ -46,7 +46,7 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
     if not policy.can_be_explored(posterior):
         return True  # Nothing within the budget would look further. The check `modes` says what has been tried.
     # A Python function's cost is only a guess, and its own search is short.
-    has_many_rows = structure.cost > _MOST_ROWS_FOR_CONFIRMING and structure.is_known_to_stan
+    has_many_rows = structure.cost > _MOST_ROWS_FOR_CONFIRMING and not structure.is_black_box
     fewest_arrivals = _FEWEST_ARRIVALS if has_many_rows else _SHARE_ARRIVING * search.starts
     if peak.curvature is not Curvature.HESSIAN or search.arrivals < fewest_arrivals:
         return False
@@ -63,7 +63,7 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
 def _starts_afar(posterior: Posterior, search: Search) -> Floats:
     """A function's own lie close to the user's guess, so it gets those of a population."""
     rng = np.random.default_rng(1)
-    propose = posterior.guide.starts if posterior.structure.is_known_to_stan else FromAfar(posterior, search).draw_start
+    propose = FromAfar(posterior, search).draw_start if posterior.structure.is_black_box else posterior.guide.starts
     starts = propose(rng, _POINTS_AFAR)
     return starts[np.isfinite(starts).all(axis=1)]
 

@@ -30,6 +30,9 @@ MOST_FOR_A_QUICK_POPULATION = 16
 MOST_FOR_A_START_FROM_AFAR = 16
 # A dense metric costs the square of the parameters in every step of NUTS, and is estimated from a few thousand draws.
 MOST_FOR_A_DENSE_METRIC = 150
+# With more shared parameters, hidden values are not integrated out: independent proposals would seldom be accepted.
+# The second number is for a hierarchy among them, which is further from a Gaussian.
+MOST_FOR_INTEGRATING, MOST_FOR_INTEGRATING_A_HIERARCHY = 40, 16
 
 # Up to so many, a function or a Stan program, whose curvature is taken by differences, gets one more round of search.
 MOST_FOR_A_LONG_FUNCTION_SEARCH = 6
@@ -58,12 +61,15 @@ MOST_ROWS_TO_EXPLORE = 20_000
 _ROWS_OF_EVALUATIONS, _FEWEST_EVALUATIONS = 1.5e9, 300_000
 _ROWS_AN_EVALUATION_COSTS, _ROWS_A_PARAMETER_COSTS = 200, 5
 _SHARE_FOR_A_CHECK = 0.15
+# An evaluation with a quadrature in each of thousands of rows takes milliseconds.
+_FEWEST_IF_INTEGRATED = 60_000
 # A Python function's cost is not known. Its budget is so many calls for each parameter, of at least so many.
 _CALLS_PER_PARAMETER, _FEW_PARAMETERS = 150_000, 4
 
 
 class SamplerKind(Enum):
     INDEPENDENCE = auto()
+    FITTED = auto()
     NUTS = auto()
     CAREFUL_NUTS = auto()
     POPULATION = auto()
@@ -74,11 +80,17 @@ def can_be_explored(posterior: Posterior) -> bool:
     return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= MOST_ROWS_TO_EXPLORE
 
 
+def suits_integrating(shared_parameters: int, is_hierarchical: bool) -> bool:
+    return shared_parameters <= (MOST_FOR_INTEGRATING_A_HIERARCHY if is_hierarchical else MOST_FOR_INTEGRATING)
+
+
 def population_budget(posterior: Posterior, is_for_a_check: bool = False) -> int:
     size, structure = posterior.dimension, posterior.structure
-    if structure.is_known_to_stan:
+    if not structure.is_black_box:
         rows = structure.cost + _ROWS_AN_EVALUATION_COSTS + _ROWS_A_PARAMETER_COSTS * size
-        whole = max(_ROWS_OF_EVALUATIONS / rows, _FEWEST_EVALUATIONS)
+        whole = max(
+            _ROWS_OF_EVALUATIONS / rows, _FEWEST_IF_INTEGRATED if structure.is_integrated else _FEWEST_EVALUATIONS
+        )
     else:
         whole = _CALLS_PER_PARAMETER * max(size, _FEW_PARAMETERS)
     return int(whole * _SHARE_FOR_A_CHECK if is_for_a_check else whole)
@@ -92,7 +104,10 @@ def has_a_quick_population(posterior: Posterior) -> bool:
 def samplers_for(task: Task) -> Iterator[SamplerKind]:
     """In the order of trying. The next one runs if a sampler gives up, or its draws are poor."""
     posterior, structure = task.posterior, task.posterior.structure
-    if _suits_independent_proposals(task) and task.is_covered:
+    if structure.is_integrated:
+        if task.is_covered:
+            yield SamplerKind.FITTED
+    elif _suits_independent_proposals(task) and task.is_covered:
         yield SamplerKind.INDEPENDENCE
     if not structure.is_known_to_stan:
         yield SamplerKind.POPULATION

@@ -55,6 +55,13 @@ class Inference(Generic[Source]):
     explored: Computed | None = None
     # By their place among the quantities, the value of the contrasts that only rounding moves around the mode.
     constant_at_mode: Mapping[int, float] = field(default_factory=dict)
+    # If hidden values were integrated out, the inference on the other parameters. It has the search and the mode.
+    integrated: "Inference[Source] | None" = None
+
+    @property
+    def of_shared(self) -> "Inference[Source]":
+        """The inference to ask about the search, the mode and the sampler. The draws of every quantity are in this."""
+        return self.integrated or self
 
     @property
     def has_regular_mode(self) -> bool:

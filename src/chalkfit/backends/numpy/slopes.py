@@ -36,7 +36,7 @@ from chalkfit.parallel import map_blocks
 # (weight, a, b) adds weight · ∇a ∇bᵀ to the curvature for each row, and its transpose too if a is not b.
 Factor = tuple[Expr, Expr, Expr]
 # A summand of the gradient or of the flattened curvature: the places to which it is added, and its formula.
-_Entry = tuple[Ints, Expr]
+Entry = tuple[Ints, Expr]
 
 
 def information_factors(distribution: Member | Mixture, x: Expr, share: Expr = ONE) -> Iterator[Factor]:
@@ -111,11 +111,11 @@ class Slopes:
         self._width = 2 * widest(*(part.log_density for part in parts))
 
     @cached_property
-    def _gradients(self) -> list[_Entry]:
+    def _gradients(self) -> list[Entry]:
         return [(leaf.positions, g) for part in self._parts for leaf, g in zip(part.slots, part.gradients, strict=True)]
 
     @cached_property
-    def _curvatures(self) -> list[_Entry]:
+    def _curvatures(self) -> list[Entry]:
         # The matrix is later added to its transpose.
         return [
             (first.positions * self._dimension + second.positions, 0.5 * entry if first is second else entry)
@@ -138,7 +138,7 @@ class Slopes:
     def gradient(self, points: Floats, switches: Switches) -> Floats:
         def on_block(block: Floats) -> Floats:
             values = self._gradient_program.run(at_points(block, switches))
-            return _scatter(self._gradients, values, len(block), self._dimension)
+            return scatter(self._gradients, values, len(block), self._dimension)
 
         return np.concatenate(list(map_blocks(on_block, blocks_of(points, self._width))))
 
@@ -148,15 +148,15 @@ class Slopes:
 
         def on_block(block: Floats) -> tuple[Floats, Floats]:
             values = self._full_program.run(at_points(block, switches))
-            half = _scatter(self._curvatures, values[split:], len(block), n * n).reshape(-1, n, n)
+            half = scatter(self._curvatures, values[split:], len(block), n * n).reshape(-1, n, n)
             with np.errstate(all="ignore"):
-                return _scatter(self._gradients, values[:split], len(block), n), half + half.transpose(0, 2, 1)
+                return scatter(self._gradients, values[:split], len(block), n), half + half.transpose(0, 2, 1)
 
         gradients, curvatures = zip(*map_blocks(on_block, blocks_of(points, self._width)), strict=True)
         return np.concatenate(gradients), np.concatenate(curvatures)
 
 
-def _scatter(entries: list[_Entry], values: list[Floats], count: int, size: int) -> Floats:
+def scatter(entries: list[Entry], values: list[Floats], count: int, size: int) -> Floats:
     """An array of `count` points × `size`, with each entry's values added at its places."""
     found = np.zeros((count, size))
     with np.errstate(all="ignore"):

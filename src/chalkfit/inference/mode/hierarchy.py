@@ -12,6 +12,7 @@ from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.policy import MOST_FOR_A_HIERARCHY_SEARCH
 from chalkfit.posterior import ModelPosterior
+from chalkfit.transforms.coordinates import Coordinates
 
 # The pooled fit and the tuning only prepare the search, so their climbs are few, short and rough.
 _POOLED_SCREENED = 30
@@ -83,7 +84,7 @@ def _sets_spread(posterior: ModelPosterior) -> Bools:
 def _tuned_at(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, Floats]:
     """The posterior in coordinates that suit this point, and the point in them; or both unchanged, if that fails."""
     gradient, curvature = posterior.slope(point[None])
-    tuned = ModelPosterior(posterior.coordinates.tuned(point, gradient[0], np.diagonal(curvature[0])))
+    tuned = posterior.in_coordinates(posterior.coordinates.tuned(point, gradient[0], np.diagonal(curvature[0])))
     moved = _same_point(point, posterior, tuned)
     return (tuned, moved) if np.isfinite(moved).all() else (posterior, point)
 
@@ -97,7 +98,7 @@ def hierarchy_mode(posterior: ModelPosterior, search: Search) -> ModeOutcome:
     """As a spread shrinks to zero with every level at the centre, the joint density mostly grows without limit."""
     peak = search.best
     # In coordinates that are not tuned, a level is at the centre of its prior where its coordinate is 0.
-    plain = ModelPosterior.of(posterior.coordinates.bound)
+    plain = posterior.in_coordinates(Coordinates(posterior.coordinates.bound))
     point = _same_point(peak.centre, posterior, plain)
     for transform in plain.coordinates.transforms.values():
         if not transform.spread:

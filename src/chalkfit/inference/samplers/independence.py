@@ -34,6 +34,7 @@ _LARGEST_GAIN_IN_A_TAIL = 0.7
 
 class IndependenceSampler(Sampler):
     name = "the independence sampler"
+    _worst_ratio, _most_steps, _largest_gain_in_a_tail = _WORST_RATIO, _MOST_STEPS, _LARGEST_GAIN_IN_A_TAIL
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -44,19 +45,19 @@ class IndependenceSampler(Sampler):
         self._heights = np.empty(0)
 
     def start(self) -> Draws:
-        if not _has_light_tails(self.task.posterior, self._proposal):
+        if not _has_light_tails(self.task.posterior, self._proposal, self._largest_gain_in_a_tail):
             raise GaveUp(Obstacle.UNCOVERED)
         return self.extend(self._least_steps)
 
     def next_batch(self, draws: Draws) -> int:
-        is_spent = self._steps >= max(_MOST_STEPS, self._least_steps)
+        is_spent = self._steps >= max(self._most_steps, self._least_steps)
         return 0 if is_spent or self._thinning > 1 else _BATCH
 
     def extend(self, steps: int) -> Draws:
         for _ in range(math.ceil(steps / _BATCH)):
             progress.report("Sampling", self._steps / (max(self._least_steps, self._steps) + _BATCH))
             self._propose_batch()
-            if not self._sample.weights.max() * len(self._heights) < _WORST_RATIO:
+            if not self._sample.weights.max() * len(self._heights) < self._worst_ratio:
                 raise GaveUp(Obstacle.UNCOVERED)
 
         walk = _walk(self._sample.log_weights.reshape(self._steps, CHAINS), self.task.rng)
@@ -94,12 +95,12 @@ class IndependenceSampler(Sampler):
         self._heights = np.append(self._heights, heights)
 
 
-def _has_light_tails(density: Density, proposal: Proposal) -> bool:
+def _has_light_tails(density: Density, proposal: Proposal, largest_gain: float) -> bool:
     peak = proposal.shape
     probes = peak.centre + np.vstack([distance * peak.root.T for distance in _PROBED_DISTANCES])
-    at_peak = peak.value - proposal.log_density(peak.centre[None])[0]
+    at_peak = density.log_density(peak.centre[None])[0] - proposal.log_density(peak.centre[None])[0]
     in_tails = density.log_density(probes) - proposal.log_density(probes)
-    return bool((in_tails < at_peak + _LARGEST_GAIN_IN_A_TAIL).all())
+    return bool((in_tails < at_peak + largest_gain).all())
 
 
 def _walk(log_weights: Floats, rng: np.random.Generator) -> Ints:

@@ -9,6 +9,7 @@ from chalkfit.errors import FitError
 from chalkfit.inference import policy
 from chalkfit.inference.basins import Origin
 from chalkfit.inference.policy import SamplerKind
+from chalkfit.inference.samplers.fitted import FittedSampler
 from chalkfit.inference.samplers.independence import IndependenceSampler
 from chalkfit.inference.samplers.lines import mass_beyond
 from chalkfit.inference.samplers.mixing import is_enough
@@ -22,6 +23,7 @@ _MOST_MISSED = 0.01
 
 SAMPLERS: dict[SamplerKind, type[Sampler]] = {
     SamplerKind.INDEPENDENCE: IndependenceSampler,
+    SamplerKind.FITTED: FittedSampler,
     SamplerKind.NUTS: NutsSampler,
     SamplerKind.CAREFUL_NUTS: CarefulNutsSampler,
     SamplerKind.POPULATION: PopulationSampler,

@@ -48,14 +48,14 @@ def locate_on_circles(
     bound = replace(bound, windows=windows)
     if not posterior.is_hierarchical and (glimpsed := _glimpse(bound)):
         bound = replace(bound, windows=windows_around(bound, glimpsed))
-    located = locate(ModelPosterior.of(bound), None)
+    located = locate(posterior.in_coordinates(Coordinates(bound)), None)
     for _ in range(_MOST_MOVES):
         peaks = _peaks_without_seams(located)
         windows = windows_for_axes(bound, windows_around(bound, peaks), axes or {})
         if _are_same(windows, bound.windows):
             break
         bound = replace(bound, windows=windows)
-        moved = ModelPosterior.of(bound)
+        moved = posterior.in_coordinates(Coordinates(bound))
         located = locate(moved, moved.readout.free(bound.in_windows(peaks.values)))
     return located
 
@@ -76,7 +76,7 @@ def _glimpse(bound: BoundModel) -> Peaks | None:
 def _peaks_without_seams(located: Located[ModelPosterior]) -> Peaks:
     """The two halves of a peak that a seam has cut both climb to its top."""
     posterior, peaks = located.posterior, located.search.peaks
-    unrolled = ModelPosterior(Coordinates(_unrolled(posterior.bound), posterior.coordinates.hints))
+    unrolled = posterior.in_coordinates(Coordinates(_unrolled(posterior.bound), posterior.coordinates.hints))
     starts = posterior.readout.parameters(np.array([peak.gaussian.centre for peak in peaks]))
     ends = climb(unrolled, unrolled.readout.free(starts), iterations=_CLIMBING_STEPS)
     return _peaks_at(unrolled, ends.points, np.array([peak.weight for peak in peaks]))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.binding.jeffreys import jeffreys_parameters
 from chalkfit.errors import listing
 from chalkfit.inference.exact.closed_forms import ClosedForm
@@ -15,6 +16,7 @@ from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.record import Inference, Located
 from chalkfit.inference.run import infer, require_possible, require_room
 from chalkfit.inference.sources.circles import locate_on_circles
+from chalkfit.inference.sources.hidden import NO_JOINT_MODE, infer_integrated, integrated
 from chalkfit.posterior import ModelPosterior
 from chalkfit.scaling import unit_diagonal
 from chalkfit.settings import Settings
@@ -30,6 +32,13 @@ _POINTS_TRIED, _ROUNDING = 30, 1e-14
 def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
     if settings.method in ("auto", "exact") and (form := closed_form(posterior)):
         return _in_closed_form(posterior, form, settings)
+    if hidden_parameters(posterior.bound.model) and (shared := integrated(posterior)):
+        require_room(posterior, settings)
+        return infer_integrated(posterior, shared, settings, _by_search)
+    return _by_search(posterior, settings)
+
+
+def _by_search(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
     require_possible(posterior, settings)
     _require_information(posterior)
     located = locate_on_circles(posterior, _locate, settings.axes)
@@ -68,6 +77,8 @@ def _locate(posterior: ModelPosterior, known: Floats | None = None) -> Located[M
     errors = steps * posterior.coordinates.stretch(centre)
     if shifted := posterior.shifted_to(peak[0], errors):
         posterior, search = _search(shifted, known=shifted.readout.free(peak))
+    if hidden_parameters(posterior.bound.model):
+        return Located(posterior, search, NO_JOINT_MODE)
     if posterior.is_hierarchical:
         return Located(posterior, search, hierarchy_mode(posterior, search))
     return Located(posterior, *peaks_and_mode(posterior, search))

@@ -45,6 +45,7 @@ class FunctionPosterior(Posterior):
             Structure.opaque(box.sides, has_improper_prior=box.sides < 2, cost=_COST),
             is_smooth=is_smooth,
             is_known_to_stan=False,
+            is_black_box=True,
             difference_step=_STEP_OVER_ROUGHNESS if is_rough else _DIFFERENCE_STEP,
         )
         self._fine = Differences(box.sides)

@@ -53,7 +53,7 @@ class ModelPosterior(Posterior):
         # The model that is computed with, and the model as written. They differ if offsets have been subtracted.
         self._computed = coordinates.bound
         self.bound = self._computed.written if isinstance(self._computed, ShiftedModel) else self._computed
-        self._likelihoods = likelihoods or self._computed.likelihoods
+        self._likelihoods = self._computed.likelihoods if likelihoods is None else likelihoods
         cost = sum(map(len, self._likelihoods))
         self.structure = structure_of(self.bound, coordinates.sides, cost, self._computed.blur)
         self.readout = ModelReadout(self.bound, coordinates)
@@ -63,6 +63,10 @@ class ModelPosterior(Posterior):
     @classmethod
     def of(cls, bound: BoundModel) -> ModelPosterior:
         return cls(Coordinates(bound))
+
+    def in_coordinates(self, coordinates: Coordinates) -> ModelPosterior:
+        """The same kind of posterior, in other coordinates of its model."""
+        return ModelPosterior(coordinates)
 
     def shifted_to(self, peak: Floats, sd: Floats) -> ModelPosterior | None:
         """The same posterior with large offsets subtracted, if parameters with these values and errors need that."""

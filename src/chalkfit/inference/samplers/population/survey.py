@@ -69,7 +69,7 @@ class Survey:
 def survey(posterior: Posterior, search: Search, budget: int, rng: np.random.Generator) -> Survey | None:
     """None if the walkers cannot reach the posterior within so many evaluations, even from its peaks."""
     walkers = int(np.clip(_ROWS_IN_A_STEP / posterior.structure.cost, _FEWEST_WALKERS, _MOST_WALKERS))
-    if not posterior.structure.is_known_to_stan:
+    if posterior.structure.is_black_box:
         walkers = _WALKERS_FOR_A_FUNCTION
     size = Size(_FIRST_DRAWS_PER_WALKER * walkers, walkers)
     reserve = int((1 - _SHARE_FOR_TEMPERING) * budget)

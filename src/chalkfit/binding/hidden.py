@@ -1,0 +1,54 @@
+"""Hidden values: parameters of which each row has its own, such as the true x behind a measured one."""
+
+from collections.abc import Collection, Iterable
+from itertools import compress
+
+import numpy as np
+
+from chalkfit.arrays import Bools
+from chalkfit.binding.quantity import base_name
+from chalkfit.distributions.distribution import Member, untruncated
+from chalkfit.distributions.traits import Axis
+from chalkfit.expressions import Expr, constant, log
+from chalkfit.language import ROW, Definition, Likelihood, Model, Parameter
+
+
+def is_per_row(model: Model, item: Parameter | Definition) -> bool:
+    """A model that declares a column `row` of its own, as for the rows of a plate, has ordinary levels there."""
+    return ROW in item.index and model.columns[ROW].counts_rows
+
+
+def hidden_parameters(model: Model) -> list[Parameter]:
+    return [parameter for parameter in model.parameters.values() if is_per_row(model, parameter)]
+
+
+def hidden_names(model: Model) -> list[str]:
+    """Of the parameters and the derived quantities that have a value for each row."""
+    return [item.name for item in model.reported if is_per_row(model, item)]
+
+
+def is_hidden(model: Model, labels: Iterable[str]) -> Bools:
+    """For each of these quantities."""
+    hidden = set(hidden_names(model))
+    return np.array([base_name(label) in hidden for label in labels], bool)
+
+
+def without_hidden(model: Model | None, labels: Collection[str]) -> list[str]:
+    """The quantities that belong in a table or a figure. A Stan program or a Python function has no model."""
+    return list(compress(labels, ~is_hidden(model, labels)) if model else labels)
+
+
+def measurements_of(model: Model, parameter: Parameter) -> list[Likelihood]:
+    """The likelihoods whose response scatters around the parameter itself, as x does around its true value."""
+    return [likelihood for likelihood in model.likelihoods if _is_centred_on(likelihood, parameter.expr)]
+
+
+def _is_centred_on(likelihood: Likelihood, value: Expr) -> bool:
+    base = untruncated(likelihood.distribution)
+    if not isinstance(base, Member):
+        return False
+    if base.traits.location:
+        return base.argument(base.traits.location) is value
+    if base.traits.normal_on is Axis.LOG:
+        return base.args[0] is constant(log(value))
+    return base.mean() is value

@@ -1,0 +1,21 @@
+"""Values of which each row has its own are too many for a table. One line says where they are."""
+
+from chalkfit.binding.hidden import hidden_names, without_hidden
+from chalkfit.errors import listing
+from chalkfit.results import Result
+
+
+def shown_names(result: Result) -> list[str]:
+    """If a model has nothing but hidden values, they are what the user is after."""
+    return without_hidden(result.bound and result.bound.model, result.estimates) or list(result.estimates)
+
+
+def where_hidden_values_are(result: Result) -> list[str]:
+    """A sentence, or none."""
+    if not result.bound or not (hidden := hidden_names(result.bound.model)):
+        return []
+    if len(shown_names(result)) < len(result.estimates):
+        return [f"Each row's {listing(hidden)} {'are' if len(hidden) > 1 else 'is'} in --json and --out."]
+    if result.method == "map":
+        return [f"For each row's {listing(hidden)}, leave out --method map."]
+    return []
