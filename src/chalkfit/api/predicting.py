@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,12 @@ from chalkfit.binding import BoundModel
 from chalkfit.binding.roles import column_named
 from chalkfit.display.prediction import render_prediction
 from chalkfit.errors import OptionError, listing
-from chalkfit.language import Model
+from chalkfit.language import ROW, Model
 from chalkfit.prediction.curves import observations_of, sampled_model
 from chalkfit.prediction.design import Design, fitted_levels, with_nested
 from chalkfit.prediction.result import PredictionResult, UnknownsResult
-from chalkfit.prediction.values import At, read_at
+from chalkfit.prediction.true_values import AlongTrueValues, along_true_values, notes_on_true_values
+from chalkfit.prediction.values import TABLE_HINT, At, read_at, split_at
 from chalkfit.results import Result
 from chalkfit.settings import SEED
 
@@ -60,7 +62,8 @@ def predict(
         fit: A fit, the path of a saved one, or a model, which is then fitted to `data`.
         data: With a model, the table to fit it to, as for `chalkfit.fit`.
         at: Values for columns, such as {"dose": [1, 2, 5]} or "dose=1,2,5". Every combination is
-            predicted. Columns that neither this nor `rows` gives take values from the data.
+            predicted. Columns that neither this nor `rows` gives take values from the data. Where x
+            is measured with error, its values are true ones, under either name.
         rows: A table of the rows to predict.
         new: Columns, such as "plate", whose level is one that was not fitted, and is drawn from the
             hierarchy.
@@ -96,16 +99,20 @@ def predict(
     is_own_sheet = data is None and listed is not None
     table = None if listed is None else read_data(listed, missing, sheet if is_own_sheet else None)
     result = _fitted(read_fit_or_model(fit), data, where, missing, None if is_own_sheet else sheet, seed)
-    bound = sampled_model(result, "The fit")
-    values = read_at(bound.model, at, fitted_levels(bound))
+    fitted = sampled_model(result, "The fit")
+    along = along_true_values(fitted, response, table)
+    bound = along.bound
     new_names = [new] if isinstance(new, str) else new
+    is_forward = measured is None and unknowns is None
+    _require_answerable(along, at, new_names, is_forward)
+    values = read_at(bound.model, at, fitted_levels(bound), along.aliases)
     new = with_nested(bound.model, [column_named(bound.model, name, "--new") for name in new_names])
     chosen = bound.observations if response is None else [observations_of(bound, response)]
     designs = [Design(bound, seen, new) for seen in chosen]
     _require_used(bound, designs, values, new)
 
-    question = Question(result, designs, values, level or result.level, int(seed))
-    is_forward = measured is None and unknowns is None
+    notes = notes_on_true_values(along, chosen)
+    question = Question(replace(result, bound=bound), designs, values, level or result.level, int(seed), notes)
     answer = question.forward(table) if is_forward else question.inverse(measured, table, sample)
     if out is not None:
         write_new_file(out, answer.to_csv())
@@ -116,6 +123,20 @@ def _require_one_question(**options: object) -> None:
     given = [name for name, value in options.items() if value is not None]
     if len(given) > 1:
         raise OptionError(f"--{given[0]} and --{given[1]} ask different questions. Give one at a time.")
+
+
+def _require_answerable(along: AlongTrueValues, at: At, new: Sequence[str], is_forward: bool) -> None:
+    """Refuses what hidden values give no meaning to."""
+    if (along.measured or along.scattering) and ROW in new:
+        raise OptionError("--new: every row that is predicted is a new one. Leave out --new row.")
+    for name in along.scattering:
+        if name in map(str.strip, split_at(at, TABLE_HINT)):
+            raise OptionError(f"--at: {name} is not measured, so each new row draws it from its prior. Leave it out.")
+        if not is_forward:
+            raise OptionError(
+                f"Unknowns cannot be read off a curve from which each row departs by its own {name}. "
+                "Fit the standards with a wider family in its place, such as NegativeBinomial for counts."
+            )
 
 
 def read_fit_or_model(given: FitLike) -> Result | Model:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ class Question:
     values: dict[str, list[Cell]]  # what `at` gave, by column
     mass: float  # of the intervals
     seed: int
+    notes: Sequence[str] = ()  # on what the columns mean
 
     def forward(self, table: Table | None) -> PredictionResult:
         """The curve and new measurements, at the rows of the table and the values of `at`."""
@@ -94,5 +96,5 @@ class Question:
         return notes
 
     def _common(self, notes: list[str]) -> dict[str, Any]:
-        distinct_notes = tuple(dict.fromkeys(notes))
+        distinct_notes = tuple(dict.fromkeys([*self.notes, *notes]))
         return {"level": self.mass, "status": self.fit.status, "checks": self.fit.objections, "notes": distinct_notes}

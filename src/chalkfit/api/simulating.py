@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
 from chalkfit.api.outputs import PathLike, write_new_file
+from chalkfit.binding.hidden import hidden_names
+from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError, counted, listing
 from chalkfit.language import Model, require_fittable
 from chalkfit.prediction.values import At
@@ -39,10 +41,11 @@ class Simulation(Mapping[str, NDArray[Any]]):
 
     columns: Mapping[str, NDArray[Any]]
     truth: Mapping[str, float]  # every parameter and derived quantity
-    drawn: tuple[str, ...]  # the parameters that were not set, and came from their priors
+    drawn: tuple[str, ...]  # the parameters that were not set, and came from their priors, but for hidden values
     model_name: str
     seed: int
     notes: tuple[str, ...]
+    per_row: tuple[str, ...] = ()  # the names in `truth` that have a value for each row
 
     def __getitem__(self, header: str) -> NDArray[Any]:
         return self.columns[header]
@@ -59,10 +62,13 @@ class Simulation(Mapping[str, NDArray[Any]]):
 
     def to_csv(self) -> str:
         """The table, under comments that say that it is simulated and give the true values."""
-        values = [f"{name} = {value:.13g}" for name, value in self.truth.items()]
+        shared = {name: value for name, value in self.truth.items() if base_name(name) not in self.per_row}
+        values = [f"{name} = {value:.13g}" for name, value in shared.items()]
         step = max(_VALUES_IN_A_LINE, math.ceil(len(values) / _MOST_COMMENT_LINES))
         comments = [f"Simulated, not measured: chalkfit simulate, from {self.model_name} with seed {self.seed}."]
         comments += [f"True values: {', '.join(values[n : n + step])}" for n in range(0, len(values), step)]
+        if self.per_row:
+            comments.append(f"For each row's {listing(self.per_row)}, add --json.")
         return csv_text(self._cells(), comments)
 
     def to_dict(self) -> dict[str, Any]:
@@ -168,14 +174,16 @@ def _run(design: SimulationDesign, stated: TrueValues, digits: int | None, seed:
     cells = simulate_cells(design, parameters, rng, _REMEDY, digits)
 
     names = [quantity.name for quantity in bound.quantities]
-    drawn = tuple(name for name, value in zip(names, given, strict=False) if np.isnan(value))
+    per_row = tuple(hidden_names(bound.model))
+    unset = (name for name, value in zip(names, given, strict=False) if np.isnan(value))
+    drawn = tuple(name for name in unset if base_name(name) not in per_row)
     values = dict(zip(names, bound.with_derived(parameters[None])[0].tolist(), strict=True))
     truth = {label: values[label] for item in bound.model.reported for label in bound.layout.labels(item)}
     notes = list(design.notes)
     if outside := outside_priors(bound, parameters):
         notes.append(f"The priors rule out the value set for {listing(outside)}, so a fit cannot find it.")
     model_name = os.path.basename(bound.model.source.name)
-    return Simulation(_by_header(bound.model, design, cells), truth, drawn, model_name, seed, tuple(notes))
+    return Simulation(_by_header(bound.model, design, cells), truth, drawn, model_name, seed, tuple(notes), per_row)
 
 
 def _by_header(model: Model, design: SimulationDesign, cells: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.columns import Columns
@@ -16,6 +16,7 @@ from chalkfit.binding.hidden import is_per_row
 from chalkfit.binding.layout import Layout, place_parameters
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.units import Units
+from chalkfit.distributions.distribution import expressions_in
 from chalkfit.expressions import Expr, substitute
 from chalkfit.language import DataColumn, Likelihood, Model, Parameter, parameters_in
 from chalkfit.language.leaves import column_leaf, parameter_leaf
@@ -53,7 +54,7 @@ def _with_distribution(likelihood: Likelihood, change: Callable[[Expr], Expr]) -
 def rebound(bound: BoundModel, model: Model, values: Mapping[str, Floats]) -> BoundModel:
     """`model` on the rows of `bound`, with these values for its new columns: one for each row of the table.
 
-    Its likelihoods keep the measurements of those with their names. These have been checked, and the values are no data.
+    Each likelihood keeps the measurements of the one with its name, but for rows on which a value that it needs is NaN.
     """
     supplied = {}
     for name, cells in values.items():
@@ -67,9 +68,17 @@ def rebound(bound: BoundModel, model: Model, values: Mapping[str, Floats]) -> Bo
     observations = []
     for likelihood in model.likelihoods:
         seen = earlier.get(likelihood.name) or _as_measured(layout, likelihood, values[likelihood.name])
+        needed = [name for name in model.columns_in(*expressions_in(likelihood.distribution)) if name in supplied]
+        seen = _on_rows(seen, np.flatnonzero(np.isin(seen.rows, columns.complete(needed))))
         distribution = binder.bind_distribution(likelihood.distribution, seen.rows)
         observations.append(replace(seen, likelihood=likelihood, columns=columns, distribution=distribution))
     return BoundModel(layout, tuple(observations), windows=bound.windows)
+
+
+def _on_rows(seen: Observations, kept: Ints) -> Observations:
+    """Its distribution has yet to be bound to them."""
+    units = seen.units.among(kept)
+    return replace(seen, rows=seen.rows[kept], units=units, sides=seen.sides[kept], values=seen.values[kept])
 
 
 def _as_measured(layout: Layout, likelihood: Likelihood, values: Floats) -> Observations:

@@ -7,10 +7,11 @@ import numpy as np
 
 from chalkfit.arrays import Bools
 from chalkfit.binding.quantity import base_name
-from chalkfit.distributions.distribution import Member, untruncated
+from chalkfit.distributions.distribution import Member, expressions_in, untruncated
 from chalkfit.distributions.traits import Axis
-from chalkfit.expressions import Expr, constant, log
-from chalkfit.language import ROW, Definition, Likelihood, Model, Parameter
+from chalkfit.expressions import Expr, constant, leaves, log
+from chalkfit.language import ROW, Definition, Likelihood, Model, Parameter, parameters_in
+from chalkfit.language.leaves import AtLevels
 
 
 def is_per_row(model: Model, item: Parameter | Definition) -> bool:
@@ -34,8 +35,19 @@ def is_hidden(model: Model, labels: Iterable[str]) -> Bools:
 
 
 def without_hidden(model: Model | None, labels: Collection[str]) -> list[str]:
-    """The quantities that belong in a table or a figure. A Stan program or a Python function has no model."""
-    return list(compress(labels, ~is_hidden(model, labels)) if model else labels)
+    """The quantities that belong in a table or a figure: all, if there is no model or it has nothing else to show."""
+    shown = list(compress(labels, ~is_hidden(model, labels))) if model else []
+    return shown or list(labels)
+
+
+def ties_rows_together(model: Model, hidden: Parameter) -> bool:
+    """Whether anything but its own row depends on a hidden value."""
+    shared = [parameter for parameter in model.parameters.values() if not is_per_row(model, parameter)]
+    in_priors = [expr for parameter in shared for expr in expressions_in(parameter.prior)]
+    by_row = [expr for likelihood in model.likelihoods for expr in likelihood.expressions]
+    by_row += [expr for parameter in hidden_parameters(model) for expr in expressions_in(parameter.prior)]
+    is_ordered = any(hidden.name in names for names in model.orderings)
+    return is_ordered or hidden.name in parameters_in(*in_priors, *leaves(AtLevels, *by_row))
 
 
 def measurements_of(model: Model, parameter: Parameter) -> list[Likelihood]:

@@ -17,7 +17,8 @@ def level_columns(model: Model) -> set[str]:
     """The columns that the model reads as labels: they index something, or are compared with text."""
     indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
     compared = {leaf.column for leaf in model.spans if isinstance(leaf, MatchesLeaf)}
-    return {name for index in indices for name in index} | compared
+    # The count of the rows stays a number, though hidden values are indexed by it.
+    return {name for index in indices for name in index if not model.columns[name].counts_rows} | compared
 
 
 def find_column(model: Model, text: str) -> str | None:

@@ -10,7 +10,7 @@ from chalkfit.binding.conditions import doubtful_comparisons, is_equality, rows_
 from chalkfit.binding.reading import as_used_by, columns_for
 from chalkfit.errors import DataError, ModelError, OptionError, did_you_mean, listing, nearest
 from chalkfit.expressions import Expr, leaves, walk
-from chalkfit.language import Model
+from chalkfit.language import ROW, Model
 from chalkfit.language.leaves import AtLevels, ColumnLeaf, MatchesLeaf, ParameterLeaf, column_leaf, is_condition
 from chalkfit.language.parser import parse_expression
 from chalkfit.language.scope import CONSTANTS, Scope, Value
@@ -31,18 +31,21 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
         condition = _resolve(Source("--where", where), table, model)
     except ModelError as error:
         raise OptionError(str(error).replace("--where, line 1", "--where", 1)) from None
-    headers = {name: column.header for name, column in model.columns.items()} if model else {}
+    headers = {name: column.header for name, column in model.file_columns.items()} if model else {}
     with_limits = columns_for(model, table).table if model else table
 
     def column(name: str) -> Column:
-        return table.column(headers.get(name, name))
+        # A plate's own column "row" is meant if there is one: it is what the user sees in the file.
+        is_count = name == ROW and name not in headers and not table.has(ROW)
+        return table.counting_column if is_count else table.column(headers.get(name, name))
 
     def value_of(leaf: Expr) -> Floats:
         if isinstance(leaf, MatchesLeaf):
             # A blank is simply other text, so that notes != "spilt" keeps the rows without a note.
             return (column(leaf.column).labels() == leaf.text).astype(float)
         assert isinstance(leaf, ColumnLeaf)
-        return with_limits.column(column(leaf.name).header).measurements(leaf.name)[0]
+        own = column(leaf.name)
+        return (own if own is table.counting_column else with_limits.column(own.header)).measurements(leaf.name)[0]
 
     _check_condition(condition, table, column)
     rows = np.flatnonzero(rows_where(condition, value_of, len(table)))
@@ -98,6 +101,8 @@ def check_levels(model: Model, table: Table) -> None:
     """Raises if a slip in the labels would take rows away from their level."""
     columns = Columns(model, table)
     for name in dict.fromkeys(name for item in model.reported for name in item.index):
+        if model.columns[name].counts_rows:
+            continue
         if problem := unfilled_blocks(columns[name]) or split_level(columns[name]):
             raise model.source.error(model.columns[name].span, problem, DataError)
 

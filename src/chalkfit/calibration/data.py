@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import without_hidden
 from chalkfit.binding.prior import draw_prior
 from chalkfit.binding.roles import level_columns
 from chalkfit.errors import OptionError
@@ -61,6 +62,8 @@ class Simulator:
         parameters = draw_prior(bound, rng, 1)
         values = bound.with_derived(parameters)[0].tolist()
         truth = {quantity.name: value for quantity, value in zip(bound.quantities, values, strict=True)}
+        # The shared values come first, since only the first are noted in a file.
+        truth = {name: truth[name] for name in (*without_hidden(bound.model, truth), *truth)}
         cells = simulate_cells(self.design, parameters[0], rng, "Give priors that rule these out.")
         columns = {bound.model.columns[name].header: column for name, column in cells.items()}
         return DataSet(truth, columns | self._columns_only_the_fit_reads, int(rng.integers(2**31)))
@@ -71,7 +74,7 @@ class Simulator:
         labelled = level_columns(self.fitted)
         found = {}
         known = {header_key(column.header) for column in self.design.bound.model.columns.values()}
-        for name, declared in self.fitted.columns.items():
+        for name, declared in self.fitted.file_columns.items():
             if header_key(declared.header) not in known:
                 column = table.column(declared.header)
                 found[declared.header] = column.labels() if name in labelled else column.numbers()

@@ -8,6 +8,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import without_hidden
 from chalkfit.fitting import infer_and_check
 from chalkfit.inference.record import Inference
 from chalkfit.normal import normal_quantile
@@ -47,6 +48,8 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
     inference, checks = infer_and_check(bound, Settings(method, 0.5, seed, draws=FEWEST_DRAWS))
     if failed := [f"{name}: {check.message}" for name, check in checks.items() if check.status == "fail"]:
         return Trial(problem=" ".join(failed))
+    if not inference.computed:
+        inference = inference.of_shared
     rng = np.random.default_rng([seed, 1])
     if not (described := _thinned_draws_and_quantiles(inference, rng)):
         return Trial(problem="The mode has no error bars: it lies on a bound, or the curvature there is singular.")
@@ -55,7 +58,11 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
     names, dimension = inference.posterior.readout.names, inference.posterior.dimension
     truth = _in_windows(inference.posterior.bound, truth, draws[0, :dimension])
     placings = {}
+    # Hidden values are tested together, by the log likelihood. A test of each would weaken all the others.
+    tested = set(without_hidden(bound.model, names))
     for n, name in enumerate(names):
+        if name not in tested:
+            continue
         true = truth.get(name, np.nan)
         if name in truth and _is_constant_contrast(inference, n):
             true = draws[0, n]  # The simulated value can differ from it only by rounding.

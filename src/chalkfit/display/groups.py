@@ -51,6 +51,8 @@ def _footnotes(fits: FitsResult, shown: list[str], hidden_quantities: list[str])
     if first := next(filter(None, results), None):
         centre = "mode ± one Gaussian" if first.method == "map" else "posterior mean ± one"
         lines.append(f"Estimates are the {centre} standard deviation.")
+        if first.method != "map":
+            omitted += [f"each row's {name}" for name in fits.hidden_names()]
         lines.append(f"--out and --json also give {listing([*omitted, 'the intervals'])}.")
     if fits.unassigned:
         lines.append(f"Left out {counted(fits.unassigned, 'row')} with no {listing(fits.by, last='or')}.")

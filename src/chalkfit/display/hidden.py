@@ -6,16 +6,15 @@ from chalkfit.results import Result
 
 
 def shown_names(result: Result) -> list[str]:
-    """If a model has nothing but hidden values, they are what the user is after."""
-    return without_hidden(result.bound and result.bound.model, result.estimates) or list(result.estimates)
+    return without_hidden(result.bound and result.bound.model, result.estimates)
 
 
-def where_hidden_values_are(result: Result) -> list[str]:
+def where_hidden_values_are(result: Result, place: str = "in --json and --out") -> list[str]:
     """A sentence, or none."""
     if not result.bound or not (hidden := hidden_names(result.bound.model)):
         return []
-    if len(shown_names(result)) < len(result.estimates):
-        return [f"Each row's {listing(hidden)} {'are' if len(hidden) > 1 else 'is'} in --json and --out."]
-    if result.method == "map":
-        return [f"For each row's {listing(hidden)}, leave out --method map."]
-    return []
+    if len(shown_names(result)) == len(result.estimates):
+        return []
+    if not result.draws:
+        return [f"For each row's {listing(hidden)}, leave out --method map."] if result.method == "map" else []
+    return [f"Each row's {listing(hidden)} {'are' if len(hidden) > 1 else 'is'} {place}."]

@@ -21,6 +21,7 @@ from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import Scale, suits_log
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve, curve_on, observations_of
+from chalkfit.prediction.true_values import along_true_values, main_responses
 
 MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
 _MOST_SETTINGS = 8  # values of a second predictor that still count as groups
@@ -47,6 +48,12 @@ class Arrangement:
     groups: Mapping[str, Ints]
     grouping: tuple[str, ...]
     held: tuple[str, ...]  # predictors that vary within a group, which a curve holds at their median
+    positions: Ints  # of the parameters of `bound`, among those of the model as it was fitted
+    # The predictors that are true values, each with the measurements that stand for it in `numbers`.
+    measured: Mapping[str, Observations]
+    rows_without_x: int  # those that were fitted, but lack such a measurement
+    # What `errors` gives in place of those of the data.
+    other_errors: Floats | None = None
 
     def numbers(self, name: str) -> Floats:
         return self.seen.columns.numbers(name, self.seen.rows)
@@ -97,6 +104,8 @@ class Arrangement:
     @cached_property
     def errors(self) -> Floats | None:
         """Each row's standard deviation, if the data give it."""
+        if self.other_errors is not None:
+            return self.other_errors
         base = untruncated(self.seen.distribution)
         if isinstance(base, Member) and base.family is NORMAL:
             sigma = base.argument("sigma")
@@ -147,9 +156,12 @@ class Arrangement:
         return curve_on(self.bound, self.seen.name, cells)
 
 
-def arrange(bound: BoundModel, response: str | None = None, x: str | None = None) -> Arrangement:
+def arrange(fitted: BoundModel, response: str | None = None, x: str | None = None) -> Arrangement:
     """By default for the first response, along the predictor that has the most distinct values."""
-    seen = bound.observations[0] if response is None else observations_of(bound, response)
+    whole = observations_of(fitted, main_responses(fitted.model)[0] if response is None else response)
+    along = along_true_values(fitted, whole.name)
+    bound = along.bound
+    seen = observations_of(bound, whole.name)
     used = predictors(bound.model, seen.likelihood)
     labels = level_columns(bound.model)
     numeric = {name: seen.columns.numbers(name, seen.rows) for name in used if name not in labels}
@@ -160,6 +172,7 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
     groups = _groups(seen, grouping)
     candidates = [name for name in _varying(numeric, groups) if name in moving]
     is_chosen = x is not None
+    x = x and along.aliases.get(x, x)
     x = max(candidates, key=distinct.__getitem__, default=None) if x is None else _named_x(bound, seen, numeric, x)
 
     most_settings = min(_MOST_SETTINGS, len(seen) / _FEWEST_ROWS_A_SETTING)
@@ -174,7 +187,18 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
         view = View.EXPECTED
     else:
         view = View.CURVE
-    return Arrangement(bound, seen, view, x, groups, tuple(grouping), tuple(held))
+    return Arrangement(
+        bound,
+        seen,
+        view,
+        x,
+        groups,
+        tuple(grouping),
+        tuple(held),
+        along.positions,
+        along.measured,
+        len(whole) - len(seen),
+    )
 
 
 def _moving_the_centre(seen: Observations) -> set[str]:

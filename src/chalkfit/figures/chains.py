@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from chalkfit.arrays import Floats, Ints
+from chalkfit.display.hidden import shown_names
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import COLOURS, SMALL, add_legend, finish, literal, panels
 from chalkfit.figures.pairs import DIVERGENCE, divergences
@@ -106,7 +107,8 @@ def _choose(result: Result, names: Names) -> tuple[list[str], str]:
         raise OptionError(f'This fit has no chains: it comes from {result.description}. Use method="mcmc".')
     chosen, omitted = choose(result, names, _BY_DEFAULT, _MOST)
     if omitted:
-        effective = {name: e.ess for name, e in result.estimates.items() if e.ess is not None and not e.is_derived}
+        shown = {name: result.estimates[name] for name in shown_names(result)}
+        effective = {name: e.ess for name, e in shown.items() if e.ess is not None and not e.is_derived}
         worst = sorted(effective, key=effective.__getitem__)[:_WORST_SHOWN]
         kept = list(dict.fromkeys([*worst, *chosen]))[: len(chosen)]
         chosen = [name for name in result.estimates if name in kept]

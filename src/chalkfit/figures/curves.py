@@ -1,6 +1,7 @@
 """A response along its predictor, with a colour or a panel for each group."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_bin
 from chalkfit.figures.bands import PLACES, Bands, bands_along, centre_of
 from chalkfit.figures.canvas import BLUE, INK, SMALL, WIDTH, literal, new_plot, tidy
 from chalkfit.figures.draws import DrawnFrom
+from chalkfit.figures.errors_in_x import ErrorsInX, draw_bars, errors_in_x, sentences_on
 from chalkfit.figures.points import MOST_MARKS, draw_points
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import (
@@ -33,6 +35,7 @@ _MOST_PANELS = 20  # four rows of five
 _PLACES_IN_A_PANEL, _DRAWS_IN_A_PANEL = 40, 600  # A small panel shows less, and there are many to compute.
 _DRAWN_CURVES = 20  # in all groups together
 _MOST_PREDICTION_BANDS = 2  # More that overlap cannot be told apart.
+_REACH_OF_BARS = 0.05  # As a share of its range, how far the x axis is widened for error bars.
 _CROWD = 3_000  # rows among which a line needs a white edge to be seen
 
 
@@ -47,7 +50,8 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     x = plan.numbers(plan.x)
     is_grouped = len(plan.groups) > 1
     is_log = plan.y_is_log(scene.log_y)
-    scale = plan.x_scale(x, plan.title(plan.x), scene.log_x)
+    in_x = errors_in_x(scene)
+    scale = _x_scale(scene, x, in_x)
     predicts = _predicts(plan) and len(plan.groups) <= _MOST_PREDICTION_BANDS
     found = [
         bands_along(plan, rows, scale, scene.parameters, scene.mass, predicts, PLACES) for rows in plan.groups.values()
@@ -57,15 +61,17 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     for n, (rows, (places, bands)) in enumerate(zip(plan.groups.values(), found, strict=True)):
         colour, marker = style_of(n)
         _draw_bands(main, places, bands, colour, _DRAWN_CURVES // len(found), len(rows) > _CROWD)
-        _draw_data(main, plan, x, rows, colour if is_grouped else INK, marker)
+        _draw_data(main, plan, x, in_x, rows, colour if is_grouped else INK, marker)
     if below:
         scale.apply(below, "x")
-        around = [departure(bands.prediction, bands.centre, is_log) for _, bands in found]
-        draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, is_grouped, around)
-        for n, ((places, _), band) in enumerate(zip(found, around, strict=True)):
+        # The band is for the true x, so residuals at a measured one would not keep to it.
+        around = [] if in_x else [departure(bands.prediction, bands.centre, is_log) for _, bands in found]
+        centre = centre_of(plan, plan.own_rows, scene.parameters)
+        draw_residuals(_for_residuals(scene, in_x), below, x, centre, is_log, is_grouped, around)
+        for n, ((places, _), band) in enumerate(zip(found, around, strict=False)):
             below.fill_between(places, *band, color=style_of(n)[0], alpha=PREDICTION_ALPHA, linewidth=0)
     label_axes(main, below, plan.title(plan.x), plan.y_title)
-    return _entries(scene, is_grouped, predicts), _caption(scene, scale, predicts, below is not None)
+    return _entries(scene, is_grouped, predicts), _caption(scene, scale, in_x, predicts, below is not None)
 
 
 def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
@@ -78,7 +84,8 @@ def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     x = plan.numbers(plan.x)
     is_log = plan.y_is_log(scene.log_y)
     predicts = _predicts(plan)
-    scale = plan.x_scale(x, plan.title(plan.x), scene.log_x)
+    in_x = errors_in_x(scene)
+    scale = _x_scale(scene, x, in_x)
     parameters = scene.parameters.first(_DRAWS_IN_A_PANEL)
     found = [
         bands_along(plan, plan.groups[name], scale, parameters, scene.mass, predicts, _PLACES_IN_A_PANEL)
@@ -90,10 +97,11 @@ def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     for ax, name, (places, bands) in zip(axes, shown, found, strict=True):
         rows = plan.groups[name]
         _draw_bands(ax, places, bands, BLUE, curves=0, is_crowded=len(rows) > _CROWD)
-        _draw_data(ax, plan, x, rows, INK, "o", size=0.7)
-    draw_residuals(scene, below, x, centre_of(plan, plan.own_rows, scene.parameters), is_log, False, [])
+        _draw_data(ax, plan, x, in_x, rows, INK, "o", size=0.7)
+    centre = centre_of(plan, plan.own_rows, scene.parameters)
+    draw_residuals(_for_residuals(scene, in_x), below, x, centre, is_log, False, [])
     below.set_xlabel(literal(plan.title(plan.x), width=70, lines=1))
-    caption = _caption(scene, scale, predicts, has_residuals=True, has_curves=False)
+    caption = _caption(scene, scale, in_x, predicts, has_residuals=True, has_curves=False)
     if len(shown) < len(names):
         caption += f" Panels show {len(shown)} of the {len(names):,} groups; the residuals are those of all."
         title = f"all {len(names):,} groups, of which {len(shown)} are above"
@@ -147,13 +155,36 @@ def _predicts(plan: Arrangement) -> bool:
     return plan.errors is None and not is_binary(plan.seen)
 
 
+def _x_scale(scene: Scene, x: Floats, in_x: ErrorsInX | None) -> Scale:
+    assert scene.plan.x
+    scale = scene.plan.x_scale(x, scene.plan.title(scene.plan.x), scene.log_x)
+    if not in_x or scale.has_zero:
+        return scale
+    return covering(x, [in_x.lows, in_x.highs], scale.is_log, reach=_REACH_OF_BARS)
+
+
+def _for_residuals(scene: Scene, in_x: ErrorsInX | None) -> Scene:
+    return replace(scene, plan=replace(scene.plan, other_errors=in_x.of_residuals)) if in_x else scene
+
+
 def _y_scale(plan: Arrangement, found: list[Bands], is_log: bool) -> Scale:
     data = plan.y if plan.errors is None else np.append(plan.y - plan.errors, plan.y + plan.errors)
     model = [part for bands in found for part in (bands.centre, bands.credible, bands.prediction)]
     return covering(data, model, is_log)
 
 
-def _draw_data(ax: Axes, plan: Arrangement, x: Floats, rows: Ints, colour: str, marker: str, size: float = 1) -> None:
+def _draw_data(
+    ax: Axes,
+    plan: Arrangement,
+    x: Floats,
+    in_x: ErrorsInX | None,
+    rows: Ints,
+    colour: str,
+    marker: str,
+    size: float = 1,
+) -> None:
+    if in_x:
+        draw_bars(ax, plan, in_x, x, rows, colour)
     errors = None if plan.errors is None else plan.errors[rows]
     draw_points(ax, x[rows], plan.y[rows], colour, marker, plan.seen.sides[rows], errors, size)
 
@@ -172,12 +203,16 @@ def _entries(scene: Scene, is_grouped: bool, predicts: bool, has_curves: bool = 
     return entries
 
 
-def _caption(scene: Scene, scale: Scale, predicts: bool, has_residuals: bool, has_curves: bool = True) -> str:
+def _caption(
+    scene: Scene, scale: Scale, in_x: ErrorsInX | None, predicts: bool, has_residuals: bool, has_curves: bool = True
+) -> str:
     plan = scene.plan
     mass = percent(scene.mass)
     assert plan.x
     centre = "at the posterior's mode" if scene.parameters.mode is not None else "as its posterior median"
     found = [f"{plan.y_title} against {plan.title(plan.x)}, with the model's {plan.own_rows.centre} {centre}."]
+    if in_x:
+        found += sentences_on(plan, in_x)
     if scene.has_draws:
         if has_curves:
             found.append(f"Thin lines are drawn from the {scene.parameters.source.value}.")

@@ -1,5 +1,7 @@
 """The data with the fit."""
 
+from dataclasses import replace
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -35,7 +37,7 @@ def fit(
 
     Args:
         result: A fit of a model in chalkfit's language, from `chalkfit.fit`.
-        response: Which likelihood to show, by the name left of its ~. By default the first.
+        response: Which likelihood to show, by the name left of its ~. By default the first that is no measured x.
         x: The predictor to draw along, by its name or its header. By default the one with the most distinct values.
         log_x: Whether the x axis is logarithmic. By default it is if the values crowd at the low end.
         log_y: Whether the y axis is. By default it is if the scatter grows with the value, over a wide range.
@@ -52,7 +54,7 @@ def fit(
             f"{len(plan.groups):,} groups are past the limit of {_MOST_GROUPS_ON_ONE_PANEL} on one pair of axes. "
             "Leave out ax, and each gets its own panel."
         )
-    scene = Scene(plan, draws_of(result), result.level, log_x, log_y)
+    scene = Scene(plan, draws_of(replace(result, bound=plan.bound)), result.level, log_x, log_y)
     if ax is None and needs_panels(plan):
         main, entries, caption = draw_panels(scene)
     else:

@@ -54,7 +54,7 @@ def prior_curves(
             f"{plan.seen.name} has no x to draw curves along. figures.prior_ecdfs shows what is expected."
         )
     assert found.parameter_draws is not None
-    parameters = ParameterDraws(found.parameter_draws[:DRAWS_IN_A_FIGURE], None, DrawnFrom.PRIOR)
+    parameters = ParameterDraws(found.parameter_draws[:DRAWS_IN_A_FIGURE, plan.positions], None, DrawnFrom.PRIOR)
     scene = Scene(plan, parameters, found.level)
     values = plan.numbers(plan.x)
     is_log = plan.y_is_log(log_y)

@@ -7,6 +7,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding.quantity import base_name
+from chalkfit.display.hidden import shown_names
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import ROUNDING
@@ -86,7 +87,7 @@ def choose(result: Result, names: Names, by_default: int, most: int) -> tuple[li
             why = "is constant or undefined in the draws" if result.draws else "has neither draws nor a covariance"
             raise OptionError(f"{lacking[0]} cannot be drawn: it {why}. Leave it out, or fit with another method.")
         return chosen, ""
-    parameters = [name for name, estimate in result.estimates.items() if not estimate.is_derived]
+    parameters = [name for name in shown_names(result) if not result.estimates[name].is_derived]
     if not (chosen := foremost([name for name in parameters if is_drawable(result, name)], by_default)):
         raise OptionError(f"This fit has neither draws nor a Gaussian approximation to draw. {result.verdict}")
     if len(chosen) < len(parameters):

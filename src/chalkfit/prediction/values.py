@@ -22,6 +22,7 @@ At = str | Sequence[str] | Mapping[str, Any]
 
 MOST_ROWS = 20_000  # Each row takes thousands of draws, so this bounds the time.
 POINTS_IN_A_RANGE = 11  # Ten steps, so that round ends give round values.
+TABLE_HINT = " A table goes after --rows."
 _DIGITS = 12  # Rounding to these keeps 0.1 + 0.2 from showing as 0.30000000000000004.
 # In steps: a range keeps an end that rounding has put just beyond it, and is not refused for that fraction of a row.
 _SLACK_OF_AN_END = 1e-9
@@ -49,11 +50,14 @@ def split_at(at: At, hint: str = "") -> dict[str, Any]:
     return found
 
 
-def read_at(model: Model, at: At, levels: Mapping[str, Collection[str]]) -> dict[str, list[Cell]]:
-    """`levels` holds the fitted levels of each column that is read as labels."""
+def read_at(
+    model: Model, at: At, levels: Mapping[str, Collection[str]], aliases: Mapping[str, str] | None = None
+) -> dict[str, list[Cell]]:
+    """`levels` holds the fitted levels of each column that is read as labels, and `aliases` columns' other names."""
     found: dict[str, list[Cell]] = {}
-    for text, given in split_at(at, " A table goes after --rows.").items():
+    for text, given in split_at(at, TABLE_HINT).items():
         name = column_named(model, text, "--at")
+        name = (aliases or {}).get(name, name)
         if name in found:
             raise _given_twice(name)
         if isinstance(given, str):

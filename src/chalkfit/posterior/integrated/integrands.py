@@ -13,7 +13,7 @@ from chalkfit.binding.hidden import measurements_of
 from chalkfit.binding.leaves import SlotLeaf, data, data_values, slot, take, uncertain
 from chalkfit.binding.terms import Term
 from chalkfit.distributions import Axis
-from chalkfit.distributions.distribution import Member, Truncated, untruncated
+from chalkfit.distributions.distribution import Distribution, Member, Truncated, untruncated
 from chalkfit.expressions import (
     INFINITY,
     MINUS_INFINITY,
@@ -42,7 +42,7 @@ _FOR_NO_COUNT = 0.5
 
 @dataclass(frozen=True)
 class HiddenAxis:
-    """How a hidden parameter is integrated over. Its expressions have a row for each level."""
+    """How a hidden parameter is integrated over."""
 
     bounds: Bounds  # the map from the place to the value
     ends: tuple[float, float]  # of the places
@@ -51,9 +51,9 @@ class HiddenAxis:
     precision: Expr
 
 
-def axis_of(parameter: BoundParameter) -> HiddenAxis | None:
+def axis_of(prior: Distribution) -> HiddenAxis | None:
     """None for a prior that gives no hold on where its mass lies."""
-    prior, base = parameter.prior, untruncated(parameter.prior)
+    base = untruncated(prior)
     lower, upper = prior.support()
     if not isinstance(base, Member):
         return None
@@ -125,6 +125,9 @@ class Integrand:
             for n in which
             for weight, a, b in self.factors[n]
         )
+
+    def on_rows(self, rows: Ints) -> "Integrand":
+        return replace(self.rewritten(lambda exprs: take(exprs, rows)), levels=self.levels[rows])
 
     def rewritten(self, change: Callable[[list[Expr]], list[Expr]]) -> "Integrand":
         in_factors = [expr for own in self.factors for factor in own for expr in factor]

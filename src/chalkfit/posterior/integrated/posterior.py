@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,19 +10,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from chalkfit.arrays import Axes, Floats, spanned_by
+from chalkfit.arrays import Axes, Floats, Ints, spanned_by
 from chalkfit.backends.numpy.density import blocks_of
 from chalkfit.binding import BoundModel
 from chalkfit.binding.as_columns import by_table_row, prior_as_likelihood, rebound, without_hidden_parameters
 from chalkfit.binding.bound import BoundParameter
-from chalkfit.binding.hidden import hidden_parameters, measurements_of
+from chalkfit.binding.hidden import hidden_parameters, measurements_of, ties_rows_together
 from chalkfit.binding.jeffreys import jeffreys_parameters
 from chalkfit.binding.leaves import SlotLeaf, at_points, slot
 from chalkfit.binding.terms import Term
-from chalkfit.distributions.distribution import expressions_in
 from chalkfit.expressions import Expr, Program, leaves, substitute, substitute_all
-from chalkfit.language import DataColumn, Parameter, parameters_in
-from chalkfit.language.leaves import AtLevels
+from chalkfit.language import DataColumn, Parameter
 from chalkfit.parallel import map_blocks
 from chalkfit.posterior.base import Posterior
 from chalkfit.posterior.density import Slope
@@ -41,6 +40,8 @@ Found = TypeVar("Found")
 _STARTS_FOR_TYPICAL_VALUES = 50
 # A row whose own measurement is missing begins with so many panels across those of the others.
 _PANELS_ACROSS_THE_DATA = 8
+# A search needs only about this many rows, and this many for each parameter, to find where the peaks are.
+_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER = 200, 30
 # In standard deviations. Quadrature is good to about six digits, so a gradient is differenced over a longer step.
 _DIFFERENCE_STEP = 0.02
 
@@ -49,22 +50,33 @@ _DIFFERENCE_STEP = 0.02
 class HiddenPart:
     """A model with one hidden value a row, taken apart. The slots here are those of `shared`."""
 
-    whole: BoundModel
     parameter: BoundParameter
     # With rough values in place of the hidden ones. It gives the shared parameters their priors, starts and names.
     shared: BoundModel
     integrands: tuple[Integrand, ...]
     others: tuple[Term, ...]  # the likelihoods without hidden values
     measured_span: tuple[float, float] | None  # of the places at which rows with a measurement start
+    # Of the likelihoods of `shared`, those whose residuals can tell a poor curve. A rough value has none of its own.
+    telling: tuple[Term, ...]
+
+    def sample(self, share: float, rng: np.random.Generator) -> HiddenPart:
+        """About this share of the rows that have hidden values."""
+
+        def some_of(count: int) -> Ints:
+            return np.sort(rng.choice(count, math.ceil(share * count), replace=False))
+
+        integrands = tuple(integrand.on_rows(some_of(len(integrand))) for integrand in self.integrands)
+        telling = tuple(term.on_rows(some_of(len(term))) for term in self.telling)
+        return replace(self, integrands=integrands, telling=telling)
 
 
 def hidden_part(bound: BoundModel) -> HiddenPart | None:
     """None unless each row has just one hidden value, on which nothing but that row depends."""
     hidden = hidden_parameters(bound.model)
-    if len(hidden) != 1 or not _concerns_its_row_alone(bound, hidden[0]):
+    if len(hidden) != 1 or not _can_be_integrated(bound, hidden[0]):
         return None
     parameter = bound.parameters[hidden[0].name]
-    if not (axis := axis_of(parameter)):
+    if not (axis := axis_of(parameter.prior)):
         return None
     integrands = list(integrands_of(bound, parameter, axis))
     if not parameter.prior.is_proper and not all(integrand.is_measured for integrand in integrands):
@@ -85,17 +97,14 @@ def hidden_part(bound: BoundModel) -> HiddenPart | None:
 
     others = [term.rewritten(in_shared_slots) for term in bound.likelihoods if not slots_of(term, parameter.name)]
     integrands = [integrand.rewritten(in_shared_slots) for integrand in integrands]
-    return HiddenPart(bound, parameter, shared, tuple(integrands), tuple(others), span)
+    measuring = {likelihood.name for likelihood in measurements_of(bound.model, hidden[0])}
+    telling = [term for term in shared.likelihoods if term.name not in measuring] or shared.likelihoods
+    return HiddenPart(parameter, shared, tuple(integrands), tuple(others), span, tuple(telling))
 
 
-def _concerns_its_row_alone(bound: BoundModel, hidden: Parameter) -> bool:
+def _can_be_integrated(bound: BoundModel, hidden: Parameter) -> bool:
     model = bound.model
-    shared = [parameter for parameter in model.parameters.values() if parameter is not hidden]
-    in_priors = [expr for parameter in shared for expr in (*expressions_in(parameter.prior), parameter.lower)]
-    in_likelihoods = [expr for likelihood in model.likelihoods for expr in likelihood.expressions]
-    at_other_rows = leaves(AtLevels, *in_likelihoods)
-    is_ordered = any(hidden.name in names for names in model.orderings)
-    if not shared or is_ordered or hidden.name in parameters_in(*in_priors, *at_other_rows):
+    if len(model.parameters) == 1 or ties_rows_together(model, hidden):
         return False
     # Where the data cut the hidden value off, as at the end of a Uniform likelihood, it has an edge for each row.
     parameter = bound.parameters[hidden.name]
@@ -140,10 +149,7 @@ class IntegratedPosterior(ModelPosterior):
         super().__init__(coordinates, list(part.others))
         self.part, self.fineness = part, fineness
         self._rules = [self._rule(integrand.rewritten(coordinates.in_free)) for integrand in part.integrands]
-
-        measuring = {likelihood.name for likelihood in measurements_of(part.whole.model, part.parameter.declared)}
-        telling = [term for term in self.bound.likelihoods if term.name not in measuring] or self.bound.likelihoods
-        self.guide = _GuideByRoughValues(self.bound, coordinates, telling, self.readout)
+        self.guide = _GuideByRoughValues(self.bound, coordinates, part.telling, self.readout)
         self.structure = replace(
             self.structure,
             is_noise=np.zeros(self.dimension, bool),
@@ -176,11 +182,10 @@ class IntegratedPosterior(ModelPosterior):
         return None
 
     def thinned(self, rng: np.random.Generator) -> Posterior:
-        return self._linearised if self.has_quadrature else self
-
-    @cached_property
-    def _linearised(self) -> IntegratedPosterior:
-        return self.with_fineness(None)
+        if not self.has_quadrature:
+            return self
+        share = max(_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER * self.dimension) / len(self.part.parameter.positions)
+        return IntegratedPosterior(self.part.sample(share, rng) if share < 1 else self.part, self.coordinates, None)
 
     @property
     def is_normalised(self) -> bool:
