@@ -26,6 +26,7 @@ _ARRIVED_WITHIN, _CLIMBING_STEPS = 1, 40
 _ROUGH_TOLERANCE = 0.05
 # Of so many draws from around the peak, this share must be effective once they are weighted.
 _DRAWS_AROUND, _LEAST_EFFECTIVE_SHARE = 200, 0.45
+_ROUNDS_OF_FITTING = 3
 _POINTS_AFAR = 200
 # The log of a share of the posterior that moves no estimate.
 _NEGLIGIBLE = -7
@@ -69,7 +70,9 @@ def _starts_afar(posterior: Posterior, search: Search) -> Floats:
 
 
 def is_near_gaussian(posterior: Posterior, peak: Gaussian) -> bool:
-    sample = importance_sample(posterior, peak, np.random.default_rng(0), _DRAWS_AROUND, rounds=1)
+    # The sampler for an integrated posterior fits its own proposal, so there the Gaussian may be refitted too.
+    rounds = _ROUNDS_OF_FITTING if posterior.structure.is_integrated else 1
+    sample = importance_sample(posterior, peak, np.random.default_rng(0), _DRAWS_AROUND, rounds)
     return sample.effective_size > _LEAST_EFFECTIVE_SHARE * _DRAWS_AROUND
 
 

@@ -105,7 +105,7 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
     """In the order of trying. The next one runs if a sampler gives up, or its draws are poor."""
     posterior, structure = task.posterior, task.posterior.structure
     if structure.is_integrated:
-        if task.is_covered:
+        if task.is_covered or not can_be_explored(posterior):
             yield SamplerKind.FITTED
     elif _suits_independent_proposals(task) and task.is_covered:
         yield SamplerKind.INDEPENDENCE

@@ -44,6 +44,8 @@ _LONGEST_STRETCH = 0.75
 # Closing in gains a factor of about six a round, and a panel that is added outside is twice as long as the last. Only a
 # step in the integrand takes all the rounds, which leave it in a panel too short to matter.
 _MOST_ROUNDS = 16
+# An integral gets about so many panels for each that it begins with. Rounding noise would take them without end.
+_PANELS_FOR_EACH_FIRST = 40
 # Metropolis steps that correct a draw for the integrand's change within a cell. Each leaves about a tenth of the error.
 _CORRECTING_STEPS = 3
 
@@ -144,7 +146,9 @@ def integrate(
     `strictness` divides the roughness that a panel may have. An integrand with kinks needs more than 1.
     """
     tops = np.full(count, -_ABYSS)
-    rounds = []
+    spent = np.zeros(count, np.intp)
+    most_panels = _PANELS_FOR_EACH_FIRST * np.bincount(panels.owners, minlength=count)
+    rounds: list[_Round] = []
     while len(panels.owners):
         logs = np.fmax(integrand(panels.owners, panels.places), -_ABYSS)
         np.maximum.at(tops, panels.owners, logs.max(axis=0))
@@ -159,13 +163,13 @@ def integrate(
 
         is_live, is_bent = _live_and_bent(depths)
         is_rough = np.abs(moments[1:]).max(axis=0) * strictness > _ROUGHNESS * moments[0]
-        is_open = (is_rough | is_bent.any(axis=0)) & is_live.any(axis=0) & ~is_void
-        if len(rounds) == _MOST_ROUNDS:
-            rounds.append(_Round(panels, heights, own_tops, masses, np.ones(len(masses), bool)))
-            break
+        is_open = (is_rough | is_bent.any(axis=0)) & is_live.any(axis=0)
+        spent += np.bincount(panels.owners, minlength=count)
+        goes_on = ~is_void & (spent < most_panels)[panels.owners] & (len(rounds) < _MOST_ROUNDS)
+        is_open &= goes_on
         rounds.append(_Round(panels, heights, own_tops, masses, ~is_open))
         inner = _closing_in(panels.take(is_open), is_live[:, is_open])
-        panels = _joined([inner, *_reaching_out(panels, is_live[0] & ~is_void, is_live[-1] & ~is_void, ends)])
+        panels = _joined([inner, *_reaching_out(panels, is_live[0] & goes_on, is_live[-1] & goes_on, ends)])
     return Integrals(count, integrand, rounds, tops)
 
 

@@ -36,10 +36,10 @@ _CLEAR_RISE = 1
 _SLACKENING = 0.1
 
 
-def tune(posterior: ModelPosterior) -> tuple[ModelPosterior, Search]:
-    """The same posterior in coordinates that are fitted to it, and its peaks there."""
+def tune(posterior: ModelPosterior, start: Floats | None = None) -> tuple[ModelPosterior, Search]:
+    """The same posterior in coordinates that are fitted to it, and its peaks there. `start` replaces the pooled fit."""
     is_small = posterior.dimension <= MOST_FOR_A_HIERARCHY_SEARCH
-    point = _pooled_fit(posterior, climbers=_POOLED_CLIMBED if is_small else 1)
+    point = _pooled_fit(posterior, climbers=_POOLED_CLIMBED if is_small else 1) if start is None else start
     for _ in range(_TUNINGS):
         posterior, point = _tuned_at(posterior, point)
         point = climb(posterior, point[None], iterations=_TUNED_ITERATIONS, tolerance=_TUNED_TOLERANCE).points[0]

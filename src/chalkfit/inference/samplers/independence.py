@@ -41,7 +41,10 @@ class IndependenceSampler(Sampler):
         size = task.posterior.dimension
         self._proposal = Proposal(task.search.best, _FREEDOM + _FREEDOM_PER_PARAMETER * size)
         self._least_steps = max(_FEWEST_STEPS, (task.least_draws or 0) // CHAINS + _DISCARDED + 1)
-        self._sample = WeightedSample(np.empty((0, size)), np.empty(0))
+        self._forget_draws()
+
+    def _forget_draws(self) -> None:
+        self._sample = WeightedSample(np.empty((0, self.task.posterior.dimension)), np.empty(0))
         self._heights = np.empty(0)
 
     def start(self) -> Draws:

@@ -12,22 +12,30 @@ import numpy as np
 
 from chalkfit import capacity, progress
 from chalkfit.arrays import Floats, Ints
+from chalkfit.binding.as_columns import by_table_row, prior_as_likelihood, rebound, without_hidden_parameters
+from chalkfit.binding.hidden import hidden_parameters, measurements_of, ties_rows_together
 from chalkfit.errors import FitError
 from chalkfit.inference import policy
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
+from chalkfit.inference.mode.hierarchy import tune
 from chalkfit.inference.mode.mode import UnknownMode
 from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.record import Inference
 from chalkfit.inference.samplers.mixing import Mixing
 from chalkfit.inference.settling import settled
 from chalkfit.inference.summaries import SPARE_VALUES, Computed, Summaries, summarise_draws
+from chalkfit.language import DataColumn
 from chalkfit.posterior import ModelPosterior
 from chalkfit.posterior.integrated.posterior import IntegratedPosterior, hidden_part
+from chalkfit.posterior.of_model.starts import propose_starts
 from chalkfit.settings import FEWEST_DRAWS, Settings
 
 Infer = Callable[[ModelPosterior, Settings], Inference[ModelPosterior]]
 
-NO_JOINT_MODE = UnknownMode("with hidden values that cannot be integrated out, the highest point is a biased estimate")
+NO_JOINT_MODE = UnknownMode(
+    "these hidden values cannot be integrated out, and they bias the joint density's highest point"
+)
 
 # The panels with which each row's quadrature begins, in the first fit and in any later one.
 _FINENESSES = (1, 6, 36)
@@ -35,6 +43,8 @@ _FINENESSES = (1, 6, 36)
 _POINTS_COMPARED, _FINER = 6, 24
 # By how much they may differ in the log density. A tilt of this size moves an estimate by a twentieth of its error.
 _TOLERANCE = 0.1
+# Typical values of the parameters are the medians of so many starts.
+_STARTS_FOR_TYPICAL_VALUES = 50
 
 
 def integrated(whole: ModelPosterior) -> IntegratedPosterior | None:
@@ -90,9 +100,53 @@ def _completed(
     computed = shared.computed and _with_hidden_draws(whole, posterior, shared.computed, settings, rng)
     # A stand-in for the peak, without any spread: the search and the mode are those of `shared`.
     peak = shared.search.best
-    centre = whole.readout.free(_parameters(whole, posterior, peak.centre[None], rng))[0]
+    centre = np.full(whole.dimension, np.nan)
+    if np.isfinite(peak.value):
+        centre = whole.readout.free(_parameters(whole, posterior, peak.centre[None], rng))[0]
     search = Search.of_one_climb(Gaussian(centre, np.empty((len(centre), 0)), peak.value, Curvature.ROUGH))
     return Inference(whole, shared.mass, search, NO_JOINT_MODE, computed, shared.endless, integrated=shared)
+
+
+def draws_around_peak(inference: Inference[ModelPosterior], count: int) -> Floats:
+    """Every parameter, for a check on an integrated fit without draws. The shared ones come from the peak's Gaussian."""
+    shared, rng = inference.of_shared, np.random.default_rng(0)
+    posterior, peak = _as_integrated(shared), shared.search.best
+    points = peak.centre + rng.standard_normal((count, peak.root.shape[1])) @ peak.root.T
+    return _parameters(inference.posterior, posterior, points, rng)
+
+
+def start_near_measurements(whole: ModelPosterior) -> Floats | None:
+    """A point from which to climb the joint density, if every hidden parameter is measured.
+
+    The shared parameters are searched for with those measurements taken as exact, which is quick.
+    """
+    bound, model = whole.bound, whole.bound.model
+    hidden = hidden_parameters(model)
+    measurements = [measurements_of(model, own) for own in hidden]
+    measuring = [likelihood for own in measurements for likelihood in own]
+    others = tuple(likelihood for likelihood in model.likelihoods if likelihood not in measuring)
+    if not (all(measurements) and others) or any(ties_rows_together(model, own) for own in hidden):
+        return None
+    parameters = propose_starts(bound, np.random.default_rng(0), _STARTS_FOR_TYPICAL_VALUES)[0]
+    values = {}
+    for own, (measurement, *_) in zip(hidden, measurements, strict=True):
+        positions, seen = bound.layout.positions[own.name], bound.observations[model.likelihoods.index(measurement)]
+        values[own.name] = by_table_row(bound, own, parameters[positions])
+        lower, upper = bound.quantities[positions[0]].range
+        is_possible = (lower < seen.values) & (seen.values < upper)
+        values[own.name][seen.rows[is_possible]] = seen.values[is_possible]
+        parameters[positions] = values[own.name][bound.layout.row_of_each_level(own.index, [], own.span)]
+
+    columns = [DataColumn(own.name, own.name, own.unit, own.span) for own in hidden]
+    priors = tuple(prior_as_likelihood(own) for own in hidden if own.parents)
+    exact = rebound(bound, without_hidden_parameters(replace(model, likelihoods=others + priors), columns), values)
+    posterior = ModelPosterior.of(exact)
+    posterior, search = tune(posterior) if posterior.is_hierarchical else (posterior, find_peaks(posterior))
+    found = posterior.readout.parameters(search.best.centre[None])[0]
+    for name, positions in exact.layout.positions.items():
+        parameters[bound.layout.positions[name]] = found[positions]
+    point = whole.readout.free(parameters[None])
+    return point[0] if np.isfinite(whole.log_density(point)[0]) else None
 
 
 def _parameters(

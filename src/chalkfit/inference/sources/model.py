@@ -5,7 +5,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.binding.jeffreys import jeffreys_parameters
-from chalkfit.errors import listing
+from chalkfit.errors import FitError, listing
 from chalkfit.inference.exact.closed_forms import ClosedForm
 from chalkfit.inference.exact.conjugate import closed_form
 from chalkfit.inference.grids.around import with_axes_in_windows
@@ -16,7 +16,7 @@ from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.record import Inference, Located
 from chalkfit.inference.run import infer, require_possible, require_room
 from chalkfit.inference.sources.circles import locate_on_circles
-from chalkfit.inference.sources.hidden import NO_JOINT_MODE, infer_integrated, integrated
+from chalkfit.inference.sources.hidden import NO_JOINT_MODE, infer_integrated, integrated, start_near_measurements
 from chalkfit.posterior import ModelPosterior
 from chalkfit.scaling import unit_diagonal
 from chalkfit.settings import Settings
@@ -35,6 +35,10 @@ def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[Mode
     if hidden_parameters(posterior.bound.model) and (shared := integrated(posterior)):
         require_room(posterior, settings)
         return infer_integrated(posterior, shared, settings, _by_search)
+    if hidden_parameters(posterior.bound.model) and settings.method == "map":
+        raise FitError(
+            f"No mode can be given: {NO_JOINT_MODE.reason}. Leave out --method map, to sample the posterior."
+        )
     return _by_search(posterior, settings)
 
 
@@ -85,4 +89,6 @@ def _locate(posterior: ModelPosterior, known: Floats | None = None) -> Located[M
 
 
 def _search(posterior: ModelPosterior, known: Floats | None = None) -> tuple[ModelPosterior, Search]:
+    if hidden_parameters(posterior.bound.model):
+        return tune(posterior, start_near_measurements(posterior))
     return tune(posterior) if posterior.is_hierarchical else (posterior, find_peaks(posterior, known))

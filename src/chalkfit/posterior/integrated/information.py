@@ -10,12 +10,12 @@ from chalkfit.expressions import Expr, add_up, call, derivative
 from chalkfit.posterior.integrated.integrands import PLACE, Integrand, has_place
 
 # A difference of two precisions is kept above its rounding by this factor on the divisor.
-ABOVE_ROUNDING = 1 + 1e-9
+_ABOVE_ROUNDING = 1 + 1e-9
 
 
 def remaining_factors(integrand: Integrand) -> list[Factor]:
     terms = range(len(integrand.factors))
-    total = integrand.information(terms) * ABOVE_ROUNDING
+    total = integrand.information(terms) * _ABOVE_ROUNDING
     moving = [factor for own in integrand.factors for factor in own if _moves_with_place(factor)]
     shares = [integrand.information([n]) / total for n in terms]
     of_scatter = [[factor for factor in own if not _moves_with_place(factor)] for own in integrand.factors]

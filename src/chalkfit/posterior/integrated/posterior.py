@@ -25,7 +25,7 @@ from chalkfit.parallel import map_blocks
 from chalkfit.posterior.base import Posterior
 from chalkfit.posterior.density import Slope
 from chalkfit.posterior.integrated.integrands import PLACE, Integrand, axis_of, integrands_of, slots_of
-from chalkfit.posterior.integrated.rules import Linearised, Quadrature, Rule
+from chalkfit.posterior.integrated.rules import GaussianRule, QuadratureRule, Rule
 from chalkfit.posterior.of_model.guide import ModelGuide
 from chalkfit.posterior.of_model.level_means import level_means
 from chalkfit.posterior.of_model.posterior import ModelPosterior
@@ -41,7 +41,7 @@ _STARTS_FOR_TYPICAL_VALUES = 50
 # A row whose own measurement is missing begins with so many panels across those of the others.
 _PANELS_ACROSS_THE_DATA = 8
 # A search needs only about this many rows, and this many for each parameter, to find where the peaks are.
-_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER = 200, 30
+_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER = 100, 15
 # In standard deviations. Quadrature is good to about six digits, so a gradient is differenced over a longer step.
 _DIFFERENCE_STEP = 0.02
 
@@ -142,9 +142,9 @@ class _GuideByRoughValues(ModelGuide):
 
 
 class IntegratedPosterior(ModelPosterior):
-    """Its `bound` is `part.shared`. `fineness` is that of the quadrature; with None every row is linearised."""
+    """Its `bound` is `part.shared`. `fineness` is the number of panels with which a row's quadrature begins."""
 
-    def __init__(self, part: HiddenPart, coordinates: Coordinates | None = None, fineness: int | None = 1) -> None:
+    def __init__(self, part: HiddenPart, coordinates: Coordinates | None = None, fineness: int = 1) -> None:
         coordinates = coordinates or Coordinates(part.shared)
         super().__init__(coordinates, list(part.others))
         self.part, self.fineness = part, fineness
@@ -161,18 +161,18 @@ class IntegratedPosterior(ModelPosterior):
         )
 
     def _rule(self, integrand: Integrand) -> Rule:
-        if integrand.is_gaussian or self.fineness is None:
-            return Linearised(integrand, self.dimension)
+        if integrand.is_gaussian:
+            return GaussianRule(integrand, self.dimension)
         marks = np.empty(0)
         if self.part.measured_span and not integrand.is_measured:
             marks = np.linspace(*self.part.measured_span, _PANELS_ACROSS_THE_DATA * self.fineness + 1)
-        return Quadrature(integrand, self.dimension, self.fineness, marks)
+        return QuadratureRule(integrand, self.dimension, self.fineness, marks)
 
     @property
     def has_quadrature(self) -> bool:
-        return any(isinstance(rule, Quadrature) for rule in self._rules)
+        return any(isinstance(rule, QuadratureRule) for rule in self._rules)
 
-    def with_fineness(self, fineness: int | None) -> IntegratedPosterior:
+    def with_fineness(self, fineness: int) -> IntegratedPosterior:
         return IntegratedPosterior(self.part, self.coordinates, fineness)
 
     def in_coordinates(self, coordinates: Coordinates) -> IntegratedPosterior:
@@ -185,7 +185,7 @@ class IntegratedPosterior(ModelPosterior):
         if not self.has_quadrature:
             return self
         share = max(_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER * self.dimension) / len(self.part.parameter.positions)
-        return IntegratedPosterior(self.part.sample(share, rng) if share < 1 else self.part, self.coordinates, None)
+        return IntegratedPosterior(self.part.sample(share, rng), self.coordinates, self.fineness) if share < 1 else self
 
     @property
     def is_normalised(self) -> bool:

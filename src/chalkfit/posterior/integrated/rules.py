@@ -13,7 +13,7 @@ from chalkfit.backends.numpy.slopes import Entry, Part, Slopes, scatter
 from chalkfit.binding.leaves import NO_SWITCHES, DataLeaf, SlotLeaf, at_points, fold
 from chalkfit.binding.sums import total
 from chalkfit.expressions import Expr, Program, add_up, call, derivative, leaves, log, substitute
-from chalkfit.posterior.integrated.information import ABOVE_ROUNDING, remaining_factors
+from chalkfit.posterior.integrated.information import remaining_factors
 from chalkfit.posterior.integrated.integrands import PLACE, Integrand
 
 # In standard deviations of the anchors, how far the first panel reaches to each side.
@@ -76,40 +76,25 @@ def _at_places(points: Floats, places: Floats) -> Callable[[Expr], Floats]:
     return lambda leaf: places if leaf is PLACE else value_of(leaf)
 
 
-class Linearised(Rule):
-    """Takes the integrand for the Gaussian that it resembles at its start.
-
-    That is exact for Normal terms that are linear in the hidden value. For errors in x under any other curve it is the
-    method of effective variance, which is good enough to search with.
-    """
+class GaussianRule(Rule):
+    """In closed form, where the terms are Normal and linear in the hidden value."""
 
     cost, width = 4, 2
 
     def __init__(self, integrand: Integrand, dimension: int) -> None:
         super().__init__(integrand, dimension)
-        formula, score = integrand.formula, derivative(integrand.formula, PLACE)
-        if integrand.is_gaussian:
-            information = -derivative(score, PLACE)
-        else:
-            information = integrand.information(range(len(integrand.formulas)))
-
-        def at(place: Expr, expr: Expr) -> Expr:
-            return substitute(expr, {PLACE: place})
-
-        step = at(integrand.start, score / information)
-        self._top, self._sd = integrand.start + step, at(integrand.start, 1 / call("sqrt", information))
-        if integrand.is_gaussian:
-            height = at(self._top, formula)
-        else:
-            height = at(integrand.start, formula + score**2 / (2 * ABOVE_ROUNDING * information))
-        self._formula = height + log(self._sd) + 0.5 * math.log(2 * math.pi)
+        score = derivative(integrand.formula, PLACE)
+        precision = -derivative(score, PLACE)
+        self._top = integrand.start + substitute(score, {PLACE: integrand.start}) / precision
+        self._sd = 1 / call("sqrt", precision)
+        # The height is taken at the top itself. Extrapolating it from the start would lose digits to a small scatter.
+        self._formula = substitute(integrand.formula, {PLACE: self._top}) + log(self._sd) + 0.5 * math.log(2 * math.pi)
 
     def log_integral(self, points: Floats) -> Floats:
         return np.broadcast_to(self._total.run(at_points(points))[0], (len(points), 1))[:, 0]
 
     def gradient_and_places(self, points: Floats) -> tuple[Floats, Floats]:
-        places = self._tops_and_sd(points)[0].clip(*self.integrand.ends)
-        return self._slopes.gradient(points, NO_SWITCHES), places
+        return self._slopes.gradient(points, NO_SWITCHES), self._tops_and_sd(points)[0]
 
     def draw_places(self, points: Floats, rng: np.random.Generator) -> Floats:
         return rng.normal(*self._tops_and_sd(points))
@@ -120,8 +105,7 @@ class Linearised(Rule):
 
     @cached_property
     def _total(self) -> Program:
-        penalty = substitute(self.integrand.penalty, {PLACE: self.integrand.start})
-        return Program(fold([total(self._formula + penalty, len(self.integrand))]))
+        return Program(fold([total(self._formula + self.integrand.penalty, len(self.integrand))]))
 
     @cached_property
     def _shape(self) -> Program:
@@ -132,7 +116,7 @@ class Linearised(Rule):
         return Slopes([Part(len(self.integrand), self._formula)], self._dimension)
 
 
-class Quadrature(Rule):
+class QuadratureRule(Rule):
     """Within the reach of the anchors it begins with `fineness` panels, and with more between any `marks`."""
 
     cost, width = 60, NODES
