@@ -63,7 +63,7 @@ class Panels(NamedTuple):
         return self.starts + self.lengths * _PLACES[:, None]
 
     def take(self, which: Ints | Bools) -> "Panels":
-        return Panels(*(array[which] for array in self))
+        return Panels._make(array[which] for array in self)
 
 
 def _joined(parts: list[Panels]) -> Panels:
@@ -78,7 +78,7 @@ def panels_between(edges: Floats) -> Panels:
     return Panels(owners, starts, ends - starts, starts == edges[0, owners], ends == edges[-1, owners])
 
 
-class _Round(NamedTuple):
+class _Evaluated(NamedTuple):
     """The panels of one round, with what was found on them."""
 
     panels: Panels
@@ -92,7 +92,7 @@ class _Round(NamedTuple):
 class Integrals:
     count: int
     integrand: LogIntegrand
-    _rounds: list[_Round]
+    _rounds: list[_Evaluated]
     _tops: Floats
 
     @cached_property
@@ -148,7 +148,7 @@ def integrate(
     tops = np.full(count, -_ABYSS)
     spent = np.zeros(count, np.intp)
     most_panels = _PANELS_FOR_EACH_FIRST * np.bincount(panels.owners, minlength=count)
-    rounds: list[_Round] = []
+    rounds: list[_Evaluated] = []
     while len(panels.owners):
         logs = np.fmax(integrand(panels.owners, panels.places), -_ABYSS)
         np.maximum.at(tops, panels.owners, logs.max(axis=0))
@@ -167,7 +167,7 @@ def integrate(
         spent += np.bincount(panels.owners, minlength=count)
         goes_on = ~is_void & (spent < most_panels)[panels.owners] & (len(rounds) < _MOST_ROUNDS)
         is_open &= goes_on
-        rounds.append(_Round(panels, heights, own_tops, masses, ~is_open))
+        rounds.append(_Evaluated(panels, heights, own_tops, masses, ~is_open))
         inner = _closing_in(panels.take(is_open), is_live[:, is_open])
         panels = _joined([inner, *_reaching_out(panels, is_live[0] & goes_on, is_live[-1] & goes_on, ends)])
     return Integrals(count, integrand, rounds, tops)

@@ -108,7 +108,7 @@ def _completed(
 
 
 def draws_around_peak(inference: Inference[ModelPosterior], count: int) -> Floats:
-    """Every parameter, for a check on an integrated fit without draws. The shared ones come from the peak's Gaussian."""
+    """Every parameter, for a check on an integrated fit without draws. The shared ones are the peak's Gaussian."""
     shared, rng = inference.of_shared, np.random.default_rng(0)
     posterior, peak = _as_integrated(shared), shared.search.best
     points = peak.centre + rng.standard_normal((count, peak.root.shape[1])) @ peak.root.T

@@ -32,7 +32,7 @@ _POINTS_TRIED, _ROUNDING = 30, 1e-14
 def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
     if settings.method in ("auto", "exact") and (form := closed_form(posterior)):
         return _in_closed_form(posterior, form, settings)
-    if hidden_parameters(posterior.bound.model) and (shared := integrated(posterior)):
+    if shared := integrated(posterior):
         require_room(posterior, settings)
         return infer_integrated(posterior, shared, settings, _by_search)
     if hidden_parameters(posterior.bound.model) and settings.method == "map":
