@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
 from chalkfit.api.outputs import PathLike, write_new_file
-from chalkfit.binding.hidden import hidden_names
+from chalkfit.binding.hidden import hidden_names, hidden_parameters
 from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError, counted, listing
 from chalkfit.language import Model, require_fittable
-from chalkfit.prediction.values import At
+from chalkfit.prediction.values import At, split_at
 from chalkfit.results import strict
 from chalkfit.rounding import MOST_DIGITS
 from chalkfit.settings import SEED
@@ -26,6 +26,7 @@ from chalkfit.simulation.design import SimulationDesign, design_from_table, desi
 from chalkfit.simulation.table import simulate_cells
 from chalkfit.simulation.values import TrueValues, draw_the_rest, outside_priors, read_true_values
 from chalkfit.tables import csv_text
+from chalkfit.tables.spelling import quoted
 
 # The reader looks for the header near the top of a file.
 _MOST_COMMENT_LINES = 100
@@ -114,7 +115,8 @@ def simulate(
         set: True values, such as {"phi": 38} or "phi=38". Parameters that it leaves out are drawn
             from their priors.
         at: Without `data`, values for the columns, such as {"dose": [1, 2, 5]}, "dose=0 to 10" or
-            "dose=1 to 100 log". Every combination of them is a row.
+            "dose=1 to 100 log". Every combination of them is a row. A parameter that has a value for
+            each row, such as a true x, may be among them.
         count: The number of points in each range of `at` or, without `at`, the number of rows.
         replicates: How many times each row is measured.
         digits: The significant digits to which measurements are rounded.
@@ -138,7 +140,7 @@ def simulate(
     parsed = read_model(model)
     require_fittable(parsed)
     design = read_design(parsed, data, at, count, replicates, where, missing, sheet)
-    result = _run(design, set, digits, int(seed))
+    result = _run(design, set, digits, int(seed), stated_columns=split_at(at))
     if out is not None:
         write_new_file(out, result.to_csv())
     return result
@@ -166,10 +168,19 @@ def read_design(
     return design_from_table(model, read_selection(data, where, missing, sheet, model), replicates)
 
 
-def _run(design: SimulationDesign, stated: TrueValues, digits: int | None, seed: int) -> Simulation:
+def _run(
+    design: SimulationDesign, stated: TrueValues, digits: int | None, seed: int, stated_columns: Collection[str]
+) -> Simulation:
     bound = design.bound
     rng = np.random.default_rng(seed)
     given = read_true_values(bound, stated)
+    notes = list(design.notes)
+    for hidden in hidden_parameters(bound.model):
+        if hidden.name in stated_columns:
+            rows = bound.layout.row_of_each_level(hidden.index, [], hidden.span)
+            given[bound.layout.positions[hidden.name]] = bound.table.column(hidden.name).numbers()[rows]
+            # The design has taken it for a column that the model does not use.
+            notes = [note for note in notes if quoted(hidden.name) not in note]
     parameters = draw_the_rest(bound, given, rng)
     cells = simulate_cells(design, parameters, rng, _REMEDY, digits)
 
@@ -179,7 +190,6 @@ def _run(design: SimulationDesign, stated: TrueValues, digits: int | None, seed:
     drawn = tuple(name for name in unset if base_name(name) not in per_row)
     values = dict(zip(names, bound.with_derived(parameters[None])[0].tolist(), strict=True))
     truth = {label: values[label] for item in bound.model.reported for label in bound.layout.labels(item)}
-    notes = list(design.notes)
     if outside := outside_priors(bound, parameters):
         notes.append(f"The priors rule out the value set for {listing(outside)}, so a fit cannot find it.")
     model_name = os.path.basename(bound.model.source.name)

@@ -21,6 +21,7 @@ from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import Scale, suits_log
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve, curve_on, observations_of
+from chalkfit.prediction.scattered import on_a_typical_row
 from chalkfit.prediction.true_values import along_true_values, main_responses
 
 MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
@@ -127,7 +128,7 @@ class Arrangement:
 
     @property
     def _has_relative_scatter(self) -> bool:
-        written = untruncated(self.seen.likelihood.distribution)
+        written = untruncated(on_a_typical_row(self.seen.likelihood.distribution))
         if not isinstance(written, Member):
             return False
         if written.traits.location and written.traits.scale:
@@ -203,7 +204,7 @@ def arrange(fitted: BoundModel, response: str | None = None, x: str | None = Non
 
 def _moving_the_centre(seen: Observations) -> set[str]:
     """The columns that could be x. One of errors or of trials only shapes the scatter."""
-    base = untruncated(seen.likelihood.distribution)
+    base = untruncated(on_a_typical_row(seen.likelihood.distribution))
     if isinstance(base, Member) and base.traits.location:
         centre = [base.argument(base.traits.location)]
     elif _has_trials(seen):

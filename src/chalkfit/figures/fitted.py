@@ -61,6 +61,8 @@ def fit(
         main, below = _axes(scene, ax)
         entries, caption = _PAINTERS[plan.view](scene, main, below)
     add_legend(main, entries, ax is None)
+    if plan.view is View.EXPECTED and plan.measured:
+        caption += " Fitted values take each measured x as exact, so the points scatter more than the intervals say."
     if not scene.has_fit:
         caption = "The data alone: the fit has neither a mode nor draws."
     return finish(main, caption, result, ax is None)

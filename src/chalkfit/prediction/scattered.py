@@ -51,6 +51,14 @@ def scattered_by(distribution: Distribution, hidden: Expr, prior: Distribution) 
     return cast(Distribution, Scattered(template, parts, prior, typical))
 
 
+def on_a_typical_row(distribution: Distribution) -> Distribution:
+    """With any hidden values from the middle of their priors."""
+    found: object = distribution
+    while isinstance(found, Scattered):
+        found = found.typical
+    return cast(Distribution, found)
+
+
 def _name_of(part: int) -> Expr:
     return symbol(f"part {part}")
 
