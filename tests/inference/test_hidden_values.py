@@ -149,6 +149,12 @@ def test_hidden_values_are_in_the_draws_and_the_saved_fit_but_not_in_the_table(l
     assert np.array_equal(loaded.draws["true_x[7]"], line.draws["true_x[7]"])
 
 
+def test_arviz_has_the_hidden_values_along_the_rows(line):
+    pytest.importorskip("arviz")
+    true_x = line.to_arviz().posterior["true_x"]
+    assert np.array_equal(true_x.sel(row="7"), line.draws["true_x[7]"])
+
+
 def test_a_file_may_have_a_column_called_row():
     data = on_a_line(12) | {"row": ["A", "B"] * 6}
     assert chalkfit.fit(LINE, data, where='row == "A"', method="map").rows.used == 6
