@@ -61,10 +61,13 @@ class Simulation(Mapping[str, NDArray[Any]]):
     def rows(self) -> int:
         return len(next(iter(self.columns.values())))
 
+    @property
+    def _shared_truth(self) -> dict[str, float]:
+        return {name: value for name, value in self.truth.items() if base_name(name) not in self.per_row}
+
     def to_csv(self) -> str:
         """The table, under comments that say that it is simulated and give the true values."""
-        shared = {name: value for name, value in self.truth.items() if base_name(name) not in self.per_row}
-        values = [f"{name} = {value:.13g}" for name, value in shared.items()]
+        values = [f"{name} = {value:.13g}" for name, value in self._shared_truth.items()]
         step = max(_VALUES_IN_A_LINE, math.ceil(len(values) / _MOST_COMMENT_LINES))
         comments = [f"Simulated, not measured: chalkfit simulate, from {self.model_name} with seed {self.seed}."]
         comments += [f"True values: {', '.join(values[n : n + step])}" for n in range(0, len(values), step)]
@@ -81,7 +84,7 @@ class Simulation(Mapping[str, NDArray[Any]]):
         return {header: list(map(_without_point, cells.tolist())) for header, cells in self.columns.items()}
 
     def __repr__(self) -> str:
-        values = listing(f"{name} = {value:.4g}" for name, value in self.truth.items())
+        values = listing(f"{name} = {value:.4g}" for name, value in self._shared_truth.items())
         return f"{counted(self.rows, 'simulated row')}, with {values}."
 
 

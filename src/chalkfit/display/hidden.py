@@ -6,7 +6,7 @@ from chalkfit.results import Result
 
 
 def shown_names(result: Result) -> list[str]:
-    return without_hidden(result.bound and result.bound.model, result.estimates)
+    return without_hidden(result.bound.model if result.bound else None, result.estimates)
 
 
 def where_hidden_values_are(result: Result, place: str = "in --json and --out") -> list[str]:

@@ -9,7 +9,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.distributions.distribution import Distribution
-from chalkfit.expressions import substitute
+from chalkfit.expressions import Expr, substitute
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.scene import Scene
 from chalkfit.language.leaves import column_leaf, parameter_leaf
@@ -41,7 +41,7 @@ def errors_in_x(scene: Scene) -> ErrorsInX | None:
     if not (plan.x and plan.x in plan.measured and scene.has_fit):
         return None
     typical = np.median(parameters.values, axis=0)[None] if parameters.mode is None else parameters.mode
-    true_x = {parameter_leaf(name): column_leaf(name) for name in plan.measured}
+    true_x: dict[Expr, Expr] = {parameter_leaf(name): column_leaf(name) for name in plan.measured}
     of_x = plan.measured[plan.x].likelihood.distribution.map(lambda expr: substitute(expr, true_x))
     lows, highs = _bar(_on_own_rows(plan, of_x, plan.numbers(plan.x)), typical)
     below, above = _bar(plan.own_rows, typical)

@@ -17,7 +17,7 @@ from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import predictors
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, listing
-from chalkfit.expressions import substitute
+from chalkfit.expressions import Expr, substitute
 from chalkfit.language import DataColumn, Likelihood, Model, Parameter, parameters_in
 from chalkfit.language.leaves import column_leaf
 from chalkfit.posterior.integrated.integrands import axis_of
@@ -131,7 +131,7 @@ def _column(model: Model, parameter: Parameter, aliases: Mapping[str, str], tabl
 
 def _with_scatter(likelihood: Likelihood, hidden: list[Parameter], scattering: list[Parameter]) -> Likelihood:
     """The last comes first, since its prior may use an earlier one."""
-    as_columns = {parameter.expr: column_leaf(parameter.name) for parameter in hidden}
+    as_columns: dict[Expr, Expr] = {parameter.expr: column_leaf(parameter.name) for parameter in hidden}
     distribution = likelihood.distribution
     for parameter in reversed(scattering):
         prior = parameter.prior.map(lambda expr: substitute(expr, as_columns))

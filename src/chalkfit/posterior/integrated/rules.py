@@ -97,7 +97,8 @@ class GaussianRule(Rule):
         return self._slopes.gradient(points, NO_SWITCHES), self._tops_and_sd(points)[0]
 
     def draw_places(self, points: Floats, rng: np.random.Generator) -> Floats:
-        return rng.normal(*self._tops_and_sd(points))
+        tops, sd = self._tops_and_sd(points)
+        return rng.normal(tops, sd)
 
     def _tops_and_sd(self, points: Floats) -> list[Floats]:
         shape = (len(points), len(self.integrand))
