@@ -202,6 +202,14 @@ def arrange(fitted: BoundModel, response: str | None = None, x: str | None = Non
     )
 
 
+def has_x(bound: BoundModel, response: str) -> bool:
+    """Whether a curve can be drawn for it. Some hidden values allow none."""
+    try:
+        return arrange(bound, response).x is not None
+    except OptionError:
+        return False
+
+
 def _moving_the_centre(seen: Observations) -> set[str]:
     """The columns that could be x. One of errors or of trials only shapes the scatter."""
     base = untruncated(on_a_typical_row(seen.likelihood.distribution))

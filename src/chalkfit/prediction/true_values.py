@@ -109,6 +109,8 @@ def _require_new_rows(model: Model, hidden: list[Parameter], scattering: list[Pa
     for parameter in hidden:
         if ties_rows_together(model, parameter):
             reason = "other rows or parameters depend on it"
+        elif len(hidden) == len(model.parameters):
+            reason = "the rows share no parameter through which the fit could tell of it"
         elif parameter in scattering and not (parameter.prior.is_proper and axis_of(parameter.prior)):
             reason = "its prior is improper, a mixture, or cut off at a parameter"
         else:
