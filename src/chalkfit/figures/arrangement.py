@@ -202,12 +202,13 @@ def arrange(fitted: BoundModel, response: str | None = None, x: str | None = Non
     )
 
 
-def has_x(bound: BoundModel, response: str) -> bool:
-    """Whether a curve can be drawn for it. Some hidden values allow none."""
+def can_be_arranged(bound: BoundModel, response: str) -> bool:
+    """Not if it depends on a hidden value that a new row cannot be given."""
     try:
-        return arrange(bound, response).x is not None
+        along_true_values(bound, response)
     except OptionError:
         return False
+    return True
 
 
 def _moving_the_centre(seen: Observations) -> set[str]:
