@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from chalkfit.api.data import check_data_options, read_selection
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
 from chalkfit.api.outputs import PathLike, write_new_file
+from chalkfit.binding.hidden import hidden_names, hidden_parameters
+from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError, counted, listing
 from chalkfit.language import Model, require_fittable
-from chalkfit.prediction.values import At
+from chalkfit.prediction.values import At, split_at
 from chalkfit.results import strict
 from chalkfit.rounding import MOST_DIGITS
 from chalkfit.settings import SEED
@@ -24,6 +26,7 @@ from chalkfit.simulation.design import SimulationDesign, design_from_table, desi
 from chalkfit.simulation.table import simulate_cells
 from chalkfit.simulation.values import TrueValues, draw_the_rest, outside_priors, read_true_values
 from chalkfit.tables import csv_text
+from chalkfit.tables.spelling import quoted
 
 # The reader looks for the header near the top of a file.
 _MOST_COMMENT_LINES = 100
@@ -39,10 +42,11 @@ class Simulation(Mapping[str, NDArray[Any]]):
 
     columns: Mapping[str, NDArray[Any]]
     truth: Mapping[str, float]  # every parameter and derived quantity
-    drawn: tuple[str, ...]  # the parameters that were not set, and came from their priors
+    drawn: tuple[str, ...]  # the parameters that were not set, and came from their priors, but for hidden values
     model_name: str
     seed: int
     notes: tuple[str, ...]
+    per_row: tuple[str, ...] = ()  # the names in `truth` that have a value for each row
 
     def __getitem__(self, header: str) -> NDArray[Any]:
         return self.columns[header]
@@ -57,12 +61,18 @@ class Simulation(Mapping[str, NDArray[Any]]):
     def rows(self) -> int:
         return len(next(iter(self.columns.values())))
 
+    @property
+    def _shared_truth(self) -> dict[str, float]:
+        return {name: value for name, value in self.truth.items() if base_name(name) not in self.per_row}
+
     def to_csv(self) -> str:
         """The table, under comments that say that it is simulated and give the true values."""
-        values = [f"{name} = {value:.13g}" for name, value in self.truth.items()]
+        values = [f"{name} = {value:.13g}" for name, value in self._shared_truth.items()]
         step = max(_VALUES_IN_A_LINE, math.ceil(len(values) / _MOST_COMMENT_LINES))
         comments = [f"Simulated, not measured: chalkfit simulate, from {self.model_name} with seed {self.seed}."]
         comments += [f"True values: {', '.join(values[n : n + step])}" for n in range(0, len(values), step)]
+        if self.per_row:
+            comments.append(f"For each row's {listing(self.per_row)}, add --json.")
         return csv_text(self._cells(), comments)
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,7 +84,7 @@ class Simulation(Mapping[str, NDArray[Any]]):
         return {header: list(map(_without_point, cells.tolist())) for header, cells in self.columns.items()}
 
     def __repr__(self) -> str:
-        values = listing(f"{name} = {value:.4g}" for name, value in self.truth.items())
+        values = listing(f"{name} = {value:.4g}" for name, value in self._shared_truth.items())
         return f"{counted(self.rows, 'simulated row')}, with {values}."
 
 
@@ -108,7 +118,8 @@ def simulate(
         set: True values, such as {"phi": 38} or "phi=38". Parameters that it leaves out are drawn
             from their priors.
         at: Without `data`, values for the columns, such as {"dose": [1, 2, 5]}, "dose=0 to 10" or
-            "dose=1 to 100 log". Every combination of them is a row.
+            "dose=1 to 100 log". Every combination of them is a row. A parameter that has a value for
+            each row, such as a true x, may be among them.
         count: The number of points in each range of `at` or, without `at`, the number of rows.
         replicates: How many times each row is measured.
         digits: The significant digits to which measurements are rounded.
@@ -132,7 +143,7 @@ def simulate(
     parsed = read_model(model)
     require_fittable(parsed)
     design = read_design(parsed, data, at, count, replicates, where, missing, sheet)
-    result = _run(design, set, digits, int(seed))
+    result = _run(design, set, digits, int(seed), stated_columns=split_at(at))
     if out is not None:
         write_new_file(out, result.to_csv())
     return result
@@ -160,22 +171,32 @@ def read_design(
     return design_from_table(model, read_selection(data, where, missing, sheet, model), replicates)
 
 
-def _run(design: SimulationDesign, stated: TrueValues, digits: int | None, seed: int) -> Simulation:
+def _run(
+    design: SimulationDesign, stated: TrueValues, digits: int | None, seed: int, stated_columns: Collection[str]
+) -> Simulation:
     bound = design.bound
     rng = np.random.default_rng(seed)
     given = read_true_values(bound, stated)
+    notes = list(design.notes)
+    for hidden in hidden_parameters(bound.model):
+        if hidden.name in stated_columns:
+            rows = bound.layout.row_of_each_level(hidden.index, [], hidden.span)
+            given[bound.layout.positions[hidden.name]] = bound.table.column(hidden.name).numbers()[rows]
+            # The design has taken it for a column that the model does not use.
+            notes = [note for note in notes if quoted(hidden.name) not in note]
     parameters = draw_the_rest(bound, given, rng)
     cells = simulate_cells(design, parameters, rng, _REMEDY, digits)
 
     names = [quantity.name for quantity in bound.quantities]
-    drawn = tuple(name for name, value in zip(names, given, strict=False) if np.isnan(value))
+    per_row = tuple(hidden_names(bound.model))
+    unset = (name for name, value in zip(names, given, strict=False) if np.isnan(value))
+    drawn = tuple(name for name in unset if base_name(name) not in per_row)
     values = dict(zip(names, bound.with_derived(parameters[None])[0].tolist(), strict=True))
     truth = {label: values[label] for item in bound.model.reported for label in bound.layout.labels(item)}
-    notes = list(design.notes)
     if outside := outside_priors(bound, parameters):
         notes.append(f"The priors rule out the value set for {listing(outside)}, so a fit cannot find it.")
     model_name = os.path.basename(bound.model.source.name)
-    return Simulation(_by_header(bound.model, design, cells), truth, drawn, model_name, seed, tuple(notes))
+    return Simulation(_by_header(bound.model, design, cells), truth, drawn, model_name, seed, tuple(notes), per_row)
 
 
 def _by_header(model: Model, design: SimulationDesign, cells: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

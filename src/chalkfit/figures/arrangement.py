@@ -22,6 +22,8 @@ from chalkfit.figures.scales import Scale, suits_log
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve, curve_on, observations_of
 from chalkfit.prediction.random_curves import averaged_over_curves, columns_along, columns_of_formula
+from chalkfit.prediction.scattered import on_a_typical_row
+from chalkfit.prediction.true_values import along_true_values, main_responses
 
 MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
 _MOST_SETTINGS = 8  # values of a second predictor that still count as groups
@@ -49,6 +51,12 @@ class Arrangement:
     groups: Mapping[str, Ints]
     grouping: tuple[str, ...]
     held: tuple[str, ...]  # predictors that vary within a group, which a curve holds at their median
+    positions: Ints  # of the parameters of `bound`, among those of the model as it was fitted
+    # The predictors that are true values, each with the measurements that stand for it in `numbers`.
+    measured: Mapping[str, Observations]
+    rows_without_x: int  # those that were fitted, but lack such a measurement
+    # What `errors` gives in place of those of the data.
+    other_errors: Floats | None = None
     knows_data: bool = True  # whether random curves follow the fitted rows, or only their priors
     averaged: tuple[str, ...] = ()  # random curves that run along something else, and so count as scatter
 
@@ -106,6 +114,8 @@ class Arrangement:
     @cached_property
     def errors(self) -> Floats | None:
         """Each row's standard deviation, if the data give it."""
+        if self.other_errors is not None:
+            return self.other_errors
         base = untruncated(self.seen.distribution)
         if isinstance(base, Member) and base.family is NORMAL:
             sigma = base.argument("sigma")
@@ -127,7 +137,7 @@ class Arrangement:
 
     @property
     def _has_relative_scatter(self) -> bool:
-        written = untruncated(self.seen.likelihood.distribution)
+        written = untruncated(on_a_typical_row(self.seen.likelihood.distribution))
         if not isinstance(written, Member):
             return False
         if written.traits.location and written.traits.scale:
@@ -168,13 +178,16 @@ def curve_on_own_rows(bound: BoundModel, seen: Observations, rows: Ints) -> Curv
     return curve_on(bound, seen.name, cells)
 
 
-def arrange(bound: BoundModel, response: str | None = None, x: str | None = None) -> Arrangement:
+def arrange(fitted: BoundModel, response: str | None = None, x: str | None = None) -> Arrangement:
     """By default for the first response, along the predictor that has the most distinct values."""
-    seen = bound.observations[0] if response is None else observations_of(bound, response)
+    whole = observations_of(fitted, main_responses(fitted.model)[0] if response is None else response)
+    along = along_true_values(fitted, whole.name)
+    bound = along.bound
+    seen = observations_of(bound, whole.name)
     averaged: tuple[str, ...] = ()
-    if along := columns_along(bound, seen):
-        if _goes_along_curves(bound, seen, along, x):
-            x = x or along[0]
+    if of_curves := columns_along(bound, seen):
+        if _goes_along_curves(bound, seen, of_curves, x):
+            x = x or of_curves[0]
         else:
             averaged = tuple(curve.name for curve in seen.likelihood.loads)
             bound, seen = averaged_over_curves(bound, seen)
@@ -188,6 +201,7 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
     groups = groups_of(seen, grouping)
     candidates = [name for name in _varying(numeric, groups) if name in moving]
     is_chosen = x is not None
+    x = x and along.aliases.get(x, x)
     x = max(candidates, key=distinct.__getitem__, default=None) if x is None else _named_x(bound, seen, numeric, x)
 
     most_settings = min(_MOST_SETTINGS, len(seen) / _FEWEST_ROWS_A_SETTING)
@@ -202,7 +216,28 @@ def arrange(bound: BoundModel, response: str | None = None, x: str | None = None
         view = View.EXPECTED
     else:
         view = View.CURVE
-    return Arrangement(bound, seen, view, x, groups, tuple(grouping), tuple(held), averaged=averaged)
+    return Arrangement(
+        bound,
+        seen,
+        view,
+        x,
+        groups,
+        tuple(grouping),
+        tuple(held),
+        along.positions,
+        along.measured,
+        rows_without_x=len(whole) - len(seen),
+        averaged=averaged,
+    )
+
+
+def can_be_arranged(bound: BoundModel, response: str) -> bool:
+    """Not if it depends on a hidden value that a new row cannot be given."""
+    try:
+        along_true_values(bound, response)
+    except OptionError:
+        return False
+    return True
 
 
 def _goes_along_curves(bound: BoundModel, seen: Observations, along: list[str], x: str | None) -> bool:
@@ -216,7 +251,7 @@ def _goes_along_curves(bound: BoundModel, seen: Observations, along: list[str], 
 
 def _moving_the_centre(seen: Observations) -> set[str]:
     """The columns that could be x. One of errors or of trials only shapes the scatter."""
-    base = untruncated(seen.likelihood.distribution)
+    base = untruncated(on_a_typical_row(seen.likelihood.distribution))
     if isinstance(base, Member) and base.traits.location:
         centre = [base.argument(base.traits.location)]
     elif _has_trials(seen):

@@ -1,5 +1,7 @@
 """The data with the fit."""
 
+from dataclasses import replace
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -36,7 +38,7 @@ def fit(
 
     Args:
         result: A fit of a model in chalkfit's language, from `chalkfit.fit`.
-        response: Which likelihood to show, by the name left of its ~. By default the first.
+        response: Which likelihood to show, by the name left of its ~. By default the first that is no measured x.
         x: The predictor to draw along, by its name or its header. By default the one with the most distinct values.
         log_x: Whether the x axis is logarithmic. By default it is if the values crowd at the low end.
         log_y: Whether the y axis is. By default it is if the scatter grows with the value, over a wide range.
@@ -53,7 +55,8 @@ def fit(
             f"{len(plan.groups):,} groups are past the limit of {_MOST_GROUPS_ON_ONE_PANEL} on one pair of axes. "
             "Leave out ax, and each gets its own panel."
         )
-    scene = Scene(plan, draws_of(result).first(affordable_draws(plan.seen)), result.level, log_x, log_y)
+    draws = draws_of(replace(result, bound=plan.bound)).first(affordable_draws(plan.seen))
+    scene = Scene(plan, draws, result.level, log_x, log_y)
     if ax is None and needs_panels(plan):
         main, entries, caption = draw_panels(scene)
     else:
@@ -62,6 +65,8 @@ def fit(
     add_legend(main, entries, ax is None)
     if plan.averaged:
         caption += f" Here {listing(plan.averaged)} counts as scatter; it has a figure of its own."
+    if plan.view is View.EXPECTED and plan.measured:
+        caption += " Fitted values take each measured x as exact, so the points scatter more than the intervals say."
     if not scene.has_fit:
         caption = "The data alone: the fit has neither a mode nor draws."
     return finish(main, caption, result, ax is None)

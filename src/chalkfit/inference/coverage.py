@@ -26,6 +26,7 @@ _ARRIVED_WITHIN, _CLIMBING_STEPS = 1, 40
 _ROUGH_TOLERANCE = 0.05
 # Of so many draws from around the peak, this share must be effective once they are weighted.
 _DRAWS_AROUND, _LEAST_EFFECTIVE_SHARE = 200, 0.45
+_ROUNDS_OF_FITTING = 3
 _POINTS_AFAR = 200
 # The log of a share of the posterior that moves no estimate.
 _NEGLIGIBLE = -7
@@ -48,7 +49,7 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
     if not policy.can_be_explored(posterior):
         return True  # Nothing within the budget would look further. The check `modes` says what has been tried.
     # A Python function's cost is only a guess, and its own search is short.
-    has_many_rows = structure.cost > _MOST_ROWS_FOR_CONFIRMING and structure.is_known_to_stan
+    has_many_rows = structure.cost > _MOST_ROWS_FOR_CONFIRMING and not structure.is_black_box
     fewest_arrivals = _FEWEST_ARRIVALS if has_many_rows else _SHARE_ARRIVING * search.starts
     if peak.curvature is not Curvature.HESSIAN or search.arrivals < fewest_arrivals:
         return False
@@ -65,13 +66,15 @@ def is_covered_by_peak(posterior: Posterior, search: Search) -> bool:
 def _starts_afar(posterior: Posterior, search: Search) -> Floats:
     """A function's own lie close to the user's guess, so it gets those of a population."""
     rng = np.random.default_rng(1)
-    propose = posterior.guide.starts if posterior.structure.is_known_to_stan else FromAfar(posterior, search).draw_start
+    propose = FromAfar(posterior, search).draw_start if posterior.structure.is_black_box else posterior.guide.starts
     starts = propose(rng, _POINTS_AFAR)
     return starts[np.isfinite(starts).all(axis=1)]
 
 
 def is_near_gaussian(posterior: Posterior, peak: Gaussian) -> bool:
-    sample = importance_sample(posterior, peak, np.random.default_rng(0), _DRAWS_AROUND, rounds=1)
+    # The sampler for an integrated posterior fits its own proposal, so there the Gaussian may be refitted too.
+    rounds = _ROUNDS_OF_FITTING if posterior.structure.is_integrated else 1
+    sample = importance_sample(posterior, peak, np.random.default_rng(0), _DRAWS_AROUND, rounds)
     return sample.effective_size > _LEAST_EFFECTIVE_SHARE * _DRAWS_AROUND
 
 

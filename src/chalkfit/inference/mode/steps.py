@@ -20,7 +20,7 @@ _LEAST_VARIANCE_RATIO = 1e-12
 
 def usable_slope(density: Density, points: Floats, jacobian: bool, fixed: Bools) -> tuple[Floats, Floats]:
     """The gradient and the curvature, with zeros for the coordinates that are fixed or in which they overflow."""
-    gradient, curvature = density.slope_in(~fixed.all(axis=0), points, jacobian)
+    gradient, curvature = density.slope_in(np.asarray(~fixed.all(axis=0)), points, jacobian)
     diagonal = np.arange(points.shape[1])
     moves = ~fixed & np.isfinite(gradient) & np.isfinite(curvature[:, diagonal, diagonal])
     gradient = np.where(moves, gradient, 0)

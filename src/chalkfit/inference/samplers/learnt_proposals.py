@@ -1,6 +1,7 @@
 """Independent proposals from a mixture that is first fitted to the posterior, for a density that is slow to evaluate.
 
-A long series with a random curve has one peak, but a skewed one. This takes a quarter of a population's evaluations.
+With random curves or hidden values there is often one peak, but a skewed one. This takes a quarter of a population's
+evaluations.
 """
 
 import numpy as np
@@ -16,6 +17,8 @@ from chalkfit.parallel import without_blas_threads
 
 # The mixture is fitted so many times, each time to all the draws so far, of which it adds so many.
 _FITS, _DRAWS_FOR_A_FIT, _ROUNDS_OF_LEARNING = 4, 600, 3
+# Once this share of the draws is effective, further fits would cost more than they save.
+_GOOD_SHARE = 0.5
 # Fewer effective draws than so many for each parameter cannot fix a covariance.
 _FEWEST_EFFECTIVE = 5
 # A part of the proposals comes from a single component that is so many times wider. It reaches tails that were missed.
@@ -56,6 +59,8 @@ class LearntProposalSampler(IndependenceSampler):
                 rng=rng,
             )
             wide = StudentMixture.around(points[chosen], _WIDER)
+            if sample.effective_size > _GOOD_SHARE * len(points):
+                break
         return _with_wide(mixture, wide)
 
 

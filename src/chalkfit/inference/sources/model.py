@@ -3,8 +3,9 @@
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.binding.jeffreys import jeffreys_parameters
-from chalkfit.errors import listing
+from chalkfit.errors import FitError, listing
 from chalkfit.inference.exact.closed_forms import ClosedForm
 from chalkfit.inference.exact.conjugate import closed_form
 from chalkfit.inference.grids.around import with_axes_in_windows
@@ -15,6 +16,7 @@ from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.record import Inference, Located
 from chalkfit.inference.run import infer, require_possible, require_room
 from chalkfit.inference.sources.circles import locate_on_circles
+from chalkfit.inference.sources.hidden import NO_JOINT_MODE, infer_integrated, integrated, start_near_measurements
 from chalkfit.posterior import ModelPosterior
 from chalkfit.scaling import unit_diagonal
 from chalkfit.settings import Settings
@@ -30,6 +32,17 @@ _POINTS_TRIED, _ROUNDING = 30, 1e-14
 def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
     if settings.method in ("auto", "exact") and (form := closed_form(posterior)):
         return _in_closed_form(posterior, form, settings)
+    if shared := integrated(posterior):
+        require_room(posterior, settings)
+        return infer_integrated(posterior, shared, settings, _by_search)
+    if hidden_parameters(posterior.bound.model) and settings.method == "map":
+        raise FitError(
+            f"No mode can be given: {NO_JOINT_MODE.reason}. Leave out --method map, to sample the posterior."
+        )
+    return _by_search(posterior, settings)
+
+
+def _by_search(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
     require_possible(posterior, settings)
     _require_information(posterior)
     located = locate_on_circles(posterior, _locate, settings.axes)
@@ -68,10 +81,14 @@ def _locate(posterior: ModelPosterior, known: Floats | None = None) -> Located[M
     errors = steps * posterior.coordinates.stretch(centre)
     if shifted := posterior.shifted_to(peak[0], errors):
         posterior, search = _search(shifted, known=shifted.readout.free(peak))
+    if hidden_parameters(posterior.bound.model):
+        return Located(posterior, search, NO_JOINT_MODE)
     if posterior.is_hierarchical:
         return Located(posterior, search, hierarchy_mode(posterior, search))
     return Located(posterior, *peaks_and_mode(posterior, search))
 
 
 def _search(posterior: ModelPosterior, known: Floats | None = None) -> tuple[ModelPosterior, Search]:
+    if hidden_parameters(posterior.bound.model):
+        return tune(posterior, start_near_measurements(posterior))
     return tune(posterior) if posterior.is_hierarchical else (posterior, find_peaks(posterior, known))
