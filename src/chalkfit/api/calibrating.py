@@ -23,6 +23,7 @@ from chalkfit.api.shown import Shown, field_values
 from chalkfit.api.simulating import read_design
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
+from chalkfit.binding.hidden import without_hidden
 from chalkfit.calibration.data import Simulator, prior_widths
 from chalkfit.calibration.verdict import (
     FEWEST_SIMULATIONS,
@@ -136,7 +137,7 @@ def calibrate(
     simulator = Simulator(design, fitted, int(seed))
     bound = first_fittable(simulator, method)
     simulated = {quantity.name for quantity in design.bound.quantities}
-    names = [label for item in fitted.reported for label in bound.layout.labels(item)]
+    names = without_hidden(fitted, [label for item in fitted.reported for label in bound.layout.labels(item)])
     if simulated.isdisjoint(names):
         raise OptionError(
             "--simulate-from: the two models share no name, so no estimate has a true value. "

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from chalkfit.binding.quantity import base_name
 from chalkfit.checks import Check, Status, standing
 from chalkfit.checks.standing import has_no_signal
 from chalkfit.errors import counted, listing
@@ -151,7 +152,12 @@ class FitsResult(Mapping[str, GroupFit]):
         """Those that at least half of the fitted groups have. Levels such as a[well] may differ from group to group."""
         seen = Counter(name for group in self.values() for name in group.to_dict()["estimates"])
         fitted = len(self) - self.counts["error"]
-        return [name for name, count in seen.items() if 2 * count >= fitted]
+        hidden = self.hidden_names()
+        return [name for name, count in seen.items() if 2 * count >= fitted and base_name(name) not in hidden]
+
+    def hidden_names(self) -> list[str]:
+        """Of the quantities that have a value for each row."""
+        return next((names for group in self.values() if (names := group.to_dict().get("per_row"))), [])
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

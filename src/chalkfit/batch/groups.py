@@ -14,6 +14,7 @@ from chalkfit.binding import BoundModel, bind
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.fitting import fit_model
 from chalkfit.inference.grids.automatic import require_few_parameters
+from chalkfit.inference.sources.hidden import integrated
 from chalkfit.inference.sources.model import infer_model
 from chalkfit.language import Model
 from chalkfit.posterior import ModelPosterior
@@ -49,7 +50,7 @@ def first_suitable(
         try:
             posterior = ModelPosterior.of(bind(model, table_of(item)))
             if method == "grid":
-                require_few_parameters(posterior)
+                require_few_parameters(integrated(posterior) or posterior)
             elif method == "exact":
                 infer_model(posterior, Settings(method))
             return posterior.bound
@@ -61,7 +62,7 @@ def first_suitable(
 
 def fit_each(recipe: Recipe, table: Table, groups: Grouping, batch: Batch) -> list[str | Failure]:
     """Each group's JSON, or why it has none. Raises if the rows of every group are refused."""
-    headers = [column.header for column in recipe.model.parsed().columns.values()]
+    headers = [column.header for column in recipe.model.parsed().file_columns.values()]
     jobs = ((recipe, excerpt(table.take(rows), headers)) for rows in groups.rows.values())
     outcomes = batch.run(jobs, len(groups.rows), "groups")
     refusals = [outcome for outcome in outcomes if isinstance(outcome, Failure) and outcome.is_bad_input]

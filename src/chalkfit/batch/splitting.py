@@ -68,7 +68,7 @@ def _names(table: Table, by: str | Sequence[str]) -> list[str]:
 
 def _column(table: Table, name: str, model: Model) -> Column:
     try:
-        column = table.column(model.columns[name].header if name in model.columns else name)
+        column = table.column(model.columns[name].header if name in model.file_columns else name)
     except DataError as error:
         raise OptionError(f"--by: {error}") from None
     for leaf in leaves(ColumnLeaf, *(likelihood.response for likelihood in model.likelihoods)):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import is_per_row
 from chalkfit.checks.check import Check
 from chalkfit.checks.one_sided import one_sided_text
 from chalkfit.checks.thresholds import check_thresholds
@@ -137,6 +138,8 @@ def _edges_of_ranges(posterior: Posterior) -> Iterator[_Edge]:
 def _edges_of_priors(bound: BoundModel) -> Iterator[_Edge]:
     for parameter in bound.parameters.values():
         prior = parameter.prior
+        if is_per_row(bound.model, parameter.declared):
+            continue  # Some rows always lie at the edge of the range that all rows come from.
         if isinstance(prior, Truncated) or prior.traits.has_chosen_edges:
             lower, upper = (end.value if end.is_constant else np.inf for end in prior.support())
             axis = prior.traits.flat_on or Axis.LINEAR

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
+from chalkfit.binding.hidden import is_per_row
 from chalkfit.checks import narrowing
 from chalkfit.checks.check import Check, Status
 from chalkfit.checks.combinations import describe_combination, describe_flattest
@@ -236,7 +237,7 @@ def _is_judged(inference: Inference[ModelPosterior]) -> Bools:
     is_judged = np.zeros(bound.layout.dimension, bool)
     for parameter in bound.parameters.values():
         if parameter.name in used and parameter.name not in ends and parameter.declared.is_at_top:
-            is_judged[parameter.positions] = True
+            is_judged[parameter.positions] = not is_per_row(bound.model, parameter.declared)
     is_judged &= ~inference.posterior.structure.is_stepwise
     if inference.at_mode and bound.model.orderings:
         is_judged &= ~inference.at_mode.mode.on_bound  # There the coordinate is a gap that has closed.
@@ -250,8 +251,8 @@ def _measured_side(inference: Inference[ModelPosterior], point: Floats, n: int) 
     fixed = np.broadcast_to(np.arange(posterior.dimension) == n, starts.shape)
     profile = climb(posterior, starts, iterations=_CLIMBING_STEPS, fixed=fixed).points
     parameters = posterior.readout.parameters(profile)
-    by_row = np.hstack(list(posterior.bound.pointwise_log_likelihood(parameters).values()))
-    losses = np.nan_to_num(by_row[0].sum() - by_row[1:].sum(axis=1), nan=np.inf)
+    heights = posterior.log_likelihood(profile)
+    losses = np.nan_to_num(heights[0] - heights[1:], nan=np.inf)
     if losses.max() < _LEAST_LOSS or abs(losses.min()) > _MOST_LOSS_ON_OPEN_SIDE * losses.max():
         return None
     ruled_out = parameters[1 + losses.argmax(), n]

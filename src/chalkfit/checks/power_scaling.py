@@ -13,11 +13,12 @@ import numpy as np
 from chalkfit.arrays import Floats, in_blocks
 from chalkfit.binding import BoundModel
 from chalkfit.binding.bound import BoundParameter
+from chalkfit.binding.hidden import is_per_row
 from chalkfit.binding.leaves import at_points, known_values, uncertain
 from chalkfit.distributions import BETA, Axis
 from chalkfit.distributions.distribution import untruncated
 from chalkfit.expressions import Program
-from chalkfit.language import Parameter
+from chalkfit.language import Model, Parameter
 from chalkfit.normal import normal_score
 
 # Hundreds of other priors add noise, so their effect counts only beyond this many Monte Carlo errors.
@@ -39,13 +40,13 @@ class Influence:
     own_share: Floats
 
 
-def is_scaled(parameter: BoundParameter) -> bool:
-    return parameter.prior.is_proper and not is_below_top(parameter.declared)
+def is_scaled(model: Model, parameter: BoundParameter) -> bool:
+    return parameter.prior.is_proper and not is_below_top(model, parameter.declared)
 
 
-def is_below_top(parameter: Parameter) -> bool:
-    """In a hierarchy, the priors below the top are part of the model of the data."""
-    return bool(parameter.parents) or parameter.is_standardised
+def is_below_top(model: Model, parameter: Parameter) -> bool:
+    """In a hierarchy, the priors below the top are part of the model of the data. So is that of a hidden value."""
+    return bool(parameter.parents) or parameter.is_standardised or is_per_row(model, parameter)
 
 
 def influence(bound: BoundModel, draws: Floats) -> Influence:
@@ -54,7 +55,7 @@ def influence(bound: BoundModel, draws: Floats) -> Influence:
     log_priors = np.zeros((count, bound.layout.dimension))
     filled = np.zeros(quantities)
     for parameter, term in zip(bound.parameters.values(), bound.priors, strict=True):
-        if is_scaled(parameter):
+        if is_scaled(bound.model, parameter):
             values = draws[:, parameter.positions]
             log_prior = np.broadcast_to(Program([term.formula]).run(at_points(draws))[0], values.shape)
             log_priors[:, parameter.positions] = _informative_part(parameter, log_prior, values)

@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.binding.observations import Observations
 from chalkfit.checks import predictive_statistics as statistics
 from chalkfit.checks.predictive_residuals import Residuals
@@ -20,6 +21,7 @@ from chalkfit.rounding import within
 
 # The least departures that matter. They are judgements, and benchmarks/check_rates.py measures what they give.
 _LEAST_TREND = 0.01  # as a share of the residuals' variance
+_LEAST_TREND_IN_HIDDEN_VALUES = 0.04  # A Normal prior for evenly spaced true values leaves a slight one by itself.
 _WIDER_BY, _NARROWER_BY = 1.25, 0.8  # as ratios to the model's
 _LEAST_ZEROS_OF_EXPECTED, _LEAST_ZEROS_OF_ROWS = 0.1, 0.01  # as shares, too many or too few
 _LEAST_SKEW, _LEAST_TAIL_WEIGHT = 0.04, 0.03  # as L-moment ratios
@@ -66,15 +68,28 @@ def trend(bound: BoundModel, residuals: Residuals, threshold: float) -> Finding 
         problem = f"The curve misses a trend in {column}: near {column} = {place}, {name} lies {side} it."
         return Finding("trend", departure.size, f"{problem} {remedy}")
 
+    for hidden, draws in residuals.hidden.items():
+        departure = _trend_within_draws(residuals, draws)
+        if matters(departure) and departure.size > _LEAST_TREND_IN_HIDDEN_VALUES:
+            problem = f"The curve misses a trend: the residuals of {name} follow {hidden}."
+            return Finding("trend", departure.size, f"{problem} {remedy}")
+
     # A hierarchy shrinks its levels, which by itself makes residuals rise with the fitted value.
     is_hierarchy = any(parameter.parents for parameter in bound.model.parameters.values())
-    if residuals.centre is None or is_hierarchy:
+    if residuals.centre is None or is_hierarchy or hidden_parameters(bound.model):
         return None
     departure, _ = statistics.trend(mean, residuals.centre, residuals.freedom)
     if not matters(departure):
         return None
     problem = f"The model misses a trend: the residuals of {name} follow the fitted value."
     return Finding("trend", departure.size, f"{problem} {remedy}")
+
+
+def _trend_within_draws(residuals: Residuals, hidden: Floats) -> statistics.Departure:
+    """A row's residual and its hidden value are independent in each draw, though their means are not."""
+    freedom = len(residuals.rows) - 1
+    found = [statistics.trend(scores, x, freedom)[0] for scores, x in zip(residuals.scores, hidden, strict=True)]
+    return statistics.Departure(*np.mean(found, axis=0).tolist())
 
 
 def _side_near(residuals: Floats, x: Floats, place: float) -> str:

@@ -5,14 +5,15 @@ the likelihood. So one set of tests serves every family, and replicates seldom n
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
-from chalkfit.binding.leaves import take
+from chalkfit.binding.hidden import hidden_parameters, measurements_of
+from chalkfit.binding.leaves import SlotLeaf, take
 from chalkfit.binding.neighbours import scores_given_earlier
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions import BETA_BINOMIAL, Axis
@@ -43,6 +44,7 @@ class Residuals:
     predictors: dict[str, Floats]  # the numeric columns that the distribution uses, where they vary
     centre: Floats | None  # each row's fitted value, where it varies
     chance_of_zero: Floats | None  # draws × rows, for counts
+    hidden: dict[str, Floats] = field(default_factory=dict)  # draws × rows: the values that each row has to itself
 
     @property
     def freedom(self) -> float:
@@ -89,7 +91,16 @@ def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng:
         _predictors(seen, rows),
         _varying_centre(fitted),
         chance_of_zero,
+        _hidden_values(bound, seen, parameters, rows),
     )
+
+
+def _hidden_values(bound: BoundModel, seen: Observations, parameters: Floats, rows: Ints) -> dict[str, Floats]:
+    """Those that the response follows by a curve. One that it only measures has no curve to miss."""
+    hidden = hidden_parameters(bound.model)
+    names = {own.name for own in hidden if seen.likelihood not in measurements_of(bound.model, own)}
+    slots = [leaf for leaf in leaves(SlotLeaf, *expressions_in(seen.distribution)) if leaf.name in names]
+    return {leaf.name: parameters[:, leaf.positions[rows]] for leaf in slots if leaf.has_rows}
 
 
 def _scores_in_series(bound: BoundModel, seen: Observations, parameters: Floats) -> Floats:

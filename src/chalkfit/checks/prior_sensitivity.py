@@ -9,6 +9,7 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats
 from chalkfit.backends.numpy.density import CompiledDensity
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import is_hidden
 from chalkfit.binding.quantity import base_name
 from chalkfit.checks.check import Check
 from chalkfit.checks.draws import trusted_draws
@@ -59,7 +60,7 @@ def check_prior_sensitivity(inference: Inference[ModelPosterior]) -> Check | Non
     draws = trusted_draws(inference, count)
     if draws is None:
         return None
-    if not any(map(is_scaled, bound.parameters.values())):
+    if not any(is_scaled(bound.model, parameter) for parameter in bound.parameters.values()):
         return Check("ok", "The priors are flat or Jeffreys', so they hold no information to weigh against the data.")
     found = influence(bound, draws)
     decided = _decided(inference, draws, found)
@@ -72,7 +73,7 @@ def check_prior_sensitivity(inference: Inference[ModelPosterior]) -> Check | Non
     if not figures["decided"]:
         return Check("ok", "The data, not the priors, decide every estimate.", figures)
     figures["data_want"] = {names[n]: "higher" if is_higher else "lower" for n, is_higher in decided.conflict.items()}
-    joined = {name for group in joined_parameters(inference) for name in group.weights}
+    joined = {name for group in joined_parameters(inference.of_shared) for name in group.weights}
     figures["inseparable"] = [names[n] for n in decided.weak_data if base_name(names[n]) in joined]
     return Check("warn", sensitivity_message(figures), figures)
 
@@ -83,7 +84,8 @@ def _decided(inference: Inference[ModelPosterior], draws: Floats, found: Influen
     for n in np.flatnonzero(is_conflict & (found.own_share > _DECIDING_SHARE)).tolist():
         is_conflict[n] = share_left(inference, n) < _MOST_LEFT_BY_A_CONFLICT
     is_by_own_prior = _decides(found.own_pull, found.own_share)
-    others = np.flatnonzero(_decides(found.pull, found.share) & ~is_conflict).tolist()
+    is_shown = ~is_hidden(bound.model, inference.posterior.readout.names)
+    others = np.flatnonzero(_decides(found.pull, found.share) & ~is_conflict & is_shown).tolist()
 
     conflict = _overruled(bound, draws, [n for n in others if is_by_own_prior[n]])
     for n in sorted(np.flatnonzero(is_conflict).tolist(), key=lambda n: -abs(found.own_pull[n])):
@@ -115,7 +117,7 @@ def _overruled(bound: BoundModel, draws: Floats, positions: list[int]) -> dict[i
     """
     if not positions:
         return {}
-    lower_priors = [term for term in bound.priors if is_below_top(bound.model.parameters[term.name])]
+    lower_priors = [term for term in bound.priors if is_below_top(bound.model, bound.model.parameters[term.name])]
     step = math.ceil(sum(map(len, bound.likelihoods)) / MOST_ROWS)
     density = CompiledDensity(
         [*(term.on_units(slice(0, None, step)) for term in bound.likelihoods), *lower_priors], ZERO

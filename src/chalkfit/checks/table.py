@@ -14,6 +14,7 @@ from chalkfit.checks.identifiability import check_identifiability, check_model_i
 from chalkfit.checks.modes import check_model_modes, check_modes
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
+from chalkfit.checks.row_prior import check_row_prior
 from chalkfit.inference.record import Inference
 from chalkfit.posterior import ModelPosterior, Posterior
 
@@ -24,25 +25,29 @@ class _Versions(NamedTuple):
     for_model: Callable[[Inference[ModelPosterior]], Check | None]
     # For a Stan program or a Python function. A check that needs a model has none.
     general: Callable[[Inference[Posterior]], Check | None] | None = None
+    # Whether it judges the search, the mode or the sampler, from which hidden values may be integrated out.
+    is_of_shared: bool = False
 
 
 # In the order in which they are shown.
 CHECKS = {
-    "convergence": _Versions(check_model_convergence, general=check_convergence),
-    "identifiability": _Versions(check_model_identifiability, general=check_identifiability),
-    "modes": _Versions(check_model_modes, general=check_modes),
-    "boundary": _Versions(check_model_boundary, general=check_boundary),
+    "convergence": _Versions(check_model_convergence, general=check_convergence, is_of_shared=True),
+    "identifiability": _Versions(check_model_identifiability, general=check_identifiability, is_of_shared=True),
+    "modes": _Versions(check_model_modes, general=check_modes, is_of_shared=True),
+    "boundary": _Versions(check_model_boundary, general=check_boundary, is_of_shared=True),
     "predictive": _Versions(check_predictive),
     "prior_sensitivity": _Versions(check_prior_sensitivity),
-    "gaussian": _Versions(check_gaussian, general=check_gaussian),
+    "row_prior": _Versions(check_row_prior),
+    "gaussian": _Versions(check_gaussian, general=check_gaussian, is_of_shared=True),
 }
 
 
 # The checks meet errors that are zero, infinite or missing, and each allows for that itself.
 @np.errstate(all="ignore")
 def run_model_checks(inference: Inference[ModelPosterior]) -> dict[str, Check]:
-    found = {name: versions.for_model(inference) for name, versions in CHECKS.items()}
-    return told_once(inference, {name: check for name, check in found.items() if check})
+    shared = inference.of_shared
+    found = {name: one.for_model(shared if one.is_of_shared else inference) for name, one in CHECKS.items()}
+    return told_once(shared, {name: check for name, check in found.items() if check})
 
 
 @np.errstate(all="ignore")

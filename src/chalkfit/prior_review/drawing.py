@@ -7,6 +7,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.columns import Columns
+from chalkfit.binding.hidden import is_per_row
 from chalkfit.binding.layout import lay_out
 from chalkfit.binding.prior import draw_prior
 from chalkfit.distributions.distribution import expressions_in
@@ -38,6 +39,10 @@ class PriorDraws:
             return {}
         places = {quantity.name: n for n, quantity in enumerate(self.bound.quantities)}
         labels = self.bound.layout.labels(item)
+        if is_per_row(model, item):
+            # All rows together: each draw gives the value of another row.
+            draws = np.arange(len(self.values))
+            return {item.name: self.values[draws, places[labels[0]] + draws % len(labels)]}
         if item.index and differs_by_level(model, item):
             return {label: self.values[:, places[label]] for label in labels}
         return {item.name: self.values[:, places[labels[0]]]}

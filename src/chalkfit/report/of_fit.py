@@ -10,7 +10,10 @@ import numpy as np
 from chalkfit import figures
 from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
+from chalkfit.display.hidden import shown_names
+from chalkfit.figures.arrangement import can_be_arranged
 from chalkfit.figures.quantities import is_drawable
+from chalkfit.prediction.true_values import main_responses
 from chalkfit.report.contents import FIT
 from chalkfit.report.document import Album, Document, Folded, Formulas, Part, Verbatim
 from chalkfit.report.folder import Folder, write_results
@@ -78,7 +81,8 @@ def write_fit(result: Result, folder: Folder, *, pdf: bool = False) -> tuple[Pat
 
 def fit_figures(result: Result, album: Album) -> list[Part]:
     """One for each likelihood, and one more if it has random curves."""
-    names = [seen.name for seen in result.bound.observations] if result.bound else []
+    bound = result.bound
+    names = [name for name in main_responses(bound.model) if can_be_arranged(bound, name)] if bound else []
     parts: list[Part] = [album.add("fit", figures.fit, result, name) for name in names[:MOST_FIGURES_OF_A_KIND]]
     if len(parts) < len(names):
         parts.append(f"Shown are {len(parts)} of the {len(names)} responses. chalkfit.figures.fit draws any of them.")
@@ -122,7 +126,8 @@ def _title(result: Result) -> str:
 
 
 def _posterior(result: Result, album: Album) -> list[Part]:
-    known = (name for name, e in result.estimates.items() if e.lower is not None and e.upper is not None)
+    shown = {name: result.estimates[name] for name in shown_names(result)}
+    known = (name for name, e in shown.items() if e.lower is not None and e.upper is not None)
     with_levels = [base for base, count in Counter(map(base_name, known)).items() if count > 1]
     parts: list[Part] = [album.add("corner", figures.corner, result)]
     parts += [album.add("intervals", figures.intervals, result, base) for base in with_levels[:MOST_FIGURES_OF_A_KIND]]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from chalkfit import figures
 from chalkfit.display.priors import derived_unit
-from chalkfit.figures.arrangement import arrange
+from chalkfit.figures.arrangement import arrange, can_be_arranged
 from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.report.contents import PRIORS
 from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, Part, Rows, Verbatim
@@ -80,6 +80,8 @@ def _predictions(priors: PriorsResult, album: Album, interval: str) -> list[Part
     ]
     parts: list[Part] = [Rows(["response", "median", interval], rows)]
     for name in list(priors.predictive)[:MOST_FIGURES_OF_A_KIND]:
+        if not can_be_arranged(priors.bound, name):
+            continue
         if arrange(priors.bound, name).x:
             parts.append(album.add("prior-curves", figures.prior_curves, priors, name))
         parts.append(album.add("prior-ecdfs", figures.prior_ecdfs, priors, name))

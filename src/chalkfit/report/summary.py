@@ -4,6 +4,7 @@ import itertools
 
 from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
+from chalkfit.display.hidden import shown_names, where_hidden_values_are
 from chalkfit.report.document import Folded, Notice, Part, Rows, fragment
 from chalkfit.results import Result
 
@@ -42,7 +43,7 @@ def estimates(result: Result, most_levels: int | None = None) -> list[Part]:
     shown: list[str] = []
     folded: list[str] = []
     parts: list[Part] = []
-    for base, group in itertools.groupby(result.estimates, key=base_name):
+    for base, group in itertools.groupby(shown_names(result), key=base_name):
         names = list(group)
         if len(names) <= _MOST_LEVELS_SHOWN:
             shown += names
@@ -54,7 +55,9 @@ def estimates(result: Result, most_levels: int | None = None) -> list[Part]:
     if shown:
         parts.insert(0, _table(result, shown))
     parts += wording.table_footnotes([wording.estimate_cells(result, name) for name in shown + folded])
-    parts += [f"Posterior: {name} ~ {form}" for name, form in list(result.closed_forms.items())[:_MOST_LEVELS_SHOWN]]
+    with_forms = [name for name in shown_names(result) if name in result.closed_forms][:_MOST_LEVELS_SHOWN]
+    parts += [f"Posterior: {name} ~ {result.closed_forms[name]}" for name in with_forms]
+    parts += where_hidden_values_are(result, "in estimates.csv, draws.csv and the saved fit")
     return [*parts, " ".join(wording.provenance(result)), *(f"Note: {note}" for note in result.notes)]
 
 

@@ -116,8 +116,8 @@ def _add_data(found: Labelled, bound: BoundModel, seen: Observations) -> None:
         column = seen.columns[name]
         cells = column.measurements()[0] if column.is_numeric and name not in indices else column.labels()
         label = name if len(bound.observations) == 1 else f"{seen.name}_{name}"
-        if label in indices:
-            label += "_of_row"  # A column of levels is a dimension too, and xarray wants one meaning for a name.
+        if label in indices or label in rows:
+            label += "_of_row"  # It names a dimension too, and xarray wants one meaning for a name.
         found.add("constant_data", label, cells[seen.rows], rows)
 
 

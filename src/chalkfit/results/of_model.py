@@ -20,8 +20,13 @@ def assemble_model(
     inference: Inference[ModelPosterior], checks: Mapping[str, Check], seed: int, notes: Sequence[str] = ()
 ) -> Result:
     bound = inference.posterior.bound
-    order = [label for item in bound.model.reported for label in bound.layout.labels(item)]
-    result = assemble(inference, checks, seed, [*notes, *_notes(inference)], order=order, is_zero_error_exact=True)
+    notes = [*notes, *_notes(inference)]
+    result = _in_order(inference, checks, seed, notes)
+    if inference.integrated:
+        # The mode and the notes are those of the shared parameters.
+        shared = _in_order(inference.integrated, checks, seed, notes)
+        estimates = {**result.estimates, **shared.estimates}
+        result = replace(shared, estimates=estimates, draws=result.draws, sampler_statistics=result.sampler_statistics)
     by_response = _rows_by_response(bound)
     result = replace(
         result,
@@ -34,12 +39,20 @@ def assemble_model(
     return replace(result, notes=(*result.notes, *notes_on_angles(result)))
 
 
+def _in_order(
+    inference: Inference[ModelPosterior], checks: Mapping[str, Check], seed: int, notes: Sequence[str]
+) -> Result:
+    bound = inference.posterior.bound
+    order = [label for item in bound.model.reported for label in bound.layout.labels(item)]
+    return assemble(inference, checks, seed, notes, order=order, is_zero_error_exact=True)
+
+
 def _notes(inference: Inference[ModelPosterior]) -> Iterator[str]:
     bound = inference.posterior.bound
     yield from bound.model.notes
     yield from bound.gaps()
     yield from _similar_levels(bound)
-    if inference.computed and (fault := inference.posterior.excluded_region):
+    if inference.computed and (fault := inference.of_shared.posterior.excluded_region):
         yield (
             f"The priors allow values at which the model has no meaning: {fault.problem}. "
             "Such values are left out, so the evidence is not known."

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.hidden import hidden_names
 from chalkfit.checks import Check, Status, standing, worst_status
 from chalkfit.version import __version__
 
@@ -136,6 +137,7 @@ class Result:
         if rows and len(self.rows_by_response) > 1:
             rows["likelihoods"] = {name: asdict(count) for name, count in self.rows_by_response.items()}
         checks = {name: check.to_dict() for name, check in self.checks.items()}
+        per_row = hidden_names(self.bound.model) if self.bound else []
         return strict(
             {
                 "status": self.status,
@@ -146,6 +148,7 @@ class Result:
                 "seed": self.seed,
                 "rows": rows,
                 "estimates": {name: vars(estimate) for name, estimate in self.estimates.items()},
+                **({"per_row": per_row} if per_row else {}),
                 "closed_forms": self.closed_forms or None,
                 "covariance": self.covariance,
                 "correlation": self.correlation,

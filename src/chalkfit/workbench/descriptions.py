@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from chalkfit.display import exploration, wording
+from chalkfit.display.hidden import shown_names, where_hidden_values_are
 from chalkfit.display.priors import derived_unit, prior_text
 from chalkfit.errors import counted
 from chalkfit.exploration.summary import ExplorationResult
@@ -23,7 +24,7 @@ _LONGEST_CELL = 60
 
 def describe_fit(result: Result) -> dict[str, Any]:
     headers = [header[0].upper() + header[1:] for header in wording.estimate_headers(result)]
-    names = result.estimates if wording.has_estimates(result) else ()
+    names = shown_names(result) if wording.has_estimates(result) else ()
     rows = [wording.estimate_cells(result, name) for name in names]
     listed = {name: result.checks[name] for name in wording.listed_checks(result)}
     return {
@@ -32,7 +33,7 @@ def describe_fit(result: Result) -> dict[str, Any]:
         "estimates": _table(headers, rows),
         "footnotes": wording.table_footnotes(rows[:_MOST_ROWS]),
         "checks": [{"name": name, "status": check.status, "message": check.message} for name, check in listed.items()],
-        "remarks": [*wording.provenance(result), *result.notes],
+        "remarks": [*where_hidden_values_are(result, "in the saved fit"), *wording.provenance(result), *result.notes],
     }
 
 

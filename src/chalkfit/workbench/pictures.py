@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from chalkfit import figures
 from chalkfit.binding.quantity import base_name
+from chalkfit.display.hidden import shown_names
 from chalkfit.exploration.summary import ExplorationResult
-from chalkfit.figures.arrangement import arrange
+from chalkfit.figures.arrangement import arrange, can_be_arranged
 from chalkfit.figures.quantities import is_drawable
+from chalkfit.prediction.true_values import main_responses
 from chalkfit.prior_review.result import PriorsResult
 from chalkfit.results import Result
 
@@ -34,6 +36,8 @@ def of_priors(result: PriorsResult) -> Iterator[PlannedFigure]:
     if result.priors:
         yield PlannedFigure("priors", "The priors", partial(figures.priors, result))
     for n, name in enumerate(list(result.predictive)[:_MOST_OF_A_KIND], 1):
+        if result.bound and not can_be_arranged(result.bound, name):
+            continue
         has_x = result.bound and arrange(result.bound, name).x
         draw = partial(figures.prior_curves if has_x else figures.prior_ecdfs, result, name)
         yield PlannedFigure(f"prior-predictive-{n}", f"What the priors expect of {name}", draw)
@@ -41,7 +45,7 @@ def of_priors(result: PriorsResult) -> Iterator[PlannedFigure]:
 
 def of_fit(result: Result) -> Iterator[PlannedFigure]:
     assert result.bound
-    responses = [seen.name for seen in result.bound.observations]
+    responses = [name for name in main_responses(result.bound.model) if can_be_arranged(result.bound, name)]
     for n, name in enumerate(responses[:_MOST_OF_A_KIND], 1):
         title = f"The fit to {name}" if len(responses) > 1 else "The fit"
         yield PlannedFigure(f"fit-{n}", title, partial(figures.fit, result, name))
@@ -53,7 +57,7 @@ def of_fit(result: Result) -> Iterator[PlannedFigure]:
     if result.method == "mcmc" and result.status == "fail":
         yield PlannedFigure("trace", "The sampler's chains", partial(figures.trace, result))
     yield PlannedFigure("corner", "The posterior", partial(figures.corner, result))
-    levels = Counter(base_name(name) for name, estimate in result.estimates.items() if estimate.lower is not None)
+    levels = Counter(base_name(name) for name in shown_names(result) if result.estimates[name].lower is not None)
     with_levels = [base for base, count in levels.items() if count >= _FEWEST_LEVELS_DRAWN]
     for n, base in enumerate(with_levels[:_MOST_OF_A_KIND], 1):
         yield PlannedFigure(f"intervals-{n}", f"The levels of {base}", partial(figures.intervals, result, base))
