@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
+
+from chalkfit.arrays import Ints
 from chalkfit.batch.fits import GroupFit, error_text
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
@@ -20,8 +23,12 @@ from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import Method, Settings
 from chalkfit.tables import Table
 from chalkfit.tables.excerpts import excerpt
+from chalkfit.tables.repeats import repeating_columns
 
 Item = TypeVar("Item")
+
+# So many rows, from groups all over the table, tell a column of labels from one of measurements.
+_ROWS_TO_TELL_LABELS = 10_000
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,9 @@ def first_suitable(
 
 def fit_each(recipe: Recipe, table: Table, groups: Grouping, batch: Batch) -> list[str | Failure]:
     """Each group's JSON, or why it has none. Raises if the rows of every group are refused."""
-    headers = [column.header for column in recipe.model.parsed().columns.values()]
+    headers = [column.header for column in recipe.model.parsed().file_columns.values()]
+    # The check `independence` also looks within the levels of columns that the model does not declare.
+    headers += repeating_columns(table, _some_whole_groups(groups), but=[*headers, *groups.by])
     jobs = ((recipe, excerpt(table.take(rows), headers)) for rows in groups.rows.values())
     outcomes = batch.run(jobs, len(groups.rows), "groups")
     refusals = [outcome for outcome in outcomes if isinstance(outcome, Failure) and outcome.is_bad_input]
@@ -69,6 +78,12 @@ def fit_each(recipe: Recipe, table: Table, groups: Grouping, batch: Batch) -> li
         batch.tidy(outcomes)
         raise DataError(refusals[0].message)
     return outcomes
+
+
+def _some_whole_groups(groups: Grouping) -> Ints:
+    every = list(groups.rows.values())
+    step = -(-sum(map(len, every)) // _ROWS_TO_TELL_LABELS)
+    return np.concatenate([rows[:_ROWS_TO_TELL_LABELS] for rows in every[::step]])
 
 
 def by_name(groups: Grouping, outcomes: Sequence[str | Failure]) -> dict[str, GroupFit]:

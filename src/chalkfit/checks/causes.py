@@ -2,6 +2,8 @@
 
 A warning that it explains wholly keeps its status and its words, and is marked as following from it. One that it
 explains in part keeps only the words on the rest. A failure always stands.
+
+A trend in the residuals is told either by `predictive`, as a wrong curve, or by `independence`, as what causes it.
 """
 
 from collections.abc import Collection, Mapping
@@ -22,7 +24,7 @@ _CAUSE = "identifiability"
 
 
 def told_once(inference: Inference[Posterior], checks: Mapping[str, Check]) -> dict[str, Check]:
-    found = dict(checks)
+    found = {**checks, **_trend_told_once(checks)}
     if not (cause := checks.get(_CAUSE)):
         return found
     method = inference.computed.method if inference.computed else "map"
@@ -36,6 +38,25 @@ def told_once(inference: Inference[Posterior], checks: Mapping[str, Check]) -> d
         else:
             found[name] = replace(check, follows_from=_CAUSE, one_sided=one_sided)
     return found
+
+
+def _trend_told_once(checks: Mapping[str, Check]) -> dict[str, Check]:
+    """The check that gives way, if one does."""
+    predictive, independence = checks.get("predictive"), checks.get("independence")
+    if not predictive or not independence or independence.status == "ok":
+        return {}
+    misfits, likeness = predictive.figures["findings"], independence.figures["findings"][0]
+    trend = next((each for each in misfits if (each["kind"], each["response"]) == ("trend", likeness["of"])), None)
+    if not trend:
+        return {}
+    if likeness["kind"] == "curve":
+        return {"independence": replace(independence, follows_from="predictive")}
+    if not likeness["explains_trend"]:
+        return {}
+    if len(misfits) == 1:
+        return {"predictive": replace(predictive, follows_from="independence")}
+    rest = predictive.message.replace(trend["message"], "")
+    return {"predictive": replace(predictive, message=" ".join(rest.split()))}
 
 
 def _rest(inference: Inference[Posterior], name: str, check: Check, explained: Collection[str]) -> str:

@@ -28,6 +28,11 @@ class Check:
     # The check that tells the cause of this warning, so that it need not be read as well.
     follows_from: str | None = None
 
+    @property
+    def lines(self) -> list[str]:
+        """Model text that would remedy what was found."""
+        return list(self.figures.get("lines", ()))
+
     def to_dict(self) -> dict[str, Any]:
         """As in a fit's JSON."""
         marks = {key: getattr(self, key) for key in _MARKS_IN_JSON if getattr(self, key)}

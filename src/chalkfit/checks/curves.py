@@ -38,7 +38,7 @@ class ModelCurve:
 def curve_of(seen: Observations) -> ModelCurve | None:
     """None unless the measurements follow a curve with a shape to estimate. A regression has only coefficients."""
     for member in components(untruncated(seen.distribution)):
-        if not (described := _centre_and_width(member)):
+        if not (described := centre_and_width(member)):
             continue
         centre, width, scale = described
         formula = _formula(member, centre)
@@ -50,7 +50,7 @@ def curve_of(seen: Observations) -> ModelCurve | None:
     return None
 
 
-def _centre_and_width(member: Member) -> tuple[Expr, Expr, CurveScale] | None:
+def centre_and_width(member: Member) -> tuple[Expr, Expr, CurveScale] | None:
     family = member.family
     if family in (BETA, BETA_BINOMIAL):
         a, b = member.args[-2:]

@@ -41,7 +41,7 @@ def check_predictive(inference: Inference[ModelPosterior]) -> Check | None:
     for seen in judged:
         residuals = residuals_of(bound, seen, draws[:, : bound.layout.dimension], rng)
         found = list(_findings(bound, residuals, _FALSE_ALARMS / len(judged)))
-        listed += [{"response": seen.name, "kind": finding.kind, "size": finding.size} for finding in found]
+        listed += [{"response": seen.name, **finding._asdict()} for finding in found]
         sentences += [finding.message for finding in found[:_MOST_FOR_A_RESPONSE]]
 
     message = " ".join(sentences[:_MOST_IN_ALL])

@@ -62,7 +62,7 @@ def _l_moments(scores: Floats) -> list[Floats]:
 
 def trend(residuals: Floats, x: Floats, freedom: float) -> tuple[Departure, int]:
     """The share of the variance that a smooth curve in x explains, and the row at which that curve is furthest out."""
-    position, distinct = _ranks(x)
+    position, distinct = ranks_of(x)
     wanted = _DEGREE_FOR_FEW if len(x) < _FEW_ROWS else _DEGREE_FOR_MANY
     degree = min(wanted, distinct - 1, int(freedom) - _FREEDOM_LEFT_BY_A_TREND)
     centred = residuals - residuals.mean()
@@ -72,11 +72,11 @@ def trend(residuals: Floats, x: Floats, freedom: float) -> tuple[Departure, int]
     curve = basis @ (basis.T @ centred)
     share = min(float(curve @ curve / (centred @ centred)), 1 - _TINY)
     f_ratio = share / degree / ((1 - share) / (freedom - degree))
-    z = _z_of_f_ratio(f_ratio, degree, freedom - degree)
+    z = z_of_f_ratio(f_ratio, degree, freedom - degree)
     return Departure(share, max(z, 0)), int(np.argmax(np.abs(curve)))
 
 
-def _z_of_f_ratio(ratio: float, freedom_above: float, freedom_below: float) -> float:
+def z_of_f_ratio(ratio: float, freedom_above: float, freedom_below: float) -> float:
     """Paulson's approximation."""
     root = ratio ** (1 / 3)
     above, below = 2 / (9 * freedom_above), 2 / (9 * freedom_below)
@@ -89,7 +89,7 @@ def fanning(scores: Floats, x: Floats) -> Departure:
     widths = sizes.mean(axis=0)
     if not widths.std() > _NO_SCATTER:
         return Departure(1, 0)
-    position, _ = _ranks(x)
+    position, _ = ranks_of(x)
     low, high = np.quantile(position, [1 / 3, 2 / 3])
     if low == high:  # Most rows share one x.
         low, high = position.min(), position.max()
@@ -122,7 +122,7 @@ def outliers(residuals: Floats, freedom: float) -> tuple[Ints, Floats]:
     return order[:count], np.where(squares[:count] > _LEAST_OUTLYING_SCORE**2, z, 0)
 
 
-def _ranks(x: Floats) -> tuple[Floats, int]:
+def ranks_of(x: Floats) -> tuple[Floats, int]:
     """From -1 to 1, with ties alike; and the number of distinct values."""
     _, which, counts = np.unique(x, return_inverse=True, return_counts=True)
     positions = (2 * np.cumsum(counts) - counts) / len(x) - 1

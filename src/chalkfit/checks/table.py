@@ -11,6 +11,7 @@ from chalkfit.checks.check import Check
 from chalkfit.checks.convergence import check_convergence, check_model_convergence
 from chalkfit.checks.gaussian import check_gaussian
 from chalkfit.checks.identifiability import check_identifiability, check_model_identifiability
+from chalkfit.checks.independence import check_independence
 from chalkfit.checks.modes import check_model_modes, check_modes
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
@@ -33,6 +34,7 @@ CHECKS = {
     "modes": _Versions(check_model_modes, general=check_modes),
     "boundary": _Versions(check_model_boundary, general=check_boundary),
     "predictive": _Versions(check_predictive),
+    "independence": _Versions(check_independence),
     "prior_sensitivity": _Versions(check_prior_sensitivity),
     "gaussian": _Versions(check_gaussian, general=check_gaussian),
 }

@@ -11,6 +11,7 @@ import jinja2
 
 from chalkfit import progress
 from chalkfit.checks import Status
+from chalkfit.display.wording import LINES_TO_ADD
 from chalkfit.language import Model
 from chalkfit.report.contents import figure_formats
 from chalkfit.report.notations import MathML
@@ -29,6 +30,7 @@ class Notice:
     text: str
     topic: str = ""
     is_verdict: bool = False
+    lines: Sequence[str] = ()  # model text to copy
 
 
 @dataclass(frozen=True)
@@ -144,5 +146,6 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals["lines_to_add"] = LINES_TO_ADD
     environment.filters["kind"] = lambda part: type(part).__name__
     return environment

@@ -32,7 +32,8 @@ def verdict(result: Result) -> list[Part]:
 
 
 def check_notice(result: Result, name: str) -> Notice:
-    return Notice(result.checks[name].status, result.checks[name].message, name.replace("_", " "))
+    check = result.checks[name]
+    return Notice(check.status, check.message, name.replace("_", " "), lines=check.lines)
 
 
 def estimates(result: Result, most_levels: int | None = None) -> list[Part]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkfit.checks import Check
 from chalkfit.display import exploration, wording
 from chalkfit.display.priors import derived_unit, prior_text
 from chalkfit.errors import counted
@@ -31,9 +32,16 @@ def describe_fit(result: Result) -> dict[str, Any]:
         "verdict": result.verdict,
         "estimates": _table(headers, rows),
         "footnotes": wording.table_footnotes(rows[:_MOST_ROWS]),
-        "checks": [{"name": name, "status": check.status, "message": check.message} for name, check in listed.items()],
+        "checks": [_check(name, check) for name, check in listed.items()],
         "remarks": [*wording.provenance(result), *result.notes],
     }
+
+
+def _check(name: str, check: Check) -> dict[str, Any]:
+    described: dict[str, Any] = {"name": name, "status": check.status, "message": check.message}
+    if check.lines:
+        described["remedy"] = {"title": wording.LINES_TO_ADD, "text": "\n".join(check.lines)}
+    return described
 
 
 def describe_priors(result: PriorsResult) -> dict[str, Any]:

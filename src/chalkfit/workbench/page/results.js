@@ -44,12 +44,18 @@ const verdictBox = (status, verdict, checks) =>
   element("div", { className: `verdict ${status}` }, element("h2", {}, verdict), checkList(checks));
 
 function checkList(checks) {
-  const item = ({ name, status, message }) => {
+  const item = ({ name, status, message, remedy }) => {
     const tag = element("span", { className: `tag ${status}` }, STATUS_WORDS[status]);
     const topic = name && element("b", {}, `${name.replaceAll("_", " ")}: `);
-    return element("li", {}, tag, element("span", {}, topic, message));
+    return element("li", {}, tag, element("span", {}, topic, message, remedy && modelLines(remedy)));
   };
   return checks.length ? element("ul", { className: "checks" }, ...checks.map(item)) : null;
+}
+
+function modelLines({ title, text }) {
+  const copy = () => navigator.clipboard.writeText(`${text}\n`).then(() => notify("Copied."));
+  const parts = [title, element("code", {}, text), button("Copy the lines", copy, "quiet")];
+  return element("span", { className: "remedy" }, ...parts);
 }
 
 function commandLine({ line, terminal, copies }) {

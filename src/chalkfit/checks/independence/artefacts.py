@@ -1,0 +1,135 @@
+"""Patterns that come from how a table was made: rows sorted by the response, and columns computed from it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.checks.independence.arrangement import Division, Ordering
+from chalkfit.checks.independence.leftover import Neighbours, Partition
+from chalkfit.checks.independence.patterns import Examined, Pattern
+
+# Sorted values step back only where a new block starts: seldom, and then by much more than they step on.
+_MOST_STEPS_BACK, _LEAST_LEAP_BACK = 0.26, 2
+_FEWEST_STEPS = 6
+# Labels that are given before measuring stand in blocks or in a cycle. So many of them repeat that of an earlier row,
+# as a share of those that would not by chance.
+_LEAST_REGULARITY = 0.8
+_LONGEST_CYCLE = 400
+# Classes that were cut from a measurement touch. Real groups that do not overlap lie at least so many of their
+# standard deviations apart, or this number over the rows if that is more, since few values leave gaps anyway.
+_LEAST_GAP, _GAP_TIMES_ROWS = 1.5, 20
+# Classes may have been cut within each condition. In smaller conditions, real groups too often do not overlap.
+_FEWEST_IN_A_CONDITION = 10
+# A column of numbers is a measurement if it has so many values, in counts as uneven as this, and if a cubic in them
+# accounts for this share of what its levels do.
+_FEWEST_VALUES, _UNEVEN_COUNTS, _DEGREE, _SHARE_FROM_VALUES = 5, 1.5, 3, 0.5
+
+
+def is_artefact(examined: Examined, pattern: Pattern) -> bool:
+    division, ordering = pattern.division, pattern.ordering
+    if ordering and _is_sorted(examined, ordering, division):
+        return True
+    if not division or examined.plan.is_modelled(division):
+        return False
+    levels = examined.plan.levels(division.factors[-1:])
+    is_file_sorted = _is_sorted(examined, examined.plan.file_order, None)
+    if _is_regular(levels.codes) and not is_file_sorted:
+        return False
+    return _is_cut_from_the_response(examined, levels) or _is_a_measurement(examined, division)
+
+
+def _is_sorted(examined: Examined, ordering: Ordering, within: Division | None) -> bool:
+    """Whether the file's order follows the measurements: as a whole, or within blocks of rows."""
+    if ordering.name is not None or not examined.subject.seen:
+        return False
+    pairs = ordering.neighbours(within.levels if within else None)
+    # A steep curve rises from row to row with no sorting, if the file follows its x.
+    for axis in examined.plan.axes:
+        if _is_sawtooth(axis.x, pairs) and np.mean(axis.x[pairs.earlier] != axis.x[pairs.later]) > 1 - _MOST_STEPS_BACK:
+            return _is_sawtooth(_residuals(examined), pairs)
+    return any(_is_sawtooth(values, pairs) for values in _measures(examined))
+
+
+def _residuals(examined: Examined) -> Floats:
+    return examined.plain.values.mean(axis=0)
+
+
+def _measures(examined: Examined) -> Iterator[Floats]:
+    """What rows may have been sorted or classed by."""
+    if seen := examined.subject.seen:
+        yield seen.values[examined.plan.positions]
+    yield _residuals(examined)
+
+
+def _is_sawtooth(values: Floats, pairs: Neighbours) -> bool:
+    steps = values[pairs.later] - values[pairs.earlier]
+    back, on = sorted((steps[steps > 0], -steps[steps < 0]), key=len)
+    if not len(back):
+        return len(on) > 0
+    # Counts are mostly ties, so here the steps back are as rare as that among all rows, but not among the steps.
+    is_rare = len(back) <= _MOST_STEPS_BACK * (len(back) + len(on)) and len(on) >= _FEWEST_STEPS
+    return is_rare and bool(back.mean() > _LEAST_LEAP_BACK * on.mean())
+
+
+def _is_regular(codes: Ints) -> bool:
+    chance = float(np.square(np.bincount(codes + 1) / len(codes)).sum())
+    # A cycle is as long as it takes for the first label to come back after another.
+    starts = np.flatnonzero((codes[1:] == codes[0]) & (codes[:-1] != codes[0])) + 1
+    if len(starts) and starts[0] <= min(_LONGEST_CYCLE, len(codes) / 2):
+        agreement = np.mean(codes[starts[0] :] == codes[: -starts[0]])
+        if agreement - chance >= _LEAST_REGULARITY * (1 - chance):
+            return True
+    blocks = np.count_nonzero(np.diff(codes)) + 1
+    return bool(blocks == len(np.unique(codes)))
+
+
+def _is_cut_from_the_response(examined: Examined, levels: Partition) -> bool:
+    everything = [levels.order]
+    conditions = []
+    if (labels := examined.plan.labels) and labels.levels.sizes.mean() >= _FEWEST_IN_A_CONDITION:
+        in_order = np.split(labels.levels.order, np.cumsum(labels.levels.sizes)[:-1])
+        conditions = [rows[levels.codes[rows] >= 0] for rows in in_order]
+    return any(
+        all(_are_classes(values[rows], levels.codes[rows]) for rows in parts)
+        for values in _measures(examined)
+        for parts in (everything, conditions)
+        if parts
+    )
+
+
+def _are_classes(values: Floats, codes: Ints) -> bool:
+    """Whether the levels hold ranges of the values that touch, but do not overlap."""
+    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return True
+    means = np.bincount(codes, values) / sizes
+    order = np.lexsort((means[codes], values))
+    steps, is_cut = np.diff(values[order]), np.diff(codes[order]) != 0
+    # One class may lie on both sides of another, as "out of range" does.
+    has_room = len(values) >= 2 * _FEWEST_IN_A_CONDITION
+    if np.count_nonzero(is_cut) > len(sizes) - 1 + has_room:
+        return False
+    if not steps[~is_cut].any():  # Each level holds one value.
+        return True
+    scatter = np.sqrt(np.square(values - means[codes]).sum() / (len(values) - len(sizes)))
+    # Rounded values are at least one step of their last digit apart.
+    gap = np.median(steps[is_cut]) - steps[steps > 0].min()
+    return bool(gap < max(_LEAST_GAP, _GAP_TIMES_ROWS / len(values)) * scatter)
+
+
+def _is_a_measurement(examined: Examined, division: Division) -> bool:
+    """Whether its numbers repeat only because they are rounded. It may be the response in other units."""
+    repeats = examined.plan.repeats(division.factors[-1])
+    numbers, counts = repeats.numbers(), np.bincount(repeats.codes[repeats.codes >= 0])
+    if numbers is None or len(numbers) < _FEWEST_VALUES or counts.max() <= _UNEVEN_COUNTS * counts.min():
+        return False
+    ranks = np.argsort(np.argsort(numbers))
+    place = np.where(repeats.codes >= 0, 2 * ranks[repeats.codes] / ranks.max() - 1, 0)
+    powers = np.polynomial.legendre.legvander(place, _DEGREE).T
+    left = examined.evened
+    # The other units may differ between conditions, or along the curve.
+    moves = [move.weights * examined.evening for move in examined.moves]
+    rest = left.without(np.vstack([powers * weights for weights in moves]))
+    before, after = left.between(division.levels, moves[0]), rest.between(division.levels, moves[0])
+    return after.gain <= (1 - _SHARE_FROM_VALUES) * before.gain
