@@ -185,8 +185,8 @@ class RowPlan:
         # Responses, their error bars and the marks of their limits all follow from what was measured.
         taken = {*subject.curve_columns, *model.response_columns}
         for likelihood in model.likelihoods:
-            rules = [rule.condition for rule in (*likelihood.censoring, *likelihood.stated_limits)]
-            taken.update(model.columns_in(*rules))
+            taken.update(model.columns_in(*(rule.condition for rule in likelihood.censoring)))
+        taken.update(model.columns_in(*(rule.condition for rule in model.stated_limits)))
         if subject.seen:
             taken.update(set(model.columns_in(*subject.seen.likelihood.expressions)) & set(model.number_columns))
         declared = {factor.header: factor for factor in map(self._declared, model.file_columns)}

@@ -21,9 +21,9 @@ _LONGEST_CYCLE = 400
 _LEAST_GAP, _GAP_TIMES_ROWS = 1.5, 20
 # Classes may have been cut within each condition. In smaller conditions, real groups too often do not overlap.
 _FEWEST_IN_A_CONDITION = 10
-# A column of numbers is a measurement if it has so many values, in counts as uneven as this, and if a cubic in them
-# accounts for this share of what its levels do.
-_FEWEST_VALUES, _UNEVEN_COUNTS, _DEGREE, _SHARE_FROM_VALUES = 5, 1.5, 3, 0.5
+# A column of numbers is a measurement if it has so many values, in counts as uneven as this, and if a trend in them
+# leaves only this share of the variance between its levels. With many values, the trend may take more shapes.
+_FEWEST_VALUES, _MANY_VALUES, _UNEVEN_COUNTS, _LEFT_BY_A_TREND = 5, 12, 1.5, 0.35
 
 
 def is_artefact(examined: Examined, pattern: Pattern) -> bool:
@@ -67,7 +67,6 @@ def _is_sawtooth(values: Floats, pairs: Neighbours) -> bool:
     back, on = sorted((steps[steps > 0], -steps[steps < 0]), key=len)
     if not len(back):
         return len(on) > 0
-    # Counts are mostly ties, so here the steps back are as rare as that among all rows, but not among the steps.
     is_rare = len(back) <= _MOST_STEPS_BACK * (len(back) + len(on)) and len(on) >= _FEWEST_STEPS
     return is_rare and bool(back.mean() > _LEAST_LEAP_BACK * on.mean())
 
@@ -124,12 +123,14 @@ def _is_a_measurement(examined: Examined, division: Division) -> bool:
     numbers, counts = repeats.numbers(), np.bincount(repeats.codes[repeats.codes >= 0])
     if numbers is None or len(numbers) < _FEWEST_VALUES or counts.max() <= _UNEVEN_COUNTS * counts.min():
         return False
+    left, offset = examined.evened, examined.moves[0].weights * examined.evening
     ranks = np.argsort(np.argsort(numbers))
-    place = np.where(repeats.codes >= 0, 2 * ranks[repeats.codes] / ranks.max() - 1, 0)
-    powers = np.polynomial.legendre.legvander(place, _DEGREE).T
-    left = examined.evened
-    # The other units may differ between conditions, or along the curve.
-    moves = [move.weights * examined.evening for move in examined.moves]
-    rest = left.without(np.vstack([powers * weights for weights in moves]))
-    before, after = left.between(division.levels, moves[0]), rest.between(division.levels, moves[0])
-    return after.gain <= (1 - _SHARE_FROM_VALUES) * before.gain
+    trends = [numbers - numbers.mean(), ranks - ranks.mean()]
+    if len(numbers) < _MANY_VALUES:
+        directions = [trends[0][repeats.codes] * offset]
+    else:  # The other units may differ between conditions, or along the curve.
+        moves = [move.weights * examined.evening for move in examined.moves]
+        directions = [trend[repeats.codes] * weights for trend in trends for weights in moves]
+    rest = left.without(np.array(directions) * (repeats.codes >= 0))
+    before, after = left.between(division.levels, offset), rest.between(division.levels, offset)
+    return after.squares * before.freedom <= _LEFT_BY_A_TREND * before.squares * after.freedom

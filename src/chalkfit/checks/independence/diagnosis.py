@@ -18,8 +18,9 @@ from chalkfit.checks.independence.patterns import Examined, LevelMove, Pattern
 from chalkfit.checks.predictive_statistics import ranks_of
 
 # Once one test has passed the threshold for a warning, this z, or a chance of 1 in 100, settles a further question.
-_CLEAR = 2.33
-# Gains that differ by less are a tie, which goes to the plainer cause: levels before a series, and fewer columns.
+CLEAR = 2.33
+# Gains that differ by less are a tie, which goes to the plainer cause: levels before a series, and whole levels
+# before their parts at each x.
 _NEAR_TIE = 1.5
 # Where a condition switches, the error of its estimate breaks a series that in truth goes on. That is worth this much.
 _AT_A_SWITCH = 5
@@ -92,7 +93,6 @@ class _Diagnosis:
 
     def merit(self, pattern: Pattern) -> float:
         division, left = pattern.division, self.examined.evened
-        columns = len(division.factors) if division and not division.is_design else 0
         if pattern.ordering:
             gain = left.serial(self._pairs(pattern.ordering, division)).gain - _NEAR_TIE
             if division and not pattern.ordering.name and self.examined.plan.is_modelled(division):
@@ -100,7 +100,8 @@ class _Diagnosis:
         else:
             assert division
             gain = self._moves(division, left)[1]
-        return gain - _NEAR_TIE * max(columns - 1, 0)
+        is_cut_up = division and not division.is_design and self.examined.plan.is_at_one_x(division)
+        return gain - _NEAR_TIE if is_cut_up else gain
 
     def _pairs(self, ordering: Ordering, within: Division | None) -> Neighbours:
         return ordering.neighbours(within.levels if within else None)
@@ -115,7 +116,7 @@ class _Diagnosis:
             tested = {move: left.between(levels, move.weights * examined.evening) for move in open_moves}
             # A parameter of the model is a better thing to vary than an offset that it does not have.
             best = max(tested, key=lambda move: tested[move].gain - _NEAR_TIE * (move.parameter is None))
-            if chosen and tested[best].z < _CLEAR:
+            if chosen and tested[best].z < CLEAR:
                 break
             chosen.append(best)
             open_moves.remove(best)
@@ -141,10 +142,10 @@ class _Diagnosis:
         straight = self.examined.evened
         for axis in self.examined.plan.axes:
             less = self._straightened(straight, axis, _MOST_TERMS)
-            if straight.against(less).z > _CLEAR:
+            if straight.against(less).z > CLEAR:
                 straight = less
         weights = [move.weights * self.examined.evening for move in self.examined.moves]
-        return any(straight.between(division.levels, each).z > _CLEAR for each in weights)
+        return any(straight.between(division.levels, each).z > CLEAR for each in weights)
 
     def of_replicates(self, design: Division) -> Dependence:
         """Their means miss the curve: smoothly if it is wrong, and each in its own way if they share an error."""
@@ -156,10 +157,10 @@ class _Diagnosis:
             if not bend.is_testable or not rough.is_testable:
                 continue
             contrast = Explained(bend.squares, bend.freedom, rough.squares, rough.freedom)
-            if contrast.ratio > _STANDS_OUT or contrast.z > _CLEAR:
+            if contrast.ratio > _STANDS_OUT or contrast.z > CLEAR:
                 return self._bend(axis, bend)
             pairs = self._pairs(axis, None)
-            if len(pairs.earlier) >= _FEWEST_FOR_A_FEATURE and straight.serial(pairs).z > _CLEAR:
+            if len(pairs.earlier) >= _FEWEST_FOR_A_FEATURE and straight.serial(pairs).z > CLEAR:
                 return self.of_series(axis, None)
         return self.of_levels(design)
 
@@ -168,11 +169,12 @@ class _Diagnosis:
         for axis in self.examined.plan.axes:
             straight = self._straightened(left, axis, _MOST_TERMS)
             bend, after = left.against(straight), straight.serial(pairs)
-            if bend.z < _CLEAR:
+            if bend.z < CLEAR:
                 continue
             # Drift makes a polynomial fit better too, by about this factor.
             from_drift = (1 + after.correlation) / (1 - after.correlation)
-            if after.z < _CLEAR or bend.ratio > _STANDS_OUT * from_drift:
+            is_enough = after.z < CLEAR and bend.gain > left.serial(pairs).gain + _NEAR_TIE
+            if is_enough or bend.ratio > _STANDS_OUT * from_drift:
                 return self._bend(axis, bend)
         if ordering.name and not within and (share := self._share_of_a_feature(pairs)):
             return Bend(ordering, share, self._variance)

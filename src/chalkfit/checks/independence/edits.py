@@ -15,7 +15,7 @@ from chalkfit.language.syntax import Statement
 _WORDS = {"data", "ordered", "correlated", "where", "censored", "unit", "start", "along", "within", ROW}
 _WORDS |= {"to", "at", "if", "and", "or", "not"}
 _LONGEST_NAME = 20
-_QUOTES = ('""', "''", "“”", "‘’")
+_QUOTES = (('"', '"'), ("'", "'"), ("“", "”"), ("‘", "’"))
 
 
 @dataclass

@@ -59,13 +59,13 @@ class Partition:
     @cached_property
     def key(self) -> bytes:
         """The same for the same levels, however they are numbered."""
-        return self.spread(self.order[self._starts] + 1).tobytes()
+        return self.spread(self.order[self._starts] + 1.0).tobytes()
 
     def sums(self, values: Floats) -> Floats:
         """Over each level, along the last axis."""
         return np.add.reduceat(values.take(self.order, axis=-1), self._starts, axis=-1)
 
-    def spread(self, values: Floats | Ints) -> Floats:
+    def spread(self, values: Floats) -> Floats:
         """Each level's value on its rows, and 0 on the others."""
         padded = np.concatenate([values, np.zeros((*values.shape[:-1], 1))], axis=-1)
         return padded.take(self.codes, axis=-1)

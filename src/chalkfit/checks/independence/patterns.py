@@ -44,7 +44,7 @@ class LevelMove:
     is_offset: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pattern:
     """The outcome of one test: of neighbours if it has an ordering, and otherwise of levels."""
 
@@ -103,7 +103,7 @@ class Examined:
                 along = list(self._series([self.plan.file_order], division))
             series += [(z, division, ordering) for ordering, z in along]
         for share, tests in ((_SHARE_OF_OFFSETS, offsets), (_SHARE_OF_CURVES, curves), (_SHARE_OF_SERIES, series)):
-            yield from (Pattern(z, weight * share / len(tests), *where) for z, *where in tests)  # type: ignore[arg-type]
+            yield from (Pattern(z, weight * share / len(tests), levels, order) for z, levels, order in tests)
 
     def _differences(self, division: Division, moves: list[LevelMove]) -> Iterator[float]:
         for move in moves:
@@ -131,7 +131,8 @@ def examine(subject: Scattered, peak: Floats, draws: Floats | None, rng: np.rand
     Residuals at a draw are independent as they are. At the peak, or averaged over draws, they are so only once every
     parameter of the curve is projected out. That is the sharper test, so it is used wherever it can be.
     """
-    positions, scores = subject.scores(peak[None] if draws is None else draws, sample_of(subject), rng)
+    parameters = peak[None] if draws is None else draws
+    positions, scores = subject.scores(parameters, sample_of(subject), rng)
     slopes = subject.slopes(peak, positions)
     names = _projected(subject, slopes)
     is_whole = len(names) == len(slopes.by_name)
@@ -147,7 +148,10 @@ def examine(subject: Scattered, peak: Floats, draws: Floats | None, rng: np.rand
         return None
     evening = _evening(raw.values, slopes.centre)
     evened = _with_outliers_pulled_in(Leftover.of(raw.values * evening, directions * evening))
-    return Examined(RowPlan(subject, positions), slopes, raw, evened, evening)
+    plain = raw
+    if (of_counts := subject.count_residuals(parameters, positions)) is not None:
+        plain = Leftover.of(of_counts.mean(axis=0, keepdims=True) if len(scores) == 1 else of_counts, raw.basis)
+    return Examined(RowPlan(subject, positions), slopes, plain, evened, evening)
 
 
 def _projected(subject: Scattered, slopes: CurveSlopes) -> list[str]:

@@ -131,7 +131,8 @@ class Remedies:
         levels = [edit.column(factor) for factor in (division.factors if division else ())]
         along, x = self._clock(edit, cause.ordering)
         if isinstance(cause, Bend):
-            shortest, longest = _SHORTEST_BEND * np.ptp(x), np.ptp(x)
+            longest = float(np.ptp(x))
+            shortest = _SHORTEST_BEND * longest
         else:
             pairs = cause.ordering.neighbours(division.levels if division else None)
             memory = cause.memory * float(np.median(x[pairs.later] - x[pairs.earlier]))

@@ -20,7 +20,9 @@ from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.posterior.of_model.structure import components
 
 # With fewer, only a pattern that anyone would see could be told from chance.
-FEWEST_ROWS = 8
+_FEWEST_ROWS = 8
+# A row with a steeper slope, or none, lies where the curve has only a limit. Sums of squares stay finite without it.
+_STEEPEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,8 @@ class Scattered:
         widths = value(width)[0]
         by_leaf = []
         for leaf in leaves(SlotLeaf, centre):
-            slope = np.nan_to_num(value(derivative(centre, leaf))[0] / widths, posinf=0, neginf=0)
+            slope = value(derivative(centre, leaf))[0] / widths
+            slope[~(np.abs(slope) < _STEEPEST)] = 0
             by_leaf.append((leaf.name, np.broadcast_to(leaf.positions, len(positions)), slope))
         return CurveSlopes(value(centre)[0], widths, by_leaf)
 
@@ -117,6 +120,17 @@ class Scattered:
         scores = [residuals_of(self.bound, _part(self.seen, piece), draws, rng).scores for piece in pieces]
         return positions, np.hstack(scores)
 
+    def count_residuals(self, draws: Floats, positions: Ints) -> Floats | None:
+        """Pearson's, for plain counts. Their scores are partly random, which suits a test but understates a size."""
+        seen = self.seen
+        if not seen or not isinstance(seen.distribution, Member) or not seen.distribution.is_discrete:
+            return None
+        if seen.sides.any() or (mean := seen.distribution.mean()) is None:
+            return None
+        exprs = take([mean, *_centre_and_width(seen.distribution)], positions)
+        means, centres, widths = map(self.bound.valuation(draws, len(positions)), exprs)
+        return np.nan_to_num((seen.values[positions] / means - 1) * centres / widths, posinf=0, neginf=0)
+
     def _level_scores(self, draws: Floats) -> Floats:
         assert isinstance(self.distribution, Member)
         levels = draws[:, self.bound.layout.positions[self.name]]
@@ -127,7 +141,7 @@ class Scattered:
 
 def responses(bound: BoundModel) -> Iterator[Scattered]:
     for seen in bound.observations:
-        if len(seen) >= FEWEST_ROWS:
+        if len(seen) >= _FEWEST_ROWS:
             yield Scattered(bound, seen.name, seen.rows, seen.likelihood.distribution, seen.distribution, seen)
 
 
@@ -139,7 +153,7 @@ def hierarchies(bound: BoundModel) -> Iterator[Scattered]:
         declared, prior = parameter.declared, parameter.prior
         is_normal = isinstance(prior, Member) and prior.traits.normal_on
         is_by_file = set(declared.index) <= set(bound.model.file_columns)
-        if declared.is_at_top or not is_normal or not is_by_file or len(parameter.positions) < FEWEST_ROWS:
+        if declared.is_at_top or not is_normal or not is_by_file or len(parameter.positions) < _FEWEST_ROWS:
             continue
         if declared.index not in keys:
             levels = layout.levels[declared.index]

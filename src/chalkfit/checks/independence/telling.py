@@ -111,6 +111,8 @@ def _conditions(cause: SharedShifts, remedies: Remedies) -> Likeness:
     else:
         edit = remedies.hierarchy(cause)
         remedy = "Give each level a shift of its own."
+    if division.levels.count > 2:
+        remedy += " If they are only repeats of one experiment, use a hierarchy instead."
     message = (
         f"The model pools the {division.levels.count:,} levels of {_named(division.factors[0])}, but {name} differs "
         f"between them{_ways(cause)}, which accounts for {_percent(cause.share)} of the residuals' variance. The error "
@@ -141,6 +143,8 @@ def _levels(cause: SharedShifts, widening: Widening, remedies: Remedies) -> Like
         f"{division.levels.count:,} groups differ{_ways(cause)}, which accounts for {_percent(cause.share)} of the "
         f"residuals' variance. {_consequence(widening)} Add a hierarchy, with a shift for each group."
     )
+    if len(division.factors) == 1 and not _REPEATS.search(division.factors[0].header):
+        message += " If they are conditions to compare, give each its own parameters instead."
     where, columns, edit = _where(None, division), _columns(None, division), remedies.hierarchy(cause)
     is_at_one_x = remedies.examined.plan.is_at_one_x(division)
     return Likeness(subject.name, "levels", where, columns, cause.share, widening, message, edit, is_at_one_x)
@@ -169,7 +173,7 @@ def _consequence(widening: Widening) -> str:
         return "The error bars are not too small for that, but a model that allows for it may give smaller ones."
     factor = f"{widening.factor:.1f}" if widening.factor < _ROUGH_FACTOR else f"{float(f'{widening.factor:.2g}'):,.0f}"
     what = f"the error bar of {widening.quantity}" if widening.quantity else "the error bar of an average"
-    return f"The model counts each as new evidence, so {what} is about {factor} times too small."
+    return f"The model takes them for independent, so {what} is about {factor} times too small."
 
 
 def _ways(cause: SharedShifts) -> str:

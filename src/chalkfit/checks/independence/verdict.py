@@ -7,8 +7,9 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.checks.check import Check
 from chalkfit.checks.draws import trusted_draws
+from chalkfit.checks.independence.arrangement import Factor
 from chalkfit.checks.independence.artefacts import is_artefact
-from chalkfit.checks.independence.diagnosis import causes
+from chalkfit.checks.independence.diagnosis import CLEAR, causes
 from chalkfit.checks.independence.patterns import Examined, Pattern, examine
 from chalkfit.checks.independence.remedies import Remedies
 from chalkfit.checks.independence.subjects import hierarchies, responses
@@ -34,8 +35,7 @@ def check_independence(inference: Inference[ModelPosterior]) -> Check | None:
     chance = _FALSE_ALARMS / sum(pattern.weight for _, patterns in tested for pattern in patterns)
     found = []
     for examined, patterns in tested:
-        beyond_chance = [pattern for pattern in patterns if pattern.z > -normal_quantile(chance * pattern.weight)]
-        if likeness := _likeness(inference, examined, peak, beyond_chance):
+        if likeness := _likeness(inference, examined, peak, _suspects(examined, patterns, chance)):
             found.append(likeness)
     # A wrong curve is for `predictive` to tell, if it can.
     found.sort(key=lambda likeness: likeness.kind == "curve")
@@ -67,12 +67,24 @@ def _examined(inference: Inference[ModelPosterior], peak: Floats) -> Iterator[Ex
     yield from filter(None, (examine(subject, peak, draws, rng) for subject in subjects))
 
 
+def _suspects(examined: Examined, patterns: list[Pattern], chance: float) -> list[Pattern]:
+    """Those beyond chance. Once a column is in question, so is any clear pattern in it, which may be the truer one."""
+
+    def column(pattern: Pattern) -> Factor | None:
+        return pattern.division.factors[-1] if pattern.division else None
+
+    beyond = (pattern for pattern in patterns if pattern.z > -normal_quantile(chance * pattern.weight))
+    found = [pattern for pattern in beyond if not is_artefact(examined, pattern)]
+    columns = set(map(column, found)) - {None}
+    related = (each for each in patterns if each.z > CLEAR and column(each) in columns and each not in found)
+    return found + [pattern for pattern in related if not is_artefact(examined, pattern)]
+
+
 def _likeness(
     inference: Inference[ModelPosterior], examined: Examined, peak: Floats, patterns: list[Pattern]
 ) -> Likeness | None:
-    real = [pattern for pattern in patterns if not is_artefact(examined, pattern)]
     sandwich, remedies = Sandwich(inference, examined, peak), Remedies(examined, peak)
-    candidates = (told(cause, sandwich, remedies) for cause in causes(examined, real))
+    candidates = (told(cause, sandwich, remedies) for cause in causes(examined, patterns))
     return next((likeness for likeness in candidates if likeness.matters), None)
 
 
