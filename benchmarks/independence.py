@@ -302,13 +302,16 @@ def cost() -> None:
     table = read_table(example / "tubulin.csv")
     spindles = {header: table.column(header).numbers() for header in table.headers}
     long = {"x": (x := rng.random(200_000)), "y": x + rng.normal(size=len(x))}
+    day = rng.integers(30, size=len(x))
     wide = series(200)(rng) | {f"gene {n}": rng.poisson(20, 200) for n in range(900)}
     tables = {
         "The tubulin example": (tubulin, spindles),
         "The same with 20 unrelated columns": (tubulin, unrelated(spindles | {"y": np.zeros(len(table))}, rng)),
         "200 rows with 900 columns of counts": (LINE, wide),
+        "1,000 rows that drift, with 20 unrelated columns": (LINE, unrelated(series(1000, 0.8)(rng), rng)),
         "200,000 rows": (LINE, long),
         "200,000 rows with 20 unrelated columns": (LINE, unrelated(long, rng)),
+        "The same with a day that matters": (LINE, unrelated(long | {"day": day, "y": long["y"] + day % 3}, rng)),
     }
     print("| Table | Fit (ms) | Check (ms) | Share |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:

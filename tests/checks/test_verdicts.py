@@ -32,7 +32,8 @@ def said(fit, name):
 
 def test_a_sound_fit_passes_every_check(examples):
     fit = chalkfit.fit("tubulin.model", "tubulin.csv")
-    names = ["convergence", "identifiability", "modes", "boundary", "predictive", "prior_sensitivity", "gaussian"]
+    names = ["convergence", "identifiability", "modes", "boundary", "predictive", "independence"]
+    names += ["prior_sensitivity", "gaussian"]
     assert {name: check.status for name, check in fit.checks.items()} == dict.fromkeys(names, "ok")
 
 

@@ -59,7 +59,7 @@ class Partition:
     @cached_property
     def key(self) -> bytes:
         """The same for the same levels, however they are numbered."""
-        return self.spread(self.order[self._starts] + 1.0).tobytes()
+        return self.spread((self.order[self._starts] + 1).astype(float)).tobytes()
 
     def sums(self, values: Floats) -> Floats:
         """Over each level, along the last axis."""

@@ -1,6 +1,7 @@
 """The check itself: every test, one threshold for them all, and the finding that matters most."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -24,6 +25,8 @@ from chalkfit.posterior import ModelPosterior
 _FALSE_ALARMS = 0.025
 # Little of the residuals differs between draws once the curve's slopes are projected out. So a few are enough.
 _DRAWS = 6
+# One cause can show in the tests of every column. So many of each kind are looked into, and so many causes sized.
+_MOST_SUSPECTS, _MOST_CAUSES = 5, 3
 _MOST_OTHERS_NAMED = 3
 
 
@@ -74,7 +77,11 @@ def _suspects(examined: Examined, patterns: list[Pattern], chance: float) -> lis
         return pattern.division.factors[-1] if pattern.division else None
 
     beyond = (pattern for pattern in patterns if pattern.z > -normal_quantile(chance * pattern.weight))
-    found = [pattern for pattern in beyond if not is_artefact(examined, pattern)]
+    strongest = sorted(beyond, key=lambda pattern: -pattern.z)
+    found: list[Pattern] = []
+    for is_series in (False, True):
+        of_kind = (pattern for pattern in strongest if (pattern.ordering is not None) == is_series)
+        found += islice((pattern for pattern in of_kind if not is_artefact(examined, pattern)), _MOST_SUSPECTS)
     columns = set(map(column, found)) - {None}
     related = (each for each in patterns if each.z > CLEAR and column(each) in columns and each not in found)
     return found + [pattern for pattern in related if not is_artefact(examined, pattern)]
@@ -84,7 +91,7 @@ def _likeness(
     inference: Inference[ModelPosterior], examined: Examined, peak: Floats, patterns: list[Pattern]
 ) -> Likeness | None:
     sandwich, remedies = Sandwich(inference, examined, peak), Remedies(examined, peak)
-    candidates = (told(cause, sandwich, remedies) for cause in causes(examined, patterns))
+    candidates = (told(cause, sandwich, remedies) for cause in islice(causes(examined, patterns), _MOST_CAUSES))
     return next((likeness for likeness in candidates if likeness.matters), None)
 
 

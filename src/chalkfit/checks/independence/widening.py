@@ -109,7 +109,7 @@ class Sandwich:
 
         def spread_of(vectors: Floats) -> Floats:
             chained = vectors[:, chain]
-            return 1 + 2 * cause.share * (chained * (_faded_sums(chained, links) - chained)).sum(axis=1)
+            return 1 + 2 * cause.share * (chained * (faded_sums(chained, links) - chained)).sum(axis=1)
 
         # The fit has absorbed more than its share of slow changes, so the residuals vary less than the errors do.
         variance = cause.variance
@@ -119,7 +119,7 @@ class Sandwich:
         return variance * spread_of(self._influence[1])
 
 
-def _faded_sums(values: Floats, links: Floats) -> Floats:
+def faded_sums(values: Floats, links: Floats) -> Floats:
     """Each value plus those before it, each times the links between. The reach doubles in each pass."""
     sums, reach = values.copy(), 1
     while reach < values.shape[1] and links.any():
