@@ -1,6 +1,6 @@
 """The check `independence`: its false alarms, its power, whether its factor is right, and what it costs.
 
-Run: python benchmarks/independence.py [rates | factors | cost]
+Run: python benchmarks/independence.py {alarms,power,factors,cost}
 """
 
 import argparse
@@ -18,7 +18,9 @@ import chalkfit
 from chalkfit.binding import bind
 from chalkfit.checks import Check
 from chalkfit.checks.independence import check_independence
-from chalkfit.fitting import infer_and_check
+from chalkfit.inference.settling import settled
+from chalkfit.inference.sources.model import infer_model
+from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import FEWEST_DRAWS, Settings
 from chalkfit.tables import csv_text, read_table
 
@@ -165,8 +167,13 @@ class Case:
     kind: str | None = None  # of the finding that is right; None where the rows are independent
     truth: dict[str, float] | None = None  # to judge the factor by
 
+    @property
+    def is_hierarchy(self) -> bool:
+        """It has no mode to judge, and takes long to sample, so it gets a quarter of the data sets."""
+        return self.model in (LITTERS, HIDDEN_X)
+
     def data(self, seed: int) -> Data:
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng([seed, *self.name.encode()])
         data = self.simulate(rng)
         for change in self.changes:
             data = change(data, rng)
@@ -233,7 +240,7 @@ CASES = [
     Case("The same with 20 unrelated columns", GROUPS, litters(12, 6, 1), (shuffled, unrelated), "levels"),
     Case("Mouse 1 to 3 in each of two groups, × 8", GROUPS, mice, (), "levels", OF_GROUPS),
     Case("8 plates whose slopes differ", LINE, slopes, (), "levels", ON_A_LINE),
-    Case("8 cages of 4 litters, with the litters modelled", LITTERS, cages, (), "levels", {"m": 0.0}),
+    Case("8 cages of 4 litters, with the litters modelled", LITTERS, cages, (), "levels"),
     Case("Poisson counts in 12 litters", COUNTS, counts, (), "levels", {"rate": 5 * np.exp(0.08)}),
     Case("Survival in 20 litters of 10", CHANCE, survival, (), "levels", {"p": 0.5}),
     Case("Technical replicates, 10 doses × 4", HILL, doses(shared=1, noise=0.5), (), "replicates"),
@@ -244,33 +251,41 @@ CASES = [
 ]
 
 
+judge = np.errstate(all="ignore")(check_independence)
+
+
+def inferred(model: Any, data: Any, method: Any = "auto") -> Any:
+    bound = bind(chalkfit.read_model(model), read_table(data))
+    return settled(infer_model(ModelPosterior.of(bound), Settings(method, draws=FEWEST_DRAWS)))
+
+
 def with_lines(model: str, check: Check) -> str:
     kept = [line for n, line in enumerate(model.split("\n"), 1) if n not in check.figures["replaced_lines"]]
     return "\n".join([*kept, *check.lines])
 
 
 def rates(cases: list[Case], sets: int, method: Any) -> None:
-    print("| Data | Warnings | With the right cause | Other causes |\n|---|---|---|---|")
+    print("| Data | Sets | Warnings | With the right cause | Other causes |\n|---|---|---|---|---|")
     for case in cases:
         model, kinds = chalkfit.read_model(case.model), Counter[str]()
-        for seed in range(sets):
-            _, checks = infer_and_check(bind(model, read_table(case.data(seed))), Settings(method, draws=FEWEST_DRAWS))
-            if "independence" in checks:
-                findings = checks["independence"].figures["findings"]
+        for seed in range(sets // 4 if case.is_hierarchy else sets):
+            inference = inferred(model, case.data(seed), "auto" if case.is_hierarchy else method)
+            if check := judge(inference):
+                findings = check.figures["findings"]
                 kinds[findings[0]["kind"] if findings else "none"] += 1
         if not (judged := kinds.total()):
-            print(f"| {case.name} | not judged | | |")
+            print(f"| {case.name} | 0 | | | |")
             continue
         warned = judged - kinds.pop("none", 0)
         right = f"{kinds.pop(case.kind, 0) / judged:.0%}" if case.kind else ""
         others = ", ".join(f"{kind} {count / judged:.1%}" for kind, count in kinds.most_common())
-        print(f"| {case.name} | {warned / judged:.1%} | {right} | {others} |", flush=True)
+        print(f"| {case.name} | {judged} | {warned / judged:.1%} | {right} | {others} |", flush=True)
 
 
 def factors(cases: list[Case], sets: int, method: Any, refits: int) -> None:
     """The stated factor, against the estimates' true scatter over all data sets and against a fit with the lines."""
     print("| Data | Stated (median) | True errors ÷ error bars | With the lines ÷ without |\n|---|---|---|---|")
-    for case in (case for case in cases if case.truth):
+    for case in (case for case in cases if case.truth and not case.is_hierarchy):
         assert case.truth
         stated, named, refitted = [], Counter[str](), []
         errors: dict[str, list[tuple[float, float]]] = {name: [] for name in case.truth}
@@ -318,9 +333,8 @@ def cost() -> None:
         path = Path(folder) / "data.csv"
         for name, (model, data) in tables.items():
             path.write_text(csv_text({header: values.tolist() for header, values in data.items()}), encoding="utf-8")
-            inference, _ = infer_and_check(bind(chalkfit.read_model(model), read_table(path)), Settings())
             whole = _least_time(chalkfit.fit, model, path)
-            part = _least_time(np.errstate(all="ignore")(check_independence), inference)
+            part = _least_time(judge, inferred(model, path))
             print(f"| {name} | {1000 * whole:,.0f} | {1000 * part:.1f} | {part / whole:.1%} |", flush=True)
 
 
@@ -335,15 +349,19 @@ def _least_time(work: Callable[..., object], *arguments: object) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=["rates", "factors", "cost"], nargs="?", default="rates")
+    parser.add_argument("study", choices=["alarms", "power", "factors", "cost"])
     parser.add_argument("--sets", type=int, default=200, help="data sets for each case")
     parser.add_argument("--refits", type=int, default=10, help="of those, how many to fit again with the lines")
     parser.add_argument("--method", choices=["auto", "map"], default="auto")
     parser.add_argument("--only", default="", help="run only the cases whose name holds this text")
     arguments = parser.parse_args()
     cases = [case for case in CASES if arguments.only in case.name]
-    if arguments.study == "rates":
-        rates(cases, arguments.sets, arguments.method)
+    if arguments.study in ("alarms", "power"):
+        rates(
+            [case for case in cases if bool(case.kind) == (arguments.study == "power")],
+            arguments.sets,
+            arguments.method,
+        )
     elif arguments.study == "factors":
         factors(cases, arguments.sets, arguments.method, arguments.refits)
     else:

@@ -175,6 +175,17 @@ def test_a_trend_is_told_once(rng):
     assert list(drifting.objections) == ["independence"]
 
 
+def test_a_file_sorted_by_a_column_that_matters_names_it(rng):
+    size = np.sort(rng.uniform(0, 10, 200)).round(1)
+    check = checked(MEAN, {"size": size, "y": size + rng.normal(size=200)})
+    assert finding(check) == ("trend", ["row"]) and 'as "size" rises' in check.message
+
+
+def test_another_count_that_goes_with_the_response_is_no_grouping(rng):
+    other = rng.poisson(30, 300)
+    assert checked(MEAN, {"other": other, "y": other / 8 + rng.normal(size=300)}).status == "ok"
+
+
 @pytest.mark.parametrize("keys", [[], ["y"], ["group", "y"]], ids=["unsorted", "sorted", "sorted within"])
 def test_what_was_made_from_the_response_is_no_dependence(keys, rng):
     frame = pd.DataFrame({"group": np.repeat(["a", "b"], 40), "y": rng.normal(size=80) + np.repeat([0, 1], 40)})

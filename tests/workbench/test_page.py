@@ -149,3 +149,16 @@ def test_the_text_outlives_the_server(page, tab):  # noqa: F811
     later = page.context.new_page()
     later.goto(page.url)
     expect(later.locator("#text")).to_have_value(MEAN + "# more")
+
+
+def test_the_lines_of_a_check_can_be_copied(page, tab):  # noqa: F811
+    rows = "".join(f"{n // 5},{3 * (n // 5 % 3) + (n * 7 % 5) / 2}\n" for n in range(40))
+    drop(page, {"mean.model": MEAN, "values.csv": f"litter,y\n{rows}"})
+    page.get_by_role("tab", name="Fit").click()
+    lines = page.locator("#view-fit .remedy code")
+    expect(lines).to_contain_text("litter_shift[litter] ~ Normal(0, litter_sd)")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy the lines").click()
+    assert page.evaluate("navigator.clipboard.readText()") == lines.text_content() + "\n"
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert not tab.overflows()

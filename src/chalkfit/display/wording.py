@@ -17,7 +17,7 @@ _SMALL_CHANCE = 0.02
 _LEAST_EVIDENCE_ERROR = 0.005
 _OFF_MARK = "*"
 # Stands above a check's `lines`.
-LINES_TO_ADD = "Lines for the model, with priors from the size of the data, which you should confirm:"
+LINES_TO_ADD = "Lines for the model (confirm any new prior, which is sized from the data):"
 
 
 def without_empty_columns(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[list[str], list[list[str]]]:

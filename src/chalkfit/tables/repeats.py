@@ -23,6 +23,8 @@ _FIRST_COLUMNS, _LAST_COLUMNS = 300, 20
 _MOST_READ = 40
 # A column that gives fewer rows a companion holds identifiers, measurements or notes.
 _LEAST_SHARE_IN_GROUPS = 0.5
+# A column that rises from fewer rows to the next numbers blocks of rows, rather than placing each.
+_LEAST_SHARE_OF_STEPS = 0.25
 
 
 class Repeats(NamedTuple):
@@ -59,13 +61,18 @@ def repeating_columns(table: Table, rows: Ints, but: Collection[str]) -> dict[st
 
 
 def rising_columns(table: Table, rows: Ints, but: Collection[str]) -> Iterator[tuple[str, Floats]]:
-    """The headers and values of the columns that rise with each of these rows, as a clock does."""
+    """The headers and values of the columns that rise along these rows: a clock, or what they are sorted by."""
     for column in _other_columns(table, but)[:_MOST_READ]:
         first = [_number(cell) for cell in _cells(column, rows[:_CELLS_GLANCED_AT]).tolist()]
-        if (np.diff(first) > 0).all() and column.is_numeric:
+        if _rises(np.array(first)) and column.is_numeric:
             values, marks = column.readable()
-            if not marks.any() and (np.diff(values[rows]) > 0).all():
+            if not marks.any() and _rises(values[rows]):
                 yield column.header, values[rows]
+
+
+def _rises(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() and np.mean(steps > 0) >= _LEAST_SHARE_OF_STEPS)
 
 
 def _other_columns(table: Table, but: Collection[str]) -> list[Column]:

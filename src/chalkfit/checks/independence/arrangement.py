@@ -10,7 +10,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.checks.independence.leftover import Neighbours, Partition
 from chalkfit.checks.independence.subjects import Scattered
 from chalkfit.tables import Column
-from chalkfit.tables.repeats import Repeats, repeating_columns, repeats_in
+from chalkfit.tables.repeats import Repeats, repeating_columns, repeats_in, rising_columns
 
 # A longer table is judged on a few runs of rows. Each is long enough to meet every well of a plate several times.
 MOST_ROWS, _RUNS = 12_000, 4
@@ -104,6 +104,16 @@ class RowPlan:
         return self._ordering(None, np.arange(len(self.subject), dtype=float))
 
     @cached_property
+    def clock(self) -> tuple[Factor, Floats] | None:
+        """A column that rises with the file's order and does more than count the rows, with its values."""
+        bound = self.subject.bound
+        responses = [self._declared(name).header for name in bound.model.response_columns]
+        for header, values in rising_columns(bound.table, self.rows, but=responses):
+            if not np.array_equal(np.diff(values), np.diff(self.rows)):
+                return self._factor(header), values
+        return None
+
+    @cached_property
     def axes(self) -> list[Ordering]:
         """A column with two values is a label."""
         names = self.subject.axes if self.subject.seen else []
@@ -154,6 +164,11 @@ class RowPlan:
         column = self.subject.bound.layout.columns[name]
         return Factor(column.header, name, column)
 
+    def _factor(self, header: str) -> Factor:
+        bound = self.subject.bound
+        declared = (factor for factor in map(self._declared, bound.model.file_columns) if factor.header == header)
+        return next(declared, None) or Factor(header, None, bound.table.column(header))
+
     @cached_property
     def divisions(self) -> list[list[Division]]:
         """For each column, its levels alone and then within the curve's, as mouse 1 to 3 are within each group.
@@ -189,11 +204,9 @@ class RowPlan:
         taken.update(model.columns_in(*(rule.condition for rule in model.stated_limits)))
         if subject.seen:
             taken.update(set(model.columns_in(*subject.seen.likelihood.expressions)) & set(model.number_columns))
-        declared = {factor.header: factor for factor in map(self._declared, model.file_columns)}
-        excluded = [header for header, factor in declared.items() if factor.name in taken]
-        table = subject.bound.table
-        for header, repeats in repeating_columns(table, self.rows, but=excluded).items():
-            factor = declared.get(header) or Factor(header, None, table.column(header))
+        excluded = [self._declared(name).header for name in model.file_columns if name in taken]
+        for header, repeats in repeating_columns(subject.bound.table, self.rows, but=excluded).items():
+            factor = self._factor(header)
             if self._labels_whole_levels(factor):
                 self._repeats[factor] = repeats
                 yield factor

@@ -133,4 +133,6 @@ def _is_a_measurement(examined: Examined, division: Division) -> bool:
         directions = [trend[repeats.codes] * weights for trend in trends for weights in moves]
     rest = left.without(np.array(directions) * (repeats.codes >= 0))
     before, after = left.between(division.levels, offset), rest.between(division.levels, offset)
-    return after.squares * before.freedom <= _LEFT_BY_A_TREND * before.squares * after.freedom
+    if not after.is_testable or not before.is_testable:
+        return True
+    return after.squares / after.freedom - before.noise <= _LEFT_BY_A_TREND * (before.ratio - 1) * before.noise

@@ -64,7 +64,7 @@ class Wandering:
 
 @dataclass(frozen=True)
 class Bend:
-    """The residuals follow a shape along x that the curve lacks."""
+    """The residuals follow a shape that the curve lacks: along x, or along the file's order."""
 
     ordering: Ordering
     share: float  # of the residuals' variance
@@ -166,7 +166,8 @@ class _Diagnosis:
 
     def of_series(self, ordering: Ordering, within: Division | None) -> Wandering | Bend:
         left, pairs = self.examined.evened, self._pairs(ordering, within)
-        for axis in self.examined.plan.axes:
+        axes = self.examined.plan.axes
+        for axis in axes if ordering.name else [*axes, ordering]:
             straight = self._straightened(left, axis, _MOST_TERMS)
             bend, after = left.against(straight), straight.serial(pairs)
             if bend.z < CLEAR:

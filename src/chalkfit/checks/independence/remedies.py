@@ -14,7 +14,6 @@ from chalkfit.checks.independence.patterns import Examined, LevelMove
 from chalkfit.distributions.distribution import Member
 from chalkfit.language import ROW, Model
 from chalkfit.language.syntax import Phrase, Statement
-from chalkfit.tables.repeats import rising_columns
 
 # A prior reaches so many times beyond the size that was found, which is rough, and too small if the fit absorbed some.
 _REACH_OF_A_SIZE, _REACH_OF_A_MEMORY = 5, 10
@@ -135,7 +134,8 @@ class Remedies:
             shortest = _SHORTEST_BEND * longest
         else:
             pairs = cause.ordering.neighbours(division.levels if division else None)
-            memory = cause.memory * float(np.median(x[pairs.later] - x[pairs.earlier]))
+            steps = x[pairs.later] - x[pairs.earlier]
+            memory = cause.memory * float(np.median(steps) or np.mean(steps))
             shortest, longest = memory / _REACH_OF_A_SIZE, memory * _REACH_OF_A_MEMORY
         is_smooth = isinstance(cause, Bend) or cause.is_smooth
         family, stem, scale = ("Smooth", "baseline", "length") if is_smooth else ("Drift", "wander", "tau")
@@ -150,20 +150,16 @@ class Remedies:
         return edit if self._add_to_location(edit, curve) else None
 
     def _clock(self, edit: ModelEdit, ordering: Ordering) -> tuple[str, Floats]:
-        """The name and values of what a curve runs along. A column that rises with the file's order has its gaps."""
+        """The name and values of what a curve runs along. A clock has the gaps that the file's order lacks."""
         if ordering.name:
             return spelt(ordering.name), ordering.x
-        bound, rows = self.examined.subject.bound, self.examined.plan.rows
-        declared = {bound.layout.columns[name].header: name for name in bound.model.file_columns}
-        responses = [header for header, name in declared.items() if name in bound.model.response_columns]
-        is_row_taken = any(statement.name == ROW for statement in bound.model.statements)
-        for header, values in rising_columns(bound.table, rows, but=responses):
-            if is_row_taken or not np.array_equal(np.diff(values), np.diff(rows)):
-                return (spelt(declared[header]) if header in declared else edit.declare(header)), values
-        if is_row_taken:
+        if clock := self.examined.plan.clock:
+            return edit.column(clock[0]), clock[1]
+        rows = self.examined.plan.rows.astype(float)
+        if any(statement.name == ROW for statement in self._model.statements):
             edit.added.append("# Add a column that numbers the rows:")
-            return edit.declare("order"), rows.astype(float)
-        return ROW, rows.astype(float)
+            return edit.declare("order"), rows
+        return ROW, rows
 
     def _add_to_location(self, edit: ModelEdit, term: str) -> bool:
         """False if the family has no such argument, or it is not written out."""

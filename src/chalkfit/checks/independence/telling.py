@@ -63,7 +63,7 @@ class Likeness:
 
 def told(cause: Dependence, sandwich: Sandwich, remedies: Remedies) -> Likeness:
     if isinstance(cause, Bend):
-        return _bend(cause, remedies)
+        return _bend(cause, remedies) if cause.ordering.name else _trend_in_the_file(cause, remedies)
     if isinstance(cause, Wandering):
         return _drift(cause, sandwich.widening(cause), remedies)
     if _are_conditions(cause.division, remedies):
@@ -85,6 +85,18 @@ def _bend(cause: Bend, remedies: Remedies) -> Likeness:
     return Likeness(name, "curve", where, _columns(cause.ordering, None), cause.share, None, message, edit)
 
 
+def _trend_in_the_file(cause: Bend, remedies: Remedies) -> Likeness:
+    name, where = remedies.examined.subject.name, _where(cause.ordering, None)
+    clock, edit = remedies.examined.plan.clock, remedies.random_curve(cause)
+    message = (
+        f"The residuals of {name} follow a trend {where}{_beside(cause.ordering, remedies)}. It holds "
+        f"{_percent(cause.share)} of their variance, so the estimates average over something that changes. "
+        f"Let the curve depend on {'that column' if clock else 'it'}"
+    )
+    message += " or, for a trend of unknown shape, add a Smooth." if edit else "."
+    return Likeness(name, "trend", where, _columns(cause.ordering, None), cause.share, None, message, edit)
+
+
 def _drift(cause: Wandering, widening: Widening, remedies: Remedies) -> Likeness:
     name, where = remedies.examined.subject.name, _where(cause.ordering, cause.division)
     if edit := remedies.random_curve(cause):
@@ -97,8 +109,8 @@ def _drift(cause: Wandering, widening: Widening, remedies: Remedies) -> Likeness
         )
     doubt = " A curve of the wrong shape can also do this." if remedies.examined.plan.axes else ""
     message = (
-        f"The residuals of {name} drift {where}: neighbours have a correlation of {min(cause.correlation, 0.99):.2f}. "
-        f"{_consequence(widening)} {remedy}{doubt}"
+        f"The residuals of {name} drift {where}{_beside(cause.ordering, remedies)}: neighbours have a correlation of "
+        f"{min(cause.correlation, 0.99):.2f}. {_consequence(widening)} {remedy}{doubt}"
     )
     columns = _columns(cause.ordering, cause.division)
     return Likeness(name, "drift", where, columns, cause.correlation**2, widening, message, edit, explains_trend=True)
@@ -194,6 +206,11 @@ def _where(ordering: Ordering | None, division: Division | None) -> str:
     if division:
         parts.append(f"within {listing(map(_named, division.factors))}")
     return " ".join(parts)
+
+
+def _beside(ordering: Ordering, remedies: Remedies) -> str:
+    clock = None if ordering.name else remedies.examined.plan.clock
+    return f", as {_named(clock[0])} rises" if clock else ""
 
 
 def _columns(ordering: Ordering | None, division: Division | None) -> list[str]:
