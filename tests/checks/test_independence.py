@@ -196,6 +196,11 @@ def test_what_was_made_from_the_response_is_no_dependence(keys, rng):
     assert check.status == "ok" and {"rounded", "high", "responder", "quartile"} <= set(check.figures["groupings"])
 
 
+def test_outcomes_that_were_typed_from_a_tally_are_no_drift():
+    data = {"group": np.repeat(["a", "b", "c"], 30), "y": np.repeat([1, 0] * 3, [10, 20, 15, 15, 22, 8])}
+    assert checked("data group, y\np[group] ~ Beta(2, 2)\ny ~ Bernoulli(p[group])", data).status == "ok"
+
+
 def test_groups_that_do_not_overlap_are_still_groups(rng):
     data = {"strain": np.repeat(["wt", "ko"], 15), "y": np.repeat([0, 12], 15) + rng.normal(size=30)}
     assert finding(checked(MEAN, shuffled(data, rng))) == ("conditions", ["strain"])

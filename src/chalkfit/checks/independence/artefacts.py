@@ -48,7 +48,22 @@ def _is_sorted(examined: Examined, ordering: Ordering, within: Division | None) 
     for axis in examined.plan.axes:
         if _is_sawtooth(axis.x, pairs) and np.mean(axis.x[pairs.earlier] != axis.x[pairs.later]) > 1 - _MOST_STEPS_BACK:
             return _is_sawtooth(_residuals(examined), pairs)
-    return any(_is_sawtooth(values, pairs) for values in _measures(examined))
+    is_sawtooth = any(_is_sawtooth(values, pairs) for values in _measures(examined))
+    return is_sawtooth or _is_sorted_in_blocks(examined, pairs)
+
+
+def _is_sorted_in_blocks(examined: Examined, pairs: Neighbours) -> bool:
+    """Within the levels of some column. Zeros and ones step back as far as they step on, so they make no sawtooth."""
+    plan, values = examined.plan, next(_measures(examined))
+    signs = np.sign(values[pairs.later] - values[pairs.earlier])
+    for division in filter(None, [plan.design, *(divisions[0] for divisions in plan.divisions)]):
+        codes = division.levels.codes
+        is_inside = codes[pairs.earlier] == codes[pairs.later]
+        steps = np.count_nonzero(signs[is_inside])
+        is_enough = is_inside.mean() >= 1 / 2 and steps >= min(_FEWEST_STEPS, division.levels.count)
+        if is_enough and abs(signs[is_inside].sum()) == steps:
+            return True
+    return False
 
 
 def _residuals(examined: Examined) -> Floats:
@@ -88,7 +103,8 @@ def _is_cut_from_the_response(examined: Examined, levels: Partition) -> bool:
     conditions = []
     if (labels := examined.plan.labels) and labels.levels.sizes.mean() >= _FEWEST_IN_A_CONDITION:
         in_order = np.split(labels.levels.order, np.cumsum(labels.levels.sizes)[:-1])
-        conditions = [rows[levels.codes[rows] >= 0] for rows in in_order]
+        labelled = (rows[levels.codes[rows] >= 0] for rows in in_order)
+        conditions = [rows for rows in labelled if len(rows) and np.ptp(levels.codes[rows])]
     return any(
         all(_are_classes(values[rows], levels.codes[rows]) for rows in parts)
         for values in _measures(examined)
@@ -100,8 +116,6 @@ def _is_cut_from_the_response(examined: Examined, levels: Partition) -> bool:
 def _are_classes(values: Floats, codes: Ints) -> bool:
     """Whether the levels hold ranges of the values that touch, but do not overlap."""
     _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        return True
     means = np.bincount(codes, values) / sizes
     order = np.lexsort((means[codes], values))
     steps, is_cut = np.diff(values[order]), np.diff(codes[order]) != 0
@@ -123,16 +137,16 @@ def _is_a_measurement(examined: Examined, division: Division) -> bool:
     numbers, counts = repeats.numbers(), np.bincount(repeats.codes[repeats.codes >= 0])
     if numbers is None or len(numbers) < _FEWEST_VALUES or counts.max() <= _UNEVEN_COUNTS * counts.min():
         return False
-    left, offset = examined.evened, examined.moves[0].weights * examined.evening
+    left, moves = examined.evened, [move.weights * examined.evening for move in examined.moves]
+    clearest = max(moves, key=lambda weights: left.between(division.levels, weights).z)
     ranks = np.argsort(np.argsort(numbers))
     trends = [numbers - numbers.mean(), ranks - ranks.mean()]
     if len(numbers) < _MANY_VALUES:
-        directions = [trends[0][repeats.codes] * offset]
+        directions = [trends[0][repeats.codes] * clearest]
     else:  # The other units may differ between conditions, or along the curve.
-        moves = [move.weights * examined.evening for move in examined.moves]
         directions = [trend[repeats.codes] * weights for trend in trends for weights in moves]
     rest = left.without(np.array(directions) * (repeats.codes >= 0))
-    before, after = left.between(division.levels, offset), rest.between(division.levels, offset)
+    before, after = left.between(division.levels, clearest), rest.between(division.levels, clearest)
     if not after.is_testable or not before.is_testable:
         return True
     return after.squares / after.freedom - before.noise <= _LEFT_BY_A_TREND * (before.ratio - 1) * before.noise
