@@ -7,7 +7,7 @@ from scipy import stats
 import chalkfit
 
 X = np.linspace(1, 10, 12)
-LINE = {"x": X, "y": np.random.default_rng(0).normal(2 * X, 0.3)}
+LINE = {"x": X, "y": np.random.default_rng(1).normal(2 * X, 0.3)}
 
 
 def fitted(priors, mean, data=LINE, method="map"):

@@ -19,6 +19,8 @@ _LONGEST_CYCLE = 400
 # Classes that were cut from a measurement touch. Real groups that do not overlap lie at least so many of their
 # standard deviations apart, or this number over the rows if that is more, since few values leave gaps anyway.
 _LEAST_GAP, _GAP_TIMES_ROWS = 1.5, 20
+# Fewer real groups that do not overlap would too often be numbered in the order of their values.
+_FEWEST_GRADES = 4
 # Classes may have been cut within each condition. In smaller conditions, real groups too often do not overlap.
 _FEWEST_IN_A_CONDITION = 10
 # A column of numbers is a measurement if it has so many values, in counts as uneven as this, and if a trend in them
@@ -36,7 +38,9 @@ def is_artefact(examined: Examined, pattern: Pattern) -> bool:
     is_file_sorted = _is_sorted(examined, examined.plan.file_order, None)
     if _is_regular(levels.codes) and not is_file_sorted:
         return False
-    return _is_cut_from_the_response(examined, levels) or _is_a_measurement(examined, division)
+    if _is_graded_by_the_response(examined, division) or _is_cut_from_the_response(examined, levels):
+        return True
+    return _is_a_measurement(examined, division)
 
 
 def _is_sorted(examined: Examined, ordering: Ordering, within: Division | None) -> bool:
@@ -96,6 +100,16 @@ def _is_regular(codes: Ints) -> bool:
             return True
     blocks = np.count_nonzero(np.diff(codes)) + 1
     return bool(blocks == len(np.unique(codes)))
+
+
+def _is_graded_by_the_response(examined: Examined, division: Division) -> bool:
+    """Whether its numbers only ever rise, or fall, with the response, as a rounded copy's or a quartile's do."""
+    repeats = examined.plan.repeats(division.factors[-1])
+    numbers, is_filled = repeats.numbers(), repeats.codes >= 0
+    if numbers is None or len(numbers) < _FEWEST_GRADES:
+        return False
+    grades, values = numbers[repeats.codes[is_filled]], next(_measures(examined))[is_filled]
+    return any((np.diff(signed[np.lexsort((signed, values))]) >= 0).all() for signed in (grades, -grades))
 
 
 def _is_cut_from_the_response(examined: Examined, levels: Partition) -> bool:
