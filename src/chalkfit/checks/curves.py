@@ -40,7 +40,7 @@ def curve_of(seen: Observations) -> ModelCurve | None:
     if seen.series:
         return None  # Beside a random curve, a flat formula does not mean flat measurements.
     for member in components(untruncated(seen.distribution)):
-        if not (described := _centre_and_width(member)):
+        if not (described := centre_and_width(member)):
             continue
         centre, width, scale = described
         formula = _formula(member, centre)
@@ -52,7 +52,7 @@ def curve_of(seen: Observations) -> ModelCurve | None:
     return None
 
 
-def _centre_and_width(member: Member) -> tuple[Expr, Expr, CurveScale] | None:
+def centre_and_width(member: Member) -> tuple[Expr, Expr, CurveScale] | None:
     family = member.family
     if family in (BETA, BETA_BINOMIAL):
         a, b = member.args[-2:]
