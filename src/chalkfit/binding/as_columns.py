@@ -5,11 +5,10 @@ It has only the parameters that the rows share. Inference moves those, and figur
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.columns import Columns
@@ -70,17 +69,10 @@ def rebound(bound: BoundModel, model: Model, values: Mapping[str, Floats]) -> Bo
     for likelihood in model.likelihoods:
         seen = earlier.get(likelihood.name) or _as_measured(layout, likelihood, values[likelihood.name])
         needed = [name for name in model.columns_in(*expressions_in(likelihood.distribution)) if name in supplied]
-        seen = _on_rows(seen, np.flatnonzero(np.isin(seen.rows, columns.complete(needed))))
+        seen = seen.on_rows(np.flatnonzero(np.isin(seen.rows, columns.complete(needed))))
         distribution = binder.bind_distribution(likelihood.distribution, seen.rows)
         observations.append(replace(seen, likelihood=likelihood, columns=columns, distribution=distribution))
     return BoundModel(layout, tuple(observations), windows=bound.windows)
-
-
-def _on_rows(seen: Observations, kept: Ints) -> Observations:
-    """Its distribution has yet to be bound to them."""
-    arrays = {"rows": seen.rows, "sides": seen.sides, "values": seen.values, "floors": seen.floors}
-    taken: dict[str, Any] = {name: array[kept] for name, array in arrays.items()}
-    return replace(seen, units=seen.units.among(kept), **taken)
 
 
 def _as_measured(layout: Layout, likelihood: Likelihood, values: Floats) -> Observations:

@@ -1,7 +1,7 @@
 """One likelihood on its rows, with the data checked against it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.ends import as_limits, read_ends, stretches
-from chalkfit.binding.leaves import known_values, uncertain
+from chalkfit.binding.leaves import known_values, take, uncertain
 from chalkfit.binding.series import Series, bind_series, require_valid_series
 from chalkfit.binding.units import Units
 from chalkfit.distributions.distribution import (
@@ -66,6 +66,21 @@ class Observations:
     def highs(self) -> Floats:
         """What each true value is at most."""
         return stretches(self.values, self.sides, self.floors)[1]
+
+    def on_rows(self, kept: Ints) -> "Observations":
+        """Some of its own rows, which must not lie in a series."""
+        assert not self.series
+        exprs = expressions_in(self.distribution)
+        taken = dict(zip(exprs, take(exprs, kept), strict=True))
+        return replace(
+            self,
+            rows=self.rows[kept],
+            units=self.units.among(kept),
+            distribution=self.distribution.map(taken.__getitem__),
+            sides=self.sides[kept],
+            values=self.values[kept],
+            floors=self.floors[kept],
+        )
 
     def reading(self, position: int) -> str:
         """A row's value, limit or interval, as messages give it."""

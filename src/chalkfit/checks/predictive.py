@@ -13,6 +13,7 @@ from chalkfit.checks.draws import trusted_draws
 from chalkfit.checks.predictive_findings import Finding
 from chalkfit.checks.predictive_residuals import MOST_ROWS, Residuals, residuals_of
 from chalkfit.distributions import BERNOULLI
+from chalkfit.errors import listing
 from chalkfit.inference.record import Inference
 from chalkfit.normal import normal_quantile
 from chalkfit.posterior import ModelPosterior
@@ -46,6 +47,8 @@ def check_predictive(inference: Inference[ModelPosterior]) -> Check | None:
 
     message = " ".join(sentences[:_MOST_IN_ALL])
     message = message or "The measurements look like data from the model in spread, tails and trend."
+    if in_series := [seen.name for seen in judged if seen.series]:
+        message += f" Each row of {listing(in_series)} is judged given the rows before it in its series."
     if any(len(seen) > MOST_ROWS for seen in judged):
         message += f" This rests on a sample of {MOST_ROWS:,} rows."
     return Check("warn" if listed else "ok", message, {"findings": listed})

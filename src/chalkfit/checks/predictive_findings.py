@@ -41,6 +41,8 @@ _IF_TOO_NARROW: dict[Family | None, str] = {
 }
 # For positive values, from the least to the most skewed towards high ones.
 _BY_SKEW = (WEIBULL, GAMMA, LOG_NORMAL)
+# Random curves allow only two families.
+_BESIDE_A_CURVE = "try the other of Normal and LogNormal, or a sigma that varies with the conditions"
 _TRY_GROUPS = "Try a Mixture, or parameters for each group if the rows come from several."
 
 
@@ -177,15 +179,20 @@ def shape(residuals: Residuals, ordinary: Ints, threshold: float) -> Finding | N
     is_misshapen = abs(tails.z) > threshold and abs(tails.size) > _LEAST_TAIL_WEIGHT
     if is_skewed and not (is_misshapen and tails.z > abs(skew.z)):
         problem = f"{name} has a longer tail of {'high' if skew.z > 0 else 'low'} values than this {family}."
-        return Finding("skew", skew.size, f"{problem} {_remedy_for_skew(seen, is_high=skew.z > 0)}")
-    if not is_misshapen:
+        kind, size, remedy = "skew", skew.size, _remedy_for_skew(seen, is_high=skew.z > 0)
+    elif not is_misshapen:
         return None
-    if tails.z > 0:
+    elif tails.z > 0:
+        problem = f"{name} has more far-out values than this {family} allows."
         is_normal = seen.distribution.family is NORMAL
         remedy = "Try StudentT(4, mu, sigma), which is not led by them." if is_normal else _TRY_GROUPS
-        return Finding("tails", tails.size, f"{name} has more far-out values than this {family} allows. {remedy}")
-    problem = f"{name} has a flatter top and shorter tails than this {family}, as two populations give."
-    return Finding("tails", tails.size, f"{problem} {_TRY_GROUPS}")
+        kind, size = "tails", tails.size
+    else:
+        problem = f"{name} has a flatter top and shorter tails than this {family}, as two populations give."
+        kind, size, remedy = "tails", tails.size, _TRY_GROUPS
+    if seen.series:
+        remedy = f"Look for sudden jumps that the formula lacks; if there are none, {_BESIDE_A_CURVE}."
+    return Finding(kind, size, f"{problem} {remedy}")
 
 
 def _remedy_for_skew(seen: Observations, is_high: bool) -> str:
@@ -211,6 +218,9 @@ def outliers(residuals: Residuals, rows: Ints) -> Finding:
     problem = f"{seen.name} {reading} ({seen.place(worst)}) lies far from what the model gives"
     if others := len(rows) - 1:
         problem += f", and so {'does' if others == 1 else 'do'} {others} more"
+    if seen.series:
+        remedy = f"Check for a slip, or a sudden jump that the formula lacks; if there is none, {_BESIDE_A_CURVE}."
+        return Finding("outliers", len(rows), f"{problem}. {remedy}")
     if seen.distribution.family is NORMAL:
         robust = "StudentT(4, mu, sigma)"
     else:

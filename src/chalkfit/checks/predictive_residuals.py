@@ -80,7 +80,7 @@ class _Fitted:
 def residuals_of(bound: BoundModel, seen: Observations, parameters: Floats, rng: np.random.Generator) -> Residuals:
     rows = np.arange(len(seen)) if len(seen) <= MOST_ROWS else np.sort(rng.choice(len(seen), MOST_ROWS, replace=False))
     fitted = _Fitted(bound, seen, parameters, rows)
-    scores = _scores_in_series(bound, seen, parameters)[:, rows] if seen.series else _scores(fitted, seen, rows, rng)
+    scores = scores_in_series(bound, seen, parameters)[:, rows] if seen.series else _scores(fitted, seen, rows, rng)
     chance_of_zero = None
     if fitted.distribution.is_discrete:
         chance_of_zero = np.exp(fitted.evaluate(fitted.distribution.log_cdf(_X), np.zeros(len(rows))))
@@ -103,7 +103,7 @@ def _hidden_values(bound: BoundModel, seen: Observations, parameters: Floats, ro
     return {leaf.name: parameters[:, leaf.positions[rows]] for leaf in slots if leaf.has_rows}
 
 
-def _scores_in_series(bound: BoundModel, seen: Observations, parameters: Floats) -> Floats:
+def scores_in_series(bound: BoundModel, seen: Observations, parameters: Floats) -> Floats:
     """Each row is judged given those before it along its random curve, which makes the scores independent."""
     term = bound.series_term(seen)
     scores = np.empty((len(parameters), len(seen)))

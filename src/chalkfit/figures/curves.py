@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary
 from chalkfit.figures.bands import PLACES, Bands, bands_along, centre_of

@@ -127,7 +127,12 @@ def comparison(compared: "ComparisonResult", *, ax: Axes | None = None) -> Figur
     if compared.status == "fail":
         panel.set_title("Do not trust this comparison: a fit failed.", color=VERMILION, fontsize=SMALL)
     add_legend(panel, entries, ax is None)
-    caption = "Each model's score against the best. Where a bar reaches zero, these data cannot tell the two apart."
+    left_out = compared.left_out
+    what = "measurement" if left_out.unit == "measurement" else left_out.singular
+    caption = (
+        f"Each model's score against the best, leaving out one {what} at a time. "
+        "Where a bar reaches zero, these data cannot tell the two apart."
+    )
     return finish(panel, caption, is_own=ax is None)
 
 

@@ -132,11 +132,12 @@ def examine(subject: Scattered, peak: Floats, draws: Floats | None, rng: np.rand
     parameter of the curve is projected out. That is the sharper test, so it is used wherever it can be.
     """
     parameters = peak[None] if draws is None else draws
-    positions, scores = subject.scores(parameters, sample_of(subject), rng)
+    positions = sample_of(subject)
+    scores = subject.scores(parameters, positions, rng)
     slopes = subject.slopes(peak, positions)
     names = _projected(subject, slopes)
     is_whole = len(names) == len(slopes.by_name)
-    if is_whole and subject.seen and subject.seen.units.are_single_rows:
+    if is_whole and subject.seen and not subject.seen.series:
         scores = scores.mean(axis=0, keepdims=True)
     elif draws is None:
         return None

@@ -147,7 +147,7 @@ class Remedies:
             f"{reach} ~ LogNormal({_round(shortest)} to {_round(longest)})",
             f"{curve} ~ {family}({size}, {reach}) along {along}" + (f" within {', '.join(levels)}" if levels else ""),
         ]
-        return edit if self._add_to_location(edit, curve) else None
+        return edit if self._add_to_location(edit, curve) and edit.is_valid else None
 
     def _clock(self, edit: ModelEdit, ordering: Ordering) -> tuple[str, Floats]:
         """The name and values of what a curve runs along. A clock has the gaps that the file's order lacks."""

@@ -1,20 +1,20 @@
 """What a model takes to be independent: the measurements of each response, and the levels of each hierarchy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.binding.leaves import SlotLeaf, take
 from chalkfit.binding.observations import Observations
-from chalkfit.binding.units import Units
 from chalkfit.checks.curves import centre_and_width
-from chalkfit.checks.predictive_residuals import MOST_ROWS, residuals_of
+from chalkfit.checks.predictive_residuals import MOST_ROWS, residuals_of, scores_in_series
 from chalkfit.distributions import Axis
-from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
+from chalkfit.distributions.distribution import Distribution, Member, untruncated
 from chalkfit.expressions import ONE, ZERO, Expr, derivative, leaves
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.posterior.of_model.structure import components
@@ -74,8 +74,8 @@ class Scattered:
     @property
     def has_plain_slopes(self) -> bool:
         """Whether its residuals move with the parameters as its curve does."""
-        is_one_family = isinstance(untruncated(self.distribution), Member)
-        return is_one_family and (self.seen is None or self.seen.units.are_single_rows)
+        has_own_values = hidden_parameters(self.bound.model) or (self.seen and self.seen.series)
+        return isinstance(untruncated(self.distribution), Member) and not has_own_values
 
     @property
     def is_on_log_axis(self) -> bool:
@@ -108,17 +108,16 @@ class Scattered:
             by_leaf.append((leaf.name, np.broadcast_to(leaf.positions, len(positions)), slope))
         return CurveSlopes(value(centre)[0], widths, by_leaf)
 
-    def scores(self, draws: Floats, positions: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """The positions that were scored, and draws × those. If the model is right, they are independent Normals."""
+    def scores(self, draws: Floats, positions: Ints, rng: np.random.Generator) -> Floats:
+        """Draws × positions. If the model is right, they are independent Normals."""
         if self.seen is None:
-            return positions, self._level_scores(draws)[:, positions]
-        if not self.seen.units.are_single_rows or len(positions) == len(self) <= MOST_ROWS:
-            residuals = residuals_of(self.bound, self.seen, draws, rng)
-            return residuals.rows, residuals.scores
+            return self._level_scores(draws)[:, positions]
+        if self.seen.series:
+            return scores_in_series(self.bound, self.seen, draws)[:, positions]
         # In pieces, so that no piece is thinned at random.
         pieces = np.array_split(positions, -(-len(positions) // MOST_ROWS))
-        scores = [residuals_of(self.bound, _part(self.seen, piece), draws, rng).scores for piece in pieces]
-        return positions, np.hstack(scores)
+        scores = [residuals_of(self.bound, self.seen.on_rows(piece), draws, rng).scores for piece in pieces]
+        return np.hstack(scores)
 
     def count_residuals(self, draws: Floats, positions: Ints) -> Floats | None:
         """Pearson's, for plain counts. Their scores are partly random, which suits a test but understates a size."""
@@ -173,16 +172,3 @@ def _centre_and_width(distribution: Distribution) -> tuple[Expr, Expr]:
     for other, _, _ in described[1:]:
         centre += other
     return centre, width
-
-
-def _part(seen: Observations, positions: Ints) -> Observations:
-    exprs = expressions_in(seen.distribution)
-    taken = dict(zip(exprs, take(exprs, positions), strict=True))
-    return replace(
-        seen,
-        rows=seen.rows[positions],
-        units=Units.each_row(len(positions)),
-        distribution=seen.distribution.map(taken.__getitem__),
-        sides=seen.sides[positions],
-        values=seen.values[positions],
-    )

@@ -103,8 +103,11 @@ def _drift(cause: Wandering, widening: Widening, remedies: Remedies) -> Likeness
         remedy = f"Add a {'Smooth' if cause.is_smooth else 'Drift'}."
     else:
         edit = remedies.by_stretches(cause)
+        obstacle = "Drift needs a plain Normal or LogNormal, without limits."
+        if remedies.allows_random_curves:
+            obstacle = "A Drift cannot be added to this likelihood."
         remedy = (
-            "Drift needs a plain Normal or LogNormal, without limits. Instead, add a column "
+            f"{obstacle} Instead, add a column "
             f'"{STRETCH}" that numbers runs of about {stretch_length(cause):,} neighbours, and give each run a shift.'
         )
     doubt = " A curve of the wrong shape can also do this." if remedies.examined.plan.axes else ""

@@ -20,6 +20,7 @@ from chalkfit.inference.record import Located
 from chalkfit.posterior import ModelPosterior
 from chalkfit.posterior.of_model.starts import propose_starts
 from chalkfit.transforms.angles import find_angles
+from chalkfit.transforms.coordinates import Coordinates
 from chalkfit.transforms.seams import Peaks, windows_around
 
 # As in the first round of a search, but fewer: a wrong glimpse costs only a second search.
