@@ -23,6 +23,13 @@ class Case:
     is_control: bool = False
 
 
+def visits(count):
+    """Intervals of uneven widths. Every fifth row is lost after its first end."""
+    first = 1.25 * np.arange(count)
+    last = np.where(np.arange(count) % 5 == 2, np.nan, first + 3 + np.arange(count) % 6)
+    return {"g": np.tile(["a", "b"], count // 2), "first": first, "last": last}
+
+
 def groups(count, size):
     return {"g": np.repeat([f"g{n}" for n in range(count)], size)}
 
@@ -128,6 +135,50 @@ sigma ~ LogNormal(0.02 to 0.2)
 wander ~ Drift(size, tau) along x within g
 y ~ LogNormal(rate * x + wander, sigma)
 """
+BETWEEN_VISITS = """
+data g, first, last
+shape ~ LogNormal(0.7 to 4)
+scale[g] ~ LogNormal(8 to 60)
+first to last ~ Weibull(shape, scale[g])
+"""
+THRESHOLD = """
+data y
+shape ~ LogNormal(0.5 to 4)
+scale ~ LogNormal(3 to 30)
+threshold ~ Normal(20, 5)
+y ~ Weibull(shape, scale, shift=threshold)
+"""
+VOIGT_PEAK = """
+data x, y
+base ~ Normal(1, 0.5)
+area ~ LogNormal(10 to 40)
+centre ~ Normal(0, 1)
+gaussian ~ LogNormal(0.4 to 1.5)
+lorentzian ~ LogNormal(0.2 to 1.5)
+sigma ~ LogNormal(0.05 to 0.3)
+y ~ Normal(base + area * voigt(x - centre, gaussian, lorentzian), sigma)
+"""
+ERRORS_IN_X = """
+data x, dx, y, dy
+a ~ Normal(0, 3)
+slope ~ Normal(1, 1)
+m ~ Normal(4, 2)
+s ~ LogNormal(1 to 4)
+true_x[row] ~ Normal(m, s)
+x ~ Normal(true_x[row], dx)
+y ~ Normal(a + slope * true_x[row], dy)
+"""
+DECAY_WITH_ERRORS_IN_X = """
+data x, dx, y, dy
+A ~ LogNormal(5 to 20)
+tau ~ LogNormal(1 to 5)
+m ~ Normal(4, 0.5)
+s ~ LogNormal(1 to 3)
+true_x[row] ~ Normal(m, s)
+x ~ Normal(true_x[row], dx)
+y ~ Normal(A * exp(-true_x[row] / tau), dy)
+"""
+BOTH_ERRORS = {"dx": np.repeat([0.3, 0.6], 12), "dy": np.tile(np.repeat([0.1, 0.3], 6), 2)}
 CORRELATED = """
 data g, x, y
 a0 ~ Normal(0, 5)
@@ -159,6 +210,11 @@ CASES = {
     "a drift in each level": Case(GROWTH, LINES),
     "correlated, weak data": Case(CORRELATED.replace("NOISE", "3 to 8"), LINES),
     "correlated, strong data": Case(CORRELATED.replace("NOISE", "0.1 to 0.5"), LINES),
+    "between visits": Case(BETWEEN_VISITS, visits(40)),
+    "shifted to a threshold": Case(THRESHOLD, {"y": np.ones(30)}),
+    "Voigt peak": Case(VOIGT_PEAK, {"x": np.linspace(-8, 8, 60)}),
+    "a line with errors in x": Case(ERRORS_IN_X, BOTH_ERRORS),
+    "a decay with errors in x": Case(DECAY_WITH_ERRORS_IN_X, BOTH_ERRORS),
     "2,500 rows": Case(LOGISTIC, {"x": np.linspace(-2, 2, 2500)}),
     "control: Poisson for overdispersed counts": Case(
         COUNTS.replace("phi ~ LogNormal(1 to 20)", "").replace("NegBinomial", "Poisson").replace(", phi", ""),

@@ -10,7 +10,7 @@ from chalkfit.batch.fits import FitsResult, GroupFit
 from chalkfit.checks import Status
 from chalkfit.checks.standing import has_no_signal
 from chalkfit.display import wording
-from chalkfit.display.text import COLUMN_GAP, STYLES, WIDTH, columns, plain
+from chalkfit.display.text import COLUMN_GAP, STYLES, WIDTH, ModelLines, columns, plain
 from chalkfit.errors import counted, listing
 from chalkfit.results import Result
 
@@ -34,6 +34,10 @@ def render_groups(fits: FitsResult) -> RenderableType:
     parts: list[RenderableType] = [plain(fits.verdict, f"bold {STYLES[fits.status]}"), "", table]
     if problems := [*_errors(fits), *_objections(fits)]:
         parts += ["", columns(None, problems, wraps_last=True)]
+    # One model serves all groups, so the first lines that a check offers stand for the rest.
+    offered = (check.lines for group in fits.values() for check in group.objections.values() if check.lines)
+    if model_lines := next(offered, None):
+        parts.append(ModelLines(model_lines))
     lines = _footnotes(fits, shown, quantities[count:]) + [f"Note: {note}" for note in _notes(fits)]
     return Group(*parts, "", *map(plain, lines))
 

@@ -47,24 +47,15 @@ def _line(given: Given) -> Body:
 
 def _errors_in_x(given: Given) -> Body:
     x, y = given.x, given.y
-    priors, curve = _straight(given, "true_x[row]" if given.has_dy else "likely_x")
+    priors, curve = _straight(given, "true_x[row]")
     priors += [
         PriorLine("x_mean", x.around(2 * x.width), x.unit, "of the true x"),
         PriorLine("x_spread", half_normal(2 * x.width), x.unit, "their spread"),
     ]
+    hidden = ["true_x[row] ~ Normal({x_mean}, {x_spread})", "x ~ Normal(true_x[row], dx)"]
     if given.has_dy:
-        hidden = ["true_x[row] ~ Normal({x_mean}, {x_spread})", "x ~ Normal(true_x[row], dx)"]
         return Body(priors, [*hidden, "y ~ Normal(" + curve + "{offsets}, dy)"])
-    # An unknown scatter trades off against every true x at once, which no sampler follows well.
-    lines = [
-        "# The true x are integrated out. Of the variance of x,",
-        "# this share is real, and the rest is error.",
-        "share = {x_spread}^2 / ({x_spread}^2 + dx^2)",
-        "likely_x = {x_mean} + share * (x - {x_mean})",
-        "x ~ Normal({x_mean}, sqrt({x_spread}^2 + dx^2))",
-        "y ~ Normal(" + curve + "{offsets}, sqrt({sigma}^2 + share * ({slope} * dx)^2))",
-    ]
-    return Body([*priors, _scatter(y)], lines)
+    return Body([*priors, _scatter(y)], [*hidden, "y ~ Normal(" + curve + "{offsets}, {sigma})"])
 
 
 def _straight(given: Given, variable: str) -> tuple[list[PriorLine], str]:

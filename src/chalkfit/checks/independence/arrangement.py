@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.checks.independence.leftover import Neighbours, Partition
-from chalkfit.checks.independence.subjects import Scattered
+from chalkfit.checks.independence.subjects import Subject
 from chalkfit.tables import Column
 from chalkfit.tables.repeats import Repeats, repeating_columns, repeats_in, rising_columns
 
@@ -69,7 +69,7 @@ class Ordering:
         return Neighbours(earlier[is_pair], later[is_pair])
 
 
-def sample_of(subject: Scattered) -> Ints:
+def sample_of(subject: Subject) -> Ints:
     """Runs of neighbours, in the file and along x. So levels stay together whether they are blocks or interleaved."""
     count = len(subject)
     if count <= MOST_ROWS:
@@ -87,7 +87,7 @@ def sample_of(subject: Scattered) -> Ints:
 class RowPlan:
     """Some of a subject's rows, or all."""
 
-    subject: Scattered
+    subject: Subject
     positions: Ints
     _repeats: dict[Factor, Repeats] = field(default_factory=dict, init=False)
 
@@ -222,5 +222,5 @@ class RowPlan:
         return bool((of_level[levels] == codes)[levels >= 0].all())
 
 
-def _numbers(subject: Scattered, name: str) -> Floats:
+def _numbers(subject: Subject, name: str) -> Floats:
     return subject.bound.layout.columns.numbers(name, subject.rows, limits_allowed=True)

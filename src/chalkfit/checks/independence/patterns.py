@@ -9,7 +9,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.checks.independence.arrangement import Division, Ordering, RowPlan, sample_of
 from chalkfit.checks.independence.leftover import LEAST_FREEDOM, Leftover, Neighbours
-from chalkfit.checks.independence.subjects import CurveSlopes, Scattered
+from chalkfit.checks.independence.subjects import CurveSlopes, Subject
 
 # Parameters are projected out as far as that is quick: up to so many, and so many times rows.
 _MOST_PROJECTED, _MOST_CELLS = 100, 150_000
@@ -65,7 +65,7 @@ class Examined:
     evening: Floats  # what each row is multiplied by for that
 
     @property
-    def subject(self) -> Scattered:
+    def subject(self) -> Subject:
         return self.plan.subject
 
     @cached_property
@@ -125,7 +125,7 @@ class Examined:
         return pairs if len(pairs.earlier) >= max(_FEWEST_PAIRS, per_row * rows) else None
 
 
-def examine(subject: Scattered, peak: Floats, draws: Floats | None, rng: np.random.Generator) -> Examined | None:
+def examine(subject: Subject, peak: Floats, draws: Floats | None, rng: np.random.Generator) -> Examined | None:
     """None if there is nothing to judge.
 
     Residuals at a draw are independent as they are. At the peak, or averaged over draws, they are so only once every
@@ -155,7 +155,7 @@ def examine(subject: Scattered, peak: Floats, draws: Floats | None, rng: np.rand
     return Examined(RowPlan(subject, positions), slopes, plain, evened, evening)
 
 
-def _projected(subject: Scattered, slopes: CurveSlopes) -> list[str]:
+def _projected(subject: Subject, slopes: CurveSlopes) -> list[str]:
     """Every parameter of the curve, or else those with a prior of their own, or else those of them without levels."""
     parameters, rows = subject.bound.model.parameters, len(slopes.width)
     most = min(_MOST_PROJECTED, _MOST_CELLS // rows, rows - rows // 3)

@@ -57,7 +57,7 @@ class CurveSlopes:
 
 
 @dataclass(frozen=True)
-class Scattered:
+class Subject:
     """A response, or a parameter whose levels come from a population. Its `positions` count its own rows or levels."""
 
     bound: BoundModel
@@ -138,13 +138,13 @@ class Scattered:
         return np.nan_to_num((on_axis - mu) / sigma, posinf=0, neginf=0)
 
 
-def responses(bound: BoundModel) -> Iterator[Scattered]:
+def responses(bound: BoundModel) -> Iterator[Subject]:
     for seen in bound.observations:
         if len(seen) >= _FEWEST_ROWS:
-            yield Scattered(bound, seen.name, seen.rows, seen.likelihood.distribution, seen.distribution, seen)
+            yield Subject(bound, seen.name, seen.rows, seen.likelihood.distribution, seen.distribution, seen)
 
 
-def hierarchies(bound: BoundModel) -> Iterator[Scattered]:
+def hierarchies(bound: BoundModel) -> Iterator[Subject]:
     """Mice that share a cage leave no trace in the measurements' residuals, once each mouse has its own level."""
     layout = bound.layout
     keys: dict[tuple[str, ...], Ints] = {}
@@ -160,7 +160,7 @@ def hierarchies(bound: BoundModel) -> Iterator[Scattered]:
             keys[declared.index] = np.array([levels.get(key, -1) for key in of_rows])
         level_of_row = keys[declared.index]
         present, first = np.unique(level_of_row, return_index=True)
-        yield Scattered(bound, name, layout.rows[first[present >= 0]], declared.prior, prior, None, level_of_row)
+        yield Subject(bound, name, layout.rows[first[present >= 0]], declared.prior, prior, None, level_of_row)
 
 
 def _centre_and_width(distribution: Distribution) -> tuple[Expr, Expr]:

@@ -7,13 +7,13 @@ import itertools
 
 from chalkfit.backends.numpy.slopes import Factor
 from chalkfit.expressions import Expr, add_up, call, derivative
-from chalkfit.posterior.integrated.integrands import PLACE, Integrand, has_place
+from chalkfit.posterior.integrated.integrands import PLACE, RowIntegrand, has_place
 
 # A difference of two precisions is kept above its rounding by this factor on the divisor.
 _ABOVE_ROUNDING = 1 + 1e-9
 
 
-def remaining_factors(integrand: Integrand) -> list[Factor]:
+def remaining_factors(integrand: RowIntegrand) -> list[Factor]:
     terms = range(len(integrand.factors))
     total = integrand.information(terms) * _ABOVE_ROUNDING
     moving = [factor for own in integrand.factors for factor in own if _moves_with_place(factor)]

@@ -78,7 +78,7 @@ def axis_of(prior: Distribution) -> HiddenAxis | None:
 
 
 @dataclass(frozen=True)
-class Integrand:
+class RowIntegrand:
     """For rows that have the same terms. The expressions have a row for each, and are in `PLACE` and shared slots."""
 
     levels: Ints  # of the hidden parameter
@@ -126,10 +126,10 @@ class Integrand:
             for weight, a, b in self.factors[n]
         )
 
-    def on_rows(self, rows: Ints) -> "Integrand":
+    def on_rows(self, rows: Ints) -> "RowIntegrand":
         return replace(self.rewritten(lambda exprs: take(exprs, rows)), levels=self.levels[rows])
 
-    def rewritten(self, change: Callable[[list[Expr]], list[Expr]]) -> "Integrand":
+    def rewritten(self, change: Callable[[list[Expr]], list[Expr]]) -> "RowIntegrand":
         in_factors = [expr for own in self.factors for factor in own for expr in factor]
         exprs = [self.value, self.start, self.penalty, *self.formulas, *in_factors]
         new = dict(zip(exprs, change(exprs), strict=True))
@@ -159,7 +159,7 @@ def slots_of(term: Term, name: str) -> list[SlotLeaf]:
     return [leaf for leaf in leaves(SlotLeaf, term.log_density) if leaf.name == name]
 
 
-def integrands_of(bound: BoundModel, parameter: BoundParameter, axis: HiddenAxis) -> Iterator[Integrand]:
+def integrands_of(bound: BoundModel, parameter: BoundParameter, axis: HiddenAxis) -> Iterator[RowIntegrand]:
     """Rows have different terms where a cell is missing or censored."""
     terms = [term for term in bound.likelihoods if slots_of(term, parameter.name)]
     # For each term and each level, the term's row, or -1.
@@ -175,7 +175,7 @@ def integrands_of(bound: BoundModel, parameter: BoundParameter, axis: HiddenAxis
 
 def _integrand(
     bound: BoundModel, parameter: BoundParameter, axis: HiddenAxis, levels: Ints, terms: list[Term]
-) -> Integrand:
+) -> RowIntegrand:
     prior = next(term for term in bound.priors if term.name == parameter.name).on_rows(levels)
     lower, upper, centre, precision = take([axis.bounds.lower, axis.bounds.upper, axis.centre, axis.precision], levels)
     bounds = Bounds(lower, upper)
@@ -184,7 +184,7 @@ def _integrand(
     measuring = {likelihood.name for likelihood in measurements_of(bound.model, parameter.declared)}
     measurements = [n for n, term in enumerate(terms) if term.name in measuring and not term.side]
     start = _start_near(terms[measurements[0]], bounds, centre) if measurements else centre
-    written = Integrand(
+    written = RowIntegrand(
         levels=levels,
         ends=axis.ends,
         value=value,

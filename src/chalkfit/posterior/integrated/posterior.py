@@ -24,7 +24,7 @@ from chalkfit.language import DataColumn, Parameter
 from chalkfit.parallel import map_blocks
 from chalkfit.posterior.base import Posterior
 from chalkfit.posterior.density import Slope
-from chalkfit.posterior.integrated.integrands import PLACE, Integrand, axis_of, integrands_of, slots_of
+from chalkfit.posterior.integrated.integrands import PLACE, RowIntegrand, axis_of, integrands_of, slots_of
 from chalkfit.posterior.integrated.rules import GaussianRule, QuadratureRule, Rule
 from chalkfit.posterior.of_model.guide import ModelGuide
 from chalkfit.posterior.of_model.level_means import level_means
@@ -53,7 +53,7 @@ class HiddenPart:
     parameter: BoundParameter
     # With rough values in place of the hidden ones. It gives the shared parameters their priors, starts and names.
     shared: BoundModel
-    integrands: tuple[Integrand, ...]
+    integrands: tuple[RowIntegrand, ...]
     others: tuple[Term, ...]  # the likelihoods without hidden values
     measured_span: tuple[float, float] | None  # of the places at which rows with a measurement start
     # Of the likelihoods of `shared`, those whose residuals can tell a poor curve. A rough value has none of its own.
@@ -112,7 +112,7 @@ def _can_be_integrated(bound: BoundModel, hidden: Parameter) -> bool:
     return not is_cut_by_data and not jeffreys_parameters(model)
 
 
-def _rough_values(bound: BoundModel, integrands: Sequence[Integrand]) -> tuple[Floats, Floats]:
+def _rough_values(bound: BoundModel, integrands: Sequence[RowIntegrand]) -> tuple[Floats, Floats]:
     """For each level, the place and the value at which its integrand starts."""
     typical = propose_starts(bound, np.random.default_rng(0), _STARTS_FOR_TYPICAL_VALUES)[:1]
     places, values = np.empty((2, sum(map(len, integrands))))
@@ -159,7 +159,7 @@ class IntegratedPosterior(ModelPosterior):
             difference_step=_DIFFERENCE_STEP if self.has_quadrature else self.structure.difference_step,
         )
 
-    def _rule(self, integrand: Integrand) -> Rule:
+    def _rule(self, integrand: RowIntegrand) -> Rule:
         if integrand.is_gaussian:
             return GaussianRule(integrand, self.dimension)
         marks = np.empty(0)

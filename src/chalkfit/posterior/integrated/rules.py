@@ -14,7 +14,7 @@ from chalkfit.binding.leaves import NO_SWITCHES, DataLeaf, SlotLeaf, at_points, 
 from chalkfit.binding.sums import total
 from chalkfit.expressions import Expr, Program, add_up, call, derivative, leaves, log, substitute
 from chalkfit.posterior.integrated.information import remaining_factors
-from chalkfit.posterior.integrated.integrands import PLACE, Integrand
+from chalkfit.posterior.integrated.integrands import PLACE, RowIntegrand
 
 # In standard deviations of the anchors, how far the first panel reaches to each side.
 _REACH = 6
@@ -33,7 +33,7 @@ class Rule(ABC):
     # The numbers in its largest arrays, for each row and point.
     width: int
 
-    def __init__(self, integrand: Integrand, dimension: int) -> None:
+    def __init__(self, integrand: RowIntegrand, dimension: int) -> None:
         self.integrand = integrand
         self._dimension = dimension
 
@@ -81,7 +81,7 @@ class GaussianRule(Rule):
 
     cost, width = 4, 2
 
-    def __init__(self, integrand: Integrand, dimension: int) -> None:
+    def __init__(self, integrand: RowIntegrand, dimension: int) -> None:
         super().__init__(integrand, dimension)
         score = derivative(integrand.formula, PLACE)
         precision = -derivative(score, PLACE)
@@ -122,7 +122,7 @@ class QuadratureRule(Rule):
 
     cost, width = 60, NODES
 
-    def __init__(self, integrand: Integrand, dimension: int, fineness: int, marks: Floats) -> None:
+    def __init__(self, integrand: RowIntegrand, dimension: int, fineness: int, marks: Floats) -> None:
         super().__init__(integrand, dimension)
         self._fineness, self._marks = fineness, marks
         self._density = Program(fold([integrand.formula + integrand.penalty]))
