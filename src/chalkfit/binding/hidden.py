@@ -1,6 +1,6 @@
 """Hidden values: parameters of which each row has its own, such as the true x behind a measured one."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -65,3 +65,29 @@ def _is_centred_on(likelihood: Likelihood, value: Expr) -> bool:
     if base.traits.normal_on is Axis.LOG:
         return base.args[0] is constant(log(value))
     return base.mean() is value
+
+
+def true_values(model: Model, response: str | None = None) -> dict[str, list[Likelihood]]:
+    """The hidden parameters that are measured and bear on another response, each with its measurements.
+
+    One that `response` measures is not among them.
+    """
+    found = {}
+    for parameter in hidden_parameters(model):
+        measurements = measurements_of(model, parameter)
+        others = [likelihood for likelihood in model.likelihoods if likelihood not in measurements]
+        uses = [expr for likelihood in others for expr in expressions_in(likelihood.distribution)]
+        uses += [expr for hidden in hidden_parameters(model) for expr in expressions_in(hidden.prior)]
+        if measurements and parameter.name in parameters_in(*uses) and response not in _names(measurements):
+            found[parameter.name] = measurements
+    return found
+
+
+def main_responses(model: Model) -> list[str]:
+    """All but those that only measure a true value, which go along the x axis of the others."""
+    measuring = {name for measurements in true_values(model).values() for name in _names(measurements)}
+    return [name for name in _names(model.likelihoods) if name not in measuring] or _names(model.likelihoods)
+
+
+def _names(likelihoods: Sequence[Likelihood]) -> list[str]:
+    return [likelihood.name for likelihood in likelihoods]

@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
-from chalkfit.binding.hidden import hidden_parameters
+from chalkfit.binding.hidden import hidden_parameters, main_responses
 from chalkfit.binding.observations import Observations
 from chalkfit.checks import predictive_statistics as statistics
 from chalkfit.checks.predictive_residuals import Residuals
@@ -109,6 +109,8 @@ def spread(residuals: Residuals, ordinary: Ints, threshold: float) -> Finding | 
     if wide.z > threshold and wide.size > _WIDER_BY:
         wider = _wider_families(distribution)
         remedy = f"Try {wider}." if wider else "Estimate the scatter, under a wider prior."
+        if residuals.seen.name not in (main := main_responses(residuals.seen.columns.model)):
+            remedy = f"The errors of {listing(main)} may be the ones that are too small. Estimate its scatter."
         message = (
             f"{subject} vary about {_factor(wide.size)} times more than this {distribution.name} allows (in variance), "
             f"so the intervals are too narrow. {remedy}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import main_responses
 from chalkfit.binding.leaves import known_values, uncertain
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import find_column, level_columns, predictors
@@ -23,7 +24,7 @@ from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve, curve_on, observations_of
 from chalkfit.prediction.random_curves import averaged_over_curves, columns_along, columns_of_formula
 from chalkfit.prediction.scattered import on_a_typical_row
-from chalkfit.prediction.true_values import along_true_values, main_responses
+from chalkfit.prediction.true_values import along_true_values
 
 MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
 _MOST_SETTINGS = 8  # values of a second predictor that still count as groups

@@ -72,8 +72,8 @@ def _starts_afar(posterior: Posterior, search: Search) -> Floats:
 
 
 def is_near_gaussian(posterior: Posterior, peak: Gaussian) -> bool:
-    # The sampler for an integrated posterior fits its own proposal, so there the Gaussian may be refitted too.
-    rounds = _ROUNDS_OF_FITTING if posterior.structure.is_integrated else 1
+    # Beside a quadrature the sampler fits its own proposal, so there the Gaussian may be refitted too.
+    rounds = _ROUNDS_OF_FITTING if posterior.structure.has_quadrature else 1
     sample = importance_sample(posterior, peak, np.random.default_rng(0), _DRAWS_AROUND, rounds)
     return sample.effective_size > _LEAST_EFFECTIVE_SHARE * _DRAWS_AROUND
 

@@ -30,9 +30,9 @@ MOST_FOR_A_QUICK_POPULATION = 16
 MOST_FOR_A_START_FROM_AFAR = 16
 # A dense metric costs the square of the parameters in every step of NUTS, and is estimated from a few thousand draws.
 MOST_FOR_A_DENSE_METRIC = 150
-# With more shared parameters, hidden values are not integrated out: independent proposals would seldom be accepted.
+# With more shared parameters, hidden values get no quadrature: independent proposals would seldom be accepted.
 # The second number is for a hierarchy among them, which is further from a Gaussian.
-MOST_FOR_INTEGRATING, MOST_FOR_INTEGRATING_A_HIERARCHY = 40, 16
+MOST_FOR_QUADRATURE, MOST_FOR_QUADRATURE_IN_A_HIERARCHY = 40, 16
 
 # Up to so many, a function or a Stan program, whose curvature is taken by differences, gets one more round of search.
 MOST_FOR_A_LONG_FUNCTION_SEARCH = 6
@@ -62,7 +62,7 @@ _ROWS_OF_EVALUATIONS, _FEWEST_EVALUATIONS = 1.5e9, 300_000
 _ROWS_AN_EVALUATION_COSTS, _ROWS_A_PARAMETER_COSTS = 200, 5
 _SHARE_FOR_A_CHECK = 0.15
 # An evaluation with a quadrature in each of thousands of rows takes milliseconds.
-_FEWEST_IF_INTEGRATED = 60_000
+_FEWEST_WITH_QUADRATURE = 60_000
 # A Python function's cost is not known. Its budget is so many calls for each parameter, of at least so many.
 _CALLS_PER_PARAMETER, _FEW_PARAMETERS = 150_000, 4
 
@@ -80,8 +80,8 @@ def can_be_explored(posterior: Posterior) -> bool:
     return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= MOST_ROWS_TO_EXPLORE
 
 
-def suits_integrating(shared_parameters: int, is_hierarchical: bool) -> bool:
-    return shared_parameters <= (MOST_FOR_INTEGRATING_A_HIERARCHY if is_hierarchical else MOST_FOR_INTEGRATING)
+def suits_quadrature(shared_parameters: int, is_hierarchical: bool) -> bool:
+    return shared_parameters <= (MOST_FOR_QUADRATURE_IN_A_HIERARCHY if is_hierarchical else MOST_FOR_QUADRATURE)
 
 
 def population_budget(posterior: Posterior, is_for_a_check: bool = False) -> int:
@@ -89,7 +89,7 @@ def population_budget(posterior: Posterior, is_for_a_check: bool = False) -> int
     if not structure.is_black_box:
         rows = structure.cost + _ROWS_AN_EVALUATION_COSTS + _ROWS_A_PARAMETER_COSTS * size
         whole = max(
-            _ROWS_OF_EVALUATIONS / rows, _FEWEST_IF_INTEGRATED if structure.is_integrated else _FEWEST_EVALUATIONS
+            _ROWS_OF_EVALUATIONS / rows, _FEWEST_WITH_QUADRATURE if structure.has_quadrature else _FEWEST_EVALUATIONS
         )
     else:
         whole = _CALLS_PER_PARAMETER * max(size, _FEW_PARAMETERS)
@@ -139,7 +139,7 @@ def _suits_independent_proposals(task: Task) -> bool:
 def _suits_learnt_proposals(task: Task) -> bool:
     """Where NUTS is missing or slow, they are worth trying on any single peak."""
     structure = task.posterior.structure
-    if structure.is_integrated:
+    if structure.has_quadrature:
         return task.is_covered or not can_be_explored(task.posterior)
     return structure.has_series and task.is_covered and _suits_independent_proposals(task)
 

@@ -45,8 +45,8 @@ class Structure:
     is_known_to_stan: bool = True
     # Whether nothing can be seen of it but its values, as of a Python function. Then `cost` is only a guess.
     is_black_box: bool = False
-    # Whether values that each row has to itself have been integrated out of it.
-    is_integrated: bool = False
+    # Whether each row's hidden value is integrated out numerically, which is slow and which Stan cannot follow.
+    has_quadrature: bool = False
     # In standard deviations, the step over which to difference the gradient. One that is itself numerical needs more.
     difference_step: float = _STEP_FOR_EXACT_GRADIENTS
     # Likewise, the rounding inside the density, where that is known to exceed the rounding of the point.

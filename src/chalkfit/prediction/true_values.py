@@ -12,13 +12,12 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.as_columns import rebound, without_hidden_parameters
-from chalkfit.binding.hidden import hidden_names, hidden_parameters, measurements_of, ties_rows_together
+from chalkfit.binding.hidden import hidden_names, hidden_parameters, ties_rows_together, true_values
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import predictors
-from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, listing
 from chalkfit.expressions import Expr, substitute
-from chalkfit.language import DataColumn, Likelihood, Model, Parameter, parameters_in
+from chalkfit.language import DataColumn, Likelihood, Model, Parameter
 from chalkfit.language.leaves import column_leaf
 from chalkfit.posterior.integrated.integrands import axis_of
 from chalkfit.prediction.scattered import Scattered, scattered_by
@@ -36,32 +35,6 @@ class AlongTrueValues:
     scattering: tuple[str, ...]  # the other hidden parameters
 
 
-def true_values(model: Model, response: str | None = None) -> dict[str, list[Likelihood]]:
-    """The hidden parameters that are measured and bear on another response, each with its measurements.
-
-    One that `response` measures is not among them.
-    """
-    found = {}
-    for parameter in hidden_parameters(model):
-        measurements = measurements_of(model, parameter)
-        others = [likelihood for likelihood in model.likelihoods if likelihood not in measurements]
-        uses = [expr for likelihood in others for expr in expressions_in(likelihood.distribution)]
-        uses += [expr for hidden in hidden_parameters(model) for expr in expressions_in(hidden.prior)]
-        if measurements and parameter.name in parameters_in(*uses) and response not in _names(measurements):
-            found[parameter.name] = measurements
-    return found
-
-
-def main_responses(model: Model) -> list[str]:
-    """All but those that only measure a true value, which go along the x axis of the others."""
-    measuring = {name for measurements in true_values(model).values() for name in _names(measurements)}
-    return [name for name in _names(model.likelihoods) if name not in measuring] or _names(model.likelihoods)
-
-
-def _names(likelihoods: Sequence[Likelihood]) -> list[str]:
-    return [likelihood.name for likelihood in likelihoods]
-
-
 def along_true_values(bound: BoundModel, response: str | None = None, table: Table | None = None) -> AlongTrueValues:
     """`table` holds new rows, which may give a true value under its own name or under that of its measurement."""
     model = bound.model
@@ -71,7 +44,7 @@ def along_true_values(bound: BoundModel, response: str | None = None, table: Tab
     true = true_values(model, response)
     scattering = [parameter for parameter in hidden if parameter.name not in true]
     _require_new_rows(model, hidden, scattering)
-    measuring = {name for measurements in true.values() for name in _names(measurements)}
+    measuring = {likelihood.name for measurements in true.values() for likelihood in measurements}
     kept = [likelihood for likelihood in model.likelihoods if likelihood.name not in measuring]
     by_name = {seen.name: seen for seen in bound.observations}
     measured = {name: by_name[measurements[0].name] for name, measurements in true.items()}

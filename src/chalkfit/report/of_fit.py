@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from chalkfit import figures
+from chalkfit.binding.hidden import main_responses
 from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
 from chalkfit.display.hidden import shown_names
 from chalkfit.figures.arrangement import can_be_arranged
 from chalkfit.figures.quantities import is_drawable
-from chalkfit.prediction.true_values import main_responses
 from chalkfit.report.contents import FIT
 from chalkfit.report.document import Album, Document, Folded, Formulas, Part, Verbatim
 from chalkfit.report.folder import Folder, write_results

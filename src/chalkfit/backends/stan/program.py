@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,12 +51,18 @@ class WrittenProgram:
     has_own_functions: bool
 
 
-def write_program(coordinates: Coordinates, for_reading: bool) -> WrittenProgram:
+class LikelihoodParts(NamedTuple):
+    terms: Sequence[Term]
+    beside_the_terms: Expr  # the sum over the rows whose hidden values are integrated out
+
+
+def write_program(coordinates: Coordinates, for_reading: bool, other: LikelihoodParts | None = None) -> WrittenProgram:
     """A program for reading follows the model's lines.
 
     The other kind is for speed: it has sufficient statistics in place of rows, and no derived quantities.
+    `other` takes the place of the model's own likelihoods.
     """
-    return _Program(coordinates, for_reading).build()
+    return _Program(coordinates, for_reading).build(other or LikelihoodParts(coordinates.bound.likelihoods, ZERO))
 
 
 class _Program:
@@ -76,7 +82,7 @@ class _Program:
         self._writers: list[Writer] = []
         self._filters: list[str] = []  # the functions that integrate random curves out
 
-    def build(self) -> WrittenProgram:
+    def build(self, likelihood: LikelihoodParts) -> WrittenProgram:
         declared: list[str] = []
         transformed, model, generated = self._writer(), self._writer(), self._writer()
         for name, transform in self._transforms.items():
@@ -88,7 +94,8 @@ class _Program:
         if self._bound.jeffreys is not ZERO:
             model.lines.append(comment("Jeffreys prior: half the log determinant of the Fisher information"))
             self._add(model, self._bound.jeffreys)
-        for term in self._bound.likelihoods:
+        self._add(model, likelihood.beside_the_terms)
+        for term in likelihood.terms:
             if term.series:
                 self._add_series(model, term, term.series)
             else:

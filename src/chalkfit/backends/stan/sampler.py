@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.backends.stan.program import write_program
+from chalkfit.backends.stan.program import LikelihoodParts, write_program
 from chalkfit.backends.stan.runtime import Evaluator, Nuts, compile_program
 from chalkfit.transforms.box import off_the_bounds
 from chalkfit.transforms.coordinates import Coordinates
@@ -14,8 +14,8 @@ from chalkfit.transforms.coordinates import Coordinates
 _COST_OF_OWN_FUNCTIONS = 10
 
 
-def nuts_for(coordinates: Coordinates, for_reading: bool = False) -> Nuts:
-    program = write_program(coordinates, for_reading)
+def nuts_for(coordinates: Coordinates, for_reading: bool = False, other: LikelihoodParts | None = None) -> Nuts:
+    program = write_program(coordinates, for_reading, other)
     parameters = coordinates.bound.parameters.values()
     is_raw = np.array([parameter.name in program.raw for parameter in parameters for _ in parameter.positions])
 

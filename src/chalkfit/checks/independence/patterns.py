@@ -1,5 +1,6 @@
 """Each test, on each arrangement of a subject's rows."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -141,6 +142,10 @@ def examine(subject: Subject, peak: Floats, draws: Floats | None, rng: np.random
         scores = scores.mean(axis=0, keepdims=True)
     elif draws is None:
         return None
+    elif subject.has_hidden_values:
+        # A row's mean score is its whole error, shrunk by what its hidden value takes up. Its scores vary by the rest.
+        left = math.sqrt(max(1 - scores.var(axis=0, ddof=1).mean(), 0) + 1 / len(scores))
+        scores, slopes = scores.mean(axis=0, keepdims=True) / left, slopes.widened(1 / left)
 
     # What moves all levels alike is no difference between them, whether or not the fit could absorb it.
     directions = np.vstack([slopes.matrix(names).T, np.ones(len(positions)), *slopes.by_name.values()])

@@ -8,14 +8,15 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
-from chalkfit.binding.hidden import hidden_parameters
+from chalkfit.binding.hidden import hidden_names, hidden_parameters, main_responses
 from chalkfit.binding.leaves import SlotLeaf, take
 from chalkfit.binding.observations import Observations
 from chalkfit.checks.curves import centre_and_width
 from chalkfit.checks.predictive_residuals import MOST_ROWS, residuals_of, scores_in_series
 from chalkfit.distributions import Axis
-from chalkfit.distributions.distribution import Distribution, Member, untruncated
+from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.expressions import ONE, ZERO, Expr, derivative, leaves
+from chalkfit.language import parameters_in
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.posterior.of_model.structure import components
 
@@ -45,6 +46,11 @@ class CurveSlopes:
         """Those of these parameters that move any row."""
         used = [places for name, places, _ in self.by_leaf if name in names]
         return np.unique(np.concatenate([np.zeros(0, np.intp), *used]))
+
+    def widened(self, factor: float) -> "CurveSlopes":
+        """For a scatter that is so many times as large."""
+        by_leaf = [(name, places, slope / factor) for name, places, slope in self.by_leaf]
+        return CurveSlopes(self.centre, self.width * factor, by_leaf)
 
     def matrix(self, names: list[str]) -> Floats:
         """Rows × the `places` of these parameters."""
@@ -77,6 +83,12 @@ class Subject:
         has_own_values = hidden_parameters(self.bound.model) or (self.seen and self.seen.series)
         return isinstance(untruncated(self.distribution), Member) and not has_own_values
 
+    @cached_property
+    def has_hidden_values(self) -> bool:
+        """Whether each row has a value of its own, which takes up a part of its error."""
+        hidden = {parameter.name for parameter in hidden_parameters(self.bound.model)}
+        return bool(self.seen and not self.seen.series and hidden & set(parameters_in(*expressions_in(self.written))))
+
     @property
     def is_on_log_axis(self) -> bool:
         return self.distribution.traits.normal_on is Axis.LOG
@@ -102,7 +114,9 @@ class Subject:
         value = self.bound.valuation(parameters[None], len(positions))
         widths = value(width)[0]
         by_leaf = []
-        for leaf in leaves(SlotLeaf, centre):
+        hidden = hidden_names(self.bound.model)
+        # Of parameters that move the curve alike, the first is named. That should be one that the rows share.
+        for leaf in sorted(leaves(SlotLeaf, centre), key=lambda leaf: leaf.name in hidden):
             slope = value(derivative(centre, leaf))[0] / widths
             slope[~(np.abs(slope) < _STEEPEST)] = 0
             by_leaf.append((leaf.name, np.broadcast_to(leaf.positions, len(positions)), slope))
@@ -124,7 +138,7 @@ class Subject:
         seen = self.seen
         if not seen or not isinstance(seen.distribution, Member) or not seen.distribution.is_discrete:
             return None
-        if seen.sides.any() or (mean := seen.distribution.mean()) is None:
+        if seen.sides.any() or self.has_hidden_values or (mean := seen.distribution.mean()) is None:
             return None
         exprs = take([mean, *_centre_and_width(seen.distribution)], positions)
         means, centres, widths = map(self.bound.valuation(draws, len(positions)), exprs)
@@ -139,8 +153,9 @@ class Subject:
 
 
 def responses(bound: BoundModel) -> Iterator[Subject]:
+    """Without those that only measure a true x. What shifts y shows in them too, and belongs to y."""
     for seen in bound.observations:
-        if len(seen) >= _FEWEST_ROWS:
+        if len(seen) >= _FEWEST_ROWS and seen.name in main_responses(bound.model):
             yield Subject(bound, seen.name, seen.rows, seen.likelihood.distribution, seen.distribution, seen)
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.checks.check import Check
 from chalkfit.checks.draws import trusted_draws
 from chalkfit.checks.independence.arrangement import Factor
@@ -25,6 +26,8 @@ from chalkfit.posterior import ModelPosterior
 _FALSE_ALARMS = 0.025
 # Little of the residuals differs between draws once the curve's slopes are projected out. So a few are enough.
 _DRAWS = 6
+# Hidden values do differ between draws, and are averaged out over so many.
+_DRAWS_WITH_HIDDEN_VALUES = 200
 # One cause can show in the tests of every column. So many of each kind are looked into, and so many causes sized.
 _MOST_SUSPECTS, _MOST_CAUSES = 5, 3
 _MOST_OTHERS_NAMED = 3
@@ -60,7 +63,7 @@ def check_independence(inference: Inference[ModelPosterior]) -> Check | None:
 def _examined(inference: Inference[ModelPosterior], peak: Floats) -> Iterator[Examined]:
     bound = inference.posterior.bound
     subjects = list(responses(bound))
-    draws = trusted_draws(inference, _DRAWS)
+    draws = trusted_draws(inference, _DRAWS_WITH_HIDDEN_VALUES if hidden_parameters(bound.model) else _DRAWS)
     if draws is not None:
         draws = draws[:, : bound.layout.dimension]
         subjects += hierarchies(bound)

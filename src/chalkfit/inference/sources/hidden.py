@@ -52,7 +52,8 @@ def integrated(whole: ModelPosterior) -> IntegratedPosterior | None:
     if not (part := hidden_part(whole.bound)):
         return None
     posterior = IntegratedPosterior(part)
-    return posterior if policy.suits_integrating(posterior.dimension, posterior.is_hierarchical) else None
+    is_suited = part.has_closed_form or policy.suits_quadrature(posterior.dimension, posterior.is_hierarchical)
+    return posterior if is_suited else None
 
 
 def infer_integrated(
@@ -80,7 +81,7 @@ def _as_integrated(inference: Inference[ModelPosterior]) -> IntegratedPosterior:
 def _is_fine_enough(shared: Inference[ModelPosterior], fineness: int) -> bool:
     """A feature of the curve that is much narrower than the error in x can pass between the nodes unseen."""
     posterior = _as_integrated(shared)
-    if not posterior.has_quadrature or shared.endless:
+    if posterior.part.has_closed_form or shared.endless:
         return True
     points = shared.search.best.centre[None]
     if shared.computed:

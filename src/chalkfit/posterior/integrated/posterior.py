@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from chalkfit.binding.hidden import hidden_parameters, measurements_of, ties_row
 from chalkfit.binding.jeffreys import jeffreys_parameters
 from chalkfit.binding.leaves import SlotLeaf, at_points, slot
 from chalkfit.binding.terms import Term
-from chalkfit.expressions import Expr, Program, leaves, substitute, substitute_all
+from chalkfit.expressions import Expr, Program, add_up, leaves, substitute, substitute_all
 from chalkfit.language import DataColumn, Parameter
 from chalkfit.parallel import map_blocks
 from chalkfit.posterior.base import Posterior
@@ -33,6 +33,9 @@ from chalkfit.posterior.of_model.starts import propose_starts
 from chalkfit.posterior.of_model.target import FromPrior
 from chalkfit.posterior.target import Target
 from chalkfit.transforms.coordinates import Coordinates
+
+if TYPE_CHECKING:
+    from chalkfit.backends.stan.runtime import Nuts
 
 Found = TypeVar("Found")
 
@@ -58,6 +61,10 @@ class HiddenPart:
     measured_span: tuple[float, float] | None  # of the places at which rows with a measurement start
     # Of the likelihoods of `shared`, those whose residuals can tell a poor curve. A rough value has none of its own.
     telling: tuple[Term, ...]
+
+    @property
+    def has_closed_form(self) -> bool:
+        return all(integrand.is_gaussian for integrand in self.integrands)
 
     def sample(self, share: float, rng: np.random.Generator) -> HiddenPart:
         """About this share of the rows that have hidden values."""
@@ -149,14 +156,15 @@ class IntegratedPosterior(ModelPosterior):
         self.part, self.fineness = part, fineness
         self._rules = [self._rule(integrand.rewritten(coordinates.in_free)) for integrand in part.integrands]
         self.guide = _GuideByRoughValues(self.bound, coordinates, part.telling, self.readout)
+        has_quadrature = not part.has_closed_form
         self.structure = replace(
             self.structure,
             is_noise=np.zeros(self.dimension, bool),
             cost=self.structure.cost + sum(rule.cost * len(rule.integrand) for rule in self._rules),
             is_regression=False,
-            is_known_to_stan=False,
-            is_integrated=True,
-            difference_step=_DIFFERENCE_STEP if self.has_quadrature else self.structure.difference_step,
+            is_known_to_stan=not has_quadrature,
+            has_quadrature=has_quadrature,
+            difference_step=_DIFFERENCE_STEP if has_quadrature else self.structure.difference_step,
         )
 
     def _rule(self, integrand: RowIntegrand) -> Rule:
@@ -166,10 +174,6 @@ class IntegratedPosterior(ModelPosterior):
         if self.part.measured_span and not integrand.is_measured:
             marks = np.linspace(*self.part.measured_span, _PANELS_ACROSS_THE_DATA * self.fineness + 1)
         return QuadratureRule(integrand, self.dimension, self.fineness, marks)
-
-    @property
-    def has_quadrature(self) -> bool:
-        return any(isinstance(rule, QuadratureRule) for rule in self._rules)
 
     def with_fineness(self, fineness: int) -> IntegratedPosterior:
         return IntegratedPosterior(self.part, self.coordinates, fineness)
@@ -181,7 +185,7 @@ class IntegratedPosterior(ModelPosterior):
         return None
 
     def thinned(self, rng: np.random.Generator) -> Posterior:
-        if not self.has_quadrature:
+        if self.part.has_closed_form:
             return self
         share = max(_ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER * self.dimension) / len(self.part.parameter.positions)
         return IntegratedPosterior(self.part.sample(share, rng), self.coordinates, self.fineness) if share < 1 else self
@@ -199,6 +203,13 @@ class IntegratedPosterior(ModelPosterior):
         if self.structure.has_improper_prior.any():
             return None
         return FromPrior(self, self.bound, None, list(level_means(self.coordinates)))
+
+    def nuts(self) -> Nuts:
+        from chalkfit.backends.stan.program import LikelihoodParts
+        from chalkfit.backends.stan.sampler import nuts_for
+
+        sums = [GaussianRule(integrand, self.dimension).sum_over_rows for integrand in self.part.integrands]
+        return nuts_for(self.coordinates, other=LikelihoodParts(self.part.others, add_up(sums)))
 
     def log_density(self, points: Floats, jacobian: bool = True) -> Floats:
         return super().log_density(points, jacobian) + self._log_integrals(points)

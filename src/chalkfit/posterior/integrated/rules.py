@@ -105,8 +105,13 @@ class GaussianRule(Rule):
         return [np.broadcast_to(found, shape) for found in self._shape.run(at_points(points))]
 
     @cached_property
+    def sum_over_rows(self) -> Expr:
+        """What `log_integral` evaluates."""
+        return fold([total(self._formula + self.integrand.penalty, len(self.integrand))])[0]
+
+    @cached_property
     def _total(self) -> Program:
-        return Program(fold([total(self._formula + self.integrand.penalty, len(self.integrand))]))
+        return Program([self.sum_over_rows])
 
     @cached_property
     def _shape(self) -> Program:
