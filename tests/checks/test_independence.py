@@ -135,6 +135,13 @@ def test_levels_that_differ_only_in_slope(rng):
     assert check.lines[-1] == "y ~ Normal(a + (b + plate_shift[plate]) * x, sigma)"
 
 
+def test_a_shift_of_the_offset_stays_outside_that_of_a_slope_at_the_end_of_the_formula(rng):
+    x, offsets, slopes = np.tile(np.arange(6.0), 12), rng.normal(0, 8, 12), rng.normal(0, 2, 12)
+    data = {"plate": LITTER, "x": x, "y": rng.normal(offsets[LITTER] + slopes[LITTER] * x)}
+    lines = checked(LINE.replace("b * x", "x * b"), data).lines
+    assert lines[-1] == "y ~ Normal(a + x * (b + plate_b_shift[plate]) + plate_a_shift[plate], sigma)"
+
+
 def test_technical_replicates(rng):
     x = np.repeat(np.arange(15), 3)
     check = checked(LINE, {"x": x, "y": x + rng.normal(size=15)[x] + 0.2 * rng.normal(size=45)})

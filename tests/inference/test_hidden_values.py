@@ -8,6 +8,7 @@ from support import ERRORS, posterior_of
 import chalkfit
 from chalkfit import figures
 from chalkfit.errors import FitError, ModelError, OptionError
+from chalkfit.inference.mode.climbing import climb
 from chalkfit.posterior.integrated.posterior import IntegratedPosterior, hidden_part
 
 MEASURED = "data x, dx, y, dy\nx ~ Normal(true_x[row], dx)\n"
@@ -71,6 +72,28 @@ def test_a_line_has_the_posterior_the_mode_and_the_evidence_of_its_closed_form(l
     assert line.estimates["slope"].map == pytest.approx(top, abs=1e-5)
     evidence = special.logsumexp(heights) + np.log(slopes[1] - slopes[0])
     assert line.log_evidence == pytest.approx(evidence, abs=ERRORS * line.log_evidence_error + 1e-3)
+
+
+def test_a_climb_from_afar_reaches_the_mode(line):
+    posterior = IntegratedPosterior(hidden_part(line.bound))
+    ends = climb(posterior, np.array([[0.2], [9.0]]), iterations=50)
+    assert ends.points[:, 0] == pytest.approx(line.estimates["slope"].map, abs=1e-4)
+
+
+def test_nuts_samples_a_line_with_its_hidden_values_integrated_out(line):
+    posterior = IntegratedPosterior(hidden_part(line.bound))
+    heights = [posterior.nuts().log_density_and_gradient(np.array([slope]))[0] for slope in (1.2, 1.6)]
+    expected = [line_log_posterior(slope, on_a_line(60)) for slope in (1.2, 1.6)]
+    assert np.diff(heights) == pytest.approx(np.diff(expected))
+
+
+def test_a_shift_that_a_day_shares_is_put_down_to_y():
+    data, days = on_a_line(60), np.repeat(np.arange(10), 6)
+    shifts = np.random.default_rng(3).normal(0, 2, 10)
+    found = chalkfit.fit(LINE, {**data, "y": data["y"] + shifts[days], "day": days}).checks["independence"]
+    assert found.lines[-1] == "y ~ Normal(slope * true_x[row] + day_shift[day], dy)"
+    # The prior that it offers reaches well beyond the true spread, though the true x take up most of each shift.
+    assert float(found.lines[1].removeprefix("day_sd ~ HalfNormal(0 to ")[:-1]) > 2 * shifts.std()
 
 
 def test_a_peak_whose_true_x_has_two_modes():

@@ -10,7 +10,7 @@ from chalkfit.errors import ModelError
 from chalkfit.expressions.operation import callable_operations
 from chalkfit.language import ROW, Model, parse_model, require_fittable
 from chalkfit.language.scope import CONSTANTS
-from chalkfit.language.syntax import Statement
+from chalkfit.language.syntax import Phrase, Statement
 
 _WORDS = {"data", "ordered", "correlated", "where", "censored", "unit", "start", "along", "within", ROW}
 _WORDS |= {"to", "at", "if", "and", "or", "not"}
@@ -54,6 +54,12 @@ class ModelEdit:
     def insert(self, statement: Statement, place: int, text: str) -> None:
         insertions = self._insertions[self.model.statements.index(statement)]
         insertions[place] = insertions.get(place, "") + text
+
+    def wrap(self, statement: Statement, phrase: Phrase, before: str, after: str) -> None:
+        """Closely, so that a term that is added to a formula which ends with this phrase stays outside."""
+        self.insert(statement, phrase.span.start, before)
+        insertions = self._insertions[self.model.statements.index(statement)]
+        insertions[phrase.span.end] = after + insertions.get(phrase.span.end, "")
 
     @property
     def replaced_lines(self) -> list[int]:

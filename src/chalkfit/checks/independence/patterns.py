@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding.hidden import hidden_names
 from chalkfit.checks.independence.arrangement import Division, Ordering, RowPlan, sample_of
 from chalkfit.checks.independence.leftover import LEAST_FREEDOM, Leftover, Neighbours
 from chalkfit.checks.independence.subjects import CurveSlopes, Subject
@@ -73,7 +74,8 @@ class Examined:
     def moves(self) -> list[LevelMove]:
         """An offset first."""
         ones = np.ones(len(self.plan))
-        slopes = {name: slope for name, slope in self.slopes.by_name.items() if slope.any()}
+        hidden = hidden_names(self.subject.bound.model)
+        slopes = {name: slope for name, slope in self.slopes.by_name.items() if slope.any() and name not in hidden}
         offsets = [name for name, slope in slopes.items() if _are_parallel(slope, ones)]
         found = [LevelMove(offsets[0], slopes[offsets[0]], True) if offsets else LevelMove(None, ones, True)]
         for name, slope in slopes.items():

@@ -111,8 +111,7 @@ class Remedies:
         feeding = [statement for statement in self._feeding() if any(_uses(statement, {name}))]
         for statement in [statement for statement in feeding if statement.name not in derived] or feeding:
             for phrase in _uses(statement, {name}):
-                edit.insert(statement, phrase.span.start, before)
-                edit.insert(statement, phrase.span.end, after)
+                edit.wrap(statement, phrase, before, after)
         return reach
 
     @property

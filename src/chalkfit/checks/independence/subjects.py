@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
-from chalkfit.binding.hidden import hidden_names, hidden_parameters, main_responses
+from chalkfit.binding.hidden import hidden_parameters, main_responses
 from chalkfit.binding.leaves import SlotLeaf, take
 from chalkfit.binding.observations import Observations
 from chalkfit.checks.curves import centre_and_width
@@ -114,9 +114,7 @@ class Subject:
         value = self.bound.valuation(parameters[None], len(positions))
         widths = value(width)[0]
         by_leaf = []
-        hidden = hidden_names(self.bound.model)
-        # Of parameters that move the curve alike, the first is named. That should be one that the rows share.
-        for leaf in sorted(leaves(SlotLeaf, centre), key=lambda leaf: leaf.name in hidden):
+        for leaf in leaves(SlotLeaf, centre):
             slope = value(derivative(centre, leaf))[0] / widths
             slope[~(np.abs(slope) < _STEEPEST)] = 0
             by_leaf.append((leaf.name, np.broadcast_to(leaf.positions, len(positions)), slope))

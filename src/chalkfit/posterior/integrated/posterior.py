@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from chalkfit.arrays import Axes, Floats, Ints, spanned_by
+from chalkfit.arrays import Axes, Bools, Floats, Ints, spanned_by
 from chalkfit.backends.numpy.density import blocks_of
 from chalkfit.binding import BoundModel
 from chalkfit.binding.as_columns import by_table_row, prior_as_likelihood, rebound, without_hidden_parameters
@@ -231,6 +231,9 @@ class IntegratedPosterior(ModelPosterior):
         gradient, curvature = super().slope(points, jacobian)
         of_rows = self._slope_of_rows(points)
         return Slope(gradient + of_rows.gradient, curvature + of_rows.curvature)
+
+    def slope_in(self, wanted: Bools, points: Floats, jacobian: bool) -> Slope:
+        return self.slope(points, jacobian)
 
     def likelihood_curvature(self, points: Floats) -> Floats:
         return super().likelihood_curvature(points) + self._slope_of_rows(points).curvature
