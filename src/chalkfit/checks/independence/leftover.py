@@ -199,11 +199,15 @@ class Leftover:
         if not variance > 0:
             return Serial(0.0, 0.0, 0.0)
 
-        excess = float((earlier * later).sum()) / len(earlier) - trace / freedom * self.squares
+        products = float((earlier * later).sum()) / len(earlier)
+        excess = products - trace / freedom * self.squares
         # So few pairs cannot show a higher correlation.
         highest = 1 - 1 / count
         correlation = float(np.clip(excess / in_pairs, -highest, highest))
-        gain = -count * freedom / self.values.shape[1] * math.log1p(-(correlation**2)) / 2
+        # Near 1, the correction for the fit would gain more than the rows can. So the gain gets less of it there.
+        seen = 2 * products / (_mean_squares(earlier) + _mean_squares(later))
+        predicting = float(np.clip(seen + (excess - products) / in_pairs * (1 - seen), -highest, highest))
+        gain = -count * freedom / self.values.shape[1] * math.log1p(-(predicting**2)) / 2
         return Serial(correlation, excess / self.squares / math.sqrt(variance), gain)
 
     def _unit(self, levels: Partition, weights: Floats) -> tuple[Floats, Floats]:
