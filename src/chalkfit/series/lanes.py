@@ -17,7 +17,7 @@ _LEAST_SHORTENING = 12
 _NUMBERS_PREPARED = 8_192
 
 
-class Passage(NamedTuple):
+class LaneLink(NamedTuple):
     """One step, from a row of each lane to the next. The first axes are those of the state, and the last the lanes."""
 
     transition: Floats  # what the state is multiplied by on the way
@@ -78,7 +78,7 @@ class Lanes:
         flat = stacked.reshape(*stacked.shape[:-2], -1)
         return np.broadcast_to(flat if self.is_real.all() else flat[..., self.is_real.T.ravel()], self.shape)
 
-    def links(self, backwards: bool = False) -> Iterator[Passage]:
+    def links(self, backwards: bool = False) -> Iterator[LaneLink]:
         points = math.prod(np.broadcast_shapes(*(np.shape(array)[:-1] for array in self._process.arrays)))
         size = max(1, _NUMBERS_PREPARED // (points * self._rows.shape[1]))
         direction = -1 if backwards else 1
@@ -87,7 +87,7 @@ class Lanes:
         for first in range(0, len(self), size)[::direction]:
             steps = slice(first, first + size)
             prepared = self._prepared(steps, self.laid_out(gaps, steps), self.laid_out(goes_on, steps))
-            yield from map(Passage, *(array[::direction] for array in prepared))
+            yield from map(LaneLink, *(array[::direction] for array in prepared))
 
     def _prepared(self, steps: slice, gaps: Floats, goes_on: Floats) -> list[Floats]:
         """The parts of the links, each with the steps on its first axis."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.series.lanes import Passage
+from chalkfit.series.lanes import LaneLink
 
 
 class Weighed(NamedTuple):
@@ -19,7 +19,7 @@ class Weighed(NamedTuple):
     gain: Floats  # how far the row's error moves the state
 
 
-def weigh(link: Passage, explained: Floats) -> Weighed:
+def weigh(link: LaneLink, explained: Floats) -> Weighed:
     """What does not depend on the measured values."""
     explained = carried(link.transition, explained)
     covariance = link.covariance - applied(explained, link.reading)
@@ -28,7 +28,7 @@ def weigh(link: Passage, explained: Floats) -> Weighed:
     return Weighed(explained + outer(gain, covariance), covariance, variance, gain)
 
 
-def follow(link: Passage, gain: Floats, mean: Floats, value: Floats | float) -> tuple[Floats, Floats]:
+def follow(link: LaneLink, gain: Floats, mean: Floats, value: Floats | float) -> tuple[Floats, Floats]:
     """The state's mean once the row's value is known, and how far that value lies above its forecast."""
     mean = applied(link.transition, mean)
     error = value - dot(link.reading, mean)
