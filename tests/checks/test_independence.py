@@ -117,6 +117,22 @@ def test_labels_that_repeat_in_each_group_are_nested(rng):
     assert "mouse_shift[group, mouse] ~ Normal(0, mouse_sd)" in check.lines
 
 
+@pytest.mark.parametrize("spread_of_effect", [0, 1])
+def test_days_that_hold_both_conditions_keep_their_pairing(spread_of_effect, rng):
+    day, group = np.repeat(np.arange(8), 12), np.tile(np.repeat([0, 1], 6), 8)
+    effects = rng.normal(2, spread_of_effect, 8)
+    data = {"day": day, "group": group, "y": rng.normal(rng.normal(0, 3, 8)[day] + group * effects[day], 0.5)}
+    model = GROUPS + "\ndifference = m[1] - m[0]"
+    check = checked(model, data)
+    assert check.lines[-1] == "y ~ Normal(m[group] + day_shift[day] + day_group_shift[day, group], sigma)"
+    if spread_of_effect:
+        paired = np.diff(data["y"].reshape(8, 2, 6).mean(axis=2)).std(ddof=1) / np.sqrt(8)
+        # A flat prior for the spread gives a Student t with 6 degrees of freedom and 7/6 of that variance.
+        expected = paired * np.sqrt(7 / 6 * 6 / 4)
+        found = chalkfit.fit(with_lines(model, check), data).estimates["difference"].sd
+        assert paired < found < 1.1 * expected
+
+
 def test_pooled_conditions_get_their_own_parameter(rng):
     x, drug = np.tile(np.geomspace(0.1, 30, 12), 2), np.repeat(["parent", "analogue"], 12)
     data = {"x": x, "drug": drug, "y": 20 * x / (np.where(drug == "parent", 0.5, 3) + x) + 0.5 * rng.normal(size=24)}
@@ -170,6 +186,12 @@ def test_each_response_is_judged(rng):
     model = MEAN + "\ndata z\nz ~ Normal(m, sigma)"
     check = checked(model, {"y": rng.normal(size=100), "z": drift(rng, 100, 0.8)})
     assert [each["of"] for each in check.figures["findings"]] == ["z"]
+
+
+def test_a_skew_that_one_litter_makes_is_put_down_to_the_litters(rng):
+    fit = chalkfit.fit(MEAN, {"litter": LITTER, "y": rng.normal(np.arange(12)[LITTER] ** 4 / 2000, 0.7)})
+    assert [finding["kind"] for finding in fit.checks["predictive"].figures["findings"]] == ["skew"]
+    assert list(fit.objections) == ["independence"]
 
 
 def test_a_trend_is_told_once(rng):

@@ -151,6 +151,13 @@ def test_a_wide_prior_for_the_true_x_is_reported_with_its_bias(method):
     assert fit.checks["row_prior"].figures["bias"]["slope"] < -2
 
 
+def test_two_slips_that_flatten_a_slope_are_named():
+    unused = chalkfit.fit(LINE.replace("slope * true_x[row]", "slope * x"), on_a_line(20), method="map")
+    assert "write true_x[row] in place of x" in unused.objections["row_prior"].message
+    as_if_set = LINE.replace("x ~ Normal(true_x[row], dx)", "").replace("Normal(5, 2)", "Normal(x, dx)")
+    assert "right if x was set" in chalkfit.fit(as_if_set, on_a_line(20), method="map").notes[0]
+
+
 def test_no_mode_is_given_of_hidden_values_that_stay_in_the_density():
     model = LINE.replace(
         "y ~ Normal(slope * true_x[row], dy)", "u[row] ~ Normal(slope * true_x[row], 1)\ny ~ Normal(u[row], dy)"

@@ -278,6 +278,7 @@ FAULTS = {
     "w ~ Drift(s, k)\ny ~ Normal(m + w, sigma)": "add 'along t'",
     "w ~ Drift(s) along t\ny ~ Normal(m + w + k, sigma)": r"Write Drift\(size, tau\)",
     "w ~ Smooth(s, -1) along t\ny ~ Normal(m + w + k, sigma)": "Smooth's length must be positive",
+    "w ~ Drift(s, k) along y\ny ~ Normal(m + w, sigma)": "cannot run along y, which is what was measured",
     "w ~ Drift(s, k) along t * m\ny ~ Normal(w, sigma)": "runs along a column of numbers",
     "w ~ Drift(s, k) along log(dose)\ny ~ Normal(m + w, sigma)": 'row 1, column "dose": what w runs along has no',
     "w ~ Drift(s, k) along t within wel\ny ~ Normal(m + w, sigma)": "Did you mean 'well'",

@@ -24,7 +24,8 @@ def read_ends(binder: Binder, likelihood: Likelihood, rows: Ints) -> tuple[Float
             message = f"{first.name} is {lows[n]:.12g} and {last.name} is {highs[n]:.12g}, {problem}"
             raise _error(binder, likelihood, binder.columns.model.columns_in(first.expr)[0], rows[bad], message)
 
-    if (lows > highs).any() and not (lows < highs).any():
+    is_closed = np.isfinite(lows) & np.isfinite(highs)
+    if not (is_closed & (lows < highs)).any():
         refuse(lows > highs, f"so the ends are the wrong way round. Write {last.name} to {first.name} ~ ...")
     refuse(lows > highs, f"so the ends are the wrong way round. Correct the cells, {_LEAVE_OUT}.")
     refuse(np.isinf(lows) & np.isinf(highs), f"which says nothing of the value. Correct the cells, {_LEAVE_OUT}.")

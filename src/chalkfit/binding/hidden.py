@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools
 from chalkfit.binding.quantity import base_name
-from chalkfit.distributions.distribution import Member, expressions_in, untruncated
+from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.distributions.traits import Axis
 from chalkfit.expressions import Expr, constant, leaves, log
 from chalkfit.language import ROW, Definition, Likelihood, Model, Parameter, parameters_in
@@ -53,11 +53,11 @@ def ties_rows_together(model: Model, hidden: Parameter) -> bool:
 
 def measurements_of(model: Model, parameter: Parameter) -> list[Likelihood]:
     """The likelihoods whose response scatters around the parameter itself, as x does around its true value."""
-    return [likelihood for likelihood in model.likelihoods if _is_centred_on(likelihood, parameter.expr)]
+    return [likelihood for likelihood in model.likelihoods if is_centred_on(likelihood.distribution, parameter.expr)]
 
 
-def _is_centred_on(likelihood: Likelihood, value: Expr) -> bool:
-    base = untruncated(likelihood.distribution)
+def is_centred_on(distribution: Distribution, value: Expr) -> bool:
+    base = untruncated(distribution)
     if not isinstance(base, Member):
         return False
     if base.traits.location:

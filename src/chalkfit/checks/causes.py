@@ -21,10 +21,12 @@ from chalkfit.inference.record import Inference
 from chalkfit.posterior import Posterior
 
 _CAUSE = "identifiability"
+# A few levels that hold more of the variance than this give the residuals whatever shape they happen to have.
+_SHARE_THAT_SETS_THE_SHAPE = 0.3
 
 
 def told_once(inference: Inference[Posterior], checks: Mapping[str, Check]) -> dict[str, Check]:
-    found = {**checks, **_trend_told_once(checks)}
+    found = {**checks, **_misfit_told_once(checks)}
     if not (cause := checks.get(_CAUSE)):
         return found
     method = inference.computed.method if inference.computed else "map"
@@ -40,22 +42,27 @@ def told_once(inference: Inference[Posterior], checks: Mapping[str, Check]) -> d
     return found
 
 
-def _trend_told_once(checks: Mapping[str, Check]) -> dict[str, Check]:
+def _misfit_told_once(checks: Mapping[str, Check]) -> dict[str, Check]:
     """The check that gives way, if one does."""
     predictive, independence = checks.get("predictive"), checks.get("independence")
     if not predictive or not independence or independence.status == "ok":
         return {}
     misfits, likeness = predictive.figures["findings"], independence.figures["findings"][0]
-    trend = next((each for each in misfits if (each["kind"], each["response"]) == ("trend", likeness["of"])), None)
-    if not trend:
-        return {}
+    own = [misfit for misfit in misfits if misfit["response"] == likeness["of"]]
     if likeness["kind"] == "curve":
-        return {"independence": replace(independence, follows_from="predictive")}
-    if not likeness["explains_trend"]:
+        has_trend = any(misfit["kind"] == "trend" for misfit in own)
+        return {"independence": replace(independence, follows_from="predictive")} if has_trend else {}
+
+    kinds = ["trend"] if likeness["explains_trend"] else []
+    if likeness["share"] > _SHARE_THAT_SETS_THE_SHAPE:
+        kinds += ["skew", "tails"]
+    if not (explained := [misfit for misfit in own if misfit["kind"] in kinds]):
         return {}
-    if len(misfits) == 1:
+    if len(explained) == len(misfits):
         return {"predictive": replace(predictive, follows_from="independence")}
-    rest = predictive.message.replace(trend["message"], "")
+    rest = predictive.message
+    for misfit in explained:
+        rest = rest.replace(misfit["message"], "")
     return {"predictive": replace(predictive, message=" ".join(rest.split()))}
 
 

@@ -4,19 +4,23 @@ That prior is met once for each row, so more rows never outweigh it. One that is
 a slope as shallow as it would be with the errors in x ignored.
 """
 
+import itertools
+
 import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.bound import BoundParameter
-from chalkfit.binding.hidden import hidden_parameters, is_hidden, measurements_of
+from chalkfit.binding.hidden import hidden_parameters, is_hidden, measurements_of, true_values
 from chalkfit.binding.leaves import at_points
 from chalkfit.checks.check import Check
 from chalkfit.checks.draws import trusted_draws
+from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import listing
 from chalkfit.expressions import ZERO, Program
 from chalkfit.inference.record import Inference
 from chalkfit.inference.sources.hidden import draws_around_peak
+from chalkfit.language import Model
 from chalkfit.posterior import ModelPosterior
 
 _MOST_DRAWS, _DRAWS_AROUND_A_PEAK = 2_000, 500
@@ -36,6 +40,8 @@ _MOST_NAMED = 4
 
 def check_row_prior(inference: Inference[ModelPosterior]) -> Check | None:
     bound = inference.posterior.bound
+    if slip := _measured_in_place_of_true(bound.model):
+        return Check("warn", slip)
     judged = [bound.parameters[own.name] for own in hidden_parameters(bound.model) if _is_judged(bound, own.name)]
     if not judged or (parameters := _parameters(inference)) is None:
         return None
@@ -43,6 +49,20 @@ def check_row_prior(inference: Inference[ModelPosterior]) -> Check | None:
         if biases := _biases(bound, hidden, parameters):
             return Check("warn", _message(hidden, biases), {"hidden": hidden.name, "bias": biases})
     return Check("ok", f"The prior of {listing(hidden.name for hidden in judged)} does not bias the other estimates.")
+
+
+def _measured_in_place_of_true(model: Model) -> str | None:
+    """A sentence, if a curve follows the measured x though the model has a true one that nothing else uses."""
+    for own in hidden_parameters(model):
+        if own.name in true_values(model):
+            continue
+        for measurement, other in itertools.product(measurements_of(model, own), model.likelihoods):
+            if measurement.name in model.columns_in(*expressions_in(other.distribution)):
+                return (
+                    f"{other.name} follows the measured {measurement.name}, and not {own.name}, so its errors flatten "
+                    f"the curve. In the formula for {other.name}, write {own.name}[row] in place of {measurement.name}."
+                )
+    return None
 
 
 def _is_judged(bound: BoundModel, name: str) -> bool:

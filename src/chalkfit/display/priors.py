@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from chalkfit.binding.quantity import base_name
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.distributions import FAMILIES
+from chalkfit.distributions.correlation import CORRELATION
 from chalkfit.distributions.suggestions import Suggestion
 from chalkfit.prior_review.result import PriorsResult, PriorSummary, Range
 from chalkfit.prior_review.wording import median_text, range_text, share_text
@@ -61,7 +62,7 @@ def prior_text(prior: PriorSummary) -> str:
         f"{name}={value}" if isinstance(value, str) else f"{name}={value:.{digits}g}"
         for name, value in prior.arguments.items()
     ]
-    text = f"{prior.family}({', '.join(arguments)})"
+    text = prior.written if prior.family == CORRELATION.name else f"{prior.family}({', '.join(arguments)})"
     if not prior.truncation:
         return text
     lower, upper = prior.truncation

@@ -301,17 +301,20 @@ def groups_of(seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
     codes: dict[tuple[str, ...], int] = {}
     found = np.array([codes.setdefault(key, len(codes)) for key in columns.keys(tuple(names), seen.rows)])
     parts = np.split(np.argsort(found, kind="stable"), np.cumsum(np.bincount(found))[:-1])
-    headers = [columns[name].header for name in names]
+    titles = [
+        level_titles(columns[name].header, own) for name, own in zip(names, zip(*codes, strict=True), strict=True)
+    ]
     groups: dict[str, Ints] = {}
-    for key, rows in zip(codes, parts, strict=True):
-        title = ", ".join(map(level_title, headers, key))
+    for rows, *words in zip(parts, *titles, strict=True):
+        title = ", ".join(words)
         if title in groups:
             title += f" ({len(groups) + 1})"
         groups[title] = rows
     return groups
 
 
-def level_title(header: str, level: str) -> str:
-    """A level such as 3, B or True says little without its column's header."""
-    is_telling = any(c.isalpha() for c in level) and len(level) > 2 and level.lower() not in ("true", "false")
-    return level if is_telling else f"{header} {level}"
+def level_titles(header: str, levels: Sequence[str]) -> list[str]:
+    """Levels such as 3, B or True say little without their column's header."""
+    words = (level for level in levels if len(level) > 2 and level.lower() not in ("true", "false"))
+    are_telling = any(character.isalpha() for word in words for character in word)
+    return [level if are_telling else f"{header} {level}" for level in levels]

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import listing
-from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, is_binary, level_title
+from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, is_binary, level_titles
 from chalkfit.figures.bands import Bands, bands_of, centre_of
 from chalkfit.figures.canvas import BLUE, INK, SMALL, literal
 from chalkfit.figures.points import draw_points
@@ -58,7 +58,7 @@ def _slots(plan: Arrangement) -> _Slots:
     shades: dict[str, int] = {}
     slots = np.array([names.setdefault(", ".join(key[n] for n in others), len(names)) for key in keys])
     colour_of = np.array([shades.setdefault("" if coloured is None else key[coloured], len(shades)) for key in keys])
-    colours = [] if coloured is None else [level_title(plan.title(plan.grouping[coloured]), level) for level in shades]
+    colours = [] if coloured is None else level_titles(plan.title(plan.grouping[coloured]), list(shades))
     title = ", ".join(plan.title(plan.grouping[n]) for n in others)
     if len(names) > _MOST_NAMED:  # Too many to look up, so they show their spread instead.
         means = np.bincount(slots, [plan.y[rows].mean() for rows in plan.groups.values()]) / np.bincount(slots)

@@ -77,7 +77,7 @@ def refuse_curves(scope: Scope, phrase: Phrase, exprs: Iterable[Expr]) -> None:
         )
 
 
-def loads_in(scope: Scope, statement: Statement, distribution: Distribution) -> dict[CurveLeaf, Expr]:
+def loads_in(scope: Scope, statement: Statement, response: Expr, distribution: Distribution) -> dict[CurveLeaf, Expr]:
     """Each random curve of a likelihood, and what it is multiplied by there."""
     if not (curves := leaves(CurveLeaf, *expressions_in(distribution))):
         return {}
@@ -87,7 +87,7 @@ def loads_in(scope: Scope, statement: Statement, distribution: Distribution) -> 
     loads = {curve: derivative(formula, unknown) for curve, unknown in unknowns.items()}
     # A step has no slope, so it would pass for linear.
     nonlinear = set(walk(*loads.values(), *(part for part in walk(formula) if part.is_test)))
-    first = curves[0]
+    first, measured = curves[0], leaves(ColumnLeaf, response)
     for curve, unknown in unknowns.items():
         if unknown in nonlinear:
             raise scope.error(
@@ -95,6 +95,12 @@ def loads_in(scope: Scope, statement: Statement, distribution: Distribution) -> 
                 f"{curve.name} can be added, and multiplied by something, but cannot stand inside a function or "
                 f"multiply a random curve. Write Normal(mu + {curve.name}, sigma) or, for a relative change, "
                 f"LogNormal(log(mu) + {curve.name}, sigma).",
+            )
+        if measured and set(measured) <= set(leaves(ColumnLeaf, curve.along)):
+            raise scope.source.error(
+                scope.spans[curve],
+                f"{curve.name} cannot run along {measured[0].name}, which is what was measured. "
+                "Give the column of times or places, or 'along row' for the order of the file.",
             )
         if (curve.along, set(curve.within)) != (first.along, set(first.within)):
             raise scope.error(

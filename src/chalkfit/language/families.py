@@ -181,7 +181,9 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
     if family.from_range:
         usages.append(f"{family.name}(low to high)")
     message = f"{scope.quote(phrase)} has the wrong arguments. Write {listing(usages, last='or')}."
-    if family.is_proper and not family.is_discrete and any(nearest(part.text, [SHIFT.name]) for part in named):
+    may_mean_shift = len(phrase.parts) > len(family.arguments) and not family.traits.location
+    may_mean_shift = may_mean_shift or any(nearest(part.text, [SHIFT.name]) for part in named)
+    if family.is_proper and not family.is_discrete and may_mean_shift:
         message += " Any of these may end with shift=."
     raise scope.error(phrase, message)
 

@@ -232,5 +232,5 @@ def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
     clauses = [clause for clause in statement.clauses if clause.kind.startswith("censored")]
     censoring = tuple(resolve_censoring(scope, clause, response) for clause in clauses if not clause.limit)
     stated = tuple(resolve_stated_limit(scope, clause, clause.limit, response) for clause in clauses if clause.limit)
-    loads = loads_in(scope, statement, distribution)
+    loads = loads_in(scope, statement, response, distribution)
     return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span, ends, loads)

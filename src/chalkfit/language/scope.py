@@ -10,6 +10,7 @@ from chalkfit.errors import ChalkfitError, counted, did_you_mean
 from chalkfit.expressions import Expr, call, constant, substitute, walk
 from chalkfit.expressions.operation import callable_operations, public_names
 from chalkfit.language.leaves import ColumnLeaf, at_levels, matches_leaf
+from chalkfit.language.model import ROW
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Phrase
 from chalkfit.series import KERNELS
@@ -114,6 +115,8 @@ class Scope:
         value = self._value(phrase)
         if value.index:
             columns = ", ".join(value.index)
+            if value.index == (ROW,):
+                raise self.error(phrase, f"'{phrase.text}' has one value for each row. Write {phrase.text}[{ROW}].")
             raise self.error(
                 phrase,
                 f"'{phrase.text}' has one value for each level of {columns}. "

@@ -23,6 +23,8 @@ from chalkfit.prior_review.predictive import expect, judge, range_of
 from chalkfit.prior_review.result import Expectation, PriorsResult, PriorSummary, Range
 from chalkfit.prior_review.wording import expression_text
 
+_ROUNDING = 1e-14  # as a share of the median
+
 
 def examine_priors(model: Model, bound: BoundModel | None, mass: float, seed: int) -> PriorsResult:
     rng = np.random.default_rng(seed)
@@ -86,7 +88,10 @@ def _summarise(model: Model, parameter: Parameter, draws: Floats | None, mass: f
     found = Range() if draws is None else range_of(draws, mass)
     if is_exact and prior.is_proper:
         shares = np.array([0.5, (1 - mass) / 2, (1 + mass) / 2])
-        found = Range(*prior.quantile(shares, _constant_value).tolist())
+        quantiles = prior.quantile(shares, _constant_value)
+        if prior.traits.location:  # Normal(0 to 30) starts at 0 only to within rounding.
+            quantiles = np.where(np.abs(quantiles) < _ROUNDING * abs(quantiles[0]), 0, quantiles)
+        found = Range(*quantiles.tolist())
     truncation = mass_cut = None
     if isinstance(prior, Truncated) and prior.lower.is_constant and prior.upper.is_constant:
         truncation = prior.lower.value, prior.upper.value

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import hidden_parameters, is_centred_on
 from chalkfit.checks import Check
 from chalkfit.inference.record import Inference
+from chalkfit.language import Model
 from chalkfit.posterior import ModelPosterior
 from chalkfit.results.angles import notes_on_angles
 from chalkfit.results.assembly import assemble
@@ -52,11 +54,24 @@ def _notes(inference: Inference[ModelPosterior]) -> Iterator[str]:
     yield from bound.model.notes
     yield from bound.gaps()
     yield from _similar_levels(bound)
+    yield from _settings_that_scatter(bound.model)
     if inference.computed and (fault := inference.of_shared.posterior.excluded_region):
         yield (
             f"The priors allow values at which the model has no meaning: {fault.problem}. "
             "Such values are left out, so the evidence is not known."
         )
+
+
+def _settings_that_scatter(model: Model) -> Iterator[str]:
+    """`true_x[row] ~ Normal(x, dx)` reads like a model for a measured x, and is not."""
+    for own in hidden_parameters(model):
+        for name, column in model.file_columns.items():
+            if is_centred_on(own.prior, column.expr):
+                yield (
+                    f"{own.name} scatters around {name}, which is right if {name} was set, as on a dial. If {name} was "
+                    f"measured, this flattens the curve: write {name} ~ Normal({own.name}[row], ...) and "
+                    f"{own.name}[row] ~ Normal(centre, spread), with a prior for each."
+                )
 
 
 def _similar_levels(bound: BoundModel) -> Iterator[str]:

@@ -142,6 +142,15 @@ class RowPlan:
         """Whether its levels are replicates, which every parameter moves as an offset does."""
         return any(factor.name == axis.name for factor in division.factors for axis in self.axes)
 
+    def crossed_with_labels(self, division: Division) -> tuple[Division, Division] | None:
+        """If it is a column whose levels each hold several conditions, or is their parts: the levels, and the parts."""
+        factor, labels = division.factors[-1], self.labels
+        if not labels or self.is_modelled(division) or division.factors[:-1] not in ((), labels.factors):
+            return None
+        whole = Division((factor,), self.levels((factor,)))
+        parts = Division((*labels.factors, factor), labels.levels.crossed(whole.levels))
+        return (whole, parts) if parts.levels.count > max(whole.levels.count, labels.levels.count) else None
+
     @cached_property
     def labels(self) -> Division | None:
         """The curve's columns that name conditions or levels, rather than places along it."""

@@ -6,7 +6,7 @@ a test points to is fitted roughly, and the one that gains the most likelihood i
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,8 @@ _NEAR_TIE = 1.5
 # Where a condition switches, the error of its estimate breaks a series that in truth goes on. That is worth this much.
 _AT_A_SWITCH = 5
 _MOST_MOVES_TOLD = 3
+# Day 1 may be one day for all conditions, or a number that each reuses. This z, a chance of 1 in 20, says it is one.
+_SHARED_BY_CONDITIONS = 1.64
 # A bend is a polynomial in the ranks of x, with up to so many terms that the curve does not have already.
 _MOST_TERMS, _ROWS_PER_TERM = 6, 6
 # It stands out if each of its terms accounts for so many times more than the roughness beside it would give.
@@ -47,6 +49,8 @@ class SharedShifts:
     variances: dict[LevelMove, float]  # between levels, in units of each move's weights
     noise: float  # the variance that is left to each row
     share: float  # of the residuals' variance, that the levels account for
+    # If each level holds several conditions: how those parts of it are moved besides.
+    of_parts: "SharedShifts | None" = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,8 @@ class _Diagnosis:
         else:
             assert division
             gain = self._moves(division, left)[1]
+            if len(division.factors) > 1 and (crossed := self.examined.plan.crossed_with_labels(division)):
+                gain += self._wholes_against_parts(*crossed, left).gain
         is_cut_up = division and not division.is_design and self.examined.plan.is_at_one_x(division)
         return gain - _NEAR_TIE if is_cut_up else gain
 
@@ -124,8 +130,31 @@ class _Diagnosis:
             left = left.without_levels(levels, best.weights * examined.evening)
         return chosen, gain
 
+    def _wholes_against_parts(self, whole: Division, parts: Division, left: Leftover) -> Explained:
+        weights = self.examined.moves[0].weights * (self.examined.evening if left is self.examined.evened else 1)
+        outer, both = left.between(whole.levels, weights), left.between(parts.levels, weights)
+        return Explained(outer.squares, outer.freedom, both.squares - outer.squares, both.freedom - outer.freedom)
+
     def of_levels(self, division: Division) -> SharedShifts:
+        """A day that shifts every condition mostly changes their differences too, so it gets shifts of both kinds."""
         moves, _ = self._moves(division, self.examined.evened)
+        crossed = self.examined.plan.crossed_with_labels(division)
+        if not crossed or moves != self.examined.moves[:1]:
+            return self._shifts(division, moves)
+        whole, parts = crossed
+        is_shared = self._wholes_against_parts(whole, parts, self.examined.evened).z > _SHARED_BY_CONDITIONS
+        strata = self._wholes_against_parts(whole, parts, self.examined.plain)
+        if not strata.is_testable or not (is_shared or len(division.factors) == 1):
+            return self._shifts(division, moves)
+        (offset,) = moves
+        both = self._shifts(parts, moves)
+        inner = max(strata.noise - both.noise, 0) / parts.levels.sums(offset.weights**2).mean()
+        outer = max(both.variances[offset] - inner, inner / parts.levels.count)
+        return replace(
+            both, division=whole, variances={offset: outer}, of_parts=replace(both, variances={offset: inner})
+        )
+
+    def _shifts(self, division: Division, moves: list[LevelMove]) -> SharedShifts:
         levels, variances = division.levels, {}
         for move in moves:
             left = self.examined.plain

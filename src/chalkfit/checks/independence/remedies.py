@@ -60,7 +60,16 @@ class Remedies:
     def hierarchy(self, cause: SharedShifts) -> ModelEdit | None:
         edit = ModelEdit(self._model)
         columns = [edit.column(factor) for factor in cause.division.factors]
-        return self._with_shifts(edit, columns, cause.variances)
+        if not self._with_shifts(edit, columns, cause.variances):
+            return None
+        if not (parts := cause.of_parts):
+            return edit
+        # Their prior must reach past what the noise could hide, however little was found.
+        ((move, variance),) = parts.variances.items()
+        hidden = cause.noise / parts.division.levels.sums(move.weights**2).mean()
+        conditions = [edit.column(factor) for factor in parts.division.factors[:-1]]
+        stem = "_".join([*columns, *conditions])
+        return self._with_shifts(edit, [*columns, *conditions], {move: max(variance, hidden)}, stem)
 
     def by_stretches(self, cause: Wandering) -> ModelEdit | None:
         """For a column that the user has still to add."""
@@ -70,11 +79,13 @@ class Remedies:
         variance = cause.share * cause.variance / float(np.mean(offset.weights**2))
         return self._with_shifts(edit, [*columns, edit.declare(STRETCH)], {offset: variance})
 
-    def _with_shifts(self, edit: ModelEdit, columns: list[str], variances: dict[LevelMove, float]) -> ModelEdit | None:
-        index = f"[{', '.join(columns)}]"
+    def _with_shifts(
+        self, edit: ModelEdit, columns: list[str], variances: dict[LevelMove, float], title: str = ""
+    ) -> ModelEdit | None:
+        index, title = f"[{', '.join(columns)}]", title or columns[-1]
         for move, variance in variances.items():
             sd = math.sqrt(variance)
-            stem = columns[-1] if len(variances) == 1 else f"{columns[-1]}_{move.parameter or 'offset'}"
+            stem = title if len(variances) == 1 else f"{title}_{move.parameter or 'offset'}"
             spread, shift = edit.new_name(f"{stem}_sd"), edit.new_name(f"{stem}_shift")
             is_additive = move.is_offset and (not move.parameter or not np.ptp(self.examined.slopes.width))
             if is_additive and self._add_to_location(edit, shift + index):

@@ -158,6 +158,9 @@ def _levels(cause: SharedShifts, widening: Widening, remedies: Remedies) -> Like
         f"{division.levels.count:,} groups differ{_ways(cause)}, which accounts for {_percent(cause.share)} of the "
         f"residuals' variance. {_consequence(widening)} Add a hierarchy, with a shift for each group."
     )
+    if cause.of_parts:
+        conditions = listing(map(_named, cause.of_parts.division.factors[:-1]))
+        message += f" Add one for each {conditions} within a group too, since those may differ more in some groups."
     if len(division.factors) == 1 and not _REPEATS.search(division.factors[0].header):
         message += " If they are conditions to compare, give each its own parameters instead."
     where, columns, edit = _where(None, division), _columns(None, division), remedies.hierarchy(cause)

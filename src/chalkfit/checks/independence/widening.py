@@ -90,7 +90,7 @@ class Sandwich:
 
     def _of_levels(self, cause: SharedShifts, influence: Floats) -> Floats:
         levels = self._plan.levels(cause.division.factors)
-        spread = np.full(len(influence), cause.noise)
+        spread = self._of_levels(cause.of_parts, influence) if cause.of_parts else np.full(len(influence), cause.noise)
         for move, variance in cause.variances.items():
             weights = self._slopes.by_name[move.parameter] if move.parameter else np.ones(len(self._plan))
             moved = influence * weights
