@@ -47,6 +47,12 @@ m ~ Normal(0, 50)
 tau ~ HalfNormal(3)
 level[litter] ~ Normal(m, tau)
 {SIGMA}y ~ Normal(level[litter], sigma)"""
+HIDDEN_RATES = """data x, y
+a ~ Normal(0, 3)
+b ~ Normal(0, 3)
+s ~ HalfNormal(1)
+rate[row] ~ LogNormal(a + b * x, s)
+y ~ Poisson(rate[row])"""
 HIDDEN_X = f"""data x, y
 {COEFFICIENTS}true_x[row] ~ Normal(0, 2)
 x ~ Normal(true_x[row], 0.5)
@@ -119,6 +125,16 @@ def hidden_x(rng: Rng) -> Data:
     return sorted_by("x")({"x": true_x + 0.5 * rng.normal(size=40), "y": true_x + rng.normal(size=40)}, rng)
 
 
+def hidden_rates(rng: Rng) -> Data:
+    x = np.repeat([0, 0.5, 1, 2], 20)
+    return {"x": x, "y": rng.poisson(rng.lognormal(0.5 + 0.8 * x, 0.6))}
+
+
+def paired_days(rng: Rng) -> Data:
+    day, group = np.repeat(np.arange(8), 12), np.tile(np.repeat([0, 1], 6), 8)
+    return {"day": day, "group": group, "y": rng.normal(3 * rng.normal(size=8)[day] + group * rng.normal(size=8)[day])}
+
+
 def shuffled(data: Data, rng: Rng) -> Data:
     order = rng.permutation(len(data["y"]))
     return {name: values[order] for name, values in data.items()}
@@ -169,8 +185,8 @@ class Case:
 
     @property
     def is_hierarchy(self) -> bool:
-        """It has no mode to judge, and takes long to sample, so it gets a quarter of the data sets."""
-        return self.model in (LITTERS, HIDDEN_X)
+        """It cannot be judged at a mode, and takes long to sample, so it gets a quarter of the data sets."""
+        return self.model in (LITTERS, HIDDEN_X, HIDDEN_RATES)
 
     def data(self, seed: int) -> Data:
         rng = np.random.default_rng([seed, *self.name.encode()])
@@ -222,6 +238,7 @@ CASES = [
     Case("A third censored, 20 unrelated columns", CENSORED, only(lambda rng: rng.normal(size=80)), (unrelated,)),
     Case("Hierarchy of 12 litters × 6, 20 unrelated columns", LITTERS, litters(12, 6, 1), (unrelated,)),
     Case("Errors in x, 40 rows sorted by x", HIDDEN_X, hidden_x),
+    Case("A hidden rate behind each of 80 counts, 20 unrelated columns", HIDDEN_RATES, hidden_rates, (unrelated,)),
     Case("Two groups, sorted by the response within each", GROUPS, litters(2, 20, 0), (sorted_by("group", "y"),)),
     Case("Hill curve, sorted by the response", HILL, doses(), (sorted_by("y"),)),
     Case("Counts, sorted", COUNTS, only(lambda rng: rng.poisson(2, 60)), (sorted_by("y"), derived)),
@@ -239,6 +256,7 @@ CASES = [
     Case("12 litters × 6, half of the variance", GROUPS, litters(12, 6, 1), (), "levels", OF_GROUPS),
     Case("The same with 20 unrelated columns", GROUPS, litters(12, 6, 1), (shuffled, unrelated), "levels"),
     Case("Mouse 1 to 3 in each of two groups, × 8", GROUPS, mice, (), "levels", OF_GROUPS),
+    Case("8 days that each hold both groups", GROUPS, paired_days, (), "levels"),
     Case("8 plates whose slopes differ", LINE, slopes, (), "levels", ON_A_LINE),
     Case("8 cages of 4 litters, with the litters modelled", LITTERS, cages, (), "levels"),
     Case("Poisson counts in 12 litters", COUNTS, counts, (), "levels", {"rate": 5 * np.exp(0.08)}),

@@ -96,6 +96,12 @@ def test_a_shift_that_a_day_shares_is_put_down_to_y():
     assert float(found.lines[1].removeprefix("day_sd ~ HalfNormal(0 to ")[:-1]) > 2 * shifts.std()
 
 
+def test_hidden_rates_that_rise_with_a_setting_are_no_dependence():
+    rng, t = np.random.default_rng(1), np.repeat([0, 1, 2, 3], 50)
+    fit = chalkfit.fit(COUNTS, {"t": t, "n": rng.poisson(rng.lognormal(0.8 * t, 0.6))})
+    assert fit.checks["independence"].status == "ok"
+
+
 def test_a_peak_whose_true_x_has_two_modes():
     true_x = np.linspace(2, 8, 30)
     data, widths = measured(true_x, peak(true_x, 0.8)), np.linspace(0.3, 2, 70)

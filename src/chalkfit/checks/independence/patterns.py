@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.binding.hidden import hidden_names
 from chalkfit.checks.independence.arrangement import Division, Ordering, RowPlan, sample_of
 from chalkfit.checks.independence.leftover import LEAST_FREEDOM, Leftover, Neighbours
 from chalkfit.checks.independence.subjects import CurveSlopes, Subject
@@ -74,8 +73,7 @@ class Examined:
     def moves(self) -> list[LevelMove]:
         """An offset first."""
         ones = np.ones(len(self.plan))
-        hidden = hidden_names(self.subject.bound.model)
-        slopes = {name: slope for name, slope in self.slopes.by_name.items() if slope.any() and name not in hidden}
+        slopes = {name: slope for name, slope in self.slopes.free_of_errors.items() if slope.any()}
         offsets = [name for name, slope in slopes.items() if _are_parallel(slope, ones)]
         found = [LevelMove(offsets[0], slopes[offsets[0]], True) if offsets else LevelMove(None, ones, True)]
         for name, slope in slopes.items():
@@ -150,11 +148,11 @@ def examine(subject: Subject, peak: Floats, draws: Floats | None, rng: np.random
         scores, slopes = scores.mean(axis=0, keepdims=True) / left, slopes.widened(1 / left)
 
     # What moves all levels alike is no difference between them, whether or not the fit could absorb it.
-    directions = np.vstack([slopes.matrix(names).T, np.ones(len(positions)), *slopes.by_name.values()])
+    directions = np.vstack([slopes.matrix(names).T, np.ones(len(positions)), *slopes.free_of_errors.values()])
     raw = Leftover.of(scores, directions)
     if raw.freedom <= LEAST_FREEDOM or not raw.squares > _NO_SCATTER * len(positions):
         return None
-    evening = _evening(raw.values, slopes.centre)
+    evening = np.ones(len(positions)) if subject.has_hidden_values else _evening(raw.values, slopes.centre)
     evened = _with_outliers_pulled_in(Leftover.of(raw.values * evening, directions * evening))
     plain = raw
     if (of_counts := subject.count_residuals(parameters, positions)) is not None:
@@ -166,7 +164,7 @@ def _projected(subject: Subject, slopes: CurveSlopes) -> list[str]:
     """Every parameter of the curve, or else those with a prior of their own, or else those of them without levels."""
     parameters, rows = subject.bound.model.parameters, len(slopes.width)
     most = min(_MOST_PROJECTED, _MOST_CELLS // rows, rows - rows // 3)
-    every = list(slopes.by_name)
+    every = list(slopes.free_of_errors)
     at_top = [name for name in every if parameters[name].is_at_top]
     single = [name for name in every if not parameters[name].index]
     return next((names for names in (every, at_top) if len(slopes.places(names)) <= most), single)

@@ -1,14 +1,14 @@
 """What a model takes to be independent: the measurements of each response, and the levels of each hierarchy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
-from chalkfit.binding.hidden import hidden_parameters, main_responses
+from chalkfit.binding.hidden import hidden_names, hidden_parameters, main_responses
 from chalkfit.binding.leaves import SlotLeaf, take
 from chalkfit.binding.observations import Observations
 from chalkfit.checks.curves import centre_and_width
@@ -33,6 +33,8 @@ class CurveSlopes:
     centre: Floats
     width: Floats
     by_leaf: list[tuple[str, Ints, Floats]]  # a parameter's name, each row's place in the vector, and its slope
+    # The parameters whose slope is that at hidden values. Those are fitted to the row's own error, and so follow it.
+    at_hidden_values: frozenset[str]
 
     @cached_property
     def by_name(self) -> dict[str, Floats]:
@@ -42,6 +44,11 @@ class CurveSlopes:
             found[name] = found.get(name, 0) + slope
         return found
 
+    @property
+    def free_of_errors(self) -> dict[str, Floats]:
+        """Those of `by_name` that a test may use."""
+        return {name: slope for name, slope in self.by_name.items() if name not in self.at_hidden_values}
+
     def places(self, names: list[str]) -> Ints:
         """Those of these parameters that move any row."""
         used = [places for name, places, _ in self.by_leaf if name in names]
@@ -50,7 +57,7 @@ class CurveSlopes:
     def widened(self, factor: float) -> "CurveSlopes":
         """For a scatter that is so many times as large."""
         by_leaf = [(name, places, slope / factor) for name, places, slope in self.by_leaf]
-        return CurveSlopes(self.centre, self.width * factor, by_leaf)
+        return replace(self, width=self.width * factor, by_leaf=by_leaf)
 
     def matrix(self, names: list[str]) -> Floats:
         """Rows × the `places` of these parameters."""
@@ -113,12 +120,15 @@ class Subject:
         centre, width = take(_centre_and_width(self.distribution), positions)
         value = self.bound.valuation(parameters[None], len(positions))
         widths = value(width)[0]
-        by_leaf = []
+        hidden = set(hidden_names(self.bound.model))
+        by_leaf, at_hidden_values = [], set()
         for leaf in leaves(SlotLeaf, centre):
             slope = value(derivative(centre, leaf))[0] / widths
             slope[~(np.abs(slope) < _STEEPEST)] = 0
             by_leaf.append((leaf.name, np.broadcast_to(leaf.positions, len(positions)), slope))
-        return CurveSlopes(value(centre)[0], widths, by_leaf)
+            if hidden & {used.name for used in leaves(SlotLeaf, leaf, derivative(centre, leaf), width)}:
+                at_hidden_values.add(leaf.name)
+        return CurveSlopes(value(centre)[0], widths, by_leaf, frozenset(at_hidden_values))
 
     def scores(self, draws: Floats, positions: Ints, rng: np.random.Generator) -> Floats:
         """Draws × positions. If the model is right, they are independent Normals."""
