@@ -16,18 +16,21 @@ from chalkfit.inference.samplers.sampler import GaveUp, Obstacle
 from chalkfit.parallel import without_blas_threads
 
 # The mixture is fitted so many times, each time to all the draws so far, of which it adds so many.
-_FITS, _DRAWS_FOR_A_FIT, _ROUNDS_OF_LEARNING = 4, 600, 3
+_FITS, _DRAWS_FOR_A_FIT, _ROUNDS_OF_LEARNING = 6, 600, 3
 # Once this share of the draws is effective, further fits would cost more than they save.
 _GOOD_SHARE = 0.5
 # Fewer effective draws than so many for each parameter cannot fix a covariance.
 _FEWEST_EFFECTIVE = 5
-# A part of the proposals comes from a single component that is so many times wider. It reaches tails that were missed.
-_SHARE_OF_WIDE, _WIDER = 0.15, 1.8
+# In so many of the first fits, the log weights are instead multiplied by this until there are enough.
+_FITS_TO_FIND_THE_MASS, _FLATTENING, _MOST_FLATTENINGS = 2, 0.7, 30
+# Shares of the proposals come from single components that are so many times wider. They reach the long tail that a
+# curve's length has when the series is not much longer.
+_SHARES_BY_WIDTH = {1.3: 0.2, 2.0: 0.15, 3.2: 0.07}
 
 
 class LearntProposalSampler(IndependenceSampler):
     # A mixture fits less closely than the Gaussian of a posterior that is nearly one, so chains stay longer in places.
-    _worst_ratio = 15.0
+    _worst_ratio = 40.0
     _discarded = 60
     _most_steps = 2_500
 
@@ -35,7 +38,7 @@ class LearntProposalSampler(IndependenceSampler):
     def _find_proposal(self) -> StudentMixture:
         posterior, peak, rng = self.task.posterior, self.task.shape, self.task.rng
         mixture = StudentMixture.of_axes(np.ones(1), peak.centre[None], peak.root[None])
-        wide = StudentMixture.of_axes(np.ones(1), peak.centre[None], _WIDER * peak.root[None])
+        wide = [StudentMixture.of_axes(np.ones(1), peak.centre[None], by * peak.root[None]) for by in _SHARES_BY_WIDTH]
         used: list[StudentMixture] = []
         points, heights = np.empty((0, posterior.dimension)), np.empty(0)
         for fit in range(_FITS):
@@ -45,8 +48,11 @@ class LearntProposalSampler(IndependenceSampler):
             points, heights = np.vstack([points, new]), np.append(heights, posterior.log_density(new))
             all_used = StudentMixture.blend(*((1, each) for each in used))
             sample = WeightedSample(points, heights - all_used.log_density(points))
-            if sample.effective_size < _FEWEST_EFFECTIVE * posterior.dimension:
+            needed = _FEWEST_EFFECTIVE * posterior.dimension
+            if sample.effective_size < needed and fit >= _FITS_TO_FIND_THE_MASS:
                 raise GaveUp(Obstacle.UNCOVERED)
+            is_good = sample.effective_size > _GOOD_SHARE * len(points)
+            sample = _flattened(sample, needed)
 
             chosen = resampled(sample.log_weights, len(points), rng)
             mixture = learn(
@@ -58,11 +64,21 @@ class LearntProposalSampler(IndependenceSampler):
                 log_density=posterior.log_density,
                 rng=rng,
             )
-            wide = StudentMixture.around(points[chosen], _WIDER)
-            if sample.effective_size > _GOOD_SHARE * len(points):
+            wide = [StudentMixture.around(points[chosen], by) for by in _SHARES_BY_WIDTH]
+            if is_good:
                 break
         return _with_wide(mixture, wide)
 
 
-def _with_wide(mixture: StudentMixture, wide: StudentMixture) -> StudentMixture:
-    return StudentMixture.blend((1 - _SHARE_OF_WIDE, mixture), (_SHARE_OF_WIDE, wide))
+def _flattened(sample: WeightedSample, needed: float) -> WeightedSample:
+    """With weights so even that enough draws are effective. A fit to those goes part of the way."""
+    for _ in range(_MOST_FLATTENINGS):
+        if sample.effective_size >= needed:
+            break
+        sample = WeightedSample(sample.points, _FLATTENING * sample.log_weights)
+    return sample
+
+
+def _with_wide(mixture: StudentMixture, wide: list[StudentMixture]) -> StudentMixture:
+    shares = _SHARES_BY_WIDTH.values()
+    return StudentMixture.blend((1 - sum(shares), mixture), *zip(shares, wide, strict=True))
