@@ -207,6 +207,15 @@ def test_predictions_take_the_true_x_under_either_name(line):
     assert "true value" in by_true.notes[0]
 
 
+@pytest.mark.parametrize("centre", ["m * t", "d[row]", "d[row] + w\nw ~ Drift(0.01, 3) along t"])
+def test_a_derived_value_for_each_row_leaves_predictions_as_they_are(centre):
+    formula, *curve = centre.split("\n")
+    lines = ["data t, y", "m ~ Normal(0, 5)", "d[row] = m * t", f"y ~ Normal({formula}, 0.01)", *curve]
+    fit = chalkfit.fit("\n".join(lines), {"t": np.arange(12.0), "y": 2 * np.arange(12.0)})
+    assert figures.fit(fit).axes[0].get_ylabel() == "y"
+    assert chalkfit.predict(fit, at="t=3").responses["y"].expected.median == pytest.approx(6, abs=0.01)
+
+
 def test_a_new_count_draws_its_own_rate():
     rng, t = np.random.default_rng(1), np.linspace(0, 2, 30)
     fit = chalkfit.fit(COUNTS, {"t": t, "n": rng.poisson(rng.lognormal(2 * t, 0.6))})

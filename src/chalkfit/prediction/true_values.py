@@ -12,7 +12,7 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.as_columns import rebound, without_hidden_parameters
-from chalkfit.binding.hidden import hidden_names, hidden_parameters, ties_rows_together, true_values
+from chalkfit.binding.hidden import hidden_parameters, ties_rows_together, true_values
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import predictors
 from chalkfit.errors import OptionError, listing
@@ -38,9 +38,8 @@ class AlongTrueValues:
 def along_true_values(bound: BoundModel, response: str | None = None, table: Table | None = None) -> AlongTrueValues:
     """`table` holds new rows, which may give a true value under its own name or under that of its measurement."""
     model = bound.model
-    if not hidden_names(model):
+    if not (hidden := hidden_parameters(model)):
         return AlongTrueValues(bound, np.arange(bound.layout.dimension), {}, {}, ())
-    hidden = hidden_parameters(model)
     true = true_values(model, response)
     scattering = [parameter for parameter in hidden if parameter.name not in true]
     _require_new_rows(model, hidden, scattering)
