@@ -6,7 +6,7 @@ import pytest
 from chalkfit.binding import bind
 from chalkfit.language import parse_model
 from chalkfit.posterior import ModelPosterior
-from chalkfit.tables import read_table
+from chalkfit.tables import FileContent, Wanted, Whereabouts, read_table
 
 # A sampled value may be this many Monte Carlo errors off: about one comparison in 150,000 would be by chance.
 ERRORS = 4.5
@@ -27,3 +27,8 @@ def assert_matches(estimate, truth):
     assert estimate.mean == pytest.approx(truth.mean(), abs=ERRORS * truth.std() / np.sqrt(estimate.ess))
     for p, found in ((0.025, estimate.lower), (0.5, estimate.median), (0.975, estimate.upper)):
         assert truth.cdf(found) == pytest.approx(p, abs=ERRORS * np.sqrt(p * (1 - p) / estimate.ess))
+
+
+def read_bytes(content, name, *, missing=(), sheet=None, wanted=()):
+    """A file's table, as it is found without a model or by the `wanted` names."""
+    return read_table(FileContent(name, content), missing=missing, at=Whereabouts(sheet), wanted=Wanted(tuple(wanted)))

@@ -17,8 +17,8 @@ from chalkfit.inference.record import Inference
 from chalkfit.inference.settling import settled
 from chalkfit.inference.sources.model import infer_model
 from chalkfit.posterior import ModelPosterior
-from chalkfit.results import Result, RowCount, Selection, assemble, assemble_model
-from chalkfit.settings import Settings
+from chalkfit.results import Result, RowCount, assemble, assemble_model
+from chalkfit.settings import Selection, Settings
 
 if TYPE_CHECKING:
     from chalkfit.posterior.of_function.calls import LogPosterior
@@ -37,7 +37,7 @@ def fit_model(
 ) -> Result:
     inference, checks = infer_and_check(bound, settings)
     result = assemble_model(inference, checks, settings.seed, notes)
-    return replace(result, selection=selection or Selection())
+    return replace(result, selection=selection or Selection(), account=" ".join(bound.table.account))
 
 
 def fit_stan_program(program: StanProgram, data: StanData, settings: Settings, selection: Selection) -> Result:
@@ -55,6 +55,7 @@ def fit_stan_program(program: StanProgram, data: StanData, settings: Settings, s
     return replace(
         assemble(inference, checks, settings.seed, notes),
         selection=selection,
+        account=data.account,
         rows=RowCount(data.rows, 0) if data.rows else None,
         language="stan",
         source_name=program.name,

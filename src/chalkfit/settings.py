@@ -25,3 +25,17 @@ class Settings:
     seed: int = SEED
     axes: Mapping[str, ArrayLike] | None = None
     draws: int | None = None  # the least that a sampler makes; None for a few thousand, the more where they are cheap
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The options by which the data were read and their rows chosen."""
+
+    where: str | None = None
+    missing: tuple[str, ...] = ()
+    sheet: str | None = None
+    range: str | None = None
+    transpose: bool = False
+    # The files' names without their folders. A frame has none.
+    join: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()

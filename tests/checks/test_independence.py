@@ -243,7 +243,12 @@ def test_malformed_columns_are_no_error(rng, tmp_path):
     junk = ["1,5", "inf", "<3", "#DIV/0!", "1e999", "NA", "=1+1", "²"]
     rows = [f"{y:.3f}\t{junk[n % 8]}\t{n % 2}\t{n % 3}\t{n % 4}\t" for n, y in enumerate(drift(rng, 80, 0.9))]
     (tmp_path / "d.tsv").write_text("\n".join(["y\tjunk\ttwice\ttwice\t\tempty", *rows]), encoding="utf-8")
-    assert checked(MEAN, tmp_path / "d.tsv").figures["groupings"] == ["junk", "column 5"]
+    assert checked(MEAN, tmp_path / "d.tsv").figures["groupings"] == [
+        "junk",
+        "twice (column 3)",
+        "twice (column 4)",
+        "column 5",
+    ]
 
 
 @pytest.mark.parametrize("header", ["sigma", "2nd litter", 'the "litter" (no.)', "row", "#", "log", "Würfe\tgesamt"])

@@ -136,7 +136,8 @@ def test_the_command_names_models_by_their_files(comparison, command, tmp_path):
     (right := tmp_path / "right.model").write_text(normal())
     comparison.models["wide"].fit.save(wide := tmp_path / "wide.chalkfit")
     done = command("compare", wide, right, "--data", data, "--json")
-    assert (done.exit_code, json.loads(done.stdout)) == (0, comparison.to_dict())
+    expected = comparison.to_dict() | {"notes": [*comparison.notes, f"Read y.csv, A1:A{len(Y) + 1}."]}
+    assert (done.exit_code, json.loads(done.stdout)) == (0, expected)
     assert "Two of the models are called right" in command("compare", right, right, "--data", data).stderr
     assert "two models or more" in command("compare", right, "--data", data).stderr
     assert "is a table, where a model" in command("compare", right, wide, data).stderr

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
+from support import read_bytes
 
 import chalkfit
 from chalkfit.binding import bind
-from chalkfit.tables import read_bytes, read_table
+from chalkfit.tables import read_table
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MU = "mu ~ Normal(0, 5)\n"

@@ -1,9 +1,9 @@
 """The remedy for a cell that is no number is safe to follow."""
 
 import pytest
+from support import read_bytes
 
 from chalkfit.errors import DataError
-from chalkfit.tables import read_bytes
 
 
 def complaint(*cells):

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from support import read_bytes
 from tables.workbook_files import ods, xlsx
 
 from chalkfit.errors import DataError
-from chalkfit.tables import capacity, read_bytes, read_table
+from chalkfit.tables import capacity, read_table
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)

@@ -1,10 +1,10 @@
 """1.234 and 1,234 are read only on real evidence, and a choice is stated."""
 
 import pytest
+from support import read_bytes
 
 import chalkfit
 from chalkfit.errors import DataError
-from chalkfit.tables import read_bytes
 
 
 def column_y(text, used=()):

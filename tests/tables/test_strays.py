@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from support import read_bytes
 
 from chalkfit.errors import DataError
-from chalkfit.tables import read_bytes, read_table
+from chalkfit.tables import read_table
 
 VALUES = [10.2, 11.5, 9.8, 10.9, 12.1, 10.4]
 SERIES = "sample,y\n" + "".join(f"s{n},{value}\n" for n, value in enumerate(VALUES))
@@ -67,19 +68,39 @@ FOOTERS = [
 ]
 
 
+def assert_is_not_counted(text, row):
+    """Either the table ends above the row, and a note says so, or the row is refused."""
+    table = read(text)
+    if table.column("y").is_numeric:
+        assert_array_equal(table.column("y").numbers(), VALUES)
+        assert f"The numbers in A{row}:" in table.notes[0]
+        return
+    with pytest.raises(DataError, match=rf"row {row}, .* one more measurement"):
+        numbers(text)
+
+
 @pytest.mark.parametrize("gap", ["", "\n"], ids=["directly", "after a gap"])
 @pytest.mark.parametrize("body", [SERIES, NAMES, DOSES], ids=["series", "names", "doses"])
 @pytest.mark.parametrize("footer", FOOTERS)
-def test_footers_are_refused(body, gap, footer):
-    with pytest.raises(DataError, match=rf"row {8 + len(gap)}, .* one more measurement"):
-        numbers(f"{body}{gap}{footer}\n")
+def test_footers_are_not_counted(body, gap, footer):
+    assert_is_not_counted(f"{body}{gap}{footer}\n", 8 + len(gap))
 
 
 @pytest.mark.parametrize("body", [SERIES, NAMES, DOSES], ids=["series", "names", "doses"])
 @pytest.mark.parametrize("settings", ["Temperature,25\nGain,50", "Shaking,600\nLid heater,40", "Plate,300\n\nGain,50"])
-def test_settings_below_an_empty_row_are_refused(body, settings):
-    with pytest.raises(DataError, match=r"row 9, .* one more measurement"):
-        numbers(f"{body}\n{settings}\n")
+def test_settings_below_an_empty_row_are_not_counted(body, settings):
+    assert_is_not_counted(f"{body}\n{settings}\n", 9)
+
+
+@pytest.mark.parametrize("body", [SERIES, NAMES, DOSES], ids=["series", "names", "doses"])
+@pytest.mark.parametrize("below", ["Mean,10.82\nS.D.,0.85", "Temperature,25\nGain,50", "Lamp hours:,310"])
+def test_what_is_plainly_no_data_ends_the_table(body, below):
+    assert_array_equal(numbers(f"{body}\n{below}\n"), VALUES)
+
+
+def test_a_row_in_doubt_is_refused_with_the_range_that_leaves_it_out():
+    with pytest.raises(DataError, match=r"row 9, .*--range A1:B7"):
+        numbers(f"{SERIES}\nKD,55\n")
 
 
 @pytest.mark.parametrize("label", ["Mean", "average", "Mean {}", "{} avg", "Keskiarvo", ""])

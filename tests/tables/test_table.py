@@ -8,9 +8,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
+from support import read_bytes
 
 from chalkfit.errors import DataError
-from chalkfit.tables import read_bytes, read_table
+from chalkfit.tables import read_table
 
 
 def read(text, **options):

@@ -6,9 +6,10 @@ import sys
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support import read_bytes
 
 from chalkfit.errors import DataError, OptionError
-from chalkfit.tables import read_bytes, read_table
+from chalkfit.tables import Whereabouts, read_table
 
 
 def read(text, **options):
@@ -16,7 +17,7 @@ def read(text, **options):
 
 
 def numbers(text, header="y", **options):
-    return read(text, **options).column(header).numbers()
+    return read(text, wanted=[header], **options).column(header).numbers()
 
 
 SAME_TABLE = {
@@ -54,6 +55,15 @@ SAME_TABLE = {
     "title": "Rates\nx,y\n0.5,12\n1.25,-3\n",
     "title with a comma": "Run three, second try\nx,y\n0.5,12\n1.25,-3\n",
     "title with a number": "Run, 3\n\nx,y\n0.5,12\n1.25,-3\n",
+    "title with an open quote": '"Rates\nx,y\n0.5,12\n1.25,-3\n',
+    "row of units": "x,y\nmM,1/s\n0.5,12\n1.25,-3\n",
+    "aligned with units": "   x    y\n(mM)  (V)\n0.50   12\n1.25   -3\n",
+    "units behind the numbers": "x,y\n0.5 mM,12%\n1.25 mM,-3%\n",
+    "header on each page": "x,y\n0.5,12\nx,y\n1.25,-3\n",
+    "markers": "[Header]\nGain,2\n[Data]\nx,y\n0.5,12\n1.25,-3\n[End]\n",
+    "closing line": "x,y\n0.5,12\n1.25,-3\nEnd of data\n",
+    "closing time": "x,y,z\n0.5,12,1\n1.25,-3,1\nEnd Time:,2026-03-02 11:00\n",
+    "long preamble": "".join(f"Setting {n}: {n} units\n" for n in range(900)) + "x;y\n0,5;12\n1,25;-3\n",
     "year as title": "2024\nx,y\n0.5,12\n1.25,-3\n",
     "padded title": "Rates,\n,\nx,y\n0.5,12\n1.25,-3\n",
     "details": "Operator,Kim\nTemperature,25\nMode,fast\nGain,2\n\nx,y\n0.5,12\n1.25,-3\n",
@@ -75,6 +85,7 @@ SAME_TABLE = {
 def test_spellings_of_one_table(text):
     assert_array_equal(numbers(text, "x"), [0.5, 1.25])
     assert_array_equal(numbers(text, "y"), [12, -3])
+    assert_array_equal(read(text).column("y").numbers(), [12, -3])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
@@ -159,10 +170,10 @@ def test_headers(text, headers):
     [
         ("", ["empty"]),
         ("x,y\n", ["no data"]),
-        ("1,2\n3,4\n", ["no header", "row 1"]),
-        ("A,2\nB,4\n", ["no header"]),
-        ("1.5 2\n3 4\n", ["no header"]),
-        ("x,y\nmM,1/s\n1,2\n", ["row 2", "1/s", "units"]),
+        ("1,2\n3,4\n", ['no column "y"', '"column 1" and "column 2"']),
+        ("A,2\nB,4\n", ['"column 1" and "column 2"']),
+        ("1.5 2\n3 4\n", ['"column 1" and "column 2"']),
+        ("x,y\nspilt,ND\n1,2\n", ["row 2", "ND", "censored"]),
         ("# c\n\nx,y\n1,2\n\n3,1O3\n", ['rates.csv, row 6, column "y"', "1O3", "Correct the cell"]),
         ('n,y\n"a\nb",2\nc,?\n', ["row 4"]),
         ("y\n1\ninf\n", ["row 3", "finite"]),
@@ -191,10 +202,9 @@ def test_headers(text, headers):
         ("plate,well,y\nA,a,1\nA,b,2\nA,mean,1.5\nB,a,5\nB,b,8\nB,mean,6.5\n", ["row 4", "mean"]),
         ("y\n1\n2\n4\n6\n\n3.25\n2.217\n", ["row 7", "mean"]),
         ("plate,y\nA,1\nB,2\nC,4\n,7\n", ["row 5", "sum"]),
-        ("plate,y\nA,1\nB,2\n\nplate,y\nC,3\n", ["row 5", "repeats the header"]),
-        ("plate,y\nA,1\nB,2\n\nplate,y,sd\nA,1,3\n", ["3 cells"]),
+        ("plate,y\nA,1\nB,2\n\nplate,y\nC,3\n", ["2 tables", "--range A1:B3", "--range A5:B6"]),
+        ("plate,y\nA,1\nB,2\n\nplate,y,sd\nA,1,3\n", ["2 tables"]),
         ("plate,y\nA,1\n\nthe last,1O3\n", ["row 4", "1O3"]),
-        ('"Rates\nx,y\n0.5,12\n', ["row 1", "quote"]),
         ("y\n11\n12\n14\n13\n50\n", ["row 6", "sum"]),
         ("y\n11\n12\n14\n12.33333333\n1.53\n", ["row 5", "mean"]),
         ("y,y\n1,2\n", ["2 columns"]),
@@ -219,4 +229,4 @@ def test_paths_and_standard_input(tmp_path, monkeypatch):
     with pytest.raises(DataError, match="cannot be read"):
         read_table(tmp_path)
     with pytest.raises(OptionError, match="--sheet"):
-        read_table(path, sheet="a")
+        read_table(path, at=Whereabouts("a"))

@@ -3,11 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support import read_bytes
 from tables.workbook_files import ods, ods_row, xlsx, xlsx_sheet, zipped
 
 import chalkfit
 from chalkfit.errors import DataError
-from chalkfit.tables import archives, read_bytes, read_table
+from chalkfit.tables import read_table
+from chalkfit.tables.formats import archives
 
 ROWS = [[], [None, "Rates"], [], [None, "plate", "y", "on"], [None, 308, 1.234, True], [], [None, "B", "0.5", False]]
 kinds = pytest.mark.parametrize("make", [xlsx, ods])
@@ -20,7 +22,7 @@ def test_values_labels_and_places(make):
     assert list(table.column("plate").labels()) == ["308", "B"]
     assert list(table.column("on").labels()) == ["True", "False"]
     assert_array_equal(table.column("y").numbers(), [1.234, 0.5])
-    assert table.column("y").place(1) == 'book, row 7, column "y"'
+    assert table.column("y").place(1) == 'book, sheet "data", row 7, column "y"'
 
 
 def test_old_excel_format():
@@ -32,8 +34,8 @@ def test_old_excel_format():
 @kinds
 def test_sheets_are_not_guessed(make):
     book = make({"Day 1": [["y"], [1]], "Day 2": [["y"], [2]]})
-    with pytest.raises(DataError, match=r'"Day 1" and "Day 2".*--sheet'):
-        read_bytes(book, "book")
+    with pytest.raises(DataError, match=r'--sheet "Day 1".*\n.*--sheet "Day 2"'):
+        read_bytes(book, "book", wanted=["y"])
     assert read_bytes(book, "book", sheet="day 2").column("y").numbers()[0] == 2
     with pytest.raises(DataError, match='no sheet "Day 3"'):
         read_bytes(book, "book", sheet="Day 3")
@@ -151,7 +153,6 @@ def test_formatting_to_the_end_of_a_sheet_is_not_data():
         (b"\xd0\xcf\x11\xe0" + bytes(600), "cannot be read"),
         (zipped({"rates.csv": "y\n1\n"}), "zip archive"),
         (xlsx({"a": []}), "empty"),
-        (xlsx({"a": [[1, 2], [3, 4]]}), "no header"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support import read_bytes
 
-from chalkfit.tables import csv_text, read_bytes
+from chalkfit.tables import csv_text
 
 FORMULAS = ["=1+1", "+drug", "-drug", "@SUM(A1)", "a;=1+1", "a,=1+1", 'a;"=1', "'=1", "-1+1", "-"]
 

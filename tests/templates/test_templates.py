@@ -142,7 +142,7 @@ def test_numbers_are_short_and_exact():
         ("errors-in-x", {"x": [1, 2], "dx": [1, 0], "y": [3, 4]}, {}, '"dx": 0 is no standard error'),
         ("errors-in-x", {"x": [1, 2], "y": [3, 4]}, {"dx": "-1"}, "Give a positive"),
         ("two-conditions", {"y": [1, 2, 3], "g": list("aab"), "h": list("uvu")}, {"group": ["g", "h"]}, "Not every"),
-        ("line", None, {"where": "x > 0"}, "are about a data file"),
+        ("line", None, {"where": "x > 0"}, "is about a data file"),
     ],
 )
 def test_what_does_not_suit_is_refused(name, data, options, message):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from chalkfit.api.data import DataOptions
 from chalkfit.api.inputs import (
     DataLike,
     Markers,
@@ -83,6 +84,9 @@ def calibrate(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     seed: int = SEED,
     out: PathLike | None = None,
     pdf: bool = False,
@@ -104,7 +108,11 @@ def calibrate(
         replicates: How many times each row is measured.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         seed: A whole number, zero or more. The same seed gives the same numbers.
         out: A folder for the rank plots and the results. With it, a run that was interrupted goes
             on where it stopped.
@@ -133,7 +141,9 @@ def calibrate(
     source = fitted if simulate_from is None else read_model(simulate_from)
     require_fittable(fitted)
     require_fittable(source)
-    design = read_design(source, data, at, count, replicates, where, missing, sheet)
+    design = read_design(
+        source, data, at, count, replicates, DataOptions(where, missing, sheet, range, transpose, join)
+    )
     simulator = Simulator(design, fitted, int(seed))
     bound = first_fittable(simulator, method)
     simulated = {quantity.name for quantity in design.bound.quantities}

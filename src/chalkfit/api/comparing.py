@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from chalkfit.api.data import read_selection
+from chalkfit.api.data import DataOptions, read_selection
 from chalkfit.api.fitting import fit
 from chalkfit.api.inputs import DataLike, Markers, check_seed, is_path
 from chalkfit.api.outputs import PathLike, check_folder
@@ -38,6 +38,9 @@ def compare(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     seed: int = SEED,
     out: PathLike | None = None,
     pdf: bool = False,
@@ -55,7 +58,11 @@ def compare(
             reweighting is unreliable. By default 20 with `leave_out`, and otherwise none.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         seed: A whole number, zero or more. The same seed gives the same numbers.
         out: A folder for a report with figures.
         pdf: Whether to write the figures as PDF too, besides SVG and PNG.
@@ -71,6 +78,7 @@ def compare(
     check_seed(seed)
     _check_leaving_out(leave_out, refits)
     check_folder(out, COMPARISON, pdf)
+    options = DataOptions(where, missing, sheet, range, transpose, join)
     named = _read(models)
     unfitted = {name: item for name, item in named.items() if isinstance(item, Model)}
     bounds = {name: sampled_model(item, name) for name, item in named.items() if isinstance(item, Result)}
@@ -79,9 +87,9 @@ def compare(
             raise OptionError(f"{listing(unfitted)} must be fitted first. Give the data, with --data FILE.")
         for model in unfitted.values():
             require_fittable(model)
-        selected = read_selection(data, where, missing, sheet, _with_all_columns(list(unfitted.values())))
+        selected = read_selection(data, options, _with_all_columns(list(unfitted.values())))
         bounds |= {name: bind(model, selected) for name, model in unfitted.items()}
-    elif data is not None or where is not None or missing or sheet is not None:
+    elif data is not None or options.given:
         raise OptionError("Fits hold their own data. Leave out the data and its options, or give the models instead.")
     # All this is checked before the fits, which take far longer.
     bounds = {name: bounds[name] for name in named}
@@ -96,7 +104,9 @@ def compare(
         refits = 0 if leave_out is None else _REFITS
 
     fits = {name: item if isinstance(item, Result) else fit(item, selected, seed=seed) for name, item in named.items()}
-    comparison = shown(compare_fits(fits, folds, refits, seed), render_comparison)
+    compared = compare_fits(fits, folds, refits, seed)
+    told = dict.fromkeys(fitted.account for fitted in fits.values() if fitted.account)
+    comparison = shown(replace(compared, notes=(*compared.notes, *told)), render_comparison)
     if out is not None:
         from chalkfit.report import write_comparison
 
@@ -130,8 +140,21 @@ def _read(models: Sequence[FitLike] | Mapping[str, FitLike]) -> dict[str, Result
 
 def _with_all_columns(models: Sequence[Model]) -> Model:
     """The rows are chosen once for all the models, so `where` may use any one's name for a column."""
-    columns = {name: column for model in reversed(models) for name, column in model.columns.items()}
-    return replace(models[0], columns=columns)
+    first = models[0]
+    stacks = [{column.stack for column in model.columns.values() if column.stack} for model in models]
+    for model, own in zip(models, stacks, strict=True):
+        if own != stacks[0]:
+            raise OptionError(
+                f"{first.source.name} and {model.source.name} stack different columns, so they would not be scored on "
+                "the same rows. Give both the same columns(...)."
+            )
+    # A name that two models give to different columns is the first one's, and the other is kept for its header.
+    columns = dict(first.columns)
+    for column in (column for model in models[1:] for column in model.columns.values()):
+        if all(known.header != column.header for known in columns.values()) or column.name not in columns:
+            key = column.name if column.name not in columns else f"{column.name} {len(columns)}"
+            columns[key] = replace(column, name=key, span=first.statements[0].span)
+    return replace(first, columns=columns)
 
 
 def _stem(given: FitLike, item: Result | Model) -> str | None:

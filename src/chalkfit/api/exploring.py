@@ -1,6 +1,6 @@
 """`chalkfit.explore`."""
 
-from chalkfit.api.data import read_selection
+from chalkfit.api.data import DataOptions, read_selection
 from chalkfit.api.inputs import DataLike, Markers, check_level
 from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.shown import shown
@@ -20,6 +20,9 @@ def explore(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     level: float = LEVEL,
     out: PathLike | None = None,
     pdf: bool = False,
@@ -27,13 +30,17 @@ def explore(
     """Look at a table before fitting: its columns, their types and their missing cells.
 
     Args:
-        data: The path of a CSV file or a workbook, a pandas or Polars frame, or a dict of columns.
+        data: The table, as for `fit`.
         by: The header of a column that splits the rows into groups.
         x: With `out`, the header for the scatter plot's horizontal axis.
         y: With `out`, the header for its vertical axis.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         level: The confidence of the ECDFs' bands, between 0 and 1.
         out: A folder for a report with scatter plots and ECDFs.
         pdf: Whether to write the figures as PDF too, besides SVG and PNG.
@@ -50,7 +57,7 @@ def explore(
     if out is None and (pdf or x is not None or y is not None):
         raise OptionError("--x, --y and --pdf are for the figures. Add --out FOLDER, to say where they go.")
     check_folder(out, EXPLORATION, pdf)
-    table = read_selection(data, where, missing, sheet)
+    table = read_selection(data, DataOptions(where, missing, sheet, range, transpose, join), names=[by, x, y])
     found = shown(explore_table(table, by, level), render_exploration)
     if out is not None:
         from chalkfit.report import write_exploration

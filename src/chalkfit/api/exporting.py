@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from chalkfit.api.data import read_for_fitting
+from chalkfit.api.data import DataOptions, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, read_model
 from chalkfit.api.outputs import PathLike, as_path
 from chalkfit.backends.stan.program import write_program
@@ -23,10 +23,11 @@ class Export:
     code: str
     data: dict[str, Any]  # in Stan's JSON format
     paths: tuple[Path, ...] = ()  # of the files, if they were written
+    notes: tuple[str, ...] = ()  # on how the data were read
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return {"code": self.code, "data": self.data, "paths": list(map(str, self.paths))}
+        return {"code": self.code, "data": self.data, "paths": list(map(str, self.paths)), "notes": list(self.notes)}
 
 
 def export(
@@ -36,6 +37,9 @@ def export(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     out: PathLike | None = None,
 ) -> Export:
     """Write a model as a Stan program, with its data.
@@ -43,10 +47,14 @@ def export(
     Args:
         model: A model in chalkfit's language: its text, the path of its file, or what `read_model`
             returned.
-        data: The path of a CSV file or a workbook, a pandas or Polars frame, or a dict of columns.
+        data: The table, as for `fit`.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         out: A folder for NAME.stan and NAME.data.json. No existing file is overwritten.
 
     Returns:
@@ -59,15 +67,15 @@ def export(
     """
     parsed = read_model(model)
     require_fittable(parsed)
-    table, _ = read_for_fitting(parsed, data, where, missing, sheet)
+    table, notes = read_for_fitting(parsed, data, DataOptions(where, missing, sheet, range, transpose, join))
     posterior = ModelPosterior.of(bind(parsed, table))
     if posterior.is_hierarchical:
         posterior = tune(posterior)[0]
     program = write_program(posterior.coordinates, for_reading=True)
     values = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in program.data.items()}
     if out is None:
-        return Export(program.code, values)
+        return Export(program.code, values, notes=(*table.told, *notes))
     # A model that was given as text is called "the model".
     stem = Path(parsed.source.name).stem.replace("the model", "model")
     files = {f"{stem}.stan": program.code.encode(), f"{stem}.data.json": (json.dumps(values) + "\n").encode()}
-    return Export(program.code, values, write_new_files(as_path(out), files))
+    return Export(program.code, values, write_new_files(as_path(out), files), (*table.told, *notes))

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast, overload
 
 from chalkfit import capacity
+from chalkfit.api.data import DataOptions, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, checked_method, read_model
 from chalkfit.api.outputs import PathLike, check_fit_folder
+from chalkfit.binding import bind
 from chalkfit.errors import OptionError
 from chalkfit.language import Model, require_fittable
 from chalkfit.settings import LEVEL, SEED, Method, Settings
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
     from chalkfit.api.fit_result import Fit
     from chalkfit.batch.fits import FitsResult
-    from chalkfit.results import Result, Selection
+    from chalkfit.results import Result
 
 # A block tells a Stan program from chalkfit's language, which has braces only in comments and quoted text.
 _STAN_BLOCK = re.compile(r'^[^#"\n]*\b(?:parameters|model)\s*\{', re.MULTILINE)
@@ -38,6 +40,9 @@ def fit(
     by: None = ...,
     missing: Markers = ...,
     sheet: str | None = ...,
+    range: str | None = ...,
+    transpose: bool = ...,
+    join: DataLike = ...,
     level: float = ...,
     seed: int = ...,
     draws: int | None = ...,
@@ -57,6 +62,9 @@ def fit(
     by: str,
     missing: Markers = ...,
     sheet: str | None = ...,
+    range: str | None = ...,
+    transpose: bool = ...,
+    join: DataLike = ...,
     level: float = ...,
     seed: int = ...,
     draws: int | None = ...,
@@ -75,6 +83,9 @@ def fit(
     by: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     level: float = LEVEL,
     seed: int = SEED,
     draws: int | None = None,
@@ -89,7 +100,8 @@ def fit(
     Args:
         model: A model in chalkfit's language or a Stan program, as text or as the path of its file;
             or what `read_model` returned.
-        data: The path of a CSV file or a workbook, a pandas or Polars frame, or a dict of columns.
+        data: The path of a text file, a workbook or a Prism file; a pandas or Polars frame; or a
+            dict of columns. A list of them is stacked, and the column `file` tells them apart.
             For a Stan program, also the path of a JSON file or a dict of its variables.
         method: "auto" takes a closed form if there is one, and otherwise samples. "map" finds only
             the mode and its Gaussian errors. "mcmc" samples, "grid" integrates on a grid, and
@@ -97,7 +109,11 @@ def fit(
         where: A condition that the rows must meet to be used, such as "dose > 0".
         by: A column whose groups are each fitted separately, or several, as in "plate,well".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         level: The probability that the intervals hold, between 0 and 1.
         seed: A whole number, zero or more. The same seed gives the same numbers.
         draws: The least number of draws that a sampler makes. More give steadier digits.
@@ -129,6 +145,7 @@ def fit(
         raise OptionError("A scheduler or an executor runs the groups of --by. Add --by COLUMN, or leave it out.")
     if by is not None and (axes is not None or pdf):
         raise OptionError(f"--by does not take {'--pdf' if pdf else 'axes'}. Fit one group, chosen with --where.")
+    options = DataOptions(where, missing, sheet, range, transpose, join)
     ending = _ending(model)
     if ending == ".chalkfit":
         raise OptionError(f"{model} is a saved fit, not a model. Give it to predict or compare, or to chalkfit.load.")
@@ -139,22 +156,20 @@ def fit(
         if by is not None:
             raise OptionError("--by is for models in chalkfit's language. Fit each group with --where.")
         check_fit_folder(out, pdf)
-        selection = _selection(where, missing, sheet)
         program = cast(PathLike, model)
-        return delivered(fit_program(program, is_stan_text, data, selection, settings), out, pdf)
+        return delivered(fit_program(program, is_stan_text, data, options, settings), out, pdf)
 
     parsed = read_model(model)
     require_fittable(parsed)
     if data is None:
         raise OptionError("The data are missing. Give them after the model, as in: chalkfit fit MODEL DATA")
-    selection = _selection(where, missing, sheet)
     if by is not None:
         from chalkfit.api.grouped import fit_groups
 
-        return fit_groups(parsed, data, by, selection, settings, out, executor, scheduler)
+        return fit_groups(parsed, data, by, options, settings, out, executor, scheduler)
 
     check_fit_folder(out, pdf)
-    return delivered(_fit_model(parsed, data, selection, settings), out, pdf)
+    return delivered(_fit_model(parsed, data, options, settings), out, pdf)
 
 
 def _ending(model: ModelLike) -> str:
@@ -183,22 +198,8 @@ def delivered(result: Result, out: PathLike | None, pdf: bool) -> Fit:
     return fitted
 
 
-def _selection(where: str | None, missing: Markers, sheet: str | None) -> Selection:
-    from chalkfit.results import Selection
-
-    markers = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
-    return Selection(where, markers, sheet)
-
-
-def _fit_model(
-    model: Model,
-    data: DataLike,
-    selection: Selection,
-    settings: Settings,
-) -> Result:
-    from chalkfit.api.data import read_for_fitting
-    from chalkfit.binding import bind
+def _fit_model(model: Model, data: DataLike, options: DataOptions, settings: Settings) -> Result:
     from chalkfit.fitting import fit_model
 
-    table, notes = read_for_fitting(model, data, selection.where, selection.missing, selection.sheet)
-    return fit_model(bind(model, table), settings, notes, selection)
+    table, notes = read_for_fitting(model, data, options)
+    return fit_model(bind(model, table), settings, notes, options.record(data))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 
-from chalkfit.api.data import read_for_fitting
+from chalkfit.api.data import DataOptions, read_for_fitting
 from chalkfit.api.inputs import DataLike
 from chalkfit.api.outputs import PathLike, check_folder, journal_path
 from chalkfit.api.shown import shown
@@ -17,7 +17,6 @@ from chalkfit.display.groups import render_groups
 from chalkfit.language import Model
 from chalkfit.report.contents import GROUPS
 from chalkfit.report.folder import write_results
-from chalkfit.results import Selection
 from chalkfit.settings import FEWEST_DRAWS, Settings
 
 
@@ -25,7 +24,7 @@ def fit_groups(
     model: Model,
     data: DataLike,
     by: str | Sequence[str],
-    selection: Selection,
+    options: DataOptions,
     settings: Settings,
     out: PathLike | None,
     executor: Executor | None,
@@ -34,14 +33,15 @@ def fit_groups(
     """Fits each level of the column `by` separately. `fit` has checked the model and the settings."""
     batch = Batch(journal_path(out, GROUPS), executor, scheduler)
     check_folder(out, GROUPS)
-    table, notes = read_for_fitting(model, data, selection.where, selection.missing, selection.sheet)
+    table, notes = read_for_fitting(model, data, options, [by] if isinstance(by, str) else [])
     settings = replace(settings, mass=float(settings.mass), draws=settings.draws or FEWEST_DRAWS)
     recipe = Recipe(ModelText.of(model), settings, tuple(notes))
     groups = split(table, by, model)
     first_suitable(model, settings.method, groups.rows.values(), table.take)
 
     outcomes = fit_each(recipe, table, groups, batch)
-    fits = FitsResult(groups.by, by_name(groups, outcomes), settings.mass, groups.unassigned, tuple(groups.notes))
+    remarks = (*table.told, *groups.notes)
+    fits = FitsResult(groups.by, by_name(groups, outcomes), settings.mass, groups.unassigned, remarks)
     if out is not None:
         write_results(out, GROUPS, fits.files())
     batch.tidy(outcomes)

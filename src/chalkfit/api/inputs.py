@@ -10,15 +10,15 @@ from chalkfit.errors import ModelError, OptionError, listing
 from chalkfit.files import did_you_mean_file
 from chalkfit.language import Model, parse_model
 from chalkfit.settings import Method
-from chalkfit.tables import Table, decode_text, read_table
+from chalkfit.tables import decode_text
 
 # Model text, or the path of a file that holds it.
 ModelLike = str | os.PathLike[str] | Model
-# A file's path, "-" for standard input, a pandas or Polars frame, or a dict of arrays.
+# A file's path, "-" for standard input, a pandas or Polars frame, or a dict of arrays; or a list of those.
 DataLike = Any
 Markers = str | Sequence[str]
 
-TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".pzfx")
 _MOST_BYTES_IN_A_CHARACTER = 4
 
 
@@ -82,10 +82,6 @@ def read_model_file(path: str | os.PathLike[str]) -> str:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ModelError(f"{os.fspath(path)} cannot be read: {reason}. Give the path of a model file.") from None
-
-
-def read_data(data: DataLike, missing: Markers = (), sheet: str | None = None) -> Table:
-    return read_table(data, missing=[missing] if isinstance(missing, str) else missing, sheet=sheet)
 
 
 def checked_method(method: Method, axes: Mapping[str, Any] | None) -> Method:

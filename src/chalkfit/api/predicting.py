@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import chalkfit
+from chalkfit.api.data import DataOptions, read_selection
 from chalkfit.api.inputs import (
     TABLE_ENDINGS,
     DataLike,
@@ -15,7 +16,6 @@ from chalkfit.api.inputs import (
     check_level,
     check_seed,
     is_path,
-    read_data,
     read_model,
 )
 from chalkfit.api.outputs import PathLike, write_new_file
@@ -24,7 +24,7 @@ from chalkfit.api.shown import shown
 from chalkfit.binding import BoundModel
 from chalkfit.binding.roles import column_named, header_in
 from chalkfit.display.prediction import render_prediction
-from chalkfit.errors import OptionError, listing
+from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.language import ROW, Model
 from chalkfit.prediction.curves import observations_of, sampled_model
 from chalkfit.prediction.design import Design, fitted_levels, with_nested
@@ -33,6 +33,8 @@ from chalkfit.prediction.true_values import AlongTrueValues, along_true_values, 
 from chalkfit.prediction.values import TABLE_HINT, At, read_at, split_at
 from chalkfit.results import Result
 from chalkfit.settings import SEED
+from chalkfit.tables import Table
+from chalkfit.tables.spelling import quoted
 
 # A fit, the path of a saved one, or a model.
 FitLike = Result | ModelLike
@@ -52,6 +54,9 @@ def predict(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     level: float | None = None,
     seed: int = SEED,
     out: PathLike | None = None,
@@ -75,6 +80,9 @@ def predict(
         where: A condition that the rows of `data` must meet to be fitted, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
         sheet: The sheet of the workbook `data` or, without that, of `rows` or `unknowns`.
+        range: Where the table is in that file, such as "B25:CU386".
+        transpose: Whether its headers run down its first column.
+        join: A table whose columns are added to those of its rows that match, or a list of them.
         level: The probability that the intervals hold. By default it is the fit's.
         seed: A whole number, zero or more. The same seed gives the same numbers.
         out: A new CSV file for the table.
@@ -94,12 +102,16 @@ def predict(
     if sample is not None and unknowns is None:
         raise OptionError("--sample names a column of the table after --unknowns. Add that, or leave it out.")
 
-    # Without data to fit, the sheet is that of the new table.
+    # Without data to fit, the options on where a table is are for the new one.
+    options = DataOptions(where, missing, sheet, range, transpose, join)
     listed = rows if unknowns is None else unknowns
-    is_own_sheet = data is None and listed is not None
-    table = None if listed is None else read_data(listed, missing, sheet if is_own_sheet else None)
-    result = _fitted(read_fit_or_model(fit), data, where, missing, None if is_own_sheet else sheet, seed)
+    has_own_options = data is None and listed is not None
+    plain = DataOptions(missing=missing)
+    result = _fitted(read_fit_or_model(fit), data, replace(plain, where=where) if has_own_options else options, seed)
     fitted = sampled_model(result, "The fit")
+    table = None
+    if listed is not None:
+        table = _new_table(listed, replace(options, where=None) if has_own_options else plain, fitted.model, sample)
     along = along_true_values(fitted, response, table)
     bound = along.bound
     new_names = [new] if isinstance(new, str) else new
@@ -164,19 +176,28 @@ def read_fit_or_model(given: FitLike) -> Result | Model:
     return read_model(given)
 
 
-def _fitted(
-    given: Result | Model, data: DataLike, where: str | None, missing: Markers, sheet: str | None, seed: int
-) -> Result:
+def _fitted(given: Result | Model, data: DataLike, options: DataOptions, seed: int) -> Result:
     if isinstance(given, Model):
         if data is None:
             raise OptionError("A model must be fitted before it can predict. Give its data too, or give a saved fit.")
-        return chalkfit.fit(given, data, where=where, missing=missing, sheet=sheet, seed=seed)
-    if data is not None or where is not None or sheet is not None:
+        return chalkfit.fit(given, data, seed=seed, **vars(options))
+    if data is not None or (refused := replace(options, missing=()).given):
         raise OptionError(
-            "A fit holds its own data, so it takes no DATA, --where or --sheet. "
+            f"A fit holds its own data, so it takes no {'DATA' if data is not None else listing(refused, last='or')}. "
             "A table of new rows goes after --rows, and one of readings after --unknowns."
         )
     return given
+
+
+def _new_table(listed: DataLike, options: DataOptions, model: Model, sample: str | None) -> Table:
+    """It may have the data's headers or the model's names."""
+    table = read_selection(listed, options, model, [*model.file_columns, sample], is_partial=True)
+    for header in table.dated:
+        raise DataError(
+            f"The dates in {table.source} would count from their own earliest, and the fit's count from another. "
+            f"Give the time since the fit's earliest date, in a column {quoted(header)}."
+        )
+    return table
 
 
 def _require_used(bound: BoundModel, designs: list[Design], values: Mapping[str, object], new: list[str]) -> None:

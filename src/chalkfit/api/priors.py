@@ -6,7 +6,7 @@ import math
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from chalkfit.api.data import check_data_options, read_for_fitting
+from chalkfit.api.data import DataOptions, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, read_model
 from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.shown import Shown, shown
@@ -43,6 +43,9 @@ def priors(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     level: float = LEVEL,
     seed: int = SEED,
     out: PathLike | None = None,
@@ -56,7 +59,11 @@ def priors(
         data: Measurements to set beside what the model expects, as for `fit`.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         level: The probability that the ranges hold, between 0 and 1.
         seed: A whole number, zero or more. The same seed gives the same numbers.
         out: A folder for a report with figures.
@@ -74,7 +81,8 @@ def priors(
     check_level(level)
     check_seed(seed)
     parsed = read_model(model)
-    check_data_options(data, where, missing, sheet)
+    options = DataOptions(where, missing, sheet, range, transpose, join)
+    options.require_data(data)
     if data is not None:
         require_fittable(parsed)
     elif not parsed.parameters:
@@ -83,7 +91,8 @@ def priors(
     bound = None
     notes: list[str] = []
     if data is not None:
-        table, notes = read_for_fitting(parsed, data, where, missing, sheet)
+        table, notes = read_for_fitting(parsed, data, options)
+        notes = [*table.told, *notes]
         bound = bind(parsed, table)
         bound.jeffreys  # noqa: B018  A Jeffreys prior that a fit would refuse is refused here too.
     found = examine_priors(parsed, bound, level, int(seed))

@@ -88,7 +88,7 @@ class Question:
         if table is None:
             return []
         model = self.designs[0].bound.model
-        notes = list(table.notes)
+        notes = [*table.told, *table.notes]
         for name in model.number_columns:
             header = header_in(model, table, name)
             if header is not None and table.column(header).is_numeric:

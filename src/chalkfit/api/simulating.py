@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chalkfit.api.data import check_data_options, read_selection
+from chalkfit.api.data import DataOptions, read_selection
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
 from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.binding.hidden import hidden_names, hidden_parameters
@@ -106,6 +106,9 @@ def simulate(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     seed: int = SEED,
     out: PathLike | None = None,
 ) -> Simulation:
@@ -125,7 +128,11 @@ def simulate(
         digits: The significant digits to which measurements are rounded.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         seed: A whole number, zero or more. The same seed gives the same numbers.
         out: A new CSV file. One that exists is never overwritten.
 
@@ -142,7 +149,9 @@ def simulate(
         check_whole("digits", digits, 1, MOST_DIGITS)
     parsed = read_model(model)
     require_fittable(parsed)
-    design = read_design(parsed, data, at, count, replicates, where, missing, sheet)
+    design = read_design(
+        parsed, data, at, count, replicates, DataOptions(where, missing, sheet, range, transpose, join)
+    )
     result = _run(design, set, digits, int(seed), stated_columns=split_at(at))
     if out is not None:
         write_new_file(out, result.to_csv())
@@ -155,20 +164,18 @@ def read_design(
     at: At,
     count: int | None,
     replicates: int,
-    where: str | None,
-    missing: Markers,
-    sheet: str | None,
+    options: DataOptions,
 ) -> SimulationDesign:
     """The rows on which to simulate."""
     check_whole("replicates", replicates, 1)
     if count is not None:
         check_whole("count", count, 1)
-    check_data_options(data, where, missing, sheet)
+    options.require_data(data)
     if data is None:
         return design_from_values(model, at, count, replicates)
     if at or count is not None:
         raise OptionError("The rows come from the file, or from --at and --count. Give one or the other.")
-    return design_from_table(model, read_selection(data, where, missing, sheet, model), replicates)
+    return design_from_table(model, read_selection(data, options, model, is_partial=True), replicates)
 
 
 def _run(

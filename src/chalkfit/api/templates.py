@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chalkfit.api.data import check_data_options, read_selection
+from chalkfit.api.data import DataOptions, read_selection
 from chalkfit.api.inputs import DataLike, Markers
 from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.errors import OptionError
@@ -24,6 +24,9 @@ def new(
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: DataLike = None,
     out: PathLike | None = None,
 ) -> Draft:
     """Write a model to start from, with broad priors that suit the size of the data.
@@ -47,7 +50,11 @@ def new(
         dy: The same for y. Without any, its scatter is estimated.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         out: A new file for the text.
 
     Returns:
@@ -58,8 +65,9 @@ def new(
         OptionError: An option is wrong, or `out` cannot be written.
     """
     found = find_template(template)
-    check_data_options(data, where, missing, sheet)
-    table = None if data is None else read_selection(data, where, missing, sheet)
+    options = DataOptions(where, missing, sheet, range, transpose, join)
+    options.require_data(data)
+    table = None if data is None else read_selection(data, options, names=[x, y])
     written = draft(found, table, Wishes(x, y, _headers("group", group), _headers("within", within), paired, dx, dy))
     if out is not None:
         write_new_file(out, written.text)

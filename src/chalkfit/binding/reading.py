@@ -1,5 +1,6 @@
 """What a model changes in how its table is read."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +16,21 @@ from chalkfit.tables import Table
 
 
 def columns_for(model: Model, table: Table) -> Columns:
-    return Columns(model, _with_stated_limits(model, as_used_by(model, table)))
+    return Columns(_with_units_of(table, model), _with_stated_limits(model, as_used_by(model, table)))
+
+
+def _with_units_of(table: Table, model: Model) -> Model:
+    """A column for which the model states no unit has the file's."""
+    found = {}
+    for name in model.number_columns:
+        column = model.columns[name]
+        if (
+            not column.unit
+            and len(table.headings.find(column.header)) == 1
+            and (unit := table.column(column.header).unit)
+        ):
+            found[name] = replace(column, unit=unit)
+    return replace(model, columns={**model.columns, **found}) if found else model
 
 
 def as_used_by(model: Model, table: Table) -> Table:

@@ -12,7 +12,10 @@ from chalkfit.settings import SEED
 def compare(
     models: Annotated[list[Path], typer.Argument(metavar="MODEL MODEL...", help="Model files or saved fits.")],
     data: Annotated[
-        str | None, typer.Option("--data", metavar="DATA", help="The data to which the models are fitted.")
+        list[str] | None,
+        typer.Option(
+            "--data", metavar="DATA", help="The data to which the models are fitted. Repeat it to stack files."
+        ),
     ] = None,
     leave_out: Annotated[
         str | None,
@@ -25,6 +28,9 @@ def compare(
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
+    join: options.Join = None,
     seed: options.Seed = SEED,
     out: options.Out = None,
     pdf: options.Pdf = False,
@@ -40,6 +46,9 @@ def compare(
             where=where,
             missing=missing or (),
             sheet=sheet,
+            range=range,
+            transpose=transpose,
+            join=join,
             seed=seed,
             out=out,
             pdf=pdf,

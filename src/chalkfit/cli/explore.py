@@ -17,6 +17,9 @@ def explore(
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
+    join: options.Join = None,
     level: Annotated[float, typer.Option(metavar="MASS", help="The confidence of the ECDFs' bands.")] = LEVEL,
     out: options.Out = None,
     pdf: options.Pdf = False,
@@ -25,7 +28,19 @@ def explore(
     """Look at a table before fitting: its columns, scatter plots and ECDFs."""
     with showing_progress():
         found = chalkfit.explore(
-            data, by=by, x=x, y=y, where=where, missing=missing or (), sheet=sheet, level=level, out=out, pdf=pdf
+            data,
+            by=by,
+            x=x,
+            y=y,
+            where=where,
+            missing=missing or (),
+            sheet=sheet,
+            range=range,
+            transpose=transpose,
+            join=join,
+            level=level,
+            out=out,
+            pdf=pdf,
         )
     print_result(found, json)
     if out:

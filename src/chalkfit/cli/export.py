@@ -6,6 +6,7 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, showing_progress
+from chalkfit.printable import printable
 
 
 def export(
@@ -14,6 +15,9 @@ def export(
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
+    join: options.Join = None,
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where to write.  [default: here]")] = None,
     json: options.Json = False,
 ) -> None:
@@ -22,8 +26,18 @@ def export(
     if out is None and not json:  # The JSON holds the program, so it needs no files.
         folder = Path()
     with showing_progress():
-        exported = chalkfit.export(model, data, where=where, missing=missing or (), sheet=sheet, out=folder)
+        exported = chalkfit.export(
+            model,
+            data,
+            where=where,
+            missing=missing or (),
+            sheet=sheet,
+            range=range,
+            transpose=transpose,
+            join=join,
+            out=folder,
+        )
     if json:
         print_json(exported.to_dict())
     else:
-        print(f"Wrote {' and '.join(map(str, exported.paths))}.")
+        print(f"Wrote {' and '.join(map(str, exported.paths))}.", *map(printable, exported.notes), sep="\n")

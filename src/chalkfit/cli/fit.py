@@ -12,10 +12,7 @@ from chalkfit.settings import LEVEL, SEED, Method
 def fit(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model file, or a Stan program (.stan).")],
     data: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="DATA", help="A CSV file, a workbook, or - for standard input. For a Stan program, JSON too."
-        ),
+        list[str] | None, typer.Argument(metavar="DATA...", help=f"{options.DATA_HELP} For a Stan program, JSON too.")
     ] = None,
     method: Annotated[
         Method,
@@ -27,6 +24,9 @@ def fit(
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fit each group of this column separately.")] = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
+    join: options.Join = None,
     level: options.Level = LEVEL,
     seed: options.Seed = SEED,
     draws: Annotated[
@@ -47,6 +47,9 @@ def fit(
             where=where,
             missing=missing or (),
             sheet=sheet,
+            range=range,
+            transpose=transpose,
+            join=join,
             level=level,
             seed=seed,
             **chosen,

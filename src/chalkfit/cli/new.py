@@ -17,7 +17,9 @@ _TO_OVERRIDE = (
 
 def new(
     template: Annotated[str | None, typer.Argument(metavar="[TEMPLATE]", help="Without one, lists them.")] = None,
-    data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="The data that the priors should suit.")] = None,
+    data: Annotated[
+        list[str] | None, typer.Argument(metavar="[DATA]...", help="The data that the priors should suit.")
+    ] = None,
     x: Annotated[str | None, typer.Option("--x", metavar="COLUMN", help="What was varied.")] = None,
     y: Annotated[str | None, typer.Option("--y", metavar="COLUMN", help="What was measured.")] = None,
     group: Annotated[
@@ -41,6 +43,9 @@ def new(
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
+    join: options.Join = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the model to this new file.")] = None,
     json: options.Json = False,
 ) -> None:
@@ -63,6 +68,9 @@ def new(
         where=where,
         missing=missing or (),
         sheet=sheet,
+        range=range,
+        transpose=transpose,
+        join=join,
         out=out,
     )
     if json:

@@ -15,7 +15,9 @@ from chalkfit.settings import SEED
 
 def predict(
     fit: Annotated[Path, Argument(metavar="FIT", help="A saved fit, or a model file.")],
-    data: Annotated[str | None, Argument(metavar="[DATA]", help="After a model file: the data to fit.")] = None,
+    data: Annotated[
+        list[str] | None, Argument(metavar="[DATA]...", help="After a model file: the data to fit.")
+    ] = None,
     at: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUES", help="Such as dose=1,2,5, 'dose=0 to 10 by 2' or drug=A. Can be repeated."),
@@ -36,6 +38,9 @@ def predict(
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
+    join: options.Join = None,
     level: Annotated[
         float | None, Option(metavar="MASS", help="The probability that the intervals hold.  [default: the fit's]")
     ] = None,
@@ -61,6 +66,9 @@ def predict(
             where=where,
             missing=missing or (),
             sheet=sheet,
+            range=range,
+            transpose=transpose,
+            join=join,
             level=level,
             seed=seed,
             out=out,

@@ -11,11 +11,14 @@ from chalkfit.settings import LEVEL, SEED
 def priors(
     model: options.Model,
     data: Annotated[
-        str | None, typer.Argument(metavar="[DATA]", help="Measurements to set beside what the model expects.")
+        list[str] | None, typer.Argument(metavar="[DATA]...", help="Measurements to set beside what the model expects.")
     ] = None,
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
+    join: options.Join = None,
     level: options.Level = LEVEL,
     seed: options.Seed = SEED,
     out: options.Out = None,
@@ -25,6 +28,17 @@ def priors(
     """Show what the priors say, before fitting."""
     with showing_progress():
         result = chalkfit.priors(
-            model, data, where=where, missing=missing or (), sheet=sheet, level=level, seed=seed, out=out, pdf=pdf
+            model,
+            data,
+            where=where,
+            missing=missing or (),
+            sheet=sheet,
+            range=range,
+            transpose=transpose,
+            join=join,
+            level=level,
+            seed=seed,
+            out=out,
+            pdf=pdf,
         )
     print_result(result, json, out)

@@ -62,7 +62,8 @@ def _measured_rows(bound: BoundModel) -> Ints:
 
 def _rows(bound: BoundModel) -> Folds:
     rows, of_measurement = np.unique(_measured_rows(bound), return_inverse=True)
-    labels = tuple(f"{bound.table.source}, row {number}" for number in bound.table.row_numbers[rows])
+    places = bound.layout.columns[bound.model.response_columns[0]].places
+    labels = tuple(places.describe_row(row) for row in rows.tolist())
     return Folds(LeftOut("row", len(rows), labels=labels), of_measurement)
 
 

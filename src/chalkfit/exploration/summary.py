@@ -116,10 +116,7 @@ def _groups(column: Column) -> dict[str, Ints]:
 
 
 def _summary(table: Table, header: str) -> ColumnSummary:
-    try:
-        column = table.column(header)
-    except DataError as error:  # Another column has the same header.
-        return ColumnSummary(header, "unreadable", problem=str(error))
+    column = table.column(header)
     is_present = ~column.missing
     present, missing = int(is_present.sum()), int((~is_present).sum())
     if not present:

@@ -23,7 +23,7 @@ class _Role(Enum):
 
 
 _CLAUSES = {
-    _Role.COLUMN: {"unit"},
+    _Role.COLUMN: {"unit", "in", "as"},
     _Role.FORMULA: {"unit"},
     _Role.CURVE: {"unit", "along", "within"},
     _Role.PRIOR: {"unit", "where", "start"},

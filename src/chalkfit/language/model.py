@@ -25,12 +25,30 @@ ROW_HEADER = "row in the data"
 
 
 @dataclass(frozen=True)
+class Timing:
+    """How a column of times becomes one of numbers."""
+
+    header: str  # that of the times
+    unit: str  # s, min, h or d
+    forms: frozenset[str]  # what follows `as`: "hm", "ms", "dmy", "mdy", "ymd", "clock" or "duration"
+
+
+@dataclass(frozen=True)
 class DataColumn:
     name: str
-    header: str
+    header: str  # in the table that is fitted, once columns are stacked and times converted
     unit: str
     span: Span
     counts_rows: bool = False  # whether it is `ROW`, and so not in the file
+    # What `columns(...)` lists: each a header, a pattern, or the two ends of a range.
+    stack: tuple[tuple[str, ...], ...] = ()
+    labels_of: str = ""  # after `by`: the name of the stacked column whose headers it holds
+    timing: Timing | None = None
+
+    @property
+    def read_header(self) -> str:
+        """Its header before times are converted."""
+        return self.timing.header if self.timing else self.header
 
     @property
     def expr(self) -> ColumnLeaf:

@@ -104,7 +104,7 @@ def _parse(source: Source, offset: int, text: str, start: str) -> Any:
 def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
     """Advice on a syntax error, given the text before it, what was `found`, and the tokens that could have come."""
     if before.split()[:1] == ["data"] and "~" not in before:
-        return 'Write data x, y. A header with spaces or signs needs a short name: data t = "time (s)".'
+        return _remedy_for_data(f"{before} {found}")
     if before.split()[:1] == ["correlated"] and not re.search("[~=∼]", before):
         return "Write correlated a, b   or   correlated a, b ~ LKJ(2)."
     if start == "statement" and re.fullmatch(r"[^~=∼]*\bto\b[^~=∼]*", f"{before} {found}".rstrip("~=∼")):
@@ -123,6 +123,17 @@ def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
         clauses = "where, censored, unit, start, along and within"
         return f"Is a * or a comma missing? After a statement only {clauses} may follow."
     return "A number or a name is missing before it." if found else ""
+
+
+def _remedy_for_data(text: str) -> str:
+    last_column = (
+        re.sub(r'"[^"]*"|\([^()]*\)', "", text).rpartition(",")[2] if text.count("(") <= text.count(")") else text
+    )
+    if re.search(r"\b(in|as)\b", last_column):
+        return 'For times, write data t = "Time" in hours, or data t = "Time" as "mm:ss" in minutes.'
+    if re.search(r"= *columns?\b|\bby\b", last_column):
+        return 'Write data y = columns("A1" to "H12") by well, columns("WT", "mutant") or columns("Rep *").'
+    return 'Write data x, y. A header with spaces or signs needs a short name: data t = "time (s)".'
 
 
 @lark.v_args(inline=True)
@@ -196,14 +207,34 @@ class _Builder(lark.visitors.Transformer_NonRecursive):
         *limit, value = (item for item in items if isinstance(item, Phrase))
         return Clause(kind, value, self._span(*items), *limit)
 
-    def column(self, *items: Any) -> Statement:
-        return Statement("data", items[0], items[-1], (), self._span(*items))
+    def timing(self, *items: Any) -> tuple[Clause, ...]:
+        pairs = zip(items[::2], items[1::2], strict=True)
+        return tuple(Clause(word.value, value, self._span(word, value)) for word, value in pairs)
+
+    def stack(self, *items: Any) -> Phrase:
+        return self._phrase("columns", "", *items)
+
+    def column(self, *items: Any) -> list[Statement]:
+        *named, timing = items
+        return [Statement("data", named[0], named[-1], timing, self._span(*named, *timing))]
+
+    def stacked(self, name: Phrase, _: str, stack: Phrase, timing: tuple[Clause, ...], *by: Any) -> list[Statement]:
+        stacked = Statement("data", name, stack, timing, self._span(name, stack, *timing))
+        if not by:
+            return [stacked]
+        word, label, its_timing = by
+        labels = Phrase("labels", name.text, label.span)
+        return [stacked, Statement("data", label, labels, its_timing, self._span(word, label, *its_timing))]
 
     def columns(self, *items: Any) -> list[Statement]:
-        return list(items[::2])
+        return [statement for column in items[::2] for statement in column]
 
     def data(self, _: str, columns: list[Statement], *clauses: Clause) -> list[Statement]:
-        return [replace(column, clauses=clauses) for column in columns]
+        """The unit of stacked columns is not that of their headers."""
+        return [
+            column if column.value.kind == "labels" else replace(column, clauses=(*column.clauses, *clauses))
+            for column in columns
+        ]
 
     def ordered(self, word: str, chain: Phrase) -> list[Statement]:
         return [Statement("ordered", self._phrase("name", word, word), chain, (), self._span(word, chain))]

@@ -7,6 +7,7 @@ from chalkfit.distributions.distribution import Distribution, Member, expression
 from chalkfit.errors import did_you_mean, nearest
 from chalkfit.expressions import ONE, ZERO, Expr, call, constant, symbol
 from chalkfit.language.clauses import apply_truncation, resolve_censoring, resolve_stated_limit
+from chalkfit.language.columns import resolve_columns
 from chalkfit.language.correlations import apply_correlation
 from chalkfit.language.curves import loads_in, refuse_curves, require_one_use, resolve_curve
 from chalkfit.language.declarations import sort_statements
@@ -42,7 +43,7 @@ def parse_model(text: str, name: str = "the model") -> Model:
     declared = sort_statements(source, statements)
     scope = Scope(source, declared=tuple(statement.name for statement in statements if statement.gives_a_name))
 
-    columns = {s.name: DataColumn(s.name, s.value.text, _unit(s), s.span) for s in declared.columns}
+    columns = resolve_columns(source, declared.columns)
     if declared.first_use_of_row:
         columns[ROW] = DataColumn(ROW, ROW_HEADER, "", declared.first_use_of_row, counts_rows=True)
     indices = {statement.name: _index(statement) for statement in declared.priors}

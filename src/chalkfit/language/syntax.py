@@ -17,6 +17,8 @@ Kind = Literal[
     "named",  # text: the argument's name; parts: its value
     "names",  # parts: names with commas between them
     "range",  # parts: both ends; text: before a ~, the name of the likelihood, such as "first to last"
+    "columns",  # parts: the texts, and the ranges of two, that columns(...) stacks
+    "labels",  # text: the name of the stacked column whose headers these are
     "brackets",  # parts: what they enclose
     "operation",  # text: + - * / ^ neg and or not; parts: the operands
     "comparison",  # text: the signs, separated by spaces; parts: one more operand than signs
@@ -46,7 +48,7 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Clause:
-    kind: Literal["where", "censored left", "censored right", "unit", "start", "along", "within"]
+    kind: Literal["where", "censored left", "censored right", "unit", "start", "along", "within", "in", "as"]
     value: Phrase
     span: Span
     limit: Phrase | None = None  # what follows `at` in a `censored` clause

@@ -13,9 +13,11 @@ from chalkfit.display import wording
 from chalkfit.errors import counted, listing
 from chalkfit.language import Likelihood, Model
 from chalkfit.language.correlations import written_prior
+from chalkfit.report.columns import in_words
 from chalkfit.report.document import Part, Quotation, Rows
 from chalkfit.results import Result, strict
 from chalkfit.rounding import percent
+from chalkfit.settings import Selection
 from chalkfit.version import __version__
 
 # A longer list is no longer a sentence. The report shows the whole model elsewhere.
@@ -44,13 +46,21 @@ def record(result: Result) -> Rows:
     """What it takes to repeat the fit."""
     rows = [["seed", str(result.seed)], ["software", software()]]
     if result.bound:
-        chosen = {"--where": result.selection.where, "--sheet": result.selection.sheet}
-        options = [f"{option} {value}" for option, value in chosen.items() if value]
-        options += [f"--missing {marker}" for marker in result.selection.missing]
-        rows.append(["data", "; ".join([file_name(result.bound.table.source), *options])])
+        rows.append(["data", "; ".join(_data_and_options(result.selection, result.bound.table.source))])
     if digest := data_hash(result):
         rows.append(["data hash", "SHA-256 " + " ".join(textwrap.wrap(digest, _DIGITS_IN_A_GROUP))])
     return Rows(["", ""], rows)
+
+
+def _data_and_options(selection: Selection, source: str) -> list[str]:
+    chosen = {"--where": selection.where, "--sheet": selection.sheet, "--range": selection.range}
+    return [
+        " ".join(filter(None, selection.files)) or file_name(source),
+        *(f"{option} {value}" for option, value in chosen.items() if value),
+        *(["--transpose"] if selection.transpose else []),
+        *(f"--join {name or 'a frame'}" for name in selection.join),
+        *(f"--missing {marker}" for marker in selection.missing),
+    ]
 
 
 def software() -> str:
@@ -101,7 +111,7 @@ def _model(model: Model) -> list[str]:
         elif statement.kind == "~":
             likelihoods.append(text)
     priors += [f"the order {' < '.join(names)}" for names in model.orderings]
-    named = [f"{name} is “{column.header}”" for name, column in model.file_columns.items() if name != column.header]
+    named = [f"{name} is {what}" for name, column in model.file_columns.items() if (what := in_words(column))]
     sentence = "The likelihoods were " if len(likelihoods) > 1 else "The likelihood was "
     sentence += listing(likelihoods, _MOST_STATEMENTS)
     if definitions:

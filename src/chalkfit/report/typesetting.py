@@ -8,6 +8,7 @@ from chalkfit.expressions import OPERATIONS
 from chalkfit.expressions.spellings import AsTyped, Fenced, Glyph, MathSpelling, Radical, Subscripted
 from chalkfit.language import Model
 from chalkfit.language.syntax import Clause, Phrase, Statement
+from chalkfit.report.columns import in_words
 from chalkfit.report.notations import GREEK, Latex, MathML
 
 # In characters as typed. A longer call may break across lines; this many fit a narrow page.
@@ -39,11 +40,13 @@ def model_latex(model: Model) -> str:
 def typeset(model: Model, notation: MathML | Latex) -> list[Line]:
     """A column that goes by its own header, and has no unit, needs no line."""
     setter = _Setter(notation)
-    return [setter.statement(statement) for statement in model.statements if not _is_plain_column(statement)]
-
-
-def _is_plain_column(statement: Statement) -> bool:
-    return statement.kind == "data" and statement.value.text == statement.name and not statement.clauses
+    lines = []
+    for statement in model.statements:
+        if statement.kind != "data":
+            lines.append(setter.statement(statement))
+        elif (what := in_words(model.columns[statement.name], ("", ""))) or statement.clauses:
+            lines.append(setter.column(statement, what or statement.name))
+    return lines
 
 
 @dataclass(frozen=True)
@@ -51,16 +54,16 @@ class _Setter:
     to: MathML | Latex
     is_small: bool = False  # in an exponent, where a fraction takes a slash
 
+    def column(self, statement: Statement, what: str) -> Line:
+        unit = statement.clause("unit")
+        remark = self.clause(unit) if unit and f"({unit.value.text})" not in what else []
+        return Line(self.name(statement.name), [self.to.text(f" : {what}")], self.to.row(*remark))
+
     def statement(self, statement: Statement) -> Line:
         to = self.to
         remark = to.row(*(part for clause in statement.clauses for part in self.clause(clause)))
         if statement.kind == "ordered":
             return Line(to.text("with "), [self.phrase(statement.value)], remark)
-        if statement.kind == "data":
-            header = statement.value.text
-            unit = statement.clause("unit")
-            header_has_unit = unit and f"({unit.value.text})" in header
-            return Line(self.name(statement.name), [to.text(f" : {header}")], to.row() if header_has_unit else remark)
         first, *rest = self.pieces(statement.value)
         sign = to.sign("=" if statement.kind == "=" else "∼")
         left = self.phrase(statement.target)

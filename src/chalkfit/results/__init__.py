@@ -2,6 +2,6 @@
 
 from chalkfit.results.assembly import assemble
 from chalkfit.results.of_model import assemble_model
-from chalkfit.results.result import Estimate, Result, RowCount, Selection, strict
+from chalkfit.results.result import Estimate, Result, RowCount, strict
 
-__all__ = ["Estimate", "Result", "RowCount", "Selection", "assemble", "assemble_model", "strict"]
+__all__ = ["Estimate", "Result", "RowCount", "assemble", "assemble_model", "strict"]

@@ -91,7 +91,10 @@ def _add_parameters(found: Labelled, result: Result, bound: BoundModel) -> None:
 
 
 def _row_dimension(bound: BoundModel, seen: Observations) -> dict[str, Any]:
-    return {f"{seen.name}_row": bound.table.row_numbers[seen.rows]}
+    """The file's numbers, unless stacking has made them repeat."""
+    numbers = bound.table.row_numbers
+    is_distinct = len(np.unique(numbers)) == len(numbers)
+    return {f"{seen.name}_row": numbers[seen.rows] if is_distinct else seen.rows + 1}
 
 
 def _add_data(found: Labelled, bound: BoundModel, seen: Observations) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding.hidden import hidden_names
 from chalkfit.checks import Check, Status, standing, worst_status
+from chalkfit.settings import Selection
 from chalkfit.version import __version__
 
 if TYPE_CHECKING:
@@ -51,15 +52,6 @@ class RowCount:
     censored_between: int = 0
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The options by which the data were read and their rows chosen."""
-
-    where: str | None = None
-    missing: tuple[str, ...] = ()
-    sheet: str | None = None
-
-
 @dataclass(frozen=True, repr=False)
 class Result:
     method: Literal["map", "mcmc", "grid", "exact"]
@@ -81,7 +73,8 @@ class Result:
     # The model with its data, if it is in chalkfit's language.
     bound: BoundModel | None = None
     make_grid: Callable[[], Grid | None] | None = None
-    selection: Selection = Selection()
+    selection: Selection = field(default_factory=Selection)
+    account: str = ""  # which cells of which files were read, and how they were stacked and joined
     language: Literal["chalkfit", "stan", "python"] = "chalkfit"
     source_name: str = ""
     source_text: str = ""  # the model, the Stan program or the Python function, as far as its text is known
@@ -146,6 +139,7 @@ class Result:
                 "description": self.description,
                 "level": self.level,
                 "seed": self.seed,
+                "read": self.account or None,
                 "rows": rows,
                 "estimates": {name: vars(estimate) for name, estimate in self.estimates.items()},
                 **({"per_row": per_row} if per_row else {}),

@@ -56,7 +56,7 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
     responses = plan_responses(model, given)
     simulated = {name for response in responses for name in response.columns}
 
-    notes = [*notes, *table.notes]
+    notes = [*notes, *table.told, *table.notes]
     flags: dict[str, Any] = {}
     for rule in _rules_by_flag(model):
         if filled.isdisjoint(model.columns_in(rule.condition)):

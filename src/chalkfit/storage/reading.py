@@ -19,7 +19,8 @@ from chalkfit.checks import Check
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.inference.grids.grid import Grid
 from chalkfit.language import parse_model
-from chalkfit.results import Estimate, Result, RowCount, Selection
+from chalkfit.results import Estimate, Result, RowCount
+from chalkfit.settings import Selection
 from chalkfit.storage.archive import (
     FORMAT,
     MANIFEST,
@@ -104,6 +105,7 @@ def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
         bound=_bound(archive, text, model["name"], windows) if language == "chalkfit" else None,
         make_grid=(lambda: grid) if grid else None,
         selection=_typed(settings, Selection),
+        account=_typed(manifest.get("account", ""), str),
         language=language,
         source_name=_typed(model["name"], str),
         source_text=text,

@@ -4,12 +4,12 @@ import re
 
 from chalkfit.tables.conversion import CellFault
 from chalkfit.tables.spelling import UNCALCULATED, header_key, quoted, read_number
+from chalkfit.tables.time_spelling import is_time_or_date
 
 # Leaving out the values that are beyond a limit biases every estimate, so these must never be declared missing.
 _BELOW = re.compile(r"<|\b(n\.? ?d|b[lq]{2}|bdl|bl?o[dq]|l?lo[dq]|below|under|low|trace|no[nt][ -]?detect\w*)\b")
 _ABOVE = re.compile(r">|\b(undet\w*|no (c[tq]|amp\w*)|ove?r\w*|sat|saturated|above|high|tntc|tmtc|alq|uloq)\b")
 _ABSENT = re.compile(r"[\W_]+|#?n\W? ?[av]\W?|k\. ?a\.|<na>|na[nt]|null|none|missing|lost|empty|no data|not measured")
-_TIME_OR_DATE = re.compile(r"(\d+ days?, )?\d+:\d\d(:\d\d)?|\d{1,4}([-/.])\d\d?\3\d{1,4}\b")
 
 
 def limit_side(text: str) -> str | None:
@@ -20,6 +20,12 @@ def limit_side(text: str) -> str | None:
     if _ABOVE.search(key):
         return "right"
     return "left" if _BELOW.search(key) else None
+
+
+def stands_for_a_reading(text: str) -> bool:
+    """Whether it is what people and instruments write in place of a number: ND, OVER, lost, #DIV/0! or a dash."""
+    is_error_value = text == UNCALCULATED or (text.startswith("#") and text.endswith(("!", "?")))
+    return is_error_value or bool(_ABSENT.fullmatch(header_key(text)) or limit_side(text))
 
 
 def censoring_advice(name: str, text: str) -> str:
@@ -43,6 +49,8 @@ def explain_cell(text: str, fault: int, name: str, is_among_labels: bool) -> str
             f"could be {small:g} or {large:g}, and the file does not settle whether the mark is for decimals or "
             "for thousands. Save the numbers without thousands separators, or with a fourth decimal."
         )
+    if fault == CellFault.NO_TIME and not stands_for_a_reading(text):
+        return "is not a time like the others in its column, such as 1:30:00, 90 min or 2026-03-02 09:15. Correct it."
     if text == UNCALCULATED:
         return (
             "is a formula that seems never to have been calculated: the file holds no value for it, or 0 for all in "
@@ -53,8 +61,8 @@ def explain_cell(text: str, fault: int, name: str, is_among_labels: bool) -> str
 
 
 def _remedy_for_text(text: str, name: str, is_among_labels: bool) -> str:
-    if _TIME_OR_DATE.match(text):
-        return "Give times and dates as plain numbers in one unit, such as minutes since the start."
+    if is_time_or_date(text):
+        return "To read times and dates, add a unit to its data line: in seconds, in minutes, in hours or in days."
     if _ABSENT.fullmatch(header_key(text)):
         return f"If nothing was measured there, add --missing {quoted(text)}. If it was beyond a limit, write <LIMIT."
     if text.startswith("#"):
@@ -62,7 +70,7 @@ def _remedy_for_text(text: str, name: str, is_among_labels: bool) -> str:
     if limit_side(text):
         return f"If it stands for a value beyond a limit, the row must stay in: {censoring_advice(name, text)}"
     if re.match(r"[^\w\s]?\d", text):
-        return "Correct the cell, so that it holds the number alone."
+        return "Correct the cell, so that it holds the number alone, or give the whole column one unit."
     if is_among_labels:
         return f"The column holds labels. Use it for levels, as in a[{name}], or compare it: {name} == {quoted(text)}."
     return (

@@ -10,10 +10,9 @@ MAX_CELLS = 20_000_000
 MAX_WORKBOOK_CELLS = 10_000_000
 MAX_CELL_LENGTH = 100_000
 MAX_LINE_LENGTH = 1_000_000
-# The header is looked for in this many rows from the top, not counting the comments that open a file.
+MAX_TABLES = 5_000  # on one sheet
+# In a longer stretch of rows without numbers, a header is looked for in this many from each end.
 HEAD_ROWS = 300
-# Notes are looked for in this many rows from the end.
-FOOT_ROWS = 30
 
 
 def check_size(source: str, count: int, most: int, what: str) -> None:
@@ -21,6 +20,15 @@ def check_size(source: str, count: int, most: int, what: str) -> None:
         raise DataError(
             f"{source} has more than {most:,} {what}, which is the limit. "
             "Copy only the rows and columns that the model needs into a new file."
+        )
+
+
+def check_growth(source: str, rows: int, step: str) -> None:
+    """`step` says what would give so many rows."""
+    if rows > MAX_ROWS:
+        raise DataError(
+            f"{source}: {step[0].lower()}{step[1:]} would give {rows:,} rows, and the limit is {MAX_ROWS:,}. "
+            "Fit a part at a time."
         )
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from chalkfit.arrays import Bools, Floats
 from chalkfit.tables.decimal_marks import TELLING_MARK, Convention
 from chalkfit.tables.spelling import read_number
+from chalkfit.tables.units import without_shared_unit
 
 # Either an array of numbers, or an array of objects that are each text or a number.
 Cells = NDArray
@@ -30,6 +31,7 @@ class CellFault(IntEnum):
     INFINITE = 2
     AMBIGUOUS = 3
     OTHER_DECIMAL_MARK = 4
+    NO_TIME = 5
 
 
 class Converted(NamedTuple):
@@ -64,7 +66,7 @@ def convert(cells: Cells, markers: frozenset[str], find_convention: FindConventi
     if bare is None:
         texts = list(map(str.strip, texts))
         present = ~np.fromiter(map(markers.__contains__, texts), bool, len(texts))
-        rows, texts = rows[present], list(compress(texts, present.tolist()))
+        rows, texts = rows[present], without_shared_unit(list(compress(texts, present.tolist())))
         bare = _bare_numbers(texts)
     if bare is None:
         values[rows], marks[rows], faults[rows], chosen[rows] = _mixed_numbers(texts, find_convention)

@@ -5,25 +5,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.table import Table
 
 
 def excerpt(table: Table, headers: Sequence[str]) -> Table:
     """These columns of a selection of rows, which read as before but no longer hold on to the whole file."""
-    columns = sorted({table.column(header)._index for header in headers})
-    # The file's first row comes along unselected, since a message treats that row as a likely second header.
-    kept = np.union1d([0], table._rows)
-    whole = Table.of(table._sheet.part(columns, kept), [table.headers[n] for n in columns])
-    return whole.take(np.searchsorted(kept, table._rows))
+    columns = [table.column_at(position) for position in sorted(set(map(table.position, headers)))]
+    sheet = Sheet.of_settled([column.settled() for column in columns], columns[0].markers)
+    return Table.of(table.source, sheet, [column.heading for column in columns])
 
 
 def fingerprint(table: Table, *settings: object) -> str:
     """Differs if the settings do, or anything that a fit can learn from the table."""
-    sheet, rows = table._sheet, table._rows
-    facts = [settings, table.source, table.headers, sheet.row_numbers[rows].tolist()]
-    digest = hashlib.sha256(repr(facts).encode())
-    for n, cells in enumerate(sheet.columns):
-        digest.update(repr([cells[rows].tolist(), sheet.strays(n)]).encode())
-        for array in sheet.converted(n):
-            digest.update(array[rows].tobytes())
+    digest = hashlib.sha256(repr([settings, table.source, list(table.headings)]).encode())
+    for column in table.columns:
+        cells, converted, strays, places = column.settled()
+        digest.update(repr([cells.tolist(), strays, places.origins]).encode())
+        for array in (*converted, places.along):
+            digest.update(np.ascontiguousarray(array).tobytes())
     return digest.hexdigest()

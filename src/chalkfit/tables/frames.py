@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -11,6 +12,8 @@ import numpy as np
 from chalkfit.errors import DataError
 from chalkfit.tables.capacity import check_shape
 from chalkfit.tables.conversion import Cells
+from chalkfit.tables.headings import Heading
+from chalkfit.tables.places import CellOrigin, Places
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import MISSING, label, quoted
 from chalkfit.tables.table import Table
@@ -21,9 +24,14 @@ SOURCE = "the data"
 def read_columns(data: Any, markers: frozenset[str]) -> Table:
     """A user's frame may have come from a file, with the file's summary rows."""
     headers, columns = _named_cells(data)
-    size = len(columns[0])
-    numbers, no_gaps = np.arange(1, size + 1), np.zeros(size, bool)
-    return Table.of(Sheet(SOURCE, columns, numbers, markers, after_gap=no_gaps, row_names=_row_names(data)), headers)
+    no_gaps = np.zeros(len(columns[0]), bool)
+    sheet = Sheet(columns, _places(headers, columns), markers, after_gap=no_gaps, row_names=_row_names(data))
+    return Table.of(SOURCE, sheet, [replace(Heading.named(header), place=n) for n, header in enumerate(headers, 1)])
+
+
+def _places(headers: list[str], columns: list[Cells]) -> list[Places]:
+    numbers = np.arange(1, len(columns[0]) + 1)
+    return [Places((CellOrigin(SOURCE, header),), numbers) for header in headers]
 
 
 def _row_names(data: Any) -> Cells | None:
@@ -36,7 +44,7 @@ def _row_names(data: Any) -> Cells | None:
 def table_of(columns: Mapping[str, Any]) -> Table:
     """For cells that chalkfit made itself, in which every row is meant."""
     headers, cells = _named_cells(columns)
-    return Table.of(Sheet(SOURCE, cells, np.arange(1, len(cells[0]) + 1), MISSING), headers)
+    return Table.of(SOURCE, Sheet(cells, _places(headers, cells), MISSING), map(Heading.named, headers))
 
 
 def _named_cells(data: Any) -> tuple[list[str], list[Cells]]:

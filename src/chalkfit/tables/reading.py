@@ -2,60 +2,130 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from chalkfit.errors import DataError, OptionError, did_you_mean
 from chalkfit.tables import capacity
+from chalkfit.tables.areas import Area
+from chalkfit.tables.finding.candidates import Candidate, candidates_of
+from chalkfit.tables.finding.choosing import choose, read_chosen
+from chalkfit.tables.finding.hints import hints_for
+from chalkfit.tables.finding.page import Page
+from chalkfit.tables.finding.wanted import Wanted
+from chalkfit.tables.formats import prism
+from chalkfit.tables.formats.delimited import text_page
+from chalkfit.tables.formats.sheets import named_sheet
+from chalkfit.tables.formats.unreadable import refusal_by_ending, refuse_by_content
 from chalkfit.tables.frames import SOURCE, read_columns
 from chalkfit.tables.spelling import marker_texts, quoted
 from chalkfit.tables.table import Table
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_NOTHING = Wanted()
 
 
-def read_table(data: Any, *, missing: Sequence[str] = (), sheet: str | None = None) -> Table:
-    """Read a path, "-" for standard input, a data frame or a dict of columns.
+class FileContent(NamedTuple):
+    """A file that is in memory. Its kind is told from the content, and its name is for messages."""
 
-    `missing` lists further spellings of a missing cell, and `sheet` names a sheet of a workbook.
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """What the user has said of where the table is."""
+
+    sheet: str | None = None
+    area: Area | None = None
+    is_transposed: bool = False
+
+
+def read_table(
+    data: Any, *, missing: Sequence[str] = (), at: Whereabouts | None = None, wanted: Wanted = _NOTHING
+) -> Table:
+    """Read a path, "-" for standard input, a `FileContent`, a data frame or a dict of columns.
+
+    `missing` lists further spellings of a missing cell. Of a file's tables, that with the `wanted` names is read.
     """
+    at = at or Whereabouts()
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
         path = os.fsdecode(data)
-        return read_bytes(_content(path), "standard input" if path == "-" else path, missing=missing, sheet=sheet)
-    _refuse_sheet(SOURCE, sheet)
+        data = FileContent("standard input" if path == "-" else path, _content(path))
+    if isinstance(data, FileContent):
+        return _read_file(data, marker_texts(missing), at, wanted)
+    _refuse_sheet(SOURCE, at)
+    _refuse_cells(SOURCE, at, "Select and turn a frame before you pass it.")
     return read_columns(data, marker_texts(missing))
 
 
-def read_bytes(content: bytes, name: str, *, missing: Sequence[str] = (), sheet: str | None = None) -> Table:
-    """Read a file's content. Its kind is told from the content; `name` is for messages."""
-    capacity.check_size(name, len(content), capacity.MAX_BYTES, "bytes")
-    if content.startswith(_WORKBOOK_SIGNATURES):
-        from chalkfit.tables.workbooks import read_workbook
-
-        return read_workbook(content, name, marker_texts(missing), sheet)
-    from chalkfit.tables.delimited import read_text
-
-    _refuse_sheet(name, sheet)
-    return read_text(decode_text(content, name), name, marker_texts(missing))
-
-
 def sheet_names(content: bytes) -> list[str]:
-    """Empty for anything but a readable workbook."""
-    if not content.startswith(_WORKBOOK_SIGNATURES):
-        return []
-    from chalkfit.tables.workbooks import opened
+    """Empty for anything but a readable workbook or Prism file."""
+    with suppress(DataError):
+        if prism.is_prism(content):
+            return list(prism.prism_tables(content, "", frozenset()))
+        if content.startswith(_WORKBOOK_SIGNATURES):
+            from chalkfit.tables.formats.workbooks import opened
 
-    with suppress(DataError), opened(content, "") as book:
-        return book.sheet_names
+            with opened(content, "") as book:
+                return book.sheet_names
     return []
 
 
-def _refuse_sheet(source: str, sheet: str | None) -> None:
-    if sheet is not None:
-        raise OptionError(f"--sheet {quoted(str(sheet))} is for workbooks, and {source} is not one. Leave it out.")
+def _read_file(file: FileContent, markers: frozenset[str], at: Whereabouts, wanted: Wanted) -> Table:
+    capacity.check_size(file.name, len(file.content), capacity.MAX_BYTES, "bytes")
+    pages: list[Page] = []
+    if prism.is_prism(file.content):
+        candidates = _prism_tables(file, markers, at)
+    else:
+        pages = _pages(file, markers, at, wanted)
+        candidates = list(_candidates(pages, markers, at, wanted))
+    if not candidates:
+        where = f" in {at.area}" if at.area and at.area.bottom + at.area.right < sys.maxsize else ""
+        raise DataError(f"{file.name} is empty{where}. It needs a header row with the data below it.")
+    table = read_chosen(file.name, choose(file.name, candidates, wanted), candidates)
+    lacking = [name for name in wanted.names if not table.headings.holds(name)]
+    return replace(table, hints=hints_for(lacking, pages, at.is_transposed))
+
+
+def _prism_tables(file: FileContent, markers: frozenset[str], at: Whereabouts) -> list[Candidate]:
+    _refuse_cells(file.name, at, "Its tables are chosen with --sheet.")
+    tables = prism.prism_tables(file.content, file.name, markers)
+    return list(tables.values()) if at.sheet is None else [tables[named_sheet(list(tables), file.name, at.sheet)]]
+
+
+def _pages(file: FileContent, markers: frozenset[str], at: Whereabouts, wanted: Wanted) -> list[Page]:
+    refuse_by_content(file.content, file.name)
+    try:
+        if file.content.startswith(_WORKBOOK_SIGNATURES):
+            from chalkfit.tables.formats.workbooks import workbook_pages
+
+            return workbook_pages(file.content, file.name, at.sheet)
+        _refuse_sheet(file.name, at)
+        text = decode_text(file.content, file.name)
+        return [text_page(text, file.name, markers, wanted, at.area.top if at.area else 1)]
+    except DataError as error:
+        raise refusal_by_ending(file.name) or error from None
+
+
+def _candidates(pages: list[Page], markers: frozenset[str], at: Whereabouts, wanted: Wanted) -> Iterator[Candidate]:
+    for page in pages:
+        yield from candidates_of(page.within(at.area) if at.area else page, markers, wanted, at.is_transposed)
+
+
+def _refuse_sheet(source: str, at: Whereabouts) -> None:
+    if at.sheet is not None:
+        raise OptionError(f"--sheet {quoted(at.sheet)} is for workbooks, and {source} is not one. Leave it out.")
+
+
+def _refuse_cells(source: str, at: Whereabouts, remedy: str) -> None:
+    if at.area or at.is_transposed:
+        option = "--range" if at.area else "--transpose"
+        raise OptionError(f"{option} is for text files and workbooks, not for {source}. {remedy}")
 
 
 def _content(path: str) -> bytes:

@@ -4,7 +4,6 @@ Nobody has vouched for these columns. So no cell is converted, nothing is an err
 """
 
 import math
-from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -40,9 +39,7 @@ class Repeats(NamedTuple):
 def repeats_in(column: Column, rows: Ints) -> Repeats:
     distinct, codes = _factorised(_cells(column, rows))
     places: dict[str, int] = {}
-    merged = [
-        -1 if text in column._sheet.markers else places.setdefault(text, len(places)) for text in map(label, distinct)
-    ]
+    merged = [-1 if text in column.markers else places.setdefault(text, len(places)) for text in map(label, distinct)]
     return Repeats(np.array(merged, np.intp)[codes], list(places))
 
 
@@ -76,15 +73,14 @@ def _rises(values: Floats) -> bool:
 
 
 def _other_columns(table: Table, but: Collection[str]) -> list[Column]:
-    """Only those that a model could name: with a header, which no other has."""
+    """Only those that a model could name: with a header."""
     excluded = {table.column(header).header for header in but if table.has(header)}
-    uses = Counter(header.strip() for header in table.headers)
     count = len(table.headers)
     return [
-        Column(header, table._sheet, index, table._rows)
-        for index, header in enumerate(table.headers)
-        if index < _FIRST_COLUMNS or index >= count - _LAST_COLUMNS
-        if header.strip() and uses[header.strip()] == 1 and header not in excluded
+        table.column_at(position)
+        for position, header in enumerate(table.headers)
+        if position < _FIRST_COLUMNS or position >= count - _LAST_COLUMNS
+        if header.strip() and header not in excluded
     ]
 
 

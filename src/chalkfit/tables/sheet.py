@@ -4,24 +4,32 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-
-import numpy as np
+from typing import NamedTuple
 
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.tables.conversion import CellFault, Cells, Converted, convert, is_text
 from chalkfit.tables.decimal_marks import Convention, Testimony, find_convention, marks_shown
+from chalkfit.tables.places import Places
 from chalkfit.tables.spelling import label
 from chalkfit.tables.strays import Screen, Stray
 
 
+class Settled(NamedTuple):
+    """A column's cells with all that was made of them, so that they read the same in any company."""
+
+    cells: Cells
+    converted: Converted
+    strays: Mapping[int, Stray]
+    places: Places
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    source: str
     columns: Sequence[Cells]
-    row_numbers: Ints
+    places: Sequence[Places]  # for each column
     markers: frozenset[str]  # the spellings of a missing cell
     separator: str | None = None
-    # Which rows follow an empty one. None for cells that chalkfit made itself, among which no row is a stray.
+    # Which rows follow an empty one. None for cells among which no row is a stray, such as those that chalkfit made.
     after_gap: Bools | None = None
     # By column, the rows that only repeat the number above, because their cells are merged with it.
     copies: Mapping[int, Ints] = field(default_factory=dict)
@@ -31,10 +39,19 @@ class Sheet:
     used: frozenset[int] = frozenset()
     # Those that it reads as the ends of intervals.
     ends: frozenset[int] = frozenset()
-    # By column, what was settled in a larger sheet or in a saved fit. Fewer rows might read differently.
+    # By column, what was settled in another sheet or in a saved fit. Other rows might read differently.
     settled: Mapping[int, tuple[Converted, Mapping[int, Stray]]] = field(default_factory=dict)
     _converted: dict[int, Converted] = field(default_factory=dict, init=False)
     _strays: dict[int, Mapping[int, Stray]] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of_settled(cls, columns: Sequence[Settled], markers: frozenset[str]) -> "Sheet":
+        settled = {index: (column.converted, column.strays) for index, column in enumerate(columns)}
+        cells, places = [column.cells for column in columns], [column.places for column in columns]
+        return cls(cells, places, markers, settled=settled)
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
 
     def converted(self, index: int) -> Converted:
         if index in self.settled:
@@ -54,20 +71,10 @@ class Sheet:
             self._strays[index] = self._screen.strays(place, self.converted(index).values)
         return self._strays[index]
 
-    def part(self, columns: Sequence[int], rows: Ints) -> "Sheet":
-        """Some cells, which read as they do here but do not hold on to the rest. `rows` ascend."""
-        settled = {}
-        for place, index in enumerate(columns):
-            converted = Converted._make(array[rows] for array in self.converted(index))
-            strays = self.strays(index)
-            is_stray = np.isin(rows, list(strays))
-            settled[place] = converted, {int(n): strays[int(rows[n])] for n in np.flatnonzero(is_stray)}
-        cells = [self.columns[index][rows] for index in columns]
-        return Sheet(self.source, cells, self.row_numbers[rows], self.markers, settled=settled)
-
     def used_as(self, numbers: set[int], responses: set[int], ends: set[int]) -> "Sheet":
         """A number that is merged over several rows labels each of them, but as a measurement it counts once."""
-        if numbers <= self.used and ends <= self.ends and responses.isdisjoint(self.copies):
+        is_settled = len(self.settled) == len(self.columns)
+        if (is_settled or (numbers <= self.used and ends <= self.ends)) and responses.isdisjoint(self.copies):
             return self
         columns, copies = list(self.columns), dict(self.copies)
         for index in responses & copies.keys():

@@ -3,110 +3,179 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import DataError, listing, nearest
 from chalkfit.tables.column import Column
+from chalkfit.tables.headings import Heading, Headings
+from chalkfit.tables.places import CellOrigin, Places
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import header_key, quoted
+
+# More names than this fill a screen.
+_MOST_HEADERS_LISTED = 30
+_LONGEST_SUGGESTION = 200
+
+
+class FoundTable(NamedTuple):
+    """A table in a file, as the user is told of it."""
+
+    sheet: str | None  # None unless the file has several
+    area: str  # such as B25:CU386; empty where a sheet is one table
+    title: str
+    headers: tuple[str, ...]
+    rows: int
+    is_read: bool = False
+
+
+class _View(NamedTuple):
+    """Which of a sheet's rows the table's rows are. They may repeat, so stacking and joining copy no other column."""
+
+    sheet: Sheet
+    rows: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     source: str
-    headers: tuple[str, ...]
-    notes: tuple[str, ...]  # what a user should know of how the file was read
-    _sheet: Sheet = field(repr=False)
-    _rows: Ints = field(repr=False)
-    # The row numbers of texts near the header, by header key, for when the wrong row was taken for it.
-    _nearby: Mapping[str, int] = field(repr=False)
+    headings: Headings = field(repr=False)
+    _views: tuple[_View, ...] = field(repr=False)
+    _slots: tuple[tuple[int, int], ...] = field(repr=False)  # for each column: its view, and its index in that sheet
+    notes: tuple[str, ...] = ()  # what a user should know of how the file was read
+    account: tuple[str, ...] = ()  # sentences on which cells were read, and how they were reshaped
+    found: tuple[FoundTable, ...] = field(default=(), repr=False)  # every table that the file holds
+    # By header key, a sentence on where the file holds a name that was wanted and is not among the headers.
+    hints: Mapping[str, str] = field(default_factory=dict, repr=False)
+    dated: tuple[str, ...] = ()  # the headers of the times that count from this table's earliest date
+    is_reshaped: bool = False  # whether it already has the shape that its model asks for
     _columns: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(
-        cls, sheet: Sheet, headers: Sequence[str], notes: Sequence[str] = (), nearby: Mapping[str, int] | None = None
-    ) -> "Table":
-        return cls(sheet.source, tuple(headers), tuple(notes), sheet, np.arange(len(sheet.row_numbers)), nearby or {})
+    def of(cls, source: str, sheet: Sheet, headings: Iterable[Heading]) -> "Table":
+        slots = tuple((0, index) for index in range(len(sheet.columns)))
+        return cls(source, Headings(headings), (_View(sheet, np.arange(len(sheet))),), slots)
+
+    def with_columns(self, columns: Sequence[Column]) -> "Table":
+        """These in place of its own. They may come from any table, and are all of one length."""
+        numbers: dict[tuple[int, int], int] = {}
+        views: list[_View] = []
+        slots = []
+        for column in columns:
+            key = id(column._sheet), id(column._rows)
+            if key not in numbers:
+                numbers[key] = len(views)
+                views.append(_View(column._sheet, column._rows))
+            slots.append((numbers[key], column._index))
+        headings = Headings(column.heading for column in columns)
+        return replace(self, headings=headings, _views=tuple(views), _slots=tuple(slots))
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._views[0].rows)
+
+    @property
+    def headers(self) -> tuple[str, ...]:
+        return self.headings.names
+
+    @property
+    def told(self) -> list[str]:
+        """The account as one note, if there is any."""
+        return [" ".join(self.account)] if self.account else []
 
     @property
     def row_numbers(self) -> Ints:
-        """As an editor or a spreadsheet numbers them."""
-        return self._sheet.row_numbers[self._rows]
+        """As an editor or a spreadsheet numbers them. They repeat where columns or files are stacked."""
+        sheet, rows = self._views[0]
+        return sheet.places[0].along[rows]
 
     def has(self, header: str) -> bool:
-        return bool(self._matches(header))
+        return bool(self.headings.find(header))
 
     def column(self, header: str) -> Column:
         if header not in self._columns:
-            matches = self._matches(header)
-            if not matches:
-                raise DataError(self._not_found(header))
-            if len(matches) > 1:
-                names = listing(quoted(self.headers[index]) for index in matches)
-                raise DataError(
-                    f"{self.source} has {len(matches)} columns that match {quoted(header)}: {names}. "
-                    "Give each its own header, and spell it exactly in the model."
-                )
-            index = matches[0]
-            self._columns[header] = Column(self.headers[index], self._sheet, index, self._rows)
+            self._columns[header] = self.column_at(self.position(header))
         return self._columns[header]
+
+    def position(self, header: str) -> int:
+        matches = self.headings.find(header)
+        if len(matches) != 1:
+            raise DataError(self._not_one(header, matches) if matches else self._not_found(header))
+        return matches[0]
+
+    def column_at(self, position: int) -> Column:
+        view, index = self._slots[position]
+        sheet, rows = self._views[view]
+        return Column(self.headings[position], sheet, index, rows)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [self.column_at(position) for position in range(len(self._slots))]
 
     @cached_property
     def counting_column(self) -> Column:
         """1 for the first row, 2 for the next, and so on."""
         counts = np.arange(1, len(self) + 1)
-        sheet = Sheet(self.source, [counts.astype(float)], self.row_numbers, self._sheet.markers)
-        return Column("row", sheet, 0, counts - 1)
+        places = Places((CellOrigin(self.source, "row"),), self.row_numbers)
+        sheet = Sheet([counts.astype(float)], [places], self._views[0].sheet.markers)
+        return Column(Heading.named("row"), sheet, 0, counts - 1)
 
     def take(self, rows: Ints) -> "Table":
-        """These rows, which keep their numbers in messages."""
-        return replace(self, _rows=self._rows[rows] if len(rows) else self._rows[:0])
+        """These rows, which keep their places in messages."""
+        rows = np.asarray(rows, np.intp)
+        return replace(self, _views=tuple(_View(view.sheet, view.rows[rows]) for view in self._views))
 
     def shares_rows_with(self, other: "Table") -> bool:
         """Whether both are one selection of rows, however each reads the cells."""
-        return self._rows is other._rows
+        return self._views[0].rows is other._views[0].rows
 
     def used_as(self, numbers: Iterable[str], responses: Iterable[str] = (), ends: Iterable[str] = ()) -> "Table":
         """As read by a model that takes the columns `numbers` for numbers, and `responses` for its measurements.
 
         Among those, `ends` hold the ends of intervals.
         """
-
-        def indices(headers: Iterable[str]) -> set[int]:
-            return {index for header in headers for index in self._matches(header)}
-
-        sheet = self._sheet.used_as(indices(numbers), indices(responses), indices(ends))
-        return self if sheet is self._sheet else replace(self, _sheet=sheet)
+        roles = [
+            {self._slots[position] for header in headers for position in self.headings.find(header)}
+            for headers in (numbers, responses, ends)
+        ]
+        views = []
+        for number, (sheet, rows) in enumerate(self._views):
+            own = [{index for view, index in slots if view == number} for slots in roles]
+            views.append(_View(sheet.used_as(*own), rows))
+        is_same = all(new.sheet is old.sheet for new, old in zip(views, self._views, strict=True))
+        return self if is_same else replace(self, _views=tuple(views))
 
     def with_notes(self, notes: Iterable[str]) -> "Table":
         return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
 
+    def with_account(self, *sentences: str) -> "Table":
+        return replace(self, account=(*self.account, *sentences))
+
     def with_limits(self, header: str, rows: Ints, limits: Floats, mark: int) -> "Table":
         """As if these cells had been typed as limits: <= for the mark -1, and >= for +1."""
-        return replace(self, _sheet=self._sheet.with_limits(self.column(header)._index, self._rows[rows], limits, mark))
+        number, index = self._slots[self.position(header)]
+        views = list(self._views)
+        sheet, own_rows = views[number]
+        views[number] = _View(sheet.with_limits(index, own_rows[rows], limits, mark), own_rows)
+        return replace(self, _views=tuple(views))
 
-    def _matches(self, header: str) -> list[int]:
-        # The last attempt is for "# x", where the # may be a comment sign or a part of the name.
-        for key in (str.strip, header_key, lambda name: header_key(name).lstrip("# ")):
-            wanted = key(header)
-            if found := [index for index, name in enumerate(self.headers) if key(name) == wanted]:
-                return found
-        return []
+    def _not_one(self, header: str, matches: list[int]) -> str:
+        headings = [self.headings[position] for position in matches]
+        problem = f"{self.source} has {len(matches)} columns that match {quoted(header)}"
+        areas = list(dict.fromkeys(heading.area for heading in headings))
+        if all(areas) and len(areas) == len(headings):
+            return f"{problem}, in separate tables. Choose one: {listing((f'--range {a}' for a in areas), last='or')}."
+        names = listing((quoted(heading.name) for heading in headings), last="or")
+        return f"{problem}. Name one in full: {names}. If they are replicates, write columns({quoted(header)})."
 
     def _not_found(self, header: str) -> str:
-        columns = listing(map(quoted, self.headers), most=30)
+        columns = listing(map(quoted, self.headers), most=_MOST_HEADERS_LISTED)
         message = f"{self.source} has no column {quoted(header)}. Its columns are {columns}."
-        if row := self._nearby.get(header_key(header)):
-            return (
-                f"{message} Row {row} holds {quoted(header)} but was not taken for the header. "
-                "Keep one header row, directly above the data, and delete titles and rows of units."
-            )
+        if hint := self.hints.get(header_key(header)):
+            return f"{message} {hint}"
         # "time" is far from "time (seconds)" letter by letter, yet it is the usual slip.
         longer = (name for name in self.headers if header_key(name).startswith(header_key(header)))
-        near = nearest(header, (name for name in self.headers if len(name) < 200)) or next(longer, None)
+        near = nearest(header, (name for name in self.headers if len(name) < _LONGEST_SUGGESTION))
+        near = near or next(longer, None)
         return f"{message} Did you mean {quoted(near)}?" if near else message

@@ -34,7 +34,12 @@ def describe_fit(result: Result) -> dict[str, Any]:
         "estimates": _table(headers, rows),
         "footnotes": wording.table_footnotes(rows[:_MOST_ROWS]),
         "checks": [_check(name, check) for name, check in listed.items()],
-        "remarks": [*where_hidden_values_are(result, "in the saved fit"), *wording.provenance(result), *result.notes],
+        "remarks": [
+            *where_hidden_values_are(result, "in the saved fit"),
+            *filter(None, [result.account]),
+            *wording.provenance(result),
+            *result.notes,
+        ],
     }
 
 

@@ -20,7 +20,7 @@ from chalkfit.binding import select_rows
 from chalkfit.errors import ChalkfitError, ModelError, OptionError
 from chalkfit.language import Model, parse_model
 from chalkfit.settings import Method
-from chalkfit.tables import Table, read_bytes, sheet_names
+from chalkfit.tables import FileContent, Table, Whereabouts, read_table, sheet_names
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.drafting import draft, draft_for, find_template
 from chalkfit.templates.roles import assign
@@ -129,7 +129,7 @@ def _table(inputs: Inputs) -> Table:
 
 @functools.lru_cache(maxsize=1)
 def _read(data: DataFile, missing: tuple[str, ...], sheet: str | None) -> Table:
-    return read_bytes(data.content, data.name, missing=missing, sheet=sheet)
+    return read_table(FileContent(data.name, data.content), missing=missing, at=Whereabouts(sheet))
 
 
 def _selected(inputs: Inputs) -> Table:

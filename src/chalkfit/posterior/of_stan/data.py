@@ -23,6 +23,7 @@ class StanData:
     values: dict[str, Any]  # in Stan's JSON format; only what the program declares
     rows: int | None = None  # of a table
     notes: tuple[str, ...] = ()
+    account: str = ""  # of how the table was read
 
 
 def from_values(program: StanProgram, given: Mapping[str, Any], source: str) -> StanData:
@@ -89,13 +90,18 @@ def from_table(program: StanProgram, table: Table) -> StanData:
             )
         if declared.sizes:
             column = table.column(declared.name)
+            if declared.name in program.modelled and column.most_repeats > 1:
+                raise DataError(
+                    f"--join puts a cell of {declared.name} in {column.most_repeats:,} rows, so one measurement would "
+                    "count as often. Give the data as a JSON file, where arrays may differ in length."
+                )
             values[declared.name], own_notes = _cells(declared, column)
             notes += own_notes
             rows = max(rows, len(values[declared.name]))
         elif _has_column(table, declared, declarations):
             values[declared.name] = _single(declared, table.column(declared.name))
     data = from_values(program, values, table.source)
-    return StanData(table.source, data.values, rows or None, (*notes, *data.notes))
+    return StanData(table.source, data.values, rows or None, (*notes, *data.notes), " ".join(table.account))
 
 
 def _has_column(table: Table, single: Declaration, declarations: list[Declaration]) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from chalkfit.tables.archives import column_number
+from chalkfit.tables.areas import column_number
 
 # A row and a column, counted from 0.
 Place = tuple[int, int]
@@ -90,7 +90,7 @@ class _ExcelSheet:
                     self.markup.hidden.append(range(self.row, self.row + 1))
             case "c":
                 letters = attributes.get("r", "").rstrip("0123456789")
-                self.column = column_number(letters.encode()) - 1 if letters else self.column + 1
+                self.column = column_number(letters) - 1 if letters else self.column + 1
                 self.is_text = attributes.get("t") in ("str", "inlineStr")
             # After the cells come rules for formats and validation, which have formulas too.
             case "f" if self.column >= 0:
@@ -148,9 +148,10 @@ class _OpenDocumentSheet:
                 result = attributes.get("office:value", attributes.get("office:value-type"))
                 self.markup.results |= dict.fromkeys(places, result)
                 self.without_result = places if result is None else []
-            if (height := count("rows-spanned")) > 1:
-                top = self.rows.start
-                self.markup.merged.append(((top, columns.start), (top + height - 1, columns.start)))
+            height, width = count("rows-spanned"), count("columns-spanned")
+            if height * width > 1:
+                top, left = self.rows.start, columns.start
+                self.markup.merged.append(((top, left), (top + height - 1, left + width - 1)))
         elif self.is_wanted and name == "text:p":
             # LibreOffice stores an empty text as an empty paragraph in a cell that has no type.
             self.markup.results |= dict.fromkeys(self.without_result, "")

@@ -13,6 +13,7 @@ from xml.etree.ElementTree import ParseError
 from xml.parsers import expat
 
 from chalkfit.errors import DataError
+from chalkfit.tables.areas import column_number
 from chalkfit.tables.capacity import MAX_UNPACKED_BYTES, MAX_WORKBOOK_CELLS, check_size
 
 # What zipfile and the XML parsers raise for bytes that are not what they should be.
@@ -73,15 +74,11 @@ def _check_excel(parts: dict[str, bytes], source: str) -> None:
         for match in _FILLED_CELL.finditer(part):
             columns.add(match[1])
             rows = max(rows, int(match[2]))
-        check_extent(source, rows * max(map(column_number, columns)))
+        check_extent(source, rows * max(column_number(letters.decode()) for letters in columns))
         # Each cell gets its own copy of a text that the file stores once.
         uses = Counter(int(match[1]) for match in _SHARED_TEXT.finditer(part))
         text = sum(lengths[index] * count for index, count in uses.items() if index < len(lengths))
         check_size(source, text, MAX_UNPACKED_BYTES, "bytes when unpacked")
-
-
-def column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
 class _OpenDocument:

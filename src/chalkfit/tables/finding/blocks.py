@@ -1,0 +1,135 @@
+"""The rows of a page, cut into tables."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from chalkfit.arrays import Ints
+from chalkfit.errors import DataError
+from chalkfit.tables.areas import Area
+from chalkfit.tables.capacity import HEAD_ROWS, MAX_TABLES
+from chalkfit.tables.finding.endings import OpenTable, Sequel
+from chalkfit.tables.finding.heads import Head, HeadFinder
+from chalkfit.tables.finding.survey import PageSurvey, RowKind
+from chalkfit.tables.finding.wanted import Wanted
+
+# A title stands no further above its table than this.
+_ROWS_UP_TO_A_TITLE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    survey: PageSurvey
+    head: Head
+    stop: int
+
+    @property
+    def rows(self) -> range:
+        """Those of its data."""
+        return range(self.head.first_data, self.stop)
+
+    @cached_property
+    def columns(self) -> Ints:
+        """Those with a header or with data."""
+        survey = self.survey
+        rows = np.flatnonzero(survey.rows[self.rows.start : self.stop] >= RowKind.WORDS) + self.rows.start
+        is_used = survey.kinds[rows if len(rows) else self.rows].any(axis=0)
+        if self.head.header is not None:
+            is_used |= survey.kinds[self.head.header] > 0
+        return np.flatnonzero(is_used)
+
+    @property
+    def area(self) -> Area:
+        return self.area_to(self.stop)
+
+    def area_to(self, stop: int) -> Area:
+        return self.survey.page.area(range(self.head.top, stop), range(self.columns[0], self.columns[-1] + 1))
+
+    @property
+    def is_all_pairs(self) -> bool:
+        """Whether each of its rows could be a setting."""
+        rows = slice(self.rows.start, self.stop)
+        return bool((self.survey.is_pair[rows] | (self.survey.rows[rows] < RowKind.WORDS)).all())
+
+    @property
+    def title(self) -> str:
+        survey = self.survey
+        if survey.page.is_transposed:  # Its title has become a column with a header alone.
+            has_data = survey.kinds[self.rows.start : self.stop, self.columns[0]].any()
+            is_titled = self.head.header is not None and not has_data
+            return survey.first_text(self.head.top) if is_titled else ""
+        return title_above(survey, self.head.top)
+
+
+def title_above(survey: PageSurvey, row: int) -> str:
+    """The nearest text above, if it stands alone in its row."""
+    for above in range(row - 1, -1, -1)[:_ROWS_UP_TO_A_TITLE]:
+        if survey.rows[above] > RowKind.RULE:
+            return survey.first_text(above) if survey.filled[above] == 1 else ""
+    return ""
+
+
+def find_blocks(survey: PageSurvey, wanted: Wanted, other_heads: Collection[int] = ()) -> list[Block]:
+    """From the top down. No table runs on into the rows `other_heads`."""
+    blocks: list[Block] = []
+    done = 0
+    for block in _with_numbers(survey, wanted, other_heads):
+        top = min(block.head.rows, default=block.head.top)
+        blocks += [*_without_numbers(survey, range(done, top), wanted), block]
+        done = block.stop
+        if len(blocks) > MAX_TABLES:
+            raise DataError(
+                f"{survey.page.source} has more than {MAX_TABLES:,} tables, which is the limit. "
+                "Say where the one to read is, as in --range A1:D500."
+            )
+    return [*blocks, *_without_numbers(survey, range(done, len(survey)), wanted)]
+
+
+def to_the_end(block: Block) -> Block:
+    """With all the rows of the page below it."""
+    return replace(block, stop=int(np.flatnonzero(block.survey.filled)[-1]) + 1)
+
+
+def _with_numbers(survey: PageSurvey, wanted: Wanted, other_heads: Collection[int]) -> Iterator[Block]:
+    runs = survey.runs
+    position = done = 0
+    while position < len(runs):
+        table = OpenTable(survey, HeadFinder(survey, done, runs[position], wanted).head(), runs[position], wanted)
+        position += 1
+        for following in range(position, len(runs)):
+            run = runs[following]
+            sequel = Sequel.OTHER_TABLE if run.start in other_heads else table.sequel(runs[following - 1].stop, run)
+            # Once something else has come between, only rows like the table's own can take it up again.
+            resumes = following == position or table.is_like_its_rows(run.start)
+            if sequel == Sequel.OTHER_TABLE:
+                break
+            if sequel == Sequel.SAME_TABLE and resumes:
+                table.take(run)
+                position = following + 1
+        limit = len(survey)
+        if position < len(runs):
+            limit = HeadFinder(survey, table.stop, runs[position], wanted).head().top
+        done = table.end(limit)
+        yield Block(survey, table.head, done)
+
+
+def _without_numbers(survey: PageSurvey, rows: range, wanted: Wanted) -> Iterator[Block]:
+    """Tables of words alone, such as a plate's map. An empty row ends one only if another header follows."""
+    filled = [row for row in rows if survey.rows[row] >= RowKind.REMARK]
+    if not filled:
+        return
+    near = [row for n, row in enumerate(filled) if n < HEAD_ROWS or survey.rows[row - 1] == RowKind.EMPTY]
+    held = {row: wanted.among(survey.texts(row).values()) for row in near[: 2 * HEAD_ROWS]}
+    best = max(held.values(), key=wanted.worth)
+    if best:
+        alike = [row for row, names in held.items() if names == best]
+        headers = [alike[0], *(row for row in alike[1:] if survey.texts(row) == survey.texts(alike[0]))]
+    else:
+        worded = [row for row in near if survey.rows[row] == RowKind.WORDS]
+        widest = min(2, survey.filled[worded].max(initial=0))
+        headers = [row for row in worded if survey.filled[row] >= widest][:1]
+    for header, limit in zip(headers, [*headers[1:], rows.stop], strict=False):
+        last = max(row for row in filled if row < limit)
+        yield Block(survey, Head(header, (header,), header + 1, frozenset(held.get(header, ()))), last + 1)

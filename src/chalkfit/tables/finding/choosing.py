@@ -1,0 +1,117 @@
+"""Which of a file's tables to read: the one with the model's columns or, without a model, the one with most numbers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PureWindowsPath
+
+from chalkfit.errors import DataError, counted, listing
+from chalkfit.tables.finding.candidates import Candidate
+from chalkfit.tables.finding.wanted import Wanted
+from chalkfit.tables.headings import place_named
+from chalkfit.tables.spelling import quoted
+from chalkfit.tables.table import FoundTable, Table
+
+_MOST_LISTED = 12
+# With fewer rows, a block is taken for settings or results where it competes with a larger one.
+_FEWEST_ROWS = 3
+
+
+def choose(source: str, candidates: Sequence[Candidate], wanted: Wanted) -> Candidate:
+    """Raises DataError if several have the wanted names."""
+    held = {candidate: wanted.held_by(candidate.headings) for candidate in candidates}
+    most = max(map(wanted.worth, held.values()))
+    best = _without_doubles([candidate for candidate in candidates if wanted.worth(held[candidate]) == most])
+    best = [candidate for candidate in best if candidate.rows] or best
+    best = [candidate for candidate in best if candidate.numbers] or best
+    best = [candidate for candidate in best if not candidate.is_among_settings] or best
+    if wanted.is_by_place:  # Every block has a second column.
+        best = [candidate for candidate in best if not candidate.is_all_pairs] or best
+        best = [candidate for candidate in best if candidate.rows >= _FEWEST_ROWS] or best
+    if any(most) and len(best) > 1:
+        raise DataError(_several(source, best, held[best[0]]))
+    return max(best, key=lambda candidate: (candidate.numbers, candidate.rows * len(candidate.headings)))
+
+
+def read_chosen(source: str, chosen: Candidate, candidates: Sequence[Candidate]) -> Table:
+    """Its table, which says where it is from and what else the file holds."""
+    table = chosen.build()
+    others = [other for other in _without_doubles(candidates) if other is not chosen and not _overlap(other, chosen)]
+    listed = [chosen, *(other for other in others if _is_worth_listing(other))]
+    sheets = list(dict.fromkeys(candidate.sheet for candidate in candidates))
+    listed.sort(key=lambda one: (sheets.index(one.sheet), _top(one)))
+    # The account goes into reports, which are for sending, so it leaves out the folders.
+    parts = [PureWindowsPath(source).name or source]
+    parts += [] if chosen.sheet is None else [f"sheet {quoted(chosen.sheet)}"]
+    parts += filter(None, [str(chosen.area or ""), chosen.form])
+    table = replace(table, found=tuple(_listed(one, one is chosen) for one in listed))
+    return table.with_account(f"Read {', '.join(parts)}.").with_notes(_on_rows_below(chosen, others))
+
+
+def option_for(found: FoundTable, by_place: bool = False) -> str:
+    """What picks this table. Places count from the left of a range, so for them it must start where the file does."""
+    options = [] if found.sheet is None else [f"--sheet {quoted(found.sheet)}"]
+    area = "A" + found.area.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ") if by_place else found.area
+    return " ".join([*options, f"--range {area}"] if found.area else options)
+
+
+def _without_doubles(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A grid can also be read as a table whose headers are numbers."""
+    plates = [candidate for candidate in candidates if candidate.is_plate]
+    return [one for one in candidates if one.is_plate or not any(_is_grid_of(one, plate) for plate in plates)]
+
+
+def _is_grid_of(candidate: Candidate, plate: Candidate) -> bool:
+    assert candidate.area
+    areas = (heading.area for heading in plate.headings if heading.area)
+    return candidate.sheet == plate.sheet and any(map(candidate.area.overlaps, areas))
+
+
+def _overlap(one: Candidate, other: Candidate) -> bool:
+    if one.is_plate == other.is_plate:
+        return False
+    return _is_grid_of(other, one) if one.is_plate else _is_grid_of(one, other)
+
+
+def _is_worth_listing(candidate: Candidate) -> bool:
+    is_whole_sheet = candidate.area is None
+    is_table = candidate.numbers and candidate.rows > 1 and not candidate.is_among_settings
+    has_header = any(heading.own for heading in candidate.headings)
+    return is_whole_sheet or candidate.is_plate or bool(is_table and (has_header or not candidate.is_all_pairs))
+
+
+def _top(candidate: Candidate) -> int:
+    return candidate.area.top if candidate.area else 0
+
+
+def _listed(candidate: Candidate, is_read: bool = False) -> FoundTable:
+    area = str(candidate.area or "")
+    return FoundTable(candidate.sheet, area, candidate.title, candidate.headings.names, candidate.rows, is_read)
+
+
+def _on_rows_below(chosen: Candidate, others: Sequence[Candidate]) -> list[str]:
+    """Numbers under no header of their own might have been meant as a part of the table."""
+    if chosen.area is None or chosen.is_plate:
+        return []
+    below = [one for one in others if one.sheet == chosen.sheet and _top(one) > chosen.area.bottom and one.numbers]
+    nearest = min(below, key=_top, default=None)
+    if nearest is None or nearest.is_plate or len(nearest.headings) > len(chosen.headings):
+        return []
+    if nearest.title or any(heading.own for heading in nearest.headings):
+        return []
+    return [f"The numbers in {nearest.area} are not read, since they seem to be settings or summaries."]
+
+
+def _several(source: str, candidates: Sequence[Candidate], names: Sequence[str]) -> str:
+    by_place = any(map(place_named, names))
+    sheets = [candidate.sheet for candidate in candidates]
+    lines = []
+    for candidate in candidates[:_MOST_LISTED]:
+        found = _listed(candidate)
+        # A sheet with one such table needs no range.
+        found = found._replace(area="") if found.sheet is not None and sheets.count(found.sheet) == 1 else found
+        title = f"{quoted(found.title)}, " if found.title else ""
+        lines.append(f"\n    {option_for(found, by_place)}    {title}{counted(found.rows, 'row')}")
+    more = f"\n    and {len(candidates) - _MOST_LISTED:,} more" if len(candidates) > _MOST_LISTED else ""
+    return (
+        f"{source} has {len(candidates)} tables with {listing(map(quoted, names))}. Choose one:{''.join(lines)}{more}"
+    )

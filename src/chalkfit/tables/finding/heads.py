@@ -1,0 +1,254 @@
+"""Where a table begins: its header, the rows that belong with that, and its first row of data.
+
+A row of data that is taken for a part of the head is lost without a word, whereas a row of the head that is taken for
+data ends in an error. So in doubt a row is data.
+"""
+
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkfit.tables.advice import limit_side, stands_for_a_reading
+from chalkfit.tables.capacity import HEAD_ROWS
+from chalkfit.tables.finding.survey import CellKind, PageSurvey, RowKind, Shape
+from chalkfit.tables.finding.wanted import Wanted
+from chalkfit.tables.spelling import read_number
+from chalkfit.tables.strays.outline import stem
+from chalkfit.tables.strays.words import summary_wording
+from chalkfit.tables.time_spelling import read_clock
+from chalkfit.tables.units import as_unit, is_row_of_units
+
+# Instruments write up to this many rows above a header, or below it: the sample, the channel, the unit, the statistic.
+_MOST_FURTHER_ROWS = 4
+# So many numbers below a word show it to be a column's name.
+_ROWS_BELOW_A_NAME = 5
+# Fewer numbers than this rise or fall by chance.
+_FEWEST_IN_A_SERIES = 3
+
+
+class Head(NamedTuple):
+    header: int | None
+    rows: tuple[int, ...]  # ascending, with the header among them
+    first_data: int
+    wanted: frozenset[str] = frozenset()  # the names that its rows hold
+
+    @property
+    def top(self) -> int:
+        """The table's first row. What stands above its header may be only a title."""
+        return self.first_data if self.header is None else self.header
+
+
+class HeadFinder:
+    """For the rows `body`, whose head can start no higher than the row `start`."""
+
+    def __init__(self, survey: PageSurvey, start: int, body: range, wanted: Wanted) -> None:
+        self._survey, self._body, self._wanted = survey, body, wanted
+        self._shape: Shape = survey.shape(body)
+        above = range(start, body.start)
+        # In a long stretch of words, a header stands near one end.
+        near = sorted({*above[:HEAD_ROWS], *above[-HEAD_ROWS:]})
+        self._above = [row for row in near if survey.rows[row] != RowKind.EMPTY]
+        self._start = start
+
+    def head(self) -> Head:
+        header = self._by_looks()
+        named = self._by_names()
+        if named is not None and (header is None or named > header or self._adjoin(named, header)):
+            header = named
+        if header is None:
+            return Head(None, (), self._body.start)
+        rows = (*self._rows_above(header), header, *self._rows_below(header))
+        held = self._wanted.among(text for row in rows for text in self._survey.texts(row).values())
+        return Head(header, rows, rows[-1] + 1, frozenset(held))
+
+    def is_data(self, row: int) -> bool:
+        """For a row without numbers: whether its cells are like those of the rows below."""
+        survey = self._survey
+        if (survey.kinds[row] == CellKind.MISSING).any():
+            return True
+        texts = survey.texts(row)
+        for column, text in texts.items():
+            below = survey.column_texts(column, range(row + 1, self._body.stop))
+            if self._shape.numeric[column]:
+                is_placeholder = stands_for_a_reading(text) and not _is_mostly_names(texts, self._shape)
+                if is_placeholder or text in self._wanted.cell_texts or text in below:
+                    return True
+            elif text in below or (any(map(str.isdigit, text)) and stem(text) in map(stem, below)):
+                return True
+        return False
+
+    def _by_names(self) -> int | None:
+        """The row with most of the wanted names; of several, the nearest to the data."""
+        survey, body = self._survey, self._body
+        rows = [*self._above, *([body.start] if len(body) > 1 or body.stop < len(survey) else [])]
+        held = {row: self._wanted.among(survey.texts(row).values()) for row in rows if self._wanted.every}
+        # A row of data may hold one of the numbers that head columns, but hardly all of them.
+        if held.get(body.start) and not self._holds_all_numbers(body.start):
+            del held[body.start]
+        most = max(map(self._wanted.worth, held.values()), default=None)
+        best = [row for row, names in held.items() if names and self._wanted.worth(names) == most]
+        words = [row for row in best if row != body.start]
+        likely = [row for row in words if not self.is_data(row)]
+        return (likely[-1:] or words[:1] or best or [None])[0]
+
+    def _holds_all_numbers(self, row: int) -> bool:
+        held = self._wanted.among(self._survey.texts(row).values())
+        return all(name in held for name in self._wanted.names if read_number(name) or read_clock(name))
+
+    def _by_looks(self) -> int | None:
+        worded = self._worded_header()
+        is_narrow = worded is not None and self._is_too_narrow(worded)
+        if (worded is None or is_narrow) and self._has_numbers_for_names():
+            return self._body.start
+        if worded is None:
+            return self._commented_header()
+        is_setting = is_narrow and (self._wanted.is_by_place or (worded > 0 and self._survey.is_pair[worded - 1]))
+        is_under_a_gap = is_narrow and not self._adjoin(worded, self._body.start)
+        return None if is_setting or is_under_a_gap else worded
+
+    def _worded_header(self) -> int | None:
+        """Of the rows directly above the data, the one that names most columns."""
+        survey = self._survey
+        rows: list[int] = []
+        for row in reversed(self._above):
+            if rows and not self._adjoin(row, rows[-1]) and not all(map(self.is_data, rows)):
+                break
+            if survey.rows[row] == RowKind.MARKER and not as_unit(survey.first_text(row)):
+                break
+            if survey.rows[row] == RowKind.WORDS:
+                rows.append(row)
+        covering = [row for row in rows if self._covers(row)]
+        names = [row for row in covering if not self.is_data(row)] or covering[-1:]
+        return max(names, key=self._rank, default=None)
+
+    def _rank(self, row: int) -> tuple[bool, int, int, int]:
+        texts = self._survey.texts(row)
+        over_data = {text for column, text in texts.items() if self._shape.used[column]}
+        return not self._is_units(row), len(over_data), len(texts), row
+
+    def _covers(self, row: int) -> bool:
+        used = np.flatnonzero(self._shape.used)
+        named = np.flatnonzero(self._shape.used & (self._survey.kinds[row] != CellKind.BLANK))
+        if len(named) >= min(2, len(used)):
+            return True
+        # A title stands alone at the left.
+        return len(named) == 1 and named[0] != used[0]
+
+    def _is_too_narrow(self, row: int) -> bool:
+        """Whether it is a name and a value, above a wider table."""
+        return bool(self._survey.is_pair[row] and self._survey.filled[self._body.start] > 2) and (
+            self._survey.first[row] == self._survey.first[self._body.start]
+            and not self._survey.kinds[row, self._survey.first[row] + 2 :].any()
+        )
+
+    def _has_numbers_for_names(self) -> bool:
+        """Whether the first row is a header such as "time,0.1,0.5" or "well,0,15,30"."""
+        survey, row = self._survey, self._body.start
+        below = range(row + 1, self._body.stop)[:_ROWS_BELOW_A_NAME]
+        if not below:
+            return False
+        has_numbers_below = (survey.kinds[below.start : below.stop] == CellKind.NUMBER).all(axis=0)
+        words = survey.texts(row, CellKind.TEXT)
+        if any(has_numbers_below[column] and not stands_for_a_reading(text) for column, text in words.items()):
+            return True
+        return self._is_series(row) and self._is_unlike(row, below)
+
+    def _is_series(self, row: int) -> bool:
+        steps = np.diff([_value(text) for text in self._survey.texts(row, CellKind.NUMBER).values()])
+        return len(steps) + 1 >= _FEWEST_IN_A_SERIES and bool((steps > 0).all() or (steps < 0).all())
+
+    def _is_unlike(self, row: int, below: range) -> bool:
+        """Whether it lacks the label that the rows below have, or spells its numbers otherwise than all of them."""
+        survey = self._survey
+        column = survey.first[below.start]
+        stems = set(map(stem, survey.column_texts(column, below)))
+        own = survey.texts(row).get(column, "")
+        if not own or (len(below) > 1 and len(stems) == 1 and stem(own) not in stems):
+            return True
+        marks = [{mark for mark in ".,:" if mark in "".join(survey.texts(n).values())} for n in (row, *below)]
+        return bool(survey.is_labelled[row]) and marks[0] not in marks[1:]
+
+    def _commented_header(self) -> int | None:
+        """NumPy writes its header as a comment, and some names start with #."""
+        survey = self._survey
+        remarks = [row for row in self._above if survey.rows[row] == RowKind.REMARK]
+        remarks = [row for row in remarks if survey.first_text(row).strip("#-= ")]
+        if not remarks or survey.filled[remarks[-1]] < survey.filled[self._body.start]:
+            return None
+        first, *others = survey.texts(remarks[-1]).values()
+        has_a_name = not all(map(read_number, [first.lstrip("# "), *others]))
+        return remarks[-1] if has_a_name else None
+
+    def _rows_above(self, header: int) -> list[int]:
+        survey = self._survey
+
+        def names_columns(row: int) -> bool:
+            is_title = survey.filled[row] == 1 and survey.first[row] <= survey.first[header]
+            return survey.rows[row] == RowKind.WORDS and not is_title
+
+        higher = range(header - 1, self._start - 1, -1)[:_MOST_FURTHER_ROWS]
+        return sorted(takewhile(names_columns, higher))
+
+    def _rows_below(self, header: int) -> list[int]:
+        found: list[int] = []
+        for row in [row for row in (*self._above, self._body.start) if row > header]:
+            if self._survey.rows[row] == RowKind.RULE:
+                continue
+            is_further = self._numbers_columns(header, row) if row in self._body else self._is_further(header, row)
+            if len(found) == _MOST_FURTHER_ROWS or not is_further:
+                break
+            found.append(row)
+        return found
+
+    def _is_further(self, header: int, row: int) -> bool:
+        """Whether a row of words under the header holds units, or more names."""
+        texts = self._survey.texts(row)
+        over_numbers = [text for column, text in texts.items() if self._shape.numeric[column]]
+        if self._survey.rows[row] == RowKind.REMARK or not over_numbers or self.is_data(row):
+            return False
+        if (
+            len(texts) == 1
+            and self._survey.first[row] == self._survey.first[header]
+            and self._survey.filled[header] > 1
+        ):
+            return False  # "A" alone is rather a label than amperes.
+        if self._is_units(row) or len(set(over_numbers)) > 1 or self._wanted.among(over_numbers):
+            return True
+        # As "Mean" or "Raw data" under each of several samples.
+        lacks_a_label = self._survey.first[self._body.start] not in texts
+        return len(over_numbers) > 1 and (lacks_a_label or bool(summary_wording(over_numbers[0])))
+
+    def _numbers_columns(self, header: int, row: int) -> bool:
+        """Whether a row with numbers names the columns under a spanning header, as 1, 2, 3, 1, 2, 3 does."""
+        survey = self._survey
+        own, above = survey.texts(row), survey.texts(header)
+        if row + 1 >= self._body.stop:
+            return False
+        if self._holds_all_numbers(row) and self._wanted.among(own.values()) - self._wanted.among(above.values()):
+            return self._has_numbers_for_names() or self._is_series(row)
+        edges = [*above, max(own) + 1]
+        spans = [[own.get(column, "") for column in range(left, right)] for left, right in pairwise(edges)]
+        spans = [span for span in ([text for text in span if text] for span in spans) if len(span) > 1]
+        lacks_a_label = survey.kinds[row, survey.first[row + 1]] != CellKind.NUMBER
+        counts = all(span == [str(n + 1) for n in range(len(span))] for span in spans)
+        repeats = len(spans) > 1 and all(span == spans[0] and len(set(span)) == len(span) for span in spans)
+        return bool(spans) and ((counts and (lacks_a_label or len(spans) > 1)) or (repeats and lacks_a_label))
+
+    def _is_units(self, row: int) -> bool:
+        return is_row_of_units([text for c, text in self._survey.texts(row).items() if self._shape.numeric[c]])
+
+    def _adjoin(self, upper: int, lower: int) -> bool:
+        return not np.isin(self._survey.rows[upper + 1 : lower], (RowKind.EMPTY, RowKind.MARKER)).any()
+
+
+def _is_mostly_names(texts: dict[int, str], shape: Shape) -> bool:
+    """Among other words over numbers, "High" and "-" are a name and a unit."""
+    words = [text for column, text in texts.items() if shape.numeric[column]]
+    is_few = 2 * sum(map(stands_for_a_reading, words)) < len(words)
+    return is_few or (is_row_of_units(words) and not any(map(limit_side, words)))
+
+
+def _value(text: str) -> float:
+    number, clock = read_number(text), read_clock(text)
+    return number.readings[0] if number else clock.from_hours if clock else np.nan

@@ -1,0 +1,125 @@
+"""From the rows of a table's head to what each column is called."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from chalkfit.tables.finding.blocks import Block
+from chalkfit.tables.finding.survey import CellKind, RowKind
+from chalkfit.tables.headings import Heading
+from chalkfit.tables.spelling import header_key
+from chalkfit.tables.strays.words import summary_wording
+from chalkfit.tables.units import as_unit, is_row_of_units
+
+_CENTRES = {"mean", "median", "geometric mean"}
+
+
+def headings_of(block: Block) -> list[Heading]:
+    survey, head, page = block.survey, block.head, block.survey.page
+    if head.header is None:
+        return [Heading(f"column {place}", place=place, groups=("",)) for place in _places(block)]
+    units_row = _row_of_units(block)
+    rows = [row for row in head.rows if row != units_row]
+    written = {row: _written(block, row) for row in rows}
+    spanned = {row: _spanned(block, row, written[row]) for row in rows}
+    units = {} if units_row is None else survey.texts(units_row)
+    further = [row for row in rows if row != head.header]
+    has_merged_header = any(head.header in rows and len(columns) > 1 for rows, columns in page.merged_cells())
+    uses = Counter(written[head.header].values())
+
+    headings = []
+    for column, place in zip(block.columns.tolist(), _places(block), strict=True):
+        own, group = written[head.header].get(column, ""), spanned[head.header].get(column, "")
+        others = [written[row][column] for row in further if column in written[row]]
+        in_full = " ".join(dict.fromkeys(spanned[row][column] for row in rows if column in spanned[row]))
+        is_enough = own and (uses[own] == 1 or not further)
+        unit = units.get(column, "")
+        heading = Heading(
+            name=own if is_enough else in_full if others or own else f"column {place}",
+            own=own,
+            place=place,
+            unit=as_unit(unit) or unit if any(map(str.isalpha, unit)) or "%" in unit else "",
+            others=(*others, in_full) if further and (others or own) else (),
+            groups=(group, *(spanned[row].get(column, "") for row in further)),
+            is_spanned=bool(group) and not (own or others or has_merged_header),
+        )
+        headings.append(heading)
+    return _with_areas(block, _with_statistics(headings))
+
+
+def _places(block: Block) -> list[int]:
+    """Counted from the left of the file or of the range, or from the top of a transposed table."""
+    page = block.survey.page
+    first = block.columns[0] if page.is_transposed and not page.is_chosen else 0
+    if page.is_transposed and not page.is_chosen and block.title:
+        first = block.columns[1]
+    return (block.columns - first + 1).clip(min=0).tolist()
+
+
+def _row_of_units(block: Block) -> int | None:
+    survey, header = block.survey, block.head.header
+    assert header is not None
+    numeric = survey.shape(block.rows).numeric
+    for row in block.head.rows:
+        if row > header and is_row_of_units([text for c, text in survey.texts(row).items() if numeric[c]]):
+            return row
+    return None
+
+
+def _written(block: Block, row: int) -> dict[int, str]:
+    texts = block.survey.texts(row)
+    if block.survey.rows[row] == RowKind.REMARK:
+        first = next(iter(texts))
+        if not re.match("# of ", texts[first]):
+            texts[first] = texts[first].lstrip("# ")
+    return {column: text for column, text in texts.items() if text}
+
+
+def _spanned(block: Block, row: int, written: dict[int, str]) -> dict[int, str]:
+    """Each text also for the columns that it is merged over or, if none is merged, the nameless ones to its right."""
+    survey, spanned = block.survey, dict(written)
+    merged = [columns for rows, columns in survey.page.merged_cells() if rows[0] == row and len(columns) > 1]
+    if merged:
+        return spanned | {column: written[span[0]] for span in merged if span[0] in written for column in span}
+    kinds = survey.kinds[block.rows.start : block.stop]
+    for column in block.columns.tolist():
+        if column not in written and column - 1 in spanned and (kinds[:, column] == CellKind.NUMBER).any():
+            spanned[column] = spanned[column - 1]
+    return spanned
+
+
+def _with_statistics(headings: list[Heading]) -> list[Heading]:
+    """Under one spanning header, "SD" and "N" beside "Mean" are no replicates. Nor is "Mean" beside replicates."""
+    found = list(headings)
+    for level in range(len(headings[0].groups)):
+        members: dict[str, list[int]] = {}
+        for n, heading in enumerate(headings):
+            members.setdefault(heading.groups[level], []).append(n)
+        for group, own in members.items():
+            wordings = {n: _statistic_named(headings[n], level) for n in own if group and len(own) > 1}
+            has_replicates = not all(wordings.values())
+            for n, statistics in wordings.items():
+                if statistics and (has_replicates or _CENTRES.isdisjoint(statistics)):
+                    found[n] = replace(headings[n], is_statistic=True)
+    return found
+
+
+def _statistic_named(heading: Heading, but_level: int) -> tuple[str, ...]:
+    texts = (text for level, text in enumerate(heading.groups) if level != but_level)
+    wordings = (wording for text in texts if (wording := summary_wording(text)) and wording.is_whole)
+    return next((wording.statistics for wording in wordings if not wording.may_be_a_name), ())
+
+
+def _with_areas(block: Block, headings: list[Heading]) -> list[Heading]:
+    """Where a header repeats beyond an empty column, tables stand side by side."""
+    parts = np.split(np.arange(len(headings)), np.flatnonzero(np.diff(block.columns) > 1) + 1)
+    if len(parts) == 1 or len({header_key(heading.own) for heading in headings}) == len(headings):
+        return headings
+    found = []
+    for part in parts:
+        columns = range(block.columns[part[0]], block.columns[part[-1]] + 1)
+        area = block.survey.page.area(range(block.head.top, block.stop), columns)
+        found += [replace(headings[n], area=area) for n in part]
+    return found

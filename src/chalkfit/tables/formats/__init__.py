@@ -1,0 +1,1 @@
+"""From the bytes of a file to its cells. Nothing here knows which cells are the table."""

@@ -1,0 +1,122 @@
+"""Columns that are separated by spaces."""
+
+import re
+from collections.abc import Sequence
+
+from chalkfit.tables.finding.blocks import Block, find_blocks
+from chalkfit.tables.finding.page import Page
+from chalkfit.tables.finding.survey import PageSurvey, RowKind
+from chalkfit.tables.finding.wanted import Wanted
+from chalkfit.tables.formats.dialect import SETTING, split_words
+from chalkfit.tables.spelling import is_number, quoted
+
+_COMMENT = re.compile(r"[ \t]*#+\s")
+# A comment of more words is one cell, so that it does not widen the page.
+_MOST_WORDS_IN_A_REMARK = 200
+
+
+def cells_of_line(line: str) -> list[str]:
+    """Its words, but a setting's name and its value are one each, and a # stays with the first word."""
+    if _COMMENT.match(line):
+        first, *others = split_words(line.lstrip("# \t")) or [""]
+        return [line.strip()] if len(others) > _MOST_WORDS_IN_A_REMARK else [f"# {first}", *others]
+    setting = SETTING.match(line)
+    return [setting[1], setting[2].strip()] if setting else split_words(line)
+
+
+def aligned_cells(
+    words: Page, lines: Sequence[str], markers: frozenset[str], wanted: Wanted
+) -> tuple[list[list[str]], dict[int, str]]:
+    """Each line's cells, and the faults by row. A table's row with too few or too many words is placed by position."""
+    assert words.widths is not None
+    rows = [cells[:width] for cells, width in zip(words.cells.tolist(), words.widths.tolist(), strict=True)]
+    faults: dict[int, str] = {}
+    for block in find_blocks(PageSurvey(words, markers), wanted) if words.cells.size else []:
+        faults |= _align(block, lines, rows, wanted)
+    return rows, faults
+
+
+def _align(block: Block, lines: Sequence[str], rows: list[list[str]], wanted: Wanted) -> dict[int, str]:
+    """Changes the block's `rows`."""
+    kinds, header = block.survey.rows.tolist(), block.head.header
+    body = [row for row in block.rows if kinds[row] >= RowKind.WORDS]
+    counts = {len(rows[row]) for row in body}
+    if not body:
+        return {}
+    _gather_remarks(block, lines, rows, max(counts))
+    if header is None:
+        return {} if len(counts) == 1 else _odd_row(body, lines, rows, len(rows[body[0]]), "the first row")
+    header_line = re.sub(r"^\s*#+", lambda match: " " * len(match[0]), lines[header])
+    # A header's own spaces: before a unit in brackets, or single ones where columns are two or more apart.
+    with_units = re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", header_line)
+    phrases = re.split(r"\s{2,}|\t", header_line.strip())
+    for names in (rows[header], phrases, with_units):
+        if counts == {len(names)}:
+            rows[header] = names
+            _drop_misfits(block, lines, rows, len(names))
+            return {}
+    further = [row for row in block.head.rows if row > header]
+    if spans := _spans(header_line, [lines[row] for row in (*further, *body)]):
+        placed = {row: [lines[row][start:end].strip() for start, end in spans] for row in (*further, *body)}
+        if not any(" " in cell and all(map(is_number, cell.split())) for row in body for cell in placed[row]):
+            placed[header] = [header_line[start:end].strip() for start, end in spans]
+            for row, cells in placed.items():
+                rows[row] = cells
+            return {}
+    if len(counts) == 1 and not block.head.wanted and (wanted.every or len(body) > 1):  # It is a title.
+        rows[header] = [lines[header].strip()]
+        return {}
+    return _odd_row(body, lines, rows, len(rows[header]), "the header")
+
+
+def _gather_remarks(block: Block, lines: Sequence[str], rows: list[list[str]], width: int) -> None:
+    """A comment with more words than a row has cells is no row that was commented out."""
+    for row in block.rows:
+        if len(rows[row]) > width:
+            rows[row] = [lines[row].strip()]
+
+
+def _drop_misfits(block: Block, lines: Sequence[str], rows: list[list[str]], width: int) -> None:
+    """Where a further row of the head has too few words, nothing shows which columns they belong to."""
+    for row in block.head.rows:
+        if len(rows[row]) != width:
+            rows[row] = [lines[row].strip()] if row < block.head.top else ["---"]
+
+
+def _odd_row(body: list[int], lines: Sequence[str], rows: list[list[str]], width: int, whose: str) -> dict[int, str]:
+    odd = next(row for row in body if len(rows[row]) != width)
+    return {
+        odd + 1: f"{quoted(lines[odd].strip())} has {len(rows[odd])} cells where {whose} has {width}, and the spaces "
+        "do not show which belongs to which column. Write NA in empty cells and put quotes around text with spaces, "
+        "or separate the columns with commas or tabs."
+    }
+
+
+def _spans(header_line: str, lines: Sequence[str]) -> list[tuple[int, int]]:
+    """The stretches between gutters that run through every line, if each has a name over it."""
+    if any("\t" in line or '"' in line for line in (header_line, *lines)):
+        return []
+    # Each line becomes a binary number with a 1 for every character that is no space. Their union shows the gutters.
+    inked = 0
+    for shape in {re.sub(r"[^0]", "1", line.rstrip().replace("0", "1").replace(" ", "0")) for line in lines}:
+        inked |= int(shape[::-1] or "0", 2)
+    below = f"{inked:b}"[::-1]
+    width = max(len(below), len(header_line))
+    either = "".join(
+        "x" if mark == "1" or not char.isspace() else " "
+        for mark, char in zip(below.ljust(width), header_line.ljust(width), strict=True)
+    )
+    spans: list[tuple[int, int]] = []
+    for match in re.finditer("x+", either):
+        start, end = match.span()
+        named, has_data = bool(header_line[start:end].strip()), "1" in below[start:end]
+        adjoins = bool(spans) and start == spans[-1][1] + 1
+        # One space away is the rest of a name, "(s)", or of a label; or this is the end of a name that began there.
+        if adjoins and not (named and has_data and "1" in below[slice(*spans[-1])]):
+            spans[-1] = (spans[-1][0], end)
+        elif named or not spans:
+            spans.append((start, end))
+        else:
+            return []
+    # Without room to spare, what looks like alignment can be chance: "1 2" under "a b c".
+    return spans if len(spans) > 1 and any("  " in line for line in (header_line, *lines)) else []

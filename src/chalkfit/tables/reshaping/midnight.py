@@ -1,0 +1,68 @@
+"""Whether a clock that falls back has passed midnight."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.tables.repeats import repeating_columns
+from chalkfit.tables.table import Table
+from chalkfit.tables.time_spelling import DAY, HOUR, is_time_or_date
+
+# A step is like the others if it is at most so many times their median.
+_USUAL_STEPS = 3
+# Rows that fall back more often than this share of their steps are in no order.
+_MOST_FALLS = 1 / 3
+# A run is timed from near zero, so times that all lie later than this are those of the day.
+_EARLIEST_TIME_OF_DAY = 5 * HOUR
+
+
+class TwoReadings(Exception):
+    def __init__(self, position: int) -> None:
+        self.position = position  # of the first time that could be on either day
+
+
+@dataclass(frozen=True)
+class Midnights:
+    forms: frozenset[str]
+    has_time_of_day: bool  # whether the cells say so, with am or pm
+
+    def days(self, seconds: Floats, series_starts: Callable[[], Bools]) -> Ints:
+        """How many midnights lie before each time."""
+        none = np.zeros(len(seconds), np.intp)
+        steps = np.diff(seconds)
+        if "duration" in self.forms or not (steps < 0).any() or seconds.max() >= DAY or seconds.min() < 0:
+            return none
+        longest = _USUAL_STEPS * np.median(steps[steps > 0]) if (steps > 0).any() else 0
+        # A series that begins one step after the last is still on the same clock.
+        goes_on = ~series_starts()[1:] | ((steps >= 0) & (steps <= longest))
+        falls = goes_on & (steps < 0)
+        starts = np.flatnonzero(np.append(True, ~goes_on))
+        start_of = starts[np.cumsum(np.append(False, ~goes_on))]
+        if "clock" not in self.forms:
+            if falls.sum() > _MOST_FALLS * np.count_nonzero(steps[goes_on]):
+                return none
+            is_next_step = falls & (steps + DAY <= longest)
+            # Another series would start where the first did, or later.
+            is_sure = is_next_step & (seconds[1:] < seconds[start_of[1:]])
+            is_of_the_day = self.has_time_of_day or seconds.min() >= _EARLIEST_TIME_OF_DAY or is_sure.any()
+            is_doubtful = (falls if is_of_the_day else is_next_step) & ~is_sure
+            if is_doubtful.any():
+                raise TwoReadings(int(np.argmax(is_doubtful)) + 1)
+            falls = is_sure
+        passed = np.cumsum(np.append(False, falls))
+        return passed - passed[start_of]
+
+
+def series_starts(table: Table, level_headers: Collection[str]) -> Bools:
+    """The rows at which a label changes that was steady before: one that the model uses, or any that is text."""
+    rows = np.arange(len(table))
+    levels = {table.column(header).header for header in level_headers if table.has(header)}
+    starts = np.zeros(len(table), bool)
+    for header, repeats in repeating_columns(table, rows, but=()).items():
+        # A date changes at midnight too.
+        is_label = header in levels or (repeats.numbers() is None and not is_time_or_date(repeats.labels[0]))
+        changes = np.diff(repeats.codes, prepend=repeats.codes[0]) != 0
+        starts[1:] |= changes[1:] & ~changes[:-1] & is_label
+    return starts

@@ -1,0 +1,95 @@
+"""Columns that stand side by side, put one below the other."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkfit.arrays import Ints
+from chalkfit.errors import counted, listing
+from chalkfit.tables.capacity import check_growth
+from chalkfit.tables.column import Column
+from chalkfit.tables.headings import Heading
+from chalkfit.tables.places import Places
+from chalkfit.tables.reshaping.gathering import at_rows, blanks, column_of, label_column, one_after_another, shared_unit
+from chalkfit.tables.reshaping.picking import Pick
+from chalkfit.tables.spelling import quoted
+from chalkfit.tables.strays import Stray
+from chalkfit.tables.table import Table
+
+# So many columns tell whether a row is a summary. Among a thousand wells, some would each raise a false alarm.
+_COLUMNS_ASKED = 9
+_MOST_NAMED = 3
+
+
+class Pile(NamedTuple):
+    """The columns that are stacked into one."""
+
+    header: str
+    picks: Sequence[Pick]
+    by: str | None  # the header of the column that gets their labels
+
+
+def stack(table: Table, piles: Sequence[Pile], kept: Collection[int] = ()) -> Table:
+    """The first columns of all piles share their rows, and so on. A pile that has fewer columns ends in blanks.
+
+    The other columns repeat, and so do those `kept`, even if they are stacked too.
+    """
+    stacked = {one.position for pile in piles for one in pile.picks}
+    columns = {position: table.column_at(position) for position in stacked}
+    depth = max(len(pile.picks) for pile in piles)
+    is_filled = np.zeros((depth, len(table)), bool)
+    check_growth(table.source, is_filled.size, f"Stacking {counted(depth, 'column')} of {counted(len(table), 'row')}")
+    for pile in piles:
+        for layer, one in enumerate(pile.picks):
+            is_filled[layer] |= ~columns[one.position].missing
+    # A table with no readings at all is a plan, on which to simulate.
+    is_filled |= not is_filled.any()
+    layers, rows = np.flatnonzero(is_filled.any(axis=1)), np.flatnonzero(is_filled.any(axis=0))
+
+    made = [column for pile in piles for column in _of_pile(table, pile, columns, layers, rows)]
+    made_headers = {column.header for column in made}
+    others = [column for position, column in enumerate(table.columns) if position not in stacked or position in kept]
+    others = [column for column in others if column.header not in made_headers]
+    repeated = at_rows(others, np.tile(rows, len(layers)))
+    account = _account(piles, len(layers) * len(rows), depth - len(layers), len(table) - len(rows))
+    return table.with_columns([*repeated, *made]).with_account(account)
+
+
+def _of_pile(table: Table, pile: Pile, columns: Mapping[int, Column], layers: Ints, rows: Ints) -> list[Column]:
+    picks = [pile.picks[layer] for layer in layers if layer < len(pile.picks)] or pile.picks[:1]
+    members = [columns[one.position] for one in picks]
+    strays = _shared_strays(members)
+    parts = [column.settled(strays) for column in at_rows(members, rows)]
+    lacking = len(layers) - len(picks)
+    parts += [blanks(table.source, pile.header, lacking * len(rows))] if lacking else []
+    heading = Heading.named(pile.header, shared_unit(members))
+    values = column_of(heading, one_after_another(parts, names_cells=True), members[0].markers)
+    if pile.by is None:
+        return [values]
+    labels = [one.label for one in picks] + [""] * lacking
+    origins = tuple(part.places.origin_of(0) for part in parts)
+    which = np.minimum(np.arange(len(labels)), len(origins) - 1)
+    places = Places(origins, np.zeros(len(labels), np.intp), which)
+    layer_of_row = np.repeat(np.arange(len(labels)), len(rows))
+    return [label_column(Heading.named(pile.by), labels, places, members[0], layer_of_row), values]
+
+
+def _shared_strays(columns: Sequence[Column]) -> dict[int, Stray]:
+    """The rows that are strays in at least half of the columns that are asked."""
+    asked = columns[:: -(-len(columns) // _COLUMNS_ASKED)]
+    found = [column.strays_in_sheet for column in asked]
+    votes = Counter(row for strays in found for row in strays)
+    return {row: stray for strays in found for row, stray in strays.items() if 2 * votes[row] >= len(asked)}
+
+
+def _account(piles: Sequence[Pile], rows: int, empty_columns: int, empty_rows: int) -> str:
+    def described(pile: Pile) -> str:
+        labels = [quoted(label) for label in dict.fromkeys(one.label for one in pile.picks)]
+        named = listing(labels) if len(labels) <= _MOST_NAMED else f"{labels[0]} to {labels[-1]}"
+        return f"{counted(len(pile.picks), 'column')} ({named})"
+
+    empty = [counted(count, noun) for count, noun in ((empty_columns, "column"), (empty_rows, "row")) if count]
+    without = f", without {listing(empty)} that had no readings" if empty else ""
+    return f"Stacked {listing(dict.fromkeys(map(described, piles)))} into {counted(rows, 'row')}{without}."
