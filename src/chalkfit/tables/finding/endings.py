@@ -135,10 +135,12 @@ class OpenTable:
         is_likelier = self._wanted.worth(head.wanted) > self._wanted.worth(self.head.wanted)
         if is_likelier or (head.wanted and head.wanted == self.head.wanted and (is_apart or differs)):
             return True
+        if self._has_known_label(row):
+            return False
         if survey.rows[row] == RowKind.NUMBERS:  # It could be a control's row, such as "blank,0.1,0.2".
-            is_blank = names_a_control(survey.first_text(row)) or self._is_summary(row)
-            return not is_blank and differs and (is_apart or self._is_all_pairs)
-        if finder.is_data(row) or self._has_known_label(row):
+            is_data = names_a_control(survey.first_text(row)) or self._is_summary(row)
+            return not is_data and differs and (is_apart or self._is_preamble(is_apart))
+        if finder.is_data(row):
             return False
         names = len(set(self._clashes(row)))
         if is_apart:
