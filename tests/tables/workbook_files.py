@@ -35,7 +35,8 @@ def xlsx_sheet(rows, merged=""):
         return "".join(cell(f"{chr(65 + index)}{number}", value) for index, value in enumerate(row))
 
     body = "".join(f'<row r="{number}">{cells(number, row)}</row>' for number, row in enumerate(rows, 1))
-    return f"<sheetData>{body}</sheetData>" + (merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>')
+    spans = "".join(f'<mergeCell ref="{span}"/>' for span in merged.split())
+    return f"<sheetData>{body}</sheetData>" + (spans and f"<mergeCells>{spans}</mergeCells>")
 
 
 def xlsx(sheets, hidden=(), settings=""):

@@ -16,8 +16,8 @@ _SECONDS_BY_UNIT = {
     "weeks? wks?": 7 * DAY,
 }
 _UNITS = [(re.compile(names.replace(" ", "|")), seconds) for names, seconds in _SECONDS_BY_UNIT.items()]
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 
 # Python, pandas and .NET each write whole days in front in their own way.
 _CLOCK = re.compile(
@@ -119,7 +119,7 @@ def day_readings(day: str) -> dict[str, tuple[int, int, int]]:
         orders = ["dmy"]
     else:
         orders = ["dmy", "mdy", "ymd"] if len(parts[2]) <= 2 and "-" in day else ["dmy", "mdy"]
-    numbers = [_MONTHS.index(part[:3]) + 1 if part.isalpha() else int(part) for part in parts]
+    numbers = [MONTHS.index(part[:3]) + 1 if part.isalpha() else int(part) for part in parts]
     fields = {order: dict(zip(order, numbers, strict=True)) for order in orders}
     return {order: (_in_full(found["y"]), found["m"], found["d"]) for order, found in fields.items()}
 

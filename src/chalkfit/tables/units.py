@@ -31,7 +31,7 @@ def as_unit(text: str) -> str:
 
 
 def is_row_of_units(texts: Sequence[str]) -> bool:
-    return bool(texts) and 2 * sum(bool(as_unit(text)) for text in texts) >= len(texts)
+    return bool(texts) and 2 * sum(bool(as_unit(text)) for text in texts) > len(texts)
 
 
 def split_header(header: str) -> tuple[str, str]:

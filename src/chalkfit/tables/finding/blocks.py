@@ -94,34 +94,41 @@ def to_the_end(block: Block) -> Block:
 
 def _with_numbers(survey: PageSurvey, wanted: Wanted, other_heads: Collection[int]) -> Iterator[Block]:
     runs = survey.runs
-    position = done = 0
-    while position < len(runs):
-        table = OpenTable(survey, HeadFinder(survey, done, runs[position], wanted).head(), runs[position], wanted)
-        position += 1
-        for following in range(position, len(runs)):
+    first = done = 0
+    while first < len(runs):
+        table = OpenTable(survey, HeadFinder(survey, done, runs[first], wanted).head(), runs[first], wanted)
+        last = first
+        for following in range(first + 1, len(runs)):
             run = runs[following]
             sequel = Sequel.OTHER_TABLE if run.start in other_heads else table.sequel(runs[following - 1].stop, run)
-            # Once something else has come between, only rows like the table's own can take it up again.
-            resumes = following == position or table.is_like_its_rows(run.start)
             if sequel == Sequel.OTHER_TABLE:
+                if first < last == following - 1 and _is_title(survey, runs[last], table):
+                    last -= 1
                 break
-            if sequel == Sequel.SAME_TABLE and resumes:
-                table.take(run)
-                position = following + 1
-        limit = len(survey)
-        if position < len(runs):
-            limit = HeadFinder(survey, table.stop, runs[position], wanted).head().top
-        done = table.end(limit)
+            if sequel == Sequel.SAME_TABLE:
+                last = following
+        stop, limit = runs[last].stop, len(survey)
+        first = last + 1
+        if first < len(runs):
+            limit = HeadFinder(survey, stop, runs[first], wanted).head().top
+        done = table.end(stop, limit)
         yield Block(survey, table.head, done)
+
+
+def _is_title(survey: PageSurvey, run: range, table: OpenTable) -> bool:
+    """Whether it is a number that stands alone between two tables, as a wavelength does."""
+    is_alone = len(run) == 1 and survey.filled[run.start] == 1 and survey.rows[run.start - 1] == RowKind.EMPTY
+    return bool(is_alone and table.width > 2)
 
 
 def _without_numbers(survey: PageSurvey, rows: range, wanted: Wanted) -> Iterator[Block]:
     """Tables of words alone, such as a plate's map. An empty row ends one only if another header follows."""
-    filled = [row for row in rows if survey.rows[row] >= RowKind.REMARK]
-    if not filled:
+    filled = np.flatnonzero(survey.rows[rows.start : rows.stop] >= RowKind.REMARK) + rows.start
+    if not len(filled):
         return
-    near = [row for n, row in enumerate(filled) if n < HEAD_ROWS or survey.rows[row - 1] == RowKind.EMPTY]
-    held = {row: wanted.among(survey.texts(row).values()) for row in near[: 2 * HEAD_ROWS]}
+    is_near = (np.arange(len(filled)) < HEAD_ROWS) | (survey.rows[filled - 1] == RowKind.EMPTY)
+    near = filled[is_near][: 2 * HEAD_ROWS].tolist()
+    held = {row: wanted.among(survey.texts(row).values()) for row in near}
     best = max(held.values(), key=wanted.worth)
     if best:
         alike = [row for row, names in held.items() if names == best]
@@ -131,5 +138,5 @@ def _without_numbers(survey: PageSurvey, rows: range, wanted: Wanted) -> Iterato
         widest = min(2, survey.filled[worded].max(initial=0))
         headers = [row for row in worded if survey.filled[row] >= widest][:1]
     for header, limit in zip(headers, [*headers[1:], rows.stop], strict=False):
-        last = max(row for row in filled if row < limit)
+        last = int(filled[filled < limit][-1])
         yield Block(survey, Head(header, (header,), header + 1, frozenset(held.get(header, ()))), last + 1)

@@ -27,9 +27,12 @@ def choose(source: str, candidates: Sequence[Candidate], wanted: Wanted) -> Cand
     if wanted.is_by_place:  # Every block has a second column.
         best = [candidate for candidate in best if not candidate.is_all_pairs] or best
         best = [candidate for candidate in best if candidate.rows >= _FEWEST_ROWS] or best
-    if any(most) and len(best) > 1:
-        raise DataError(_several(source, best, held[best[0]]))
-    return max(best, key=lambda candidate: (candidate.numbers, candidate.rows * len(candidate.headings)))
+    largest = max(best, key=lambda candidate: (candidate.numbers, candidate.rows * len(candidate.headings)))
+    # Where each has other names, none has them all, and the error on the first that is lacking says more.
+    rivals = [candidate for candidate in best if held[candidate] == held[largest] and candidate.rows]
+    if any(most) and len(rivals) > 1:
+        raise DataError(_several(source, rivals, held[largest]))
+    return largest
 
 
 def read_chosen(source: str, chosen: Candidate, candidates: Sequence[Candidate]) -> Table:
@@ -43,6 +46,7 @@ def read_chosen(source: str, chosen: Candidate, candidates: Sequence[Candidate])
     parts = [PureWindowsPath(source).name or source]
     parts += [] if chosen.sheet is None else [f"sheet {quoted(chosen.sheet)}"]
     parts += filter(None, [str(chosen.area or ""), chosen.form])
+    parts += [f"one of {len(listed):,} tables"] if len(listed) > 1 else []
     table = replace(table, found=tuple(_listed(one, one is chosen) for one in listed))
     return table.with_account(f"Read {', '.join(parts)}.").with_notes(_on_rows_below(chosen, others))
 

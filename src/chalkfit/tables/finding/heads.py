@@ -43,8 +43,8 @@ class HeadFinder:
     """For the rows `body`, whose head can start no higher than the row `start`."""
 
     def __init__(self, survey: PageSurvey, start: int, body: range, wanted: Wanted) -> None:
-        self._survey, self._body, self._wanted = survey, body, wanted
-        self._shape: Shape = survey.shape(body)
+        self._survey, self._body, self._wanted = survey, survey.reach(body), wanted
+        self._shape: Shape = survey.shape(self._body)
         above = range(start, body.start)
         # In a long stretch of words, a header stands near one end.
         near = sorted({*above[:HEAD_ROWS], *above[-HEAD_ROWS:]})
@@ -54,7 +54,7 @@ class HeadFinder:
     def head(self) -> Head:
         header = self._by_looks()
         named = self._by_names()
-        if named is not None and (header is None or named > header or self._adjoin(named, header)):
+        if named is not None and (header is None or not self._is_apart(header, below=named)):
             header = named
         if header is None:
             return Head(None, (), self._body.start)
@@ -77,6 +77,11 @@ class HeadFinder:
             elif text in below or (any(map(str.isdigit, text)) and stem(text) in map(stem, below)):
                 return True
         return False
+
+    def _is_apart(self, header: int, below: int) -> bool:
+        """Whether it heads a table of its own, under a table of words that starts in the row `below`."""
+        names = {text for column, text in self._survey.texts(header).items() if self._shape.numeric[column]}
+        return header > below and not self._adjoin(below, header) and len(names) > 1
 
     def _by_names(self) -> int | None:
         """The row with most of the wanted names; of several, the nearest to the data."""
@@ -122,18 +127,18 @@ class HeadFinder:
         names = [row for row in covering if not self.is_data(row)] or covering[-1:]
         return max(names, key=self._rank, default=None)
 
-    def _rank(self, row: int) -> tuple[bool, int, int, int]:
+    def _rank(self, row: int) -> tuple[bool, int, bool, int, int]:
         texts = self._survey.texts(row)
         over_data = {text for column, text in texts.items() if self._shape.used[column]}
-        return not self._is_units(row), len(over_data), len(texts), row
+        is_sentence = len(texts) == 1 and self._survey.first_text(row).count(" ") > 1
+        return not is_sentence, len(over_data), not self._is_units(row), len(texts), row
 
     def _covers(self, row: int) -> bool:
         used = np.flatnonzero(self._shape.used)
         named = np.flatnonzero(self._shape.used & (self._survey.kinds[row] != CellKind.BLANK))
-        if len(named) >= min(2, len(used)):
-            return True
         # A title stands alone at the left.
-        return len(named) == 1 and named[0] != used[0]
+        is_title = self._survey.filled[row] == 1 and self._survey.first[row] == used[0] and len(used) > 1
+        return bool(len(named)) and not is_title
 
     def _is_too_narrow(self, row: int) -> bool:
         """Whether it is a name and a value, above a wider table."""
@@ -145,10 +150,14 @@ class HeadFinder:
     def _has_numbers_for_names(self) -> bool:
         """Whether the first row is a header such as "time,0.1,0.5" or "well,0,15,30"."""
         survey, row = self._survey, self._body.start
-        below = range(row + 1, self._body.stop)[:_ROWS_BELOW_A_NAME]
+        below = [n for n in self._body[1 : 1 + 2 * _ROWS_BELOW_A_NAME] if survey.rows[n] == RowKind.NUMBERS]
+        below = below[:_ROWS_BELOW_A_NAME]
         if not below:
             return False
-        has_numbers_below = (survey.kinds[below.start : below.stop] == CellKind.NUMBER).all(axis=0)
+        kinds = survey.kinds[below]
+        has_numbers_below = (kinds == CellKind.NUMBER).any(axis=0) & (kinds != CellKind.TEXT).all(axis=0)
+        if survey.is_pair[row] and survey.filled[below].min() > 2:
+            return False
         words = survey.texts(row, CellKind.TEXT)
         if any(has_numbers_below[column] and not stands_for_a_reading(text) for column, text in words.items()):
             return True
@@ -158,13 +167,14 @@ class HeadFinder:
         steps = np.diff([_value(text) for text in self._survey.texts(row, CellKind.NUMBER).values()])
         return len(steps) + 1 >= _FEWEST_IN_A_SERIES and bool((steps > 0).all() or (steps < 0).all())
 
-    def _is_unlike(self, row: int, below: range) -> bool:
+    def _is_unlike(self, row: int, below: list[int]) -> bool:
         """Whether it lacks the label that the rows below have, or spells its numbers otherwise than all of them."""
         survey = self._survey
-        column = survey.first[below.start]
-        stems = set(map(stem, survey.column_texts(column, below)))
+        column = survey.first[below[0]]
+        stems = set(map(stem, survey.page.cells[below, column]))
         own = survey.texts(row).get(column, "")
-        if not own or (len(below) > 1 and len(stems) == 1 and stem(own) not in stems):
+        lacks_a_label = not own and bool(survey.is_labelled[below].all())
+        if lacks_a_label or (own and len(below) > 1 and len(stems) == 1 and stem(own) not in stems):
             return True
         marks = [{mark for mark in ".,:" if mark in "".join(survey.texts(n).values())} for n in (row, *below)]
         return bool(survey.is_labelled[row]) and marks[0] not in marks[1:]
@@ -223,7 +233,7 @@ class HeadFinder:
         """Whether a row with numbers names the columns under a spanning header, as 1, 2, 3, 1, 2, 3 does."""
         survey = self._survey
         own, above = survey.texts(row), survey.texts(header)
-        if row + 1 >= self._body.stop:
+        if row + 1 >= self._body.stop or survey.rows[row + 1] != RowKind.NUMBERS:
             return False
         if self._holds_all_numbers(row) and self._wanted.among(own.values()) - self._wanted.among(above.values()):
             return self._has_numbers_for_names() or self._is_series(row)

@@ -43,7 +43,8 @@ def lay_out(strips: Sequence[Strip]) -> Table:
         _refuse_long_rows(own)
     rows, notes = _data_rows(block)
     if not len(rows):
-        raise DataError(f"{page.source} has a header in row {block.area.top} but no data below it.")
+        remedy = " If its headers run down a column, add --transpose." if survey.count_numbers(range(len(page))) else ""
+        raise DataError(f"{page.source} has a header in row {block.area.top} but no data below it.{remedy}")
     check_shape(page.source, len(rows), len(strips))
 
     after_gap = (survey.rows[np.maximum(rows - 1, 0)] < RowKind.REMARK) & (not page.is_chosen)

@@ -52,10 +52,10 @@ def headings_of(block: Block) -> list[Heading]:
 def _places(block: Block) -> list[int]:
     """Counted from the left of the file or of the range, or from the top of a transposed table."""
     page = block.survey.page
-    first = block.columns[0] if page.is_transposed and not page.is_chosen else 0
-    if page.is_transposed and not page.is_chosen and block.title:
-        first = block.columns[1]
-    return (block.columns - first + 1).clip(min=0).tolist()
+    skipped = 0
+    if page.is_transposed and not page.is_chosen:
+        skipped = block.columns[0] + bool(block.title)
+    return (block.columns - skipped + 1).tolist()
 
 
 def _row_of_units(block: Block) -> int | None:

@@ -42,6 +42,9 @@ class Plate:
 def find_plates(survey: PageSurvey) -> list[Plate]:
     plates: list[Plate] = []
     for header, left in _corners(survey):
+        follows_a_grid = any(header - 1 in plate.rows.values() for plate in plates[-_MOST_LAYERS:])
+        if _is_under_its_like(survey, header) and not follows_a_grid:
+            continue
         if columns := _numbered_columns(survey, header, left + 1):
             plates += _layers(survey, header, left, columns)
     return plates
@@ -85,8 +88,14 @@ def _corners(survey: PageSurvey) -> Iterator[tuple[int, int]]:
         rows.tolist(), columns.tolist(), cells[rows, columns].tolist(), cells[rows + 1, columns].tolist(), strict=True
     ):
         has_letter = isinstance(below, str) and len(below) <= 3 and is_plate_row(below.strip())
-        if (has_letter and not is_plate_row(label(corner))) or (not has_letter and row in opens_a_run):
+        is_data = isinstance(corner, str) and corner.isupper() and is_plate_row(corner.strip())
+        if (has_letter and not is_data) or (not has_letter and row in opens_a_run):
             yield row, column
+
+
+def _is_under_its_like(survey: PageSurvey, row: int) -> bool:
+    """In the midst of a table, 1, 2, 3 are measurements."""
+    return row > 0 and bool((survey.kinds[row - 1] == survey.kinds[row]).all())
 
 
 def _numbered_columns(survey: PageSurvey, header: int, start: int) -> dict[int, int]:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chalkfit.arrays import Bools
+from chalkfit.arrays import Bools, Ints
 from chalkfit.tables.capacity import HEAD_ROWS
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.finding.page import Page
 from chalkfit.tables.spelling import COMMENT, is_number, label
-from chalkfit.tables.time_spelling import is_time_or_date
+from chalkfit.tables.time_spelling import MONTHS, is_time_or_date
 from chalkfit.tables.units import is_row_of_units
 
 # Plain numbers, which are most of a large file, are told from their bytes, so many cells at a time.
@@ -32,6 +32,8 @@ _SIGNS_THAT_OPEN_THOSE = tuple("#`-=*_<>$+[~|")
 # Beside other cells, these open no comment.
 _HASHED_LABEL = re.compile(r"#\w+$")
 _HASHED_HEADER = re.compile(r"#$|# of ")
+# Of all that starts with a letter, only these can be a value. Most labels are then told at a glance.
+_OPENINGS_OF_VALUES = frozenset({"tru", "fal", *MONTHS})
 # So many rows at each of two places show what a block's columns hold.
 _ROWS_SAMPLED = 50
 
@@ -53,10 +55,26 @@ class RowKind(IntEnum):
 
 
 class Shape(NamedTuple):
-    """For each column of some rows."""
+    """For each column of some rows, how many of its cells are of each kind."""
 
-    used: Bools
-    numeric: Bools
+    filled: Ints
+    numbers: Ints
+    words: Ints
+
+    @property
+    def used(self) -> Bools:
+        return self.filled > 0
+
+    @property
+    def numeric(self) -> Bools:
+        return (self.numbers > 0) & (self.numbers >= self.words)
+
+    @property
+    def worded(self) -> Bools:
+        return (self.words > 0) & (self.numbers == 0)
+
+    def with_more(self, other: "Shape") -> "Shape":
+        return Shape(self.filled + other.filled, self.numbers + other.numbers, self.words + other.words)
 
 
 class PageSurvey:
@@ -85,13 +103,31 @@ class PageSurvey:
         """Its first cells in these rows."""
         return [label(cell) for cell in self.page.cells[rows.start : rows.stop, column][:_ROWS_SAMPLED].tolist()]
 
-    def shape(self, rows: range) -> Shape:
+    def outline(self, row: int) -> tuple[bytes, object, list[str]]:
+        """The kinds of its cells, its first cell, and its words. This is asked of many rows, so it avoids NumPy."""
+        kinds, cells = self.kinds[row].tobytes(), self.page.cells[row].tolist()
+        words = [cell for kind, cell in zip(kinds, cells, strict=True) if kind == CellKind.TEXT]
+        return kinds, cells[self.first[row]], words
+
+    def sample(self, rows: range) -> Ints:
+        """Some from the top and some from the middle, of those that may hold data."""
         middle = rows.start + len(rows) // 2
-        sampled = sorted({*rows[:_ROWS_SAMPLED], *range(middle, rows.stop)[:_ROWS_SAMPLED]})
-        kinds = self.kinds[sampled]
-        kinds = kinds[self.rows[sampled] >= RowKind.WORDS]
-        numbers, texts = (kinds == CellKind.NUMBER).sum(axis=0), (kinds == CellKind.TEXT).sum(axis=0)
-        return Shape((kinds != CellKind.BLANK).any(axis=0), (numbers > 0) & (numbers >= texts))
+        sampled = np.array(sorted({*rows[:_ROWS_SAMPLED], *range(middle, rows.stop)[:_ROWS_SAMPLED]}), np.intp)
+        return sampled[self.rows[sampled] >= RowKind.WORDS]
+
+    def shape(self, rows: range) -> Shape:
+        kinds = self.kinds[self.sample(rows)]
+        return Shape(*(mask.sum(axis=0) for mask in (kinds > 0, kinds == CellKind.NUMBER, kinds == CellKind.TEXT)))
+
+    def reach(self, run: range) -> range:
+        """The run, with the numbers that follow it across empty rows. One or two rows show little of a table."""
+        stop = run.stop
+        for row in range(run.stop, min(run.start + _ROWS_SAMPLED, len(self))):
+            if self.rows[row] == RowKind.NUMBERS:
+                stop = row + 1
+            elif self.rows[row] != RowKind.EMPTY and not (self.kinds[row] == CellKind.MISSING).any():
+                break
+        return range(run.start, stop)
 
     def count_numbers(self, rows: range) -> int:
         return int(np.count_nonzero(self.kinds[rows.start : rows.stop] == CellKind.NUMBER))
@@ -129,7 +165,9 @@ class PageSurvey:
             if units + 1 < len(self) and has_numbers[units + 1] and not self.is_labelled[units + 1]:
                 over_numbers = self.kinds[units + 1] == CellKind.NUMBER
                 texts = [text for column, text in self.texts(units, CellKind.TEXT).items() if over_numbers[column]]
-                if len(texts) == over_numbers.sum() > 1 and is_row_of_units(texts):
+                covers = self.filled[row] >= len(texts) == over_numbers.sum() > 1
+                # The first column may be an index, and single letters are as likely the names of quantities.
+                if covers and is_row_of_units(texts[1:]) and max(map(len, texts[1:])) > 1:
                     self.rows[row] = RowKind.WORDS
 
     def _kind_by_opening(self, row: int, opening: str, otherwise: RowKind) -> RowKind:
@@ -174,5 +212,7 @@ def _kind_of(text: str, markers: frozenset[str]) -> CellKind:
         return CellKind.BLANK
     if text in markers:
         return CellKind.MISSING
+    if text[0].isalpha() and text[:3].lower() not in _OPENINGS_OF_VALUES:
+        return CellKind.TEXT
     is_value = is_number(text.removesuffix("%")) or is_time_or_date(text)
     return CellKind.NUMBER if is_value else CellKind.TEXT

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from chalkfit.tables.finding.blocks import Block, find_blocks
 from chalkfit.tables.finding.page import Page
 from chalkfit.tables.finding.survey import PageSurvey, RowKind
@@ -11,15 +13,18 @@ from chalkfit.tables.formats.dialect import SETTING, split_words
 from chalkfit.tables.spelling import is_number, quoted
 
 _COMMENT = re.compile(r"[ \t]*#+\s")
+_GUTTER = re.compile(r"\s{2,}|\t")
 # A comment of more words is one cell, so that it does not widen the page.
 _MOST_WORDS_IN_A_REMARK = 200
 
 
-def cells_of_line(line: str) -> list[str]:
+def cells_of_line(line: str, below: str) -> list[str]:
     """Its words, but a setting's name and its value are one each, and a # stays with the first word."""
     if _COMMENT.match(line):
         first, *others = split_words(line.lstrip("# \t")) or [""]
         return [line.strip()] if len(others) > _MOST_WORDS_IN_A_REMARK else [f"# {first}", *others]
+    if "  " in below.strip() and not _GUTTER.search(line.strip()) and not any(map(str.isdigit, below)):
+        return [line.strip()]  # A title, spaced like a sentence.
     setting = SETTING.match(line)
     return [setting[1], setting[2].strip()] if setting else split_words(line)
 
@@ -49,7 +54,12 @@ def _align(block: Block, lines: Sequence[str], rows: list[list[str]], wanted: Wa
     header_line = re.sub(r"^\s*#+", lambda match: " " * len(match[0]), lines[header])
     # A header's own spaces: before a unit in brackets, or single ones where columns are two or more apart.
     with_units = re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", header_line)
-    phrases = re.split(r"\s{2,}|\t", header_line.strip())
+    phrases = _phrases(header_line)
+    spaced = {row: _phrases(lines[row]) for row in body} if len(phrases) > 1 and counts != {len(phrases)} else {}
+    if {len(cells) for cells in spaced.values()} == {len(phrases)}:
+        counts = {len(phrases)}
+        for row, cells in spaced.items():
+            rows[row] = cells
     for names in (rows[header], phrases, with_units):
         if counts == {len(names)}:
             rows[header] = names
@@ -69,10 +79,14 @@ def _align(block: Block, lines: Sequence[str], rows: list[list[str]], wanted: Wa
     return _odd_row(body, lines, rows, len(rows[header]), "the header")
 
 
+def _phrases(line: str) -> list[str]:
+    return _GUTTER.split(line.strip())
+
+
 def _gather_remarks(block: Block, lines: Sequence[str], rows: list[list[str]], width: int) -> None:
     """A comment with more words than a row has cells is no row that was commented out."""
-    for row in block.rows:
-        if len(rows[row]) > width:
+    for row in np.flatnonzero(block.survey.rows == RowKind.REMARK).tolist():
+        if row in block.rows and len(rows[row]) > width:
             rows[row] = [lines[row].strip()]
 
 

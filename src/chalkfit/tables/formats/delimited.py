@@ -23,8 +23,8 @@ Record = tuple[int, list[str]]  # a row's cells, after the number of the line on
 
 _BLOCK = 16_384  # characters
 # The separator is told from so many lines at each place, or from fewer if they are long.
-_LINES_SAMPLED, _CHARACTERS_SAMPLED, _FEWEST_LINES = 150, 100_000, 5
-_LAST_CHARACTERS = 2_000
+_LINES_SAMPLED, _CHARACTERS_SAMPLED, _FEWEST_LINES = 60, 100_000, 5
+_LAST_CHARACTERS = 500
 # Each costs a reading of the text that follows it.
 _MOST_OPEN_QUOTES = 200
 _OPEN_QUOTE = (
@@ -43,7 +43,7 @@ def text_page(text: str, source: str, markers: frozenset[str], wanted: Wanted, f
         separator = find_separator(_sample(text, source, first_line), wanted.spans_columns)
     if separator == SPACES:
         lines = list(_lines(text, source))
-        words = _page(source, enumerate(map(cells_of_line, lines), 1))
+        words = _page(source, enumerate(map(cells_of_line, lines, [*lines[1:], ""]), 1))
         rows, faults = aligned_cells(words, lines, markers, wanted)
         page = _page(source, enumerate(rows, 1))
         return replace(page, separator=separator, widths=None, faults=faults)

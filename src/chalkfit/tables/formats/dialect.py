@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from chalkfit.tables.spelling import COMMENT, is_number
 from chalkfit.tables.time_spelling import is_time_or_date
+from chalkfit.tables.units import split_quantity
 
 SPACES = " "
 ONE_COLUMN = "\0"
@@ -87,7 +88,8 @@ def _support(sign: str, lines: Sequence[str], has_several_columns: bool) -> _Sup
             headed += min(numbers, _MOST_COUNTED)
         elif is_split[-1] and (numbers > 1 or header is None):
             bare += min(numbers, _MOST_COUNTED)
-        if not numbers and (len(cells) != header_width or sign == SPACES):
+        has_a_name = not numbers or (header_width == 1 and is_split[-1] and numbers < len(cells[:_CELLS_ASKED]))
+        if has_a_name and (len(cells) != header_width or sign == SPACES):
             header, header_width = line, 1 if _MARKER.match(line) else len(cells)
     from_first = is_split[is_split.index(True) :] if any(is_split) else []
     splits_most = 2 * sum(from_first) > max(len(from_first), min(len(lines), 2))
@@ -111,7 +113,10 @@ def _splits_falsely(sign: str, line: str, cells: Sequence[str], header: str | No
         return True
     if sign != SPACES:
         return False
-    return bool(SETTING.match(line)) or (header is not None and header.count("\t") == line.count("\t") > 0)
+    is_one_cell = bool(split_quantity(line.strip())[1]) or is_time_or_date(line.strip())
+    return (
+        is_one_cell or bool(SETTING.match(line)) or (header is not None and header.count("\t") == line.count("\t") > 0)
+    )
 
 
 def _is_split_alike(sign: str, line: str, width: int, header_width: int) -> bool:

@@ -41,18 +41,25 @@ class Midnights:
         starts = np.flatnonzero(np.append(True, ~goes_on))
         start_of = starts[np.cumsum(np.append(False, ~goes_on))]
         if "clock" not in self.forms:
-            if falls.sum() > _MOST_FALLS * np.count_nonzero(steps[goes_on]):
-                return none
             is_next_step = falls & (steps + DAY <= longest)
             # Another series would start where the first did, or later.
             is_sure = is_next_step & (seconds[1:] < seconds[start_of[1:]])
             is_of_the_day = self.has_time_of_day or seconds.min() >= _EARLIEST_TIME_OF_DAY or is_sure.any()
             is_doubtful = (falls if is_of_the_day else is_next_step) & ~is_sure
+            is_in_no_order = falls.sum() > _MOST_FALLS * np.count_nonzero(steps[goes_on])
+            if is_in_no_order and (falls & ~is_sure).any():
+                is_doubtful, is_sure = falls & _gather_round_midnight(seconds), np.zeros_like(falls)
             if is_doubtful.any():
                 raise TwoReadings(int(np.argmax(is_doubtful)) + 1)
             falls = is_sure
         passed = np.cumsum(np.append(False, falls))
         return passed - passed[start_of]
+
+
+def _gather_round_midnight(seconds: Floats) -> bool:
+    """Whether they lie closer together across midnight than across the day."""
+    times = np.unique(seconds)
+    return bool(np.diff(times).max() > max(DAY / 2, times[0] + DAY - times[-1]))
 
 
 def series_starts(table: Table, level_headers: Collection[str]) -> Bools:

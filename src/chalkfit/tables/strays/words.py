@@ -47,7 +47,7 @@ _FILLERS = _set_of(
 _SETTINGS = _set_of(
     "temperature temp temperatur gain wavelength excitation emission bandwidth exposure flashes integration humidity "
     "pressure voltage date time duration operator user instrument serial software version protocol settings dilution "
-    "passage volume ph slope intercept r2 rsq lod loq threshold cutoff efficiency km vmax kd ic50 ec50"
+    "mode method passage volume ph slope intercept r2 rsq lod loq threshold cutoff efficiency km vmax kd ic50 ec50"
 )
 _CONTROLS = _set_of(
     "blank blanks control controls ctrl ctl positive negative pos neg vehicle dmso water buffer pbs medium media ntc "
