@@ -166,9 +166,12 @@ def test_no_row_of_a_sparse_table_with_gaps_is_lost():
             [rng.choice(labels), *(rng.choice(["", "NA", "ND", f"{rng.gauss(10, 3):.4f}", "4"]) for _ in "xy")]
             for _ in range(rng.randint(2, 9))
         ]
+        rng.choice(rows)[2] = "5.5"
         preamble = rng.choice(["", "A title\n", "Operator,Kim\ny,25\n\n", "Date,2026-03-02\nGain,2\n"])
         text = preamble + "g,x,y\n" + "".join(",".join(row) + "\n" * rng.randint(1, 2) for row in rows)
-        found = read_bytes(text.encode(), "run.csv", wanted=["x", "y"]).column("y").labels()
+        table = read_bytes(text.encode(), "run.csv", wanted=["x", "y"])
+        assert table.headers == ("g", "x", "y"), text
+        found = table.column("y").labels()
         assert [cell for cell in found if cell] == [row[2] for row in rows if row[2] not in ("", "NA")], text
 
 

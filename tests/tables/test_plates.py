@@ -34,6 +34,15 @@ def test_a_grid_is_a_plate_unless_the_model_names_its_columns():
     assert read_bytes(b"mouse,1,2,4\nA,5,6,7\nB,5,6,7\n", "run.csv", wanted=["4"]).headers == ("mouse", "1", "2", "4")
 
 
+@pytest.mark.parametrize(("old", "new", "cell"), [("\nE,", "\n3,", "A6"), ("\nH,", "\n,", "A9"), (",7,", ",x,", "H1")])
+def test_a_slip_in_the_margin_does_not_cut_the_plate_short(old, new, cell):
+    text = "y," + ",".join(map(str, range(1, 13))) + "".join(f"\n{row}" + ",0.5" * 12 for row in "ABCDEFGH")
+    assert len(Loaded("data y", text).numbers()) == 96
+    assert len(Loaded("data y", text.replace("\nC" + ",0.5" * 12, "")).numbers()) == 84
+    with pytest.raises(DataError, match=f"cell {cell}: .* margin"):
+        Loaded("data y", text.replace(old, new))
+
+
 def test_counts_that_happen_to_rise_are_no_grid():
     text = "g,x,y\nWT,4,4\nKO,1,2\nA,0,3\nB,2,2\nWT,5,6\n"
     assert read_bytes(text.encode(), "run.csv").column("y").numbers().tolist() == [4, 2, 3, 2, 6]

@@ -223,6 +223,7 @@ def test_numbers_match_by_value_unless_a_table_tells_two_spellings_apart():
     ("lines", "layout", "says"),
     [
         (BY_WELL, "well,strain\nA1,a\nA2,b\nA01,a\n", r'row 4.*"A01" is also in row 2'),
+        ('data y = "A1"', "well,strain\nA01,a\nA02,b\n", 'It has "well" and "strain"'),
         (BY_WELL, "tube,strain\nfirst,a\n", "shares no column"),
         (BY_WELL, "well,strain\nH1,a\n", r'No row.*"A1".*"H1"'),
         (BY_WELL, "well\nA1\n", "adds no column"),

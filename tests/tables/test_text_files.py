@@ -57,6 +57,7 @@ SAME_TABLE = {
     "title with a number": "Run, 3\n\nx,y\n0.5,12\n1.25,-3\n",
     "title with an open quote": '"Rates\nx,y\n0.5,12\n1.25,-3\n',
     "row of units": "x,y\nmM,1/s\n0.5,12\n1.25,-3\n",
+    "row of units with none": "x,y\n-,-\n0.5,12\n1.25,-3\n",
     "aligned with units": "   x    y\n(mM)  (V)\n0.50   12\n1.25   -3\n",
     "units behind the numbers": "x,y\n0.5 mM,12%\n1.25 mM,-3%\n",
     "header on each page": "x,y\n0.5,12\nx,y\n1.25,-3\n",

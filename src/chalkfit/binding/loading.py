@@ -19,7 +19,8 @@ from chalkfit.tables import Table, Wanted, Whereabouts, read_table
 from chalkfit.tables.reshaping.files import FILE, file_names, stack_files, with_file_names
 from chalkfit.tables.reshaping.picking import can_pick, pick
 from chalkfit.tables.reshaping.stacking import Pile, stack
-from chalkfit.tables.spelling import header_key, quoted
+from chalkfit.tables.spelling import header_key, is_number, quoted
+from chalkfit.tables.wells import well_name
 
 # What holds the stacked columns' headers if the model gives that no name. The check `independence` looks within it.
 STACKED = "stacked column"
@@ -189,7 +190,9 @@ def _joined(table: Table, data: Any, missing: Sequence[str], wanted: Wanted, mod
 
     names = [column.read_header for column in model.file_columns.values()] if model else wanted.names
     lacking = tuple(name for name in names if not table.has(name))
-    other = read_table(data, missing=missing, wanted=replace(wanted, names=lacking, also=table.headers))
+    # Where wells or doses head the table's columns, they are cells of its map.
+    keys = tuple(header for header in table.headers if not (well_name(header) or is_number(header)))
+    other = read_table(data, missing=missing, wanted=replace(wanted, names=lacking, also=keys))
     if other.has(FILE) and not table.has(FILE):
         table = with_file_names(table, file_names([table.source]), [len(table)])
     return join(table, as_used_by(model, other) if model else other)

@@ -17,6 +17,7 @@ _BRACKETED = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
 # As in "Time (s)", "Time [s]", "time/s" and "time_s".
 _IN_A_HEADER = re.compile(r"(.*?\S)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\]|(?:[/_,]| in )\s*([^\W\d_]+))")
 _BEHIND_A_NUMBER = re.compile(r"(.*\d)\s?([^\d\s.,].*)")
+_NO_UNIT = "-"
 # No unit is longer, and the patterns take long on a paragraph.
 _LONGEST = 40
 # A word for a limit or a failed reading may come first.
@@ -31,7 +32,7 @@ def as_unit(text: str) -> str:
 
 
 def is_row_of_units(texts: Sequence[str]) -> bool:
-    return bool(texts) and 2 * sum(bool(as_unit(text)) for text in texts) > len(texts)
+    return bool(texts) and 2 * sum(text == _NO_UNIT or bool(as_unit(text)) for text in texts) > len(texts)
 
 
 def split_header(header: str) -> tuple[str, str]:

@@ -1,7 +1,9 @@
 """Which of a file's tables to read: the one with the model's columns or, without a model, the one with most numbers."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import PureWindowsPath
 
 from chalkfit.errors import DataError, counted, listing
@@ -14,6 +16,20 @@ from chalkfit.tables.table import FoundTable, Table
 _MOST_LISTED = 12
 # With fewer rows, a block is taken for settings or results where it competes with a larger one.
 _FEWEST_ROWS = 3
+
+
+class SeveralTablesError(DataError):
+    """A file has more than one table with the wanted names."""
+
+    def __init__(self, problem: str, choices: Sequence[FoundTable], spell: Callable[[FoundTable], str]) -> None:
+        """`spell` gives what picks one of them."""
+        lines = []
+        for choice in choices[:_MOST_LISTED]:
+            title = f"{quoted(choice.title)}, " if choice.title else ""
+            lines.append(f"{spell(choice)}    {title}{counted(choice.rows, 'row')}")
+        lines += [f"and {len(choices) - _MOST_LISTED:,} more"] if len(choices) > _MOST_LISTED else []
+        super().__init__("\n    ".join([f"{problem} Choose one:", *lines]))
+        self.problem, self.choices = problem, choices
 
 
 def choose(source: str, candidates: Sequence[Candidate], wanted: Wanted) -> Candidate:
@@ -31,7 +47,7 @@ def choose(source: str, candidates: Sequence[Candidate], wanted: Wanted) -> Cand
     # Where each has other names, none has them all, and the error on the first that is lacking says more.
     rivals = [candidate for candidate in best if held[candidate] == held[largest] and candidate.rows]
     if any(most) and len(rivals) > 1:
-        raise DataError(_several(source, rivals, held[largest]))
+        raise _several(source, rivals, held[largest])
     return largest
 
 
@@ -105,17 +121,10 @@ def _on_rows_below(chosen: Candidate, others: Sequence[Candidate]) -> list[str]:
     return [f"The numbers in {nearest.area} are not read, since they seem to be settings or summaries."]
 
 
-def _several(source: str, candidates: Sequence[Candidate], names: Sequence[str]) -> str:
-    by_place = any(map(place_named, names))
-    sheets = [candidate.sheet for candidate in candidates]
-    lines = []
-    for candidate in candidates[:_MOST_LISTED]:
-        found = _listed(candidate)
-        # A sheet with one such table needs no range.
-        found = found._replace(area="") if found.sheet is not None and sheets.count(found.sheet) == 1 else found
-        title = f"{quoted(found.title)}, " if found.title else ""
-        lines.append(f"\n    {option_for(found, by_place)}    {title}{counted(found.rows, 'row')}")
-    more = f"\n    and {len(candidates) - _MOST_LISTED:,} more" if len(candidates) > _MOST_LISTED else ""
-    return (
-        f"{source} has {len(candidates)} tables with {listing(map(quoted, names))}. Choose one:{''.join(lines)}{more}"
-    )
+def _several(source: str, candidates: Sequence[Candidate], names: Sequence[str]) -> SeveralTablesError:
+    sheets = Counter(candidate.sheet for candidate in candidates)
+    choices = [_listed(candidate) for candidate in candidates]
+    # A sheet with one such table needs no range.
+    choices = [one._replace(area="") if one.sheet is not None and sheets[one.sheet] == 1 else one for one in choices]
+    problem = f"{source} has {len(choices)} tables with {listing(map(quoted, names))}."
+    return SeveralTablesError(problem, choices, partial(option_for, by_place=any(map(place_named, names))))

@@ -183,7 +183,7 @@ class OpenTable:
         if any(map(names_a_setting, self._labels)):
             return False  # Its rows are quantities or conditions, with such names all through.
         settings = sum(map(names_a_setting, labels))
-        stands_among_numbers = labels[0] in self._clashes(row)
+        stands_among_numbers = labels[0] in self._clashes(row) and not self._shape.words[survey.first[row]]
         is_pair = bool(survey.is_pair[row])
         if stands_among_numbers and is_pair and (settings or (is_apart and len(set(labels)) > 1)):
             return True
@@ -204,7 +204,7 @@ class OpenTable:
             return True
         texts = survey.texts(row)
         has_placeholder = any(self._is_reading(text) for column, text in texts.items() if self._shape.numeric[column])
-        return has_placeholder and not self._clashes(row)
+        return has_placeholder and set(self._clashes(row)) <= {survey.first_text(row)}
 
     def _is_closing_line(self, row: int) -> bool:
         """As "End of data". In a single column that could be a spoiled measurement."""

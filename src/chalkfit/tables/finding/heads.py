@@ -70,7 +70,7 @@ class HeadFinder:
         texts = survey.texts(row)
         for column, text in texts.items():
             below = survey.column_texts(column, range(row + 1, self._body.stop))
-            if self._shape.numeric[column]:
+            if self._shape.numeric[column] or not self._shape.used[column]:
                 is_placeholder = stands_for_a_reading(text) and not _is_mostly_names(texts, self._shape)
                 if is_placeholder or text in self._wanted.cell_texts or text in below:
                     return True
@@ -223,7 +223,8 @@ class HeadFinder:
             and self._survey.filled[header] > 1
         ):
             return False  # "A" alone is rather a label than amperes.
-        if self._is_units(row) or len(set(over_numbers)) > 1 or self._wanted.among(over_numbers):
+        has_other_names = self._wanted.among(over_numbers) - self._wanted.among(self._survey.texts(header).values())
+        if self._is_units(row) or len(set(over_numbers)) > 1 or has_other_names:
             return True
         # As "Mean" or "Raw data" under each of several samples.
         lacks_a_label = self._survey.first[self._body.start] not in texts
@@ -254,7 +255,7 @@ class HeadFinder:
 
 def _is_mostly_names(texts: dict[int, str], shape: Shape) -> bool:
     """Among other words over numbers, "High" and "-" are a name and a unit."""
-    words = [text for column, text in texts.items() if shape.numeric[column]]
+    words = [text for column, text in texts.items() if not shape.worded[column]]
     is_few = 2 * sum(map(stands_for_a_reading, words)) < len(words)
     return is_few or (is_row_of_units(words) and not any(map(limit_side, words)))
 

@@ -1,12 +1,13 @@
 """Plates that are drawn as grids, with letters down the side and numbers along the top."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chalkfit.tables.areas import Area, column_letters, column_number
+from chalkfit.errors import DataError
+from chalkfit.tables.areas import Area, cell_name, column_letters, column_number
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.finding.blocks import title_above
 from chalkfit.tables.finding.layout import place_of, refuse_faults
@@ -14,7 +15,8 @@ from chalkfit.tables.finding.survey import CellKind, PageSurvey, RowKind
 from chalkfit.tables.headings import Heading
 from chalkfit.tables.places import CellOrigin, Places
 from chalkfit.tables.sheet import Sheet
-from chalkfit.tables.spelling import label
+from chalkfit.tables.spelling import label, quoted, read_number
+from chalkfit.tables.strays.words import summary_wording
 from chalkfit.tables.table import Table
 from chalkfit.tables.wells import is_plate_row
 
@@ -74,6 +76,7 @@ def plate_table(plates: Sequence[Plate]) -> Table:
     places = [_places(plate, heading.name, wells) for plate, heading in zip(plates, headings[1:], strict=True)]
     for plate in plates:
         refuse_faults(page, plate.area.top, plate.area.bottom)
+        _refuse_broken_margins(plate)
     return Table.of(page.source, Sheet(columns, [places[0], *places], survey.markers, page.separator), headings)
 
 
@@ -102,14 +105,21 @@ def _numbered_columns(survey: PageSurvey, header: int, start: int) -> dict[int, 
     """By number, the columns from `start` whose headers count up."""
     found: dict[int, int] = {}
     for column in range(start, survey.kinds.shape[1]):
-        text = label(survey.page.cells[header, column])
-        if not (text.isascii() and text.isdigit() and len(text) <= 2) or (found and int(text) != max(found) + 1):
+        number = _column_number(survey.page.cells[header, column])
+        if not number or (found and number != max(found) + 1):
             # Doses such as 1, 2, 4 begin like a plate's columns, and go on otherwise.
             if survey.kinds[header, column] == CellKind.NUMBER:
                 return {}
             break
-        found[int(text)] = column
-    return found if len(found) > 1 and 0 not in found else {}
+        found[number] = column
+    return found if len(found) > 1 else {}
+
+
+def _column_number(cell: object) -> int:
+    """0 for a cell that holds none."""
+    number = read_number(label(cell))
+    value = number.readings[0] if number and not number.mark else 0.0
+    return int(value) if value in range(max(_WHOLE_PLATES) + 1) else 0
 
 
 def _layers(survey: PageSurvey, header: int, left: int, columns: dict[int, int]) -> list[Plate]:
@@ -138,18 +148,20 @@ def _layers(survey: PageSurvey, header: int, left: int, columns: dict[int, int])
 
 
 def _lettered_rows(survey: PageSurvey, header: int, left: int) -> dict[int, int]:
-    """By number, the rows whose letters follow each other at equal steps."""
+    """By number, the rows whose letters rise, at equal steps."""
     found: dict[int, int] = {}
+    last, step = header, 0
     for row in range(header + 1, len(survey)):
         text = label(survey.page.cells[row, left])
-        last = max(found.values(), default=header)
         if not text and row - last < _MOST_LAYERS:
             continue
-        if not is_plate_row(text) or (found and column_number(text) != max(found) + 1):
+        number, previous = column_number(text) if is_plate_row(text) else 0, max(found, default=0)
+        # Unused rows may have been deleted, but the y over the next grid is no row.
+        follows = number == previous + 1 or (number > previous and text.isupper())
+        if not follows or (step and row - last != step):
             break
-        if len(found) > 1 and row - last != last - found[max(found) - 1]:
-            break
-        found[column_number(text)] = row
+        step, last = row - last if found else 0, row
+        found[number] = row
     return found
 
 
@@ -173,6 +185,36 @@ def _title(survey: PageSurvey, header: int, columns: range) -> str:
     """Where grids stand side by side, each has its own in the row above."""
     above = [text for column, text in survey.texts(header - 1).items() if column in columns] if header else []
     return (above[0] if len(above) == 1 else title_above(survey, header)).rstrip(": ")
+
+
+def _refuse_broken_margins(plate: Plate) -> None:
+    """A letter or a number that is mistyped would otherwise cut the grid short."""
+    survey, page = plate.survey, plate.survey.page
+    left, right = min(plate.columns.values()) - 1, max(plate.columns.values()) + 1
+    below = int(np.searchsorted(page.row_numbers, plate.area.right if page.is_transposed else plate.area.bottom)) + 1
+
+    def text(row: int, column: int) -> str:
+        return label(page.cells[row, column]) if row < len(page) and column < page.cells.shape[1] else ""
+
+    def is_filled(rows: Iterable[int], columns: Iterable[int]) -> bool:
+        return any(text(row, column) for row in rows for column in columns)
+
+    height, width = max(plate.rows), max(plate.columns)
+    is_next_letter = text(below + 1, left).upper() == column_letters(height + 2)
+    lacks_last_row = height + 1 == _WHOLE_PLATES.get(width) and not summary_wording(text(below, left))
+    if (is_next_letter or lacks_last_row) and is_filled([below], plate.columns.values()):
+        row, column, expected = below, left, column_letters(height + 1)
+    elif is_filled(plate.rows.values(), [right]) and (
+        _column_number(text(plate.header, right + 1)) == width + 2 or _WHOLE_PLATES.get(width + 1) == height
+    ):
+        row, column, expected = plate.header, right, str(width + 1)
+    else:
+        return
+    cell = page.area(range(row, row + 1), range(column, column + 1))
+    raise DataError(
+        f"{place_of(page)}, cell {cell_name(cell.top, cell.left)}: {quoted(text(row, column))} stands where the plate's "
+        f"margin should have {expected}. Correct it or, if the plate ends before it, add --range {plate.area}."
+    )
 
 
 def _cells_by_well(plate: Plate) -> dict[tuple[int, int], object]:

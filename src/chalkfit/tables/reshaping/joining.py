@@ -46,7 +46,7 @@ def join(table: Table, other: Table) -> Table:
     for column in other.columns:
         if column.header not in key_headers:
             cells = one_after_another([column.settled(), blanks(other.source, column.header, 1)])
-            heading = replace(column.heading, place=0, unit=column.unit)
+            heading = replace(column.heading, place=0, unit=column.unit, area=None)
             added.append(column_of(heading, cells, column.markers, rows))
     if not added:
         raise DataError(

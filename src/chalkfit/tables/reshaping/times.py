@@ -31,9 +31,9 @@ from chalkfit.tables.time_spelling import (
 from chalkfit.tables.units import split_header
 
 _ORDERS = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
-# A spreadsheet counts from the end of 1899, so a duration past 24 h can pass for a date in 1900.
-_SPREADSHEET_ZERO = date(1899, 12, 31).toordinal()
-_LAST_FALSE_DATE = date(1900, 2, 28).toordinal()
+# A spreadsheet counts days from one of these, so a duration past 24 h can pass for a date in the weeks after.
+_SPREADSHEET_ZEROS = (date(1899, 12, 31).toordinal(), date(1904, 1, 1).toordinal())
+_MOST_FALSE_DAYS = 59  # It also believes in 29 February 1900.
 _LIMIT = re.compile(r"([<>≤≥]?)=? *(.*)", re.DOTALL)
 # As in the title "Cycle 2 (0 h 15 min)".
 _IN_BRACKETS = re.compile(r"^[^()]*\(([^()]*)\)$")
@@ -179,8 +179,9 @@ class _Reader:
         ordinals = self._ordinals()
         seconds = {n: ordinals[dated.day] * DAY + dated.seconds for n, dated in self._dates.items()}
         has_durations = bool(self._clocks or self._amounts)
-        if max(ordinals.values()) <= _LAST_FALSE_DATE and min(ordinals.values()) >= _SPREADSHEET_ZERO and has_durations:
-            return {n: value - _SPREADSHEET_ZERO * DAY for n, value in seconds.items()}
+        for zero_day in _SPREADSHEET_ZEROS if has_durations else ():
+            if all(0 <= ordinal - zero_day <= _MOST_FALSE_DAYS for ordinal in ordinals.values()):
+                return {n: value - zero_day * DAY for n, value in seconds.items()}
         first = min(seconds, key=seconds.__getitem__)
         if has_durations:
             raise self._refuse(first, "is a date among times that have none. Give all of them a date, or none.")
