@@ -9,7 +9,10 @@ from chalkfit.cli import options
 
 def serve(
     model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="A model file to start from.")] = None,
-    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A CSV file or a workbook.")] = None,
+    data: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[DATA]...", help="A text file, a workbook or a Prism file. Several are stacked."),
+    ] = None,
     port: Annotated[
         int | None, typer.Option(metavar="N", help="0 takes any free port.  [default: 8642, or the next free one]")
     ] = None,
@@ -17,6 +20,9 @@ def serve(
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
+    join: options.Join = None,
     json: Annotated[bool, typer.Option("--json", help="Print the address as JSON.")] = False,
 ) -> None:
     """Open the workbench: edit a model in your browser and watch the fit follow."""
@@ -28,5 +34,15 @@ def serve(
         typer.echo("Leave this window open while you work. Ctrl-C stops it.", err=True)
 
     chalkfit.serve(
-        model, data, port=port, browser=browser, where=where, missing=missing or (), sheet=sheet, announce=announce
+        model,
+        data,
+        port=port,
+        browser=browser,
+        where=where,
+        missing=missing or (),
+        sheet=sheet,
+        range=range,
+        transpose=transpose,
+        join=join,
+        announce=announce,
     )

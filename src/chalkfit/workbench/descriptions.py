@@ -15,12 +15,16 @@ from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.prior_review.wording import median_text, range_text
 from chalkfit.results import Result
 from chalkfit.rounding import percent
+from chalkfit.tables.finding.choosing import option_for
+from chalkfit.tables.table import FoundTable
 
 # These keep the page quick to draw, however large the table.
 _MOST_ROWS = 500
 _PREVIEWED_COLUMNS = 40
 _PREVIEWED_ROWS = 12
 _LONGEST_CELL = 60
+# As many as a message lists.
+_MOST_TABLES_OFFERED = 12
 
 
 def describe_fit(result: Result) -> dict[str, Any]:
@@ -82,11 +86,32 @@ def describe_data(found: ExplorationResult, of_rows: int) -> dict[str, Any]:
         size = f"{len(table):,} of {size}"
     return {
         "size": size,
-        "columns": [{"header": c.header, "is_label": bool(c.levels)} for c in found.columns if c.present],
+        "account": " ".join(table.account),
+        "remarks": list(table.notes),
         "summary": _table(list(map(str.capitalize, exploration.HEADERS)), list(map(exploration.cells, found.columns))),
         "preview": {"headers": previewed, "rows": list(zip(*cells, strict=True))},
         "checks": [{"name": "", "status": "warn", "message": text} for text in exploration.problems(found)],
     }
+
+
+def describe_columns(found: ExplorationResult) -> list[dict[str, Any]]:
+    """Those that a template may take."""
+    return [{"header": column.header, "is_label": bool(column.levels)} for column in found.columns if column.present]
+
+
+def describe_tables(found: Sequence[FoundTable], is_in_doubt: bool, is_by_place: bool) -> dict[str, Any]:
+    """The sheet that was read, and the tables on it with the range that picks each."""
+    sheet = next((table.sheet for table in found if table.is_read), None)
+    on_sheet = [table for table in found if table.sheet == sheet and table.area]
+    choices = [
+        {
+            "title": table.title[:_LONGEST_CELL],
+            "range": option_for(table._replace(sheet=None), is_by_place).removeprefix("--range "),
+            "is_read": table.is_read,
+        }
+        for table in on_sheet[:_MOST_TABLES_OFFERED]
+    ]
+    return {"sheet": sheet, "choices": choices, "is_in_doubt": is_in_doubt}
 
 
 def _table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import io
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import PurePath
 from typing import Any, cast
 
@@ -17,17 +17,27 @@ import chalkfit
 from chalkfit import figures, report
 from chalkfit.api.fit_result import Fit
 from chalkfit.binding import select_rows
-from chalkfit.errors import ChalkfitError, ModelError, OptionError
+from chalkfit.errors import ChalkfitError, ModelError
 from chalkfit.language import Model, parse_model
 from chalkfit.settings import Method
-from chalkfit.tables import FileContent, Table, Whereabouts, read_table, sheet_names
+from chalkfit.tables import Table, sheet_names
+from chalkfit.tables.headings import place_named
+from chalkfit.tables.reshaping.files import FILE
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.drafting import draft, draft_for, find_template
 from chalkfit.templates.roles import assign
 from chalkfit.templates.wishes import Wishes
 from chalkfit.workbench import pictures
-from chalkfit.workbench.command import describe_command
-from chalkfit.workbench.descriptions import describe_data, describe_fit, describe_priors
+from chalkfit.workbench.command import describe_command, zipped_copies
+from chalkfit.workbench.descriptions import (
+    describe_columns,
+    describe_data,
+    describe_fit,
+    describe_priors,
+    describe_tables,
+)
+from chalkfit.workbench.problems import problem
+from chalkfit.workbench.reading import data_of, options_of, table_as_laid_out, table_for, table_to_show
 from chalkfit.workbench.requests import DataFile, Inputs, Job, JobKind
 
 Events = Iterator[dict[str, Any]]
@@ -37,10 +47,22 @@ _MOST_COLOURS = 6  # More are hard to tell apart.
 
 
 def _data(job: Job) -> Events:
-    yield {"sheets": sheet_names(_file(job.inputs).content)}
-    table = _selected(job.inputs)
+    """The sheets and the tables come first, so that the page can offer them beside an error."""
+    inputs = job.inputs
+    yield {"sheets": _sheet_names(data_of(inputs)[0].content)}
+    model = _sound_model(inputs)
+    declared = list(model.file_columns.values()) if model else []
+    whole, obstacle, is_in_doubt = table_to_show(inputs, model)
+    is_by_place = any(place_named(text) for c in declared for texts in [(c.read_header,), *c.stack] for text in texts)
+    yield {"tables": describe_tables(whole.found, is_in_doubt, is_by_place)}
+    if obstacle:
+        yield {"obstacle": problem(obstacle)}
+    table = select_rows(whole, inputs.where, model)
     found = chalkfit.explore(table)
-    yield {"data": describe_data(found, len(_table(job.inputs)))}
+    yield {"data": describe_data(found, len(whole)) | {"is_provisional": bool(obstacle)}}
+    is_reshaped = any(column.stack or column.timing for column in declared)
+    laid_out = chalkfit.explore(table_as_laid_out(inputs, model).table) if is_reshaped else found
+    yield {"headers": describe_columns(laid_out)}
     # The figures are coloured by the first column that has a few labels, each of them repeated.
     conditions = (c.header for c in found.columns if c.levels and 1 < c.distinct <= min(_MOST_COLOURS, c.present / 2))
     by = next(conditions, None)
@@ -49,29 +71,32 @@ def _data(job: Job) -> Events:
 
 def _columns(job: Job) -> Events:
     """The columns come first, so that the page can show them beside the reason why they do not suit."""
-    template, table, wishes = _chosen_template(job), _selected(job.inputs), _wishes(job)
+    template, table, wishes = _chosen_template(job), _table_for_template(job.inputs), _wishes(job)
     roles = assign(template, table, wishes)
     yield {"columns": roles.to_dict()}
     yield {"notes": draft_for(template, table, roles).notes}
 
 
 def _template(job: Job) -> Events:
-    table = _selected(job.inputs) if job.inputs.data else None
+    table = _table_for_template(job.inputs) if job.inputs.data else None
     yield {"template": draft(_chosen_template(job), table, _wishes(job)).text}
 
 
 def _priors(job: Job) -> Events:
     inputs = job.inputs
-    table = _table(inputs) if inputs.data else None
+    model = _model(inputs)
+    table = table_for(inputs, model) if inputs.data else None
     where = inputs.where if inputs.data else None
-    result = chalkfit.priors(_model(inputs), table, where=where, level=inputs.level)
+    result = chalkfit.priors(model, table, where=where, level=inputs.level)
     yield {"priors": describe_priors(result)}
     yield from _figures(pictures.of_priors(result))
 
 
 def _fit(job: Job) -> Events:
     result = _fitted(job.inputs)
-    yield {"fit": describe_fit(result) | {"command": describe_command(job.inputs, job.originals)}}
+    assert result.bound
+    command = describe_command(job.inputs, job.originals, uses_file_names=result.bound.table.has(FILE))
+    yield {"fit": describe_fit(result) | {"command": command}}
     yield from _figures(pictures.of_fit(result))
 
 
@@ -88,6 +113,10 @@ def _download(job: Job) -> Events:
     yield {"download": _attachment(f"{stem}-results.zip", "application/zip", packed.getvalue())}
 
 
+def _copies(job: Job) -> Events:
+    yield {"download": _attachment("copies.zip", "application/zip", zipped_copies(job.inputs))}
+
+
 JOBS: dict[JobKind, Callable[[Job], Events]] = {
     JobKind.DATA: _data,
     JobKind.COLUMNS: _columns,
@@ -95,6 +124,7 @@ JOBS: dict[JobKind, Callable[[Job], Events]] = {
     JobKind.PRIORS: _priors,
     JobKind.FIT: _fit,
     JobKind.DOWNLOAD: _download,
+    JobKind.COPIES: _copies,
 }
 
 
@@ -117,40 +147,29 @@ def _model(inputs: Inputs) -> Model:
     return parse_model(inputs.text, inputs.name)
 
 
-def _file(inputs: Inputs) -> DataFile:
-    if not inputs.data:
-        raise OptionError("There are no data yet. Open a CSV file or a workbook.")
-    return inputs.data
-
-
-def _table(inputs: Inputs) -> Table:
-    return _read(_file(inputs), inputs.missing, inputs.sheet)
-
-
-@functools.lru_cache(maxsize=1)
-def _read(data: DataFile, missing: tuple[str, ...], sheet: str | None) -> Table:
-    return read_table(FileContent(data.name, data.content), missing=missing, at=Whereabouts(sheet))
-
-
-def _selected(inputs: Inputs) -> Table:
-    """As in a fit, the filter may use the model's names for columns, while the model has no error."""
-    model = None
+def _sound_model(inputs: Inputs) -> Model | None:
+    """None while it has an error."""
     with suppress(ModelError):
-        model = _model(inputs)
-    return select_rows(_table(inputs), inputs.where, model)
+        return _model(inputs)
+    return None
+
+
+_sheet_names = functools.lru_cache(maxsize=1)(sheet_names)
+
+
+def _table_for_template(inputs: Inputs) -> Table:
+    """As in a fit, the filter may use the model's names for columns."""
+    model = _sound_model(inputs)
+    return select_rows(table_as_laid_out(inputs, model).table, inputs.where, model)
 
 
 @functools.lru_cache(maxsize=1)
 def _fitted(inputs: Inputs) -> Fit:
-    return chalkfit.fit(
-        _model(inputs),
-        _table(inputs),
-        method=cast(Method, inputs.method),
-        where=inputs.where,
-        missing=inputs.missing,
-        sheet=inputs.sheet,
-        level=inputs.level,
-    )
+    model = _model(inputs)
+    method = cast(Method, inputs.method)
+    result = chalkfit.fit(model, table_for(inputs, model), method=method, where=inputs.where, level=inputs.level)
+    # A table does not tell by which options it was read, and the report states them.
+    return replace(result, selection=options_of(inputs).record(data_of(inputs)))
 
 
 def _figures(wanted: Iterable[pictures.PlannedFigure]) -> Events:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -11,7 +12,7 @@ from typing import Any
 from chalkfit.errors import OptionError
 from chalkfit.settings import LEVEL
 
-# The server keeps several uploads in memory, and sends one to a worker with each job.
+# The server keeps several uploads in memory, and sends a job's files to its worker.
 UPLOAD_BYTES = 50_000_000
 # Room for the longest model, even if JSON escapes its characters.
 REQUEST_BYTES = 2_000_000
@@ -39,11 +40,25 @@ class Inputs:
     text: str = ""
     name: str = "model.model"
     data: DataFile | None = None
+    stacked: tuple[DataFile, ...] = ()  # further files, whose rows go below those of `data`
+    join: tuple[DataFile, ...] = ()
     sheet: str | None = None
+    range: str | None = None
+    transpose: bool = False
     missing: tuple[str, ...] = ()
     where: str | None = None
     method: str = "auto"
     level: float = LEVEL
+
+    @property
+    def tables(self) -> tuple[DataFile, ...]:
+        """The files that hold the rows."""
+        return (self.data, *self.stacked) if self.data else ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """As the page holds them."""
+        lists = {name: [file.to_dict() for file in getattr(self, name)] for name in ("stacked", "join")}
+        return vars(self) | {"data": self.data and self.data.to_dict()} | lists
 
 
 @dataclass(frozen=True)
@@ -52,6 +67,7 @@ class Originals:
 
     model: Path | None = None
     data: Path | None = None
+    others: tuple[Path, ...] = ()  # stacked or joined
 
 
 class JobKind(Enum):
@@ -63,6 +79,7 @@ class JobKind(Enum):
     PRIORS = "priors"
     FIT = "fit"
     DOWNLOAD = "download"
+    COPIES = "copies"  # of the data files, for the shown command
 
 
 @dataclass(frozen=True)
@@ -102,12 +119,25 @@ class Fields:
             raise _malformed(name)
         return tuple(items)
 
-    def inputs(self, data: DataFile | None) -> Inputs:
+    def inputs(self, find: Callable[[str], DataFile]) -> Inputs:
+        """`find` gives the file that has a key."""
+        key = self.one("data", str)
+        data = find(key) if key else None
+        stacked, join = (tuple(map(find, self.several(name, str))) for name in ("stacked", "join"))
+        # Rows must not count twice, and a short request must not make a job of any size.
+        if _has_namesakes((data, *stacked) if data else stacked):
+            raise _malformed("stacked")
+        if _has_namesakes(join):
+            raise _malformed("join")
         return Inputs(
             text=self.one("text", str, ""),
             name=self.one("name", str, Inputs.name),
             data=data,
+            stacked=stacked,
+            join=join,
             sheet=self.one("sheet", str) or None,
+            range=self.one("range", str, "").strip() or None,
+            transpose=self.one("transpose", bool, False),
             missing=self.several("missing", str),
             where=self.one("where", str, "").strip() or None,
             method=self.one("method", str, Inputs.method),
@@ -120,6 +150,10 @@ class Fields:
         lists = {name: self.several(name, str) for name in ("group", "within") if self.one(name, list) is not None}
         given = texts | lists | {"paired": self.one("paired", bool)}
         return {name: value for name, value in given.items() if value is not None}
+
+
+def _has_namesakes(files: tuple[DataFile, ...]) -> bool:
+    return len({file.name for file in files}) < len(files)
 
 
 def _malformed(name: str) -> OptionError:

@@ -28,6 +28,7 @@ from chalkfit.version import __version__
 from chalkfit.workbench import library
 from chalkfit.workbench.pool import Pool
 from chalkfit.workbench.problems import problem
+from chalkfit.workbench.reading import reading_key
 from chalkfit.workbench.requests import REQUEST_BYTES, UPLOAD_BYTES, DataFile, Fields, Inputs, Job, JobKind, Originals
 
 # Enough for a few tabs of the page, each with its own data.
@@ -43,8 +44,8 @@ class Routes:
         self._originals = originals
         self._pool = pool
         self._examples = library.read_examples()
-        lasting = [start.data, *(example.data for example in self._examples.values())]
-        self._lasting = {data.key: data for data in lasting if data}
+        lasting = [*start.tables, *start.join, *(example.data for example in self._examples.values())]
+        self._lasting = {data.key: data for data in lasting}
         self._uploads: dict[str, DataFile] = {}
         self._page = {file.name: file for file in resources.files("chalkfit.workbench").joinpath("page").iterdir()}
         self._thread = ThreadPoolExecutor(1)
@@ -74,7 +75,6 @@ class Routes:
         return Response(file.read_bytes(), media_type=_MEDIA_TYPES.get(PurePath(file.name).suffix))
 
     async def _describe(self, _: Request) -> Response:
-        start = self._start
         examples = [
             {"title": example.title, "name": example.model_name, "text": example.text, "data": example.data.to_dict()}
             for example in self._examples.values()
@@ -82,7 +82,7 @@ class Routes:
         return _json(
             {
                 "version": __version__,
-                "work": vars(start) | {"data": start.data and start.data.to_dict()},
+                "work": self._start.to_dict(),
                 "examples": examples,
                 "templates": library.describe_templates(),
                 "families": library.describe_families(),
@@ -114,11 +114,12 @@ class Routes:
         except ValueError:
             raise HTTPException(HTTPStatus.NOT_FOUND) from None
         fields = Fields.parse(await _body(request, REQUEST_BYTES))
-        key = fields.one("data", str)
-        inputs = fields.inputs(self._find(key) if key else None)
+        inputs = fields.inputs(self._find)
         return _Events(self._pool.run(Job(kind, inputs, fields.choices(), self._originals)))
 
     def _find(self, key: str) -> DataFile:
+        if key in self._uploads:  # Data that are in use must outlast the maps that are tried with them.
+            self._uploads[key] = self._uploads.pop(key)
         if not (data := self._lasting.get(key) or self._uploads.get(key)):
             raise HTTPException(HTTPStatus.GONE, "The workbench no longer has this data file. Open it again.")
         return data
@@ -129,7 +130,7 @@ def _check(fields: Fields) -> dict[str, Any]:
         model = parse_model(fields.one("text", str, ""), "model")
     except ModelError as error:
         return {"problem": problem(error)}
-    return {"parameters": list(model.parameters)}
+    return {"parameters": list(model.parameters), "reading": reading_key(model)}
 
 
 def _portray(fields: Fields) -> dict[str, Any]:

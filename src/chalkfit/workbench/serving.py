@@ -6,15 +6,17 @@ import socket
 import threading
 import time
 import webbrowser
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
 
 from chalkfit.api.inputs import TABLE_ENDINGS, Markers, read_model_file
+from chalkfit.api.outputs import PathLike
 from chalkfit.errors import DataError, OptionError
 from chalkfit.tables.capacity import MAX_BYTES, check_size
+from chalkfit.tables.reshaping.files import file_names
 from chalkfit.workbench.guards import Guard
 from chalkfit.workbench.pool import Pool
 from chalkfit.workbench.requests import DataFile, Inputs, Originals
@@ -32,40 +34,59 @@ _SECONDS_TO_SHUT_DOWN = 2
 
 def serve(
     model: str | os.PathLike[str] | None = None,
-    data: str | os.PathLike[str] | None = None,
+    data: PathLike | Sequence[PathLike] | None = None,
     *,
     port: int | None = None,
     browser: bool = True,
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
+    range: str | None = None,
+    transpose: bool = False,
+    join: PathLike | Sequence[PathLike] | None = None,
     announce: Callable[[str], object] = print,
 ) -> None:
     """Run the workbench until Ctrl-C: edit a model in the browser, and watch the fit follow.
 
     Args:
         model: The path of a model file to start from. It is never written.
-        data: The path of a CSV file or a workbook to start from. It is never written.
+        data: The path of a text file, a workbook or a Prism file to start from. It is never written.
+            A list of them is stacked, and the column `file` tells them apart.
         port: The port on this computer. By default it is 8642 or the next free one, and 0 takes
             any.
         browser: Whether to open the page in the browser.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
-        sheet: The name of the sheet to read from a workbook.
+        sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
+        range: Where the table is, such as "B25:CU386". By default it is found by its headers.
+        transpose: Whether the table's headers run down its first column.
+        join: A table whose columns are added to the rows that match, such as a plate's map; or a
+            list of them.
         announce: A function that is given the page's address.
 
     Raises:
         ChalkfitError: A file cannot be read, or the port cannot be used.
     """
+    text = "" if model is None else _read_model(model)
+    paths, joined_paths = _paths(data), _paths(join)
+    tables, joined = _read_files(paths), _read_files(joined_paths)
+    check_size("The workbench", sum(len(file.content) for file in [*tables, *joined]), MAX_BYTES, "bytes of data")
+    if joined and not tables:
+        raise OptionError("--join is about a data file. Give one, or leave it out.")
     start = Inputs(
-        text="" if model is None else _read_model(model),
+        text=text,
         name=Inputs.name if model is None else Path(model).name,
-        data=None if data is None else _read_data(Path(data)),
-        sheet=sheet,
+        data=tables[0] if tables else None,
+        stacked=tables[1:],
+        join=joined,
+        sheet=None if sheet is None else str(sheet),
+        range=None if range is None else str(range),
+        transpose=bool(transpose),
         missing=(missing,) if isinstance(missing, str) else tuple(missing),
         where=where,
     )
-    originals = Originals(_full_path(model), _full_path(data))
+    on_disk = tuple(map(_full_path, [*paths, *joined_paths]))
+    originals = Originals(None if model is None else _full_path(model), on_disk[0] if on_disk else None, on_disk[1:])
     with running(start, port, originals) as server, suppress(KeyboardInterrupt):
         announce(server.address)
         if browser:  # In a thread, for a browser in the terminal would hold this one until it closes.
@@ -135,8 +156,20 @@ def _listen(port: int | None) -> socket.socket:
         raise OptionError(f"Port {port} cannot be used: {reason}. Choose another, or leave out --port.") from None
 
 
-def _full_path(path: str | os.PathLike[str] | None) -> Path | None:
-    return None if path is None else Path(path).expanduser().resolve()
+def _full_path(path: PathLike) -> Path:
+    """Links are not followed, since the column `file` holds the names by which the user knows the files."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _paths(given: PathLike | Sequence[PathLike] | None) -> list[Path]:
+    if given is None:
+        return []
+    paths = []
+    for path in given if isinstance(given, list | tuple) else [given]:
+        if not isinstance(path, str | os.PathLike):
+            raise OptionError(f"The workbench takes files, not a {type(path).__name__}. Save it, and give its path.")
+        paths.append(Path(path))
+    return paths
 
 
 def _read_model(path: str | os.PathLike[str]) -> str:
@@ -150,11 +183,26 @@ def _read_model(path: str | os.PathLike[str]) -> str:
     return read_model_file(path)
 
 
-def _read_data(path: Path) -> DataFile:
+def _read_files(paths: list[Path]) -> tuple[DataFile, ...]:
+    """Each is named with as many of its folders as tell it from the others, as in day1/plate.csv."""
+    if not paths:
+        return ()
+    files = []
+    seen = set()
+    for path, label in zip(paths, file_names([str(_full_path(path)) for path in paths]), strict=True):
+        name = "/".join([*label.split("/")[:-1], path.name])
+        files.append(DataFile(name, _read_bytes(path)))
+        if (real := path.expanduser().resolve()) in seen:
+            raise OptionError(f"{path} is given twice. Give it once.")
+        seen.add(real)
+    return tuple(files)
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.expanduser().open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror}. Give a CSV file or a workbook.") from None
     check_size(str(path), len(content), MAX_BYTES, "bytes")
-    return DataFile(path.name, content)
+    return content

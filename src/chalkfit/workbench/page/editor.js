@@ -17,7 +17,10 @@ const TOKENS = new RegExp(
   "gu",
 );
 const KEYWORDS = new Set(
-  "data ordered correlated where censored left right at if unit start along within to and or not".split(" "),
+  [
+    "data columns by in as",
+    "ordered correlated where censored left right at if unit start along within to and or not",
+  ].flatMap((words) => words.split(" ")),
 );
 const MOST_COLOURED = 20000; // characters; past this, colours would slow the typing
 

@@ -1,21 +1,16 @@
-// Files in and out: opening, dropping, the options for reading, and downloads.
+// Files in and out: opening, dropping and downloads.
 
-import { $, blobOf, button, notify, save, say } from "./dom.js";
+import { $, blobOf, notify, save, say } from "./dom.js";
 import { outcome, upload } from "./server.js";
 import { selectTab } from "./tabs.js";
-import { change, claim, keep, replace, withData, work } from "./work.js";
+import { change, claim, hasOptions, keep, replace, withData, work } from "./work.js";
 
 const MODEL_BYTES = 800000;
-// From what is typed in each field to its value in the work.
-const DATA_OPTIONS = {
-  where: (typed) => typed || null,
-  sheet: (typed) => typed || null,
-  missing: (typed) => typed.split(";").map((marker) => marker.trim()).filter(Boolean),
-};
 
 export function startFiles(uploadBytes) {
-  async function openData(file) {
-    const signal = claim("data");
+  /** The file as the work holds it, or nothing if it was refused or a later choice came first. */
+  async function uploaded(file, field) {
+    const signal = claim(field);
     if (file.size > uploadBytes) {
       const remedy = "Keep only the rows and columns that you need, or name the file after chalkfit serve MODEL.";
       return say($("data-problem"), `${file.name} is over the limit of ${uploadBytes / 1e6} MB. ${remedy}`);
@@ -23,15 +18,31 @@ export function startFiles(uploadBytes) {
     const data = await upload(file, signal);
     if (signal.aborted) return;
     if (data.problem) return say($("data-problem"), data.problem.message);
-    // A file of the same name is a newer copy, to which the sheet and the filter still apply.
-    const options = data.name === work.data?.name ? { data } : withData(data);
-    if (work.where || work.missing.length) keep();
+    return data;
+  }
+
+  async function openData(file) {
+    const data = await uploaded(file, "data");
+    if (!data) return;
+    // A file of the same name is a newer copy, to which the other files and the options still apply.
+    const isNewerCopy = work.data && [work.data, ...work.stacked, ...work.join].some(isNamesakeOf(data));
+    const options = isNewerCopy ? withNewerCopy(data) : withData(data);
+    if (hasOptions(work)) keep();
     change({ data: null });
     change(options);
     selectTab("data");
   }
 
-  for (const [kind, open] of Object.entries({ data: openData, model: openModel })) {
+  async function openJoin(file) {
+    const data = await uploaded(file, "join");
+    if (!data) return;
+    const join = work.join.some(isNamesakeOf(data)) ? renewed(work.join, data) : [...work.join, data];
+    change({ join: [] }); // The same file again is news too, if the server had lost it.
+    change({ join });
+    selectTab("data");
+  }
+
+  for (const [kind, open] of Object.entries({ data: openData, join: openJoin, model: openModel })) {
     const input = $(`${kind}-input`);
     $(`open-${kind}`).addEventListener("click", () => input.click());
     input.addEventListener("change", () => {
@@ -53,9 +64,6 @@ export function startFiles(uploadBytes) {
     });
   }
 
-  for (const [id, read] of Object.entries(DATA_OPTIONS)) {
-    $(id).addEventListener("input", () => change({ [id]: read($(id).value) }));
-  }
   $("download-model").addEventListener("click", () => {
     keep(); // By this version a restart knows the saved file, and finds the edits that follow.
     save(new Blob([work.text]), work.name);
@@ -63,26 +71,14 @@ export function startFiles(uploadBytes) {
   for (const file of ["report", "figures"]) $(`download-${file}`).addEventListener("click", () => download(file));
 }
 
-export function showDataOptions() {
-  $("data-name").textContent = work.data?.name ?? "";
-  $("drop-hint").hidden = Boolean(work.data);
-  $("data-options").hidden = !work.data;
-  const values = { where: work.where ?? "", sheet: work.sheet ?? "", missing: work.missing.join("; ") };
-  for (const [id, read] of Object.entries(DATA_OPTIONS)) {
-    // A field that already means the right thing is left as it is being typed.
-    if (JSON.stringify(read($(id).value)) !== JSON.stringify(work[id])) $(id).value = values[id];
-  }
-  // An option that changes the numbers is never out of sight.
-  if (values.where || values.missing) $("data-options").open = true;
-  for (const choice of $("sheets").children) choice.ariaPressed = String(choice.textContent === work.sheet);
-}
+const isNamesakeOf = (file) => (other) => other.name === file.name;
+const renewed = (files, file) => files.map((other) => (isNamesakeOf(file)(other) ? file : other));
 
-export function showSheets(names) {
-  $("sheet-choice").hidden = names.length < 2 && !work.sheet;
-  if (names.join("\n") !== [...$("sheets").children].map((choice) => choice.textContent).join("\n")) {
-    $("sheets").replaceChildren(...names.map((sheet) => button(sheet, () => change({ sheet }))));
-  }
-  showDataOptions();
+function withNewerCopy(file) {
+  const tables = [work.data, ...work.stacked];
+  if (!tables.some(isNamesakeOf(file))) return { data: work.data, join: renewed(work.join, file) };
+  const [data, ...stacked] = renewed(tables, file);
+  return { data, stacked };
 }
 
 async function openModel(file) {

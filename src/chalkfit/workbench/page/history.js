@@ -71,15 +71,19 @@ function preview() {
   const shown = (line) => element(inEditor.has(line) || !line.trim() ? "span" : "mark", {}, `${line}\n`);
   $("history-text").replaceChildren();
   for (const line of linesOf(earlier.text)) $("history-text").append(shown(line));
-  $("history-data").textContent = describeData(earlier);
+  $("history-data").textContent = describeData(choiceOfData(earlier));
   $("history-use").disabled = earlier.text === work.text;
   $("history-with-data").hidden = !earlier.data || dataOf(earlier) === dataOf(work);
 }
 
-function describeData({ data, sheet, missing, where }) {
+function describeData({ data, stacked, join, sheet, range, transpose, missing, where }) {
   if (!data) return "";
-  const parts = [`Data: ${data.name}`];
+  const names = (files) => files.map(({ name }) => name).join(" and ");
+  const parts = [`Data: ${names([data, ...stacked])}`];
   if (sheet) parts.push(`sheet ${sheet}`);
+  if (range) parts.push(`cells ${range}`);
+  if (transpose) parts.push("transposed");
+  if (join.length) parts.push(`joined with ${names(join)}`);
   if (where) parts.push(`rows where ${where}`);
   if (missing.length) parts.push(`missing cells marked ${missing.join("; ")}`);
   return parts.join(", ");

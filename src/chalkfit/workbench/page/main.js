@@ -4,8 +4,9 @@ import { beginActivity, endActivity, reportActivity, secondsOfActivity } from ".
 import { $, button, debounced, element, paragraph, say } from "./dom.js";
 import { showProblem, showText, startEditor } from "./editor.js";
 import { offerParameters, startExplorer } from "./explorer.js";
-import { showDataOptions, showSheets, startFiles } from "./files.js";
+import { startFiles } from "./files.js";
 import { startHistory } from "./history.js";
+import { offerSheets, offerTables, showLayout, startLayout } from "./layout.js";
 import { renderData, renderFit, renderPriors } from "./results.js";
 import { resume } from "./resume.js";
 import { ask, connection } from "./server.js";
@@ -15,7 +16,7 @@ import { View } from "./view.js";
 import { change, changes, work } from "./work.js";
 
 const PAUSE_MILLISECONDS = 250;
-const DATA_FIELDS = ["data", "sheet", "missing", "where"];
+const DATA_FIELDS = ["data", "stacked", "join", "sheet", "range", "transpose", "missing", "where"];
 const METHODS = { auto: "Automatic", map: "The mode only", mcmc: "Sampling", grid: "A grid", exact: "A closed form" };
 const OUTCOMES = { ok: "The fit passed", warn: "The fit has warnings", fail: "The fit failed a check" };
 
@@ -27,15 +28,22 @@ let edits = 0;
 let isModelSound = false;
 let hasEstimates = false;
 let ending = [];
+let reading; // Stands for all that the model says of how the data are read. A model with an error has none.
+let obstacle = "";
 
 function hearData(event) {
-  if (event.sheets) showSheets(event.sheets);
+  if (event.began) obstacle = "";
+  if (event.sheets) offerSheets(event.sheets);
+  if (event.tables) offerTables(event.tables);
+  if (event.headers) offerColumns(event.headers);
+  // What has a line in the model is shown there, and what follows from a half-typed model is no news.
+  const isHalfTyped = work.text.trim() && !reading;
+  if (event.obstacle && !event.obstacle.line && !isHalfTyped) obstacle = event.obstacle.message;
   if (event.data) {
-    say($("data-problem"), "");
+    say($("data-problem"), obstacle);
     $("data-size").textContent = event.data.size;
-    offerColumns(event.data.columns);
   } else if (event.problem && !event.problem.lost) {
-    say($("data-problem"), event.problem.message);
+    say($("data-problem"), obstacle || event.problem.message);
     $("data-size").textContent = "";
   }
 }
@@ -79,12 +87,16 @@ function welcome() {
 
 async function renew() {
   const edit = edits;
-  if (!work.data) data.clear(needsData("Drop a CSV file or a workbook on the page to see its columns and plots."));
-  else if (!data.isCurrent) data.refresh();
+  if (!work.data) data.clear(needsData("Drop a data file on the page to see its columns and plots."));
 
   const checked = work.text.trim() ? await ask("check", { text: work.text }) : { parameters: [] };
   if (edit !== edits) return;
   const { problem } = checked;
+  if (!problem?.lost) {
+    if (checked.reading !== reading) data.outdate();
+    reading = checked.reading;
+  }
+  if (work.data && !data.isCurrent) data.refresh();
   showProblem(problem?.line ? problem : null);
   if (problem) {
     const reason = problem.line ? `Waiting for you to mend line ${problem.line} of the model.` : problem.message;
@@ -121,24 +133,26 @@ function stop() {
 const renewAfterPause = debounced(renew, PAUSE_MILLISECONDS);
 
 function outdate(changed) {
+  const touches = (...names) => names.some((name) => changed.includes(name));
   edits++;
   isModelSound = false;
-  if (changed.includes("data")) {
+  if (touches("data")) {
     // Results for other data are no guide to the next ones.
     for (const view of [data, priors, fit]) view.clear();
     $("data-size").textContent = "";
     say($("data-problem"), "");
-    showSheets([]);
+    offerSheets([]);
   }
-  if (changed.includes("data") || changed.includes("sheet")) offerColumns([]);
-  if (changed.some((name) => DATA_FIELDS.includes(name))) data.outdate();
+  if (touches("data", "transpose") || (touches("sheet") && !work.range)) offerTables();
+  if (touches("data", "sheet", "range", "transpose")) offerColumns([]);
+  if (touches(...DATA_FIELDS)) data.outdate();
   // A filter may use the model's names for columns.
-  if (changed.includes("text") && work.where) data.outdate();
+  if (touches("text") && work.where) data.outdate();
   for (const view of [priors, fit]) view.outdate();
   endActivity();
   setHasEstimates(false);
   showText();
-  showDataOptions();
+  showLayout();
   $("download-model").disabled = !work.text.trim();
   $("open-templates").classList.toggle("primary", Boolean(work.data) && !work.text.trim()); // The next step.
   $("method").value = work.method;
@@ -150,6 +164,7 @@ const library = await ask("start");
 await resume(library.work);
 startEditor(library.families.map(({ name }) => name));
 startFiles(library.upload_bytes);
+startLayout();
 startHistory();
 startStarters(library);
 startExplorer(library.families);

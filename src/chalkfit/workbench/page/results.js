@@ -1,7 +1,7 @@
 // The bodies of the tabs. The server has already put every number into words.
 
-import { button, element, notify, paragraph, save, table } from "./dom.js";
-import { dataFile } from "./server.js";
+import { blobOf, button, element, notify, paragraph, save, table } from "./dom.js";
+import { dataFile, outcome } from "./server.js";
 import { work } from "./work.js";
 
 const STATUS_WORDS = { ok: "passed", warn: "warning", fail: "failed" };
@@ -31,10 +31,13 @@ export function renderPriors({ status, verdict, priors, checks, remarks }) {
   return { body };
 }
 
-export function renderData({ summary, preview, checks }) {
+export function renderData({ is_provisional, account, summary, preview, checks, remarks }) {
   const body = [
+    paragraph(account, "account"),
+    is_provisional && paragraph("This is the table as it stands in the file. It cannot be fitted yet.", "muted"),
     table(summary, "columns"),
     checkList(checks),
+    ...remarks.map((remark) => paragraph(remark, "muted remarks")),
     element("details", {}, element("summary", {}, "The first rows"), table(preview, "preview")),
   ];
   return { body };
@@ -59,18 +62,24 @@ function modelLines({ title, text }) {
 }
 
 function commandLine({ line, terminal, copies }) {
-  const { text, data } = work; // As fitted. The work may have moved on by the time of a click.
+  const fitted = { ...work }; // As fitted. The work may have moved on by the time of a click.
   const copy = () => navigator.clipboard.writeText(line).then(() => notify("Copied."));
-  const contents = { model: async () => new Blob([text]), data: () => dataFile(data) };
+  const contents = {
+    model: async () => new Blob([fitted.text]),
+    data: () => dataFile(fitted.data),
+    folder: () => outcome("copies", fitted).then(({ download }) => download && blobOf(download)),
+  };
   const downloads = Object.entries(copies).map(([kind, name]) => {
     const download = async () => {
       const blob = await contents[kind]();
       if (blob) save(blob, name);
-      else notify(`The workbench no longer has ${data.name}. Open it again.`);
+      else notify("The workbench no longer has these data. Open them again.");
     };
-    return button(`Download the ${kind}`, download, "quiet");
+    return button(`Download the ${kind === "model" ? "model" : "data"}`, download, "quiet");
   });
-  const advice = "Download what was fitted, and run the command in the folder that it lands in.";
+  const advice = copies.folder
+    ? "Download what was fitted, and unpack the zip file where it lands. Run the command there."
+    : "Download what was fitted, and run the command in the folder that it lands in.";
   return element(
     "div",
     { className: "command" },

@@ -2,7 +2,7 @@
 
 import { openHistory } from "./history.js";
 import { offer } from "./offer.js";
-import { keyOfModel, openStorage } from "./storage.js";
+import { keyOfModel, openStorage, orNull } from "./storage.js";
 import { begin, choiceOfData, replace, work } from "./work.js";
 
 /** Takes up where the user left off with what the server was started with. */
@@ -36,7 +36,8 @@ export async function resume(served) {
 function carriedOver(version, served, start) {
   const carried = { ...served, ...version.work };
   // The edits carry over to other data on the command line, but the choice of data does not.
-  if (version.start.given !== start.given) Object.assign(carried, choiceOfData(served));
+  const given = orNull(() => JSON.stringify(choiceOfData(JSON.parse(version.start.given))));
+  if (given !== start.given) Object.assign(carried, choiceOfData(served));
   if (version.start.key !== start.key) carried.name = served.name;
   return carried;
 }

@@ -36,7 +36,8 @@ export async function dataFile({ key }) {
 
 /** The events of a job as they come. Aborting the signal cancels the job and ends them. */
 export async function* job(kind, work, signal) {
-  const body = JSON.stringify({ ...work, data: work.data?.key });
+  const keys = (files) => files.map(({ key }) => key);
+  const body = JSON.stringify({ ...work, data: work.data?.key, stacked: keys(work.stacked), join: keys(work.join) });
   const response = await send(`jobs/${kind}`, { method: "POST", body, signal });
   if (!response?.ok) {
     const refusal = await answer(response);

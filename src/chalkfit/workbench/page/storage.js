@@ -122,7 +122,7 @@ const hasUnsavedText = () => [...unsaved.values()].some(({ work }) => work.text.
 const readItem = (area, key) => orNull(() => JSON.parse(window[area].getItem(key)));
 
 /** Storage can be switched off, or hold what another program on this port left there. */
-function orNull(read) {
+export function orNull(read) {
   try {
     return read();
   } catch {

@@ -1,4 +1,4 @@
-// What the user has made: the text, the data file and the options. Whatever overwrites it first keeps a version.
+// What the user has made: the text, the data files and the options. Whatever overwrites it first keeps a version.
 
 import { offer, withdrawOffer } from "./offer.js";
 import { storeCopy, storeDraft } from "./storage.js";
@@ -78,8 +78,17 @@ export function replace(fields, message, nextThread = crypto.randomUUID()) {
 /** A change that the page makes within the user's text. */
 export const amend = (text, message) => replace({ text }, message, thread);
 
-export const withData = (data) => ({ data, sheet: null, missing: [], where: null });
-export const choiceOfData = ({ data, sheet, missing, where }) => ({ data, sheet, missing, where });
+export const withData = (data) => choiceOfData({ data, sheet: null, missing: [], where: null });
+
+/** Work that an earlier release stored lacks the fields that have defaults here. */
+export function choiceOfData(someWork) {
+  const { data, sheet, missing, where, range = null, transpose = false, stacked = [], join = [] } = someWork;
+  return { data, sheet, missing, where, range, transpose, stacked, join };
+}
+
+/** Whether more was chosen than one file and its sheet. */
+export const hasOptions = ({ where, missing, range, transpose, stacked, join }) =>
+  Boolean(where || range || transpose || missing.length || stacked.length || join.length);
 
 const current = () => ({ work: { ...work }, edited, stored: now(), thread, start });
 

@@ -1,0 +1,111 @@
+// How the data are read: the files that are stacked and joined, the sheet, the table on it, and the other options.
+
+import { $, button, element } from "./dom.js";
+import { change, keep, work } from "./work.js";
+
+// From what is typed in each field to its value in the work.
+const FIELDS = {
+  where: (typed) => typed || null,
+  sheet: (typed) => typed || null,
+  range: (typed) => typed || null,
+  missing: (typed) => typed.split(";").map((marker) => marker.trim()).filter(Boolean),
+};
+const NO_TABLES = { sheet: null, choices: [], is_in_doubt: true };
+
+let sheets = [];
+let tables = NO_TABLES;
+
+export function startLayout() {
+  for (const [id, read] of Object.entries(FIELDS)) {
+    $(id).addEventListener("input", () => change({ [id]: read($(id).value) }));
+  }
+  $("transpose").addEventListener("change", () => change({ transpose: $("transpose").checked }));
+}
+
+export function offerSheets(names) {
+  sheets = names;
+  showLayout();
+}
+
+export function offerTables(found = NO_TABLES) {
+  // Within a range only one table is found, so the others stay on offer.
+  const staysOnOffer = work.range && found !== NO_TABLES && tables.choices.length;
+  tables = staysOnOffer ? { ...found, choices: tables.choices } : found;
+  showLayout();
+}
+
+export function showLayout() {
+  $("data-name").textContent = work.data?.name ?? "";
+  if (work.data && work.stacked.length) $("data-name").textContent = `${work.stacked.length + 1} files`;
+  $("drop-hint").hidden = Boolean(work.data);
+  showFiles();
+  showSheets();
+  showTables();
+  showFields();
+}
+
+function showFiles() {
+  const all = [work.data, ...work.stacked];
+  const without = (files, file) => files.filter(({ name }) => name !== file.name);
+  const unstack = (file) => {
+    const [data, ...stacked] = without([work.data, ...work.stacked], file);
+    return { data, stacked };
+  };
+  const unjoin = (file) => ({ join: without(work.join, file) });
+  const stacked = work.data && work.stacked.length ? all.map((file) => fileRow("Stacked", file, unstack)) : [];
+  const joined = work.data ? work.join.map((file) => fileRow("Joined", file, unjoin)) : [];
+  fill($("files"), [...stacked, ...joined]);
+  $("files").hidden = !$("files").childElementCount;
+}
+
+function fileRow(role, file, fieldsWithout) {
+  const onclick = () => {
+    keep();
+    change(fieldsWithout(file));
+    $("open-data").focus();
+  };
+  const remove = button("Remove", onclick, "quiet");
+  remove.ariaLabel = `Remove ${file.name}`;
+  return element("li", {}, element("span", { className: "muted" }, role), element("code", {}, file.name), remove);
+}
+
+function showSheets() {
+  // A range is of one sheet.
+  const choose = (sheet) => change(sheet === shownSheet() ? { sheet } : { sheet, range: null });
+  fill($("sheets"), sheets.map((sheet) => button(sheet, () => choose(sheet))));
+  $("sheet-choice").hidden = sheets.length < 2 && !work.sheet;
+  for (const choice of $("sheets").children) choice.ariaPressed = String(choice.textContent === shownSheet());
+}
+
+const shownSheet = () => work.sheet ?? (tables.is_in_doubt ? null : tables.sheet);
+
+function showTables() {
+  const choice = ({ title, range }) => {
+    const made = button(title, () => change({ sheet: work.sheet ?? tables.sheet, range }));
+    made.append(title && " ", element("code", {}, range));
+    return made;
+  };
+  fill($("tables"), [element("span", {}, "Table"), ...tables.choices.map(choice)]);
+  $("tables").hidden = tables.choices.length < 2;
+  tables.choices.forEach(({ range, is_read }, place) => {
+    const isShown = work.range ? range === work.range : is_read && !tables.is_in_doubt;
+    $("tables").querySelectorAll("button")[place].ariaPressed = String(isShown);
+  });
+}
+
+function showFields() {
+  $("data-options").hidden = !work.data;
+  for (const [id, read] of Object.entries(FIELDS)) {
+    // A field that already means the right thing is left as it is being typed.
+    if (JSON.stringify(read($(id).value)) !== JSON.stringify(work[id])) $(id).value = [work[id]].flat().join("; ");
+  }
+  $("transpose").checked = work.transpose;
+  // An option that changes the numbers is never out of sight.
+  if (work.where || work.missing.length || work.range || work.transpose) $("data-options").open = true;
+}
+
+/** Controls that would read the same are left in place, and the keyboard's focus with them. */
+function fill(parent, children) {
+  const texts = (elements) => JSON.stringify([...elements].map((each) => each.textContent));
+  if (texts(parent.children) !== texts(children)) parent.replaceChildren(...children);
+}

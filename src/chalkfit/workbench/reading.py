@@ -1,0 +1,104 @@
+"""The page's files as a table, read as `chalkfit fit` reads them, but not again for each edit of the model."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from chalkfit.api.data import DataOptions, read_selection
+from chalkfit.binding.loading import _wanted
+from chalkfit.binding.roles import level_columns
+from chalkfit.errors import DataError, OptionError
+from chalkfit.language import Model
+from chalkfit.tables import FileContent, Table, read_table
+from chalkfit.workbench.requests import DataFile, Inputs
+
+# A file is read with the model and, whenever that is half typed, without it.
+_READINGS_OF_A_FILE = 2
+
+
+class Reading(NamedTuple):
+    table: Table
+    obstacle: DataError | None = None  # why this is not the table that a fit would use
+    is_in_doubt: bool = False  # whether the user has yet to say which of a file's tables is meant
+
+
+def data_of(inputs: Inputs) -> list[FileContent]:
+    if not inputs.data:
+        raise OptionError("There are no data yet. Open a CSV file, a workbook or a Prism file.")
+    return _contents(inputs.tables)
+
+
+def options_of(inputs: Inputs) -> DataOptions:
+    joins = _contents(inputs.join)
+    return DataOptions(inputs.where, inputs.missing, inputs.sheet, inputs.range, inputs.transpose, joins)
+
+
+def table_for(inputs: Inputs, model: Model | None) -> Table:
+    """All rows of the table that the model is fitted to. The public functions take it as it is."""
+    return _combined(_found(inputs, model), inputs, model)
+
+
+def table_to_show(inputs: Inputs, model: Model | None) -> Reading:
+    """The model's table or, failing that, as much as can be read. The user needs to see it to mend either."""
+    try:
+        return Reading(table_for(inputs, model))
+    except DataError as error:
+        return table_as_laid_out(inputs, model)._replace(obstacle=error)
+
+
+def table_as_laid_out(inputs: Inputs, model: Model | None) -> Reading:
+    """Found by the model but not reshaped by it, as a template needs it."""
+    is_in_doubt = False
+    try:
+        tables = _found(inputs, model)
+    except DataError:
+        tables, is_in_doubt = _found(inputs, None), True
+    try:
+        return Reading(_combined(tables, inputs, None), None, is_in_doubt)
+    except DataError as error:
+        # A plate's map has nothing to match until a model has stacked the wells.
+        return Reading(_combined(tables, replace(inputs, join=()), None), error, is_in_doubt)
+
+
+def reading_key(model: Model) -> str:
+    """Equal for models that read the same table, so that the page need not show that anew."""
+    columns = [(c.name, c.header, c.stack, c.labels_of, c.timing) for c in model.file_columns.values()]
+    roles = [model.number_columns, model.response_columns, level_columns(model), _wanted(model, ()).cell_texts]
+    partners = [model.columns_in(*likelihood.expressions) for likelihood in model.likelihoods]
+    return hashlib.sha256(ascii([columns, *map(sorted, [*roles, *partners])]).encode()).hexdigest()
+
+
+def _contents(files: tuple[DataFile, ...]) -> list[FileContent]:
+    return [FileContent(file.name, file.content) for file in files]
+
+
+def _found(inputs: Inputs, model: Model | None) -> list[Table]:
+    """The table of each file."""
+    sources = options_of(inputs).sources(data_of(inputs))
+    read, wanted = _reader(inputs.tables), _wanted(model, ())
+    return [read(file, missing=sources.missing, at=sources.at, wanted=wanted) for file in sources.data]
+
+
+def _combined(tables: list[Table], inputs: Inputs, model: Model | None) -> Table:
+    return read_selection(tables, replace(options_of(inputs), where=None), model)
+
+
+@functools.lru_cache(maxsize=1)
+def _reader(files: tuple[DataFile, ...]) -> Callable[..., Table]:
+    """`read_table` for these files. It remembers its refusals too, since they take as long."""
+
+    @functools.lru_cache(maxsize=_READINGS_OF_A_FILE * len(files))
+    def table_or_refusal(file: FileContent, **options: Any) -> Table | str:
+        try:
+            return read_table(file, **options)
+        except DataError as error:
+            return str(error)
+
+    def read(file: FileContent, **options: Any) -> Table:
+        if isinstance(outcome := table_or_refusal(file, **options), str):
+            raise DataError(outcome)
+        return outcome
+
+    return read
