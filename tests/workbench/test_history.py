@@ -214,6 +214,18 @@ def test_work_that_was_kept_without_a_history_is_found(visit):
     assert sorted(history(later)) == sorted([MINE, OTHER, "# this tab's\n"])
 
 
+def test_work_from_before_ranges_and_joins_keeps_its_data_and_filter(visit, tab, server):  # noqa: F811
+    page = visit()
+    data = tab.page.context.request.post(server.address + "api/files?name=old.csv", data=b"y\n1\n3\n90\n").json()
+    key, kept = single_copy("model.model", "", MINE)
+    kept = json.loads(kept)
+    kept["work"] |= {"data": data, "where": "y < 50"}
+    page.evaluate("(item) => localStorage.setItem(...item)", [key, json.dumps(kept)])
+    later = visit()
+    expect(estimates(later)).to_contain_text("mu = 2.00 ± 0.71")
+    assert history(later) == [MINE]
+
+
 def test_full_storage_is_said_and_loses_nothing(visit, tab, server):  # noqa: F811
     devtools = tab.page.context.new_cdp_session(tab.page)
     origin = {"origin": server.address.rsplit("/", 2)[0]}

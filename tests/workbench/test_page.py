@@ -70,10 +70,13 @@ def test_an_error_shows_at_its_line_until_it_is_repaired(page):
 def test_a_workbook_with_its_sheet_missing_cells_and_a_filter(page):
     rows = [["y", "day"], [1, 1], [3, 1], ["failed", 1], [90, 2]]
     open_data(page, xlsx({"first, and 'old'": [["y"], [7], [8]], "second": rows}), "plates.xlsx")
-    expect(page.locator("#data-problem")).to_contain_text("Choose one")
+    expect(page.locator("#view-data .account")).to_contain_text('sheet "second"')
     expect(page.locator("#sheets button")).to_have_text(["first, and 'old'", "second"])
-    page.get_by_role("button", name="second").click()
+    expect(page.locator("#sheets [aria-pressed=true]")).to_have_text("second")
     page.fill("#text", MEAN)
+    expect(page.locator("#data-problem")).to_contain_text("Choose one")
+    expect(page.locator("#sheets [aria-pressed=true]")).to_have_count(0)
+    page.get_by_role("button", name="second").click()
     page.get_by_role("tab", name="Fit").click()
     expect(page.locator("#view-fit .problem")).to_contain_text('"failed" is not a number')
     page.get_by_text("Rows and missing cells").click()

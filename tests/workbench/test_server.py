@@ -93,7 +93,9 @@ def test_requests_are_capped_whether_or_not_they_state_their_size(server):
     assert fetch(server.address, "api/check", iter([b" " * (REQUEST_BYTES + 1)])).status == 413
 
 
-@pytest.mark.parametrize("body", [b"[", b"[]", {"text": 5}, {"missing": [1]}, {"level": "high"}, {"data": {}}])
+@pytest.mark.parametrize(
+    "body", [b"[", b"[]", {"text": 5}, {"missing": [1]}, {"level": "high"}, {"data": {}}, {"join": "a"}, {"range": 5}]
+)
 def test_a_malformed_request_is_refused(server, body):
     response = fetch(server.address, "api/jobs/fit", body)
     assert (response.status, "Reload" in json.loads(response.body)["problem"]["message"]) == (400, True)
@@ -109,7 +111,22 @@ def test_text_is_never_a_path_or_a_program(server, tmp_path):
             assert job(server, kind, text=text, data=data, name="model.stan")["problem"]["line"] == 1
     path = str(tmp_path / "mean.csv")
     assert fetch(server.address, "api/jobs/fit", {"text": MEAN, "data": path}).status == 410
+    for role in ("stacked", "join"):
+        assert fetch(server.address, "api/jobs/fit", {"text": MEAN, "data": data, role: [path]}).status == 410
     assert "fit" not in job(server, "fit", text=MEAN, data=upload(server, path.encode(), name=path))
+
+
+def test_no_file_counts_twice(server):
+    data = upload(server, b"y\n1\n2\n")
+    for files in ({"stacked": [data]}, {"join": [data, data]}):
+        assert fetch(server.address, "api/jobs/fit", {"text": MEAN, "data": data, **files}).status == 400
+
+
+def test_data_in_use_outlast_later_uploads(server):
+    data = upload(server, b"y\n1\n2\n")
+    for number in range(10):
+        upload(server, b"map %d" % number)
+        assert fetch(server.address, f"api/files/{data}").status == 200
 
 
 def test_the_command_line_gives_the_same_numbers(server, command, tmp_path, monkeypatch):
@@ -188,6 +205,9 @@ def test_what_cannot_be_served_says_why(command, examples):
             (): "cannot be used",
             ("absent.model",): "no model file",
             ("tubulin.model", "absent.csv"): "absent.csv cannot be read",
+            ("tubulin.model", "tubulin.csv", "./tubulin.csv"): "given twice",
+            ("tubulin.model", "tubulin.csv", "--join", "no_map.csv"): "no_map.csv cannot be read",
+            ("tubulin.model", "--join", "tubulin.csv"): "--join is about a data file",
             ("tubulin.csv",): "the model comes first",
             ("program.stan",): "only chalkfit's model language",
         }

@@ -21,7 +21,6 @@ from chalkfit.errors import ChalkfitError, ModelError
 from chalkfit.language import Model, parse_model
 from chalkfit.settings import Method
 from chalkfit.tables import Table, sheet_names
-from chalkfit.tables.headings import place_named
 from chalkfit.tables.reshaping.files import FILE
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.drafting import draft, draft_for, find_template
@@ -37,7 +36,14 @@ from chalkfit.workbench.descriptions import (
     describe_tables,
 )
 from chalkfit.workbench.problems import problem
-from chalkfit.workbench.reading import data_of, options_of, table_as_laid_out, table_for, table_to_show
+from chalkfit.workbench.reading import (
+    data_of,
+    names_columns_by_place,
+    options_of,
+    table_as_laid_out,
+    table_for,
+    table_to_show,
+)
 from chalkfit.workbench.requests import DataFile, Inputs, Job, JobKind
 
 Events = Iterator[dict[str, Any]]
@@ -51,22 +57,22 @@ def _data(job: Job) -> Events:
     inputs = job.inputs
     yield {"sheets": _sheet_names(data_of(inputs)[0].content)}
     model = _sound_model(inputs)
-    declared = list(model.file_columns.values()) if model else []
     whole, obstacle, is_in_doubt = table_to_show(inputs, model)
-    is_by_place = any(place_named(text) for c in declared for texts in [(c.read_header,), *c.stack] for text in texts)
-    yield {"tables": describe_tables(whole.found, is_in_doubt, is_by_place)}
+    yield {"tables": describe_tables(whole.found, is_in_doubt, names_columns_by_place(model))}
     if obstacle:
         yield {"obstacle": problem(obstacle)}
     table = select_rows(whole, inputs.where, model)
     found = chalkfit.explore(table)
     yield {"data": describe_data(found, len(whole)) | {"is_provisional": bool(obstacle)}}
-    is_reshaped = any(column.stack or column.timing for column in declared)
-    laid_out = chalkfit.explore(table_as_laid_out(inputs, model).table) if is_reshaped else found
+    laid_out, response = found, None
+    if model and any(column.stack or column.timing for column in model.file_columns.values()):
+        laid_out = chalkfit.explore(table_as_laid_out(inputs, model).table)
+        response = next((model.columns[name].header for name in model.response_columns), None)
     yield {"headers": describe_columns(laid_out)}
     # The figures are coloured by the first column that has a few labels, each of them repeated.
     conditions = (c.header for c in found.columns if c.levels and 1 < c.distinct <= min(_MOST_COLOURS, c.present / 2))
     by = next(conditions, None)
-    yield from _figures(pictures.of_data(chalkfit.explore(table, by=by) if by else found))
+    yield from _figures(pictures.of_data(chalkfit.explore(table, by=by) if by else found, response))
 
 
 def _columns(job: Job) -> Events:

@@ -25,9 +25,11 @@ class PlannedFigure(NamedTuple):
     draw: Callable[[], Any]
 
 
-def of_data(found: ExplorationResult) -> Iterator[PlannedFigure]:
+def of_data(found: ExplorationResult, response: str | None = None) -> Iterator[PlannedFigure]:
+    """`response` is the header for the vertical axis, where the order of the columns does not tell it."""
     if len(found.measured) > 1:
-        yield PlannedFigure("scatter", "Scatter plot", partial(figures.scatter, found))
+        y = response if response in found.measured else None
+        yield PlannedFigure("scatter", "Scatter plot", partial(figures.scatter, found, y=y))
     if found.measured:
         yield PlannedFigure("ecdf", "Distribution of the values", partial(figures.ecdf, found))
 

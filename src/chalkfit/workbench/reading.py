@@ -70,6 +70,10 @@ def reading_key(model: Model) -> str:
     return hashlib.sha256(ascii([columns, *map(sorted, [*roles, *partners])]).encode()).hexdigest()
 
 
+def names_columns_by_place(model: Model | None) -> bool:
+    return _wanted(model, ()).is_by_place
+
+
 def _contents(files: tuple[DataFile, ...]) -> list[FileContent]:
     return [FileContent(file.name, file.content) for file in files]
 

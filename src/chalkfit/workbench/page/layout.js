@@ -27,11 +27,16 @@ export function offerSheets(names) {
   showLayout();
 }
 
-export function offerTables(found = NO_TABLES) {
+export function offerTables(found) {
+  const sheet = work.sheet ?? found.sheet;
   // Within a range only one table is found, so the others stay on offer.
-  const staysOnOffer = work.range && found !== NO_TABLES && tables.choices.length;
-  tables = staysOnOffer ? { ...found, choices: tables.choices } : found;
+  const choices = work.range && sheet === tables.sheet ? tables.choices : found.choices;
+  tables = { ...found, sheet, choices };
   showLayout();
+}
+
+export function withdrawTables() {
+  tables = NO_TABLES;
 }
 
 export function showLayout() {
@@ -45,14 +50,15 @@ export function showLayout() {
 }
 
 function showFiles() {
-  const all = [work.data, ...work.stacked];
+  const all = work.data && work.stacked.length ? [work.data, ...work.stacked] : [];
+  // A row may outlive a newer copy of its file, so it goes by the name.
   const without = (files, file) => files.filter(({ name }) => name !== file.name);
   const unstack = (file) => {
     const [data, ...stacked] = without([work.data, ...work.stacked], file);
     return { data, stacked };
   };
   const unjoin = (file) => ({ join: without(work.join, file) });
-  const stacked = work.data && work.stacked.length ? all.map((file) => fileRow("Stacked", file, unstack)) : [];
+  const stacked = all.map((file) => fileRow("Stacked", file, unstack));
   const joined = work.data ? work.join.map((file) => fileRow("Joined", file, unjoin)) : [];
   fill($("files"), [...stacked, ...joined]);
   $("files").hidden = !$("files").childElementCount;
@@ -81,12 +87,12 @@ const shownSheet = () => work.sheet ?? (tables.is_in_doubt ? null : tables.sheet
 
 function showTables() {
   const choice = ({ title, range }) => {
-    const made = button(title, () => change({ sheet: work.sheet ?? tables.sheet, range }));
+    const made = button(title, () => change({ sheet: tables.sheet, range }));
     made.append(title && " ", element("code", {}, range));
     return made;
   };
   fill($("tables"), [element("span", {}, "Table"), ...tables.choices.map(choice)]);
-  $("tables").hidden = tables.choices.length < 2;
+  $("tables").hidden = tables.choices.length < 2 || (work.sheet ?? tables.sheet) !== tables.sheet;
   tables.choices.forEach(({ range, is_read }, place) => {
     const isShown = work.range ? range === work.range : is_read && !tables.is_in_doubt;
     $("tables").querySelectorAll("button")[place].ariaPressed = String(isShown);

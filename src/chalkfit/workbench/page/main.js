@@ -6,7 +6,7 @@ import { showProblem, showText, startEditor } from "./editor.js";
 import { offerParameters, startExplorer } from "./explorer.js";
 import { startFiles } from "./files.js";
 import { startHistory } from "./history.js";
-import { offerSheets, offerTables, showLayout, startLayout } from "./layout.js";
+import { offerSheets, offerTables, showLayout, startLayout, withdrawTables } from "./layout.js";
 import { renderData, renderFit, renderPriors } from "./results.js";
 import { resume } from "./resume.js";
 import { ask, connection } from "./server.js";
@@ -143,7 +143,7 @@ function outdate(changed) {
     say($("data-problem"), "");
     offerSheets([]);
   }
-  if (touches("data", "transpose") || (touches("sheet") && !work.range)) offerTables();
+  if (touches("data", "transpose")) withdrawTables();
   if (touches("data", "sheet", "range", "transpose")) offerColumns([]);
   if (touches(...DATA_FIELDS)) data.outdate();
   // A filter may use the model's names for columns.

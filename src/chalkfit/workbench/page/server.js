@@ -6,6 +6,8 @@ const STOPPED =
   "The workbench has stopped. Your text is safe here, and the model file can still be downloaded. " +
   "To go on, start it again as before and open the address that it prints.";
 const RESTARTED = "The workbench was started again. Open the new address that it printed.";
+const GONE = 410;
+const FILES_GONE = "The workbench no longer has all of these files. Open them again, one at a time:";
 const LOST = { problem: { message: "There is no connection to the workbench.", lost: true } };
 
 export const connection = new EventTarget();
@@ -41,6 +43,10 @@ export async function* job(kind, work, signal) {
   const response = await send(`jobs/${kind}`, { method: "POST", body, signal });
   if (!response?.ok) {
     const refusal = await answer(response);
+    const names = [work.data, ...work.stacked, ...work.join].map((file) => file?.name);
+    if (response?.status === GONE && names.length > 1) {
+      refusal.problem = { message: `${FILES_GONE} ${names.join(", ")}.` };
+    }
     if (!signal?.aborted) yield refusal;
     return;
   }

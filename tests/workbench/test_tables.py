@@ -1,0 +1,172 @@
+"""The workbench reads wide, stacked and joined tables as the command does."""
+
+import io
+import json
+import os
+import shlex
+import zipfile
+from contextlib import nullcontext
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+from browser import chromium, tab  # noqa: F401
+
+from chalkfit.language import parse_model
+from chalkfit.workbench import jobs, reading, serving
+from chalkfit.workbench.command import describe_command, zipped_copies
+from chalkfit.workbench.requests import DataFile, Inputs, Job, JobKind, Originals
+
+WELLS = 'data y = columns("A1" to "A3") by well\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n'
+STRAINS = "data strain\n" + WELLS.replace("mu", "mu[strain]")
+READS = b"Reader,simulated\n\nGreen\nt,0,1\nA1,91,93\nA2,94,96\nA3,97,99\n\nDensity\nt,0,1\nA1,1,3\nA2,4,6\nA3,7,9\n"
+MAP = b"well,strain\nA01,wild\nA02,wild\nA03,mutant\n"
+PLATE = b"t,A1,A2,A3\n0,1,4,7\n1,3,6,9\n"
+
+
+def events(kind, inputs, until, originals=None, **choices):
+    """Up to the one that has this key, so that no figure is drawn."""
+    found = {}
+    for event in jobs.JOBS[kind](Job(kind, inputs, choices, originals or Originals())):
+        found |= event
+        if until in found:
+            break
+    return found
+
+
+def test_a_table_is_chosen_and_a_map_joined_on_the_page(tab, server, command, tmp_path, monkeypatch):  # noqa: F811
+    from workbench.page_actions import estimates, expect, open_data  # At the top, it could skip the other tests.
+
+    page = tab.page
+    page.goto(server.address)
+    expect(page.locator(".welcome")).to_be_visible()
+    open_data(page, READS, "reads.csv")
+    page.get_by_text("Layout, rows and missing cells").click()
+    page.get_by_label("Headers run down the first column").check()
+    page.fill("#text", WELLS)
+    expect(page.locator("#mirror .is-keyword")).to_contain_text(["data", "columns", "to", "by"])
+    expect(page.locator("#data-problem")).to_contain_text("Choose one")
+    assert len(page.inner_text("#data-problem").splitlines()) == 3
+    page.locator("#tables").get_by_role("button", name="Density").click()
+    expect(page.locator("#view-data .body:not(.stale) .account")).to_contain_text("into 6 rows")
+    expect(page.locator("#tables button")).to_have_count(2)
+
+    page.set_input_files("#join-input", {"name": "map.csv", "mimeType": "text/csv", "buffer": MAP})
+    page.fill("#text", STRAINS)
+    expect(page.locator("#view-data .body:not(.stale) .columns")).to_contain_text("wild (4) and mutant (2)")
+    page.reload()
+    expect(estimates(page)).to_contain_text("mu[wild] = 3.50 ± 0.50")
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert not tab.overflows()
+
+    monkeypatch.chdir(tmp_path)
+    for label in ("Download the model", "Download the data"):
+        with page.expect_download() as started:
+            page.get_by_role("button", name=label).click()
+        started.value.save_as(tmp_path / started.value.suggested_filename)
+    with zipfile.ZipFile(started.value.suggested_filename) as archive:
+        archive.extractall()
+    assert "mu[wild] = 3.50 ± 0.50" in command(*shlex.split(page.inner_text("#command"))[1:]).stdout
+
+    page.get_by_role("button", name="Remove map.csv").click()
+    expect(page.locator("#model-problem")).to_contain_text('no column "strain"')
+    page.get_by_role("button", name="History…").click()
+    page.locator("#history-list input").nth(1).check()
+    expect(page.locator("#history-data")).to_contain_text("transposed, joined with map.csv")
+    page.get_by_role("button", name="Use it with its data").click()
+    expect(estimates(page)).to_contain_text("mu[wild] = 3.50 ± 0.50")
+    assert tab.errors == []
+
+
+def test_the_data_tab_has_the_models_table_and_a_template_the_files():
+    inputs = Inputs(data=DataFile("both.csv", PLATE + b"\nx,z\n" + b"".join(b"%d,%d\n" % (n, n * n) for n in range(9))))
+
+    def headers(text):
+        found = events(JobKind.DATA, replace(inputs, text=text), "headers")
+        return set(found["data"]["preview"]["headers"]), {column["header"] for column in found["headers"]}
+
+    assert headers("") == headers(WELLS + "(") == ({"x", "z"}, {"x", "z"})
+    assert headers(WELLS) == ({"t", "well", "y"}, {"t", "A1", "A2", "A3"})
+    draft = events(JobKind.TEMPLATE, replace(inputs, text=WELLS), "template", template="distribution", y="A2")
+    assert 'data y = "A2"' in draft["template"]
+
+
+def test_a_map_that_cannot_be_joined_yet_does_not_hide_the_data():
+    inputs = Inputs(data=DataFile("plate.csv", PLATE), join=(DataFile("map.csv", MAP),))
+    found = events(JobKind.DATA, inputs, "data")
+    assert "map.csv cannot be joined" in found["obstacle"]["message"]
+    assert (found["data"]["size"], found["data"]["is_provisional"]) == ("2 rows", True)
+
+
+def test_only_an_edit_of_the_data_lines_reads_the_file_again(monkeypatch):
+    read_table, reads = reading.read_table, []
+    monkeypatch.setattr(
+        reading, "read_table", lambda file, **options: reads.append(file) or read_table(file, **options)
+    )
+    inputs = Inputs(data=DataFile("counted.csv", PLATE))
+    for text in (WELLS, WELLS + "(", "# later\n" + WELLS.replace("mu", "mu[well]"), WELLS + "(("):
+        events(JobKind.DATA, replace(inputs, text=text), "headers")
+    events(JobKind.PRIORS, replace(inputs, text=WELLS), "priors")
+    assert len(reads) == 2  # with the model, and without
+    assert events(JobKind.DATA, replace(inputs, text=WELLS.replace("A3", "A2")), "data")["data"]["size"] == "4 rows"
+
+    keys = [
+        reading.reading_key(parse_model(text))
+        for text in (WELLS, "# later\n" + WELLS.replace("100", "5"), WELLS.replace("A3", "A2"))
+    ]
+    assert keys[0] == keys[1] != keys[2]
+
+
+def test_the_tables_of_a_prism_file_are_its_sheets():
+    tables = "".join(
+        f'<Table ID="{name}" XFormat="none" TableType="OneWay"><Title>{name}</Title><YColumn Subcolumns="1">'
+        f"<Title>{header}</Title><Subcolumn>{'<d>1</d><d>2</d>' * size}</Subcolumn></YColumn></Table>"
+        for name, header, size in [("Large", "z", 3), ("Small", "y", 1)]
+    )
+    content = f'<?xml version="1.0"?><GraphPadPrismFile PrismXMLVersion="5.00">{tables}</GraphPadPrismFile>'
+    inputs = Inputs("data y\nmu ~ Normal(0, 9)\ny ~ Normal(mu, 1)", data=DataFile("two.pzfx", content.encode()))
+    found = events(JobKind.DATA, inputs, "tables")
+    assert (found["sheets"], found["tables"]["sheet"]) == (["Large", "Small"], "Small")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell splits it.")
+def test_stacked_files_keep_their_names_in_the_command_and_its_copies(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m.model").write_text("data file\n" + WELLS.replace("mu", "mu[file]"))
+    (tmp_path / "map.csv").write_bytes(MAP)
+    for day, content in {"day1": PLATE, "day2": PLATE.replace(b"9", b"15")}.items():
+        (tmp_path / day).mkdir()
+        (tmp_path / day / "plate.csv").write_bytes(content)
+    started = []
+    stopped = SimpleNamespace(address="", thread=SimpleNamespace(is_alive=lambda: False))
+    monkeypatch.setattr(serving, "running", lambda *given: started.extend(given) or nullcontext(stopped))
+    arguments = ["m.model", "day1/plate.csv", "day2/plate.csv", "--join", "map.csv", "--range", "A1:D3"]
+    assert command("serve", *arguments, "--no-browser").exit_code == 0
+    inputs, _, originals = started
+
+    def printed(*words):
+        return json.loads(command(*words, "--json").stdout)
+
+    direct = printed("fit", *arguments)
+    assert list(direct["estimates"]) == ["mu[day1/plate]", "mu[day2/plate]"]
+    fitted = jobs._fitted(inputs)
+    assert fitted.to_dict()["estimates"] == direct["estimates"]
+    assert (fitted.selection.range, fitted.selection.join) == ("A1:D3", ("map.csv",))
+    assert describe_command(inputs, originals)["copies"] == {}
+
+    (tmp_path / "map.csv").unlink()
+    shown = describe_command(inputs, originals)
+    assert list(shown["copies"]) == ["folder"]
+    zipfile.ZipFile(io.BytesIO(zipped_copies(inputs))).extractall()
+    assert printed(*shlex.split(shown["line"])[1:])["estimates"] == direct["estimates"]
+
+
+def test_the_copy_of_one_file_keeps_its_name_if_the_model_reads_that():
+    inputs = Inputs("data file\n" + WELLS.replace("mu", "mu[file]"), data=DataFile("monday.csv", PLATE))
+    assert events(JobKind.FIT, inputs, "fit")["fit"]["command"]["line"].endswith("/monday.csv")
+
+
+@pytest.mark.parametrize("name", ["../../up.csv", "/up.csv", "C:\\..\\up.csv"])
+def test_a_copy_stays_in_its_folder(name):
+    (path,) = zipfile.ZipFile(io.BytesIO(zipped_copies(Inputs(data=DataFile(name, PLATE))))).namelist()
+    assert path.split("/")[1:] == ["data", "up.csv"]
