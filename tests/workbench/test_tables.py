@@ -91,6 +91,13 @@ def test_the_data_tab_has_the_models_table_and_a_template_the_files():
     assert 'data y = "A2"' in draft["template"]
 
 
+def test_the_tables_on_offer_are_those_that_the_message_lists():
+    others = b"".join(b"p%d,q\n1,2\n3,4\n\n" % number for number in range(15))
+    inputs = Inputs(WELLS, data=DataFile("many.csv", others + b"Green\n" + PLATE + b"\nRed\n" + PLATE))
+    choices = events(JobKind.DATA, inputs, "tables")["tables"]["choices"]
+    assert [(one["title"], one["range"]) for one in choices] == [("Green", "A62:D64"), ("Red", "A67:D69")]
+
+
 def test_a_map_that_cannot_be_joined_yet_does_not_hide_the_data():
     inputs = Inputs(data=DataFile("plate.csv", PLATE), join=(DataFile("map.csv", MAP),))
     found = events(JobKind.DATA, inputs, "data")

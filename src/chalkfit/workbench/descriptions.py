@@ -99,19 +99,21 @@ def describe_columns(found: ExplorationResult) -> list[dict[str, Any]]:
     return [{"header": column.header, "is_label": bool(column.levels)} for column in found.columns if column.present]
 
 
-def describe_tables(found: Sequence[FoundTable], is_in_doubt: bool, is_by_place: bool) -> dict[str, Any]:
-    """The sheet that was read, and the tables on it with the range that picks each."""
+def describe_tables(found: Sequence[FoundTable], doubt: str, is_by_place: bool) -> dict[str, Any]:
+    """The sheet that was read, and the tables on it with the range that picks each.
+
+    `doubt` is the message that asks for a choice, if there is one. Only the tables that it lists are then offered.
+    """
     sheet = next((table.sheet for table in found if table.is_read), None)
-    on_sheet = [table for table in found if table.sheet == sheet and table.area]
+    on_sheet = [table._replace(sheet=None) for table in found if table.sheet == sheet and table.area]
+    options = {option_for(table, is_by_place): table for table in on_sheet}
+    listed = {option: table for option, table in options.items() if f"{option} " in doubt}
+    offered = listed if len(listed) > 1 else options
     choices = [
-        {
-            "title": table.title[:_LONGEST_CELL],
-            "range": option_for(table._replace(sheet=None), is_by_place).removeprefix("--range "),
-            "is_read": table.is_read,
-        }
-        for table in on_sheet[:_MOST_TABLES_OFFERED]
+        {"title": table.title[:_LONGEST_CELL], "range": option.removeprefix("--range "), "is_read": table.is_read}
+        for option, table in offered.items()
     ]
-    return {"sheet": sheet, "choices": choices, "is_in_doubt": is_in_doubt}
+    return {"sheet": sheet, "choices": choices[:_MOST_TABLES_OFFERED], "is_in_doubt": bool(doubt)}
 
 
 def _table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[str, Any]:

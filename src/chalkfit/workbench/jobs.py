@@ -58,7 +58,8 @@ def _data(job: Job) -> Events:
     yield {"sheets": _sheet_names(data_of(inputs)[0].content)}
     model = _sound_model(inputs)
     whole, obstacle, is_in_doubt = table_to_show(inputs, model)
-    yield {"tables": describe_tables(whole.found, is_in_doubt, names_columns_by_place(model))}
+    doubt = str(obstacle) if is_in_doubt else ""
+    yield {"tables": describe_tables(whole.found, doubt, names_columns_by_place(model))}
     if obstacle:
         yield {"obstacle": problem(obstacle)}
     table = select_rows(whole, inputs.where, model)
