@@ -6,6 +6,8 @@ const STOPPED =
   "The workbench has stopped. Your text is safe here, and the model file can still be downloaded. " +
   "To go on, start it again as before and open the address that it prints.";
 const RESTARTED = "The workbench was started again. Open the new address that it printed.";
+const GONE = 410;
+const FILES_GONE = "The workbench no longer has all of these files. Open them again, one at a time:";
 const LOST = { problem: { message: "There is no connection to the workbench.", lost: true } };
 
 export const connection = new EventTarget();
@@ -36,10 +38,15 @@ export async function dataFile({ key }) {
 
 /** The events of a job as they come. Aborting the signal cancels the job and ends them. */
 export async function* job(kind, work, signal) {
-  const body = JSON.stringify({ ...work, data: work.data?.key });
+  const keys = (files) => files.map(({ key }) => key);
+  const body = JSON.stringify({ ...work, data: work.data?.key, stacked: keys(work.stacked), join: keys(work.join) });
   const response = await send(`jobs/${kind}`, { method: "POST", body, signal });
   if (!response?.ok) {
     const refusal = await answer(response);
+    const names = [work.data, ...work.stacked, ...work.join].map((file) => file?.name);
+    if (response?.status === GONE && names.length > 1) {
+      refusal.problem = { message: `${FILES_GONE} ${names.join(", ")}.` };
+    }
     if (!signal?.aborted) yield refusal;
     return;
   }
