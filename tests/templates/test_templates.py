@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import chalkfit
+from chalkfit.exploration.headers import unit_in
 from chalkfit.templates.catalogue import TEMPLATES
-from chalkfit.templates.ranges import number, unit_in
+from chalkfit.templates.ranges import number
 
 # The x values, the curve, and each true value with the powers of the scales of x and y that it carries.
 CURVES = {

@@ -1,12 +1,14 @@
 """`chalkfit.explore`."""
 
-from chalkfit.api.data import DataOptions, read_selection
+from chalkfit.api.data import DataOptions
 from chalkfit.api.inputs import DataLike, Markers, check_level
 from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.shown import shown
+from chalkfit.api.unshaped import read_unshaped
 from chalkfit.display.exploration import render_exploration
 from chalkfit.errors import OptionError
-from chalkfit.exploration.summary import ExplorationResult, explore_table
+from chalkfit.exploration.looking import look_at
+from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.report.contents import EXPLORATION
 from chalkfit.settings import LEVEL
 
@@ -29,11 +31,14 @@ def explore(
 ) -> ExplorationResult:
     """Look at a table before fitting: its columns, their types and their missing cells.
 
+    It says which cells were read, lists the file's other tables, and gives the `data` lines for a wide table.
+
     Args:
         data: The table, as for `fit`.
-        by: The header of a column that splits the rows into groups.
+        by: The header of a column that splits the rows into groups. For a wide table it may be the
+            name for the stacked headers, such as "well".
         x: With `out`, the header for the scatter plot's horizontal axis.
-        y: With `out`, the header for its vertical axis.
+        y: With `out`, the header for its vertical axis, or a pattern such as "Rep *".
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
         sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
@@ -57,8 +62,8 @@ def explore(
     if out is None and (pdf or x is not None or y is not None):
         raise OptionError("--x, --y and --pdf are for the figures. Add --out FOLDER, to say where they go.")
     check_folder(out, EXPLORATION, pdf)
-    table = read_selection(data, DataOptions(where, missing, sheet, range, transpose, join), names=[by, x, y])
-    found = shown(explore_table(table, by, level), render_exploration)
+    tables = read_unshaped(data, DataOptions(where, missing, sheet, range, transpose, join), names=[by, x, y])
+    found = shown(look_at(tables, by, x, y, level), render_exploration)
     if out is not None:
         from chalkfit.report import write_exploration
 

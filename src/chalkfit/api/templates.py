@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from chalkfit.api.data import DataOptions, read_selection
+from chalkfit.api.data import DataOptions, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers
 from chalkfit.api.outputs import PathLike, write_new_file
+from chalkfit.api.unshaped import read_once, read_unshaped
 from chalkfit.errors import OptionError
+from chalkfit.language import parse_model
 from chalkfit.templates.drafting import Draft, draft, find_template
 from chalkfit.templates.wishes import Wishes
 
@@ -38,8 +40,10 @@ def new(
         template: Which kind of model, such as "hill". The command `chalkfit new` lists them.
         data: The table that the priors should suit, as for `fit`. Without it, their ranges are
             placeholders.
-        x: The header of what was varied.
-        y: The header of what was measured.
+        x: The header of what was varied. For times it may go on as a `data` line does, as in
+            "Date as day/month/year in days".
+        y: The header of what was measured. Several columns are stacked: give a pattern such as "Rep *",
+            a header that spans them, or 'columns("A1" to "A6")'. By default a wide table is recognised.
         group: The header of a column whose levels each get their own parameters, or a list of them.
             "two-conditions" takes a group, or else the two conditions as `x` and `y`.
         within: The header of a column within whose levels rows are alike, such as the litter, the day
@@ -67,8 +71,14 @@ def new(
     found = find_template(template)
     options = DataOptions(where, missing, sheet, range, transpose, join)
     options.require_data(data)
-    table = None if data is None else read_selection(data, options, names=[x, y])
-    written = draft(found, table, Wishes(x, y, _headers("group", group), _headers("within", within), paired, dx, dy))
+    wishes = Wishes(x, y, _headers("group", group), _headers("within", within), paired, dx, dy)
+    if data is None:
+        written = draft(found, None, wishes)
+    else:
+        data, options = read_once(data, options)
+        written = draft(found, read_unshaped(data, options, names=[x, y]), wishes)
+        # A fit finds its table by the draft's columns, and refuses if several have them. Better to say so now.
+        read_for_fitting(parse_model(written.text, "the draft"), data, options)
     if out is not None:
         write_new_file(out, written.text)
     return written

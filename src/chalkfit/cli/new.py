@@ -21,7 +21,9 @@ def new(
         list[str] | None, typer.Argument(metavar="[DATA]...", help="The data that the priors should suit.")
     ] = None,
     x: Annotated[str | None, typer.Option("--x", metavar="COLUMN", help="What was varied.")] = None,
-    y: Annotated[str | None, typer.Option("--y", metavar="COLUMN", help="What was measured.")] = None,
+    y: Annotated[
+        str | None, typer.Option("--y", metavar="COLUMN", help="What was measured, or a pattern such as 'Rep *'.")
+    ] = None,
     group: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Each level gets its own parameters. Repeatable, or 'none'."),
@@ -53,8 +55,6 @@ def new(
     if template is None:
         _list_templates(json)
         return
-    from chalkfit.tables.spelling import quoted
-
     draft = chalkfit.new(
         template,
         data,
@@ -76,8 +76,9 @@ def new(
     if json:
         print_json(draft.to_dict())
     elif out is not None:
-        columns = listing((f"{name} = {quoted(header)}" for name, header in draft.columns.items()))
-        print(f"Wrote {out}, with {columns}.", *draft.notes, "Confirm its priors before you fit it.", sep="\n")
+        columns = listing(line.removeprefix("data ") for line in draft.data_lines if line.startswith("data "))
+        lines = [f"Wrote {out}, with {columns}.", *draft.notes, "Confirm its priors before you fit it."]
+        print(*map(printable, lines), sep="\n")
     elif sys.stdout.isatty():
         print(printable(draft.text, keeps_lines=True), end="")
     else:

@@ -5,10 +5,15 @@ from rich.console import Group, RenderableType
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.errors import counted, listing
 from chalkfit.exploration.summary import ColumnSummary, ExplorationResult
+from chalkfit.tables.finding.choosing import option_for
+from chalkfit.tables.reshaping.files import FILE
 
 HEADERS = ("column", "type", "missing", "values")
+TABLE_HEADERS = ("option", "table", "size", "first headers")
 # These keep a column's summary to one line, and the table to a few screens.
 _MOST_COLUMNS_SHOWN = 200
+_MOST_TABLES_SHOWN = 30
+_MOST_HEADERS_NAMED = 3
 _MOST_LEVELS_NAMED = 4
 _LONGEST_LABEL = 30
 # So few distinct numbers, if they repeat, are probably settings such as doses, and are worth counting.
@@ -16,12 +21,20 @@ _FEW_DISTINCT = 20
 
 
 def render_exploration(found: ExplorationResult) -> RenderableType:
-    shown = found.columns[:_MOST_COLUMNS_SHOWN]
-    parts: list[RenderableType] = [plain(overview(found), "bold"), "", columns(HEADERS, map(cells, shown))]
-    if hidden := len(found.columns) - len(shown):
+    listed = found.listed
+    shown = listed[:_MOST_COLUMNS_SHOWN]
+    parts: list[RenderableType] = [plain(overview(found), "bold"), *map(plain, found.table.told)]
+    parts += ["", columns(HEADERS, map(cells, shown))]
+    if hidden := len(listed) - len(shown):
         parts.append(plain(f"  {hidden:,} more columns are in --json."))
     if found.by:
         parts += ["", plain(group_sizes(found))]
+    if found.wide:
+        parts += ["", plain(on_stacking(found)), *(plain(f"    {line}", "cyan") for line in found.data_lines)]
+    if tables := found_tables(found):
+        parts += ["", plain(on_tables(found)), "", columns(TABLE_HEADERS, tables[:_MOST_TABLES_SHOWN])]
+        if hidden := len(tables[_MOST_TABLES_SHOWN:]):
+            parts.append(plain(f"  {hidden:,} more tables are in --json."))
     if warnings := problems(found):
         parts += ["", columns(None, [(plain("warn", STYLES["warn"]), text) for text in warnings], wraps_last=True)]
     if notes := found.notes[:_MOST_COLUMNS_SHOWN]:
@@ -35,10 +48,39 @@ def overview(found: ExplorationResult) -> str:
 
 def cells(column: ColumnSummary) -> list[str]:
     """A row under `HEADERS`."""
-    values = _levels(column) if column.levels else _numbers(column)
+    values = _levels(column) if column.levels else _times(column) if column.first else _numbers(column)
     if column.limits:
         values += f"; {column.limits:,} given as limits"
     return [column.header, column.kind, f"{column.missing:,}", values]
+
+
+def on_stacking(found: ExplorationResult) -> str:
+    """What leads up to the `data_lines`."""
+    assert found.wide
+    return f"The table is wide: it has {found.wide.description}. A model stacks them with:"
+
+
+def on_tables(found: ExplorationResult) -> str:
+    which = "The first file" if found.table.has(FILE) and len(found.table.account) > 2 else "The file"
+    return f"{which} holds {counted(len(found.table.found), 'table')}. To read another, add its option."
+
+
+def found_tables(found: ExplorationResult) -> list[list[str]]:
+    """Rows under `TABLE_HEADERS`, if the file holds several."""
+    rows = []
+    for table in found.table.found:
+        title = " ".join(filter(None, [_short(table.title), "(shown)" if table.is_read else ""]))
+        headers = ", ".join(map(_short, table.headers[:_MOST_HEADERS_NAMED]))
+        more = ", …" if len(table.headers) > _MOST_HEADERS_NAMED else ""
+        rows.append([option_for(table), title, f"{table.rows:,} × {len(table.headers):,}", headers + more])
+    return rows if len(rows) > 1 else []
+
+
+def _times(column: ColumnSummary) -> str:
+    written = f"{_short(column.first)} to {_short(column.last)}"
+    if not column.read_with:
+        return written
+    return f"{written}, which is {column.minimum:.4g} to {column.maximum:.4g} {column.read_with}"
 
 
 def _levels(column: ColumnSummary) -> str:
@@ -52,9 +94,10 @@ def _levels(column: ColumnSummary) -> str:
 def _numbers(column: ColumnSummary) -> str:
     if column.minimum is None:
         return ""
+    unit = f" {_short(column.unit)}" if column.unit else ""
     if column.distinct == 1:
-        return f"all {column.minimum:.6g}"
-    text = f"{column.minimum:.6g} to {column.maximum:.6g}, median {column.median:.6g}"
+        return f"all {column.minimum:.6g}{unit}"
+    text = f"{column.minimum:.6g} to {column.maximum:.6g}{unit}, median {column.median:.6g}"
     if column.distinct <= min(_FEW_DISTINCT, column.present / 2):
         text += f"; {column.distinct} distinct"
     return text
@@ -66,7 +109,7 @@ def group_sizes(found: ExplorationResult) -> str:
 
 
 def problems(found: ExplorationResult) -> list[str]:
-    return list(dict.fromkeys(column.problem for column in found.columns if column.problem))[:_MOST_COLUMNS_SHOWN]
+    return list(dict.fromkeys(column.problem for column in found.listed if column.problem))[:_MOST_COLUMNS_SHOWN]
 
 
 def _short(text: str) -> str:

@@ -1,6 +1,6 @@
 """What a column's header and its contents suggest of its part in the experiment."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import DataError
-from chalkfit.exploration.headers import CLUSTERS, HeaderClue, Meaning, read_header, stem
+from chalkfit.exploration.headers import CLUSTERS, ERRORS, HeaderClue, Meaning, read_header, stem
 from chalkfit.tables import Column, Table
 
 # Steps that differ by less than this share are even. Rounded dilutions, as 1, 3, 10, stay within it.
@@ -159,8 +159,18 @@ def clues_in(table: Table) -> list[ColumnClues]:
         with suppress(DataError):  # Another column has the same header.
             column = table.column(header)
             if header.strip() and not column.missing.all():
-                found.append(ColumnClues(column, place, read_header(header, stems)))
+                found.append(ColumnClues(column, place, _words_of(column, stems)))
     return found
+
+
+def _words_of(column: Column, stems: Collection[str]) -> HeaderClue:
+    """With what the file says of it besides its header."""
+    words = read_header(column.header, stems)
+    if column.heading.is_statistic and words.meaning not in ERRORS:
+        return HeaderClue(Meaning.OTHER_ERROR)
+    if words.meaning is Meaning.UNKNOWN and column.unit:
+        return read_header(f"{column.header} ({column.unit})", stems)
+    return words
 
 
 def cells(columns: Sequence[ColumnClues], rows: Bools) -> Ints:

@@ -37,6 +37,9 @@ INDIVIDUALS = frozenset({Meaning.PERSON, Meaning.ORGANISM, Meaning.SPECIMEN})
 # Rows that share a level of such a column share some of their noise.
 CLUSTERS = INDIVIDUALS | {Meaning.OCCASION, Meaning.REPLICATE}
 
+STANDARD_ERRORS = ("se", "sem", "stderr")
+STANDARD_DEVIATIONS = ("sd", "std", "stdev", "stddev", "dev", "deviation")
+
 # The words for clusters run from the outside in, as a day holds animals, and an animal its cells.
 _VOCABULARY = {
     Meaning.X: "x",
@@ -81,6 +84,8 @@ _TIME_UNIT = re.compile(r"[mμnp]?s|secs?|seconds|mins?|minutes|h|hrs?|hours?|d|
 _DOSE_UNIT = re.compile(r"[mμunp]?M|[mμunp]?(g|mol)/([mμud]?[lL]|kg)")
 _ABSORBANCE = re.compile(r"A ?[2-9]\d\d")  # at a wavelength, as A280
 _BRACKETS = re.compile(r"(?<=\S)\s*[(\[]([^()\[\]]*)[)\]]\s*$")
+# One word in brackets at the end, as in "time (s)" or "rate [µM/min]".
+_UNIT = re.compile(r"\S\s*[(\[]([^\W\d_][\w./·^-]{0,11}|[%‰]|°\w?|1/\w{1,8})[)\]]\s*$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _ERROR_SIGNS = ("±", "+/-", "σ")
 _ERROR_PREFIXES = ("d", "δ", "delta", "e", "s", "u")  # as in dx, or e_flux
@@ -100,6 +105,11 @@ class HeaderClue:
     @property
     def is_step(self) -> bool:
         return self.word in _STEPS
+
+    @property
+    def counts_steps(self) -> bool:
+        """Whether it stands in for a time, which an instrument often gives as well."""
+        return self.word in ("cycle", "cycles", "frame")
 
 
 def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
@@ -135,6 +145,11 @@ def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
 def stem(header: str) -> str:
     """Its letters, without case or unit."""
     return "".join(_words(_split(header)[0]))
+
+
+def unit_in(header: str) -> str:
+    found = _UNIT.search(header)
+    return found[1] if found else ""
 
 
 def depth(noun: str) -> int:

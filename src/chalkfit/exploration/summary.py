@@ -2,29 +2,38 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.errors import DataError, OptionError
+from chalkfit.exploration.data_lines import header_literal
+from chalkfit.exploration.headers import read_header
+from chalkfit.exploration.timing import TimeColumn, TimeKind, read_time_column, time_kind
+from chalkfit.exploration.wide import Wide, X, Y, runs_down
 from chalkfit.results import strict
 from chalkfit.tables import Column, Table
+from chalkfit.tables.finding.choosing import option_for
+from chalkfit.tables.repeats import repeats_in
 from chalkfit.tables.spelling import is_number, quoted
+from chalkfit.tables.wells import well_name
 from chalkfit.version import __version__
 
 # A column with more different values than this is taken to hold measurements, not labels.
 MOST_GROUPS = 1_000
+_MOST_WELLS = 1_536
 _MOST_LEVELS_LISTED = 12  # as in other lists that are shown
-_NO_GROUP = "(missing)"
+_MOST_STACKED_LISTED = 12  # More columns of one kind get one line for all.
+NO_GROUP = "(missing)"
 
 
 @dataclass(frozen=True)
 class ColumnSummary:
     header: str
     # "unreadable" is a column that a model could not use as it stands, such as numbers with some text among them.
-    kind: Literal["numbers", "whole numbers", "true or false", "text", "empty", "unreadable"]
+    kind: Literal["numbers", "whole numbers", "true or false", "times", "dates", "text", "empty", "unreadable"]
     present: int = 0
     missing: int = 0
     distinct: int = 0
@@ -34,6 +43,10 @@ class ColumnSummary:
     maximum: float | None = None
     levels: Mapping[str, int] = field(default_factory=dict)  # of text: the commonest, with their counts
     problem: str | None = None
+    unit: str = ""  # from the file; for times and dates, that of the numbers above
+    read_with: str = ""  # for times and dates: the words that follow the header in a `data` line
+    first: str = ""  # the earliest time or date, as it is written
+    last: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +56,10 @@ class ExplorationResult:
     by: str | None  # the header of the column that splits the rows
     groups: Mapping[str, Ints]  # without `by`, one that has no name
     level: float  # of the confidence bands
+    times: Mapping[str, TimeColumn] = field(default_factory=dict)  # by header, those that can be read as numbers
+    wide: Wide | None = None
+    # Of a wide table, once it is stacked. None if `table` is that already, as a join makes necessary.
+    stacked: "ExplorationResult | None" = None
 
     @property
     def source(self) -> str:
@@ -51,7 +68,7 @@ class ExplorationResult:
     @property
     def measured(self) -> list[str]:
         """The headers of the columns that are worth a figure."""
-        numbers = [column for column in self.columns if column.kind in ("numbers", "whole numbers")]
+        numbers = [column for column in self.columns if column.kind in ("numbers", "whole numbers") or _is_axis(column)]
         numbers = [column for column in numbers if column.header != self.by]
         varying = [column for column in numbers if column.distinct > 1]
         return [column.header for column in varying or numbers]
@@ -59,8 +76,53 @@ class ExplorationResult:
     @property
     def notes(self) -> list[str]:
         """On how the table and its numbers were read."""
-        own = [note for header in self.measured for note in self.table.column(header).notes()]
-        return [*self.table.notes, *own]
+        own = [note for header in self.measured if header not in self.times for note in self.numeric(header).notes()]
+        on_times = [note for time in self.times.values() for note in time.notes]
+        on_turning = ["The headers seem to run down the first column. If so, add --transpose."]
+        return [*(on_turning if runs_down(self.table) else []), *self.table.notes, *on_times, *own]
+
+    @property
+    def long(self) -> "ExplorationResult":
+        """With one measurement in each row."""
+        return self.stacked or self
+
+    @property
+    def along(self) -> str | None:
+        """Of a wide table: the header in `long` of what its readings are drawn against, if there is any."""
+        if not self.wide:
+            return None
+        long = self.long
+        usable = {*long.measured, *long.times}
+        headers = [header for header in self.wide.axes if header in usable]
+        return min(headers, key=lambda header: read_header(header).counts_steps, default=None)
+
+    @property
+    def data_lines(self) -> list[str]:
+        """Those by which a model reads a wide table."""
+        if not self.wide:
+            return []
+        along = self.along
+        words = f" {self.long.times[along].words}" if along in self.long.times else ""
+        if along is None or along == self.wide.by:
+            return [self.wide.line + words]
+        return [f"data {X} = {header_literal(along)}{words}", self.wide.line]
+
+    @property
+    def listed(self) -> list[ColumnSummary]:
+        """The `columns`, with one entry for all that are stacked if they are many."""
+        if not (self.wide and self.stacked) or len(self.wide.picks) <= _MOST_STACKED_LISTED:
+            return list(self.columns)
+        places = [one.position for one in self.wide.picks]
+        (readings,) = (column for column in self.stacked.columns if column.header == Y)
+        header = f"{self.wide.labels[0]} to {self.wide.labels[-1]} ({len(places):,} columns)"
+        missing = sum(self.columns[place].missing for place in places)
+        entries = dict(enumerate(self.columns)) | dict.fromkeys(places)
+        entries[places[0]] = replace(readings, header=header, missing=missing)
+        return [entry for entry in entries.values() if entry]
+
+    def means_the_stack(self, y: str | None) -> bool:
+        """Whether a figure of `y` is one of all the stacked columns, and not of a single column."""
+        return y is None or (y == Y and self.long.table.has(Y)) or bool(self.wide and self.wide.asked_as == y)
 
     def foremost(self, count: int) -> list[str]:
         """Of `measured`, those with the most distinct values, in their order. One that counts the rows comes last."""
@@ -75,16 +137,24 @@ class ExplorationResult:
     def numeric(self, header: str) -> Column:
         """Raises DataError if there is no such column, or if it holds text."""
         column = self.table.column(header)
+        column = self.times[column.header].numbers if column.header in self.times else column
         column.measurements()
         return column
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
+        wide = None
+        if self.wide:
+            wide = {"across": self.wide.across.value, "headers": self.wide.labels, "data_lines": self.data_lines}
+            wide |= {"is_stacked": self.stacked is None}
         return strict(
             {
                 "source": self.source,
+                "read": list(self.table.account),
+                "tables": [table._asdict() | {"option": option_for(table)} for table in self.table.found],
                 "rows": len(self.table),
                 "columns": [asdict(column) for column in self.columns],
+                "wide": wide,
                 "by": self.by,
                 "groups": {name: len(rows) for name, rows in self.groups.items()} if self.by else None,
                 "notes": self.notes,
@@ -94,18 +164,24 @@ class ExplorationResult:
 
 
 def explore_table(table: Table, by: str | None, mass: float) -> ExplorationResult:
-    columns = tuple(_summary(table, header) for header in table.headers)
+    """As it stands."""
+    columns, times = [], {}
+    for column in map(table.column, table.headers):
+        kind = time_kind(column)
+        summary, time = _of_times(table, column, kind) if kind else (_summary(column), None)
+        columns.append(summary)
+        times |= {column.header: time} if time else {}
     if by is None:
-        return ExplorationResult(table, columns, None, {"": np.arange(len(table))}, mass)
+        return ExplorationResult(table, tuple(columns), None, {"": np.arange(len(table))}, mass, times)
     column = table.column(by)
-    return ExplorationResult(table, columns, column.header, _groups(column), mass)
+    return ExplorationResult(table, tuple(columns), column.header, groups_of(column), mass, times)
 
 
-def _groups(column: Column) -> dict[str, Ints]:
+def groups_of(column: Column) -> dict[str, Ints]:
     """The rows of each level, in the order in which the levels first appear."""
     codes: dict[str, int] = {}
-    found = np.array([codes.setdefault(label or _NO_GROUP, len(codes)) for label in column.labels().tolist()])
-    if len(codes) > MOST_GROUPS:
+    found = np.array([codes.setdefault(label or NO_GROUP, len(codes)) for label in column.labels().tolist()])
+    if len(codes) > (_MOST_WELLS if all(map(well_name, codes)) else MOST_GROUPS):
         raise OptionError(
             f"--by {quoted(column.header)} makes {len(codes):,} groups, past the limit of {MOST_GROUPS:,}. "
             "Choose a column of labels rather than of measurements."
@@ -115,8 +191,8 @@ def _groups(column: Column) -> dict[str, Ints]:
     return dict(zip(codes, np.split(rows_by_group, ends[:-1]), strict=True))
 
 
-def _summary(table: Table, header: str) -> ColumnSummary:
-    column = table.column(header)
+def _summary(column: Column) -> ColumnSummary:
+    header = column.header
     is_present = ~column.missing
     present, missing = int(is_present.sum()), int((~is_present).sum())
     if not present:
@@ -138,4 +214,30 @@ def _summary(table: Table, header: str) -> ColumnSummary:
     low, middle, high = map(float, (values.min(), np.median(values), values.max()))
     distinct = len(np.unique(values))
     limits = int((marks != 0).sum())
-    return ColumnSummary(header, kind, present, missing, distinct, limits, low, middle, high)
+    return ColumnSummary(header, kind, present, missing, distinct, limits, low, middle, high, unit=column.unit)
+
+
+def _of_times(table: Table, column: Column, kind: TimeKind) -> tuple[ColumnSummary, TimeColumn | None]:
+    """And its numbers, if there is one way to read them."""
+    is_present = ~column.missing
+    repeats = repeats_in(column, np.flatnonzero(is_present))
+    summary = ColumnSummary(column.header, kind, len(repeats.codes), int((~is_present).sum()), len(repeats.labels))
+    if kind == "dates" and 2 * summary.distinct <= summary.present:  # They name batches.
+        counts = Counter(dict(zip(repeats.labels, np.bincount(repeats.codes).tolist(), strict=True)))
+        summary = replace(summary, levels=dict(counts.most_common(_MOST_LEVELS_LISTED)))
+    try:
+        time = read_time_column(table, column)
+        values = time.numbers.measurements()[0]
+    except DataError as error:
+        # As labels they are of use, whichever way they are meant.
+        problem = None if summary.levels else str(error)
+        return replace(summary, first=repeats.labels[0], last=repeats.labels[-1], problem=problem), None
+    first, last = (column.text_at(row) for row in (np.nanargmin(values), np.nanargmax(values)))
+    low, middle, high = map(float, np.nanquantile(values, [0, 0.5, 1]))
+    summary = replace(summary, minimum=low, median=middle, maximum=high, first=first, last=last)
+    return replace(summary, unit=time.numbers.unit, read_with=time.words), time
+
+
+def _is_axis(column: ColumnSummary) -> bool:
+    """Whether it holds times along which to draw, and not the dates of batches."""
+    return bool(column.read_with) and (not column.levels or column.distinct > _MOST_LEVELS_LISTED)

@@ -1,6 +1,7 @@
 """A table before any model: scatter plots and ECDFs."""
 
 import itertools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,20 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import OptionError
-from chalkfit.exploration.summary import ExplorationResult
-from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, add_legend, finish, literal, one_panel, panels
+from chalkfit.exploration.side_by_side import Across
+from chalkfit.exploration.summary import NO_GROUP, ExplorationResult, groups_of
+from chalkfit.exploration.wide import Wide, X, Y
+from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, add_legend, finish, literal, one_panel, panels, with_unit
+from chalkfit.figures.curves_of_wells import draw_lines, draw_plate
 from chalkfit.figures.ecdfs import confidence_band, ecdf_at, steps_of
 from chalkfit.figures.points import MOST_MARKS, draw_points, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import style_of
 from chalkfit.rounding import percent
+from chalkfit.tables.repeats import repeats_in
+from chalkfit.tables.reshaping.files import FILE
 
 _MOST_GROUPS = 12  # six colours, each with two markers or dashes
 _MOST_BANDS = 4  # More that overlap cannot be told apart.
@@ -27,7 +33,7 @@ _DASHES = ("-", "--")
 
 
 def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None, *, ax: Axes | None = None) -> Figure:
-    """One column against another.
+    """One column against another or, for a wide table, all its stacked columns against their x.
 
     Args:
         found: A table, from `chalkfit.explore`. Its `by` column gives the colours.
@@ -35,6 +41,10 @@ def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None
         y: The header of the column along the vertical axis, likewise.
         ax: The axes to draw on, which hold only the first pair. By default a new figure has a panel for each.
     """
+    if found.wide and found.means_the_stack(y):
+        along = x or found.along
+        if along and found.long.table.has(along) and Y in found.long.measured:
+            return _stacked_readings(found, along, ax)
     pairs = _pairs(found, x, y)
     axes = _axes(len(pairs), ax, height_alone=4.0)
     is_alone = len(axes) == 1
@@ -55,8 +65,8 @@ def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None
         for n, rows in enumerate(groups.values()):
             rows = rows[is_shown[rows]]
             draw_points(panel, across[rows], up[rows], *_style(n), sides[rows])
-        panel.set_xlabel(literal(x_header, width=60 if is_alone else 28))
-        panel.set_ylabel(literal(y_header, width=40 if is_alone else 28))
+        panel.set_xlabel(literal(_title(found, x_header), width=60 if is_alone else 28))
+        panel.set_ylabel(literal(_title(found, y_header), width=40 if is_alone else 28))
         entries |= limit_entries(sides)
     add_legend(axes[0], entries, ax is None, found.by)
     caption = f"{pairs[0][1]} against {pairs[0][0]}." if is_alone else "Each pair of columns."
@@ -69,14 +79,94 @@ def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None
     return finish(axes[0], caption, is_own=ax is None)
 
 
+def _stacked_readings(found: ExplorationResult, along: str, ax: Axes | None) -> Figure:
+    """Every stacked column against x: each well as a line, and other columns as points."""
+    assert found.wide
+    wide, long = found.wide, _by_stacked_headers(found)
+    x, x_marks = long.numeric(along).measurements()
+    y, y_marks = long.numeric(Y).measurements()
+    is_shown = np.isfinite(x) & np.isfinite(y) & (x_marks == 0)
+    curves = _curves(long, wide, x, is_shown)
+    titles = _title(long, along), _title(long, Y)
+    if wide.across is Across.WELLS and long.by == wide.by and len(long.groups) > _MOST_GROUPS and curves:
+        panel = one_panel(ax, height=4.4)
+        wells = long.table.column(wide.by)
+        caption = draw_plate(panel, [(wells.text_at(rows[0]), x[rows], y[rows]) for rows in curves], titles[0])
+        return finish(panel, caption, is_own=ax is None)
+
+    panel = one_panel(ax, height=4.0)
+    Scale.of(x[is_shown]).apply(panel, "x")
+    Scale.of(y[is_shown], False).apply(panel, "y")
+    entries: dict[str, Any] = {}
+    for n, (name, rows) in enumerate(_groups(long).items()):
+        colour, marker = (GREY, ".") if name == NO_GROUP else _style(n)
+        is_own = np.zeros(len(x), bool)
+        is_own[rows] = True
+        if curves:
+            lines = [np.column_stack([x[own], y[own]]) for curve in curves if len(own := curve[is_own[curve]])]
+            draw_lines(panel, lines, colour, _dashes(n), of_all=len(curves))
+            entry = Line2D([], [], color=colour, linestyle=_dashes(n))
+        else:
+            rows = rows[is_shown[rows]]
+            draw_points(panel, x[rows], y[rows], colour, marker, y_marks[rows].astype(np.intp))
+            entry = Line2D([], [], linestyle="", color=colour, marker=marker)
+        entries |= {name: entry} if name else {}
+    entries |= {} if curves else limit_entries(y_marks.astype(np.intp))
+    panel.set(xlabel=literal(titles[0]), ylabel=literal(titles[1], width=40))
+    add_legend(panel, entries, ax is None, long.by)
+    caption = f"The readings of {wide.description}, against {titles[0]}."
+    return finish(
+        panel,
+        f"{caption} Each line is one {wide.by if wide.by != X else 'row'}." if curves else caption,
+        is_own=ax is None,
+    )
+
+
+def _by_stacked_headers(found: ExplorationResult) -> ExplorationResult:
+    """The stacked table. Unless the user splits it otherwise, a few conditions or replicates each have a colour."""
+    wide, long = found.wide, found.long
+    if wide is None or long.by or wide.by == X or not 1 < len(wide.labels) <= _MOST_GROUPS:
+        return replace(long, wide=wide)
+    return replace(long, wide=wide, by=wide.by, groups=groups_of(long.table.column(wide.by)))
+
+
+def _curves(long: ExplorationResult, wide: Wide, x: Floats, is_shown: Bools) -> list[Ints]:
+    """The rows of each series of readings, in the order of x. Empty where points show them better."""
+    table = long.table
+    series = table.row_numbers if wide.by == X else repeats_in(table.column(wide.by), np.arange(len(table))).codes
+    if table.has(FILE):
+        series = series + (series.max() + 1) * repeats_in(table.column(FILE), np.arange(len(table))).codes
+    rows = np.flatnonzero(is_shown)
+    rows = rows[np.lexsort((x[rows], series[rows]))]
+    is_new = np.diff(series[rows]) != 0
+    has_ties = bool((np.diff(x[rows])[~is_new] == 0).any())
+    curves = np.split(rows, np.flatnonzero(is_new) + 1)
+    is_many = wide.across is Across.WELLS or len(curves) > _MOST_GROUPS
+    return curves if is_many and not has_ties and len(rows) >= 2 * len(curves) else []
+
+
+def _checked(found: ExplorationResult, header: str) -> str:
+    """As the table spells it. Raises DataError unless it holds numbers or times."""
+    found.numeric(header)
+    return found.table.column(header).header
+
+
+def _title(found: ExplorationResult, header: str) -> str:
+    column = found.numeric(header)
+    name = column.header
+    if found.wide and not found.stacked and header == Y:
+        name = next((table.title for table in found.table.found if table.is_read), "") or "reading"
+    return with_unit(name, column.unit)
+
+
 def _pairs(found: ExplorationResult, x: str | None, y: str | None) -> list[tuple[str, str]]:
     """The headers of each panel's x and y."""
     if x is None and y is None:
         pairs = list(itertools.combinations(found.foremost(_MOST_COLUMNS_IN_PAIRS), 2))
     elif x and y:
-        pairs = [(found.numeric(x).header, found.numeric(y).header)]
+        pairs = [(_checked(found, x), _checked(found, y))]
     else:
-        given = found.numeric(x or y or "").header
+        given = _checked(found, x or y or "")
         others = [header for header in found.measured if header != given][:_MOST_PARTNERS]
         pairs = [(given, other) if x else (other, given) for other in others]
     if not pairs:
@@ -98,7 +188,9 @@ def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None
         column: The header of the column. By default, up to 12 columns of numbers in turn.
         ax: The axes to draw on, which hold only the first column. By default a new figure has a panel for each.
     """
-    headers = found.foremost(_MOST_ECDFS) if column is None else [found.numeric(column).header]
+    if found.wide and column is None and Y in found.long.measured:
+        found, column = _by_stacked_headers(found), Y
+    headers = found.foremost(_MOST_ECDFS) if column is None else [_checked(found, column)]
     if not headers:
         raise OptionError(f"{found.source} has no column of numbers to draw. Check its cells with chalkfit explore.")
     axes = _axes(len(headers), ax, height_alone=3.8)
@@ -116,7 +208,7 @@ def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None
                 sides = marks[rows].astype(np.intp)
                 _draw_ecdf(panel, values[rows], sides, n, confidence=found.level if has_bands else None)
                 has_limits |= bool(sides.any())
-        panel.set(xlabel=literal(header, width=60 if is_alone else 28), ylabel="ECDF")
+        panel.set(xlabel=literal(_title(found, header), width=60 if is_alone else 28), ylabel="ECDF")
     entries: dict[str, Any] = {
         name or "data": Line2D([], [], color=_style(n)[0], linestyle=_dashes(n)) for n, name in enumerate(groups)
     }

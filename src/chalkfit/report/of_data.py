@@ -6,12 +6,25 @@ from chalkfit import figures
 from chalkfit.display import exploration as wording
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.report.contents import EXPLORATION
-from chalkfit.report.document import Album, Document, Notice, Part, Rows
+from chalkfit.report.document import Album, Document, Notice, Part, Rows, Verbatim
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import file_name
 from chalkfit.tables import csv_text
 
-_COLUMNS = ("header", "kind", "present", "missing", "distinct", "limits", "minimum", "median", "maximum", "problem")
+_COLUMNS = (
+    "header",
+    "kind",
+    "present",
+    "missing",
+    "distinct",
+    "limits",
+    "minimum",
+    "median",
+    "maximum",
+    "problem",
+    "unit",
+    "read_with",
+)
 
 
 def write_exploration(
@@ -36,15 +49,19 @@ def write_exploration(
     """
     album = Album.for_folder(pdf)
     name = file_name(found.source)
-    lead: list[Part] = [wording.overview(found).replace(found.source, name, 1)]
+    lead: list[Part] = [wording.overview(found).replace(found.source, name, 1), *found.table.told]
     lead += [Notice("warn", problem.replace(found.source, name)) for problem in wording.problems(found)]
     lead += [f"Note: {note}" for note in found.notes]
-    columns: list[Part] = [Rows(wording.HEADERS, [wording.cells(column) for column in found.columns])]
+    columns: list[Part] = [Rows(wording.HEADERS, [wording.cells(column) for column in found.listed])]
     if found.by:
         columns.append(wording.group_sizes(found))
-    has_pairs = len(found.measured) > 1 or x is not None or y is not None
+    if found.wide:
+        columns += [wording.on_stacking(found), Verbatim("\n".join(found.data_lines))]
+    tables = wording.found_tables(found)
+    has_pairs = len(found.long.measured) > 1 or found.along is not None or x is not None or y is not None
     sections: dict[str, list[Part]] = {
         "Columns": columns,
+        "Tables in the file": [wording.on_tables(found), Rows(wording.TABLE_HEADERS, tables)] if tables else [],
         "Scatter plots": [album.add("scatter", figures.scatter, found, x, y)] if has_pairs else [],
         "Distributions": [album.add("ecdf", figures.ecdf, found)] if found.measured else [],
     }

@@ -10,8 +10,9 @@ from itertools import product
 import numpy as np
 
 from chalkfit.exploration.clues import ColumnClues, cells
-from chalkfit.exploration.headers import CLUSTERS, ERRORS, INDIVIDUALS, VARIED, Meaning, stem
+from chalkfit.exploration.headers import CLUSTERS, ERRORS, INDIVIDUALS, STANDARD_ERRORS, VARIED, Meaning, stem
 from chalkfit.exploration.separation import explained_share
+from chalkfit.exploration.wide import error_kind
 from chalkfit.templates.catalogue import Template
 
 _POINTS_AS_X = {Meaning.X: 5, Meaning.TIME: 3, Meaning.DOSE: 3, Meaning.SETTING: 2, Meaning.Y: -5}
@@ -26,6 +27,7 @@ _POINTS_AS_Y = {
 }
 _POINTS_AS_Y |= {Meaning.SETTING: -1, Meaning.CONDITION: -2, Meaning.ERROR: -4}
 _FOR_A_STEP = 2  # as "day", which yields to a column that can only be a time
+_FOR_COUNTING_STEPS = -0.25  # as "cycle", which yields to a time beside it
 _FOR_THE_USUAL_X = 2  # as a dose is for a Hill curve
 _FOR_A_PLAN = 2  # values that someone chose
 _FOR_AN_ORDER = 1
@@ -41,7 +43,6 @@ _FEWEST_VALUES = 4  # Fewer are more likely conditions than the points of a curv
 _CLEAR_LEAD = 0.5  # over the next column that could be x
 _MOST_TRIED_AS_X, _MOST_TRIED_AS_Y = 6, 40
 _COUNTED = ("cell", "colony")
-_STANDARD_ERRORS = ("se", "sem", "stderr")
 
 
 def quantities(clues: Sequence[ColumnClues]) -> list[ColumnClues]:
@@ -95,7 +96,15 @@ def error_of(column: ColumnClues, clues: Sequence[ColumnClues]) -> ColumnClues |
     errors = [error for error in errors if error is not column and not (error.values < 0).any()]
     own = [error for error in errors if _owner(error, clues) is column]
     # Beside a mean, the standard error is its uncertainty, and the standard deviation that of one reading.
-    return max(own, key=lambda error: error.words.word in _STANDARD_ERRORS, default=None)
+    return max(own, key=lambda error: error.words.word in STANDARD_ERRORS, default=None)
+
+
+def count_of(error: ColumnClues, clues: Sequence[ColumnClues]) -> ColumnClues | None:
+    """For a standard deviation: the column beside it that says of how many readings it is."""
+    if error_kind(error.header) != "sd":
+        return None
+    beside = (other for other in reversed(clues) if abs(other.place - error.place) == 1)
+    return next((other for other in beside if other.is_whole and error_kind(other.header) == "n"), None)
 
 
 def _owner(error: ColumnClues, clues: Sequence[ColumnClues]) -> ColumnClues | None:
@@ -122,6 +131,8 @@ def _points_as_x(column: ColumnClues, template: Template, clues: Sequence[Column
     points: float = _FOR_A_STEP if column.words.is_step else _POINTS_AS_X.get(column.meaning, 0)
     if (Meaning.TIME if column.words.is_step else column.meaning) is template.usual_x:
         points += _FOR_THE_USUAL_X
+    if column.words.counts_steps:
+        points += _FOR_COUNTING_STEPS
     if column.counts_rows and column.meaning is Meaning.UNKNOWN:
         points += _FOR_COUNTING_ROWS
     if column.distinct < _FEWEST_VALUES:

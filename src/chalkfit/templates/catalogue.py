@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from chalkfit.exploration.data_lines import literal
 from chalkfit.exploration.headers import Meaning
 from chalkfit.templates.parts import Body, Given, Link, PriorLine, unit_clause
-from chalkfit.templates.ranges import Extent, half_normal, literal, log_normal, normal, number, round_down
+from chalkfit.templates.ranges import Extent, half_normal, log_normal, normal, number, round_down
 
 # The largest spread between clusters of a parameter that varies by factors: about fourfold, and twofold for a shape.
 _WIDE_FACTOR, _NARROW_FACTOR = 1.5, 0.7

@@ -9,6 +9,7 @@ import numpy as np
 
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.exploration.clues import ColumnClues
+from chalkfit.exploration.data_lines import Unshaped, header_literal
 from chalkfit.exploration.headers import CLUSTERS, read_header
 from chalkfit.tables import Table
 from chalkfit.tables.spelling import quoted
@@ -17,8 +18,9 @@ from chalkfit.templates.explaining import explain, on_pairs
 from chalkfit.templates.hierarchy import Tier, indexed, offsets, vary
 from chalkfit.templates.measuring import NO_DX, compared_levels, extents
 from chalkfit.templates.parts import Body, Given, unit_clause
-from chalkfit.templates.ranges import Extent, literal, number
+from chalkfit.templates.ranges import Extent, number
 from chalkfit.templates.roles import Roles, assign
+from chalkfit.templates.shaping import Shaped
 from chalkfit.templates.structure import label_names, names_of, tiers_of, tiers_on_trust
 from chalkfit.templates.wishes import Wishes
 
@@ -45,6 +47,7 @@ class Draft:
     text: str
     columns: Mapping[str, str]  # the header behind each of the model's names
     notes: Sequence[str] = ()  # on what was done with the columns, as in the text's comments
+    data_lines: Sequence[str] = ()  # those that say which cells each name stands for
 
     def __repr__(self) -> str:
         return self.text
@@ -58,6 +61,7 @@ class _Outline:
     """All that the text depends on."""
 
     data: Mapping[str, str | float]  # by the model's names: a header, or one number for all rows
+    data_lines: Sequence[str]
     x: Extent
     y: Extent
     levels: Sequence[str]  # that are compared
@@ -78,19 +82,20 @@ def find_template(name: str) -> Template:
     return TEMPLATES[name]
 
 
-def draft(template: Template, table: Table | None, wishes: Wishes) -> Draft:
+def draft(template: Template, table: Table | Unshaped | None, wishes: Wishes) -> Draft:
     """Without a table, the headers are taken on trust and the ranges are placeholders."""
     if table is None:
         return _write(template, _on_trust(template, wishes.understood(template, None)), _FROM_NOTHING)
     return draft_for(template, table, assign(template, table, wishes))
 
 
-def draft_for(template: Template, table: Table, roles: Roles) -> Draft:
-    return _write(template, _from_table(template, table, roles), _FROM_DATA)
+def draft_for(template: Template, table: Table | Unshaped, roles: Roles) -> Draft:
+    """The roles are those that `assign` found for the table, and hold it in the shape that the draft gives it."""
+    return _write(template, _from_table(template, roles.shaped.table, roles), _FROM_DATA)
 
 
 def _write(template: Template, outline: _Outline, on_priors: Sequence[str]) -> Draft:
-    lines = [f"# {template.title}", *(_declaration(name, source) for name, source in outline.data.items()), ""]
+    lines = [f"# {template.title}", *outline.data_lines, ""]
     for note in outline.notes:
         lines += textwrap.wrap(
             note, _COMMENT_WIDTH, initial_indent="# ", subsequent_indent="#   ", break_on_hyphens=False
@@ -99,7 +104,7 @@ def _write(template: Template, outline: _Outline, on_priors: Sequence[str]) -> D
         lines.append("")
     lines += [*on_priors, *_statements(_body(template, outline), outline)]
     headers = {name: source for name, source in outline.data.items() if isinstance(source, str)}
-    return Draft(template.name, "\n".join(lines) + "\n", headers, tuple(outline.notes))
+    return Draft(template.name, "\n".join(lines) + "\n", headers, tuple(outline.notes), tuple(outline.data_lines))
 
 
 def _from_table(template: Template, table: Table, roles: Roles) -> _Outline:
@@ -111,12 +116,18 @@ def _from_table(template: Template, table: Table, roles: Roles) -> _Outline:
     conditions = [names[column] for column in roles.conditions]
     needed = {*conditions, *(name for tier in ordered for name in tier.index)}
     sources = {"x": roles.x, "dx": roles.dx, "y": roles.y, "dy": roles.dy}
+    if roles.count:
+        sources |= {"dy": None, "sd": roles.dy, "n": roles.count}
     sources |= {name: column for column, name in names.items() if name in needed}
     data = {name: own.header if isinstance(own, ColumnClues) else own for name, own in sources.items() if own}
+    lines = _data_lines(data, roles.shaped)
+    data = {name: roles.shaped.written(own) if isinstance(own, str) else own for name, own in data.items()}
+    if roles.count:
+        lines.append("dy = sd / sqrt(n)")
     notes = explain(template, roles, tiers)
     has_vehicle = roles.measured.has_vehicle(roles.conditions)
     return _Outline(
-        data, x, y, levels, conditions, ordered, roles.is_side_by_side, bool(roles.is_paired), notes, has_vehicle
+        data, lines, x, y, levels, conditions, ordered, roles.is_side_by_side, bool(roles.is_paired), notes, has_vehicle
     )
 
 
@@ -136,14 +147,34 @@ def _on_trust(template: Template, wishes: Wishes) -> _Outline:
     tiers = tiers_on_trust(template, conditions, names[len(groups) :], is_paired)
     notes = [on_pairs(is_paired)] if is_side_by_side else []
     levels = ["control", "treated"]
-    return _Outline(data, _PLACEHOLDER, _PLACEHOLDER, levels, conditions, tiers, is_side_by_side, is_paired, notes)
+    lines = [_declaration(name, source) for name, source in data.items()]
+    return _Outline(
+        data, lines, _PLACEHOLDER, _PLACEHOLDER, levels, conditions, tiers, is_side_by_side, is_paired, notes
+    )
 
 
 def _declaration(name: str, source: str | float) -> str:
     if not isinstance(source, str):
         return f"{name} = {number(source)}"
-    # Headers match whatever their spacing, and a cell of a workbook may hold line breaks.
-    return f"data {name} = {literal(' '.join(source.split()))}"
+    return f"data {name} = {header_literal(source)}"
+
+
+def _data_lines(data: Mapping[str, str | float], shaped: Shaped) -> list[str]:
+    """`data` has the headers of the shaped table."""
+    wide, time = shaped.wide, shaped.time
+    lines = []
+    for name, source in data.items():
+        if wide and name == wide.by:  # The line that stacks declares it.
+            continue
+        if wide and name == "y":
+            lines.append(f"{wide.line} {time.words}" if time and time.written == wide.by else wide.line)
+        elif time and source == time.header:
+            lines.append(f"{_declaration(name, time.written)} {time.words}")
+        elif isinstance(source, str) and source in shaped.piles:
+            lines.append(f"data {name} = {shaped.piles[source]}")
+        else:
+            lines.append(_declaration(name, source))
+    return lines
 
 
 def _body(template: Template, outline: _Outline) -> Body:
@@ -155,7 +186,7 @@ def _body(template: Template, outline: _Outline) -> Body:
         has_clusters=bool(outline.tiers),
         has_varying_curves=any(tier.has_curves for tier in outline.tiers),
         has_vehicle=outline.has_vehicle,
-        has_dy="dy" in outline.data,
+        has_dy="dy" in outline.data or "sd" in outline.data,
     )
     if outline.is_side_by_side:
         return in_pairs(given) if outline.is_paired else side_by_side(given)

@@ -7,6 +7,8 @@ import numpy as np
 from chalkfit.errors import counted, listing
 from chalkfit.exploration.clues import ColumnClues
 from chalkfit.exploration.headers import Meaning
+from chalkfit.exploration.side_by_side import Across, stem_of
+from chalkfit.exploration.wide import Wide
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates import axes
 from chalkfit.templates.catalogue import Template
@@ -21,7 +23,7 @@ _MANY_CURVES = 12  # More are quicker to fit, and easier to read, one at a time.
 
 
 def explain(template: Template, roles: Roles, tiers: Mapping[Cluster, Sequence[Tier]]) -> list[str]:
-    notes = [*_on_errors(template, roles), *_on_conditions(template, roles)]
+    notes = [*_on_shape(template, roles), *_on_errors(template, roles), *_on_conditions(template, roles)]
     for cluster, own in tiers.items():
         notes += _on_cluster(template, roles, cluster, own)
     return [*notes, *_on_blanks(roles), *_on_unused(template, roles)]
@@ -33,9 +35,49 @@ def on_pairs(is_paired: bool | None) -> str:
     return "The columns count as independent samples, not as pairs."
 
 
+def _on_shape(template: Template, roles: Roles) -> Iterator[str]:
+    shaped = roles.shaped
+    wide, headers = shaped.wide, roles.headers_column
+    if wide and headers:
+        yield f"y stacks {wide.description}. Their headers are in {wide.by}."
+        yield from _on_stacked(template, roles, wide, headers)
+    if shaped.time and roles.x:
+        unit = shaped.time.words.split()[-1]
+        low, high = np.nanmin(roles.x.values), np.nanmax(roles.x.values)
+        yield f"The times are read in {unit}, and run from {low:.4g} to {high:.4g}."
+    yield from shaped.table.notes
+
+
+def _on_stacked(template: Template, roles: Roles, wide: Wide, headers: ColumnClues) -> Iterator[str]:
+    is_mapped = any(column.header in roles.shaped.joined for column in roles.used)
+    if wide.errors and not roles.dy:
+        yield "Each value is a mean, and counts as one measurement. Its error is not used: the scatter is estimated."
+    if wide.across is Across.WELLS and not is_mapped:
+        yield (
+            "Nothing says what the wells hold, so blanks count as samples. Add the plate's map with --join or, to fit "
+            "each well apart, write the model with --within none and fit it with --by well."
+        )
+    stems = {stem_of(label) for label in wide.labels}
+    if headers in roles.conditions and wide.across is Across.CONDITIONS and 1 < len(stems) <= len(wide.labels) / 2:
+        yield (
+            'If some of these columns are replicates, list them in a table with the columns "sample" and "condition", '
+            "and add it with --join."
+        )
+    tell_rows_apart = [column for column in (roles.x, *roles.labels) if column and column is not headers]
+    is_repeated = wide.across is Across.REPLICATES or len(wide.labels) < len(wide.picks)
+    rows_in_file = np.count_nonzero(roles.measured.rows) / len(wide.picks)
+    if is_repeated and roles.measured.count(tell_rows_apart) < rows_in_file:
+        yield (
+            "The values in a row count as independent. If a row is one sample that was read several times, the error "
+            "bars are too narrow: add a column that names the sample, and give it as --within."
+        )
+
+
 def _on_errors(template: Template, roles: Roles) -> Iterator[str]:
     if not template.has_errors:
         return
+    if roles.count:
+        yield "y is a mean of n readings, so its standard error is sd / sqrt(n)."
     if roles.dy:
         yield "dx and dy count as standard errors, and as all the scatter that there is."
     else:
@@ -120,11 +162,13 @@ def _on_blanks(roles: Roles) -> Iterator[str]:
 
 def _on_unused(template: Template, roles: Roles) -> Iterator[str]:
     assert roles.y
-    unused = [column for column in roles.unused if column.distinct > 1]
+    unused = [column for column in roles.unused if column.distinct > 1 and column is not roles.headers_column]
+    # Conditions that stood side by side are named if they are pooled; replicates need no word.
+    unused += [c for c in roles.unused if c is roles.headers_column and c.meaning is Meaning.CONDITION]
     conditions = [column for column in unused if column.meaning is Meaning.CONDITION and not column.is_quantity]
     if pooled := [column for column in conditions if not roles.measured.fixes(roles.conditions, [column])]:
         yield f"The levels of {_headers(pooled)} are pooled."
-    if rivals := [column for column in unused if axes.looks_measured(column, roles.columns)]:
+    if rivals := [column for column in unused if not roles.shaped.wide and axes.looks_measured(column, roles.columns)]:
         yield f"y could also be {_headers(rivals, last='or')}."
     if rest := [column for column in unused if column not in (*pooled, *rivals)]:
         yield f"Not used: {_headers(rest)}."

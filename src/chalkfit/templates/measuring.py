@@ -5,12 +5,12 @@ import numpy as np
 from chalkfit.arrays import Bools
 from chalkfit.errors import DataError, OptionError, counted, listing
 from chalkfit.exploration.clues import ColumnClues
-from chalkfit.exploration.headers import is_control
+from chalkfit.exploration.headers import is_control, unit_in
 from chalkfit.tables import Column, Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.grouping import is_complete
-from chalkfit.templates.ranges import Extent, unit_in
+from chalkfit.templates.ranges import Extent
 from chalkfit.templates.roles import Roles
 
 NO_DX = (
@@ -78,7 +78,7 @@ def _ask_for(options: list[str], table: Table, template: Template) -> OptionErro
 def _check_errors(roles: Roles, rows: Bools) -> None:
     if not roles.dx:
         raise OptionError(NO_DX)
-    for option, errors in (("dx", roles.dx), ("dy", roles.dy)):
+    for option, errors in (("dx", roles.dx), ("dy", roles.dy), ("dy", roles.count)):
         if isinstance(errors, ColumnClues) and len(wrong := np.flatnonzero(rows & (errors.column.numbers() <= 0))):
             raise DataError(
                 f"{errors.column.place(int(wrong[0]))}: {errors.values[wrong[0]]:g} is no standard error, since it is "
@@ -88,7 +88,7 @@ def _check_errors(roles: Roles, rows: Bools) -> None:
 
 def _extent(table: Table, column: Column, rows: Bools) -> Extent:
     values, _ = column.measurements()
-    extent = Extent(values[rows], unit_in(column.header))
+    extent = Extent(values[rows], unit_in(column.header) or column.unit)
     if len(np.unique(extent.values)) < 2:
         raise DataError(
             f"{table.source} has fewer than two different values of {quoted(column.header)} in complete rows, "

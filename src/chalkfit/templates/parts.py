@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from chalkfit.templates.ranges import Extent, literal
+from chalkfit.exploration.data_lines import literal
+from chalkfit.templates.ranges import Extent
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,12 @@
 """What a template learns from a column: how far it reaches, and its unit. Ranges are written with few digits."""
 
 import math
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.errors import DataError
-from chalkfit.tables.spelling import quoted
 
-_QUOTES = (('"', '"'), ("'", "'"), ("“", "”"), ("‘", "’"))
-# One word in brackets at the end, as in "time (s)" or "rate [µM/min]".
-_UNIT = re.compile(r"\S\s*[(\[]([^\W\d_][\w./·^-]{0,11}|[%‰]|°\w?|1/\w{1,8})[)\]]\s*$")
 # A Normal's ends are rounded outwards to a power of ten that goes at least this many times into its range.
 _FEWEST_STEPS = 3
 # In steps. Keeps a value that is already round, but for binary fractions, from moving a whole step.
@@ -86,19 +80,6 @@ def number(value: float) -> str:
     digits, power = f"{value:.14e}".split("e")
     with_exponent = f"{digits.rstrip('0').rstrip('.')}e{int(power)}"
     return min(with_exponent, f"{value:.15g}", key=len)
-
-
-def unit_in(header: str) -> str:
-    found = _UNIT.search(header)
-    return found[1] if found else ""
-
-
-def literal(text: str) -> str:
-    """The text in whichever of the language's quotes it does not hold itself."""
-    for opening, closing in _QUOTES:
-        if not {closing, "\n", "\r"} & set(text):
-            return opening + text + closing
-    raise DataError(f"A model cannot name {quoted(text)}, for its quotes or line breaks. Simplify it in the file.")
 
 
 def _round_up(value: float) -> float:

@@ -10,7 +10,8 @@ import numpy as np
 from chalkfit.arrays import Bools
 from chalkfit.binding.conditions import unfilled_blocks
 from chalkfit.errors import DataError, OptionError
-from chalkfit.exploration.clues import ColumnClues, clues_in
+from chalkfit.exploration.clues import ColumnClues
+from chalkfit.exploration.data_lines import Unshaped
 from chalkfit.exploration.headers import (
     CLUSTERS,
     INDIVIDUALS,
@@ -19,7 +20,9 @@ from chalkfit.exploration.headers import (
     is_before_and_after,
     is_control,
     read_header,
+    unit_in,
 )
+from chalkfit.exploration.side_by_side import Across
 from chalkfit.tables import Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates import axes
@@ -27,7 +30,7 @@ from chalkfit.templates.catalogue import Template
 from chalkfit.templates.division import Measured
 from chalkfit.templates.grouping import choose_clusters, choose_conditions, last_resort
 from chalkfit.templates.nesting import Cluster, arrange, in_doubt
-from chalkfit.templates.ranges import unit_in
+from chalkfit.templates.shaping import Shaped, shape
 from chalkfit.templates.wishes import Wishes
 
 
@@ -35,6 +38,7 @@ from chalkfit.templates.wishes import Wishes
 class Roles:
     """x and y are None where the table does not tell them, and `draft` then refuses."""
 
+    shaped: Shaped
     columns: Sequence[ColumnClues]  # all of the table's
     x: ColumnClues | None = None
     y: ColumnClues | None = None
@@ -44,6 +48,15 @@ class Roles:
     clusters: Sequence[Cluster] = ()
     is_side_by_side: bool = False  # x and y are two conditions
     is_paired: bool | None = None  # None if the question does not arise
+    count: ColumnClues | None = None  # of the readings behind each mean, where dy is their standard deviation
+
+    @property
+    def headers_column(self) -> ColumnClues | None:
+        """The one that holds the headers of the stacked columns."""
+        wide, time = self.shaped.wide, self.shaped.time
+        if wide and time and time.written == wide.by:
+            return self.x
+        return next((column for column in self.columns if wide and column.header == wide.by), None)
 
     @property
     def labels(self) -> list[ColumnClues]:
@@ -51,7 +64,9 @@ class Roles:
 
     @property
     def used(self) -> list[ColumnClues]:
-        numbers = [column for column in (self.x, self.dx, self.y, self.dy) if isinstance(column, ColumnClues)]
+        numbers = [
+            column for column in (self.x, self.dx, self.y, self.dy, self.count) if isinstance(column, ColumnClues)
+        ]
         return [*numbers, *self.labels]
 
     @property
@@ -74,7 +89,10 @@ class Roles:
         """Mostly in the terms of `Wishes`."""
         numbers = {"x": self.x, "y": self.y, "dx": self.dx, "dy": self.dy}
         return {
-            **{role: own.header if isinstance(own, ColumnClues) else own for role, own in numbers.items()},
+            **{
+                role: self.shaped.written(own.header) if isinstance(own, ColumnClues) else own
+                for role, own in numbers.items()
+            },
             "group": [column.header for column in self.conditions],
             "within": [cluster.column.header for cluster in self.clusters],
             "paired": self.is_paired,
@@ -82,12 +100,26 @@ class Roles:
         }
 
 
-def assign(template: Template, table: Table, wishes: Wishes) -> Roles:
-    columns = clues_in(table)
-    wishes = wishes.understood(template, table)
+def assign(template: Template, data: Table | Unshaped, wishes: Wishes) -> Roles:
+    """The roles are those of the columns of `shaped.table`, in which a wide table is stacked."""
+    shaped = shape(template, Unshaped.of(data), wishes)
+    table = shaped.table
+    is_mapped = np.any([~table.column(header).missing for header in shaped.joined], axis=0)
+    if is_mapped.any() and not is_mapped.all():
+        # A map may name only a few of a plate's wells. A model that uses the map leaves out the others.
+        roles = _assign(template, replace(shaped, table=table.take(np.flatnonzero(is_mapped))))
+        if any(column.header in shaped.joined for column in roles.used):
+            return roles
+    return _assign(template, shaped)
+
+
+def _assign(template: Template, shaped: Shaped) -> Roles:
+    table, columns = shaped.table, shaped.clues()
+    wishes = shaped.wishes.understood(template, table)
     asked = _find(table, columns, wishes.headers)
     others = [column for column in columns if column not in asked.values()]
     roles = Roles(
+        shaped,
         columns,
         asked.get(wishes.x),
         asked.get(wishes.y),
@@ -151,20 +183,22 @@ def _with_errors(roles: Roles, wishes: Wishes) -> Roles:
     free = sorted([roles.x, roles.y, *roles.unused], key=lambda column: column.place)
     dx = axes.error_of(roles.x, free) if wishes.dx is None else roles.dx
     dy = axes.error_of(roles.y, free) if wishes.dy is None else roles.dy
-    return replace(roles, dx=dx, dy=dy)
+    count = axes.count_of(dy, free) if wishes.dy is None and isinstance(dy, ColumnClues) else None
+    return replace(roles, dx=dx, dy=dy, count=count)
 
 
 def _with_labels(template: Template, roles: Roles, wishes: Wishes) -> Roles:
     if wishes.group is None and not roles.is_side_by_side:
-        _refuse_unfilled_conditions(roles.unused)
-        conditions = choose_conditions(roles.measured, roles.unused, template.compares)
+        _refuse_unfilled_conditions(_possible_labels(roles))
+        conditions = choose_conditions(roles.measured, _possible_labels(roles), template.compares)
+        conditions = _with_stacked_conditions(roles, conditions)
         if template.compares and not conditions:
-            conditions = last_resort(roles.measured, roles.unused)
+            conditions = last_resort(roles.measured, _possible_labels(roles))
         roles = replace(roles, conditions=conditions)
     if wishes.within is None and roles.measured.rows.any():
         # Conditions that were switched off are to be pooled, and must not come back as clusters.
         pooled = choose_conditions(roles.measured, roles.unused, template.compares) if wishes.group == [] else []
-        candidates = [column for column in roles.unused if column not in pooled]
+        candidates = [column for column in _possible_labels(roles) if column not in pooled]
         found = choose_clusters(roles.measured, candidates, roles.conditions)
         roles = replace(roles, clusters=[Cluster(column, ()) for column in found])
     measured = roles.measured
@@ -183,6 +217,24 @@ def _with_labels(template: Template, roles: Roles, wishes: Wishes) -> Roles:
         return roles
     (key,) = (cluster.key for cluster in clusters if cluster.column is doubtful)
     return replace(roles, is_paired=not measured.fixes(key, roles.conditions))
+
+
+def _possible_labels(roles: Roles) -> list[ColumnClues]:
+    """Stacking repeats what was logged at each x, such as a temperature, until it looks like a plan."""
+    if not (roles.shaped.wide and roles.x):
+        return roles.unused
+    return [column for column in roles.unused if not roles.measured.fixes([roles.x], [column])]
+
+
+def _with_stacked_conditions(roles: Roles, chosen: Sequence[ColumnClues]) -> list[ColumnClues]:
+    """Conditions that stood side by side are never pooled, unless a map has said what they are."""
+    wide, headers = roles.shaped.wide, roles.headers_column
+    if not wide or wide.across not in (Across.CONDITIONS, Across.SETTINGS) or headers not in roles.unused:
+        return list(chosen)
+    assert headers
+    if headers.distinct < 2 or any(column.header in roles.shaped.joined for column in chosen):
+        return list(chosen)
+    return [headers, *(column for column in chosen if column is not headers)]
 
 
 def _refuse_unfilled_conditions(columns: Sequence[ColumnClues]) -> None:

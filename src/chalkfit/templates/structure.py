@@ -13,17 +13,23 @@ from chalkfit.templates.roles import Roles
 _UNNAMED = "cluster"
 
 
-def label_names(conditions: int, nouns: Sequence[str]) -> list[str]:
+def label_names(conditions: int, nouns: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
     """For the conditions, and then for the clusters. No user's text enters them, so they are always valid."""
     wanted = [*["group"] * conditions, *(noun or _UNNAMED for noun in nouns)]
-    repeats = [wanted[:place].count(name) for place, name in enumerate(wanted)]
+    repeats = [[*taken, *wanted[:place]].count(name) for place, name in enumerate(wanted)]
     return [f"{name}_{count + 1}" if count else name for name, count in zip(wanted, repeats, strict=True)]
 
 
 def names_of(roles: Roles) -> dict[ColumnClues, str]:
-    names = label_names(len(roles.conditions), [cluster.column.noun for cluster in roles.clusters])
+    # The stacked headers keep the name by which maps are joined to them.
+    headers, wide = roles.headers_column, roles.shaped.wide
+    conditions = [column for column in roles.conditions if column is not headers]
+    clusters = [cluster.column for cluster in roles.clusters if cluster.column is not headers]
+    others = label_names(len(conditions), [column.noun for column in clusters], [wide.by] if wide else [])
+    names = dict(zip([*conditions, *clusters], others, strict=True))
+    labels = {column: wide.by if wide and column is headers else names[column] for column in roles.labels}
     # A cluster's labels may start afresh at each x.
-    return ({roles.x: "x"} if roles.x else {}) | dict(zip(roles.labels, names, strict=True))
+    return ({roles.x: "x"} if roles.x else {}) | labels
 
 
 def tiers_of(template: Template, roles: Roles) -> dict[Cluster, list[Tier]]:

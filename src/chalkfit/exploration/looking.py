@@ -1,0 +1,41 @@
+"""A first look at the user's files: a wide table is seen both as it stands and stacked."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from chalkfit.binding import select_rows
+from chalkfit.errors import DataError, OptionError
+from chalkfit.exploration.data_lines import Unshaped, model_of
+from chalkfit.exploration.side_by_side import Purpose
+from chalkfit.exploration.summary import ExplorationResult, explore_table
+from chalkfit.exploration.wide import Wide, Y, find_wide
+from chalkfit.tables import Table
+
+
+def look_at(data: Unshaped, by: str | None, x: str | None, y: str | None, mass: float) -> ExplorationResult:
+    wide = find_wide(data, Purpose(), x, y, [by] if by else [])
+    if wide is None:
+        return explore_table(select_rows(data.loaded(), data.where), by, mass)
+    as_it_stands = _as_it_stands(data, by)
+    try:
+        stacked = _stacked(data, wide, by, mass)
+    except (DataError, OptionError):
+        # A condition may be about one of the columns, and several files may have different ones.
+        if as_it_stands is None or y is not None:
+            raise
+        return explore_table(as_it_stands, by, mass)
+    if as_it_stands is None:
+        return replace(stacked, wide=wide)
+    return replace(explore_table(as_it_stands, by, mass), wide=wide, stacked=stacked)
+
+
+def _stacked(data: Unshaped, wide: Wide, by: str | None, mass: float) -> ExplorationResult:
+    return explore_table(select_rows(data.loaded(model_of([wide.line], Y)), data.where), by, mass)
+
+
+def _as_it_stands(data: Unshaped, by: str | None) -> Table | None:
+    """None if the options are about columns that only stacking makes, as a plate's map is."""
+    with suppress(DataError, OptionError):
+        table = select_rows(data.loaded(), data.where)
+        return table if by is None or table.has(by) else None
+    return None
