@@ -4,10 +4,10 @@ from chalkfit.api.data import DataOptions
 from chalkfit.api.inputs import DataLike, Markers, check_level
 from chalkfit.api.outputs import PathLike, check_folder
 from chalkfit.api.shown import shown
-from chalkfit.api.unshaped import read_unshaped
+from chalkfit.api.unshaped import read_once, read_unshaped
 from chalkfit.display.exploration import render_exploration
 from chalkfit.errors import OptionError
-from chalkfit.exploration.looking import look_at
+from chalkfit.exploration.looking import can_split, look_at
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.report.contents import EXPLORATION
 from chalkfit.settings import LEVEL
@@ -62,7 +62,11 @@ def explore(
     if out is None and (pdf or x is not None or y is not None):
         raise OptionError("--x, --y and --pdf are for the figures. Add --out FOLDER, to say where they go.")
     check_folder(out, EXPLORATION, pdf)
-    tables = read_unshaped(data, DataOptions(where, missing, sheet, range, transpose, join), names=[by, x, y])
+    data, options = read_once(data, DataOptions(where, missing, sheet, range, transpose, join))
+    tables = read_unshaped(data, options, names=[x, y])
+    # A file's table of results may have a column "Well" too, so `by` finds the table only where it has to.
+    if by is not None and not can_split(tables, by):
+        tables = read_unshaped(data, options, names=[by, x, y])
     found = shown(look_at(tables, by, x, y, level), render_exploration)
     if out is not None:
         from chalkfit.report import write_exploration

@@ -1,6 +1,7 @@
 """`chalkfit.new`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from chalkfit.api.data import DataOptions, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers
@@ -78,7 +79,8 @@ def new(
         data, options = read_once(data, options)
         written = draft(found, read_unshaped(data, options, names=[x, y]), wishes)
         # A fit finds its table by the draft's columns, and refuses if several have them. Better to say so now.
-        read_for_fitting(parse_model(written.text, "the draft"), data, options)
+        table, _ = read_for_fitting(parse_model(written.text, "the draft"), data, options)
+        written = replace(written, read=table.account)
     if out is not None:
         write_new_file(out, written.text)
     return written

@@ -83,6 +83,8 @@ def new(
         print(printable(draft.text, keeps_lines=True), end="")
     else:
         print(draft.text, end="")
+    if draft.read and not json:
+        print(printable(" ".join(draft.read)), file=sys.stderr)
     if draft.notes and not json:
         print(_TO_OVERRIDE, file=sys.stderr)
 

@@ -12,6 +12,8 @@ HEADERS = ("column", "type", "missing", "values")
 TABLE_HEADERS = ("option", "table", "size", "first headers")
 # These keep a column's summary to one line, and the table to a few screens.
 _MOST_COLUMNS_SHOWN = 200
+_MOST_IF_TURNED = 6  # Such columns mean nothing until the table is transposed.
+_MOST_PROBLEMS = 8
 _MOST_TABLES_SHOWN = 30
 _MOST_HEADERS_NAMED = 3
 _MOST_LEVELS_NAMED = 4
@@ -22,7 +24,7 @@ _FEW_DISTINCT = 20
 
 def render_exploration(found: ExplorationResult) -> RenderableType:
     listed = found.listed
-    shown = listed[:_MOST_COLUMNS_SHOWN]
+    shown = listed[: _MOST_IF_TURNED if found.seems_turned else _MOST_COLUMNS_SHOWN]
     parts: list[RenderableType] = [plain(overview(found), "bold"), *map(plain, found.table.told)]
     parts += ["", columns(HEADERS, map(cells, shown))]
     if hidden := len(listed) - len(shown):
@@ -80,7 +82,7 @@ def _times(column: ColumnSummary) -> str:
     written = f"{_short(column.first)} to {_short(column.last)}"
     if not column.read_with:
         return written
-    return f"{written}, which is {column.minimum:.4g} to {column.maximum:.4g} {column.read_with}"
+    return f"{written}; {column.read_with}: {column.minimum:.4g} to {column.maximum:.4g}"
 
 
 def _levels(column: ColumnSummary) -> str:
@@ -109,7 +111,12 @@ def group_sizes(found: ExplorationResult) -> str:
 
 
 def problems(found: ExplorationResult) -> list[str]:
-    return list(dict.fromkeys(column.problem for column in found.listed if column.problem))[:_MOST_COLUMNS_SHOWN]
+    if found.seems_turned:
+        return []
+    every = list(dict.fromkeys(column.problem for column in found.listed if column.problem))
+    if hidden := len(every[_MOST_PROBLEMS:]):
+        return [*every[:_MOST_PROBLEMS], f"So too in {counted(hidden, 'more column')}; --json has them all."]
+    return every
 
 
 def _short(text: str) -> str:

@@ -114,7 +114,12 @@ class ColumnClues:
     @property
     def counts_rows(self) -> bool:
         """Whether it runs 1, 2, 3 or 0, 1, 2 down the table."""
-        return self.is_quantity and self._numbers[0] in (0, 1) and bool((np.diff(self._numbers) == 1).all())
+        return self.counts_up and self._numbers[0] in (0, 1)
+
+    @property
+    def counts_up(self) -> bool:
+        """Whether it rises by 1 from each row to the next, as a logger's records do."""
+        return self.is_quantity and bool((np.diff(self._numbers) == 1).all())
 
     @property
     def is_sorted(self) -> bool:

@@ -122,6 +122,8 @@ def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
         return HeaderClue(Meaning.ROW_NUMBER if name in ("", "#") else Meaning.UNKNOWN)
     if name.startswith("[") and name.endswith("]"):
         return HeaderClue(Meaning.DOSE)
+    if words[0] == "t" and "°" in header:
+        return HeaderClue(Meaning.SETTING, "temperature")
     if _ABSORBANCE.fullmatch(name):
         return HeaderClue(Meaning.MEASUREMENT, "absorbance")
     if len(words) == 1 and words[0] in _NAMING:

@@ -10,6 +10,7 @@ from chalkfit.exploration.side_by_side import Purpose
 from chalkfit.exploration.summary import ExplorationResult, explore_table
 from chalkfit.exploration.wide import Wide, Y, find_wide
 from chalkfit.tables import Table
+from chalkfit.tables.spelling import header_key
 
 
 def look_at(data: Unshaped, by: str | None, x: str | None, y: str | None, mass: float) -> ExplorationResult:
@@ -27,6 +28,14 @@ def look_at(data: Unshaped, by: str | None, x: str | None, y: str | None, mass: 
     if as_it_stands is None:
         return replace(stacked, wide=wide)
     return replace(explore_table(as_it_stands, by, mass), wide=wide, stacked=stacked)
+
+
+def can_split(data: Unshaped, by: str) -> bool:
+    """Whether the table has this column, or gets it by stacking or joining."""
+    if any(table.has(by) for table in (*data.tables, *data.maps)):
+        return True
+    wide = find_wide(data, Purpose())
+    return wide is not None and wide.by == header_key(by)
 
 
 def _stacked(data: Unshaped, wide: Wide, by: str | None, mass: float) -> ExplorationResult:

@@ -12,7 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.exploration.clues import ColumnClues
-from chalkfit.exploration.headers import CLUSTERS, ERRORS, MEASURED, VARIED, Meaning, is_control, read_header, unit_in
+from chalkfit.exploration.headers import (
+    CLUSTERS,
+    ERRORS,
+    MEASURED,
+    VARIED,
+    Meaning,
+    is_before_and_after,
+    is_control,
+    read_header,
+    unit_in,
+)
 from chalkfit.exploration.timing import is_time, time_kind
 from chalkfit.tables import Table
 from chalkfit.tables.headings import Heading
@@ -33,7 +43,8 @@ _ALIKE_IN_SHAPE = 0.7  # a correlation
 # As "Rep 1", "mouse_b" and "Run #2 (mV)". No such header is longer.
 _NUMBERED = re.compile(r"(.*?)[\s_.#-]*(\d+|(?<=[\s_])[A-Za-z])\s*(?:[(\[][^()\[\]]*[)\]])?")
 _LONGEST_NUMBERED = 80
-_SHORT_FOR_REPLICATE = ("r", "n", "")
+_OF_NO_QUANTITY = re.compile(r"\b(mean|average|avg)\b|[\s_]rep\w*$", re.IGNORECASE)
+_SHORT_FOR_REPLICATE = ("r", "n")
 
 
 class Across(Enum):
@@ -78,6 +89,8 @@ class Signs:
             for column in self.clues
             if (column.is_quantity and _names_an_x(column)) or (not column.is_quantity and time_kind(column.column))
         ]
+        if any(map(_is_a_data_set, self._quantities)):
+            return named or [column for column in self._quantities if not _is_a_data_set(column)]
         if named or self.is_x_given or self.purpose.has_x is False:
             return named
         first = self._quantities[:1]
@@ -131,8 +144,11 @@ class Signs:
     def _settings(self) -> Run | None:
         """Doses or times as headers."""
         for level in range(max((len(column.column.heading.groups) for column in self._quantities), default=0)):
-            picks = [Pick(column.place, _group(column.column.heading, level)) for column in self._quantities]
-            picks = [one for one in picks if _is_setting(one.label)]
+            members = [column for column in self._quantities if _is_setting(_group(column.column.heading, level))]
+            # A reader may take turns with several kinds of reading, and says which in another row of the head.
+            kinds = [_kind(column.column.heading, level) for column in members]
+            members = [column for column, kind in zip(members, kinds, strict=True) if kind == kinds[0]]
+            picks = [Pick(column.place, _group(column.column.heading, level)) for column in members]
             labels = [one.label for one in picks]
             if len(set(labels)) < _FEWEST_WITHOUT_A_WORD or (level and len(set(labels)) < len(labels)):
                 continue
@@ -163,15 +179,18 @@ class Signs:
     def _conditions(self) -> Run | None:
         """Every column of readings, if they are of one kind and something says so."""
         readings, purpose = self._readings, self.purpose
-        # Two columns can be compared as they stand, and only so in pairs.
-        if len(readings) < (_FEWEST_WITHOUT_A_WORD if purpose.compares else 2) or (purpose.has_x and not self.has_side):
-            return None
         headers = [column.header for column in readings]
+        if len(readings) < 2 or (purpose.has_x and not self.has_side):
+            return None
+        are_data_sets = all(map(_is_a_data_set, readings))
+        # Two columns can be compared as they stand, and only so in pairs.
+        if purpose.compares and len(readings) == 2 and (not are_data_sets or is_before_and_after(headers)):
+            return None
         if len(set(map(_unit, readings))) > 1 or not all(column.column.heading.own for column in readings):
             return None
         if _name_different_quantities(headers):
             return None
-        if self.table.source.lower().endswith(".pzfx"):  # Prism's data sets are conditions.
+        if are_data_sets:
             return _run(Across.CONDITIONS, readings)
         if any(column.is_balanced and column.distinct <= 2 for column in readings):  # It marks rows, as with 0 and 1.
             return None
@@ -184,8 +203,8 @@ class Signs:
         elif purpose.compares:
             is_clear = not any(column.repeats for column in self.clues if not column.is_quantity)
         else:
-            is_clear = any(map(_names_an_x, self.side)) or self.is_x_given or any(not c.is_quantity for c in self.side)
-            is_clear = is_clear and _rise_and_fall_together(readings)
+            is_x_named = self.is_x_given or any(_names_an_x(column) or not column.is_quantity for column in self.side)
+            is_clear = is_x_named and _rise_and_fall_together(readings)
         return _run(Across.CONDITIONS, readings) if is_clear else None
 
 
@@ -228,6 +247,16 @@ def _run(across: Across, columns: Sequence[ColumnClues]) -> Run:
 
 def _group(heading: Heading, level: int) -> str:
     return heading.groups[level] if level < len(heading.groups) else ""
+
+
+def _kind(heading: Heading, but_level: int) -> list[str]:
+    return [stem_of(text) for level, text in enumerate(heading.groups) if level != but_level]
+
+
+def _is_a_data_set(column: ColumnClues) -> bool:
+    """As Prism has one for each condition. Only there does a head of one row give a column further names."""
+    heading = column.column.heading
+    return len(heading.groups) == 1 and bool(heading.others)
 
 
 def _unit(column: ColumnClues) -> str:
@@ -303,11 +332,12 @@ def _is_doubtful(columns: Sequence[ColumnClues]) -> bool:
     is_guessed = any(heading.is_spanned for heading in headings) or len({heading.own for heading in headings}) == 1
     is_title = any(len(heading.groups) > 1 for heading in headings)
     has_no_word = is_guessed and not (len(columns) >= _FEWEST_WITHOUT_A_WORD and _are_alike(columns, _ALIKE_IN_SIZE))
-    return is_title or has_no_word
+    return is_title or has_no_word or _is_setting(headings[0].own)
 
 
 def _name_different_quantities(headers: Sequence[str]) -> bool:
-    clues = [read_header(re.sub(r"(?i)\b(mean|average|avg)\b|[\s_]rep\w*$", "", stem_of(header))) for header in headers]
+    """As "OD rep" and "GFP rep" do, or "y" and "z"."""
+    clues = (read_header(_OF_NO_QUANTITY.sub("", header)) for header in headers)
     return len({clue.word if clue.meaning in MEASURED | VARIED else "" for clue in clues}) > 1
 
 

@@ -18,6 +18,7 @@ from chalkfit.tables import Column, Table
 from chalkfit.tables.finding.choosing import option_for
 from chalkfit.tables.repeats import repeats_in
 from chalkfit.tables.spelling import is_number, quoted
+from chalkfit.tables.units import split_header
 from chalkfit.tables.wells import well_name
 from chalkfit.version import __version__
 
@@ -77,9 +78,13 @@ class ExplorationResult:
     def notes(self) -> list[str]:
         """On how the table and its numbers were read."""
         own = [note for header in self.measured if header not in self.times for note in self.numeric(header).notes()]
-        on_times = [note for time in self.times.values() for note in time.notes]
+        on_times = [note for header in self.measured if header in self.times for note in self.times[header].notes]
         on_turning = ["The headers seem to run down the first column. If so, add --transpose."]
-        return [*(on_turning if runs_down(self.table) else []), *self.table.notes, *on_times, *own]
+        return [*(on_turning if self.seems_turned else []), *self.table.notes, *on_times, *own]
+
+    @property
+    def seems_turned(self) -> bool:
+        return not self.wide and runs_down(self.table)
 
     @property
     def long(self) -> "ExplorationResult":
@@ -102,7 +107,7 @@ class ExplorationResult:
         if not self.wide:
             return []
         along = self.along
-        words = f" {self.long.times[along].words}" if along in self.long.times else ""
+        words = f" {self.long.times[along].words}" if along and along in self.long.times else ""
         if along is None or along == self.wide.by:
             return [self.wide.line + words]
         return [f"data {X} = {header_literal(along)}{words}", self.wide.line]
@@ -141,9 +146,21 @@ class ExplorationResult:
         column.measurements()
         return column
 
+    def title_of(self, header: str) -> str:
+        """For an axis, with the file's unit. Stacked readings take the title of their table."""
+        column = self.table.column(header)
+        if column.header in self.times:
+            numbers = self.times[column.header].numbers
+            return f"time ({numbers.unit})" if self.wide and column.header == self.wide.by else numbers.header
+        name = column.header
+        if self.wide and not self.stacked and name == Y:
+            title = next((table.title for table in self.table.found if table.is_read), "")
+            name = title if any(map(str.isalpha, title)) else f"reading {title}".strip()
+        return f"{name} ({column.unit})" if column.unit and column.unit != split_header(name)[1] else name
+
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        wide = None
+        wide: dict[str, Any] | None = None
         if self.wide:
             wide = {"across": self.wide.across.value, "headers": self.wide.labels, "data_lines": self.data_lines}
             wide |= {"is_stacked": self.stacked is None}
@@ -165,7 +182,8 @@ class ExplorationResult:
 
 def explore_table(table: Table, by: str | None, mass: float) -> ExplorationResult:
     """As it stands."""
-    columns, times = [], {}
+    columns = []
+    times: dict[str, TimeColumn] = {}
     for column in map(table.column, table.headers):
         kind = time_kind(column)
         summary, time = _of_times(table, column, kind) if kind else (_summary(column), None)

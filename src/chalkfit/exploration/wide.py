@@ -1,6 +1,5 @@
 """Whether a table is wide, and the `columns(...)` line that stacks it. `explore` and `new` both ask here."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -76,7 +75,7 @@ def find_wide(
         picks = pick(table, items, named) if items else []
         run = Run(across_of([one.label for one in picks]), picks) if picks else None
     else:
-        run = signs.clearest()
+        run = None if runs_down(table) else signs.clearest()
         items = _items_for(table, run) if run else []
     if not (run and items) or Y in set(table.headers) - {table.headers[one.position] for one in run.picks}:
         return None
@@ -100,13 +99,14 @@ def items_named(table: Table, text: str) -> list[Item]:
 
 
 def runs_down(table: Table) -> bool:
-    """Whether the headers seem to stand in the first column: there are names, and a time or the like among the first."""
+    """Whether the headers seem to stand in the first column: it holds names, and a time or the like comes early."""
     first = table.column_at(0)
     if len(table.headers) < _ROWS_OF_A_HEAD or len(table) < 2 or np.isfinite(first.readable()[0]).any():
         return False
-    clues = (read_header(first.text_at(row)) for row in range(min(len(table), _ROWS_OF_A_HEAD)))
-    axes = [row for row, clue in enumerate(clues) if clue.meaning in VARIED and clue.word]
-    if not axes or len(axes) == len(table) or any(stem_of(first.text_at(row)) != first.text_at(row) for row in axes):
+    texts = [first.text_at(row) for row in range(min(len(table), _ROWS_OF_A_HEAD))]
+    clues = {row: read_header(text) for row, text in enumerate(texts) if stem_of(text) == text}
+    axes = [row for row, clue in clues.items() if clue.meaning in VARIED and clue.word]
+    if not axes or len(axes) == len(table):
         return False
     # What is varied moves on from one column to the next.
     cells = [column.text_at(axes[0]) for column in table.columns[1:_ROWS_OF_A_HEAD]]
@@ -126,7 +126,7 @@ def _items_for(table: Table, run: Run) -> list[Item]:
 
 def _spellings(run: Run) -> Iterator[list[Item]]:
     labels = list(dict.fromkeys(one.label for one in run.picks))
-    start = os.path.commonprefix(labels).rstrip("0123456789")
+    start = labels[0].rstrip("0123456789")
     if run.across is Across.REPLICATES and len(labels) > 1 and len(start) > 1:
         yield [(f"{start}*",)]  # It also suits a file with more of them.
     if len(labels) > _MOST_IN_A_LIST:

@@ -58,7 +58,9 @@ def write_exploration(
     if found.wide:
         columns += [wording.on_stacking(found), Verbatim("\n".join(found.data_lines))]
     tables = wording.found_tables(found)
-    has_pairs = len(found.long.measured) > 1 or found.along is not None or x is not None or y is not None
+    # Stacked columns with nothing to run along are not pairs, and are seen in their ECDFs.
+    has_pairs = found.along is not None if found.wide else len(found.measured) > 1
+    has_pairs = has_pairs or x is not None or not found.means_the_stack(y)
     sections: dict[str, list[Part]] = {
         "Columns": columns,
         "Tables in the file": [wording.on_tables(found), Rows(wording.TABLE_HEADERS, tables)] if tables else [],

@@ -150,7 +150,7 @@ def _points_as_y(column: ColumnClues, clues: Sequence[ColumnClues]) -> float:
         points += _FOR_TOO_FEW_VALUES
     if column.meaning in VARIED and column.is_balanced:
         points += _FOR_A_SETTING
-    if column.counts_rows:
+    if column.counts_rows or (column.counts_up and column.distinct >= _FEWEST_VALUES):
         points += _FOR_COUNTING_ROWS
     if _is_fixed_property(column, clues):
         points += _FOR_A_FIXED_PROPERTY

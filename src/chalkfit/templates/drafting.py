@@ -48,12 +48,19 @@ class Draft:
     columns: Mapping[str, str]  # the header behind each of the model's names
     notes: Sequence[str] = ()  # on what was done with the columns, as in the text's comments
     data_lines: Sequence[str] = ()  # those that say which cells each name stands for
+    read: Sequence[str] = ()  # sentences on which cells of which files a fit will read
 
     def __repr__(self) -> str:
         return self.text
 
     def to_dict(self) -> dict[str, Any]:
-        return {"template": self.template, "text": self.text, "columns": dict(self.columns), "notes": list(self.notes)}
+        return {
+            "template": self.template,
+            "text": self.text,
+            "columns": dict(self.columns),
+            "notes": list(self.notes),
+            "read": list(self.read),
+        }
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,7 @@ def _write(template: Template, outline: _Outline, on_priors: Sequence[str]) -> D
 
 def _from_table(template: Template, table: Table, roles: Roles) -> _Outline:
     x, y = extents(template, table, roles)
-    levels = compared_levels(template, table, roles) if template.compares and not roles.is_side_by_side else []
+    levels = compared_levels(template, roles) if template.compares and not roles.is_side_by_side else []
     tiers = tiers_of(template, roles)
     ordered = [tier for own in tiers.values() for tier in own]
     names = names_of(roles)

@@ -39,12 +39,14 @@ def _on_shape(template: Template, roles: Roles) -> Iterator[str]:
     shaped = roles.shaped
     wide, headers = shaped.wide, roles.headers_column
     if wide and headers:
-        yield f"y stacks {wide.description}. Their headers are in {wide.by}."
+        yield f"y stacks {wide.description}, and {wide.by} holds each value's header."
         yield from _on_stacked(template, roles, wide, headers)
     if shaped.time and roles.x:
         unit = shaped.time.words.split()[-1]
         low, high = np.nanmin(roles.x.values), np.nanmax(roles.x.values)
         yield f"The times are read in {unit}, and run from {low:.4g} to {high:.4g}."
+    if shaped.unmapped:
+        yield f"The map has nothing for {counted(shaped.unmapped, 'row')}, which the fit will leave out."
     yield from shaped.table.notes
 
 
@@ -52,7 +54,12 @@ def _on_stacked(template: Template, roles: Roles, wide: Wide, headers: ColumnClu
     is_mapped = any(column.header in roles.shaped.joined for column in roles.used)
     if wide.errors and not roles.dy:
         yield "Each value is a mean, and counts as one measurement. Its error is not used: the scatter is estimated."
-    if wide.across is Across.WELLS and not is_mapped:
+    if roles.shaped.joined and not is_mapped:
+        yield (
+            "No column of the map is used, so blanks count as samples. Name one with --group, or choose rows with "
+            "--where."
+        )
+    elif wide.across is Across.WELLS and not is_mapped:
         yield (
             "Nothing says what the wells hold, so blanks count as samples. Add the plate's map with --join or, to fit "
             "each well apart, write the model with --within none and fit it with --by well."

@@ -28,7 +28,7 @@ def extents(template: Template, table: Table, roles: Roles) -> tuple[Extent, Ext
     """Of x and y. Without an x, both are that of y."""
     needed = {"x": roles.x, "y": roles.y} if template.has_x or roles.is_side_by_side else {"y": roles.y}
     if open_roles := [role for role, column in needed.items() if not column]:
-        raise _ask_for(open_roles, table, template)
+        raise _ask_for(open_roles, roles, template)
     assert roles.y
     if roles.x and roles.is_side_by_side:
         return _extent(table, roles.x.column, roles.x.present), _extent(table, roles.y.column, roles.y.present)
@@ -44,10 +44,10 @@ def extents(template: Template, table: Table, roles: Roles) -> tuple[Extent, Ext
     return x, y
 
 
-def compared_levels(template: Template, table: Table, roles: Roles) -> list[str]:
+def compared_levels(template: Template, roles: Roles) -> list[str]:
     """Those of the first condition. A control comes first, and the others follow in the file's order."""
     if not roles.conditions:
-        raise _ask_for(["group"], table, template)
+        raise _ask_for(["group"], roles, template)
     measured, (first, *others) = roles.measured, roles.conditions
     levels = list(dict.fromkeys(first.column.labels()[measured.rows]))
     if not 2 <= len(levels) <= _MOST_CONDITIONS:
@@ -65,12 +65,16 @@ def compared_levels(template: Template, table: Table, roles: Roles) -> list[str]
     return [reference, *(level for level in levels if level != reference)]
 
 
-def _ask_for(options: list[str], table: Table, template: Template) -> OptionError:
+def _ask_for(options: list[str], roles: Roles, template: Template) -> OptionError:
+    table, wide, time = roles.shaped.table, roles.shaped.wide, roles.shaped.time
+    headers = [header for header in table.headers if not (time and header == time.header)]
     message = (
         f"Choose {listing(f'--{option}' for option in options)} from the columns of {table.source}: "
-        f"{listing(map(quoted, table.headers), most=_MOST_HEADERS_LISTED)}."
+        f"{listing(map(quoted, headers), most=_MOST_HEADERS_LISTED)}."
     )
-    if template.compares:
+    if wide:
+        message += f" Of these, y stacks {wide.description}. To take a single column, name it with --y."
+    elif template.compares:
         message += " If each condition has its own column, name the two with --x and --y."
     return OptionError(message)
 

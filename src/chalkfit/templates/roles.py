@@ -107,7 +107,8 @@ def assign(template: Template, data: Table | Unshaped, wishes: Wishes) -> Roles:
     is_mapped = np.any([~table.column(header).missing for header in shaped.joined], axis=0)
     if is_mapped.any() and not is_mapped.all():
         # A map may name only a few of a plate's wells. A model that uses the map leaves out the others.
-        roles = _assign(template, replace(shaped, table=table.take(np.flatnonzero(is_mapped))))
+        mapped = table.take(np.flatnonzero(is_mapped))
+        roles = _assign(template, replace(shaped, table=mapped, unmapped=len(table) - len(mapped)))
         if any(column.header in shaped.joined for column in roles.used):
             return roles
     return _assign(template, shaped)

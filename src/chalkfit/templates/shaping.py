@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from chalkfit.binding import select_rows
 from chalkfit.errors import DataError, OptionError
 from chalkfit.exploration.clues import ColumnClues, cells, clues_in
@@ -44,6 +42,7 @@ class Shaped:
     piles: Mapping[str, str] = field(default_factory=dict)  # by header, the `columns(...)` that makes each
     joined: Sequence[str] = ()  # the headers that maps have added
     has_files: bool = False
+    unmapped: int = 0  # rows that are left out of the table, since no map has them
 
     def clues(self) -> list[ColumnClues]:
         """For the columns that can still play a part."""
@@ -137,11 +136,12 @@ def _time_for_x(template: Template, shaped: Shaped, is_asked_for: bool) -> Colum
 
 def _is_a_better_x(x: ColumnClues, time: ColumnClues, template: Template, is_wide: bool) -> bool:
     """A time may only say when a row was measured, as the date of a batch does."""
-    if x.meaning in (Meaning.X, template.usual_x) or x.meaning is Meaning.TIME or x.words.is_step:
+    if x.distinct < min(_FEWEST_PLANNED, time.distinct):
+        return False
+    if x.meaning in (Meaning.X, Meaning.TIME, template.usual_x) or x.words.is_step:
         return not x.words.counts_steps
-    is_a_counter = x.is_whole and not x.repeats and bool((np.diff(x.values[x.present]) == 1).all())
     is_planned = x.is_balanced or x.is_evenly_spaced or x.is_sorted or x.meaning is Meaning.DOSE
-    if is_wide or is_a_counter or not is_planned or x.distinct < _FEWEST_PLANNED:
+    if is_wide or x.counts_up or not is_planned:
         return False
     varies_within_a_date = cells([time, x], time.present).max() + 1 > time.distinct
     return template.usual_x is not Meaning.TIME or (time_kind(time.column) == "dates" and varies_within_a_date)
