@@ -8,7 +8,7 @@ from typing import Any
 from chalkfit.binding.loading import Sources, load_table
 from chalkfit.errors import DataError
 from chalkfit.language import Model, parse_model
-from chalkfit.tables import Table, Wanted, read_table
+from chalkfit.tables import Table, read_table
 from chalkfit.tables.reshaping.picking import Item
 from chalkfit.tables.spelling import quoted
 
@@ -31,8 +31,7 @@ class Unshaped:
     @cached_property
     def maps(self) -> list[Table]:
         """The tables that are to be joined."""
-        wanted = Wanted(also=self.tables[0].headers)
-        return [read_table(one, missing=self.missing, wanted=wanted) for one in self.joins]
+        return [read_table(one, missing=self.missing) for one in self.joins]
 
     def loaded(self, model: Model | None = None) -> Table:
         """Stacked and joined as for a fit of the model, with all its rows."""

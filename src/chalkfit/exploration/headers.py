@@ -37,9 +37,6 @@ INDIVIDUALS = frozenset({Meaning.PERSON, Meaning.ORGANISM, Meaning.SPECIMEN})
 # Rows that share a level of such a column share some of their noise.
 CLUSTERS = INDIVIDUALS | {Meaning.OCCASION, Meaning.REPLICATE}
 
-STANDARD_ERRORS = ("se", "sem", "stderr")
-STANDARD_DEVIATIONS = ("sd", "std", "stdev", "stddev", "dev", "deviation")
-
 # The words for clusters run from the outside in, as a day holds animals, and an animal its cells.
 _VOCABULARY = {
     Meaning.X: "x",

@@ -44,6 +44,7 @@ _ALIKE_IN_SHAPE = 0.7  # a correlation
 _NUMBERED = re.compile(r"(.*?)[\s_.#-]*(\d+|(?<=[\s_])[A-Za-z])\s*(?:[(\[][^()\[\]]*[)\]])?")
 _LONGEST_NUMBERED = 80
 _OF_NO_QUANTITY = re.compile(r"\b(mean|average|avg)\b|[\s_]rep\w*$", re.IGNORECASE)
+_SYMBOL = re.compile(r"[a-z][A-Za-z]?")  # as z, vx and pA are of quantities
 _SHORT_FOR_REPLICATE = ("r", "n")
 
 
@@ -78,7 +79,7 @@ class Signs:
     is_x_given: bool = False
 
     def clearest(self) -> Run | None:
-        rules = (self._spanned, self._wells, self._settings, self._replicates, self._conditions)
+        rules = (self._spanned, self._wells, self._settings, self._occasions, self._replicates, self._conditions)
         return next((run for rule in rules if (run := rule())), None)
 
     @cached_property
@@ -156,6 +157,12 @@ class Signs:
                 return Run(Across.REPLICATES if _count_up(labels) and self.has_side else Across.SETTINGS, picks)
         return None
 
+    def _occasions(self) -> Run | None:
+        """As "Day 0", "Day 3" and "Day 7". A model cannot read these as numbers."""
+        members = [column for column in self._quantities if counts_time(column.header)]
+        is_one_series = len({stem_of(column.header) for column in members}) == 1
+        return _run(Across.CONDITIONS, members) if is_one_series and len(members) >= _FEWEST_WITHOUT_A_WORD else None
+
     def _replicates(self) -> Run | None:
         """Numbered headers: "Rep 1" and "Rep 2", or "WT 1" to "KO 3"."""
         families: dict[str, list[ColumnClues]] = defaultdict(list)
@@ -194,31 +201,39 @@ class Signs:
             return _run(Across.CONDITIONS, readings)
         if any(column.is_balanced and column.distinct <= 2 for column in readings):  # It marks rows, as with 0 and 1.
             return None
-        if any(map(is_control, headers)) or all(column.words.meaning is Meaning.CONDITION for column in readings):
-            is_clear = _are_alike(readings, _ALIKE_WITH_A_CONTROL)
-        elif all(map(_is_a_mean, headers)):
-            is_clear = self.has_side and _are_alike(readings, _ALIKE_IN_SIZE)
-        elif len(readings) < _FEWEST_WITHOUT_A_WORD or not _are_alike(readings, _ALIKE_IN_SIZE):
-            is_clear = False
-        elif purpose.compares:
-            is_clear = not any(column.repeats for column in self.clues if not column.is_quantity)
-        else:
-            is_x_named = self.is_x_given or any(_names_an_x(column) or not column.is_quantity for column in self.side)
-            is_clear = is_x_named and _rise_and_fall_together(readings)
-        return _run(Across.CONDITIONS, readings) if is_clear else None
+        return _run(Across.CONDITIONS, readings) if self._are_conditions(readings) else None
+
+    def _are_conditions(self, readings: Sequence[ColumnClues]) -> bool:
+        headers = [column.header for column in readings]
+        meanings = {read_header(stem_of(header)).meaning for header in headers}
+        if any(map(is_control, headers)) or meanings == {Meaning.CONDITION}:
+            return _are_alike(readings, _ALIKE_WITH_A_CONTROL)
+        if not _are_alike(readings, _ALIKE_IN_SIZE):
+            return False
+        if all(map(_is_a_mean, headers)):
+            return self.has_side
+        if len(readings) < _FEWEST_WITHOUT_A_WORD or any(map(_SYMBOL.fullmatch, headers)):
+            return False
+        if self.purpose.has_x is False:
+            has_labels = any(column.repeats for column in self.clues if not column.is_quantity)
+            return self.purpose.compares and not (has_labels or self.has_side)
+        is_x_named = self.is_x_given or any(_names_an_x(column) or not column.is_quantity for column in self.side)
+        return is_x_named and _rise_and_fall_together(readings)
 
 
 def across_of(labels: Sequence[str]) -> Across:
     """Going by the headers alone."""
     distinct = list(dict.fromkeys(labels))
-    stems = {parts[0] if (parts := _numbered(label)) else None for label in distinct}
     if _are_wells(distinct):
         return Across.WELLS
-    if len(distinct) > 1 and all(map(_is_setting, distinct)):
-        return Across.SETTINGS
-    if len(distinct) == 1 or (len(stems) == 1 and (stem := stems.pop()) is not None and replicate_noun(stem)):
+    if len(distinct) == 1:
         return Across.REPLICATES
-    return Across.CONDITIONS
+    if all(map(_is_setting, distinct)):
+        return Across.SETTINGS
+    stem, *other_stems = set(map(stem_of, distinct))
+    names_conditions = read_header(stem).meaning is Meaning.CONDITION or counts_time(distinct[0])
+    is_counted = replicate_noun(stem) or (_count_up(distinct) and not names_conditions)
+    return Across.REPLICATES if is_counted and not other_stems else Across.CONDITIONS
 
 
 def replicate_noun(header: str) -> str:
@@ -228,6 +243,14 @@ def replicate_noun(header: str) -> str:
         return "replicate"
     is_a_time = clue.is_step and clue.word != "trial"
     return clue.word if clue.meaning in CLUSTERS and not is_a_time and clue.word != "id" else ""
+
+
+def counts_time(header: str) -> bool:
+    """Whether it is a word for a time with a number behind it."""
+    stem = stem_of(header)
+    clue = read_header(stem)
+    is_a_time = (clue.is_step or clue.meaning is Meaning.TIME) and clue.word == stem.casefold()
+    return is_a_time and stem != header and len(stem) > 1 and not replicate_noun(stem)
 
 
 def stem_of(header: str) -> str:

@@ -1,8 +1,8 @@
 """Whether a table is wide, and the `columns(...)` line that stacks it. `explore` and `new` both ask here."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
@@ -10,8 +10,8 @@ import numpy as np
 from chalkfit.errors import DataError, ModelError, OptionError, counted, listing
 from chalkfit.exploration.clues import clues_in
 from chalkfit.exploration.data_lines import Unshaped, columns_call, model_of
-from chalkfit.exploration.headers import CLUSTERS, STANDARD_DEVIATIONS, STANDARD_ERRORS, VARIED, Meaning, read_header
-from chalkfit.exploration.side_by_side import Across, Purpose, Run, Signs, across_of, is_count, replicate_noun, stem_of
+from chalkfit.exploration.headers import CLUSTERS, ERRORS, VARIED, Meaning, read_header
+from chalkfit.exploration.side_by_side import Across, Purpose, Run, Signs, across_of, replicate_noun, stem_of
 from chalkfit.exploration.timing import is_time
 from chalkfit.tables import Table
 from chalkfit.tables.headings import as_pattern, loose_key
@@ -32,8 +32,7 @@ class Wide:
     picks: Sequence[Pick]
     by: str
     axes: Sequence[str]  # the headers, in the stacked table, of what the readings may be drawn against
-    # Where each column is a mean: the columns of its "sem", or of its "sd" and its "n".
-    errors: Mapping[str, Sequence[Item]] = field(default_factory=dict)
+    are_means: bool = False
     asked_as: str | None = None  # the user's own words for the columns, such as "Rep *"
 
     @property
@@ -81,7 +80,7 @@ def find_wide(
         return None
     by = _name_for(data, run, signs, x)
     axes = [X] if by == X else [table.column(x).header] if x and is_x_given else [c.header for c in signs.side]
-    return Wide(run.across, items, run.picks, by, axes, _errors_of(table, run.picks), y)
+    return Wide(run.across, items, run.picks, by, axes, _are_means(table, run.picks), y)
 
 
 def items_named(table: Table, text: str) -> list[Item]:
@@ -178,23 +177,8 @@ def _key_in_maps(maps: Sequence[Table], run: Run) -> str | None:
     return None
 
 
-def _errors_of(table: Table, picks: Sequence[Pick]) -> dict[str, list[Item]]:
-    """Those that every column has, between itself and the next."""
-    if len({one.label for one in picks}) < len(picks):
-        return {}
-    found: dict[str, list[Item]] = {"sem": [], "sd": [], "n": []}
-    starts = [one.position for one in picks]
-    for start, stop in zip(starts, [*starts[1:], len(table.headers)], strict=True):
-        following = {error_kind(header): header for header in reversed(table.headers[start + 1 : stop])}
-        for kind in found.keys() & following.keys():
-            found[kind].append((following[kind],))
-    complete = {kind: items for kind, items in found.items() if len(items) == len(picks)}
-    return {"sem": complete["sem"]} if "sem" in complete else complete if "sd" in complete else {}
-
-
-def error_kind(header: str) -> str:
-    """ "sem", "sd", "n" or nothing."""
-    word = read_header(header).word
-    if is_count(header):
-        return "n"
-    return "sem" if word in STANDARD_ERRORS else "sd" if word in STANDARD_DEVIATIONS else ""
+def _are_means(table: Table, picks: Sequence[Pick]) -> bool:
+    """Whether each is followed by its error."""
+    following = [table.headings[one.position + 1] for one in picks if one.position + 1 < len(table.headers)]
+    errors = [heading for heading in following if heading.is_statistic or read_header(heading.name).meaning in ERRORS]
+    return len(errors) == len(picks) > 1

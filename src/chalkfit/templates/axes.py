@@ -10,9 +10,9 @@ from itertools import product
 import numpy as np
 
 from chalkfit.exploration.clues import ColumnClues, cells
-from chalkfit.exploration.headers import CLUSTERS, ERRORS, INDIVIDUALS, STANDARD_ERRORS, VARIED, Meaning, stem
+from chalkfit.exploration.headers import CLUSTERS, ERRORS, INDIVIDUALS, VARIED, Meaning, stem
 from chalkfit.exploration.separation import explained_share
-from chalkfit.exploration.wide import error_kind
+from chalkfit.exploration.side_by_side import is_count
 from chalkfit.templates.catalogue import Template
 
 _POINTS_AS_X = {Meaning.X: 5, Meaning.TIME: 3, Meaning.DOSE: 3, Meaning.SETTING: 2, Meaning.Y: -5}
@@ -43,6 +43,8 @@ _FEWEST_VALUES = 4  # Fewer are more likely conditions than the points of a curv
 _CLEAR_LEAD = 0.5  # over the next column that could be x
 _MOST_TRIED_AS_X, _MOST_TRIED_AS_Y = 6, 40
 _COUNTED = ("cell", "colony")
+_STANDARD_ERRORS = ("se", "sem", "stderr")
+_STANDARD_DEVIATIONS = ("sd", "std", "stdev", "stddev")
 
 
 def quantities(clues: Sequence[ColumnClues]) -> list[ColumnClues]:
@@ -96,15 +98,15 @@ def error_of(column: ColumnClues, clues: Sequence[ColumnClues]) -> ColumnClues |
     errors = [error for error in errors if error is not column and not (error.values < 0).any()]
     own = [error for error in errors if _owner(error, clues) is column]
     # Beside a mean, the standard error is its uncertainty, and the standard deviation that of one reading.
-    return max(own, key=lambda error: error.words.word in STANDARD_ERRORS, default=None)
+    return max(own, key=lambda error: error.words.word in _STANDARD_ERRORS, default=None)
 
 
 def count_of(error: ColumnClues, clues: Sequence[ColumnClues]) -> ColumnClues | None:
     """For a standard deviation: the column beside it that says of how many readings it is."""
-    if error_kind(error.header) != "sd":
+    if error.words.word not in _STANDARD_DEVIATIONS:
         return None
     beside = (other for other in reversed(clues) if abs(other.place - error.place) == 1)
-    return next((other for other in beside if other.is_whole and error_kind(other.header) == "n"), None)
+    return next((other for other in beside if other.is_whole and is_count(other.header)), None)
 
 
 def _owner(error: ColumnClues, clues: Sequence[ColumnClues]) -> ColumnClues | None:

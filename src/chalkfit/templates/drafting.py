@@ -177,8 +177,6 @@ def _data_lines(data: Mapping[str, str | float], shaped: Shaped) -> list[str]:
             lines.append(f"{wide.line} {time.words}" if time and time.written == wide.by else wide.line)
         elif time and source == time.header:
             lines.append(f"{_declaration(name, time.written)} {time.words}")
-        elif isinstance(source, str) and source in shaped.piles:
-            lines.append(f"data {name} = {shaped.piles[source]}")
         else:
             lines.append(_declaration(name, source))
     return lines

@@ -39,7 +39,8 @@ def _on_shape(template: Template, roles: Roles) -> Iterator[str]:
     shaped = roles.shaped
     wide, headers = shaped.wide, roles.headers_column
     if wide and headers:
-        yield f"y stacks {wide.description}, and {wide.by} holds each value's header."
+        where = "In the first file, " if shaped.has_files else ""
+        yield f"{where}y stacks {wide.description}. Each value's header is its {wide.by}."
         yield from _on_stacked(template, roles, wide, headers)
     if shaped.time and roles.x:
         unit = shaped.time.words.split()[-1]
@@ -52,14 +53,14 @@ def _on_shape(template: Template, roles: Roles) -> Iterator[str]:
 
 def _on_stacked(template: Template, roles: Roles, wide: Wide, headers: ColumnClues) -> Iterator[str]:
     is_mapped = any(column.header in roles.shaped.joined for column in roles.used)
-    if wide.errors and not roles.dy:
+    if wide.are_means:
         yield "Each value is a mean, and counts as one measurement. Its error is not used: the scatter is estimated."
     if roles.shaped.joined and not is_mapped:
         yield (
             "No column of the map is used, so blanks count as samples. Name one with --group, or choose rows with "
             "--where."
         )
-    elif wide.across is Across.WELLS and not is_mapped:
+    elif wide.across is Across.WELLS and not is_mapped and headers not in roles.conditions:
         yield (
             "Nothing says what the wells hold, so blanks count as samples. Add the plate's map with --join or, to fit "
             "each well apart, write the model with --within none and fit it with --by well."
@@ -72,8 +73,9 @@ def _on_stacked(template: Template, roles: Roles, wide: Wide, headers: ColumnClu
         )
     tell_rows_apart = [column for column in (roles.x, *roles.labels) if column and column is not headers]
     is_repeated = wide.across is Across.REPLICATES or len(wide.labels) < len(wide.picks)
-    rows_in_file = np.count_nonzero(roles.measured.rows) / len(wide.picks)
-    if is_repeated and roles.measured.count(tell_rows_apart) < rows_in_file:
+    told_apart = roles.measured.cells(tell_rows_apart)
+    rows_in_file = roles.shaped.table.row_numbers[roles.measured.rows]
+    if is_repeated and len(np.unique(told_apart * (rows_in_file.max() + 1) + rows_in_file)) > told_apart.max() + 1:
         yield (
             "The values in a row count as independent. If a row is one sample that was read several times, the error "
             "bars are too narrow: add a column that names the sample, and give it as --within."

@@ -6,6 +6,7 @@ from chalkfit.arrays import Bools
 from chalkfit.errors import DataError, OptionError, counted, listing
 from chalkfit.exploration.clues import ColumnClues
 from chalkfit.exploration.headers import is_control, unit_in
+from chalkfit.exploration.side_by_side import counts_time
 from chalkfit.tables import Column, Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates.catalogue import Template
@@ -74,6 +75,8 @@ def _ask_for(options: list[str], roles: Roles, template: Template) -> OptionErro
     )
     if wide:
         message += f" Of these, y stacks {wide.description}. To take a single column, name it with --y."
+        if "x" in options and counts_time(wide.labels[0]):
+            message += ' For these headers to be x, write them as numbers or times, such as "3" or "3 d".'
     elif template.compares:
         message += " If each condition has its own column, name the two with --x and --y."
     return OptionError(message)

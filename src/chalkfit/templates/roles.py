@@ -221,8 +221,8 @@ def _with_labels(template: Template, roles: Roles, wishes: Wishes) -> Roles:
 
 
 def _possible_labels(roles: Roles) -> list[ColumnClues]:
-    """Stacking repeats what was logged at each x, such as a temperature, until it looks like a plan."""
-    if not (roles.shaped.wide and roles.x):
+    """What an instrument logs at each x, such as a temperature, is no condition, however regular it looks."""
+    if not (roles.x and (roles.shaped.wide or roles.shaped.time)):
         return roles.unused
     return [column for column in roles.unused if not roles.measured.fixes([roles.x], [column])]
 

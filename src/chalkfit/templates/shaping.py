@@ -1,8 +1,8 @@
 """The table that a draft describes: a wide one stacked, and with its times as numbers where they are x."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from chalkfit.binding import select_rows
 from chalkfit.errors import DataError, OptionError
@@ -39,7 +39,6 @@ class Shaped:
     wishes: Wishes  # in terms of that table's headers
     wide: Wide | None = None
     time: TimeAxis | None = None
-    piles: Mapping[str, str] = field(default_factory=dict)  # by header, the `columns(...)` that makes each
     joined: Sequence[str] = ()  # the headers that maps have added
     has_files: bool = False
     unmapped: int = 0  # rows that are left out of the table, since no map has them
@@ -50,18 +49,18 @@ class Shaped:
         if self.time:
             found = [column for column in found if column.header != self.time.written]
         if self.wide:
-            # Errors and counts that were not stacked belong to single columns, which are gone.
-            x_errors = [c for c in found if c.words.subject and c.place < self.wide.picks[0].position]
-            summaries = [c for c in found if c.meaning in ERRORS or is_count(c.header)]
-            kept = {*self.piles, *self.joined, *self.wishes.headers}
-            found = [c for c in found if c not in summaries or c in x_errors or c.header in kept]
+            # Errors and counts belong to single columns, which are gone.
+            kept = {*self.joined, *self.wishes.headers}
+            found = [c for c in found if c.header in kept or not (c.meaning in ERRORS or is_count(c.header))]
         if self.has_files and not self.joined:
             found = [replace(c, words=HeaderClue(Meaning.CONDITION)) if c.header == FILE else c for c in found]
         return found
 
     def written(self, header: str) -> str:
         """What the user would name it by."""
-        return self.time.written if self.time and header == self.time.header else self.piles.get(header, header)
+        if self.time and header == self.time.header:
+            return self.time.written
+        return self.wide.call if self.wide and header == Y else header
 
 
 def shape(template: Template, data: Unshaped, wishes: Wishes) -> Shaped:
@@ -103,18 +102,19 @@ def _stacked(template: Template, data: Unshaped, wishes: Wishes) -> Shaped:
     purpose = Purpose(template.has_x, template.compares, template.usual_x)
     others = replace(wishes, x=None, y=None).headers
     is_two_columns = template.compares and wishes.x is not None
-    wide = None if is_two_columns else find_wide(data, purpose, wishes.x, wishes.y, others)
-    piles, lines = {}, []
+    # Stacking repeats x, so an x that was itself measured would count several times.
+    if template.has_errors and wishes.y and items_named(data.tables[0], wishes.y):
+        raise OptionError(
+            f"--y {quoted(wishes.y)} means several columns, but {template.name} takes one y for each measured x. "
+            "Name one column, such as their mean."
+        )
+    wide = None if is_two_columns or template.has_errors else find_wide(data, purpose, wishes.x, wishes.y, others)
     if wide:
-        errors = wide.errors if template.has_errors and wishes.dy is None else {}
-        piles = {name: columns_call(items) for name, items in errors.items()}
-        lines = [wide.line, *(f"data {name} = {call}" for name, call in piles.items())]
-        piles[Y] = wide.call
         wishes = replace(wishes, x=wishes.x or (X if wide.by == X else None), y=Y)
-    table = data.loaded(model_of(lines, Y) if wide else None)
-    own = {header for one in data.tables for header in one.headers} | {FILE, *piles, wide.by if wide else FILE}
+    table = data.loaded(model_of([wide.line], Y) if wide else None)
+    own = {FILE, *(header for one in data.tables for header in one.headers), *([Y, wide.by] if wide else [])}
     joined = [header for header in table.headers if header not in own] if data.joins else []
-    return Shaped(table, wishes, wide, None, piles, joined, has_files=len(data.tables) > 1)
+    return Shaped(table, wishes, wide, joined=joined, has_files=len(data.tables) > 1)
 
 
 def _time_for_x(template: Template, shaped: Shaped, is_asked_for: bool) -> ColumnClues | None:
