@@ -213,7 +213,7 @@ CASES = {
         {"t": HOURS},
         lambda t: {"Rep 1": growth(t, "t"), "Rep 2": growth(t, "t"), "Average": growth(t, "t"), "SEM": t.row / 500},
         "t,Rep 1,Rep 2,Average,SEM",
-        "t,Average",
+        't,columns("Rep *")',
     ),
     "bleaching in cells": Case(
         "decay",

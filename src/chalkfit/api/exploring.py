@@ -7,7 +7,7 @@ from chalkfit.api.shown import shown
 from chalkfit.api.unshaped import read_once, read_unshaped
 from chalkfit.display.exploration import render_exploration
 from chalkfit.errors import OptionError
-from chalkfit.exploration.looking import can_split, look_at
+from chalkfit.exploration.looking import can_split, explore_table
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.report.contents import EXPLORATION
 from chalkfit.settings import LEVEL
@@ -67,7 +67,7 @@ def explore(
     # A file's table of results may have a column "Well" too, so `by` finds the table only where it has to.
     if by is not None and not can_split(tables, by):
         tables = read_unshaped(data, options, names=[by, x, y])
-    found = shown(look_at(tables, by, x, y, level), render_exploration)
+    found = shown(explore_table(tables, by, x, y, level), render_exploration)
     if out is not None:
         from chalkfit.report import write_exploration
 

@@ -10,18 +10,27 @@ from typing import Any
 from chalkfit.api.data import DataOptions
 from chalkfit.api.inputs import DataLike
 from chalkfit.binding.loading import _refuse_doubles
+from chalkfit.errors import DataError
 from chalkfit.exploration.data_lines import Unshaped
-from chalkfit.tables import FileContent, Wanted, read_table
+from chalkfit.exploration.wide import header_among_numbers
+from chalkfit.tables import FileContent, Table, Wanted, read_table
 from chalkfit.tables.reading import _content
 
 
 def read_unshaped(data: DataLike, options: DataOptions, names: Sequence[str | None]) -> Unshaped:
-    """`names` help to find the table."""
+    """From what `read_once` gives. `names` help to find the table."""
     sources = options.sources(data)
     _refuse_doubles(sources.data)
-    wanted = Wanted(tuple(name for name in names if name))
-    tables = [read_table(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
-    return Unshaped(tables, [_kept(one) for one in sources.joins], sources.missing, options.where)
+
+    def read(*more: str) -> list[Table]:
+        wanted = Wanted(tuple(name for name in (*names, *more) if name))
+        return [read_table(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
+
+    tables = read()
+    if header := header_among_numbers(tables[0]):
+        with suppress(DataError):  # Other tables have that header too.
+            tables = read(header)
+    return Unshaped(tables, sources.joins, sources.missing, options.where)
 
 
 def read_once(data: DataLike, options: DataOptions) -> tuple[DataLike, DataOptions]:

@@ -7,28 +7,28 @@ from chalkfit.binding import select_rows
 from chalkfit.errors import DataError, OptionError
 from chalkfit.exploration.data_lines import Unshaped, header_literal, model_of
 from chalkfit.exploration.side_by_side import Purpose
-from chalkfit.exploration.summary import ExplorationResult, explore_table
+from chalkfit.exploration.summary import ExplorationResult, summarise
 from chalkfit.exploration.timing import read_time_column, time_kind
 from chalkfit.exploration.wide import Wide, X, Y, find_wide
 from chalkfit.tables import Table
 from chalkfit.tables.spelling import header_key
 
 
-def look_at(data: Unshaped, by: str | None, x: str | None, y: str | None, mass: float) -> ExplorationResult:
+def explore_table(data: Unshaped, by: str | None, x: str | None, y: str | None, mass: float) -> ExplorationResult:
     wide = find_wide(data, Purpose(), x, y, [by] if by else [])
     if wide is None:
-        return explore_table(select_rows(data.loaded(), data.where), by, mass)
+        return summarise(select_rows(data.loaded(), data.where), by, mass)
     as_it_stands = None if data.joins else _as_it_stands(data, by)
     try:
-        stacked = explore_table(_stacked(data, wide), by, mass)
+        stacked = summarise(_stacked(data, wide), by, mass)
     except (DataError, OptionError):
         # A condition may be about one of the columns, and several files may have different ones.
         if as_it_stands is None or y is not None:
             raise
-        return explore_table(as_it_stands, by, mass)
+        return summarise(as_it_stands, by, mass)
     if as_it_stands is None:
         return replace(stacked, wide=wide)
-    return replace(explore_table(as_it_stands, by, mass), wide=wide, stacked=stacked)
+    return replace(summarise(as_it_stands, by, mass), wide=wide, stacked=stacked)
 
 
 def can_split(data: Unshaped, by: str) -> bool:

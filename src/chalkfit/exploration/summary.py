@@ -180,7 +180,7 @@ class ExplorationResult:
         )
 
 
-def explore_table(table: Table, by: str | None, mass: float) -> ExplorationResult:
+def summarise(table: Table, by: str | None, mass: float) -> ExplorationResult:
     """As it stands."""
     columns = []
     times: dict[str, TimeColumn] = {}
