@@ -29,7 +29,7 @@ def test_the_summary_is_short_and_says_how_to_read_the_file(command, export):
     printed = command("explore", export).stdout
     words = " ".join(printed.split())
     assert len(printed.splitlines()) < 25
-    assert "Read plate.csv, A2:Y7." in words and "A1 to D6 (24 columns)" in words and "in hours: 0 to 24" in words
+    assert "Read plate.csv, A2:Y7" in words and "A1 to D6 (24 columns)" in words and "in hours: 0 to 24" in words
     assert 'data x = "Time" in hours data y = columns("A1" to "D6") by well' in words
     assert "--range A2:Y7 Density (shown) 5 × 25" in words and "--range A10:B14 Results 4 × 2 Well, Max V" in words
 

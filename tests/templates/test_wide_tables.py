@@ -44,6 +44,7 @@ def saved(tmp_path):
         ("dose,OD rep1,OD rep2,GFP rep1,GFP rep2", {}, 'columns("OD rep*") by replicate'),
         ("dose,A1,A2,A3,B1,B2,B3", {}, 'columns("A1" to "B3") by well'),
         ("dose,WT,,KO,", {}, 'columns("WT", "KO") by group'),
+        ("dose,test1,,test2,", {}, 'columns("test1", "test2") by group'),
         (",WT,,KO,\ndose,Rep 1,Rep 2,Rep 1,Rep 2", {}, 'columns("WT", "KO") by group'),
         (",WT,,KO,\ndose,Mean,SD,Mean,SD", {}, 'columns("WT", "KO") by group'),
         ("dose,Drug A,Drug B", {}, 'columns("Drug A", "Drug B") by group'),
@@ -125,6 +126,12 @@ def test_times_get_a_unit_that_suits_their_span(saved, header, cells, x, words):
 def test_a_time_stamp_does_not_displace_a_dose():
     data = {"Time": CLOCK, "dose": DOSES, "signal": [2, 5, 8, 15, 26, 49]}
     assert chalkfit.new("line", data).columns["x"] == "dose"
+
+
+def test_the_dates_of_batches_do_not_displace_a_few_settings():
+    dates, settings = np.repeat([f"2024-03-0{day}" for day in range(1, 6)], 3), np.tile([1, 2, 5], 5)
+    data = {"Date": dates, "S": settings, "v": 2 * settings + np.random.default_rng(0).normal(0, 0.1, 15)}
+    assert chalkfit.new("line", data).columns["x"] == "S"
 
 
 def test_a_standard_deviation_beside_its_count_gives_a_standard_error():

@@ -130,7 +130,7 @@ class Signs:
             if _name_different_quantities(names) or len({_unit(own[0]) for _, own in spans}) > 1:
                 spans = spans[:1]
             picks = [Pick(column.place, name) for name, own in spans for column in own]
-            return Run(across_of([name for name, _ in spans]) if len(spans) > 1 else Across.REPLICATES, picks)
+            return Run(across_of([name for name, _ in spans]), picks)
         return None
 
     def _wells(self) -> Run | None:
@@ -221,8 +221,8 @@ class Signs:
         return is_x_named and _rise_and_fall_together(readings)
 
 
-def across_of(labels: Sequence[str]) -> Across:
-    """Going by the headers alone."""
+def across_of(labels: Sequence[str], is_asked_for: bool = False) -> Across:
+    """Going by the headers alone. "WT 1" and "WT 2" are replicates only where the user has picked just those."""
     distinct = list(dict.fromkeys(labels))
     if _are_wells(distinct):
         return Across.WELLS
@@ -232,7 +232,7 @@ def across_of(labels: Sequence[str]) -> Across:
         return Across.SETTINGS
     stem, *other_stems = set(map(stem_of, distinct))
     names_conditions = read_header(stem).meaning is Meaning.CONDITION or counts_time(distinct[0])
-    is_counted = replicate_noun(stem) or (_count_up(distinct) and not names_conditions)
+    is_counted = replicate_noun(stem) or (is_asked_for and _count_up(labels) and not names_conditions)
     return Across.REPLICATES if is_counted and not other_stems else Across.CONDITIONS
 
 

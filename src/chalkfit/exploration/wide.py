@@ -55,9 +55,8 @@ class Wide:
         if len(labels) < len(self.picks):
             return f"{counted(len(self.picks), 'column')} of replicates, under {named}"
         if self.across is Across.SETTINGS:
-            return (
-                f"{len(labels):,} columns with {'times' if is_time(self.labels[-1]) else 'numbers'} as headers, {named}"
-            )
+            kind = "times" if is_time(self.labels[-1]) else "numbers"
+            return f"{len(labels):,} columns with {kind} as headers, {named}"
         return f"{len(labels):,} {self.across.value}, {named}"
 
 
@@ -72,14 +71,15 @@ def find_wide(
     if y is not None and (y != Y or table.has(Y)):
         items = items_named(table, y)
         picks = pick(table, items, named) if items else []
-        run = Run(across_of([one.label for one in picks]), picks) if picks else None
+        run = Run(across_of([one.label for one in picks], is_asked_for=True), picks) if picks else None
     else:
         run = None if runs_down(table) else signs.clearest()
         items = _items_for(table, run) if run else []
     if not (run and items) or Y in set(table.headers) - {table.headers[one.position] for one in run.picks}:
         return None
     by = _name_for(data, run, signs, x)
-    axes = [X] if by == X else [table.column(x).header] if x and is_x_given else [c.header for c in signs.side]
+    side = [table.column(x)] if x and is_x_given else signs.side
+    axes = [X] if by == X else [column.header for column in side]
     return Wide(run.across, items, run.picks, by, axes, _are_means(table, run.picks), y)
 
 
@@ -106,9 +106,8 @@ def header_among_numbers(table: Table) -> str | None:
     word = first.text_at(0)
     names_rows = read_header(word).meaning in (*CLUSTERS, Meaning.CONDITION) and stem_of(word) == word
     is_alone = np.count_nonzero(table.column_at(0).holds(word)) == 1
-    return (
-        word if names_rows and is_alone and not is_control(word) and ((steps > 0).all() or (steps < 0).all()) else None
-    )
+    is_in_order = (steps > 0).all() or (steps < 0).all()
+    return word if names_rows and is_alone and is_in_order and not is_control(word) else None
 
 
 def runs_down(table: Table) -> bool:

@@ -136,15 +136,16 @@ def _time_for_x(template: Template, shaped: Shaped, is_asked_for: bool) -> Colum
 
 def _is_a_better_x(x: ColumnClues, time: ColumnClues, template: Template, is_wide: bool) -> bool:
     """A time may only say when a row was measured, as the date of a batch does."""
-    if x.distinct < min(_FEWEST_PLANNED, time.distinct):
+    if x.distinct < 2:
         return False
     if x.meaning in (Meaning.X, Meaning.TIME, template.usual_x) or x.words.is_step:
         return not x.words.counts_steps
     is_planned = x.is_balanced or x.is_evenly_spaced or x.is_sorted or x.meaning is Meaning.DOSE
     if is_wide or x.counts_up or not is_planned:
         return False
-    varies_within_a_date = cells([time, x], time.present).max() + 1 > time.distinct
-    return template.usual_x is not Meaning.TIME or (time_kind(time.column) == "dates" and varies_within_a_date)
+    if time_kind(time.column) == "dates" and cells([time, x], time.present).max() + 1 > time.distinct:
+        return True  # It varies within a date.
+    return template.usual_x is not Meaning.TIME and x.distinct >= _FEWEST_PLANNED
 
 
 def _words_for(table: Table, column: ColumnClues, form: str, unit: str) -> str:
