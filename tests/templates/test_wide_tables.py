@@ -95,6 +95,12 @@ def test_a_map_of_some_wells_names_the_group(saved):
     assert "slope_well[well] ~ Normal(slope[group]" in written.text and "nothing for 48 rows" in " ".join(written.notes)
 
 
+def test_a_whole_plate_with_no_map_is_for_fitting_well_by_well(saved):
+    wells = [f"{row}{column}" for row in "ABC" for column in range(1, 13)]
+    written = chalkfit.new("line", saved(text(",".join(["Time", *wells]), CLOCK)))
+    assert "[well]" not in written.text and "fit it with --by well" in " ".join(written.notes)
+
+
 def test_the_headers_take_the_name_that_the_map_has_for_them(saved):
     samples = saved("sample,condition\nWT 1,WT\nWT 2,WT\nKO 1,KO\nKO 2,KO\n", "map.csv")
     lines = chalkfit.new("line", saved(text("dose,WT 1,WT 2,KO 1,KO 2")), join=samples).data_lines

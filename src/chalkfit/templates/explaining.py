@@ -20,6 +20,7 @@ from chalkfit.templates.structure import names_of
 _MOST_NAMED = 6  # in one list
 _FEW_CLUSTERS = 5  # With fewer, the data say little about their spread.
 _MANY_CURVES = 12  # More are quicker to fit, and easier to read, one at a time.
+_MANY_ROWS = 5_000  # for a hierarchy of curves
 
 
 def explain(template: Template, roles: Roles, tiers: Mapping[Cluster, Sequence[Tier]]) -> list[str]:
@@ -59,6 +60,11 @@ def _on_stacked(template: Template, roles: Roles, wide: Wide, headers: ColumnClu
         yield (
             "No column of the map is used, so blanks count as samples. Name one with --group, or choose rows with "
             "--where."
+        )
+    elif roles.is_for_each_well and headers not in roles.labels:
+        yield (
+            f"Nothing says what the wells hold, so this is the curve of one well: fit it with --by {wide.by}. "
+            "To compare conditions, write the model with --join and the plate's map."
         )
     elif wide.across is Across.WELLS and not is_mapped and headers not in roles.conditions:
         yield (
@@ -147,6 +153,8 @@ def _on_cluster(template: Template, roles: Roles, cluster: Cluster, tiers: Seque
             yield f"One {name} serves several conditions, so they are paired."
     if count < _FEW_CLUSTERS:
         yield "With so few, the priors on their spread matter."
+    if template.has_x and tiers[0].has_curves and count > _MANY_CURVES and len(measured.y) > _MANY_ROWS:
+        yield "So large a hierarchy can take an hour or more. Try it on a part of the rows first, with --where."
 
 
 def _on_no_tier(roles: Roles, cluster: Cluster, noun: str) -> Iterator[str]:

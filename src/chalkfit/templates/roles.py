@@ -33,6 +33,8 @@ from chalkfit.templates.nesting import Cluster, arrange, in_doubt
 from chalkfit.templates.shaping import Shaped, shape
 from chalkfit.templates.wishes import Wishes
 
+_MOST_UNMAPPED_WELLS = 24  # Fewer may well be replicates of one culture.
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -61,6 +63,14 @@ class Roles:
     @property
     def labels(self) -> list[ColumnClues]:
         return [*self.conditions, *(cluster.column for cluster in self.clusters)]
+
+    @property
+    def is_for_each_well(self) -> bool:
+        """Whether there are many curves of wells and no map. They may hold anything, so no curve is typical."""
+        wide, wells = self.shaped.wide, self.headers_column
+        if not (wide and wells and self.x) or self.shaped.joined or self.is_side_by_side:
+            return False
+        return wide.across is Across.WELLS and wells.distinct > _MOST_UNMAPPED_WELLS
 
     @property
     def used(self) -> list[ColumnClues]:
@@ -200,6 +210,8 @@ def _with_labels(template: Template, roles: Roles, wishes: Wishes) -> Roles:
         # Conditions that were switched off are to be pooled, and must not come back as clusters.
         pooled = choose_conditions(roles.measured, roles.unused, template.compares) if wishes.group == [] else []
         candidates = [column for column in _possible_labels(roles) if column not in pooled]
+        if roles.is_for_each_well:
+            candidates = [column for column in candidates if column is not roles.headers_column]
         found = choose_clusters(roles.measured, candidates, roles.conditions)
         roles = replace(roles, clusters=[Cluster(column, ()) for column in found])
     measured = roles.measured
