@@ -81,6 +81,8 @@ _TIME_UNIT = re.compile(r"[mμnp]?s|secs?|seconds|mins?|minutes|h|hrs?|hours?|d|
 _DOSE_UNIT = re.compile(r"[mμunp]?M|[mμunp]?(g|mol)/([mμud]?[lL]|kg)")
 _ABSORBANCE = re.compile(r"A ?[2-9]\d\d")  # at a wavelength, as A280
 _BRACKETS = re.compile(r"(?<=\S)\s*[(\[]([^()\[\]]*)[)\]]\s*$")
+# One word in brackets at the end, as in "time (s)" or "rate [µM/min]".
+_UNIT = re.compile(r"\S\s*[(\[]([^\W\d_][\w./·^-]{0,11}|[%‰]|°\w?|1/\w{1,8})[)\]]\s*$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _ERROR_SIGNS = ("±", "+/-", "σ")
 _ERROR_PREFIXES = ("d", "δ", "delta", "e", "s", "u")  # as in dx, or e_flux
@@ -101,6 +103,11 @@ class HeaderClue:
     def is_step(self) -> bool:
         return self.word in _STEPS
 
+    @property
+    def counts_steps(self) -> bool:
+        """Whether it stands in for a time, which an instrument often gives as well."""
+        return self.word in ("cycle", "cycles", "frame")
+
 
 def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
     """`stems` are those of the table's headers, without which dx would mean nothing."""
@@ -112,6 +119,8 @@ def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
         return HeaderClue(Meaning.ROW_NUMBER if name in ("", "#") else Meaning.UNKNOWN)
     if name.startswith("[") and name.endswith("]"):
         return HeaderClue(Meaning.DOSE)
+    if words[0] == "t" and "°" in header:
+        return HeaderClue(Meaning.SETTING, "temperature")
     if _ABSORBANCE.fullmatch(name):
         return HeaderClue(Meaning.MEASUREMENT, "absorbance")
     if len(words) == 1 and words[0] in _NAMING:
@@ -135,6 +144,11 @@ def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
 def stem(header: str) -> str:
     """Its letters, without case or unit."""
     return "".join(_words(_split(header)[0]))
+
+
+def unit_in(header: str) -> str:
+    found = _UNIT.search(header)
+    return found[1] if found else ""
 
 
 def depth(noun: str) -> int:

@@ -12,22 +12,22 @@ from matplotlib.patches import Patch
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
 from chalkfit.exploration.summary import ExplorationResult
-from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, add_legend, finish, literal, one_panel, panels
+from chalkfit.exploration.wide import Y
+from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, literal, one_panel, panels
 from chalkfit.figures.ecdfs import confidence_band, ecdf_at, steps_of
+from chalkfit.figures.groups_of_rows import dashes_of, group_style, shown_groups
 from chalkfit.figures.points import MOST_MARKS, draw_points, limit_entries
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import style_of
+from chalkfit.figures.wide_data import by_stacked_headers, stacked_readings
 from chalkfit.rounding import percent
 
-_MOST_GROUPS = 12  # six colours, each with two markers or dashes
 _MOST_BANDS = 4  # More that overlap cannot be told apart.
 _MOST_COLUMNS_IN_PAIRS, _MOST_PARTNERS, _MOST_ECDFS = 4, 9, 12  # These keep a figure to about a page.
 _BAND_ALPHA = 0.18
-_DASHES = ("-", "--")
 
 
 def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None, *, ax: Axes | None = None) -> Figure:
-    """One column against another.
+    """One column against another or, for a wide table, all its stacked columns against their x.
 
     Args:
         found: A table, from `chalkfit.explore`. Its `by` column gives the colours.
@@ -35,14 +35,18 @@ def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None
         y: The header of the column along the vertical axis, likewise.
         ax: The axes to draw on, which hold only the first pair. By default a new figure has a panel for each.
     """
+    if found.wide and found.means_the_stack(y):
+        along = x or found.along
+        if along and found.long.table.has(along):
+            return stacked_readings(found, along, ax)
     pairs = _pairs(found, x, y)
     axes = _axes(len(pairs), ax, height_alone=4.0)
     is_alone = len(axes) == 1
-    groups = _groups(found)
+    groups = shown_groups(found)
     entries: dict[str, Any] = {}
     for n, name in enumerate(groups):
         if name:
-            colour, marker = _style(n)
+            colour, marker = group_style(n)
             entries[name] = Line2D([], [], linestyle="", color=colour, marker=marker)
     for panel, (x_header, y_header) in zip(axes, pairs, strict=False):
         across, x_marks = found.numeric(x_header).measurements()
@@ -54,9 +58,9 @@ def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None
         Scale.of(up[is_shown], None if (up[is_shown] > 0).all() else False).apply(panel, "y")
         for n, rows in enumerate(groups.values()):
             rows = rows[is_shown[rows]]
-            draw_points(panel, across[rows], up[rows], *_style(n), sides[rows])
-        panel.set_xlabel(literal(x_header, width=60 if is_alone else 28))
-        panel.set_ylabel(literal(y_header, width=40 if is_alone else 28))
+            draw_points(panel, across[rows], up[rows], *group_style(n), sides[rows])
+        panel.set_xlabel(literal(found.title_of(x_header), width=60 if is_alone else 28))
+        panel.set_ylabel(literal(found.title_of(y_header), width=40 if is_alone else 28))
         entries |= limit_entries(sides)
     add_legend(axes[0], entries, ax is None, found.by)
     caption = f"{pairs[0][1]} against {pairs[0][0]}." if is_alone else "Each pair of columns."
@@ -69,14 +73,20 @@ def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None
     return finish(axes[0], caption, is_own=ax is None)
 
 
+def _checked(found: ExplorationResult, header: str) -> str:
+    """As the table spells it. Raises DataError unless it holds numbers or times."""
+    found.numeric(header)
+    return found.table.column(header).header
+
+
 def _pairs(found: ExplorationResult, x: str | None, y: str | None) -> list[tuple[str, str]]:
     """The headers of each panel's x and y."""
     if x is None and y is None:
         pairs = list(itertools.combinations(found.foremost(_MOST_COLUMNS_IN_PAIRS), 2))
     elif x and y:
-        pairs = [(found.numeric(x).header, found.numeric(y).header)]
+        pairs = [(_checked(found, x), _checked(found, y))]
     else:
-        given = found.numeric(x or y or "").header
+        given = _checked(found, x or y or "")
         others = [header for header in found.measured if header != given][:_MOST_PARTNERS]
         pairs = [(given, other) if x else (other, given) for other in others]
     if not pairs:
@@ -98,12 +108,14 @@ def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None
         column: The header of the column. By default, up to 12 columns of numbers in turn.
         ax: The axes to draw on, which hold only the first column. By default a new figure has a panel for each.
     """
-    headers = found.foremost(_MOST_ECDFS) if column is None else [found.numeric(column).header]
+    if found.wide and column is None and Y in found.long.measured:
+        found, column = by_stacked_headers(found), Y
+    headers = found.foremost(_MOST_ECDFS) if column is None else [_checked(found, column)]
     if not headers:
         raise OptionError(f"{found.source} has no column of numbers to draw. Check its cells with chalkfit explore.")
     axes = _axes(len(headers), ax, height_alone=3.8)
     is_alone = len(axes) == 1
-    groups = _groups(found)
+    groups = shown_groups(found)
     has_bands = len(groups) <= _MOST_BANDS
     has_limits = False
     for panel, header in zip(axes, headers, strict=False):
@@ -116,9 +128,9 @@ def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None
                 sides = marks[rows].astype(np.intp)
                 _draw_ecdf(panel, values[rows], sides, n, confidence=found.level if has_bands else None)
                 has_limits |= bool(sides.any())
-        panel.set(xlabel=literal(header, width=60 if is_alone else 28), ylabel="ECDF")
+        panel.set(xlabel=literal(found.title_of(header), width=60 if is_alone else 28), ylabel="ECDF")
     entries: dict[str, Any] = {
-        name or "data": Line2D([], [], color=_style(n)[0], linestyle=_dashes(n)) for n, name in enumerate(groups)
+        name or "data": Line2D([], [], color=group_style(n)[0], linestyle=dashes_of(n)) for n, name in enumerate(groups)
     }
     caption = "The share of rows at or below each value (the ECDF)."
     if has_bands:
@@ -136,13 +148,13 @@ def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None
 
 def _draw_ecdf(ax: Axes, values: Floats, sides: Ints, group: int, confidence: float | None) -> None:
     """With a band, if its confidence is given."""
-    colour = _style(group)[0]
+    colour = group_style(group)[0]
     x = steps_of(values)
     # The line rises from zero, unless rows below a limit leave its start unknown.
     start = np.nan if (sides < 0).any() else 0
     shares = np.append(start, ecdf_at(x, values, sides))
     x = np.append(x[0], x)
-    ax.step(x, shares, where="post", color=colour, linewidth=1.2, linestyle=_dashes(group))
+    ax.step(x, shares, where="post", color=colour, linewidth=1.2, linestyle=dashes_of(group))
     if confidence is not None:
         # The true ECDF lies between those with every limit's value as high, and as low, as it could be.
         least = ecdf_at(x, np.where(sides > 0, np.inf, values))
@@ -150,20 +162,3 @@ def _draw_ecdf(ax: Axes, values: Floats, sides: Ints, group: int, confidence: fl
         low, _ = confidence_band(least, len(values), confidence)
         _, high = confidence_band(most, len(values), confidence)
         ax.fill_between(x, low, high, step="post", color=colour, alpha=_BAND_ALPHA, linewidth=0)
-
-
-def _groups(found: ExplorationResult) -> dict[str, Ints]:
-    """Those past the last that can be told apart are pooled."""
-    items = list(found.groups.items())
-    if len(items) <= _MOST_GROUPS + 1:
-        return dict(items)
-    rest = items[_MOST_GROUPS:]
-    return dict(items[:_MOST_GROUPS]) | {f"{len(rest):,} more": np.concatenate([rows for _, rows in rest])}
-
-
-def _style(group: int) -> tuple[str, str]:
-    return style_of(group) if group < _MOST_GROUPS else (GREY, ".")
-
-
-def _dashes(group: int) -> Any:
-    return _DASHES[group // len(COLOURS) % 2]

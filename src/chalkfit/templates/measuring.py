@@ -5,12 +5,13 @@ import numpy as np
 from chalkfit.arrays import Bools
 from chalkfit.errors import DataError, OptionError, counted, listing
 from chalkfit.exploration.clues import ColumnClues
-from chalkfit.exploration.headers import is_control
+from chalkfit.exploration.headers import is_control, unit_in
+from chalkfit.exploration.side_by_side import counts_time
 from chalkfit.tables import Column, Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.grouping import is_complete
-from chalkfit.templates.ranges import Extent, unit_in
+from chalkfit.templates.ranges import Extent
 from chalkfit.templates.roles import Roles
 
 NO_DX = (
@@ -28,7 +29,7 @@ def extents(template: Template, table: Table, roles: Roles) -> tuple[Extent, Ext
     """Of x and y. Without an x, both are that of y."""
     needed = {"x": roles.x, "y": roles.y} if template.has_x or roles.is_side_by_side else {"y": roles.y}
     if open_roles := [role for role, column in needed.items() if not column]:
-        raise _ask_for(open_roles, table, template)
+        raise _ask_for(open_roles, roles, template)
     assert roles.y
     if roles.x and roles.is_side_by_side:
         return _extent(table, roles.x.column, roles.x.present), _extent(table, roles.y.column, roles.y.present)
@@ -44,10 +45,10 @@ def extents(template: Template, table: Table, roles: Roles) -> tuple[Extent, Ext
     return x, y
 
 
-def compared_levels(template: Template, table: Table, roles: Roles) -> list[str]:
+def compared_levels(template: Template, roles: Roles) -> list[str]:
     """Those of the first condition. A control comes first, and the others follow in the file's order."""
     if not roles.conditions:
-        raise _ask_for(["group"], table, template)
+        raise _ask_for(["group"], roles, template)
     measured, (first, *others) = roles.measured, roles.conditions
     levels = list(dict.fromkeys(first.column.labels()[measured.rows]))
     if not 2 <= len(levels) <= _MOST_CONDITIONS:
@@ -65,12 +66,18 @@ def compared_levels(template: Template, table: Table, roles: Roles) -> list[str]
     return [reference, *(level for level in levels if level != reference)]
 
 
-def _ask_for(options: list[str], table: Table, template: Template) -> OptionError:
+def _ask_for(options: list[str], roles: Roles, template: Template) -> OptionError:
+    table, wide, time = roles.shaped.table, roles.shaped.wide, roles.shaped.time
+    headers = [header for header in table.headers if not (time and header == time.header)]
     message = (
         f"Choose {listing(f'--{option}' for option in options)} from the columns of {table.source}: "
-        f"{listing(map(quoted, table.headers), most=_MOST_HEADERS_LISTED)}."
+        f"{listing(map(quoted, headers), most=_MOST_HEADERS_LISTED)}."
     )
-    if template.compares:
+    if wide:
+        message += f" Of these, y stacks {wide.description}. To take a single column, name it with --y."
+        if "x" in options and counts_time(wide.labels[0]):
+            message += ' For these headers to be x, write them as numbers or times, such as "3" or "3 d".'
+    elif template.compares:
         message += " If each condition has its own column, name the two with --x and --y."
     return OptionError(message)
 
@@ -78,7 +85,7 @@ def _ask_for(options: list[str], table: Table, template: Template) -> OptionErro
 def _check_errors(roles: Roles, rows: Bools) -> None:
     if not roles.dx:
         raise OptionError(NO_DX)
-    for option, errors in (("dx", roles.dx), ("dy", roles.dy)):
+    for option, errors in (("dx", roles.dx), ("dy", roles.dy), ("dy", roles.count)):
         if isinstance(errors, ColumnClues) and len(wrong := np.flatnonzero(rows & (errors.column.numbers() <= 0))):
             raise DataError(
                 f"{errors.column.place(int(wrong[0]))}: {errors.values[wrong[0]]:g} is no standard error, since it is "
@@ -88,7 +95,7 @@ def _check_errors(roles: Roles, rows: Bools) -> None:
 
 def _extent(table: Table, column: Column, rows: Bools) -> Extent:
     values, _ = column.measurements()
-    extent = Extent(values[rows], unit_in(column.header))
+    extent = Extent(values[rows], unit_in(column.header) or column.unit)
     if len(np.unique(extent.values)) < 2:
         raise DataError(
             f"{table.source} has fewer than two different values of {quoted(column.header)} in complete rows, "
