@@ -107,6 +107,14 @@ def test_models_that_stack_other_columns_are_not_compared():
         chalkfit.compare([MODEL, MODEL.replace('"B2"', '"B1"')], "run.csv", **OPTIONS)
 
 
+def test_readings_of_one_animal_in_a_row_are_noticed_without_a_name_for_it():
+    rng = np.random.default_rng(1)
+    animals = rng.normal(0, 3, 20)
+    wide = {f"Rep {n}": rng.normal(animals, 1) for n in range(3)}
+    fit = chalkfit.fit('data y = columns("Rep *")\nm ~ Flat()\ns ~ HalfNormal(9)\ny ~ Normal(m, s)', wide, method="map")
+    assert 'data stacked_row = "stacked row"' in fit.checks["independence"].figures["lines"]
+
+
 def test_replicates_that_differ_are_noticed_without_a_name_for_them():
     rng = np.random.default_rng(1)
     wide = {f"Rep {n}": rng.normal(rng.normal(0, 3), 1, 12) for n in range(8)}

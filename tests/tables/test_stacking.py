@@ -1,5 +1,8 @@
 """Columns and files, one below the other, and tables that are joined to them."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -212,6 +215,20 @@ def test_joins_match_on_every_shared_name_and_build_on_each_other():
     plates = file(WIDE, "p1.csv"), file(WIDE, "p2.csv")
     maps = ["file,well,strain\np1.csv,A1,a\np2,A1,b\n", file("strain,dose\nb,2\na,1\n", "doses.csv")]
     assert Loaded(BY_WELL + "\ndata dose", *plates, join=maps).numbers("dose")[::6] == [1, 2]
+
+
+def test_of_several_maps_in_a_file_one_is_named_after_a_hash_sign(tmp_path):
+    def layout(strain):
+        return [["well", "strain"], ["A1", strain]]
+
+    path = tmp_path / "maps #2.xlsx"
+    path.write_bytes(xlsx({"Day 1": layout("a"), "Day 2": [*layout("b"), [], *layout("c")]}))
+    with pytest.raises(DataError) as caught:
+        Loaded(BY_WELL + "\ndata strain", WIDE, join=[path])
+    offered = re.findall(r'--join "(.*?)"', str(caught.value))
+    assert [Loaded(BY_WELL + "\ndata strain", WIDE, join=[Path(one)]).labels("strain")[0] for one in offered] == list(
+        "abc"
+    )
 
 
 def test_numbers_match_by_value_unless_a_table_tells_two_spellings_apart():

@@ -159,7 +159,7 @@ def test_rows_that_may_be_one_sample_are_pointed_out(saved):
         ("line", f"Green\n{text('dose,Rep 1,Rep 2')}\nRed\n{text('dose,Rep 1,Rep 2')}", {}, "has 2 tables with"),
         ("line", "Cycle,1,2,3\nTime [s],0,60,120\nA1,1,2,3\nA2,2,3,4\n", {}, "Add --transpose"),
         ("line", text("Date,OD", [f"0{n + 1}/03/2024" for n in range(6)]), {}, '--x "Date as day/month/year"'),
-        ("line", text("mouse,Day 0,Day 3,Day 7", list("abcdef")), {}, "write them as numbers"),
+        ("line", text("mouse,Visit 1,Visit 3,Visit 7", list("abcdef")), {}, "write them as numbers"),
         ("errors-in-x", text("dose,Rep 1,Rep 2"), {"y": "Rep *", "dx": 1}, "one y for each measured x"),
     ],
 )

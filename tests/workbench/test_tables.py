@@ -105,16 +105,23 @@ def test_a_map_that_cannot_be_joined_yet_does_not_hide_the_data():
     assert (found["data"]["size"], found["data"]["is_provisional"]) == ("2 rows", True)
 
 
+def test_a_template_stacks_a_plate_and_uses_its_map():
+    rows = b"".join(b"%d,%d,%d,%d\n" % (t, 2 * t + t % 2, 2 * t + t % 3, 5 * t + t % 2) for t in range(8))
+    inputs = Inputs(data=DataFile("plate.csv", b"time,A1,A2,A3\n" + rows), join=(DataFile("map.csv", MAP),))
+    text = events(JobKind.TEMPLATE, inputs, "template", template="line")["template"]
+    assert 'columns("A1", "A2", "A3") by well' in text and '"strain"' in text
+
+
 def test_only_an_edit_of_the_data_lines_reads_the_file_again(monkeypatch):
     read_table, reads = reading.read_table, []
     monkeypatch.setattr(
         reading, "read_table", lambda file, **options: reads.append(file) or read_table(file, **options)
     )
-    inputs = Inputs(data=DataFile("counted.csv", PLATE))
+    inputs = Inputs(data=DataFile("counted.csv", PLATE), join=(DataFile("map.csv", MAP),))
     for text in (WELLS, WELLS + "(", "# later\n" + WELLS.replace("mu", "mu[well]"), WELLS + "(("):
         events(JobKind.DATA, replace(inputs, text=text), "headers")
     events(JobKind.PRIORS, replace(inputs, text=WELLS), "priors")
-    assert len(reads) == 2  # with the model, and without
+    assert len(reads) == 4  # each file with the model, and without
     assert events(JobKind.DATA, replace(inputs, text=WELLS.replace("A3", "A2")), "data")["data"]["size"] == "4 rows"
 
     keys = [

@@ -9,27 +9,18 @@ from typing import Any
 
 from chalkfit.api.data import DataOptions
 from chalkfit.api.inputs import DataLike
-from chalkfit.binding.loading import _refuse_doubles
-from chalkfit.errors import DataError
+from chalkfit.binding.loading import refuse_doubles
 from chalkfit.exploration.data_lines import Unshaped
-from chalkfit.exploration.wide import header_among_numbers
-from chalkfit.tables import FileContent, Table, Wanted, read_table
-from chalkfit.tables.reading import _content
+from chalkfit.tables import FileContent, Wanted, read_table
+from chalkfit.tables.reading import content_of
 
 
 def read_unshaped(data: DataLike, options: DataOptions, names: Sequence[str | None]) -> Unshaped:
     """From what `read_once` gives. `names` help to find the table."""
     sources = options.sources(data)
-    _refuse_doubles(sources.data)
-
-    def read(*more: str) -> list[Table]:
-        wanted = Wanted(tuple(name for name in (*names, *more) if name))
-        return [read_table(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
-
-    tables = read()
-    if header := header_among_numbers(tables[0]):
-        with suppress(DataError):  # Other tables have that header too.
-            tables = read(header)
+    refuse_doubles(sources.data)
+    wanted = Wanted(tuple(filter(None, names)))
+    tables = [read_table(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
     return Unshaped(tables, sources.joins, sources.missing, options.where)
 
 
@@ -45,8 +36,8 @@ def _kept(data: Any) -> Any:
         return data
     path = os.fsdecode(data)
     if path == "-":
-        return FileContent("standard input", _content(path))
+        return FileContent("standard input", content_of(path))
     with suppress(OSError, ValueError):
         if stat.S_ISFIFO(os.stat(path).st_mode):
-            return FileContent(path, _content(path))
+            return FileContent(path, content_of(path))
     return data

@@ -1,9 +1,10 @@
 """From the user's files to the one table that a model describes: found, stacked, joined, and its times as numbers."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,15 @@ from chalkfit.errors import DataError, OptionError, counted
 from chalkfit.expressions import leaves
 from chalkfit.language import DataColumn, Model
 from chalkfit.language.leaves import MatchesLeaf
-from chalkfit.tables import Table, Wanted, Whereabouts, read_table
+from chalkfit.tables import FileContent, Table, Wanted, Whereabouts, read_table
+from chalkfit.tables.finding.choosing import SeveralTablesError
+from chalkfit.tables.reading import split_whereabouts
 from chalkfit.tables.reshaping.files import FILE, file_names, stack_files, with_file_names
 from chalkfit.tables.reshaping.picking import can_pick, pick
-from chalkfit.tables.reshaping.stacking import Pile, stack
+from chalkfit.tables.reshaping.stacking import STACKED_COLUMN, Pile, stack
 from chalkfit.tables.spelling import header_key, is_number, quoted
+from chalkfit.tables.table import FoundTable
 from chalkfit.tables.wells import well_name
-
-# What holds the stacked columns' headers if the model gives that no name. The check `independence` looks within it.
-STACKED = "stacked column"
 
 
 @dataclass(frozen=True)
@@ -34,20 +35,21 @@ class Sources:
     joins: Sequence[Any] = ()
     missing: Sequence[str] = ()
     at: Whereabouts = field(default_factory=Whereabouts)
+    read: Callable[..., Table] = read_table  # The workbench's remembers what it has read.
 
 
 def load_table(sources: Sources, model: Model | None, names: Sequence[str] = (), is_partial: bool = False) -> Table:
     """`names` are further headers by which to find it. A table of rows to predict or to simulate on `is_partial`."""
     if len(sources.data) == 1 and isinstance(table := sources.data[0], Table) and table.is_reshaped:
         return table
-    _refuse_doubles(sources.data)
-    wanted = _wanted(model, names)
-    tables = [read_table(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
+    refuse_doubles(sources.data)
+    wanted = wanted_by(model, names)
+    tables = [sources.read(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
     if model:
         tables = [_stacked(model, as_used_by(model, table), is_partial) for table in tables]
     table = _of_all_files(tables, model, wanted, is_joined=bool(sources.joins))
     for other in sources.joins:
-        table = _joined(table, other, sources.missing, wanted, model)
+        table = _joined(table, other, sources, wanted, model)
     if model:
         for column in model.file_columns.values():
             table = _with_times(model, column, table, is_partial) if column.timing else table
@@ -69,7 +71,7 @@ def refuse_repeated_measurements(model: Model, table: Table) -> None:
             )
 
 
-def _refuse_doubles(data: Sequence[Any]) -> None:
+def refuse_doubles(data: Sequence[Any]) -> None:
     paths = [os.fsdecode(one) for one in data if isinstance(one, str | os.PathLike)]
     seen = set()
     for path in paths if len(paths) > 1 and "\0" not in "".join(paths) else []:
@@ -79,7 +81,7 @@ def _refuse_doubles(data: Sequence[Any]) -> None:
         seen.add(real)
 
 
-def _wanted(model: Model | None, names: Sequence[str]) -> Wanted:
+def wanted_by(model: Model | None, names: Sequence[str]) -> Wanted:
     if model is None:
         return Wanted(tuple(names))
     columns = model.file_columns.values()
@@ -113,9 +115,9 @@ def _stacked(model: Model, table: Table, is_partial: bool) -> Table:
         with _pointing_at(model, column):
             piles[column.name] = Pile(column.read_header, pick(table, column.stack, spared), _labels_for(model, column))
     _require_partners(model, piles)
-    if not any(pile.by for pile in piles.values()):
+    if not any(pile.by for pile in piles.values()):  # The check `independence` looks within the columns.
         longest = max(piles, key=lambda name: len(piles[name].picks))
-        piles[longest] = piles[longest]._replace(by=STACKED)
+        piles[longest] = piles[longest]._replace(by=STACKED_COLUMN)
 
     def headers(names: Sequence[str]) -> list[str]:
         return [table.headers[one.position] for name in names if name in piles for one in piles[name].picks]
@@ -185,17 +187,26 @@ def _require_some_likelihood(model: Model, table: Table, tables: list[Table]) ->
             table.column(lacking[0][0].read_header)
 
 
-def _joined(table: Table, data: Any, missing: Sequence[str], wanted: Wanted, model: Model | None) -> Table:
+def _joined(table: Table, data: Any, sources: Sources, wanted: Wanted, model: Model | None) -> Table:
     from chalkfit.tables.reshaping.joining import join
 
     names = [column.read_header for column in model.file_columns.values()] if model else wanted.names
     lacking = tuple(name for name in names if not table.has(name))
     # Where wells or doses head the table's columns, they are cells of its map.
     keys = tuple(header for header in table.headers if not (well_name(header) or is_number(header)))
-    other = read_table(data, missing=missing, wanted=replace(wanted, names=lacking, also=keys))
+    file, at = split_whereabouts(data)
+    try:
+        other = sources.read(file, missing=sources.missing, at=at, wanted=replace(wanted, names=lacking, also=keys))
+    except SeveralTablesError as error:  # --sheet and --range are for the data.
+        name = file.name if isinstance(file, FileContent) else os.fsdecode(file)
+        raise SeveralTablesError(error.problem, error.choices, partial(_option_to_join, name)) from None
     if other.has(FILE) and not table.has(FILE):
         table = with_file_names(table, file_names([table.source]), [len(table)])
     return join(table, as_used_by(model, other) if model else other)
+
+
+def _option_to_join(file: str, choice: FoundTable) -> str:
+    return '--join "' + "#".join(filter(None, [file, choice.sheet, choice.area])) + '"'
 
 
 def _with_times(model: Model, column: DataColumn, table: Table, is_partial: bool) -> Table:

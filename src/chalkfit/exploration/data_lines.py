@@ -9,6 +9,7 @@ from chalkfit.binding.loading import Sources, load_table
 from chalkfit.errors import DataError
 from chalkfit.language import Model, parse_model
 from chalkfit.tables import Table, read_table
+from chalkfit.tables.reading import split_whereabouts
 from chalkfit.tables.reshaping.picking import Item
 from chalkfit.tables.spelling import quoted
 
@@ -31,7 +32,7 @@ class Unshaped:
     @cached_property
     def maps(self) -> list[Table]:
         """The tables that are to be joined."""
-        return [read_table(one, missing=self.missing) for one in self.joins]
+        return [read_table(file, missing=self.missing, at=at) for file, at in map(split_whereabouts, self.joins)]
 
     def loaded(self, model: Model | None = None) -> Table:
         """Stacked and joined as for a fit of the model, with all its rows."""

@@ -158,7 +158,7 @@ class Signs:
         return None
 
     def _occasions(self) -> Run | None:
-        """As "Day 0", "Day 3" and "Day 7". A model cannot read these as numbers."""
+        """As "Visit 1", "Visit 2" and "Visit 3". A model cannot read these as numbers."""
         members = [column for column in self._quantities if counts_time(column.header)]
         is_one_series = len({stem_of(column.header) for column in members}) == 1
         return _run(Across.CONDITIONS, members) if is_one_series and len(members) >= _FEWEST_WITHOUT_A_WORD else None

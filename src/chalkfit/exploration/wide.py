@@ -10,7 +10,7 @@ import numpy as np
 from chalkfit.errors import DataError, ModelError, OptionError, counted, listing
 from chalkfit.exploration.clues import clues_in
 from chalkfit.exploration.data_lines import Unshaped, columns_call, model_of
-from chalkfit.exploration.headers import CLUSTERS, ERRORS, VARIED, Meaning, is_control, read_header
+from chalkfit.exploration.headers import CLUSTERS, ERRORS, VARIED, Meaning, read_header
 from chalkfit.exploration.side_by_side import Across, Purpose, Run, Signs, across_of, replicate_noun, stem_of
 from chalkfit.exploration.timing import is_time
 from chalkfit.tables import Table
@@ -95,19 +95,6 @@ def items_named(table: Table, text: str) -> list[Item]:
         return list(model_of([f"data {Y} = {' '.join(text.split())}"], Y, "--y").columns[Y].stack)
     except ModelError as error:
         raise OptionError(str(error).replace("--y, line 1", "--y", 1)) from None
-
-
-def header_among_numbers(table: Table) -> str | None:
-    """The first cell of a table that was read with no header, if its first row is one: strain, 0, 1, 2, 4."""
-    if len(table) < 2 or len(table.headers) < _ROWS_OF_A_HEAD or any(heading.own for heading in table.headings):
-        return None
-    first, *others = table.take(np.arange(1)).columns
-    steps = np.diff([column.readable()[0][0] for column in others])
-    word = first.text_at(0)
-    names_rows = read_header(word).meaning in (*CLUSTERS, Meaning.CONDITION) and stem_of(word) == word
-    is_alone = np.count_nonzero(table.column_at(0).holds(word)) == 1
-    is_in_order = (steps > 0).all() or (steps < 0).all()
-    return word if names_rows and is_alone and is_in_order and not is_control(word) else None
 
 
 def runs_down(table: Table) -> bool:

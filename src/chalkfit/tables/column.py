@@ -171,7 +171,10 @@ class Column:
 
     @cached_property
     def _texts(self) -> NDArray[np.object_]:
-        return np.array([label(cell) for cell in self._sheet.columns[self._index][self._rows]], object)
+        cells = self._sheet.columns[self._index]
+        if len(cells) < len(self):  # They repeat.
+            return np.array([label(cell) for cell in cells], object)[self._rows]
+        return np.array([label(cell) for cell in cells[self._rows]], object)
 
     def _name(self, name: str | None) -> str:
         return name or (self.header if self.header.isidentifier() else "y")

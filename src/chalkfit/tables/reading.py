@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from chalkfit.errors import DataError, OptionError, did_you_mean
 from chalkfit.tables import capacity
-from chalkfit.tables.areas import Area
+from chalkfit.tables.areas import Area, parse_area
 from chalkfit.tables.finding.candidates import Candidate, candidates_of
 from chalkfit.tables.finding.choosing import choose, read_chosen
 from chalkfit.tables.finding.hints import hints_for
@@ -55,12 +55,26 @@ def read_table(
         return data
     if isinstance(data, str | os.PathLike):
         path = os.fsdecode(data)
-        data = FileContent("standard input" if path == "-" else path, _content(path))
+        data = FileContent("standard input" if path == "-" else path, content_of(path))
     if isinstance(data, FileContent):
         return _read_file(data, marker_texts(missing), at, wanted)
     _refuse_sheet(SOURCE, at)
     _refuse_cells(SOURCE, at, "Select and turn a frame before you pass it.")
     return read_columns(data, marker_texts(missing))
+
+
+def split_whereabouts(data: Any) -> tuple[Any, Whereabouts]:
+    """A path may end in #SHEET, #RANGE or #SHEET#RANGE, unless that is a part of the file's name."""
+    if not isinstance(data, str | os.PathLike):
+        return data, Whereabouts()
+    parts = os.fsdecode(data).split("#")
+    for end in range(len(parts), 0, -1):
+        path, rest = "#".join(parts[:end]), parts[end:]
+        if os.path.isfile(os.path.expanduser(path)):
+            # No sheet has a colon in its name.
+            area = parse_area(rest.pop()) if rest and ":" in rest[-1] else None
+            return path, Whereabouts("#".join(rest) or None, area)
+    return data, Whereabouts()
 
 
 def sheet_names(content: bytes) -> list[str]:
@@ -128,7 +142,7 @@ def _refuse_cells(source: str, at: Whereabouts, remedy: str) -> None:
         raise OptionError(f"{option} is for text files and workbooks, not for {source}. {remedy}")
 
 
-def _content(path: str) -> bytes:
+def content_of(path: str) -> bytes:
     if path == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise DataError('"-" reads the data from standard input, but nothing is piped in. Give a file instead.')

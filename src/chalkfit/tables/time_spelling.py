@@ -32,6 +32,7 @@ _DATE = re.compile(
 )
 _AMOUNT = r"(\d+(?:[.,]\d+)?) ?([^\W\d]+)"
 _AMOUNTS = re.compile(rf"-?(?:{_AMOUNT},? ?){{1,4}}")
+_COUNTED = re.compile(r"(minute|hour|day|week)[ _]?(\d+(?:\.\d+)?)")
 # As OpenDocument stores them: PT25H30M00S.
 _ISO_DURATION = re.compile(r"(-?)p(\d+d)?t([\d.hms]+)")
 # No time is longer, and the patterns take long on a paragraph.
@@ -82,10 +83,12 @@ def read_clock(text: str) -> Clock | None:
 
 
 def read_amounts(text: str) -> float | None:
-    """The seconds in "900s" or "1 h 30 min"."""
+    """The seconds in "900s", "1 h 30 min" or "Day 3"."""
     lowered = text.lower()
     if iso := _ISO_DURATION.fullmatch(lowered):
         lowered = "".join(iso.groups(""))
+    elif counted := _COUNTED.fullmatch(lowered):
+        lowered = counted[2] + counted[1]
     if len(text) > _LONGEST or not _AMOUNTS.fullmatch(lowered):
         return None
     total = 0.0

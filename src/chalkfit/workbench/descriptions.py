@@ -23,6 +23,7 @@ _MOST_ROWS = 500
 _PREVIEWED_COLUMNS = 40
 _PREVIEWED_ROWS = 12
 _LONGEST_CELL = 60
+_MOST_REMARKS = 12
 # As many as a message lists.
 _MOST_TABLES_OFFERED = 12
 
@@ -87,8 +88,8 @@ def describe_data(found: ExplorationResult, of_rows: int) -> dict[str, Any]:
     return {
         "size": size,
         "account": " ".join(table.account),
-        "remarks": list(table.notes),
-        "summary": _table(list(map(str.capitalize, exploration.HEADERS)), list(map(exploration.cells, found.columns))),
+        "remarks": found.notes[:_MOST_REMARKS],
+        "summary": _table(list(map(str.capitalize, exploration.HEADERS)), list(map(exploration.cells, found.listed))),
         "preview": {"headers": previewed, "rows": list(zip(*cells, strict=True))},
         "checks": [{"name": "", "status": "warn", "message": text} for text in exploration.problems(found)],
     }

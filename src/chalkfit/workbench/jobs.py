@@ -18,6 +18,7 @@ from chalkfit import figures, report
 from chalkfit.api.fit_result import Fit
 from chalkfit.binding import select_rows
 from chalkfit.errors import ChalkfitError, ModelError
+from chalkfit.exploration.data_lines import Unshaped
 from chalkfit.language import Model, parse_model
 from chalkfit.settings import Method
 from chalkfit.tables import Table, sheet_names
@@ -43,6 +44,7 @@ from chalkfit.workbench.reading import (
     table_as_laid_out,
     table_for,
     table_to_show,
+    unshaped,
 )
 from chalkfit.workbench.requests import DataFile, Inputs, Job, JobKind
 
@@ -164,10 +166,13 @@ def _sound_model(inputs: Inputs) -> Model | None:
 _sheet_names = functools.lru_cache(maxsize=1)(sheet_names)
 
 
-def _table_for_template(inputs: Inputs) -> Table:
+def _table_for_template(inputs: Inputs) -> Table | Unshaped:
     """As in a fit, the filter may use the model's names for columns."""
     model = _sound_model(inputs)
-    return select_rows(table_as_laid_out(inputs, model).table, inputs.where, model)
+    if model and inputs.where and not inputs.join:
+        with suppress(ChalkfitError):  # It may also name what only stacking makes.
+            return select_rows(table_as_laid_out(inputs, model).table, inputs.where, model)
+    return unshaped(inputs, model)
 
 
 @functools.lru_cache(maxsize=1)

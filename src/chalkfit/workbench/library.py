@@ -16,6 +16,7 @@ class Example:
     model_name: str
     text: str
     data: DataFile
+    join: tuple[DataFile, ...]
 
 
 def read_examples() -> dict[str, Example]:
@@ -25,12 +26,14 @@ def read_examples() -> dict[str, Example]:
         if not (readme := folder / "README.md").is_file():
             continue
         about = readme.read_text(encoding="utf-8")
-        if command := re.search(r"^\$ chalkfit fit (\S+\.model) (\S+)", about, re.MULTILINE):
-            model, data = command.groups()
+        if command := re.search(r"^\$ chalkfit fit (\S+\.model) (\S+)(.*)", about, re.MULTILINE):
+            model, data, options = command.groups()
             if (folder / model).is_file() and (folder / data).is_file():
                 text = (folder / model).read_text(encoding="utf-8")
                 title = about.splitlines()[0].lstrip("# ")
-                examples[name] = Example(title, model, text, DataFile(data, (folder / data).read_bytes()))
+                files = [data, *re.findall(r"--join (\S+)", options)]
+                first, *joined = (DataFile(file, (folder / file).read_bytes()) for file in files)
+                examples[name] = Example(title, model, text, first, tuple(joined))
     return examples
 
 

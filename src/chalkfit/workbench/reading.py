@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from chalkfit.api.data import DataOptions, read_selection
-from chalkfit.binding.loading import _wanted
+from chalkfit.api.data import DataOptions
+from chalkfit.binding.loading import Sources, load_table, wanted_by
 from chalkfit.binding.roles import level_columns
 from chalkfit.errors import DataError, OptionError
+from chalkfit.exploration.data_lines import Unshaped
 from chalkfit.language import Model
 from chalkfit.tables import FileContent, Table, read_table
 from chalkfit.workbench.requests import DataFile, Inputs
@@ -37,7 +38,7 @@ def options_of(inputs: Inputs) -> DataOptions:
 
 def table_for(inputs: Inputs, model: Model | None) -> Table:
     """All rows of the table that the model is fitted to. The public functions take it as it is."""
-    return _combined(_found(inputs, model), inputs, model)
+    return load_table(_sources(inputs), model)
 
 
 def table_to_show(inputs: Inputs, model: Model | None) -> Reading:
@@ -49,44 +50,53 @@ def table_to_show(inputs: Inputs, model: Model | None) -> Reading:
 
 
 def table_as_laid_out(inputs: Inputs, model: Model | None) -> Reading:
-    """Found by the model but not reshaped by it, as a template needs it."""
-    is_in_doubt = False
+    """Found by the model but not reshaped by it."""
+    tables, is_in_doubt = _found(inputs, model)
+    sources = replace(_sources(inputs), data=tables)
     try:
-        tables = _found(inputs, model)
-    except DataError:
-        tables, is_in_doubt = _found(inputs, None), True
-    try:
-        return Reading(_combined(tables, inputs, None), None, is_in_doubt)
+        return Reading(load_table(sources, None), None, is_in_doubt)
     except DataError as error:
         # A plate's map has nothing to match until a model has stacked the wells.
-        return Reading(_combined(tables, replace(inputs, join=()), None), error, is_in_doubt)
+        return Reading(load_table(replace(sources, joins=()), None), error, is_in_doubt)
+
+
+def unshaped(inputs: Inputs, model: Model | None) -> Unshaped:
+    """For a template, which finds out how to stack and join the tables that the page shows."""
+    return Unshaped(_found(inputs, model)[0], _contents(inputs.join), inputs.missing, inputs.where)
 
 
 def reading_key(model: Model) -> str:
     """Equal for models that read the same table, so that the page need not show that anew."""
     columns = [(c.name, c.header, c.stack, c.labels_of, c.timing) for c in model.file_columns.values()]
-    roles = [model.number_columns, model.response_columns, level_columns(model), _wanted(model, ()).cell_texts]
+    roles = [model.number_columns, model.response_columns, level_columns(model), wanted_by(model, ()).cell_texts]
     partners = [model.columns_in(*likelihood.expressions) for likelihood in model.likelihoods]
     return hashlib.sha256(ascii([columns, *map(sorted, [*roles, *partners])]).encode()).hexdigest()
 
 
 def names_columns_by_place(model: Model | None) -> bool:
-    return _wanted(model, ()).is_by_place
+    return wanted_by(model, ()).is_by_place
 
 
 def _contents(files: tuple[DataFile, ...]) -> list[FileContent]:
     return [FileContent(file.name, file.content) for file in files]
 
 
-def _found(inputs: Inputs, model: Model | None) -> list[Table]:
-    """The table of each file."""
-    sources = options_of(inputs).sources(data_of(inputs))
-    read, wanted = _reader(inputs.tables), _wanted(model, ())
-    return [read(file, missing=sources.missing, at=sources.at, wanted=wanted) for file in sources.data]
+def _sources(inputs: Inputs) -> Sources:
+    return replace(options_of(inputs).sources(data_of(inputs)), read=_reader((*inputs.tables, *inputs.join)))
 
 
-def _combined(tables: list[Table], inputs: Inputs, model: Model | None) -> Table:
-    return read_selection(tables, replace(options_of(inputs), where=None), model)
+def _found(inputs: Inputs, model: Model | None) -> tuple[list[Table], bool]:
+    """The table of each file, and whether those are only the largest because the model fits several."""
+    sources = _sources(inputs)
+
+    def tables_for(model: Model | None) -> list[Table]:
+        wanted = wanted_by(model, ())
+        return [sources.read(file, missing=sources.missing, at=sources.at, wanted=wanted) for file in sources.data]
+
+    try:
+        return tables_for(model), False
+    except DataError:
+        return tables_for(None), True
 
 
 @functools.lru_cache(maxsize=1)
@@ -100,7 +110,9 @@ def _reader(files: tuple[DataFile, ...]) -> Callable[..., Table]:
         except DataError as error:
             return str(error)
 
-    def read(file: FileContent, **options: Any) -> Table:
+    def read(file: FileContent | Table, **options: Any) -> Table:
+        if isinstance(file, Table):
+            return file
         if isinstance(outcome := table_or_refusal(file, **options), str):
             raise DataError(outcome)
         return outcome

@@ -44,7 +44,8 @@ class Routes:
         self._originals = originals
         self._pool = pool
         self._examples = library.read_examples()
-        lasting = [*start.tables, *start.join, *(example.data for example in self._examples.values())]
+        of_examples = [file for example in self._examples.values() for file in (example.data, *example.join)]
+        lasting = [*start.tables, *start.join, *of_examples]
         self._lasting = {data.key: data for data in lasting}
         self._uploads: dict[str, DataFile] = {}
         self._page = {file.name: file for file in resources.files("chalkfit.workbench").joinpath("page").iterdir()}
@@ -76,7 +77,13 @@ class Routes:
 
     async def _describe(self, _: Request) -> Response:
         examples = [
-            {"title": example.title, "name": example.model_name, "text": example.text, "data": example.data.to_dict()}
+            {
+                "title": example.title,
+                "name": example.model_name,
+                "text": example.text,
+                "data": example.data.to_dict(),
+                "join": [file.to_dict() for file in example.join],
+            }
             for example in self._examples.values()
         ]
         return _json(

@@ -16,6 +16,7 @@ from chalkfit.tables.finding.plates import Plate, find_plates, plate_headings, p
 from chalkfit.tables.finding.survey import CellKind, PageSurvey, RowKind
 from chalkfit.tables.finding.wanted import Wanted
 from chalkfit.tables.headings import Headings
+from chalkfit.tables.strays.outline import stem
 from chalkfit.tables.strays.words import names_a_setting
 from chalkfit.tables.table import Table
 
@@ -143,7 +144,10 @@ def _is_settings(block: Block) -> bool:
     survey, top = block.survey, block.head.top
     follows_a_pair = top > 0 and survey.is_pair[top - 1] and survey.filled[top - 1] == 2
     has_keys = bool(survey.is_labelled[block.rows.start : block.stop].any())
-    return block.is_all_pairs and has_keys and bool(follows_a_pair or names_a_setting(survey.first_text(top)))
+    names = set(survey.column_texts(survey.first[top], range(top, block.stop)))
+    settings = set(filter(names_a_setting, names))
+    has_settings = survey.first_text(top) in settings or len(set(map(stem, settings))) > 1
+    return block.is_all_pairs and has_keys and bool(follows_a_pair or has_settings)
 
 
 def _of_strips(strips: list[Strip]) -> Candidate:

@@ -94,7 +94,7 @@ def _overlap(one: Candidate, other: Candidate) -> bool:
 
 def _is_worth_listing(candidate: Candidate) -> bool:
     is_whole_sheet = candidate.area is None
-    is_table = candidate.numbers and candidate.rows > 1 and not candidate.is_among_settings
+    is_table = 2 * candidate.numbers >= candidate.rows > 1 and not candidate.is_among_settings
     has_header = any(heading.own for heading in candidate.headings)
     return is_whole_sheet or candidate.is_plate or bool(is_table and (has_header or not candidate.is_all_pairs))
 

@@ -21,6 +21,8 @@ _BREAKS = frozenset({RowKind.EMPTY, RowKind.MARKER, RowKind.RULE})
 _CLOSING_WORDS = re.compile(r"(?i)\bend|[^\W\d]{2} [^\W\d]{2}")
 # So many different words where a table has numbers are no remarks on a failed measurement.
 _NAMES_OF_A_SURE_HEADER = 3
+# Rows that are none of the model's are settings if so many have a setting's name, or so many each another name.
+_SETTINGS_IN_A_LIST, _LONG_LIST = 3, 8
 # Of a longer stretch of words between numbers, the first rows tell what it is.
 _WORDED_ROWS_COMPARED = 5
 
@@ -42,7 +44,7 @@ class OpenTable:
         self._shape = survey.shape(range(0))
         self._labels: list[str] = []  # the first cells of some of its rows, where those are words
         self._placeholders = set(wanted.cell_texts)  # words that its rows have in place of numbers
-        self._is_all_pairs = True
+        self._is_all_pairs = self._is_all_labelled = True
         self._learn(range(head.first_data, first_run.stop))
         # A large table may be cut by thousands of gaps, of which few differ.
         self._accepted: set[Hashable] = set()
@@ -90,6 +92,9 @@ class OpenTable:
         self._labels += map(survey.first_text, sampled[survey.is_labelled[sampled]])
         words = survey.page.cells[sampled][(survey.kinds[sampled] == CellKind.TEXT) & self._shape.numeric]
         self._placeholders.update(map(label, words))
+        # A note or a wavelength may stand alone among settings.
+        is_labelled = survey.is_labelled[sampled] | (survey.is_pair[sampled] & bool(self._labels))
+        self._is_all_labelled = self._is_all_labelled and bool(is_labelled.all())
         self._is_all_pairs = self._is_all_pairs and bool(survey.is_pair[sampled].all())
 
     def _look_of(self, row: int) -> Hashable:
@@ -147,6 +152,8 @@ class OpenTable:
             return not has_numbers or self._is_new_label(row) or self._is_wider(rows)
         if survey.is_labelled[row] and not self._is_new_label(row):
             return False
+        if self._is_all_labelled and not (self.head.wanted or has_numbers or survey.is_labelled[rows.start]):
+            return bool(survey.filled[row] > 1)
         names = len(set(self._clashes(row)))
         words = survey.texts(row, CellKind.TEXT).items()
         shares_a_name = any(header_key(text) == header_key(self._header.get(column, "")) for column, text in words)
@@ -162,13 +169,16 @@ class OpenTable:
     @property
     def _is_preamble(self) -> bool:
         """Whether it is itself a list of settings."""
-        if not self._is_all_pairs or self.head.wanted or len(self._header) > 2:
+        if self.head.wanted:
             return False
-        if not self._header:
+        if self._is_all_pairs and not self._header:
             return bool(self._labels) or self._survey.filled[self._stop - 1] == 1
-        names = [next(iter(self._header.values())), *self._labels]
-        is_list = len(set(map(stem, names))) == len(names) > 1
-        return is_list and (any(map(names_a_setting, names)) or self._wanted.is_by_place)
+        names = [*list(self._header.values())[:1], *self._labels]
+        settings = len(set(filter(names_a_setting, names)))
+        is_list = len(set(map(stem, names))) == len(names)
+        if self._is_all_pairs and len(self._header) <= 2 and is_list and len(names) > 1 and settings:
+            return True
+        return self._is_all_labelled and (settings >= _SETTINGS_IN_A_LIST or (is_list and len(names) >= _LONG_LIST))
 
     def _stands_aside(self, run: range, is_apart: bool) -> bool:
         survey, row = self._survey, run.start
@@ -176,8 +186,10 @@ class OpenTable:
         own_columns[list(self._header)] = True
         if is_apart and not (survey.shape(run).used & own_columns).any():
             return True
+        if not own_columns[survey.first[row]] and survey.is_labelled[row] and self._clashes(row):
+            return True
         labels = survey.column_texts(survey.first[row], run)
-        has_replicates = 2 * len(set(map(stem, labels))) <= len(labels)
+        has_replicates = len(set(map(stem, labels))) < len(labels)
         if not self._is_new_label(row) or has_replicates or names_a_control(labels[0]):
             return False
         if any(map(names_a_setting, self._labels)):
@@ -187,7 +199,7 @@ class OpenTable:
         is_pair = bool(survey.is_pair[row])
         if stands_among_numbers and is_pair and (settings or (is_apart and len(set(labels)) > 1)):
             return True
-        return is_apart and (self._is_summary(row) or settings > 1 or labels[0].endswith((":", "=")))
+        return is_apart and (self._is_summary(row) or (is_pair and settings > 1) or labels[0].endswith((":", "=")))
 
     def _is_summary(self, row: int) -> bool:
         wording = summary_wording(self._survey.first_text(row))

@@ -15,7 +15,7 @@ from chalkfit.tables.finding.survey import CellKind, PageSurvey, RowKind, Shape
 from chalkfit.tables.finding.wanted import Wanted
 from chalkfit.tables.spelling import read_number
 from chalkfit.tables.strays.outline import stem
-from chalkfit.tables.strays.words import summary_wording
+from chalkfit.tables.strays.words import names_a_column, summary_wording
 from chalkfit.tables.time_spelling import read_clock
 from chalkfit.tables.units import as_unit, is_row_of_units
 
@@ -131,7 +131,8 @@ class HeadFinder:
         texts = self._survey.texts(row)
         over_data = {text for column, text in texts.items() if self._shape.used[column]}
         is_sentence = len(texts) == 1 and self._survey.first_text(row).count(" ") > 1
-        return not is_sentence, len(over_data), not self._is_units(row), len(texts), row
+        has_units = self._is_units(row) or len(as_unit(self._survey.first_text(row))) > 1
+        return not is_sentence, len(over_data), not has_units, len(texts), row
 
     def _covers(self, row: int) -> bool:
         used = np.flatnonzero(self._shape.used)
@@ -174,7 +175,8 @@ class HeadFinder:
         stems = set(map(stem, survey.page.cells[below, column]))
         own = survey.texts(row).get(column, "")
         lacks_a_label = not own and bool(survey.is_labelled[below].all())
-        if lacks_a_label or (own and len(below) > 1 and len(stems) == 1 and stem(own) not in stems):
+        is_odd_one_out = own and len(below) > 1 and len(stems) == 1
+        if lacks_a_label or (stem(own) not in stems and (is_odd_one_out or names_a_column(own))):
             return True
         marks = [{mark for mark in ".,:" if mark in "".join(survey.texts(n).values())} for n in (row, *below)]
         return bool(survey.is_labelled[row]) and marks[0] not in marks[1:]

@@ -27,14 +27,14 @@ def headings_of(block: Block) -> list[Heading]:
     units = {} if units_row is None else survey.texts(units_row)
     further = [row for row in rows if row != head.header]
     has_merged_header = any(head.header in rows and len(columns) > 1 for rows, columns in page.merged_cells())
-    uses = Counter(written[head.header].values())
+    uses = Counter((spanned if further else written)[head.header].values())
 
     headings = []
     for column, place in zip(block.columns.tolist(), _places(block), strict=True):
         own, group = written[head.header].get(column, ""), spanned[head.header].get(column, "")
         others = [written[row][column] for row in further if column in written[row]]
         in_full = " ".join(dict.fromkeys(spanned[row][column] for row in rows if column in spanned[row]))
-        is_enough = own and (uses[own] == 1 or not further)
+        is_enough = own and (uses[own] == 1 or not others)
         unit = units.get(column, "")
         heading = Heading(
             name=own if is_enough else in_full if others or own else f"column {place}",

@@ -81,18 +81,18 @@ def plate_table(plates: Sequence[Plate]) -> Table:
 
 
 def _corners(survey: PageSurvey) -> Iterator[tuple[int, int]]:
-    """The cells with two numbers to their right, and either a letter or a first row without letters below."""
+    """The cells with two numbers to their right, and either a letter below or room for a whole plate."""
     kinds, cells = survey.kinds, survey.page.cells
     is_number = kinds == CellKind.NUMBER
     before_numbers = ~is_number[:-1, :-2] & is_number[:-1, 1:-1] & is_number[:-1, 2:]
     rows, columns = np.nonzero(before_numbers)
-    opens_a_run = {run.start for run in survey.runs}
+    may_be_whole = kinds.shape[1] > min(_WHOLE_PLATES)
     for row, column, corner, below in zip(
         rows.tolist(), columns.tolist(), cells[rows, columns].tolist(), cells[rows + 1, columns].tolist(), strict=True
     ):
         has_letter = isinstance(below, str) and len(below) <= 3 and is_plate_row(below.strip())
         is_data = isinstance(corner, str) and corner.isupper() and is_plate_row(corner.strip())
-        if (has_letter and not is_data) or (not has_letter and row in opens_a_run):
+        if (has_letter and not is_data) or (may_be_whole and cells[row, column + 1] in ("1", 1)):
             yield row, column
 
 
@@ -189,7 +189,7 @@ def _title(survey: PageSurvey, header: int, columns: range) -> str:
 
 def _refuse_broken_margins(plate: Plate) -> None:
     """A letter or a number that is mistyped would otherwise cut the grid short."""
-    survey, page = plate.survey, plate.survey.page
+    page = plate.survey.page
     left, right = min(plate.columns.values()) - 1, max(plate.columns.values()) + 1
     below = int(np.searchsorted(page.row_numbers, plate.area.right if page.is_transposed else plate.area.bottom)) + 1
 
@@ -212,8 +212,8 @@ def _refuse_broken_margins(plate: Plate) -> None:
         return
     cell = page.area(range(row, row + 1), range(column, column + 1))
     raise DataError(
-        f"{place_of(page)}, cell {cell_name(cell.top, cell.left)}: {quoted(text(row, column))} stands where the plate's "
-        f"margin should have {expected}. Correct it or, if the plate ends before it, add --range {plate.area}."
+        f"{place_of(page)}, cell {cell_name(cell.top, cell.left)}: {quoted(text(row, column))} stands where the "
+        f"plate's margin should have {expected}. Correct it or, if the plate ends before it, add --range {plate.area}."
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,15 @@ from chalkfit.tables.capacity import check_growth
 from chalkfit.tables.column import Column
 from chalkfit.tables.headings import Heading
 from chalkfit.tables.places import Places
+from chalkfit.tables.repeats import repeats_in
 from chalkfit.tables.reshaping.gathering import at_rows, blanks, column_of, label_column, one_after_another, shared_unit
 from chalkfit.tables.reshaping.picking import Pick
 from chalkfit.tables.spelling import quoted
 from chalkfit.tables.strays import Stray
 from chalkfit.tables.table import Table
 
+# The headers of what stacking adds where the model and the table have no names for them.
+STACKED_COLUMN, STACKED_ROW = "stacked column", "stacked row"
 # So many columns tell whether a row is a summary. Among a thousand wells, some would each raise a false alarm.
 _COLUMNS_ASKED = 9
 _MOST_NAMED = 3
@@ -52,9 +56,22 @@ def stack(table: Table, piles: Sequence[Pile], kept: Collection[int] = ()) -> Ta
     made_headers = {column.header for column in made}
     others = [column for position, column in enumerate(table.columns) if position not in stacked or position in kept]
     others = [column for column in others if column.header not in made_headers]
+    if len(layers) > 1 and not any(_tells_apart(column, rows) for column in others[:_COLUMNS_ASKED]):
+        others.append(_row_names(table, columns[piles[0].picks[0].position]))
     repeated = at_rows(others, np.tile(rows, len(layers)))
     account = _account(piles, len(layers) * len(rows), depth - len(layers), len(table) - len(rows))
     return table.with_columns([*repeated, *made]).with_account(account)
+
+
+def _tells_apart(column: Column, rows: Ints) -> bool:
+    return len(repeats_in(column, rows).labels) == len(rows)
+
+
+def _row_names(table: Table, like: Column) -> Column:
+    """The readings in a row may be of one animal, and the check `independence` must be able to look within it."""
+    places, stem = like.places, PureWindowsPath(table.source).stem
+    labels = [f"{stem} {number}" for number in range(1, len(table) + 1)]
+    return label_column(Heading.named(STACKED_ROW), labels, places, like, np.arange(len(table)))
 
 
 def _of_pile(table: Table, pile: Pile, columns: Mapping[int, Column], layers: Ints, rows: Ints) -> list[Column]:

@@ -1,4 +1,4 @@
-"""The words by which people label summaries and settings."""
+"""The words by which people label summaries, settings and columns."""
 
 import re
 from typing import NamedTuple
@@ -53,6 +53,10 @@ _CONTROLS = _set_of(
     "blank blanks control controls ctrl ctl positive negative pos neg vehicle dmso water buffer pbs medium media ntc "
     "qc wt ko input igg mock sham untreated standard std calibrator reference background mutant treated"
 )
+_COLUMNS = _set_of(
+    "sample samples well wells name id label strain genotype condition treatment group subject patient animal mouse "
+    "replicate rep plate compound drug gene time dose conc concentration wavelength cycle nr no number"
+)
 _EXCLUSIONS = _set_of("excluded outlier outliers omitted rejected discarded")
 # A longer text is a remark.
 _LONGEST_LABEL = 60
@@ -97,6 +101,12 @@ def names_a_setting(text: str) -> bool:
 
 def names_a_control(text: str) -> bool:
     return not _CONTROLS.isdisjoint(_words_in(text))
+
+
+def names_a_column(text: str) -> bool:
+    """As "strain" does, and "strain 2" does not."""
+    words = _words_in(text)
+    return bool(words) and _COLUMNS.issuperset(words)
 
 
 def names_an_exclusion(text: str) -> bool:

@@ -58,10 +58,10 @@ export function openTemplates() {
 }
 
 export function exampleList() {
-  const entry = ({ title, name, text, data }) => {
+  const entry = ({ title, name, text, data, join }) => {
     const onclick = () => {
       $("examples").close();
-      replace({ text, name, ...withData(data) }, "The example took the place of your model and data.");
+      replace({ text, name, ...withData(data), join }, "The example took the place of your model and data.");
       showTab("fit");
     };
     return element("button", { onclick }, element("b", {}, title), element("code", {}, name));
