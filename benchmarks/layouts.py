@@ -21,7 +21,7 @@ rate[strain] ~ Flat()
 od ~ Normal(rate[strain] * t, 1)
 """
 # The rows and columns of wells, and the times.
-SIZES = [(8, 12, 1000), (16, 24, 1000), (32, 48, 250), (32, 48, 500), (32, 48, 1000)]
+SIZES = [(8, 12, 1000), (16, 24, 1000), (32, 48, 500), (32, 48, 1000)]
 
 
 def write(folder, rows, columns, times):

@@ -37,7 +37,7 @@ def fit_model(
 ) -> Result:
     inference, checks = infer_and_check(bound, settings)
     result = assemble_model(inference, checks, settings.seed, notes)
-    return replace(result, selection=selection or Selection(), account=" ".join(bound.table.account))
+    return replace(result, selection=selection or Selection(), read=" ".join(bound.table.account))
 
 
 def fit_stan_program(program: StanProgram, data: StanData, settings: Settings, selection: Selection) -> Result:
@@ -55,7 +55,7 @@ def fit_stan_program(program: StanProgram, data: StanData, settings: Settings, s
     return replace(
         assemble(inference, checks, settings.seed, notes),
         selection=selection,
-        account=data.account,
+        read=data.account,
         rows=RowCount(data.rows, 0) if data.rows else None,
         language="stan",
         source_name=program.name,

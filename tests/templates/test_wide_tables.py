@@ -145,12 +145,12 @@ def test_a_standard_deviation_beside_its_count_gives_a_standard_error():
     assert chalkfit.new("errors-in-x", data).data_lines[-3:] == ('data sd = "SD"', 'data n = "N"', "dy = sd / sqrt(n)")
 
 
-def test_rows_that_may_be_one_sample_are_pointed_out(saved):
-    def notes(head, side):
-        return " ".join(chalkfit.new("two-conditions", saved(text(head, side))).notes)
+def test_rows_that_may_be_one_sample_get_a_hierarchy(saved):
+    def lines(head, side):
+        return chalkfit.new("two-conditions", saved(text(head, side))).text
 
-    assert "too narrow" in notes("genotype,Rep 1,Rep 2", ["WT", "KO"] * 3)
-    assert "too narrow" not in notes("genotype,Rep 1,Rep 2", ["WT", "KO", "KI"])
+    assert "mu_sample[sample] ~" in lines("genotype,Rep 1,Rep 2", ["WT", "KO"] * 3)
+    assert "stacked row" not in lines("genotype,Rep 1,Rep 2", ["WT", "KO", "KI"])
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def compare(
 
     fits = {name: item if isinstance(item, Result) else fit(item, selected, seed=seed) for name, item in named.items()}
     compared = compare_fits(fits, folds, refits, seed)
-    told = dict.fromkeys(fitted.account for fitted in fits.values() if fitted.account)
+    told = dict.fromkeys(fitted.read for fitted in fits.values() if fitted.read)
     comparison = shown(replace(compared, notes=(*compared.notes, *told)), render_comparison)
     if out is not None:
         from chalkfit.report import write_comparison

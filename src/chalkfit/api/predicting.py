@@ -124,7 +124,7 @@ def predict(
     designs = [Design.of(bound, seen, new, given, are_replicates=not is_forward) for seen in chosen]
     _require_used(bound, designs, values, new)
 
-    notes = [result.account] if data is not None and result.account else []
+    notes = [result.read] if data is not None and result.read else []
     notes += notes_on_true_values(along, chosen)
     question = Question(replace(result, bound=bound), designs, values, level or result.level, int(seed), notes)
     answer = question.forward(table) if is_forward else question.inverse(measured, table, sample)

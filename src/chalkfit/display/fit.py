@@ -48,7 +48,7 @@ def _footnotes(result: Result) -> list[str]:
     lines += where_hidden_values_are(result)
     if strong := _strong_correlations(result):
         lines.append(f"Strongest correlations at the mode: {'; '.join(strong)}.")
-    lines += filter(None, [result.account, " ".join(wording.provenance(result))])
+    lines += filter(None, [result.read, " ".join(wording.provenance(result))])
     if passed := wording.passed_checks(result):
         lines.append(f"Checks passed: {', '.join(passed)}.")
     return lines + [f"Note: {note}" for note in result.notes]

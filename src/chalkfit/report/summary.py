@@ -61,7 +61,7 @@ def estimates(result: Result, most_levels: int | None = None) -> list[Part]:
     parts += where_hidden_values_are(result, "in estimates.csv, draws.csv and the saved fit")
     return [
         *parts,
-        " ".join([*wording.provenance(result), result.account]).strip(),
+        " ".join([*wording.provenance(result), result.read]).strip(),
         *(f"Note: {note}" for note in result.notes),
     ]
 

@@ -74,7 +74,7 @@ class Result:
     bound: BoundModel | None = None
     make_grid: Callable[[], Grid | None] | None = None
     selection: Selection = field(default_factory=Selection)
-    account: str = ""  # which cells of which files were read, and how they were stacked and joined
+    read: str = ""  # which cells of which files were read, and how they were stacked and joined
     language: Literal["chalkfit", "stan", "python"] = "chalkfit"
     source_name: str = ""
     source_text: str = ""  # the model, the Stan program or the Python function, as far as its text is known
@@ -139,7 +139,7 @@ class Result:
                 "description": self.description,
                 "level": self.level,
                 "seed": self.seed,
-                "read": self.account or None,
+                "read": self.read or None,
                 "rows": rows,
                 "estimates": {name: vars(estimate) for name, estimate in self.estimates.items()},
                 **({"per_row": per_row} if per_row else {}),

@@ -105,7 +105,7 @@ def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
         bound=_bound(archive, text, model["name"], windows) if language == "chalkfit" else None,
         make_grid=(lambda: grid) if grid else None,
         selection=_typed(settings, Selection),
-        account=_typed(manifest.get("account", ""), str),
+        read=_typed(manifest.get("read", ""), str),
         language=language,
         source_name=_typed(model["name"], str),
         source_text=text,

@@ -26,7 +26,7 @@ def fit_bytes(result: Result) -> bytes:
         "log_evidence": result.log_evidence,
         "log_evidence_error": result.log_evidence_error,
         "checks": {name: vars(check) for name, check in result.checks.items()},
-        "account": result.account,
+        "read": result.read,
         "notes": result.notes,
         "rows": result.rows and vars(result.rows),
         "rows_by_response": {name: vars(count) for name, count in result.rows_by_response.items()},

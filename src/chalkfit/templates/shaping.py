@@ -9,11 +9,12 @@ from chalkfit.errors import DataError, OptionError
 from chalkfit.exploration.clues import ColumnClues, cells, clues_in
 from chalkfit.exploration.data_lines import Unshaped, columns_call, header_literal, model_of
 from chalkfit.exploration.headers import ERRORS, HeaderClue, Meaning
-from chalkfit.exploration.side_by_side import Purpose, is_count
+from chalkfit.exploration.side_by_side import Across, Purpose, is_count
 from chalkfit.exploration.timing import read_time_column, time_kind
 from chalkfit.exploration.wide import Wide, X, Y, find_wide, items_named, runs_down
 from chalkfit.tables import Table
 from chalkfit.tables.reshaping.files import FILE
+from chalkfit.tables.reshaping.stacking import STACKED_ROW
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates import axes
 from chalkfit.templates.catalogue import Template
@@ -23,6 +24,7 @@ from chalkfit.templates.wishes import Wishes
 _TIME_WORDS = re.compile(
     r"""["']?(?P<header>.+?)["']?(?: as ["']?(?P<form>[\w:/.-]+)["']?)?(?: in (?P<unit>[a-z]+))?"""
 )
+_ONE_SAMPLE = HeaderClue(Meaning.SPECIMEN, "sample")
 _FEWEST_PLANNED = 4  # values of an x that someone chose
 
 
@@ -52,6 +54,11 @@ class Shaped:
             # Errors and counts belong to single columns, which are gone.
             kept = {*self.joined, *self.wishes.headers}
             found = [c for c in found if c.header in kept or not (c.meaning in ERRORS or is_count(c.header))]
+        if self.wide and self.wide.across is Across.REPLICATES:
+            # Replicates in a row are often readings of one sample. If they are not, its spread comes out near zero.
+            found = [replace(c, words=_ONE_SAMPLE) if c.header == STACKED_ROW else c for c in found]
+        else:
+            found = [column for column in found if column.header != STACKED_ROW]
         if self.has_files and not self.joined:
             found = [replace(c, words=HeaderClue(Meaning.CONDITION)) if c.header == FILE else c for c in found]
         return found
@@ -112,7 +119,12 @@ def _stacked(template: Template, data: Unshaped, wishes: Wishes) -> Shaped:
     if wide:
         wishes = replace(wishes, x=wishes.x or (X if wide.by == X else None), y=Y)
     table = data.loaded(model_of([wide.line], Y) if wide else None)
-    own = {FILE, *(header for one in data.tables for header in one.headers), *([Y, wide.by] if wide else [])}
+    own = {
+        FILE,
+        STACKED_ROW,
+        *(header for one in data.tables for header in one.headers),
+        *([Y, wide.by] if wide else []),
+    }
     joined = [header for header in table.headers if header not in own] if data.joins else []
     return Shaped(table, wishes, wide, joined=joined, has_files=len(data.tables) > 1)
 

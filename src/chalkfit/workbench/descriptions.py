@@ -41,7 +41,7 @@ def describe_fit(result: Result) -> dict[str, Any]:
         "checks": [_check(name, check) for name, check in listed.items()],
         "remarks": [
             *where_hidden_values_are(result, "in the saved fit"),
-            *filter(None, [result.account]),
+            *filter(None, [result.read]),
             *wording.provenance(result),
             *result.notes,
         ],

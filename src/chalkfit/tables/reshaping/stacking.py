@@ -70,7 +70,7 @@ def _tells_apart(column: Column, rows: Ints) -> bool:
 def _row_names(table: Table, like: Column) -> Column:
     """The readings in a row may be of one animal, and the check `independence` must be able to look within it."""
     places, stem = like.places, PureWindowsPath(table.source).stem
-    labels = [f"{stem} {number}" for number in range(1, len(table) + 1)]
+    labels = [f"{stem} row {places.line_name(row)}" for row in range(len(table))]
     return label_column(Heading.named(STACKED_ROW), labels, places, like, np.arange(len(table)))
 
 
