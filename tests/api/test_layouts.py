@@ -98,6 +98,7 @@ def test_what_is_simulated_can_be_fitted_with_the_same_model():
 def test_rows_to_predict_may_have_times_but_no_dates(fit):
     asked = chalkfit.predict(fit, rows={"Time": ["1:30:00"], "strain": ["wt"]})
     assert asked.to_csv() == chalkfit.predict(fit, rows={"t": [1.5], "strain": ["wt"]}).to_csv()
+    assert asked.to_csv() == chalkfit.predict(fit, rows={"Time": [1.5], "strain": ["wt"]}).to_csv()
     with pytest.raises(DataError, match="earliest"):
         chalkfit.predict(fit, rows={"Time": ["2026-03-02"], "strain": ["wt"]})
 

@@ -74,6 +74,7 @@ def test_a_header_that_repeats_is_named_in_full():
     ("text", "choices"),
     [
         (TWO_READS, {"A2:B4": [5, 6], "A7:B9": [7, 8]}),
+        ("Gain,2\nx,y\na,5\nb,6\n\nx,y\na,7\nb,8\n", {"A2:B4": [5, 6], "A6:B8": [7, 8]}),
         ("x,y,,x,y\n1,5,,1,7\n2,6,,2,8\n", {"A1:B3": [5, 6], "D1:E3": [7, 8]}),
     ],
 )
@@ -120,6 +121,12 @@ def test_wells_that_continue_with_the_same_times_are_one_table(between, temperat
     assert loaded.numbers("t") == [0, 10] * 4
     assert "in 2 blocks" in loaded.account
     assert loaded.column("y").place(7).endswith(f"cell D{6 + between.count(chr(10))}")
+
+
+def test_a_block_under_another_title_does_not_continue_the_table():
+    text = "Control\nx,Rep 1\n1,5\n2,6\n\nTreated\nx,Rep 2\n1,7\n2,8\n"
+    with pytest.raises(DataError, match="2 tables"):
+        Loaded('data x\ndata y = columns("Rep *")', text)
 
 
 def test_wells_with_other_times_or_read_again_are_another_table():

@@ -19,9 +19,10 @@ WELLS = ["A1", "A2", "A3", "B1", "B3"]
         "y\n\n,,01,02,03\n,A,1,2,3\n,B,4,,6\n",
         "Results\n,1,2,3\nA,1,2,3,y\n,7,7,7,z\nB,4,,6,y\n,7,,7,z\n",
         "z,,,,,y\n,1,2,3,,,1,2,3\nA,7,7,7,,A,1,2,3\nB,7,,7,,B,4,,6\n",
+        "y,1,2,,3\nA,1,2,,3\n\nB,4,,,6\n",
         "z,1,2\nA,7,7\nB,7,\n" + GRID.format("y"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_grid_is_named_by_its_corner_its_title_or_its_margin(text):
     loaded = Loaded("data well, y", text)
@@ -37,7 +38,7 @@ def test_a_grid_is_a_plate_unless_the_model_names_its_columns():
 @pytest.mark.parametrize(("old", "new", "cell"), [("\nE,", "\n3,", "A6"), ("\nH,", "\n,", "A9"), (",7,", ",x,", "H1")])
 def test_a_slip_in_the_margin_does_not_cut_the_plate_short(old, new, cell):
     text = "y," + ",".join(map(str, range(1, 13))) + "".join(f"\n{row}" + ",0.5" * 12 for row in "ABCDEFGH")
-    assert len(Loaded("data y", text).numbers()) == 96
+    assert len(Loaded("data y", text.replace("\nE", "\n\nE")).numbers()) == 96
     assert len(Loaded("data y", text.replace("\nC" + ",0.5" * 12, "")).numbers()) == 84
     with pytest.raises(DataError, match=f"cell {cell}: .* margin"):
         Loaded("data y", text.replace(old, new))

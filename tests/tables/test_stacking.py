@@ -100,6 +100,10 @@ def test_columns_under_one_header_are_its_replicates(content):
     assert loaded.labels("g") == ["WT"] * 4 + ["KO"] * 4
 
 
+def test_counts_that_happen_to_be_1_and_2_do_not_number_the_replicates():
+    assert Loaded(GROUPS, "x,WT,,KO,\na,1,2,1,2\nb,0,3,5,2\n").numbers() == [1, 0, 2, 3, 1, 5, 2, 2]
+
+
 def test_an_sd_under_a_spanning_header_is_a_column_of_its_own():
     lines = 'data y = columns("WT" to "KO") by g\ndata sd = columns("* SD")'
     loaded = Loaded(lines, ",WT,,KO,\nx,Mean,SD,Mean,SD\n1,11,0.1,31,0.3\n")
@@ -229,6 +233,13 @@ def test_of_several_maps_in_a_file_one_is_named_after_a_hash_sign(tmp_path):
     assert [Loaded(BY_WELL + "\ndata strain", WIDE, join=[Path(one)]).labels("strain")[0] for one in offered] == list(
         "abc"
     )
+
+
+def test_labels_that_look_like_wells_are_matched_only_where_names_are_not_enough():
+    assert Loaded("data y, batch", "id,drug,y\nS1,a,1\nS2,b,2\n", join=["drug,batch\na,B1\nb,B2\n"]).labels(
+        "batch"
+    ) == ["B1", "B2"]
+    assert Loaded("data y, z", "at,plate,y\nA2,1,5\n", join=["plate,well,z\n1,A01,7\n1,A02,8\n"]).numbers("z") == [8]
 
 
 def test_numbers_match_by_value_unless_a_table_tells_two_spellings_apart():

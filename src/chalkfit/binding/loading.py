@@ -20,10 +20,11 @@ from chalkfit.tables import FileContent, Table, Wanted, Whereabouts, read_table
 from chalkfit.tables.finding.choosing import SeveralTablesError
 from chalkfit.tables.reading import split_whereabouts
 from chalkfit.tables.reshaping.files import FILE, file_names, stack_files, with_file_names
-from chalkfit.tables.reshaping.picking import can_pick, pick
+from chalkfit.tables.reshaping.picking import pick
 from chalkfit.tables.reshaping.stacking import STACKED_COLUMN, Pile, stack
 from chalkfit.tables.spelling import header_key, is_number, quoted
 from chalkfit.tables.table import FoundTable
+from chalkfit.tables.units import split_header
 from chalkfit.tables.wells import well_name
 
 
@@ -74,8 +75,8 @@ def refuse_repeated_measurements(model: Model, table: Table) -> None:
 def refuse_doubles(data: Sequence[Any]) -> None:
     paths = [os.fsdecode(one) for one in data if isinstance(one, str | os.PathLike)]
     seen = set()
-    for path in paths if len(paths) > 1 and "\0" not in "".join(paths) else []:
-        real = os.path.normcase(os.path.realpath(os.path.expanduser(path)))
+    for path in filter(os.path.exists, map(os.path.expanduser, paths)):
+        real = os.path.normcase(os.path.realpath(path))
         if real in seen:
             raise OptionError(f"{path} is given twice, so its rows would count twice. Give it once.")
         seen.add(real)
@@ -105,7 +106,10 @@ def _pointing_at(model: Model, column: DataColumn) -> Iterator[None]:
 
 def _stacked(model: Model, table: Table, is_partial: bool) -> Table:
     columns = [column for column in model.file_columns.values() if column.stack]
-    columns = [column for column in columns if not _needs_no_stacking(model, column, table, is_partial)]
+    for column in [column for column in columns if _is_stacked_already(model, column, table)]:
+        table = table.with_account(f"Its column {quoted(column.read_header)} is taken as stacked already.")
+        columns.remove(column)
+    columns = [column for column in columns if _holds_any(table, column) or not is_partial]
     if not columns:
         return table
     plain = [column.read_header for column in model.file_columns.values() if not (column.stack or column.labels_of)]
@@ -131,13 +135,17 @@ def _labels_for(model: Model, column: DataColumn) -> str | None:
     return next((other.read_header for other in model.columns.values() if other.labels_of == column.name), None)
 
 
-def _needs_no_stacking(model: Model, column: DataColumn, table: Table, is_partial: bool) -> bool:
-    """The table may hold one measurement a row already, as those that chalkfit simulates do."""
-    is_long = table.has(column.read_header) or table.has(column.header)
-    if can_pick(table, column.stack):
-        labels = _labels_for(model, column)
-        return is_long and labels is not None and table.has(labels) and len(column.stack[0]) == len(column.stack) == 1
-    return is_long or (is_partial and not any(can_pick(table, [(text,)]) for item in column.stack for text in item))
+def _holds_any(table: Table, column: DataColumn) -> bool:
+    return any(table.headings.holds(text) for item in column.stack for text in item)
+
+
+def _is_stacked_already(model: Model, column: DataColumn, table: Table) -> bool:
+    """As the tables that chalkfit simulates are. In those, a pattern such as "y*" fits the stacked column itself."""
+    if not (table.has(column.read_header) or table.has(column.header)):
+        return False
+    labels = _labels_for(model, column)
+    has_labels = labels is not None and table.has(labels)
+    return not _holds_any(table, column) or (has_labels and len(column.stack[0]) == len(column.stack) == 1)
 
 
 def _require_partners(model: Model, piles: dict[str, Pile]) -> None:
@@ -217,14 +225,13 @@ def _with_times(model: Model, column: DataColumn, table: Table, is_partial: bool
     if is_partial and not table.has(header):
         return table
     with _pointing_at(model, column):
-        is_measured = _measured(model, table)
+        written = table.column(header)
+        # Numbers that the user has chosen, rather than an instrument, are in the model's unit.
+        if is_partial and not (written.unit or split_header(written.header)[1]):
+            written = replace(written, heading=replace(written.heading, unit=column.timing.unit))
+        starts = partial(_series_starts, model, table)
         times = read_times(
-            table.column(header),
-            column.header,
-            column.timing.unit,
-            column.timing.forms,
-            is_measured,
-            lambda: _series_starts(model, table),
+            written, column.header, column.timing.unit, column.timing.forms, _measured(model, table), starts
         )
     others = [other for other in table.columns if other.header != column.header]
     table = table.with_columns([*others, times.column]).with_notes(times.notes)

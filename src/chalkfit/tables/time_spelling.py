@@ -89,6 +89,8 @@ def read_amounts(text: str) -> float | None:
         lowered = "".join(iso.groups(""))
     elif counted := _COUNTED.fullmatch(lowered):
         lowered = counted[2] + counted[1]
+    elif text.endswith("M"):  # moles per litre
+        return None
     if len(text) > _LONGEST or not _AMOUNTS.fullmatch(lowered):
         return None
     total = 0.0

@@ -31,10 +31,14 @@ class Block:
         return range(self.head.first_data, self.stop)
 
     @cached_property
+    def filled_rows(self) -> Ints:
+        """Without the empty ones and the comments."""
+        return np.flatnonzero(self.survey.rows[self.rows.start : self.stop] >= RowKind.WORDS) + self.rows.start
+
+    @cached_property
     def columns(self) -> Ints:
         """Those with a header or with data."""
-        survey = self.survey
-        rows = np.flatnonzero(survey.rows[self.rows.start : self.stop] >= RowKind.WORDS) + self.rows.start
+        survey, rows = self.survey, self.filled_rows
         is_used = survey.kinds[rows if len(rows) else self.rows].any(axis=0)
         if self.head.header is not None:
             is_used |= survey.kinds[self.head.header] > 0
@@ -50,8 +54,7 @@ class Block:
     @property
     def is_all_pairs(self) -> bool:
         """Whether each of its rows could be a setting."""
-        rows = slice(self.rows.start, self.stop)
-        return bool((self.survey.is_pair[rows] | (self.survey.rows[rows] < RowKind.WORDS)).all())
+        return bool(self.survey.is_pair[self.filled_rows].all())
 
     @property
     def title(self) -> str:

@@ -1,6 +1,6 @@
 """Every table of a page, described well enough to choose among them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from chalkfit.tables.areas import Area, enclosing
 from chalkfit.tables.capacity import MAX_TABLES, check_shape, check_size
+from chalkfit.tables.conversion import Cells
 from chalkfit.tables.finding.blocks import Block, find_blocks, to_the_end
 from chalkfit.tables.finding.layout import Strip, lay_out
 from chalkfit.tables.finding.naming import headings_of
 from chalkfit.tables.finding.page import Page
 from chalkfit.tables.finding.plates import Plate, find_plates, plate_headings, plate_table
-from chalkfit.tables.finding.survey import CellKind, PageSurvey, RowKind
+from chalkfit.tables.finding.survey import CellKind, PageSurvey
 from chalkfit.tables.finding.wanted import Wanted
 from chalkfit.tables.headings import Headings
 from chalkfit.tables.strays.outline import stem
@@ -47,7 +48,7 @@ def candidates_of(page: Page, markers: frozenset[str], wanted: Wanted, transpose
         plates = find_plates(own)
         blocks += find_blocks(own, wanted, {plate.header for plate in plates})
         found += [_of_plates(plates)] if plates else []
-    tables = list(_continued(blocks))
+    tables = _continued(blocks)
     if page.is_chosen and not transposed:
         tables = _as_one(tables, wanted)
     return [*found, *map(_of_strips, tables)]
@@ -66,7 +67,7 @@ def _bands(survey: PageSurvey) -> list[range]:
         check_shape(f"{survey.page.source}, when transposed,", survey.kinds.shape[1], len(rows))
         own_names = set(map(survey.first_text, rows))
         own_width = np.flatnonzero(survey.kinds[rows.start : rows.stop].any(axis=0))[-1]
-        if bands and own_width == width and names.isdisjoint(own_names):
+        if bands and (own_width == width or survey.page.is_chosen) and names.isdisjoint(own_names):
             bands[-1], names = range(bands[-1].start, rows.stop), names | own_names
         else:
             bands.append(rows)
@@ -82,30 +83,33 @@ def _headings(strips: Sequence[Strip]) -> Headings:
     return Headings(strip.heading for strip in strips)
 
 
-def _continued(blocks: Sequence[Block]) -> Iterator[list[Strip]]:
+def _continued(blocks: Sequence[Block]) -> list[list[Strip]]:
     """A block that has further columns for the same times is the rest of the table before it."""
     table: list[Strip] = []
+    others = []
     for block in blocks:
         strips = _strips(block)
         if table and (joined := _side_by_side(table, strips)):
             table = joined
         elif table and len(block.rows) < 2 <= len(table[0].block.rows):  # A title or a setting between the two.
-            yield strips
+            others.append(strips)
         else:
-            yield from [table] if table else []
+            others.append(table)
             table = strips
-    yield from [table] if table else []
+    return [strips for strips in (*others, table) if strips]
 
 
 def _side_by_side(table: list[Strip], later: list[Strip]) -> list[Strip] | None:
     known = {strip.heading.own: strip for strip in table}
-    if len(later[0].block.rows) != len(table[0].block.rows) or len(later[0].block.rows) < 2:
+    first, block = table[0].block, later[0].block
+    has_another_title = bool(first.title and block.title) and first.title != block.title
+    if len(block.rows) != len(first.rows) or len(block.rows) < 2 or has_another_title:
         return None
     shared = [strip for strip in later if strip.heading.own and strip.heading.own in known]
     new = [strip for strip in later if strip.heading.own not in known or not strip.heading.own]
-    differing = [strip for strip in shared if not _are_equal(strip, known[strip.heading.own])]
-    has_same_times = any(_is_filled(strip) for strip in shared[: 1 + len(differing)] if strip not in differing)
-    if not has_same_times or shared[0] in differing or len(differing) >= sum(map(_is_filled, new)):
+    differing = [strip for strip in shared if not (_cells(strip) == _cells(known[strip.heading.own])).all()]
+    has_same_times = bool(shared) and shared[0] not in differing and _is_filled(shared[0])
+    if not has_same_times or len(differing) >= sum(map(_is_filled, new)):
         return None
     # A temperature that was read again stays apart from the wells, and must be asked for by its own name.
     after_shared = max(n for n, strip in enumerate(table) if strip.heading.own == shared[-1].heading.own) + 1
@@ -116,12 +120,8 @@ def _unplaced(strip: Strip) -> Strip:
     return strip._replace(heading=replace(strip.heading, place=0))
 
 
-def _cells(strip: Strip) -> np.ndarray:
+def _cells(strip: Strip) -> Cells:
     return strip.block.survey.page.cells[strip.block.rows.start : strip.block.stop, strip.column]
-
-
-def _are_equal(strip: Strip, other: Strip) -> bool:
-    return bool((_cells(strip) == _cells(other)).all())
 
 
 def _is_filled(strip: Strip) -> bool:
@@ -153,7 +153,7 @@ def _is_settings(block: Block) -> bool:
 def _of_strips(strips: list[Strip]) -> Candidate:
     block = strips[0].block
     survey = block.survey
-    blocks = list({id(strip.block): strip.block for strip in strips}.values())
+    blocks = list(dict.fromkeys(strip.block for strip in strips))
     forms = ["transposed"] if survey.page.is_transposed else []
     forms += [f"in {len(blocks)} blocks"] if len(blocks) > 1 else []
     forms += ["with no header"] if block.head.header is None else []
@@ -161,7 +161,7 @@ def _of_strips(strips: list[Strip]) -> Candidate:
     return Candidate(
         _headings(strips),
         partial(lay_out, strips),
-        rows=int(np.count_nonzero(survey.rows[block.rows.start : block.stop] >= RowKind.WORDS)),
+        rows=len(block.filled_rows),
         numbers=sum(own.survey.count_numbers(own.rows) for own in blocks),
         sheet=survey.page.sheet,
         area=enclosing(own.area for own in blocks),

@@ -39,7 +39,9 @@ def choose(source: str, candidates: Sequence[Candidate], wanted: Wanted) -> Cand
     best = _without_doubles([candidate for candidate in candidates if wanted.worth(held[candidate]) == most])
     best = [candidate for candidate in best if candidate.rows] or best
     best = [candidate for candidate in best if candidate.numbers] or best
-    best = [candidate for candidate in best if not candidate.is_among_settings] or best
+    # A setting may be named like a column, but it has no whole header in common with a table.
+    headers = {candidate.headings.names for candidate in best if not candidate.is_among_settings}
+    best = [candidate for candidate in best if candidate.headings.names in headers] or best
     if wanted.is_by_place:  # Every block has a second column.
         best = [candidate for candidate in best if not candidate.is_all_pairs] or best
         best = [candidate for candidate in best if candidate.rows >= _FEWEST_ROWS] or best

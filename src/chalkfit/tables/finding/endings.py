@@ -23,6 +23,7 @@ _CLOSING_WORDS = re.compile(r"(?i)\bend|[^\W\d]{2} [^\W\d]{2}")
 _NAMES_OF_A_SURE_HEADER = 3
 # Rows that are none of the model's are settings if so many have a setting's name, or so many each another name.
 _SETTINGS_IN_A_LIST, _LONG_LIST = 3, 8
+_LABELS_KEPT = 200  # They show what its labels are like.
 # Of a longer stretch of words between numbers, the first rows tell what it is.
 _WORDED_ROWS_COMPARED = 5
 
@@ -89,7 +90,9 @@ class OpenTable:
         survey = self._survey
         self._shape = self._shape.with_more(survey.shape(rows))
         sampled = survey.sample(rows)
-        self._labels += map(survey.first_text, sampled[survey.is_labelled[sampled]])
+        self._is_numeric = self._shape.numeric.tolist()
+        if len(self._labels) < _LABELS_KEPT:
+            self._labels += map(survey.first_text, sampled[survey.is_labelled[sampled]])
         words = survey.page.cells[sampled][(survey.kinds[sampled] == CellKind.TEXT) & self._shape.numeric]
         self._placeholders.update(map(label, words))
         # A note or a wavelength may stand alone among settings.
@@ -98,26 +101,30 @@ class OpenTable:
         self._is_all_pairs = self._is_all_pairs and bool(survey.is_pair[sampled].all())
 
     def _look_of(self, row: int) -> Hashable:
-        """Equal for rows that are judged alike. A header may start with a number."""
+        """Equal for rows that are judged alike. Labels all are, but for those that may end a table."""
         pattern, opening, words = self._survey.outline(row)
-        return pattern, opening == self._opening, *map(stem, words)
+        telling = (text for column, text in words.items() if self._is_numeric[column] or _may_end_a_table(text))
+        return pattern, opening == self._opening, *map(stem, telling)
 
     def _judge(self, start: int, run: range, is_apart: bool) -> Sequel:
         survey = self._survey
         finder = HeadFinder(survey, start, run, self._wanted)
         head = finder.head()
-        header = run.start if head.header is None else head.header
-        if self._header and self._header in (survey.texts(header), survey.texts(run.start)):
+        if self._header and self._header in (survey.texts(head.top), survey.texts(run.start)):
             # A header that is printed again, with nothing to set it apart, only marks a new page.
             is_reprinted = not is_apart and run.start - start <= len(self.head.rows)
             return Sequel.SAME_TABLE if is_reprinted else Sequel.OTHER_TABLE
         rows = range(max(head.first_data, run.start), run.stop) or run
-        if head.header is not None and self._is_another_header(head, finder, rows, is_apart):
-            return Sequel.OTHER_TABLE
-        has_a_title = run.start > start and not self._header
+        if head.header is not None:
+            has_numbers = survey.rows[head.header] == RowKind.NUMBERS
+            may_be_data = has_numbers or finder.is_data(head.header)
+            if self._has_the_wanted_names(head, may_be_data):
+                return Sequel.OTHER_TABLE
+            if (has_numbers or not may_be_data) and self._is_another_header(head.header, rows, is_apart):
+                return Sequel.OTHER_TABLE
         if self._is_preamble and (self._is_wider(rows) or not survey.is_labelled[rows.start]):
             return Sequel.OTHER_TABLE
-        if has_a_title and self._is_wider(rows):
+        if not self._header and run.start > start and self._is_wider(rows):
             return Sequel.OTHER_TABLE
         return Sequel.ASIDE if self._stands_aside(run, is_apart) else Sequel.SAME_TABLE
 
@@ -136,35 +143,33 @@ class OpenTable:
         is_mistyped = text.lstrip("<>-")[:1].isdigit() and " " not in text
         return is_mistyped or stands_for_a_reading(text) or text in self._placeholders
 
-    def _is_another_header(self, head: Head, finder: HeadFinder, rows: range, is_apart: bool) -> bool:
-        assert head.header is not None
-        survey, row = self._survey, head.header
-        has_numbers = survey.rows[row] == RowKind.NUMBERS
-        # Any row may happen to hold a number that heads a column.
-        if not all(map(is_number, head.wanted)) or not self._header:
-            worth, own = self._wanted.worth(head.wanted), self._wanted.worth(self.head.wanted)
-            is_a_header = bool(self._clashes(row)) or not (has_numbers or finder.is_data(row))
-            if worth > own or (head.wanted and worth == own and (is_a_header or not self._shape.used.any())):
-                return True
-        if not has_numbers and finder.is_data(row):
-            return False
+    def _has_the_wanted_names(self, head: Head, may_be_data: bool) -> bool:
+        """Whether another head has more of them than the table's, or as many and is surely no row of the table."""
+        if not head.wanted or (self._header and all(map(is_number, head.wanted))):
+            return False  # Any row may happen to hold a number that heads a column.
+        worth, own = self._wanted.worth(head.wanted), self._wanted.worth(self.head.wanted)
+        is_no_row = not may_be_data or not self.width or bool(self._clashes(head.top))
+        return worth > own or (worth == own and is_no_row)
+
+    def _is_another_header(self, row: int, rows: range, is_apart: bool) -> bool:
+        """For a row that looks like the header of `rows`. The surer the table is, the more it takes to end it."""
+        survey = self._survey
+        has_numbers, is_wider = survey.rows[row] == RowKind.NUMBERS, self._is_wider(rows)
         if not self._header or self._is_preamble:
-            return not has_numbers or self._is_new_label(row) or self._is_wider(rows)
+            return not has_numbers or self._is_new_label(row) or is_wider
         if survey.is_labelled[row] and not self._is_new_label(row):
             return False
-        if self._is_all_labelled and not (self.head.wanted or has_numbers or survey.is_labelled[rows.start]):
-            return bool(survey.filled[row] > 1)
-        names = len(set(self._clashes(row)))
         words = survey.texts(row, CellKind.TEXT).items()
         shares_a_name = any(header_key(text) == header_key(self._header.get(column, "")) for column, text in words)
-        differs = self._is_wider(rows) or (survey.shape(rows).numeric & self._shape.worded).any()
         if has_numbers:  # It could be a control's row, such as "blank,0.1,0.2".
-            return is_apart and (shares_a_name or self._is_wider(rows))
-        if is_apart:
-            return bool(
-                shares_a_name or names > 1 or self._is_wider(rows) or (differs and names and not self.head.wanted)
-            )
-        return bool(differs and (names >= _NAMES_OF_A_SURE_HEADER or self._is_wider(rows)))
+            return is_apart and (shares_a_name or is_wider)
+        if self._is_all_labelled and not self.head.wanted and not survey.is_labelled[rows.start]:
+            return bool(survey.filled[row] > 1)
+        names = len(set(self._clashes(row)))
+        has_other_numbers = bool((survey.shape(rows).numeric & self._shape.worded).any())
+        if not is_apart:
+            return is_wider or (has_other_numbers and names >= _NAMES_OF_A_SURE_HEADER)
+        return shares_a_name or is_wider or names > 1 or (has_other_numbers and names > 0 and not self.head.wanted)
 
     @property
     def _is_preamble(self) -> bool:
@@ -181,6 +186,7 @@ class OpenTable:
         return self._is_all_labelled and (settings >= _SETTINGS_IN_A_LIST or (is_list and len(names) >= _LONG_LIST))
 
     def _stands_aside(self, run: range, is_apart: bool) -> bool:
+        """Whether the rows stand beside the table's columns, or are plainly settings or summaries."""
         survey, row = self._survey, run.start
         own_columns = self._shape.used.copy()
         own_columns[list(self._header)] = True
@@ -222,3 +228,7 @@ class OpenTable:
         """As "End of data". In a single column that could be a spoiled measurement."""
         is_alone = self._survey.filled[row] == 1 and self.width > 1
         return bool(is_alone and any(map(_CLOSING_WORDS.search, self._clashes(row))))
+
+
+def _may_end_a_table(text: str) -> bool:
+    return names_a_setting(text) or summary_wording(text) is not None

@@ -54,7 +54,7 @@ class HeadFinder:
     def head(self) -> Head:
         header = self._by_looks()
         named = self._by_names()
-        if named is not None and (header is None or not self._is_apart(header, below=named)):
+        if named is not None and (header is None or not self._has_own_table(header, named)):
             header = named
         if header is None:
             return Head(None, (), self._body.start)
@@ -78,10 +78,10 @@ class HeadFinder:
                 return True
         return False
 
-    def _is_apart(self, header: int, below: int) -> bool:
-        """Whether it heads a table of its own, under a table of words that starts in the row `below`."""
+    def _has_own_table(self, header: int, named: int) -> bool:
+        """Whether the numbers are its own, so that the row `named`, higher up, heads a table of words."""
         names = {text for column, text in self._survey.texts(header).items() if self._shape.numeric[column]}
-        return header > below and not self._adjoin(below, header) and len(names) > 1
+        return header > named and not self._adjoin(named, header) and len(names) > 1
 
     def _by_names(self) -> int | None:
         """The row with most of the wanted names; of several, the nearest to the data."""
@@ -93,9 +93,8 @@ class HeadFinder:
             del held[body.start]
         most = max(map(self._wanted.worth, held.values()), default=None)
         best = [row for row, names in held.items() if names and self._wanted.worth(names) == most]
-        words = [row for row in best if row != body.start]
-        likely = [row for row in words if not self.is_data(row)]
-        return (likely[-1:] or words[:1] or best or [None])[0]
+        likely = [row for row in best if row != body.start and not self.is_data(row)]
+        return likely[-1] if likely else next(iter(best), None)
 
     def _holds_all_numbers(self, row: int) -> bool:
         held = self._wanted.among(self._survey.texts(row).values())
@@ -128,6 +127,7 @@ class HeadFinder:
         return max(names, key=self._rank, default=None)
 
     def _rank(self, row: int) -> tuple[bool, int, bool, int, int]:
+        """Greater for the likelier header."""
         texts = self._survey.texts(row)
         over_data = {text for column, text in texts.items() if self._shape.used[column]}
         is_sentence = len(texts) == 1 and self._survey.first_text(row).count(" ") > 1
@@ -143,10 +143,9 @@ class HeadFinder:
 
     def _is_too_narrow(self, row: int) -> bool:
         """Whether it is a name and a value, above a wider table."""
-        return bool(self._survey.is_pair[row] and self._survey.filled[self._body.start] > 2) and (
-            self._survey.first[row] == self._survey.first[self._body.start]
-            and not self._survey.kinds[row, self._survey.first[row] + 2 :].any()
-        )
+        survey, first = self._survey, self._survey.first[row]
+        is_a_pair = survey.is_pair[row] and not survey.kinds[row, first + 2 :].any()
+        return bool(is_a_pair and survey.filled[self._body.start] > 2 and survey.first[self._body.start] == first)
 
     def _has_numbers_for_names(self) -> bool:
         """Whether the first row is a header such as "time,0.1,0.5" or "well,0,15,30"."""
@@ -178,8 +177,7 @@ class HeadFinder:
         is_odd_one_out = own and len(below) > 1 and len(stems) == 1
         if lacks_a_label or (stem(own) not in stems and (is_odd_one_out or names_a_column(own))):
             return True
-        marks = [{mark for mark in ".,:" if mark in "".join(survey.texts(n).values())} for n in (row, *below)]
-        return bool(survey.is_labelled[row]) and marks[0] not in marks[1:]
+        return bool(survey.is_labelled[row]) and self._marks(row) not in map(self._marks, below)
 
     def _commented_header(self) -> int | None:
         """NumPy writes its header as a comment, and some names start with #."""
@@ -215,21 +213,17 @@ class HeadFinder:
 
     def _is_further(self, header: int, row: int) -> bool:
         """Whether a row of words under the header holds units, or more names."""
-        texts = self._survey.texts(row)
+        survey, texts = self._survey, self._survey.texts(row)
         over_numbers = [text for column, text in texts.items() if self._shape.numeric[column]]
-        if self._survey.rows[row] == RowKind.REMARK or not over_numbers or self.is_data(row):
+        # "A" alone is rather a label than amperes.
+        is_a_label = list(texts) == [survey.first[header]] and survey.filled[header] > 1
+        if survey.rows[row] == RowKind.REMARK or not over_numbers or is_a_label or self.is_data(row):
             return False
-        if (
-            len(texts) == 1
-            and self._survey.first[row] == self._survey.first[header]
-            and self._survey.filled[header] > 1
-        ):
-            return False  # "A" alone is rather a label than amperes.
-        has_other_names = self._wanted.among(over_numbers) - self._wanted.among(self._survey.texts(header).values())
+        has_other_names = self._wanted.among(over_numbers) - self._wanted.among(survey.texts(header).values())
         if self._is_units(row) or len(set(over_numbers)) > 1 or has_other_names:
             return True
         # As "Mean" or "Raw data" under each of several samples.
-        lacks_a_label = self._survey.first[self._body.start] not in texts
+        lacks_a_label = survey.first[self._body.start] not in texts
         return len(over_numbers) > 1 and (lacks_a_label or bool(summary_wording(over_numbers[0])))
 
     def _numbers_columns(self, header: int, row: int) -> bool:
@@ -240,13 +234,21 @@ class HeadFinder:
             return False
         if self._holds_all_numbers(row) and self._wanted.among(own.values()) - self._wanted.among(above.values()):
             return self._has_numbers_for_names() or self._is_series(row)
-        edges = [*above, max(own) + 1]
-        spans = [[own.get(column, "") for column in range(left, right)] for left, right in pairwise(edges)]
-        spans = [span for span in ([text for text in span if text] for span in spans) if len(span) > 1]
-        lacks_a_label = survey.kinds[row, survey.first[row + 1]] != CellKind.NUMBER
-        counts = all(span == [str(n + 1) for n in range(len(span))] for span in spans)
-        repeats = len(spans) > 1 and all(span == spans[0] and len(set(span)) == len(span) for span in spans)
-        return bool(spans) and ((counts and (lacks_a_label or len(spans) > 1)) or (repeats and lacks_a_label))
+        edges = pairwise([*above, max(own) + 1])
+        spans = [[own[column] for column in range(left, right) if column in own] for left, right in edges]
+        spans = [span for span in spans if len(span) > 1]
+        count_up = bool(spans) and all(span == [str(n + 1) for n in range(len(span))] for span in spans)
+        are_alike = len(spans) > 1 and all(span == spans[0] and len(set(span)) == len(span) for span in spans)
+        # Measured counts can do either, so the row must also differ from the next.
+        label = own.get(survey.first[row + 1], "")
+        is_over_numbers = survey.kinds[row + 1, survey.first[row + 1]] == CellKind.NUMBER
+        has_no_label = not label or names_a_column(label) or (is_over_numbers and not read_number(label))
+        is_over_decimals = self._marks(row + 1) > self._marks(row)
+        return (count_up and (has_no_label or is_over_decimals)) or (are_alike and has_no_label)
+
+    def _marks(self, row: int) -> set[str]:
+        """Those of decimals and of times that its numbers have."""
+        return set(".,:").intersection("".join(self._survey.texts(row, CellKind.NUMBER).values()))
 
     def _is_units(self, row: int) -> bool:
         return is_row_of_units([text for c, text in self._survey.texts(row).items() if self._shape.numeric[c]])

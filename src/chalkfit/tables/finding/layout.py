@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Ints
+from chalkfit.arrays import Bools, Ints
 from chalkfit.errors import DataError, listing
 from chalkfit.tables.capacity import check_shape
 from chalkfit.tables.conversion import Cells
@@ -38,7 +38,8 @@ def lay_out(strips: Sequence[Strip]) -> Table:
     """The first one's block decides which rows count. The others' rows are its own, further down."""
     block = strips[0].block
     survey, page = block.survey, block.survey.page
-    for own in {id(strip.block): strip.block for strip in strips}.values():
+    blocks = list(dict.fromkeys(strip.block for strip in strips))
+    for own in blocks:
         refuse_faults(own.survey.page, own.area.top, own.area.bottom)
         _refuse_long_rows(own)
     rows, notes = _data_rows(block)
@@ -48,14 +49,13 @@ def lay_out(strips: Sequence[Strip]) -> Table:
     check_shape(page.source, len(rows), len(strips))
 
     after_gap = (survey.rows[np.maximum(rows - 1, 0)] < RowKind.REMARK) & (not page.is_chosen)
-    cuts = _cuts(block, rows[1:][after_gap[1:]]) if all(strip.block is block for strip in strips) else ()
+    cuts = _cuts(block, rows[1:][after_gap[1:]]) if len(blocks) == 1 else ()
     uses = Counter(strip.heading.own for strip in strips)
-    merged = {id(strip.block): strip.block for strip in strips}
-    spans = {key: _merged_down(own) for key, own in merged.items()}
+    merged = {own: _merged_down(own) for own in blocks}
     columns, places, copies = [], [], {}
     for index, strip in enumerate(strips):
         own_rows = rows + (strip.block.rows.start - block.rows.start)
-        cells, copied = _cells(strip, own_rows, spans[id(strip.block)].get(strip.column, []))
+        cells, copied = _cells(strip, own_rows, merged[strip.block].get(strip.column, []))
         if _fill_in_dittos(cells):
             notes.append(f"In the column {quoted(strip.heading.name)}, a ditto mark is read as the cell above it.")
         if len(copied):
@@ -93,33 +93,27 @@ def _data_rows(block: Block) -> tuple[Ints, list[str]]:
     return np.delete(rows, remarks + commented_out), notes
 
 
-def _repeats_the_head(block: Block, rows: Ints) -> np.ndarray:
-    survey = block.survey
+def _repeats_the_head(block: Block, rows: Ints) -> Bools:
+    survey, cells = block.survey, block.survey.page.cells
     repeats = np.zeros(len(rows), bool)
     for row in block.head.rows:
         if survey.is_labelled[row]:
-            alike = np.flatnonzero(
-                survey.page.cells[rows, survey.first[row]] == survey.page.cells[row, survey.first[row]]
-            )
-            repeats[alike] |= (survey.page.cells[rows[alike]] == survey.page.cells[row]).all(axis=1)
+            alike = np.flatnonzero(cells[rows, survey.first[row]] == cells[row, survey.first[row]])
+            repeats[alike] |= (cells[rows[alike]] == cells[row]).all(axis=1)
     # In a single column of words, the header may also be one of them.
     return repeats & (len(block.columns) > 1 or bool(survey.count_numbers(block.rows)))
 
 
 def _refuse_long_rows(block: Block) -> None:
     """A row with more cells than the header is refused, since its cells may have shifted."""
-    survey, page = block.survey, block.survey.page
-    if page.widths is None or not block.rows:
+    survey, page, rows = block.survey, block.survey.page, block.filled_rows
+    if page.widths is None or not len(rows) or (block.head.header is None and page.separator != ","):
         return
-    rows = np.arange(block.rows.start, block.stop)
-    rows = rows[survey.rows[rows] >= RowKind.WORDS]
     width = int(page.widths[list(block.head.rows)].max() if block.head.rows else np.median(page.widths[rows]))
-    if block.head.header is None and page.separator != ",":
-        return
     is_long, is_whole = page.widths[rows] > width, page.widths[rows] == width
-    is_filled = survey.kinds[rows] != CellKind.BLANK if is_long.any() else None
-    if is_filled is None:
+    if not is_long.any():
         return
+    is_filled = survey.kinds[rows] != CellKind.BLANK
     overflows = is_filled[:, width:].any(axis=1)
     # Where rows end in an empty cell anyway, an unquoted 1,5 pushes only that emptiness past the header.
     is_nameless = block.head.header is not None and not survey.kinds[block.head.header, width - 1]
@@ -150,7 +144,7 @@ def _cuts(block: Block, after_gaps: Ints) -> tuple[Cut, ...]:
 def _merged_down(block: Block) -> dict[int, list[range]]:
     """By column, the rows of each cell that is merged over several."""
     found: dict[int, list[range]] = {}
-    for rows, columns in block.survey.page.merged_cells():
+    for rows, columns in block.survey.page.merged_cells:
         if len(rows) > 1 and rows[0] in block.rows:
             found.setdefault(columns[0], []).append(rows)
     return found

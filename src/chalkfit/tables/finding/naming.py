@@ -26,7 +26,7 @@ def headings_of(block: Block) -> list[Heading]:
     spanned = {row: _spanned(block, row, written[row]) for row in rows}
     units = {} if units_row is None else survey.texts(units_row)
     further = [row for row in rows if row != head.header]
-    has_merged_header = any(head.header in rows and len(columns) > 1 for rows, columns in page.merged_cells())
+    has_merged_header = any(head.header in down and len(across) > 1 for down, across in page.merged_cells)
     uses = Counter((spanned if further else written)[head.header].values())
 
     headings = []
@@ -34,13 +34,14 @@ def headings_of(block: Block) -> list[Heading]:
         own, group = written[head.header].get(column, ""), spanned[head.header].get(column, "")
         others = [written[row][column] for row in further if column in written[row]]
         in_full = " ".join(dict.fromkeys(spanned[row][column] for row in rows if column in spanned[row]))
-        is_enough = own and (uses[own] == 1 or not others)
-        unit = units.get(column, "")
+        name = own or f"column {place}"
+        if others and (not own or uses[own] > 1):
+            name = in_full
         heading = Heading(
-            name=own if is_enough else in_full if others or own else f"column {place}",
+            name=name,
             own=own,
             place=place,
-            unit=as_unit(unit) or unit if any(map(str.isalpha, unit)) or "%" in unit else "",
+            unit=_unit(units.get(column, "")),
             others=(*others, in_full) if further and (others or own) else (),
             groups=(group, *(spanned[row].get(column, "") for row in further)),
             is_spanned=bool(group) and not (own or others or has_merged_header),
@@ -68,6 +69,11 @@ def _row_of_units(block: Block) -> int | None:
     return None
 
 
+def _unit(text: str) -> str:
+    """In a row of units, a dash or a number is none."""
+    return (as_unit(text) or text) if "%" in text or any(map(str.isalpha, text)) else ""
+
+
 def _written(block: Block, row: int) -> dict[int, str]:
     texts = block.survey.texts(row)
     if block.survey.rows[row] == RowKind.REMARK:
@@ -80,7 +86,7 @@ def _written(block: Block, row: int) -> dict[int, str]:
 def _spanned(block: Block, row: int, written: dict[int, str]) -> dict[int, str]:
     """Each text also for the columns that it is merged over or, if none is merged, the nameless ones to its right."""
     survey, spanned = block.survey, dict(written)
-    merged = [columns for rows, columns in survey.page.merged_cells() if rows[0] == row and len(columns) > 1]
+    merged = [columns for rows, columns in survey.page.merged_cells if rows[0] == row and len(columns) > 1]
     if merged:
         return spanned | {column: written[span[0]] for span in merged if span[0] in written for column in span}
     kinds = survey.kinds[block.rows.start : block.stop]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -64,6 +65,7 @@ class Page:
         left, right = self.column_numbers[[columns[0], columns[-1]]].tolist()
         return Area(left, top, right, bottom) if self.is_transposed else Area(top, left, bottom, right)
 
+    @cached_property
     def merged_cells(self) -> list[tuple[range, range]]:
         """The rows and the columns of each merged cell whose text is on this page."""
         found = []

@@ -106,12 +106,13 @@ def _numbered_columns(survey: PageSurvey, header: int, start: int) -> dict[int, 
     found: dict[int, int] = {}
     for column in range(start, survey.kinds.shape[1]):
         number = _column_number(survey.page.cells[header, column])
-        if not number or (found and number != max(found) + 1):
-            # Doses such as 1, 2, 4 begin like a plate's columns, and go on otherwise.
-            if survey.kinds[header, column] == CellKind.NUMBER:
-                return {}
+        is_a_spacer = bool(found) and not survey.kinds[header : header + 2, column].any()
+        if number and (not found or number == max(found) + 1):
+            found[number] = column
+        elif survey.kinds[header, column] == CellKind.NUMBER and column - 1 in found.values():
+            return {}  # Doses such as 1, 2, 4 begin like a plate's columns, and go on otherwise.
+        elif not is_a_spacer:
             break
-        found[number] = column
     return found if len(found) > 1 else {}
 
 
@@ -129,39 +130,39 @@ def _layers(survey: PageSurvey, header: int, left: int, columns: dict[int, int])
     # Under a name, letters that start elsewhere than at A are rather subjects.
     if len(rows) < 2 or (corner and 1 not in rows):
         return _without_letters(survey, header, left, columns)
-    first, second, *_ = rows.values()
-    depth, right = second - first, max(columns.values()) + 1
+    first, right = min(rows.values()), max(columns.values()) + 1
+    depth = int(np.diff(list(rows.values())).min())
     bottom = min(max(rows.values()) + depth, len(survey))
-    tags = [
-        survey.texts(first + layer).get(right, "") if right not in survey.texts(header) else ""
-        for layer in range(depth)
-    ]
+    is_next_grid = right in survey.texts(header)
+    tags = ["" if is_next_grid else survey.texts(first + layer).get(right, "") for layer in range(depth)]
     area = survey.page.area(range(header, bottom), range(left, right + any(tags)))
     title = _title(survey, header, range(left, right))
     plates = []
     for layer, tag in enumerate(tags):
         own_rows = {number: row + layer for number, row in rows.items() if row + layer < len(survey)}
-        names = tuple(dict.fromkeys(filter(None, (corner, tag, title) if depth > 1 or tag else (corner, title))))
+        names = tuple(dict.fromkeys(filter(None, (corner, tag, title))))
         if survey.kinds[np.ix_(list(own_rows.values()), list(columns.values()))].any():
             plates.append(Plate(survey, header, columns, own_rows, names, area))
     return plates
 
 
 def _lettered_rows(survey: PageSurvey, header: int, left: int) -> dict[int, int]:
-    """By number, the rows whose letters rise, at equal steps."""
+    """By number, the rows whose letters rise, up to one that follows more rows than the second does."""
     found: dict[int, int] = {}
-    last, step = header, 0
+    last, filled, depth = header, 0, 0
     for row in range(header + 1, len(survey)):
         text = label(survey.page.cells[row, left])
         if not text and row - last < _MOST_LAYERS:
+            filled += survey.rows[row] != RowKind.EMPTY and bool(found)
             continue
         number, previous = column_number(text) if is_plate_row(text) else 0, max(found, default=0)
         # Unused rows may have been deleted, but the y over the next grid is no row.
         follows = number == previous + 1 or (number > previous and text.isupper())
-        if not follows or (step and row - last != step):
+        if len(found) == 1:
+            depth = row - last - 1
+        if not follows or filled > depth:
             break
-        step, last = row - last if found else 0, row
-        found[number] = row
+        found[number], last, filled = row, row, 0
     return found
 
 
@@ -222,7 +223,7 @@ def _cells_by_well(plate: Plate) -> dict[tuple[int, int], object]:
     page = plate.survey.page
     top, left = min(plate.rows.values()), min(plate.columns.values())
     cells = page.cells[top : max(plate.rows.values()) + 1, left : max(plate.columns.values()) + 1].copy()
-    for rows, columns in page.merged_cells():
+    for rows, columns in page.merged_cells:
         if rows[0] in plate.rows.values() and columns[0] in plate.columns.values():
             covered = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
             cells[covered] = page.cells[rows[0], columns[0]]

@@ -103,10 +103,10 @@ class PageSurvey:
         """Its first cells in these rows."""
         return [label(cell) for cell in self.page.cells[rows.start : rows.stop, column][:_ROWS_SAMPLED].tolist()]
 
-    def outline(self, row: int) -> tuple[bytes, object, list[str]]:
+    def outline(self, row: int) -> tuple[bytes, object, dict[int, str]]:
         """The kinds of its cells, its first cell, and its words. This is asked of many rows, so it avoids NumPy."""
         kinds, cells = self.kinds[row].tobytes(), self.page.cells[row].tolist()
-        words = [cell for kind, cell in zip(kinds, cells, strict=True) if kind == CellKind.TEXT]
+        words = {column: cells[column] for column, kind in enumerate(kinds) if kind == CellKind.TEXT}
         return kinds, cells[self.first[row]], words
 
     def sample(self, rows: range) -> Ints:

@@ -43,8 +43,7 @@ def aligned_cells(
 
 def _align(block: Block, lines: Sequence[str], rows: list[list[str]], wanted: Wanted) -> dict[int, str]:
     """Changes the block's `rows`."""
-    kinds, header = block.survey.rows.tolist(), block.head.header
-    body = [row for row in block.rows if kinds[row] >= RowKind.WORDS]
+    header, body = block.head.header, block.filled_rows.tolist()
     counts = {len(rows[row]) for row in body}
     if not body:
         return {}
@@ -85,8 +84,9 @@ def _phrases(line: str) -> list[str]:
 
 def _gather_remarks(block: Block, lines: Sequence[str], rows: list[list[str]], width: int) -> None:
     """A comment with more words than a row has cells is no row that was commented out."""
-    for row in np.flatnonzero(block.survey.rows == RowKind.REMARK).tolist():
-        if row in block.rows and len(rows[row]) > width:
+    is_remark = block.survey.rows[block.rows.start : block.stop] == RowKind.REMARK
+    for row in (np.flatnonzero(is_remark) + block.rows.start).tolist():
+        if len(rows[row]) > width:
             rows[row] = [lines[row].strip()]
 
 

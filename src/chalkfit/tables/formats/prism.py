@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from xml.parsers import expat
 
 import numpy as np
@@ -44,9 +43,7 @@ class _DataSet:
 
     @property
     def height(self) -> int:
-        return max(
-            (max((n + 1 for n, text in enumerate(cells) if text), default=0) for cells in self.subcolumns), default=0
-        )
+        return max((row for cells in self.subcolumns for row, text in enumerate(cells, 1) if text), default=0)
 
 
 @dataclass
@@ -80,10 +77,10 @@ def _candidate(table: _DataTable, source: str, title: str, height: int, markers:
 
     def build() -> Table:
         columns = [
-            np.array([*map(_cell, cells[:height]), *[""] * (height - len(cells))], object) for _, _, cells in named
+            np.array([*map(_cell, cells), *[""] * (height - len(cells))][:height], object) for *_, cells in named
         ]
-        place = partial(CellOrigin, f"{source}, sheet {quoted(title)}")
-        places = [Places((place(header),), np.arange(1, height + 1)) for _, header, _ in named]
+        sheet, rows = f"{source}, sheet {quoted(title)}", np.arange(1, height + 1)
+        places = [Places((CellOrigin(sheet, header),), rows) for _, header, _ in named]
         return Table.of(source, Sheet(columns, places, markers), headings).with_notes(_notes(table))
 
     filled = sum(bool(text) for _, _, cells in named for text in cells)
@@ -123,8 +120,7 @@ def _shown_sets(table: _DataTable) -> list[_DataSet]:
         elif one.kind == "RowTitlesColumn" and one.height:
             shown.append(replace(one, title=one.title or "row title"))
         elif one.kind == "YColumn" and (one.height or one.title):
-            count = sum(earlier.kind == "YColumn" for earlier in shown)
-            shown.append(replace(one, title=one.title or f"data set {count + 1}"))
+            shown.append(replace(one, title=one.title or f"data set {len(shown) + 1}"))
     return shown
 
 

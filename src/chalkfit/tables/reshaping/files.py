@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 
 import numpy as np
 
+from chalkfit.arrays import Ints
 from chalkfit.errors import counted, listing
 from chalkfit.tables.capacity import MAX_CELLS, check_growth, check_size
 from chalkfit.tables.column import Column
@@ -25,24 +26,21 @@ def stack_files(tables: Sequence[Table], names: Sequence[str], wanted: Sequence[
 
     The `wanted` headers are matched in each file as a model's would be; the others by the first file that has them.
     """
-    first = tables[0]
-    total = sum(map(len, tables))
-    check_growth(first.source, total, f"Stacking {counted(len(tables), 'file')}")
+    first, sizes = tables[0], [len(table) for table in tables]
+    what = counted(len(tables), "table" if first.source == SOURCE else "file")
+    check_growth(first.source, sum(sizes), f"Stacking {what}")
     source = listing(dict.fromkeys(PureWindowsPath(table.source).name for table in tables), most=_MOST_NAMED)
     matched = _matched_columns(tables, wanted)
-    cells = sum(len(whole(one) if one else "-") for found in matched for one in found)
+    cells = sum(len(whole(column)) for found in matched for column in found if column is not None)
     check_size(source, cells, MAX_CELLS, "cells in all")
-    shared_rows: dict[tuple[int, ...], np.ndarray] = {}
+    shared_rows: dict[tuple[int, ...], Ints] = {}
     columns = [_merged(tables, found, shared_rows) for found in matched]
-    stacked = replace(first, source=source).with_columns(columns)
-    stacked = with_file_names(stacked, names, [len(table) for table in tables])
+    stacked = with_file_names(replace(first, source=source).with_columns(columns), names, sizes)
 
-    accounts = [" ".join(table.account) for table in tables if table.account]
-    account = accounts[:_MOST_ACCOUNTED_FOR]
-    account += [f"Read {len(accounts) - len(account):,} more files."] if len(accounts) > len(account) else []
-    account.append(
-        f"Stacked {counted(len(tables), 'table' if first.source == SOURCE else 'file')} into {counted(total, 'row')}."
-    )
+    told = [account for table in tables for account in table.told]
+    account = told[:_MOST_ACCOUNTED_FOR]
+    account += [f"Read {counted(len(told) - len(account), 'more file')}."] if len(told) > len(account) else []
+    account.append(f"Stacked {what} into {counted(sum(sizes), 'row')}.")
     notes = [f"{name}: {note}" for table, name in zip(tables, names, strict=True) for note in table.notes]
     return replace(stacked, account=tuple(account), notes=tuple(notes))
 
@@ -51,13 +49,10 @@ def with_file_names(table: Table, names: Sequence[str], sizes: Sequence[int]) ->
     """A table's own column of that name is kept."""
     if table.has(FILE):
         return table
-    places = Places(
-        tuple(CellOrigin(name, FILE) for name in names), np.zeros(len(names), np.intp), np.arange(len(names))
-    )
-    rows = np.repeat(np.arange(len(names)), sizes)
-    return table.with_columns(
-        [*table.columns, label_column(Heading.named(FILE), names, places, table.column_at(0), rows)]
-    )
+    each = np.arange(len(names))
+    places = Places(tuple(CellOrigin(name, FILE) for name in names), np.zeros_like(each), each)
+    column = label_column(Heading.named(FILE), names, places, table.column_at(0), np.repeat(each, sizes))
+    return table.with_columns([*table.columns, column])
 
 
 def file_names(sources: Sequence[str]) -> list[str]:
@@ -75,37 +70,31 @@ def file_names(sources: Sequence[str]) -> list[str]:
 
 def _matched_columns(tables: Sequence[Table], wanted: Sequence[str]) -> list[list[Column | None]]:
     """For each column of the result, that of each table."""
+    untaken = [dict(enumerate(table.columns)) for table in tables]
     matched: list[list[Column | None]] = []
-    taken: list[set[int]] = [set() for _ in tables]
-    for header in [*wanted, *(header for table in tables for header in table.headers)]:
-        matches = [table.headings.find(header) for table in tables]
-        positions = [
-            found[0] if len(found) == 1 and found[0] not in own else None
-            for found, own in zip(matches, taken, strict=True)
-        ]
-        if any(position is not None for position in positions):
-            matched.append(
-                [None if at is None else table.column_at(at) for table, at in zip(tables, positions, strict=True)]
-            )
-            for own, position in zip(taken, positions, strict=True):
-                own.update([] if position is None else [position])
+    for header in dict.fromkeys([*wanted, *(header for table in tables for header in table.headers)]):
+        found = []
+        for table, own in zip(tables, untaken, strict=True):
+            matches = table.headings.find(header)
+            found.append(own.pop(matches[0], None) if len(matches) == 1 else None)
+        if any(column is not None for column in found):
+            matched.append(found)
     order = {header: n for n, header in enumerate(tables[0].headers)}
-    return sorted(matched, key=lambda found: order[found[0].header] if found[0] else len(order))
+    return sorted(matched, key=lambda found: len(order) if found[0] is None else order[found[0].header])
 
 
 def _merged(
-    tables: Sequence[Table], found: Sequence[Column | None], shared_rows: dict[tuple[int, ...], np.ndarray]
+    tables: Sequence[Table], found: Sequence[Column | None], shared_rows: dict[tuple[int, ...], Ints]
 ) -> Column:
     """A cell that a table repeats is still held once. Columns whose rows repeat alike share them in `shared_rows`."""
     present = [column for column in found if column is not None]
     heading = replace(present[0].heading, unit=shared_unit(present), area=None)
-    parts = [
-        whole(one).settled() if one else blanks(table.source, heading.name, 1)
-        for table, one in zip(tables, found, strict=True)
-    ]
-    key = tuple(id(one._rows) if one else 0 for one in found)
+    parts, rows, start = [], [], 0
+    for table, column in zip(tables, found, strict=True):
+        parts.append(blanks(table.source, heading.name, 1) if column is None else whole(column).settled())
+        rows.append((np.zeros(len(table), np.intp) if column is None else column._rows, start))
+        start += len(parts[-1].cells)
+    key = tuple(0 if column is None else id(column._rows) for column in found)
     if key not in shared_rows:
-        starts = np.cumsum([0, *(len(part.cells) for part in parts)])
-        rows = [one._rows if one else np.zeros(len(table), np.intp) for table, one in zip(tables, found, strict=True)]
-        shared_rows[key] = np.concatenate([own + start for own, start in zip(rows, starts, strict=False)])
+        shared_rows[key] = np.concatenate([own + offset for own, offset in rows])
     return column_of(heading, one_after_another(parts), present[0].markers, shared_rows[key])

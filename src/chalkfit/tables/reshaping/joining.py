@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Ints
+from chalkfit.arrays import Bools, Ints
 from chalkfit.errors import DataError, counted, listing
 from chalkfit.tables.column import Column
 from chalkfit.tables.headings import place_named
@@ -57,13 +57,13 @@ def join(table: Table, other: Table) -> Table:
 
 
 def _keys(table: Table, other: Table) -> list[_Key]:
-    """The columns that both have; failing those, the wells of each."""
+    """The columns that both have; and the wells of each, if those do not tell the other's rows apart."""
     own = {header_key(column.header): column for column in table.columns if not place_named(column.header)}
     keys = [_Key(own[key], column) for column in other.columns if (key := header_key(column.header)) in own]
     wells = [[column for column in one.columns if _holds_wells(column)] for one in (table, other)]
-    has_wells = any(_holds_wells(key.other) for key in keys)
-    if not has_wells and len(wells[0]) == len(wells[1]) == 1:
-        keys.append(_Key(wells[0][0], wells[1][0]))
+    if len(wells[0]) == len(wells[1]) == 1 and not any(_holds_wells(key.other) for key in keys):
+        are_enough = bool(keys) and not len(_repeated(_codes(keys)[1])[0])
+        keys += [] if are_enough else [_Key(wells[0][0], wells[1][0])]
     if not keys:
         raise DataError(
             f"{other.source} cannot be joined, since it shares no column with {table.source}. It has "
@@ -95,9 +95,8 @@ def _label_codes(key: _Key) -> tuple[Ints, int]:
     """For the rows of both tables, and how many there are."""
     own, other = (repeats_in(column, np.arange(len(column))) for column in key)
     if key.own.header == FILE:  # A map may give the files' whole names.
-        other = other._replace(
-            labels=[text if text in own.labels else PureWindowsPath(text).stem for text in other.labels]
-        )
+        stems = [text if text in own.labels else PureWindowsPath(text).stem for text in other.labels]
+        other = other._replace(labels=stems)
     # 0.5 is 0.50, unless a table has both, as it may have the samples 1.1 and 1.10.
     by_value = all(len(set(map(meaning, side.labels))) == len(side.labels) for side in (own, other))
     known: dict[str | float, int] = {}
@@ -108,14 +107,20 @@ def _label_codes(key: _Key) -> tuple[Ints, int]:
     return np.concatenate(codes), len(known)
 
 
-def _refuse_repeats(keys: Sequence[_Key], codes: Ints) -> None:
+def _repeated(codes: Ints) -> tuple[Ints, Ints]:
+    """The rows whose key an earlier row has, and for each that earlier row."""
     _, first_rows, groups = np.unique(codes, return_index=True, return_inverse=True)
-    earlier = first_rows[groups]
-    for row in np.flatnonzero((earlier != np.arange(len(codes))) & (codes >= 0))[:1].tolist():
+    rows = np.flatnonzero((first_rows[groups] != np.arange(len(codes))) & (codes >= 0))
+    return rows, first_rows[groups][rows]
+
+
+def _refuse_repeats(keys: Sequence[_Key], codes: Ints) -> None:
+    rows, earlier = _repeated(codes)
+    if len(rows):
         column = keys[0].other
         raise DataError(
-            f"{column.place(row)}: {_described([key.other for key in keys], row)} is also in row "
-            f"{column.places.line_name(earlier[row])}, so it is not clear which row to join. Keep one of the two, or "
+            f"{column.place(rows[0])}: {_described([key.other for key in keys], rows[0])} is also in row "
+            f"{column.places.line_name(earlier[0])}, so it is not clear which row to join. Keep one of the two, or "
             "add a column that tells them apart and that the data have too, such as file."
         )
 
@@ -133,7 +138,7 @@ def _nothing_matches(table: Table, other: Table, keys: Sequence[_Key]) -> str:
     )
 
 
-def _account(keys: Sequence[_Key], codes: Ints, is_unmatched: np.ndarray) -> str:
+def _account(keys: Sequence[_Key], codes: Ints, is_unmatched: Bools) -> str:
     names = listing(quoted(key.own.header) for key in keys)
     unmatched = int(is_unmatched.sum())
     account = f"Joined it by {names} to {counted(len(codes) - unmatched, 'row')}"

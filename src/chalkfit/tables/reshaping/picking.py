@@ -32,10 +32,6 @@ def pick(table: Table, items: Sequence[Item], spared: Collection[int] = ()) -> l
     return picked
 
 
-def can_pick(table: Table, items: Sequence[Item]) -> bool:
-    return all(table.headings.holds(text) for item in items for text in item)
-
-
 class _Picker:
     def __init__(self, table: Table) -> None:
         self._table = table

@@ -1,5 +1,6 @@
 """Columns that stand side by side, put one below the other."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PureWindowsPath
@@ -18,6 +19,7 @@ from chalkfit.tables.reshaping.gathering import at_rows, blanks, column_of, labe
 from chalkfit.tables.reshaping.picking import Pick
 from chalkfit.tables.spelling import quoted
 from chalkfit.tables.strays import Stray
+from chalkfit.tables.strays.words import summary_wording
 from chalkfit.tables.table import Table
 
 # The headers of what stacking adds where the model and the table have no names for them.
@@ -43,8 +45,9 @@ def stack(table: Table, piles: Sequence[Pile], kept: Collection[int] = ()) -> Ta
     stacked = {one.position for pile in piles for one in pile.picks}
     columns = {position: table.column_at(position) for position in stacked}
     depth = max(len(pile.picks) for pile in piles)
+    step = f"Stacking {counted(depth, 'column')} of {counted(len(table), 'row')}"
+    check_growth(table.source, depth * len(table), step)
     is_filled = np.zeros((depth, len(table)), bool)
-    check_growth(table.source, is_filled.size, f"Stacking {counted(depth, 'column')} of {counted(len(table), 'row')}")
     for pile in piles:
         for layer, one in enumerate(pile.picks):
             is_filled[layer] |= ~columns[one.position].missing
@@ -64,7 +67,8 @@ def stack(table: Table, piles: Sequence[Pile], kept: Collection[int] = ()) -> Ta
 
 
 def _tells_apart(column: Column, rows: Ints) -> bool:
-    return len(repeats_in(column, rows).labels) == len(rows)
+    """A column of means differs from row to row too, but names none."""
+    return not summary_wording(column.header) and len(repeats_in(column, rows).labels) == len(rows)
 
 
 def _row_names(table: Table, like: Column) -> Column:
@@ -95,7 +99,7 @@ def _of_pile(table: Table, pile: Pile, columns: Mapping[int, Column], layers: In
 
 def _shared_strays(columns: Sequence[Column]) -> dict[int, Stray]:
     """The rows that are strays in at least half of the columns that are asked."""
-    asked = columns[:: -(-len(columns) // _COLUMNS_ASKED)]
+    asked = columns[:: math.ceil(len(columns) / _COLUMNS_ASKED)]
     found = [column.strays_in_sheet for column in asked]
     votes = Counter(row for strays in found for row in strays)
     return {row: stray for strays in found for row, stray in strays.items() if 2 * votes[row] >= len(asked)}
