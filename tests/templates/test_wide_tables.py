@@ -157,7 +157,7 @@ def test_rows_that_may_be_one_sample_get_a_hierarchy(saved):
     ("template", "content", "options", "message"),
     [
         ("line", f"Green\n{text('dose,Rep 1,Rep 2')}\nRed\n{text('dose,Rep 1,Rep 2')}", {}, "has 2 tables with"),
-        ("line", "Cycle,1,2,3\nTime [s],0,60,120\nA1,1,2,3\nA2,2,3,4\n", {}, "Add --transpose"),
+        ("line", "Cycle,1,2,3\nTime [s],0,60,120\nOD,1,2,3\nGFP,2,3,4\n", {}, "Add --transpose"),
         ("line", text("Date,OD", [f"0{n + 1}/03/2024" for n in range(6)]), {}, '--x "Date as day/month/year"'),
         ("line", text("mouse,Visit 1,Visit 3,Visit 7", list("abcdef")), {}, "write them as numbers"),
         ("errors-in-x", text("dose,Rep 1,Rep 2"), {"y": "Rep *", "dx": 1}, "one y for each measured x"),
@@ -166,6 +166,18 @@ def test_rows_that_may_be_one_sample_get_a_hierarchy(saved):
 def test_what_a_fit_could_not_read_is_refused(saved, template, content, options, message):
     with pytest.raises(chalkfit.ChalkfitError, match=message):
         chalkfit.new(template, saved(content), **options)
+
+
+@pytest.mark.parametrize(
+    ("head", "line"),
+    [
+        ("Cycle Nr.,1,2,3\nTime [s],0,60,120\nTemp. [°C],37.1,37,36.9", 'columns("0", "60", "120") by x'),
+        ("Well,0 h,0 h 30 min,1 h", 'columns("0 h", "0 h 30 min", "1 h") by x in minutes'),
+        ("Well,2026-03-02,2026-03-03,2026-03-06", 'columns("2026-03-02", "2026-03-03", "2026-03-06") by x in days'),
+    ],
+)
+def test_times_over_rows_of_wells_are_the_x(saved, head, line):
+    assert line in chalkfit.new("line", saved(f"{head}\nA1,0.1,0.22,0.3\nA2,0.12,0.2,0.33\n")).text
 
 
 def test_standard_input_is_read_once(monkeypatch):

@@ -20,7 +20,7 @@ from chalkfit.tables import FileContent, Table, Wanted, Whereabouts, read_table
 from chalkfit.tables.finding.choosing import SeveralTablesError
 from chalkfit.tables.reading import split_whereabouts
 from chalkfit.tables.reshaping.files import FILE, file_names, stack_files, with_file_names
-from chalkfit.tables.reshaping.picking import pick
+from chalkfit.tables.reshaping.picking import pick, require_same_picks
 from chalkfit.tables.reshaping.stacking import STACKED_COLUMN, Pile, stack
 from chalkfit.tables.spelling import header_key, is_number, quoted
 from chalkfit.tables.table import FoundTable
@@ -47,6 +47,9 @@ def load_table(sources: Sources, model: Model | None, names: Sequence[str] = (),
     wanted = wanted_by(model, names)
     tables = [sources.read(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
     if model:
+        for column in model.file_columns.values() if len(tables) > 1 else ():
+            with _pointing_at(model, column):
+                require_same_picks(tables, column.stack)
         tables = [_stacked(model, as_used_by(model, table), is_partial) for table in tables]
     table = _of_all_files(tables, model, wanted, is_joined=bool(sources.joins))
     for other in sources.joins:
@@ -218,6 +221,7 @@ def _option_to_join(file: str, choice: FoundTable) -> str:
 
 
 def _with_times(model: Model, column: DataColumn, table: Table, is_partial: bool) -> Table:
+    from chalkfit.tables.reshaping.midnight import column_of_days
     from chalkfit.tables.reshaping.times import read_times
 
     assert column.timing
@@ -230,8 +234,9 @@ def _with_times(model: Model, column: DataColumn, table: Table, is_partial: bool
         if is_partial and not (written.unit or split_header(written.header)[1]):
             written = replace(written, heading=replace(written.heading, unit=column.timing.unit))
         starts = partial(_series_starts, model, table)
+        timing, is_measured = column.timing, _measured(model, table)
         times = read_times(
-            written, column.header, column.timing.unit, column.timing.forms, _measured(model, table), starts
+            written, column.header, timing.unit, timing.forms, is_measured, starts, column_of_days(table)
         )
     others = [other for other in table.columns if other.header != column.header]
     table = table.with_columns([*others, times.column]).with_notes(times.notes)

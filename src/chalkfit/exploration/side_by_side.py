@@ -143,8 +143,10 @@ class Signs:
         return Run(Across.WELLS, wells) if is_read and _are_wells([one.label for one in wells]) else None
 
     def _settings(self) -> Run | None:
-        """Doses or times as headers."""
-        for level in range(max((len(column.column.heading.groups) for column in self._quantities), default=0)):
+        """Doses or times as headers. Of several such rows, as the cycle, the time and the temperature, the time's."""
+        levels = range(max((len(column.column.heading.groups) for column in self._quantities), default=0))
+        row_names = [read_header(_group(self.table.headings[0], level)) for level in levels]
+        for level in sorted(levels, key=lambda level: row_names[level].word != "time"):
             members = [column for column in self._quantities if _is_setting(_group(column.column.heading, level))]
             # A reader may take turns with several kinds of reading, and says which in another row of the head.
             kinds = [_kind(column.column.heading, level) for column in members]
@@ -273,7 +275,7 @@ def _group(heading: Heading, level: int) -> str:
 
 
 def _kind(heading: Heading, but_level: int) -> list[str]:
-    return [stem_of(text) for level, text in enumerate(heading.groups) if level != but_level]
+    return [stem_of(text) for level, text in enumerate(heading.groups) if level != but_level and not is_number(text)]
 
 
 def _is_a_data_set(column: ColumnClues) -> bool:

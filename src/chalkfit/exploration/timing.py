@@ -10,7 +10,7 @@ import numpy as np
 from chalkfit.arrays import Bools
 from chalkfit.errors import DataError
 from chalkfit.tables import Column, Table
-from chalkfit.tables.reshaping.midnight import series_starts
+from chalkfit.tables.reshaping.midnight import column_of_days, series_starts
 from chalkfit.tables.reshaping.times import Times, read_times
 from chalkfit.tables.time_spelling import DAY, HOUR, MINUTE, read_amounts, read_clock, read_dated, seconds_in
 from chalkfit.tables.units import split_header
@@ -43,7 +43,8 @@ def time_kind(column: Column) -> TimeKind | None:
     rows = rows[:: len(rows) // _CELLS_GLANCED_AT + 1]
     texts = [column.text_at(row) for row in rows[np.isnan(column.readable()[0][rows])]]
     dates = sum(read_dated(text) is not None for text in texts)
-    times = sum(map(is_time, texts))
+    # Beside "1 h 30 min", "2 h" is a time too.
+    times = sum(is_time(column.text_at(row)) for row in rows) if any(map(is_time, texts)) else 0
     if 2 * (dates + times) <= len(rows):
         return None
     # A workbook's durations turn into dates at 24 h.
@@ -57,11 +58,11 @@ def read_time_column(table: Table, column: Column, form: str = "") -> TimeColumn
     """
     forms = frozenset([form] if form else [])
     name, stated_unit = split_header(column.header)
-    is_measured = _measured_rows(table, column)
+    is_measured, dates = _measured_rows(table, column), column_of_days(table)
 
     def read(symbol: str, forms: frozenset[str]) -> Times:
         header = f"{name if column.header.endswith((')', ']')) else column.header} ({symbol})"
-        return read_times(column, header, symbol, forms, is_measured, lambda: series_starts(table, ()))
+        return read_times(column, header, symbol, forms, is_measured, lambda: series_starts(table, ()), dates)
 
     # Under "Time (min)", 1:30 is a minute and a half.
     is_in_minutes = not form and (seconds_in(column.unit or stated_unit) or HOUR) < HOUR and _has_two_parts(column)

@@ -212,7 +212,9 @@ class Column:
     def _explain_fault(self, row: int, name: str | None) -> str:
         text, fault = self.text_at(row), self._converted.faults[self._rows[row]]
         is_all_text = len(self._faulty) == np.count_nonzero(~self.missing)
-        if text == self._sheet.places[self._index].origin_of(self._rows[row]).header:
+        places, cell = self._sheet.places[self._index], self._rows[row]
+        # The labels of stacked columns are headers, and have no row.
+        if places.along[cell] and text == places.origin_of(cell).header:
             explanation = "repeats the header. Choose one of the tables with --range."
         else:
             explanation = explain_cell(text, fault, self._name(name), is_all_text)

@@ -14,6 +14,7 @@ from chalkfit.tables.headings import Heading, Headings
 from chalkfit.tables.places import CellOrigin, Places
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import header_key, quoted
+from chalkfit.tables.strays.outline import stem
 
 # More names than this fill a screen.
 _MOST_HEADERS_LISTED = 30
@@ -167,6 +168,8 @@ class Table:
         if all(areas) and len(areas) == len(headings):
             return f"{problem}, in separate tables. Choose one: {listing((f'--range {a}' for a in areas), last='or')}."
         names = listing((quoted(heading.name) for heading in headings), last="or")
+        if len({tuple(map(stem, heading.groups)) for heading in headings}) > 1:  # Another row of the head parts them.
+            return f"{problem}. Name one in full: {names}."
         return f"{problem}. Name one in full: {names}. If they are replicates, write columns({quoted(header)})."
 
     def _not_found(self, header: str) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+WELL = "well"  # the header of a column of them that the file lacks
+
 # The largest plate in use has 32 rows, A to AF, of 48 wells.
 _ROW = "[A-Z]|A[A-F]"
 _WELL = re.compile(rf"({_ROW})[ :_-]?0{{0,2}}([1-9]|[1-3]\d|4[0-8])", re.IGNORECASE | re.ASCII)
@@ -12,6 +14,11 @@ def well_name(text: str) -> str | None:
     """A1 for a1 and A01, and None for what names no well."""
     match = _WELL.fullmatch(text)
     return match[1].upper() + match[2] if match else None
+
+
+def well_in(text: str) -> str | None:
+    """Also that in brackets behind a sample's name, as in "Un0001 (A01)"."""
+    return well_name(text.rpartition("(")[2][:-1] if text.endswith(")") else text)
 
 
 def is_plate_row(text: str) -> bool:

@@ -124,7 +124,9 @@ class OpenTable:
                 return Sequel.OTHER_TABLE
         if self._is_preamble and (self._is_wider(rows) or not survey.is_labelled[rows.start]):
             return Sequel.OTHER_TABLE
-        if not self._header and run.start > start and self._is_wider(rows):
+        # Settings that stand one in a line, before a line such as "#DATA".
+        is_announced = self.width == 1 and survey.rows[run.start - 1] in (RowKind.REMARK, RowKind.MARKER)
+        if (is_announced or not self._header) and run.start > start and self._is_wider(rows):
             return Sequel.OTHER_TABLE
         return Sequel.ASIDE if self._stands_aside(run, is_apart) else Sequel.SAME_TABLE
 

@@ -4,7 +4,7 @@ A row of data that is taken for a part of the head is lost without a word, where
 data ends in an error. So in doubt a row is data.
 """
 
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +15,10 @@ from chalkfit.tables.finding.survey import CellKind, PageSurvey, RowKind, Shape
 from chalkfit.tables.finding.wanted import Wanted
 from chalkfit.tables.spelling import read_number
 from chalkfit.tables.strays.outline import stem
-from chalkfit.tables.strays.words import names_a_column, summary_wording
-from chalkfit.tables.time_spelling import read_clock
-from chalkfit.tables.units import as_unit, is_row_of_units
+from chalkfit.tables.strays.words import names_a_column, names_an_axis, summary_wording
+from chalkfit.tables.time_spelling import read_clock, read_dated
+from chalkfit.tables.units import as_unit, is_row_of_units, split_header
+from chalkfit.tables.wells import well_name
 
 # Instruments write up to this many rows above a header, or below it: the sample, the channel, the unit, the statistic.
 _MOST_FURTHER_ROWS = 4
@@ -161,6 +162,9 @@ class HeadFinder:
         words = survey.texts(row, CellKind.TEXT)
         if any(has_numbers_below[column] and not stands_for_a_reading(text) for column, text in words.items()):
             return True
+        dates = [[read_dated(text) for text in survey.texts(n, CellKind.NUMBER).values()] for n in (row, below[0])]
+        if len(dates[0]) > 1 and all(dates[0]) and not any(dates[1]):
+            return True
         return self._is_series(row) and self._is_unlike(row, below)
 
     def _is_series(self, row: int) -> bool:
@@ -186,6 +190,8 @@ class HeadFinder:
         remarks = [row for row in remarks if survey.first_text(row).strip("#-= ")]
         if not remarks or survey.filled[remarks[-1]] < survey.filled[self._body.start]:
             return None
+        if RowKind.MARKER in survey.rows[remarks[-1] : self._body.start]:
+            return None
         first, *others = survey.texts(remarks[-1]).values()
         has_a_name = not all(map(read_number, [first.lstrip("# "), *others]))
         return remarks[-1] if has_a_name else None
@@ -202,14 +208,31 @@ class HeadFinder:
 
     def _rows_below(self, header: int) -> list[int]:
         found: list[int] = []
-        for row in [row for row in (*self._above, self._body.start) if row > header]:
+        for row in [row for row in (*self._above, *self._body[: _MOST_FURTHER_ROWS + 1]) if row > header]:
             if self._survey.rows[row] == RowKind.RULE:
                 continue
-            is_further = self._numbers_columns(header, row) if row in self._body else self._is_further(header, row)
+            if row not in self._body:
+                is_further = self._is_further(header, row)
+            else:
+                is_first = row == self._body.start
+                numbers_columns = is_first and any(self._numbers_columns(above, row) for above in (header, *found))
+                is_further = numbers_columns or self._describes_columns(row)
             if len(found) == _MOST_FURTHER_ROWS or not is_further:
                 break
             found.append(row)
         return found
+
+    def _describes_columns(self, row: int) -> bool:
+        """Whether it gives the time or the temperature at which each column was read, above the rows of the wells."""
+        survey = self._survey
+        words = list(survey.texts(row, CellKind.TEXT).values())
+        if len(words) != 1 or not names_an_axis(words[0]) or survey.filled[row] < _FEWEST_IN_A_SERIES:
+            return False
+        below = [survey.first_text(n) for n in range(row + 1, self._body.stop)[:_ROWS_BELOW_A_NAME] if survey.filled[n]]
+        labels = list(dropwhile(names_an_axis, below))
+        # Among treatments one may be called "Temperature", and among quantities one "Time (s)".
+        are_a_series = len(set(map(stem, labels))) == 1 and not read_number(labels[0])
+        return len(labels) > 1 and (all(map(well_name, labels)) or (are_a_series and bool(split_header(words[0])[1])))
 
     def _is_further(self, header: int, row: int) -> bool:
         """Whether a row of words under the header holds units, or more names."""

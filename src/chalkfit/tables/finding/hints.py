@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkfit.tables.areas import cell_name
 from chalkfit.tables.finding.page import Page
-from chalkfit.tables.spelling import header_key, is_number, quoted
+from chalkfit.tables.spelling import header_key, is_number, label, quoted
 
 # A model's other names may be those of a joined file, so this is done for many a fit that has no fault.
 _CELLS_SEARCHED = 200_000
@@ -30,6 +30,10 @@ def _hint(page: Page, row: int, column: int, name: str, is_transposed: bool) -> 
     sheet = "" if page.sheet is None else f" of the sheet {quoted(page.sheet)}"
     found = f"Cell {cell_name(int(page.row_numbers[row]), column + 1)}{sheet} holds {quoted(name)}."
     beside = page.cells[row, column + 1 :].tolist()
+    below = page.cells[row + 1 : row + 2, column].tolist()
+    if list(map(label, [*beside[:2], *below])) == ["1", "2", "A"]:
+        grid = page.area(range(row, len(page)), range(column, page.cells.shape[1]))
+        return f"{found} If a plate's grid begins there, add --range {grid}."
     if not is_transposed and sum(map(is_number, beside)) > 1:
         return f"{found} If the headers run down a column, add --transpose."
     if is_transposed:

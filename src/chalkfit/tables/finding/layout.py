@@ -18,6 +18,7 @@ from chalkfit.tables.places import CellOrigin, Cut, Places
 from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import label, quoted
 from chalkfit.tables.strays.comments import find_comments
+from chalkfit.tables.summary_columns import with_summaries_marked
 from chalkfit.tables.table import Table
 
 _DITTO_SIGNS = ('"', '""', "''", "“", "”", "„", "〃", '-"-', "-„-", "-||-", "-//-", "^", "↓")
@@ -49,7 +50,8 @@ def lay_out(strips: Sequence[Strip]) -> Table:
     check_shape(page.source, len(rows), len(strips))
 
     after_gap = (survey.rows[np.maximum(rows - 1, 0)] < RowKind.REMARK) & (not page.is_chosen)
-    cuts = _cuts(block, rows[1:][after_gap[1:]]) if len(blocks) == 1 else ()
+    is_title = (survey.rows[rows] == RowKind.WORDS) & (survey.filled[rows] == 1) & (len(block.columns) > 2)
+    cuts = _cuts(block, rows[1:][(after_gap | is_title)[1:]]) if len(blocks) == 1 else ()
     uses = Counter(strip.heading.own for strip in strips)
     merged = {own: _merged_down(own) for own in blocks}
     columns, places, copies = [], [], {}
@@ -64,7 +66,7 @@ def lay_out(strips: Sequence[Strip]) -> Table:
         places.append(_places(strip, own_rows, cuts, is_plain=uses[strip.heading.own] == 1))
     sheet = Sheet(columns, places, survey.markers, page.separator, after_gap, copies)
     notes += _on_hidden_rows(page, page.column_numbers[block.columns] if page.is_transposed else page.row_numbers[rows])
-    return Table.of(page.source, sheet, [strip.heading for strip in strips]).with_notes(notes)
+    return with_summaries_marked(Table.of(page.source, sheet, [strip.heading for strip in strips]).with_notes(notes))
 
 
 def refuse_faults(page: Page, top: int, bottom: int) -> None:

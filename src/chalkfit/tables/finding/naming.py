@@ -10,6 +10,7 @@ from chalkfit.tables.finding.blocks import Block
 from chalkfit.tables.finding.survey import CellKind, RowKind
 from chalkfit.tables.headings import Heading
 from chalkfit.tables.spelling import header_key
+from chalkfit.tables.strays.outline import stem
 from chalkfit.tables.strays.words import summary_wording
 from chalkfit.tables.units import as_unit, is_row_of_units
 
@@ -35,7 +36,8 @@ def headings_of(block: Block) -> list[Heading]:
         others = [written[row][column] for row in further if column in written[row]]
         in_full = " ".join(dict.fromkeys(spanned[row][column] for row in rows if column in spanned[row]))
         name = own or f"column {place}"
-        if others and (not own or uses[own] > 1):
+        is_under_a_span = any(column in spanned[row] for row in further if row < head.header)
+        if (others or (own and is_under_a_span)) and (not own or uses[own] > 1):
             name = in_full
         heading = Heading(
             name=name,
@@ -104,18 +106,30 @@ def _with_statistics(headings: list[Heading]) -> list[Heading]:
         for n, heading in enumerate(headings):
             members.setdefault(heading.groups[level], []).append(n)
         for group, own in members.items():
-            wordings = {n: _statistic_named(headings[n], level) for n in own if group and len(own) > 1}
-            has_replicates = not all(wordings.values())
-            for n, statistics in wordings.items():
-                if statistics and (has_replicates or _CENTRES.isdisjoint(statistics)):
-                    found[n] = replace(headings[n], is_statistic=True)
+            if group and len(own) > 1:
+                for n in _no_replicates([headings[n] for n in own], level):
+                    found[own[n]] = replace(headings[own[n]], is_statistic=True)
     return found
 
 
-def _statistic_named(heading: Heading, but_level: int) -> tuple[str, ...]:
-    texts = (text for level, text in enumerate(heading.groups) if level != but_level)
+def _no_replicates(span: list[Heading], level: int) -> list[int]:
+    texts = [[text for n, text in enumerate(heading.groups) if n != level] for heading in span]
+    stems = [tuple(map(stem, own)) for own in texts]
+    # After "Rep 1" and "Rep 2", "MW" is no name.
+    is_numbered = stems[0] == stems[1] and texts[0] != texts[1]
+    named = [_statistic_named(own, is_numbered and stems[n] != stems[0]) for n, own in enumerate(texts)]
+    has_replicates = not all(named)
+    found = [
+        n for n, statistics in enumerate(named) if statistics and (has_replicates or _CENTRES.isdisjoint(statistics))
+    ]
+    if found and is_numbered:  # What follows a mean, such as "% of control", is worked out from it.
+        return sorted({*found, *(n for n in range(found[0], len(span)) if stems[n] != stems[0])})
+    return found
+
+
+def _statistic_named(texts: list[str], is_no_name: bool) -> tuple[str, ...]:
     wordings = (wording for text in texts if (wording := summary_wording(text)) and wording.is_whole)
-    return next((wording.statistics for wording in wordings if not wording.may_be_a_name), ())
+    return next((wording.statistics for wording in wordings if is_no_name or not wording.may_be_a_name), ())
 
 
 def _with_areas(block: Block, headings: list[Heading]) -> list[Heading]:

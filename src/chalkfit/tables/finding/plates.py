@@ -1,5 +1,6 @@
 """Plates that are drawn as grids, with letters down the side and numbers along the top."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,15 +19,17 @@ from chalkfit.tables.sheet import Sheet
 from chalkfit.tables.spelling import label, quoted, read_number
 from chalkfit.tables.strays.words import summary_wording
 from chalkfit.tables.table import Table
-from chalkfit.tables.wells import is_plate_row
+from chalkfit.tables.wells import WELL, is_plate_row
 
-WELL = "well"
 # What a grid is called that has no name.
 _NAMELESS = "value"
 # Some readers print no letters. Only a whole plate is then taken for one: by its columns, how many rows it has.
 _WHOLE_PLATES = {12: 8, 24: 16, 48: 32}
 # Some print several readings of a row of wells one below the other, each with its name at the right.
 _MOST_LAYERS = 20
+# The settings of one reading may stand between its name and its grid.
+_MOST_SETTINGS = 30
+_LABEL_LINE = re.compile(r"(?i)label ?: ?(\S.*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,10 +140,11 @@ def _layers(survey: PageSurvey, header: int, left: int, columns: dict[int, int])
     tags = ["" if is_next_grid else survey.texts(first + layer).get(right, "") for layer in range(depth)]
     area = survey.page.area(range(header, bottom), range(left, right + any(tags)))
     title = _title(survey, header, range(left, right))
+    announced = _announced_name(survey, header)
     plates = []
     for layer, tag in enumerate(tags):
         own_rows = {number: row + layer for number, row in rows.items() if row + layer < len(survey)}
-        names = tuple(dict.fromkeys(filter(None, (corner, tag, title))))
+        names = tuple(dict.fromkeys(filter(None, (corner, tag, announced, title))))
         if survey.kinds[np.ix_(list(own_rows.values()), list(columns.values()))].any():
             plates.append(Plate(survey, header, columns, own_rows, names, area))
     return plates
@@ -186,6 +190,16 @@ def _title(survey: PageSurvey, header: int, columns: range) -> str:
     """Where grids stand side by side, each has its own in the row above."""
     above = [text for column, text in survey.texts(header - 1).items() if column in columns] if header else []
     return (above[0] if len(above) == 1 else title_above(survey, header)).rstrip(": ")
+
+
+def _announced_name(survey: PageSurvey, header: int) -> str:
+    """That of a line such as "Label: GFP" among the settings above, up to the grid before."""
+    for row in range(header - 1, -1, -1)[:_MOST_SETTINGS]:
+        if is_plate_row(survey.first_text(row)):
+            break
+        if match := _LABEL_LINE.fullmatch(" ".join(survey.texts(row).values())):
+            return match[1]
+    return ""
 
 
 def _refuse_broken_margins(plate: Plate) -> None:

@@ -1,5 +1,6 @@
 """New columns from the cells of others."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from chalkfit.tables.headings import Heading
 from chalkfit.tables.places import CellOrigin, Places, end_to_end
 from chalkfit.tables.sheet import Settled, Sheet
 from chalkfit.tables.spelling import quoted
+from chalkfit.tables.units import as_unit, split_header
 
 
 def column_of(heading: Heading, cells: Settled, markers: frozenset[str], rows: Ints | None = None) -> Column:
@@ -61,12 +63,33 @@ def one_after_another(parts: Sequence[Settled], names_cells: bool = False) -> Se
 
 def shared_unit(columns: Sequence[Column]) -> str:
     """Raises DataError if they have different ones."""
-    with_units = [column for column in columns if column.unit]
-    for column in with_units:
-        if column.unit != with_units[0].unit:
-            first, other = (one.places.origin_of(0) for one in (with_units[0], column))
-            raise DataError(
-                f"{quoted(first.header)} of {first.source} is in {with_units[0].unit}, but {quoted(other.header)} of "
-                f"{other.source} in {column.unit}, so they cannot be stacked. Convert one, or leave it out."
-            )
-    return with_units[0].unit if with_units else ""
+    units = {column: column.unit or _unit_in_header(column) for column in columns}
+    with_units = [column for column in columns if units[column]]
+    if not with_units:
+        return ""
+    first = with_units[0]
+    for column in columns:
+        if units[column] and _spelling_of(units[column]) != _spelling_of(units[first]):
+            raise _unlike(first, units[first], column, f"in {units[column]}", "Convert one, or leave it out.")
+        if not units[column] and units[first] == "%" and np.nan_to_num(column.readable()[0]).any():
+            remedy = "A workbook holds 0.45 where it shows 45%. Save both in one way."
+            raise _unlike(first, "%", column, "has plain numbers", remedy)
+    return units[first]
+
+
+def _unit_in_header(column: Column) -> str:
+    """A single letter, as in "Mouse 1 (F)", is as likely none."""
+    unit = as_unit(split_header(column.heading.own)[1]) if column.heading.own.endswith((")", "]")) else ""
+    return unit if len(unit) > 1 or unit == "%" else ""
+
+
+def _spelling_of(unit: str) -> str:
+    return re.sub("[uµμ]", "µ", unit).replace("L", "l").replace(" ", "")
+
+
+def _unlike(first: Column, unit: str, other: Column, what: str, remedy: str) -> DataError:
+    one, two = first.places.origin_of(0), other.places.origin_of(0)
+    return DataError(
+        f"{quoted(one.header)} of {one.source} is in {unit}, but {quoted(two.header)} of {two.source} {what}, so they "
+        f"cannot be stacked. {remedy}"
+    )

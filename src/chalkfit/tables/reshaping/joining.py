@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
@@ -10,14 +11,14 @@ import numpy as np
 from chalkfit.arrays import Bools, Ints
 from chalkfit.errors import DataError, counted, listing
 from chalkfit.tables.column import Column
-from chalkfit.tables.headings import place_named
+from chalkfit.tables.headings import Heading, place_named
 from chalkfit.tables.lookalikes import meaning
 from chalkfit.tables.repeats import repeats_in
 from chalkfit.tables.reshaping.files import FILE
-from chalkfit.tables.reshaping.gathering import blanks, column_of, one_after_another
+from chalkfit.tables.reshaping.gathering import blanks, column_of, label_column, one_after_another
 from chalkfit.tables.spelling import header_key, quoted
 from chalkfit.tables.table import Table
-from chalkfit.tables.wells import well_name
+from chalkfit.tables.wells import WELL, well_in
 
 _MOST_NAMED = 6
 # So many cells tell a column of wells.
@@ -30,6 +31,7 @@ class _Key(NamedTuple):
 
 
 def join(table: Table, other: Table) -> Table:
+    table, other = _with_wells(table, other), _with_wells(other, table)
     keys = _keys(table, other)
     own_codes, other_codes = _codes(keys)
     _refuse_repeats(keys, other_codes)
@@ -73,9 +75,22 @@ def _keys(table: Table, other: Table) -> list[_Key]:
     return keys
 
 
+def _with_wells(table: Table, partner: Table) -> Table:
+    """A row's letter and a column's number side by side make a well, if the partner has wells."""
+    columns = table.columns
+    if table.has(WELL) or any(map(_holds_wells, columns)) or not any(map(_holds_wells, partner.columns)):
+        return table
+    for letters, numbers in pairwise(columns):
+        if "row" in header_key(letters.header) and "col" in header_key(numbers.header):
+            names, rows = np.unique(letters.labels() + numbers.labels(), return_inverse=True)
+            places = letters.places.take(np.unique(rows, return_index=True)[1])
+            return table.with_columns([*columns, label_column(Heading.named(WELL), list(names), places, letters, rows)])
+    return table
+
+
 def _holds_wells(column: Column) -> bool:
     labels = repeats_in(column, np.arange(0, len(column), len(column) // _CELLS_GLANCED_AT + 1)).labels
-    return bool(labels) and all(map(well_name, labels))
+    return bool(labels) and all(map(well_in, labels))
 
 
 def _codes(keys: Sequence[_Key]) -> tuple[Ints, Ints]:
@@ -102,7 +117,7 @@ def _label_codes(key: _Key) -> tuple[Ints, int]:
     known: dict[str | float, int] = {}
     codes = []
     for side in (own, other):
-        meanings = [well_name(text) or (meaning(text) if by_value else text) for text in side.labels]
+        meanings = [well_in(text) or (meaning(text) if by_value else text) for text in side.labels]
         codes.append(np.array([*(known.setdefault(one, len(known)) for one in meanings), -1], np.intp)[side.codes])
     return np.concatenate(codes), len(known)
 

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.tables.repeats import repeating_columns
+from chalkfit.errors import DataError
+from chalkfit.tables.column import Column
+from chalkfit.tables.repeats import repeating_columns, repeats_in
+from chalkfit.tables.spelling import quoted
 from chalkfit.tables.table import Table
-from chalkfit.tables.time_spelling import DAY, HOUR, is_time_or_date
+from chalkfit.tables.time_spelling import DAY, HOUR, is_time_or_date, read_dated
 
 # A step is like the others if it is at most so many times their median.
 _USUAL_STEPS = 3
@@ -16,9 +19,11 @@ _USUAL_STEPS = 3
 _MOST_FALLS = 1 / 3
 # A run is timed from near zero, so times that all lie later than this are those of the day.
 _EARLIEST_TIME_OF_DAY = 5 * HOUR
+# A date stands near the left, before any readings.
+_COLUMNS_SEARCHED = 20
 
 
-class TwoReadings(Exception):
+class _TwoReadings(Exception):
     def __init__(self, position: int) -> None:
         self.position = position  # of the first time that could be on either day
 
@@ -27,6 +32,13 @@ class TwoReadings(Exception):
 class Midnights:
     forms: frozenset[str]
     has_time_of_day: bool  # whether the cells say so, with am or pm
+
+    def are_of_the_day(self, seconds: Floats) -> bool:
+        """Whether the times are those on the wall, and not those since a start."""
+        seconds = seconds[np.isfinite(seconds)]
+        if "duration" in self.forms or not len(seconds) or seconds.max() >= DAY:
+            return False
+        return "clock" in self.forms or self.has_time_of_day or bool(seconds.min() >= _EARLIEST_TIME_OF_DAY)
 
     def days(self, seconds: Floats, series_starts: Callable[[], Bools]) -> Ints:
         """How many midnights lie before each time."""
@@ -44,22 +56,72 @@ class Midnights:
             is_next_step = falls & (steps + DAY <= longest)
             # Another series would start where the first did, or later.
             is_sure = is_next_step & (seconds[1:] < seconds[start_of[1:]])
-            is_of_the_day = self.has_time_of_day or seconds.min() >= _EARLIEST_TIME_OF_DAY or is_sure.any()
+            is_of_the_day = self.are_of_the_day(seconds) or is_sure.any()
             is_doubtful = (falls if is_of_the_day else is_next_step) & ~is_sure
             is_in_no_order = falls.sum() > _MOST_FALLS * np.count_nonzero(steps[goes_on])
             if is_in_no_order and (falls & ~is_sure).any():
                 is_doubtful, is_sure = falls & _gather_round_midnight(seconds), np.zeros_like(falls)
             if is_doubtful.any():
-                raise TwoReadings(int(np.argmax(is_doubtful)) + 1)
+                raise _TwoReadings(int(np.argmax(is_doubtful)) + 1)
             falls = is_sure
         passed = np.cumsum(np.append(False, falls))
         return passed - passed[start_of]
+
+
+def days_passed(
+    column: Column, seconds: Floats, midnights: Midnights, is_measured: Bools, series_starts: Callable[[], Bools]
+) -> Ints:
+    rows = np.flatnonzero(is_measured & np.isfinite(seconds))
+    days = np.zeros(len(column), np.intp)
+    try:
+        days[rows] = midnights.days(seconds[rows], lambda: np.diff(np.cumsum(series_starts())[rows], prepend=0) > 0)
+    except _TwoReadings as doubt:
+        before, row = rows[doubt.position - 1 : doubt.position + 1].tolist()
+        raise DataError(
+            f"{column.place(row)}: {quoted(column.text_at(row))} follows {quoted(column.text_at(before))}. It could be "
+            'on the next day, or the start of another series. Write as "clock" before the in for the first, and '
+            'as "duration" for the second.'
+        ) from None
+    return days
+
+
+def with_unseen_days(
+    column: Column, days: Ints, dates: Column, day_of_row: Floats, series_starts: Bools, is_asked_for: bool
+) -> Ints:
+    """A clock cannot show that whole days have passed, as over a weekend."""
+    rows = np.flatnonzero(~column.missing & np.isfinite(day_of_row))
+    goes_on = np.diff(np.cumsum(series_starts)[rows]) == 0
+    unseen = np.where(goes_on, np.diff(day_of_row[rows] - days[rows]), 0).round().astype(np.intp)
+    if not unseen.any():
+        return days
+    if not is_asked_for:
+        row = int(rows[1:][unseen != 0][0])
+        raise DataError(
+            f"{column.place(row)}: {quoted(column.text_at(row))} is on {quoted(dates.text_at(row))}, going by the "
+            f'column {quoted(dates.header)}, and the clock alone does not show that. Write as "clock" before the in to '
+            'count the days too, or as "duration" for the time of day alone.'
+        )
+    steps = np.zeros(len(days), np.intp)
+    steps[rows[1:]] = unseen
+    passed = np.cumsum(steps)
+    start_of = np.maximum.accumulate(np.where(series_starts, np.arange(len(days)), 0))
+    return days + passed - passed[start_of]
 
 
 def _gather_round_midnight(seconds: Floats) -> bool:
     """Whether they lie closer together across midnight than across the day."""
     times = np.unique(seconds)
     return bool(np.diff(times).max() > max(DAY / 2, times[0] + DAY - times[-1]))
+
+
+def column_of_days(table: Table) -> Column | None:
+    """The table's one column of dates with no time of day, if those differ."""
+    found = []
+    for column in table.columns[:_COLUMNS_SEARCHED]:
+        dated = read_dated(column.text_at(0))
+        if dated and not dated.seconds and len(repeats_in(column, np.arange(len(column))).labels) > 1:
+            found.append(column)
+    return found[0] if len(found) == 1 else None
 
 
 def series_starts(table: Table, level_headers: Collection[str]) -> Bools:

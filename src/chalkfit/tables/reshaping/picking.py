@@ -5,9 +5,11 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from chalkfit.errors import DataError, listing
-from chalkfit.tables.headings import KEYS, as_pattern
+from chalkfit.tables.headings import KEYS, as_pattern, place_named
 from chalkfit.tables.spelling import quoted
-from chalkfit.tables.strays.words import summary_wording
+from chalkfit.tables.strays.outline import stem
+from chalkfit.tables.strays.words import names_an_axis, summary_wording
+from chalkfit.tables.summary_columns import summary_columns
 from chalkfit.tables.table import Table
 
 # One header or pattern, or the first and the last header of a range.
@@ -32,6 +34,19 @@ def pick(table: Table, items: Sequence[Item], spared: Collection[int] = ()) -> l
     return picked
 
 
+def require_same_picks(tables: Sequence[Table], items: Sequence[Item]) -> None:
+    """Where files have their columns in different orders, a range would leave out in one what it takes in another."""
+    for item in [item for item in items if len(item) == 2 and not place_named(item[0])]:
+        holders = [table for table in tables if all(map(table.has, item))]
+        taken = [{table.headers[one.position] for one in _Picker(table).of_item(item, ())} for table in holders]
+        for table, own in zip(holders, taken, strict=True):
+            for header in sorted(set().union(*taken).intersection(table.headers) - own):
+                raise DataError(
+                    f"In {table.source}, {quoted(header)} stands outside {quoted(item[0])} to {quoted(item[1])}, but "
+                    "in another file it stands within. Name the columns in a list, or with a pattern."
+                )
+
+
 class _Picker:
     def __init__(self, table: Table) -> None:
         self._table = table
@@ -46,7 +61,9 @@ class _Picker:
             return self._screened(self._range(*item), spared)
         level, positions = self._named(item[0])
         if positions:
-            return self._without_statistics([Pick(position, self._label(level, position)) for position in positions])
+            picked = self._without_statistics([Pick(position, self._label(level, position)) for position in positions])
+            self._refuse_other_quantities(picked, level)
+            return picked
         if fits := as_pattern(item[0]):
             for labels in self._levels:
                 if found := [Pick(position, text) for position, text in enumerate(labels) if text and fits(text)]:
@@ -91,12 +108,25 @@ class _Picker:
     def _without_statistics(self, picked: list[Pick]) -> list[Pick]:
         return [one for one in picked if not self._table.headings[one.position].is_statistic] or picked
 
+    def _refuse_other_quantities(self, span: Sequence[Pick], level: int) -> None:
+        """A header may span a small table of its own, with a dose beside each reading."""
+        for labels in self._levels[:level] + self._levels[level + 1 : -1]:
+            texts = [labels[one.position] for one in span]
+            odd = [text for text in texts if names_an_axis(text) or "%" in text]
+            if odd and len(set(map(stem, texts))) > 1 and len(odd) < len(texts):
+                names = listing(quoted(self._table.headers[one.position]) for one in span)
+                raise DataError(
+                    f"In {self._table.source}, {quoted(span[0].label)} spans {names}. {quoted(odd[0])} seems to be no "
+                    "replicate of the others. Name the columns to stack one by one."
+                )
+
     def _screened(self, picked: list[Pick], spared: Collection[int]) -> list[Pick]:
         """Columns that are not named one by one may hold a mean or an SD unnoticed."""
         picked = self._without_statistics([one for one in picked if one.position not in spared] or picked)
         statistics = [_statistics_in(self._table.headings[one.position].own) for one in picked]
-        if len(set(statistics)) > 1:
-            summaries = [quoted(one.label) for one, own in zip(picked, statistics, strict=True) if own]
+        places = [n for n, own in enumerate(statistics) if own] if len(set(statistics)) > 1 else []
+        if places := places or summary_columns(self._table, [one.position for one in picked]):
+            summaries = [quoted(picked[n].label) for n in places]
             raise DataError(
                 f"In {self._table.source}, this takes in {listing(summaries)}, which may sum up other columns and "
                 "would then count as further measurements. Name the columns to stack in a list, or in several ranges."

@@ -17,10 +17,13 @@ from chalkfit.tables.places import Places
 from chalkfit.tables.repeats import repeats_in
 from chalkfit.tables.reshaping.gathering import at_rows, blanks, column_of, label_column, one_after_another, shared_unit
 from chalkfit.tables.reshaping.picking import Pick
-from chalkfit.tables.spelling import quoted
+from chalkfit.tables.reshaping.titles import refuse_titles
+from chalkfit.tables.spelling import is_number, quoted
 from chalkfit.tables.strays import Stray
 from chalkfit.tables.strays.words import summary_wording
 from chalkfit.tables.table import Table
+from chalkfit.tables.time_spelling import seconds_in
+from chalkfit.tables.units import split_header
 
 # The headers of what stacking adds where the model and the table have no names for them.
 STACKED_COLUMN, STACKED_ROW = "stacked column", "stacked row"
@@ -54,6 +57,9 @@ def stack(table: Table, piles: Sequence[Pile], kept: Collection[int] = ()) -> Ta
     # A table with no readings at all is a plan, on which to simulate.
     is_filled |= not is_filled.any()
     layers, rows = np.flatnonzero(is_filled.any(axis=1)), np.flatnonzero(is_filled.any(axis=0))
+
+    sides = [table.column_at(position) for position in range(min(stacked))][:_COLUMNS_ASKED]
+    refuse_titles(sides, rows)
 
     made = [column for pile in piles for column in _of_pile(table, pile, columns, layers, rows)]
     made_headers = {column.header for column in made}
@@ -94,7 +100,26 @@ def _of_pile(table: Table, pile: Pile, columns: Mapping[int, Column], layers: In
     which = np.minimum(np.arange(len(labels)), len(origins) - 1)
     places = Places(origins, np.zeros(len(labels), np.intp), which)
     layer_of_row = np.repeat(np.arange(len(labels)), len(rows))
-    return [label_column(Heading.named(pile.by), labels, places, members[0], layer_of_row), values]
+    return [
+        label_column(
+            Heading.named(pile.by, _unit_of_headers(table, picks[0])), labels, places, members[0], layer_of_row
+        ),
+        values,
+    ]
+
+
+def _unit_of_headers(table: Table, first: Pick) -> str:
+    """Where times head the columns, "Time [min]" may stand before them, over the names of the wells."""
+    groups = table.headings[first.position].groups
+    if first.label not in groups or not is_number(first.label):
+        return ""
+    level = groups.index(first.label)
+    for position in range(min(first.position, _COLUMNS_ASKED)):
+        side = table.column_at(position)
+        unit = split_header("".join(side.heading.groups[level : level + 1]))[1]
+        if seconds_in(unit) and side.text_at(0)[:1].isalpha():
+            return unit
+    return ""
 
 
 def _shared_strays(columns: Sequence[Column]) -> dict[int, Stray]:

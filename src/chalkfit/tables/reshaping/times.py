@@ -15,11 +15,12 @@ from chalkfit.tables.conversion import CellFault, Converted
 from chalkfit.tables.headings import Heading
 from chalkfit.tables.repeats import repeats_in
 from chalkfit.tables.reshaping.gathering import column_of, whole
-from chalkfit.tables.reshaping.midnight import Midnights, TwoReadings
+from chalkfit.tables.reshaping.midnight import Midnights, days_passed, with_unseen_days
 from chalkfit.tables.spelling import quoted
 from chalkfit.tables.time_spelling import (
     DAY,
     HOUR,
+    MINUTE,
     Clock,
     Dated,
     day_readings,
@@ -53,10 +54,12 @@ def read_times(
     forms: frozenset[str],
     is_measured: Bools,
     series_starts: Callable[[], Bools],
+    dates: Column | None,
 ) -> Times:
     """In `unit`, and called `header`. `forms` settle what the cells leave open, such as "ms" for minutes and seconds.
 
     Only the rows that are measured tell whether a clock passed midnight, and `series_starts` where it was set back.
+    `dates` may give the day of each time.
     """
     per_unit = seconds_in(unit)
     assert per_unit
@@ -65,7 +68,11 @@ def read_times(
     seconds, notes = reader.seconds(), reader.notes
     rows: Ints = column._rows
     if reader.has_clocks:
-        days = _days_passed(column, seconds[rows], Midnights(forms, reader.has_time_of_day), is_measured, series_starts)
+        midnights = Midnights(forms, reader.has_time_of_day)
+        days = days_passed(column, seconds[rows], midnights, is_measured, series_starts)
+        if dates is not None and (days.any() or midnights.are_of_the_day(seconds[rows][is_measured])):
+            day_of_row = np.where(is_measured, _Reader(dates, forms, DAY).seconds() / DAY, np.nan)
+            days = with_unseen_days(column, days, dates, day_of_row, series_starts(), "clock" in forms)
         if days.any():
             notes.append(f"In the column {quoted(column.header)}, the clock passes midnight, and the count goes on.")
             cells, seconds, rows = column, seconds[rows] + days * DAY, np.arange(len(column))
@@ -74,23 +81,6 @@ def read_times(
     converted = Converted(seconds / per_unit, reader.marks, cells.missing, faults, np.zeros(len(cells), bool))
     settled = cells.settled({})._replace(converted=converted)
     return Times(column_of(Heading.named(header, unit), settled, column.markers, rows), notes, reader.has_dates)
-
-
-def _days_passed(
-    column: Column, seconds: Floats, midnights: Midnights, is_measured: Bools, series_starts: Callable[[], Bools]
-) -> Ints:
-    rows = np.flatnonzero(is_measured & np.isfinite(seconds))
-    days = np.zeros(len(column), np.intp)
-    try:
-        days[rows] = midnights.days(seconds[rows], lambda: np.diff(np.cumsum(series_starts())[rows], prepend=0) > 0)
-    except TwoReadings as doubt:
-        before, row = rows[doubt.position - 1 : doubt.position + 1].tolist()
-        raise DataError(
-            f"{column.place(row)}: {quoted(column.text_at(row))} follows {quoted(column.text_at(before))}. It could be "
-            'on the next day, or the start of another series. Write as "clock" before the in for the first, and '
-            'as "duration" for the second.'
-        ) from None
-    return days
 
 
 class _Reader:
@@ -143,18 +133,35 @@ class _Reader:
 
     def _of_clocks(self) -> dict[int, float]:
         open_ones = {n: clock for n, clock in self._clocks.items() if clock.from_hours != clock.from_minutes}
+        if not open_ones and self._clocks and self._stated_form() == "ms":
+            self._refuse_minutes_taken_for_hours()
         from_minutes = bool(open_ones) and self._starts_with_minutes(open_ones)
         return {n: clock.from_minutes if from_minutes else clock.from_hours for n, clock in self._clocks.items()}
 
+    def _stated_form(self) -> str | None:
+        """Which of "hm" and "ms" the model or the header says."""
+        if self._forms & {"hm", "ms", "clock"}:
+            return "ms" if "ms" in self._forms else "hm"
+        said = f"{self._column.header} {self._column.unit}".lower()
+        form = re.search(r"\b(h|m)[a-z]* ?: ?(m|s)[a-z]*\b(?! ?:)", re.sub(r"h+:m+:s+", "", said))
+        return None if form is None else "ms" if form[1] == "m" else "hm"
+
+    def _refuse_minutes_taken_for_hours(self) -> None:
+        """A spreadsheet stores a typed 1:30 as 1:30:00, and so it does the 90:00 of a cell formatted for minutes."""
+        label, longest = max(self._clocks.items(), key=lambda pair: pair[1].from_hours)
+        if longest.from_hours >= HOUR and not any(clock.from_hours % MINUTE for clock in self._clocks.values()):
+            stored = longest.from_hours / self._per_unit
+            raise self._refuse(
+                label,
+                f"could be {stored:g} (hours, minutes and seconds) or {stored / MINUTE:g} (minutes and seconds that a "
+                'spreadsheet took for hours and minutes). Write as "h:mm" before the in, which gives the first; for '
+                "the second, also divide it by 60 in a formula.",
+            )
+
     def _starts_with_minutes(self, open_ones: dict[int, Clock]) -> bool:
         """Whether 1:30 is a minute and a half."""
-        if stated := self._forms & {"hm", "ms"}:
-            return "ms" in stated
-        if "clock" in self._forms:
-            return False
-        said = f"{self._column.header} {self._column.unit}".lower()
-        if form := re.search(r"\b(h|m)[a-z]* ?: ?(m|s)[a-z]*\b(?! ?:)", re.sub(r"h+:m+:s+", "", said)):
-            return form[1] == "m"
+        if stated := self._stated_form():
+            return stated == "ms"
         label, example = max(open_ones.items(), key=lambda pair: pair[1].from_hours)
         # Some readers write 59:30, and then 1:00:00.
         others = [clock.from_hours for n, clock in self._clocks.items() if n not in open_ones and clock.from_hours]

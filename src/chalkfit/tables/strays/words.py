@@ -57,6 +57,7 @@ _COLUMNS = _set_of(
     "sample samples well wells name id label strain genotype condition treatment group subject patient animal mouse "
     "replicate rep plate compound drug gene time dose conc concentration wavelength cycle nr no number"
 )
+_AXES = _set_of("time dose conc concentration wavelength temp temperature cycle")
 _EXCLUSIONS = _set_of("excluded outlier outliers omitted rejected discarded")
 # A longer text is a remark.
 _LONGEST_LABEL = 60
@@ -107,6 +108,12 @@ def names_a_column(text: str) -> bool:
     """As "strain" does, and "strain 2" does not."""
     words = _words_in(text)
     return bool(words) and _COLUMNS.issuperset(words)
+
+
+def names_an_axis(text: str) -> bool:
+    """As "Time [s]" and "Cycle Nr." do, and "Dose 2" does not."""
+    words = set(_words_in(text)) - {"nr", "no"}
+    return len(words) == 1 and words <= _AXES
 
 
 def names_an_exclusion(text: str) -> bool:
