@@ -32,7 +32,8 @@ def _hint(page: Page, row: int, column: int, name: str, is_transposed: bool) -> 
     beside = page.cells[row, column + 1 :].tolist()
     below = page.cells[row + 1 : row + 2, column].tolist()
     if list(map(label, [*beside[:2], *below])) == ["1", "2", "A"]:
-        grid = page.area(range(row, len(page)), range(column, page.cells.shape[1]))
+        last = np.flatnonzero(page.cells[:, column] != "")[-1]
+        grid = page.area(range(row, last + 1), range(column, page.cells.shape[1]))
         return f"{found} If a plate's grid begins there, add --range {grid}."
     if not is_transposed and sum(map(is_number, beside)) > 1:
         return f"{found} If the headers run down a column, add --transpose."
