@@ -8,12 +8,11 @@ from typing import Any
 from chalkfit.binding.loading import Sources, load_table
 from chalkfit.errors import DataError
 from chalkfit.language import Model, parse_model
+from chalkfit.language.parser import QUOTES
 from chalkfit.tables import Table, read_table
 from chalkfit.tables.reading import split_whereabouts
 from chalkfit.tables.reshaping.picking import Item
 from chalkfit.tables.spelling import quoted
-
-_QUOTES = (('"', '"'), ("'", "'"), ("“", "”"), ("‘", "’"))
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def header_literal(header: str) -> str:
 
 def literal(text: str) -> str:
     """The text in whichever of the language's quotes it does not hold itself."""
-    for opening, closing in _QUOTES:
+    for opening, closing in QUOTES:
         if not {closing, "\n", "\r"} & set(text):
             return opening + text + closing
     raise DataError(f"A model cannot name {quoted(text)}, for its quotes or line breaks. Simplify it in the file.")

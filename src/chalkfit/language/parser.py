@@ -13,6 +13,7 @@ from chalkfit import capacity
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Clause, Kind, Phrase, Statement
 
+QUOTES = (('"', '"'), ("'", "'"), ("“", "”"), ("‘", "’"))  # those that the grammar allows around a text
 _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "≤": "<=", "≥": ">=", "≠": "!="})
 # Brackets, line ends and comments. Quoted text is matched too, so that those signs inside it are passed over.
 _LAYOUT = re.compile(r""""[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’|`[^`\n]*`|#[^\n]*|[()\[\]\n]""")

@@ -9,13 +9,13 @@ from chalkfit.checks.independence.arrangement import Factor
 from chalkfit.errors import ModelError
 from chalkfit.expressions.operation import callable_operations
 from chalkfit.language import ROW, Model, parse_model, require_fittable
+from chalkfit.language.parser import QUOTES
 from chalkfit.language.scope import CONSTANTS
 from chalkfit.language.syntax import Phrase, Statement
 
 _WORDS = {"data", "ordered", "correlated", "where", "censored", "unit", "start", "along", "within", ROW}
 _WORDS |= {"to", "at", "if", "and", "or", "not"}
 _LONGEST_NAME = 20
-_QUOTES = (('"', '"'), ("'", "'"), ("“", "”"), ("‘", "’"))
 
 
 @dataclass
@@ -47,7 +47,7 @@ class ModelEdit:
 
     def declare(self, header: str) -> str:
         name, text = self.new_name(header[:_LONGEST_NAME]), " ".join(header.split())
-        opening, closing = next((pair for pair in _QUOTES if pair[1] not in text), _QUOTES[0])
+        opening, closing = next((pair for pair in QUOTES if pair[1] not in text), QUOTES[0])
         self.added.append(f"data {name}" if name == header else f"data {name} = {opening}{text}{closing}")
         return name
 
