@@ -37,12 +37,31 @@ def test_a_sample_without_readings_is_no_title():
         ("x,WT,,,", [MEAN]),
         ("x,WT,,,,", [MEAN.round(3), SD.round(3)]),
         ("x,WT,,,", [(SD / np.sqrt(3)).round(3)]),
+        ("x,WT,,,", [MEAN.round(1)]),
+        ("x,WT,,,", [np.append(9, MEAN[1:])]),
+        ("x,WT,,,,", [MEAN, 100 * SD / MEAN]),
+        ("x,WT,,,\n,Rep 1,Rep 2,Rep 3,Blank", [np.full(6, 0.04)]),
+        ("x,WT,,,\n,A,B,C,Fold change", [MEAN / MEAN[0]]),
         ("x,WT,,,,\n,R1,R2,R3,MW,SD", [MEAN.round(), SD.round()]),
         ("x,WT,,,,\n,Rep 1,Rep 2,Rep 3,Mean,% of control", [MEAN, 100 * MEAN / MEAN[0]]),
     ],
 )
 def test_what_is_worked_out_from_replicates_is_passed_over_under_their_header(head, further):
-    assert Loaded('data y = columns("WT")', f"{head}\n{rows(*further)}").numbers() == STACKED
+    loaded = Loaded('data y = columns("WT")', f"{head}\n{rows(*further)}")
+    assert loaded.numbers() == STACKED
+    assert "Not taken for replicates" in loaded.account
+
+
+@pytest.mark.parametrize("names", ["A,B,C", "M,F,M", "Rep 1,Rep 2,Rep3", "1,2,100", "Rep A,Rep B,Rep C"])
+def test_no_column_under_a_header_is_lost_for_its_name(names):
+    assert Loaded('data y = columns("WT")', f"x,WT,,\n,{names}\n{rows()}").numbers() == STACKED
+
+
+def test_a_title_may_stand_over_the_middle_of_its_replicates():
+    content = ",,WT,,,KO,\nx,1,2,3,1,2,3\n0,1.1,1.2,1.4,2.1,2.2,2.4\n1,1.5,1.6,1.8,2.5,2.6,2.8\n"
+    loaded = Loaded('data y = columns("WT", "KO") by g', content)
+    assert loaded.labels("g") == ["WT" if value < 2 else "KO" for value in loaded.numbers()]
+    assert len(loaded.numbers()) == 12
 
 
 def test_a_mean_by_another_name_is_refused_in_a_range():
@@ -57,6 +76,12 @@ def test_true_replicates_are_never_taken_for_a_mean(digits):
         values = random.normal(5, 0.3, (count, count)).round(digits)
         content = "x,WT" + "," * (count - 1) + "\n" + "".join(f"1,{','.join(map(str, row))}\n" for row in values)
         assert len(Loaded('data y = columns("WT")', content).numbers()) == values.size
+
+
+@pytest.mark.parametrize("constant", [0, 100])
+def test_a_column_of_one_value_is_no_summary(constant):
+    content = "x,a,b,c,d\n" + rows(np.full(6, constant))
+    assert Loaded('data y = columns("a" to "d")', content).numbers() == STACKED + [constant] * 6
 
 
 def test_a_dose_under_a_spanning_header_is_no_replicate():
@@ -97,6 +122,7 @@ def test_a_third_row_of_the_head_may_count_the_replicates():
     [
         ("data y", "y\n0.01\n0.02\n", "y\n1%\n2%\n", "is in %, but .* has plain numbers"),
         ('data y = columns("v*")', "x,v (mM/s)\n1,2\n", "x,v (µM/s)\n1,2\n", "is in mM/s, but .* in µM/s"),
+        ('data y = columns("v*")', "x,v (g)\n1,2\n", "x,v (mg)\n1,2\n", "is in g, but .* in mg"),
         ('data y = columns("a" to "c")', "a,b,c\n1,2,3\n", "a,c,b\n1,2,3\n", '"b" stands outside "a" to "c"'),
     ],
 )
@@ -105,7 +131,7 @@ def test_files_that_do_not_agree_are_not_stacked(lines, first, second, message):
         Loaded(lines, file(first, "one.csv"), file(second, "two.csv"))
 
 
-@pytest.mark.parametrize("head", ["m1 (F),m2 (M)", "a (uM),b (µM)"])
+@pytest.mark.parametrize("head", ["m1 (F),m2 (M)", "a (uM),b (µM)", "a (h),b (hr)"])
 def test_brackets_in_headers_raise_no_false_alarm(head):
     assert Loaded('data y = columns("column 1" to "column 2")', f"{head}\n1,2\n3,4\n").numbers() == [1, 3, 2, 4]
 
@@ -126,6 +152,22 @@ def test_a_column_of_dates_shows_the_days_that_a_clock_cannot():
     assert Loaded('data y, t = "t" as "duration" in hours', content).numbers("t") == [9, 22, 8, 10]
 
 
+@pytest.mark.parametrize("days", [("2026-03-16", "2026-03-18"), ("1", "3")])
+def test_days_count_across_files_unless_each_is_a_level(days):
+    files = [file(f"Day,t,y\n{day},9:00,1\n{day},12:00,2\n", f"{n}.csv") for n, day in enumerate(days)]
+    with pytest.raises(DataError, match='as "clock" before the in'):
+        Loaded("data y, t in hours", *files)
+    assert Loaded('data y, t = "t" as "clock" in hours', *files).numbers("t") == [9, 12, 57, 60]
+    by_file = "data y, file, t in hours\nm[file] ~ Flat()\ny ~ Normal(m[file] * t, 1)"
+    assert Loaded(by_file, *files).numbers("t") == [9, 12, 9, 12]
+
+
+@pytest.mark.parametrize("days", [("16-Mar", "20-Mar"), ("Mon", "Thu"), ("20260331", "20260401")])
+def test_days_that_cannot_be_counted_are_refused(days):
+    with pytest.raises(DataError, match="write full dates"):
+        Loaded('data y, t = "t" as "clock" in hours', f"Date,t,y\n{days[0]},9:00,1\n{days[1]},12:00,2\n")
+
+
 def test_the_dates_of_runs_do_not_add_to_their_durations():
     content = "Date,t,y\n2026-03-02,0:00:00,1\n2026-03-02,1:00:00,2\n2026-03-06,0:00:00,3\n2026-03-06,1:00:00,4\n"
     assert Loaded("data y, t in hours", content).numbers("t") == [0, 1, 0, 1]
@@ -135,6 +177,7 @@ def test_the_dates_of_runs_do_not_add_to_their_durations():
     ("lines", "content", "plate_map"),
     [
         ("data y, dose", "Well Row,Well Col,y\nA,1,0.1\nB,2,0.2\n", "dose,1,2\nA,5,6\nB,7,8\n"),
+        ("data y, dose", "well,y\nA1,0.1\nB2,0.2\n", "Row,Col,dose\n2,2,8\n1,1,5\n"),
         ("data y, dose", "well,y\nA01,0.1\nB02,0.2\n", "row,column,dose\nB,2,8\nA,1,5\n"),
         ('data y = columns("Un*") by well, dose', "Un1 (A01),Un2 (B02)\n0.1,0.2\n", "dose,1,2\nA,5,6\nB,7,8\n"),
     ],

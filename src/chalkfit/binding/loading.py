@@ -221,7 +221,8 @@ def _option_to_join(file: str, choice: FoundTable) -> str:
 
 
 def _with_times(model: Model, column: DataColumn, table: Table, is_partial: bool) -> Table:
-    from chalkfit.tables.reshaping.midnight import column_of_days
+    from chalkfit.tables.reshaping.calendar import calendar_of
+    from chalkfit.tables.reshaping.midnight import series_starts
     from chalkfit.tables.reshaping.times import read_times
 
     assert column.timing
@@ -233,11 +234,10 @@ def _with_times(model: Model, column: DataColumn, table: Table, is_partial: bool
         # Numbers that the user has chosen, rather than an instrument, are in the model's unit.
         if is_partial and not (written.unit or split_header(written.header)[1]):
             written = replace(written, heading=replace(written.heading, unit=column.timing.unit))
-        starts = partial(_series_starts, model, table)
+        levels = [model.columns[name].read_header for name in level_columns(model)]
+        starts, calendar = partial(series_starts, table, levels), calendar_of(table, levels)
         timing, is_measured = column.timing, _measured(model, table)
-        times = read_times(
-            written, column.header, timing.unit, timing.forms, is_measured, starts, column_of_days(table)
-        )
+        times = read_times(written, column.header, timing.unit, timing.forms, is_measured, starts, calendar)
     others = [other for other in table.columns if other.header != column.header]
     table = table.with_columns([*others, times.column]).with_notes(times.notes)
     return replace(table, dated=(*table.dated, column.header)) if times.has_dates else table
@@ -248,9 +248,3 @@ def _measured(model: Model, table: Table) -> Bools:
     present = [~table.column(header).missing for header in headers if len(table.headings.find(header)) == 1]
     found = np.any(present, axis=0) if present else np.zeros(len(table), bool)
     return found if found.any() else ~found
-
-
-def _series_starts(model: Model, table: Table) -> Bools:
-    from chalkfit.tables.reshaping.midnight import series_starts
-
-    return series_starts(table, [model.columns[name].read_header for name in level_columns(model)])

@@ -10,7 +10,8 @@ import numpy as np
 from chalkfit.arrays import Bools
 from chalkfit.errors import DataError
 from chalkfit.tables import Column, Table
-from chalkfit.tables.reshaping.midnight import column_of_days, series_starts
+from chalkfit.tables.reshaping.calendar import calendar_of
+from chalkfit.tables.reshaping.midnight import series_starts
 from chalkfit.tables.reshaping.times import Times, read_times
 from chalkfit.tables.time_spelling import DAY, HOUR, MINUTE, read_amounts, read_clock, read_dated, seconds_in
 from chalkfit.tables.units import split_header
@@ -58,11 +59,11 @@ def read_time_column(table: Table, column: Column, form: str = "") -> TimeColumn
     """
     forms = frozenset([form] if form else [])
     name, stated_unit = split_header(column.header)
-    is_measured, dates = _measured_rows(table, column), column_of_days(table)
+    is_measured, calendar = _measured_rows(table, column), calendar_of(table, ())
 
     def read(symbol: str, forms: frozenset[str]) -> Times:
         header = f"{name if column.header.endswith((')', ']')) else column.header} ({symbol})"
-        return read_times(column, header, symbol, forms, is_measured, lambda: series_starts(table, ()), dates)
+        return read_times(column, header, symbol, forms, is_measured, lambda: series_starts(table, ()), calendar)
 
     # Under "Time (min)", 1:30 is a minute and a half.
     is_in_minutes = not form and (seconds_in(column.unit or stated_unit) or HOUR) < HOUR and _has_two_parts(column)

@@ -1,14 +1,13 @@
 """Columns that hold the mean or the SD of the replicates before them, whatever their headers say."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.errors import listing
 from chalkfit.tables.headings import Headings
-from chalkfit.tables.spelling import quoted
 from chalkfit.tables.table import Table
 
 # More columns than this are wells or times, which nobody sums up beside them.
@@ -16,6 +15,10 @@ _MOST_COLUMNS = 30
 _ROWS_COMPARED = 50
 # The largest chance of a coincidence that is accepted. A table offers some hundred pairs to compare.
 _ACCEPTED_CHANCE = 1e-6
+# In some rows, an outlier may have been deleted after the mean was taken.
+_LEAST_SHARE = 0.75
+# A column of zeros, or of 100s, is any small SD or any mean near it when rounded.
+_FEWEST_VALUES = 3
 # Spreadsheets save about ten digits of a computed cell.
 _MOST_DIGITS = 9
 _FLOAT_NOISE = 1e-6  # in the last of those digits
@@ -28,13 +31,15 @@ def with_summaries_marked(table: Table) -> Table:
         for level, text in enumerate(heading.groups):
             if text and not heading.is_statistic:
                 spans.setdefault((level, text), []).append(position)
-    found = {own[n] for own in spans.values() for n in summary_columns(table, own)}
+    found: set[int] = set()
+    for own in spans.values():
+        summaries = [own[n] for n in summary_columns(table, own)]
+        # What follows them with no header of its own, such as a CV, is worked out from them.
+        found.update(summaries, (n for n in own if summaries and n > summaries[0] and not table.headings[n].own))
     if not found:
         return table
     headings = (replace(one, is_statistic=True) if n in found else one for n, one in enumerate(table.headings))
-    names = listing(quoted(table.headers[position]) for position in sorted(found))
-    note = f"Not taken for replicates, since they hold the mean or the spread of the columns before them: {names}."
-    return replace(table, headings=Headings(headings)).with_notes([note])
+    return replace(table, headings=Headings(headings))
 
 
 def summary_columns(table: Table, positions: Sequence[int]) -> list[int]:
@@ -53,18 +58,22 @@ def summary_columns(table: Table, positions: Sequence[int]) -> list[int]:
 
 def _sums_up(summary: Floats, run: Floats) -> bool:
     rows = np.isfinite(summary) & (np.isfinite(run).sum(axis=1) > 1)
-    if not rows.any():
+    if len(np.unique(summary[rows])) < _FEWEST_VALUES:
         return False
     summary, run = summary[rows], run[rows]
-    rounding = _last_digit(summary)
+    own_digit, their_digit = _last_digit(summary), _last_digit(run[np.isfinite(run)])
+    rounding = min(own_digit, (own_digit + their_digit) / 2)
     spread = np.nanmax(run, axis=1) - np.nanmin(run, axis=1)
-    # One more replicate would lie anywhere within the spread of the others.
-    chance = np.prod(2 * rounding / np.maximum(spread, 2 * rounding))
-    if chance > _ACCEPTED_CHANCE:
-        return False
+    # One more replicate would lie anywhere within the spread of the others, and have as many digits.
+    chances = 2 * rounding / np.maximum(spread, 2 * rounding) * min(their_digit / own_digit, 1)
     sd = np.nanstd(run, axis=1, ddof=1)
     statistics = np.nanmean(run, axis=1), sd, np.nanstd(run, axis=1), sd / np.sqrt(np.isfinite(run).sum(axis=1))
-    return any((np.abs(summary - statistic) <= rounding).all() for statistic in statistics)
+    for statistic in statistics:
+        hits = np.abs(summary - statistic) <= rounding
+        chance = math.comb(len(hits), int(hits.sum())) * np.prod(chances[hits])
+        if hits.mean() >= _LEAST_SHARE and chance <= _ACCEPTED_CHANCE:
+            return True
+    return False
 
 
 def _last_digit(values: Floats) -> float:

@@ -231,8 +231,10 @@ class HeadFinder:
         below = [survey.first_text(n) for n in range(row + 1, self._body.stop)[:_ROWS_BELOW_A_NAME] if survey.filled[n]]
         labels = list(dropwhile(names_an_axis, below))
         # Among treatments one may be called "Temperature", and among quantities one "Time (s)".
-        are_a_series = len(set(map(stem, labels))) == 1 and not read_number(labels[0])
-        return len(labels) > 1 and (all(map(well_name, labels)) or (are_a_series and bool(split_header(words[0])[1])))
+        are_numbered = all(text[-1:].isdigit() and not read_number(text) for text in labels)
+        follows_times = names_an_axis(survey.first_text(row - 1)) and _has_unit(survey.first_text(row - 1))
+        is_plain = _has_unit(words[0]) and (are_numbered or follows_times)
+        return len(labels) > 1 and (is_plain or all(map(well_name, labels)))
 
     def _is_further(self, header: int, row: int) -> bool:
         """Whether a row of words under the header holds units, or more names."""
@@ -262,12 +264,18 @@ class HeadFinder:
         spans = [span for span in spans if len(span) > 1]
         count_up = bool(spans) and all(span == [str(n + 1) for n in range(len(span))] for span in spans)
         are_alike = len(spans) > 1 and all(span == spans[0] and len(set(span)) == len(span) for span in spans)
+        numbers = list(survey.texts(row, CellKind.NUMBER).values())
+        size = len(set(numbers))
+        counts_again = 1 < size < len(numbers) and numbers == [str(n % size + 1) for n in range(len(numbers))]
         # Measured counts can do either, so the row must also differ from the next.
         label = own.get(survey.first[row + 1], "")
         is_over_numbers = survey.kinds[row + 1, survey.first[row + 1]] == CellKind.NUMBER
         has_no_label = not label or names_a_column(label) or (is_over_numbers and not read_number(label))
         is_over_decimals = self._marks(row + 1) > self._marks(row)
-        return (count_up and (has_no_label or is_over_decimals)) or (are_alike and has_no_label)
+        if count_up or (spans and counts_again):
+            return has_no_label or is_over_decimals
+        are_settings = bool(spans) and not label and is_over_decimals and self._is_series(row)
+        return are_settings or (are_alike and has_no_label)
 
     def _marks(self, row: int) -> set[str]:
         """Those of decimals and of times that its numbers have."""
@@ -285,6 +293,10 @@ def _is_mostly_names(texts: dict[int, str], shape: Shape) -> bool:
     words = [text for column, text in texts.items() if not shape.worded[column]]
     is_few = 2 * sum(map(stands_for_a_reading, words)) < len(words)
     return is_few or (is_row_of_units(words) and not any(map(limit_side, words)))
+
+
+def _has_unit(header: str) -> bool:
+    return bool(split_header(header)[1])
 
 
 def _value(text: str) -> float:

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
+from string import ascii_lowercase, digits
 
 import numpy as np
 
@@ -10,11 +12,15 @@ from chalkfit.tables.finding.blocks import Block
 from chalkfit.tables.finding.survey import CellKind, RowKind
 from chalkfit.tables.headings import Heading
 from chalkfit.tables.spelling import header_key
-from chalkfit.tables.strays.outline import stem
 from chalkfit.tables.strays.words import summary_wording
 from chalkfit.tables.units import as_unit, is_row_of_units
 
+_LETTER = re.compile("[A-Z]")
 _CENTRES = {"mean", "median", "geometric mean"}
+# As "Rep 1", "R2", "3" and "B".
+_REPLICATE = re.compile(r"(?i)(?:rep[a-z]*|r|run|trial|exp[a-z]*|n)?[\s._#-]*(\d|\b[a-z])")
+# As "Blank" and "% of control", but not "Rep B".
+_WORDS_ALONE = re.compile(r"(?!.*\b[A-Za-z]$)\D{2,}")
 
 
 def headings_of(block: Block) -> list[Heading]:
@@ -25,6 +31,8 @@ def headings_of(block: Block) -> list[Heading]:
     rows = [row for row in head.rows if row != units_row]
     written = {row: _written(block, row) for row in rows}
     spanned = {row: _spanned(block, row, written[row]) for row in rows}
+    for upper, lower in pairwise(rows):
+        spanned[upper] |= _centred(written[upper], written[lower])
     units = {} if units_row is None else survey.texts(units_row)
     further = [row for row in rows if row != head.header]
     has_merged_header = any(head.header in down and len(across) > 1 for down, across in page.merged_cells)
@@ -65,8 +73,14 @@ def _row_of_units(block: Block) -> int | None:
     survey, header = block.survey, block.head.header
     assert header is not None
     numeric = survey.shape(block.rows).numeric
+    names = survey.texts(header)
+    uses = Counter(names.values())
     for row in block.head.rows:
-        if row > header and is_row_of_units([text for c, text in survey.texts(row).items() if numeric[c]]):
+        texts = {column: text for column, text in survey.texts(row).items() if numeric[column]}
+        # Under a spanning header, A and C are no amperes and coulombs.
+        spanned = [text for column, text in texts.items() if uses[names.get(column, "")] != 1]
+        are_letters = len(set(texts.values())) > 1 and bool(spanned) and all(map(_LETTER.fullmatch, spanned))
+        if row > header and is_row_of_units(list(texts.values())) and not are_letters:
             return row
     return None
 
@@ -98,6 +112,20 @@ def _spanned(block: Block, row: int, written: dict[int, str]) -> dict[int, str]:
     return spanned
 
 
+def _centred(titles: dict[int, str], below: dict[int, str]) -> dict[int, str]:
+    """Where the row below repeats itself, as 1, 2, 3, 1, 2, 3, a title may stand anywhere over its own stretch."""
+    uses = Counter(below.values())
+    opening = next((text for text in below.values() if uses[text] > 1), None)
+    starts = [column for column, text in below.items() if text == opening]
+    if not starts:
+        return {}
+    stretches = [range(start, stop) for start, stop in pairwise([*starts, 2 * starts[-1] - starts[-2]])]
+    own_titles = [[column for column in stretch if column in titles] for stretch in stretches]
+    if any(len(own) != 1 for own in own_titles):
+        return {}
+    return {column: titles[own[0]] for stretch, own in zip(stretches, own_titles, strict=True) for column in stretch}
+
+
 def _with_statistics(headings: list[Heading]) -> list[Heading]:
     """Under one spanning header, "SD" and "N" beside "Mean" are no replicates. Nor is "Mean" beside replicates."""
     found = list(headings)
@@ -114,22 +142,25 @@ def _with_statistics(headings: list[Heading]) -> list[Heading]:
 
 def _no_replicates(span: list[Heading], level: int) -> list[int]:
     texts = [[text for n, text in enumerate(heading.groups) if n != level] for heading in span]
-    stems = [tuple(map(stem, own)) for own in texts]
-    # After "Rep 1" and "Rep 2", "MW" is no name.
-    is_numbered = stems[0] == stems[1] and texts[0] != texts[1]
-    named = [_statistic_named(own, is_numbered and stems[n] != stems[0]) for n, own in enumerate(texts)]
+    named = [_statistic_named(own) for own in texts]
     has_replicates = not all(named)
-    found = [
-        n for n, statistics in enumerate(named) if statistics and (has_replicates or _CENTRES.isdisjoint(statistics))
-    ]
-    if found and is_numbered:  # What follows a mean, such as "% of control", is worked out from it.
-        return sorted({*found, *(n for n in range(found[0], len(span)) if stems[n] != stems[0])})
-    return found
+    found = {n for n, own in enumerate(named) if own and (has_replicates or _CENTRES.isdisjoint(own))}
+    is_one_stretch = span[-1].place - span[0].place == len(span) - 1
+    words = {n for n, own in enumerate(texts) if _WORDS_ALONE.fullmatch("".join(own))}
+    # Beside counted replicates, "MW" and "Blank" are something else.
+    if is_one_stretch and _count_up(["".join(own) for n, own in enumerate(texts) if n not in words | found]):
+        found |= words
+    return sorted(found)
 
 
-def _statistic_named(texts: list[str], is_no_name: bool) -> tuple[str, ...]:
+def _count_up(texts: list[str]) -> bool:
+    counters = [match[1].lower() if (match := _REPLICATE.fullmatch(text)) else "" for text in texts]
+    return len(texts) > 1 and counters in (list(digits[1 : len(texts) + 1]), list(ascii_lowercase[: len(texts)]))
+
+
+def _statistic_named(texts: list[str]) -> tuple[str, ...]:
     wordings = (wording for text in texts if (wording := summary_wording(text)) and wording.is_whole)
-    return next((wording.statistics for wording in wordings if is_no_name or not wording.may_be_a_name), ())
+    return next((wording.statistics for wording in wordings if not wording.may_be_a_name), ())
 
 
 def _with_areas(block: Block, headings: list[Heading]) -> list[Heading]:

@@ -14,6 +14,7 @@ from chalkfit.tables.headings import Heading
 from chalkfit.tables.places import CellOrigin, Places, end_to_end
 from chalkfit.tables.sheet import Settled, Sheet
 from chalkfit.tables.spelling import quoted
+from chalkfit.tables.time_spelling import seconds_in
 from chalkfit.tables.units import as_unit, split_header
 
 
@@ -65,11 +66,13 @@ def shared_unit(columns: Sequence[Column]) -> str:
     """Raises DataError if they have different ones."""
     units = {column: column.unit or _unit_in_header(column) for column in columns}
     with_units = [column for column in columns if units[column]]
-    if not with_units:
-        return ""
+    # As in "Mouse 1 (M)" and "Mouse 2 (F)".
+    are_letters = all(len(units[column]) == 1 and units[column].isupper() for column in with_units)
+    if are_letters:
+        return columns[0].unit if len({column.unit for column in columns}) == 1 else ""
     first = with_units[0]
     for column in columns:
-        if units[column] and _spelling_of(units[column]) != _spelling_of(units[first]):
+        if units[column] and _meaning_of(units[column]) != _meaning_of(units[first]):
             raise _unlike(first, units[first], column, f"in {units[column]}", "Convert one, or leave it out.")
         if not units[column] and units[first] == "%" and np.nan_to_num(column.readable()[0]).any():
             remedy = "A workbook holds 0.45 where it shows 45%. Save both in one way."
@@ -78,13 +81,13 @@ def shared_unit(columns: Sequence[Column]) -> str:
 
 
 def _unit_in_header(column: Column) -> str:
-    """A single letter, as in "Mouse 1 (F)", is as likely none."""
-    unit = as_unit(split_header(column.heading.own)[1]) if column.heading.own.endswith((")", "]")) else ""
-    return unit if len(unit) > 1 or unit == "%" else ""
+    return as_unit(split_header(column.heading.own)[1]) if column.heading.own.endswith((")", "]")) else ""
 
 
-def _spelling_of(unit: str) -> str:
-    return re.sub("[uµμ]", "µ", unit).replace("L", "l").replace(" ", "")
+def _meaning_of(unit: str) -> str | float:
+    """Equal for h and hr, and for uL and µl."""
+    seconds = seconds_in(unit) if unit.islower() and unit != "m" else None
+    return seconds or re.sub("[uµμ]", "µ", unit).replace("L", "l").replace(" ", "")
 
 
 def _unlike(first: Column, unit: str, other: Column, what: str, remedy: str) -> DataError:

@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Ints
 from chalkfit.errors import DataError, counted, listing
+from chalkfit.tables.areas import column_letters
 from chalkfit.tables.column import Column
 from chalkfit.tables.headings import Heading, place_named
 from chalkfit.tables.lookalikes import meaning
@@ -82,7 +83,8 @@ def _with_wells(table: Table, partner: Table) -> Table:
         return table
     for letters, numbers in pairwise(columns):
         if "row" in header_key(letters.header) and "col" in header_key(numbers.header):
-            names, rows = np.unique(letters.labels() + numbers.labels(), return_inverse=True)
+            row_names = [column_letters(int(text)) if text.isdecimal() else text for text in letters.labels()]
+            names, rows = np.unique(np.array(row_names, object) + numbers.labels(), return_inverse=True)
             places = letters.places.take(np.unique(rows, return_index=True)[1])
             return table.with_columns([*columns, label_column(Heading.named(WELL), list(names), places, letters, rows)])
     return table

@@ -8,10 +8,10 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import DataError
 from chalkfit.tables.column import Column
-from chalkfit.tables.repeats import repeating_columns, repeats_in
+from chalkfit.tables.repeats import repeating_columns
 from chalkfit.tables.spelling import quoted
 from chalkfit.tables.table import Table
-from chalkfit.tables.time_spelling import DAY, HOUR, is_time_or_date, read_dated
+from chalkfit.tables.time_spelling import DAY, HOUR, is_time_or_date
 
 # A step is like the others if it is at most so many times their median.
 _USUAL_STEPS = 3
@@ -19,8 +19,6 @@ _USUAL_STEPS = 3
 _MOST_FALLS = 1 / 3
 # A run is timed from near zero, so times that all lie later than this are those of the day.
 _EARLIEST_TIME_OF_DAY = 5 * HOUR
-# A date stands near the left, before any readings.
-_COLUMNS_SEARCHED = 20
 
 
 class _TwoReadings(Exception):
@@ -85,43 +83,10 @@ def days_passed(
     return days
 
 
-def with_unseen_days(
-    column: Column, days: Ints, dates: Column, day_of_row: Floats, series_starts: Bools, is_asked_for: bool
-) -> Ints:
-    """A clock cannot show that whole days have passed, as over a weekend."""
-    rows = np.flatnonzero(~column.missing & np.isfinite(day_of_row))
-    goes_on = np.diff(np.cumsum(series_starts)[rows]) == 0
-    unseen = np.where(goes_on, np.diff(day_of_row[rows] - days[rows]), 0).round().astype(np.intp)
-    if not unseen.any():
-        return days
-    if not is_asked_for:
-        row = int(rows[1:][unseen != 0][0])
-        raise DataError(
-            f"{column.place(row)}: {quoted(column.text_at(row))} is on {quoted(dates.text_at(row))}, going by the "
-            f'column {quoted(dates.header)}, and the clock alone does not show that. Write as "clock" before the in to '
-            'count the days too, or as "duration" for the time of day alone.'
-        )
-    steps = np.zeros(len(days), np.intp)
-    steps[rows[1:]] = unseen
-    passed = np.cumsum(steps)
-    start_of = np.maximum.accumulate(np.where(series_starts, np.arange(len(days)), 0))
-    return days + passed - passed[start_of]
-
-
 def _gather_round_midnight(seconds: Floats) -> bool:
     """Whether they lie closer together across midnight than across the day."""
     times = np.unique(seconds)
     return bool(np.diff(times).max() > max(DAY / 2, times[0] + DAY - times[-1]))
-
-
-def column_of_days(table: Table) -> Column | None:
-    """The table's one column of dates with no time of day, if those differ."""
-    found = []
-    for column in table.columns[:_COLUMNS_SEARCHED]:
-        dated = read_dated(column.text_at(0))
-        if dated and not dated.seconds and len(repeats_in(column, np.arange(len(column))).labels) > 1:
-            found.append(column)
-    return found[0] if len(found) == 1 else None
 
 
 def series_starts(table: Table, level_headers: Collection[str]) -> Bools:

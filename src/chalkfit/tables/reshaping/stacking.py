@@ -69,7 +69,7 @@ def stack(table: Table, piles: Sequence[Pile], kept: Collection[int] = ()) -> Ta
         others.append(_row_names(table, columns[piles[0].picks[0].position]))
     repeated = at_rows(others, np.tile(rows, len(layers)))
     account = _account(piles, len(layers) * len(rows), depth - len(layers), len(table) - len(rows))
-    return table.with_columns([*repeated, *made]).with_account(account)
+    return table.with_columns([*repeated, *made]).with_account(account, *_passed_over(table, piles))
 
 
 def _tells_apart(column: Column, rows: Ints) -> bool:
@@ -128,6 +128,19 @@ def _shared_strays(columns: Sequence[Column]) -> dict[int, Stray]:
     found = [column.strays_in_sheet for column in asked]
     votes = Counter(row for strays in found for row in strays)
     return {row: stray for strays in found for row, stray in strays.items() if 2 * votes[row] >= len(asked)}
+
+
+def _passed_over(table: Table, piles: Sequence[Pile]) -> list[str]:
+    picks = [one for pile in piles for one in pile.picks]
+    labels, positions = {one.label for one in picks}, {one.position for one in picks}
+    stretch = range(min(positions), max(positions))
+    names = [
+        quoted(heading.name)
+        for position, heading in enumerate(table.headings)
+        if heading.is_statistic and position not in positions
+        if position in stretch or not labels.isdisjoint(heading.groups)
+    ]
+    return [f"Not taken for replicates: {listing(names)}."] if names else []
 
 
 def _account(piles: Sequence[Pile], rows: int, empty_columns: int, empty_rows: int) -> str:

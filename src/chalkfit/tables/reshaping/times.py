@@ -14,8 +14,9 @@ from chalkfit.tables.column import Column
 from chalkfit.tables.conversion import CellFault, Converted
 from chalkfit.tables.headings import Heading
 from chalkfit.tables.repeats import repeats_in
+from chalkfit.tables.reshaping.calendar import Calendar
 from chalkfit.tables.reshaping.gathering import column_of, whole
-from chalkfit.tables.reshaping.midnight import Midnights, days_passed, with_unseen_days
+from chalkfit.tables.reshaping.midnight import Midnights, days_passed
 from chalkfit.tables.spelling import quoted
 from chalkfit.tables.time_spelling import (
     DAY,
@@ -54,12 +55,11 @@ def read_times(
     forms: frozenset[str],
     is_measured: Bools,
     series_starts: Callable[[], Bools],
-    dates: Column | None,
+    calendar: Calendar | None,
 ) -> Times:
     """In `unit`, and called `header`. `forms` settle what the cells leave open, such as "ms" for minutes and seconds.
 
     Only the rows that are measured tell whether a clock passed midnight, and `series_starts` where it was set back.
-    `dates` may give the day of each time.
     """
     per_unit = seconds_in(unit)
     assert per_unit
@@ -70,9 +70,11 @@ def read_times(
     if reader.has_clocks:
         midnights = Midnights(forms, reader.has_time_of_day)
         days = days_passed(column, seconds[rows], midnights, is_measured, series_starts)
-        if dates is not None and (days.any() or midnights.are_of_the_day(seconds[rows][is_measured])):
-            day_of_row = np.where(is_measured, _Reader(dates, forms, DAY).seconds() / DAY, np.nan)
-            days = with_unseen_days(column, days, dates, day_of_row, series_starts(), "clock" in forms)
+        if calendar and (days.any() or midnights.are_of_the_day(seconds[rows][is_measured])):
+            is_dated = calendar.has_dates
+            day_of_row = _Reader(calendar.column, forms, DAY).seconds() / DAY if is_dated else calendar.counted_days()
+            measured = np.flatnonzero(is_measured & ~column.missing)
+            days = calendar.with_unseen_days(column, days, day_of_row, measured, "clock" in forms)
         if days.any():
             notes.append(f"In the column {quoted(column.header)}, the clock passes midnight, and the count goes on.")
             cells, seconds, rows = column, seconds[rows] + days * DAY, np.arange(len(column))
@@ -229,7 +231,7 @@ class _Reader:
                 raise self._refuse(
                     labels[day],
                     f'could be {first} or {second}. Write as "{_ORDERS[orders[0]]}" or as "{_ORDERS[order]}" '
-                    "before the in.",
+                    f"before the in{', beside the as that is there' if self._forms else ''}.",
                 )
         return chosen[0]
 
