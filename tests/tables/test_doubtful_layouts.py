@@ -186,6 +186,12 @@ def test_wells_match_however_they_are_written(lines, content, plate_map):
     assert Loaded(lines, content, join=[plate_map]).numbers("dose") == [5, 8]
 
 
+@pytest.mark.parametrize("plate_map", ["growth,colonies,dose\n1,1,5\n2,2,8\n", "row,col,dose\n0,0,5\n1,1,8\n"])
+def test_other_numbers_make_no_wells(plate_map):
+    with pytest.raises(DataError, match="shares no column"):
+        Loaded("data y, dose", "well,y\nA1,0.1\nB2,0.2\n", join=[plate_map])
+
+
 def test_a_grid_goes_by_the_label_that_opens_its_settings():
     def reading(name, value):
         return f"Label: {name}\nGain,,60\n\n,Temperature: 25 °C\n<>,1,2\nA,{value},1\nB,2,3\n\n"

@@ -1,5 +1,6 @@
 """Adding the columns of another table, such as a plate's map, to the rows that match."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -22,6 +23,7 @@ from chalkfit.tables.table import Table
 from chalkfit.tables.wells import WELL, well_in
 
 _MOST_NAMED = 6
+_ROW, _COLUMN = re.compile(r"(well|plate)?[\s_]*row"), re.compile(r"(well|plate)?[\s_]*col(umn)?")
 # So many cells tell a column of wells.
 _CELLS_GLANCED_AT = 50
 
@@ -82,7 +84,9 @@ def _with_wells(table: Table, partner: Table) -> Table:
     if table.has(WELL) or any(map(_holds_wells, columns)) or not any(map(_holds_wells, partner.columns)):
         return table
     for letters, numbers in pairwise(columns):
-        if "row" in header_key(letters.header) and "col" in header_key(numbers.header):
+        are_margins = _ROW.fullmatch(header_key(letters.header)) and _COLUMN.fullmatch(header_key(numbers.header))
+        # Where they count from 0, row 1 is B.
+        if are_margins and not (letters.holds("0") | numbers.holds("0")).any():
             row_names = [column_letters(int(text)) if text.isdecimal() else text for text in letters.labels()]
             names, rows = np.unique(np.array(row_names, object) + numbers.labels(), return_inverse=True)
             places = letters.places.take(np.unique(rows, return_index=True)[1])
