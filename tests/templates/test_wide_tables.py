@@ -190,4 +190,4 @@ def test_the_roles_that_are_shown_can_be_asked_for(saved):
     roles = assign(line, table, Wishes())
     shown = {role: value for role, value in roles.to_dict().items() if role != "is_side_by_side"}
     assert (shown["x"], shown["y"], shown["within"]) == ("Time", 'columns("A1", "A2", "A3")', ["well"])
-    assert draft(line, table, Wishes(**shown)).text == draft_for(line, table, roles).text
+    assert draft(line, table, Wishes(**shown)).text == draft_for(line, roles).text

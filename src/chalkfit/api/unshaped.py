@@ -11,7 +11,7 @@ from chalkfit.api.data import DataOptions
 from chalkfit.api.inputs import DataLike
 from chalkfit.binding.loading import refuse_doubles
 from chalkfit.exploration.data_lines import Unshaped
-from chalkfit.tables import FileContent, Wanted, read_table
+from chalkfit.tables import FileContent, Wanted
 from chalkfit.tables.reading import content_of
 
 
@@ -19,8 +19,7 @@ def read_unshaped(data: DataLike, options: DataOptions, names: Sequence[str | No
     """From what `read_once` gives. `names` help to find the table."""
     sources = options.sources(data)
     refuse_doubles(sources.data)
-    wanted = Wanted(tuple(filter(None, names)))
-    tables = [read_table(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
+    tables = sources.tables(Wanted(tuple(filter(None, names))))
     return Unshaped(tables, sources.joins, sources.missing, options.where)
 
 

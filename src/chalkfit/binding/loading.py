@@ -38,6 +38,10 @@ class Sources:
     at: Whereabouts = field(default_factory=Whereabouts)
     read: Callable[..., Table] = read_table  # The workbench's remembers what it has read.
 
+    def tables(self, wanted: Wanted) -> list[Table]:
+        """That of each file of the data, as it stands there."""
+        return [self.read(one, missing=self.missing, at=self.at, wanted=wanted) for one in self.data]
+
 
 def load_table(sources: Sources, model: Model | None, names: Sequence[str] = (), is_partial: bool = False) -> Table:
     """`names` are further headers by which to find it. A table of rows to predict or to simulate on `is_partial`."""
@@ -45,7 +49,7 @@ def load_table(sources: Sources, model: Model | None, names: Sequence[str] = (),
         return table
     refuse_doubles(sources.data)
     wanted = wanted_by(model, names)
-    tables = [sources.read(one, missing=sources.missing, at=sources.at, wanted=wanted) for one in sources.data]
+    tables = sources.tables(wanted)
     if model:
         for column in model.file_columns.values() if len(tables) > 1 else ():
             with _pointing_at(model, column):

@@ -23,6 +23,7 @@ from chalkfit.exploration.headers import (
     read_header,
     unit_in,
 )
+from chalkfit.exploration.numbering import count_up, counts_time, numbered, replicate_noun, stem_of
 from chalkfit.exploration.timing import is_time, time_kind
 from chalkfit.tables import Table
 from chalkfit.tables.headings import Heading
@@ -31,21 +32,17 @@ from chalkfit.tables.spelling import header_key, is_number
 from chalkfit.tables.strays.words import summary_wording
 from chalkfit.tables.time_spelling import read_dated
 from chalkfit.tables.units import split_quantity
-from chalkfit.tables.wells import well_name
+from chalkfit.tables.wells import well_name, well_place
 
 # Two columns are as often two quantities, such as y1 and y2, so they take a word that says otherwise.
 _FEWEST_WITHOUT_A_WORD = 3
-# Rows past P are those of a plate of 1,536 wells. Among fewer columns, X1 and Y1 are variables.
-_LAST_USUAL_ROW, _FEWEST_OF_A_LARGE_PLATE = "P", 48
+# Rows past the 16th, P, are those of a plate of 1,536 wells. Among fewer columns, X1 and Y1 are variables.
+_USUAL_ROWS, _FEWEST_OF_A_LARGE_PLATE = 16, 48
 # The largest values of columns of one kind differ by less than this factor; a control's may differ by more.
 _ALIKE_IN_SIZE, _ALIKE_WITH_A_CONTROL = 10, 100
 _ALIKE_IN_SHAPE = 0.7  # a correlation
-# As "Rep 1", "mouse_b" and "Run #2 (mV)". No such header is longer.
-_NUMBERED = re.compile(r"(.*?)[\s_.#-]*(\d+|(?<=[\s_])[A-Za-z])\s*(?:[(\[][^()\[\]]*[)\]])?")
-_LONGEST_NUMBERED = 80
 _OF_NO_QUANTITY = re.compile(r"\b(mean|average|avg)\b|[\s_]rep\w*$", re.IGNORECASE)
 _SYMBOL = re.compile(r"[a-z][A-Za-z]?")  # as z, vx and pA are of quantities
-_SHORT_FOR_REPLICATE = ("r", "n")
 
 
 class Across(Enum):
@@ -115,7 +112,7 @@ class Signs:
             if column not in self.side
             and column.meaning not in labels
             and not is_count(column.header)
-            and (column.meaning not in CLUSTERS or _numbered(column.header))
+            and (column.meaning not in CLUSTERS or numbered(column.header))
         ]
 
     def _spanned(self) -> Run | None:
@@ -156,7 +153,7 @@ class Signs:
             if len(set(labels)) < _FEWEST_WITHOUT_A_WORD or (level and len(set(labels)) < len(labels)):
                 continue
             if len({self.table.column_at(one.position).unit for one in picks}) == 1:
-                return Run(Across.REPLICATES if _count_up(labels) and self.has_side else Across.SETTINGS, picks)
+                return Run(Across.REPLICATES if count_up(labels) and self.has_side else Across.SETTINGS, picks)
         return None
 
     def _occasions(self) -> Run | None:
@@ -169,7 +166,7 @@ class Signs:
         """Numbered headers: "Rep 1" and "Rep 2", or "WT 1" to "KO 3"."""
         families: dict[str, list[ColumnClues]] = defaultdict(list)
         for column in self._readings:
-            if parts := _numbered(column.header):
+            if parts := numbered(column.header):
                 families[parts[0]].append(column)
         families = {stem: own for stem, own in families.items() if len(own) > 1 and len(set(map(_unit, own))) == 1}
         named = {stem: own for stem, own in families.items() if replicate_noun(stem)}
@@ -180,7 +177,7 @@ class Signs:
             return _run(Across.CONDITIONS, members)
         readings = self._readings
         is_one_family = list(families.values()) == [readings] and len(readings) >= _FEWEST_WITHOUT_A_WORD
-        if is_one_family and readings[0].meaning in MEASURED and _count_up([one.header for one in readings]):
+        if is_one_family and readings[0].meaning in MEASURED and count_up([one.header for one in readings]):
             is_placed = self.has_side or not self.purpose.has_x
             return _run(Across.REPLICATES, readings) if is_placed and _are_alike(readings, _ALIKE_IN_SIZE) else None
         return None
@@ -234,31 +231,8 @@ def across_of(labels: Sequence[str], is_asked_for: bool = False) -> Across:
         return Across.SETTINGS
     stem, *other_stems = set(map(stem_of, distinct))
     names_conditions = read_header(stem).meaning is Meaning.CONDITION or counts_time(distinct[0])
-    is_counted = replicate_noun(stem) or (is_asked_for and _count_up(labels) and not names_conditions)
+    is_counted = replicate_noun(stem) or (is_asked_for and count_up(labels) and not names_conditions)
     return Across.REPLICATES if is_counted and not other_stems else Across.CONDITIONS
-
-
-def replicate_noun(header: str) -> str:
-    """What each of "Mouse 1" and "Mouse 2" is, given "Mouse". Empty if that is no kind of repeat."""
-    clue = read_header(header)
-    if header.casefold() in _SHORT_FOR_REPLICATE or (clue.meaning is Meaning.REPLICATE and clue.word != "sample"):
-        return "replicate"
-    is_a_time = clue.is_step and clue.word != "trial"
-    return clue.word if clue.meaning in CLUSTERS and not is_a_time and clue.word != "id" else ""
-
-
-def counts_time(header: str) -> bool:
-    """Whether it is a word for a time with a number behind it."""
-    stem = stem_of(header)
-    clue = read_header(stem)
-    is_a_time = (clue.is_step or clue.meaning is Meaning.TIME) and clue.word == stem.casefold()
-    return is_a_time and stem != header and len(stem) > 1 and not replicate_noun(stem)
-
-
-def stem_of(header: str) -> str:
-    """Without the number or the letter that counts it."""
-    parts = _numbered(header)
-    return parts[0] if parts else header
 
 
 def is_count(header: str) -> bool:
@@ -288,24 +262,15 @@ def _unit(column: ColumnClues) -> str:
     return column.column.unit or unit_in(column.column.heading.own)
 
 
-def _numbered(header: str) -> tuple[str, str] | None:
-    match = _NUMBERED.fullmatch(header) if len(header) <= _LONGEST_NUMBERED else None
-    return (match[1], match[2]) if match else None
-
-
-def _count_up(headers: Sequence[str]) -> bool:
-    return all((parts := _numbered(header)) and parts[1] == str(n) for n, header in enumerate(headers, 1))
-
-
 def _names_an_x(column: ColumnClues) -> bool:
     """ "Drug 10 µM" and "Day 3" name one condition, and "t (s)" an axis."""
     words = column.words
     is_varied = words.is_step or (words.meaning in VARIED and (bool(words.word) or not column.place))
-    return is_varied and not _numbered(column.header) and not _is_setting(column.header)
+    return is_varied and not numbered(column.header) and not _is_setting(column.header)
 
 
 def _could_be_x(column: ColumnClues) -> bool:
-    if column.meaning is not Meaning.UNKNOWN or _numbered(column.header) or is_control(column.header):
+    if column.meaning is not Meaning.UNKNOWN or numbered(column.header) or is_control(column.header):
         return False
     steps = np.diff(column.values[np.isfinite(column.values)])
     return len(steps) > 1 and bool((steps >= 0).all() or (steps <= 0).all())
@@ -321,17 +286,15 @@ def _is_a_mean(header: str) -> bool:
 
 
 def _are_wells(labels: Sequence[str]) -> bool:
-    names = [well_name(label) or "" for label in labels]
-    rows = {name.rstrip("0123456789") for name in names}
-    if len(labels) < _FEWEST_WITHOUT_A_WORD or not all(names):
+    if len(labels) < _FEWEST_WITHOUT_A_WORD or not all(map(well_name, labels)):
         return False
     if len(labels) >= _FEWEST_OF_A_LARGE_PLATE:
         return True
-    numbers = [int(name.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ")) for name in names]
+    rows, numbers = zip(*map(well_place, labels), strict=True)
     # D1, D7 and D14 are days.
-    is_a_block = len(rows) > 1 or max(numbers) - min(numbers) < len(numbers)
+    is_a_block = len(set(rows)) > 1 or max(numbers) - min(numbers) < len(numbers)
     is_in_capitals = all(label[0].isupper() for label in labels)
-    return is_a_block and is_in_capitals and all(len(row) == 1 and row <= _LAST_USUAL_ROW for row in rows)
+    return is_a_block and is_in_capitals and max(rows) < _USUAL_ROWS
 
 
 def _are_replicates(columns: Sequence[ColumnClues], level: int) -> bool:
@@ -343,9 +306,9 @@ def _are_replicates(columns: Sequence[ColumnClues], level: int) -> bool:
         is_named_apart = headings[0].name != _group(headings[0], level) and bool(headings[0].others)
         return is_named_apart and all(map(_is_a_mean, texts))
     numbers = [text for text in texts if is_number(text)]
-    if numbers and not _count_up(numbers):
+    if numbers and not count_up(numbers):
         return False
-    are_counted = all(_numbered(text) or len(text) == 1 for text in texts) and len(set(texts)) == len(texts)
+    are_counted = all(numbered(text) or len(text) == 1 for text in texts) and len(set(texts)) == len(texts)
     is_one_kind = len({stem_of(text) for text in texts if len(text) > 1}) <= 1
     are_labels = any(is_time(text) or read_header(stem_of(text)).meaning in VARIED for text in texts)
     return are_counted and is_one_kind and not are_labels and len(set(map(_unit, columns))) == 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools
 from chalkfit.errors import DataError
+from chalkfit.language.columns import TIME_SYMBOLS
 from chalkfit.tables import Column, Table
 from chalkfit.tables.reshaping.calendar import calendar_of
 from chalkfit.tables.reshaping.midnight import series_starts
@@ -18,8 +19,8 @@ from chalkfit.tables.units import split_header
 
 TimeKind = Literal["times", "dates"]
 
-# Each unit, its symbol, and the longest span in seconds that people still give in it.
-_UNITS = (("seconds", "s", 3 * MINUTE), ("minutes", "min", 3 * HOUR), ("hours", "h", 5 * DAY), ("days", "d", np.inf))
+# For each unit, the longest span in seconds that people still give in it.
+_LONGEST_SPANS = {"seconds": 3 * MINUTE, "minutes": 3 * HOUR, "hours": 5 * DAY, "days": np.inf}
 _CELLS_GLANCED_AT = 30
 # The readings of so many columns tell which rows were measured.
 _COLUMNS_ASKED = 50
@@ -73,10 +74,10 @@ def read_time_column(table: Table, column: Column, form: str = "") -> TimeColumn
     hours = hours[np.isfinite(hours)]
     span = HOUR * float(np.ptp(hours)) if len(hours) else 0
     is_whole_days = times.has_dates and not (hours % (DAY / HOUR)).any()
-    better, symbol, _ = next(unit for unit in _UNITS if (np.inf if is_whole_days else span) <= unit[2])
+    better = "days" if is_whole_days else next(unit for unit, longest in _LONGEST_SPANS.items() if span <= longest)
     if better != word:
         with suppress(DataError):  # 1:30 is taken for h:mm only in hours.
-            times, word = read(symbol, forms), better
+            times, word = read(TIME_SYMBOLS[better], forms), better
     return TimeColumn(f'as "mm:ss" in {word}' if is_in_minutes else f"in {word}", times.column, times.notes)
 
 

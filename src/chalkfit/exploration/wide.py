@@ -11,7 +11,8 @@ from chalkfit.errors import DataError, ModelError, OptionError, counted, listing
 from chalkfit.exploration.clues import clues_in
 from chalkfit.exploration.data_lines import Unshaped, columns_call, model_of
 from chalkfit.exploration.headers import CLUSTERS, ERRORS, VARIED, Meaning, read_header
-from chalkfit.exploration.side_by_side import Across, Purpose, Run, Signs, across_of, replicate_noun, stem_of
+from chalkfit.exploration.numbering import replicate_noun, stem_of
+from chalkfit.exploration.side_by_side import Across, Purpose, Run, Signs, across_of
 from chalkfit.exploration.timing import is_time
 from chalkfit.tables import Table
 from chalkfit.tables.headings import as_pattern, loose_key

@@ -1,7 +1,6 @@
 """Many series of readings as lines: over each other, or each in its place on the plate."""
 
 from collections.abc import Sequence
-from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,9 @@ from matplotlib.collections import LineCollection
 
 from chalkfit.arrays import Floats
 from chalkfit.figures.canvas import BLUE, GREY, SMALL, literal
-from chalkfit.tables.wells import well_name
+from chalkfit.tables.areas import column_letters
+from chalkfit.tables.wells import well_place
 
-_ROWS = [*ascii_uppercase, *(f"A{letter}" for letter in "ABCDEF")]
 # Lines get thinner and fainter with the logarithm of their number, from 10 to 1,000.
 _LOG_COUNTS, _WIDTHS, _ALPHAS = (1, 3), (1.2, 0.4), (0.9, 0.25)
 _MOST_AS_VECTORS = 20_000  # points. More are drawn as an image, which keeps SVG and PDF files small.
@@ -31,9 +30,7 @@ def draw_lines(ax: Axes, lines: Sequence[Floats], colour: str, dashes: Any = "-"
 
 def draw_plate(ax: Axes, wells: Sequence[tuple[str, Floats, Floats]], x_title: str) -> str:
     """From each well's name, x and y. Returns the caption."""
-    names = [well_name(name) or "" for name, _, _ in wells]
-    rows = [_ROWS.index(name.rstrip("0123456789")) for name in names]
-    columns = [int(name.lstrip(ascii_uppercase)) for name in names]
+    rows, columns = zip(*(well_place(name) for name, _, _ in wells), strict=True)
     all_x, all_y = (np.concatenate([well[axis] for well in wells]) for axis in (1, 2))
     x_ends, y_ends = (all_x.min(), all_x.max()), (all_y.min(), all_y.max())
     within = (-_FILLED / 2, _FILLED / 2)
@@ -45,7 +42,7 @@ def draw_plate(ax: Axes, wells: Sequence[tuple[str, Floats, Floats]], x_title: s
     across, down = range(min(columns), max(columns) + 1), range(min(rows), max(rows) + 1)
     step = 1 if len(across) <= _MOST_LABELS else 2
     ax.set_xticks(across[::step], list(map(str, across[::step])))
-    ax.set_yticks(down[::step], [_ROWS[row] for row in down[::step]])
+    ax.set_yticks(down[::step], [column_letters(row + 1) for row in down[::step]])
     ax.set(xlim=(across[0] - 0.5, across[-1] + 0.5), ylim=(down[-1] + 0.5, down[0] - 0.5))
     borders: dict[str, Any] = {"color": GREY, "linewidth": 0.3, "clip_on": False}
     ax.vlines(np.arange(across.start, across.stop + 1) - 0.5, *ax.get_ylim(), **borders)

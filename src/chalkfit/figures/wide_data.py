@@ -21,7 +21,7 @@ from chalkfit.figures.scales import Scale
 from chalkfit.tables import Column, Table
 from chalkfit.tables.repeats import repeats_in
 from chalkfit.tables.reshaping.files import FILE
-from chalkfit.tables.wells import well_name
+from chalkfit.tables.wells import WELL, well_name
 
 
 def stacked_readings(found: ExplorationResult, along: str, ax: Axes | None) -> Figure:
@@ -95,7 +95,7 @@ def _draw_marks(
 
 def _wells(table: Table, wide: Wide) -> Column | None:
     """The column that names them, whether they ran across the page or down it."""
-    header = wide.by if wide.across is Across.WELLS else "well"
+    header = wide.by if wide.across is Across.WELLS else WELL
     if len(table.headings.find(header)) != 1:
         return None
     codes, labels = repeats_in(table.column(header), np.arange(len(table)))

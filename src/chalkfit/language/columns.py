@@ -9,7 +9,7 @@ from chalkfit.language.model import DataColumn, Timing
 from chalkfit.language.source import Source
 from chalkfit.language.syntax import Clause, Statement
 
-_SYMBOLS = {"seconds": "s", "minutes": "min", "hours": "h", "days": "d"}
+TIME_SYMBOLS = {"seconds": "s", "minutes": "min", "hours": "h", "days": "d"}
 # By the initials of its words, so that "dd/mm/yyyy" and "day/month/year" are one form.
 _FORMS = {"hm": "h:mm", "ms": "mm:ss", "dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
 _WORDS = ("clock", "duration")
@@ -56,12 +56,12 @@ def _column(source: Source, statement: Statement) -> DataColumn:
 
 def _symbol(source: Source, clause: Clause) -> str:
     word = clause.value.text
-    if word in _SYMBOLS.values():
+    if word in TIME_SYMBOLS.values():
         return word
-    if word not in _SYMBOLS:
-        remedy = did_you_mean(word, _SYMBOLS) or f' For a label only, write unit "{word}".'
-        raise source.error(clause.value.span, f"times are read in {listing(_SYMBOLS, last='or')}.{remedy}")
-    return _SYMBOLS[word]
+    if word not in TIME_SYMBOLS:
+        remedy = did_you_mean(word, TIME_SYMBOLS) or f' For a label only, write unit "{word}".'
+        raise source.error(clause.value.span, f"times are read in {listing(TIME_SYMBOLS, last='or')}.{remedy}")
+    return TIME_SYMBOLS[word]
 
 
 def _form(source: Source, clause: Clause) -> str:

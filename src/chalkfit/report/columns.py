@@ -2,8 +2,9 @@
 
 from chalkfit.errors import listing
 from chalkfit.language import DataColumn
+from chalkfit.language.columns import TIME_SYMBOLS
 
-_UNITS = {"s": "seconds", "min": "minutes", "h": "hours", "d": "days"}
+_UNITS = {symbol: word for word, symbol in TIME_SYMBOLS.items()}
 
 
 def in_words(column: DataColumn, marks: tuple[str, str] = ("“", "”")) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from chalkfit.tables.areas import column_number
+
 WELL = "well"  # the header of a column of them that the file lacks
 
 # The largest plate in use has 32 rows, A to AF, of 48 wells.
@@ -14,6 +16,13 @@ def well_name(text: str) -> str | None:
     """A1 for a1 and A01, and None for what names no well."""
     match = _WELL.fullmatch(text)
     return match[1].upper() + match[2] if match else None
+
+
+def well_place(text: str) -> tuple[int, int]:
+    """How many rows lie above a well, and the number of its column."""
+    match = _WELL.fullmatch(text)
+    assert match
+    return column_number(match[1]) - 1, int(match[2])
 
 
 def well_in(text: str) -> str | None:

@@ -93,11 +93,11 @@ def draft(template: Template, table: Table | Unshaped | None, wishes: Wishes) ->
     """Without a table, the headers are taken on trust and the ranges are placeholders."""
     if table is None:
         return _write(template, _on_trust(template, wishes.understood(template, None)), _FROM_NOTHING)
-    return draft_for(template, table, assign(template, table, wishes))
+    return draft_for(template, assign(template, table, wishes))
 
 
-def draft_for(template: Template, table: Table | Unshaped, roles: Roles) -> Draft:
-    """The roles are those that `assign` found for the table, and hold it in the shape that the draft gives it."""
+def draft_for(template: Template, roles: Roles) -> Draft:
+    """The roles are those that `assign` found, and hold the table in the shape that the draft gives it."""
     return _write(template, _from_table(template, roles.shaped.table, roles), _FROM_DATA)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from chalkfit.errors import counted, listing
 from chalkfit.exploration.clues import ColumnClues
 from chalkfit.exploration.headers import Meaning
-from chalkfit.exploration.side_by_side import Across, stem_of
+from chalkfit.exploration.numbering import stem_of
+from chalkfit.exploration.side_by_side import Across
 from chalkfit.exploration.wide import Wide
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates import axes

@@ -6,7 +6,7 @@ from chalkfit.arrays import Bools
 from chalkfit.errors import DataError, OptionError, counted, listing
 from chalkfit.exploration.clues import ColumnClues
 from chalkfit.exploration.headers import is_control, unit_in
-from chalkfit.exploration.side_by_side import counts_time
+from chalkfit.exploration.numbering import counts_time
 from chalkfit.tables import Column, Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates.catalogue import Template

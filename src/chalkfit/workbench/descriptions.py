@@ -15,7 +15,7 @@ from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.prior_review.wording import median_text, range_text
 from chalkfit.results import Result
 from chalkfit.rounding import percent
-from chalkfit.tables.finding.choosing import option_for
+from chalkfit.tables.finding.choosing import MOST_CHOICES, option_for
 from chalkfit.tables.table import FoundTable
 
 # These keep the page quick to draw, however large the table.
@@ -24,8 +24,6 @@ _PREVIEWED_COLUMNS = 40
 _PREVIEWED_ROWS = 12
 _LONGEST_CELL = 60
 _MOST_REMARKS = 12
-# As many as a message lists.
-_MOST_TABLES_OFFERED = 12
 
 
 def describe_fit(result: Result) -> dict[str, Any]:
@@ -114,7 +112,7 @@ def describe_tables(found: Sequence[FoundTable], doubt: str, is_by_place: bool) 
         {"title": table.title[:_LONGEST_CELL], "range": option.removeprefix("--range "), "is_read": table.is_read}
         for option, table in offered.items()
     ]
-    return {"sheet": sheet, "choices": choices[:_MOST_TABLES_OFFERED], "is_in_doubt": bool(doubt)}
+    return {"sheet": sheet, "choices": choices[:MOST_CHOICES], "is_in_doubt": bool(doubt)}
 
 
 def _table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[str, Any]:

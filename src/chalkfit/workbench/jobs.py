@@ -83,7 +83,7 @@ def _columns(job: Job) -> Events:
     template, table, wishes = _chosen_template(job), _table_for_template(job.inputs), _wishes(job)
     roles = assign(template, table, wishes)
     yield {"columns": roles.to_dict()}
-    yield {"notes": draft_for(template, table, roles).notes}
+    yield {"notes": draft_for(template, roles).notes}
 
 
 def _template(job: Job) -> Events:

@@ -88,15 +88,10 @@ def _sources(inputs: Inputs) -> Sources:
 def _found(inputs: Inputs, model: Model | None) -> tuple[list[Table], bool]:
     """The table of each file, and whether those are only the largest because the model fits several."""
     sources = _sources(inputs)
-
-    def tables_for(model: Model | None) -> list[Table]:
-        wanted = wanted_by(model, ())
-        return [sources.read(file, missing=sources.missing, at=sources.at, wanted=wanted) for file in sources.data]
-
     try:
-        return tables_for(model), False
+        return sources.tables(wanted_by(model, ())), False
     except DataError:
-        return tables_for(None), True
+        return sources.tables(wanted_by(None, ())), True
 
 
 @functools.lru_cache(maxsize=1)

@@ -13,7 +13,7 @@ from chalkfit.tables.headings import place_named
 from chalkfit.tables.spelling import quoted
 from chalkfit.tables.table import FoundTable, Table
 
-_MOST_LISTED = 12
+MOST_CHOICES = 12
 # With fewer rows, a block is taken for settings or results where it competes with a larger one.
 _FEWEST_ROWS = 3
 
@@ -24,10 +24,10 @@ class SeveralTablesError(DataError):
     def __init__(self, problem: str, choices: Sequence[FoundTable], spell: Callable[[FoundTable], str]) -> None:
         """`spell` gives what picks one of them."""
         lines = []
-        for choice in choices[:_MOST_LISTED]:
+        for choice in choices[:MOST_CHOICES]:
             title = f"{quoted(choice.title)}, " if choice.title else ""
             lines.append(f"{spell(choice)}    {title}{counted(choice.rows, 'row')}")
-        lines += [f"and {len(choices) - _MOST_LISTED:,} more"] if len(choices) > _MOST_LISTED else []
+        lines += [f"and {len(choices) - MOST_CHOICES:,} more"] if len(choices) > MOST_CHOICES else []
         super().__init__("\n    ".join([f"{problem} Choose one:", *lines]))
         self.problem, self.choices = problem, choices
 

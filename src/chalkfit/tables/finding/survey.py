@@ -214,5 +214,9 @@ def _kind_of(text: str, markers: frozenset[str]) -> CellKind:
         return CellKind.MISSING
     if text[0].isalpha() and text[:3].lower() not in _OPENINGS_OF_VALUES:
         return CellKind.TEXT
-    is_value = is_number(text.removesuffix("%")) or is_time_or_date(text)
-    return CellKind.NUMBER if is_value else CellKind.TEXT
+    return CellKind.NUMBER if is_value(text) else CellKind.TEXT
+
+
+def is_value(text: str) -> bool:
+    """Whether it is a number, a percentage, a time or a date."""
+    return is_number(text.removesuffix("%")) or is_time_or_date(text)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from chalkfit.tables.finding.survey import is_value
 from chalkfit.tables.spelling import COMMENT, is_number
 from chalkfit.tables.time_spelling import is_time_or_date
 from chalkfit.tables.units import split_quantity
@@ -81,7 +82,7 @@ def _support(sign: str, lines: Sequence[str], has_several_columns: bool) -> _Sup
     is_split = []
     for line in lines:
         cells = _split(sign, line)
-        numbers = sum(is_number(cell.removesuffix("%")) or is_time_or_date(cell) for cell in cells[:_CELLS_ASKED])
+        numbers = sum(map(is_value, cells[:_CELLS_ASKED]))
         is_one_number = is_number(line) and not has_several_columns and header_width == 1
         is_split.append(len(cells) > 1 and not is_one_number and not _splits_falsely(sign, line, cells, header))
         if is_split[-1] and _is_split_alike(sign, line, len(cells), header_width):

@@ -81,17 +81,22 @@ def _keys(table: Table, other: Table) -> list[_Key]:
 def _with_wells(table: Table, partner: Table) -> Table:
     """A row's letter and a column's number side by side make a well, if the partner has wells."""
     columns = table.columns
-    if table.has(WELL) or any(map(_holds_wells, columns)) or not any(map(_holds_wells, partner.columns)):
+    margins = [(letters, numbers) for letters, numbers in pairwise(columns) if _are_margins(letters, numbers)]
+    if not margins or table.has(WELL) or any(map(_holds_wells, columns)) or not any(map(_holds_wells, partner.columns)):
         return table
-    for letters, numbers in pairwise(columns):
-        are_margins = _ROW.fullmatch(header_key(letters.header)) and _COLUMN.fullmatch(header_key(numbers.header))
-        # Where they count from 0, row 1 is B.
-        if are_margins and not (letters.holds("0") | numbers.holds("0")).any():
-            row_names = [column_letters(int(text)) if text.isdecimal() else text for text in letters.labels()]
-            names, rows = np.unique(np.array(row_names, object) + numbers.labels(), return_inverse=True)
-            places = letters.places.take(np.unique(rows, return_index=True)[1])
-            return table.with_columns([*columns, label_column(Heading.named(WELL), list(names), places, letters, rows)])
-    return table
+    letters, numbers = margins[0]
+    row_names = [column_letters(int(text)) if text.isdecimal() else text for text in letters.labels()]
+    names, firsts, rows = np.unique(
+        np.array(row_names, object) + numbers.labels(), return_index=True, return_inverse=True
+    )
+    wells = label_column(Heading.named(WELL), list(names), letters.places.take(firsts), letters, rows)
+    return table.with_columns([*columns, wells])
+
+
+def _are_margins(letters: Column, numbers: Column) -> bool:
+    """Not if they count from 0, since row 1 is then B."""
+    are_named = _ROW.fullmatch(header_key(letters.header)) and _COLUMN.fullmatch(header_key(numbers.header))
+    return bool(are_named) and not (letters.holds("0") | numbers.holds("0")).any()
 
 
 def _holds_wells(column: Column) -> bool:

@@ -58,7 +58,7 @@ def stack(table: Table, piles: Sequence[Pile], kept: Collection[int] = ()) -> Ta
     is_filled |= not is_filled.any()
     layers, rows = np.flatnonzero(is_filled.any(axis=1)), np.flatnonzero(is_filled.any(axis=0))
 
-    sides = [table.column_at(position) for position in range(min(stacked))][:_COLUMNS_ASKED]
+    sides = [table.column_at(position) for position in range(min(*stacked, _COLUMNS_ASKED))]
     refuse_titles(sides, rows)
 
     made = [column for pile in piles for column in _of_pile(table, pile, columns, layers, rows)]
