@@ -13,8 +13,8 @@ import chalkfit
 PACKAGE = Path(__file__).parent.parent / "src" / "chalkfit"
 # Each folder may import those before it. The other single modules at the top come before all of them.
 STAGES = [
-    *("series", "expressions", "distributions", "language", "tables", "binding", "transforms", "backends", "posterior"),
-    *("inference", "checks", "results", "fitting"),
+    *("series", "expressions", "dynamics", "distributions", "language", "tables", "binding", "transforms", "backends"),
+    *("posterior", "inference", "checks", "results", "fitting"),
     *("exploration", "templates", "prediction", "simulation", "comparison", "calibration", "prior_review"),
     *("storage", "batch", "display", "figures", "report", "api", "workbench", "cli"),
 ]

@@ -37,6 +37,10 @@ def group_name(levels: Sequence[str]) -> str:
 def split(table: Table, by: str | Sequence[str], model: Model) -> Grouping:
     """`by` holds headers or the model's names for data; a text may hold several, with commas between them."""
     columns = [_column(table, name, model) for name in _names(table, by)]
+    if model.dose_tables:
+        from chalkfit.binding.selected_doses import require_doses_in_groups
+
+        require_doses_in_groups(model, table, columns)
     headers = tuple(column.header for column in columns)
     assigned = np.flatnonzero(~np.any([column.missing for column in columns], axis=0))
     if not len(assigned):

@@ -11,13 +11,15 @@ from chalkfit.binding.layout import Key, Layout
 from chalkfit.binding.leaves import data, on_first_row, slot, take
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import DataError, did_you_mean, listing
-from chalkfit.expressions import ZERO, Expr, substitute_all, walk
+from chalkfit.expressions import ZERO, Expr, substitute_all, walk, with_routines
 from chalkfit.language.leaves import (
     AtLevels,
     ColumnLeaf,
     CurveLeaf,
     MatchesLeaf,
     ParameterLeaf,
+    ScheduleLeaf,
+    SummaryLeaf,
 )
 from chalkfit.language.source import Span
 from chalkfit.tables.lookalikes import meaning
@@ -33,7 +35,7 @@ class Binder:
     def bind(self, exprs: Sequence[Expr], rows: Ints, limits_in: Collection[str] = ()) -> list[Expr]:
         """In the columns `limits_in`, a cell such as <0.05 counts as its number. A random curve is at its mean, 0."""
         bound: dict[Expr, Expr] = {}
-        for leaf in walk(*exprs, stop=lambda current: isinstance(current, AtLevels | CurveLeaf)):
+        for leaf in walk(*exprs, stop=lambda current: isinstance(current, AtLevels | CurveLeaf | SummaryLeaf)):
             match leaf:
                 case ColumnLeaf(name=name):
                     bound[leaf] = data(name, self.columns.numbers(name, rows, name in limits_in))
@@ -48,7 +50,16 @@ class Binder:
                     bound[leaf] = ZERO
                 case AtLevels():
                     bound[leaf] = self._at(leaf, rows)
-        return substitute_all(exprs, bound)
+                case SummaryLeaf():
+                    from chalkfit.binding.summaries import written_out
+
+                    bound[leaf] = written_out(self, leaf)
+                case ScheduleLeaf(value=table):
+                    assert self.layout.solving
+                    firsts = self.layout.solving.firsts(table, self.columns.keys(table.within, rows))
+                    bound[leaf] = data(f"{table.state}_schedule", firsts.astype(float))
+        found = substitute_all(exprs, bound)
+        return with_routines(found, self.layout.solving.solvers) if self.layout.solving else found
 
     def bind_distribution(self, distribution: Distribution, rows: Ints) -> Distribution:
         exprs = expressions_in(distribution)
@@ -60,7 +71,10 @@ class Binder:
         own = Binder(self.layout, self.layout.columns)
         if index:
             return own.bind(exprs, self.layout.row_of_each_level(index, list(exprs), span))
-        return on_first_row(own.bind(exprs, np.zeros(1, dtype=np.intp)))
+        # Any column that they use is the same on all the fitted rows.
+        names = own.columns.model.columns_in(*exprs)
+        rows = np.intersect1d(self.layout.rows, own.columns.complete(names)) if names else np.zeros(1, np.intp)
+        return on_first_row(own.bind(exprs, rows[:1]))
 
     def _at(self, leaf: AtLevels, rows: Ints) -> Expr:
         index = leaf.index
@@ -72,7 +86,7 @@ class Binder:
         is_fixed = len(pinned) == len(index)
         keys = self.columns.keys(index, rows[:1] if is_fixed else rows, pinned)
         chosen = self._find(index, keys, leaf)
-        taken = take(self.bind_levels([leaf.inner], index, self._span(leaf)), chosen)
+        taken = take(self.bind_levels([leaf.inner], index, self.span_of(leaf)), chosen)
         return (on_first_row(taken) if is_fixed else taken)[0]
 
     @staticmethod
@@ -96,8 +110,8 @@ class Binder:
                 f"no row that is fitted has {', '.join(index)} '{wanted}'. "
                 f"The levels are {listing(map(repr, known))}.{near}"
             )
-            raise self.columns.model.source.error(self._span(leaf), message, DataError) from None
+            raise self.columns.model.source.error(self.span_of(leaf), message, DataError) from None
 
-    def _span(self, leaf: Expr) -> Span:
+    def span_of(self, leaf: Expr) -> Span:
         model = self.columns.model
         return model.spans.get(leaf) or model.statements[0].span

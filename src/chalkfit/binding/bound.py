@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -31,6 +32,9 @@ from chalkfit.expressions.intervals import Interval, closure, intervals
 from chalkfit.language import Definition, Model, Parameter
 from chalkfit.language.restrictions import parameter_ranges
 from chalkfit.tables import Table
+
+if TYPE_CHECKING:
+    from chalkfit.dynamics.solver import Precision
 
 
 @dataclass(frozen=True)
@@ -176,6 +180,13 @@ class BoundModel:
         """A sentence on each column whose blanks cost rows that do have a measurement."""
         return list({name: gap for seen in self.observations for name, gap in seen.gaps().items()}.values())
 
+    def solved_with(self, precision: Precision) -> BoundModel:
+        """The same model and rows, with its states solved for more closely or more patiently."""
+        assert self.layout.solving
+        layout = replace(self.layout, solving=replace(self.layout.solving, precision=precision))
+        observations = (observe(Binder(layout, seen.columns), seen.likelihood, seen.rows) for seen in self.observations)
+        return BoundModel(layout, tuple(observations), windows=self.windows)
+
     def range_of(self, leaf: Expr) -> Interval:
         if isinstance(leaf, SlotLeaf):
             return self._ranges[leaf.name]
@@ -253,8 +264,7 @@ def bind(model: Model, table: Table) -> BoundModel:
     is_used = np.full(len(table), not usable)
     for rows in usable:
         is_used[rows] = True
-    binder = Binder(lay_out(columns, np.flatnonzero(is_used)), columns)
-    observations = (
-        observe(binder, likelihood, rows) for likelihood, rows in zip(model.likelihoods, usable, strict=True)
-    )
-    return BoundModel(binder.layout, tuple(observations))
+    layout = lay_out(columns, np.flatnonzero(is_used))
+    binder, likelihoods = Binder(layout, layout.columns), layout.columns.model.likelihoods
+    observations = (observe(binder, likelihood, rows) for likelihood, rows in zip(likelihoods, usable, strict=True))
+    return BoundModel(layout, tuple(observations))

@@ -19,8 +19,8 @@ _ROWS_PER_TYPO = 3
 _SHORTEST_WORD = 5
 
 
-def rows_where(condition: Expr, value_of: Callable[[Expr], Floats], size: int) -> Bools:
-    """A missing number makes a comparison neither true nor false."""
+def rows_where(condition: Expr, value_of: Callable[[Expr], Floats], size: int, truth: bool = True) -> Bools:
+    """Where it surely has this `truth`. A missing number makes a comparison neither true nor false."""
 
     def is_surely(expr: Expr, truth: bool) -> Bools:
         if expr.op == "not":
@@ -31,7 +31,7 @@ def rows_where(condition: Expr, value_of: Callable[[Expr], Floats], size: int) -
         values = np.broadcast_arrays(*Program([expr, *expr.args]).run(value_of))
         return ((values[0] != 0) == truth) & ~np.isnan(values).any(axis=0)
 
-    return np.broadcast_to(is_surely(condition, True), (size,))
+    return np.broadcast_to(is_surely(condition, truth), (size,))
 
 
 def is_equality(expr: Expr) -> bool:

@@ -9,9 +9,9 @@ from chalkfit.arrays import Bools
 from chalkfit.binding.quantity import base_name
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.distributions.traits import Axis
-from chalkfit.expressions import Expr, constant, leaves, log
+from chalkfit.expressions import Expr, constant, log, walk
 from chalkfit.language import ROW, Definition, Likelihood, Model, Parameter, parameters_in
-from chalkfit.language.leaves import AtLevels
+from chalkfit.language.leaves import is_of_other_rows
 
 
 def is_per_row(model: Model, item: Parameter | Definition) -> bool:
@@ -48,7 +48,11 @@ def ties_rows_together(model: Model, hidden: Parameter) -> bool:
     by_row += [expr for parameter in hidden_parameters(model) for expr in expressions_in(parameter.prior)]
     is_ordered = any(hidden.name in names for names in model.orderings)
     # A random curve passes each row's residual on to its neighbours.
-    return is_ordered or bool(model.curves) or hidden.name in parameters_in(*in_priors, *leaves(AtLevels, *by_row))
+    return (
+        is_ordered
+        or bool(model.curves)
+        or hidden.name in parameters_in(*in_priors, *filter(is_of_other_rows, walk(*by_row)))
+    )
 
 
 def measurements_of(model: Model, parameter: Parameter) -> list[Likelihood]:

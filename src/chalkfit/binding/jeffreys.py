@@ -13,7 +13,7 @@ from chalkfit.binding.terms import Term
 from chalkfit.distributions import JEFFREYS
 from chalkfit.distributions.distribution import Member, expressions_in
 from chalkfit.errors import ChalkfitError
-from chalkfit.expressions import OPERATIONS, ZERO, Expr, add_up, derivatives, leaves, log, walk
+from chalkfit.expressions import OPERATIONS, ZERO, Expr, Output, add_up, derivatives, leaves, log, walk
 from chalkfit.language import Model, Parameter
 
 
@@ -83,7 +83,9 @@ def _row_information(model: Model, member: Member, slots: list[SlotLeaf]) -> Ite
     entries = member.family.information(*member.args) if member.family.information else {}
     slopes = {leaf: derivatives(member.args, leaf) for leaf in slots}
     for leaf in slots:
-        if any(part.args and OPERATIONS[part.op].stan is None for part in walk(*slopes[leaf])):
+        if any(
+            isinstance(part, Output) or (part.args and not OPERATIONS[part.op].stan) for part in walk(*slopes[leaf])
+        ):
             raise _refusal(model, leaf.name, "the curve's slope in it has no closed form")
     for first, second in itertools.combinations_with_replacement(slots, 2):
         products = []

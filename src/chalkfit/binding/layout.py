@@ -1,7 +1,10 @@
 """Which levels exist, and where each parameter sits in the flat vector of all of them."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +13,13 @@ from chalkfit.arrays import Ints
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.errors import DataError, listing
-from chalkfit.expressions import Expr
+from chalkfit.expressions import Expr, leaves
 from chalkfit.language import Definition, Model, Parameter
+from chalkfit.language.leaves import SummaryLeaf
 from chalkfit.language.source import Span
+
+if TYPE_CHECKING:
+    from chalkfit.binding.mechanisms import Solving
 
 # One level: a cell from each column of an index.
 Key = tuple[str, ...]
@@ -26,6 +33,7 @@ class Layout:
     rows: Ints  # the rows that give rise to levels
     levels: Levels
     positions: Mapping[str, Ints]  # by parameter
+    solving: Solving | None = None  # if the model has states
 
     @property
     def dimension(self) -> int:
@@ -63,11 +71,22 @@ class Layout:
 
 
 def lay_out(columns: Columns, rows: Ints) -> Layout:
-    levels = _find_levels(columns, rows)
-    return Layout(columns, rows, levels, place_parameters(columns.model, levels))
+    """Its columns have a model that knows what these rows settle, such as a mean."""
+    if leaves(SummaryLeaf, *columns.model.expressions):
+        from chalkfit.binding.summaries import with_known_summaries
+
+        columns = with_known_summaries(columns, rows)
+    solving = None
+    if columns.model.mechanisms:
+        from chalkfit.binding.mechanisms import prepare_solving, with_fixed_columns
+
+        columns = with_fixed_columns(columns, rows)
+        solving = prepare_solving(columns, rows)
+    levels = find_levels(columns, rows)
+    return Layout(columns, rows, levels, place_parameters(columns.model, levels), solving)
 
 
-def _find_levels(columns: Columns, rows: Ints) -> Levels:
+def find_levels(columns: Columns, rows: Ints) -> Levels:
     model = columns.model
     levels: dict[tuple[str, ...], dict[Key, int]] = {(): {(): 0}}
     items: list[Parameter | Definition] = [*model.parameters.values(), *model.definitions.values()]

@@ -18,6 +18,7 @@ def level_columns(model: Model) -> set[str]:
     indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
     compared = {leaf.column for leaf in model.spans if isinstance(leaf, MatchesLeaf)}
     indices += [curve.within for curve in model.curves]
+    indices += [table.within for table in model.dose_tables]
     # The count of the rows stays a number, though hidden values are indexed by it.
     return {name for index in indices for name in index if not model.columns[name].counts_rows} | compared
 

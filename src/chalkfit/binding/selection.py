@@ -9,9 +9,9 @@ from chalkfit.binding.columns import Columns
 from chalkfit.binding.conditions import doubtful_comparisons, is_equality, rows_where, split_level, unfilled_blocks
 from chalkfit.binding.reading import as_used_by, columns_for
 from chalkfit.errors import DataError, ModelError, OptionError, did_you_mean, listing, nearest
-from chalkfit.expressions import Expr, leaves, walk
+from chalkfit.expressions import Expr, Leaf, leaves, walk
 from chalkfit.language import ROW, Model
-from chalkfit.language.leaves import AtLevels, ColumnLeaf, MatchesLeaf, ParameterLeaf, column_leaf, is_condition
+from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf, column_leaf, is_condition
 from chalkfit.language.parser import parse_expression
 from chalkfit.language.scope import CONSTANTS, Scope, Value
 from chalkfit.language.source import Source
@@ -48,11 +48,15 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
         return (own if own is table.counting_column else with_limits.column(own.header)).measurements(leaf.name)[0]
 
     _check_condition(condition, table, column)
-    rows = np.flatnonzero(rows_where(condition, value_of, len(table)))
-    if not len(rows):
+    is_chosen = rows_where(condition, value_of, len(table))
+    if not is_chosen.any():
         raise OptionError(f"--where: no row of {table.source} has {where.strip()}. Loosen the condition.")
     notes = [note for leaf in leaves(ColumnLeaf, condition) for note in column(leaf.name).notes(leaf.name)]
-    return table.take(rows).with_notes(notes)
+    if model and model.dose_tables:
+        from chalkfit.binding.selected_doses import with_their_doses
+
+        return with_their_doses(model, table, is_chosen, condition, value_of).with_notes(notes)
+    return table.take(np.flatnonzero(is_chosen)).with_notes(notes)
 
 
 def _check_condition(condition: Expr, table: Table, column_named: Callable[[str], Column]) -> None:
@@ -113,7 +117,7 @@ def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
     if model:
         scope.values |= {name: Value(column.expr) for name, column in model.columns.items()}
         for name, definition in model.definitions.items():
-            if not leaves(ParameterLeaf, definition.expr) and not leaves(AtLevels, definition.expr):
+            if all(isinstance(leaf, ColumnLeaf | MatchesLeaf) for leaf in leaves(Leaf, definition.expr)):
                 scope.values[name] = Value(definition.expr)
     for part in phrase.walk():
         if part.kind == "name" and part.text not in scope.values and part.text not in CONSTANTS:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from chalkfit.expressions.nodes import ONE, ZERO, Expr, Operand, add_up, call, ifelse, walk
+from chalkfit.expressions.nodes import ONE, ZERO, Expr, Operand, Output, add_up, call, ifelse, walk
 from chalkfit.expressions.operation import OPERATIONS, SlopeRule
 
 # Near the cube root of the rounding error, where the two errors of a central difference balance.
@@ -15,10 +15,16 @@ def derivatives(roots: Sequence[Expr], leaf: Expr) -> list[Expr]:
     for current in walk(*roots):
         if not slopes.keys().isdisjoint(current.args):
             inner = [slopes.get(arg, ZERO) for arg in current.args]
-            slope = OPERATIONS[current.op].derivative(current, inner)
+            rule = _of_output if isinstance(current, Output) else OPERATIONS[current.op].derivative
+            slope = rule(current, inner)
             if slope is not ZERO:
                 slopes[current] = slope
     return [slopes.get(root, ZERO) for root in roots]
+
+
+def _of_output(f: Expr, inner: Sequence[Expr]) -> Expr:
+    assert isinstance(f, Output)
+    return add_up(f.routine.partial(f, k) * slope for k, slope in enumerate(inner) if slope is not ZERO)
 
 
 def derivative(root: Expr, leaf: Expr) -> Expr:

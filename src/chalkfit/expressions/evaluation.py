@@ -1,11 +1,13 @@
 """Expressions to numbers, with NumPy's broadcasting."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from chalkfit.expressions.nodes import Expr, walk
+from chalkfit.expressions.nodes import Expr, Output, Routine, walk
 from chalkfit.expressions.operation import OPERATIONS, Numeric
 
 # np.power is many times slower than multiplying.
@@ -29,19 +31,15 @@ class Program:
         self._constants = [np.float64(current.value) if current.is_constant else None for current in nodes]
         self._inputs = [(place[leaf], leaf) for leaf in nodes if not leaf.args and not leaf.is_constant]
 
+        steps = list(_steps(nodes, place))
+        self._constants += [None] * (len(steps) - sum(bool(current.args) for current in nodes))
         # Dropping each array after its last use keeps the working set within the processor's cache.
-        last_use = {arg: current for current in nodes for arg in current.args}
-        kept = set(outputs)
-        # A step has the place of its result, its function, and the places that it reads and that it then frees.
+        last_use = {argument: index for index, _, arguments in steps for argument in arguments}
+        kept = set(self._outputs)
+        # Each step also has the places that it frees.
         self._steps = [
-            (
-                place[current],
-                _function(current),
-                [place[arg] for arg in current.args],
-                [place[arg] for arg in current.args if last_use[arg] is current and arg not in kept],
-            )
-            for current in nodes
-            if current.args
+            (index, function, arguments, [one for one in arguments if last_use[one] == index and one not in kept])
+            for index, function, arguments in steps
         ]
 
     def run(self, value_of: Callable[[Expr], Any]) -> list[Any]:
@@ -55,6 +53,33 @@ class Program:
                 for argument in finished:
                     values[argument] = None
         return [values[index] for index in self._outputs]
+
+
+def _steps(nodes: list[Expr], place: Mapping[Expr, int]) -> Iterator[tuple[int, Numeric, list[int]]]:
+    """Each has the place of its result, its function, and the places that it reads.
+
+    A routine runs once for all its outputs with the same arguments. The list of those gets a place after the nodes'.
+    """
+    keys: dict[tuple[Routine, tuple[Expr, ...]], list[Any]] = defaultdict(list)
+    for current in nodes:
+        if isinstance(current, Output):
+            keys[current.routine, current.args].append(current.key)
+    place_of_run = {run: len(nodes) + n for n, run in enumerate(keys)}
+
+    for current in nodes:
+        arguments = [place[arg] for arg in current.args]
+        if isinstance(current, Output):
+            run = current.routine, current.args
+            position = keys[run].index(current.key)
+            if position == 0:
+                yield place_of_run[run], _running(current.routine, keys[run]), arguments
+            yield place[current], itemgetter(position), [place_of_run[run]]
+        elif arguments:
+            yield place[current], _function(current), arguments
+
+
+def _running(routine: Routine, keys: list[Any]) -> Numeric:
+    return lambda *args: routine.run(keys, args)
 
 
 def _function(current: Expr) -> Numeric:

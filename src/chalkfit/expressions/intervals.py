@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from chalkfit.expressions.nodes import Expr, constant, rebuild, walk
+from chalkfit.expressions.nodes import Expr, Leaf, constant, rebuild, walk
 from chalkfit.expressions.operation import OPERATIONS, Interval, Numeric, RangeRule
 
 ANYTHING: Interval = (-math.inf, math.inf)
@@ -57,17 +57,17 @@ def intervals(roots: Sequence[Expr], of_leaf: Callable[[Expr], Interval]) -> dic
             if current.is_constant:
                 lower = upper = current.value
             elif current.args:
-                lower, upper = _image(current.op, [found[arg] for arg in current.args])
+                lower, upper = _image(current, [found[arg] for arg in current.args])
             else:
                 lower, upper = of_leaf(current)
             found[current] = (float(lower), float(upper)) if lower <= upper else ANYTHING
     return found
 
 
-def _image(op: str, args: list[Interval]) -> Interval:
-    if op not in OPERATIONS:  # Such a node only chooses among the values of its argument.
-        return args[0]
-    rule = OPERATIONS[op].range
+def _image(current: Expr, args: list[Interval]) -> Interval:
+    if isinstance(current, Leaf):
+        return args[0] if current.chooses else ANYTHING
+    rule = OPERATIONS[current.op].range
     return rule(*args) if rule else ANYTHING
 
 

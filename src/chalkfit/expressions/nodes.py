@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -94,6 +95,8 @@ class Leaf(Expr):
 
     __slots__ = ()
     kind: ClassVar[str]  # the `op` of its nodes
+    # Whether it only chooses among the values of its first argument, and so has the same range.
+    chooses: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -101,6 +104,54 @@ class Leaf(Expr):
 
 
 SomeLeaf = TypeVar("SomeLeaf", bound=Leaf)
+
+
+class Routine(ABC):
+    """A numerical method, such as a solver, that gives several results from one set of arguments, row by row.
+
+    Each result is an `Output`, and has a key that only the routine understands.
+    """
+
+    @property
+    @abstractmethod
+    def is_smooth(self) -> bool:
+        """Whether its results have no kink or step in the parameters."""
+
+    @abstractmethod
+    def run(self, keys: Sequence[Any], args: Sequence[Any]) -> list[Any]:
+        """These results, with NumPy's broadcasting. They are NaN where it fails."""
+
+    @abstractmethod
+    def partial(self, output: Output, position: int) -> Expr:
+        """The derivative of a result by one of its arguments."""
+
+    def simplify(self, key: Any, args: Sequence[Expr]) -> Expr | None:
+        """The result, if it is known without running."""
+        return None
+
+    def with_routines(self, replacements: Mapping[Routine, Routine]) -> Routine:
+        """Its own replacement, or itself with those that it runs replaced."""
+        return replacements.get(self, self)
+
+
+class Output(Leaf):
+    """One result of a routine."""
+
+    __slots__ = ()
+    kind = "output"
+    value: tuple[Routine, Any]
+
+    @property
+    def routine(self) -> Routine:
+        return self.value[0]
+
+    @property
+    def key(self) -> Any:
+        return self.value[1]
+
+    @property
+    def is_smooth(self) -> bool:
+        return self.routine.is_smooth
 
 
 class Symbol(Leaf):
@@ -141,6 +192,10 @@ def constant(value: Operand) -> Expr:
 
 def symbol(name: str) -> Symbol:
     return make_leaf(Symbol, name)
+
+
+def output(routine: Routine, key: Hashable, args: Sequence[Expr]) -> Expr:
+    return routine.simplify(key, args) or make_leaf(Output, (routine, key), tuple(args))
 
 
 ZERO = constant(0)
@@ -207,6 +262,8 @@ def rebuild(original: Expr, args: Sequence[Expr]) -> Expr:
     """The same operation on other arguments."""
     if tuple(args) == original.args:
         return original
+    if isinstance(original, Output):
+        return output(original.routine, original.key, args)
     return call(original.op, *args) if original.op in OPERATIONS else node(original.op, tuple(args), original.value)
 
 
@@ -222,3 +279,15 @@ def substitute_all(roots: Sequence[Expr], replacements: Mapping[Expr, Expr]) -> 
         elif not changed.keys().isdisjoint(current.args):
             changed[current] = rebuild(current, [changed.get(arg, arg) for arg in current.args])
     return [changed.get(root, root) for root in roots]
+
+
+def with_routines(roots: Sequence[Expr], replacements: Mapping[Routine, Routine]) -> list[Expr]:
+    """The same expressions, computed by other routines."""
+    changed: dict[Expr, Expr] = {}
+    for current in walk(*roots):
+        args = [changed[arg] for arg in current.args]
+        if isinstance(current, Output):
+            changed[current] = output(current.routine.with_routines(replacements), current.key, args)
+        else:
+            changed[current] = rebuild(current, args)
+    return [changed[root] for root in roots]

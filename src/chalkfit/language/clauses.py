@@ -112,7 +112,7 @@ def _comparisons(scope: Scope, clause: Clause, condition: Expr, response: Expr) 
 
 def resolve_stated_limit(scope: Scope, clause: Clause, limit_phrase: Phrase, response: Expr) -> StatedLimit:
     # A column that `spans` shows compared with text is read as labels. This one holds numbers, so keep it out.
-    apart = replace(scope, spans={})
+    apart = replace(scope, spans={}, summaries=None)
     limit = _of_data_alone(apart, limit_phrase)
     condition = _of_data_alone(apart, clause.value)
     if not is_condition(condition):

@@ -19,7 +19,7 @@ def resolve_curve(scope: Scope, statement: Statement, columns: Collection[str]) 
     kernel = KERNELS[statement.value.text]
     size, length = _arguments(scope, kernel, statement.value)
     along = _along(scope, statement)
-    curve = curve_leaf(statement.name, kernel, _within(scope, statement, columns), size, length, along)
+    curve = curve_leaf(statement.name, kernel, levels_within(scope, statement, columns), size, length, along)
     refuse_curves(scope, statement.value, curve.args)
     scope.spans[curve] = statement.span
     return curve
@@ -56,7 +56,7 @@ def _along(scope: Scope, statement: Statement) -> Expr:
     return along
 
 
-def _within(scope: Scope, statement: Statement, columns: Collection[str]) -> tuple[str, ...]:
+def levels_within(scope: Scope, statement: Statement, columns: Collection[str]) -> tuple[str, ...]:
     clause = statement.clause("within")
     parts = clause.value.parts if clause else ()
     for part in parts:

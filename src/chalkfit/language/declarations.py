@@ -1,14 +1,14 @@
 """Which statement gives each name its meaning, and in which order they can be resolved."""
 
 import graphlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from chalkfit.distributions import find_family
 from chalkfit.errors import did_you_mean, listing
 from chalkfit.language.model import ROW
-from chalkfit.language.scope import curve_on_its_own_line
+from chalkfit.language.scope import curve_on_its_own_line, is_built_in
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Phrase, Statement
 from chalkfit.series import KERNELS
@@ -20,6 +20,9 @@ class _Role(Enum):
     CURVE = auto()
     PRIOR = auto()
     LIKELIHOOD = auto()
+    ROOT = auto()
+    STATE = auto()
+    DOSE = auto()
 
 
 _CLAUSES = {
@@ -28,12 +31,25 @@ _CLAUSES = {
     _Role.CURVE: {"unit", "along", "within"},
     _Role.PRIOR: {"unit", "where", "start"},
     _Role.LIKELIHOOD: {"unit", "where", "censored left", "censored right"},
+    _Role.ROOT: {"unit", "in"},
+    _Role.STATE: {"unit"},
+    _Role.DOSE: {"at", "within"},
+}
+_ROLES = {
+    "data": _Role.COLUMN,
+    "=": _Role.FORMULA,
+    "solve": _Role.ROOT,
+    "rate": _Role.STATE,
+    "start": _Role.STATE,
+    "reaction": _Role.STATE,
+    "dose": _Role.DOSE,
 }
 _BELONGS = {
     "where": "a prior or a likelihood",
     "start": "a prior",
     "along": "Drift or Smooth",
-    "within": "Drift or Smooth",
+    "within": "Drift, Smooth or a dose",
+    "unit": "a name",
 }
 
 
@@ -41,21 +57,26 @@ _BELONGS = {
 class Declarations:
     columns: list[Statement]
     priors: list[Statement]
-    formulas: list[Statement]  # definitions, functions and random curves, each after those that it uses
+    formulas: list[Statement]  # definitions, functions, roots and random curves, each after those that it uses
     likelihoods: list[Statement]
     orderings: list[Statement]
     correlations: list[Statement]
+    mechanism: list[Statement]  # rates, reactions, start values and doses
     first_use_of_row: Span | None  # None if the model does not use it, or gives the name a meaning of its own
 
 
 def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarations:
-    defined = _by_name(source, [statement for statement in statements if statement.kind in ("data", "=")])
+    defined = _by_name(source, [statement for statement in statements if statement.kind in ("data", "=", "solve")])
     related = _by_name(source, [statement for statement in statements if statement.kind == "~"])
     columns = [statement for statement in statements if statement.kind == "data"]
     column_names = [statement.name for statement in columns]
-    first_use_of_row = None if ROW in defined or ROW in related else _first_use(ROW, statements)
+    is_row_declared = any(ROW in statement.names for statement in statements)
+    first_use_of_row = None if is_row_declared else _first_use(ROW, statements)
     if first_use_of_row:
         column_names.append(ROW)
+    mechanism = [statement for statement in statements if _ROLES.get(statement.kind) in (_Role.STATE, _Role.DOSE)]
+    for statement in mechanism:
+        _check_clauses(source, statement, _ROLES[statement.kind], column_names)
     for statement in statements:
         if statement.gives_a_name:
             role = _role(statement, defined)
@@ -63,7 +84,7 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
             _check_target(source, statement, role, column_names)
 
     priors = {name: statement for name, statement in related.items() if _role(statement, defined) is _Role.PRIOR}
-    formulas = {name: statement for name, statement in defined.items() if statement.kind == "="}
+    formulas = {name: statement for name, statement in defined.items() if statement.kind != "data"}
     formulas |= {name: statement for name, statement in related.items() if _role(statement, defined) is _Role.CURVE}
     return Declarations(
         columns=columns,
@@ -72,6 +93,7 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
         likelihoods=[statement for statement in related.values() if _role(statement, defined) is _Role.LIKELIHOOD],
         orderings=[statement for statement in statements if statement.kind == "ordered"],
         correlations=[statement for statement in statements if statement.kind == "correlated"],
+        mechanism=mechanism,
         first_use_of_row=first_use_of_row,
     )
 
@@ -92,7 +114,7 @@ def _role(statement: Statement, defined: Collection[str]) -> _Role:
         return _Role.LIKELIHOOD
     if statement.kind == "~":
         return _Role.CURVE if _is_curve(statement.value) else _Role.PRIOR
-    return _Role.COLUMN if statement.kind == "data" else _Role.FORMULA
+    return _ROLES[statement.kind]
 
 
 def _is_curve(phrase: Phrase) -> bool:
@@ -130,12 +152,16 @@ def _check_clauses(source: Source, statement: Statement, role: _Role, columns: l
             raise source.error(clause.span, f"'{clause.kind}' is given twice. Keep one.")
 
 
+def refuse_reserved_name(source: Source, name: Phrase) -> None:
+    if name.text in ("True", "False", "inf", "and", "or", "not"):
+        raise source.error(name.span, f"'{name.text}' is a word of the language. Choose another name.")
+
+
 def _check_target(source: Source, statement: Statement, role: _Role, columns: list[str]) -> None:
     target = statement.target
     if target.kind == "range":  # Its ends are checked when they are resolved.
         return
-    if target.text in ("True", "False", "inf", "and", "or", "not"):
-        raise source.error(target.span, f"'{target.text}' is a word of the language. Choose another name.")
+    refuse_reserved_name(source, target)
     if target.kind == "call" and role is not _Role.FORMULA:
         written = source.quote(target.span)
         raise source.error(target.span, f"only a name can stand before ~. Define z = {written}, then write z ~ ...")
@@ -155,23 +181,27 @@ def _check_target(source: Source, statement: Statement, role: _Role, columns: li
             raise source.error(part.span, f"levels come from a data column, and '{part.text}' is not one.{remedy}")
 
 
+def uses_of(statement: Statement, statements: Mapping[str, Statement]) -> list[str]:
+    """Those of the `statements` whose names it uses."""
+    own = {part.text for part in statement.target.parts if statement.gives_a_name}
+    if statement.kind == "solve":
+        own.add(statement.name)
+    phrases = [*statement.value.walk()]
+    for clause in statement.clauses:
+        phrases += [phrase for part in clause.phrases for phrase in part.walk() if phrase.text != statement.name]
+
+    def is_use(phrase: Phrase) -> bool:
+        if phrase.kind == "call":  # A value may have the name of a built-in function.
+            return statements[phrase.text].target.kind == "call" or not is_built_in(phrase.text)
+        return phrase.kind in ("name", "indexed") and phrase.text not in own
+
+    return [phrase.text for phrase in phrases if phrase.text in statements and is_use(phrase)]
+
+
 def _dependency_order(source: Source, statements: dict[str, Statement]) -> list[str]:
-    functions = {name for name, statement in statements.items() if statement.target.kind == "call"}
-
-    def uses(statement: Statement) -> list[str]:
-        own = {part.text for part in statement.target.parts}
-        phrases = [*statement.value.walk()]
-        for clause in statement.clauses:
-            phrases += [phrase for part in clause.phrases for phrase in part.walk() if phrase.text != statement.name]
-        return [
-            phrase.text
-            for phrase in phrases
-            if (phrase.kind in ("name", "indexed") and phrase.text in statements and phrase.text not in own)
-            or (phrase.kind == "call" and phrase.text in functions)
-        ]
-
+    uses = {name: uses_of(statement, statements) for name, statement in statements.items()}
     try:
-        return list(graphlib.TopologicalSorter({name: uses(s) for name, s in statements.items()}).static_order())
+        return list(graphlib.TopologicalSorter(uses).static_order())
     except graphlib.CycleError as error:
         names = error.args[1][1:]
         circle = f"{listing(map(repr, names))} depend on each other" if names[1:] else f"'{names[0]}' depends on itself"

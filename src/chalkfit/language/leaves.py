@@ -1,8 +1,10 @@
 """The leaves of a model's expressions, before it meets any data."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from chalkfit.expressions import Expr, Leaf, make_leaf
+from chalkfit.language.source import Span
 from chalkfit.series import Kernel
 
 
@@ -54,6 +56,7 @@ class AtLevels(Leaf):
 
     __slots__ = ()
     kind = "at"
+    chooses = True
     value: tuple[tuple[str, str | None], ...]
 
     @property
@@ -102,6 +105,61 @@ class CurveLeaf(Leaf):
     @property
     def along(self) -> Expr:
         return self.args[2]
+
+
+class SummaryLeaf(Leaf):
+    """The mean, sd or sum of its argument: over the levels that it has, or else over the fitted rows."""
+
+    __slots__ = ()
+    kind = "summary"
+    value: tuple[str, tuple[str, ...]]
+
+    @property
+    def function(self) -> str:
+        return self.value[0]
+
+    @property
+    def index(self) -> tuple[str, ...]:
+        """The columns that its argument has in square brackets."""
+        return self.value[1]
+
+    @property
+    def inner(self) -> Expr:
+        return self.args[0]
+
+
+@dataclass(frozen=True)
+class DoseTable:
+    """How the doses of one line are read from the table."""
+
+    state: str
+    within: tuple[str, ...]  # the columns whose levels have their own doses
+    cells: tuple[Expr, ...]  # the columns, and comparisons with text, that are taken from a dose's row
+    marks: tuple[str, ...]  # the columns in which a value makes a row a dose
+    voids: tuple[str, ...]  # those in which a zero leaves nothing of it
+    time: Expr  # with 1 for any parameter, which is enough to put doses in order
+    span: Span
+
+
+class ScheduleLeaf(Leaf):
+    """Where the doses of the row's level begin, among all those from the table."""
+
+    __slots__ = ()
+    kind = "schedule"
+    value: DoseTable
+
+
+def summary_leaf(function: str, inner: Expr, index: tuple[str, ...]) -> SummaryLeaf:
+    return make_leaf(SummaryLeaf, (function, index), (inner,))
+
+
+def schedule_leaf(doses: DoseTable) -> ScheduleLeaf:
+    return make_leaf(ScheduleLeaf, doses)
+
+
+def is_of_other_rows(expr: Expr) -> bool:
+    """Whether what stands within it is taken from other rows than the one in hand."""
+    return isinstance(expr, AtLevels | SummaryLeaf)
 
 
 def curve_leaf(name: str, kernel: Kernel, within: tuple[str, ...], size: Expr, length: Expr, along: Expr) -> CurveLeaf:

@@ -1,8 +1,10 @@
 """A resolved model: immutable, and independent of any data."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.expressions import Expr, leaves, walk
@@ -10,13 +12,19 @@ from chalkfit.language.leaves import (
     AtLevels,
     ColumnLeaf,
     CurveLeaf,
+    DoseTable,
     MatchesLeaf,
     ParameterLeaf,
+    ScheduleLeaf,
     column_leaf,
+    is_of_other_rows,
     parameter_leaf,
 )
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Statement
+
+if TYPE_CHECKING:
+    from chalkfit.dynamics.solver import Solver
 
 # The column that counts the rows, from 1. Every model has it unless it declares this name, and no file need hold it.
 ROW = "row"
@@ -152,6 +160,28 @@ class Likelihood:
 
 
 @dataclass(frozen=True)
+class State:
+    name: str
+    expr: Expr  # at the row's own time
+    unit: str
+    span: Span  # of its rate, or of its first reaction
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    """States that bear on each other, and so are solved together."""
+
+    time: str  # the name of the column
+    states: tuple[State, ...]
+    solver: Solver  # without the doses from the table
+    inputs: tuple[Expr, ...]  # of its system
+
+    @property
+    def dose_tables(self) -> list[DoseTable]:
+        return [leaf.value for leaf in self.inputs if isinstance(leaf, ScheduleLeaf)]
+
+
+@dataclass(frozen=True)
 class Model:
     source: Source
     statements: tuple[Statement, ...]
@@ -163,6 +193,11 @@ class Model:
     correlations: tuple[Correlation, ...]
     spans: Mapping[Expr, Span]  # where each expression is first written
     notes: tuple[str, ...]  # what was assumed beyond the text
+    mechanisms: tuple[Mechanism, ...] = ()
+    # The means, sds and sums of data that it has been given as numbers. They stay so on any other rows.
+    summaries: Mapping[Expr, Expr] = field(default_factory=dict)
+    # Columns that are the same on all fitted rows. A state at a given time is reported if it uses no others.
+    fixed: frozenset[str] = frozenset()
 
     @property
     def file_columns(self) -> dict[str, DataColumn]:
@@ -185,6 +220,14 @@ class Model:
         return [curve for likelihood in self.likelihoods for curve in likelihood.loads]
 
     @property
+    def states(self) -> dict[str, State]:
+        return {state.name: state for mechanism in self.mechanisms for state in mechanism.states}
+
+    @property
+    def dose_tables(self) -> list[DoseTable]:
+        return [table for mechanism in self.mechanisms for table in mechanism.dose_tables]
+
+    @property
     def stated_limits(self) -> list[StatedLimit]:
         return [rule for likelihood in self.likelihoods for rule in likelihood.stated_limits]
 
@@ -192,14 +235,16 @@ class Model:
     def number_columns(self) -> list[str]:
         """The columns that it reads as numbers, rather than as labels."""
         limits = [part for rule in self.stated_limits for part in (rule.limit, rule.condition)]
-        return [leaf.name for leaf in leaves(ColumnLeaf, *self._computed, *limits)]
+        of_doses = [cell for table in self.dose_tables for cell in table.cells]
+        return [leaf.name for leaf in leaves(ColumnLeaf, *self.expressions, *limits, *of_doses, *self.summaries)]
 
     @property
     def response_columns(self) -> list[str]:
         return self.columns_in(*(likelihood.response for likelihood in self.likelihoods))
 
     @property
-    def _computed(self) -> list[Expr]:
+    def expressions(self) -> list[Expr]:
+        """Those of the priors, the likelihoods and the definitions."""
         priors = [expr for parameter in self.parameters.values() for expr in expressions_in(parameter.prior)]
         measured = [expr for likelihood in self.likelihoods for expr in likelihood.expressions]
         return [*priors, *measured, *(definition.expr for definition in self.definitions.values())]
@@ -221,7 +266,7 @@ def parameters_in(*exprs: Expr) -> list[str]:
 def columns_in(exprs: tuple[Expr, ...], indices: Mapping[str, tuple[str, ...]]) -> list[str]:
     """What the expressions range over, given the index of each parameter."""
     found: list[str] = []
-    for current in walk(*exprs, stop=lambda expr: isinstance(expr, AtLevels)):
+    for current in walk(*exprs, stop=is_of_other_rows):
         match current:
             case ColumnLeaf():
                 found.append(current.name)
@@ -231,6 +276,8 @@ def columns_in(exprs: tuple[Expr, ...], indices: Mapping[str, tuple[str, ...]]) 
                 found += indices[current.name]
             case CurveLeaf():
                 found += current.within
+            case ScheduleLeaf():
+                found += current.value.within
             case AtLevels():
                 found += [column for column in current.index if column not in current.pinned]
     return list(dict.fromkeys(found))

@@ -20,6 +20,16 @@ _LAYOUT = re.compile(r""""[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’|`[^
 _PARTNER = {"(": ")", "[": "]"}
 # The prior of correlations that are given none. It doubts only values near 1 and -1.
 _USUAL_LKJ = "2"
+_ON_RATES = "write a rate as dX/dt = ..., for a state X and a column t. A state takes no brackets, even in a hierarchy."
+# Lines of a mechanism that the grammar cannot take, and how each is written.
+_MECHANISMS = {
+    r"^\s*solve\s+\w": "Write solve x in 0 to 100: left side = right side.",
+    r"^[^=~∼]*[-+*]=": "Write a dose as X += 5 at 0, 12, 24, or at 0 to 72 every 12, or at t within id.",
+    r"^[^=~∼]*(<-|->|<=>|=>|[→⟶←↔⇌⇄⇋⇆])|^[^~∼]*\s=+>": (
+        "Write a reaction as A + B -> C : k, or A + B <-> C : kon, koff. Each side needs a species, or 0 for nothing."
+    ),
+    r"^[^=~∼]*(/\s*d\w|'\s*(\(\w*\))?\s*=)": _ON_RATES[0].upper() + _ON_RATES[1:],
+}
 _HINTS = {
     ";": "A statement ends with its line; remove the semicolon.",
     "{": "Use round brackets.",
@@ -91,15 +101,25 @@ def _parse(source: Source, offset: int, text: str, start: str) -> Any:
         token = getattr(error, "token", None)
         if token is not None and token.type == "$END":
             end = offset + len(text.rstrip())
-            remedy = _remedy(start, text, "", getattr(error, "expected", set()))
+            remedy = _for_mechanism(start, text) or _remedy(start, text, "", getattr(error, "expected", set()))
             if not remedy:
                 remedy = "Finish it. A line goes on while a bracket is open." if start == "statement" else "Finish it."
             raise source.error(Span(end, end + 1), f"the {start} ends too early. {remedy}") from None
         position = error.pos_in_stream or 0
         found = str(token or text[position])
-        remedy = _remedy(start, text[:position], found, getattr(error, "expected", None) or set())
+        expected = getattr(error, "expected", None) or set()
+        is_in_formula = re.match(r"\s*d\w+\s*/\s*d\w+\s*=", text[:position])
+        remedy = _remedy(start, text[:position], found, expected)
+        remedy = remedy if is_in_formula else _for_mechanism(start, text) or remedy
         span = Span(offset + position, offset + position + len(found))
         raise source.error(span, f"{found!r} is not expected here. {remedy}".strip()) from None
+
+
+def _for_mechanism(start: str, line: str) -> str:
+    """How to write the line, if it looks like one of a mechanism."""
+    if start != "statement" or line.split()[:1] == ["data"]:
+        return ""
+    return next((advice for pattern, advice in _MECHANISMS.items() if re.search(pattern, line)), "")
 
 
 def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
@@ -249,4 +269,56 @@ class _Builder(lark.visitors.Transformer_NonRecursive):
         return [Statement("correlated", names, prior, (), self._span(word, prior))]
 
     def relation(self, target: Phrase, sign: str, value: Phrase, *clauses: Clause) -> list[Statement]:
-        return [Statement("=" if sign == "=" else "~", target, value, clauses, self._span(target, value, *clauses))]
+        span = self._span(target, value, *clauses)
+        if sign != "=":
+            return [Statement("~", target, value, clauses, span)]
+        is_start = target.kind == "call" and len(target.parts) == 1 and _is_number(target.parts[0])
+        return [Statement("start" if is_start else "=", target, value, clauses, span)]
+
+    def rate(self, above: Phrase, _: str, below: Phrase, sign: str, value: Phrase, *clauses: Clause) -> list[Statement]:
+        for name in (above, below):
+            if not (name.text.startswith("d") and name.text[1:].isidentifier()):
+                raise self._source.error(self._span(above, below), _ON_RATES)
+        time = replace(below, text=below.text[1:])
+        target = Phrase("derivative", above.text[1:], self._span(above, below), (time,))
+        return [Statement("rate", target, value, clauses, self._span(above, value, *clauses))]
+
+    def species(self, *items: Any) -> Phrase:
+        count = (self.number(items[0]),) if len(items) > 1 else ()
+        return Phrase("species", items[-1].text, self._span(*items), count)
+
+    def side(self, *items: Any) -> Phrase:
+        return self._phrase("side", "", *items)
+
+    def nothing(self, token: str) -> Phrase:
+        if token not in ("0", "∅"):
+            raise self._source.error(self._span(token), f"a species is missing after {token}. For nothing, write 0.")
+        return self._phrase("side", "", token)
+
+    def scheme(self, *items: Any) -> Phrase:
+        arrows = ("->" if arrow[0] in "-→⟶" else "<->" for arrow in items[1::2])
+        return self._phrase("scheme", " ".join(arrows), *items)
+
+    def listed(self, *items: Any) -> Phrase:
+        return self._phrase("list", "", *items)
+
+    def repeat(self, *items: Any) -> Phrase:
+        return self._phrase("repeat", "", *items)
+
+    def reaction(self, scheme: Phrase, _: str, constants: Phrase) -> list[Statement]:
+        return [Statement("reaction", scheme, constants, (), self._span(scheme, constants))]
+
+    def dose(self, state: Phrase, _: str, amount: Phrase, at: str, times: Phrase, *others: Clause) -> list[Statement]:
+        clauses = (Clause("at", times, self._span(at, times)), *others)
+        return [Statement("dose", state, amount, clauses, self._span(state, *clauses))]
+
+    def solve(self, word: str, unknown: Phrase, word_in: str, ends: Phrase, *rest: Any) -> list[Statement]:
+        _, left, _, right, *clauses = rest
+        equation = self._phrase("comparison", "==", left, right)
+        within = Clause("in", ends, self._span(word_in, ends))
+        return [Statement("solve", unknown, equation, (within, *clauses), self._span(word, equation, *clauses))]
+
+
+def _is_number(phrase: Phrase) -> bool:
+    is_negated = (phrase.kind, phrase.text) == ("operation", "neg")
+    return (phrase.parts[0] if is_negated else phrase).kind == "number"

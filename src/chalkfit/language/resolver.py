@@ -1,11 +1,12 @@
 """Statements to a model."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from chalkfit.distributions.distribution import Distribution, Member, expressions_in, untruncated
 from chalkfit.errors import did_you_mean, nearest
-from chalkfit.expressions import ONE, ZERO, Expr, call, constant, symbol
+from chalkfit.expressions import ONE, ZERO, Expr, Output, call, constant, leaves, symbol
 from chalkfit.language.clauses import apply_truncation, resolve_censoring, resolve_stated_limit
 from chalkfit.language.columns import resolve_columns
 from chalkfit.language.correlations import apply_correlation
@@ -13,15 +14,14 @@ from chalkfit.language.curves import loads_in, refuse_curves, require_one_use, r
 from chalkfit.language.declarations import sort_statements
 from chalkfit.language.ends import resolve_ends
 from chalkfit.language.families import resolve_distribution
-from chalkfit.language.leaves import (
-    parameter_leaf,
-)
+from chalkfit.language.leaves import CurveLeaf, parameter_leaf
 from chalkfit.language.model import (
     ROW,
     ROW_HEADER,
     DataColumn,
     Definition,
     Likelihood,
+    Mechanism,
     Model,
     Parameter,
     columns_in,
@@ -39,9 +39,23 @@ Indices = Mapping[str, tuple[str, ...]]
 def parse_model(text: str, name: str = "the model") -> Model:
     """Raises ModelError, which shows the line at fault."""
     source = Source(name, text.replace("\r\n", "\n").replace("\r", "\n"))
-    statements = parse_statements(source)
+    return _resolve(source, parse_statements(source), {}, frozenset())
+
+
+def with_facts(
+    model: Model, summaries: Mapping[Expr, Expr] | None = None, fixed: frozenset[str] = frozenset()
+) -> Model:
+    """The same model, given more of what its data settle. `Model` explains the arguments."""
+    resolved = _resolve(model.source, model.statements, {**model.summaries, **(summaries or {})}, model.fixed | fixed)
+    return replace(resolved, columns=model.columns)
+
+
+def _resolve(
+    source: Source, statements: Sequence[Statement], summaries: Mapping[Expr, Expr], fixed: frozenset[str]
+) -> Model:
     declared = sort_statements(source, statements)
-    scope = Scope(source, declared=tuple(statement.name for statement in statements if statement.gives_a_name))
+    names = tuple(name for statement in statements for name in statement.names)
+    scope = Scope(source, declared=names, summaries=summaries, fixed=fixed)
 
     columns = resolve_columns(source, declared.columns)
     if declared.first_use_of_row:
@@ -50,22 +64,20 @@ def parse_model(text: str, name: str = "the model") -> Model:
     scope.values |= {column.name: Value(column.expr) for column in columns.values()}
     scope.values |= {name: Value(parameter_leaf(name), index) for name, index in indices.items()}
 
-    definitions, curves = {}, []
-    for statement in declared.formulas:
-        if statement.kind == "~":
-            curves.append(resolve_curve(scope, statement, columns))
-            scope.values[statement.name] = Value(curves[-1])
-        elif statement.target.kind == "call":
-            scope.functions[statement.name] = _function(scope, statement)
-        else:
-            definition = definitions[statement.name] = _definition(scope, statement, indices)
-            scope.values[statement.name] = Value(definition.expr, definition.index)
+    mechanisms: tuple[Mechanism, ...] = ()
+    notes: list[str] = []
+    if declared.mechanism:
+        from chalkfit.language.mechanisms import resolve_mechanisms
+
+        resolve_formulas = partial(_resolve_formulas, indices=indices, columns=columns)
+        mechanisms, notes = resolve_mechanisms(scope, declared, columns, resolve_formulas)
+    definitions, curves = _resolve_formulas(scope, declared.formulas, indices, columns)
 
     parameters = {s.name: _parameter(scope, s, indices, columns) for s in declared.priors}
     likelihoods = tuple(_likelihood(scope, statement) for statement in declared.likelihoods)
     require_one_use(scope, curves, likelihoods)
     parameters = in_dependency_order(scope, parameters)
-    notes = restrict_to_domains(scope, parameters)
+    notes += restrict_to_domains(scope, parameters)
     correlations = tuple(apply_correlation(scope, statement, parameters) for statement in declared.correlations)
     parameters = in_dependency_order(scope, parameters)
     orderings = tuple(apply_ordering(scope, statement, parameters) for statement in declared.orderings)
@@ -74,6 +86,7 @@ def parse_model(text: str, name: str = "the model") -> Model:
     parameters = in_dependency_order(scope, parameters, correlations)
     parameters = {name: _marked(scope, parameter) for name, parameter in parameters.items()}
     notes += _unseen_definitions(statements, definitions, indices)
+    notes += [f"{source.quote(span)} is {summaries[leaf].value:.6g}." for leaf, span in scope.summarised.items()]
     return Model(
         source,
         tuple(statements),
@@ -85,7 +98,27 @@ def parse_model(text: str, name: str = "the model") -> Model:
         correlations,
         scope.spans,
         tuple(notes),
+        mechanisms,
+        summaries,
+        fixed,
     )
+
+
+def _resolve_formulas(
+    scope: Scope, formulas: Sequence[Statement], indices: Indices, columns: Collection[str]
+) -> tuple[dict[str, Definition], list[CurveLeaf]]:
+    """Adds their names to the scope."""
+    definitions, curves = {}, []
+    for statement in formulas:
+        if statement.kind == "~":
+            curves.append(resolve_curve(scope, statement, columns))
+            scope.values[statement.name] = Value(curves[-1])
+        elif statement.target.kind == "call":
+            scope.functions[statement.name] = _function(scope, statement)
+        else:
+            definition = definitions[statement.name] = _definition(scope, statement, indices)
+            scope.values[statement.name] = Value(definition.expr, definition.index)
+    return definitions, curves
 
 
 def require_fittable(model: Model) -> None:
@@ -137,10 +170,16 @@ def _marked(scope: Scope, parameter: Parameter) -> Parameter:
 
 
 def _unseen_definitions(
-    statements: list[Statement], definitions: Mapping[str, Definition], indices: Indices
+    statements: Sequence[Statement], definitions: Mapping[str, Definition], indices: Indices
 ) -> list[str]:
     """A note on each definition that depends on parameters, yet is neither used nor reported."""
-    mentioned = {part.text for statement in statements for phrase in statement.phrases for part in phrase.walk()}
+    mentioned = {
+        part.text
+        for statement in statements
+        for phrase in statement.phrases
+        for part in phrase.walk()
+        if (statement.kind, statement.name) != ("solve", part.text)
+    }
     return [
         f"{name} is not reported, as it changes with {column}. For one per level, write {name}[{column}] = ..."
         for name, definition in definitions.items()
@@ -153,11 +192,6 @@ def _index(statement: Statement) -> tuple[str, ...]:
     return tuple(part.text for part in statement.target.parts)
 
 
-def _unit(statement: Statement) -> str:
-    clause = statement.clause("unit")
-    return clause.value.text if clause else ""
-
-
 def _function(scope: Scope, statement: Statement) -> Function:
     placeholders = {name: symbol(f"{statement.name} {name}") for name in _index(statement)}
     inner = replace(scope, values=scope.values | {name: Value(expr) for name, expr in placeholders.items()})
@@ -165,13 +199,19 @@ def _function(scope: Scope, statement: Statement) -> Function:
 
 
 def _definition(scope: Scope, statement: Statement, indices: Indices) -> Definition:
-    expr = scope.expression(statement.value)
     index = _index(statement)
+    if statement.kind == "solve":
+        from chalkfit.language.roots import resolve_root
+
+        expr = resolve_root(scope, statement, index)
+    else:
+        expr = scope.expression(statement.value)
     scope.check_size(statement.value, expr)
     if index:
         refuse_curves(scope, statement.value, [expr])
-    is_derived = bool(parameters_in(expr)) and (bool(index) or not columns_in((expr,), indices))
-    return Definition(statement.name, index, expr, _unit(statement), is_derived, statement.span)
+    varying = set(columns_in((expr,), indices)) - (scope.fixed if leaves(Output, expr) else set())
+    is_derived = bool(parameters_in(expr)) and (bool(index) or not varying)
+    return Definition(statement.name, index, expr, statement.unit, is_derived, statement.span)
 
 
 def _distribution(scope: Scope, statement: Statement) -> Distribution:
@@ -200,7 +240,7 @@ def _parameter(scope: Scope, statement: Statement, indices: Indices, columns: Ma
         )
     clause = statement.clause("start")
     start = scope.number(clause.value, "a start") if clause else None
-    return Parameter(name, index, prior, *prior.support(), _unit(statement), start, statement.span)
+    return Parameter(name, index, prior, *prior.support(), statement.unit, start, statement.span)
 
 
 def _check_start(scope: Scope, parameter: Parameter) -> None:
@@ -234,4 +274,4 @@ def _likelihood(scope: Scope, statement: Statement) -> Likelihood:
     censoring = tuple(resolve_censoring(scope, clause, response) for clause in clauses if not clause.limit)
     stated = tuple(resolve_stated_limit(scope, clause, clause.limit, response) for clause in clauses if clause.limit)
     loads = loads_in(scope, statement, response, distribution)
-    return Likelihood(name, response, distribution, censoring, stated, _unit(statement), statement.span, ends, loads)
+    return Likelihood(name, response, distribution, censoring, stated, statement.unit, statement.span, ends, loads)

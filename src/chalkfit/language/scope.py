@@ -1,15 +1,16 @@
 """Phrases to expressions: what each name means."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from chalkfit import capacity
 from chalkfit.distributions import Argument, find_family
 from chalkfit.distributions.family import NON_NEGATIVE
 from chalkfit.errors import ChalkfitError, counted, did_you_mean
-from chalkfit.expressions import Expr, call, constant, substitute, walk
+from chalkfit.expressions import Expr, call, constant, leaves, substitute, walk
 from chalkfit.expressions.operation import callable_operations, public_names
-from chalkfit.language.leaves import ColumnLeaf, at_levels, matches_leaf
+from chalkfit.language.leaves import ColumnLeaf, CurveLeaf, at_levels, matches_leaf, summary_leaf
 from chalkfit.language.model import ROW
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Phrase
@@ -17,6 +18,8 @@ from chalkfit.series import KERNELS
 
 CONSTANTS = {"pi": math.pi, "π": math.pi, "inf": math.inf, "True": 1.0, "False": 0.0}
 _BUILT_IN = callable_operations()
+_SUMMARIES = ("mean", "sd", "sum")
+_INTEGRALS = ("integral", "integrate")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class Value:
 class Function:
     placeholders: tuple[Expr, ...]
     body: Expr
+
+
+def is_built_in(name: str) -> bool:
+    """Whether it means something before brackets, whatever the model calls so."""
+    return name in _BUILT_IN or name in _SUMMARIES or name in KERNELS or name == "Mixture" or bool(find_family(name))
 
 
 def curve_on_its_own_line(kind: str) -> str:
@@ -47,6 +55,12 @@ class Scope:
     spans: dict[Expr, Span] = field(default_factory=dict)
     declared: tuple[str, ...] = ()  # every name in the model, for suggestions
     restricted: list[tuple[str, Argument, Expr]] = field(default_factory=list)  # what was given for which argument
+    # The value of each mean, sd and sum of data that is known. None where the rows to take them over are not settled.
+    summaries: Mapping[Expr, Expr] | None = None
+    summarised: dict[Expr, Span] = field(default_factory=dict)  # where each of those is first written
+    fixed: frozenset[str] = frozenset()  # as in `Model`
+    # For X(24): from the phrase, the value of X and the time. It gives None if X does not change with the time.
+    at_time: Callable[[Phrase, Expr, Expr], Expr | None] | None = None
 
     def error(self, phrase: Phrase, message: str) -> ChalkfitError:
         return self.source.error(phrase.span, message)
@@ -148,14 +162,17 @@ class Scope:
     def _call(self, phrase: Phrase) -> Expr:
         name = phrase.text
         if name not in self.functions and name not in _BUILT_IN:
-            raise self._not_a_function(phrase)
+            found = self._at_time(phrase) or (self._summary(phrase) if name in _SUMMARIES else None)
+            if not found:
+                raise self._not_a_function(phrase)
+            return found
         args = [self.expression(part) for part in phrase.parts]
 
         if function := self.functions.get(name):
             self._check_count(phrase, len(function.placeholders), len(args))
             expr = substitute(function.body, dict(zip(function.placeholders, args, strict=True)))
             self.check_size(phrase, expr)
-            return expr
+            return self._with_summaries(expr)
 
         operation = _BUILT_IN[name]
         while operation.takes_more and len(args) > 2:
@@ -167,6 +184,36 @@ class Scope:
             self.restricted.append((name, Argument(width, NON_NEGATIVE, "a width"), args[position]))
         return call(operation.name, *args)
 
+    def _at_time(self, phrase: Phrase) -> Expr | None:
+        value = self.values.get(phrase.text)
+        if not (self.at_time and value and not value.index and len(phrase.parts) == 1):
+            return None
+        return self.at_time(phrase, value.expr, self.expression(phrase.parts[0]))
+
+    def _summary(self, phrase: Phrase) -> Expr:
+        if self.summaries is None:
+            raise self.error(phrase, f"{phrase.text} is taken over the rows that are fitted. Write a number here.")
+        if len(phrase.parts) != 1:
+            raise self.error(phrase, f"{phrase.text} takes one column, or one parameter with its levels: b[subject].")
+        (part,) = phrase.parts
+        value = self.values.get(part.text) if part.kind == "name" else None
+        inner = value.expr if value else self.expression(part)
+        if leaves(CurveLeaf, inner):
+            raise self.error(part, f"a random curve has no {phrase.text} here. Leave it out.")
+        brackets = [each for each in part.walk() if each.kind == "indexed"]
+        named = [level.text for each in brackets for level in each.parts if level.text in self.values[each.text].index]
+        index = value.index if value else tuple(dict.fromkeys(named))
+        leaf = summary_leaf(phrase.text, inner, index)
+        if leaf in self.summaries:
+            self.summarised.setdefault(leaf, phrase.span)
+        return self.summaries.get(leaf, leaf)
+
+    def _with_summaries(self, expr: Expr) -> Expr:
+        # One may stand within another, and is known only once that is replaced.
+        while self.summaries and (settled := substitute(expr, self.summaries)) is not expr:
+            expr = settled
+        return expr
+
     def _not_a_function(self, phrase: Phrase) -> ChalkfitError:
         name = phrase.text
         if find_family(name) or name == "Mixture":
@@ -175,6 +222,10 @@ class Scope:
             return self.error(phrase, curve_on_its_own_line(name))
         if name in self.values:
             return self.error(phrase, f"'{name}' is not a function. To multiply, write {name} * (...).")
+        if name in _INTEGRALS:
+            return self.error(
+                phrase, "for an integral over time, add a state: darea/dt = ... and area(0) = 0. Then use area(24)."
+            )
         remedy = did_you_mean(name, [*_BUILT_IN, *self.functions]) or f" Define it: {name}(x) = ..."
         return self.error(phrase, f"unknown function '{name}'.{remedy}")
 

@@ -15,7 +15,7 @@ from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, substitute_all, walk
 from chalkfit.language import Model, Parameter
-from chalkfit.language.leaves import AtLevels, ParameterLeaf
+from chalkfit.language.leaves import ParameterLeaf, is_of_other_rows
 
 # New levels are drawn again until they are in the model's order. An order that is much rarer than 1 in 100 is refused.
 _MOST_ATTEMPTS = 1_000
@@ -84,7 +84,7 @@ def with_new_levels(
 
     def bind(exprs: Sequence[Expr], on: Ints) -> list[Expr]:
         # A level that the model names, as in a["B"], is a fitted one, and may need the fitted rows.
-        named = [leaf for leaf in _at_own_level(exprs) if isinstance(leaf, AtLevels)]
+        named = [leaf for leaf in _at_own_level(exprs) if is_of_other_rows(leaf)]
         bound_named = Binder(fitted, columns).bind(named, on)
         settled = substitute_all(exprs, dict(zip(named, bound_named, strict=True)))
         return Binder(extended, columns).bind(settled, on)
@@ -115,7 +115,7 @@ def own_parameters(distribution: Distribution) -> list[str]:
 
 def _at_own_level(exprs: Sequence[Expr]) -> list[Expr]:
     """Every node but those inside an expression that is taken at other levels."""
-    return walk(*exprs, stop=lambda part: isinstance(part, AtLevels))
+    return walk(*exprs, stop=is_of_other_rows)
 
 
 def _require_hierarchy(model: Model, parameter: Parameter, key: Key, fitted: Layout) -> None:

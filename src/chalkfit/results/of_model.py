@@ -52,6 +52,10 @@ def _in_order(
 def _notes(inference: Inference[ModelPosterior]) -> Iterator[str]:
     bound = inference.posterior.bound
     yield from bound.model.notes
+    if solving := bound.layout.solving:
+        from chalkfit.binding.mechanisms import notes_on_solving
+
+        yield from notes_on_solving(bound.layout.columns, solving, bound.layout.rows)
     yield from bound.gaps()
     yield from _similar_levels(bound)
     yield from _settings_that_scatter(bound.model)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.tables.conversion import CellFault, Cells, Converted, convert, is_text
 from chalkfit.tables.decimal_marks import Convention, Testimony, find_convention, marks_shown
@@ -83,11 +85,18 @@ class Sheet:
         return replace(self, columns=columns, copies=copies, used=self.used | numbers, ends=self.ends | ends)
 
     def with_limits(self, index: int, rows: Ints, limits: Floats, mark: int) -> "Sheet":
+        texts = [("<=" if mark < 0 else ">=") + label(limit) for limit in limits.tolist()]
+        return self._with_cells(index, rows, texts, limits, mark)
+
+    def without_cells(self, index: int, rows: Ints) -> "Sheet":
+        return self._with_cells(index, rows, [""] * len(rows), np.full(len(rows), np.nan), 0)
+
+    def _with_cells(self, index: int, rows: Ints, texts: list[str], values: Floats, mark: int) -> "Sheet":
         cells = self.columns[index].astype(object)
-        cells[rows] = [("<=" if mark < 0 else ">=") + label(limit) for limit in limits.tolist()]
+        cells[rows] = texts
         converted = Converted._make(array.copy() for array in self.converted(index))
-        converted.values[rows], converted.marks[rows] = limits, mark
-        converted.missing[rows], converted.faults[rows], converted.chosen[rows] = False, CellFault.NONE, False
+        converted.values[rows], converted.marks[rows], converted.missing[rows] = values, mark, np.isnan(values)
+        converted.faults[rows], converted.chosen[rows] = CellFault.NONE, False
         columns = [*self.columns[:index], cells, *self.columns[index + 1 :]]
         return replace(self, columns=columns, settled={**self.settled, index: (converted, self.strays(index))})
 

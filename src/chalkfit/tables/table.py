@@ -1,6 +1,6 @@
 """Named columns of equal length."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -155,10 +155,18 @@ class Table:
 
     def with_limits(self, header: str, rows: Ints, limits: Floats, mark: int) -> "Table":
         """As if these cells had been typed as limits: <= for the mark -1, and >= for +1."""
+        return self._changed(header, lambda sheet, index, own: sheet.with_limits(index, own[rows], limits, mark))
+
+    def without_cells(self, header: str, rows: Ints) -> "Table":
+        """As if these cells were empty."""
+        return self._changed(header, lambda sheet, index, own: sheet.without_cells(index, own[rows]))
+
+    def _changed(self, header: str, change: Callable[[Sheet, int, Ints], Sheet]) -> "Table":
+        """`change` gets the column's sheet, its index there, and the table's rows in it."""
         number, index = self._slots[self.position(header)]
         views = list(self._views)
         sheet, own_rows = views[number]
-        views[number] = _View(sheet.with_limits(index, own_rows[rows], limits, mark), own_rows)
+        views[number] = _View(change(sheet, index, own_rows), own_rows)
         return replace(self, _views=tuple(views))
 
     def _not_one(self, header: str, matches: list[int]) -> str:

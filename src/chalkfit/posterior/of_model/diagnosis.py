@@ -12,7 +12,7 @@ from chalkfit.binding.leaves import SlotLeaf, at_points, take
 from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Distribution, expressions_in, within_domain
 from chalkfit.expressions import ONE, Expr, Program, constant, leaves
-from chalkfit.language.leaves import AtLevels, ColumnLeaf
+from chalkfit.language.leaves import ColumnLeaf, is_of_other_rows
 from chalkfit.language.source import Span
 
 
@@ -82,7 +82,7 @@ def _explain(bound: BoundModel, term: Term, position: int, parameters: Floats) -
 def _culprit(root: Expr, value: Callable[[Expr], float], is_written: Callable[[Expr], bool]) -> tuple[Expr, Expr]:
     """The innermost node at which the trouble starts, and the innermost around it that the model spells out."""
     current = shown = root
-    while not isinstance(current, AtLevels):
+    while not is_of_other_rows(current):
         args = current.args
         if current.op == "ifelse":
             args = args[1:2] if value(args[0]) else args[2:]

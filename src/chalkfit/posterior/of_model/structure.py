@@ -10,13 +10,17 @@ from chalkfit.distributions import NORMAL
 from chalkfit.distributions.correlation import CORRELATION
 from chalkfit.distributions.distribution import Distribution, Member, Mixture, untruncated
 from chalkfit.distributions.family import PROBABILITY, REAL, Argument
-from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
+from chalkfit.expressions import ZERO, Expr, Output, constant, derivative, leaves, walk
 from chalkfit.posterior.structure import Structure
+
+# In standard deviations: far above the errors of an integrator, and too short to feel a posterior's skew.
+_STEP_FOR_SOLVED_GRADIENTS = 0.02
 
 
 def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Structure:
     is_improper = np.array([not p.prior.is_proper for p in bound.parameters.values() for _ in p.positions])
     is_smooth = _is_smooth(bound)
+    is_solved = bool(leaves(Output, *(term.formula for term in (*bound.priors, *bound.likelihoods))))
     return Structure(
         sides=sides,
         has_improper_prior=is_improper,
@@ -30,6 +34,8 @@ def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Stru
         is_regression=_is_regression(bound),
         has_series=bool(bound.model.curves),
         has_slow_functions=_has_slow_functions(bound),
+        is_known_to_stan=not is_solved,
+        difference_step=_STEP_FOR_SOLVED_GRADIENTS if bound.model.mechanisms else Structure.difference_step,
         blur=blur,
     )
 

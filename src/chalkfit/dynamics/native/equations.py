@@ -1,0 +1,39 @@
+"""How the integrator sees a system. `writing.py` writes a file with these names for each, to be compiled in its place.
+
+If the rates hold the time outside their comparisons, it is one more state, called the clock. Those functions that
+write a vector take the number of directions to fill in.
+"""
+
+from chalkfit.arrays import Floats
+from chalkfit.dynamics.native.run import Run
+
+SIZE = 0  # the states, with the clock
+CLOCK = 0  # its place, or -1
+INPUTS = 0
+EVENTS = 0  # kinds of event: first the doses, then the switches
+DOSES = 0
+START = 0.0
+
+
+def start_values(run: Run, vector: Floats, directions: int, out: Floats) -> None:
+    """They do not depend on the vector."""
+
+
+def rates(run: Run, vector: Floats, directions: int, out: Floats) -> None:
+    """How fast the vector changes."""
+
+
+def jacobian(run: Run, vector: Floats, out: Floats) -> None:
+    """Writes those derivatives of the states' rates by the states that are not always zero, as a matrix."""
+
+
+def add_bends(run: Run, vector: Floats, directions: int, out: Floats) -> None:
+    """Adds to each direction of `out` how much its rates change as the states move by those of `out`."""
+
+
+def event_time(run: Run, event: int, vector: Floats, directions: int, out: Floats) -> None:
+    """When this kind of event is next due, in the place of the first state. Infinite or NaN if never."""
+
+
+def give_dose(run: Run, event: int, vector: Floats, directions: int, out: Floats) -> None:
+    """Adds the next dose of this kind to `out`."""
