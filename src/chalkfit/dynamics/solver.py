@@ -11,7 +11,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.dynamics.inputs import with_inputs
-from chalkfit.dynamics.native.run import EARLY_DOSE, GOING
+from chalkfit.dynamics.native.work import EARLY_DOSE, GOING
 from chalkfit.dynamics.system import MOMENT, TIME, System
 from chalkfit.expressions import Expr, Output, Routine, call, ifelse, output, substitute
 from chalkfit.parallel import cores, map_blocks
@@ -44,7 +44,7 @@ class StateKey(NamedTuple):
 class Breakdown(NamedTuple):
     """Where a trajectory has ended early."""
 
-    kind: int  # as in `native/run.py`
+    kind: int  # as in `native/work.py`
     state: str
     time: float
     row: int  # the first that it did not reach

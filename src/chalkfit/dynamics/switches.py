@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from chalkfit.dynamics.inputs import depending_on
-from chalkfit.dynamics.system import MOMENT, TIME, Times
+from chalkfit.dynamics.system import MOMENT, TIME, Recurrence
 from chalkfit.expressions import OPERATIONS, ZERO, Expr, call, derivative, rebuild, substitute, walk
 
 _ORDER_TESTS = ("<", "<=", ">", ">=")
@@ -14,7 +14,7 @@ _COMPARISONS = (*_ORDER_TESTS, "==", "!=")
 
 class Switching(NamedTuple):
     rates: list[Expr]  # with `MOMENT` in their comparisons of the time
-    times: list[Times]
+    times: list[Recurrence]
     has_thresholds: bool
 
 
@@ -33,7 +33,7 @@ class _NotSolvable(Exception):
 def find_switches(rates: Sequence[Expr], states: Collection[Expr], start: float) -> Switching:
     with_states = depending_on(states, *rates)
     frozen: dict[Expr, Expr] = {}
-    times: list[Times] = []
+    times: list[Recurrence] = []
     for current in walk(*rates):
         new = frozen[current] = rebuild(current, [frozen[arg] for arg in current.args])
         if current in with_states or not _runs(new):
@@ -56,7 +56,7 @@ def _runs(expr: Expr) -> bool:
     return TIME in walk(expr)
 
 
-def _landmarks(expr: Expr, start: float) -> list[Times]:
+def _landmarks(expr: Expr, start: float) -> list[Recurrence]:
     """Kinks, and the zeros of sums. A smooth pulse such as exp(-((t - 37) / 0.01)^2) has its top at one."""
     if expr.op not in ("+", "-", "abs", "min", "max"):
         return []
@@ -67,7 +67,7 @@ def _landmarks(expr: Expr, start: float) -> list[Times]:
         return []
 
 
-def _crossings(expr: Expr, level: Expr, start: float) -> Iterator[Times]:
+def _crossings(expr: Expr, level: Expr, start: float) -> Iterator[Recurrence]:
     """Every time at which `expr` passes the level. One too many does no harm, and one that is NaN never comes."""
     if MOMENT in walk(expr, level):
         raise _NotSolvable
@@ -75,7 +75,7 @@ def _crossings(expr: Expr, level: Expr, start: float) -> Iterator[Times]:
         return
     if line := _as_line(expr):
         at_zero, slope = line
-        yield Times((level - at_zero) / slope)
+        yield Recurrence((level - at_zero) / slope)
         return
     running = [n for n, arg in enumerate(expr.args) if _runs(arg)]
     if len(running) > 1:
@@ -112,7 +112,7 @@ def _inner_levels(expr: Expr, position: int, level: Expr, others: list[Expr]) ->
     return [*found, ZERO] if (expr.op, position) == ("/", 1) else found
 
 
-def _periodic_crossings(op: str, angle: Expr, level: Expr, start: float) -> Iterator[Times]:
+def _periodic_crossings(op: str, angle: Expr, level: Expr, start: float) -> Iterator[Recurrence]:
     if not (line := _as_line(angle)):
         raise _NotSolvable
     phase, speed = line
@@ -120,4 +120,4 @@ def _periodic_crossings(op: str, angle: Expr, level: Expr, start: float) -> Iter
     first_angle = call("asin" if op == "sin" else "acos", level)
     for each in (first_angle, math.pi - first_angle if op == "sin" else -first_angle):
         time = (each - phase) / speed
-        yield Times(time - period * call("floor", (time - start) / period), period)
+        yield Recurrence(time - period * call("floor", (time - start) / period), period)

@@ -20,15 +20,15 @@ def cell_symbol(number: int) -> Symbol:
 
 
 @dataclass(frozen=True)
-class Times:
+class Recurrence:
     """One time, or a series that repeats up to and including the last."""
 
     first: Expr
     every: Expr | None = None
     last: Expr | None = None  # None if the series has no end
 
-    def map(self, change: Callable[[Expr], Expr]) -> "Times":
-        return Times(change(self.first), self.every and change(self.every), self.last and change(self.last))
+    def map(self, change: Callable[[Expr], Expr]) -> "Recurrence":
+        return Recurrence(change(self.first), self.every and change(self.every), self.last and change(self.last))
 
     @property
     def expressions(self) -> list[Expr]:
@@ -39,7 +39,7 @@ class Times:
 class Dose:
     state: str
     amount: Expr
-    times: Times
+    times: Recurrence
     # For doses from the table, whose amount and time hold cells: the input that says where a row's schedule begins.
     schedule: Expr | None = None
 
@@ -59,7 +59,7 @@ class System:
     start_values: tuple[Expr, ...]
     rates: tuple[Expr, ...]  # their comparisons of the time use `MOMENT`
     doses: tuple[Dose, ...]  # Those at one time are given in this order.
-    switches: tuple[Times, ...]  # at which steps must end
+    switches: tuple[Recurrence, ...]  # at which steps must end
     inputs: int
     cells: int  # in a row of a schedule
     has_thresholds: bool  # whether a rate compares a state with something

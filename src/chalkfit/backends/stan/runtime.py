@@ -90,7 +90,7 @@ class Evaluation(NamedTuple):
     messages: dict[int, str]  # why, by the number of the point; none where the program itself gives -inf
 
 
-class Output(NamedTuple):
+class ProgramOutput(NamedTuple):
     values: Floats  # points × columns; NaN where Stan rejects the point
     messages: dict[int, str]  # why, by the number of the point
 
@@ -145,7 +145,7 @@ class Evaluator:
         values[failed], gradients[failed] = -np.inf, np.nan
         return Evaluation(values, gradients, messages)
 
-    def output(self, points: Floats, wanted: Ints | None = None, seed: int = 0) -> Output:
+    def output(self, points: Floats, wanted: Ints | None = None, seed: int = 0) -> ProgramOutput:
         """The columns `wanted` at each point. `seed`, below 2³², starts the program's random numbers."""
         points = np.ascontiguousarray(points, dtype=float).reshape(-1, self.dimension)
         wanted = np.arange(len(self.columns)) if wanted is None else wanted
@@ -162,7 +162,7 @@ class Evaluator:
                 found[part] = whole[:, wanted]
         finally:
             _destruct_rng(rng)
-        return Output(found, _messages(errors))
+        return ProgramOutput(found, _messages(errors))
 
     def unconstrain(self, parameters: Floats) -> Floats:
         """From rows of every element of the parameters, in the order of `columns`; NaN if they break a constraint."""

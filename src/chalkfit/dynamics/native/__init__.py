@@ -1,6 +1,6 @@
 """The integrator, as machine code. A step takes a tenth of a microsecond there, and a fit takes many millions of them.
 
-    run.py         the record that holds all its memory
+    work.py        the record that holds all its memory
     equations.py   the functions by which it sees a system; writing.py writes them for each
     trajectory.py  from row to row, and through doses and switches
     control.py     the length of each step, and the choice of method

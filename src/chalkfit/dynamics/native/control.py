@@ -11,7 +11,7 @@ from chalkfit.dynamics.native.methods import (
     stiff_step,
     vector_length,
 )
-from chalkfit.dynamics.native.run import BLOWS_UP, TOO_COSTLY, UNDEFINED, Run
+from chalkfit.dynamics.native.work import BLOWS_UP, TOO_COSTLY, UNDEFINED, Work
 
 # A state's error is relative to its value, down to this share of the most that it has been. So units do not matter.
 _FLOOR = 1e-4
@@ -37,136 +37,136 @@ _HUGE = 1e100
 _STIFF_BEYOND, _STIFF_STEPS, _STEPS_TO_SAVE = 1.2, 6, 40
 
 
-def advance(run: Run, goal: float) -> None:
+def advance(work: Work, goal: float) -> None:
     """Tries one step towards the goal. If that fails, the next is shorter, or the status says why there is none."""
-    reaches_goal = run.step >= goal - run.now
-    step = goal - run.now if reaches_goal else run.step
-    if run.is_stiff:
-        stiff_step(run, step)
+    reaches_goal = work.step >= goal - work.now
+    step = goal - work.now if reaches_goal else work.step
+    if work.is_stiff:
+        stiff_step(work, step)
     else:
-        explicit_step(run, step)
-    run.steps_taken += 1
-    run.steps_left -= 1
+        explicit_step(work, step)
+    work.steps_taken += 1
+    work.steps_left -= 1
 
-    error = _squared_error(run, step)
-    if error <= 1 and _has_kept_its_signs(run):
+    error = _squared_error(work, step)
+    if error <= 1 and _has_kept_its_signs(work):
         proposed = step * min(_MOST_GROWTH, _SAFETY * error**_POWER_OF_SQUARED_ERROR)
-        run.step = max(run.step, proposed) if reaches_goal else proposed
-        _accept(run, step, goal if reaches_goal else run.now + step)
+        work.step = max(work.step, proposed) if reaches_goal else proposed
+        _accept(work, step, goal if reaches_goal else work.now + step)
     else:
-        _reject(run, step, error)
-    if run.steps_left <= 0:
-        run.status = TOO_COSTLY
+        _reject(work, step, error)
+    if work.steps_left <= 0:
+        work.status = TOO_COSTLY
 
 
-def _squared_error(run: Run, step: float) -> float:
-    """In units of what is allowed. It fills in `run.allowed`."""
+def _squared_error(work: Work, step: float) -> float:
+    """In units of what is allowed. It fills in `work.allowed`."""
     largest = 0.0
     for n in range(SIZE):
-        largest = max(largest, run.floors[n])
+        largest = max(largest, work.floors[n])
     least = _FLOOR_AMONG_STATES * largest + _TINY
     for n in range(SIZE):
-        size = max(abs(run.here[n]), abs(run.trial[n])) + run.floors[n] + least
-        is_unjudged = run.floors[n] == 0 and step <= _UNJUDGED_STEP * run.span
-        run.allowed[n] = _HUGE if is_unjudged else run.tolerance * size
+        size = max(abs(work.here[n]), abs(work.trial[n])) + work.floors[n] + least
+        is_unjudged = work.floors[n] == 0 and step <= _UNJUDGED_STEP * work.span
+        work.allowed[n] = _HUGE if is_unjudged else work.tolerance * size
 
     total = 0.0
     for n in range(SIZE):
-        total += (run.error[n] / run.allowed[n]) ** 2
-    for direction in range(run.directions):
+        total += (work.error[n] / work.allowed[n]) ** 2
+    for direction in range(work.directions):
         # A derivative counts by what it would add to its state if the input doubled.
-        weight = abs(run.inputs[run.varied[direction]])
+        weight = abs(work.inputs[work.varied[direction]])
         first = (1 + direction) * SIZE
         for n in range(SIZE):
-            allowed = run.allowed[n] + run.tolerance * weight * abs(run.trial[first + n])
-            total += (weight * run.error[first + n] / (_LOOSER_FOR_DERIVATIVES * allowed)) ** 2
+            allowed = work.allowed[n] + work.tolerance * weight * abs(work.trial[first + n])
+            total += (weight * work.error[first + n] / (_LOOSER_FOR_DERIVATIVES * allowed)) ** 2
     return total
 
 
-def _has_kept_its_signs(run: Run) -> bool:
+def _has_kept_its_signs(work: Work) -> bool:
     """A state cannot fall below zero if it would not fall at zero. Within its error, it is put back there.
 
     A long step could otherwise leap past the end of a substrate, and go on using it up.
     """
     has_crossed = False
     for n in range(SIZE):
-        has_crossed = has_crossed or (run.trial[n] < 0 and run.here[n] >= 0)
+        has_crossed = has_crossed or (work.trial[n] < 0 and work.here[n] >= 0)
     if not has_crossed:
         return True
-    at_zero, its_rates = run.scratch, run.error
+    at_zero, its_rates = work.scratch, work.error
     for n in range(SIZE):
-        at_zero[n] = max(run.trial[n], 0.0) if run.here[n] >= 0 else run.trial[n]
-    rates(run, at_zero, 0, its_rates)
+        at_zero[n] = max(work.trial[n], 0.0) if work.here[n] >= 0 else work.trial[n]
+    rates(work, at_zero, 0, its_rates)
     for n in range(SIZE):
-        if at_zero[n] != run.trial[n] and its_rates[n] >= 0:
-            if -run.trial[n] > run.allowed[n]:
+        if at_zero[n] != work.trial[n] and its_rates[n] >= 0:
+            if -work.trial[n] > work.allowed[n]:
                 return False
-            run.trial[n] = 0.0
-    if not run.is_stiff:
-        rates(run, run.trial, run.directions, final_slope(run))
+            work.trial[n] = 0.0
+    if not work.is_stiff:
+        rates(work, work.trial, work.directions, final_slope(work))
     return True
 
 
-def _accept(run: Run, step: float, end: float) -> None:
-    if run.is_stiff:
-        rates(run, run.trial, run.directions, run.slope)
+def _accept(work: Work, step: float, end: float) -> None:
+    if work.is_stiff:
+        rates(work, work.trial, work.directions, work.slope)
     else:
-        copy(final_slope(run), vector_length(run), run.slope)
-        _watch_stiffness(run, step)
-    run.here, run.trial = run.trial, run.here
-    run.now, run.last_step = end, step
-    raise_floors(run)
+        copy(final_slope(work), vector_length(work), work.slope)
+        _watch_stiffness(work, step)
+    work.here, work.trial = work.trial, work.here
+    work.now, work.last_step = end, step
+    raise_floors(work)
 
 
-def _watch_stiffness(run: Run, step: float) -> None:
-    is_held_back = step * _STEPS_TO_SAVE < run.span and step**2 * squared_speed(run) > _STIFF_BEYOND**2
-    run.stiff_steps = run.stiff_steps + 1 if is_held_back else 0
+def _watch_stiffness(work: Work, step: float) -> None:
+    is_held_back = step * _STEPS_TO_SAVE < work.span and step**2 * squared_speed(work) > _STIFF_BEYOND**2
+    work.stiff_steps = work.stiff_steps + 1 if is_held_back else 0
 
 
-def choose_method(run: Run) -> None:
-    if run.stiff_steps >= _STIFF_STEPS:
-        run.is_stiff = 1
+def choose_method(work: Work) -> None:
+    if work.stiff_steps >= _STIFF_STEPS:
+        work.is_stiff = 1
 
 
-def raise_floors(run: Run) -> None:
+def raise_floors(work: Work) -> None:
     for n in range(SIZE):
         if n != CLOCK:
-            run.floors[n] = max(run.floors[n], _FLOOR * abs(run.here[n]))
-        if abs(run.here[n]) > _HUGE:
-            run.status = BLOWS_UP
+            work.floors[n] = max(work.floors[n], _FLOOR * abs(work.here[n]))
+        if abs(work.here[n]) > _HUGE:
+            work.status = BLOWS_UP
 
 
-def _reject(run: Run, step: float, error: float) -> None:
+def _reject(work: Work, step: float, error: float) -> None:
     has_estimate = error > 1 and isfinite(error)
     shrinking = _SAFETY * error**_POWER_OF_SQUARED_ERROR if has_estimate else 0.0
-    run.step = step * max(_MOST_SHRINKING, shrinking)
+    work.step = step * max(_MOST_SHRINKING, shrinking)
     if isnan(error):
-        _end_what_runs_out(run)
-    if run.step < _SHORTEST_STEP * abs(run.now) + _TINY:
-        run.status = UNDEFINED if isnan(error) else BLOWS_UP
+        _end_what_runs_out(work)
+    if work.step < _SHORTEST_STEP * abs(work.now) + _TINY:
+        work.status = UNDEFINED if isnan(error) else BLOWS_UP
     for n in range(SIZE):
-        if not isfinite(run.slope[n]):
-            run.status = UNDEFINED
+        if not isfinite(work.slope[n]):
+            work.status = UNDEFINED
 
 
-def _end_what_runs_out(run: Run) -> None:
+def _end_what_runs_out(work: Work) -> None:
     """A state that falls as its square root reaches zero, and has no rate beyond. Within its error, it is there."""
     for n in range(SIZE):
-        if run.here[n] > 0 and run.here[n] < run.tolerance * run.floors[n] and run.slope[n] < 0:
-            for direction in range(1 + run.directions):
-                run.here[direction * SIZE + n] = 0.0
-            rates(run, run.here, run.directions, run.slope)
+        if work.here[n] > 0 and work.here[n] < work.tolerance * work.floors[n] and work.slope[n] < 0:
+            for direction in range(1 + work.directions):
+                work.here[direction * SIZE + n] = 0.0
+            rates(work, work.here, work.directions, work.slope)
 
 
-def state_at_fault(run: Run) -> int:
+def state_at_fault(work: Work) -> int:
     """The first whose value or rate is no number. Failing that, the one that changes fastest for its size."""
     for n in range(SIZE):
-        if not isfinite(run.here[n]) or abs(run.here[n]) > _HUGE:
+        if not isfinite(work.here[n]) or abs(work.here[n]) > _HUGE:
             return n
     found, fastest = 0, 0.0
     for n in range(SIZE):
-        speed = abs(run.slope[n]) / (abs(run.here[n]) + run.floors[n] + _TINY)
-        if not isfinite(run.slope[n]):
+        speed = abs(work.slope[n]) / (abs(work.here[n]) + work.floors[n] + _TINY)
+        if not isfinite(work.slope[n]):
             return n
         if n != CLOCK and speed > fastest:
             found, fastest = n, speed

@@ -5,7 +5,7 @@ write a vector take the number of directions to fill in.
 """
 
 from chalkfit.arrays import Floats
-from chalkfit.dynamics.native.run import Run
+from chalkfit.dynamics.native.work import Work
 
 SIZE = 0  # the states, with the clock
 CLOCK = 0  # its place, or -1
@@ -15,25 +15,25 @@ DOSES = 0
 START = 0.0
 
 
-def start_values(run: Run, vector: Floats, directions: int, out: Floats) -> None:
+def start_values(work: Work, vector: Floats, directions: int, out: Floats) -> None:
     """They do not depend on the vector."""
 
 
-def rates(run: Run, vector: Floats, directions: int, out: Floats) -> None:
+def rates(work: Work, vector: Floats, directions: int, out: Floats) -> None:
     """How fast the vector changes."""
 
 
-def jacobian(run: Run, vector: Floats, out: Floats) -> None:
+def jacobian(work: Work, vector: Floats, out: Floats) -> None:
     """Writes those derivatives of the states' rates by the states that are not always zero, as a matrix."""
 
 
-def add_bends(run: Run, vector: Floats, directions: int, out: Floats) -> None:
+def add_bends(work: Work, vector: Floats, directions: int, out: Floats) -> None:
     """Adds to each direction of `out` how much its rates change as the states move by those of `out`."""
 
 
-def event_time(run: Run, event: int, vector: Floats, directions: int, out: Floats) -> None:
+def event_time(work: Work, event: int, vector: Floats, directions: int, out: Floats) -> None:
     """When this kind of event is next due, in the place of the first state. Infinite or NaN if never."""
 
 
-def give_dose(run: Run, event: int, vector: Floats, directions: int, out: Floats) -> None:
+def give_dose(work: Work, event: int, vector: Floats, directions: int, out: Floats) -> None:
     """Adds the next dose of this kind to `out`."""

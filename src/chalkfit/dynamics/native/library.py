@@ -14,7 +14,7 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 from chalkfit.dynamics.native import control, methods, trajectory
 from chalkfit.dynamics.native.compiler import translate
-from chalkfit.dynamics.native.run import Run
+from chalkfit.dynamics.native.work import Work
 
 _MODULES = (methods, control, trajectory)
 _ENTRY = trajectory.solve_all.__name__
@@ -22,10 +22,10 @@ _ENTRY = trajectory.solve_all.__name__
 _SYSTEMS_KEPT = 64
 _ONE_AT_A_TIME = threading.Lock()
 
-(_RUN,) = ast.parse(inspect.getsource(Run)).body
+(_WORK,) = ast.parse(inspect.getsource(Work)).body
 _FIELDS = {
     ast.unparse(field.target): ast.unparse(field.annotation)
-    for field in ast.walk(_RUN)
+    for field in ast.walk(_WORK)
     if isinstance(field, ast.AnnAssign)
 }
 _C_TYPES: dict[str, Any] = {
@@ -36,14 +36,14 @@ _C_TYPES: dict[str, Any] = {
 }
 
 
-class RunRecord(ctypes.Structure):
-    """A `Run` as the machine code has it."""
+class WorkRecord(ctypes.Structure):
+    """A `Work` as the machine code has it."""
 
     _fields_ = tuple((name, _C_TYPES[kind]) for name, kind in _FIELDS.items())
 
 
 class Request(NamedTuple):
-    """What stays the same from one block of points to the next. `Run` explains the fields."""
+    """What stays the same from one block of points to the next. `Work` explains the fields."""
 
     order: Ints
     cells: Floats
@@ -66,9 +66,9 @@ class Integrator:
 
         functions = [line for line in (*_shared_source(), *own) if isinstance(line, ast.FunctionDef)]
         self._engine = _machine_code(translate(functions, constants, _FIELDS, _ENTRY))
-        self._solve_all = ctypes.CFUNCTYPE(None, ctypes.POINTER(RunRecord))(self._engine.get_function_address(_ENTRY))
+        self._solve_all = ctypes.CFUNCTYPE(None, ctypes.POINTER(WorkRecord))(self._engine.get_function_address(_ENTRY))
 
-    def solve(self, request: Request, arguments: Floats) -> tuple[Floats, RunRecord]:
+    def solve(self, request: Request, arguments: Floats) -> tuple[Floats, WorkRecord]:
         """The outputs, and the record as the run has left it. Other threads go on meanwhile."""
         points, rows, _ = arguments.shape
         directions, size = len(request.varied), self.size
@@ -94,7 +94,7 @@ class Integrator:
             addresses[name] = address
             address += length * memory.itemsize
 
-        record = RunRecord(
+        record = WorkRecord(
             points=points,
             rows=rows,
             directions=directions,

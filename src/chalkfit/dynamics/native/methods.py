@@ -1,11 +1,11 @@
-"""One step of each method. It leaves its end in `run.trial`, and an estimate of its error in `run.error`.
+"""One step of each method. It leaves its end in `work.trial`, and an estimate of its error in `work.error`.
 
 Both have order 5, and treat the derivatives by the inputs as further states.
 """
 
 from chalkfit.arrays import Floats
 from chalkfit.dynamics.native.equations import SIZE, add_bends, jacobian, rates
-from chalkfit.dynamics.native.run import Run
+from chalkfit.dynamics.native.work import Work
 
 STAGES = 8
 
@@ -55,8 +55,8 @@ _ADDED = (
 # fmt: on
 
 
-def vector_length(run: Run) -> int:
-    return SIZE * (1 + run.directions)
+def vector_length(work: Work) -> int:
+    return SIZE * (1 + work.directions)
 
 
 def copy(source: Floats, length: int, target: Floats) -> None:
@@ -64,84 +64,84 @@ def copy(source: Floats, length: int, target: Floats) -> None:
         target[n] = source[n]
 
 
-def _add_stages(run: Run, base: Floats, weights: Weights, count: int, factor: float, out: Floats) -> None:
+def _add_stages(work: Work, base: Floats, weights: Weights, count: int, factor: float, out: Floats) -> None:
     """`out` becomes the base plus a multiple of the weighted sum of the first stages."""
-    length = vector_length(run)
+    length = vector_length(work)
     for n in range(length):
         total = 0.0
         for stage in range(count):
-            total += weights[stage] * run.stages[stage * length + n]
+            total += weights[stage] * work.stages[stage * length + n]
         out[n] = base[n] + factor * total
 
 
-def explicit_step(run: Run, step: float) -> None:
+def explicit_step(work: Work, step: float) -> None:
     """Its last stage is the slope at its end. The one before has the same time, and its place stays in `scratch`."""
-    length = vector_length(run)
-    copy(run.slope, length, run.stages)
+    length = vector_length(work)
+    copy(work.slope, length, work.stages)
     for stage in range(1, _EXPLICIT_STAGES):
-        place = run.trial if stage == _EXPLICIT_STAGES - 1 else run.scratch
-        _add_stages(run, run.here, _EXPLICIT[(stage - 1) * (_EXPLICIT_STAGES - 1) :], stage, step, place)
-        rates(run, place, run.directions, run.stages[stage * length :])
+        place = work.trial if stage == _EXPLICIT_STAGES - 1 else work.scratch
+        _add_stages(work, work.here, _EXPLICIT[(stage - 1) * (_EXPLICIT_STAGES - 1) :], stage, step, place)
+        rates(work, place, work.directions, work.stages[stage * length :])
     for n in range(length):
-        run.error[n] = 0.0
-    _add_stages(run, run.error, _EXPLICIT_ERROR, _EXPLICIT_STAGES, step, run.error)
+        work.error[n] = 0.0
+    _add_stages(work, work.error, _EXPLICIT_ERROR, _EXPLICIT_STAGES, step, work.error)
 
 
-def final_slope(run: Run) -> Floats:
+def final_slope(work: Work) -> Floats:
     """After an explicit step."""
-    return run.stages[(_EXPLICIT_STAGES - 1) * vector_length(run) :]
+    return work.stages[(_EXPLICIT_STAGES - 1) * vector_length(work) :]
 
 
-def squared_speed(run: Run) -> float:
+def squared_speed(work: Work) -> float:
     """After an explicit step: about the square of the system's fastest rate constant, from its last two stages."""
-    last, earlier = final_slope(run), run.stages[(_EXPLICIT_STAGES - 2) * vector_length(run) :]
+    last, earlier = final_slope(work), work.stages[(_EXPLICIT_STAGES - 2) * vector_length(work) :]
     change, distance = 0.0, 0.0
     for n in range(SIZE):
-        change += ((last[n] - earlier[n]) / run.allowed[n]) ** 2
-        distance += ((run.trial[n] - run.scratch[n]) / run.allowed[n]) ** 2
+        change += ((last[n] - earlier[n]) / work.allowed[n]) ** 2
+        distance += ((work.trial[n] - work.scratch[n]) / work.allowed[n]) ** 2
     return change / distance
 
 
-def within_step(run: Run, time: float, n: int) -> float:
+def within_step(work: Work, time: float, n: int) -> float:
     """One entry of the vector, at a time within the explicit step that has just been accepted."""
-    length, step = vector_length(run), run.last_step
-    to_go = (run.now - time) / step
+    length, step = vector_length(work), work.last_step
+    to_go = (work.now - time) / step
     gone = 1 - to_go
-    change = run.here[n] - run.trial[n]
-    bend = step * run.stages[n] - change
-    twist = change - step * final_slope(run)[n] - bend
+    change = work.here[n] - work.trial[n]
+    bend = step * work.stages[n] - change
+    twist = change - step * final_slope(work)[n] - bend
     rest = 0.0
     for stage in range(_EXPLICIT_STAGES):
-        rest += step * _BETWEEN[stage] * run.stages[stage * length + n]
-    return run.trial[n] + gone * (change + to_go * (bend + gone * (twist + to_go * rest)))
+        rest += step * _BETWEEN[stage] * work.stages[stage * length + n]
+    return work.trial[n] + gone * (change + to_go * (bend + gone * (twist + to_go * rest)))
 
 
-def stiff_step(run: Run, step: float) -> None:
-    length = vector_length(run)
-    _factorise(run, 1 / (_GAMMA * step))
-    copy(run.slope, length, run.stages)
-    _solve_stage(run, run.stages)
+def stiff_step(work: Work, step: float) -> None:
+    length = vector_length(work)
+    _factorise(work, 1 / (_GAMMA * step))
+    copy(work.slope, length, work.stages)
+    _solve_stage(work, work.stages)
     for stage in range(1, STAGES):
-        own, row = run.stages[stage * length :], (stage - 1) * (STAGES - 1)
-        _add_stages(run, run.here, _PLACES[row:], stage, 1.0, run.trial)
-        rates(run, run.trial, run.directions, own)
-        _add_stages(run, own, _ADDED[row:], stage, 1 / step, own)
-        _solve_stage(run, own)
-    copy(run.stages[(STAGES - 1) * length :], length, run.error)
+        own, row = work.stages[stage * length :], (stage - 1) * (STAGES - 1)
+        _add_stages(work, work.here, _PLACES[row:], stage, 1.0, work.trial)
+        rates(work, work.trial, work.directions, own)
+        _add_stages(work, own, _ADDED[row:], stage, 1 / step, own)
+        _solve_stage(work, own)
+    copy(work.stages[(STAGES - 1) * length :], length, work.error)
     for n in range(length):
-        run.trial[n] += run.error[n]
+        work.trial[n] += work.error[n]
 
 
-def _factorise(run: Run, diagonal: float) -> None:
+def _factorise(work: Work, diagonal: float) -> None:
     """The triangular factors of diagonal × identity − Jacobian, with the reciprocals of the pivots.
 
     Rows are never exchanged, so the states' units do not matter. A poor pivot shows as an error, and a shorter step has
     a heavier diagonal.
     """
-    matrix = run.matrix
+    matrix = work.matrix
     for n in range(SIZE * SIZE):
         matrix[n] = 0.0
-    jacobian(run, run.here, matrix)
+    jacobian(work, work.here, matrix)
     for n in range(SIZE * SIZE):
         matrix[n] = -matrix[n]
     for n in range(SIZE):
@@ -155,13 +155,13 @@ def _factorise(run: Run, diagonal: float) -> None:
                     row[j] -= row[n] * pivot[j]
 
 
-def _solve_stage(run: Run, stage: Floats) -> None:
+def _solve_stage(work: Work, stage: Floats) -> None:
     """Every direction has the states' matrix, and depends on no other direction."""
-    _solve(run.matrix, stage)
-    if run.directions > 0:
-        add_bends(run, run.here, run.directions, stage)
-    for direction in range(1, 1 + run.directions):
-        _solve(run.matrix, stage[direction * SIZE :])
+    _solve(work.matrix, stage)
+    if work.directions > 0:
+        add_bends(work, work.here, work.directions, stage)
+    for direction in range(1, 1 + work.directions):
+        _solve(work.matrix, stage[direction * SIZE :])
 
 
 def _solve(factors: Floats, values: Floats) -> None:

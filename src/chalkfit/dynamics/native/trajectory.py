@@ -18,7 +18,7 @@ from chalkfit.dynamics.native.equations import (
     start_values,
 )
 from chalkfit.dynamics.native.methods import vector_length, within_step
-from chalkfit.dynamics.native.run import EARLY_DOSE, GOING, TOO_COSTLY, UNDEFINED, Run
+from chalkfit.dynamics.native.work import EARLY_DOSE, GOING, TOO_COSTLY, UNDEFINED, Work
 
 # As a share of the whole time. A few tries shorten it if need be.
 _FIRST_STEP = 0.01
@@ -28,130 +28,130 @@ _STEPS_FOR_AN_EVENT, _STEPS_FOR_A_ROW = 100, 2
 SAME_TIME = 1e-12
 
 
-def solve_all(run: Run) -> None:
-    for point in range(run.points):
+def solve_all(work: Work) -> None:
+    for point in range(work.points):
         first = 0
-        while first < run.rows:
-            end = _end_of_trajectory(run, point, first)
-            _follow(run, point, first, end)
+        while first < work.rows:
+            end = _end_of_trajectory(work, point, first)
+            _follow(work, point, first, end)
             first = end
 
 
-def _arguments(run: Run, point: int, place: int) -> Floats:
+def _arguments(work: Work, point: int, place: int) -> Floats:
     """Of the row at this place in the order."""
-    return run.arguments[(point * run.rows + run.order[place]) * (1 + INPUTS) :]
+    return work.arguments[(point * work.rows + work.order[place]) * (1 + INPUTS) :]
 
 
-def _end_of_trajectory(run: Run, point: int, first: int) -> int:
+def _end_of_trajectory(work: Work, point: int, first: int) -> int:
     """The first later row that has other inputs, or goes back in time. So a poor order costs time, and nothing else."""
-    for place in range(first + 1, run.rows):
-        earlier, own = _arguments(run, point, place - 1), _arguments(run, point, place)
+    for place in range(first + 1, work.rows):
+        earlier, own = _arguments(work, point, place - 1), _arguments(work, point, place)
         if not (own[0] >= earlier[0] and isfinite(own[0])):
             return place
         for n in range(1, 1 + INPUTS):
             if own[n] != earlier[n]:
                 return place
-    return run.rows
+    return work.rows
 
 
-def _follow(run: Run, point: int, first: int, end: int) -> None:
-    last_time = _arguments(run, point, end - 1)[0]
-    run.inputs = _arguments(run, point, first)[1:]
-    run.steps_left = run.most_steps + _STEPS_FOR_A_ROW * (end - first)
-    _begin(run, last_time)
+def _follow(work: Work, point: int, first: int, end: int) -> None:
+    last_time = _arguments(work, point, end - 1)[0]
+    work.inputs = _arguments(work, point, first)[1:]
+    work.steps_left = work.most_steps + _STEPS_FOR_A_ROW * (end - first)
+    _begin(work, last_time)
     for place in range(first, end):
-        time, row = _arguments(run, point, place)[0], run.order[place]
-        is_known = time < inf and _reach(run, time, last_time)
-        for n in range(run.outputs):
-            value = _value_at(run, time, run.picked[n]) if is_known else nan
-            run.found[(n * run.points + point) * run.rows + row] = value
-        if run.status != GOING and run.failure == GOING and not is_known:
-            run.failure, run.failed_row = run.status, row
-            run.failed_state, run.failed_time = state_at_fault(run), run.now
-            if run.status == EARLY_DOSE:
-                run.failed_state, run.failed_time = run.next_event, run.next_event_time
+        time, row = _arguments(work, point, place)[0], work.order[place]
+        is_known = time < inf and _reach(work, time, last_time)
+        for n in range(work.outputs):
+            value = _value_at(work, time, work.picked[n]) if is_known else nan
+            work.found[(n * work.points + point) * work.rows + row] = value
+        if work.status != GOING and work.failure == GOING and not is_known:
+            work.failure, work.failed_row = work.status, row
+            work.failed_state, work.failed_time = state_at_fault(work), work.now
+            if work.status == EARLY_DOSE:
+                work.failed_state, work.failed_time = work.next_event, work.next_event_time
 
 
-def _begin(run: Run, last_time: float) -> None:
-    run.status, run.now, run.span = GOING, START, last_time - START
-    run.step, run.is_stiff, run.stiff_steps = _FIRST_STEP * run.span, 0, 0
-    start_values(run, run.here, run.directions, run.here)
+def _begin(work: Work, last_time: float) -> None:
+    work.status, work.now, work.span = GOING, START, last_time - START
+    work.step, work.is_stiff, work.stiff_steps = _FIRST_STEP * work.span, 0, 0
+    start_values(work, work.here, work.directions, work.here)
     for n in range(SIZE):
-        run.floors[n] = 0.0
+        work.floors[n] = 0.0
     for event in range(EVENTS):
-        run.counts[event] = 0.0
-        _schedule(run, event)
-    _after_event(run)
+        work.counts[event] = 0.0
+        _schedule(work, event)
+    _after_event(work)
 
 
-def _reach(run: Run, time: float, last_time: float) -> bool:
+def _reach(work: Work, time: float, last_time: float) -> bool:
     """Goes on until the time is within the last step, or at its end. Says whether it got there."""
-    while run.status == GOING and run.now < time:
-        if run.next_event_time > run.now:
-            choose_method(run)
+    while work.status == GOING and work.now < time:
+        if work.next_event_time > work.now:
+            choose_method(work)
             # The stiff method's steps can be too long to tell what lies within them.
-            advance(run, min(run.next_event_time, time if run.is_stiff else last_time))
-        elif time - run.now > SAME_TIME * abs(time):
-            _pass_event(run)
+            advance(work, min(work.next_event_time, time if work.is_stiff else last_time))
+        elif time - work.now > SAME_TIME * abs(time):
+            _pass_event(work)
         else:
             return True  # A row at the very time of a dose sees the state before it.
-    return run.now >= time
+    return work.now >= time
 
 
-def _value_at(run: Run, time: float, n: int) -> float:
-    if time >= run.now or run.now == START:
-        return run.here[n]
-    value = within_step(run, time, n)
-    is_false_dip = n < SIZE and value < 0 and min(run.here[n], run.trial[n]) >= 0 and -value <= run.allowed[n]
+def _value_at(work: Work, time: float, n: int) -> float:
+    if time >= work.now or work.now == START:
+        return work.here[n]
+    value = within_step(work, time, n)
+    is_false_dip = n < SIZE and value < 0 and min(work.here[n], work.trial[n]) >= 0 and -value <= work.allowed[n]
     return 0.0 if is_false_dip else value
 
 
-def _schedule(run: Run, event: int) -> None:
-    event_time(run, event, run.here, 0, run.scratch)
-    run.event_times[event] = run.scratch[0]
+def _schedule(work: Work, event: int) -> None:
+    event_time(work, event, work.here, 0, work.scratch)
+    work.event_times[event] = work.scratch[0]
 
 
-def _pass_event(run: Run) -> None:
+def _pass_event(work: Work) -> None:
     """If an input delays the event, the states go on longer at the old rates and less long at the new ones."""
-    event, delays = run.next_event, run.trial
-    is_past = run.next_event_time < run.now
+    event, delays = work.next_event, work.trial
+    is_past = work.next_event_time < work.now
     if is_past and event < DOSES:
-        run.status = EARLY_DOSE
+        work.status = EARLY_DOSE
         return
-    event_time(run, event, run.here, run.directions, delays)
-    _move_on(run, delays, 0.0 if is_past else 1.0)
+    event_time(work, event, work.here, work.directions, delays)
+    _move_on(work, delays, 0.0 if is_past else 1.0)
     if CLOCK >= 0:
-        run.here[CLOCK] = run.now
-    give_dose(run, event, run.here, run.directions, run.here)
+        work.here[CLOCK] = work.now
+    give_dose(work, event, work.here, work.directions, work.here)
 
-    run.counts[event] += 1
-    run.steps_left += _STEPS_FOR_AN_EVENT
-    if run.counts[event] > MOST_DOSES:
-        run.status = TOO_COSTLY
-    _schedule(run, event)
-    _after_event(run)
-    _move_on(run, delays, 0.0 if is_past else -1.0)
-    rates(run, run.here, run.directions, run.slope)
+    work.counts[event] += 1
+    work.steps_left += _STEPS_FOR_AN_EVENT
+    if work.counts[event] > MOST_DOSES:
+        work.status = TOO_COSTLY
+    _schedule(work, event)
+    _after_event(work)
+    _move_on(work, delays, 0.0 if is_past else -1.0)
+    rates(work, work.here, work.directions, work.slope)
 
 
-def _move_on(run: Run, delays: Floats, sign: float) -> None:
-    for first in range(SIZE, vector_length(run), SIZE):
+def _move_on(work: Work, delays: Floats, sign: float) -> None:
+    for first in range(SIZE, vector_length(work), SIZE):
         delay = sign * delays[first]
         if delay != 0:
             for n in range(SIZE):
-                run.here[first + n] += delay * run.slope[n]
+                work.here[first + n] += delay * work.slope[n]
 
 
-def _after_event(run: Run) -> None:
+def _after_event(work: Work) -> None:
     """Finds the next event, and the rates that hold until then."""
-    run.next_event_time = inf
+    work.next_event_time = inf
     for event in range(EVENTS):
-        if run.event_times[event] < run.next_event_time:
-            run.next_event, run.next_event_time = event, run.event_times[event]
-    until = min(run.next_event_time, run.now + run.span)
-    run.moment = (run.now + max(run.now, until)) / 2
-    rates(run, run.here, run.directions, run.slope)
-    raise_floors(run)
+        if work.event_times[event] < work.next_event_time:
+            work.next_event, work.next_event_time = event, work.event_times[event]
+    until = min(work.next_event_time, work.now + work.span)
+    work.moment = (work.now + max(work.now, until)) / 2
+    rates(work, work.here, work.directions, work.slope)
+    raise_floors(work)
     for n in range(SIZE):
-        if not isfinite(run.here[n]):
-            run.status = UNDEFINED
+        if not isfinite(work.here[n]):
+            work.status = UNDEFINED

@@ -6,7 +6,7 @@ from chalkfit.dynamics.inputs import input_symbol, inputs_in
 from chalkfit.dynamics.native.compiler import MATHEMATICS
 from chalkfit.dynamics.native.trajectory import SAME_TIME
 from chalkfit.dynamics.roots import UNKNOWN, Root
-from chalkfit.dynamics.system import MOMENT, TIME, Dose, System, Times, cell_symbol
+from chalkfit.dynamics.system import MOMENT, TIME, Dose, Recurrence, System, cell_symbol
 from chalkfit.expressions import (
     INFINITY,
     ONE,
@@ -117,11 +117,11 @@ class _Equations:
         """Forgets what has been computed."""
         system = self._system
         self._codes = {variable: f"vector[{n}]" for n, variable in enumerate(self._variables)}
-        self._codes |= {input_symbol(n): f"run.inputs[{n}]" for n in range(system.inputs)}
-        self._codes |= {MOMENT: "run.moment", _COUNT: "run.counts[event]"}
+        self._codes |= {input_symbol(n): f"work.inputs[{n}]" for n in range(system.inputs)}
+        self._codes |= {MOMENT: "work.moment", _COUNT: "work.counts[event]"}
         if dose and dose.schedule:
-            row = f"int({self._codes[dose.schedule]} + run.counts[event]) * {system.cells}"
-            self._codes |= {cell_symbol(n): f"run.cells[{row} + {n}]" for n in range(system.cells)}
+            row = f"int({self._codes[dose.schedule]} + work.counts[event]) * {system.cells}"
+            self._codes |= {cell_symbol(n): f"work.cells[{row} + {n}]" for n in range(system.cells)}
 
     def _new_variable(self) -> str:
         self._variables_made += 1
@@ -174,7 +174,7 @@ class _Equations:
             yield f"{name} = {_if_finite(self._codes[partial])}"
             terms[place].append(f"{name} * {self._change_of(leaf)}")
         yield "for direction in range(directions):"
-        yield "    first, seeds = (1 + direction) * SIZE, run.seeds[direction * INPUTS :]"
+        yield "    first, seeds = (1 + direction) * SIZE, work.seeds[direction * INPUTS :]"
         for place in places:
             yield "    change = 0.0"
             yield from (f"    change += {term}" for term in terms[place])
@@ -232,7 +232,7 @@ class _Equations:
         yield _ROOT.format(name=name, declared=declared, inputs=", ".join(inputs))
 
 
-def _next_of(times: Times) -> Expr:
+def _next_of(times: Recurrence) -> Expr:
     if not times.every:
         return ifelse(_COUNT, INFINITY, times.first)
     time = times.first + _COUNT * times.every
@@ -245,7 +245,7 @@ def _if_finite(code: str) -> str:
 
 
 def _function(name: str, arguments: str, body: Iterator[str]) -> Iterator[str]:
-    yield f"def {name}(run: Run, {arguments}) -> None:"
+    yield f"def {name}(work: Work, {arguments}) -> None:"
     yield from _indented(body)
     yield "    pass"
 

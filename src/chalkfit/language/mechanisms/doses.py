@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from chalkfit import capacity
-from chalkfit.dynamics.system import Dose, Times, cell_symbol, state_symbol
+from chalkfit.dynamics.system import Dose, Recurrence, cell_symbol, state_symbol
 from chalkfit.expressions import ONE, ZERO, Expr, substitute, walk
 from chalkfit.language.curves import levels_within
 from chalkfit.language.leaves import (
@@ -54,10 +54,10 @@ def _of_line(scope: Scope, statement: Statement, states: States, columns: Collec
         yield _from_table(scope, statement, states, amount, listed[0].first, levels_within(scope, statement, columns))
 
 
-def _times(scope: Scope, phrase: Phrase, states: States) -> Times:
+def _times(scope: Scope, phrase: Phrase, states: States) -> Recurrence:
     if phrase.kind == "repeat":
         first, last, every = map(scope.expression, phrase.parts)
-        times = Times(first, every, last)
+        times = Recurrence(first, every, last)
         if (every <= 0) is ONE or (last < first) is ONE:
             raise scope.error(phrase, "write the earlier time first, and a step above 0, as in 0 to 72 every 12.")
         if ((last - first) / every >= capacity.DOSES) is ONE:
@@ -67,7 +67,7 @@ def _times(scope: Scope, phrase: Phrase, states: States) -> Times:
                 "End them with the data, or write a steady supply as a term of the rate.",
             )
     else:
-        times = Times(scope.expression(phrase))
+        times = Recurrence(scope.expression(phrase))
     if not {state_symbol(name) for name in states.declared}.isdisjoint(walk(*times.expressions)):
         raise scope.error(
             phrase, "the time of a dose cannot depend on a state. Give a number, a column or a parameter."
@@ -105,7 +105,7 @@ def _from_table(
     # The first cell says whether the schedule has a further dose.
     symbols: dict[Expr, Expr] = {cell: cell_symbol(n) for n, cell in enumerate(cells, 1)}
     amount, time = (for_own_row(expr, symbols) for expr in (amount, time))
-    return Dose(statement.name, amount, Times(time), schedule_leaf(table))
+    return Dose(statement.name, amount, Recurrence(time), schedule_leaf(table))
 
 
 def for_own_row(expr: Expr, replacements: dict[Expr, Expr]) -> Expr:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.backends.stan.runtime import Evaluator, Output
+from chalkfit.backends.stan.runtime import Evaluator, ProgramOutput
 from chalkfit.binding.quantity import base_name
 from chalkfit.posterior.of_stan.data import StanData
 from chalkfit.posterior.of_stan.messages import Complaint, complaint_about, in_plain_words
@@ -76,7 +76,7 @@ class GeneratedQuantities:
                 examples[message] = complaint_about(points[rows[n]], message, self._program)
         return ((names[message], examples[message]) for message in names)
 
-    def _outputs(self, points: Floats, wanted: Ints, seed: int) -> Iterator[tuple[Group, Ints, Ints, Output]]:
+    def _outputs(self, points: Floats, wanted: Ints, seed: int) -> Iterator[tuple[Group, Ints, Ints, ProgramOutput]]:
         """Each run, with the numbers of its points and its places in `wanted`. A later run corrects an earlier one."""
         seeds = np.random.SeedSequence(seed).generate_state(len(self._groups)).tolist()
         pending = [(group, np.arange(len(points)), own) for group, own in zip(self._groups, seeds, strict=True)]

@@ -9,7 +9,7 @@ from chalkfit.arrays import Floats, Ints
 GOING, UNDEFINED, BLOWS_UP, TOO_COSTLY, EARLY_DOSE = range(5)
 
 
-class Run:
+class Work:
     # The task.
     points: int
     rows: int
