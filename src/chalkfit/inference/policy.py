@@ -30,6 +30,8 @@ MOST_FOR_A_QUICK_POPULATION = 16
 MOST_FOR_A_START_FROM_AFAR = 16
 # A dense metric costs the square of the parameters in every step of NUTS, and is estimated from a few thousand draws.
 MOST_FOR_A_DENSE_METRIC = 150
+# Hamiltonian Monte Carlo corrects its metric at a cost of the cube of the parameters. With more, it keeps the peak's.
+MOST_FOR_A_REFITTED_METRIC = 1500
 # With more shared parameters, hidden values get no quadrature: independent proposals would seldom be accepted.
 # The second number is for a hierarchy among them, which is further from a Gaussian.
 MOST_FOR_QUADRATURE, MOST_FOR_QUADRATURE_IN_A_HIERARCHY = 40, 16
@@ -66,12 +68,20 @@ _FEWEST_WITH_QUADRATURE = 60_000
 # A Python function's cost is not known. Its budget is so many calls for each parameter, of at least so many.
 _CALLS_PER_PARAMETER, _FEW_PARAMETERS = 150_000, 4
 
+# Where equations are solved, no sampler works through more than so many terms, which take about 40 s.
+_TERMS_WITH_SOLVING = 4e9
+# But a large hierarchy that mixes well needs up to so many gradients, and gets them whatever they cost.
+_FEWEST_GRADIENTS = 100_000
+# A gradient costs so many evaluations, and a call for any number of them so many terms more.
+_EVALUATIONS_A_GRADIENT_COSTS, _TERMS_A_CALL_COSTS = 5, 40_000
+
 
 class SamplerKind(Enum):
     INDEPENDENCE = auto()
     LEARNT_PROPOSALS = auto()
     NUTS = auto()
     CAREFUL_NUTS = auto()
+    HAMILTONIAN = auto()
     POPULATION = auto()
 
 
@@ -87,13 +97,26 @@ def suits_quadrature(shared_parameters: int, is_hierarchical: bool) -> bool:
 def population_budget(posterior: Posterior, is_for_a_check: bool = False) -> int:
     size, structure = posterior.dimension, posterior.structure
     if not structure.is_black_box:
-        rows = structure.cost + _ROWS_AN_EVALUATION_COSTS + _ROWS_A_PARAMETER_COSTS * size
+        rows = _rows_of_an_evaluation(posterior)
         whole = max(
             _ROWS_OF_EVALUATIONS / rows, _FEWEST_WITH_QUADRATURE if structure.has_quadrature else _FEWEST_EVALUATIONS
         )
+        if structure.solving_cost:
+            whole = min(whole, _TERMS_WITH_SOLVING / (rows + structure.solving_cost))
     else:
         whole = _CALLS_PER_PARAMETER * max(size, _FEW_PARAMETERS)
     return int(whole * _SHARE_FOR_A_CHECK if is_for_a_check else whole)
+
+
+def share_of_gradient_budget(posterior: Posterior, calls: int, gradients: int) -> float:
+    """What Hamiltonian Monte Carlo has spent with so many gradients, made in so many calls."""
+    each = _EVALUATIONS_A_GRADIENT_COSTS * (_rows_of_an_evaluation(posterior) + posterior.structure.solving_cost)
+    return (calls * _TERMS_A_CALL_COSTS + gradients * each) / max(_TERMS_WITH_SOLVING, _FEWEST_GRADIENTS * each)
+
+
+def _rows_of_an_evaluation(posterior: Posterior) -> int:
+    """Without any solving."""
+    return posterior.structure.cost + _ROWS_AN_EVALUATION_COSTS + _ROWS_A_PARAMETER_COSTS * posterior.dimension
 
 
 def has_a_quick_population(posterior: Posterior) -> bool:

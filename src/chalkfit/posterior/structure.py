@@ -33,6 +33,8 @@ class Structure:
 
     # Roughly how many terms one evaluation adds up, or what it costs in such terms.
     cost: int
+    # What solving differential equations or roots adds to one evaluation, in terms. A term takes about 10 ns.
+    solving_cost: int = 0
     # Whether the density has no kinks, such as abs and max make.
     is_smooth: bool = True
     # Whether it is a regression with a usual link, perhaps in a hierarchy, and so has no plateau and no mirror image.

@@ -12,10 +12,11 @@ from chalkfit import capacity, progress
 from chalkfit.arrays import Floats
 from chalkfit.backends.stan.runtime import Chains
 from chalkfit.inference import policy
-from chalkfit.inference.evidence import Evidence, bridge_evidence
+from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.importance import fit_gaussian
 from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.inference.samplers.agreement import agrees_with_stan, extremes_of
+from chalkfit.inference.samplers.chains import evidence_of_chains, starts_at_peak
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, measure_mixing
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
 from chalkfit.inference.summaries import CHAINS, SPARE_VALUES
@@ -34,9 +35,6 @@ _ATTEMPTS = (_Care(0.8, 60, 8), _Care(0.92, 140, 10), _Care(0.99, 140, 10), _Car
 _FIRST_DRAWS = FEWEST_DRAWS // CHAINS
 # With the metric right, a step of about this size suits a few parameters. Warm-up tunes it.
 _FIRST_STEP_SIZE = 0.5
-# A Gaussian's draws lie below its top by half the dimension on average. A start that is lower by twice that, and this
-# much more, is pulled halfway in, at most so often.
-_TOO_LOW, _MOST_HALVINGS = 5, 30
 
 # The budget in gradients: a fixed number, and as many more as go through so many rows. A call costs some rows itself.
 _GRADIENTS, _ROWS_OF_GRADIENTS, _ROWS_A_CALL_COSTS = 1e6, 6e8, 300
@@ -79,7 +77,7 @@ class NutsSampler(Sampler):
             starts = self._chains.points[:, -1]
         else:
             progress.report("Sampling")
-            starts = self._first_starts()
+            starts = starts_at_peak(self.task, CHAINS)
             self._require_agreement(starts)
         self._attempts += 1
         self._chains = self._run(starts, _FIRST_DRAWS, self._care.warmup, _FIRST_STEP_SIZE)
@@ -112,10 +110,7 @@ class NutsSampler(Sampler):
         return self._judged()
 
     def evidence(self, draws: Draws) -> Evidence | None:
-        posterior = self.task.posterior
-        typical_effective = np.nanmedian(draws.mixing.bulk[: posterior.dimension])
-        effective_share = min(1, typical_effective / draws.points[..., 0].size)
-        return bridge_evidence(posterior, self.task.shape, draws.points, effective_share, self.task.rng)
+        return evidence_of_chains(self.task, draws)
 
     @property
     def can_start_afresh(self) -> bool:
@@ -130,16 +125,6 @@ class NutsSampler(Sampler):
     @property
     def _care(self) -> _Care:
         return _ATTEMPTS[self._attempts - 1]
-
-    def _first_starts(self) -> Floats:
-        posterior, shape = self.task.posterior, self._shape
-        offsets = self.task.rng.standard_normal((CHAINS, posterior.dimension)) @ shape.root.T
-        for _ in range(_MOST_HALVINGS):
-            is_low = posterior.log_density(shape.centre + offsets) < shape.value - posterior.dimension - _TOO_LOW
-            if not is_low.any():
-                break
-            offsets[is_low] /= 2
-        return shape.centre + offsets
 
     def _require_agreement(self, points: Floats) -> None:
         if not agrees_with_stan(self.task.posterior, self._nuts, points):

@@ -9,6 +9,7 @@ from chalkfit.errors import FitError
 from chalkfit.inference import policy
 from chalkfit.inference.basins import Origin
 from chalkfit.inference.policy import SamplerKind
+from chalkfit.inference.samplers.hamiltonian.sampler import HamiltonianSampler
 from chalkfit.inference.samplers.independence import IndependenceSampler
 from chalkfit.inference.samplers.learnt_proposals import LearntProposalSampler
 from chalkfit.inference.samplers.lines import mass_beyond
@@ -26,6 +27,7 @@ SAMPLERS: dict[SamplerKind, type[Sampler]] = {
     SamplerKind.LEARNT_PROPOSALS: LearntProposalSampler,
     SamplerKind.NUTS: NutsSampler,
     SamplerKind.CAREFUL_NUTS: CarefulNutsSampler,
+    SamplerKind.HAMILTONIAN: HamiltonianSampler,
     SamplerKind.POPULATION: PopulationSampler,
 }
 

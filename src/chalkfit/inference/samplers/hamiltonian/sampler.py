@@ -1,0 +1,154 @@
+"""Draws from many chains in lockstep. An attempt that goes badly hands its draws to a more careful one."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chalkfit import capacity, progress
+from chalkfit.arrays import Floats
+from chalkfit.inference import policy
+from chalkfit.inference.evidence import Evidence
+from chalkfit.inference.samplers.chains import evidence_of_chains, starts_at_peak
+from chalkfit.inference.samplers.hamiltonian.paths import Dynamics, States
+from chalkfit.inference.samplers.hamiltonian.tuning import Tuning, warm_up
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, measure_mixing
+from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
+from chalkfit.inference.summaries import CHAINS
+from chalkfit.parallel import without_blas_threads
+from chalkfit.settings import FEWEST_DRAWS
+
+
+@dataclass(frozen=True)
+class _Care:
+    acceptance: float
+    most_halvings: int
+    most_steps: int
+
+
+_ATTEMPTS = (_Care(0.8, 4, 32), _Care(0.93, 6, 128))
+# More would share the overhead of a call more widely, but each needs a warm-up of its own.
+_SHORT_CHAINS = 4 * CHAINS
+_FIRST_MOVES = FEWEST_DRAWS // _SHORT_CHAINS
+# Effective draws are not judged from fewer, even if the budget is spent.
+_FEWEST_MOVES = 12
+_MOST_GROWTH = 1
+# Another attempt is begun only while most of the budget is left.
+_SHARE_SPENT_BEFORE_LAST_ATTEMPT = 1 / 2
+# Chains stop once they have used this share of the budget, if all of it would leave them short by this factor.
+_SHARE_SPENT_BEFORE_GIVING_UP, _HOPELESS = 1 / 3, 4
+
+
+class HamiltonianSampler(Sampler):
+    name = "Hamiltonian Monte Carlo"
+    _states: States
+    _tuning: Tuning
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._dynamics = Dynamics(task.posterior, task.rng)
+        self._attempts = 0
+        # Of the attempt at hand, an entry for each move.
+        self._points: list[Floats] = []
+        self._statistics: list[dict[str, Floats]] = []
+        self._spent_before_draws = 0.0
+
+    @without_blas_threads()
+    def start(self) -> Draws:
+        self._attempts += 1
+        if self._attempts == 1:
+            progress.report("Sampling")
+            self._states = self._first_states()
+            tuning = Tuning.first(self.task.shape.root, self._care.most_steps)
+        else:
+            progress.report("Sampling again, with more care")
+            tuning = replace(self._tuning, most_steps=self._care.most_steps)
+        self._states, self._tuning = warm_up(
+            self._dynamics, self._states, tuning, self._care.acceptance, lambda: self._spent >= 1, self.task.rng
+        )
+        self._points, self._statistics = [], []
+        self._spent_before_draws = self._spent
+        return self.extend(max(_FIRST_MOVES, self._moves_asked_for))
+
+    def next_batch(self, draws: Draws) -> int:
+        moves = len(self._points)
+        effective = np.nanmin(draws.mixing.effective, initial=EFFECTIVE_DRAWS)
+        most_draws = min(capacity.DRAWS, capacity.DRAWN_VALUES // len(self.task.posterior.readout.quantities))
+        affordable = int(moves * (1 - self._spent) / (self._spent - self._spent_before_draws))
+        left = min(most_draws // _SHORT_CHAINS - moves, affordable)
+        is_hopeless = effective * (moves + left) / moves < EFFECTIVE_DRAWS / _HOPELESS
+        if left <= 0 or (is_hopeless and self._spent > _SHARE_SPENT_BEFORE_GIVING_UP):
+            return 0
+        return min(left, steps_needed(moves, effective, _MOST_GROWTH))
+
+    @without_blas_threads()
+    def extend(self, steps: int) -> Draws:
+        tuning, goal = self._tuning, len(self._points) + steps
+        is_cut_short = np.full(_SHORT_CHAINS, float(tuning.is_cut_short))
+        while len(self._points) < goal:
+            if self._spent >= 1 and len(self._points) >= _FEWEST_MOVES:
+                break
+            progress.report("Sampling", len(self._points) / goal)
+            length = tuning.draw_steps(self.task.rng)
+            move = self._dynamics.move(self._states, tuning.root, tuning.step_size, length, self._care.most_halvings)
+            self._states = move.states
+            self._points.append(move.states.points)
+            self._statistics.append({**move.statistics, "reached_max_treedepth": is_cut_short})
+        return self._judged()
+
+    def evidence(self, draws: Draws) -> Evidence | None:
+        return evidence_of_chains(self.task, draws)
+
+    @property
+    def can_start_afresh(self) -> bool:
+        return self._attempts < len(_ATTEMPTS) and self._spent < _SHARE_SPENT_BEFORE_LAST_ATTEMPT
+
+    def is_troubled(self, draws: Draws) -> bool:
+        return bool(draws.divergences) or self._tuning.is_cut_short
+
+    @property
+    def _care(self) -> _Care:
+        return _ATTEMPTS[self._attempts - 1]
+
+    @property
+    def _moves_asked_for(self) -> int:
+        return math.ceil((self.task.least_draws or 0) / _SHORT_CHAINS)
+
+    @property
+    def _spent(self) -> float:
+        """As a share of the budget."""
+        dynamics = self._dynamics
+        return policy.share_of_gradient_budget(self.task.posterior, dynamics.calls, dynamics.gradients)
+
+    def _first_states(self) -> States:
+        """A chain could never leave a start without a gradient, so it takes another chain's."""
+        states = self._dynamics.states_at(starts_at_peak(self.task, _SHORT_CHAINS))
+        usable = np.flatnonzero(np.isfinite(states.heights) & np.isfinite(states.gradients).all(axis=1))
+        if not len(usable):
+            raise GaveUp(Obstacle.UNCOVERED)
+        return states.take(np.resize(usable, _SHORT_CHAINS))
+
+    def _judged(self) -> Draws:
+        points = np.stack(self._points, axis=1)
+        values = self.task.posterior.readout.values(points.reshape(-1, points.shape[-1]))
+        values = values.reshape(*points.shape[:2], -1)
+        statistics = {
+            name: _joined(np.stack([move[name] for move in self._statistics], axis=1)) for name in self._statistics[0]
+        }
+        description = f"{_SHORT_CHAINS} chains of {points.shape[1]:,} Hamiltonian Monte Carlo draws"
+        return Draws(_joined(points), _joined(values), mixing_of_short_chains(values), statistics, description)
+
+
+def mixing_of_short_chains(values: Floats) -> Mixing:
+    """Of an array of chains × draws × quantities.
+
+    Chance alone raises R-hat by about the number of chains over the effective draws, so its usual limit suits only a
+    few chains. It is therefore that of the joined ones, where a chain that is stuck or astray still shows. A drift that
+    all share does not, but it lowers the effective draws, which are those of the chains as they ran.
+    """
+    return replace(measure_mixing(values), r_hat=measure_mixing(_joined(values)).r_hat)
+
+
+def _joined(chains: Floats) -> Floats:
+    """End to end, into as many as other samplers have."""
+    return chains.reshape(CHAINS, -1, *chains.shape[2:])
