@@ -14,7 +14,7 @@ from chalkfit.inference.mode.gaussian import Curvature
 
 if TYPE_CHECKING:
     from chalkfit.inference.samplers.sampler import Task
-    from chalkfit.posterior import Posterior
+    from chalkfit.posterior import Posterior, Structure
 
 # Up to so many parameters, a grid is cheap enough to be computed unasked, to judge the Gaussian under the method "map".
 # Its points grow by a factor of about 30 with each parameter.
@@ -26,6 +26,8 @@ MOST_FOR_PLAIN_WEIGHTS = 12
 MOST_FOR_A_POPULATION = 60
 # With more, NUTS crosses a single mode sooner than a population does, even with careful settings.
 MOST_FOR_A_QUICK_POPULATION = 16
+# With more, a mixture that is fitted to a few thousand draws gives proposals that are seldom accepted.
+MOST_FOR_LEARNT_PROPOSALS = 16
 # A start that is not the prior is far too wide in some coordinates, and each of those takes stages to narrow.
 MOST_FOR_A_START_FROM_AFAR = 16
 # A dense metric costs the square of the parameters in every step of NUTS, and is estimated from a few thousand draws.
@@ -68,10 +70,12 @@ _FEWEST_WITH_QUADRATURE = 60_000
 # A Python function's cost is not known. Its budget is so many calls for each parameter, of at least so many.
 _CALLS_PER_PARAMETER, _FEW_PARAMETERS = 150_000, 4
 
-# Where equations are solved, no sampler works through more than so many terms, which take about 40 s.
+# Where equations are solved, a sampler's budget is so many terms, which take about 40 s.
 _TERMS_WITH_SOLVING = 4e9
-# But a large hierarchy that mixes well needs up to so many gradients, and gets them whatever they cost.
-_FEWEST_GRADIENTS = 100_000
+# With fewer evaluations than this, walkers would not arrive from the prior.
+_FEWEST_TO_EXPLORE = 60_000
+# Hamiltonian Monte Carlo gets so many gradients whatever they cost. A large hierarchy that mixes well needs half.
+_FEWEST_GRADIENTS = 60_000
 # A gradient costs so many evaluations, and a call for any number of them so many terms more.
 _EVALUATIONS_A_GRADIENT_COSTS, _TERMS_A_CALL_COSTS = 5, 40_000
 
@@ -87,6 +91,8 @@ class SamplerKind(Enum):
 
 def can_be_explored(posterior: Posterior) -> bool:
     """Whether walkers can come from further away than the peaks."""
+    if posterior.structure.solving_cost and population_budget(posterior) < _FEWEST_TO_EXPLORE:
+        return False
     return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= MOST_ROWS_TO_EXPLORE
 
 
@@ -131,19 +137,29 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
         yield SamplerKind.INDEPENDENCE
     if _suits_learnt_proposals(task):
         yield SamplerKind.LEARNT_PROPOSALS
-    if not structure.is_known_to_stan:
+    quick, careful = _gradient_samplers(structure)
+    if not careful:
         yield SamplerKind.POPULATION
     elif posterior.dimension > MOST_FOR_A_POPULATION:
-        yield SamplerKind.CAREFUL_NUTS
+        yield careful
     elif _has_costly_gradients(posterior) or not (task.is_covered or _has_one_large_mode(task)):
         yield SamplerKind.POPULATION
         # Chains can cross shallow valleys, and in many parameters they may mix where the walkers have not.
         if not task.survey or task.survey.modes == 1 or posterior.dimension > MOST_FOR_A_QUICK_POPULATION:
-            yield SamplerKind.CAREFUL_NUTS
-    elif has_a_quick_population(posterior):
-        yield from (SamplerKind.NUTS, SamplerKind.POPULATION, SamplerKind.CAREFUL_NUTS)
+            yield careful
+    elif quick and has_a_quick_population(posterior):
+        yield from (quick, SamplerKind.POPULATION, careful)
     else:
-        yield from (SamplerKind.CAREFUL_NUTS, SamplerKind.POPULATION)
+        yield from (careful, SamplerKind.POPULATION)
+
+
+def _gradient_samplers(structure: Structure) -> tuple[SamplerKind | None, SamplerKind | None]:
+    """The one that gives up early and the one that goes on, where the posterior has such."""
+    if structure.solving_cost and not structure.has_quadrature:
+        return None, SamplerKind.HAMILTONIAN
+    if structure.is_known_to_stan:
+        return SamplerKind.NUTS, SamplerKind.CAREFUL_NUTS
+    return None, None
 
 
 def _has_costly_gradients(posterior: Posterior) -> bool:
@@ -164,6 +180,9 @@ def _suits_learnt_proposals(task: Task) -> bool:
     structure = task.posterior.structure
     if structure.has_quadrature:
         return task.is_covered or not can_be_explored(task.posterior)
+    if structure.solving_cost:
+        # They take a fifth to a tenth of the work of chains or of a population.
+        return task.posterior.dimension <= MOST_FOR_LEARNT_PROPOSALS and task.is_covered
     return structure.has_series and task.is_covered and _suits_independent_proposals(task)
 
 

@@ -129,6 +129,7 @@ class Dynamics:
 
         # Where only the gradient is missing there is no wall, but mass that the chains cannot reach.
         heights = np.full(len(points), np.nan)
+        self.calls += 1
         if not has_run_away.all():
             heights[~has_run_away] = self._density.log_density(points[~has_run_away])
         errors = np.full(len(points), np.inf)

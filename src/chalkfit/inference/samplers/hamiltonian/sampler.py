@@ -1,4 +1,4 @@
-"""Draws from many chains in lockstep. An attempt that goes badly hands its draws to a more careful one."""
+"""Draws from many chains in lockstep. An attempt that goes badly hands its tuning to a more careful one."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.samplers.chains import evidence_of_chains, starts_at_peak
 from chalkfit.inference.samplers.hamiltonian.paths import Dynamics, States
 from chalkfit.inference.samplers.hamiltonian.tuning import Tuning, warm_up
-from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, measure_mixing
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
 from chalkfit.inference.summaries import CHAINS
 from chalkfit.parallel import without_blas_threads
@@ -26,12 +26,14 @@ class _Care:
     most_steps: int
 
 
-_ATTEMPTS = (_Care(0.8, 4, 32), _Care(0.93, 6, 128))
+# The first is about the cheapest, by trial. The second reaches a neck ten times narrower, and follows a longer ridge.
+_ATTEMPTS = (_Care(0.82, 4, 32), _Care(0.93, 6, 128))
 # More would share the overhead of a call more widely, but each needs a warm-up of its own.
 _SHORT_CHAINS = 4 * CHAINS
 _FIRST_MOVES = FEWEST_DRAWS // _SHORT_CHAINS
-# Effective draws are not judged from fewer, even if the budget is spent.
+# Mixing cannot be judged from fewer, so these are made even if the budget is spent.
 _FEWEST_MOVES = 12
+# A draw costs more than judging it, so a batch at most doubles the chains.
 _MOST_GROWTH = 1
 # Another attempt is begun only while most of the budget is left.
 _SHARE_SPENT_BEFORE_LAST_ATTEMPT = 1 / 2
@@ -68,7 +70,13 @@ class HamiltonianSampler(Sampler):
         )
         self._points, self._statistics = [], []
         self._spent_before_draws = self._spent
-        return self.extend(max(_FIRST_MOVES, self._moves_asked_for))
+        draws = self.extend(_FIRST_MOVES)
+        is_kept = not (self.can_start_afresh and self.is_troubled(draws))
+        missing = self._moves_asked_for - len(self._points)
+        if is_kept and missing > 0:
+            self._walk(missing, at_least=self._moves_asked_for)
+            return self._judged()
+        return draws
 
     def next_batch(self, draws: Draws) -> int:
         moves = len(self._points)
@@ -81,19 +89,8 @@ class HamiltonianSampler(Sampler):
             return 0
         return min(left, steps_needed(moves, effective, _MOST_GROWTH))
 
-    @without_blas_threads()
     def extend(self, steps: int) -> Draws:
-        tuning, goal = self._tuning, len(self._points) + steps
-        is_cut_short = np.full(_SHORT_CHAINS, float(tuning.is_cut_short))
-        while len(self._points) < goal:
-            if self._spent >= 1 and len(self._points) >= _FEWEST_MOVES:
-                break
-            progress.report("Sampling", len(self._points) / goal)
-            length = tuning.draw_steps(self.task.rng)
-            move = self._dynamics.move(self._states, tuning.root, tuning.step_size, length, self._care.most_halvings)
-            self._states = move.states
-            self._points.append(move.states.points)
-            self._statistics.append({**move.statistics, "reached_max_treedepth": is_cut_short})
+        self._walk(steps, at_least=_FEWEST_MOVES)
         return self._judged()
 
     def evidence(self, draws: Draws) -> Evidence | None:
@@ -104,7 +101,7 @@ class HamiltonianSampler(Sampler):
         return self._attempts < len(_ATTEMPTS) and self._spent < _SHARE_SPENT_BEFORE_LAST_ATTEMPT
 
     def is_troubled(self, draws: Draws) -> bool:
-        return bool(draws.divergences) or self._tuning.is_cut_short
+        return bool(draws.divergences) or (self._tuning.is_cut_short and not is_enough(draws.mixing))
 
     @property
     def _care(self) -> _Care:
@@ -128,6 +125,19 @@ class HamiltonianSampler(Sampler):
             raise GaveUp(Obstacle.UNCOVERED)
         return states.take(np.resize(usable, _SHORT_CHAINS))
 
+    @without_blas_threads()
+    def _walk(self, moves: int, at_least: int) -> None:
+        """Stops early if the budget is spent, once the chains are `at_least` so long."""
+        tuning, goal = self._tuning, len(self._points) + moves
+        is_cut_short = np.full(_SHORT_CHAINS, float(tuning.is_cut_short))
+        while len(self._points) < (goal if self._spent < 1 else min(goal, at_least)):
+            progress.report("Sampling", len(self._points) / goal)
+            steps = tuning.draw_steps(self.task.rng)
+            move = self._dynamics.move(self._states, tuning.root, tuning.step_size, steps, self._care.most_halvings)
+            self._states = move.states
+            self._points.append(move.states.points)
+            self._statistics.append({**move.statistics, "reached_max_treedepth": is_cut_short})
+
     def _judged(self) -> Draws:
         points = np.stack(self._points, axis=1)
         values = self.task.posterior.readout.values(points.reshape(-1, points.shape[-1]))
@@ -135,7 +145,9 @@ class HamiltonianSampler(Sampler):
         statistics = {
             name: _joined(np.stack([move[name] for move in self._statistics], axis=1)) for name in self._statistics[0]
         }
-        description = f"{_SHORT_CHAINS} chains of {points.shape[1]:,} Hamiltonian Monte Carlo draws"
+        description = (
+            f"{_SHORT_CHAINS} chains of {points.shape[1]:,} Hamiltonian Monte Carlo draws, joined into {CHAINS}"
+        )
         return Draws(_joined(points), _joined(values), mixing_of_short_chains(values), statistics, description)
 
 

@@ -23,6 +23,8 @@ _DURATION = 1.6
 _JITTER = 0.5
 # The earlier metric counts as so many draws, and so many more for each parameter.
 _WORTH_OF_A_METRIC, _WORTH_PER_PARAMETER = 5, 0.2
+# Beside the greatest eigenvalue, a smaller one may even come out negative.
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -98,4 +100,4 @@ def _balancing_root(of_points: Floats, of_gradients: Floats) -> Floats:
     """
     lower = np.linalg.cholesky(of_points)
     strengths, axes = np.linalg.eigh(lower.T @ of_gradients @ lower)
-    return lower @ axes / strengths**0.25
+    return lower @ axes / np.maximum(strengths, _ROUNDING * strengths.max()) ** 0.25
