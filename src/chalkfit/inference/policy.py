@@ -72,8 +72,8 @@ _CALLS_PER_PARAMETER, _FEW_PARAMETERS = 150_000, 4
 
 # Where equations are solved, a sampler's budget is so many terms, which take about 40 s.
 _TERMS_WITH_SOLVING = 4e9
-# With fewer evaluations than this, walkers would not arrive from the prior.
-_FEWEST_TO_EXPLORE = 60_000
+# With a budget of fewer evaluations for each parameter, walkers would not arrive from the prior.
+_FEWEST_TO_EXPLORE = 9_000
 # Hamiltonian Monte Carlo gets so many gradients whatever they cost. A large hierarchy that mixes well needs half.
 _FEWEST_GRADIENTS = 60_000
 # A gradient costs so many evaluations, and a call for any number of them so many terms more.
@@ -91,7 +91,7 @@ class SamplerKind(Enum):
 
 def can_be_explored(posterior: Posterior) -> bool:
     """Whether walkers can come from further away than the peaks."""
-    if posterior.structure.solving_cost and population_budget(posterior) < _FEWEST_TO_EXPLORE:
+    if posterior.structure.solving_cost and population_budget(posterior) < _FEWEST_TO_EXPLORE * posterior.dimension:
         return False
     return posterior.dimension <= MOST_FOR_A_POPULATION and posterior.structure.cost <= MOST_ROWS_TO_EXPLORE
 

@@ -4,6 +4,7 @@ Stan has the same estimators, and the tests compare with them. These take all qu
 """
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,20 +42,43 @@ def is_enough(mixing: Mixing) -> bool:
 
 def measure_mixing(values: Floats) -> Mixing:
     """Of an array of chains × draws × quantities."""
+
+    def measure(split: Floats) -> list[Floats]:
+        low, median, high = np.quantile(split, [TAIL_SHARE, 0.5, 1 - TAIL_SHARE], axis=(1, 2), keepdims=True)
+        scores = _normal_scores(split)
+        bulk, *tails = _effective_draws(np.stack([scores, split <= low, split <= high]))
+        return [bulk, np.fmin(*tails), _worse_r_hat(scores, split - median)]
+
+    return Mixing(*_on_split_chains(measure, values))
+
+
+def measure_r_hat(values: Floats) -> Floats:
+    """As in `measure_mixing`, without the cost of the effective draws."""
+
+    def measure(split: Floats) -> list[Floats]:
+        return [_worse_r_hat(_normal_scores(split), split - np.median(split, axis=(1, 2), keepdims=True))]
+
+    return _on_split_chains(measure, values)[0]
+
+
+def _on_split_chains(measure: Callable[[Floats], list[Floats]], values: Floats) -> Floats:
+    """`measure` takes quantities × half chains × draws, and gives some numbers for each quantity."""
     half, step = values.shape[1] // 2, max(1, _BLOCK // values[..., 0].size)
 
     def on_block(first: int) -> Floats:
         block = values[..., first : first + step].transpose(2, 0, 1)
         split = np.concatenate([block[..., :half], block[..., -half:]], axis=1)
         with np.errstate(all="ignore"):
-            low, median, high = np.quantile(split, [TAIL_SHARE, 0.5, 1 - TAIL_SHARE], axis=(1, 2), keepdims=True)
-            scores = _normal_scores(split)
-            bulk, *tails = _effective_draws(np.stack([scores, split <= low, split <= high]))
-            r_hat = np.fmax(_r_hat(scores), _r_hat(_normal_scores(np.abs(split - median))))
+            measured = measure(split)
         is_usable = np.isfinite(split).all(axis=(1, 2)) & (split != split[:, :1, :1]).any(axis=(1, 2))
-        return np.where(is_usable, [bulk, np.fmin(*tails), r_hat], np.nan)
+        return np.where(is_usable, measured, np.nan)
 
-    return Mixing(*np.hstack(list(map_blocks(on_block, range(0, values.shape[2], step)))))
+    return np.hstack(list(map_blocks(on_block, range(0, values.shape[2], step))))
+
+
+def _worse_r_hat(scores: Floats, from_median: Floats) -> Floats:
+    """Of the chains' places, and of their spreads."""
+    return np.fmax(_r_hat(scores), _r_hat(_normal_scores(np.abs(from_median))))
 
 
 def _normal_scores(chains: Floats) -> Floats:

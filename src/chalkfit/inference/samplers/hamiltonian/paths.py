@@ -1,7 +1,7 @@
 """One move of every chain: a path of leapfrog steps, whose end is accepted or not.
 
 No one step size suits both the neck and the mouth of a funnel. So a path that does not keep its energy is taken again
-with steps half as long, and so on. Its end may be accepted only if the way back would have needed just as many halvings.
+with steps half as long, and so on. Its end may be accepted only if the way back would need just as many halvings.
 That makes the move reversible, and so leaves the posterior exact.
 """
 

@@ -12,7 +12,7 @@ from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.samplers.chains import evidence_of_chains, starts_at_peak
 from chalkfit.inference.samplers.hamiltonian.paths import Dynamics, States
 from chalkfit.inference.samplers.hamiltonian.tuning import Tuning, warm_up
-from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing
+from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough, measure_mixing, measure_r_hat
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
 from chalkfit.inference.summaries import CHAINS
 from chalkfit.parallel import without_blas_threads
@@ -155,10 +155,11 @@ def mixing_of_short_chains(values: Floats) -> Mixing:
     """Of an array of chains × draws × quantities.
 
     Chance alone raises R-hat by about the number of chains over the effective draws, so its usual limit suits only a
-    few chains. It is therefore that of the joined ones, where a chain that is stuck or astray still shows. A drift that
-    all share does not, but it lowers the effective draws, which are those of the chains as they ran.
+    few chains. It is therefore the worse of two ways to join them: end to end, which shows a chain that is stuck or
+    astray, and move by move, which shows a drift that all share. Effective draws are those of the chains as they ran.
     """
-    return replace(measure_mixing(values), r_hat=measure_mixing(_joined(values)).r_hat)
+    by_move = values.reshape(CHAINS, -1, *values.shape[1:]).swapaxes(1, 2).reshape(CHAINS, -1, values.shape[2])
+    return replace(measure_mixing(values), r_hat=np.fmax(measure_r_hat(_joined(values)), measure_r_hat(by_move)))
 
 
 def _joined(chains: Floats) -> Floats:
