@@ -32,6 +32,10 @@ def declare_solving(monkeypatch, cost):
     )
 
 
+def allow_gradients(monkeypatch, count):
+    monkeypatch.setattr(policy, "share_of_gradient_budget", lambda _, calls, gradients: gradients / count)
+
+
 @pytest.fixture
 def only_chains(monkeypatch):
     monkeypatch.setattr(policy, "samplers_for", lambda _: [SamplerKind.HAMILTONIAN])
@@ -80,7 +84,7 @@ def test_a_wall_only_rejects():
 
 @pytest.mark.usefixtures("only_chains")
 def test_mass_without_a_gradient_fails_the_check(monkeypatch):
-    declare_solving(monkeypatch, 50_000)
+    allow_gradients(monkeypatch, 10_000)
     whole = ModelPosterior.gradient
 
     def with_a_gap(self, points, jacobian=True):
@@ -102,10 +106,16 @@ def test_a_costly_funnel_fails_within_its_budget(monkeypatch):
 
 @pytest.mark.usefixtures("only_chains")
 def test_draws_that_are_asked_for_are_made_beyond_the_budget(monkeypatch):
-    monkeypatch.setattr(policy, "share_of_gradient_budget", lambda _, calls, gradients: gradients / 3_000)
+    allow_gradients(monkeypatch, 3_000)
     fit = chalkfit.fit(NORMAL, {"y": [0]}, method="mcmc", draws=6_000)
     assert fit.draws["a"].size == 6_000
     assert_matches(fit.estimates["a"], stats.norm(0, np.sqrt(0.5)))
+
+
+@pytest.mark.usefixtures("only_chains")
+def test_a_budget_that_ends_in_the_warm_up_fails_the_check(monkeypatch):
+    allow_gradients(monkeypatch, 10)
+    assert chalkfit.fit(NORMAL, {"y": [0]}, method="mcmc").checks["convergence"].status == "fail"
 
 
 def test_the_metric_of_a_gaussian_is_found_in_any_units():

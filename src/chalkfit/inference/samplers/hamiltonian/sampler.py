@@ -20,14 +20,14 @@ from chalkfit.settings import FEWEST_DRAWS
 
 
 @dataclass(frozen=True)
-class _Care:
+class _Attempt:
     acceptance: float
     most_halvings: int
     most_steps: int
 
 
 # The first is about the cheapest, by trial. The second reaches a neck ten times narrower, and follows a longer ridge.
-_ATTEMPTS = (_Care(0.82, 4, 32), _Care(0.93, 6, 128))
+_ATTEMPTS = (_Attempt(0.82, 4, 32), _Attempt(0.93, 6, 128))
 # More would share the overhead of a call more widely, but each needs a warm-up of its own.
 _SHORT_CHAINS = 4 * CHAINS
 _FIRST_MOVES = FEWEST_DRAWS // _SHORT_CHAINS
@@ -104,7 +104,7 @@ class HamiltonianSampler(Sampler):
         return bool(draws.divergences) or (self._tuning.is_cut_short and not is_enough(draws.mixing))
 
     @property
-    def _care(self) -> _Care:
+    def _care(self) -> _Attempt:
         return _ATTEMPTS[self._attempts - 1]
 
     @property
