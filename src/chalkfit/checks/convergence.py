@@ -16,7 +16,7 @@ from chalkfit.posterior import ModelPosterior, Posterior
 _MOST_DIVERGENT = 3
 # Of E-BFMI, the change in energy from step to step against its whole spread. This is a customary threshold.
 _LEAST_ENERGY_RATIO = 0.2
-# If a larger share of its paths is cut short, that is likely why NUTS is slow. It only adds a sentence.
+# If a larger share of its paths is cut short, that is likely why the sampler is slow. It only adds a sentence.
 _MOST_CUT_SHORT = 0.05
 
 

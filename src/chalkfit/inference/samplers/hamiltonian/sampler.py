@@ -26,7 +26,7 @@ class _Attempt:
     most_steps: int
 
 
-# The first is about the cheapest, by trial. The second reaches a neck ten times narrower, and follows a longer ridge.
+# The first is about the cheapest, by trial. The second reaches a narrower neck, and follows a longer ridge.
 _ATTEMPTS = (_Attempt(0.82, 4, 32), _Attempt(0.93, 6, 128))
 # More would share the overhead of a call more widely, but each needs a warm-up of its own.
 _SHORT_CHAINS = 4 * CHAINS
