@@ -180,6 +180,12 @@ class BoundModel:
         """A sentence on each column whose blanks cost rows that do have a measurement."""
         return list({name: gap for seen in self.observations for name, gap in seen.gaps().items()}.values())
 
+    @property
+    def precision(self) -> Precision:
+        """Of a model with states."""
+        assert self.layout.solving
+        return self.layout.solving.precision
+
     def solved_with(self, precision: Precision) -> BoundModel:
         """The same model and rows, with its states solved for more closely or more patiently."""
         assert self.layout.solving

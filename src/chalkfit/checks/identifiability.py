@@ -213,7 +213,7 @@ def _how_little(shares_left: dict[str, float]) -> list[str]:
 def _voting_points(inference: Inference[Posterior]) -> Floats:
     """The peak can sit at the well-measured end of a long ridge, so draws from along the posterior vote as well."""
     posterior, peak = inference.posterior, inference.search.best.centre[None]
-    if not inference.computed or posterior.structure.cost * posterior.dimension**2 >= _MOST_WORK_FOR_A_VOTE:
+    if not inference.computed or posterior.structure.work * posterior.dimension**2 >= _MOST_WORK_FOR_A_VOTE:
         return peak
     draws = inference.computed.points.reshape(-1, posterior.dimension)
     return np.vstack([peak, draws[:: len(draws) // _VOTING_DRAWS]])

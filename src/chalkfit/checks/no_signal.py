@@ -77,7 +77,7 @@ def find_no_signal(inference: Inference[ModelPosterior], unmeasured: Collection[
 def _parameters(inference: Inference[ModelPosterior]) -> Floats:
     """Draws or, if none stand for the posterior, the peak."""
     posterior = inference.posterior
-    count = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _MOST_NUMBERS // max(posterior.structure.cost, 1)))
+    count = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _MOST_NUMBERS // max(posterior.structure.work, 1)))
     draws = trusted_draws(inference, count)
     if draws is None:
         return posterior.readout.parameters(inference.search.best.centre[None])

@@ -30,9 +30,19 @@ class _Versions(NamedTuple):
     is_of_shared: bool = False
 
 
+def _check_solver(inference: Inference[ModelPosterior]) -> Check | None:
+    """Most models solve nothing, and so need not import it."""
+    if not inference.accuracy:
+        return None
+    from chalkfit.checks.solver import judge_solutions
+
+    return judge_solutions(inference, inference.accuracy)
+
+
 # In the order in which they are shown.
 CHECKS = {
     "convergence": _Versions(check_model_convergence, general=check_convergence, is_of_shared=True),
+    "solver": _Versions(_check_solver),
     "identifiability": _Versions(check_model_identifiability, general=check_identifiability, is_of_shared=True),
     "modes": _Versions(check_model_modes, general=check_modes, is_of_shared=True),
     "boundary": _Versions(check_model_boundary, general=check_boundary, is_of_shared=True),

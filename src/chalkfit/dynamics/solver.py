@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 # For central differences, as a share of the argument. Those of states are taken at a tolerance so many times finer.
 _DIFFERENCE, _FINER_FOR_DIFFERENCES = 1e-4, 1e-3
-_FINEST_TOLERANCE = 1e-13
+# Below the first, rounding takes over. The second leaves room for a reference.
+_FINEST_TOLERANCE, _FINEST_FOR_A_FIT = 1e-14, 1e-12
+# The steps of one trajectory: enough for 500 cycles of an oscillation. A fit that needs more gets so many times more.
+_MOST_STEPS, _MOST_PATIENCE = 20_000, 10
 # Beside its derivatives a state of zero is given as this, so that the derivative of its logarithm is not 0 / 0.
 _NEARLY_ZERO = 1e-40
 # Shorter work is not worth a thread. Longer work is cut up, so that Ctrl+C is heard.
@@ -31,7 +34,26 @@ _SHORTEST_BLOCK_SECONDS, _LONGEST_BLOCK_SECONDS = 3e-4, 0.2
 @dataclass(frozen=True)
 class Precision:
     tolerance: float = 1e-6  # of each step's error, relative to each state
-    most_steps: int = 20_000  # of one trajectory
+    patience: int = 1  # a factor on the steps that a trajectory may take
+
+    @property
+    def most_steps(self) -> int:
+        """A step's error goes as the fifth power of its length."""
+        return round(_MOST_STEPS * self.patience * max(1, Precision.tolerance / self.tolerance) ** (1 / 5))
+
+    @property
+    def can_be_finer(self) -> bool:
+        return self.tolerance > _FINEST_FOR_A_FIT
+
+    @property
+    def is_possible(self) -> bool:
+        return _FINEST_TOLERANCE <= self.tolerance < 1 and 1 <= self.patience <= _MOST_PATIENCE
+
+    def scaled(self, factor: float) -> "Precision":
+        return replace(self, tolerance=max(float(f"{self.tolerance * factor:.3g}"), _FINEST_TOLERANCE))
+
+    def more_patient(self) -> "Precision | None":
+        return replace(self, patience=_MOST_PATIENCE) if self.patience < _MOST_PATIENCE else None
 
 
 class StateKey(NamedTuple):
@@ -112,7 +134,7 @@ class Solver(Routine):
         if record.failure == GOING:
             return None
         system, number = self.system, record.failed_state
-        state = system.doses[number].state if record.failure == EARLY_DOSE else (*system.states, "the time")[number]
+        state = system.doses[number].state if record.failure == EARLY_DOSE else system.states[number]
         return Breakdown(record.failure, state, record.failed_time, record.failed_row)
 
     def steps(self, args: Sequence[Any]) -> int:

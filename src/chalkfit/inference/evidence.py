@@ -37,7 +37,7 @@ def bridge_evidence(
     """Meng and Wong's optimal bridge. Half of each chain shapes the proposal; the other is compared with it."""
     half = chains.shape[1] // 2
     shaping, compared = (part.reshape(-1, density.dimension) for part in (chains[:, :half], chains[:, half:]))
-    thinning = math.ceil(len(compared) / np.clip(_ROWS / density.structure.cost, _FEWEST_DRAWS, _MOST_DRAWS))
+    thinning = math.ceil(len(compared) / np.clip(_ROWS / density.structure.work, _FEWEST_DRAWS, _MOST_DRAWS))
     compared = compared[::thinning]
     effective_share = min(1, effective_share * thinning)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.reference import reference_summaries
 from chalkfit.inference.summaries import Computed, Summaries
 from chalkfit.posterior import Posterior
+
+if TYPE_CHECKING:
+    from chalkfit.dynamics.solver import Precision
+    from chalkfit.posterior.of_model.solutions import Unsolved
 
 # The search's mode counts as the first if it has this share of the heaviest's weight. So the seed decides no near tie.
 _NEARLY_AS_HEAVY = 0.7
@@ -42,6 +46,16 @@ class AtMode:
 
 
 @dataclass(frozen=True)
+class Accuracy:
+    """Of the solutions of a model's differential equations and roots."""
+
+    wall: "Unsolved | None"  # a place where solving fails although the posterior has mass
+    tolerance: float | None = None  # None if it has only roots
+    error: float = 0.0  # of the log density
+    imprecise: tuple[str, ...] = ()  # the derived quantities whose own errors matter
+
+
+@dataclass(frozen=True)
 class Inference(Generic[Source]):
     """Everything that was computed, for the checks to judge."""
 
@@ -57,6 +71,9 @@ class Inference(Generic[Source]):
     constant_at_mode: Mapping[int, float] = field(default_factory=dict)
     # If hidden values were integrated out, the inference on the other parameters. It has the search and the mode.
     integrated: "Inference[Source] | None" = None
+    # For a model that solves equations. Sampling may have had a looser precision than the posterior has.
+    sampled_with: "Precision | None" = None
+    accuracy: Accuracy | None = None
 
     @property
     def of_shared(self) -> "Inference[Source]":

@@ -52,7 +52,7 @@ def reference_summaries(posterior: Posterior, search: Search, mass: float) -> Su
 def _from_grid(posterior: Posterior, search: Search, mass: float) -> Summaries | None:
     is_affordable = (
         posterior.dimension <= policy.MOST_FOR_A_SPARE_GRID
-        and posterior.structure.cost * _FEWEST_GRID_POINTS < _WORK
+        and posterior.structure.work * _FEWEST_GRID_POINTS < _WORK
         and len(posterior.readout.quantities) <= _MOST_QUANTITIES
     )
     if not is_affordable:
@@ -62,7 +62,7 @@ def _from_grid(posterior: Posterior, search: Search, mass: float) -> Summaries |
 
 
 def _from_weighted_draws(posterior: Posterior, search: Search, mass: float) -> Summaries | None:
-    count = int(np.clip(_WORK / posterior.structure.cost / _ROUNDS, _FEWEST_DRAWS, _MOST_DRAWS))
+    count = int(np.clip(_WORK / posterior.structure.work / _ROUNDS, _FEWEST_DRAWS, _MOST_DRAWS))
     sample = importance_sample(posterior, search.best, np.random.default_rng(0), count, rounds=_ROUNDS)
     if sample.effective_size < _FEWEST_EFFECTIVE_DRAWS:
         return None

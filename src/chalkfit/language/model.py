@@ -224,6 +224,11 @@ class Model:
         return {state.name: state for mechanism in self.mechanisms for state in mechanism.states}
 
     @property
+    def solves(self) -> bool:
+        """Whether it has states or roots."""
+        return bool(self.mechanisms) or any(statement.kind == "solve" for statement in self.statements)
+
+    @property
     def dose_tables(self) -> list[DoseTable]:
         return [table for mechanism in self.mechanisms for table in mechanism.dose_tables]
 

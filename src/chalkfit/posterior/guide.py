@@ -8,6 +8,9 @@ from chalkfit.arrays import Floats
 from chalkfit.errors import ChalkfitError, FitError
 from chalkfit.posterior.readout import Readout
 
+# The first guess is the first of so many starts, for a model their median.
+STARTS_FOR_A_GUESS = 50
+
 
 class Guide(ABC):
     """Only the starts are required. A source that shows its rows can also tell a false peak from a good one."""

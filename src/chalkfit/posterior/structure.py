@@ -54,6 +54,11 @@ class Structure:
     # Likewise, the rounding inside the density, where that is known to exceed the rounding of the point.
     blur: float = 0.0
 
+    @property
+    def work(self) -> int:
+        """All that one evaluation costs, in terms."""
+        return self.cost + self.solving_cost
+
     @classmethod
     def opaque(cls, sides: Ints, has_improper_prior: Bools, cost: int) -> "Structure":
         """For a source that shows little more than its bounds."""

@@ -102,7 +102,7 @@ def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
         log_evidence=_typed(manifest["log_evidence"], float | None),
         log_evidence_error=_typed(manifest["log_evidence_error"], float | None),
         closed_forms=_typed(manifest["closed_forms"], Mapping[str, str]),
-        bound=_bound(archive, text, model["name"], windows) if language == "chalkfit" else None,
+        bound=_bound(archive, manifest, text, windows) if language == "chalkfit" else None,
         make_grid=(lambda: grid) if grid else None,
         selection=_typed(settings, Selection),
         read=_typed(manifest.get("read", ""), str),
@@ -133,15 +133,20 @@ def _is_consistent(result: Result) -> bool:
     return not result.bound or {quantity.name for quantity in result.bound.quantities} == names
 
 
-def _bound(archive: zipfile.ZipFile, text: str, name: str, windows: Mapping[str, Window]) -> BoundModel:
+def _bound(archive: zipfile.ZipFile, manifest: dict[str, Any], text: str, windows: Mapping[str, Window]) -> BoundModel:
     try:
-        bound = bind(parse_model(text, name), read_data(archive))
+        bound = bind(parse_model(text, manifest["model"]["name"]), read_data(archive))
     except ChalkfitError as error:
         raise ValueError(str(error).partition("\n")[0]) from None
     for angle, window in windows.items():
         has_every_level = len(window.starts) == len(bound.layout.positions[angle])
         if not (has_every_level and window.turn > 0 and math.isfinite(sum(window.starts) + window.turn)):
             raise ValueError(f"the window of {angle} does not suit its model")
+    if bound.model.mechanisms:
+        precision = _typed(manifest["precision"], type(bound.precision))
+        if not precision.is_possible:
+            raise ValueError("its tolerance is not one that a fit can have")
+        bound = bound.solved_with(precision)
     return replace(bound, windows=windows)
 
 

@@ -36,6 +36,8 @@ def fit_bytes(result: Result) -> bytes:
     }
     if result.bound and result.bound.windows:
         manifest["windows"] = {name: vars(window) for name, window in result.bound.windows.items()}
+    if result.bound and result.bound.model.mechanisms:
+        manifest["precision"] = vars(result.bound.precision)
     members: dict[str, Any] = {MANIFEST: strict(manifest), "model.txt": result.source_text}
     if result.draws:
         members["draws.npy"] = np.stack(list(result.draws.values()))

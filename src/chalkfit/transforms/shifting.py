@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -29,6 +30,9 @@ from chalkfit.distributions.distribution import both
 from chalkfit.expressions import INFINITY, MINUS_INFINITY, ONE, ZERO, Expr, Program, constant, leaves, walk
 from chalkfit.expressions.intervals import Interval
 from chalkfit.transforms.regrouping import Split, regroup
+
+if TYPE_CHECKING:
+    from chalkfit.dynamics.solver import Precision
 
 # A value is precise from this many times its uncertainty: half of its digits are then spent on the offset.
 _PRECISE = 1e8
@@ -86,6 +90,10 @@ class ShiftedModel(BoundModel):
         formulas = [term.formula for term in self.likelihoods]
         ratios = _precise_sums(formulas, self.peak - self._parameter_origins, self.sd)
         return float(np.finfo(float).eps * max(ratios, default=0))
+
+    def solved_with(self, precision: Precision) -> ShiftedModel:
+        written = self.written.solved_with(precision)
+        return replace(self, layout=written.layout, observations=written.observations, written=written)
 
     def range_of(self, leaf: Expr) -> Interval:
         lower, upper = self.written.range_of(leaf)

@@ -161,7 +161,7 @@ def _end_what_runs_out(work: Work) -> None:
 def state_at_fault(work: Work) -> int:
     """The first whose value or rate is no number. Failing that, the one that changes fastest for its size."""
     for n in range(SIZE):
-        if not isfinite(work.here[n]) or abs(work.here[n]) > _HUGE:
+        if n != CLOCK and not abs(work.here[n]) <= _HUGE:
             return n
     found, fastest = 0, 0.0
     for n in range(SIZE):

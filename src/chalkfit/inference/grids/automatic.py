@@ -87,7 +87,7 @@ def settle_grid(
 ) -> SettledGrid:
     """Refines a grid until its numbers stop changing, or the budget is spent."""
     frame, names = Frame.around(posterior, search), posterior.readout.names
-    affordable = most_work / (posterior.structure.cost + _ROWS_A_POINT_COSTS)
+    affordable = most_work / (posterior.structure.work + _ROWS_A_POINT_COSTS)
     most_points = min(capacity.GRID_POINTS, max(affordable, _LEAST_ROOM * frame.size))
     negligible = _NEGLIGIBLE[posterior.dimension]
     # A ratio whose denominator can be zero has quantiles, but moments that no refinement settles.

@@ -20,6 +20,9 @@ _LONGEST_LOG_AXIS = 3
 # Such an axis is divided by this, at most so often: by 1e19 in all, which is more than the digits of a number.
 _SHORTENING = 3
 _MOST_SHORTENINGS = 40
+# A Gaussian's draws lie below its top by half the dimension on average. One that is lower by twice that, and this
+# much more, is pulled halfway in, at most so often.
+_TOO_LOW, _MOST_HALVINGS = 5, 30
 
 
 class Curvature(Enum):
@@ -117,3 +120,14 @@ def tamed(density: Density, gaussian: Gaussian) -> Gaussian:
             break
         root[:, is_too_long] /= _SHORTENING
     return replace(gaussian, root=root)
+
+
+def draws_near(density: Density, shape: Gaussian, rng: np.random.Generator, count: int) -> Floats:
+    """From the Gaussian, but none where the density is far lower than it says."""
+    offsets = rng.standard_normal((count, density.dimension)) @ shape.root.T
+    for _ in range(_MOST_HALVINGS):
+        is_low = density.log_density(shape.centre + offsets) < shape.value - density.dimension - _TOO_LOW
+        if not is_low.any():
+            break
+        offsets[is_low] /= 2
+    return shape.centre + offsets

@@ -15,6 +15,7 @@ from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.rounds import SAME_HEIGHT, choose_quickly, choose_thoroughly, climb_from, climb_partly_anew
 from chalkfit.inference.mode.weighing import distinct_ends, weigh
 from chalkfit.posterior import Density, Posterior
+from chalkfit.posterior.guide import STARTS_FOR_A_GUESS
 
 
 class _Round(NamedTuple):
@@ -24,8 +25,6 @@ class _Round(NamedTuple):
 
 # The first is enough for most fits. A later one runs only if those before it leave doubt.
 _ROUNDS = (_Round(150, 9), _Round(1000, 32), _Round(4000, 64), _Round(8000, 96), _Round(8000, 96), _Round(8000, 96))
-# The first guess is the first of so many proposed starts.
-_PROPOSED_FOR_A_GUESS = 50
 
 # A costly density gets smaller rounds. Work is counted, not timed, so that results repeat. These are rough measures.
 _WORK_PER_STEP = 2e7  # of all the climbers of a round
@@ -67,7 +66,7 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
     # A seed of its own: where the mode lies must not depend on the user's.
     rng = np.random.default_rng(0)
     cheap = posterior.thinned(rng)
-    first_guess = cheap.guide.starts(rng, _PROPOSED_FOR_A_GUESS)[0]
+    first_guess = cheap.guide.starts(rng, STARTS_FOR_A_GUESS)[0]
     ends, last_starts = _run_rounds(cheap, known, rounds, rng)
     if not len(last_starts):
         raise posterior.guide.why_zero(first_guess)

@@ -117,7 +117,7 @@ def _are_apart(density: Density, one: Gaussian, other: Gaussian) -> bool:
 
 def _log_mass(density: Density, gaussians: list[Gaussian], which: int, rng: np.random.Generator) -> float:
     """A Gaussian misjudges the mass of a skewed peak, so it is measured over the points that are nearest to it."""
-    count = int(np.clip(_TERMS_PER_PEAK / density.structure.cost, _FEWEST_DRAWS, _MOST_DRAWS))
+    count = int(np.clip(_TERMS_PER_PEAK / density.structure.work, _FEWEST_DRAWS, _MOST_DRAWS))
     sample = importance_sample(density, gaussians[which], rng, count=count, rounds=1)
     is_own = nearest_peak(gaussians, sample.points) == which
     return np.logaddexp.reduce(np.where(is_own, sample.log_weights, -np.inf)) - np.log(len(is_own))

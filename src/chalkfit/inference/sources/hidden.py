@@ -48,8 +48,9 @@ _STARTS_FOR_TYPICAL_VALUES = 50
 
 
 def integrated(whole: ModelPosterior) -> IntegratedPosterior | None:
-    """None where NUTS on the joint density is the only way, or the better one."""
-    if not (part := hidden_part(whole.bound)):
+    """None where sampling the joint density is the only way, or the better one."""
+    # A quadrature would solve each row's equations dozens of times.
+    if whole.bound.model.solves or not (part := hidden_part(whole.bound)):
         return None
     posterior = IntegratedPosterior(part)
     is_suited = part.has_closed_form or policy.suits_quadrature(posterior.dimension, posterior.is_hierarchical)

@@ -30,6 +30,14 @@ _POINTS_TRIED, _ROUNDING = 30, 1e-14
 # Searches and grids reach where numbers overflow, and every step checks for that itself.
 @np.errstate(all="ignore")
 def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
+    if posterior.bound.model.solves:
+        from chalkfit.inference.sources.solving import infer_precisely
+
+        return infer_precisely(posterior, settings, _by_best_method)
+    return _by_best_method(posterior, settings)
+
+
+def _by_best_method(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
     if settings.method in ("auto", "exact") and (form := closed_form(posterior)):
         return _in_closed_form(posterior, form, settings)
     if shared := integrated(posterior):
@@ -47,6 +55,10 @@ def _by_search(posterior: ModelPosterior, settings: Settings) -> Inference[Model
     _require_information(posterior)
     located = locate_on_circles(posterior, _locate, settings.axes)
     settings = with_axes_in_windows(settings, located.posterior.bound)
+    if located.posterior.bound.model.mechanisms:
+        from chalkfit.inference.sources.solving import infer_roughly
+
+        return infer_roughly(located, settings)
     return infer(located, settings)
 
 

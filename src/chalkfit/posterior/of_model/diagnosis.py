@@ -29,6 +29,11 @@ def find_fault(bound: BoundModel, parameters: Floats) -> Fault | None:
     value_of = at_points(parameters[None])
     for term in (*bound.priors, *bound.likelihoods):
         bad = ~np.isfinite(np.ravel(Program([term.log_density]).run(value_of)[0]))
+        if bad.any() and bound.model.solves:
+            from chalkfit.posterior.of_model.solutions import find_unsolved
+
+            if unsolved := find_unsolved(bound, [term.log_density], parameters):
+                return Fault(unsolved.span, unsolved.problem, is_outside_domain=False)
         if bad.any():
             return _explain(bound, term, int(term.rows[np.argmax(bad)]), parameters)
     return None

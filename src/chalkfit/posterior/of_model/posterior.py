@@ -21,6 +21,7 @@ from chalkfit.distributions.distribution import both, untruncated
 from chalkfit.expressions import ONE, ZERO, Expr, add_up, call, derivative, ifelse
 from chalkfit.posterior.base import Posterior
 from chalkfit.posterior.density import Slope
+from chalkfit.posterior.guide import STARTS_FOR_A_GUESS
 from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
 from chalkfit.posterior.of_model.guide import ModelGuide
 from chalkfit.posterior.of_model.level_means import level_means
@@ -35,6 +36,7 @@ from chalkfit.transforms.shifting import ShiftedModel, shifted
 
 if TYPE_CHECKING:
     from chalkfit.backends.stan.runtime import Nuts
+    from chalkfit.dynamics.solver import Precision
 
 # A search needs only about this many rows, and this many for each parameter, to find where the peaks are.
 _ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER = 4_000, 30
@@ -50,17 +52,29 @@ _WITH_TOP_PRIORS = switch("with the curvature of the top priors")
 class ModelPosterior(Posterior):
     readout: ModelReadout
 
-    def __init__(self, coordinates: Coordinates, likelihoods: list[Term] | None = None) -> None:
+    def __init__(
+        self, coordinates: Coordinates, likelihoods: list[Term] | None = None, near: Floats | None = None
+    ) -> None:
+        """What solving costs is measured at the point `near`, or else at the first guess."""
         self.coordinates = coordinates
         # The model that is computed with, and the model as written. They differ if offsets have been subtracted.
         self._computed = coordinates.bound
         self.bound = self._computed.written if isinstance(self._computed, ShiftedModel) else self._computed
         self._likelihoods = self._computed.likelihoods if likelihoods is None else likelihoods
         cost = sum(len(term) * (COST_OF_A_ROW_IN_SERIES if term.series else 1) for term in self._likelihoods)
-        self.structure = structure_of(self.bound, coordinates.sides, cost, self._computed.blur)
         self.readout = ModelReadout(self.bound, coordinates)
         self.guide = ModelGuide(self.bound, coordinates, self._likelihoods, self.readout)
         self._chance_of_order = log_chance_of_order(self.bound)
+        solving_cost = self._solving_cost(near) if self.bound.model.solves else 0
+        self.structure = structure_of(self.bound, coordinates.sides, cost, solving_cost, self._computed.blur)
+
+    def _solving_cost(self, near: Floats | None) -> int:
+        from chalkfit.posterior.of_model.solutions import solving_cost
+
+        with np.errstate(all="ignore"):
+            point = self.guide.starts(np.random.default_rng(0), STARTS_FOR_A_GUESS)[0] if near is None else near
+            parameters = self.coordinates.parameters(point[None])[0]
+        return solving_cost([term.formula for term in (*self._computed.priors, *self._likelihoods)], parameters)
 
     @classmethod
     def of(cls, bound: BoundModel) -> ModelPosterior:
@@ -69,6 +83,10 @@ class ModelPosterior(Posterior):
     def in_coordinates(self, coordinates: Coordinates) -> ModelPosterior:
         """The same kind of posterior, in other coordinates of its model."""
         return ModelPosterior(coordinates)
+
+    def solved_with(self, precision: Precision, near: Floats | None = None) -> ModelPosterior:
+        """The same posterior in the same coordinates, with its states solved for at another precision."""
+        return ModelPosterior(replace(self.coordinates, bound=self._computed.solved_with(precision)), near=near)
 
     def shifted_to(self, peak: Floats, sd: Floats) -> ModelPosterior | None:
         """The same posterior with large offsets subtracted, if parameters with these values and errors need that."""
@@ -87,7 +105,7 @@ class ModelPosterior(Posterior):
     @property
     def has_walls(self) -> bool:
         is_guarded = any(term.condition is not ONE for term in self._likelihoods)
-        return is_guarded or bool(self.excluded_region)
+        return is_guarded or bool(self.structure.solving_cost or self.excluded_region)
 
     @cached_property
     def excluded_region(self) -> Fault | None:

@@ -10,17 +10,17 @@ from chalkfit.distributions import NORMAL
 from chalkfit.distributions.correlation import CORRELATION
 from chalkfit.distributions.distribution import Distribution, Member, Mixture, untruncated
 from chalkfit.distributions.family import PROBABILITY, REAL, Argument
-from chalkfit.expressions import ZERO, Expr, Output, constant, derivative, leaves, walk
+from chalkfit.expressions import ZERO, Expr, constant, derivative, leaves, walk
 from chalkfit.posterior.structure import Structure
 
 # In standard deviations: far above the errors of an integrator, and too short to feel a posterior's skew.
 _STEP_FOR_SOLVED_GRADIENTS = 0.02
 
 
-def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Structure:
+def structure_of(bound: BoundModel, sides: Ints, cost: int, solving_cost: int, blur: float) -> Structure:
     is_improper = np.array([not p.prior.is_proper for p in bound.parameters.values() for _ in p.positions])
     is_smooth = _is_smooth(bound)
-    is_solved = bool(leaves(Output, *(term.formula for term in (*bound.priors, *bound.likelihoods))))
+    is_integrated = solving_cost and bound.model.mechanisms
     return Structure(
         sides=sides,
         has_improper_prior=is_improper,
@@ -30,12 +30,13 @@ def structure_of(bound: BoundModel, sides: Ints, cost: int, blur: float) -> Stru
         is_scatter=_scatter_coordinates(bound),
         is_stepwise=_stepwise_coordinates(bound),
         cost=cost,
+        solving_cost=solving_cost,
         is_smooth=is_smooth,
-        is_regression=_is_regression(bound),
+        is_regression=not solving_cost and _is_regression(bound),
         has_series=bool(bound.model.curves),
         has_slow_functions=_has_slow_functions(bound),
-        is_known_to_stan=not is_solved,
-        difference_step=_STEP_FOR_SOLVED_GRADIENTS if bound.model.mechanisms else Structure.difference_step,
+        is_known_to_stan=not solving_cost,
+        difference_step=_STEP_FOR_SOLVED_GRADIENTS if is_integrated else Structure.difference_step,
         blur=blur,
     )
 

@@ -68,8 +68,7 @@ class Survey:
 @without_blas_threads()
 def survey(posterior: Posterior, search: Search, budget: int, rng: np.random.Generator) -> Survey | None:
     """None if the walkers cannot reach the posterior within so many evaluations, even from its peaks."""
-    cost = posterior.structure.cost + posterior.structure.solving_cost
-    walkers = int(np.clip(_ROWS_IN_A_STEP / cost, _FEWEST_WALKERS, _MOST_WALKERS))
+    walkers = int(np.clip(_ROWS_IN_A_STEP / posterior.structure.work, _FEWEST_WALKERS, _MOST_WALKERS))
     if posterior.structure.is_black_box:
         walkers = _WALKERS_FOR_A_FUNCTION
     size = Size(_FIRST_DRAWS_PER_WALKER * walkers, walkers)
