@@ -29,6 +29,7 @@ _MOST_STEPS, _MOST_PATIENCE = 20_000, 10
 _NEARLY_ZERO = 1e-40
 # Shorter work is not worth a thread. Longer work is cut up, so that Ctrl+C is heard.
 _SHORTEST_BLOCK_SECONDS, _LONGEST_BLOCK_SECONDS = 3e-4, 0.2
+_USUAL_SECONDS_A_ROW = 1e-5
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ class Solver(Routine):
         shape, arguments = _stacked(args)
         if all(key.by is None for key in keys):
             return [values.reshape(shape) for values in self._solve(keys, arguments, self.precision.tolerance)]
-        if self.system.has_thresholds:
+        if self.system.thresholds:
             found = self._by_differences(keys, arguments)
         else:
             found = self._solve(keys, arguments, self.precision.tolerance)
@@ -173,7 +174,7 @@ class Solver(Routine):
             self._seconds_a_row[directions] = (time.perf_counter() - began) / (len(block) * rows)
             return found
 
-        seconds = self._seconds_a_row.get(directions, _SHORTEST_BLOCK_SECONDS) * points * rows
+        seconds = self._seconds_a_row.get(directions, _USUAL_SECONDS_A_ROW) * points * rows
         blocks = max(min(cores(), int(seconds / _SHORTEST_BLOCK_SECONDS)), math.ceil(seconds / _LONGEST_BLOCK_SECONDS))
         parts = np.array_split(arguments, max(1, min(blocks, points)))
         return np.concatenate(list(map_blocks(on_block, parts, are_large=True)), axis=1)

@@ -15,7 +15,7 @@ _COMPARISONS = (*_ORDER_TESTS, "==", "!=")
 class Switching(NamedTuple):
     rates: list[Expr]  # with `MOMENT` in their comparisons of the time
     times: list[Recurrence]
-    has_thresholds: bool
+    thresholds: list[Expr]  # the comparisons of states
 
 
 class UnknownSwitch(Exception):
@@ -48,8 +48,8 @@ def find_switches(rates: Sequence[Expr], states: Collection[Expr], start: float)
         except _NotSolvable:
             raise UnknownSwitch(current) from None
         frozen[current] = substitute(new, {TIME: MOMENT})
-    has_thresholds = any(current.op in _COMPARISONS for current in with_states)
-    return Switching([frozen[rate] for rate in rates], list(dict.fromkeys(times)), has_thresholds)
+    thresholds = [new for current, new in frozen.items() if current in with_states and new.op in _COMPARISONS]
+    return Switching([frozen[rate] for rate in rates], list(dict.fromkeys(times)), thresholds)
 
 
 def _runs(expr: Expr) -> bool:

@@ -62,7 +62,7 @@ class System:
     switches: tuple[Recurrence, ...]  # at which steps must end
     inputs: int
     cells: int  # in a row of a schedule
-    has_thresholds: bool  # whether a rate compares a state with something
+    thresholds: tuple[Expr, ...]  # the comparisons of states in the rates
     is_smooth: bool  # whether no parameter moves a dose, a switch or a threshold
 
     @property

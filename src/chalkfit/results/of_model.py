@@ -87,11 +87,24 @@ def _similar_levels(bound: BoundModel) -> Iterator[str]:
             )
 
 
+def _rows_offered(bound: BoundModel) -> int:
+    """A row that only gives a dose has not been dropped."""
+    if not bound.model.dose_tables:
+        return len(bound.table)
+    from chalkfit.binding.doses import gives_a_dose
+
+    columns = bound.layout.columns
+    is_dose = np.any([gives_a_dose(columns, table) for table in bound.model.dose_tables], axis=0)
+    is_blank = np.all([columns[name].missing for name in bound.model.response_columns], axis=0)
+    return len(bound.table) - int((is_dose & is_blank).sum())
+
+
 def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:
+    offered = _rows_offered(bound)
     return {
         seen.name: RowCount(
             used=len(seen),
-            dropped=len(bound.table) - len(seen),
+            dropped=offered - len(seen),
             censored_left=int(((seen.sides < 0) & ~seen.is_between).sum()),
             censored_right=int((seen.sides > 0).sum()),
             censored_between=int(seen.is_between.sum()),
@@ -105,7 +118,7 @@ def _all_rows(bound: BoundModel, by_response: Mapping[str, RowCount]) -> RowCoun
     used = len(bound.layout.rows)
     return RowCount(
         used=used,
-        dropped=len(bound.table) - used,
+        dropped=_rows_offered(bound) - used,
         censored_left=sum(count.censored_left for count in by_response.values()),
         censored_right=sum(count.censored_right for count in by_response.values()),
         censored_between=sum(count.censored_between for count in by_response.values()),

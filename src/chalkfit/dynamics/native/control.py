@@ -2,7 +2,8 @@
 
 from math import isfinite, isnan
 
-from chalkfit.dynamics.native.equations import CLOCK, SIZE, rates
+from chalkfit.arrays import Floats
+from chalkfit.dynamics.native.equations import CLOCK, SIZE, outcomes, rates
 from chalkfit.dynamics.native.methods import (
     copy,
     explicit_step,
@@ -13,8 +14,9 @@ from chalkfit.dynamics.native.methods import (
 )
 from chalkfit.dynamics.native.work import BLOWS_UP, TOO_COSTLY, UNDEFINED, Work
 
-# A state's error is relative to its value, down to this share of the most that it has been. So units do not matter.
-_FLOOR = 1e-4
+# A state's error is relative to its value, down to so many tolerances of the most that it has been. So units do not
+# matter, and a finer tolerance also follows a state further down.
+_FLOOR = 100
 # A state that is only starting from zero has a floor that is this share of the largest floor.
 _FLOOR_AMONG_STATES = 1e-24
 # Leaving zero, a state may have no right digit after a step of any length. So in steps of this share of the whole
@@ -29,12 +31,16 @@ _POWER_OF_SQUARED_ERROR, _SAFETY = -1 / 10, 0.9
 _MOST_SHRINKING, _MOST_GROWTH = 0.1, 8.0
 # As a share of the time, a step of a few roundings.
 _SHORTEST_STEP = 1e-15
+# A step across a threshold is at most this share of the tolerance times the whole time, or so many of the shortest.
+_ACROSS_A_THRESHOLD, _ROUNDINGS_ACROSS = 0.01, 10
 # Products of such a state would overflow.
 _HUGE = 1e100
 
 # An explicit step is stable up to 3.3 over the fastest rate constant, and accurate only well below 1. So many steps in
 # a row beyond this are held back by a part that has settled. The stiff method pays if so many more would follow.
 _STIFF_BEYOND, _STIFF_STEPS, _STEPS_TO_SAVE = 1.2, 6, 40
+# That test can fail beside a pole. So the method also changes after so many steps too short to finish with.
+_CRAWLING_STEPS = 300
 
 
 def advance(work: Work, goal: float) -> None:
@@ -49,7 +55,9 @@ def advance(work: Work, goal: float) -> None:
     work.steps_left -= 1
 
     error = _squared_error(work, step)
-    if error <= 1 and _has_kept_its_signs(work):
+    if error <= 1 and _leaps_a_threshold(work, step):
+        work.step = step / 2
+    elif error <= 1 and _has_kept_its_signs(work):
         proposed = step * min(_MOST_GROWTH, _SAFETY * error**_POWER_OF_SQUARED_ERROR)
         work.step = max(work.step, proposed) if reaches_goal else proposed
         _accept(work, step, goal if reaches_goal else work.now + step)
@@ -83,6 +91,14 @@ def _squared_error(work: Work, step: float) -> float:
     return total
 
 
+def _leaps_a_threshold(work: Work, step: float) -> bool:
+    """The estimate of the error is blind to most of a jump in a rate, and to all of a narrow window."""
+    is_short = step <= max(
+        _ACROSS_A_THRESHOLD * work.tolerance * work.span, _ROUNDINGS_ACROSS * _SHORTEST_STEP * abs(work.now)
+    )
+    return not is_short and outcomes(work, work.here) != outcomes(work, work.trial)
+
+
 def _has_kept_its_signs(work: Work) -> bool:
     """A state cannot fall below zero if it would not fall at zero. Within its error, it is put back there.
 
@@ -102,9 +118,17 @@ def _has_kept_its_signs(work: Work) -> bool:
             if -work.trial[n] > work.allowed[n]:
                 return False
             work.trial[n] = 0.0
+            if work.here[n] > 0 and its_rates[n] == 0:
+                _empty(work, work.trial, n)
     if not work.is_stiff:
         rates(work, work.trial, work.directions, final_slope(work))
     return True
+
+
+def _empty(work: Work, vector: Floats, n: int) -> None:
+    """A state that has run out stays so if an input changes a little."""
+    for direction in range(1 + work.directions):
+        vector[direction * SIZE + n] = 0.0
 
 
 def _accept(work: Work, step: float, end: float) -> None:
@@ -121,17 +145,19 @@ def _accept(work: Work, step: float, end: float) -> None:
 def _watch_stiffness(work: Work, step: float) -> None:
     is_held_back = step * _STEPS_TO_SAVE < work.span and step**2 * squared_speed(work) > _STIFF_BEYOND**2
     work.stiff_steps = work.stiff_steps + 1 if is_held_back else 0
+    if step * work.most_steps < work.span:
+        work.crawling_steps += 1
 
 
 def choose_method(work: Work) -> None:
-    if work.stiff_steps >= _STIFF_STEPS:
+    if work.stiff_steps >= _STIFF_STEPS or work.crawling_steps >= _CRAWLING_STEPS:
         work.is_stiff = 1
 
 
 def raise_floors(work: Work) -> None:
     for n in range(SIZE):
         if n != CLOCK:
-            work.floors[n] = max(work.floors[n], _FLOOR * abs(work.here[n]))
+            work.floors[n] = max(work.floors[n], _FLOOR * work.tolerance * abs(work.here[n]))
         if abs(work.here[n]) > _HUGE:
             work.status = BLOWS_UP
 
@@ -140,22 +166,26 @@ def _reject(work: Work, step: float, error: float) -> None:
     has_estimate = error > 1 and isfinite(error)
     shrinking = _SAFETY * error**_POWER_OF_SQUARED_ERROR if has_estimate else 0.0
     work.step = step * max(_MOST_SHRINKING, shrinking)
-    if isnan(error):
-        _end_what_runs_out(work)
-    if work.step < _SHORTEST_STEP * abs(work.now) + _TINY:
+    is_stuck = work.step < _SHORTEST_STEP * abs(work.now) + _TINY
+    if (is_stuck or isnan(error)) and _has_run_out(work):
+        work.step = step
+    elif is_stuck:
         work.status = UNDEFINED if isnan(error) else BLOWS_UP
     for n in range(SIZE):
         if not isfinite(work.slope[n]):
             work.status = UNDEFINED
 
 
-def _end_what_runs_out(work: Work) -> None:
-    """A state that falls as its square root reaches zero, and has no rate beyond. Within its error, it is there."""
+def _has_run_out(work: Work) -> bool:
+    """A state that falls as its square root reaches zero, and has no rate beyond. Within its error, it is put there."""
+    found = False
     for n in range(SIZE):
         if work.here[n] > 0 and work.here[n] < work.tolerance * work.floors[n] and work.slope[n] < 0:
-            for direction in range(1 + work.directions):
-                work.here[direction * SIZE + n] = 0.0
-            rates(work, work.here, work.directions, work.slope)
+            found = True
+            _empty(work, work.here, n)
+    if found:
+        rates(work, work.here, work.directions, work.slope)
+    return found
 
 
 def state_at_fault(work: Work) -> int:

@@ -23,6 +23,11 @@ def rates(work: Work, vector: Floats, directions: int, out: Floats) -> None:
     """How fast the vector changes."""
 
 
+def outcomes(work: Work, vector: Floats) -> float:
+    """A number that changes if any comparison of a state does."""
+    return 0.0
+
+
 def jacobian(work: Work, vector: Floats, out: Floats) -> None:
     """Writes those derivatives of the states' rates by the states that are not always zero, as a matrix."""
 

@@ -74,7 +74,8 @@ def _follow(work: Work, point: int, first: int, end: int) -> None:
 
 def _begin(work: Work, last_time: float) -> None:
     work.status, work.now, work.span = GOING, START, last_time - START
-    work.step, work.is_stiff, work.stiff_steps = _FIRST_STEP * work.span, 0, 0
+    work.step = _FIRST_STEP * work.span
+    work.is_stiff, work.stiff_steps, work.crawling_steps = 0, 0, 0
     start_values(work, work.here, work.directions, work.here)
     for n in range(SIZE):
         work.floors[n] = 0.0

@@ -52,6 +52,7 @@ class Work:
     steps_left: int
     is_stiff: int
     stiff_steps: int  # in a row
+    crawling_steps: int
     trial: Floats  # the vector at the end of the step; once that is accepted, the one at its start
     error: Floats
     allowed: Floats  # for each state, the error that it may have

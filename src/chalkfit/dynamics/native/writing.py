@@ -104,6 +104,7 @@ class _Equations:
         start_values = [*system.start_values, *[constant(system.start)] * self._has_clock]
         yield from _function("start_values", of_vector, self._field(dict(enumerate(start_values))))
         yield from _function("rates", of_vector, self._field(dict(enumerate(self._rates))))
+        yield from self._outcomes()
         yield from _function("jacobian", "vector: Floats, out: Floats", self._jacobian())
         yield from _function("add_bends", of_vector, self._bends())
         yield from _function("event_time", f"event: int, {of_vector}", self._event_times())
@@ -186,6 +187,13 @@ class _Equations:
             return f"vector[first + {self._variables.index(leaf)}]"
         (number,) = inputs_in(leaf).values()
         return f"seeds[{number}]"
+
+    def _outcomes(self) -> Iterator[str]:
+        self._begin()
+        total = add_up(test * 2.0**n for n, test in enumerate(self._system.thresholds))
+        yield "def outcomes(work: Work, vector: Floats) -> float:"
+        yield from _indented(self._compute(total))
+        yield f"    return {self._codes[total]}"
 
     def _jacobian(self) -> Iterator[str]:
         self._begin()

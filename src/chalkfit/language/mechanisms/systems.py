@@ -69,7 +69,7 @@ def _mechanism(scope: Scope, equations: Equations, names: list[str]) -> Mechanis
         switches=tuple(switching.times),
         inputs=len(inputs),
         cells=cells,
-        has_thresholds=switching.has_thresholds,
+        thresholds=tuple(switching.thresholds),
         is_smooth=_is_smooth(switching, doses, inputs),
     )
     solver, found = Solver(system), []
@@ -122,4 +122,4 @@ def _is_smooth(switching: Switching, doses: Sequence[Dose], inputs: Sequence[Exp
     tests = [part for part in walk(*switching.rates) if part.is_test]
     times = [expr for dose in doses for expr in dose.times.expressions]
     is_moved = not set(uncertain).isdisjoint(walk(*times, *(test for test in tests if MOMENT in walk(test))))
-    return not (is_moved or switching.has_thresholds)
+    return not (is_moved or switching.thresholds)
