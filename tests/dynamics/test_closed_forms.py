@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy import special
-
 from mechanisms import Solved, assert_close, assert_follows
+from scipy import special
 
 TIMES = np.random.default_rng(0).permutation(np.r_[-1.0, 0, 0, np.linspace(0.3, 47.3, 30), 12, 12, 24])
 
@@ -41,7 +40,7 @@ def test_a_dose_may_dilute_and_those_at_one_time_come_in_order():
     values = {"r": 0.1, "kept": 0.25}
 
     def formula(r, kept):
-        grown = np.exp(r * (TIMES + 2)) * kept ** ((TIMES > 12) + 1.0 * (TIMES > 24))
+        grown = np.exp(r * (TIMES + 2)) * kept ** ((TIMES > 12) + (TIMES > 24).astype(int))
         return grown + 3 * (TIMES > 24) * np.exp(r * (TIMES - 24))
 
     assert_follows(Solved(text, values, t=TIMES), "N", formula, values)
@@ -69,7 +68,7 @@ def test_a_short_pulse_is_not_stepped_over(pulse):
     values = {"on": 17.1, "width": 1e-3, "k": 0.05}
 
     def formula(on, width, k):
-        return (TIMES > on) * np.exp(-k * (TIMES - on)) * np.expm1(k * width) / (k * width)
+        return (on < TIMES) * np.exp(-k * (TIMES - on)) * np.expm1(k * width) / (k * width)
 
     assert_follows(Solved(text, values, t=TIMES), "X", formula, values)
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy.integrate import solve_ivp
-
 from mechanisms import Solved, assert_close
+from scipy.integrate import solve_ivp
 
 SPECIES, REACTIONS = 5, 7
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from scipy.optimize import brentq
-
 from mechanisms import Solved, assert_follows
+from scipy.optimize import brentq
 
 
 @pytest.mark.parametrize("unit", [1e-12, 1, 1e9])

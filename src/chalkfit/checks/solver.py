@@ -55,12 +55,7 @@ def _on_wall(accuracy: Accuracy) -> Iterator[_Finding]:
         return
     unsolved = accuracy.wall
     cut = f"At values that fit the data well, {unsolved.problem}. Those count as impossible, which cuts the posterior."
-    if unsolved.is_root:
-        yield "warn", f"{cut} Change the range after 'solve' so that it holds the one root, unless that is meant."
-    elif unsolved.is_too_costly:
-        yield "fail", f"{cut} Fit a shorter time, or smooth a rate that switches on and off as a state changes."
-    else:
-        yield "fail", f"{cut} Correct the equations or, if such values cannot be, rule them out in the priors."
+    yield "warn" if unsolved.is_root else "fail", f"{cut} {unsolved.remedy}"
 
 
 def _on_further_roots(inference: Inference[ModelPosterior]) -> Iterator[_Finding]:
@@ -111,9 +106,4 @@ def _on_missing(inference: Inference[ModelPosterior]) -> Iterator[_Finding]:
     else:
         return
     if unsolved := find_unsolved(bound, list(bound.derived.values()), point):
-        remedy = (
-            "Change the range after 'solve' so that it holds one root"
-            if unsolved.is_root
-            else "Ask for an earlier time"
-        )
-        yield "warn", f"{where}: for one, {unsolved.problem}. {remedy}. The other estimates are not affected."
+        yield "warn", f"{where}: for one, {unsolved.problem}. {unsolved.remedy} The other estimates are not affected."

@@ -138,11 +138,11 @@ class Solver(Routine):
         state = system.doses[number].state if record.failure == EARLY_DOSE else system.states[number]
         return Breakdown(record.failure, state, record.failed_time, record.failed_row)
 
-    def steps(self, args: Sequence[Any]) -> int:
-        """How many it takes at one point."""
+    def steps(self, args: Sequence[Any]) -> float:
+        """How many it takes for a point, on average."""
         _, arguments = _stacked(args)
         request = self._request([StateKey(0)], arguments, self.precision.tolerance)
-        return int(self._integrator.solve(request, arguments)[1].steps_taken)
+        return float(self._integrator.solve(request, arguments)[1].steps_taken / len(arguments))
 
     @cached_property
     def _integrator(self) -> "Integrator":

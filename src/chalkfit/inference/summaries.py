@@ -29,6 +29,8 @@ _HEAVIEST_FOR_A_MEAN, _HEAVIEST_FOR_AN_SD = 0.85, 0.5
 _DEPTHS = (3, 1)
 # By trial, this makes up for the estimator's bias in a Student t's tails.
 _INDEX_CORRECTION = 1.15
+# If all of so many missing draws lay in one tail, the end of a 95% interval would move by a tenth of an error.
+MOST_UNDEFINED = 0.005
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def summarise_blocks(blocks: Iterable[tuple[Ints, Floats]], quantities: Sequence
     mean, sd = np.full((2, len(quantities)), np.nan)
     quantiles = np.full((len(wanted), len(quantities)), np.nan)
     for which, draws in blocks:
-        ordered = np.array(draws, order="F")
+        ordered = np.array(_without_rare_gaps(draws), order="F")
         ordered.sort(axis=0)
         quantiles[:, which] = np.quantile(ordered, wanted, axis=0)
         median = quantiles[wanted.index(0.5), which]
@@ -109,6 +111,18 @@ def summarise_blocks(blocks: Iterable[tuple[Ints, Floats]], quantities: Sequence
         mean[which] = np.where(heaviness > _HEAVIEST_FOR_A_MEAN, np.nan, median + deviations.mean(axis=0))
         sd[which] = np.where(heaviness > _HEAVIEST_FOR_AN_SD, np.nan, deviations.std(axis=0, ddof=1))
     return Summaries(mean, sd, dict(zip(wanted, quantiles, strict=True)))
+
+
+def _without_rare_gaps(draws: Floats) -> Floats:
+    """Where a quantity is undefined in very few draws, other draws stand in for those."""
+    is_undefined = np.isnan(draws)
+    shares = is_undefined.mean(axis=0)
+    patchy = np.flatnonzero((shares > 0) & (shares <= MOST_UNDEFINED))
+    found = draws.copy() if len(patchy) else draws
+    for n in patchy:
+        gaps = is_undefined[:, n]
+        found[gaps, n] = draws[~gaps, n][: gaps.sum()]
+    return found
 
 
 def _tail_index(deviations: Floats) -> Floats:

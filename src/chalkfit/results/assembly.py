@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from chalkfit.arrays import Floats
 from chalkfit.binding import Quantity
 from chalkfit.binding.quantity import base_name
 from chalkfit.checks import Check
@@ -147,12 +148,24 @@ def _notes_on_summaries(inference: Inference[Posterior], checks: Mapping[str, Ch
         return
     names, summaries = np.array(inference.posterior.readout.names), inference.computed.summaries
     is_undefined = np.isnan(summaries.quantiles[0.5])
+    shares = np.isnan(inference.computed.values).mean(axis=(0, 1))
     is_measured = ~np.isin(names, [name for check in checks.values() for name in check.not_measured])
     is_heavy = np.isnan(summaries.sd) & ~is_undefined & is_measured
     if is_undefined.any():
-        yield f"No estimate is given for {listing(names[is_undefined], _MOST_NAMED)}: some draws make it undefined."
+        named = listing(names[is_undefined], _MOST_NAMED)
+        yield f"No estimate is given for {named}: it is undefined in {_of_the_draws(shares[is_undefined])}."
+    if (is_patchy := (shares > 0) & ~is_undefined).any():
+        named = listing(names[is_patchy], _MOST_NAMED)
+        yield f"The estimate of {named} leaves out {_of_the_draws(shares[is_patchy])}, in which it is undefined."
     if is_heavy.any():
         yield (
             f"The tails of {listing(names[is_heavy], _MOST_NAMED)} are too heavy for a standard deviation. "
             "Quote the median and the interval."
         )
+
+
+def _of_the_draws(shares: Floats) -> str:
+    """A grid can see an undefined region that is too small to be among its draws."""
+    if not shares.max():
+        return "a part of the posterior"
+    return f"{'up to ' if np.ptp(shares) else ''}{100 * shares.max():.3g}% of the draws"

@@ -3,7 +3,7 @@
 from math import isfinite, isnan
 
 from chalkfit.arrays import Floats
-from chalkfit.dynamics.native.equations import CLOCK, SIZE, outcomes, rates
+from chalkfit.dynamics.native.equations import CLOCK, SIZE, rates
 from chalkfit.dynamics.native.methods import (
     copy,
     explicit_step,
@@ -12,7 +12,7 @@ from chalkfit.dynamics.native.methods import (
     stiff_step,
     vector_length,
 )
-from chalkfit.dynamics.native.work import BLOWS_UP, TOO_COSTLY, UNDEFINED, Work
+from chalkfit.dynamics.native.work import BLOWS_UP, CHATTERS, TOO_COSTLY, UNDEFINED, Work
 
 # A state's error is relative to its value, down to so many tolerances of the most that it has been. So units do not
 # matter, and a finer tolerance also follows a state further down.
@@ -33,6 +33,8 @@ _MOST_SHRINKING, _MOST_GROWTH = 0.1, 8.0
 _SHORTEST_STEP = 1e-15
 # A step across a threshold is at most this share of the tolerance times the whole time, or so many of the shortest.
 _ACROSS_A_THRESHOLD, _ROUNDINGS_ACROSS = 0.01, 10
+# So many crossings in a row, each within so many such steps of the last, are no oscillation.
+_MOST_QUICK_CROSSINGS, _QUICK_CROSSING = 20, 100
 # Products of such a state would overflow.
 _HUGE = 1e100
 
@@ -47,6 +49,7 @@ def advance(work: Work, goal: float) -> None:
     """Tries one step towards the goal. If that fails, the next is shorter, or the status says why there is none."""
     reaches_goal = work.step >= goal - work.now
     step = goal - work.now if reaches_goal else work.step
+    work.has_crossed = 0
     if work.is_stiff:
         stiff_step(work, step)
     else:
@@ -55,9 +58,12 @@ def advance(work: Work, goal: float) -> None:
     work.steps_left -= 1
 
     error = _squared_error(work, step)
-    if error <= 1 and _leaps_a_threshold(work, step):
+    crosses = error <= 1 and work.has_crossed != 0
+    if crosses and step > _longest_crossing(work):
         work.step = step / 2
     elif error <= 1 and _has_kept_its_signs(work):
+        if crosses:
+            _count_crossing(work)
         proposed = step * min(_MOST_GROWTH, _SAFETY * error**_POWER_OF_SQUARED_ERROR)
         work.step = max(work.step, proposed) if reaches_goal else proposed
         _accept(work, step, goal if reaches_goal else work.now + step)
@@ -91,12 +97,18 @@ def _squared_error(work: Work, step: float) -> float:
     return total
 
 
-def _leaps_a_threshold(work: Work, step: float) -> bool:
-    """The estimate of the error is blind to most of a jump in a rate, and to all of a narrow window."""
-    is_short = step <= max(
-        _ACROSS_A_THRESHOLD * work.tolerance * work.span, _ROUNDINGS_ACROSS * _SHORTEST_STEP * abs(work.now)
-    )
-    return not is_short and outcomes(work, work.here) != outcomes(work, work.trial)
+def _longest_crossing(work: Work) -> float:
+    """Of a threshold. The estimate of the error is blind to most of a jump in a rate, and to all of a narrow window."""
+    return max(_ACROSS_A_THRESHOLD * work.tolerance * work.span, _ROUNDINGS_ACROSS * _SHORTEST_STEP * abs(work.now))
+
+
+def _count_crossing(work: Work) -> None:
+    """A state that is pushed back from both sides of a threshold would cross it for ever."""
+    is_quick = work.now - work.last_crossing < _QUICK_CROSSING * _longest_crossing(work)
+    work.quick_crossings = work.quick_crossings + 1 if is_quick else 0
+    work.last_crossing = work.now
+    if work.quick_crossings > _MOST_QUICK_CROSSINGS:
+        work.status = CHATTERS
 
 
 def _has_kept_its_signs(work: Work) -> bool:

@@ -4,7 +4,7 @@ Both have order 5, and treat the derivatives by the inputs as further states.
 """
 
 from chalkfit.arrays import Floats
-from chalkfit.dynamics.native.equations import SIZE, add_bends, jacobian, rates
+from chalkfit.dynamics.native.equations import SIZE, add_bends, jacobian, outcomes, rates
 from chalkfit.dynamics.native.work import Work
 
 STAGES = 8
@@ -74,6 +74,16 @@ def _add_stages(work: Work, base: Floats, weights: Weights, count: int, factor: 
         out[n] = base[n] + factor * total
 
 
+def _rates_in_step(work: Work, place: Floats, out: Floats) -> None:
+    rates(work, place, work.directions, out)
+    _watch_thresholds(work, place)
+
+
+def _watch_thresholds(work: Work, place: Floats) -> None:
+    if outcomes(work, place) != outcomes(work, work.here):
+        work.has_crossed = 1
+
+
 def explicit_step(work: Work, step: float) -> None:
     """Its last stage is the slope at its end. The one before has the same time, and its place stays in `scratch`."""
     length = vector_length(work)
@@ -81,7 +91,7 @@ def explicit_step(work: Work, step: float) -> None:
     for stage in range(1, _EXPLICIT_STAGES):
         place = work.trial if stage == _EXPLICIT_STAGES - 1 else work.scratch
         _add_stages(work, work.here, _EXPLICIT[(stage - 1) * (_EXPLICIT_STAGES - 1) :], stage, step, place)
-        rates(work, place, work.directions, work.stages[stage * length :])
+        _rates_in_step(work, place, work.stages[stage * length :])
     for n in range(length):
         work.error[n] = 0.0
     _add_stages(work, work.error, _EXPLICIT_ERROR, _EXPLICIT_STAGES, step, work.error)
@@ -124,12 +134,13 @@ def stiff_step(work: Work, step: float) -> None:
     for stage in range(1, STAGES):
         own, row = work.stages[stage * length :], (stage - 1) * (STAGES - 1)
         _add_stages(work, work.here, _PLACES[row:], stage, 1.0, work.trial)
-        rates(work, work.trial, work.directions, own)
+        _rates_in_step(work, work.trial, own)
         _add_stages(work, own, _ADDED[row:], stage, 1 / step, own)
         _solve_stage(work, own)
     copy(work.stages[(STAGES - 1) * length :], length, work.error)
     for n in range(length):
         work.trial[n] += work.error[n]
+    _watch_thresholds(work, work.trial)
 
 
 def _factorise(work: Work, diagonal: float) -> None:

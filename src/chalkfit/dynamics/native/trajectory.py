@@ -76,6 +76,7 @@ def _begin(work: Work, last_time: float) -> None:
     work.status, work.now, work.span = GOING, START, last_time - START
     work.step = _FIRST_STEP * work.span
     work.is_stiff, work.stiff_steps, work.crawling_steps = 0, 0, 0
+    work.last_crossing, work.quick_crossings = START, 0
     start_values(work, work.here, work.directions, work.here)
     for n in range(SIZE):
         work.floors[n] = 0.0

@@ -6,7 +6,7 @@ A *vector* holds the states, and after them, for each direction, their derivativ
 from chalkfit.arrays import Floats, Ints
 
 # Why a trajectory has ended early.
-GOING, UNDEFINED, BLOWS_UP, TOO_COSTLY, EARLY_DOSE = range(5)
+GOING, UNDEFINED, BLOWS_UP, TOO_COSTLY, EARLY_DOSE, CHATTERS = range(6)
 
 
 class Work:
@@ -53,6 +53,9 @@ class Work:
     is_stiff: int
     stiff_steps: int  # in a row
     crawling_steps: int
+    has_crossed: int  # whether any of its stages lies beyond a threshold
+    last_crossing: float  # the time at which a state last passed a threshold
+    quick_crossings: int  # in a row
     trial: Floats  # the vector at the end of the step; once that is accepted, the one at its start
     error: Floats
     allowed: Floats  # for each state, the error that it may have

@@ -36,6 +36,9 @@ _FEWEST_CLIMBERS = 3
 _MOST_SCREENED_PER_CLIMBER = 60
 _TERMS_SCREENED = 4_000_000
 _SCREENED_AT_ANY_COST = 100
+# Where equations are solved, in terms: one evaluation of all a round's climbers, and of all that it screens. If even
+# the fewest climbers cost more, there are only so many rounds.
+_SOLVING_PER_STEP, _SOLVING_SCREENED, _COSTLY_ROUNDS = 800_000, 100_000_000, 2
 _MORE_SCREENED_IN_SERIES, _MOST_SCREENED_IN_SERIES = 3, 2_000
 
 # How many climbs must reach the best height for the search to end. These were chosen by trial.
@@ -89,6 +92,8 @@ def find_peaks(posterior: Posterior, known: Floats | None = None, rounds: int = 
 def _run_rounds(posterior: Posterior, known: Floats | None, rounds: int, rng: np.random.Generator) -> _Reached:
     ends = Climb.empty(posterior.dimension)
     last_starts = ends.points
+    if _FEWEST_CLIMBERS * posterior.structure.solving_cost > _SOLVING_PER_STEP:
+        rounds = min(rounds, _COSTLY_ROUNDS)
     for number, planned in enumerate(_ROUNDS[:rounds]):
         progress.report("Searching for the mode")
         is_first = number == 0
@@ -118,6 +123,9 @@ def _affordable(density: Density, planned: _Round) -> _Round:
     work_per_climber = terms * work_per_term + dimension**3 / _CUBED_PARAMETERS_PER_WORK
     climbers = max(_FEWEST_CLIMBERS, int(_WORK_PER_STEP / work_per_climber))
     screened = min(_MOST_SCREENED_PER_CLIMBER * climbers, _TERMS_SCREENED // terms + _SCREENED_AT_ANY_COST)
+    if solving := density.structure.solving_cost:
+        climbers = min(climbers, max(_FEWEST_CLIMBERS, int(_SOLVING_PER_STEP / solving)))
+        screened = min(screened, _SOLVING_SCREENED // solving + _SCREENED_AT_ANY_COST)
     return _Round(min(planned.screened, screened), min(planned.climbed, climbers))
 
 

@@ -32,7 +32,11 @@ _LEAST_SPREAD = 1e-7
 
 
 class _TooRough(Exception):
-    """The search has found that the tolerance will not do."""
+    """The search has found that its tolerance will not do."""
+
+    def __init__(self, needed: Precision) -> None:
+        super().__init__()
+        self.needed = needed
 
 
 def infer_precisely(
@@ -45,8 +49,8 @@ def infer_precisely(
         try:
             inference = _judged(attempt(posterior, settings))
             better = _better_precision(inference)
-        except _TooRough:
-            better = posterior.bound.precision.scaled(_FINER)
+        except _TooRough as too_rough:
+            better = too_rough.needed
         if not better:
             return inference
         progress.report("Solving more closely")
@@ -59,8 +63,8 @@ def infer_roughly(located: Located[ModelPosterior], settings: Settings) -> Infer
     own = posterior.bound.precision
     points = draws_near(posterior, tamed(posterior, peak), np.random.default_rng(0), _POINTS_COMPARED)
     compare = _Comparison(posterior, points)
-    if own.can_be_finer and compare.of_density(own) > _FOR_THE_MODE:
-        raise _TooRough
+    if compare.errors(own)[0] > _FOR_THE_MODE and (needed := _finer_that_will_do(posterior, points, _FOR_THE_MODE)):
+        raise _TooRough(needed)
     looser = (own.scaled(factor) for factor in _LOOSER)
     chosen = next((precision for precision in looser if compare.worst(precision) < _FOR_SAMPLING), own)
     rough = posterior.solved_with(chosen, near=peak.centre)
@@ -76,11 +80,8 @@ class _Comparison:
         self._heights, self._values = self._solved(posterior.bound.precision.scaled(_FINER))
 
     def _solved(self, precision: Precision) -> tuple[Floats, Floats]:
-        posterior = self._posterior.solved_with(precision)
+        posterior = self._posterior.solved_with(precision, near=self._points[0])
         return posterior.log_density(self._points), posterior.readout.offsets(self._points)
-
-    def of_density(self, precision: Precision) -> float:
-        return self.errors(precision)[0]
 
     def worst(self, precision: Precision) -> float:
         of_density, of_quantities = self.errors(precision)
@@ -95,6 +96,17 @@ class _Comparison:
         spread = reference.std(axis=0) + _LEAST_SPREAD * np.abs(reference).max(axis=0)
         misses = np.abs(np.ma.masked_invalid(values) - reference).max(axis=0)
         return of_density, np.ma.filled(misses / spread, 0)
+
+
+def _finer_that_will_do(posterior: ModelPosterior, points: Floats, wanted: float) -> Precision | None:
+    """At which the density has the `wanted` error or, at the finest, one that passes. Chaos has none."""
+    precision = posterior.bound.precision
+    while precision.can_be_finer:
+        precision = precision.scaled(_FINER)
+        error, _ = _Comparison(posterior.solved_with(precision, near=points[0]), points).errors(precision)
+        if error <= (wanted if precision.can_be_finer else MOST_ERROR):
+            return precision
+    return None
 
 
 def _with_enough_steps(posterior: ModelPosterior) -> ModelPosterior:
@@ -139,5 +151,6 @@ def _better_precision(inference: Inference[ModelPosterior]) -> Precision | None:
         return None
     if accuracy.wall and accuracy.wall.is_too_costly:
         return bound.precision.more_patient()
-    is_rough = accuracy.error > MOST_ERROR or accuracy.imprecise
-    return bound.precision.scaled(_FINER) if is_rough and bound.precision.can_be_finer else None
+    if accuracy.error > MOST_ERROR or accuracy.imprecise:
+        return _finer_that_will_do(inference.posterior, typical_points(inference, _POINTS_COMPARED), _FOR_SAMPLING)
+    return None

@@ -15,13 +15,13 @@ from chalkfit.language.leaves import (
     is_of_other_rows,
     schedule_leaf,
 )
-from chalkfit.language.mechanisms.states import States
+from chalkfit.language.mechanisms.states import DeclaredStates
 from chalkfit.language.scope import Scope
 from chalkfit.language.syntax import Phrase, Statement
 
 
 def resolve_doses(
-    scope: Scope, statements: Sequence[Statement], states: States, columns: Collection[str]
+    scope: Scope, statements: Sequence[Statement], states: DeclaredStates, columns: Collection[str]
 ) -> list[Dose]:
     doses: list[Dose] = []
     for statement in statements:
@@ -36,7 +36,7 @@ def resolve_doses(
     return doses
 
 
-def _of_line(scope: Scope, statement: Statement, states: States, columns: Collection[str]) -> Iterator[Dose]:
+def _of_line(scope: Scope, statement: Statement, states: DeclaredStates, columns: Collection[str]) -> Iterator[Dose]:
     clause = statement.clause("at")
     assert clause
     amount = scope.expression(statement.value)
@@ -54,7 +54,7 @@ def _of_line(scope: Scope, statement: Statement, states: States, columns: Collec
         yield _from_table(scope, statement, states, amount, listed[0].first, levels_within(scope, statement, columns))
 
 
-def _times(scope: Scope, phrase: Phrase, states: States) -> Recurrence:
+def _times(scope: Scope, phrase: Phrase, states: DeclaredStates) -> Recurrence:
     if phrase.kind == "repeat":
         first, last, every = map(scope.expression, phrase.parts)
         times = Recurrence(first, every, last)
@@ -86,7 +86,7 @@ def _of_own_row(*exprs: Expr) -> list[Expr]:
 
 
 def _from_table(
-    scope: Scope, statement: Statement, states: States, amount: Expr, time: Expr, within: tuple[str, ...]
+    scope: Scope, statement: Statement, states: DeclaredStates, amount: Expr, time: Expr, within: tuple[str, ...]
 ) -> Dose:
     cells = _of_own_row(amount, time)
     if cells == [column_leaf(states.time)]:

@@ -8,7 +8,7 @@ from chalkfit.dynamics.system import state_symbol
 from chalkfit.errors import counted, listing
 from chalkfit.expressions import ZERO, Expr, Symbol, substitute, symbol, walk
 from chalkfit.language.leaves import column_leaf, is_of_other_rows
-from chalkfit.language.mechanisms.states import States
+from chalkfit.language.mechanisms.states import DeclaredStates
 from chalkfit.language.scope import Scope
 from chalkfit.language.syntax import Phrase, Statement
 
@@ -18,7 +18,7 @@ def start_symbol(name: str) -> Symbol:
     return symbol(f"start of {name}")
 
 
-def resolve_rates(scope: Scope, statements: Sequence[Statement], states: States) -> dict[str, Expr]:
+def resolve_rates(scope: Scope, statements: Sequence[Statement], states: DeclaredStates) -> dict[str, Expr]:
     rates = dict.fromkeys(states.declared, ZERO)
     for statement in statements:
         if statement.kind == "rate":
@@ -73,7 +73,7 @@ def _require_constants(scope: Scope, reaction: Statement, arrows: list[str]) -> 
     raise scope.error(reaction.value, f"this takes {counted(wanted, 'rate constant')}, not {given}. {remedy}")
 
 
-def resolve_start_values(scope: Scope, states: States) -> dict[str, Expr]:
+def resolve_start_values(scope: Scope, states: DeclaredStates) -> dict[str, Expr]:
     """Within one, another state has its own start value."""
     values = dict.fromkeys(states.declared, ZERO)
     owners: dict[Expr, str] = {own(name): name for name in values for own in (state_symbol, start_symbol)}

@@ -11,7 +11,7 @@ from chalkfit.language.declarations import Declarations, uses_of
 from chalkfit.language.leaves import column_leaf, is_of_other_rows
 from chalkfit.language.mechanisms.doses import for_own_row, resolve_doses
 from chalkfit.language.mechanisms.rates import resolve_rates, resolve_start_values, start_symbol
-from chalkfit.language.mechanisms.states import States, find_states
+from chalkfit.language.mechanisms.states import DeclaredStates, find_states
 from chalkfit.language.mechanisms.systems import Equations, build_mechanisms
 from chalkfit.language.model import DataColumn, Mechanism
 from chalkfit.language.scope import Scope, Value
@@ -63,7 +63,7 @@ def _used_by(statements: Sequence[Statement], formulas: Sequence[Statement]) -> 
     return [formula for formula in formulas if formula.name in used]
 
 
-def _within_mechanism(scope: Scope, states: States, phrase: Phrase, value: Expr, time: Expr) -> Expr | None:
+def _within_mechanism(scope: Scope, states: DeclaredStates, phrase: Phrase, value: Expr, time: Expr) -> Expr | None:
     at_start: dict[Expr, Expr] = {state_symbol(name): start_symbol(name) for name in states.declared}
     if at_start.keys().isdisjoint(walk(value)):
         return None
@@ -80,7 +80,7 @@ def _within_mechanism(scope: Scope, states: States, phrase: Phrase, value: Expr,
 
 
 def _outside_mechanism(
-    scope: Scope, states: States, solved: set[Expr], phrase: Phrase, value: Expr, time: Expr
+    scope: Scope, states: DeclaredStates, solved: set[Expr], phrase: Phrase, value: Expr, time: Expr
 ) -> Expr | None:
     if solved.isdisjoint(walk(value, stop=is_of_other_rows)):
         return None
@@ -105,7 +105,7 @@ def _refuse_measurements(scope: Scope, declarations: Declarations, equations: Eq
                 )
 
 
-def _notes(states: States) -> list[str]:
+def _notes(states: DeclaredStates) -> list[str]:
     unstated = [name for name in states.declared if name not in states.starts]
     if not unstated:
         return []

@@ -15,14 +15,14 @@ _USUAL_TIME = "t"
 
 
 @dataclass(frozen=True)
-class States:
+class DeclaredStates:
     declared: Mapping[str, Statement]  # each with its equation, or its first reaction
     starts: Mapping[str, Statement]
     time: str
     start: float
 
 
-def find_states(scope: Scope, declarations: Declarations, columns: Mapping[str, DataColumn]) -> States:
+def find_states(scope: Scope, declarations: Declarations, columns: Mapping[str, DataColumn]) -> DeclaredStates:
     statements = declarations.mechanism
     declared = _declared(scope, statements)
     _refuse_other_meanings(scope, declarations, declared)
@@ -35,7 +35,7 @@ def find_states(scope: Scope, declarations: Declarations, columns: Mapping[str, 
     for name, statement in declared.items():
         if statement.kind == "rate" and name not in starts:
             raise scope.error(statement.target, f"{name} has no start value. Add the line: {name}({start:g}) = ...")
-    return States(declared, starts, _time(scope, statements, columns), start)
+    return DeclaredStates(declared, starts, _time(scope, statements, columns), start)
 
 
 def _declared(scope: Scope, statements: Sequence[Statement]) -> dict[str, Statement]:

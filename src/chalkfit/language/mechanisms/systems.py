@@ -12,7 +12,7 @@ from chalkfit.expressions import Expr, walk
 from chalkfit.language.curves import refuse_curves
 from chalkfit.language.leaves import column_leaf, is_of_other_rows
 from chalkfit.language.mechanisms.doses import for_own_row
-from chalkfit.language.mechanisms.states import States
+from chalkfit.language.mechanisms.states import DeclaredStates
 from chalkfit.language.model import Mechanism, State, parameters_in
 from chalkfit.language.scope import Scope
 from chalkfit.language.source import Span
@@ -22,7 +22,7 @@ from chalkfit.language.source import Span
 class Equations:
     """As they are written: with a symbol for each state, and the column for the time."""
 
-    states: States
+    states: DeclaredStates
     rates: Mapping[str, Expr]
     start_values: Mapping[str, Expr]
     doses: Sequence[Dose]

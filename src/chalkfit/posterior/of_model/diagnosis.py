@@ -22,6 +22,7 @@ class Fault:
     problem: str
     # Whether the model has no meaning at this point, rather than that numbers overflow or the data are unlikely.
     is_outside_domain: bool
+    remedy: str = "Correct the formula or the data, or give priors (or a start) under which it is defined."
 
 
 def find_fault(bound: BoundModel, parameters: Floats) -> Fault | None:
@@ -33,7 +34,7 @@ def find_fault(bound: BoundModel, parameters: Floats) -> Fault | None:
             from chalkfit.posterior.of_model.solutions import find_unsolved
 
             if unsolved := find_unsolved(bound, [term.log_density], parameters):
-                return Fault(unsolved.span, unsolved.problem, is_outside_domain=False)
+                return Fault(unsolved.span, unsolved.problem, False, unsolved.remedy)
         if bad.any():
             return _explain(bound, term, int(term.rows[np.argmax(bad)]), parameters)
     return None

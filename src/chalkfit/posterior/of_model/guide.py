@@ -59,6 +59,5 @@ class ModelGuide(Guide):
             return super().why_zero(point)
         return self._written.model.source.error(
             fault.span,
-            f"{fault.problem}, and no other values of the parameters that were tried do better. "
-            "Correct the formula or the data, or give priors (or a start) under which it is defined.",
+            f"{fault.problem}, and no other values of the parameters that were tried do better. {fault.remedy}",
         )

@@ -21,7 +21,6 @@ from chalkfit.distributions.distribution import both, untruncated
 from chalkfit.expressions import ONE, ZERO, Expr, add_up, call, derivative, ifelse
 from chalkfit.posterior.base import Posterior
 from chalkfit.posterior.density import Slope
-from chalkfit.posterior.guide import STARTS_FOR_A_GUESS
 from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
 from chalkfit.posterior.of_model.guide import ModelGuide
 from chalkfit.posterior.of_model.level_means import level_means
@@ -44,6 +43,8 @@ _ROWS_FOR_A_SEARCH, _ROWS_PER_PARAMETER = 4_000, 30
 _FEWEST_UNITS_OF_A_TERM = 200
 # Enough draws from the prior to meet a region that holds a percent or two of it, and how many such to look into.
 _PRIOR_DRAWS, _ZEROS_EXAMINED = 200, 5
+# Far from the data a solution can take many times the steps. So many starts show how often.
+_STARTS_FOR_A_COST = 12
 
 _WITH_JACOBIAN = switch("with the Jacobian")
 _WITH_TOP_PRIORS = switch("with the curvature of the top priors")
@@ -55,7 +56,7 @@ class ModelPosterior(Posterior):
     def __init__(
         self, coordinates: Coordinates, likelihoods: list[Term] | None = None, near: Floats | None = None
     ) -> None:
-        """What solving costs is measured at the point `near`, or else at the first guess."""
+        """What solving costs is measured at the point `near`, or else at some starts."""
         self.coordinates = coordinates
         # The model that is computed with, and the model as written. They differ if offsets have been subtracted.
         self._computed = coordinates.bound
@@ -72,8 +73,8 @@ class ModelPosterior(Posterior):
         from chalkfit.posterior.of_model.solutions import solving_cost
 
         with np.errstate(all="ignore"):
-            point = self.guide.starts(np.random.default_rng(0), STARTS_FOR_A_GUESS)[0] if near is None else near
-            parameters = self.coordinates.parameters(point[None])[0]
+            points = self.guide.starts(np.random.default_rng(0), _STARTS_FOR_A_COST) if near is None else near[None]
+            parameters = self.coordinates.parameters(points)
         return solving_cost([term.formula for term in (*self._computed.priors, *self._likelihoods)], parameters)
 
     @classmethod

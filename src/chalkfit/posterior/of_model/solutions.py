@@ -9,7 +9,7 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import DataLeaf, SlotLeaf, at_points, take
-from chalkfit.dynamics.native.work import BLOWS_UP, EARLY_DOSE, TOO_COSTLY
+from chalkfit.dynamics.native.work import BLOWS_UP, CHATTERS, EARLY_DOSE, TOO_COSTLY, UNDEFINED
 from chalkfit.dynamics.roots import Root
 from chalkfit.dynamics.solver import Breakdown, Solver
 from chalkfit.expressions import Expr, Output, Program, leaves
@@ -21,11 +21,25 @@ _COST_OF_A_ROW, _COST_OF_A_STEP, _COST_OF_A_STATE, _COST_OF_A_ROOT = 3, 4, 5, 60
 _SOLUTIONS_FOR_A_ROOT = 10
 _USUAL_STEPS = 50
 
+_RULE_OUT = "Correct the equations or, if such values cannot be, rule them out in the priors."
+# What happened, and the remedy.
+_BREAKDOWNS = {
+    BLOWS_UP: ("{state} blows up at {when}", _RULE_OUT),
+    UNDEFINED: ("{state} or its rate is undefined at {when}", _RULE_OUT),
+    EARLY_DOSE: ("a dose of {state} comes before the start, at {when}", "Start the states earlier, or bound the time."),
+    TOO_COSTLY: ("{state} has taken too many steps to follow by {when}", "Fit a shorter time, with --where."),
+    CHATTERS: (
+        "{state} is caught at a threshold from {when}, where its rate flips back and forth",
+        "Write the switch as a steep curve, such as inv_logit((X - limit) / width).",
+    ),
+}
+
 
 @dataclass(frozen=True)
 class Unsolved:
     span: Span
     problem: str  # a clause that names the state and the time, or the root, and the values that lead there
+    remedy: str
     is_root: bool = False
     is_too_costly: bool = False
 
@@ -43,22 +57,22 @@ def arguments_at(call: Output, parameters: Floats) -> list[Any]:
     return Program(call.args).run(at_points(parameters))
 
 
-def solving_cost(exprs: Sequence[Expr], point: Floats) -> int:
-    """In terms, at one point."""
-    total = 0
+def solving_cost(exprs: Sequence[Expr], parameters: Floats) -> int:
+    """In terms, for one of these points on average."""
+    total = 0.0
     for call in calls_in(exprs):
-        args = arguments_at(call, point[None])
-        rows = max(map(np.size, args))
+        args = arguments_at(call, parameters)
+        rows = np.broadcast_shapes((1,), *map(np.shape, args))[-1]
         if isinstance(call.routine, Solver):
             total += _COST_OF_A_ROW * rows + _cost_of_steps(call.routine, call.routine.steps(args))
         elif isinstance(call.routine, Root):
             inner = [each.routine for each in calls_in([call.routine.gap]) if isinstance(each.routine, Solver)]
             of_states = sum(_cost_of_steps(solver, _USUAL_STEPS) for solver in inner)
             total += rows * (_COST_OF_A_ROOT + _SOLUTIONS_FOR_A_ROOT * of_states)
-    return total
+    return round(total)
 
 
-def _cost_of_steps(solver: Solver, steps: int) -> int:
+def _cost_of_steps(solver: Solver, steps: float) -> float:
     return steps * (_COST_OF_A_STEP + _COST_OF_A_STATE * len(solver.system.states))
 
 
@@ -101,20 +115,16 @@ def _without_root(bound: BoundModel, call: Output, root: Root, row: int, point: 
     what = f"cross {'twice' if crossings == 2 else f'{crossings} times'}" if crossings > 1 else "do not cross"
     problem = f"the two sides {what} for {root.name} from {lower:.4g} to {upper:.4g}{_setting(bound, own, point)}"
     span = next(line.span for line in bound.model.statements if (line.kind, line.name) == ("solve", root.name))
-    return Unsolved(span, problem, is_root=True)
+    return Unsolved(span, problem, "Change the range after 'solve' so that it holds one root.", is_root=True)
 
 
 def _without_solution(bound: BoundModel, call: Output, solver: Solver, breakdown: Breakdown, point: Floats) -> Unsolved:
     model, state = bound.model, breakdown.state
     when = f"{model.mechanisms[0].time} = {breakdown.time:.4g}"
-    problems = {
-        BLOWS_UP: f"{state} blows up at {when}",
-        TOO_COSTLY: f"{state} has taken too many steps to follow by {when}",
-        EARLY_DOSE: f"a dose of {state} comes before the start, at {when}",
-    }
-    problem = problems.get(breakdown.kind, f"{state} or its rate is undefined at {when}")
+    problem, remedy = _BREAKDOWNS[breakdown.kind]
     setting = _setting(bound, take(call.args[1:], np.array([breakdown.row])), point)
-    return Unsolved(model.states[state].span, problem + setting, is_too_costly=breakdown.kind == TOO_COSTLY)
+    problem = problem.format(state=state, when=when) + setting
+    return Unsolved(model.states[state].span, problem, remedy, is_too_costly=breakdown.kind == TOO_COSTLY)
 
 
 def _setting(bound: BoundModel, on_row: Sequence[Expr], point: Floats) -> str:
