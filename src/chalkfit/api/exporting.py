@@ -5,15 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from chalkfit.api.data import DataOptions, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, read_model
 from chalkfit.api.outputs import PathLike, as_path
+from chalkfit.arrays import Floats
 from chalkfit.backends.stan.program import write_program
 from chalkfit.binding import bind
 from chalkfit.files import write_new_files
+from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.hierarchy import tune
 from chalkfit.language import require_fittable
 from chalkfit.posterior import ModelPosterior
+
+# The solver and the sizes of states need only a rough fit: a few short climbs from the best of so many starts.
+_SCREENED, _CLIMBED, _ITERATIONS = 200, 6, 40
 
 
 @dataclass(frozen=True)
@@ -69,9 +76,8 @@ def export(
     require_fittable(parsed)
     table, notes = read_for_fitting(parsed, data, DataOptions(where, missing, sheet, range, transpose, join))
     posterior = ModelPosterior.of(bind(parsed, table))
-    if posterior.is_hierarchical:
-        posterior = tune(posterior)[0]
-    program = write_program(posterior.coordinates, for_reading=True)
+    posterior, typical = _prepared(posterior)
+    program = write_program(posterior.coordinates, for_reading=True, typical=typical)
     values = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in program.data.items()}
     if out is None:
         return Export(program.code, values, notes=(*table.told, *notes))
@@ -79,3 +85,21 @@ def export(
     stem = Path(parsed.source.name).stem.replace("the model", "model")
     files = {f"{stem}.stan": program.code.encode(), f"{stem}.data.json": (json.dumps(values) + "\n").encode()}
     return Export(program.code, values, write_new_files(as_path(out), files), (*table.told, *notes))
+
+
+def _prepared(posterior: ModelPosterior) -> tuple[ModelPosterior, Floats | None]:
+    """In the coordinates to write; and parameters that fit the data, unless nothing depends on such."""
+    if posterior.is_hierarchical:
+        posterior, search = tune(posterior)
+        point = search.best.centre
+    elif posterior.bound.model.mechanisms:
+        starts = posterior.guide.starts(np.random.default_rng(0), _SCREENED)
+        values = posterior.log_density(starts)
+        if not np.isfinite(values).any():
+            raise posterior.guide.why_zero(starts[0])
+        highest = starts[np.argsort(-values)[:_CLIMBED]]
+        ends = climb(posterior, highest, iterations=_ITERATIONS).best_first()
+        point = ends.points[0] if ends else highest[0]
+    else:
+        return posterior, None
+    return posterior, posterior.coordinates.parameters(point[None])[0]

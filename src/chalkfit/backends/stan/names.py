@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _RESERVED = frozenset(
     """
@@ -11,7 +12,7 @@ _RESERVED = frozenset(
     ordered positive_ordered simplex unit_vector sum_to_zero_vector sum_to_zero_matrix cholesky_factor_corr
     cholesky_factor_cov corr_matrix cov_matrix column_stochastic_matrix row_stochastic_matrix lower upper offset
     multiplier jacobian truncate get_lp increment_log_prob i T
-    log_gamma_p log_gamma_q log_beta_i log_beta_binomial_p voigt
+    log_gamma_p log_gamma_q log_beta_i log_beta_binomial_p voigt without_gradient gap_between
     """.split()  # noqa: SIM905
 )
 # Stan gives a name that ends like this a meaning of its own.
@@ -24,8 +25,8 @@ _LONGEST_COMMENT = 200
 class Names:
     """Hands out each identifier once."""
 
-    def __init__(self) -> None:
-        self._taken = set(_RESERVED)
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = {*_RESERVED, *taken}
 
     def new(self, wish: str) -> str:
         """A valid identifier that is not yet taken, as close to `wish` as can be."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from chalkfit.arrays import Floats
 from chalkfit.backends.stan.names import Names, comment
 from chalkfit.backends.stan.series import filter_function
 from chalkfit.backends.stan.writer import OWN_FUNCTIONS, Writer, number
@@ -22,6 +23,7 @@ from chalkfit.expressions import (
     ONE,
     ZERO,
     Expr,
+    Output,
     call,
     constant,
     leaves,
@@ -34,6 +36,9 @@ from chalkfit.expressions.intervals import settle_tests
 from chalkfit.series.lanes import rows_in_lanes, whole_series
 from chalkfit.transforms.coordinates import Coordinates, Transform
 from chalkfit.transforms.shifting import ShiftedModel
+
+if TYPE_CHECKING:
+    from chalkfit.backends.stan.routines.library import Library
 
 _LARGEST_INTEGER = 2**31 - 1  # Stan's integers have 32 bits
 # A term with fewer rows keeps Stan's own distribution, since sufficient statistics would save little.
@@ -56,17 +61,21 @@ class LikelihoodParts(NamedTuple):
     beside_the_terms: Expr  # the sum over the rows whose hidden values are integrated out
 
 
-def write_program(coordinates: Coordinates, for_reading: bool, other: LikelihoodParts | None = None) -> WrittenProgram:
+def write_program(
+    coordinates: Coordinates, for_reading: bool, other: LikelihoodParts | None = None, typical: Floats | None = None
+) -> WrittenProgram:
     """A program for reading follows the model's lines.
 
     The other kind is for speed: it has sufficient statistics in place of rows, and no derived quantities.
-    `other` takes the place of the model's own likelihoods.
+    `other` takes the place of the model's own likelihoods. The solver for any states, and their sizes, are chosen at
+    `typical` values of the parameters, or else at the priors' medians.
     """
-    return _Program(coordinates, for_reading).build(other or LikelihoodParts(coordinates.bound.likelihoods, ZERO))
+    likelihood = other or LikelihoodParts(coordinates.bound.likelihoods, ZERO)
+    return _Program(coordinates, for_reading, typical).build(likelihood)
 
 
 class _Program:
-    def __init__(self, coordinates: Coordinates, for_reading: bool) -> None:
+    def __init__(self, coordinates: Coordinates, for_reading: bool, typical: Floats | None) -> None:
         self._bound = coordinates.bound
         self._transforms = coordinates.transforms
         self._for_reading = for_reading
@@ -81,6 +90,14 @@ class _Program:
         self._known: dict[Any, str] = {}
         self._writers: list[Writer] = []
         self._filters: list[str] = []  # the functions that integrate random curves out
+        self._library = self._library_of_routines(typical)
+
+    def _library_of_routines(self, typical: Floats | None) -> "Library | None":
+        if not leaves(Output, *self._bound.model.expressions):
+            return None
+        from chalkfit.backends.stan.routines.library import Library
+
+        return Library(self._bound, typical, self._names.new, self._add_data, self._size)
 
     def build(self, likelihood: LikelihoodParts) -> WrittenProgram:
         declared: list[str] = []
@@ -104,8 +121,10 @@ class _Program:
             definition = self._bound.model.definitions[name]
             self._assign(generated, identifier, self._bound.derived[name], definition.index)
 
-        used = sorted(set().union(*(writer.functions for writer in self._writers)))
+        writers = [*self._writers, *(self._library.writers if self._library else ())]
+        used = sorted(set().union(*(writer.functions for writer in writers)))
         functions = [*(OWN_FUNCTIONS[name] for name in used), *self._filters]
+        functions += self._library.sources() if self._library else []
         blocks = {
             "functions": [line for function in functions for line in function.strip().splitlines()],
             "data": self._declarations,
@@ -121,7 +140,7 @@ class _Program:
         return WrittenProgram("\n".join(text) + "\n", self._data, frozenset(self._raw), bool(functions))
 
     def _writer(self) -> Writer:
-        self._writers.append(Writer(self._leaf, self._size, self._names.new))
+        self._writers.append(Writer(self._leaf, self._size, self._names.new, self._library))
         return self._writers[-1]
 
     def _add_data(self, key: Any, wish: str, kind: str, value: Any, remark: str = "") -> str:

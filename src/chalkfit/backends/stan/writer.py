@@ -3,14 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from chalkfit.backends.numpy.density import widest
 from chalkfit.backends.stan.tails import TAIL_FUNCTIONS
 from chalkfit.backends.stan.voigt import VOIGT
 from chalkfit.binding.leaves import BoundLeaf, per_row
 from chalkfit.errors import ModelError
-from chalkfit.expressions import OPERATIONS, Expr, walk
+from chalkfit.expressions import OPERATIONS, Expr, Output, walk
 from chalkfit.expressions.spellings import Precedence, StanCall, StanOperator
 
 # In characters. Shared parts inside a branch are written out at each use, so its code can grow exponentially.
@@ -42,29 +42,53 @@ def number(value: float) -> str:
     return str(int(value)) if is_integer else repr(value)
 
 
+class Routines(Protocol):
+    """Writes what has no formula: states and roots."""
+
+    def solve_states(self, writer: "Writer", roots: Sequence[Expr], names: Mapping[Expr, str]) -> None:
+        """Adds the lines that solve for the states in these expressions, and tells the writer their code."""
+
+    def call_root(self, root: Output, args: Sequence[str]) -> str:
+        """Code for one row."""
+
+
 class Writer:
     """Writes one block of a program. `lines` gathers the local variables that its expressions need."""
 
     def __init__(
-        self, leaf: Callable[[BoundLeaf, bool], str], size: Callable[[int], str], new_name: Callable[[str], str]
+        self,
+        leaf: Callable[[BoundLeaf, bool], str],
+        size: Callable[[int], str],
+        new_name: Callable[[str], str],
+        routines: Routines | None = None,
     ):
         """`leaf` writes a leaf, whole or for row i. `size` names a count of rows. `new_name` gives an identifier."""
         self.lines: list[str] = []
         self.functions: set[str] = set()  # those of `OWN_FUNCTIONS` that it has called
+        self.solutions: dict[Expr, str] = {}  # the matrix that holds all the states of a system, by the first of them
         self._leaf = leaf
         self._size = size
-        self._new_name = new_name
+        self.new_name = new_name
+        self._routines = routines
         self._locals: dict[Expr, str] = {}
         self._vectors: set[Expr] = set()
 
     def is_vector(self, expr: Expr) -> bool:
         return expr in self._vectors
 
+    def knows(self, expr: Expr) -> bool:
+        return expr in self._locals
+
+    def learn(self, codes: Mapping[Expr, str]) -> None:
+        """Takes note of the variables, or elements of them, that hold these expressions."""
+        self._locals.update(codes)
+
     def write(self, roots: Sequence[Expr], names: Mapping[Expr, str] | None = None) -> list[str]:
         """Code for each root: a vector if it has rows, otherwise a scalar."""
         names = names or {}
-        self._vectors |= per_row(*roots)
-        uses = Counter(arg for current in walk(*roots) for arg in current.args) + Counter(roots)
+        self._prepare(roots, names)
+        open_nodes = [current for current in walk(*roots, stop=self._is_solved) if not self._is_solved(current)]
+        uses = Counter(arg for current in open_nodes for arg in current.args) + Counter(roots)
         codes: dict[Expr, Code] = {}
         for current in self._eager(roots):
             if current in self._locals:
@@ -83,8 +107,22 @@ class Writer:
 
     def test(self, condition: Expr) -> str:
         """Code for a condition on row i."""
-        self._vectors |= per_row(condition)
+        self._prepare([condition], {})
         return self._inline(condition, as_test=True).text
+
+    def of_row(self, expr: Expr) -> str:
+        """Code for a number on row i."""
+        self._prepare([expr], {})
+        return self._inline(expr).text
+
+    def _prepare(self, roots: Sequence[Expr], names: Mapping[Expr, str]) -> None:
+        """States are solved for first, even those within a branch, since many rows share a trajectory."""
+        self._vectors |= per_row(*roots)
+        if self._routines:
+            self._routines.solve_states(self, roots, names)
+
+    def _is_solved(self, expr: Expr) -> bool:
+        return isinstance(expr, Output) and expr in self._locals
 
     def _eager(self, roots: Sequence[Expr]) -> list[Expr]:
         """What is computed unconditionally. Only that may become a variable: a branch not taken can be undefined."""
@@ -103,7 +141,7 @@ class Writer:
         return any(test in current.args and not _is_scalar_only(current) for current in walk(*roots))
 
     def _declare(self, expr: Expr, code: str, wish: str, is_looped: bool) -> str:
-        name = self._locals[expr] = self._new_name(wish)
+        name = self._locals[expr] = self.new_name(wish)
         if expr not in self._vectors:
             self.lines.append(f"real {name} = {code};")
             return name
@@ -132,6 +170,9 @@ class Writer:
                 code = Code(self.write([current])[0], Precedence.PRODUCT)
             elif isinstance(current, BoundLeaf):
                 code = Code(self._leaf(current, True))
+            elif isinstance(current, Output):
+                assert self._routines
+                code = Code(self._routines.call_root(current, [arg.text for arg in args]))
             elif current.is_test:
                 operands = [truth(arg) for arg in current.args] if current.op in ("and", "or", "not") else args
                 tests[current] = self._spelt(current.op, operands)
@@ -186,6 +227,8 @@ class Writer:
 
 
 def _is_scalar_only(expr: Expr) -> bool:
+    if isinstance(expr, Output):
+        return True
     spelling = OPERATIONS[expr.op].stan if expr.args else None
     return spelling is not None and not spelling.takes_vectors
 
