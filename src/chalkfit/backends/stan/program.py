@@ -230,13 +230,15 @@ class _Program:
         return value, slope + log(transform.multiplier)
 
     def _assign(self, writer: Writer, identifier: str, expr: Expr, index: tuple[str, ...]) -> None:
-        (code,) = writer.write([expr])
+        (code,) = writer.write([expr], assigned=True)
         count = len(self._bound.layout.levels[index])
         if count > 1 and not writer.is_vector(expr):
             code = f"rep_vector({code}, {self._size(count)})"
         elif count <= 1 and writer.is_vector(expr):
             code = f"sum({code})"  # A vector of one element becomes a real.
         writer.lines.append(f"{self._type(index)} {identifier} = {code};")
+        if isinstance(expr, Output) and (count > 1) == writer.is_vector(expr):
+            writer.learn({expr: identifier})
 
     def _add_jacobian(self, writer: Writer, transform: Transform) -> None:
         writer.lines.append(comment(f"Jacobian of the map from {self._raw[transform.parameter.name]}"))

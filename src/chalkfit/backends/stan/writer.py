@@ -51,6 +51,9 @@ class Routines(Protocol):
     def call_root(self, root: Output, args: Sequence[str]) -> str:
         """Code for one row."""
 
+    def name_of_root(self, root: Output) -> str:
+        """As in the model."""
+
 
 class Writer:
     """Writes one block of a program. `lines` gathers the local variables that its expressions need."""
@@ -65,7 +68,6 @@ class Writer:
         """`leaf` writes a leaf, whole or for row i. `size` names a count of rows. `new_name` gives an identifier."""
         self.lines: list[str] = []
         self.functions: set[str] = set()  # those of `OWN_FUNCTIONS` that it has called
-        self.solutions: dict[Expr, str] = {}  # the matrix that holds all the states of a system, by the first of them
         self._leaf = leaf
         self._size = size
         self.new_name = new_name
@@ -83,8 +85,10 @@ class Writer:
         """Takes note of the variables, or elements of them, that hold these expressions."""
         self._locals.update(codes)
 
-    def write(self, roots: Sequence[Expr], names: Mapping[Expr, str] | None = None) -> list[str]:
-        """Code for each root: a vector if it has rows, otherwise a scalar."""
+    def write(
+        self, roots: Sequence[Expr], names: Mapping[Expr, str] | None = None, assigned: bool = False
+    ) -> list[str]:
+        """Code for each root: a vector if it has rows, otherwise a scalar. `assigned` if it goes into a variable."""
         names = names or {}
         self._prepare(roots, names)
         open_nodes = [current for current in walk(*roots, stop=self._is_solved) if not self._is_solved(current)]
@@ -100,7 +104,10 @@ class Writer:
             code = self._inline(current) if is_scalar_only else self._combine(current, codes)
             is_looped = is_scalar_only and current in self._vectors
             is_repeated = uses[current] > 1 and len(code.text) > _SHORT_CODE
-            if is_looped or (current.args and (current in names or is_repeated)):
+            if isinstance(current, Output) and (is_looped or not (assigned and current in roots)):
+                assert self._routines
+                code = Code(self._declare(current, code.text, self._routines.name_of_root(current), is_looped))
+            elif is_looped or (current.args and (current in names or is_repeated)):
                 code = Code(self._declare(current, code.text, names.get(current, "part"), is_looped))
             codes[current] = code
         return [codes[root].text for root in roots]

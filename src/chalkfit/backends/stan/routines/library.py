@@ -53,6 +53,8 @@ class Library:
         self._add_data = add_data
         self._size = size
         self._functions: dict[Routine, Function] = {}
+        # The matrix that holds the states of a system on some rows, by the block's writer and the first state.
+        self._solutions: dict[tuple[Writer, Expr], str] = {}
         self._lines: list[str] = []
         self._global_names: list[str] = []  # which no variable in a function may have
 
@@ -63,6 +65,9 @@ class Library:
 
     def call_root(self, root: Output, args: Sequence[str]) -> str:
         return self._function(root, {}).call(args)
+
+    def name_of_root(self, root: Output) -> str:
+        return _name_of(root, {})
 
     def solve_states(self, writer: Writer, roots: Sequence[Expr], names: Mapping[Expr, str]) -> None:
         wanted = [found for found in leaves(Output, *roots) if isinstance(found.routine, Solver)]
@@ -94,7 +99,7 @@ class Library:
         first = outputs[0]
         time, inputs, count = first.args[0], first.args[1:], widest(first)
         function, size, siblings = self._function(first, {}), self._size(count, "N"), _siblings(first)
-        if (solved := writer.solutions.get(siblings[0])) is None:
+        if (solved := self._solutions.get((writer, siblings[0]))) is None:
             (times,) = writer.write([time], names)
             if not writer.is_vector(time):
                 times = f"rep_vector({times}, {size})"
@@ -104,7 +109,7 @@ class Library:
             codes = [
                 writer.of_row(each) if writer.is_vector(each) else writer.write([each], names)[0] for each in inputs
             ]
-            solved = writer.solutions[siblings[0]] = writer.new_name("solved")
+            solved = self._solutions[writer, siblings[0]] = writer.new_name("solved")
             declared = f"matrix[{size}, {len(siblings)}] {solved}"
             if any(map(writer.is_vector, inputs)):
                 loop = self._for_each_trajectory(writer, _trajectories(inputs, count), solved, function, times, codes)

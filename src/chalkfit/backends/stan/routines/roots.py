@@ -6,68 +6,76 @@ from string import Template
 from chalkfit.backends.stan.names import comment
 from chalkfit.backends.stan.routines.scope import Function, Scope, block, declarations, vector_of
 from chalkfit.dynamics.inputs import input_symbol
-from chalkfit.dynamics.roots import _INSIDE, _JUMP, _MOST_ITERATIONS, _ROUNDING, _TINY, UNKNOWN, Root
+from chalkfit.dynamics.roots import UNKNOWN, Root
 from chalkfit.expressions import Expr, derivative
+
+# As in `dynamics/roots.py`, which gives the reasons.
+_ROUNDING, _TINY, _MOST_ITERATIONS, _INSIDE, _JUMP = 8.9e-16, 1e-300, 200, 1e-12, 1e-3
 
 GAP_BETWEEN = f"""\
 // Two sides that differ only by rounding are equal.
 real gap_between(vector sides) {{
   real gap = sides[1] - sides[2];
-  return abs(gap) < {_ROUNDING:.3g} * abs(sides[1]) ? 0.0 : gap;
+  return abs(gap) < {_ROUNDING} * abs(sides[1]) ? 0.0 : gap;
 }}"""
 
 _SEARCH = Template("""\
 // Chandrupatla's method, which interpolates where that is safe, and otherwise halves. NaN if the sides do not cross.
 real $name(real low, real high$declared) {
   if (!(low <= high)) return not_a_number();
-  // The root lies between a, which is the newest point, and b. An end at which a side is undefined is moved in.
-  real a = low;
-  real at_a = gap_between($sides(a$passed));
-  if (is_nan(at_a)) {
-    a += $inside * (high - low);
-    at_a = gap_between($sides(a$passed));
+  // The root lies between the newest point and the other. An end at which a side is undefined is moved in.
+  real newest = low;
+  real at_newest = gap_between($sides(newest$passed));
+  if (is_nan(at_newest)) {
+    newest += $inside * (high - low);
+    at_newest = gap_between($sides(newest$passed));
   }
-  real b = high;
-  real at_b = gap_between($sides(b$passed));
-  if (is_nan(at_b)) {
-    b -= $inside * (high - low);
-    at_b = gap_between($sides(b$passed));
+  real other = high;
+  real at_other = gap_between($sides(other$passed));
+  if (is_nan(at_other)) {
+    other -= $inside * (high - low);
+    at_other = gap_between($sides(other$passed));
   }
-  if (at_a == 0) return a;
-  if (at_b == 0) return b;
-  if (!((at_a < 0 && at_b > 0) || (at_a > 0 && at_b < 0))) return not_a_number();
-  real first_gap = (is_inf(at_a) ? 0.0 : abs(at_a)) + (is_inf(at_b) ? 0.0 : abs(at_b));
+  if (at_newest == 0) return newest;
+  if (at_other == 0) return other;
+  if (!((at_newest < 0 && at_other > 0) || (at_newest > 0 && at_other < 0))) return not_a_number();
+  real first_gap = (is_inf(at_newest) ? 0.0 : abs(at_newest)) + (is_inf(at_other) ? 0.0 : abs(at_other));
   real share = 0.5;
   real attempts = 0;
   while (share > 0 && attempts < $most_iterations) {
     attempts += 1;
-    real next = a + share * (b - a);
+    real next = newest + share * (other - newest);
     real at_next = gap_between($sides(next$passed));
-    real c = a;
-    real at_c = at_a;
-    if ((at_next < 0) != (at_a < 0)) {
-      c = b;
-      at_c = at_b;
-      b = a;
-      at_b = at_a;
+    real dropped = newest;
+    real at_dropped = at_newest;
+    if ((at_next < 0) != (at_newest < 0)) {
+      dropped = other;
+      at_dropped = at_other;
+      other = newest;
+      at_other = at_newest;
     }
-    a = next;
-    at_a = at_next;
-    real least = ($rounding * abs(a) + $tiny) / abs(b - a);
-    real place = (a - b) / (c - b);
-    real height = (at_a - at_b) / (at_c - at_b);
+    newest = next;
+    at_newest = at_next;
+    real least = ($rounding * abs(newest) + $tiny) / abs(other - newest);
+    real place = (newest - other) / (dropped - other);
+    real height = (at_newest - at_other) / (at_dropped - at_other);
     share = 0.5;
     if (square(height) < place && square(1 - height) < 1 - place) {
-      share = at_a / (at_b - at_a) * at_c / (at_b - at_c);
-      share += (c - a) / (b - a) * at_a / (at_c - at_a) * at_b / (at_c - at_b);
+      share = at_newest / (at_other - at_newest) * at_dropped / (at_other - at_dropped);
+      share += (dropped - newest) / (other - newest)
+        * at_newest / (at_dropped - at_newest) * at_other / (at_dropped - at_other);
     }
-    share = least > 0.5 || at_a == 0 || is_nan(at_a) ? 0.0 : fmin(fmax(share, least), 1 - least);
+    share = least > 0.5 || at_newest == 0 || is_nan(at_newest) ? 0.0 : fmin(fmax(share, least), 1 - least);
   }
   // Sides that are still apart have only jumped past each other.
-  return share == 0 && (abs(at_a) <= $jump * first_gap || first_gap == 0) ? a : not_a_number();
+  if (share > 0 || !(abs(at_newest) <= $jump * first_gap || first_gap == 0)) return not_a_number();
+  return newest;
 }""")
-# The variables of these functions, which no input may be called.
-VARIABLES = "low high a b c at_a at_b at_c next at_next first_gap share attempts least place height sides slope gap"
+# The variables of these functions. They are unlike the names in models, which would have to give way.
+VARIABLES = """
+    low high newest other dropped next at_newest at_other at_dropped at_next first_gap share attempts least place
+    height sides steepness gap
+"""
 
 
 def root_functions(
@@ -94,18 +102,18 @@ def root_functions(
         passed="".join(f", {name}" for name in (*inputs, *function.tables)),
         inside=_INSIDE,
         most_iterations=_MOST_ITERATIONS,
-        rounding=f"{_ROUNDING:.3g}",
+        rounding=_ROUNDING,
         tiny=_TINY,
         jump=_JUMP,
     ).splitlines()
     body = [
         f"real {unknown} = {search.call(['without_gradient(low)', 'without_gradient(high)', *constants])};",
         f"if (is_nan({unknown})) return not_a_number();",
-        f"real slope = {slope.call([unknown, *constants])};",
-        f"if (slope == 0 || is_inf(slope) || is_nan(slope)) return {unknown};",
+        f"real steepness = {slope.call([unknown, *constants])};",
+        f"if (steepness == 0 || is_inf(steepness) || is_nan(steepness)) return {unknown};",
         f"vector[2] sides = {sides.call([unknown, *inputs])};",
         "real gap = sides[1] - sides[2];",
-        f"return {unknown} - (gap - without_gradient(gap)) / slope;",
+        f"return {unknown} - (gap - without_gradient(gap)) / steepness;",
     ]
     found.append(comment("The search gives the value. A Newton step of no length then gives the gradient."))
     return found + block(f"real {function.name}(real low, real high{declared})", body)

@@ -26,8 +26,8 @@ from chalkfit.expressions import (
     walk,
 )
 
-# The variables of these functions, which no input or state may be called.
-VARIABLES = "times n k s row y found now stop due passed moment latest goals order path nudge"
+# The variables of these functions. They are unlike the names in models, which would have to give way.
+VARIABLES = "times n_times place state row current found now stop due passed moment latest goals order path nudge"
 
 # Of each step's error: relative to a state, and in units of its size.
 _RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE = 1e-8, 1e-12
@@ -36,6 +36,8 @@ _MOST_STEPS = 100_000
 _DIFFERENCE, _LEAST_DIFFERENCE, _TOLERANCE_FOR_DIFFERENCES = 1e-4, 1e-40, 1e-10
 # In units of its size: a state may dip so far below 0 by the solver's error, and is then taken to be nearly 0.
 _FALSE_DIP, _NEARLY_ZERO = 1e-8, 1e-100
+# Stan's solvers refuse an infinite input, such as (K / dose)^n at a dose of 0. This stands in for it.
+_HUGE = 1e100
 
 # How many events of one kind have passed.
 _COUNT = symbol("the count of events")
@@ -56,7 +58,7 @@ class SystemWriter:
         self._known: dict[Expr, str] = {input_symbol(n): name for n, name in enumerate(self._inputs)}
         schedules = [dose.schedule for dose in system.doses if dose.schedule]
         self._first_rows = {schedule: scope.names.new("first_dose") for schedule in schedules}
-        self._of_rates = [self._inputs[n] for n in sorted(inputs_in(*system.rates).values())]
+        self._of_rates = sorted(inputs_in(*system.rates).values())
         self._sizes = vector_of(map(number, survey.sizes)) if set(survey.sizes) != {1} else ""
         in_rates = walk(*system.rates)
         self._has_moment = MOMENT in in_rates
@@ -82,7 +84,7 @@ class SystemWriter:
             known[TIME] = "now"
             body.append(f"real now = fmin({self._time}, stop);  // The solver may look past the end of its stretch.")
         scaled = ["" if size == 1 else f"{number(size)} * " for size in self._survey.sizes]
-        body += [f"real {state} = {scaled[n]}y[{n + 1}];" for n, state in enumerate(self._states)]
+        body += [f"real {state} = {scaled[n]}current[{n + 1}];" for n, state in enumerate(self._states)]
 
         lifted: dict[Expr, Expr] = {state: symbol(f"lifted {state.name}") for state in system.symbols}
         changed = _with_lifted_bases([*system.rates, *names], lifted)
@@ -90,7 +92,7 @@ class SystemWriter:
         used = set(walk(*rates))
         for n, stand_in in enumerate(lifted.values()):
             if stand_in in used:
-                known[stand_in], own = new_name(f"{self._states[n]}_positive"), f"y[{n + 1}]"
+                known[stand_in], own = new_name(f"{self._states[n]}_positive"), f"current[{n + 1}]"
                 value = f"{scaled[n]}({own} > -{_FALSE_DIP} ? fmax({own}, {_NEARLY_ZERO}) : {own})"
                 body.append(f"real {known[stand_in]} = {value};  // A power needs it above 0.")
 
@@ -99,23 +101,28 @@ class SystemWriter:
         body += [*lines, *(f"real {change} = {code};" for change, code in zip(changes, codes, strict=True))]
         body.append(f"return {vector_of(changes)}{f' ./ {self._sizes}' if self._sizes else ''};")
 
-        remarks = ["The solver holds each state in units of its usual size, in y."] if self._sizes else []
+        remarks = ["The solver holds each state in units of its usual size."] if self._sizes else []
         if self._has_moment:
             remarks.append("Switches are judged at one moment between two of them, so none changes within a step.")
-        arguments = "".join(f", real {each}" for each in self._beside_the_states("moment", "stop"))
-        return [*map(comment, remarks), *block(f"vector {name}(real {self._time}, vector y{arguments})", body)]
+        arguments = "".join(f", real {each}" for each in self._beside_the_states("moment", "stop", self._inputs))
+        return [*map(comment, remarks), *block(f"vector {name}(real {self._time}, vector current{arguments})", body)]
 
-    def _beside_the_states(self, moment: str, stop: str) -> list[str]:
+    def _beside_the_states(self, moment: str, stop: str, inputs: Sequence[str]) -> list[str]:
         """The further arguments of the rates."""
-        return [*([moment] if self._has_moment else []), *([stop] if self._holds_time else []), *self._of_rates]
+        times = [*([moment] if self._has_moment else []), *([stop] if self._holds_time else [])]
+        return [*times, *(inputs[n] for n in self._of_rates)]
 
     def _solve(self, rates: str, start: str, times: str, moment: str) -> str:
         """Code for an array of the states, in units of their sizes."""
         solver = "ode_bdf_tol" if self._survey.is_stiff else "ode_rk45_tol"
         tolerance = _TOLERANCE_FOR_DIFFERENCES if self._system.has_thresholds else _RELATIVE_TOLERANCE
-        arguments = [rates, f"y ./ {self._sizes}" if self._sizes else "y", start, times]
+        arguments = [rates, f"current ./ {self._sizes}" if self._sizes else "current", start, times]
         arguments += [str(tolerance), str(_ABSOLUTE_TOLERANCE), str(_MOST_STEPS)]
-        arguments += self._beside_the_states(moment, "without_gradient(stop)")
+        inputs = [
+            f"fmax(fmin({name}, {_HUGE}), -{_HUGE})" if n in self._survey.infinite_inputs else name
+            for n, name in enumerate(self._inputs)
+        ]
+        arguments += self._beside_the_states(moment, "without_gradient(stop)", inputs)
         return f"{solver}({', '.join(arguments)})"
 
     def _in_own_units(self, code: str) -> str:
@@ -123,18 +130,21 @@ class SystemWriter:
 
     def _keep(self, row: str, states: str) -> str:
         """One by one, since stanli cannot assign a whole row within a branch."""
-        return f"for (s in 1:{len(self._states)}) found[{row}, s] = {states}[s];"
+        return f"for (state in 1:{len(self._states)}) found[{row}, state] = {states}[state];"
 
     def _head(self, name: str) -> str:
         return f"matrix {name}({', '.join(['vector times', *declarations(self._function, self._inputs)])})"
 
     def _trajectory(self, name: str, rates: str) -> list[str]:
         system, size = self._system, len(self._states)
-        body = ["int n = rows(times);", f"matrix[n, {size}] found = rep_matrix(not_a_number(), n, {size});"]
+        body = [
+            "int n_times = rows(times);",
+            f"matrix[n_times, {size}] found = rep_matrix(not_a_number(), n_times, {size});",
+        ]
         if self._inputs:
             body.append(f"if ({' || '.join(f'is_nan({each})' for each in self._inputs)}) return found;")
         lines, codes = self._scope.write(system.start_values, self._known | {TIME: _real(system.start)})
-        body += [*lines, f"vector[{size}] y = {vector_of(codes)};"]
+        body += [*lines, f"vector[{size}] current = {vector_of(codes)};"]
         body += self._through_events(rates) if system.doses or system.switches else self._in_one_go(rates)
         remark = f"One trajectory: a row for each time, in any order, with {listing(self._states, len(self._states))}."
         return [comment(remark), *block(self._head(name), [*body, "return found;"])]
@@ -142,18 +152,19 @@ class SystemWriter:
     def _in_one_go(self, rates: str) -> list[str]:
         start = number(self._system.start)
         path = self._solve(rates, start, "to_array_1d(goals[order])", "latest")
+        keep = self._keep("order[place]", self._in_own_units("path[place]"))
         later = [
             "// The solver takes only times after the start.",
-            "vector[n] goals;",
-            f"for (row in 1:n) goals[row] = times[row] > {start} ? times[row] : latest;",
-            "array[n] int order = sort_indices_asc(goals);",
-            f"array[n] vector[{len(self._states)}] path = {path};",
-            f"for (k in 1:n) if (times[order[k]] > {start}) {self._keep('order[k]', self._in_own_units('path[k]'))}",
+            "vector[n_times] goals;",
+            f"for (row in 1:n_times) goals[row] = times[row] > {start} ? times[row] : latest;",
+            "array[n_times] int order = sort_indices_asc(goals);",
+            f"array[n_times] vector[{len(self._states)}] path = {path};",
+            f"for (place in 1:n_times) if (times[order[place]] > {start}) {keep}",
         ]
         return [
             f"real latest = {start};",
-            "for (row in 1:n) latest = fmax(latest, times[row]);",
-            f"for (row in 1:n) if (times[row] <= {start}) {self._keep('row', 'y')}",
+            "for (row in 1:n_times) latest = fmax(latest, times[row]);",
+            f"for (row in 1:n_times) if (times[row] <= {start}) {self._keep('row', 'current')}",
             *block(f"if (latest > {start})", later),
         ]
 
@@ -172,26 +183,26 @@ class SystemWriter:
         step = [line for n, event in enumerate(events, 1) for line in self._pass(n, event)]
         step.append("real stop = fmin(min(due), goals[row]);")
         solved = self._in_own_units(f"{self._solve(rates, 'now', '{stop}', '(now + stop) / 2')}[1]")
-        step += [*block(f"if (stop - now > {SAME_TIME} * abs(stop))", [f"y = {solved};"]), "now = stop;"]
+        step += [*block(f"if (stop - now > {SAME_TIME} * abs(stop))", [f"current = {solved};"]), "now = stop;"]
         to_row = [
-            "int row = order[k];",
+            "int row = order[place];",
             "// A row at the very time of a dose sees the state before it.",
             *block(f"while (goals[row] - now > {SAME_TIME} * abs(goals[row]))", step),
-            f"if (!is_nan(times[row])) {self._keep('row', 'y')}",
+            f"if (times[row] < positive_infinity()) {self._keep('row', 'current')}",
         ]
         return [
             *lines,
-            "vector[n] goals;",
-            f"for (row in 1:n) goals[row] = times[row] > {start} ? times[row] : {_real(system.start)};",
-            "array[n] int order = sort_indices_asc(goals);",
+            "vector[n_times] goals;",
+            f"for (row in 1:n_times) goals[row] = times[row] > {start} ? times[row] : {_real(system.start)};",
+            "array[n_times] int order = sort_indices_asc(goals);",
             f"real now = {start};",
-            *block("for (k in 1:n)", to_row),
+            *block("for (place in 1:n_times)", to_row),
         ]
 
     def _at_event(self, n: int, event: Dose | Recurrence) -> dict[Expr, str]:
         """The code for each symbol."""
         known = self._known | {TIME: "now", _COUNT: f"passed[{n}]"}
-        known |= {state: f"y[{k}]" for k, state in enumerate(self._system.symbols, 1)}
+        known |= {state: f"current[{k}]" for k, state in enumerate(self._system.symbols, 1)}
         if isinstance(event, Dose) and event.schedule:
             row = f"{self._first_rows[event.schedule]} + passed[{n}]"
             known |= {cell_symbol(k): f"{self._function.tables[0]}[{row}, {k + 1}]" for k in range(self._system.cells)}
@@ -212,7 +223,7 @@ class SystemWriter:
             # A switch whose time is undefined never comes, and must not pass its NaN on to the gradient.
             constants: dict[Expr, Expr] = {own: symbol(f"constant {own.name}") for own in inputs_in(time)}
             known |= {stand_in: f"without_gradient({known[own]})" for own, stand_in in constants.items()}
-            if time.is_constant or time.args:
+            if time.is_constant or not all(map(_is_always_defined, walk(time))):
                 time = ifelse(call("abs", substitute(time, constants)) < INFINITY, time, INFINITY)
         lines, (code,) = self._scope.write([time], known)
         return [*lines, f"due[{n}] = {code};"]
@@ -224,7 +235,7 @@ class SystemWriter:
                 body.append(f"if (due[{n}] < now) return found;  // before the start, or out of order")
             lines, (amount,) = self._scope.write([event.amount], self._at_event(n, event))
             state = self._system.states.index(event.state)
-            body += [*lines, f"y[{state + 1}] += {amount};  // a dose of {self._states[state]}"]
+            body += [*lines, f"current[{state + 1}] += {amount};  // a dose of {self._states[state]}"]
         body.append(f"passed[{n}] += 1;")
         if times.every and not times.every.is_constant:
             body.append(f"if (passed[{n}] > {capacity.DOSES}) return found;")
@@ -247,6 +258,10 @@ class SystemWriter:
             "// So these terms of no size give the gradient, by differences.",
             *block(self._head(self._function.name), [*body, "return found;"]),
         ]
+
+
+def _is_always_defined(part: Expr) -> bool:
+    return not part.args or part.op in ("+", "-", "*", "neg") or (part.op == "/" and part.args[1].is_constant)
 
 
 def _real(value: float) -> str:
