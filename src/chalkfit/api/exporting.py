@@ -16,6 +16,7 @@ from chalkfit.binding import bind
 from chalkfit.files import write_new_files
 from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.hierarchy import tune
+from chalkfit.inference.mode.search import find_peaks
 from chalkfit.language import require_fittable
 from chalkfit.posterior import ModelPosterior
 
@@ -93,13 +94,17 @@ def _prepared(posterior: ModelPosterior) -> tuple[ModelPosterior, Floats | None]
         posterior, search = tune(posterior)
         point = search.best.centre
     elif posterior.bound.model.mechanisms:
-        starts = posterior.guide.starts(np.random.default_rng(0), _SCREENED)
-        values = posterior.log_density(starts)
-        if not np.isfinite(values).any():
-            raise posterior.guide.why_zero(starts[0])
-        highest = starts[np.argsort(-values)[:_CLIMBED]]
-        ends = climb(posterior, highest, iterations=_ITERATIONS).best_first()
-        point = ends.points[0] if ends else highest[0]
+        point = _rough_fit(posterior)
     else:
         return posterior, None
     return posterior, posterior.coordinates.parameters(point[None])[0]
+
+
+def _rough_fit(posterior: ModelPosterior) -> Floats:
+    starts = posterior.guide.starts(np.random.default_rng(0), _SCREENED)
+    values = posterior.log_density(starts)
+    if not np.isfinite(values).any():
+        return find_peaks(posterior).best.centre  # It looks further, or says why the density is zero.
+    highest = starts[np.argsort(-values)[:_CLIMBED]]
+    ends = climb(posterior, highest, iterations=_ITERATIONS).best_first()
+    return ends.points[0] if ends else highest[0]

@@ -112,7 +112,7 @@ class _Program:
             model.lines.append(comment("Jeffreys prior: half the log determinant of the Fisher information"))
             self._add(model, self._bound.jeffreys)
         self._add(model, likelihood.beside_the_terms)
-        for term in likelihood.terms:
+        for term in self._library.prepared(likelihood.terms) if self._library else likelihood.terms:
             if term.series:
                 self._add_series(model, term, term.series)
             else:

@@ -11,10 +11,12 @@ from chalkfit.backends.stan.names import Names
 from chalkfit.backends.stan.routines import roots, states
 from chalkfit.backends.stan.routines.scope import WITHOUT_GRADIENT, Function, Scope, block, vector_of
 from chalkfit.backends.stan.routines.survey import survey
+from chalkfit.backends.stan.routines.zeros import off_the_poles
 from chalkfit.backends.stan.writer import Writer, number
 from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.leaves import BoundLeaf, DataLeaf, fold, rowwise_leaves
 from chalkfit.binding.prior import draw_prior
+from chalkfit.binding.terms import Term
 from chalkfit.dynamics.inputs import input_symbol
 from chalkfit.dynamics.roots import UNKNOWN, Root
 from chalkfit.dynamics.solver import Solver
@@ -62,6 +64,9 @@ class Library:
         own = "\n".join(self._lines)
         shared = {"without_gradient(": WITHOUT_GRADIENT, "gap_between(": roots.GAP_BETWEEN}
         return [*(source for call, source in shared.items() if call in own), own] if own else []
+
+    def prepared(self, terms: Sequence[Term]) -> list[Term]:
+        return [off_the_poles(term) if leaves(Output, term.formula) else term for term in terms]
 
     def call_root(self, root: Output, args: Sequence[str]) -> str:
         return self._function(root, {}).call(args)
