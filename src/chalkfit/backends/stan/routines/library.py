@@ -9,7 +9,7 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.backends.numpy.density import widest
 from chalkfit.backends.stan.names import Names
 from chalkfit.backends.stan.routines import roots, states
-from chalkfit.backends.stan.routines.scope import WITHOUT_GRADIENT, Function, Scope, block, vector_of
+from chalkfit.backends.stan.routines.scope import WITHOUT_GRADIENT, FunctionScope, StanFunction, block, vector_of
 from chalkfit.backends.stan.routines.survey import survey
 from chalkfit.backends.stan.routines.zeros import off_the_poles
 from chalkfit.backends.stan.writer import Writer, number
@@ -54,7 +54,7 @@ class Library:
         self._new_name = new_name
         self._add_data = add_data
         self._size = size
-        self._functions: dict[Routine, Function] = {}
+        self._functions: dict[Routine, StanFunction] = {}
         # The matrix that holds the states of a system on some rows, by the block's writer and the first state.
         self._solutions: dict[tuple[Writer, Expr], str] = {}
         self._lines: list[str] = []
@@ -130,7 +130,7 @@ class Library:
                 writer.learn({state: name})
 
     def _for_each_trajectory(
-        self, writer: Writer, labels: Ints, solved: str, function: Function, times: str, inputs: Sequence[str]
+        self, writer: Writer, labels: Ints, solved: str, function: StanFunction, times: str, inputs: Sequence[str]
     ) -> list[str]:
         key, counts = labels.tobytes(), np.bincount(labels)
         number = self._size(len(counts), "N_trajectories")
@@ -147,7 +147,7 @@ class Library:
         ]
         return block(f"for ({each} in 1:{number})", body)
 
-    def _function(self, output: Output, names: Mapping[Expr, str]) -> Function:
+    def _function(self, output: Output, names: Mapping[Expr, str]) -> StanFunction:
         """`names` are those of the symbols, if it is called within another function."""
         routine = output.routine
         if routine not in self._functions:
@@ -162,14 +162,14 @@ class Library:
         self._global_names.append(self._new_name(wish))
         return self._global_names[-1]
 
-    def _scope(self, variables: str) -> Scope:
-        return Scope(Names([*self._global_names, *variables.split()]), self, self.writers.append)
+    def _scope(self, variables: str) -> FunctionScope:
+        return FunctionScope(Names([*self._global_names, *variables.split()]), self, self.writers.append)
 
     def _define_root(self, root: Root, wishes: Sequence[str]) -> None:
         names: dict[Expr, str] = {UNKNOWN: root.name, **{input_symbol(n): wish for n, wish in enumerate(wishes)}}
         called = [self._function(inner, names) for inner in leaves(Output, root.left, root.right)]
         tables = dict.fromkeys(table for inner in called for table in inner.tables)
-        function = Function(self._global(f"root_{root.name}"), tuple(tables))
+        function = StanFunction(self._global(f"root_{root.name}"), tuple(tables))
         helpers = [self._global(f"{role}_{root.name}") for role in ("sides", "slope", "search")]
         self._functions[root] = function
         self._lines += roots.root_functions(root, function, helpers, self._scope(roots.VARIABLES), wishes)
@@ -187,7 +187,7 @@ class Library:
 
         title = "_".join(system.states if len(system.states) <= _MOST_STATES_IN_A_NAME else system.states[:1])
         tables = (self._dose_table(solver, mechanism),) if mechanism.dose_tables else ()
-        function = self._functions[solver] = Function(self._global(f"states_{title}"), tables)
+        function = self._functions[solver] = StanFunction(self._global(f"states_{title}"), tables)
         rates, plain = self._global(f"rates_{title}"), self._global(f"values_{title}")
 
         if self._typical is None:

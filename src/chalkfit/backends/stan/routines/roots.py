@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from string import Template
 
 from chalkfit.backends.stan.names import comment
-from chalkfit.backends.stan.routines.scope import Function, Scope, block, declarations, vector_of
+from chalkfit.backends.stan.routines.scope import FunctionScope, StanFunction, block, declarations, vector_of
 from chalkfit.dynamics.inputs import input_symbol
 from chalkfit.dynamics.roots import UNKNOWN, Root
 from chalkfit.expressions import Expr, derivative
@@ -79,7 +79,7 @@ VARIABLES = """
 
 
 def root_functions(
-    root: Root, function: Function, helpers: Sequence[str], scope: Scope, wishes: Sequence[str]
+    root: Root, function: StanFunction, helpers: Sequence[str], scope: FunctionScope, wishes: Sequence[str]
 ) -> list[str]:
     """`helpers` name the functions for the sides, the slope and the search. `wishes` are names for the inputs."""
     sides, slope, search = (function._replace(name=name) for name in helpers)

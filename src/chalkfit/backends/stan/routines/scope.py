@@ -19,7 +19,7 @@ real without_gradient(real x) {
 }"""
 
 
-class Function(NamedTuple):
+class StanFunction(NamedTuple):
     """What a caller must know. The arguments are those of the routine, and then the tables."""
 
     name: str
@@ -30,7 +30,7 @@ class Function(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class FunctionScope:
     names: Names
     routines: Routines
     keep: Callable[[Writer], None]  # is told of each writer, for the sake of the functions that it calls
@@ -49,7 +49,7 @@ def _no_rows(*_: object) -> Never:
     raise AssertionError("Data and parameters enter a function only as its arguments.")
 
 
-def declarations(function: Function, inputs: Sequence[str]) -> list[str]:
+def declarations(function: StanFunction, inputs: Sequence[str]) -> list[str]:
     """Of its inputs and its tables."""
     return [*(f"real {name}" for name in inputs), *(f"data matrix {table}" for table in function.tables)]
 

@@ -21,14 +21,14 @@ _NEGLIGIBLE = 1e-6
 _STIFF_BEYOND = 1000
 
 
-class Survey(NamedTuple):
+class SystemSurvey(NamedTuple):
     sizes: list[float]  # of each state, as a power of 1000, so that most states are left as they are
     is_stiff: bool
     infinite_inputs: list[int]  # the numbers of those that are infinite on some row
 
 
 @np.errstate(all="ignore")
-def survey(solver: Solver, exprs: Sequence[Expr], typical: Floats) -> Survey:
+def survey(solver: Solver, exprs: Sequence[Expr], typical: Floats) -> SystemSurvey:
     """`exprs` are all that the program computes."""
     system = solver.system
     uses = dict.fromkeys(_arguments(solver, exprs))
@@ -36,7 +36,7 @@ def survey(solver: Solver, exprs: Sequence[Expr], typical: Floats) -> Survey:
     infinite_inputs = np.flatnonzero(np.isinf(rows[:, 1:]).any(axis=0)).tolist()
     rows = rows[~np.isnan(rows).any(axis=1) & (system.start < rows[:, 0]) & (rows[:, 0] < np.inf)]
     if not len(rows):
-        return Survey([1.0] * len(system.states), is_stiff=True, infinite_inputs=infinite_inputs)
+        return SystemSurvey([1.0] * len(system.states), is_stiff=True, infinite_inputs=infinite_inputs)
     conditions = np.unique(rows[:, 1:], axis=0)
     chosen = conditions[np.unique(np.linspace(0, len(conditions) - 1, _TRAJECTORIES).astype(int))]
     inputs = [column[:, None] for column in chosen.T]
@@ -46,7 +46,7 @@ def survey(solver: Solver, exprs: Sequence[Expr], typical: Floats) -> Survey:
     times = np.tile(system.start + span * shares, (len(chosen), 1))
     states = solver.run([StateKey(n) for n in range(len(system.states))], [times, *inputs])
     decay = _fastest_decay(system, times[:, :_TIMES], inputs, [state[:, :_TIMES] for state in states])
-    return Survey(_sizes(states), bool(decay.mean(axis=1).max() * span > _STIFF_BEYOND), infinite_inputs)
+    return SystemSurvey(_sizes(states), bool(decay.mean(axis=1).max() * span > _STIFF_BEYOND), infinite_inputs)
 
 
 def _arguments(solver: Solver, exprs: Sequence[Expr]) -> Iterator[tuple[Expr, ...]]:
