@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast, overload
 from chalkfit import capacity
 from chalkfit.api.data import DataOptions, read_for_fitting
 from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_level, check_seed, checked_method, read_model
-from chalkfit.api.outputs import PathLike, check_fit_folder
+from chalkfit.api.outputs import PathLike, check_fit_folder, check_states
 from chalkfit.binding import bind
 from chalkfit.errors import OptionError
 from chalkfit.language import Model, require_fittable
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from chalkfit.api.fit_result import Fit
     from chalkfit.batch.fits import FitsResult
+    from chalkfit.figures.over_time import WantedStates
     from chalkfit.results import Result
 
 # A block tells a Stan program from chalkfit's language, which has braces only in comments and quoted text.
@@ -49,6 +50,7 @@ def fit(
     axes: Mapping[str, ArrayLike] | None = ...,
     out: PathLike | None = ...,
     pdf: bool = ...,
+    states: WantedStates = ...,
 ) -> Fit: ...
 
 
@@ -92,6 +94,7 @@ def fit(
     axes: Mapping[str, ArrayLike] | None = None,
     out: PathLike | None = None,
     pdf: bool = False,
+    states: WantedStates = False,
     executor: Executor | None = None,
     scheduler: str | None = None,
 ) -> Fit | FitsResult:
@@ -122,6 +125,8 @@ def fit(
         out: A folder for the report, the figures and the saved fit. With `by` it gets the tables,
             and a run that was interrupted goes on where it stopped.
         pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+        states: With `out`, whether to draw the model's states over time too. Or the names of those
+            to draw, which may include definitions that use states.
         executor: With `by`, a `concurrent.futures.Executor` to use in place of this computer's
             cores.
         scheduler: With `by`, the address of a Dask scheduler to use in their place.
@@ -145,6 +150,8 @@ def fit(
         raise OptionError("A scheduler or an executor runs the groups of --by. Add --by COLUMN, or leave it out.")
     if by is not None and (axes is not None or pdf):
         raise OptionError(f"--by does not take {'--pdf' if pdf else 'axes'}. Fit one group, chosen with --where.")
+    if by is not None and states is not False:
+        raise OptionError("--by draws no figures, and so no states. Fit one group, chosen with --where.")
     options = DataOptions(where, missing, sheet, range, transpose, join)
     ending = _ending(model)
     if ending == ".chalkfit":
@@ -155,6 +162,7 @@ def fit(
 
         if by is not None:
             raise OptionError("--by is for models in chalkfit's language. Fit each group with --where.")
+        check_states(states, out, None)
         check_fit_folder(out, pdf)
         program = cast(PathLike, model)
         return delivered(fit_program(program, is_stan_text, data, options, settings), out, pdf)
@@ -168,8 +176,9 @@ def fit(
 
         return fit_groups(parsed, data, by, options, settings, out, executor, scheduler)
 
+    check_states(states, out, parsed)
     check_fit_folder(out, pdf)
-    return delivered(_fit_model(parsed, data, options, settings), out, pdf)
+    return delivered(_fit_model(parsed, data, options, settings), out, pdf, states)
 
 
 def _ending(model: ModelLike) -> str:
@@ -186,7 +195,7 @@ def _check_draws(draws: int | None, method: Method) -> None:
         raise OptionError(f"--draws is a whole number up to the limit of {capacity.DRAWS:,}, not {draws!r}.")
 
 
-def delivered(result: Result, out: PathLike | None, pdf: bool) -> Fit:
+def delivered(result: Result, out: PathLike | None, pdf: bool, states: WantedStates = False) -> Fit:
     """The result as a `Fit`, written to the folder `out` if there is one."""
     from chalkfit.api.fit_result import Fit
 
@@ -194,7 +203,7 @@ def delivered(result: Result, out: PathLike | None, pdf: bool) -> Fit:
     if out is not None:
         from chalkfit.report import write_fit
 
-        write_fit(fitted, out, pdf=pdf)
+        write_fit(fitted, out, pdf=pdf, states=states)
     return fitted
 
 

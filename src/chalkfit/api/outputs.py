@@ -10,6 +10,8 @@ from chalkfit.errors import OptionError
 from chalkfit.files import write_new_files
 
 if TYPE_CHECKING:
+    from chalkfit.figures.over_time import WantedStates
+    from chalkfit.language import Model
     from chalkfit.report.contents import Contents
 
 PathLike = str | os.PathLike[str]
@@ -30,6 +32,17 @@ def check_fit_folder(out: PathLike | None, pdf: bool) -> None:
         from chalkfit.report.contents import FIT
 
         check_folder(out, FIT, pdf)
+
+
+def check_states(states: WantedStates, out: PathLike | None, model: Model | None) -> None:
+    """Raises before the work if these could not be drawn. A Stan program has no `model`."""
+    if states is False:
+        return
+    if out is None:
+        raise OptionError("--states and --state add a figure to the report. Add --out FOLDER, to say where.")
+    from chalkfit.figures.over_time import chosen_states
+
+    chosen_states(model, None if states is True else states)
 
 
 def journal_path(out: PathLike | None, contents: Contents) -> Path | None:

@@ -34,6 +34,11 @@ def fit(
     ] = None,
     out: options.Out = None,
     pdf: options.Pdf = False,
+    states: Annotated[bool, typer.Option("--states", help="With --out, draw the states over time too.")] = False,
+    state: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Draw only this state, or a definition that uses states. Can be repeated."),
+    ] = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
@@ -52,6 +57,7 @@ def fit(
             join=join,
             level=level,
             seed=seed,
+            states=state or states,
             **chosen,
         )
     print_result(result, json, out)

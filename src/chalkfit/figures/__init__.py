@@ -5,6 +5,7 @@ from chalkfit.figures.chains import ranks, trace
 from chalkfit.figures.components import random_curves
 from chalkfit.figures.fitted import fit
 from chalkfit.figures.forest import comparison, intervals
+from chalkfit.figures.over_time import states
 from chalkfit.figures.pairs import contours, corner
 from chalkfit.figures.prior_data import prior_curves, prior_ecdfs
 from chalkfit.figures.prior_densities import prior_posterior, priors
@@ -26,5 +27,6 @@ __all__ = [
     "ranks",
     "render",
     "scatter",
+    "states",
     "trace",
 ]

@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
+from chalkfit.binding.columns import Columns
 from chalkfit.binding.hidden import main_responses
 from chalkfit.binding.leaves import known_values, uncertain
 from chalkfit.binding.observations import Observations
@@ -19,12 +20,14 @@ from chalkfit.distributions.distribution import Member, expressions_in, untrunca
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import leaves
 from chalkfit.figures.canvas import with_unit
-from chalkfit.figures.scales import Scale, suits_log
+from chalkfit.figures.scales import Scale, require_log_axis, suits_log
+from chalkfit.figures.trajectories import Course, course_of
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve, curve_on, observations_of
 from chalkfit.prediction.random_curves import averaged_over_curves, columns_along, columns_of_formula
 from chalkfit.prediction.scattered import on_a_typical_row
 from chalkfit.prediction.true_values import along_true_values
+from chalkfit.tables.spelling import read_number
 
 MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
 _MOST_SETTINGS = 8  # values of a second predictor that still count as groups
@@ -60,6 +63,7 @@ class Arrangement:
     other_errors: Floats | None = None
     knows_data: bool = True  # whether random curves follow the fitted rows, or only their priors
     averaged: tuple[str, ...] = ()  # random curves that run along something else, and so count as scatter
+    course: Course | None = None  # if x is the time of its states, so that each group is a trajectory
 
     def numbers(self, name: str) -> Floats:
         return self.seen.columns.numbers(name, self.seen.rows)
@@ -146,10 +150,10 @@ class Arrangement:
         return written.family.kind == "positive" or written.traits.counts_events
 
     def x_scale(self, values: Floats, title: str, is_log: bool | None) -> Scale:
-        if is_log and (values.min() < 0 or values.max() <= 0):
-            raise OptionError(
-                f"{title} has negative values or only zeros, which a log axis cannot show. Use log_x=False."
-            )
+        if is_log:
+            require_log_axis(values, title)
+        if self.course:
+            return self.course.scale(values, is_log)
         # A random curve varies evenly along its own axis.
         is_along_column = any(isinstance(curve.along, ColumnLeaf) for curve in self.seen.likelihood.loads)
         return Scale.of(values, False if is_log is None and is_along_column else is_log)
@@ -180,7 +184,7 @@ def curve_on_own_rows(bound: BoundModel, seen: Observations, rows: Ints) -> Curv
 
 
 def arrange(fitted: BoundModel, response: str | None = None, x: str | None = None) -> Arrangement:
-    """By default for the first response, along the predictor that has the most distinct values."""
+    """By default for the first response, along its states' time or the predictor with the most distinct values."""
     whole = observations_of(fitted, main_responses(fitted.model)[0] if response is None else response)
     along = along_true_values(fitted, whole.name)
     bound = along.bound
@@ -203,8 +207,15 @@ def arrange(fitted: BoundModel, response: str | None = None, x: str | None = Non
     candidates = [name for name in _varying(numeric, groups) if name in moving]
     is_chosen = x is not None
     x = x and along.aliases.get(x, x)
-    x = max(candidates, key=distinct.__getitem__, default=None) if x is None else _named_x(bound, seen, numeric, x)
+    course = course_of(bound.model, expressions_in(on_a_typical_row(seen.likelihood.distribution)))
+    x = _default_x(candidates, distinct, course) if x is None else _named_x(bound, seen, numeric, x)
 
+    if course and x == course.time:
+        grouping += [name for name in _varying(numeric, groups) if name in course.conditions]
+        groups = groups_of(seen, grouping)
+        candidates = [name for name in candidates if name in _varying(numeric, groups)]
+    else:
+        course = None
     most_settings = min(_MOST_SETTINGS, len(seen) / _FEWEST_ROWS_A_SETTING)
     if settings := [name for name in candidates if name != x and distinct[name] <= most_settings]:
         grouping += settings
@@ -229,7 +240,15 @@ def arrange(fitted: BoundModel, response: str | None = None, x: str | None = Non
         along.measured,
         rows_without_x=len(whole) - len(seen),
         averaged=averaged,
+        course=course,
     )
+
+
+def _default_x(candidates: list[str], distinct: Mapping[str, int], course: Course | None) -> str | None:
+    """One or two times make no time course: an assay that is read at its end is shown along its dose."""
+    if course and distinct.get(course.time, 0) >= _FEWEST_FOR_A_CURVE:
+        return course.time
+    return max(candidates, key=distinct.__getitem__, default=None)
 
 
 def can_be_arranged(bound: BoundModel, response: str) -> bool:
@@ -294,12 +313,15 @@ def _has_trials(seen: Observations) -> bool:
 
 
 def groups_of(seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
-    """In the order of the file."""
+    return groups_among(seen.columns, seen.rows, names)
+
+
+def groups_among(columns: Columns, among: Ints, names: Sequence[str]) -> dict[str, Ints]:
+    """In the order of the file. Their rows count among those given."""
     if not names:
-        return {"": np.arange(len(seen))}
-    columns = seen.columns
+        return {"": np.arange(len(among))}
     codes: dict[tuple[str, ...], int] = {}
-    found = np.array([codes.setdefault(key, len(codes)) for key in columns.keys(tuple(names), seen.rows)])
+    found = np.array([codes.setdefault(key, len(codes)) for key in columns.keys(tuple(names), among)])
     parts = np.split(np.argsort(found, kind="stable"), np.cumsum(np.bincount(found))[:-1])
     titles = [
         level_titles(columns[name].header, own) for name, own in zip(names, zip(*codes, strict=True), strict=True)
@@ -313,8 +335,15 @@ def groups_of(seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
     return groups
 
 
+def spread_over(names: Sequence[str], most: int) -> list[str]:
+    """All of them, or so many from the first to the last."""
+    if len(names) <= most:
+        return list(names)
+    return [names[n] for n in np.unique(np.linspace(0, len(names) - 1, most).round().astype(int))]
+
+
 def level_titles(header: str, levels: Sequence[str]) -> list[str]:
     """Levels such as 3, B or True say little without their column's header."""
     words = (level for level in levels if len(level) > 2 and level.lower() not in ("true", "false"))
-    are_telling = any(character.isalpha() for word in words for character in word)
+    are_telling = any(character.isalpha() for word in words if not read_number(word) for character in word)
     return [level if are_telling else f"{header} {level}" for level in levels]

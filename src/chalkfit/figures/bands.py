@@ -6,22 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.distributions.distribution import Truncated
+from chalkfit.distributions.distribution import Truncated, expressions_in
+from chalkfit.expressions import Expr
 from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.draws import ParameterDraws
+from chalkfit.figures.draws import DrawnFrom, ParameterDraws
+from chalkfit.figures.places import NO_EVENTS, part_from_zero, places_on, with_zero
 from chalkfit.figures.scales import Scale
+from chalkfit.figures.trajectories import events_along, solved_once
 from chalkfit.prediction.bands import band_of
 from chalkfit.prediction.curves import Curve
 
 # A median curve takes as many draws as fit into 32 MB, within these bounds.
 _MOST_VALUES = 4_000_000
 _FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE = 5, 200
-PLACES = 90  # along a curve as wide as the figure, which then looks smooth
 _PLACES_OF_A_SERIES = 3  # times as many, since a random curve turns often
 _WIDE_GAP = 0.02  # between rows, as a share of the axis
-_FINE_PLACES = 2000  # Places are chosen among these, which are closer than a figure's dots.
-# In units of a log axis's threshold: the two ends of the stretch that stands for zero, and a place for the gap.
-_PLACES_OF_ZERO = (-0.25, 0.25, 0.5)
+# A jump whose time is uncertain is upright in so many of the drawn curves. Their times also outline that of the band.
+DRAWS_WITH_JUMPS = 50
+_BELOW_THE_DATA = 0.01  # On a log axis, a curve is out of sight below this share of the least measurement.
 # Measurements for each draw. From 1,000 draws, the ends of a Normal's 95% band are then good to 0.04 standard
 # deviations, which is a hundredth of its width.
 _REPEATS = 4
@@ -44,19 +46,29 @@ class Bands(NamedTuple):
 
 def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, mass: float, predicts: bool = True) -> Bands:
     """On the scale of the figure. Without `predicts`, the prediction band is NaN."""
-    divisor = plan.divisor(curve)
+    divisor, curve = plan.divisor(curve), solved_once(curve)
     draws = (
         curve.completed(parameters.values, np.random.default_rng(0)) if len(parameters.values) else parameters.values
     )
     mode = None if parameters.mode is None else curve.completed(parameters.mode, None)
-    curves = curve.expected(draws) / divisor if len(draws) else np.empty((0, curve.size))
+    curves = _expected(plan, curve, draws) / divisor if len(draws) else np.empty((0, curve.size))
     credible = shown_band(curves, mass)
-    centre = credible[0] if mode is None else curve.expected(mode)[0] / divisor
+    centre = credible[0] if mode is None else _expected(plan, curve, mode)[0] / divisor
     prediction = np.full((3, curve.size), np.nan)
     if predicts and len(draws):
         measured = curve.measurements_in_step(draws, _repeats(curve), seed=0)
+        if plan.course:
+            measured[np.isnan(measured) & np.tile(curves == 0, (_repeats(curve), 1))] = 0
         prediction = shown_band(measured, mass, curve.distribution.is_discrete) / divisor
     return Bands(centre, curves, credible[1:], prediction[1:], _components(curve, draws if mode is None else mode))
+
+
+def _expected(plan: Arrangement, curve: Curve, completed: Floats) -> Floats:
+    """A family such as the LogNormal has no meaning while its state is 0, as before a dose, but its mean tends to 0."""
+    found = curve.expected(completed)
+    if plan.course and np.isnan(found).any() and (mean := curve.distribution.mean()):
+        return np.where(curve.value(mean, completed) == 0, 0, found)
+    return found
 
 
 def _components(curve: Curve, completed: Floats) -> Floats:
@@ -94,17 +106,38 @@ def median_of(draws: Floats) -> Floats:
     return shown_band(draws, mass=0)[0]
 
 
-def places_along(plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, count: int) -> Floats:
-    """Values of x, closer together where the curve moves, so that a narrow peak keeps its shape."""
-    if plan.seen.series:
+def places_along(
+    plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, count: int, is_log: bool
+) -> Floats:
+    """Values of x, closer together where the curve bends, on a y axis that `is_log` or not."""
+    if plan.seen.series and not plan.course:
         return _places_of_series(plan, rows, scale, _PLACES_OF_A_SERIES * count)
-    fine = scale.spaced(_FINE_PLACES)
-    heights = centre_of(plan, plan.curve_for(rows, fine), parameters.first(_FEWEST_DRAWS_OF_A_CENTRE))
-    rises = np.nan_to_num(np.abs(np.diff(heights)))
-    # Half of the places go by the distance along x, and half by the distance up and down.
-    steps = 1 / len(rises) + rises / (rises.sum() or 1)
-    length = np.concatenate([[0], np.cumsum(steps)])
-    return fine[np.unique(np.searchsorted(length, np.linspace(0, length[-1], count)))]
+    guides = guiding(parameters, is_trajectory=bool(plan.course))
+
+    def heights_at(x: Floats) -> Floats:
+        curve = solved_once(plan.curve_for(rows, x))
+        heights = _expected(plan, curve, curve.completed(guides, None)) if len(guides) else np.empty((0, len(x)))
+        return np.log(np.maximum(heights, _BELOW_THE_DATA * plan.y.min())) if is_log else heights
+
+    def bound_at(x: Floats) -> list[Expr]:
+        return expressions_in(plan.curve_for(rows, x).distribution)
+
+    events = events_along(plan.bound, bound_at, scale, jumping(parameters)) if plan.course else NO_EVENTS
+    return places_on(scale, count, heights_at, events)
+
+
+def guiding(parameters: ParameterDraws, is_trajectory: bool) -> Floats:
+    """The parameter values whose curves the places must follow. From priors, each trajectory has a shape of its own."""
+    if parameters.mode is not None:
+        return parameters.mode
+    are_unlike = is_trajectory and parameters.source is DrawnFrom.PRIOR
+    return parameters.values[: DRAWS_WITH_JUMPS if are_unlike else _FEWEST_DRAWS_OF_A_CENTRE]
+
+
+def jumping(parameters: ParameterDraws) -> Floats:
+    """The parameter values whose jumps must be upright."""
+    drawn = parameters.values[:DRAWS_WITH_JUMPS]
+    return drawn if parameters.mode is None else np.vstack([parameters.mode, drawn])
 
 
 def _places_of_series(plan: Arrangement, rows: Ints, scale: Scale, count: int) -> Floats:
@@ -120,15 +153,18 @@ def _places_of_series(plan: Arrangement, rows: Ints, scale: Scale, count: int) -
 
 
 def bands_along(
-    plan: Arrangement, rows: Ints, scale: Scale, parameters: ParameterDraws, mass: float, predicts: bool, count: int
+    plan: Arrangement,
+    rows: Ints,
+    scale: Scale,
+    parameters: ParameterDraws,
+    mass: float,
+    predicts: bool,
+    count: int,
+    is_log: bool = False,
 ) -> tuple[Floats, Bands]:
-    """The zero of a log axis gets a short stretch of its own, apart from the rest."""
-    x = places_along(plan, rows, scale, parameters, count)
-    if not scale.has_zero:
-        return x, bands_of(plan, plan.curve_for(rows, x), parameters, mass, predicts)
-    bands = bands_of(
-        plan, plan.curve_for(rows, np.concatenate([np.zeros(len(_PLACES_OF_ZERO)), x])), parameters, mass, predicts
-    )
+    """With the places at which they are drawn."""
+    x, drawn_at = with_zero(scale, places_along(plan, rows, scale, parameters, count, is_log))
+    bands = bands_of(plan, plan.curve_for(rows, x), parameters, mass, predicts)
     for values in bands:
-        values[..., len(_PLACES_OF_ZERO) - 1] = np.nan
-    return np.concatenate([np.array(_PLACES_OF_ZERO) * scale.threshold, x]), bands
+        part_from_zero(scale, values)
+    return drawn_at, bands

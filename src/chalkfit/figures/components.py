@@ -13,7 +13,7 @@ from chalkfit.binding.observations import Observations
 from chalkfit.binding.terms import residual_of
 from chalkfit.distributions import Axis
 from chalkfit.errors import OptionError, listing
-from chalkfit.figures.arrangement import curve_on_own_rows, groups_of
+from chalkfit.figures.arrangement import curve_on_own_rows, groups_of, spread_over
 from chalkfit.figures.bands import median_of, shown_band
 from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, add_legend, finish, literal, new_plot, tidy, with_unit
 from chalkfit.figures.draws import ParameterDraws, draws_of
@@ -42,8 +42,7 @@ def random_curves(result: Result, response: str | None = None) -> Figure:
         raise OptionError("The fit has neither draws nor error bars, so its random curves are not known.")
     curves = list(seen.likelihood.loads)
     groups = groups_of(seen, curves[0].within)
-    spread = np.linspace(0, len(groups) - 1, max(1, _MOST_PANELS // len(curves))).round().astype(int)
-    shown = [list(groups)[n] for n in np.unique(spread)]
+    shown = spread_over(list(groups), max(1, _MOST_PANELS // len(curves)))
 
     count = len(shown) * len(curves)
     axes = new_plot(height=2.0 + 1.15 * count).subplots(count, sharex=True, squeeze=False)[:, 0]

@@ -11,11 +11,12 @@ from matplotlib.patheffects import withStroke
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
-from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary
-from chalkfit.figures.bands import PLACES, Bands, bands_along, centre_of
+from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary, spread_over
+from chalkfit.figures.bands import Bands, bands_along, centre_of
 from chalkfit.figures.canvas import BLUE, INK, SMALL, VERMILION, WIDTH, literal, new_plot, tidy
 from chalkfit.figures.draws import DrawnFrom
 from chalkfit.figures.errors_in_x import ErrorsInX, draw_bars, errors_in_x, sentences_on
+from chalkfit.figures.places import PLACES
 from chalkfit.figures.points import MOST_MARKS
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import (
@@ -23,6 +24,7 @@ from chalkfit.figures.scene import (
     PREDICTION_ALPHA,
     Painted,
     Scene,
+    above_zero,
     caption_on_limits,
     covering,
     departure,
@@ -39,6 +41,8 @@ _PLACES_IN_A_PANEL, _DRAWS_IN_A_PANEL = 40, 600  # A small panel shows less, and
 _DRAWN_CURVES = 20  # in all groups together
 _MOST_PREDICTION_BANDS = 2  # More that overlap cannot be told apart.
 _REACH_OF_BARS = 0.05  # As a share of its range, how far the x axis is widened for error bars.
+# In multiples of the data's range. Peaks are in view even if only troughs were measured.
+_REACH_OF_A_TRAJECTORY, _REACH_TOWARDS_ZERO = 8, 0.15
 _CROWD = 3_000  # rows among which a line needs a white edge to be seen
 # The lines of a formula without its random curves, and of those alone.
 _WITHOUT: dict[str, Any] = {"linestyle": "--", "linewidth": 1.1, "zorder": 2.4}
@@ -60,7 +64,8 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     scale = _x_scale(scene, x, in_x)
     predicts = _predicts(plan) and len(plan.groups) <= _MOST_PREDICTION_BANDS
     found = [
-        bands_along(plan, rows, scale, scene.parameters, scene.mass, predicts, PLACES) for rows in plan.groups.values()
+        bands_along(plan, rows, scale, scene.parameters, scene.mass, predicts, PLACES, is_log)
+        for rows in plan.groups.values()
     ]
     scale.apply(main, "x")
     y_scale = _y_scale(plan, [bands for _, bands in found], is_log)
@@ -77,7 +82,13 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
         # The band is for the true x, so residuals at a measured one would not keep to it.
         around = [] if in_x else [departure(bands.prediction, bands.centre, is_log) for _, bands in found]
         centre = centre_of(plan, plan.own_rows, scene.parameters)
-        draw_residuals(_for_residuals(scene, in_x), below, x, centre, is_log, is_grouped, around)
+        in_view = around
+        if plan.course:  # Beside a jump whose time is uncertain, the band is as high as the jump.
+            in_view = [
+                _at_rows(band, places, x[rows])
+                for band, (places, _), rows in zip(around, found, plan.groups.values(), strict=False)
+            ]
+        draw_residuals(_for_residuals(scene, in_x), below, x, centre, is_log, is_grouped, in_view)
         for n, ((places, _), band) in enumerate(zip(found, around, strict=False)):
             below.fill_between(places, *band, color=style_of(n)[0], alpha=PREDICTION_ALPHA, linewidth=0)
     label_axes(main, below, plan.title(plan.x), plan.y_title)
@@ -85,6 +96,10 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
     if shows_alone:
         entries[f"{_random_names(plan)} alone"] = Line2D([], [], color=INK if is_grouped else VERMILION, **_ALONE)
     return entries, _caption(scene, scale, in_x, predicts, below is not None)
+
+
+def _at_rows(band: Floats, places: Floats, x: Floats) -> Floats:
+    return band[:, np.searchsorted(places, x).clip(max=len(places) - 1)]
 
 
 def _is_in_view(bands: Bands, scale: Scale) -> bool:
@@ -102,8 +117,7 @@ def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     plan = scene.plan
     assert plan.x
     names = list(plan.groups)
-    evenly_spread = np.linspace(0, len(names) - 1, _MOST_PANELS).round().astype(int)
-    shown = [names[n] for n in np.unique(evenly_spread)]
+    shown = spread_over(names, _MOST_PANELS)
     x = plan.numbers(plan.x)
     is_log = plan.y_is_log(scene.log_y)
     predicts = _predicts(plan)
@@ -111,7 +125,7 @@ def draw_panels(scene: Scene) -> tuple[Axes, dict[str, Any], str]:
     scale = _x_scale(scene, x, in_x)
     parameters = scene.parameters.first(_DRAWS_IN_A_PANEL)
     found = [
-        bands_along(plan, plan.groups[name], scale, parameters, scene.mass, predicts, _PLACES_IN_A_PANEL)
+        bands_along(plan, plan.groups[name], scale, parameters, scene.mass, predicts, _PLACES_IN_A_PANEL, is_log)
         for name in shown
     ]
     y_scale = _y_scale(plan, [bands for _, bands in found], is_log)
@@ -193,8 +207,15 @@ def _for_residuals(scene: Scene, in_x: ErrorsInX | None) -> Scene:
 
 
 def _y_scale(plan: Arrangement, found: list[Bands], is_log: bool) -> Scale:
-    model = [part for bands in found for part in (bands.centre, bands.credible, bands.prediction, bands.components[:1])]
-    return covering(extent_of(plan, is_log), model, is_log)
+    centres = [bands.centre for bands in found]
+    others = [part for bands in found for part in (bands.credible, bands.prediction, bands.components[:1])]
+    extent = extent_of(plan, is_log)
+    if plan.course and is_log:
+        centres, others = (above_zero(parts, extent, _REACH_TOWARDS_ZERO) for parts in (centres, others))
+    if plan.course:
+        with_centres = covering(extent, centres, is_log, reach=_REACH_OF_A_TRAJECTORY)
+        extent = np.array([with_centres.low, with_centres.high])
+    return covering(extent, [*centres, *others], is_log)
 
 
 def _draw_data(
@@ -247,6 +268,8 @@ def _caption(
     is_only_the_errors = plan.errors is not None and len(plan.held) == 1
     if plan.held and not is_only_the_errors:
         found.append(f"Curves and bands are for the median of {listing(map(plan.title, plan.held))}.")
+    if plan.course and len(plan.groups) > 1:
+        found.append(f"Each value of {listing(map(plan.title, plan.grouping))} has its own curve.")
     if scale.has_zero:
         found.append("Zero stands to the left of the break in the log axis.")
     found += caption_on_limits(plan)

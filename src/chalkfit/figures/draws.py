@@ -8,6 +8,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.figures.quantities import gaussian_of, range_of
 from chalkfit.results import Result
+from chalkfit.rounding import percent
 
 # The ends of a 95% band are then good to about a fiftieth of its width.
 DRAWS_IN_A_FIGURE = 1000
@@ -32,6 +33,30 @@ class ParameterDraws(NamedTuple):
 
     def first(self, count: int | None) -> "ParameterDraws":
         return self._replace(values=self.values[:count])
+
+    @property
+    def has_fit(self) -> bool:
+        return len(self.values) > 0 or self.mode is not None
+
+    @property
+    def centre_name(self) -> str:
+        return f"{self.source.value} median" if self.mode is None else "best fit"
+
+    @property
+    def caveat(self) -> str:
+        """For the end of a caption."""
+        if not len(self.values):
+            return " There are no bands, since the fit has neither draws nor a usable Gaussian approximation."
+        if self.source is DrawnFrom.GAUSSIAN:
+            return " The bands come from the Gaussian approximation, since the fit has no draws."
+        return ""
+
+    def band_name(self, kind: str, mass: float) -> str:
+        if self.source is DrawnFrom.PRIOR:
+            kind = f"prior {kind}"
+        elif self.source is DrawnFrom.GAUSSIAN:
+            kind = f"{kind} (Gaussian)"
+        return f"{percent(mass)} {kind}"
 
 
 def draws_of(result: Result) -> ParameterDraws:

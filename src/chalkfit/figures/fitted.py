@@ -39,7 +39,8 @@ def fit(
     Args:
         result: A fit of a model in chalkfit's language, from `chalkfit.fit`.
         response: Which likelihood to show, by the name left of its ~. By default the first that is no measured x.
-        x: The predictor to draw along, by its name or its header. By default the one with the most distinct values.
+        x: The predictor to draw along, by its name or its header. By default the time of the model's states,
+            or else the one with the most distinct values.
         log_x: Whether the x axis is logarithmic. By default it is if the values crowd at the low end.
         log_y: Whether the y axis is. By default it is if the scatter grows with the value, over a wide range.
         ax: The axes to draw on, or a pair whose second is for the residuals. By default a new figure is made.

@@ -8,15 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
-from chalkfit.figures.arrangement import Arrangement, View, arrange
-from chalkfit.figures.bands import PLACES, bands_along
-from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, one_panel
+from chalkfit.figures.arrangement import Arrangement, View, arrange, spread_over
+from chalkfit.figures.bands import bands_along
+from chalkfit.figures.canvas import BLUE, INK, PANEL_LETTERS, SMALL, add_legend, finish, literal, one_panel, panels
 from chalkfit.figures.draws import DRAWS_IN_A_FIGURE, DrawnFrom, ParameterDraws
 from chalkfit.figures.ecdfs import ecdf_at, known_ends, observed_ecdf, steps_of
+from chalkfit.figures.places import PLACES
 from chalkfit.figures.scales import Scale, scale_of_draws
-from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, covering, draw_rows, label_axes
+from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, above_zero, covering, draw_rows, label_axes
 from chalkfit.rounding import percent
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _DRAWN = 50  # curves or ECDFs: enough to show their spread, and few enough to follow one
 _CANDIDATES = 4 * _DRAWN  # data sets, since some may have values that are not finite
+_MOST_TRAJECTORIES = 6  # each in a panel
 _STEPS = 120  # of each simulated ECDF
 _LEFT_OUT = 0.01  # of the simulated values at each end of the axis
 
@@ -42,7 +44,8 @@ def prior_curves(
     Args:
         found: The result of `chalkfit.priors`, given a model and its data.
         response: Which likelihood to show, by the name left of its ~. By default the first.
-        x: The predictor to draw along, by its name or its header. By default the one with the most distinct values.
+        x: The predictor to draw along, by its name or its header. By default the time of the model's states,
+            or else the one with the most distinct values.
         log_x: Whether the x axis is logarithmic. By default it is if the values crowd at the low end.
         log_y: Whether the y axis is. By default it is if the scatter grows with the value, over a wide range.
         ax: The axes to draw on. By default a new figure is made.
@@ -54,29 +57,50 @@ def prior_curves(
         )
     assert found.parameter_draws is not None
     parameters = ParameterDraws(found.parameter_draws[:DRAWS_IN_A_FIGURE, plan.positions], None, DrawnFrom.PRIOR)
-    scene = Scene(plan, parameters, found.level)
-    values = plan.numbers(plan.x)
-    is_log = plan.y_is_log(log_y)
-    first_group, rows = next(iter(plan.groups.items()))
-    panel = one_panel(ax)
-    scale = plan.x_scale(values, plan.title(plan.x), log_x)
-    places, bands = bands_along(plan, rows, scale, parameters, found.level, predicts=True, count=PLACES)
-    scale.apply(panel, "x")
-    covering(plan.y, [bands.prediction, bands.centre], is_log, reach=8).apply(panel, "y")
-    panel.fill_between(places, *bands.prediction, color=BLUE, alpha=PREDICTION_ALPHA, linewidth=0)
-    panel.plot(places, bands.curves[:_DRAWN].T, color=BLUE, alpha=0.4, linewidth=0.6)
-    draw_rows(panel, plan, values, np.arange(len(values)), INK)
-    label_axes(panel, None, plan.title(plan.x), plan.y_title)
+    scene = Scene(plan, parameters, found.level, log_x, log_y)
+    shown = spread_over(list(plan.groups), _MOST_TRAJECTORIES if plan.course and ax is None else 1)
+    axes = panels(len(shown), most_across=2, height=2.0)[1] if len(shown) > 1 else [one_panel(ax)]
+    for n, (name, panel) in enumerate(zip(shown, axes, strict=True)):
+        _draw_group(scene, plan.groups[name], panel, is_small=len(axes) > 1)
+        if len(axes) > 1:
+            panel.set_title(literal(name, width=PANEL_LETTERS + 12, lines=1), fontsize=SMALL, pad=2)
+        x_title = plan.title(plan.x) if n + 2 >= len(axes) else ""
+        label_axes(panel, None, x_title, "" if n % 2 else plan.y_title)
     entries = scene.data_entries() | {"prior curves": Line2D([], [], color=BLUE, linewidth=0.6)}
-    add_legend(panel, entries | scene.band_entry("prediction band", PREDICTION_ALPHA, False), ax is None)
-    source = f"the priors for {first_group}" if first_group else "the priors"
+    add_legend(axes[0], entries | scene.band_entry("prediction band", PREDICTION_ALPHA, False), ax is None)
+    source = "the priors"
+    if shown[0]:
+        source += " for each trajectory" if len(shown) > 1 else f" for {shown[0]}"
     caption = (
         f"{_DRAWN} curves drawn from {source}, and the band that holds "
         f"{percent(found.level)} of their measurements. It should cover the data, and little that is impossible."
     )
+    if 1 < len(shown) < len(plan.groups):
+        caption += f" Shown are {len(shown)} of the {len(plan.groups):,} trajectories."
     if plan.held:
         caption += " Other predictors are at their medians."
-    return finish(panel, caption, is_own=ax is None)
+    return finish(axes[0], caption, is_own=ax is None)
+
+
+def _draw_group(scene: Scene, rows: Ints, ax: Axes, is_small: bool) -> None:
+    """A trajectory is drawn among its own rows, and any other curve among all."""
+    plan = scene.plan
+    assert plan.x
+    values = plan.numbers(plan.x)
+    is_log = plan.y_is_log(scene.log_y)
+    scale = plan.x_scale(values, plan.title(plan.x), scene.log_x)
+    count = PLACES // 2 if is_small else PLACES
+    places, bands = bands_along(plan, rows, scale, scene.parameters, scene.mass, True, count, is_log)
+    among = rows if plan.course else np.arange(len(values))
+    ticks = {"ticks": 4} if is_small else {}
+    scale.apply(ax, "x", **ticks)
+    model = [bands.prediction, bands.centre]
+    if plan.course and is_log:
+        model = above_zero(model, plan.y, reach=1)
+    covering(plan.y, model, is_log, reach=8).apply(ax, "y", **ticks)
+    ax.fill_between(places, *bands.prediction, color=BLUE, alpha=PREDICTION_ALPHA, linewidth=0)
+    ax.plot(places, bands.curves[:_DRAWN].T, color=BLUE, alpha=0.4, linewidth=0.6)
+    draw_rows(ax, plan, values, among, INK, size=0.7 if is_small else 1)
 
 
 def prior_ecdfs(found: "PriorsResult", response: str | None = None, *, ax: Axes | None = None) -> Figure:

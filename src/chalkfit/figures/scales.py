@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, NullFormatter, ScalarFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, ScalarFormatter
 
 from chalkfit.arrays import Floats
+from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import ROUND_STEPS
 
 Side = Literal["x", "y"]
@@ -133,6 +134,11 @@ class _WholeOffset(ScalarFormatter):
         )
 
 
+def require_log_axis(x: Floats, title: str) -> None:
+    if x.min() < 0 or x.max() <= 0:
+        raise OptionError(f"{title} has negative values or only zeros, which a log axis cannot show. Use log_x=False.")
+
+
 def suits_log(values: Floats) -> bool:
     """Whether the values crowd at the low end of a linear axis and spread over a log one, as dilutions do."""
     distinct = np.unique(values[values > 0])
@@ -177,6 +183,9 @@ def _log_ticks(low: float, high: float, most: int) -> tuple[list[float], list[fl
     minor = ticks(tuple(range(1, 10))) if has_minor else []
     for digits in _TICKS_IN_A_DECADE:
         if len(major := ticks(digits)) <= most:
+            if len(major) < 2 and digits is _TICKS_IN_A_DECADE[0]:  # So short a log axis is nearly linear.
+                even = MaxNLocator(most, steps=ROUND_STEPS).tick_values(low, high)
+                return [float(value) for value in even if low <= value <= high], []
             return major, minor
     # Even one in each decade is too many.
     return ticks((1,), stride=math.ceil(len(major) / most)), minor

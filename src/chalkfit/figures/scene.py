@@ -12,10 +12,9 @@ from matplotlib.patches import Patch
 from chalkfit.arrays import Floats, Ints
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS, literal
-from chalkfit.figures.draws import DrawnFrom, ParameterDraws
+from chalkfit.figures.draws import ParameterDraws
 from chalkfit.figures.points import draw_points, interval_entries, limit_entries
 from chalkfit.figures.scales import Scale
-from chalkfit.rounding import percent
 
 # The legend's entries, and the caption.
 Painted = tuple[dict[str, Any], str]
@@ -39,26 +38,18 @@ class Scene:
 
     @property
     def has_fit(self) -> bool:
-        return self.has_draws or self.parameters.mode is not None
+        return self.parameters.has_fit
 
     @property
     def centre_name(self) -> str:
-        return f"{self.parameters.source.value} median" if self.parameters.mode is None else "best fit"
+        return self.parameters.centre_name
 
     @property
     def caveat(self) -> str:
-        if not self.has_draws:
-            return " There are no bands, since the fit has neither draws nor a usable Gaussian approximation."
-        if self.parameters.source is DrawnFrom.GAUSSIAN:
-            return " The bands come from the Gaussian approximation, since the fit has no draws."
-        return ""
+        return self.parameters.caveat
 
     def band_name(self, kind: str) -> str:
-        if self.parameters.source is DrawnFrom.PRIOR:
-            kind = f"prior {kind}"
-        elif self.parameters.source is DrawnFrom.GAUSSIAN:
-            kind = f"{kind} (Gaussian)"
-        return f"{percent(self.mass)} {kind}"
+        return self.parameters.band_name(kind, self.mass)
 
     def band_entry(self, kind: str, alpha: float, is_grouped: bool) -> dict[str, Any]:
         patch = Patch(color=INK if is_grouped else BLUE, alpha=alpha, linewidth=0)
@@ -114,6 +105,12 @@ def covering(data: Floats, model: list[Floats], is_log: bool, reach: float = 0.6
     widest = scale.widened(reach)
     shown = [np.clip(values.ravel(), widest.low, widest.high) for values in model]
     return Scale.of(np.concatenate([[scale.low, scale.high], *shown]), is_log)
+
+
+def above_zero(model: list[Floats], data: Floats, reach: float) -> list[Floats]:
+    """What a log axis should cover of trajectories, which pass through every decade if they start from 0."""
+    lowest = Scale.of(data, is_log=True).widened(reach).low
+    return [np.maximum(values[values > 0], lowest) for values in model]
 
 
 def departure(values: Floats, centre: Floats, is_log: bool) -> Floats:

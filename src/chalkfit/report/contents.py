@@ -35,7 +35,7 @@ FIT = Contents(
     (
         *_REPORT,
         *("estimates.csv", "draws.csv"),
-        *_figures("fit", "random-curves", "prior-posterior", "corner", "intervals", "trace", "ranks"),
+        *_figures("fit", "states", "random-curves", "prior-posterior", "corner", "intervals", "trace", "ranks"),
     ),
 )
 GROUPS = Contents("fit --by", "groups.csv", ("estimates.csv", "results.json"), journal=".chalkfit-groups-journal")

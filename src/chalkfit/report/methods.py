@@ -9,10 +9,12 @@ from pathlib import PureWindowsPath
 
 import numpy as np
 
+from chalkfit.binding import BoundModel
 from chalkfit.display import wording
 from chalkfit.errors import counted, listing
 from chalkfit.language import Likelihood, Model
 from chalkfit.language.correlations import written_prior
+from chalkfit.language.syntax import Statement
 from chalkfit.report.columns import in_words
 from chalkfit.report.document import Part, Quotation, Rows
 from chalkfit.results import Result, strict
@@ -31,6 +33,7 @@ def methods(result: Result) -> list[Part]:
     sentences = [f"Parameters were estimated by Bayesian inference with chalkfit {__version__}."]
     if result.bound:
         sentences += _model(result.bound.model)
+        sentences += _solving(result.bound)
         sentences.append(_data(result))
     else:
         form = "Stan program" if result.language == "stan" else "Python function"
@@ -104,6 +107,8 @@ def _model(model: Model) -> list[str]:
         if statement.kind == "correlated":
             names = listing(part.text for part in statement.target.parts)
             priors.append(f"{written_prior(model.source, statement)} for the correlations of {names}")
+        elif statement.kind == "solve":
+            definitions.append(f"{quote(statement.target.span)} the root {clauses[0]} of {quote(statement.value.span)}")
         elif statement.kind == "=" or statement.clause("along"):
             definitions.append(text)
         elif statement.kind == "~" and statement.name in model.parameters:
@@ -120,6 +125,7 @@ def _model(model: Model) -> list[str]:
         sentence += f", where {listing(named, _MOST_STATEMENTS)}"
     return [
         f"{sentence}.",
+        *_mechanism(model),
         *(_between_ends(likelihood) for likelihood in model.likelihoods if likelihood.ends),
         f"The {'priors were' if len(priors) > 1 else 'prior was'} {listing(priors, _MOST_STATEMENTS)}.",
         *(
@@ -128,6 +134,50 @@ def _model(model: Model) -> list[str]:
         ),
         *model.notes,
     ]
+
+
+def _mechanism(model: Model) -> list[str]:
+    quote = model.source.quote
+
+    def written(kind: str, sign: str) -> list[str]:
+        own = (statement for statement in model.statements if statement.kind == kind)
+        return [f"{quote(each.target.span)}{sign.format(quote(each.value.span))}" for each in own]
+
+    laws = written("rate", " = {}") + written("reaction", " (mass action, with {})")
+    if not laws:
+        return []
+    sentence = f"The {'states' if len(model.states) > 1 else 'state'} followed {listing(laws, _MOST_STATEMENTS)}"
+    if starts := written("start", " = {}"):
+        sentence += f", from {listing(starts, _MOST_STATEMENTS)}"
+    doses = [_dose(model, statement) for statement in model.statements if statement.kind == "dose"]
+    return [f"{sentence}.", *doses[:_MOST_STATEMENTS]]
+
+
+def _dose(model: Model, statement: Statement) -> str:
+    quote = model.source.quote
+    when = " ".join(quote(clause.span) for clause in statement.clauses)
+    is_from_table = any(table.span == statement.span for table in model.dose_tables)
+    source = ", for each dose in the data" if is_from_table else ""
+    return f"{statement.name} changed by {quote(statement.value.span)} {when}{source}."
+
+
+def _solving(bound: BoundModel) -> list[str]:
+    """How what has no formula was computed."""
+    model, sentences = bound.model, []
+    if solving := bound.layout.solving:
+        systems = [mechanism.solver.system for mechanism in model.mechanisms]
+        has_events = any(system.doses or system.switches for system in systems)
+        restarts = " Integration was restarted at each dose and at each switch in time." if has_events else ""
+        sentences.append(
+            "The differential equations were solved by the Dormand–Prince 5(4) method, changing to the Rosenbrock "
+            f"method Rodas5P where they were stiff, at a relative tolerance of {solving.precision.tolerance:g}, "
+            f"which was checked against a tighter one.{restarts}"
+        )
+    if any(statement.kind == "solve" for statement in model.statements):
+        sentences.append(
+            "Roots were found within their ranges by Chandrupatla's bracketing method, to machine precision."
+        )
+    return sentences
 
 
 def _between_ends(likelihood: Likelihood) -> str:

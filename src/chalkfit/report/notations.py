@@ -5,7 +5,7 @@ from html import escape
 
 _COMMANDS = {
     "∼": r"\sim", "−": "-", "⋅": r"\cdot", "×": r"\times", "≤": r"\leq", "≥": r"\geq", "≠": r"\neq", "<": r"\lt",
-    ">": r"\gt", "∞": r"\infty",
+    ">": r"\gt", "∞": r"\infty", "∅": r"\emptyset",
 }  # fmt: skip
 # Renderers disagree on escapes inside \text, so these stand outside it.
 _SPECIAL = {
@@ -56,6 +56,13 @@ class MathML:
     def subscript(self, base: str, index: str) -> str:
         return f"<msub>{base}{index}</msub>"
 
+    def arrow(self, above: str, below: str | None) -> str:
+        """Of a reaction, which runs both ways if it has something below."""
+        sign = f'<mo stretchy="true" lspace="0" rspace="0">{"⇌" if below else "⟶"}</mo>'
+        over, under = (self.row(self.space(0.3), label, self.space(0.3)) for label in (above, below or ""))
+        labelled = f"<munderover>{sign}{under}{over}</munderover>" if below else f"<mover>{sign}{over}</mover>"
+        return self.row(self.space(0.3), labelled, self.space(0.3))
+
     def root(self, inside: str, degree: int) -> str:
         return f"<msqrt>{inside}</msqrt>" if degree == 2 else f"<mroot>{inside}<mn>{degree}</mn></mroot>"
 
@@ -74,6 +81,8 @@ class Latex:
         return f"{_GREEK_COMMANDS.get(text, plain)} "
 
     def word(self, text: str) -> str:
+        if text in _GREEK_COMMANDS:
+            return self.letter(text)
         return rf"\mathrm{{{text}}}" if text.isascii() and text.isalnum() else self.text(text)
 
     def number(self, text: str) -> str:
@@ -100,6 +109,11 @@ class Latex:
 
     def subscript(self, base: str, index: str) -> str:
         return f"{{{base}}}_{{{index}}}"
+
+    def arrow(self, above: str, below: str | None) -> str:
+        if below:  # Harpoons that grow would need a package beyond amsmath.
+            return rf"\;\underset{{{below}}}{{\overset{{{above}}}{{\rightleftharpoons}}}}\;"
+        return rf"\;\xrightarrow{{{above}}}\;"
 
     def root(self, inside: str, degree: int) -> str:
         return rf"\sqrt{{{inside}}}" if degree == 2 else rf"\sqrt[{degree}]{{{inside}}}"

@@ -13,6 +13,7 @@ from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
 from chalkfit.display.hidden import shown_names
 from chalkfit.figures.arrangement import can_be_arranged
+from chalkfit.figures.over_time import WantedStates
 from chalkfit.figures.quantities import is_drawable
 from chalkfit.report.contents import FIT
 from chalkfit.report.document import Album, Document, Folded, Formulas, Part, Verbatim
@@ -29,24 +30,26 @@ MOST_FIGURES_OF_A_KIND = 6
 _MOST_NUMBERS_IN_DRAWS = 2_000_000
 
 
-def fit_html(result: Result) -> str:
+def fit_html(result: Result, *, states: WantedStates = False) -> str:
     """A fit's whole report.
 
     Args:
         result: A fit, from `chalkfit.fit`, `fit_function` or `load`.
+        states: Whether to draw the model's states over time; or the names of those to draw.
 
     Returns:
         An HTML page that holds its figures, and needs no other file.
     """
-    return _document(result, Album(["svg"])).html()
+    return _document(result, Album(["svg"]), states).html()
 
 
-def fit_files(result: Result, *, pdf: bool = False) -> dict[str, bytes]:
+def fit_files(result: Result, *, pdf: bool = False, states: WantedStates = False) -> dict[str, bytes]:
     """A fit's report, figures and tables, without writing them.
 
     Args:
         result: A fit, from `chalkfit.fit`, `fit_function` or `load`.
         pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+        states: Whether to draw the model's states over time; or the names of those to draw.
 
     Returns:
         The content of each file, by its name in a folder of results. The saved fit is not among
@@ -56,12 +59,12 @@ def fit_files(result: Result, *, pdf: bool = False) -> dict[str, bytes]:
     tables = {"estimates.csv": _estimates_csv(result)}
     if result.draws:
         tables["draws.csv"] = _draws_csv(result)
-    document = _document(result, album)
+    document = _document(result, album, states)
     as_json = result.to_dict() | {"data_sha256": data_hash(result)}
     return album.files(document, as_json, tables)
 
 
-def write_fit(result: Result, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
+def write_fit(result: Result, folder: Folder, *, pdf: bool = False, states: WantedStates = False) -> tuple[Path, ...]:
     """Write a fit's report, figures and tables and the saved fit, as the option `out` does.
 
     Args:
@@ -69,6 +72,7 @@ def write_fit(result: Result, folder: Folder, *, pdf: bool = False) -> tuple[Pat
         folder: Where to write. Earlier results of the same command there are replaced, and no other
             file is.
         pdf: Whether to write the figures as PDF too, besides SVG and PNG.
+        states: Whether to draw the model's states over time; or the names of those to draw.
 
     Returns:
         The paths of the files.
@@ -76,7 +80,7 @@ def write_fit(result: Result, folder: Folder, *, pdf: bool = False) -> tuple[Pat
     Raises:
         OptionError: The folder cannot be written, or holds files that would be lost.
     """
-    return write_results(folder, FIT, fit_files(result, pdf=pdf) | {FILE_NAME: fit_bytes(result)})
+    return write_results(folder, FIT, fit_files(result, pdf=pdf, states=states) | {FILE_NAME: fit_bytes(result)})
 
 
 def fit_figures(result: Result, album: Album) -> list[Part]:
@@ -102,12 +106,19 @@ def model_parts(result: Result) -> list[Part]:
     return [Verbatim(result.source_text)] if result.source_text else []
 
 
-def _document(result: Result, album: Album) -> Document:
+def _states(result: Result, album: Album, wanted: WantedStates) -> list[Part]:
+    if wanted is False:
+        return []
+    return [album.add("states", figures.states, result, None if wanted is True else wanted)]
+
+
+def _document(result: Result, album: Album, states: WantedStates) -> Document:
     has_posterior = any(is_drawable(result, name) for name, e in result.estimates.items() if not e.is_derived)
     has_priors = has_posterior and result.bound is not None
     sections: dict[str, list[Part]] = {
         "Estimates": estimates(result),
         "Fit": fit_figures(result, album),
+        "States": _states(result, album, states),
         "Model": model_parts(result),
         "Priors": [album.add("prior-posterior", figures.prior_posterior, result)] if has_priors else [],
         "Posterior": _posterior(result, album) if has_posterior else [],

@@ -1,7 +1,8 @@
 """A model as mathematics, statement by statement as it was written."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from chalkfit.expressions import OPERATIONS
@@ -9,12 +10,15 @@ from chalkfit.expressions.spellings import AsTyped, Fenced, Glyph, MathSpelling,
 from chalkfit.language import Model
 from chalkfit.language.syntax import Clause, Phrase, Statement
 from chalkfit.report.columns import in_words
+from chalkfit.report.mass_action import rates_of, steps_of
 from chalkfit.report.notations import GREEK, Latex, MathML
 
 # In characters as typed. A longer call may break across lines; this many fit a narrow page.
 _SHORT_CALL = 36
 # In ems: LaTeX's thin space, which stands between the factors of a product.
 _THIN_SPACE = 0.17
+# The equations of a scheme with more species would fill pages, and say less than the scheme.
+_MOST_SPECIES = 20
 _DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 
@@ -38,21 +42,25 @@ def model_latex(model: Model) -> str:
 
 
 def typeset(model: Model, notation: MathML | Latex) -> list[Line]:
-    """A column that goes by its own header, and has no unit, needs no line."""
-    setter = _Setter(notation)
+    """A column that goes by its own header, and has no unit, needs no line. A scheme also gets its equations."""
+    setter = _Setter(notation, frozenset([*model.states, *model.definitions]))
+    reactions = [statement for statement in model.statements if statement.kind == "reaction"]
     lines = []
     for statement in model.statements:
         if statement.kind != "data":
             lines.append(setter.statement(statement))
         elif (what := in_words(model.columns[statement.name], ("", ""))) or statement.clauses:
             lines.append(setter.column(statement, what or statement.name))
+        if reactions and statement is reactions[-1] and len(rates := rates_of(reactions)) <= _MOST_SPECIES:
+            lines += setter.by_mass_action(rates, model.mechanisms[0].time)
     return lines
 
 
 @dataclass(frozen=True)
 class _Setter:
     to: MathML | Latex
-    is_small: bool = False  # in an exponent, where a fraction takes a slash
+    variables: frozenset[str]  # states and definitions, which look the same in X(24) as they do in X
+    is_small: bool = False  # in an exponent or on an arrow, where a fraction takes a slash
 
     def column(self, statement: Statement, what: str) -> Line:
         unit = statement.clause("unit")
@@ -62,14 +70,49 @@ class _Setter:
     def statement(self, statement: Statement) -> Line:
         to = self.to
         remark = to.row(*(part for clause in statement.clauses for part in self.clause(clause)))
-        if statement.kind == "ordered":
-            return Line(to.text("with "), [self.phrase(statement.value)], remark)
-        first, *rest = self.pieces(statement.value)
-        sign = to.sign("=" if statement.kind == "=" else "∼")
-        left = self.phrase(statement.target)
-        if statement.kind == "correlated":
-            left = to.row(to.word("corr"), to.fenced(left))
-        return Line(left, [to.row(to.row(), sign, first), *rest], remark)
+        left = statement.target
+        match statement.kind:
+            case "ordered":
+                return Line(to.text("with "), [self.phrase(statement.value)], remark)
+            case "correlated":
+                return self.relation(
+                    to.row(to.word("corr"), to.fenced(self.phrase(left))), "∼", statement.value, remark
+                )
+            case "reaction":
+                return self.reaction(statement)
+            case "dose":
+                return self.relation(self.prefixed(to.word("Δ"), left.text), "=", statement.value, remark)
+            case "solve":
+                one_side, other_side = statement.value.parts
+                equation = [to.text(" solves "), *self.pieces(one_side), *self.after("=", other_side)]
+                return Line(self.phrase(left), equation, remark)
+        return self.relation(self.phrase(left), "∼" if statement.kind == "~" else "=", statement.value, remark)
+
+    def relation(self, left: str, sign: str, right: Phrase, remark: str) -> Line:
+        return Line(left, self.after(sign, right), remark)
+
+    def after(self, sign: str, phrase: Phrase) -> list[str]:
+        first, *rest = self.pieces(phrase)
+        return [self.to.row(self.to.row(), self.to.sign(sign), first), *rest]
+
+    def reaction(self, statement: Statement) -> Line:
+        to, small = self.to, replace(self, is_small=True)
+        pieces = []
+        for step in steps_of(statement):
+            arrow = to.arrow(small.phrase(step.forward), small.phrase(step.backward) if step.backward else None)
+            pieces.append(to.row(arrow, self.phrase(step.right)))
+        return Line(self.phrase(statement.target.parts[0]), pieces, to.row())
+
+    def by_mass_action(self, rates: Mapping[str, Phrase], time: str) -> list[Line]:
+        remark = self.to.row(self.to.text("by mass action"))
+        return [self.relation(self.derivative(name, time), "=", rate, remark) for name, rate in rates.items()]
+
+    def derivative(self, state: str, time: str) -> str:
+        return self.to.fraction(*(self.prefixed(self.to.word("d"), name) for name in (state, time)))
+
+    def prefixed(self, prefix: str, name: str) -> str:
+        """A word stands apart, since it is as upright as the prefix."""
+        return self.to.row(prefix, *([] if _split(name)[0] else [self.to.space(_THIN_SPACE)]), self.name(name))
 
     def pieces(self, phrase: Phrase) -> list[str]:
         """Browsers do not break a formula, so a long one is cut at its outer sums and commas."""
@@ -119,7 +162,17 @@ class _Setter:
                 return self.call(phrase)
             case "named":
                 return to.row(self.name(phrase.text), to.sign("="), self.phrase(parts[0]))
-            case "names":
+            case "derivative":
+                return self.derivative(phrase.text, parts[0].text)
+            case "side":
+                return to.row(to.sign("+").join(map(self.phrase, parts))) if parts else to.number("∅")
+            case "species":
+                count = [self.phrase(parts[0]), to.space(_THIN_SPACE)] if parts else []
+                return to.row(*count, self.name(phrase.text))
+            case "repeat":
+                first, last, step = map(self.phrase, parts)
+                return to.row(first, to.text(" to "), last, to.text(" every "), step)
+            case "names" | "list":
                 return self.listed([self.phrase(part) for part in parts])
             case "range":
                 return to.row(self.phrase(parts[0]), to.text(" to "), self.phrase(parts[1]))
@@ -139,7 +192,7 @@ class _Setter:
         if sign == "^":
             # 2e3^2 must not read as 2 × 10³ with only the 10³ squared.
             base = to.fenced(self.phrase(first)) if _has_exponent(first) else self.phrase(first)
-            return to.power(base, _Setter(to, is_small=True).phrase(_bare(second)))
+            return to.power(base, replace(self, is_small=True).phrase(_bare(second)))
         left, right = self.phrase(first), self.phrase(second)
         if _is_sign(second, "neg") or (sign == "/" and _has_exponent(second)):
             right = to.fenced(right)
@@ -159,6 +212,8 @@ class _Setter:
 
     def head(self, function: str) -> str:
         """What stands before the brackets of a call."""
+        if function in self.variables:
+            return self.name(function)
         spelling = _spelling(function)
         if isinstance(spelling, Subscripted):
             return self.to.subscript(self.to.word(spelling.word), self.to.number(spelling.subscript))

@@ -54,6 +54,8 @@ def of_fit(result: Result) -> Iterator[PlannedFigure]:
         if result.bound.observations[n - 1].series and (result.draws or result.covariance):
             draw = partial(figures.random_curves, result, name)
             yield PlannedFigure(f"random-curves-{n}", f"The random curves in {name}", draw)
+    if result.bound.model.states:
+        yield PlannedFigure("states", "The states", partial(figures.states, result))
     if not any(is_drawable(result, name) for name, estimate in result.estimates.items() if not estimate.is_derived):
         return
     if result.method == "mcmc" and result.status == "fail":

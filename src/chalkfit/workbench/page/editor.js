@@ -9,7 +9,7 @@ const TOKENS = new RegExp(
     /(?<text>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)/u,
     /(?<word>[\p{L}_][\p{L}\p{N}_]*)/u,
     /(?<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)/u,
-    /(?<keyword>~)/u,
+    /(?<keyword>[~∼→⟶↔⇌⇄⇋⇆]|<-+>|<=+>|-+>|\+=)/u,
     /\s+|./u,
   ]
     .map((pattern) => pattern.source)
@@ -19,6 +19,7 @@ const TOKENS = new RegExp(
 const KEYWORDS = new Set(
   [
     "data columns by in as",
+    "solve every",
     "ordered correlated where censored left right at if unit start along within to and or not",
   ].flatMap((words) => words.split(" ")),
 );
