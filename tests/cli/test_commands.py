@@ -11,6 +11,8 @@ from chalkfit.cli.app import app
 
 COMMANDS = {command.callback.__name__: command.callback for command in app.registered_commands}
 FORMATS = {"json", "csv"}
+# A flag cannot also take values, so the names that `states` takes in Python have an option of their own.
+ONLY_TYPED = FORMATS | {"state"}
 ONLY_IN_PYTHON = {"announce", "axes", "executor"}
 
 
@@ -18,8 +20,8 @@ ONLY_IN_PYTHON = {"announce", "axes", "executor"}
 def test_a_command_has_the_options_and_defaults_of_its_function(name):
     typed, called = (inspect.signature(each).parameters for each in (COMMANDS[name], getattr(chalkfit, name)))
     assert "json" in typed
-    assert typed.keys() - FORMATS == called.keys() - ONLY_IN_PYTHON
-    for option in typed.keys() - FORMATS:
+    assert typed.keys() - ONLY_TYPED == called.keys() - ONLY_IN_PYTHON
+    for option in typed.keys() - ONLY_TYPED:
         if (default := called[option].default) is not inspect.Parameter.empty:
             assert typed[option].default == (None if default == () else default), option
 

@@ -198,6 +198,9 @@ def arrange(fitted: BoundModel, response: str | None = None, x: str | None = Non
             bound, seen = averaged_over_curves(bound, seen)
     used = predictors(bound.model, seen.likelihood)
     labels = level_columns(bound.model)
+    course = course_of(bound.model, expressions_in(on_a_typical_row(seen.likelihood.distribution)))
+    if course and not any(course.time in parameter.index for parameter in bound.model.parameters.values()):
+        labels.discard(course.time)  # A quantity may be reported at each time, as share[t] is.
     numeric = {name: seen.columns.numbers(name, seen.rows) for name in used if name not in labels}
     distinct = {name: len(np.unique(values)) for name, values in numeric.items()}
     moving = _moving_the_centre(seen)
@@ -207,7 +210,6 @@ def arrange(fitted: BoundModel, response: str | None = None, x: str | None = Non
     candidates = [name for name in _varying(numeric, groups) if name in moving]
     is_chosen = x is not None
     x = x and along.aliases.get(x, x)
-    course = course_of(bound.model, expressions_in(on_a_typical_row(seen.likelihood.distribution)))
     x = _default_x(candidates, distinct, course) if x is None else _named_x(bound, seen, numeric, x)
 
     if course and x == course.time:

@@ -22,7 +22,7 @@ _FEWEST_DRAWS_OF_A_CENTRE, _MOST_DRAWS_OF_A_CENTRE = 5, 200
 _PLACES_OF_A_SERIES = 3  # times as many, since a random curve turns often
 _WIDE_GAP = 0.02  # between rows, as a share of the axis
 # A jump whose time is uncertain is upright in so many of the drawn curves. Their times also outline that of the band.
-DRAWS_WITH_JUMPS = 50
+_DRAWS_WITH_JUMPS = 50
 _BELOW_THE_DATA = 0.01  # On a log axis, a curve is out of sight below this share of the least measurement.
 # Measurements for each draw. From 1,000 draws, the ends of a Normal's 95% band are then good to 0.04 standard
 # deviations, which is a hundredth of its width.
@@ -51,24 +51,16 @@ def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, mass: 
         curve.completed(parameters.values, np.random.default_rng(0)) if len(parameters.values) else parameters.values
     )
     mode = None if parameters.mode is None else curve.completed(parameters.mode, None)
-    curves = _expected(plan, curve, draws) / divisor if len(draws) else np.empty((0, curve.size))
+    curves = curve.expected(draws) / divisor if len(draws) else np.empty((0, curve.size))
     credible = shown_band(curves, mass)
-    centre = credible[0] if mode is None else _expected(plan, curve, mode)[0] / divisor
+    centre = credible[0] if mode is None else curve.expected(mode)[0] / divisor
     prediction = np.full((3, curve.size), np.nan)
     if predicts and len(draws):
         measured = curve.measurements_in_step(draws, _repeats(curve), seed=0)
-        if plan.course:
+        if plan.course:  # A family such as the LogNormal cannot draw while its state is 0, as before a dose.
             measured[np.isnan(measured) & np.tile(curves == 0, (_repeats(curve), 1))] = 0
         prediction = shown_band(measured, mass, curve.distribution.is_discrete) / divisor
     return Bands(centre, curves, credible[1:], prediction[1:], _components(curve, draws if mode is None else mode))
-
-
-def _expected(plan: Arrangement, curve: Curve, completed: Floats) -> Floats:
-    """A family such as the LogNormal has no meaning while its state is 0, as before a dose, but its mean tends to 0."""
-    found = curve.expected(completed)
-    if plan.course and np.isnan(found).any() and (mean := curve.distribution.mean()):
-        return np.where(curve.value(mean, completed) == 0, 0, found)
-    return found
 
 
 def _components(curve: Curve, completed: Floats) -> Floats:
@@ -116,7 +108,7 @@ def places_along(
 
     def heights_at(x: Floats) -> Floats:
         curve = solved_once(plan.curve_for(rows, x))
-        heights = _expected(plan, curve, curve.completed(guides, None)) if len(guides) else np.empty((0, len(x)))
+        heights = curve.expected(curve.completed(guides, None)) if len(guides) else np.empty((0, len(x)))
         return np.log(np.maximum(heights, _BELOW_THE_DATA * plan.y.min())) if is_log else heights
 
     def bound_at(x: Floats) -> list[Expr]:
@@ -131,12 +123,12 @@ def guiding(parameters: ParameterDraws, is_trajectory: bool) -> Floats:
     if parameters.mode is not None:
         return parameters.mode
     are_unlike = is_trajectory and parameters.source is DrawnFrom.PRIOR
-    return parameters.values[: DRAWS_WITH_JUMPS if are_unlike else _FEWEST_DRAWS_OF_A_CENTRE]
+    return parameters.values[: _DRAWS_WITH_JUMPS if are_unlike else _FEWEST_DRAWS_OF_A_CENTRE]
 
 
 def jumping(parameters: ParameterDraws) -> Floats:
     """The parameter values whose jumps must be upright."""
-    drawn = parameters.values[:DRAWS_WITH_JUMPS]
+    drawn = parameters.values[:_DRAWS_WITH_JUMPS]
     return drawn if parameters.mode is None else np.vstack([parameters.mode, drawn])
 
 

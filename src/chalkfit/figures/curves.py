@@ -84,10 +84,8 @@ def draw_curves(scene: Scene, main: Axes, below: Axes | None) -> Painted:
         centre = centre_of(plan, plan.own_rows, scene.parameters)
         in_view = around
         if plan.course:  # Beside a jump whose time is uncertain, the band is as high as the jump.
-            in_view = [
-                _at_rows(band, places, x[rows])
-                for band, (places, _), rows in zip(around, found, plan.groups.values(), strict=False)
-            ]
+            own = zip(around, found, plan.groups.values(), strict=False)
+            in_view = [_at_rows(band, places, x[rows]) for band, (places, _), rows in own]
         draw_residuals(_for_residuals(scene, in_x), below, x, centre, is_log, is_grouped, in_view)
         for n, ((places, _), band) in enumerate(zip(found, around, strict=False)):
             below.fill_between(places, *band, color=style_of(n)[0], alpha=PREDICTION_ALPHA, linewidth=0)

@@ -33,7 +33,7 @@ def methods(result: Result) -> list[Part]:
     sentences = [f"Parameters were estimated by Bayesian inference with chalkfit {__version__}."]
     if result.bound:
         sentences += _model(result.bound.model)
-        sentences += _solving(result.bound)
+        sentences += _solving(result.bound, is_checked="solver" in result.checks)
         sentences.append(_data(result))
     else:
         form = "Stan program" if result.language == "stan" else "Python function"
@@ -108,7 +108,9 @@ def _model(model: Model) -> list[str]:
             names = listing(part.text for part in statement.target.parts)
             priors.append(f"{written_prior(model.source, statement)} for the correlations of {names}")
         elif statement.kind == "solve":
-            definitions.append(f"{quote(statement.target.span)} the root {clauses[0]} of {quote(statement.value.span)}")
+            definitions.append(
+                f"{quote(statement.target.span)} as the root of {quote(statement.value.span)} {clauses[0]}"
+            )
         elif statement.kind == "=" or statement.clause("along"):
             definitions.append(text)
         elif statement.kind == "~" and statement.name in model.parameters:
@@ -139,39 +141,45 @@ def _model(model: Model) -> list[str]:
 def _mechanism(model: Model) -> list[str]:
     quote = model.source.quote
 
-    def written(kind: str, sign: str) -> list[str]:
+    def equations(kind: str) -> list[str]:
         own = (statement for statement in model.statements if statement.kind == kind)
-        return [f"{quote(each.target.span)}{sign.format(quote(each.value.span))}" for each in own]
+        return [f"{quote(statement.target.span)} = {quote(statement.value.span)}" for statement in own]
 
-    laws = written("rate", " = {}") + written("reaction", " (mass action, with {})")
+    laws = equations("rate")
+    if reactions := [_reaction(model, statement) for statement in model.statements if statement.kind == "reaction"]:
+        laws.append(f"mass action for {listing(reactions, _MOST_STATEMENTS)}")
     if not laws:
         return []
     sentence = f"The {'states' if len(model.states) > 1 else 'state'} followed {listing(laws, _MOST_STATEMENTS)}"
-    if starts := written("start", " = {}"):
+    if starts := equations("start"):
         sentence += f", from {listing(starts, _MOST_STATEMENTS)}"
     doses = [_dose(model, statement) for statement in model.statements if statement.kind == "dose"]
     return [f"{sentence}.", *doses[:_MOST_STATEMENTS]]
+
+
+def _reaction(model: Model, statement: Statement) -> str:
+    constants = [model.source.quote(constant.span) for constant in statement.value.parts]
+    named = "rate constants" if len(constants) > 1 else "rate constant"
+    return f"{model.source.quote(statement.target.span)} ({named} {listing(constants, len(constants))})"
 
 
 def _dose(model: Model, statement: Statement) -> str:
     quote = model.source.quote
     when = " ".join(quote(clause.span) for clause in statement.clauses)
     is_from_table = any(table.span == statement.span for table in model.dose_tables)
-    source = ", for each dose in the data" if is_from_table else ""
-    return f"{statement.name} changed by {quote(statement.value.span)} {when}{source}."
+    source = ", as listed in the data" if is_from_table else ""
+    return f"Doses of {quote(statement.value.span)} were added to {statement.name} {when}{source}."
 
 
-def _solving(bound: BoundModel) -> list[str]:
+def _solving(bound: BoundModel, is_checked: bool) -> list[str]:
     """How what has no formula was computed."""
     model, sentences = bound.model, []
     if solving := bound.layout.solving:
-        systems = [mechanism.solver.system for mechanism in model.mechanisms]
-        has_events = any(system.doses or system.switches for system in systems)
-        restarts = " Integration was restarted at each dose and at each switch in time." if has_events else ""
+        tolerance = solving.precision.tolerance
+        checked = ", which was checked against a tighter one" if is_checked else ""
         sentences.append(
             "The differential equations were solved by the Dormand–Prince 5(4) method, changing to the Rosenbrock "
-            f"method Rodas5P where they were stiff, at a relative tolerance of {solving.precision.tolerance:g}, "
-            f"which was checked against a tighter one.{restarts}"
+            f"method Rodas5P where they were stiff, at a relative tolerance of {tolerance:g}{checked}."
         )
     if any(statement.kind == "solve" for statement in model.statements):
         sentences.append(

@@ -58,9 +58,9 @@ class MathML:
 
     def arrow(self, above: str, below: str | None) -> str:
         """Of a reaction, which runs both ways if it has something below."""
-        sign = f'<mo stretchy="true" lspace="0" rspace="0">{"⇌" if below else "⟶"}</mo>'
-        over, under = (self.row(self.space(0.3), label, self.space(0.3)) for label in (above, below or ""))
-        labelled = f"<munderover>{sign}{under}{over}</munderover>" if below else f"<mover>{sign}{over}</mover>"
+        # Chromium draws a stretched arrow beside its place, and only with some fonts.
+        sign = f'<mo stretchy="false" mathsize="1.3em" lspace="0" rspace="0">{"⇌" if below else "⟶"}</mo>'
+        labelled = f"<munderover>{sign}{below}{above}</munderover>" if below else f"<mover>{sign}{above}</mover>"
         return self.row(self.space(0.3), labelled, self.space(0.3))
 
     def root(self, inside: str, degree: int) -> str:

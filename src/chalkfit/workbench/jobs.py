@@ -112,12 +112,14 @@ def _fit(job: Job) -> Events:
 def _download(job: Job) -> Events:
     result = _fitted(job.inputs)
     stem = PurePath(job.inputs.name).stem
+    states = bool(result.bound and result.bound.model.states)  # The page shows them too.
     if job.choices.get("file") == "report":
-        yield {"download": _attachment(f"{stem}-report.html", "text/html", report.fit_html(result).encode())}
+        page = report.fit_html(result, states=states)
+        yield {"download": _attachment(f"{stem}-report.html", "text/html", page.encode())}
         return
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in report.fit_files(result, pdf=True).items():
+        for name, content in report.fit_files(result, pdf=True, states=states).items():
             archive.writestr(name, content)
     yield {"download": _attachment(f"{stem}-results.zip", "application/zip", packed.getvalue())}
 
