@@ -117,13 +117,6 @@ def test_what_cannot_be_drawn_is_refused(fit, options, message):
         figures.states(fit, **options)
 
 
-def test_hidden_values_do_not_keep_a_state_from_being_drawn():
-    model = "data t, y\nk ~ HalfNormal(1)\nX -> 0 : k\nX(0) = 9\nz[row] ~ Normal(X, 0.3)\ny ~ Normal(z[row], 0.3)"
-    hidden = chalkfit.fit(model, {"t": [1, 2, 3], "y": [6, 4, 2.7]}, method="map")
-    ((times, line),) = lines_of(figures.states(hidden).axes[0], 1.3)
-    np.testing.assert_allclose(line, 9 * np.exp(-hidden.estimates["k"].map * times), rtol=1e-4)
-
-
 def test_each_trajectory_of_the_priors_is_among_its_own_rows():
     figure = figures.prior_curves(chalkfit.priors(MODEL, table()))
     for ax, run in zip(figure.axes, RUNS, strict=True):

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +12,6 @@ from matplotlib.patches import Patch
 
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
-from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.binding.leaves import at_points, data
 from chalkfit.binding.roles import level_columns
 from chalkfit.binding.zeros import with_cases_at_zeros
@@ -42,8 +39,7 @@ from chalkfit.figures.scene import CREDIBLE_ALPHA, covering
 from chalkfit.figures.trajectories import course_of, events_along
 from chalkfit.language import Definition, Model
 from chalkfit.language.leaves import CurveLeaf
-from chalkfit.language.model import State, parameters_in
-from chalkfit.prediction.true_values import along_true_values
+from chalkfit.language.model import State
 from chalkfit.results import Result
 from chalkfit.rounding import percent
 
@@ -88,8 +84,7 @@ def states(
     assert result.bound
     if ax is not None and len(chosen) > 1:
         raise OptionError(f"One pair of axes takes one state. Name one of {listing(chosen)}, or leave out ax.")
-    bound = _without_hidden_values(result.bound, [item.expr for item in chosen.values()])
-    parameters = draws_of(replace(result, bound=bound)).first(_DRAWS)
+    bound, parameters = result.bound, draws_of(result).first(_DRAWS)
     model, time = bound.model, bound.model.mechanisms[0].time
     by_columns: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, item in chosen.items():
@@ -153,14 +148,6 @@ def _is_over_time(model: Model, definition: Definition) -> bool:
     expr = definition.expr
     is_measured = not set(model.response_columns).isdisjoint(model.columns_in(expr))
     return bool(course_of(model, [expr])) and not is_measured and not leaves(CurveLeaf, expr)
-
-
-def _without_hidden_values(bound: BoundModel, exprs: list[Expr]) -> BoundModel:
-    """They have no mode, which would leave all parameters without one. They stay if the expressions need them."""
-    if {parameter.name for parameter in hidden_parameters(bound.model)}.isdisjoint(parameters_in(*exprs)):
-        with suppress(OptionError):  # Other rows or parameters may depend on them.
-            return along_true_values(bound).bound
-    return bound
 
 
 def _lay_out(count: int, across: int, given: Axes | None, has_groups: bool) -> list[Axes]:
