@@ -30,14 +30,15 @@ class Schedules:
     notes: tuple[str, ...]
 
 
-def read_schedules(columns: Columns, mechanism: Mechanism, fitted: Ints) -> Schedules:
+def read_schedules(columns: Columns, mechanism: Mechanism, fitted: Ints, like: Columns | None = None) -> Schedules:
+    """`fitted` are the rows that get the doses, and `like` is as in `gives_a_dose`."""
     width = mechanism.solver.system.cells
     end = np.zeros((1, width))
     blocks, length = [end], 1  # The first schedule is empty.
     firsts: dict[DoseTable, dict[Key, int]] = {}
     notes: list[str] = []
     for table in mechanism.dose_tables:
-        by_level = _doses_by_level(columns, mechanism, table)
+        by_level = _doses_by_level(columns, mechanism, table, np.flatnonzero(gives_a_dose(columns, table, like)))
         _require_own_doses(columns, mechanism, table, by_level, fitted)
         firsts[table] = dict.fromkeys(columns.keys(table.within, columns.complete(list(table.within))), 0)
         cells = np.zeros((len(columns), width))
@@ -52,15 +53,45 @@ def read_schedules(columns: Columns, mechanism: Mechanism, fitted: Ints) -> Sche
     return Schedules(np.vstack(blocks), firsts, tuple(notes))
 
 
-def gives_a_dose(columns: Columns, table: DoseTable) -> Bools:
-    """For each row. Of several columns, the emptiest says so, and the others are such as the weight."""
-    if table.marks:
-        found = min((~columns[name].missing for name in table.marks), key=np.count_nonzero)
-    else:
-        found = np.any([~columns[cell.column].missing for cell in leaves(MatchesLeaf, *table.cells)], axis=0)
+def dose_columns(columns: Columns, table: DoseTable) -> list[str]:
+    """Those in which a value makes a row a dose. Its other columns are such as the weight, which every row may have."""
+    if not table.marks:
+        return [cell.column for cell in leaves(MatchesLeaf, *table.cells)]
+    blanks = {name: columns[name].missing for name in table.marks}
+    zeros = {name: blanks[name] | (columns[name].numbers(name) == 0) for name in table.voids}
+    measured = _is_measured(columns)
+    for gaps in (blanks, zeros):
+        if sparse := [name for name, own in gaps.items() if 2 * (own & measured).sum() > measured.sum()]:
+            return sparse
+    return [max(blanks, key=lambda name: (blanks[name].sum(), np.sum(zeros.get(name, 0))))]
+
+
+def gives_a_dose(columns: Columns, table: DoseTable, like: Columns | None = None) -> Bools:
+    """For each row. In a table of new rows, the same columns say so as in the one that it is `like`."""
+    found: Bools = np.any([~columns[name].missing for name in dose_columns(like or columns, table)], axis=0)
     for name in table.voids:
         found = found & (columns[name].numbers(name) != 0)
     return found
+
+
+def only_gives_a_dose(columns: Columns, like: Columns | None = None) -> Bools:
+    """For each row, whether it is there for its dose, and not for a measurement."""
+    found = np.zeros(len(columns), bool)
+    for mechanism in columns.model.mechanisms:
+        for table in mechanism.dose_tables:
+            # A row that gives the time of its dose in another column may have a time to measure at, too.
+            is_timed_apart = mechanism.time not in columns.model.columns_in(*table.cells)
+            has_own_time = is_timed_apart and ~columns[mechanism.time].missing
+            found |= gives_a_dose(columns, table, like) & np.logical_not(has_own_time)
+    return found & ~_is_measured(columns)
+
+
+def _is_measured(columns: Columns) -> Bools:
+    measured = np.zeros(len(columns), bool)
+    for name in columns.model.response_columns:
+        if name in columns.supplied or columns.table.has(columns.model.columns[name].header):
+            measured |= ~columns[name].missing
+    return measured
 
 
 def _values(columns: Columns, expr: Expr) -> Floats:
@@ -79,9 +110,8 @@ def _error(columns: Columns, table: DoseTable, message: str) -> ChalkfitError:
     return columns.model.source.error(table.span, message, DataError)
 
 
-def _doses_by_level(columns: Columns, mechanism: Mechanism, table: DoseTable) -> dict[Key, Ints]:
-    """Their rows, in the order of their times."""
-    rows = np.flatnonzero(gives_a_dose(columns, table))
+def _doses_by_level(columns: Columns, mechanism: Mechanism, table: DoseTable, rows: Ints) -> dict[Key, Ints]:
+    """The rows that give them, in the order of their times."""
     numbers = [leaf.name for leaf in leaves(ColumnLeaf, *table.cells)]
     for name in (*numbers, *table.within):
         for row in rows[columns[name].missing[rows]][:1]:
@@ -112,12 +142,8 @@ def _doses_by_level(columns: Columns, mechanism: Mechanism, table: DoseTable) ->
 
 def _refuse_copies(columns: Columns, table: DoseTable, rows: Ints, shown: str) -> None:
     """A dose that is written beside each of several measurements was given once."""
-    measured = np.zeros(len(columns), bool)
-    for name in columns.model.response_columns:
-        if columns.table.has(columns.model.columns[name].header):
-            measured |= ~columns[name].missing
     is_repeated = bool(table.marks) and min(columns[name].most_repeats for name in table.marks) > 1
-    rows = rows if is_repeated else rows[measured[rows]]
+    rows = rows if is_repeated else rows[_is_measured(columns)[rows]]
     cells = zip(*(_values(columns, cell)[rows].tolist() for cell in table.cells), strict=True)
     seen: dict[tuple[Key, tuple[float, ...]], int] = {}
     for row, key, own in zip(rows.tolist(), columns.keys(table.within, rows), cells, strict=True):
