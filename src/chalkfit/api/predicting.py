@@ -25,7 +25,9 @@ from chalkfit.binding import BoundModel
 from chalkfit.binding.roles import column_named, header_in
 from chalkfit.display.prediction import render_prediction
 from chalkfit.errors import DataError, OptionError, listing
+from chalkfit.expressions import leaves
 from chalkfit.language import ROW, Model
+from chalkfit.language.leaves import ScheduleLeaf
 from chalkfit.prediction.curves import observations_of, sampled_model
 from chalkfit.prediction.design import Design, fitted_levels, with_nested
 from chalkfit.prediction.result import PredictionResult, UnknownsResult
@@ -69,7 +71,8 @@ def predict(
         at: Values for columns, such as {"dose": [1, 2, 5]} or "dose=1,2,5". Every combination is
             predicted. Columns that neither this nor `rows` gives take values from the data. Where x
             is measured with error, its values are true ones, under either name.
-        rows: A table of the rows to predict.
+        rows: A table of the rows to predict. If the model takes doses from its table and this one has
+            their column, its doses replace the fitted ones.
         new: Columns, such as "plate", whose level is one that was not fitted, and is drawn from the
             hierarchy.
         measured: The replicate readings of one sample to read off the curve, or a list or dict of
@@ -122,15 +125,43 @@ def predict(
     chosen = bound.observations if response is None else [observations_of(bound, response)]
     given = [*values, *(name for name in bound.model.columns if table and header_in(bound.model, table, name))]
     designs = [Design.of(bound, seen, new, given, are_replicates=not is_forward) for seen in chosen]
-    _require_used(bound, designs, values, new)
-
     notes = [result.read] if data is not None and result.read else []
     notes += notes_on_true_values(along, chosen)
+    if any(leaves(ScheduleLeaf, *seen.likelihood.expressions) for seen in chosen):
+        designs, on_doses = _with_doses(bound, designs, table, values, new)
+        notes += on_doses
+    _require_used(bound, designs, values, new)
+
     question = Question(replace(result, bound=bound), designs, values, level or result.level, int(seed), notes)
     answer = question.forward(table) if is_forward else question.inverse(measured, table, sample)
     if out is not None:
         write_new_file(out, answer.to_csv())
     return shown(answer, render_prediction)
+
+
+def _with_doses(
+    bound: BoundModel, designs: list[Design], table: Table | None, values: Mapping[str, object], new: list[str]
+) -> tuple[list[Design], list[str]]:
+    """For a model that takes doses from its table: the designs with those of the new one, if it has any; and notes."""
+    from chalkfit.prediction.regimen import how_to_give_doses, read_regimen
+
+    model, advice = bound.model, how_to_give_doses(bound)
+    of_doses = model.columns_in(*(cell for doses in model.dose_tables for cell in doses.cells))
+    for name in values:
+        if name in of_doses and not any(name in design.columns for design in designs):
+            raise OptionError(f"--at: {name} is taken from the rows that give doses, each at its own time. {advice}")
+    if regimen := read_regimen(bound, table):
+        notes = [regimen.note]
+        if regimen.is_dose.all() and regimen.times.isdisjoint(values):
+            notes.append(
+                "Every row gives a dose, and is predicted just before it. For other times, add rows without a dose, "
+                f"or --at {min(regimen.times)}=..."
+            )
+        return [replace(design, regimen=regimen) for design in designs], notes
+    for name in new:
+        if any(name in doses.within for doses in model.dose_tables):
+            raise OptionError(f"--new: the fitted table has no doses for a new {name}. {advice}")
+    return designs, [f"The doses are those of the fitted table. {advice}"]
 
 
 def _require_one_question(**options: object) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from chalkfit import progress
 from chalkfit.errors import DataError, OptionError, counted, listing
 from chalkfit.prediction.bands import predict_response
@@ -41,7 +43,7 @@ class Question:
         values = {name: cells for name, cells in self.values.items() if name in design.columns or name in design.levels}
         listed: list[Row] = [{}]
         if table is not None:
-            listed = read_rows(design.bound.model, table, design.columns, design.levels)
+            listed = self._listed(design, table)
             if twice := [name for name in values if name in listed[0]]:
                 raise OptionError(f"{table.source} and --at both give {twice[0]}. Leave it out of one of them.")
             # The header may be misspelt, so no default is taken. Asking for the column raises the error.
@@ -51,6 +53,18 @@ class Question:
         names = sorted(values, key=lambda name: name not in design.levels)
         combinations = itertools.product(*(values[name] for name in names))
         return [row | dict(zip(names, cells, strict=True)) for cells in combinations for row in listed]
+
+    def _listed(self, design: Design, table: Table) -> list[Row]:
+        """Rows that only give a dose are not predicted, unless there are no others."""
+        model, regimen = design.bound.model, design.regimen
+        if not regimen:
+            return read_rows(model, table, design.columns, design.levels)
+        if not regimen.is_dose.all():
+            return read_rows(model, table.take(np.flatnonzero(~regimen.is_dose)), design.columns, design.levels)
+        # The table's times are those of its doses, so they yield to any in `at`.
+        names = [name for name in design.columns if not (name in regimen.times and name in self.values)]
+        distinct = dict.fromkeys(tuple(row.items()) for row in read_rows(model, table, names, design.levels))
+        return [dict(cells) for cells in distinct]
 
     def inverse(self, measured: Any, table: Table | None, sample: str | None) -> UnknownsResult:
         """Each sample read off the curve, from the readings in the table or else those in `measured`."""
@@ -76,6 +90,8 @@ class Question:
         for one in samples:
             progress.report("Reading off the curve", len(found) / len(samples))
             found.append(read_off(design, column, one, parameters, self.mass, self.seed))
+        if design.regimen:
+            skipped -= int(design.regimen.is_dose.sum())
         if skipped:
             notes.append(f"{counted(skipped, 'row')} of {table.source} had no reading.")
         unit = design.bound.model.columns[column].unit

@@ -152,7 +152,7 @@ def _detection_limits(seen: Observations) -> dict[int, float]:
 
 def _outside(design: Design, row: Row) -> list[str]:
     """The fitted ranges that the row leaves."""
-    found = []
+    found = design.ranges_left_by_doses(row)
     for name in design.columns:
         if name not in design.levels:
             values = design.measured(name, row)

@@ -1,9 +1,11 @@
 """A response on rows that were not measured: its expected value, and new measurements, for any parameter values."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, reduce
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.leaves import take
+from chalkfit.binding.leaves import data, take
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions.distribution import (
     Distribution,
@@ -23,15 +25,26 @@ from chalkfit.distributions.distribution import (
 )
 from chalkfit.errors import FitError, OptionError, did_you_mean, listing
 from chalkfit.expressions import INFINITY, ONE, Expr, add_up, constant, exp, ifelse, substitute, walk
+from chalkfit.language.leaves import DoseTable, is_of_other_rows, schedule_leaf
 from chalkfit.prediction.levels import NewLevels, with_new_levels
 from chalkfit.prediction.random_curves import CurvesAt, curves_at
 from chalkfit.results import Result
 from chalkfit.tables import Table, table_of
 
+if TYPE_CHECKING:
+    from chalkfit.binding.mechanisms import Solving
+
 # The mean of truncated counts is written out term by term. Past this many the median stands in for it.
 _MOST_TERMS = 100
 # It can also be the whole mean less the terms that are cut off, but taking away more would leave no digits.
 _MOST_TERMS_TAKEN_AWAY = 2
+
+
+class OwnDoses(NamedTuple):
+    """In place of those of the fitted table."""
+
+    solving: Solving
+    firsts: Mapping[DoseTable, Floats]  # for each row, where its doses begin
 
 
 @dataclass(frozen=True)
@@ -68,7 +81,15 @@ class Curve:
     def measurements(self, parameters: Floats, rng: np.random.Generator) -> Floats:
         """As an instrument without detection limits would give them."""
         drawn = self.distribution.draw(rng, (len(parameters), self.size), self.bound.valuation(parameters, self.size))
-        return np.where(self.is_defined(parameters), drawn, np.nan)
+        return np.where(self.is_defined(parameters), self.with_certain_values(drawn, parameters), np.nan)
+
+    def with_certain_values(self, drawn: Floats, parameters: Floats) -> Floats:
+        """A family cannot draw where its mean is its least value, as LogNormal(log(C), s) has before the first dose."""
+        if not self._mean or not np.isnan(drawn).any():
+            return drawn
+        least = self.value(self.distribution.support()[0], parameters)
+        is_certain = np.isfinite(least) & (self.value(self._mean, parameters) == least)
+        return np.where(np.isnan(drawn) & is_certain, least, drawn)
 
     def measurements_in_step(self, parameters: Floats, repeats: int, seed: int) -> Floats:
         """`repeats` times as many as `measurements` gives, with every row drawn from the same random numbers.
@@ -116,7 +137,7 @@ class Curve:
         found[:, self.bound.layout.dimension + len(self.new_levels or ()) :] = 0
         return found
 
-    def on_rows(self, rows: Ints) -> "Curve":
+    def on_rows(self, rows: Ints) -> Curve:
         exprs = expressions_in(self.distribution)
         taken = dict(zip(exprs, take(exprs, rows), strict=True))
         return replace(self, distribution=self.distribution.map(taken.__getitem__), size=len(rows))
@@ -148,6 +169,7 @@ def curve_on(
     rows: Table | Mapping[str, ArrayLike],
     new: Collection[str] = (),
     knows_data: bool = True,
+    doses: OwnDoses | None = None,
 ) -> Curve:
     """`rows` gives each of `predictors(...)`: a table with the data's headers, or arrays under the model's names.
 
@@ -159,12 +181,17 @@ def curve_on(
         rows = table_of(by_header or {"": [0]})  # A model without predictors gets one row.
     seen, columns, every_row = observations_of(bound, response), Columns(bound.model, rows), np.arange(len(rows))
     likelihood = seen.likelihood
-    bind, new_levels = with_new_levels(bound, likelihood.distribution, columns, new)
+    bind, new_levels = with_new_levels(bound, likelihood.distribution, columns, new, doses and doses.solving)
     random_curves = None
     stand_ins: dict[Expr, Expr] = {}
     if seen.series:
         first_slot = bound.layout.dimension + (len(new_levels) if new_levels else 0)
         random_curves, stand_ins = curves_at(bound, seen, columns, bind, first_slot, knows_data)
+    if doses:
+        # What is taken from other rows, such as a mean of states, keeps the fitted doses.
+        stand_ins |= {part: part for part in walk(*expressions_in(likelihood.distribution)) if is_of_other_rows(part)}
+        for table, firsts in doses.firsts.items():
+            stand_ins[schedule_leaf(table)] = data(f"{table.state}_schedule", firsts)
 
     def on_rows(expr: Expr) -> Expr:
         return bind([substitute(expr, stand_ins)], every_row)[0]

@@ -1,24 +1,34 @@
 """The rows for which to predict: what was asked for, completed from the rows that were fitted."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
+from chalkfit.binding.layout import Key
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
+from chalkfit.expressions import leaves, walk
 from chalkfit.language import Model
-from chalkfit.language.leaves import MatchesLeaf
-from chalkfit.prediction.curves import Curve, curve_on, observations_of
+from chalkfit.language.leaves import AtLevels, ColumnLeaf, DoseTable, MatchesLeaf, ScheduleLeaf, is_of_other_rows
+from chalkfit.prediction.curves import Curve, OwnDoses, curve_on, observations_of
 from chalkfit.prediction.levels import drawn_anew
 from chalkfit.prediction.random_curves import averaged_over_curves, columns_along, columns_of_formula
 from chalkfit.prediction.values import Cell, Row, require_few
 from chalkfit.tables.lookalikes import meaning
+
+if TYPE_CHECKING:
+    from chalkfit.prediction.regimen import Regimen
+
+Item = TypeVar("Item")
 
 # The level of a new plate that the user has not named. No cell of a table is read as this.
 UNNAMED = ""
@@ -31,7 +41,23 @@ _THINNED_VALUES = 9  # stand for a column that has more than that
 def fitted_levels(bound: BoundModel) -> dict[str, dict[str, None]]:
     """For each column that is read as labels, its levels in the order of the file."""
     columns, rows = bound.layout.columns, bound.layout.rows
-    return {name: dict.fromkeys(filter(None, columns[name].labels()[rows])) for name in level_columns(bound.model)}
+    model = bound.model
+    # A dose can still take any number if only a derived quantity, such as peak[dose], has its levels.
+    numbers = {
+        leaf.name for leaf in leaves(ColumnLeaf, *(expr for item in model.likelihoods for expr in item.expressions))
+    }
+    numbers -= {*_labels_of_responses(model), *(name for doses in model.dose_tables for name in doses.within)}
+    return {name: dict.fromkeys(filter(None, columns[name].labels()[rows])) for name in level_columns(model) - numbers}
+
+
+def _labels_of_responses(model: Model) -> set[str]:
+    """The columns whose levels bear on what is measured, in other ways than by their doses."""
+    measured = [expr for likelihood in model.likelihoods for expr in likelihood.expressions]
+    indices = [parameter.index for parameter in model.parameters.values()]
+    indices += [curve.within for curve in model.curves]
+    indices += [leaf.index for leaf in leaves(AtLevels, *measured)]
+    indices += [(leaf.column,) for leaf in leaves(MatchesLeaf, *measured)]
+    return {name for index in indices for name in index}
 
 
 def nestings(model: Model) -> list[tuple[tuple[str, ...], str]]:
@@ -52,11 +78,12 @@ class Design:
     note: str = ""  # on how random curves are dealt with
     # If `bound` has them averaged into the scatter, but rows must share them: the model as it was fitted.
     unaveraged: BoundModel | None = None
+    regimen: Regimen | None = None  # if the rows have doses of their own
 
     @classmethod
     def of(
         cls, bound: BoundModel, seen: Observations, new: Collection[str], given: Collection[str], are_replicates: bool
-    ) -> "Design":
+    ) -> Design:
         """Random curves are followed if the columns that are `given` say where, or if nothing else would be left.
 
         Otherwise they count as scatter, which rows that `are_replicates` have in common.
@@ -83,7 +110,18 @@ class Design:
     @cached_property
     def columns(self) -> list[str]:
         """What a row must give: the predictors, and what the hierarchy needs to draw the new levels."""
-        return list(dict.fromkeys([*predictors(self.bound.model, self.seen.likelihood), *self._parents]))
+        names = dict.fromkeys([*predictors(self.bound.model, self.seen.likelihood), *self._parents])
+        unneeded = self._regimen_names - self.regimen.given if self.regimen else ()
+        return [name for name in names if name not in unneeded]
+
+    @cached_property
+    def _regimen_names(self) -> set[str]:
+        """The columns that only say whose doses a row gets. If these are its own, any label will do."""
+        if not self.regimen:
+            return set()
+        model = self.bound.model
+        used = {leaf.name for leaf in leaves(ColumnLeaf, *self.seen.likelihood.expressions)}
+        return {name for doses in model.dose_tables for name in doses.within} - _labels_of_responses(model) - used
 
     @cached_property
     def continuous(self) -> list[str]:
@@ -102,7 +140,7 @@ class Design:
         return [name for p in drawn for name in model.columns_in(*expressions_in(p.prior)) if name not in p.index]
 
     def is_new(self, name: str, cell: Cell) -> bool:
-        return name in self.levels and cell not in self.levels[name]
+        return name in self.levels and cell not in self.levels[name] and name not in self._regimen_names
 
     def shown(self, row: Row) -> Row:
         return {name: f"{cell} (new)".strip() if self.is_new(name, cell) else cell for name, cell in row.items()}
@@ -173,12 +211,49 @@ class Design:
         if not self.columns:
             return curve_on(self.bound, self.seen.name, {}).on_rows(np.zeros(len(rows), np.intp))
         columns = {name: [cell(row, name) for row in rows] for name in self.columns}
+        doses = self._own_doses(rows)
         if not self.unaveraged:
-            return curve_on(self.bound, self.seen.name, columns, self.new)
+            return curve_on(self.bound, self.seen.name, columns, self.new, doses=doses)
         # A curve that knows nothing of the data is alike everywhere, so any fitted row's place will do.
         needed = predictors(self.bound.model, observations_of(self.unaveraged, self.seen.name).likelihood)
         anywhere = {name: self.fitted(name)[:1] * len(rows) for name in needed}
-        return curve_on(self.unaveraged, self.seen.name, anywhere | columns, self.new, knows_data=False)
+        return curve_on(self.unaveraged, self.seen.name, anywhere | columns, self.new, knows_data=False, doses=doses)
+
+    def ranges_left_by_doses(self, row: Row) -> list[str]:
+        """The fitted ranges that the row's own doses leave."""
+        own = (ranges.get(self._dose_level(doses, row)) for doses, ranges in self._ranges_left.items())
+        return list(filter(None, own))
+
+    @cached_property
+    def _ranges_left(self) -> dict[DoseTable, dict[tuple[Cell, ...], str]]:
+        if not self.regimen:
+            return {}
+        return {doses: self._respelt(doses, self.regimen.ranges_left(doses)) for doses in self._dose_tables}
+
+    def _own_doses(self, rows: Sequence[Row]) -> OwnDoses | None:
+        if not self.regimen:
+            return None
+        firsts: dict[DoseTable, Floats] = {}
+        for doses in self._dose_tables:
+            known = self._respelt(doses, self.regimen.firsts(doses))
+            firsts[doses] = np.array([known[self._dose_level(doses, row)] for row in rows], dtype=float)
+        return OwnDoses(self.regimen.solving, firsts)
+
+    @cached_property
+    def _dose_tables(self) -> list[DoseTable]:
+        """Those that bear on a row's own states."""
+        parts = walk(*expressions_in(self.seen.likelihood.distribution), stop=is_of_other_rows)
+        return [part.value for part in parts if isinstance(part, ScheduleLeaf)]
+
+    def _dose_level(self, doses: DoseTable, row: Row) -> tuple[Cell, ...]:
+        assert self.regimen
+        return tuple(row[name] for name in self.regimen.within(doses))
+
+    def _respelt(self, doses: DoseTable, by_level: Mapping[Key, Item]) -> dict[tuple[Cell, ...], Item]:
+        """With the levels of the regimen spelt as those of the rows are."""
+        assert self.regimen
+        names = self.regimen.within(doses)
+        return {tuple(map(self._spelt, names, key)): item for key, item in by_level.items()}
 
     def _unnamed(self, given: Row) -> list[str]:
         """The new levels that have no name. The wells of a new plate are among them, if a well means nothing alone."""
@@ -186,6 +261,7 @@ class Design:
         new = [name for name in self.columns if name in self.new and name not in given]
         indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
         indices += [curve.within for curve in model.curves]
+        indices += [doses.within for doses in model.dose_tables]
         indices += [(leaf.column,) for leaf in model.spans if isinstance(leaf, MatchesLeaf)]
         alone = {name for index in indices if set(index).isdisjoint(new) for name in index}
         return [name for name in self.columns if name in new or (name in self.levels and name not in alone)]
@@ -205,6 +281,8 @@ class Design:
         message += did_you_mean(str(cell), known)
         if is_hierarchy:
             message += f" If it is a new {name}, add --new {name}."
+        if not self.regimen and any(name in doses.within for doses in self.bound.model.dose_tables):
+            message += f" Another {name} needs its doses, in a table after --rows."
         raise OptionError(message)
 
     @cached_property

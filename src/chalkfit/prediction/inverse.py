@@ -18,6 +18,7 @@ from chalkfit.errors import DataError, OptionError
 from chalkfit.normal import normal_half_width, normal_quantile
 from chalkfit.prediction.curves import Curve
 from chalkfit.prediction.design import Design
+from chalkfit.prediction.landmarks import find_landmarks
 from chalkfit.prediction.random_curves import columns_along
 from chalkfit.prediction.result import Outcome, Unknown
 from chalkfit.prediction.samples import Sample
@@ -61,7 +62,19 @@ def _scan_of(design: Design, column: str, sample: Sample, parameters: Floats, se
     draws = np.concatenate([curve.completed(parameters, rng) for _ in range(repeats)])
     if standards[0] == 0 and not curve.is_defined(draws).any():  # As under LogNormal(log(k * x), sigma).
         standards = np.concatenate([standards[1:2] / _STAND_IN_BELOW, standards[1:]])
-    return Scan(design, column, sample, draws, _grid(standards))
+    scan = Scan(design, column, sample, draws, _grid(standards))
+    return _with_landmarks(scan) if design.bound.model.mechanisms else scan
+
+
+def _with_landmarks(scan: Scan) -> Scan:
+    typical = np.median(scan.draws, axis=0, keepdims=True)
+
+    def curve(xs: Floats) -> Floats:
+        rows = [scan.sample.rows[0] | {scan.column: x} for x in xs.tolist()]
+        return scan.design.curve(rows).expected(typical)[0]
+
+    points, jumps = find_landmarks(curve, *_ends(scan))
+    return replace(scan, grid=np.union1d(scan.grid, points), jumps=tuple(jumps.tolist()))
 
 
 def _with_cautions(scan: Scan, unknown: Unknown) -> Unknown:
@@ -131,7 +144,7 @@ def _interpreted(scan: Scan, stretches: list[tuple[float, float]]) -> Unknown:
     low, high = stretches[0]
     if (low, high) == (least, most):
         return _answer(scan, "undetermined", f"Every {column} from {least:g} to {most:g} suits the reading.")
-    estimates = [] if is_limit else scan.crossings(0)
+    estimates = [] if is_limit else [x for x in scan.crossings(0) if x not in scan.jumps]
     if len(stretches) > 1 or len(estimates) > 1 or (scan.turns_within(low, high) and not is_limit):
         reason = "is too flat there" if scan.is_monotonic else "is not monotonic there"
         note = f"The curve {reason}, so the reading does not settle {column}."
@@ -142,6 +155,9 @@ def _interpreted(scan: Scan, stretches: list[tuple[float, float]]) -> Unknown:
 def _without_a_stretch(scan: Scan) -> Unknown:
     """No x among the standards suits the readings, so they lie beyond one end, or off the curve altogether."""
     least, most = _ends(scan)
+    if jumps := scan.jumps_past(0):
+        note = f"The curve jumps past the reading at {scan.column} = {jumps[0]:g}, and meets it nowhere."
+        return _answer(scan, "off_curve", note)
     direction = 1 if scan.on_grid[0] > 0 else -1
     towards_reading = direction * scan.shape
     is_nearest = towards_reading >= towards_reading.max() - _TIE_OF_HEIGHTS * np.ptp(towards_reading)

@@ -1,8 +1,11 @@
 """Levels that were not fitted, such as tomorrow's plate: their parameters are drawn from the hierarchy."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +19,9 @@ from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, substitute_all, walk
 from chalkfit.language import Model, Parameter
 from chalkfit.language.leaves import ParameterLeaf, is_of_other_rows
+
+if TYPE_CHECKING:
+    from chalkfit.binding.mechanisms import Solving
 
 # New levels are drawn again until they are in the model's order. An order that is much rarer than 1 in 100 is refused.
 _MOST_ATTEMPTS = 1_000
@@ -58,9 +64,16 @@ class NewLevels:
 
 
 def with_new_levels(
-    bound: BoundModel, distribution: Distribution, columns: Columns, new: Collection[str]
+    bound: BoundModel,
+    distribution: Distribution,
+    columns: Columns,
+    new: Collection[str],
+    solving: Solving | None = None,
 ) -> tuple[Bind, NewLevels | None]:
-    """How to bind the distribution's parts to rows of `columns`, and to draw those levels that were not fitted."""
+    """How to bind the distribution's parts to rows of `columns`, and to draw those levels that were not fitted.
+
+    `solving` holds the rows' doses, if they have their own.
+    """
     model, fitted = bound.model, bound.layout
     rows = np.arange(len(columns))
     levels, positions = dict(fitted.levels), dict(fitted.positions)
@@ -80,7 +93,7 @@ def with_new_levels(
             first_rows[name] = np.array(list(first.values()))
             positions[name] = np.concatenate([positions[name], added[name]])
             count += len(first)
-    extended = replace(fitted, levels=levels, positions=positions)
+    extended = replace(fitted, levels=levels, positions=positions, solving=solving or fitted.solving)
 
     def bind(exprs: Sequence[Expr], on: Ints) -> list[Expr]:
         # A level that the model names, as in a["B"], is a fitted one, and may need the fitted rows.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 from scipy.optimize import brentq
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.leaves import data
 from chalkfit.errors import OptionError
 from chalkfit.expressions import Expr
@@ -35,6 +35,7 @@ class Scan:
     sample: Sample
     draws: Floats
     grid: Floats
+    jumps: tuple[float, ...] = ()  # Each is in the grid, and so is a value just beyond it.
 
     def surprise(self, xs: Sequence[float] | Floats) -> Floats:
         """At each x, by how many standard deviations the readings lie above what is predicted."""
@@ -86,16 +87,20 @@ class Scan:
 
     def crossings(self, height: float) -> list[float]:
         """The values of x at which the surprise is this high."""
+        return [self._crossing(height, self.grid[n], self.grid[n + 1]) for n in self._steps_across(height)]
+
+    def jumps_past(self, height: float) -> list[float]:
+        return [float(self.grid[n]) for n in self._steps_across(height) if self.grid[n] in self.jumps]
+
+    def _steps_across(self, height: float) -> Ints:
         is_above = self.on_grid > height
-        return [
-            brentq(
-                lambda x: self.surprise([x])[0] - height,
-                self.grid[n],
-                self.grid[n + 1],
-                xtol=_PRECISION_OF_A_CROSSING * (self.grid[n + 1] - self.grid[n]),
-            )
-            for n in np.flatnonzero(is_above[1:] != is_above[:-1])
-        ]
+        return np.flatnonzero(is_above[1:] != is_above[:-1])
+
+    def _crossing(self, height: float, low: float, high: float) -> float:
+        if low in self.jumps:
+            return float(low)
+        precision = _PRECISION_OF_A_CROSSING * (high - low)
+        return float(brentq(lambda x: self.surprise([x])[0] - height, low, high, xtol=precision))
 
     def stretches(self, margin: float) -> list[tuple[float, float]]:
         """Where the surprise is within the margin. Each crossing of it enters such a stretch or leaves one."""
@@ -104,7 +109,12 @@ class Scan:
             edges.insert(0, float(self.grid[0]))
         if len(edges) % 2:
             edges.append(float(self.grid[-1]))
-        return list(zip(edges[::2], edges[1::2], strict=True))
+        # A jump across the whole margin is no stretch.
+        return [
+            (low, high)
+            for low, high in zip(edges[::2], edges[1::2], strict=True)
+            if low < high or low not in self.jumps
+        ]
 
     @cached_property
     def _curves(self) -> Floats:
