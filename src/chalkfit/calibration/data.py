@@ -14,6 +14,7 @@ from chalkfit.binding.roles import level_columns
 from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.simulation.design import SimulationDesign
+from chalkfit.simulation.summaries import not_known_in_advance
 from chalkfit.simulation.table import simulate_cells
 from chalkfit.tables import Table, csv_text, table_of
 from chalkfit.tables.spelling import header_key
@@ -46,6 +47,9 @@ class Simulator:
 
     def __post_init__(self) -> None:
         source = self.design.bound.model
+        # A prior that follows the measurements is not the one that the true values would come from.
+        for span in self.design.of_simulated:
+            raise not_known_in_advance(source, span)
         simulated = {header_key(source.columns[response.column].header) for response in self.design.responses}
         for likelihood in self.fitted.likelihoods:
             headers = [self.fitted.columns[name].header for name in self.fitted.columns_in(likelihood.response)]

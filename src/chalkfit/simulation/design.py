@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.arrays import Ints
+from chalkfit.arrays import Bools, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.layout import lay_out
@@ -18,9 +18,11 @@ from chalkfit.binding.roles import find_column, level_columns
 from chalkfit.errors import DataError, OptionError, listing, nearest
 from chalkfit.language import Censoring, DataColumn, Likelihood, Model
 from chalkfit.language.leaves import ColumnLeaf
+from chalkfit.language.source import Span
 from chalkfit.prediction.values import POINTS_IN_A_RANGE, At, read_at, split_at
 from chalkfit.simulation.limits import measured_flags
 from chalkfit.simulation.responses import Response, plan_responses
+from chalkfit.simulation.summaries import note_on_summaries, summaries_of
 from chalkfit.tables import Table, table_of
 from chalkfit.tables.spelling import header_key, is_number, label, quoted
 
@@ -41,12 +43,19 @@ class SimulationDesign:
     flags: Mapping[str, Any]  # for columns that mark censoring and were not given: the cell of a measured row
     notes: tuple[str, ...]
     with_ends: frozenset[str] = frozenset()  # the responses whose intervals the table holds
+    of_simulated: tuple[Span, ...] = ()  # means and the like, of the measurements that are replaced
 
 
 def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Sequence[str] = ()) -> SimulationDesign:
     """A response that the table holds is simulated where it has a value; one that it lacks, on every row."""
     _require_few(len(table) * replicates)
-    columns = columns_for(model, table.take(np.repeat(np.arange(len(table)), replicates)))
+    if model.dose_tables:
+        from chalkfit.simulation.doses import repeated_with_doses
+
+        columns, is_sampled = repeated_with_doses(model, table, replicates)
+    else:
+        columns = columns_for(model, table.take(np.repeat(np.arange(len(table)), replicates)))
+        is_sampled = np.ones(len(columns), bool)
     table = columns.table
     filled = {
         name for name, item in model.columns.items() if table.has(item.header) and not columns[name].missing.all()
@@ -55,6 +64,8 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
     given = {name for item in model.likelihoods for name in _given(model, item, filled)}
     responses = plan_responses(model, given)
     simulated = {name for response in responses for name in response.columns}
+
+    of_simulated = summaries_of(model, simulated, filled)
 
     notes = [*notes, *table.told, *table.notes]
     flags: dict[str, Any] = {}
@@ -71,9 +82,15 @@ def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Se
     with_ends = frozenset(item.likelihood.name for item in between_ends if not filled.isdisjoint(item.columns))
     notes += [_note_on_ends(item, item.likelihood.name in with_ends) for item in between_ends if item.last_end]
 
-    rows = _rows_to_simulate(columns, responses, to_be_made={*simulated, *flags} - filled)
+    rows = _rows_to_simulate(columns, responses, is_sampled, to_be_made={*simulated, *flags} - filled)
     layout = lay_out(columns, np.unique(np.concatenate(list(rows.values()))))
-    return SimulationDesign(BoundModel(layout, ()), responses, rows, flags, tuple(notes), with_ends)
+    # The layout's model has numbers for its means of data, which a response may use.
+    responses = plan_responses(layout.columns.model, given)
+    if of_simulated:
+        notes.append(note_on_summaries(model, of_simulated))
+    if layout.solving:
+        notes += [note for schedules in layout.solving.schedules.values() for note in schedules.notes]
+    return SimulationDesign(BoundModel(layout, ()), responses, rows, flags, tuple(notes), with_ends, of_simulated)
 
 
 def _note_on_ends(response: Response, has_ends: bool) -> str:
@@ -91,7 +108,9 @@ def _rules_by_flag(model: Model) -> list[Censoring]:
     return [rule for item in model.likelihoods for rule in item.censoring if not rule.threshold]
 
 
-def _rows_to_simulate(columns: Columns, responses: Sequence[Response], to_be_made: set[str]) -> dict[str, Ints]:
+def _rows_to_simulate(
+    columns: Columns, responses: Sequence[Response], is_sampled: Bools, to_be_made: set[str]
+) -> dict[str, Ints]:
     """For each response, the rows that have all that it needs, in the table or from an earlier response."""
     model, table = columns.model, columns.table
     rows: dict[str, Ints] = {}
@@ -99,6 +118,7 @@ def _rows_to_simulate(columns: Columns, responses: Sequence[Response], to_be_mad
         needed = model.columns_in(*response.likelihood.expressions)
         optional = response.columns if response.last_end else []
         own = columns.complete([name for name in needed if name not in to_be_made and name not in optional])
+        own = own[is_sampled[own]]
         if not to_be_made.issuperset(optional):
             own = np.intersect1d(own, measured_rows(columns, response.likelihood))
         for earlier in responses[: len(rows)]:
@@ -118,6 +138,13 @@ def _rows_to_simulate(columns: Columns, responses: Sequence[Response], to_be_mad
 
 def design_from_values(model: Model, at: At, count: int | None, replicates: int) -> SimulationDesign:
     """A row for every combination of the stated values. `count` is the number of points in a range, or else of rows."""
+    for doses in model.dose_tables[:1]:
+        raise model.source.error(
+            doses.span,
+            "these doses come from the rows of a table, which --at and --count cannot make. Give a file with a row "
+            f"for each dose and for each time to measure at. Or list the doses here: {doses.state} += 100 at 0, 12",
+            OptionError,
+        )
     given = {name: _numbered(model, name, values) for name, values in split_at(at).items()}
     if count is not None and given and not any(map(_as_range, given.values())):
         raise OptionError(

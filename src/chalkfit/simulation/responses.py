@@ -13,12 +13,14 @@ from chalkfit.expressions import (
     Expr,
     derivative,
     exp,
+    leaves,
     substitute,
     symbol,
     walk,
 )
 from chalkfit.language import End, Likelihood, Model
-from chalkfit.language.leaves import MatchesLeaf
+from chalkfit.language.leaves import MatchesLeaf, SummaryLeaf
+from chalkfit.simulation.summaries import not_known_in_advance, span_of, summarised_columns
 
 DRAWN = symbol("drawn")
 
@@ -73,6 +75,9 @@ def _plan(model: Model, likelihood: Likelihood, taken: Collection[str]) -> Respo
             f"{name} cannot be simulated, since {listing(own)} must be known first: from --x, from another "
             f"likelihood, or for the distribution of {name} itself. Leave one column for {name} to fill.",
         )
+    for summary in leaves(SummaryLeaf, *likelihood.expressions):
+        if not set(free).isdisjoint(summarised_columns(summary)):
+            raise not_known_in_advance(model, span_of(model, summary))
     if likelihood.ends:
         return _plan_ends(model, likelihood, free)
     if isinstance(response, MatchesLeaf):

@@ -14,7 +14,9 @@ from chalkfit.binding.roles import level_columns
 from chalkfit.binding.series import bind_series, require_valid_series
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ChalkfitError, listing
-from chalkfit.expressions import leaves, substitute
+from chalkfit.expressions import Output, leaves, substitute
+from chalkfit.language import Model
+from chalkfit.prediction.curves import Curve
 from chalkfit.simulation.design import SimulationDesign
 from chalkfit.simulation.ends import cells_of_ends
 from chalkfit.simulation.limits import Cells, censor, evaluator
@@ -47,7 +49,7 @@ def simulate_cells(
     for response in responses:
         name, own = response.column, rows[response.likelihood.name]
         binder = _binder(bound, cells)
-        drawn, support = _draw(bound, binder, response, own, parameters, rng, remedy)
+        drawn, support, is_certain = _draw(bound, binder, response, own, parameters, rng, remedy)
         if response.likelihood.ends:
             if digits and not response.likelihood.distribution.is_discrete:
                 short = _rounded_to(drawn, digits)
@@ -63,7 +65,23 @@ def simulate_cells(
             others = [other.likelihood for other in responses if other is not response]
             is_predictor = any(name in model.columns_in(*other.expressions) for other in others)
             censor(response, own, bound.binder, _binder(bound, cells), cells, may_mark=not is_predictor)
+        if is_certain.any() and not response.likelihood.distribution.is_discrete:
+            _require_censored(model, response, cells[name][own], measured, is_certain)
     return cells
+
+
+def _require_censored(
+    model: Model, response: Response, cells: NDArray[Any], uncensored: NDArray[Any], is_certain: Bools
+) -> None:
+    """A value that cannot vary has no density, so a fit could use it only as one below a limit."""
+    likelihood = response.likelihood
+    if count := np.count_nonzero(is_certain & (cells == uncensored)):
+        raise model.source.error(
+            likelihood.span,
+            f"on {count:,} of {len(cells):,} rows {likelihood.name} is exactly 0, as before a first dose, and a "
+            f"{likelihood.distribution.name} cannot give that. Leave those rows out, or state the detection limit, as "
+            f"in: censored left if {likelihood.name} < 0.05",
+        )
 
 
 def _rounded_to(values: Floats, digits: int) -> Floats:
@@ -83,8 +101,8 @@ def _draw(
     parameters: Floats,
     rng: np.random.Generator,
     remedy: str,
-) -> tuple[Floats, tuple[Floats, Floats]]:
-    """The response's true values on these rows, and the ends of their support."""
+) -> tuple[Floats, tuple[Floats, Floats], Bools]:
+    """The response's true values on these rows, the ends of their support, and which can only be at the lower one."""
     likelihood = response.likelihood
     distribution = binder.bind_distribution(likelihood.distribution, rows)
     value = bound.valuation(parameters[None], len(rows))
@@ -92,13 +110,15 @@ def _draw(
     if series := bind_series(binder, likelihood, rows):
         require_valid_series(binder, likelihood, rows, series)
         drawn = series.added_to(drawn[None], distribution.traits.normal_on, value, rng)[0]
+    is_certain = np.isnan(drawn)
+    drawn = Curve(bound, distribution, len(rows)).with_certain_values(drawn[None], parameters[None])[0]
     if not np.isfinite(drawn).all():
         raise _undefined(bound, response, distribution, parameters, ~np.isfinite(drawn), remedy)
     lower, upper = (value(end)[0] for end in distribution.support())
     if not distribution.is_discrete:
         # A draw can underflow onto an end of its support, where it has no density.
         drawn = np.clip(drawn, np.nextafter(lower, np.inf), np.nextafter(upper, -np.inf))
-    return drawn, (lower, upper)
+    return drawn, (lower, upper), is_certain
 
 
 def _as_cells(
@@ -151,6 +171,9 @@ def _undefined(
             problem = f"{family}'s {argument.name} must be {argument.domain.description}, but it is {found:.4g}"
             span = bound.model.spans.get(written, span)
             break
+    if any(np.isnan(value(solved)[0, row]) for solved in leaves(Output, *expressions_in(distribution))):
+        problem = "a state blows up, or an equation has no root in its range,"
+        span = likelihood.span
     slots = leaves(SlotLeaf, *take(expressions_in(distribution), np.array([row])))
     positions = sorted({int(leaf.positions) for leaf in slots})
     problem += f" on {bad.sum():,} of {len(bad):,} rows"
