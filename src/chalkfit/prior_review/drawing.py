@@ -8,12 +8,12 @@ from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.hidden import is_per_row
-from chalkfit.binding.layout import lay_out
+from chalkfit.binding.layout import Layout, find_levels, place_parameters
 from chalkfit.binding.prior import draw_prior
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.expressions import Expr, walk
 from chalkfit.language import Definition, Model, Parameter, parameters_in
-from chalkfit.language.leaves import AtLevels, ColumnLeaf, MatchesLeaf
+from chalkfit.language.leaves import AtLevels, ColumnLeaf, MatchesLeaf, ScheduleLeaf, SummaryLeaf
 from chalkfit.tables import table_of
 
 # Enough to place the ends of a Normal's 95% range to about 0.01 standard deviations.
@@ -73,18 +73,21 @@ def _bind_part(model: Model, bound: BoundModel | None, names: set[str]) -> Bound
         orderings=tuple(ordering for ordering in model.orderings if names.issuperset(ordering)),
     )
     if bound:
-        table, rows = bound.table, bound.layout.rows
+        table, rows, solving = bound.table, bound.layout.rows, bound.layout.solving
     else:
         # Without data, one level stands for all of them.
         stand_in = {column.header: ["any"] for column in model.columns.values()} or {"": ["any"]}
-        table, rows = table_of(stand_in), np.zeros(1, np.intp)
-    return BoundModel(lay_out(Columns(part, table), rows), ())
+        table, rows, solving = table_of(stand_in), np.zeros(1, np.intp), None
+    columns = Columns(part, table)
+    levels = find_levels(columns, rows)
+    return BoundModel(Layout(columns, rows, levels, place_parameters(part, levels), solving), ())
 
 
 def needs_data(*exprs: Expr) -> bool:
-    """Whether they use a cell, or a particular level."""
+    """Whether they use a cell, the table's doses, a particular level, or all the rows or levels that there are."""
     return any(
-        isinstance(part, ColumnLeaf | MatchesLeaf) or (isinstance(part, AtLevels) and part.pinned)
+        isinstance(part, ColumnLeaf | MatchesLeaf | ScheduleLeaf | SummaryLeaf)
+        or (isinstance(part, AtLevels) and part.pinned)
         for part in walk(*exprs)
     )
 

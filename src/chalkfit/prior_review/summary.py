@@ -11,7 +11,7 @@ from chalkfit.errors import listing
 from chalkfit.expressions import Expr
 from chalkfit.language import Model, Parameter
 from chalkfit.language.correlations import written_prior
-from chalkfit.prior_review.drawing import draw_what_can_be
+from chalkfit.prior_review.drawing import draw_what_can_be, needs_data
 from chalkfit.prior_review.findings import (
     implied_truncations,
     improper_priors,
@@ -27,6 +27,8 @@ _ROUNDING = 1e-14  # as a share of the median
 
 
 def examine_priors(model: Model, bound: BoundModel | None, mass: float, seed: int) -> PriorsResult:
+    if bound:
+        model = bound.model  # It knows what the data settle, such as a mean.
     rng = np.random.default_rng(seed)
     drawn = draw_what_can_be(model, bound, rng)
     priors: dict[str, PriorSummary] = {}
@@ -48,6 +50,8 @@ def examine_priors(model: Model, bound: BoundModel | None, mass: float, seed: in
         *undefined_quantities({name: draws[name] for name in derived}),
     ]
     notes = list(model.notes)
+    if bound and bound.layout.solving:
+        notes += [note for schedules in bound.layout.solving.schedules.values() for note in schedules.notes]
     predictive: dict[str, Expectation] = {}
     can_simulate = drawn.bound is bound
     if can_simulate:
@@ -61,6 +65,8 @@ def examine_priors(model: Model, bound: BoundModel | None, mass: float, seed: in
             elif seen.sides.any():
                 notes.append(f"The censored rows of {seen.name} count at their limits in what was measured.")
     without_range = [name for name, prior in priors.items() if prior.is_proper and name not in draws]
+    if not bound:
+        without_range += [item.name for item in model.derived if needs_data(item.expr)]
     notes += _notes_on_gaps(model, without_range, has_data=bound is not None, can_simulate=can_simulate)
     parameters = drawn.parameters if can_simulate else None
     return PriorsResult(

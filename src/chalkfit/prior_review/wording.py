@@ -43,6 +43,8 @@ def share_text(share: float) -> str:
 
 def expression_text(model: Model, expr: Expr) -> str:
     """As the model writes it, or else by the names that it comes from."""
+    if state := next((name for name, own in model.states.items() if own.expr is expr), None):
+        return state
     if expr in model.spans:
         return model.source.quote(model.spans[expr])
     return f"from {listing(dict.fromkeys([*parameters_in(expr), *model.columns_in(expr)]))}"
