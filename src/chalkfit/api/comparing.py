@@ -87,7 +87,8 @@ def compare(
             raise OptionError(f"{listing(unfitted)} must be fitted first. Give the data, with --data FILE.")
         for model in unfitted.values():
             require_fittable(model)
-        selected = read_selection(data, options, _with_all_columns(list(unfitted.values())))
+        in_order = _with_most_doses_first(unfitted) if where else list(unfitted.values())
+        selected = read_selection(data, options, _with_all_columns(in_order))
         bounds |= {name: bind(model, selected) for name, model in unfitted.items()}
     elif data is not None or options.given:
         raise OptionError("Fits hold their own data. Leave out the data and its options, or give the models instead.")
@@ -136,6 +137,23 @@ def _read(models: Sequence[FitLike] | Mapping[str, FitLike]) -> dict[str, Result
             )
         named[name] = item
     return named
+
+
+def _with_most_doses_first(models: Mapping[str, Model]) -> list[Model]:
+    """Choosing rows keeps the doses that the first model takes from the table, so those must be all of them."""
+
+    def doses(model: Model) -> set[tuple[str, ...]]:
+        names = ((*model.columns_in(*table.cells), *table.within) for table in model.dose_tables)
+        return {tuple(sorted(model.columns[name].header for name in own)) for own in names}
+
+    first, *others = sorted(models, key=lambda name: -len(doses(models[name])))
+    for name in others:
+        if not doses(models[name]) <= doses(models[first]):
+            raise OptionError(
+                f"--where: {first} and {name} take their doses from different columns, so one could lose some. "
+                "Fit each with this --where and --out FOLDER, and compare the folders."
+            )
+    return [models[name] for name in (first, *others)]
 
 
 def _with_all_columns(models: Sequence[Model]) -> Model:
