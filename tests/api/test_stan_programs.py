@@ -129,7 +129,8 @@ def test_an_improper_posterior_fails():
     assert fit.status == "fail" and "only a + b" in fit.checks["identifiability"].message
 
 
-def test_the_ode_example_agrees_with_scipy(examples):
+@pytest.mark.parametrize("model", ["uptake.stan", "uptake.model"])
+def test_the_ode_example_agrees_with_scipy(model, examples):
     time, conc, _ = np.loadtxt("uptake.csv", delimiter=",", skiprows=2).T
 
     def loss(logs):
@@ -141,7 +142,7 @@ def test_the_ode_example_agrees_with_scipy(examples):
         return prior + len(conc) * logs[3] + 0.5 * np.square(np.log(conc / curve) / sigma).sum()
 
     best = np.exp(optimize.minimize(loss, np.log([1.2, 1.5, 4, 0.05]), method="L-BFGS-B", options={"eps": 1e-7}).x)
-    fit = chalkfit.fit("uptake.stan", "uptake.csv", method="map")
+    fit = chalkfit.fit(model, "uptake.csv", method="map")
     assert list(fit.estimates) == ["k_a", "V_max", "K_m", "sigma", "half_life"]
     for estimate, value in zip(fit.estimates.values(), best, strict=False):
         assert estimate.map == pytest.approx(value, abs=0.02 * estimate.map_sd)
