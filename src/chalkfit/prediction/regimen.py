@@ -8,10 +8,11 @@ import numpy as np
 from chalkfit.arrays import Bools
 from chalkfit.binding import BoundModel
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.doses import Key, dose_columns, gives_a_dose, only_gives_a_dose, read_schedules
+from chalkfit.binding.doses import Key, Schedules, dose_columns, gives_a_dose, only_gives_a_dose, read_schedules
 from chalkfit.binding.mechanisms import Solving
 from chalkfit.binding.roles import header_in
 from chalkfit.errors import DataError, listing
+from chalkfit.expressions import Routine
 from chalkfit.language.leaves import DoseTable
 from chalkfit.tables import Column, Table, table_of
 from chalkfit.tables.spelling import quoted
@@ -84,7 +85,9 @@ def read_regimen(bound: BoundModel, table: Table | None) -> Regimen | None:
     is_dose = only_gives_a_dose(columns, fitted)
     dosed = np.flatnonzero(is_dose if is_dose.all() else ~is_dose)
     assert bound.layout.solving
-    schedules = {mechanism.solver: read_schedules(columns, mechanism, dosed, fitted) for mechanism in model.mechanisms}
+    schedules: dict[Routine, Schedules] = {
+        mechanism.solver: read_schedules(columns, mechanism, dosed, fitted) for mechanism in model.mechanisms
+    }
     solving = replace(bound.layout.solving, schedules=schedules)
     return Regimen(fitted, columns, frozenset(headers), is_dose, solving)
 
