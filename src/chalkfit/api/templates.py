@@ -24,6 +24,7 @@ def new(
     paired: bool | None = None,
     dx: str | float | None = None,
     dy: str | float | None = None,
+    amount: str | float | None = None,
     where: str | None = None,
     missing: Markers = (),
     sheet: str | None = None,
@@ -35,7 +36,8 @@ def new(
     """Write a model to start from, with broad priors that suit the size of the data.
 
     Confirm the priors before you quote a fit. Columns that you do not name are chosen from their
-    headers and contents, and the draft's comments say how. "none" switches off `group`, `within` or `dy`.
+    headers and contents, and the draft's comments say how. "none" switches off `group`, `within`, `dy` or
+    `amount`.
 
     Args:
         template: Which kind of model, such as "hill". The command `chalkfit new` lists them.
@@ -53,6 +55,8 @@ def new(
             conditions as `x` and `y`, whether the values in a row belong together.
         dx: For "errors-in-x", the header of the standard errors of x, or one number for all rows.
         dy: The same for y. Without any, its scatter is estimated.
+        amount: The header of the further number that a mechanism needs, or one number for all rows: the
+            dose, the starting substrate, the ligand's concentration or the total of the receptor.
         where: A condition that the rows must meet to be used, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
         sheet: The name of the sheet to read from a workbook, or of the table in a Prism file.
@@ -72,14 +76,14 @@ def new(
     found = find_template(template)
     options = DataOptions(where, missing, sheet, range, transpose, join)
     options.require_data(data)
-    wishes = Wishes(x, y, _headers("group", group), _headers("within", within), paired, dx, dy)
+    wishes = Wishes(x, y, _headers("group", group), _headers("within", within), paired, dx, dy, amount)
     if data is None:
         written = draft(found, None, wishes)
     else:
         data, options = read_once(data, options)
         written = draft(found, read_unshaped(data, options, names=[x, y]), wishes)
         # A fit finds its table by the draft's columns, and refuses if several have them. Better to say so now.
-        table, _ = read_for_fitting(parse_model(written.text, "the draft"), data, options)
+        table, _ = read_for_fitting(parse_model(written.filled_with(1), "the draft"), data, options)
         written = replace(written, read=table.account)
     if out is not None:
         write_new_file(out, written.text)

@@ -42,6 +42,10 @@ def new(
     ] = None,
     dx: Annotated[str | None, typer.Option(metavar="COLUMN", help="The standard errors of x, or one number.")] = None,
     dy: Annotated[str | None, typer.Option(metavar="COLUMN", help="Those of y, or one number, or 'none'.")] = None,
+    amount: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="A mechanism's dose, substrate, ligand or receptor; or one number."),
+    ] = None,
     where: options.Where = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
@@ -65,6 +69,7 @@ def new(
         paired=paired,
         dx=dx,
         dy=dy,
+        amount=amount,
         where=where,
         missing=missing or (),
         sheet=sheet,
@@ -77,7 +82,8 @@ def new(
         print_json(draft.to_dict())
     elif out is not None:
         columns = listing(line.removeprefix("data ") for line in draft.data_lines if line.startswith("data "))
-        lines = [f"Wrote {out}, with {columns}.", *draft.notes, "Confirm its priors before you fit it."]
+        first = f"Fill in {listing(draft.blanks)}, and confirm" if draft.blanks else "Confirm"
+        lines = [f"Wrote {out}, with {columns}.", *draft.notes, f"{first} its priors before you fit it."]
         print(*map(printable, lines), sep="\n")
     elif sys.stdout.isatty():
         print(printable(draft.text, keeps_lines=True), end="")

@@ -143,7 +143,12 @@ def read_header(header: str, stems: Collection[str] = ()) -> HeaderClue:
 
 def stem(header: str) -> str:
     """Its letters, without case or unit."""
-    return "".join(_words(_split(header)[0]))
+    return "".join(words_in(header))
+
+
+def words_in(header: str) -> list[str]:
+    """In lower case, and without its unit."""
+    return _words(_split(header)[0])
 
 
 def unit_in(header: str) -> str:

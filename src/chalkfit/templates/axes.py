@@ -29,6 +29,7 @@ _POINTS_AS_Y |= {Meaning.SETTING: -1, Meaning.CONDITION: -2, Meaning.ERROR: -4}
 _FOR_A_STEP = 2  # as "day", which yields to a column that can only be a time
 _FOR_COUNTING_STEPS = -0.25  # as "cycle", which yields to a time beside it
 _FOR_THE_USUAL_X = 2  # as a dose is for a Hill curve
+_FOR_THE_USUAL_Y = 3  # as a concentration is after a dose; it then ranks with any measurement
 _FOR_A_PLAN = 2  # values that someone chose
 _FOR_AN_ORDER = 1
 _FOR_TOO_FEW_VALUES = -4
@@ -70,6 +71,7 @@ def choose_pair(
     candidates = [column for column in quantities(clues) if column not in (x, y)]
     as_x = {x: 0.0} if x else {column: _points_as_x(column, template, clues) for column in candidates}
     as_y = {y: 0.0} if y else {column: _points_as_y(column, clues) for column in reversed(candidates)}
+    as_y = {column: points + _FOR_THE_USUAL_Y * (column.meaning is template.usual_y) for column, points in as_y.items()}
     if template.has_errors:
         everything = sorted([*clues, *filter(None, (x, y))], key=lambda column: column.place)
         for own in (as_x, as_y):

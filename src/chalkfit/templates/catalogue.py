@@ -5,19 +5,19 @@ each template are judgements of how far a parameter could lie beyond what the da
 exact values.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from chalkfit.exploration.data_lines import literal
 from chalkfit.exploration.headers import Meaning
-from chalkfit.templates.parts import Body, Given, Link, PriorLine, unit_clause
+from chalkfit.templates import mechanisms
+from chalkfit.templates.parts import Amount, Body, Given, Link, PriorLine, unit_clause
+from chalkfit.templates.priors import NARROW_FACTOR, about_a_curve, ceiling, half_way, per, positive, scatter
 from chalkfit.templates.ranges import Extent, half_normal, log_normal, normal, number, round_down
 
-# The largest spread between clusters of a parameter that varies by factors: about fourfold, and twofold for a shape.
-_WIDE_FACTOR, _NARROW_FACTOR = 1.5, 0.7
-_LOG_ODDS = 3  # the same for a probability
+_LOG_ODDS = 3  # The largest spread of a probability between clusters.
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Template:
     usual_x: Meaning | None = None
     compares: bool = False  # the levels of a group, or else the columns x and y
     has_errors: bool = False  # of x and of y
+    amount: Amount | None = None
+    usual_y: Meaning | None = None  # if that is no word for a measurement
 
     @property
     def has_x(self) -> bool:
@@ -43,7 +45,7 @@ class Template:
 
 def _line(given: Given) -> Body:
     priors, curve = _straight(given, "x")
-    return _curve(given.y, priors, curve)
+    return about_a_curve(given.y, priors, curve)
 
 
 def _errors_in_x(given: Given) -> Body:
@@ -56,13 +58,13 @@ def _errors_in_x(given: Given) -> Body:
     hidden = ["true_x[row] ~ Normal({x_mean}, {x_spread})", "x ~ Normal(true_x[row], dx)"]
     if given.has_dy:
         return Body(priors, [*hidden, "y ~ Normal(" + curve + "{offsets}, dy)"])
-    return Body([*priors, _scatter(y)], [*hidden, "y ~ Normal(" + curve + "{offsets}, {sigma})"])
+    return Body([*priors, scatter(y)], [*hidden, "y ~ Normal(" + curve + "{offsets}, {sigma})"])
 
 
 def _straight(given: Given, variable: str) -> tuple[list[PriorLine], str]:
     x, y = given.x, given.y
     steepest = 10 * y.width / x.width
-    unit = _per(y.unit, x.unit)
+    unit = per(y.unit, x.unit)
     slope = PriorLine("slope", normal(-steepest, steepest), unit, "the change in y per unit of x", steepest / 5)
     start = _start(x)
     # Lines that vary would have to do so in step, to meet the data from an intercept far away.
@@ -80,16 +82,18 @@ def _decay(given: Given) -> Body:
     amplitude = normal(-5 * y.width, 5 * y.width)
     priors = [
         PriorLine("amplitude", amplitude, y.unit, f"above the baseline, at x = {number(start)}", y.width),
-        _positive("tau", x.width / 100, 10 * x.width, x.unit, "the time to fall by a factor of e"),
+        positive("tau", x.width / 100, 10 * x.width, x.unit, "the time to fall by a factor of e"),
         PriorLine("baseline", y.around(3 * y.width), y.unit, "where y ends up", y.width / 2),
     ]
     half_life = "{half_life} = ln(2) * {tau}" + unit_clause(x.unit)
-    return _curve(y, priors, "{baseline} + {amplitude} * exp(-" + _since("x", start) + " / {tau})", half_life=half_life)
+    return about_a_curve(
+        y, priors, "{baseline} + {amplitude} * exp(-" + _since("x", start) + " / {tau})", half_life=half_life
+    )
 
 
 def _michaelis_menten(given: Given) -> Body:
-    priors = [_ceiling("Vmax", given.y, "the rate at saturation"), _dose("Km", given.x, "the x at half of it")]
-    return _curve(given.y, priors, "{Vmax} * x / ({Km} + x)")
+    priors = [ceiling("Vmax", given.y, "the rate at saturation"), half_way("Km", given.x, "the x at half of it")]
+    return about_a_curve(given.y, priors, "{Vmax} * x / ({Km} + x)")
 
 
 def _hill(given: Given) -> Body:
@@ -97,23 +101,25 @@ def _hill(given: Given) -> Body:
     priors = [
         PriorLine("baseline", y.around(2 * y.width), y.unit, "y at x = 0", y.width / 2, is_shared=given.has_vehicle),
         PriorLine("plateau", y.around(2 * y.width), y.unit, "y at saturation", y.width / 2),
-        _dose("EC50", given.x, "the x that goes half way"),
-        _positive("n", 0.2, 8, "", "the Hill coefficient", _NARROW_FACTOR),
+        half_way("EC50", given.x, "the x that goes half way"),
+        positive("n", 0.2, 8, "", "the Hill coefficient", NARROW_FACTOR),
     ]
-    return _curve(y, priors, "{baseline} + ({plateau} - {baseline}) / (1 + ({EC50} / x)^{n})")
+    return about_a_curve(y, priors, "{baseline} + ({plateau} - {baseline}) / (1 + ({EC50} / x)^{n})")
 
 
 def _logistic(given: Given) -> Body:
     x, y = given.x, given.y
-    per_x = _per("1", x.unit)
+    per_x = per("1", x.unit)
     priors = [
-        _ceiling("capacity", y, "how far y rises"),
-        _positive("rate", 0.5 / x.width, 200 / x.width, per_x, "the growth rate while y is small", _NARROW_FACTOR),
+        ceiling("capacity", y, "how far y rises"),
+        positive("rate", 0.5 / x.width, 200 / x.width, per_x, "the growth rate while y is small", NARROW_FACTOR),
         PriorLine("midpoint", x.around(x.width), x.unit, "the x at half the capacity", x.width / 3),
         PriorLine("baseline", normal(-y.size, y.size), y.unit, "the reading of a blank", y.width / 2),
     ]
     doubling = "{doubling_time} = ln(2) / {rate}" + unit_clause(x.unit)
-    return _curve(y, priors, "{baseline} + {capacity} / (1 + exp(-{rate} * (x - {midpoint})))", doubling_time=doubling)
+    return about_a_curve(
+        y, priors, "{baseline} + {capacity} / (1 + exp(-{rate} * (x - {midpoint})))", doubling_time=doubling
+    )
 
 
 def _peak(given: Given) -> Body:
@@ -122,11 +128,11 @@ def _peak(given: Given) -> Body:
     priors = [
         PriorLine("height", height, y.unit, "above the baseline; negative for a dip", y.width),
         PriorLine("centre", x.around(x.width / 4), x.unit, "the position of the peak", x.width / 10),
-        _positive("width", min(x.step, x.width / 50), x.width, x.unit, "its standard deviation", _NARROW_FACTOR),
+        positive("width", min(x.step, x.width / 50), x.width, x.unit, "its standard deviation", NARROW_FACTOR),
         PriorLine("baseline", y.around(2 * y.width), y.unit, "y far from the peak", y.width / 2),
     ]
     curve = "{baseline} + {height} * exp(-((x - {centre}) / {width})^2 / 2)"
-    return _curve(y, priors, curve, fwhm="{fwhm} = sqrt(8 * ln(2)) * {width}" + unit_clause(x.unit))
+    return about_a_curve(y, priors, curve, fwhm="{fwhm} = sqrt(8 * ln(2)) * {width}" + unit_clause(x.unit))
 
 
 def _distribution(given: Given) -> Body:
@@ -180,32 +186,6 @@ def _mean_and_spread(y: Extent, given: Given) -> list[PriorLine]:
     return [PriorLine("mu", y.around(5 * y.width), y.unit, "the mean", y.width), sigma]
 
 
-def _curve(y: Extent, priors: Sequence[PriorLine], curve: str, **derived: str) -> Body:
-    """Normal scatter about a curve. `derived` has a line for each derived quantity, by its name."""
-    return Body([*priors, _scatter(y)], [f"mu = {curve}", "y ~ Normal(mu{offsets}, {sigma})"], derived)
-
-
-def _scatter(y: Extent) -> PriorLine:
-    return PriorLine("sigma", half_normal(2 * y.width), y.unit, "the scatter", is_shared=True)
-
-
-def _positive(name: str, low: float, high: float, unit: str, meaning: str, spread: float = _WIDE_FACTOR) -> PriorLine:
-    return PriorLine(name, log_normal(low, high), unit, meaning, spread, Link.LOG)
-
-
-def _ceiling(name: str, y: Extent, meaning: str) -> PriorLine:
-    """The value at which y saturates."""
-    if y.is_mostly_negative:
-        return PriorLine(name, normal(-20 * y.size, 20 * y.size), y.unit, meaning, y.size)
-    return _positive(name, y.size / 30, 30 * y.size, y.unit, meaning)
-
-
-def _dose(name: str, x: Extent, meaning: str) -> PriorLine:
-    """The dose of half the effect, reaching past the doses that were tried."""
-    lowest = float(x.values[x.values > 0].min())
-    return _positive(name, lowest / 10, 10 * x.high, x.unit, meaning)
-
-
 def _start(x: Extent) -> float:
     """A round number near the lowest x, and 0 if that is near."""
     near = x.width / 10
@@ -215,13 +195,6 @@ def _start(x: Extent) -> float:
 def _since(variable: str, start: float) -> str:
     sign = "-" if start > 0 else "+"
     return f"({variable} {sign} {number(abs(start))})" if start else variable
-
-
-def _per(above: str, below: str) -> str:
-    """The unit of a ratio; empty if either unit is unknown, or if they cancel."""
-    if not (above and below) or above == below:
-        return ""
-    return f"{above}/({below})" if set(below) & set("/·.") else f"{above}/{below}"
 
 
 TEMPLATES = {
@@ -243,6 +216,44 @@ TEMPLATES = {
             Meaning.TIME,
         ),
         Template("peak", "Gaussian peak", "height, centre and width on a baseline", _peak, 4, Meaning.SETTING),
+        Template(
+            "oral-dose",
+            "Oral dosing",
+            "absorption and elimination, with ka, ke and V",
+            mechanisms.oral_dose,
+            3,
+            Meaning.TIME,
+            amount=mechanisms.DOSE,
+            usual_y=Meaning.DOSE,
+        ),
+        Template(
+            "enzyme-progress",
+            "Enzyme progress",
+            "substrate used up over time, with Vmax and Km",
+            mechanisms.enzyme_progress,
+            4,
+            Meaning.TIME,
+            amount=mechanisms.SUBSTRATE,
+            usual_y=Meaning.DOSE,
+        ),
+        Template(
+            "wash-out",
+            "Association and wash-out",
+            "binding over time, with kon and koff",
+            mechanisms.wash_out,
+            5,
+            Meaning.TIME,
+            amount=mechanisms.LIGAND,
+        ),
+        Template(
+            "depletion",
+            "Binding with depletion",
+            "Kd, where binding uses up the ligand",
+            mechanisms.depletion,
+            4,
+            Meaning.DOSE,
+            amount=mechanisms.RECEPTOR,
+        ),
         Template("distribution", "One distribution", "the mean and spread of a column", _distribution),
         Template(
             "two-conditions", "Two conditions", "the difference between their means", _two_conditions, compares=True

@@ -1,5 +1,6 @@
 """A template and the columns of a table, as ordinary model text."""
 
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,8 +17,8 @@ from chalkfit.tables.spelling import quoted
 from chalkfit.templates.catalogue import TEMPLATES, Template, in_pairs, side_by_side
 from chalkfit.templates.explaining import explain, on_pairs
 from chalkfit.templates.hierarchy import Tier, indexed, offsets, vary
-from chalkfit.templates.measuring import NO_DX, compared_levels, extents
-from chalkfit.templates.parts import Body, Given, unit_clause
+from chalkfit.templates.measuring import NO_DX, amounts_of, compared_levels, extents
+from chalkfit.templates.parts import BLANK, Amounts, Body, Given, unit_clause
 from chalkfit.templates.ranges import Extent, number
 from chalkfit.templates.roles import Roles, assign
 from chalkfit.templates.shaping import Shaped
@@ -25,6 +26,7 @@ from chalkfit.templates.structure import label_names, names_of, tiers_of, tiers_
 from chalkfit.templates.wishes import Wishes
 
 _COMMENT_WIDTH = 60  # fits the workbench's editor
+_BLANK_LINE = re.compile(rf"^(\w+) = {re.escape(BLANK)}", re.MULTILINE)
 # Stands for a column that is unknown.
 _PLACEHOLDER = Extent(np.linspace(0, 10, 11))
 _FROM_DATA = [
@@ -53,6 +55,15 @@ class Draft:
     def __repr__(self) -> str:
         return self.text
 
+    @property
+    def blanks(self) -> list[str]:
+        """The names whose lines are yet to be filled in."""
+        return [match[1] for match in _BLANK_LINE.finditer(self.text)]
+
+    def filled_with(self, value: float) -> str:
+        """Its text, with this number in every blank."""
+        return _BLANK_LINE.sub(rf"\1 = {number(value)}", self.text)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "template": self.template,
@@ -60,6 +71,7 @@ class Draft:
             "columns": dict(self.columns),
             "notes": list(self.notes),
             "read": list(self.read),
+            "blanks": self.blanks,
         }
 
 
@@ -78,6 +90,7 @@ class _Outline:
     is_paired: bool
     notes: Sequence[str]
     has_vehicle: bool = False
+    amounts: Amounts | None = None
 
 
 def find_template(name: str) -> Template:
@@ -102,7 +115,10 @@ def draft_for(template: Template, roles: Roles) -> Draft:
 
 
 def _write(template: Template, outline: _Outline, on_priors: Sequence[str]) -> Draft:
-    lines = [f"# {template.title}", *outline.data_lines, ""]
+    lines = [f"# {template.title}", *outline.data_lines]
+    if template.amount and not (outline.amounts or template.amount.can_be_fitted):
+        lines.append(f"{template.amount.name} = {BLANK}  # FILL IN {template.amount.meaning}")
+    lines.append("")
     for note in outline.notes:
         lines += textwrap.wrap(
             note, _COMMENT_WIDTH, initial_indent="# ", subsequent_indent="#   ", break_on_hyphens=False
@@ -121,10 +137,12 @@ def _from_table(template: Template, table: Table, roles: Roles) -> _Outline:
     ordered = [tier for own in tiers.values() for tier in own]
     names = names_of(roles)
     conditions = [names[column] for column in roles.conditions]
-    needed = {*conditions, *(name for tier in ordered for name in tier.index)}
+    needed = {*conditions, *(name for tier in ordered for name in tier.index), *(names[c] for c in roles.dosed_apart)}
     sources = {"x": roles.x, "dx": roles.dx, "y": roles.y, "dy": roles.dy}
     if roles.count:
         sources |= {"dy": None, "sd": roles.dy, "n": roles.count}
+    if template.amount:
+        sources[template.amount.name] = roles.amount
     sources |= {name: column for column, name in names.items() if name in needed}
     data = {name: own.header if isinstance(own, ColumnClues) else own for name, own in sources.items() if own}
     lines = _data_lines(data, roles.shaped)
@@ -133,15 +151,20 @@ def _from_table(template: Template, table: Table, roles: Roles) -> _Outline:
         lines.append("dy = sd / sqrt(n)")
     notes = explain(template, roles, tiers)
     has_vehicle = roles.measured.has_vehicle(roles.conditions)
-    return _Outline(
-        data, lines, x, y, levels, conditions, ordered, roles.is_side_by_side, bool(roles.is_paired), notes, has_vehicle
-    )
+    amounts = amounts_of(roles) if template.amount else None
+    sides = roles.is_side_by_side, bool(roles.is_paired)
+    return _Outline(data, lines, x, y, levels, conditions, ordered, *sides, notes, has_vehicle, amounts)
 
 
 def _on_trust(template: Template, wishes: Wishes) -> _Outline:
     is_side_by_side = wishes.is_side_by_side(template)
     asked: dict[str, str | float | None] = {"x": wishes.x} if template.has_x or is_side_by_side else {}
     asked |= {"dx": wishes.dx, "y": wishes.y, "dy": wishes.dy} if template.has_errors else {"y": wishes.y}
+    amounts = None
+    if template.amount and (wishes.amount or (wishes.amount is None and not template.amount.can_be_fitted)):
+        asked[template.amount.name] = wishes.amount
+        size = wishes.amount if isinstance(wishes.amount, float) else _PLACEHOLDER.high
+        amounts = Amounts(Extent(np.array([size])), np.full(len(_PLACEHOLDER.values), size))
     if asked.get("dx") == 0:
         raise OptionError(NO_DX)
     data = {name: name if source is None else source for name, source in asked.items() if source != 0}
@@ -156,7 +179,17 @@ def _on_trust(template: Template, wishes: Wishes) -> _Outline:
     levels = ["control", "treated"]
     lines = [_declaration(name, source) for name, source in data.items()]
     return _Outline(
-        data, lines, _PLACEHOLDER, _PLACEHOLDER, levels, conditions, tiers, is_side_by_side, is_paired, notes
+        data,
+        lines,
+        _PLACEHOLDER,
+        _PLACEHOLDER,
+        levels,
+        conditions,
+        tiers,
+        is_side_by_side,
+        is_paired,
+        notes,
+        amounts=amounts,
     )
 
 
@@ -175,6 +208,8 @@ def _data_lines(data: Mapping[str, str | float], shaped: Shaped) -> list[str]:
             continue
         if wide and name == "y":
             lines.append(f"{wide.line} {time.words}" if time and time.written == wide.by else wide.line)
+        elif wide and source == wide.by:
+            lines.append(f"{name} = {wide.by}")
         elif time and source == time.header:
             lines.append(f"{_declaration(name, time.written)} {time.words}")
         else:
@@ -192,6 +227,7 @@ def _body(template: Template, outline: _Outline) -> Body:
         has_varying_curves=any(tier.has_curves for tier in outline.tiers),
         has_vehicle=outline.has_vehicle,
         has_dy="dy" in outline.data or "sd" in outline.data,
+        amounts=outline.amounts,
     )
     if outline.is_side_by_side:
         return in_pairs(given) if outline.is_paired else side_by_side(given)
@@ -214,6 +250,7 @@ def _statements(body: Body, outline: _Outline) -> list[str]:
     own = typical | {name: part.own for name, part in varied.items()}
     return [
         *priors,
+        *(line.format_map(typical) for line in body.orderings),
         *(["", "# The hierarchy", *hierarchy] if hierarchy else []),
         "",
         *(line.format_map(typical) for line in body.derived.values()),

@@ -15,6 +15,7 @@ from chalkfit.templates import axes
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.hierarchy import Tier
 from chalkfit.templates.nesting import Cluster
+from chalkfit.templates.parts import BLANK
 from chalkfit.templates.roles import Roles
 from chalkfit.templates.structure import names_of
 
@@ -25,7 +26,8 @@ _MANY_ROWS = 5_000  # for a hierarchy of curves
 
 
 def explain(template: Template, roles: Roles, tiers: Mapping[Cluster, Sequence[Tier]]) -> list[str]:
-    notes = [*_on_shape(template, roles), *_on_errors(template, roles), *_on_conditions(template, roles)]
+    notes = [*_on_shape(template, roles), *_on_errors(template, roles), *_on_amount(template, roles)]
+    notes += _on_conditions(template, roles)
     for cluster, own in tiers.items():
         notes += _on_cluster(template, roles, cluster, own)
     return [*notes, *_on_blanks(roles), *_on_unused(template, roles)]
@@ -98,6 +100,24 @@ def _on_errors(template: Template, roles: Roles) -> Iterator[str]:
         yield "dx and dy count as standard errors, and as all the scatter that there is."
     else:
         yield "dx counts as a standard error. None is given for y, so its scatter is estimated, as sigma."
+
+
+def _on_amount(template: Template, roles: Roles) -> Iterator[str]:
+    if not (amount := template.amount):
+        return
+    advice = "Name a column, or give one number, with --amount."
+    if not roles.amount and amount.can_be_fitted:
+        yield f"No column is known to hold {amount.meaning}, so it is fitted. Only tight binding shows it. {advice}"
+    elif not roles.amount:
+        yield f"No column is known to hold {amount.meaning}, so fill in the line with {BLANK}. {advice}"
+    elif roles.has_doses and isinstance(roles.amount, ColumnClues):
+        whose = f", for its own {_headers(roles.dosed_apart)}" if roles.dosed_apart else ""
+        yield f"Each row with a value of {quoted(roles.amount.header)} gives a dose at its x{whose}."
+    elif amount.can_be_doses:
+        yield "Every row follows a single dose, given at x = 0."
+    elif isinstance(roles.amount, ColumnClues):
+        source = "Each header" if roles.amount is roles.headers_column else quoted(roles.amount.header)
+        yield f"{source} is taken as {amount.meaning}."
 
 
 def _on_conditions(template: Template, roles: Roles) -> Iterator[str]:
@@ -173,7 +193,7 @@ def _on_no_tier(roles: Roles, cluster: Cluster, noun: str) -> Iterator[str]:
 
 def _on_blanks(roles: Roles) -> Iterator[str]:
     assert roles.y
-    for column in roles.labels:
+    for column in (column for column in roles.used if column in roles.labels or column is roles.amount):
         if blanks := np.count_nonzero(roles.y.present & ~column.present):
             yield f"{quoted(column.header)} is blank in {counted(int(blanks), 'row')}, which the fit will leave out."
 
@@ -188,7 +208,7 @@ def _on_unused(template: Template, roles: Roles) -> Iterator[str]:
         yield f"The levels of {_headers(pooled)} are pooled."
     if rivals := [column for column in unused if not roles.shaped.wide and axes.looks_measured(column, roles.columns)]:
         yield f"y could also be {_headers(rivals, last='or')}."
-    if rest := [column for column in unused if column not in (*pooled, *rivals)]:
+    if rest := [column for column in unused if column not in (*pooled, *rivals, *roles.dosed_apart)]:
         yield f"Not used: {_headers(rest)}."
     if template.name == "line" and roles.x and (dx := axes.error_of(roles.x, roles.columns)):
         yield f"If {quoted(dx.header)} is the error of x, this slope is too shallow. Use the template errors-in-x."

@@ -9,10 +9,13 @@ from chalkfit.exploration.headers import is_control, unit_in
 from chalkfit.exploration.numbering import counts_time
 from chalkfit.tables import Column, Table
 from chalkfit.tables.spelling import quoted
+from chalkfit.templates.amounts import require_plain_doses, sizes_in
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.grouping import is_complete
+from chalkfit.templates.parts import Amounts
 from chalkfit.templates.ranges import Extent
 from chalkfit.templates.roles import Roles
+from chalkfit.templates.structure import names_of
 
 NO_DX = (
     "The errors of x are not known, and the points alone cannot tell them from those of y. Name their column with "
@@ -43,6 +46,20 @@ def extents(template: Template, table: Table, roles: Roles) -> tuple[Extent, Ext
     if template.has_errors:
         _check_errors(roles, rows)
     return x, y
+
+
+def amounts_of(roles: Roles) -> Amounts | None:
+    """None if neither the table nor the user gives them."""
+    assert roles.x and roles.y
+    rows = np.all([column.present for column in roles.used], axis=0)
+    if not isinstance(roles.amount, ColumnClues):
+        return Amounts(Extent(np.array([roles.amount])), np.full(rows.sum(), roles.amount)) if roles.amount else None
+    sizes = sizes_in(roles.amount)
+    if not roles.has_doses:
+        return Amounts(sizes, roles.amount.values[rows])
+    require_plain_doses(roles.amount, roles.x, roles.y, roles.dosed_apart)
+    names = names_of(roles)
+    return Amounts(sizes, within=[names[column] for column in roles.dosed_apart])
 
 
 def compared_levels(template: Template, roles: Roles) -> list[str]:

@@ -59,8 +59,9 @@ def normal(low: float, high: float) -> str:
     return f"Normal({number(lower)} to {number(upper)})"
 
 
-def log_normal(low: float, high: float) -> str:
-    return f"LogNormal({number(round_down(low, low))} to {number(_round_up(high))})"
+def log_normal(low: float, high: float, scaling: str = "") -> str:
+    """`scaling` follows each end, as " * dose" may."""
+    return f"LogNormal({number(round_down(low, low))}{scaling} to {number(_round_up(high))}{scaling})"
 
 
 def half_normal(high: float) -> str:

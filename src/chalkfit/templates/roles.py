@@ -25,7 +25,7 @@ from chalkfit.exploration.headers import (
 from chalkfit.exploration.side_by_side import Across
 from chalkfit.tables import Table
 from chalkfit.tables.spelling import quoted
-from chalkfit.templates import axes
+from chalkfit.templates import amounts, axes
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.division import Measured
 from chalkfit.templates.grouping import choose_clusters, choose_conditions, last_resort
@@ -51,6 +51,8 @@ class Roles:
     is_side_by_side: bool = False  # x and y are two conditions
     is_paired: bool | None = None  # None if the question does not arise
     count: ColumnClues | None = None  # of the readings behind each mean, where dy is their standard deviation
+    amount: ColumnClues | float | None = None  # that a mechanism needs
+    has_doses: bool = False  # The amounts stand on rows of their own.
 
     @property
     def headers_column(self) -> ColumnClues | None:
@@ -74,14 +76,21 @@ class Roles:
 
     @property
     def used(self) -> list[ColumnClues]:
-        numbers = [
-            column for column in (self.x, self.dx, self.y, self.dy, self.count) if isinstance(column, ColumnClues)
-        ]
-        return [*numbers, *self.labels]
+        """The columns in which a measured row needs a value."""
+        numbers = (self.x, self.dx, self.y, self.dy, self.count, None if self.has_doses else self.amount)
+        return [*(column for column in numbers if isinstance(column, ColumnClues)), *self.labels]
 
     @property
     def unused(self) -> list[ColumnClues]:
-        return [column for column in self.columns if column not in self.used]
+        return [column for column in self.columns if column not in self.used and column is not self.amount]
+
+    @cached_property
+    def dosed_apart(self) -> list[ColumnClues]:
+        """The columns whose levels have their own doses, even if the fit pools them."""
+        if not (self.has_doses and self.x and isinstance(self.amount, ColumnClues)):
+            return []
+        pooled = [c for c in self.unused if c.meaning in (*INDIVIDUALS, Meaning.OCCASION, Meaning.CONDITION)]
+        return amounts.dosed_apart(self.amount, [*self.labels, *pooled], self.x)
 
     @cached_property
     def measured(self) -> Measured:
@@ -139,11 +148,19 @@ def _assign(template: Template, shaped: Shaped) -> Roles:
         [asked[header] for header in wishes.group or ()],
         [Cluster(asked[header], ()) for header in wishes.within or ()],
     )
-    roles = _with_axes(template, roles, others, wishes)
+    if template.amount and wishes.amount is None:
+        roles = replace(roles, amount=amounts.named_amount(template.amount, others))
+    elif wishes.amount:
+        roles = replace(roles, amount=asked[wishes.amount] if isinstance(wishes.amount, str) else wishes.amount)
+    roles = _with_axes(template, roles, [column for column in others if column is not roles.amount], wishes)
     if not roles.y or (not roles.x and (template.has_x or roles.is_side_by_side)):
         return roles
     if template.has_errors:
         roles = _with_errors(roles, wishes)
+    if template.amount and wishes.amount is None and not roles.amount:
+        roles = replace(roles, amount=amounts.unnamed_amount(template.amount, roles.unused))
+    if template.amount and isinstance(roles.amount, ColumnClues):
+        roles = replace(roles, has_doses=amounts.are_doses(template.amount, roles.amount, roles.measured))
     return _with_labels(template, roles, wishes) if roles.measured.rows.any() else roles
 
 
@@ -234,9 +251,20 @@ def _with_labels(template: Template, roles: Roles, wishes: Wishes) -> Roles:
 
 def _possible_labels(roles: Roles) -> list[ColumnClues]:
     """What an instrument logs at each x, such as a temperature, is no condition, however regular it looks."""
+    columns = [column for column in roles.unused if not _only_names_the_amounts(roles, column)]
     if not (roles.x and (roles.shaped.wide or roles.shaped.time)):
-        return roles.unused
-    return [column for column in roles.unused if not roles.measured.fixes([roles.x], [column])]
+        return columns
+    return [column for column in columns if not roles.measured.fixes([roles.x], [column])]
+
+
+def _only_names_the_amounts(roles: Roles, column: ColumnClues) -> bool:
+    """As a well for each concentration does. One mechanism must explain them all, or it says little."""
+    amount, measured = roles.amount, roles.measured
+    if not isinstance(amount, ColumnClues) or roles.has_doses or column.meaning in (Meaning.PERSON, Meaning.ORGANISM):
+        return False
+    if column.meaning is Meaning.CONDITION and column.has_names:  # Each drug may have its own dose.
+        return False
+    return measured.fixes([amount], [column]) and measured.fixes([column], [amount])
 
 
 def _with_stacked_conditions(roles: Roles, chosen: Sequence[ColumnClues]) -> list[ColumnClues]:

@@ -10,14 +10,16 @@ from chalkfit.exploration.clues import ColumnClues, cells, clues_in
 from chalkfit.exploration.data_lines import Unshaped, columns_call, header_literal, model_of
 from chalkfit.exploration.headers import ERRORS, HeaderClue, Meaning
 from chalkfit.exploration.side_by_side import Across, Purpose, is_count
-from chalkfit.exploration.timing import read_time_column, time_kind
+from chalkfit.exploration.timing import is_time, read_time_column, time_kind
 from chalkfit.exploration.wide import Wide, X, Y, find_wide, items_named, runs_down
 from chalkfit.tables import Table
 from chalkfit.tables.reshaping.files import FILE
 from chalkfit.tables.reshaping.stacking import STACKED_ROW
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates import axes
+from chalkfit.templates.amounts import named_amount
 from chalkfit.templates.catalogue import Template
+from chalkfit.templates.parts import Amount
 from chalkfit.templates.wishes import Wishes
 
 # As a `data` line has them, with or without the quotes: Date as day/month/year in days.
@@ -116,6 +118,8 @@ def _stacked(template: Template, data: Unshaped, wishes: Wishes) -> Shaped:
             "Name one column, such as their mean."
         )
     wide = None if is_two_columns or template.has_errors else find_wide(data, purpose, wishes.x, wishes.y, others)
+    if wide and template.amount:
+        wide, wishes = _with_amounts(template.amount, data, wide, wishes)
     if wide:
         wishes = replace(wishes, x=wishes.x or (X if wide.by == X else None), y=Y)
     table = data.loaded(model_of([wide.line], Y) if wide else None)
@@ -127,6 +131,21 @@ def _stacked(template: Template, data: Unshaped, wishes: Wishes) -> Shaped:
     }
     joined = [header for header in table.headers if header not in own] if data.joins else []
     return Shaped(table, wishes, wide, joined=joined, has_files=len(data.tables) > 1)
+
+
+def _with_amounts(amount: Amount, data: Unshaped, wide: Wide, wishes: Wishes) -> tuple[Wide | None, Wishes]:
+    """Numbers above the curves are their amounts, unless a column holds those."""
+    first = data.tables[0]
+    has_column = first.has(wishes.amount) if isinstance(wishes.amount, str) else named_amount(amount, clues_in(first))
+    if has_column:
+        # Such a table is long. Its other columns, such as DV and WT, are no conditions side by side.
+        return (None if wide.across is Across.CONDITIONS and wishes.y is None else wide), wishes
+    if wishes.amount is not None or wide.across is not Across.SETTINGS or wide.by == X or is_time(wide.labels[-1]):
+        return wide, wishes
+    # A map, or an option, may know the headers by their usual name.
+    if not (data.joins or first.has(amount.name) or wide.by in wishes.headers):
+        wide = replace(wide, by=amount.name)
+    return wide, wishes if wide.by in wishes.headers else replace(wishes, amount=wide.by)
 
 
 def _time_for_x(template: Template, shaped: Shaped, is_asked_for: bool) -> ColumnClues | None:

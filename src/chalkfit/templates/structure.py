@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from chalkfit.exploration.clues import ColumnClues
+from chalkfit.exploration.headers import INDIVIDUALS
 from chalkfit.templates.catalogue import Template
 from chalkfit.templates.hierarchy import Tier
 from chalkfit.templates.nesting import Cluster
@@ -25,9 +26,11 @@ def names_of(roles: Roles) -> dict[ColumnClues, str]:
     headers, wide = roles.headers_column, roles.shaped.wide
     conditions = [column for column in roles.conditions if column is not headers]
     clusters = [cluster.column for cluster in roles.clusters if cluster.column is not headers]
+    clusters += [column for column in roles.dosed_apart if column not in roles.labels and column is not headers]
     others = label_names(len(conditions), [column.noun for column in clusters], [wide.by] if wide else [])
     names = dict(zip([*conditions, *clusters], others, strict=True))
-    labels = {column: wide.by if wide and column is headers else names[column] for column in roles.labels}
+    named = [*roles.labels, *roles.dosed_apart]
+    labels = {column: wide.by if wide and column is headers else names[column] for column in named}
     # A cluster's labels may start afresh at each x.
     return ({roles.x: "x"} if roles.x else {}) | labels
 
@@ -40,6 +43,8 @@ def tiers_of(template: Template, roles: Roles) -> dict[Cluster, list[Tier]]:
     for cluster in roles.clusters:
         in_condition = [*cluster.key, *(c for c in roles.conditions if not measured.fixes(cluster.key, [c]))]
         has_curves = not template.has_x or bool(np.median(measured.points(in_condition)) > template.shape_parameters)
+        # Few samples of each subject are usual after a dose. What differs between them is still the kinetics.
+        has_curves |= bool(template.amount and template.amount.can_be_doses and cluster.column.meaning in INDIVIDUALS)
         # Means get a tier that the conditions share, which cancels from their differences, and one that does not.
         # Curves get only the second: it serves each condition's own parameters as well, with fewer of them.
         keys = [in_condition] if template.has_x and has_curves else [list(cluster.key), in_condition]

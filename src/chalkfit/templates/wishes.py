@@ -25,10 +25,11 @@ class Wishes:
     # A header, or one standard error for all rows. An error of 0 switches the choice off.
     dx: str | float | None = None
     dy: str | float | None = None
+    amount: str | float | None = None  # likewise, for a mechanism's dose or concentration
 
     @property
     def headers(self) -> list[str]:
-        named = [self.x, self.y, self.dx, self.dy, *(self.group or ()), *(self.within or ())]
+        named = [self.x, self.y, self.dx, self.dy, self.amount, *(self.group or ()), *(self.within or ())]
         return [header for header in named if isinstance(header, str)]
 
     def is_side_by_side(self, template: Template) -> bool:
@@ -44,6 +45,8 @@ class Wishes:
             raise OptionError(
                 f"The template {template.name} takes no --dx or --dy. Leave them out, or use errors-in-x."
             )
+        if self.amount and not template.amount:
+            raise OptionError(f"The template {template.name} takes no --amount. Leave it out.")
 
     def understood(self, template: Template, table: Table | None) -> "Wishes":
         """With "none" and numbers told from headers. Raises OptionError for what the template cannot do."""
@@ -51,8 +54,9 @@ class Wishes:
             self,
             group=_without_off(self.group, table),
             within=_without_off(self.within, table),
-            dx=_error("dx", self.dx, table),
-            dy=_error("dy", self.dy, table),
+            dx=_header_or_size("dx", self.dx, table),
+            dy=_header_or_size("dy", self.dy, table),
+            amount=_header_or_size("amount", self.amount, table, "number"),
         )
         wishes._check(template)
         return wishes
@@ -66,7 +70,9 @@ def _without_off(headers: Sequence[str] | None, table: Table | None) -> list[str
     return None if headers is None else [header for header in headers if not _is_off(header, table)]
 
 
-def _error(option: str, given: str | float | None, table: Table | None) -> str | float | None:
+def _header_or_size(
+    option: str, given: str | float | None, table: Table | None, kind: str = "standard error"
+) -> str | float | None:
     if given is None or (isinstance(given, str) and table and table.has(given)):
         return given
     if isinstance(given, str) and _is_off(given, table):
@@ -76,5 +82,5 @@ def _error(option: str, given: str | float | None, table: Table | None) -> str |
     except ValueError:
         return given
     if not 0 <= size < math.inf:
-        raise OptionError(f"--{option} is {quoted(str(given))}. Give a positive standard error, or a column of them.")
+        raise OptionError(f"--{option} is {quoted(str(given))}. Give a positive {kind}, or a column of them.")
     return size
