@@ -28,7 +28,7 @@ DATA = table(DOSES, TIMES, np.random.default_rng(1))
 
 @pytest.fixture(scope="module")
 def fit():
-    return chalkfit.fit(MODEL, DATA, method="grid", draws=2000)
+    return chalkfit.fit(MODEL, DATA, method="grid")
 
 
 def assert_follows(fit, predicted, doses):

@@ -53,7 +53,7 @@ CASES = {
         {
             "kon": (1e-3, -1, -1, 0),
             "koff": (0.01, -1, 0, 0),
-            "Rmax": (100, 0, 0, 1),
+            "Rmax": (-100, 0, 0, 1),
             "t_wash": (122, 1, 0, 0),
             "baseline": (7, 0, 0, 1),
         },
@@ -144,6 +144,12 @@ def test_headers_that_are_numbers_are_the_amounts():
     data = {"time": TIMES, **{f"{start} µM": substrate(TIMES, start) for start in (10, 30, 100)}}
     text = chalkfit.new("enzyme-progress", data).text
     assert "by S0\n" in text and "gain * S\n" in text and "[" not in text
+
+
+def test_a_protein_that_was_titrated_is_x():
+    data = {"protein": np.tile(LIGAND, 2), "signal": noisy(complexed(np.tile(LIGAND, 2), 20))}
+    assert chalkfit.new("depletion", data).columns == {"x": "protein", "y": "signal"}
+    assert chalkfit.new("depletion", data | {"probe": [20] * 26}).columns["R"] == "probe"
 
 
 def test_a_receptor_is_converted_to_the_unit_of_x_or_else_fitted():

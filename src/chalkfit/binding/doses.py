@@ -182,8 +182,11 @@ def _notes(columns: Columns, table: DoseTable, by_level: Mapping[Key, Ints], fit
     counts = [len(by_level.get(key, ())) for key in levels]
     within = " and ".join(table.within)
     each = f"{min(counts, default=0)}" + (f" to {max(counts)}" if len(set(counts)) > 1 else "")
-    told = f"The table gives {counted(sum(counts), 'dose')} of {table.state}"
+    dosed = table.state
+    if sum(other.state == table.state for other in columns.model.dose_tables) > 1:
+        dosed += f" from {listing(table.marks)}" if table.marks else ""
+    told = f"The table gives {counted(sum(counts), 'dose')} of {dosed}"
     yield f"{told}: {each} for each {within}." if within else f"{told}."
     undosed = [f"'{', '.join(key)}'" for key in levels if key not in by_level]
     if within and undosed:
-        yield f"No dose of {table.state} is in the table for {within} {listing(undosed, _MOST_NAMED)}."
+        yield f"No dose of {dosed} is in the table for {within} {listing(undosed, _MOST_NAMED)}."

@@ -43,10 +43,10 @@ def fitted_levels(bound: BoundModel) -> dict[str, dict[str, None]]:
     columns, rows = bound.layout.columns, bound.layout.rows
     model = bound.model
     # A dose can still take any number if only a derived quantity, such as peak[dose], has its levels.
-    numbers = {
-        leaf.name for leaf in leaves(ColumnLeaf, *(expr for item in model.likelihoods for expr in item.expressions))
-    }
-    numbers -= {*_labels_of_responses(model), *(name for doses in model.dose_tables for name in doses.within)}
+    measured = [expr for likelihood in model.likelihoods for expr in likelihood.expressions]
+    numbers = {leaf.name for leaf in leaves(ColumnLeaf, *measured)} - _labels_of_responses(model)
+    numbers -= {name for doses in model.dose_tables for name in doses.within}
+    numbers -= {name for index, _ in nestings(model) for name in index}
     return {name: dict.fromkeys(filter(None, columns[name].labels()[rows])) for name in level_columns(model) - numbers}
 
 

@@ -29,10 +29,7 @@ def repeated_with_doses(model: Model, table: Table, replicates: int) -> tuple[Co
         is_again = is_copy & gives_a_dose(once, doses)[rows]
         for name in dose_columns(once, doses) if is_again.any() else ():
             column = supplied.get(name, columns[name])
-            cells = (
-                np.where(is_again, np.nan, column.numbers(name))
-                if doses.marks
-                else np.where(is_again, "", column.labels())
-            )
+            cells = column.numbers(name) if doses.marks else column.labels()
+            cells = np.where(is_again, np.nan if doses.marks else "", cells)
             supplied[name] = table_of({column.header: cells}).column(column.header)
     return replace(columns, supplied=supplied), is_sampled[rows]

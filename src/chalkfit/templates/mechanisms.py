@@ -88,7 +88,7 @@ def wash_out(given: Given) -> Body:
     priors = [
         _scaled(given, "/ L", "kon", rates, per_both, "the rate of association"),
         positive("koff", slowest / 10, fastest, per("1", x.unit), "that of dissociation"),
-        positive("Rmax", y.width / 10, 100 * y.width, y.unit, "the change in y at saturation"),
+        PriorLine("Rmax", normal(-20 * y.width, 20 * y.width), y.unit, "the change in y at saturation", y.width),
         PriorLine("baseline", y.around(y.width), y.unit, "y with nothing bound", y.width / 2),
         PriorLine("t_wash", last, x.unit, "if you know it, write t_wash = ...", is_shared=True),
     ]
@@ -97,8 +97,9 @@ def wash_out(given: Given) -> Body:
         "dbound/dx = {kon} * ifelse(x < t_wash, L, 0) * (1 - bound) - {koff} * bound",
         "bound(0) = 0",
     ]
-    curve = "{baseline} " + ("+" if _rises(given) else "-") + " {Rmax} * bound"
-    body = about_a_curve(y, priors, curve, Kd="{Kd} = {koff} / {kon}" + unit_clause(ligand.unit))
+    body = about_a_curve(
+        y, priors, "{baseline} + {Rmax} * bound", Kd="{Kd} = {koff} / {kon}" + unit_clause(ligand.unit)
+    )
     return replace(body, lines=[*lines, *body.lines])
 
 
@@ -111,8 +112,10 @@ def depletion(given: Given) -> Body:
         priors.append(replace(half_way("R", x, "the total of the receptor; if you know it, write R = ..."), spread=0))
         total = "{R}"
     elif (factor := _conversion(amounts.sizes.unit, x.unit)) != "1":
-        lines.append(f"R_as_x = {factor} * R  # the number of {_plain(x.unit)} in one {_plain(amounts.sizes.unit)}")
+        lines.append(f"R_as_x = {factor} * R  # converts R to the unit of x")
         total = "R_as_x"
+    elif not (amounts.sizes.unit and x.unit):
+        lines.append("# R must be in the unit of x.")
     lines += [f"solve free in 0 to x: free + {total} * free / ({{Kd}} + free) = x", "occupied = free / ({Kd} + free)"]
     if amounts and _grows_with_amount(given):
         size = 10 * y.width / amounts.sizes.high
@@ -177,11 +180,6 @@ def _conversion(unit: str, wanted: str) -> str:
     if not (unit and wanted) or unit == wanted:
         return "1"
     return number(_MOLAR[unit] / _MOLAR[wanted]) if {unit, wanted} <= _MOLAR.keys() else BLANK
-
-
-def _plain(unit: str) -> str:
-    """For a line that is yet to be formatted."""
-    return unit.replace("{", "{{").replace("}", "}}")
 
 
 def _volume(dose: str, concentration: str) -> str:

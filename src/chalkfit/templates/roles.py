@@ -153,12 +153,16 @@ def _assign(template: Template, shaped: Shaped) -> Roles:
     elif wishes.amount:
         roles = replace(roles, amount=asked[wishes.amount] if isinstance(wishes.amount, str) else wishes.amount)
     roles = _with_axes(template, roles, [column for column in others if column is not roles.amount], wishes)
+    if roles.amount and wishes.amount is None and not (roles.x and roles.y):
+        # The column is needed as x or y, as the protein is that was titrated.
+        roles = _with_axes(template, replace(roles, amount=None), others, wishes)
     if not roles.y or (not roles.x and (template.has_x or roles.is_side_by_side)):
         return roles
     if template.has_errors:
         roles = _with_errors(roles, wishes)
     if template.amount and wishes.amount is None and not roles.amount:
-        roles = replace(roles, amount=amounts.unnamed_amount(template.amount, roles.unused))
+        named = amounts.named_amount(template.amount, roles.unused)
+        roles = replace(roles, amount=named or amounts.unnamed_amount(template.amount, roles.unused))
     if template.amount and isinstance(roles.amount, ColumnClues):
         roles = replace(roles, has_doses=amounts.are_doses(template.amount, roles.amount, roles.measured))
     return _with_labels(template, roles, wishes) if roles.measured.rows.any() else roles
