@@ -144,6 +144,7 @@ def test_headers_that_are_numbers_are_the_amounts():
     data = {"time": TIMES, **{f"{start} µM": substrate(TIMES, start) for start in (10, 30, 100)}}
     text = chalkfit.new("enzyme-progress", data).text
     assert "by S0\n" in text and "gain * S\n" in text and "[" not in text
+    assert "S0 = group" in chalkfit.new("enzyme-progress", data, amount="group").data_lines
 
 
 def test_a_protein_that_was_titrated_is_x():

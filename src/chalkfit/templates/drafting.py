@@ -208,6 +208,8 @@ def _data_lines(data: Mapping[str, str | float], shaped: Shaped) -> list[str]:
             continue
         if wide and name == "y":
             lines.append(f"{wide.line} {time.words}" if time and time.written == wide.by else wide.line)
+        elif wide and source == wide.by and name != "x":  # The headers are a mechanism's amounts.
+            lines.append(f"{name} = {wide.by}")
         elif time and source == time.header:
             lines.append(f"{_declaration(name, time.written)} {time.words}")
         else:
