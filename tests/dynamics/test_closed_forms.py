@@ -105,6 +105,16 @@ def test_a_threshold_in_a_state():
     assert_follows(Solved("dX/dt = ifelse(X < limit, a, b)\nX(0) = 0", values, t=TIMES), "X", formula, values)
 
 
+def test_a_state_may_run_out_at_a_threshold_and_be_dosed_again():
+    values = {"k": 0.9, "first": 7.0}
+
+    def formula(k, first):
+        return np.maximum(first - k * since(TIMES, 0), 0) + (TIMES > 20) * np.maximum(9 - k * since(TIMES, 20), 0)
+
+    solved = Solved("dC/dt = -ifelse(C > 0, k, 0)\nC(0) = first\nC += 9 at 20", values, t=TIMES)
+    assert_follows(solved, "C", formula, values)
+
+
 def test_nor_is_a_narrow_window_in_a_state_stepped_over():
     solved = Solved("dX/dt = 1\ndY/dt = 20 < X < 20.01\nX(0) = 0\nY(0) = 0", {}, t=[10, 40])
     assert_close(solved("Y"), [0, 0.01], share=1e-4)

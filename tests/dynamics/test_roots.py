@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from mechanisms import Solved, assert_follows
 from scipy.optimize import brentq
+from support import posterior_of
 
 
 @pytest.mark.parametrize("unit", [1e-12, 1, 1e9])
@@ -46,3 +47,17 @@ def test_one_root_may_hold_another():
     assert_follows(
         Solved(text, {"a": 2.0}, y=[1.0, 7]), "outer", lambda a: (a * np.array([1, 7])) ** (1 / 6), {"a": 2.0}
     )
+
+
+def test_a_root_of_zero_under_a_divisor_has_a_gradient():
+    text = """
+    data L, y
+    K ~ LogNormal(0, 1)
+    n ~ LogNormal(0, 1)
+    solve free in 0 to L: free + 2 * free / (1 + free) = L
+    y ~ Normal(0.1 + 1 / (1 + (K / free)^n), 1)
+    """
+    posterior, point = posterior_of(text, L=[0, 1, 5], y=[0.3, 0.5, 1]), np.array([[0.2, 0.4]])
+    steps = 1e-6 * np.eye(2)
+    differences = (posterior.log_density(point + steps) - posterior.log_density(point - steps)) / 2e-6
+    np.testing.assert_allclose(posterior.gradient(point)[0], differences, rtol=1e-6)

@@ -186,7 +186,7 @@ def _notes(columns: Columns, table: DoseTable, by_level: Mapping[Key, Ints], fit
     if sum(other.state == table.state for other in columns.model.dose_tables) > 1:
         dosed += f" from {listing(table.marks)}" if table.marks else ""
     told = f"The table gives {counted(sum(counts), 'dose')} of {dosed}"
-    yield f"{told}: {each} for each {within}." if within else f"{told}."
+    yield f"{told}: {each} for each {within}." if len(levels) > 1 else f"{told}."
     undosed = [f"'{', '.join(key)}'" for key in levels if key not in by_level]
     if within and undosed:
         yield f"No dose of {dosed} is in the table for {within} {listing(undosed, _MOST_NAMED)}."

@@ -41,7 +41,7 @@ class Solving:
             raise OptionError(
                 f"The doses of {table.state} come from the table, which has none for a new {' and '.join(table.within)}"
                 f"{'' if unknown[0].startswith('new ') else f' such as {unknown[0]!r}'}. Choose one that it has. "
-                "To try other doses, write them in a table of their own, and give that to chalkfit simulate."
+                "To try other doses, write them in a table of their own, and give that to chalkfit predict --rows."
             )
         return np.array([known[key] for key in keys], np.intp)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.distributions.family import PROBABILITY, Family, RangeError
+from chalkfit.distributions.traits import Axis
 from chalkfit.rounding import percent
 
 
@@ -34,11 +35,18 @@ def _made_valid(family: Family, args: tuple[Floats | float, ...]) -> tuple[Bools
     return valid, [np.where(valid, value, float(example)) for value, example in zip(args, family.example, strict=True)]
 
 
+def _where_invalid(family: Family, args: tuple[Floats | float, ...]) -> Floats | float:
+    """NaN. But a LogNormal around the logarithm of zero, as of a drug before its first dose, can only be zero."""
+    is_log_normal = family.traits.normal_on is Axis.LOG and not family.unshifted
+    return np.where(np.isneginf(args[0]), 0.0, np.nan) if is_log_normal else np.nan
+
+
 def _quantile(family: Family, quantile: Callable[..., Floats], p: Floats | float, *args: Floats | float) -> Floats:
     valid, values = _made_valid(family, args)
     is_probability = PROBABILITY.contains(np.asarray(p, dtype=float))
     with np.errstate(all="ignore"):
-        return np.where(valid & is_probability, quantile(np.where(is_probability, p, 0.5), *values), np.nan)
+        found = quantile(np.where(is_probability, p, 0.5), *values)
+    return np.where(is_probability, np.where(valid, found, _where_invalid(family, args)), np.nan)
 
 
 def _draw(
@@ -50,7 +58,8 @@ def _draw(
 ) -> Floats:
     valid, values = _made_valid(family, args)
     with np.errstate(all="ignore"):
-        return np.where(valid, draw(rng, np.broadcast_shapes(shape, valid.shape), *values), np.nan)
+        drawn = draw(rng, np.broadcast_shapes(shape, valid.shape), *values)
+    return np.where(valid, drawn, _where_invalid(family, args))
 
 
 def _from_range(

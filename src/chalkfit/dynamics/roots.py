@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.dynamics.inputs import input_symbol, take_out_inputs
+from chalkfit.dynamics.inputs import input_symbol, take_out_inputs, with_inputs
 from chalkfit.expressions import (
     ZERO,
     Expr,
@@ -72,6 +72,12 @@ class Root(Routine):
             found += sign * last_sign < 0
             last_sign = np.where(sign == 0, last_sign, sign)
         return found.reshape(shape)
+
+    def simplify(self, key: Any, args: Sequence[Expr]) -> Expr | None:
+        """With no ligand none is free. Known as a plain zero, that gets the limit of a formula such as (K / free)^n."""
+        if args[0] is not ZERO:
+            return None
+        return ZERO if with_inputs([substitute(self.gap, {UNKNOWN: ZERO})], args[2:])[0] is ZERO else None
 
     def partial(self, output: Output, position: int) -> Expr:
         if position < 2:

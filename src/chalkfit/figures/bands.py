@@ -57,8 +57,6 @@ def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, mass: 
     prediction = np.full((3, curve.size), np.nan)
     if predicts and len(draws):
         measured = curve.measurements_in_step(draws, _repeats(curve), seed=0)
-        if plan.course:  # A family such as the LogNormal cannot draw while its state is 0, as before a dose.
-            measured[np.isnan(measured) & np.tile(curves == 0, (_repeats(curve), 1))] = 0
         prediction = shown_band(measured, mass, curve.distribution.is_discrete) / divisor
     return Bands(centre, curves, credible[1:], prediction[1:], _components(curve, draws if mode is None else mode))
 

@@ -85,7 +85,7 @@ def _resolve(
         _check_start(scope, parameter)
     parameters = in_dependency_order(scope, parameters, correlations)
     parameters = {name: _marked(scope, parameter) for name, parameter in parameters.items()}
-    notes += _unseen_definitions(statements, definitions, indices)
+    notes += _unseen_definitions(statements, definitions, indices, {mechanism.time for mechanism in mechanisms})
     notes += [f"{source.quote(span)} is {summaries[leaf].value:.6g}." for leaf, span in scope.summarised.items()]
     return Model(
         source,
@@ -170,9 +170,12 @@ def _marked(scope: Scope, parameter: Parameter) -> Parameter:
 
 
 def _unseen_definitions(
-    statements: Sequence[Statement], definitions: Mapping[str, Definition], indices: Indices
+    statements: Sequence[Statement], definitions: Mapping[str, Definition], indices: Indices, times: set[str]
 ) -> list[str]:
-    """A note on each definition that depends on parameters, yet is neither used nor reported."""
+    """A note on each definition that depends on parameters, yet is neither used nor reported.
+
+    One that runs along the time of a mechanism is there to be drawn.
+    """
     mentioned = {
         part.text
         for statement in statements
@@ -184,6 +187,7 @@ def _unseen_definitions(
         f"{name} is not reported, as it changes with {column}. For one per level, write {name}[{column}] = ..."
         for name, definition in definitions.items()
         if name not in mentioned and not definition.is_derived and parameters_in(definition.expr)
+        if times.isdisjoint(columns_in((definition.expr,), indices))
         for column in columns_in((definition.expr,), indices)[:1]
     ]
 

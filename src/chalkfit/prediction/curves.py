@@ -81,15 +81,7 @@ class Curve:
     def measurements(self, parameters: Floats, rng: np.random.Generator) -> Floats:
         """As an instrument without detection limits would give them."""
         drawn = self.distribution.draw(rng, (len(parameters), self.size), self.bound.valuation(parameters, self.size))
-        return np.where(self.is_defined(parameters), self.with_certain_values(drawn, parameters), np.nan)
-
-    def with_certain_values(self, drawn: Floats, parameters: Floats) -> Floats:
-        """A family cannot draw where its mean is its least value, as LogNormal(log(C), s) has before the first dose."""
-        if not self._mean or not np.isnan(drawn).any():
-            return drawn
-        least = self.value(self.distribution.support()[0], parameters)
-        is_certain = np.isfinite(least) & (self.value(self._mean, parameters) == least)
-        return np.where(np.isnan(drawn) & is_certain, least, drawn)
+        return np.where(self.is_defined(parameters), drawn, np.nan)
 
     def measurements_in_step(self, parameters: Floats, repeats: int, seed: int) -> Floats:
         """`repeats` times as many as `measurements` gives, with every row drawn from the same random numbers.

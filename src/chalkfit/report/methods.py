@@ -242,7 +242,7 @@ def _convergence(result: Result) -> list[str]:
         return []
     sentence = f"Every quantity had at least {min(effective):,.0f} effective draws"
     sentence += f", and R-hat was at most {max(r_hats):.3f}"
-    if "diverging" in result.sampler_statistics and "NUTS" in result.description:
+    if "diverging" in result.sampler_statistics:
         count = int(result.sampler_statistics["diverging"].sum())
         divergences = counted(count, "divergent transition") if count else "no divergent transitions"
         sentence += f", with {divergences}"

@@ -91,12 +91,9 @@ def _rows_offered(bound: BoundModel) -> int:
     """A row that only gives a dose has not been dropped."""
     if not bound.model.dose_tables:
         return len(bound.table)
-    from chalkfit.binding.doses import gives_a_dose
+    from chalkfit.binding.doses import only_gives_a_dose
 
-    columns = bound.layout.columns
-    is_dose = np.any([gives_a_dose(columns, table) for table in bound.model.dose_tables], axis=0)
-    is_blank = np.all([columns[name].missing for name in bound.model.response_columns], axis=0)
-    return len(bound.table) - int((is_dose & is_blank).sum())
+    return len(bound.table) - int(only_gives_a_dose(bound.layout.columns).sum())
 
 
 def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:

@@ -16,7 +16,6 @@ from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ChalkfitError, listing
 from chalkfit.expressions import Output, leaves, substitute
 from chalkfit.language import Model
-from chalkfit.prediction.curves import Curve
 from chalkfit.simulation.design import SimulationDesign
 from chalkfit.simulation.ends import cells_of_ends
 from chalkfit.simulation.limits import Cells, censor, evaluator
@@ -110,8 +109,7 @@ def _draw(
     if series := bind_series(binder, likelihood, rows):
         require_valid_series(binder, likelihood, rows, series)
         drawn = series.added_to(drawn[None], distribution.traits.normal_on, value, rng)[0]
-    is_certain = np.isnan(drawn)
-    drawn = Curve(bound, distribution, len(rows)).with_certain_values(drawn[None], parameters[None])[0]
+    is_certain = np.isneginf(value(expressions_in(distribution)[0])[0])  # as LogNormal(log(C), s) where C is 0
     if not np.isfinite(drawn).all():
         raise _undefined(bound, response, distribution, parameters, ~np.isfinite(drawn), remedy)
     lower, upper = (value(end)[0] for end in distribution.support())

@@ -93,7 +93,7 @@ class _Program:
         self._library = self._library_of_routines(typical)
 
     def _library_of_routines(self, typical: Floats | None) -> "Library | None":
-        if not leaves(Output, *self._bound.model.expressions):
+        if not self._bound.model.solves:
             return None
         from chalkfit.backends.stan.routines.library import Library
 

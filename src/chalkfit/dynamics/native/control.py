@@ -192,7 +192,8 @@ def _has_run_out(work: Work) -> bool:
     """A state that falls as its square root reaches zero, and has no rate beyond. Within its error, it is put there."""
     found = False
     for n in range(SIZE):
-        if work.here[n] > 0 and work.here[n] < work.tolerance * work.floors[n] and work.slope[n] < 0:
+        lost_in_rounding = _ROUNDINGS_ACROSS * _SHORTEST_STEP * abs(work.now * work.slope[n])
+        if work.here[n] > 0 and work.here[n] < work.tolerance * work.floors[n] + lost_in_rounding and work.slope[n] < 0:
             found = True
             _empty(work, work.here, n)
     if found:

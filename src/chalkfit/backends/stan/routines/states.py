@@ -10,7 +10,7 @@ from chalkfit.backends.stan.names import comment
 from chalkfit.backends.stan.routines.scope import FunctionScope, StanFunction, block, declarations, vector_of
 from chalkfit.backends.stan.routines.survey import SystemSurvey
 from chalkfit.backends.stan.writer import number
-from chalkfit.dynamics.inputs import depending_on, input_symbol, inputs_in
+from chalkfit.dynamics.inputs import input_symbol, inputs_in
 from chalkfit.dynamics.native.trajectory import SAME_TIME
 from chalkfit.dynamics.system import MOMENT, TIME, Dose, Recurrence, System, cell_symbol
 from chalkfit.errors import listing
@@ -68,7 +68,6 @@ class SystemWriter:
         self._sizes = vector_of(map(number, survey.sizes)) if set(survey.sizes) != {1} else ""
         in_rates = walk(*system.rates)
         self._has_moment = MOMENT in in_rates
-        self._has_thresholds = any(part.is_test for part in depending_on(system.symbols, *system.rates))
         # The stiff solver steps past its goal, and so could leap over a pulse whose top lies there.
         self._holds_time = survey.is_stiff and TIME in in_rates and bool(system.switches)
 
@@ -78,7 +77,7 @@ class SystemWriter:
         `varied` are the inputs that depend on parameters.
         """
         lines = self._rates(rates, names)
-        if not self._has_thresholds:
+        if not self._system.thresholds:
             return lines + self._trajectory(self._function.name, rates)
         return lines + self._trajectory(plain, rates) + self._by_differences(plain, varied)
 
@@ -122,7 +121,7 @@ class SystemWriter:
     def _solve(self, rates: str, start: str, times: str, moment: str) -> str:
         """Code for an array of the states, in units of their sizes."""
         solver = "ode_bdf_tol" if self._survey.is_stiff else "ode_rk45_tol"
-        tolerance = _TOLERANCE_FOR_DIFFERENCES if self._has_thresholds else _RELATIVE_TOLERANCE
+        tolerance = _TOLERANCE_FOR_DIFFERENCES if self._system.thresholds else _RELATIVE_TOLERANCE
         arguments = [rates, f"current ./ {self._sizes}" if self._sizes else "current", start, times]
         arguments += [str(tolerance), str(_ABSOLUTE_TOLERANCE), str(_MOST_STEPS)]
         inputs = [
