@@ -138,7 +138,9 @@ def commands_for(study, files):
             for name, (head, columns) in designs.items()
             for form, curve in (("equations", AS_EQUATIONS), ("formula", AS_FORMULA))
         }
-    return {f"{count:,} doses": files.fit(POOLED + AS_EQUATIONS, oral(rng, count, 0)) for count in (10, 100, 1000, 10_000)}
+    return {
+        f"{count:,} doses": files.fit(POOLED + AS_EQUATIONS, oral(rng, count, 0)) for count in (10, 100, 1000, 10_000)
+    }
 
 
 def main():

@@ -107,6 +107,9 @@ def test_invalid_arguments_give_nan_only_where_they_stand(name):
     family = FAMILIES[name]
     for position, argument in enumerate(family.arguments):
         bad = [np.nan, np.inf, argument.domain.lower - 1, argument.domain.upper + 1] + [2.5] * argument.domain.whole
+        if (name, position) == ("LogNormal", 0):
+            bad.remove(-np.inf)
+            assert family.draw(np.random.default_rng(0), (), -np.inf, 1) == family.quantile(0.9, -np.inf, 1) == 0
         args = list(family.example)
         args[position] = np.array([args[position], *bad])[:, None]
         draws = family.draw(np.random.default_rng(0), (len(bad) + 1, 3), *args)
