@@ -3,9 +3,18 @@
 import numpy as np
 import pytest
 from mechanisms import Solved, assert_close, assert_follows
-from scipy import special
+from scipy import linalg, special
+
+from chalkfit.dynamics.native import writing
 
 TIMES = np.random.default_rng(0).permutation(np.r_[-1.0, 0, 0, np.linspace(0.3, 47.3, 30), 12, 12, 24])
+
+
+@pytest.fixture(params=["by matrices", "by steps"])
+def either_way(request, monkeypatch):
+    """A small linear system is solved without the integrator, unless that is ruled out."""
+    if request.param == "by steps":
+        monkeypatch.setattr(writing, "_MOST_LINEAR_STATES", 0)
 
 
 def since(time, start):
@@ -16,8 +25,8 @@ def oral(time, dose, ka, ke):
     return dose * ka / (ka - ke) * (np.exp(-ke * time) - np.exp(-ka * time))
 
 
-@pytest.mark.parametrize(("dose", "ka"), [(1e-9, 1.3), (1e6, 1.3), (5, 1e7)], ids=["tiny", "huge", "stiff"])
-def test_repeated_oral_doses_with_a_lag(dose, ka):
+@pytest.mark.parametrize(("dose", "ka"), [(1e-9, 1.3), (1e6, 1.3), (5, 1e6), (5, 1e9)])
+def test_repeated_oral_doses_with_a_lag(dose, ka, either_way):
     text = "dgut/dt = -ka * gut\ndC/dt = ka * gut - ke * C\ngut(0) = 0\nC(0) = 0\ngut += dose at lag to 30 every gap"
     values = {"ka": ka, "ke": 0.2, "dose": dose, "lag": 0.7, "gap": 11.0}
 
@@ -35,7 +44,7 @@ def test_a_row_at_the_time_of_a_dose_sees_the_state_before_it():
     assert solved("X").tolist() == [5, 5, 6, 6, 8, 9, 12, 13]
 
 
-def test_a_dose_may_dilute_and_those_at_one_time_come_in_order():
+def test_a_dose_may_dilute_and_those_at_one_time_come_in_order(either_way):
     text = "dN/dt = r * N\nN(-2) = 1\nN += (kept - 1) * N at 12, 24\nN += 3 at 24"
     values = {"r": 0.1, "kept": 0.25}
 
@@ -60,10 +69,15 @@ def test_doses_from_the_table_go_to_their_own_level():
     assert_close(solved("C", by="lag"), 0.3 * truth)
 
 
+PULSES = ["on < t < on + width", "abs(t - on - width / 2) < width / 2", "log(t / on) > 0 and not t - on >= width"]
+
+
 @pytest.mark.parametrize(
-    "pulse", ["on < t < on + width", "abs(t - on - width / 2) < width / 2", "log(t / on) > 0 and not t - on >= width"]
+    ("pulse", "either_way"),
+    [(PULSES[0], "by steps"), *((pulse, "by matrices") for pulse in PULSES)],
+    indirect=["either_way"],
 )
-def test_a_short_pulse_is_not_stepped_over(pulse):
+def test_a_short_pulse_is_not_stepped_over(pulse, either_way):
     text = f"dX/dt = ifelse({pulse}, 1 / width, 0) - k * X\nX(0) = 0"
     values = {"on": 17.1, "width": 1e-3, "k": 0.05}
 
@@ -167,10 +181,21 @@ def test_mass_action_counts_each_molecule():
     assert solved.bound.model.notes == ("D and R start at 0, as they have no start value.",)
 
 
-def test_states_of_very_different_sizes_are_each_precise():
+def test_states_of_very_different_sizes_are_each_precise(either_way):
     text = "dbig/dt = -0.001 * big\ndsmall/dt = -k * small + 1e-30 * big\nbig(0) = 1e6\nsmall(0) = 1e-9"
     found = Solved(text, {"k": 0.2}, t=TIMES)("small")
     np.testing.assert_allclose(found, 1e-9 * np.exp(-0.2 * since(TIMES, 0)), rtol=1e-4)
+
+
+@pytest.mark.parametrize("stiffness", [-8.0, 0.01])
+def test_a_linear_cycle_whose_speed_no_pair_of_states_shows(stiffness):
+    text = "da/dt = b\ndb/dt = c\ndc/dt = k * a + 1\na(0) = 1\nb(0) = 0\nc(0) = 2"
+
+    def formula(k):
+        matrix = np.array([[0, 1, 0, 0], [0, 0, 1, 0], [k, 0, 0, 1], [0, 0, 0, 0]])
+        return np.array([linalg.expm(matrix * time)[0] @ [1, 0, 2, 1] for time in since(TIMES, 0)])
+
+    assert_follows(Solved(text, {"k": stiffness}, t=TIMES), "a", formula, {"k": stiffness})
 
 
 def test_a_state_or_a_definition_at_a_given_time():

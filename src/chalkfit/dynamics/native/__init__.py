@@ -3,9 +3,10 @@
     work.py        the record that holds all its memory
     equations.py   the functions by which it sees a system; writing.py writes them for each
     trajectory.py  from row to row, and through doses and switches
+    linear.py      the exact way from one time to another, for a small linear system
     control.py     the length of each step, and the choice of method
     methods.py     one step of each method
-    compiler.py    from those four to machine code
+    compiler.py    from those five to machine code
     library.py     compiles them for a system, and calls them
 
 The files from equations.py to methods.py keep to the small part of Python that compiler.py describes.

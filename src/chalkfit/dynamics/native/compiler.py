@@ -30,6 +30,8 @@ _OF_TWO = ("pow", "atan2")
 _OF_ONE = "exp log log10 log2 log1p expm1 cbrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc"
 _INSTRUCTIONS = {"abs": "llvm.fabs.f64", "sqrt": "llvm.sqrt.f64", "floor": "llvm.floor.f64"}
 MATHEMATICS = {name: name for name in (*_OF_ONE.split(), *_OF_TWO)} | _INSTRUCTIONS
+# In instructions. LLVM would copy longer functions into their callers, and take twice as long for no faster code.
+_LONGEST_INLINED = 100
 
 
 class _Typed(NamedTuple):
@@ -103,7 +105,8 @@ class _Translator:
             self._assign(ast.Name(argument.arg), value)
         self._statements(function.body)
         linkage = "" if is_public else "internal "
-        head = f"define {linkage}{_llvm_type(result)} @{function.name}({', '.join(declared)}) nounwind {{"
+        traits = "nounwind noinline" if len(self._body) > _LONGEST_INLINED else "nounwind"
+        head = f"define {linkage}{_llvm_type(result)} @{function.name}({', '.join(declared)}) {traits} {{"
         return [head, *self._places, *self._body, "ret void" if result == "None" else "unreachable", "}"]
 
     def _new_name(self) -> str:

@@ -13,6 +13,8 @@ INPUTS = 0
 EVENTS = 0  # kinds of event: first the doses, then the switches
 DOSES = 0
 START = 0.0
+# Of a small linear system: its states, and one more if it has a constant term. Otherwise 0.
+COLUMNS = 0
 
 
 def start_values(work: Work, vector: Floats, directions: int, out: Floats) -> None:
@@ -21,6 +23,10 @@ def start_values(work: Work, vector: Floats, directions: int, out: Floats) -> No
 
 def rates(work: Work, vector: Floats, directions: int, out: Floats) -> None:
     """How fast the vector changes."""
+
+
+def column_of_rates(work: Work, column: int, vector: Floats, directions: int, out: Floats) -> None:
+    """Of a linear system: the coefficients of one state or, after those, the constant terms."""
 
 
 def outcomes(work: Work, vector: Floats) -> float:

@@ -12,11 +12,11 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.dynamics.native import control, methods, trajectory
+from chalkfit.dynamics.native import control, linear, methods, trajectory
 from chalkfit.dynamics.native.compiler import translate
 from chalkfit.dynamics.native.work import Work
 
-_MODULES = (methods, control, trajectory)
+_MODULES = (methods, control, linear, trajectory)
 _ENTRY = trajectory.solve_all.__name__
 # A server or a test goes through many systems, and each holds on to some memory.
 _SYSTEMS_KEPT = 64
@@ -63,6 +63,7 @@ class Integrator:
             if isinstance(line, ast.Assign):
                 constants[ast.unparse(line.targets[0])] = ast.literal_eval(line.value)
         self.size, self._inputs, self._events = constants["SIZE"], constants["INPUTS"], constants["EVENTS"]
+        self._columns = constants["COLUMNS"]
 
         functions = [line for line in (*_shared_source(), *own) if isinstance(line, ast.FunctionDef)]
         self._engine = _machine_code(translate(functions, constants, _FIELDS, _ENTRY))
@@ -88,6 +89,7 @@ class Integrator:
         lengths = dict.fromkeys(("here", "slope", "trial", "error", "scratch"), vector)
         lengths |= {"floors": size, "allowed": size, "counts": self._events, "event_times": self._events}
         lengths |= {"stages": methods.STAGES * vector, "matrix": size * size}
+        lengths["maps"] = (1 + linear.MOST_RUNGS) * self._columns * vector
         memory = np.zeros(sum(lengths.values()))
         address = memory.ctypes.data
         for name, length in lengths.items():

@@ -7,6 +7,7 @@ from chalkfit.capacity import DOSES as MOST_DOSES
 from chalkfit.dynamics.native.control import advance, choose_method, raise_floors, state_at_fault
 from chalkfit.dynamics.native.equations import (
     CLOCK,
+    COLUMNS,
     DOSES,
     EVENTS,
     INPUTS,
@@ -17,6 +18,7 @@ from chalkfit.dynamics.native.equations import (
     rates,
     start_values,
 )
+from chalkfit.dynamics.native.linear import leap
 from chalkfit.dynamics.native.methods import vector_length, within_step
 from chalkfit.dynamics.native.work import EARLY_DOSE, GOING, TOO_COSTLY, UNDEFINED, Work
 
@@ -77,6 +79,7 @@ def _begin(work: Work, last_time: float) -> None:
     work.step = _FIRST_STEP * work.span
     work.is_stiff, work.stiff_steps, work.crawling_steps = 0, 0, 0
     work.last_crossing, work.quick_crossings = START, 0
+    work.can_leap, work.rungs = 1, 0
     start_values(work, work.here, work.directions, work.here)
     for n in range(SIZE):
         work.floors[n] = 0.0
@@ -89,7 +92,9 @@ def _begin(work: Work, last_time: float) -> None:
 def _reach(work: Work, time: float, last_time: float) -> bool:
     """Goes on until the time is within the last step, or at its end. Says whether it got there."""
     while work.status == GOING and work.now < time:
-        if work.next_event_time > work.now:
+        if work.next_event_time > work.now and COLUMNS > 0 and work.can_leap:
+            _try_leap(work, min(work.next_event_time, time))
+        elif work.next_event_time > work.now:
             choose_method(work)
             # The stiff method's steps can be too long to tell what lies within them.
             advance(work, min(work.next_event_time, time if work.is_stiff else last_time))
@@ -98,6 +103,17 @@ def _reach(work: Work, time: float, last_time: float) -> bool:
         else:
             return True  # A row at the very time of a dose sees the state before it.
     return work.now >= time
+
+
+def _try_leap(work: Work, goal: float) -> None:
+    """If that fails, steps take over, and can say why."""
+    if leap(work, goal):
+        work.now = goal
+        raise_floors(work)
+    else:
+        work.can_leap = 0
+    if work.now == work.next_event_time or not work.can_leap:
+        rates(work, work.here, work.directions, work.slope)
 
 
 def _value_at(work: Work, time: float, n: int) -> float:
@@ -126,6 +142,8 @@ def _pass_event(work: Work) -> None:
         work.here[CLOCK] = work.now
     give_dose(work, event, work.here, work.directions, work.here)
 
+    if event >= DOSES:
+        work.rungs = 0
     work.counts[event] += 1
     work.steps_left += _STEPS_FOR_AN_EVENT
     if work.counts[event] > MOST_DOSES:

@@ -46,6 +46,12 @@ class Work:
     next_event: int
     next_event_time: float
 
+    # For a linear system.
+    can_leap: int
+    maps: Floats
+    rungs: int  # that are ready
+    first_rung: float  # its time
+
     # The step in hand.
     step: float  # the length to try next
     last_step: float

@@ -19,12 +19,15 @@ from chalkfit.expressions import (
     derivative,
     derivatives,
     ifelse,
+    substitute_all,
     symbol,
     walk,
 )
 
 # How many events of one kind have passed.
 _COUNT = symbol("the count of events")
+# With more, products of matrices cost more than steps do.
+_MOST_LINEAR_STATES = 5
 _FORMS = {
     **{sign: f"{{0}} {sign} {{1}}" for sign in "+-*/"},
     **{sign: f"float({{0}} {sign} {{1}})" for sign in ("<", "<=", ">", ">=", "==", "!=", "and", "or")},
@@ -97,6 +100,8 @@ class _Equations:
         system, size = self._system, len(self._variables)
         constants = {"SIZE": size, "CLOCK": size - 1 if self._has_clock else -1, "INPUTS": system.inputs}
         constants |= {"EVENTS": len(system.doses) + len(system.switches), "DOSES": len(system.doses)}
+        columns = self._linear_columns()
+        constants["COLUMNS"] = len(columns)
         yield from (f"{name} = {value}" for name, value in constants.items())
         yield f"START = {system.start!r}"
 
@@ -104,6 +109,7 @@ class _Equations:
         start_values = [*system.start_values, *[constant(system.start)] * self._has_clock]
         yield from _function("start_values", of_vector, self._field(dict(enumerate(start_values))))
         yield from _function("rates", of_vector, self._field(dict(enumerate(self._rates))))
+        yield from _function("column_of_rates", f"column: int, {of_vector}", self._columns(columns))
         yield from self._outcomes()
         yield from _function("jacobian", "vector: Floats, out: Floats", self._jacobian())
         yield from _function("add_bends", of_vector, self._bends())
@@ -187,6 +193,21 @@ class _Equations:
             return f"vector[first + {self._variables.index(leaf)}]"
         (number,) = inputs_in(leaf).values()
         return f"seeds[{number}]"
+
+    def _linear_columns(self) -> list[list[Expr]]:
+        """The rates' coefficients of each state, and any constant terms. Nothing unless the system is linear."""
+        if len(self._variables) > _MOST_LINEAR_STATES or self._system.thresholds or TIME in walk(*self._rates):
+            return []
+        columns = [derivatives(self._rates, variable) for variable in self._variables]
+        if not set(self._variables).isdisjoint(walk(*(entry for column in columns for entry in column))):
+            return []
+        constant_terms = substitute_all(self._rates, dict.fromkeys(self._variables, ZERO))
+        return columns if all(term is ZERO for term in constant_terms) else [*columns, constant_terms]
+
+    def _columns(self, columns: list[list[Expr]]) -> Iterator[str]:
+        for number, column in enumerate(columns):
+            yield f"if column == {number}:"
+            yield from _indented(self._field(dict(enumerate(column))))
 
     def _outcomes(self) -> Iterator[str]:
         self._begin()
