@@ -20,6 +20,9 @@ STAGES = [
 ]
 
 
+SOLVING = {"llvmlite", "chalkfit.dynamics"}
+
+
 def imports_of(file):
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
@@ -64,7 +67,7 @@ def test_every_public_name_loads():
     [
         (["--help"], {"numpy", "lark", "rich"}),
         (["fit", "broken.model", "tubulin.csv"], {"stanli", "chalkfit.inference", "scipy"}),
-        (["fit", "tubulin.model", "tubulin.csv"], {"scipy", "matplotlib", "arviz_stats", "pandas", "jinja2"}),
+        (["fit", "tubulin.model", "tubulin.csv"], {"scipy", "matplotlib", "arviz_stats", "pandas", "jinja2", *SOLVING}),
     ],
     ids=["help", "syntax error", "fit"],
 )

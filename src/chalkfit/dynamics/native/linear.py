@@ -15,9 +15,10 @@ from chalkfit.dynamics.native.work import Work
 MOST_RUNGS = 48
 
 # The first rung, over the fastest rate constant. Each halving adds a rung, and saves a part of a term in every row.
-_FIRST_RUNG = 0.125
-# Rungs multiply the error of a series, so it ends at a term of this share of the tolerance.
-_LAST_TERM, _MOST_TERMS = 1e-3, 30
+_FIRST_RUNG = 1 / 16
+# Rungs multiply the error of a series, so it ends at a term of this share of the tolerance. Derivatives need
+# less, and their terms begin later.
+_LAST_TERM, _LAST_TERM_OF_A_DERIVATIVE, _MOST_TERMS = 0.1, 30.0, 30
 # They also multiply its rounding.
 _ROUNDING = 2e-16
 
@@ -78,7 +79,8 @@ def _by_series(work: Work, time: float, constant: float, vector: Floats) -> bool
         for n in range(length):
             term[n] *= factor
             vector[n] += term[n]
-            has_settled = has_settled and abs(term[n]) <= _LAST_TERM * work.tolerance * abs(vector[n])
+            share = _LAST_TERM if n < SIZE else _LAST_TERM_OF_A_DERIVATIVE
+            has_settled = has_settled and abs(term[n]) <= share * work.tolerance * abs(vector[n])
         if has_settled:
             return isfinite(vector[0])
         term, earlier = earlier, term

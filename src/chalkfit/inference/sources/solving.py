@@ -99,14 +99,14 @@ class _Comparison:
 
 
 def _finer_that_will_do(posterior: ModelPosterior, points: Floats, wanted: float) -> Precision | None:
-    """At which the density has the `wanted` error or, at the finest, one that passes. Chaos has none."""
+    """The first at which the density has the `wanted` error, or else the finest. None if the posterior has that."""
+    found = None
     precision = posterior.bound.precision
     while precision.can_be_finer:
-        precision = precision.scaled(_FINER)
-        error, _ = _Comparison(posterior.solved_with(precision, near=points[0]), points).errors(precision)
-        if error <= (wanted if precision.can_be_finer else MOST_ERROR):
-            return precision
-    return None
+        found = precision = precision.scaled(_FINER)
+        if _Comparison(posterior.solved_with(precision, near=points[0]), points).errors(precision)[0] <= wanted:
+            break
+    return found
 
 
 def _with_enough_steps(posterior: ModelPosterior) -> ModelPosterior:
