@@ -51,6 +51,22 @@ def test_precise_data_tighten_the_tolerance_and_a_saved_fit_keeps_it(tmp_path):
     assert fit.bound.precision.tolerance < 1e-9
 
 
+def test_a_pulse_at_an_unknown_time_is_found_by_the_check():
+    text = """
+    data t, y
+    a ~ Normal(0, 10)
+    dphase/dt = 1
+    dX/dt = a * exp(-((phase - 2.03) / 0.0005)^2) / (0.0005 * sqrt(pi))
+    phase(0) = 0
+    X(0) = 1
+    y ~ Normal(X, 0.1)
+    """
+    after = TIMES > 2.03
+    y = 1 + 3 * after + 0.1 * NOISE
+    found = chalkfit.fit(text, {"t": TIMES, "y": y}, method="map").estimates["a"]
+    assert found.map == pytest.approx(y[after].mean() - 1, abs=0.03 * 0.1 / np.sqrt(after.sum()))
+
+
 def test_a_blow_up_where_the_posterior_has_mass_fails():
     y = np.arctan(growth(0.199)) + 0.1 * NOISE
     check = chalkfit.fit(GROWTH + "k ~ Normal(0.2, 0.1)\ny ~ Normal(atan(X), 0.1)", {"t": TIMES, "y": y}).checks[

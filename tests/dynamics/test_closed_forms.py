@@ -98,6 +98,23 @@ def test_nor_is_a_smooth_one():
     assert_close(solved("X", by="width"), formula(**values) / 0.002, share=2e-4)
 
 
+SMOOTH_PULSES = {
+    "alpha at the start": (0, "t / w^2 * exp(-t / w)", 1),
+    "alpha after a switch": (0, "ifelse(t > 3, (t - 3) / w^2 * exp(-(t - 3) / w), 0)", 1),
+    "alpha before a switch": (0, "ifelse(t < 3, (3 - t) / w^2 * exp((t - 3) / w), 0)", 1),
+    "two exponentials": (0, "(exp(-t / (2 * w)) - exp(-t / w)) / w", 1),
+    "at zero, after the start": (-7, "exp(-(t / w)^2) / w", np.sqrt(np.pi)),
+    "in the logarithm": (1, "exp(-(log(t / 3) / w)^2) / (w * t)", np.sqrt(np.pi)),
+    "a train": (0, "exp((sin(t) - 1) / w^2) / w", 7 * 2 * np.pi * special.ive(0, 1e6) / 1e-3),
+}
+
+
+@pytest.mark.parametrize(("start", "rate", "area"), SMOOTH_PULSES.values(), ids=SMOOTH_PULSES)
+def test_nor_is_one_of_another_shape(start, rate, area):
+    solved = Solved(f"dX/dt = {rate}\nX({start}) = 1", {"w": 1e-3}, t=[40])
+    assert_close(solved("X"), [1 + area], share=1e-4)
+
+
 def test_a_switch_may_repeat():
     values = {"period": 7.0, "level": 0.999}
 

@@ -1,21 +1,28 @@
-"""The times at which a rate changes abruptly. They are solved for, so that no step can pass over a pulse."""
+"""The times at which a rate changes abruptly. Steps end there, so that none passes over a pulse."""
 
-import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from chalkfit.dynamics.crossings import NotSolvable, crossings, runs
 from chalkfit.dynamics.inputs import depending_on
 from chalkfit.dynamics.system import MOMENT, TIME, Recurrence
-from chalkfit.expressions import OPERATIONS, ZERO, Expr, call, derivative, rebuild, substitute, walk
+from chalkfit.expressions import ONE, ZERO, Expr, rebuild, substitute, walk
 
 _ORDER_TESTS = ("<", "<=", ">", ">=")
 _COMPARISONS = (*_ORDER_TESTS, "==", "!=")
+# These can make a smooth pulse of what stands within them. It lies where that is zero, or at the top of a wave.
+_STEEP = ("^", "exp", "expm1", "cosh", "tanh", "erf", "erfc", "inv_logit", "log_inv_logit")
+_SUMS, _WAVES, _LOGARITHMS = ("+", "-"), ("sin", "cos"), ("log", "log2", "log10")
 
 
 class Switching(NamedTuple):
+    """`System` explains the last two."""
+
     rates: list[Expr]  # with `MOMENT` in their comparisons of the time
-    times: list[Recurrence]
+    times: list[Recurrence]  # the onsets first
     thresholds: list[Expr]  # the comparisons of states
+    onsets: int
+    may_hide_pulses: bool
 
 
 class UnknownSwitch(Exception):
@@ -26,98 +33,56 @@ class UnknownSwitch(Exception):
         self.test = test
 
 
-class _NotSolvable(Exception):
-    pass
-
-
 def find_switches(rates: Sequence[Expr], states: Collection[Expr], start: float) -> Switching:
     with_states = depending_on(states, *rates)
     frozen: dict[Expr, Expr] = {}
     times: list[Recurrence] = []
     for current in walk(*rates):
         new = frozen[current] = rebuild(current, [frozen[arg] for arg in current.args])
-        if current in with_states or not _runs(new):
-            continue
-        if new.op not in _COMPARISONS:
-            times += _landmarks(new, start)
+        if current in with_states or new.op not in _COMPARISONS or not runs(new):
             continue
         if new.op not in _ORDER_TESTS:
             raise UnknownSwitch(current)
         try:
-            times += _crossings(new.args[0] - new.args[1], ZERO, start)
-        except _NotSolvable:
+            times += crossings(new.args[0] - new.args[1], ZERO, start)
+        except NotSolvable:
             raise UnknownSwitch(current) from None
         frozen[current] = substitute(new, {TIME: MOMENT})
     thresholds = [new for current, new in frozen.items() if current in with_states and new.op in _COMPARISONS]
-    return Switching([frozen[rate] for rate in rates], list(dict.fromkeys(times)), thresholds)
+    rates = [frozen[rate] for rate in rates]
+
+    in_steep = set(walk(*(part for part in walk(*rates) if part.op in _STEEP)))
+    landmarks, may_hide_pulses = _landmarks(rates, states, in_steep, start)
+    times = sorted(dict.fromkeys([*times, *landmarks]), key=lambda each: each.every is not None)
+    onsets = sum(each.every is None for each in times) if TIME in in_steep else 0
+    return Switching(rates, times, thresholds, onsets, may_hide_pulses)
 
 
-def _runs(expr: Expr) -> bool:
-    return TIME in walk(expr)
+def _landmarks(
+    rates: Sequence[Expr], states: Collection[Expr], in_steep: Collection[Expr], start: float
+) -> tuple[list[Recurrence], bool]:
+    """The times of kinks and of smooth pulses, and whether there may be pulses at other times."""
+    with_states = depending_on(states, *rates)
+    found: list[Recurrence] = []
+    may_hide_pulses = False
+    for part in walk(*rates):
+        if part in with_states:
+            may_hide_pulses |= part in in_steep and part.op in (*_SUMS, *_WAVES, *_LOGARITHMS)
+            continue
+        try:
+            for expr, level in _telling_levels(part, part in in_steep) if runs(part) else ():
+                found += crossings(expr, level, start)
+        except NotSolvable:
+            may_hide_pulses |= part in in_steep
+    return found, may_hide_pulses
 
 
-def _landmarks(expr: Expr, start: float) -> list[Recurrence]:
-    """Kinks, and the zeros of sums. A smooth pulse such as exp(-((t - 37) / 0.01)^2) has its top at one."""
-    if expr.op not in ("+", "-", "abs", "min", "max"):
-        return []
-    gap = expr.args[0] - expr.args[1] if expr.op in ("min", "max") else expr
-    try:
-        return list(_crossings(gap, ZERO, start))
-    except _NotSolvable:
-        return []
-
-
-def _crossings(expr: Expr, level: Expr, start: float) -> Iterator[Recurrence]:
-    """Every time at which `expr` passes the level. One too many does no harm, and one that is NaN never comes."""
-    if MOMENT in walk(expr, level):
-        raise _NotSolvable
-    if not _runs(expr):
-        return
-    if line := _as_line(expr):
-        at_zero, slope = line
-        yield Recurrence((level - at_zero) / slope)
-        return
-    running = [n for n, arg in enumerate(expr.args) if _runs(arg)]
-    if len(running) > 1:
-        raise _NotSolvable
-    position = running[0]
-    inner, others = expr.args[position], [arg for n, arg in enumerate(expr.args) if n != position]
-    if expr.op in ("sin", "cos"):
-        yield from _periodic_crossings(expr.op, inner, level, start)
-        return
-    for inner_level in _inner_levels(expr, position, level, others):
-        yield from _crossings(inner, inner_level, start)
-
-
-def _as_line(expr: Expr) -> tuple[Expr, Expr] | None:
-    """Its value at time zero and its slope, if it is linear in the time."""
-    slope = derivative(expr, TIME)
-    return None if _runs(slope) else (substitute(expr, {TIME: ZERO}), slope)
-
-
-def _inner_levels(expr: Expr, position: int, level: Expr, others: list[Expr]) -> list[Expr]:
-    """The values of one argument at which the node passes the level."""
-    if expr.op == "abs":
-        return [level, -level]
-    if expr.op in ("min", "max"):
-        return [level, *others]
-    inverses = OPERATIONS[expr.op].inverses if expr.op in OPERATIONS and expr.op != "tan" else ()
-    if not inverses:
-        raise _NotSolvable
-    if expr.op == "cosh" or (expr.op, position) == ("^", 0):
-        size = inverses[position](call("abs", level), *others)
-        return [size, -size, ZERO]
-    found = [inverses[position](level, *others)]
-    # A ratio also changes its sign where its denominator does.
-    return [*found, ZERO] if (expr.op, position) == ("/", 1) else found
-
-
-def _periodic_crossings(op: str, angle: Expr, level: Expr, start: float) -> Iterator[Recurrence]:
-    if not (line := _as_line(angle)):
-        raise _NotSolvable
-    phase, speed = line
-    period = 2 * math.pi / call("abs", speed)
-    first_angle = call("asin" if op == "sin" else "acos", level)
-    for each in (first_angle, math.pi - first_angle if op == "sin" else -first_angle):
-        time = (each - phase) / speed
-        yield Recurrence(time - period * call("floor", (time - start) / period), period)
+def _telling_levels(part: Expr, is_in_steep: bool) -> list[tuple[Expr, Expr]]:
+    """Formulas, each with a level at which it may change quickly."""
+    if part.op in ("min", "max"):
+        return [(part.args[0] - part.args[1], ZERO)]
+    if part.op in (*_SUMS, "abs") or (is_in_steep and (part is TIME or part.op in _LOGARITHMS)):
+        return [(part, ZERO)]
+    if is_in_steep and part.op in _WAVES:
+        return [(part, level) for level in (ZERO, ONE, -ONE)]
+    return []

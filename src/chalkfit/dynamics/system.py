@@ -60,6 +60,8 @@ class System:
     rates: tuple[Expr, ...]  # their comparisons of the time use `MOMENT`
     doses: tuple[Dose, ...]  # Those at one time are given in this order.
     switches: tuple[Recurrence, ...]  # at which steps must end
+    onsets: int  # how many of the first switches may have a smooth pulse of any length beside them
+    may_hide_pulses: bool  # whether one may come at a time that is not known beforehand
     inputs: int
     cells: int  # in a row of a schedule
     thresholds: tuple[Expr, ...]  # the comparisons of states in the rates

@@ -12,6 +12,8 @@ CLOCK = 0  # its place, or -1
 INPUTS = 0
 EVENTS = 0  # kinds of event: first the doses, then the switches
 DOSES = 0
+ONSETS = 0  # as in `System`
+MAY_HIDE_PULSES = 0
 START = 0.0
 # Of a small linear system: its states, and one more if it has a constant term. Otherwise 0.
 COLUMNS = 0

@@ -1,6 +1,6 @@
 """From row to row, and through the doses and switches between them. Those are called events."""
 
-from math import inf, isfinite, nan
+from math import inf, isfinite, nan, sqrt
 
 from chalkfit.arrays import Floats
 from chalkfit.capacity import DOSES as MOST_DOSES
@@ -11,6 +11,8 @@ from chalkfit.dynamics.native.equations import (
     DOSES,
     EVENTS,
     INPUTS,
+    MAY_HIDE_PULSES,
+    ONSETS,
     SIZE,
     START,
     event_time,
@@ -24,6 +26,12 @@ from chalkfit.dynamics.native.work import EARLY_DOSE, GOING, TOO_COSTLY, UNDEFIN
 
 # As a share of the whole time. A few tries shorten it if need be.
 _FIRST_STEP = 0.01
+# Beside an onset steps are this share of the whole time. Towards it each covers this share of the way that is left, and
+# after it they grow by themselves. So a pulse of any length meets a step of its own size.
+_STEP_AT_AN_ONSET, _TOWARDS_AN_ONSET = 1e-8, 0.85
+# Where a pulse may hide, a step is at most this share of the whole time, times the square root of the tolerance. So
+# the check at a finer tolerance also looks more closely. The least share keeps that within the budget.
+_SEARCHING_STEP, _LEAST_SEARCHING_STEP = 10, 1e-4
 # Steps end at events, and in a stiff system at rows, so each of those adds so many to the budget.
 _STEPS_FOR_AN_EVENT, _STEPS_FOR_A_ROW = 100, 2
 # Times that differ by less than this share are one, as 3 × 0.7 and 2.1 are.
@@ -97,12 +105,24 @@ def _reach(work: Work, time: float, last_time: float) -> bool:
         elif work.next_event_time > work.now:
             choose_method(work)
             # The stiff method's steps can be too long to tell what lies within them.
-            advance(work, min(work.next_event_time, time if work.is_stiff else last_time))
+            advance(work, min(_furthest_goal(work), time if work.is_stiff else last_time))
         elif time - work.now > SAME_TIME * abs(time):
             _pass_event(work)
         else:
             return True  # A row at the very time of a dose sees the state before it.
     return work.now >= time
+
+
+def _furthest_goal(work: Work) -> float:
+    goal = work.next_event_time
+    for event in range(DOSES, DOSES + ONSETS):
+        way = work.event_times[event] - work.now
+        if way > _STEP_AT_AN_ONSET * work.span:
+            goal = min(goal, work.now + _TOWARDS_AN_ONSET * way)
+    if MAY_HIDE_PULSES:
+        share = max(_SEARCHING_STEP * sqrt(work.tolerance), _LEAST_SEARCHING_STEP)
+        goal = min(goal, work.now + share * work.span)
+    return goal
 
 
 def _try_leap(work: Work, goal: float) -> None:
@@ -144,6 +164,8 @@ def _pass_event(work: Work) -> None:
 
     if event >= DOSES:
         work.rungs = 0
+    if event >= DOSES and event < DOSES + ONSETS:
+        work.step = min(work.step, _STEP_AT_AN_ONSET * work.span)
     work.counts[event] += 1
     work.steps_left += _STEPS_FOR_AN_EVENT
     if work.counts[event] > MOST_DOSES:

@@ -100,6 +100,7 @@ class _Equations:
         system, size = self._system, len(self._variables)
         constants = {"SIZE": size, "CLOCK": size - 1 if self._has_clock else -1, "INPUTS": system.inputs}
         constants |= {"EVENTS": len(system.doses) + len(system.switches), "DOSES": len(system.doses)}
+        constants |= {"ONSETS": system.onsets, "MAY_HIDE_PULSES": int(system.may_hide_pulses)}
         columns = self._linear_columns()
         constants["COLUMNS"] = len(columns)
         yield from (f"{name} = {value}" for name, value in constants.items())

@@ -67,6 +67,8 @@ def _mechanism(scope: Scope, equations: Equations, names: list[str]) -> Mechanis
         rates=tuple(switching.rates),
         doses=tuple(doses),
         switches=tuple(switching.times),
+        onsets=switching.onsets,
+        may_hide_pulses=switching.may_hide_pulses,
         inputs=len(inputs),
         cells=cells,
         thresholds=tuple(switching.thresholds),
