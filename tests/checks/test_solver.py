@@ -67,6 +67,27 @@ def test_a_pulse_at_an_unknown_time_is_found_by_the_check():
     assert found.map == pytest.approx(y[after].mean() - 1, abs=0.03 * 0.1 / np.sqrt(after.sum()))
 
 
+def test_a_rate_without_an_integral_from_zero_fails():
+    text = "data t, y\nk ~ LogNormal(0, 3)\ndX/dt = k / t\nX(0) = 0\ny ~ Normal(X, 0.1)"
+    fit = chalkfit.fit(text, {"t": TIMES[1:], "y": 5 + 0.1 * NOISE[1:]}, method="map")
+    assert fit.checks["solver"].status == "fail"
+
+
+def test_the_solvers_error_makes_no_count_impossible():
+    text = """
+    data t, cases
+    beta ~ LogNormal(0, 1)
+    S + I -> 2 I + C : beta / 1e5
+    I -> 0 : 0.25
+    S(0) = 1e5
+    I(0) = 10
+    cases ~ Poisson(rate)
+    """
+    weeks, points = {"t": 7.0 * np.arange(1, 60), "cases": np.zeros(59)}, np.linspace(-1, 1, 50)[:, None]
+    assert np.isfinite(posterior_of(text + "rate = C - C(t - 7)", **weeks).log_density(points)).all()
+    assert not np.isfinite(posterior_of(text + "rate = C(t - 7) - C", **weeks).log_density(points)).any()
+
+
 def test_a_blow_up_where_the_posterior_has_mass_fails():
     y = np.arctan(growth(0.199)) + 0.1 * NOISE
     check = chalkfit.fit(GROWTH + "k ~ Normal(0.2, 0.1)\ny ~ Normal(atan(X), 0.1)", {"t": TIMES, "y": y}).checks[

@@ -183,6 +183,15 @@ def test_a_rate_may_leave_zero_as_any_power():
         assert_follows(Solved(text, values, t=TIMES), "X", formula, values)
 
 
+@pytest.mark.parametrize("hazard", ["shape * t^(shape - 1)", "shape / t * t^shape"])
+@pytest.mark.parametrize("shape", [0.3, 0.8, 2.0])
+def test_a_rate_may_be_undefined_at_the_instant_of_zero(hazard, shape):
+    values = {"k": 0.01, "shape": shape}
+    solved = Solved(f"dS/dt = -k * {hazard} * S\ndH/dt = k * {hazard}\nS(0) = 1\nH(0) = 0", values, t=TIMES)
+    assert_follows(solved, "H", lambda k, shape: k * since(TIMES, 0) ** shape, values)
+    assert_follows(solved, "S", lambda k, shape: np.exp(-k * since(TIMES, 0) ** shape), values)
+
+
 def test_a_long_chain_of_reactions():
     chain = " -> ".join(f"A{n}" for n in range(13))
     solved = Solved(f"{chain} : {', '.join(['k'] * 12)}\nA0(0) = 1", {"k": 0.6}, t=TIMES)

@@ -39,8 +39,8 @@ def _on_errors(accuracy: Accuracy) -> Iterator[_Finding]:
         yield (
             "fail",
             "The fit changes when the differential equations are solved more closely, even at the finest tolerance. "
-            "The solution may be chaotic, or the data may follow a state that has fallen to almost nothing. "
-            "Fit a shorter time, with --where.",
+            "If the solution is chaotic, fit a shorter time, with --where. If the data follow a state over dozens of "
+            "decades, write the equation for its logarithm.",
         )
     elif accuracy.imprecise:
         yield (

@@ -147,6 +147,16 @@ def _student_from_range(family: Family, nu: float, low: float, high: float, mass
     return nu, high / reach
 
 
+def _argument(scope: Scope, argument: Argument, phrase: Phrase) -> Expr:
+    value = scope.expression(phrase)
+    if scope.at_time and argument.domain.lower == 0:
+        from chalkfit.language.mechanisms.differences import not_negative_by_error
+
+        value = not_negative_by_error(value)
+        scope.spans.setdefault(value, phrase.span)
+    return value
+
+
 def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]:
     """The family's standard arguments, from whichever of its forms the call matches."""
     positional = [part for part in phrase.parts if part.kind != "named"]
@@ -170,7 +180,7 @@ def _arguments(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...]
         leading = [argument.name for argument in family.arguments[: len(positional)]]
         given = dict(zip(leading, positional, strict=False)) | {part.text: part.parts[0] for part in named}
         if sorted(given) == sorted(names) and len(given) == len(positional) + len(named):
-            values = [scope.expression(given[name]) for name in names]
+            values = [_argument(scope, argument, given[argument.name]) for argument in form.arguments]
             for argument, value in zip(form.arguments, values, strict=True):
                 require_valid_constant(scope, given[argument.name], family.name, argument, value)
                 scope.restricted.append((family.name, argument, value))

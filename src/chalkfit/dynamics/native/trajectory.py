@@ -32,6 +32,9 @@ _STEP_AT_AN_ONSET, _TOWARDS_AN_ONSET = 1e-8, 0.85
 # Where a pulse may hide, a step is at most this share of the whole time, times the square root of the tolerance. So
 # the check at a finer tolerance also looks more closely. The least share keeps that within the budget.
 _SEARCHING_STEP, _LEAST_SEARCHING_STEP = 10, 1e-4
+# A rate such as 1 / sqrt(t) is infinite at time zero. It is taken later, by this power of the tolerance as a share of
+# the whole time. So if what is left out matters, the check at a finer tolerance shows it.
+_POWER_FOR_AN_INSTANT = 5
 # Steps end at events, and in a stiff system at rows, so each of those adds so many to the budget.
 _STEPS_FOR_AN_EVENT, _STEPS_FOR_A_ROW = 100, 2
 # Times that differ by less than this share are one, as 3 × 0.7 and 2.1 are.
@@ -193,7 +196,17 @@ def _after_event(work: Work) -> None:
     until = min(work.next_event_time, work.now + work.span)
     work.moment = (work.now + max(work.now, until)) / 2
     rates(work, work.here, work.directions, work.slope)
+    if CLOCK >= 0 and work.now == 0 and not _are_finite(work.slope):
+        work.step = work.tolerance**_POWER_FOR_AN_INSTANT * work.span
+        work.here[CLOCK] = work.step
+        rates(work, work.here, work.directions, work.slope)
     raise_floors(work)
+    if not _are_finite(work.here):
+        work.status = UNDEFINED
+
+
+def _are_finite(states: Floats) -> bool:
+    found = True
     for n in range(SIZE):
-        if not isfinite(work.here[n]):
-            work.status = UNDEFINED
+        found = found and isfinite(states[n])
+    return found
