@@ -45,7 +45,7 @@ def test_summaries_of_levels_count_each_level_once():
     weight[g] = w
     centre = mean(b[g])
     spread = sd(b)
-    total = sum(b[g] * w)
+    total = sum(b[g] * weight[g])
     scaled = centre * mean(weight[g])
     y ~ Normal(b[g] - centre, 1)
     """
@@ -54,6 +54,30 @@ def test_summaries_of_levels_count_each_level_once():
     found = dict(zip(posterior.readout.names, posterior.readout.values(levels[None])[0], strict=True))
     assert [found[name] for name in ("centre", "spread", "total", "scaled")] == pytest.approx([4, 19**0.5, 59, 12])
     assert posterior.gradient(levels[None])[0] == pytest.approx(np.array([9, 2, -5]) - 2)
+
+
+GROUPS = {"g": ["a", "a", "a", "b"], "w": [1, 1, 1, 2], "y": np.array([1.0, 2, 3, 4])}
+IN_GROUPS = "data g, w, y\nb[g] ~ Flat()\nmu = 2 * b[g]\nz[row] = mu * w\ny ~ Normal(b[g], 1)\n"
+
+
+@pytest.mark.parametrize(
+    ("summary", "expected"), [("sum((y - b[g])^2)", 1 + 0 + 1 + 9), ("sum(z[row])", 40), ("sum(b[g] / sum(w))", 1.8)]
+)
+def test_levels_beside_a_rows_own_values_are_taken_over_the_rows(summary, expected):
+    readout = posterior_of(f"{IN_GROUPS}found = {summary}", **GROUPS).readout
+    assert readout.values(np.array([[2.0, 7]]))[0, readout.names.index("found")] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("summary", ["sum(b[g] * w) / sum(w)", "mean(mu)"])
+def test_one_that_could_be_over_levels_or_rows_is_refused(summary):
+    with pytest.raises(DataError, match="could count each g once, or each row"):
+        posterior_of(f"{IN_GROUPS}found = {summary}", **GROUPS)
+
+
+def test_doses_are_not_summed_over_the_measurements():
+    text = "data t, dose, y\nk ~ Flat()\ndC/dt = -k * C\nC(0) = 0\nC += dose at t\ny ~ Normal(C / sum(dose), 1)"
+    with pytest.raises(DataError, match="would miss the doses"):
+        posterior_of(text, t=[0, 1, 2], dose=[5, 0, 0], y=[np.nan, 1, 1])
 
 
 def test_a_mean_with_parameters_but_no_levels_is_over_the_rows():

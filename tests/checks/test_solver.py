@@ -7,6 +7,7 @@ from support import ERRORS, posterior_of
 
 import chalkfit
 from chalkfit import ModelError
+from chalkfit.binding.changing import changing_columns
 from chalkfit.inference.mode.search import find_peaks
 
 TIMES = np.linspace(0, 5, 12)
@@ -157,13 +158,48 @@ def test_a_range_that_cuts_the_posterior_warns():
     assert "do not cross for r from 0 to 2" in check.message
 
 
-def test_three_roots_fail():
-    check = chalkfit.fit(MEAN + "solve r in -9 to 9: r^3 - 20 * r = m", {"y": [0.5]}).checks["solver"]
+@pytest.mark.parametrize(
+    "equation",
+    ["-9 to 9: r^3 - 20 * r = m", "-1e6 to 2e6: r^3 - 20 * r = m", "0 to 1e9: (r - 300)^3 - 20 * (r - 300) = m"],
+)
+def test_three_roots_fail(equation):
+    check = chalkfit.fit(f"{MEAN}solve r in {equation}", {"y": [0.5]}).checks["solver"]
     assert check.status == "fail"
     assert "several roots" in check.message
 
 
-def test_a_column_that_changes_with_time_gets_a_note():
-    text = "data t, y, heat\nk ~ Normal(0, 1)\ndX/dt = k * heat * X^2\nX(0) = 1\ny ~ Normal(X, 1)"
-    fit = chalkfit.fit(text, {"t": TIMES, "y": growth(0.1), "heat": 1 + TIMES / 9}, method="map")
-    assert any("its own heat had held from the start" in note for note in fit.notes)
+HEATED = "data t, y, heat\nk ~ Normal(0, 1)\ndX/dt = k * heat * X^2\nX(0) = 1\ny ~ Normal(X, 1)"
+
+
+def test_a_column_that_changes_with_time_warns():
+    check = chalkfit.fit(HEATED, {"t": TIMES, "y": growth(0.1), "heat": 1 + TIMES / 9}, method="map").checks["solver"]
+    assert check.status == "warn"
+    assert "its own heat had held from the start" in check.message
+
+
+TWICE, SHUFFLED = np.tile(TIMES, 2), np.random.default_rng(0).permutation(TIMES)
+LAYOUTS = {
+    "a switch": (TIMES, TIMES > 2, True),
+    "on and off again": (TIMES, (TIMES > 1) & (TIMES < 4), True),
+    "a ramp, shuffled": (SHUFFLED, SHUFFLED, True),
+    "replicates": (np.repeat(TIMES, 3), np.repeat(TIMES, 3), True),
+    "two ramps": (TWICE, TWICE + np.repeat([0, 9], 12), True),
+    "two conditions": (TWICE, np.repeat([1, 2], 12), False),
+    "two conditions, by time": (np.sort(TWICE), np.tile([1, 2], 12), False),
+    "a quick, a slow and a middle one": (np.r_[TIMES, 6 + TIMES, 2 * TIMES], np.repeat([3, 1, 2], 12), False),
+    "an animal a row": (TIMES, NOISE, False),
+    "animals that grow": (np.repeat(TIMES[:4], 3), np.repeat(TIMES[:4], 3) + NOISE, False),
+}
+
+
+@pytest.mark.parametrize(("times", "heat", "changes"), LAYOUTS.values(), ids=LAYOUTS)
+def test_a_change_within_a_run_is_told_from_conditions(times, heat, changes):
+    bound = posterior_of(HEATED, t=times, y=times, heat=1.0 * heat).bound
+    assert bool(changing_columns(bound.layout.columns, *bound.model.mechanisms, bound.layout.rows)) == changes
+
+
+@pytest.mark.parametrize(("shift", "says"), [(2000, "write: X(2000) = ..."), (-1, "on the 3 rows before that")])
+def test_a_start_that_is_not_with_the_data_gets_a_note(shift, says):
+    text = "data t, y\nk ~ Normal(0, 1)\ndX/dt = k\nX(0) = 1\ny ~ Normal(X, 1)"
+    fit = chalkfit.fit(text, {"t": TIMES + shift, "y": 1 + NOISE}, method="map")
+    assert any(says in note for note in fit.notes)

@@ -45,6 +45,17 @@ DECAY = "dX/dt = -k * X\nX(0) = 1\n"
         ("A => B : k", "A + B -> C : k", None),
         ("2 -> B : k", "a species is missing", "2"),
         ("A + B -> B + A : k", "nothing happens", "A + B -> B + A"),
+        ("A -> AB : k\nAb -> C : k\nA(0) = 1", "Did you mean 'AB'", "Ab"),
+        ("dX/dt = 1\nX(0) ~ Normal(0, 1)", "X(0) = X0, and give X0 a prior", "X(0)"),
+        ("dX/dt = 1\nX[0] = 1", "written X(0) =", "X[0]"),
+        ("d2X/dt2 = -k * X", "two states", "d2X/dt2"),
+        ("X'' = -k * X", "two states", None),
+        ("∂X/∂t = 1", "dX/dt = ...", None),
+        ("A = B : k", "A + B -> C : k", None),
+        (DECAY + "speed = dX/dt", "dX/dt = speed", "dX"),
+        ("dX/dt = mod(t, 24) < 3\nX(0) = 1", "compare a wave", "mod(t, 24)"),
+        (DECAY + "X = 0 at 3", "below 0 takes away", "at"),
+        (DECAY + "X += 1 at 3 and 5", "with commas", "3 and 5"),
         (DECAY + "X += 1", "at 0, 12, 24", None),
         (DECAY + "X -= 1 at 3", "X += 5 at", None),
         (DECAY + "Y += 1 at 3", "not a state", "Y"),
@@ -74,6 +85,27 @@ def test_an_error_names_the_place_and_a_remedy(lines, says, under_the_caret):
     line = (HEAD + lines).splitlines()[place.line - 1]
     assert place.line > 2
     assert under_the_caret in (None, line[place.column - 1 :][: place.length])
+
+
+@pytest.mark.parametrize(
+    ("lines", "says"),
+    [
+        ("A -> B : k * A\nA(0) = 1", "multiplies k * A by A once more"),
+        ("A -> B : k * A / (2 + A)\nA(0) = 1", "by A once more"),
+        ("A + I -> B : k\nA(0) = 1", "Nothing makes I and B."),
+        (DECAY + "X += k at 0, 12\nfall = X(0) - X(5)", "X(0) is the value before any dose"),
+        (DECAY + "X += dose at t\nC = X / k\nfirst = C(0)", "as in C(1e-06)"),
+    ],
+)
+def test_what_may_not_mean_what_it_seems_to_gets_a_note(lines, says):
+    assert any(says in note for note in parse_model(HEAD + lines).notes)
+
+
+@pytest.mark.parametrize(
+    "lines", ["A -> B : k / (2 + A)\nA(0) = 1\nB(0) = 0", DECAY + "X += k at 2, 12\nfall = X(0) - X(5)"]
+)
+def test_and_what_does_gets_none(lines):
+    assert not parse_model(HEAD + lines).notes
 
 
 def test_reactions_need_a_time():

@@ -38,7 +38,7 @@ def split(table: Table, by: str | Sequence[str], model: Model) -> Grouping:
     """`by` holds headers or the model's names for data; a text may hold several, with commas between them."""
     columns = [_column(table, name, model) for name in _names(table, by)]
     if model.dose_tables:
-        from chalkfit.binding.selected_doses import require_doses_in_groups
+        from chalkfit.binding.doses.selecting import require_doses_in_groups
 
         require_doses_in_groups(model, table, columns)
     headers = tuple(column.header for column in columns)

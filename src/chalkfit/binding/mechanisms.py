@@ -9,16 +9,17 @@ import numpy as np
 from chalkfit import capacity
 from chalkfit.arrays import Ints
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.doses import Key, Schedules, read_schedules
+from chalkfit.binding.doses.schedules import Schedules, read_schedules
+from chalkfit.binding.layout import Key
 from chalkfit.dynamics.solver import Precision
-from chalkfit.errors import DataError, OptionError, listing
+from chalkfit.errors import DataError, OptionError, counted, listing
 from chalkfit.expressions import Output, Routine, leaves
-from chalkfit.language.leaves import ColumnLeaf, DoseTable
-from chalkfit.language.model import Mechanism, Model
+from chalkfit.language.leaves import DoseTable
+from chalkfit.language.model import Mechanism
 from chalkfit.language.resolver import with_facts
 
-# Columns seem to change along a trajectory if they leave more than this share of the rows a trajectory to themselves.
-_MOSTLY_ALONE = 0.8
+# A wait of so many times the length of the data suggests that their times are years, or read from a clock.
+_LONG_BEFORE = 10
 
 
 @dataclass(frozen=True)
@@ -89,23 +90,15 @@ def with_fixed_columns(columns: Columns, rows: Ints) -> Columns:
 def notes_on_solving(columns: Columns, solving: Solving, rows: Ints) -> Iterator[str]:
     for mechanism in columns.model.mechanisms:
         yield from solving.schedules[mechanism.solver].notes
-        if changing := _changing_columns(columns, mechanism, rows):
-            yield (
-                f"Each row is solved as if its own {listing(changing)} had held from the start. If that changes with "
-                f"{mechanism.time} during one run, write it as a formula of {mechanism.time}, or as a state."
-            )
+        yield from _on_the_start(columns, mechanism, rows)
 
 
-def _changing_columns(columns: Columns, mechanism: Mechanism, rows: Ints) -> list[str]:
-    """Those with a new value at nearly every time, as a measured temperature has."""
-    model: Model = columns.model
-    found = []
-    for name in set(model.columns_in(*mechanism.inputs)).intersection(
-        leaf.name for leaf in leaves(ColumnLeaf, *mechanism.inputs)
-    ):
-        own = np.intersect1d(rows, columns.complete([name, mechanism.time]))
-        pairs = set(columns.keys((name, mechanism.time), own))
-        has_several_times = len({time for _, time in pairs}) > 1
-        if has_several_times and len({value for value, _ in pairs}) > _MOSTLY_ALONE * len(pairs):
-            found.append(name)
-    return sorted(found)
+def _on_the_start(columns: Columns, mechanism: Mechanism, rows: Ints) -> Iterator[str]:
+    time, start = mechanism.time, mechanism.solver.system.start
+    times = columns.numbers(time, np.intersect1d(rows, columns.complete([time])))
+    told = f"The states start at {time} = {start:g}"
+    if early := np.count_nonzero(times < start):
+        yield f"{told}. They have their start values on the {counted(early, 'row')} before that."
+    elif len(times) and not mechanism.solver.system.doses and times.min() - start > _LONG_BEFORE * np.ptp(times) > 0:
+        example = f"{mechanism.states[0].name}({times.min():.15g}) = ..."
+        yield f"{told}, long before the first row. If the run began with that row, write: {example}"

@@ -53,9 +53,11 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
         raise OptionError(f"--where: no row of {table.source} has {where.strip()}. Loosen the condition.")
     notes = [note for leaf in leaves(ColumnLeaf, condition) for note in column(leaf.name).notes(leaf.name)]
     if model and model.dose_tables:
-        from chalkfit.binding.selected_doses import with_their_doses
+        from chalkfit.binding.doses.selecting import with_their_doses
 
-        return with_their_doses(model, table, is_chosen, condition, value_of).with_notes(notes)
+        tested: dict[Expr, Column] = {leaf: column(leaf.name) for leaf in leaves(ColumnLeaf, condition)}
+        tested |= {leaf: column(leaf.column) for leaf in leaves(MatchesLeaf, condition)}
+        return with_their_doses(model, table, is_chosen, condition, tested, value_of).with_notes(notes)
     return table.take(np.flatnonzero(is_chosen)).with_notes(notes)
 
 

@@ -66,6 +66,8 @@ def _summands(binder: Binder, leaf: SummaryLeaf) -> tuple[Expr, int]:
         count = len(layout.levels[index])
     else:
         rows = np.intersect1d(layout.rows, layout.columns.complete(model.columns_in(leaf.inner)))
+        _refuse_doses(binder, leaf)
+        _refuse_two_readings(binder, leaf, rows)
         (inner,), count = Binder(layout, layout.columns).bind([leaf.inner], rows), len(rows)
     if count < (2 if leaf.function == "sd" else 1):
         raise _error(binder, leaf, f"there are too few values for a {leaf.function}. Write a number in its place.")
@@ -74,17 +76,41 @@ def _summands(binder: Binder, leaf: SummaryLeaf) -> tuple[Expr, int]:
 
 def _index(binder: Binder, leaf: SummaryLeaf) -> tuple[str, ...]:
     """The columns over whose levels it runs; none if it runs over the rows."""
-    model = binder.layout.columns.model
-    own = set(model.columns_in(leaf.inner))
-    of_parameters = (name for used in parameters_in(leaf.inner) for name in model.parameters[used].index)
-    wanted = {*leaf.index, *(name for name in of_parameters if name in own)}
-    index = next((index for index in binder.layout.levels if set(index) == wanted), None)
+    index = next((index for index in binder.layout.levels if set(index) == set(leaf.index)), None)
     if index is None:
-        problem = f"this mixes the levels of {listing(sorted(wanted))}."
-        raise _error(
-            binder, leaf, f"{problem} Define one value for each pair first: z[{', '.join(sorted(wanted))}] = ..."
-        )
+        problem = f"this mixes the levels of {listing(leaf.index)}."
+        raise _error(binder, leaf, f"{problem} Define one value for each pair first: z[{', '.join(leaf.index)}] = ...")
     return index
+
+
+def _refuse_two_readings(binder: Binder, leaf: SummaryLeaf, rows: Ints) -> None:
+    """sum(b[g] * w), with one w for each g, may be meant over the levels or over the rows."""
+    columns = binder.layout.columns
+    model, own = columns.model, tuple(columns.model.columns_in(leaf.inner))
+    of_parameters = (name for used in parameters_in(leaf.inner) for name in model.parameters[used].index)
+    index = tuple(dict.fromkeys(name for name in of_parameters if name in own))
+    if index and len(set(columns.keys(own, rows))) == len(set(columns.keys(index, rows))) < len(rows):
+        levels = ", ".join(index)
+        raise _error(
+            binder,
+            leaf,
+            f"this could count each {' and '.join(index)} once, or each row. For the first, define z[{levels}] = ... "
+            f"and write {leaf.function}(z[{levels}]). For the second, do so with z[row]. "
+            "A column alone is always taken over the rows.",
+        )
+
+
+def _refuse_doses(binder: Binder, leaf: SummaryLeaf) -> None:
+    """Most doses stand on rows that are not fitted."""
+    columns = binder.layout.columns
+    if not columns.model.dose_tables:
+        return
+    from chalkfit.binding.doses.rows import dose_columns
+
+    of_doses = {name for table in columns.model.dose_tables for name in dose_columns(columns, table)}
+    for name in of_doses.intersection(columns.model.columns_in(leaf.inner)):
+        problem = f"this is taken over the measurements, so it would miss the doses in {name}."
+        raise _error(binder, leaf, f"{problem} For the total so far, add a state with no rate that gets them too.")
 
 
 def _in_pairs(terms: Sequence[Expr]) -> Expr:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from chalkfit.binding import BoundModel
+from chalkfit.binding.changing import changing_columns
 from chalkfit.checks.check import Check, Status
 from chalkfit.dynamics.roots import Root
 from chalkfit.errors import listing
@@ -14,7 +16,7 @@ from chalkfit.posterior import ModelPosterior
 from chalkfit.posterior.of_model.solutions import arguments_at, calls_in, find_unsolved, in_density
 from chalkfit.rounding import percent
 
-# Each is looked at in a hundred places.
+# Each is looked at in five hundred places.
 _POINTS_SCANNED, _ROWS_SCANNED = 20, 20_000
 
 _Finding = tuple[Status, str]
@@ -22,6 +24,7 @@ _Finding = tuple[Status, str]
 
 def judge_solutions(inference: Inference[ModelPosterior], accuracy: Accuracy) -> Check:
     findings = [*_on_errors(accuracy), *_on_wall(accuracy), *_on_further_roots(inference), *_on_missing(inference)]
+    findings += _on_changing_columns(inference.posterior.bound)
     figures: dict[str, Any] = {"missing": _missing_shares(inference)}
     message = "Every equation has one root in its range."
     if accuracy.tolerance:
@@ -56,6 +59,18 @@ def _on_wall(accuracy: Accuracy) -> Iterator[_Finding]:
     unsolved = accuracy.wall
     cut = f"At values that fit the data well, {unsolved.problem}. Those count as impossible, which cuts the posterior."
     yield "warn" if unsolved.is_root else "fail", f"{cut} {unsolved.remedy}"
+
+
+def _on_changing_columns(bound: BoundModel) -> Iterator[_Finding]:
+    for mechanism in bound.model.mechanisms:
+        if names := changing_columns(bound.layout.columns, mechanism, bound.layout.rows):
+            time = mechanism.time
+            yield (
+                "warn",
+                f"Each row is solved as if its own {listing(names)} had held from the start, but that seems to change "
+                f"with {time}. If it did so within one run, the estimates are wrong: write it as a formula of {time}, "
+                f"such as ifelse({time} < 5, 20, 37) or 20 + 0.5 * {time}.",
+            )
 
 
 def _on_further_roots(inference: Inference[ModelPosterior]) -> Iterator[_Finding]:

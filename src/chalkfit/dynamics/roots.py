@@ -34,8 +34,10 @@ _MOST_ITERATIONS = 200
 _INSIDE = 1e-12
 # The sides have only jumped past each other if they are still this share of their first gap apart.
 _JUMP = 1e-3
-# For a count of the crossings: places that are spread evenly, and as many over so many decades from the lower end.
-_PLACES, _DECADES = 50, 8
+# For a count of the crossings, so many places are spread evenly, and as many by ratios on each side of zero and of the
+# root. They come within the first share of the range to zero, and within the second of the root to it. Nearer still,
+# rounding or a solver's error could look like a crossing.
+_PLACES, _NEAREST_TO_ZERO, _NEAREST_TO_ROOT = 100, 1e-12, 1e-3
 
 # From values of the unknown, and the numbers of their problems, to both sides.
 _Sides = Callable[[Floats, Ints], tuple[Floats, Floats]]
@@ -65,10 +67,11 @@ class Root(Routine):
     def crossings(self, args: Sequence[Any]) -> Ints:
         """At least how often the sides cross within the range."""
         shape, lower, upper, sides = self._problems(args)
-        shares = np.union1d(np.linspace(0, 1, _PLACES), np.logspace(-_DECADES, 0, _PLACES))
+        places = _places_to_look(lower, upper, _find(sides, lower, upper))
+        problems = np.tile(np.arange(len(lower)), len(places))
+        signs = np.sign(np.nan_to_num(_gap(sides, places.ravel(), problems))).reshape(places.shape)
         found, last_sign = np.zeros(len(lower), np.intp), np.zeros(len(lower))
-        for share in shares:
-            sign = np.sign(np.nan_to_num(_gap(sides, lower + share * (upper - lower), np.arange(len(lower)))))
+        for sign in signs:
             found += sign * last_sign < 0
             last_sign = np.where(sign == 0, last_sign, sign)
         return found.reshape(shape)
@@ -110,6 +113,19 @@ def root_of(name: str, unknown: Expr, left: Expr, right: Expr, lower: Expr, uppe
     inner, inputs = take_out_inputs([left, right], [unknown])
     left, right = (substitute(inner[side], {unknown: UNKNOWN}) for side in (left, right))
     return output(Root(name, left, right, len(inputs)), None, [lower, upper, *inputs])
+
+
+@np.errstate(all="ignore")
+def _places_to_look(lower: Floats, upper: Floats, root: Floats) -> Floats:
+    """In order, as an array of places × problems. In a wide range, even places alone would pass over most roots."""
+    shares, width = np.linspace(0, 1, _PLACES)[:, None], upper - lower
+    zero = np.clip(0, lower, upper)
+    root = np.where(np.isnan(root), zero, root)
+    found = [lower + shares * width]
+    for centre, nearest in ((zero, _NEAREST_TO_ZERO * width), (root, _NEAREST_TO_ROOT * np.abs(root))):
+        distances = nearest ** (1 - shares) * width**shares
+        found += [centre - distances, centre + distances]
+    return np.sort(np.clip(np.vstack(found), lower, upper), axis=0)
 
 
 @np.errstate(all="ignore")

@@ -77,10 +77,12 @@ def sort_statements(source: Source, statements: Sequence[Statement]) -> Declarat
     mechanism = [statement for statement in statements if _ROLES.get(statement.kind) in (_Role.STATE, _Role.DOSE)]
     for statement in mechanism:
         _check_clauses(source, statement, _ROLES[statement.kind], column_names)
+    states = {state.text for statement in mechanism for state in statement.states}
     for statement in statements:
         if statement.gives_a_name:
             role = _role(statement, defined)
             _check_clauses(source, statement, role, column_names)
+            _refuse_other_start(source, statement, states)
             _check_target(source, statement, role, column_names)
 
     priors = {name: statement for name, statement in related.items() if _role(statement, defined) is _Role.PRIOR}
@@ -155,6 +157,14 @@ def _check_clauses(source: Source, statement: Statement, role: _Role, columns: l
 def refuse_reserved_name(source: Source, name: Phrase) -> None:
     if name.text in ("True", "False", "inf", "and", "or", "not"):
         raise source.error(name.span, f"'{name.text}' is a word of the language. Choose another name.")
+
+
+def _refuse_other_start(source: Source, statement: Statement, states: Collection[str]) -> None:
+    """Such as X[0] = 1, X(t=0) = 1 or X(0) ~ Normal(0, 1)."""
+    name, target = statement.name, statement.target
+    if name in states and any(part.kind != "name" for part in target.parts):
+        remedy = f"To estimate it, write {name}(0) = {name}0, and give {name}0 a prior."
+        raise source.error(target.span, f"a start value is written {name}(0) = ... {remedy}")
 
 
 def _check_target(source: Source, statement: Statement, role: _Role, columns: list[str]) -> None:

@@ -120,7 +120,7 @@ class SummaryLeaf(Leaf):
 
     @property
     def index(self) -> tuple[str, ...]:
-        """The columns that its argument has in square brackets."""
+        """The columns that its argument has in square brackets. Empty if it also has a row's own values."""
         return self.value[1]
 
     @property

@@ -10,6 +10,7 @@ from typing import Any
 import lark
 
 from chalkfit import capacity
+from chalkfit.language.hints import ON_RATES, remedy_for_mechanism, remedy_for_syntax
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Clause, Kind, Phrase, Statement
 
@@ -20,26 +21,6 @@ _LAYOUT = re.compile(r""""[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’|`[^
 _PARTNER = {"(": ")", "[": "]"}
 # The prior of correlations that are given none. It doubts only values near 1 and -1.
 _USUAL_LKJ = "2"
-_ON_RATES = "write a rate as dX/dt = ..., for a state X and a column t. A state takes no brackets, even in a hierarchy."
-# Lines of a mechanism that the grammar cannot take, and how each is written.
-_MECHANISMS = {
-    r"^\s*solve\s+\w": "Write solve x in 0 to 100: left side = right side.",
-    r"^[^=~∼]*[-+*]=": "Write a dose as X += 5 at 0, 12, 24, or at 0 to 72 every 12, or at t within id.",
-    r"^[^=~∼]*(<-|->|<=>|=>|[→⟶←↔⇌⇄⇋⇆])|^[^~∼]*\s=+>": (
-        "Write a reaction as A + B -> C : k, or A + B <-> C : kon, koff. Each side needs a species, or 0 for nothing."
-    ),
-    r"^[^=~∼]*(/\s*d\w|'\s*(\(\w*\))?\s*=)": _ON_RATES[0].upper() + _ON_RATES[1:],
-}
-_HINTS = {
-    ";": "A statement ends with its line; remove the semicolon.",
-    "{": "Use round brackets.",
-    "&": "Write 'and'.",
-    "|": "Write 'or', or abs(x) for an absolute value.",
-    "%": "Write a percentage as a fraction, such as 0.05. A comment starts with #.",
-    "=": "To compare, write ==.",
-    ",": "Write decimals with a point, such as 0.5.",
-    **dict.fromkeys("\"'“”‘’`", "This quote is never closed."),
-}
 
 
 def parse_statements(source: Source) -> list[Statement]:
@@ -101,7 +82,9 @@ def _parse(source: Source, offset: int, text: str, start: str) -> Any:
         token = getattr(error, "token", None)
         if token is not None and token.type == "$END":
             end = offset + len(text.rstrip())
-            remedy = _for_mechanism(start, text) or _remedy(start, text, "", getattr(error, "expected", set()))
+            remedy = remedy_for_mechanism(start, text) or remedy_for_syntax(
+                start, text, "", getattr(error, "expected", set())
+            )
             if not remedy:
                 remedy = "Finish it. A line goes on while a bracket is open." if start == "statement" else "Finish it."
             raise source.error(Span(end, end + 1), f"the {start} ends too early. {remedy}") from None
@@ -109,52 +92,10 @@ def _parse(source: Source, offset: int, text: str, start: str) -> Any:
         found = str(token or text[position])
         expected = getattr(error, "expected", None) or set()
         is_in_formula = re.match(r"\s*d\w+\s*/\s*d\w+\s*=", text[:position])
-        remedy = _remedy(start, text[:position], found, expected)
-        remedy = remedy if is_in_formula else _for_mechanism(start, text) or remedy
+        remedy = remedy_for_syntax(start, text[:position], found, expected)
+        remedy = remedy if is_in_formula else remedy_for_mechanism(start, text) or remedy
         span = Span(offset + position, offset + position + len(found))
         raise source.error(span, f"{found!r} is not expected here. {remedy}".strip()) from None
-
-
-def _for_mechanism(start: str, line: str) -> str:
-    """How to write the line, if it looks like one of a mechanism."""
-    if start != "statement" or line.split()[:1] == ["data"]:
-        return ""
-    return next((advice for pattern, advice in _MECHANISMS.items() if re.search(pattern, line)), "")
-
-
-def _remedy(start: str, before: str, found: str, expected: set[str]) -> str:
-    """Advice on a syntax error, given the text before it, what was `found`, and the tokens that could have come."""
-    if before.split()[:1] == ["data"] and "~" not in before:
-        return _remedy_for_data(f"{before} {found}")
-    if before.split()[:1] == ["correlated"] and not re.search("[~=∼]", before):
-        return "Write correlated a, b   or   correlated a, b ~ LKJ(2)."
-    if start == "statement" and re.fullmatch(r"[^~=∼]*\bto\b[^~=∼]*", f"{before} {found}".rstrip("~=∼")):
-        return "For a value between two columns, write their names: first to last ~ Family(...)."
-    if start == "statement" and not re.search("[~=∼]|^\\s*ordered", before):
-        return "A statement reads: data x, y   or   name ~ Family(...)   or   name = expression."
-    if expected == {"TEXT"}:
-        return 'A unit goes in quotes: unit "µm".'
-    if expected in ({"SIDE"}, {"AT", "IF"}) or re.search(r"\bcensored +\w+ +at\b(?!.*\bif\b)", before):
-        return 'Write censored left if y <= 0.05, or censored right at 40 if y == "Undetermined".'
-    if found in _HINTS:
-        return _HINTS[found]
-    if found[:1].isalnum() or found == "(":
-        if start == "expression":
-            return "Put text in quotes, and a header with spaces in backticks: `time (s)` > 0."
-        clauses = "where, censored, unit, start, along and within"
-        return f"Is a * or a comma missing? After a statement only {clauses} may follow."
-    return "A number or a name is missing before it." if found else ""
-
-
-def _remedy_for_data(text: str) -> str:
-    last_column = (
-        re.sub(r'"[^"]*"|\([^()]*\)', "", text).rpartition(",")[2] if text.count("(") <= text.count(")") else text
-    )
-    if re.search(r"\b(in|as)\b", last_column):
-        return 'For times, write data t = "Time" in hours, or data t = "Time" as "mm:ss" in minutes.'
-    if re.search(r"= *columns?\b|\bby\b", last_column):
-        return 'Write data y = columns("A1" to "H12") by well, columns("WT", "mutant") or columns("Rep *").'
-    return 'Write data x, y. A header with spaces or signs needs a short name: data t = "time (s)".'
 
 
 @lark.v_args(inline=True)
@@ -278,7 +219,9 @@ class _Builder(lark.visitors.Transformer_NonRecursive):
     def rate(self, above: Phrase, _: str, below: Phrase, sign: str, value: Phrase, *clauses: Clause) -> list[Statement]:
         for name in (above, below):
             if not (name.text.startswith("d") and name.text[1:].isidentifier()):
-                raise self._source.error(self._span(above, below), _ON_RATES)
+                span = self._span(above, below)
+                remedy = remedy_for_mechanism("statement", self._source.quote(span)) or ON_RATES
+                raise self._source.error(span, f"this is not a rate. {remedy}")
         time = replace(below, text=below.text[1:])
         target = Phrase("derivative", above.text[1:], self._span(above, below), (time,))
         return [Statement("rate", target, value, clauses, self._span(above, value, *clauses))]

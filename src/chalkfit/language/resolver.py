@@ -65,19 +65,18 @@ def _resolve(
     scope.values |= {name: Value(parameter_leaf(name), index) for name, index in indices.items()}
 
     mechanisms: tuple[Mechanism, ...] = ()
-    notes: list[str] = []
     if declared.mechanism:
         from chalkfit.language.mechanisms import resolve_mechanisms
 
         resolve_formulas = partial(_resolve_formulas, indices=indices, columns=columns)
-        mechanisms, notes = resolve_mechanisms(scope, declared, columns, resolve_formulas)
+        mechanisms = resolve_mechanisms(scope, declared, columns, resolve_formulas)
     definitions, curves = _resolve_formulas(scope, declared.formulas, indices, columns)
 
     parameters = {s.name: _parameter(scope, s, indices, columns) for s in declared.priors}
     likelihoods = tuple(_likelihood(scope, statement) for statement in declared.likelihoods)
     require_one_use(scope, curves, likelihoods)
     parameters = in_dependency_order(scope, parameters)
-    notes += restrict_to_domains(scope, parameters)
+    notes = [*dict.fromkeys(scope.notes), *restrict_to_domains(scope, parameters)]
     correlations = tuple(apply_correlation(scope, statement, parameters) for statement in declared.correlations)
     parameters = in_dependency_order(scope, parameters)
     orderings = tuple(apply_ordering(scope, statement, parameters) for statement in declared.orderings)

@@ -37,7 +37,7 @@ def _range(scope: Scope, statement: Statement) -> tuple[Expr, Expr]:
         raise scope.error(ends, f"the range of {statement.name} cannot depend on {statement.name} itself.")
     lower, upper = (scope.expression(end) for end in ends.parts)
     if any(end.is_constant and math.isinf(end.value) for end in (lower, upper)):
-        raise scope.error(ends, "the range needs two finite ends. A wide one, such as 0 to 1e9, does no harm.")
+        raise scope.error(ends, "the range needs two finite ends. Give the widest that has one root only.")
     if (lower >= upper) is ONE:
         raise scope.error(ends, "a range runs from the lower value to the higher.")
     return lower, upper

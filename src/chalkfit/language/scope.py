@@ -11,7 +11,7 @@ from chalkfit.errors import ChalkfitError, counted, did_you_mean
 from chalkfit.expressions import Expr, call, constant, leaves, substitute, walk
 from chalkfit.expressions.operation import callable_operations, public_names
 from chalkfit.language.leaves import ColumnLeaf, CurveLeaf, at_levels, matches_leaf, summary_leaf
-from chalkfit.language.model import ROW
+from chalkfit.language.model import ROW, columns_in
 from chalkfit.language.source import Source, Span
 from chalkfit.language.syntax import Phrase
 from chalkfit.series import KERNELS
@@ -19,7 +19,16 @@ from chalkfit.series import KERNELS
 CONSTANTS = {"pi": math.pi, "π": math.pi, "inf": math.inf, "True": 1.0, "False": 0.0}
 _BUILT_IN = callable_operations()
 _SUMMARIES = ("mean", "sd", "sum")
-_INTEGRALS = ("integral", "integrate")
+_AS_A_STATE = "For an integral over time, add a state: darea/dt = ... and area(0) = 0. Then use area(24)."
+_AS_A_WAVE = "For a cycle, compare a wave: cos(2 * pi * t / 24) > 0. For doses, write: at 0 to 72 every 12."
+# Functions that are often looked for, and what to write in their place. A similar name would mean something else.
+_ELSEWHERE = {
+    **dict.fromkeys(("integral", "integrate"), _AS_A_STATE),
+    **dict.fromkeys(("mod", "floor"), _AS_A_WAVE),
+    "sign": "Write ifelse(x > 0, 1, -1).",
+    "std": "Write sd(x).",
+    "median": "The summaries are mean, sd and sum. For another, write its value as a number.",
+}
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,7 @@ class Scope:
     summaries: Mapping[Expr, Expr] | None = None
     summarised: dict[Expr, Span] = field(default_factory=dict)  # where each of those is first written
     fixed: frozenset[str] = frozenset()  # as in `Model`
+    notes: list[str] = field(default_factory=list)  # on what may not mean what it seems to
     # For X(24): from the phrase, the value of X and the time. It gives None if X does not change with the time.
     at_time: Callable[[Phrase, Expr, Expr], Expr | None] | None = None
 
@@ -118,6 +128,10 @@ class Scope:
             raise self.error(phrase, f"'{name}' is a function. Give it arguments, as in {name}(x).")
         if name == "e":
             raise self.error(phrase, "unknown name 'e'. Write exp(x) for the exponential.")
+        if self.at_time and name[0] == "d" and name[1:] in self.values:
+            raise self.error(
+                phrase, f"unknown name '{name}'. To use a rate elsewhere, name it: speed = ..., and {name}/dt = speed."
+            )
         remedy = did_you_mean(name, [*self.declared, *self.values, *CONSTANTS]) or (
             f" Give it a prior ({name} ~ ...), define it ({name} = ...), or declare it as a column (data {name})."
         )
@@ -203,10 +217,21 @@ class Scope:
         brackets = [each for each in part.walk() if each.kind == "indexed"]
         named = [level.text for each in brackets for level in each.parts if level.text in self.values[each.text].index]
         index = value.index if value else tuple(dict.fromkeys(named))
+        if not value and not set(self._columns_outside_brackets(part)) <= set(index):
+            index = ()
         leaf = summary_leaf(phrase.text, inner, index)
         if leaf in self.summaries:
             self.summarised.setdefault(leaf, phrase.span)
         return self.summaries.get(leaf, leaf)
+
+    def _columns_outside_brackets(self, phrase: Phrase) -> list[str]:
+        """Those that its plain names range over. A summary within it is one number."""
+        if phrase.kind == "indexed" or (phrase.kind == "call" and phrase.text in _SUMMARIES):
+            return []
+        if phrase.kind == "name":
+            indices = {name: value.index for name, value in self.values.items()}
+            return columns_in((self.expression(phrase),), indices)
+        return [name for part in phrase.parts for name in self._columns_outside_brackets(part)]
 
     def _with_summaries(self, expr: Expr) -> Expr:
         # One may stand within another, and is known only once that is replaced.
@@ -222,10 +247,8 @@ class Scope:
             return self.error(phrase, curve_on_its_own_line(name))
         if name in self.values:
             return self.error(phrase, f"'{name}' is not a function. To multiply, write {name} * (...).")
-        if name in _INTEGRALS:
-            return self.error(
-                phrase, "for an integral over time, add a state: darea/dt = ... and area(0) = 0. Then use area(24)."
-            )
+        if name in _ELSEWHERE:
+            return self.error(phrase, f"unknown function '{name}'. {_ELSEWHERE[name]}")
         remedy = did_you_mean(name, [*_BUILT_IN, *self.functions]) or f" Define it: {name}(x) = ..."
         return self.error(phrase, f"unknown function '{name}'.{remedy}")
 

@@ -8,7 +8,9 @@ import numpy as np
 from chalkfit.arrays import Bools
 from chalkfit.binding import BoundModel
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.doses import Key, Schedules, dose_columns, gives_a_dose, only_gives_a_dose, read_schedules
+from chalkfit.binding.doses.rows import dose_columns, gives_a_dose, only_gives_a_dose
+from chalkfit.binding.doses.schedules import Schedules, read_schedules
+from chalkfit.binding.layout import Key
 from chalkfit.binding.mechanisms import Solving
 from chalkfit.binding.roles import header_in
 from chalkfit.errors import DataError, listing

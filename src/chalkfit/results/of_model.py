@@ -91,7 +91,7 @@ def _rows_offered(bound: BoundModel) -> int:
     """A row that only gives a dose has not been dropped."""
     if not bound.model.dose_tables:
         return len(bound.table)
-    from chalkfit.binding.doses import only_gives_a_dose
+    from chalkfit.binding.doses.rows import only_gives_a_dose
 
     return len(bound.table) - int(only_gives_a_dose(bound.layout.columns).sum())
 

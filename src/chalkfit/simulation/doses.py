@@ -6,7 +6,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.doses import dose_columns, gives_a_dose, only_gives_a_dose
+from chalkfit.binding.doses.rows import dose_columns, gives_a_dose, only_gives_a_dose
 from chalkfit.binding.reading import columns_for
 from chalkfit.language import Model
 from chalkfit.tables import Column, Table, table_of

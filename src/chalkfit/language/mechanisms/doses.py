@@ -66,6 +66,8 @@ def _times(scope: Scope, phrase: Phrase, states: DeclaredStates) -> Recurrence:
                 f"these are more than the limit of {capacity.DOSES:,} doses. "
                 "End them with the data, or write a steady supply as a term of the rate.",
             )
+    elif phrase.kind == "comparison" or (phrase.kind == "operation" and phrase.text in ("and", "or", "not")):
+        raise scope.error(phrase, "this is a condition, and not a time. List times with commas: at 0, 12, 24.")
     else:
         times = Recurrence(scope.expression(phrase))
     if not {state_symbol(name) for name in states.declared}.isdisjoint(walk(*times.expressions)):

@@ -33,13 +33,13 @@ def _by_mass_action(scope: Scope, reaction: Statement) -> Iterator[tuple[str, Ex
     """What each step adds to the rate of each species."""
     arrows, sides = reaction.target.text.split(), [_counts(scope, side) for side in reaction.target.parts]
     _require_constants(scope, reaction, arrows)
-    constants = iter(map(scope.expression, reaction.value.parts))
+    constants = iter(reaction.value.parts)
     for arrow, left, right in zip(arrows, sides, sides[1:], strict=False):
         if left == right:
             raise scope.error(reaction.target, "both sides of an arrow are the same, so nothing happens. Correct one.")
-        flux = _flux(next(constants), left)
+        flux = _flux(scope, next(constants), left)
         if arrow == "<->":
-            flux -= _flux(next(constants), right)
+            flux -= _flux(scope, next(constants), right)
         for name in {**left, **right}:
             yield name, (right[name] - left[name]) * flux
 
@@ -54,10 +54,16 @@ def _counts(scope: Scope, side: Phrase) -> Counter[str]:
     return found
 
 
-def _flux(constant: Expr, reactants: Counter[str]) -> Expr:
+def _flux(scope: Scope, constant: Phrase, reactants: Counter[str]) -> Expr:
+    flux = written = scope.expression(constant)
     for name, count in reactants.items():
-        constant = constant * state_symbol(name) ** count
-    return constant
+        flux = flux * state_symbol(name) ** count
+        if written is not ZERO and substitute(written, {state_symbol(name): ZERO}) is ZERO:
+            scope.notes.append(
+                f"Mass action multiplies {scope.quote(constant)} by {name} once more. "
+                f"If that is the whole rate already, take the factor {name} out of it."
+            )
+    return flux
 
 
 def _require_constants(scope: Scope, reaction: Statement, arrows: list[str]) -> None:

@@ -5,17 +5,20 @@ from dataclasses import replace
 from functools import partial
 
 from chalkfit.dynamics.system import state_symbol
-from chalkfit.errors import listing
-from chalkfit.expressions import Expr, substitute, walk
+from chalkfit.expressions import ONE, Expr, substitute, walk
 from chalkfit.language.declarations import Declarations, uses_of
 from chalkfit.language.leaves import column_leaf, is_of_other_rows
 from chalkfit.language.mechanisms.doses import for_own_row, resolve_doses
 from chalkfit.language.mechanisms.rates import resolve_rates, resolve_start_values, start_symbol
+from chalkfit.language.mechanisms.slips import check_unstated_starts, refuse_measurements
 from chalkfit.language.mechanisms.states import DeclaredStates, find_states
 from chalkfit.language.mechanisms.systems import Equations, build_mechanisms
 from chalkfit.language.model import DataColumn, Mechanism
 from chalkfit.language.scope import Scope, Value
 from chalkfit.language.syntax import Phrase, Statement
+
+# For an example of a time just after the start.
+_A_MOMENT = 1e-6
 
 
 def resolve_mechanisms(
@@ -23,8 +26,8 @@ def resolve_mechanisms(
     declarations: Declarations,
     columns: Mapping[str, DataColumn],
     resolve_formulas: Callable[[Scope, Sequence[Statement]], object],
-) -> tuple[tuple[Mechanism, ...], list[str]]:
-    """With notes on what was assumed.
+) -> tuple[Mechanism, ...]:
+    """Adds the states to the scope.
 
     A definition may be used both in a rate, where a state is a variable, and in a likelihood, where it is a solution.
     So those that the mechanism uses are resolved here for it alone, and again later with all the others.
@@ -44,13 +47,16 @@ def resolve_mechanisms(
         for dose in resolve_doses(inner, statements, states, columns)
     ]
     equations = Equations(states, rates, start_values, doses)
-    _refuse_measurements(scope, declarations, equations)
+    refuse_measurements(scope, declarations, equations)
+    check_unstated_starts(scope, equations)
 
     mechanisms = tuple(build_mechanisms(inner, equations))
     solved = {state.name: state.expr for mechanism in mechanisms for state in mechanism.states}
     scope.values |= {name: Value(expr) for name, expr in solved.items()}
-    scope.at_time = partial(_outside_mechanism, scope, states, set(solved.values()))
-    return mechanisms, _notes(states)
+    may_jump = (dose.state for dose in doses if dose.schedule or (dose.times.first > states.start) is not ONE)
+    dosed_at_start = {solved[name] for name in may_jump}
+    scope.at_time = partial(_outside_mechanism, scope, states, set(solved.values()), dosed_at_start)
+    return mechanisms
 
 
 def _used_by(statements: Sequence[Statement], formulas: Sequence[Statement]) -> list[Statement]:
@@ -80,34 +86,21 @@ def _within_mechanism(scope: Scope, states: DeclaredStates, phrase: Phrase, valu
 
 
 def _outside_mechanism(
-    scope: Scope, states: DeclaredStates, solved: set[Expr], phrase: Phrase, value: Expr, time: Expr
+    scope: Scope,
+    states: DeclaredStates,
+    solved: set[Expr],
+    dosed_at_start: set[Expr],
+    phrase: Phrase,
+    value: Expr,
+    time: Expr,
 ) -> Expr | None:
     if solved.isdisjoint(walk(value, stop=is_of_other_rows)):
         return None
     if time.is_constant and time.value == float("inf"):
         raise scope.error(phrase, "the time must be finite. For a steady state, give one by which it has been reached.")
+    if time.is_constant and time.value == states.start and not dosed_at_start.isdisjoint(walk(value)):
+        scope.notes.append(
+            f"{scope.quote(phrase)} is the value before any dose at that time. "
+            f"For that after it, give a slightly later time, as in {phrase.text}({states.start + _A_MOMENT:.15g})."
+        )
     return for_own_row(value, {column_leaf(states.time): time})
-
-
-def _refuse_measurements(scope: Scope, declarations: Declarations, equations: Equations) -> None:
-    """In dC/dt = -k * conc the state was meant. A measurement would stand for a constant, from the start on."""
-    responses = {column_leaf(statement.name) for statement in declarations.likelihoods}
-    for name, rate in equations.rates.items():
-        for exprs, lines in (
-            ([rate], equations.states.declared),
-            ([equations.start_values[name]], equations.states.starts),
-        ):
-            for response in responses.intersection(walk(*exprs, stop=is_of_other_rows)):
-                raise scope.error(
-                    lines[name].value,
-                    f"{response.name} is what was measured, so it cannot also drive {name}. "
-                    "Use a state in its place or, for a start value, a parameter.",
-                )
-
-
-def _notes(states: DeclaredStates) -> list[str]:
-    unstated = [name for name in states.declared if name not in states.starts]
-    if not unstated:
-        return []
-    verb = "starts at 0, as it has" if len(unstated) == 1 else "start at 0, as they have"
-    return [f"{listing(unstated, most=len(unstated))} {verb} no start value."]

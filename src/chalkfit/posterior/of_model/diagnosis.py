@@ -1,7 +1,7 @@
 """Why the density is zero or undefined at a point: the subexpression, the row and the parameters' values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.leaves import SlotLeaf, at_points, take
 from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Distribution, expressions_in, within_domain
-from chalkfit.expressions import ONE, Expr, Program, constant, leaves
+from chalkfit.expressions import ONE, Expr, Program, constant, leaves, walk
 from chalkfit.language.leaves import ColumnLeaf, is_of_other_rows
 from chalkfit.language.source import Span
 
@@ -36,7 +36,25 @@ def find_fault(bound: BoundModel, parameters: Floats) -> Fault | None:
             if unsolved := find_unsolved(bound, [term.log_density], parameters):
                 return Fault(unsolved.span, unsolved.problem, False, unsolved.remedy)
         if bad.any():
-            return _explain(bound, term, int(term.rows[np.argmax(bad)]), parameters)
+            position = int(term.rows[np.argmax(bad)])
+            fault = _explain(bound, term, position, parameters)
+            return replace(fault, remedy=_on_empty_state(bound, term, position, parameters) or fault.remedy)
+    return None
+
+
+def _on_empty_state(bound: BoundModel, term: Term, position: int, parameters: Floats) -> str | None:
+    """The remedy if a state that the row measures is zero there."""
+    seen = next((seen for seen in bound.observations if seen.name == term.name), None)
+    measured = walk(*expressions_in(seen.likelihood.distribution)) if seen else ()
+    for name, state in bound.model.states.items():
+        if seen and state.expr in measured:
+            (on_row,) = Binder(bound.layout, seen.columns).bind([state.expr], seen.rows[[position]])
+            if bound.valuation(parameters[None], 1)(on_row) == 0:
+                return (
+                    f"{name} is still 0 there, and a row at the very time of a dose sees the state before it. Check "
+                    "that a dose or a start value reaches this row. If it was measured just after a dose, give it a "
+                    "slightly later time; if before any, leave it out."
+                )
     return None
 
 

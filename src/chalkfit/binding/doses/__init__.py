@@ -1,0 +1,7 @@
+"""Doses from the table. Only a model that has them, or states, imports this.
+
+rows.py        which rows give a dose
+schedules.py   the doses of each level, in order
+refusals.py    tables from which other doses would be read than were given
+selecting.py   what --where and --by do to doses
+"""

@@ -1,0 +1,128 @@
+"""Choosing which measurements to fit does not undo a dose that came before them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.binding.columns import Columns
+from chalkfit.binding.conditions import rows_where
+from chalkfit.binding.doses.refusals import how_to_part
+from chalkfit.binding.doses.rows import gives_a_dose, is_measured
+from chalkfit.errors import DataError
+from chalkfit.expressions import Expr
+from chalkfit.language import Model
+from chalkfit.language.leaves import DoseTable
+from chalkfit.tables import Column, Table
+
+
+def with_their_doses(
+    model: Model,
+    table: Table,
+    is_chosen: Bools,
+    condition: Expr,
+    tested: Mapping[Expr, Column],
+    value_of: Callable[[Expr], Floats],
+) -> Table:
+    """The chosen rows, and the doses of their levels, but for those that the condition rules out for another reason.
+
+    `tested` has the column of each of its leaves. A kept dose loses the measurement beside it.
+    """
+    columns = Columns(model, table)
+    silent = _silent_on_doses(columns, list(tested.values()), is_chosen)
+    telling = {leaf: column for leaf, column in tested.items() if column.header not in silent}
+
+    def without_silent(leaf: Expr) -> Floats:
+        return value_of(leaf) if leaf in telling else np.full(len(table), np.nan)
+
+    is_ruled_out = rows_where(condition, without_silent, len(table), truth=False)
+    is_added = np.zeros(len(table), bool)
+    for doses in model.dose_tables:
+        keys = columns.keys(doses.within, np.arange(len(table)))
+        chosen_levels = {key for key, chosen in zip(keys, is_chosen, strict=True) if chosen}
+        is_added |= gives_a_dose(columns, doses) & np.array([key in chosen_levels for key in keys])
+    is_added &= ~is_chosen & ~is_ruled_out
+    _require_earlier_doses("--where", columns, list(telling.values()), is_chosen | is_added, is_ruled_out)
+    for name in model.response_columns:
+        if table.has(header := model.columns[name].header):
+            table = table.without_cells(header, np.flatnonzero(is_added))
+    return table.take(np.flatnonzero(is_chosen | is_added))
+
+
+def require_doses_in_groups(model: Model, table: Table, by: list[Column]) -> None:
+    """A dose without a group would be lost, and so would one in a group without measurements."""
+    columns = Columns(model, table)
+    is_dose = _gives_any_dose(columns)
+    for column in by:
+        for row in np.flatnonzero(is_dose & (column.missing | _sets_doses_apart(columns, column)))[:1]:
+            raise DataError(
+                f"--by: the row of {column.place(row)} gives a dose, which no group would get. "
+                "Label it as its measurements are or, if it serves several groups, copy it into each."
+            )
+    every_row = np.ones(len(table), bool)
+    _require_earlier_doses("--by", columns, by, every_row, every_row)
+
+
+def _gives_any_dose(columns: Columns) -> Bools:
+    found: Bools = np.any([gives_a_dose(columns, doses) for doses in columns.model.dose_tables], axis=0)
+    return found
+
+
+def _silent_on_doses(columns: Columns, tested: Sequence[Column], is_chosen: Bools) -> set[str]:
+    """The headers of the time, the amount and the measurements, and of a column such as EVID that picks out those."""
+    model = columns.model
+    names = {mechanism.time for mechanism in model.mechanisms} | set(model.response_columns)
+    names |= {name for doses in model.dose_tables for name in doses.marks if columns[name].missing.any()}
+    found = {columns[name].header for name in names if columns.table.has(model.columns[name].header)}
+    if not (is_chosen & _gives_any_dose(columns)).any():
+        found |= {column.header for column in tested if _sets_doses_apart(columns, column)}
+    return found
+
+
+def _sets_doses_apart(columns: Columns, column: Column) -> bool:
+    """Whether no dose shares its label with a row that only holds a measurement."""
+    is_dose, labels = _gives_any_dose(columns), column.labels()
+    of_measurements = set(labels[is_measured(columns) & ~is_dose])
+    return bool(of_measurements) and of_measurements.isdisjoint(labels[is_dose])
+
+
+def _require_earlier_doses(
+    option: str, columns: Columns, parting: Sequence[Column], is_kept: Bools, may_be_lost: Bools
+) -> None:
+    """If the time runs on from one part of a level to the next, as from day to day, they may be one run."""
+    for mechanism in columns.model.mechanisms:
+        for doses in mechanism.dose_tables:
+            is_dose = gives_a_dose(columns, doses)
+            times = _times(columns, mechanism.time, doses, is_dose)
+            for parts in _parts_of_levels(columns, doses, parting, np.flatnonzero(~np.isnan(times))):
+                kept = [rows[is_kept[rows]] for rows in parts if is_kept[rows].any()]
+                later = max(kept, key=lambda rows: times[rows].min(), default=None)
+                if later is None:
+                    continue
+                begin = times[later].min()
+                for rows in (rows for rows in parts if times[rows].max() <= begin):
+                    for row in rows[is_dose[rows] & may_be_lost[rows] & (times[rows] < begin)][:1]:
+                        column = next(own for own in parting if own.text_at(row) != own.text_at(later[0]))
+                        raise DataError(
+                            f"{option}: the later rows would lose the dose at {column.place(row)}. If it still acts "
+                            f"on them, choose rows by their time, as in --where '{mechanism.time} >= {begin:g}'. "
+                            f"If not, {how_to_part(columns, doses, column)}"
+                        )
+
+
+def _times(columns: Columns, time: str, doses: DoseTable, is_dose: Bools) -> Floats:
+    """Of each row's dose, if it gives one, and otherwise of its measurement."""
+    of_doses = columns.model.columns_in(doses.time)
+    dose_time = time if time in of_doses else of_doses[0]
+    return np.where(is_dose, columns[dose_time].readable()[0], columns[time].readable()[0])
+
+
+def _parts_of_levels(columns: Columns, doses: DoseTable, parting: Sequence[Column], rows: Ints) -> Iterator[list[Ints]]:
+    """For each level that has its own doses: its rows, grouped by their labels in the `parting` columns."""
+    labels = [column.labels() for column in parting]
+    levels: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row, key in zip(rows.tolist(), columns.keys(doses.within, rows), strict=True):
+        levels[key][tuple(own[row] for own in labels)].append(row)
+    for parts in levels.values():
+        yield [np.array(own) for own in parts.values()]
