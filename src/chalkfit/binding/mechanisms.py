@@ -97,7 +97,7 @@ def _on_the_start(columns: Columns, mechanism: Mechanism, rows: Ints) -> Iterato
     time, start = mechanism.time, mechanism.solver.system.start
     times = columns.numbers(time, np.intersect1d(rows, columns.complete([time])))
     told = f"The states start at {time} = {start:g}"
-    if early := np.count_nonzero(times < start):
+    if early := int(np.sum(times < start)):
         yield f"{told}. They have their start values on the {counted(early, 'row')} before that."
     elif len(times) and not mechanism.solver.system.doses and times.min() - start > _LONG_BEFORE * np.ptp(times) > 0:
         example = f"{mechanism.states[0].name}({times.min():.15g}) = ..."

@@ -9,7 +9,8 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.doses.rows import dose_error, gives_a_dose, is_measured, on_every_row
 from chalkfit.binding.layout import Key
-from chalkfit.language.leaves import DoseTable
+from chalkfit.expressions import leaves
+from chalkfit.language.leaves import ColumnLeaf, DoseTable
 from chalkfit.language.model import Mechanism, parameters_in
 from chalkfit.tables import Column
 from chalkfit.tables.spelling import quoted
@@ -69,10 +70,10 @@ def require_own_doses(
 
 def refuse_mixed_runs(columns: Columns, table: DoseTable, by_level: Mapping[Key, Ints], fitted: Ints) -> None:
     """Two doses at one time add up, unless a column shows that they belong to different measurements."""
-    times = on_every_row(columns, table.time)
+    times = np.array([on_every_row(columns, leaf) for leaf in (table.time, *leaves(ColumnLeaf, table.time))])
     of_doses = {columns[name].header for name in columns.model.columns_in(*table.cells)}
     for key, rows in by_level.items():
-        for n in np.flatnonzero(np.diff(times[rows]) == 0)[:1]:
+        for n in np.flatnonzero(~np.diff(times[:, rows]).any(axis=0))[:1]:
             pair = rows[[n, n + 1]]
             others = np.setdiff1d(fitted, pair)
             others = others[[own == key for own in columns.keys(table.within, others)]]
