@@ -252,3 +252,19 @@ def test_a_root_within_a_rate():
 def test_only_the_rows_after_a_blow_up_are_lost():
     found = Solved("dX/dt = k * X^2\nX(0) = 1", {"k": 0.1}, t=[11, 1, 9, 20])("X")
     np.testing.assert_allclose(found, [np.nan, 1 / 0.9, 10, np.nan], rtol=1e-4)
+
+
+def test_the_peak_is_where_a_named_rate_is_zero():
+    text = """
+    speed = ka * gut - ke * C
+    dgut/dt = -ka * gut
+    dC/dt = speed
+    gut(0) = 1
+    C(0) = 0
+    solve tmax in 0 to 24: speed(tmax) = 0
+    cmax = C(tmax)
+    """
+    values = {"ka": 1.3, "ke": 0.2}
+    solved = Solved(text, values, t=[1])
+    assert_follows(solved, "tmax", lambda ka, ke: np.log(ka / ke) / (ka - ke), values)
+    assert_follows(solved, "cmax", lambda ka, ke: oral(np.log(ka / ke) / (ka - ke), 1, ka, ke), values)
