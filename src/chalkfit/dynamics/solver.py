@@ -28,7 +28,7 @@ _MOST_STEPS, _MOST_PATIENCE = 20_000, 10
 # Beside its derivatives a state of zero is given as this, so that the derivative of its logarithm is not 0 / 0.
 _NEARLY_ZERO = 1e-40
 # Shorter work is not worth a thread. Longer work is cut up, so that Ctrl+C is heard.
-_SHORTEST_BLOCK_SECONDS, _LONGEST_BLOCK_SECONDS = 3e-4, 0.2
+_SHORTEST_BLOCK_SECONDS, _LONGEST_BLOCK_SECONDS = 2e-3, 0.2
 _USUAL_SECONDS_A_ROW = 1e-5
 
 
