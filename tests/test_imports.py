@@ -20,7 +20,7 @@ STAGES = [
 ]
 
 
-SOLVING = {"llvmlite", "chalkfit.dynamics"}
+SOLVING = {"llvmlite", "chalkfit.dynamics", "chalkfit.inference.samplers.hamiltonian"}
 
 
 def imports_of(file):

@@ -19,6 +19,8 @@ _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "⋅
 # Brackets, line ends and comments. Quoted text is matched too, so that those signs inside it are passed over.
 _LAYOUT = re.compile(r""""[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’|`[^`\n]*`|#[^\n]*|[()\[\]\n]""")
 _PARTNER = {"(": ")", "[": "]"}
+# Every line of a mechanism has one of these. Preparing its rules takes 0.04 s, which other models are spared.
+_MAY_BE_A_MECHANISM = re.compile(r"\+=|:|^[^=~∼]*/|^\s*solve\b")
 # The prior of correlations that are given none. It doubts only values near 1 and -1.
 _USUAL_LKJ = "2"
 
@@ -74,8 +76,9 @@ def _grammar(start: str) -> lark.Lark:
 
 def _parse(source: Source, offset: int, text: str, start: str) -> Any:
     """`start` is the grammar's rule, and `offset` is where `text` begins in the source."""
+    rule = "statement_or_mechanism" if start == "statement" and _MAY_BE_A_MECHANISM.search(text) else start
     try:
-        return _Builder(source, offset).transform(_grammar(start).parse(text))
+        return _Builder(source, offset).transform(_grammar(rule).parse(text))
     except lark.exceptions.VisitError as error:
         raise error.orig_exc from None
     except lark.UnexpectedInput as error:

@@ -1,6 +1,6 @@
 """From the policy's choice of samplers to summarised draws."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,6 @@ from chalkfit.errors import FitError
 from chalkfit.inference import policy
 from chalkfit.inference.basins import Origin
 from chalkfit.inference.policy import SamplerKind
-from chalkfit.inference.samplers.hamiltonian.sampler import HamiltonianSampler
 from chalkfit.inference.samplers.independence import IndependenceSampler
 from chalkfit.inference.samplers.learnt_proposals import LearntProposalSampler
 from chalkfit.inference.samplers.lines import mass_beyond
@@ -22,12 +21,20 @@ from chalkfit.inference.summaries import Computed, summarise_draws
 # Draws have missed a region if this share of the posterior lies beyond all of them in some coordinate.
 _MOST_MISSED = 0.01
 
-SAMPLERS: dict[SamplerKind, type[Sampler]] = {
+
+def _hamiltonian_sampler(task: Task) -> Sampler:
+    """Only models that solve equations load it."""
+    from chalkfit.inference.samplers.hamiltonian.sampler import HamiltonianSampler
+
+    return HamiltonianSampler(task)
+
+
+SAMPLERS: dict[SamplerKind, Callable[[Task], Sampler]] = {
     SamplerKind.INDEPENDENCE: IndependenceSampler,
     SamplerKind.LEARNT_PROPOSALS: LearntProposalSampler,
     SamplerKind.NUTS: NutsSampler,
     SamplerKind.CAREFUL_NUTS: CarefulNutsSampler,
-    SamplerKind.HAMILTONIAN: HamiltonianSampler,
+    SamplerKind.HAMILTONIAN: _hamiltonian_sampler,
     SamplerKind.POPULATION: PopulationSampler,
 }
 
