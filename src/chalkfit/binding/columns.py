@@ -32,6 +32,11 @@ class Columns:
         except DataError as error:
             raise self.model.source.error(declared.span, str(error), DataError) from None
 
+    def names_of(self, column: Column) -> list[str]:
+        """The model's names for this column of the table."""
+        present = (name for name, own in self.model.file_columns.items() if self.table.has(own.header))
+        return [name for name in present if self[name].header == column.header]
+
     def require_declared(self) -> None:
         """A column that is declared must exist, used or not."""
         for name in self.model.columns:

@@ -1,9 +1,12 @@
 """Which rows of a table give a dose."""
 
+from collections import defaultdict
+
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.columns import Columns
+from chalkfit.binding.layout import Key
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.expressions import Expr, Program, leaves
 from chalkfit.language.leaves import ColumnLeaf, DoseTable, MatchesLeaf
@@ -30,6 +33,11 @@ def gives_a_dose(columns: Columns, table: DoseTable, like: Columns | None = None
     return found
 
 
+def gives_any_dose(columns: Columns) -> Bools:
+    found: Bools = np.any([gives_a_dose(columns, doses) for doses in columns.model.dose_tables], axis=0)
+    return found
+
+
 def only_gives_a_dose(columns: Columns, like: Columns | None = None) -> Bools:
     """For each row, whether it is there for its dose, and not for a measurement."""
     found = np.zeros(len(columns), bool)
@@ -48,6 +56,14 @@ def is_measured(columns: Columns) -> Bools:
         if name in columns.supplied or columns.table.has(columns.model.columns[name].header):
             measured |= ~columns[name].missing
     return measured
+
+
+def grouped(columns: Columns, table: DoseTable, rows: Ints) -> dict[Key, Ints]:
+    """The rows of each level that has doses of its own, in the same order."""
+    found: dict[Key, list[int]] = defaultdict(list)
+    for row, key in zip(rows.tolist(), columns.keys(table.within, rows), strict=True):
+        found[key].append(row)
+    return {key: np.array(own) for key, own in found.items()}
 
 
 def on_every_row(columns: Columns, expr: Expr) -> Floats:

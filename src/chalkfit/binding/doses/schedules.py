@@ -1,6 +1,5 @@
 """Doses from the table, as a schedule for each level."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -9,13 +8,13 @@ import numpy as np
 from chalkfit import capacity
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.columns import Columns
+from chalkfit.binding.doses.conventions import refuse_ignored_conventions
 from chalkfit.binding.doses.refusals import (
     refuse_copies,
-    refuse_ignored_conventions,
     refuse_mixed_runs,
     require_own_doses,
 )
-from chalkfit.binding.doses.rows import dose_error, gives_a_dose, is_measured, on_every_row
+from chalkfit.binding.doses.rows import dose_error, gives_a_dose, grouped, is_measured, on_every_row
 from chalkfit.binding.layout import Key
 from chalkfit.errors import counted, listing
 from chalkfit.expressions import leaves
@@ -79,9 +78,7 @@ def _doses_by_level(columns: Columns, mechanism: Mechanism, table: DoseTable, ro
             f"{start:g}. Start them earlier, as in {table.state}({times[rows].min():g}) = 0.",
         )
     rows = rows[np.argsort(times[rows], kind="stable")]
-    by_level: dict[Key, list[int]] = defaultdict(list)
-    for row, key in zip(rows.tolist(), columns.keys(table.within, rows), strict=True):
-        by_level[key].append(row)
+    by_level = grouped(columns, table, rows)
     if max(map(len, by_level.values()), default=0) > capacity.DOSES:
         raise dose_error(
             columns,
@@ -90,7 +87,7 @@ def _doses_by_level(columns: Columns, mechanism: Mechanism, table: DoseTable, ro
             "subjects, add: within id. Write a steady supply as a term of the rate.",
         )
     refuse_copies(columns, table, rows, numbers[-1])
-    return {key: np.array(own) for key, own in by_level.items()}
+    return by_level
 
 
 def _notes(columns: Columns, table: DoseTable, by_level: Mapping[Key, Ints], fitted: Ints) -> Iterator[str]:

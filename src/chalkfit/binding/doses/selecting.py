@@ -9,7 +9,7 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.conditions import rows_where
 from chalkfit.binding.doses.refusals import how_to_part
-from chalkfit.binding.doses.rows import gives_a_dose, is_measured
+from chalkfit.binding.doses.rows import gives_a_dose, gives_any_dose, grouped, is_measured
 from chalkfit.errors import DataError
 from chalkfit.expressions import Expr
 from chalkfit.language import Model
@@ -53,7 +53,7 @@ def with_their_doses(
 def require_doses_in_groups(model: Model, table: Table, by: list[Column]) -> None:
     """A dose without a group would be lost, and so would one in a group without measurements."""
     columns = Columns(model, table)
-    is_dose = _gives_any_dose(columns)
+    is_dose = gives_any_dose(columns)
     for column in by:
         for row in np.flatnonzero(is_dose & (column.missing | _sets_doses_apart(columns, column)))[:1]:
             raise DataError(
@@ -64,25 +64,20 @@ def require_doses_in_groups(model: Model, table: Table, by: list[Column]) -> Non
     _require_earlier_doses("--by", columns, by, every_row, every_row)
 
 
-def _gives_any_dose(columns: Columns) -> Bools:
-    found: Bools = np.any([gives_a_dose(columns, doses) for doses in columns.model.dose_tables], axis=0)
-    return found
-
-
 def _silent_on_doses(columns: Columns, tested: Sequence[Column], is_chosen: Bools) -> set[str]:
     """The headers of the time, the amount and the measurements, and of a column such as EVID that picks out those."""
     model = columns.model
     names = {mechanism.time for mechanism in model.mechanisms} | set(model.response_columns)
     names |= {name for doses in model.dose_tables for name in doses.marks if columns[name].missing.any()}
     found = {columns[name].header for name in names if columns.table.has(model.columns[name].header)}
-    if not (is_chosen & _gives_any_dose(columns)).any():
+    if not (is_chosen & gives_any_dose(columns)).any():
         found |= {column.header for column in tested if _sets_doses_apart(columns, column)}
     return found
 
 
 def _sets_doses_apart(columns: Columns, column: Column) -> bool:
     """Whether no dose shares its label with a row that only holds a measurement."""
-    is_dose, labels = _gives_any_dose(columns), column.labels()
+    is_dose, labels = gives_any_dose(columns), column.labels()
     of_measurements = set(labels[is_measured(columns) & ~is_dose])
     return bool(of_measurements) and of_measurements.isdisjoint(labels[is_dose])
 
@@ -121,8 +116,8 @@ def _times(columns: Columns, time: str, doses: DoseTable, is_dose: Bools) -> Flo
 def _parts_of_levels(columns: Columns, doses: DoseTable, parting: Sequence[Column], rows: Ints) -> Iterator[list[Ints]]:
     """For each level that has its own doses: its rows, grouped by their labels in the `parting` columns."""
     labels = [column.labels() for column in parting]
-    levels: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row, key in zip(rows.tolist(), columns.keys(doses.within, rows), strict=True):
-        levels[key][tuple(own[row] for own in labels)].append(row)
-    for parts in levels.values():
-        yield [np.array(own) for own in parts.values()]
+    for own in grouped(columns, doses, rows).values():
+        parts: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for row in own.tolist():
+            parts[tuple(each[row] for each in labels)].append(row)
+        yield [np.array(part) for part in parts.values()]
