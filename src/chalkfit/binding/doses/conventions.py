@@ -1,4 +1,4 @@
-"""The well-known columns of pharmacokinetic tables. The model alone says what a row means, so it must not ignore them."""
+"""The well-known columns of pharmacokinetic tables, which a model must not ignore."""
 
 from collections.abc import Mapping
 
