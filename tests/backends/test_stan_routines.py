@@ -70,6 +70,10 @@ MODELS = {
     "a root in a rate, and an infinite input": "solve f in 0 to C + 1: f + A * f / (1 + f) = C\n"
     "dC/dt = -f / (1 + (k / dose)^2)\nC(0) = 3\ny ~ Normal(C + f, s)",
     "a state in a root": f"{DECAY}solve half in 0 to 100: C(half) = 0.5\ny ~ Normal(half, s)",
+    "a peak early in its range": "rise = A * G - k * C\ndG/dt = -A * G\ndC/dt = rise\nG(0) = 0\nC(0) = 0\n"
+    "G += 1 at 0.5\nsolve top in 0 to 9000: rise(top) = 0\ny ~ Normal(top, s)",
+    "a root beside a trivial one": "solve z in 0 to 1: z = 1 - exp(-(1 + A) * z)\ny ~ Normal(k * z, s)",
+    "a rate that is infinite at zero": f"dC/dt = -A * (k + 0.2) * t^(k - 0.8) * C\nC(0) = 1\n{MEASURED}",
     "roots in roots and branches": "solve a in 0 to 50: log(a) + k / (1 + A / a) = 1\n"
     "solve b in 0 to dose: b * exp(b) = a * dose / 3\ny ~ Normal(ifelse(t > 1, b, a), s)",
     "names that the functions use": "times ~ LogNormal(1 to 2)\nrates_found ~ LogNormal(1 to 2)\n"

@@ -46,7 +46,7 @@ def test_where_keeps_the_doses_that_it_does_not_rule_out(where, expected):
 def test_an_earlier_period_is_left_out_only_if_the_model_parts_it():
     with pytest.raises(DataError, match=r"lose the dose .* --where 't >= 2'.* within id, run"):
         curve("period == 2")
-    with pytest.raises(DataError, match="--by: the later rows would lose the dose"):
+    with pytest.raises(DataError, match="--by: other rows would lose the dose"):
         chalkfit.fit(MODEL, ROWS, by="period")
     assert curve("period == 2", MODEL.replace(" id", " id, period")) == [0, 20]
 
@@ -151,8 +151,8 @@ def test_the_output_counts_doses_and_not_as_dropped_rows():
 
 
 def test_a_dose_that_is_filled_down_gets_a_note():
-    fit = chalkfit.fit(MODEL, ROWS | {"dose": [10] * 7, "conc": [0, 4, 1.5, 8, 0, 3, 0.1]}, method="map")
-    assert any(note.startswith("Every row gives a dose") for note in fit.notes)
+    fit = chalkfit.fit(MODEL, ROWS | {"dose": [10] * 7}, method="map")
+    assert any(note.startswith("Every measurement has a dose") for note in fit.notes)
 
 
 def test_a_measurement_at_the_time_of_the_first_dose_is_explained():
@@ -173,3 +173,17 @@ def test_an_infusion_from_the_table():
     conc ~ Normal(C, 1)
     """
     assert curve(model=text, RATE=[4, NONE, 40, NONE, 2, NONE, NONE]) == pytest.approx([4, 8, 30, 2, 7])
+    with_bolus = {"RATE": [4, NONE, 0, NONE, 2, NONE, NONE]}
+    with pytest.raises(DataError, match=r"row 3.* gives no dose, as RATE is empty or 0"):
+        curve(model=text, **with_bolus)
+    text += "C += ifelse(RATE == 0, dose, 0) at t within id"
+    assert curve(model=text, **with_bolus) == pytest.approx([4, 8, 30, 2, 7])
+
+
+def test_a_label_that_the_doses_do_not_share_stops_where_and_by():
+    analytes = {"analyte": [1, 2, 1, 1, 1, 1, 2]}
+    with pytest.raises(DataError, match=r"--where: other rows would lose the dose .* leave this column empty"):
+        curve("analyte == 2", **analytes)
+    with pytest.raises(DataError, match="--by: other rows would lose the dose"):
+        chalkfit.fit(MODEL, ROWS | analytes, by="analyte")
+    assert curve("analyte == 2", analyte=[NONE, 2, NONE, 1, NONE, 1, 2]) == [10, 7]

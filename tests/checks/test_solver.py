@@ -89,6 +89,15 @@ def test_the_solvers_error_makes_no_count_impossible():
     assert not np.isfinite(posterior_of(text + "rate = C(t - 7) - C", **weeks).log_density(points)).any()
 
 
+def test_nor_does_rounding_in_a_long_tail_of_zeros_look_like_information():
+    text = (
+        "data t, y\nN ~ LogNormal(8, 1)\nk ~ LogNormal(-2, 1)\ndC/dt = k * (N - C)\nC(0) = 0\ny ~ Poisson(C - C(t - 7))"
+    )
+    weeks = 7.0 * np.arange(58)
+    counts = np.random.default_rng(0).poisson(-5000 * np.diff(np.exp(-0.15 * weeks)))
+    assert chalkfit.fit(text, {"t": weeks[1:], "y": counts}).status == "ok"
+
+
 def test_a_blow_up_where_the_posterior_has_mass_fails():
     y = np.arctan(growth(0.199)) + 0.1 * NOISE
     check = chalkfit.fit(GROWTH + "k ~ Normal(0.2, 0.1)\ny ~ Normal(atan(X), 0.1)", {"t": TIMES, "y": y}).checks[
@@ -186,7 +195,10 @@ LAYOUTS = {
     "two ramps": (TWICE, TWICE + np.repeat([0, 9], 12), True),
     "two conditions": (TWICE, np.repeat([1, 2], 12), False),
     "two conditions, by time": (np.sort(TWICE), np.tile([1, 2], 12), False),
-    "a quick, a slow and a middle one": (np.r_[TIMES, 6 + TIMES, 2 * TIMES], np.repeat([3, 1, 2], 12), False),
+    "a ramp and a control": (TWICE, np.r_[TIMES, np.ones(12)], True),
+    "readings in several wells": (np.repeat(TIMES, 3), np.repeat(TIMES, 3) + 0.02 * np.tile(NOISE, 3), True),
+    "a quick and a slow one, by time": (np.r_[0, TIMES, 6 + TIMES], np.r_[2, np.repeat([3, 2], 12)], False),
+    "many conditions, by time": (np.repeat(TIMES, 20), np.tile(np.arange(20), 12), False),
     "an animal a row": (TIMES, NOISE, False),
     "animals that grow": (np.repeat(TIMES[:4], 3), np.repeat(TIMES[:4], 3) + NOISE, False),
 }
@@ -194,8 +206,23 @@ LAYOUTS = {
 
 @pytest.mark.parametrize(("times", "heat", "changes"), LAYOUTS.values(), ids=LAYOUTS)
 def test_a_change_within_a_run_is_told_from_conditions(times, heat, changes):
-    bound = posterior_of(HEATED, t=times, y=times, heat=1.0 * heat).bound
-    assert bool(changing_columns(bound.layout.columns, *bound.model.mechanisms, bound.layout.rows)) == changes
+    assert seems_to_change(HEATED, t=times, heat=1.0 * heat) == changes
+
+
+def seems_to_change(text, **columns):
+    bound = posterior_of(text, y=columns["t"], **columns).bound
+    return bool(changing_columns(bound.layout.columns, *bound.model.mechanisms, bound.layout.rows))
+
+
+def test_runs_are_told_apart_by_a_column_that_the_model_leaves_out():
+    times, run = np.repeat(TIMES, 3), np.tile([1, 2, 3], 12)
+    assert seems_to_change(HEATED, t=times, heat=times * run, run=run)
+
+
+def test_a_start_for_each_value_says_that_it_was_a_run():
+    one_after_another = {"t": TIMES, "heat": 1.0 + (TIMES > 2)}
+    assert seems_to_change(HEATED, **one_after_another)
+    assert not seems_to_change(HEATED.replace("X(0) = 1", "first[heat] = 1\nX(0) = first[heat]"), **one_after_another)
 
 
 @pytest.mark.parametrize(("shift", "says"), [(2000, "write: X(2000) = ..."), (-1, "on the 3 rows before that")])

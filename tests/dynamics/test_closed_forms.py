@@ -254,17 +254,33 @@ def test_only_the_rows_after_a_blow_up_are_lost():
     np.testing.assert_allclose(found, [np.nan, 1 / 0.9, 10, np.nan], rtol=1e-4)
 
 
-def test_the_peak_is_where_a_named_rate_is_zero():
-    text = """
+@pytest.mark.parametrize("end", [24, 5000, 1e7])
+@pytest.mark.parametrize(
+    ("dosing", "lag"), [("gut(0) = 1", 0), ("gut(0) = 0\ngut += 1 at 0", 0), ("gut(0) = 0\ngut += 1 at 2", 2)]
+)
+def test_the_peak_is_where_a_named_rate_is_zero(dosing, lag, end, either_way):
+    text = f"""
     speed = ka * gut - ke * C
     dgut/dt = -ka * gut
     dC/dt = speed
-    gut(0) = 1
+    {dosing}
     C(0) = 0
-    solve tmax in 0 to 24: speed(tmax) = 0
+    solve tmax in 0 to {end}: speed(tmax) = 0
+    solve too_early in 0 to 1: speed(too_early) = 0
     cmax = C(tmax)
     """
     values = {"ka": 1.3, "ke": 0.2}
     solved = Solved(text, values, t=[1])
-    assert_follows(solved, "tmax", lambda ka, ke: np.log(ka / ke) / (ka - ke), values)
+    assert_follows(solved, "tmax", lambda ka, ke: lag + np.log(ka / ke) / (ka - ke), values)
     assert_follows(solved, "cmax", lambda ka, ke: oral(np.log(ka / ke) / (ka - ke), 1, ka, ke), values)
+    assert np.isnan(solved("too_early"))
+
+
+def test_a_state_may_be_followed_to_a_millionth():
+    solved = Solved("dC/dt = -k * C\nC(0) = 1\nsolve gone in 0 to 9000: C(gone) = 1e-6", {"k": 0.2}, t=[1])
+    assert_close(solved("gone"), [np.log(1e6) / 0.2])
+
+
+def test_a_root_within_a_rate_is_not_the_trivial_one():
+    solved = Solved("solve z in 0 to 1: z * (X / 2 - z) = 0\ndX/dt = -k * z\nX(0) = 1", {"k": 0.1}, t=TIMES)
+    assert_follows(solved, "X", lambda k: np.exp(-k / 2 * since(TIMES, 0)), {"k": 0.1})

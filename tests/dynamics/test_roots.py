@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from mechanisms import Solved, assert_follows
 from scipy.optimize import brentq
+from scipy.special import lambertw
 from support import posterior_of
 
 
@@ -42,6 +43,17 @@ def test_no_crossing_a_pole_a_jump_and_two_crossings_give_no_root(equation):
     assert np.isnan(Solved(f"solve x in 0 to 10: {equation}", {}, y=[1.3, 4.1])("x")).all()
 
 
+def test_an_end_is_the_root_only_if_the_sides_cross_nowhere_else():
+    found = Solved("solve z in 0 to 1: z = 1 - exp(-R * z)", {}, R=[0.5, 2])("z")
+    np.testing.assert_allclose(found, [0, 1 + lambertw(-2 * np.exp(-2)).real / 2])
+    assert Solved("solve x in 0 to 10: x = y", {}, y=[0, 10])("x").tolist() == [0, 10]
+
+
+def test_sides_that_die_away_do_not_meet():
+    found = Solved("solve x in 0 to 1e5: y * exp(-2 * x) = exp(-x)", {}, y=[0.5, 2])("x")
+    np.testing.assert_allclose(found, [np.nan, np.log(2)])
+
+
 def test_one_root_may_hold_another():
     text = "solve inner in 0 to 100: inner^2 = a * y\nsolve outer in 0 to 100: outer^3 = inner"
     assert_follows(
@@ -49,12 +61,13 @@ def test_one_root_may_hold_another():
     )
 
 
-def test_a_root_of_zero_under_a_divisor_has_a_gradient():
-    text = """
+@pytest.mark.parametrize("end", ["L", 100])
+def test_a_root_of_zero_under_a_divisor_has_a_gradient(end):
+    text = f"""
     data L, y
     K ~ LogNormal(0, 1)
     n ~ LogNormal(0, 1)
-    solve free in 0 to L: free + 2 * free / (1 + free) = L
+    solve free in 0 to {end}: free + 2 * free / (1 + free) = L
     y ~ Normal(0.1 + 1 / (1 + (K / free)^n), 1)
     """
     posterior, point = posterior_of(text, L=[0, 1, 5], y=[0.3, 0.5, 1]), np.array([[0.2, 0.4]])

@@ -64,12 +64,13 @@ def _on_wall(accuracy: Accuracy) -> Iterator[_Finding]:
 def _on_changing_columns(bound: BoundModel) -> Iterator[_Finding]:
     for mechanism in bound.model.mechanisms:
         if names := changing_columns(bound.layout.columns, mechanism, bound.layout.rows):
-            time = mechanism.time
+            time, start = mechanism.time, f"{mechanism.states[0].name}({mechanism.solver.system.start:g})"
             yield (
                 "warn",
                 f"Each row is solved as if its own {listing(names)} had held from the start, but that seems to change "
                 f"with {time}. If it did so within one run, the estimates are wrong: write it as a formula of {time}, "
-                f"such as ifelse({time} < 5, 20, 37) or 20 + 0.5 * {time}.",
+                f"such as ifelse({time} < 5, 20, 37) or 20 + 0.5 * {time}. If each value was a run of its own, say "
+                f"so by giving each its start: first[{names[0]}] = ..., and {start} = first[{names[0]}].",
             )
 
 

@@ -6,8 +6,17 @@ import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.binding.columns import Columns
-from chalkfit.binding.doses.rows import dose_error, grouped, is_measured, on_every_row
+from chalkfit.binding.doses.rows import (
+    dose_error,
+    gives_any_dose,
+    grouped,
+    holds_for_most_measurements,
+    is_blank_or_zero,
+    is_measured,
+    on_every_row,
+)
 from chalkfit.binding.layout import Key
+from chalkfit.errors import listing
 from chalkfit.expressions import leaves
 from chalkfit.language.leaves import ColumnLeaf, DoseTable
 from chalkfit.language.model import Mechanism, parameters_in
@@ -30,6 +39,20 @@ def refuse_copies(columns: Columns, table: DoseTable, rows: Ints, shown: str) ->
                 "so it would be given twice. If these are different subjects, add their column after within. "
                 "Otherwise leave each dose on one row only.",
             )
+
+
+def refuse_lost_amounts(columns: Columns, table: DoseTable, like: Columns | None) -> None:
+    """In `-rate at t + amount / rate`, a row with an amount and no rate is a bolus, which needs a line of its own."""
+    fitted = like or columns
+    for name in columns.model.columns_in(table.time):
+        if name in table.marks and holds_for_most_measurements(fitted, is_blank_or_zero(fitted, name)):
+            for row in np.flatnonzero(~is_blank_or_zero(columns, name) & ~gives_any_dose(columns, like))[:1]:
+                raise dose_error(
+                    columns,
+                    table,
+                    f"{columns[name].place(row)} has a value, but its row gives no dose, as {listing(table.voids)} is "
+                    'empty or 0 there. Fill that in, or add a line for such rows, as under "Infusions" in the manual.',
+                )
 
 
 def require_own_doses(

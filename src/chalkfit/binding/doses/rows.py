@@ -17,12 +17,20 @@ def dose_columns(columns: Columns, table: DoseTable) -> list[str]:
     if not table.marks:
         return [cell.column for cell in leaves(MatchesLeaf, *table.cells)]
     blanks = {name: columns[name].missing for name in table.marks}
-    zeros = {name: blanks[name] | (columns[name].numbers(name) == 0) for name in table.voids}
-    measured = is_measured(columns)
+    zeros = {name: is_blank_or_zero(columns, name) for name in table.voids}
     for gaps in (blanks, zeros):
-        if sparse := [name for name, own in gaps.items() if 2 * (own & measured).sum() > measured.sum()]:
+        if sparse := [name for name, own in gaps.items() if holds_for_most_measurements(columns, own)]:
             return sparse
     return [max(blanks, key=lambda name: (blanks[name].sum(), np.sum(zeros.get(name, 0))))]
+
+
+def is_blank_or_zero(columns: Columns, name: str) -> Bools:
+    return columns[name].missing | (columns[name].numbers(name) == 0)
+
+
+def holds_for_most_measurements(columns: Columns, holds: Bools) -> bool:
+    measured = is_measured(columns)
+    return bool(2 * (holds & measured).sum() > measured.sum())
 
 
 def gives_a_dose(columns: Columns, table: DoseTable, like: Columns | None = None) -> Bools:
@@ -33,8 +41,8 @@ def gives_a_dose(columns: Columns, table: DoseTable, like: Columns | None = None
     return found
 
 
-def gives_any_dose(columns: Columns) -> Bools:
-    found: Bools = np.any([gives_a_dose(columns, doses) for doses in columns.model.dose_tables], axis=0)
+def gives_any_dose(columns: Columns, like: Columns | None = None) -> Bools:
+    found: Bools = np.any([gives_a_dose(columns, doses, like) for doses in columns.model.dose_tables], axis=0)
     return found
 
 

@@ -11,6 +11,7 @@ from chalkfit.binding.columns import Columns
 from chalkfit.binding.doses.conventions import refuse_ignored_conventions
 from chalkfit.binding.doses.refusals import (
     refuse_copies,
+    refuse_lost_amounts,
     refuse_mixed_runs,
     require_own_doses,
 )
@@ -44,6 +45,7 @@ def read_schedules(columns: Columns, mechanism: Mechanism, fitted: Ints, like: C
     notes: list[str] = []
     for table in mechanism.dose_tables:
         by_level = _doses_by_level(columns, mechanism, table, np.flatnonzero(gives_a_dose(columns, table, like)))
+        refuse_lost_amounts(columns, table, like)
         require_own_doses(columns, mechanism, table, by_level, fitted)
         refuse_mixed_runs(columns, table, by_level, fitted)
         refuse_ignored_conventions(columns, table, by_level, fitted)
@@ -100,8 +102,9 @@ def _notes(columns: Columns, table: DoseTable, by_level: Mapping[Key, Ints], fit
         dosed += f" from {listing(table.marks)}" if table.marks else ""
     told = f"The table gives {counted(sum(counts), 'dose')} of {dosed}"
     yield f"{told}: {each} for each {within}." if len(levels) > 1 else f"{told}."
-    if sum(map(len, by_level.values())) == len(columns) > len(by_level) and is_measured(columns).all():
-        yield f"Every row gives a dose. If there was only one, at the start, write: {table.state}(0) = ..."
+    is_measurement = is_measured(columns)
+    if sum(is_measurement[rows].sum() for rows in by_level.values()) == is_measurement.sum() > len(by_level):
+        yield f"Every measurement has a dose beside it. For one at the start only, write: {table.state}(0) = ..."
     undosed = [f"'{', '.join(key)}'" for key in levels if key not in by_level]
-    if within and undosed:
+    if len(levels) > 1 and undosed:
         yield f"No dose of {dosed} is in the table for {within} {listing(undosed, _MOST_NAMED)}."

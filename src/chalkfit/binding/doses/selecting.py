@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,12 @@ from chalkfit.expressions import Expr
 from chalkfit.language import Model
 from chalkfit.language.leaves import DoseTable
 from chalkfit.tables import Column, Table
+
+
+class _Loss(NamedTuple):
+    dose: int  # its row
+    row: int  # one that would lose it
+    is_earlier: bool  # whether all of its part of the table comes before that row
 
 
 def with_their_doses(
@@ -43,7 +50,7 @@ def with_their_doses(
         chosen_levels = {key for key, chosen in zip(keys, is_chosen, strict=True) if chosen}
         is_added |= gives_a_dose(columns, doses) & np.array([key in chosen_levels for key in keys])
     is_added &= ~is_chosen & ~is_ruled_out
-    _require_earlier_doses("--where", columns, list(telling.values()), is_chosen | is_added, is_ruled_out)
+    _require_own_doses("--where", columns, list(telling.values()), is_chosen | is_added, is_ruled_out)
     for name in model.response_columns:
         if table.has(header := model.columns[name].header):
             table = table.without_cells(header, np.flatnonzero(is_added))
@@ -61,7 +68,7 @@ def require_doses_in_groups(model: Model, table: Table, by: list[Column]) -> Non
                 "Label it as its measurements are or, if it serves several groups, copy it into each."
             )
     every_row = np.ones(len(table), bool)
-    _require_earlier_doses("--by", columns, by, every_row, every_row)
+    _require_own_doses("--by", columns, by, every_row, every_row)
 
 
 def _silent_on_doses(columns: Columns, tested: Sequence[Column], is_chosen: Bools) -> set[str]:
@@ -82,28 +89,53 @@ def _sets_doses_apart(columns: Columns, column: Column) -> bool:
     return bool(of_measurements) and of_measurements.isdisjoint(labels[is_dose])
 
 
-def _require_earlier_doses(
+def _require_own_doses(
     option: str, columns: Columns, parting: Sequence[Column], is_kept: Bools, may_be_lost: Bools
 ) -> None:
-    """If the time runs on from one part of a level to the next, as from day to day, they may be one run."""
+    """Stops where the `parting` columns may not part runs, but days or analytes, whose rows need each other's doses."""
+    is_any_dose = gives_any_dose(columns)
     for mechanism in columns.model.mechanisms:
         for doses in mechanism.dose_tables:
             is_dose = gives_a_dose(columns, doses)
+            is_lost = is_dose & may_be_lost
             times = _times(columns, mechanism.time, doses, is_dose)
             for parts in _parts_of_levels(columns, doses, parting, np.flatnonzero(~np.isnan(times))):
                 kept = [rows[is_kept[rows]] for rows in parts if is_kept[rows].any()]
-                later = max(kept, key=lambda rows: times[rows].min(), default=None)
-                if later is None:
+                fits = kept if option == "--by" or not kept else [np.concatenate(kept)]
+                undosed = [rows for rows in fits if not is_any_dose[rows].any()]
+                loss = _lost_to_later(parts, kept, is_lost, times)
+                if not (loss := loss or _lost_to_undosed(parts, undosed, is_lost, times)):
                     continue
-                begin = times[later].min()
-                for rows in (rows for rows in parts if times[rows].max() <= begin):
-                    for row in rows[is_dose[rows] & may_be_lost[rows] & (times[rows] < begin)][:1]:
-                        column = next(own for own in parting if own.text_at(row) != own.text_at(later[0]))
-                        raise DataError(
-                            f"{option}: the later rows would lose the dose at {column.place(row)}. If it still acts "
-                            f"on them, choose rows by their time, as in --where '{mechanism.time} >= {begin:g}'. "
-                            f"If not, {how_to_part(columns, doses, column)}"
-                        )
+                column = next(own for own in parting if own.text_at(loss.dose) != own.text_at(loss.row))
+                remedy = "leave this column empty on the rows of doses, and choose rows with --where"
+                if loss.is_earlier:
+                    remedy = f"choose rows by their time, as in --where '{mechanism.time} >= {times[loss.row]:g}'"
+                raise DataError(
+                    f"{option}: other rows would lose the dose at {column.place(loss.dose)}. If it acts on them, "
+                    f"{remedy}. If not, {how_to_part(columns, doses, column)}"
+                )
+
+
+def _lost_to_later(parts: list[Ints], kept: list[Ints], is_lost: Bools, times: Floats) -> _Loss | None:
+    """The time runs on from one part to the next, as from day to day."""
+    if not kept:
+        return None
+    first = max((int(rows[times[rows].argmin()]) for rows in kept), key=times.__getitem__)
+    for rows in parts:
+        lost = rows[is_lost[rows] & (times[rows] < times[first])]
+        if len(lost) and times[rows].max() <= times[first]:
+            return _Loss(int(lost[0]), first, is_earlier=True)
+    return None
+
+
+def _lost_to_undosed(parts: list[Ints], undosed: list[Ints], is_lost: Bools, times: Floats) -> _Loss | None:
+    """A fit is left with no dose at all, as that of a metabolite is if the doses have the drug's label."""
+    for own in undosed:
+        last = int(own[times[own].argmax()])
+        for rows in parts:
+            if len(lost := rows[is_lost[rows] & (times[rows] < times[last])]):
+                return _Loss(int(lost[0]), last, is_earlier=False)
+    return None
 
 
 def _times(columns: Columns, time: str, doses: DoseTable, is_dose: Bools) -> Floats:

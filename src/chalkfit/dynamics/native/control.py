@@ -22,6 +22,8 @@ _FLOOR_AMONG_STATES = 1e-24
 # Leaving zero, a state may have no right digit after a step of any length. So in steps of this share of the whole
 # time it is not judged.
 _UNJUDGED_STEP = 1e-9
+# No unit makes a state this small matter. Following one that creeps up from there would take thousands of steps.
+_LEAST_STATE = 1e-60
 _TINY = 1e-300
 # Derivatives only guide a search and give its error bars, so their errors may be so many times larger.
 _LOOSER_FOR_DERIVATIVES = 10
@@ -78,7 +80,7 @@ def _squared_error(work: Work, step: float) -> float:
     largest = 0.0
     for n in range(SIZE):
         largest = max(largest, work.floors[n])
-    least = _FLOOR_AMONG_STATES * largest + _TINY
+    least = _FLOOR_AMONG_STATES * largest + _LEAST_STATE
     for n in range(SIZE):
         size = max(abs(work.here[n]), abs(work.trial[n])) + work.floors[n] + least
         is_unjudged = work.floors[n] == 0 and step <= _UNJUDGED_STEP * work.span

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from chalkfit.dynamics.inputs import input_symbol, inputs_in
 from chalkfit.dynamics.native.compiler import MATHEMATICS
 from chalkfit.dynamics.native.trajectory import SAME_TIME
+from chalkfit.dynamics.root_survey import BESIDE_AN_END
 from chalkfit.dynamics.roots import UNKNOWN, Root
 from chalkfit.dynamics.system import MOMENT, TIME, Dose, Recurrence, System, cell_symbol
 from chalkfit.expressions import (
@@ -46,14 +47,19 @@ _FORMS = {
 # The C library's power is many times slower than multiplying.
 _SMALL_POWERS = {2: "{0} * {0}", 3: "{0} * {0} * {0}", 4: "({0} * {0}) * ({0} * {0})"}
 
-# The Illinois method: false position, which halves the gap at an end that stays put.
+# The Illinois method: false position, which halves the gap at an end that stays put. An end at which the sides meet is
+# the root only if they do not cross inside.
 _ROOT = """
 def {name}(low: float, high: float, {declared}) -> float:
     at_low, at_high = {name}_gap(low, {inputs}), {name}_gap(high, {inputs})
-    if at_low == 0:
-        return low
-    if at_high != 0 and not at_low * (at_high / abs(at_high)) < 0:
-        return nan
+    at_an_end = nan
+    if at_low == 0 or at_high == 0:
+        at_an_end = low if at_low == 0 else high
+        inside = {beside} * (high - low)
+        low, high = low + (inside if at_low == 0 else 0.0), high - (inside if at_high == 0 else 0.0)
+        at_low, at_high = {name}_gap(low, {inputs}), {name}_gap(high, {inputs})
+    if not at_low * (at_high / abs(at_high)) < 0:
+        return at_an_end
     for attempt in range(200):
         if at_high == 0 or abs(high - low) <= 1e-14 * abs(high):
             return high
@@ -259,7 +265,7 @@ class _Equations:
         yield f"def {name}_gap(unknown: float, {declared}) -> float:"
         yield from _indented(self._compute(root.gap))
         yield f"    return {self._codes[root.gap]}"
-        yield _ROOT.format(name=name, declared=declared, inputs=", ".join(inputs))
+        yield _ROOT.format(name=name, declared=declared, inputs=", ".join(inputs), beside=BESIDE_AN_END)
 
 
 def _next_of(times: Recurrence) -> Expr:

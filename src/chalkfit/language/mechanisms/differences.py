@@ -4,6 +4,8 @@ from chalkfit.expressions import Expr, Output, call, ifelse, leaves, substitute,
 
 # As a share of the states: ten times the error of a step at the loosest tolerance.
 _WITHIN_ERROR = 1e-3
+# Likewise, what is lost in their rounding. A count with so small a mean would seem to hold endless information.
+_ROUNDING = 1e-12
 
 
 def not_negative_by_error(value: Expr) -> Expr:
@@ -14,5 +16,6 @@ def not_negative_by_error(value: Expr) -> Expr:
     differences = [part for part in walk(value) if part.op == "-" and all(leaves(Output, arg) for arg in part.args)]
     if not differences:
         return value
-    with_error = substitute(value, {part: part + _WITHIN_ERROR * call("abs", part.args[0]) for part in differences})
-    return ifelse(call("abs", value) < call("abs", with_error - value), call("abs", value), value)
+    size = call("abs", substitute(value, {part: part.args[0] for part in differences}))
+    is_within_error = call("abs", value) < _WITHIN_ERROR * size
+    return ifelse(is_within_error, call("max", call("abs", value), _ROUNDING * size), value)

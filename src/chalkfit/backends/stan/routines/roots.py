@@ -1,4 +1,4 @@
-"""The Stan functions for one root. The search is that of `dynamics/roots.py`, so both find the same crossing."""
+"""The Stan functions for one root. The search is that of `dynamics/root_search.py`, so both find the same crossing."""
 
 from collections.abc import Sequence
 from string import Template
@@ -6,10 +6,11 @@ from string import Template
 from chalkfit.backends.stan.names import comment
 from chalkfit.backends.stan.routines.scope import FunctionScope, StanFunction, block, declarations, vector_of
 from chalkfit.dynamics.inputs import input_symbol
+from chalkfit.dynamics.root_survey import BESIDE_AN_END, NEAREST_TO_ZERO, SURVEY_RATIO
 from chalkfit.dynamics.roots import UNKNOWN, Root
 from chalkfit.expressions import Expr, derivative
 
-# As in `dynamics/roots.py`, which gives the reasons.
+# As in `dynamics/root_search.py`, which gives the reasons.
 _ROUNDING, _TINY, _MOST_ITERATIONS, _INSIDE, _JUMP = 8.9e-16, 1e-300, 200, 1e-12, 1e-3
 
 GAP_BETWEEN = f"""\
@@ -36,9 +37,23 @@ real $name(real low, real high$declared) {
     other -= $inside * (high - low);
     at_other = gap_between($sides(other$passed));
   }
-  if (at_newest == 0) return newest;
-  if (at_other == 0) return other;
-  if (!((at_newest < 0 && at_other > 0) || (at_newest > 0 && at_other < 0))) return not_a_number();
+  // The sides may also be equal at an end, or once states have died away. Then the first crossing is looked for.
+  real at_an_end = $at_an_end;
+  if (low < high && ($is_over_time || at_newest == 0 || at_other == 0)) {
+    real reach = $nearest;
+    other = newest;
+    at_other = at_newest;
+    while (reach < $ratio && !($cross)) {
+      if (at_other != 0) {
+        newest = other;
+        at_newest = at_other;
+      }
+      other = low + fmin(reach, 1 - $beside) * (high - low);
+      at_other = gap_between($sides(other$passed));
+      reach *= $ratio;
+    }
+  }
+  if (!($cross)) return at_an_end;
   real first_gap = (is_inf(at_newest) ? 0.0 : abs(at_newest)) + (is_inf(at_other) ? 0.0 : abs(at_other));
   real share = 0.5;
   real attempts = 0;
@@ -71,10 +86,11 @@ real $name(real low, real high$declared) {
   if (share > 0 || !(abs(at_newest) <= $jump * first_gap || first_gap == 0)) return not_a_number();
   return newest;
 }""")
+_AT_AN_END = "at_newest == 0 ? newest : (at_other == 0 ? other : not_a_number())"
 # The variables of these functions. They are unlike the names in models, which would have to give way.
 VARIABLES = """
     low high newest other dropped next at_newest at_other at_dropped at_next first_gap share attempts least place
-    height sides steepness gap
+    height sides steepness gap at_an_end reach
 """
 
 
@@ -100,6 +116,12 @@ def root_functions(
         sides=sides.name,
         declared=declared,
         passed="".join(f", {name}" for name in (*inputs, *function.tables)),
+        cross="(at_newest < 0 && at_other > 0) || (at_newest > 0 && at_other < 0)",
+        is_over_time=int(root.is_over_time),
+        at_an_end="not_a_number()" if root.is_over_time else _AT_AN_END,
+        nearest=NEAREST_TO_ZERO,
+        ratio=SURVEY_RATIO,
+        beside=BESIDE_AN_END,
         inside=_INSIDE,
         most_iterations=_MOST_ITERATIONS,
         rounding=_ROUNDING,

@@ -38,6 +38,8 @@ _DIFFERENCE, _LEAST_DIFFERENCE, _TOLERANCE_FOR_DIFFERENCES = 1e-4, 1e-40, 1e-10
 _FALSE_DIP, _NEARLY_ZERO = 1e-8, 1e-100
 # Stan's solvers refuse an infinite input, such as (K / dose)^n at a dose of 0. This stands in for it.
 _HUGE = 1e100
+# A rate such as 1 / sqrt(t) is taken at this time, in place of zero.
+_AN_INSTANT = 1e-30
 
 # How many events of one kind have passed.
 _COUNT = symbol("the count of events")
@@ -89,6 +91,10 @@ class SystemWriter:
         if self._holds_time:
             known[TIME] = "now"
             body.append(f"real now = fmin({self._time}, stop);  // The solver may look past the end of its stretch.")
+        if system.start == 0 and _may_have_a_pole_at_zero(system.rates):
+            earliest = new_name("after_zero")
+            body.append(f"real {earliest} = fmax({known[TIME]}, {_AN_INSTANT});  // The rate may be undefined at 0.")
+            known[TIME] = earliest
         scaled = ["" if size == 1 else f"{number(size)} * " for size in self._survey.sizes]
         body += [f"real {state} = {scaled[n]}current[{n + 1}];" for n, state in enumerate(self._states)]
 
@@ -287,3 +293,10 @@ def _with_lifted_bases(exprs: Sequence[Expr], lifted: Mapping[Expr, Expr]) -> di
             args[0] = substitute(args[0], lifted)
         done[current] = rebuild(current, args)
     return done
+
+
+def _may_have_a_pole_at_zero(rates: Sequence[Expr]) -> bool:
+    """Of the time."""
+    divisors = [part.args[1] for part in walk(*rates) if part.op == "/"]
+    others = [part.args[0] for part in walk(*rates) if part.op in ("^", "log", "log2", "log10")]
+    return any(substitute(each, {TIME: ZERO}) is ZERO for each in (*divisors, *others))
