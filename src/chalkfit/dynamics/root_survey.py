@@ -21,7 +21,7 @@ _SHARES = np.unique([0, *np.exp(np.arange(np.log(NEAREST_TO_ZERO), 0, np.log(SUR
 _NOISE = 1e-5
 
 
-class Stretch(NamedTuple):
+class SearchRange(NamedTuple):
     """Of each problem."""
 
     lower: Floats
@@ -29,13 +29,13 @@ class Stretch(NamedTuple):
     root_at_an_end: Floats  # NaN if there is none
 
 
-def where_apart(sides: Sides, lower: Floats, upper: Floats, is_over_time: bool) -> Stretch:
+def where_apart(sides: Sides, lower: Floats, upper: Floats, is_over_time: bool) -> SearchRange:
     """Without ends at which they are equal. A speed is zero before a dose and long after, but its root is between.
 
     If the unknown `is_over_time`, such an end is never a root.
     """
     at_lower, at_upper = gaps_at(sides, np.array([lower, upper]), np.arange(len(lower)))
-    found = Stretch(lower.copy(), upper.copy(), np.where((lower == upper) & (at_lower == 0), lower, np.nan))
+    found = SearchRange(lower.copy(), upper.copy(), np.where((lower == upper) & (at_lower == 0), lower, np.nan))
     unclear = np.flatnonzero((lower < upper) & ((at_lower == 0) | (at_upper == 0) | is_over_time))
     if not len(unclear):
         return found

@@ -54,9 +54,9 @@ class Root(Routine):
 
     def run(self, keys: Sequence[Any], args: Sequence[Any]) -> list[Any]:
         shape, lower, upper, sides = self._problems(args)
-        stretch = where_apart(sides, lower, upper, self.is_over_time)
-        inside = find_root(sides, stretch.lower, stretch.upper)
-        return [np.where(np.isnan(inside), stretch.root_at_an_end, inside).reshape(shape)]
+        searched = where_apart(sides, lower, upper, self.is_over_time)
+        inside = find_root(sides, searched.lower, searched.upper)
+        return [np.where(np.isnan(inside), searched.root_at_an_end, inside).reshape(shape)]
 
     def crossings(self, args: Sequence[Any]) -> Ints:
         """At least how often the sides cross within the range."""
