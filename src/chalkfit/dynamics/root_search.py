@@ -7,14 +7,14 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 
 # A few roundings, as a share: of the root, for its precision, and of the two sides, for them to count as equal.
-_ROUNDING = 4 * np.finfo(float).eps
-_TINY = 1e-300
+ROUNDING = 4 * np.finfo(float).eps
+TINY = 1e-300
 # Halving alone finds a root that is 1e-30 of its range in fewer.
-_MOST_ITERATIONS = 200
+MOST_ITERATIONS = 200
 # An end at which a side is 0 / 0 is moved in by this share of the range.
-_INSIDE = 1e-12
+INSIDE = 1e-12
 # The sides have only jumped past each other if they are still this share of their first gap apart.
-_JUMP = 1e-3
+JUMP = 1e-3
 
 # From values of the unknown, and the numbers of their problems, to both sides.
 Sides = Callable[[Floats, Ints], tuple[Floats, Floats]]
@@ -30,7 +30,7 @@ def gaps_at(sides: Sides, places: Floats, which: Ints) -> Floats:
 def _gap(sides: Sides, unknown: Floats, which: Ints) -> Floats:
     left, right = sides(unknown, which)
     gap = left - right
-    return np.where(np.abs(gap) < _ROUNDING * np.abs(left), 0.0, gap)
+    return np.where(np.abs(gap) < ROUNDING * np.abs(left), 0.0, gap)
 
 
 @np.errstate(all="ignore")
@@ -48,7 +48,7 @@ def find_root(sides: Sides, lower: Floats, upper: Floats) -> Floats:
     which = np.flatnonzero((np.sign(at_a) * np.sign(at_b) < 0) & (lower < upper))
     a, at_a, b, at_b = a[which], at_a[which], b[which], at_b[which]
     share = np.full(len(which), 0.5)
-    for _ in range(_MOST_ITERATIONS):
+    for _ in range(MOST_ITERATIONS):
         if not len(which):
             break
         # The root lies between a, which is the newest point, and b. The point that has just been dropped is c.
@@ -59,11 +59,11 @@ def find_root(sides: Sides, lower: Floats, upper: Floats) -> Floats:
         b, at_b = np.where(replaces_a, b, a), np.where(replaces_a, at_b, at_a)
         a, at_a = new, at_new
 
-        least_share = (_ROUNDING * np.abs(a) + _TINY) / np.abs(b - a)
+        least_share = (ROUNDING * np.abs(a) + TINY) / np.abs(b - a)
         share = np.clip(_next_share(a, b, c, at_a, at_b, at_c), least_share, 1 - least_share)
         is_done = (least_share > 0.5) | (at_a == 0) | np.isnan(at_a)
         if is_done.any():
-            is_root = is_done & ((np.abs(at_a) <= _JUMP * first_gap[which]) | (first_gap[which] == 0))
+            is_root = is_done & ((np.abs(at_a) <= JUMP * first_gap[which]) | (first_gap[which] == 0))
             found[which[is_root]] = a[is_root]
             which, a, at_a, b, at_b, share = (array[~is_done] for array in (which, a, at_a, b, at_b, share))
     return found
@@ -73,7 +73,7 @@ def _usable_end(sides: Sides, end: Floats, other: Floats) -> tuple[Floats, Float
     """The end, or a point just inside it; and the gap there."""
     gap = _gap(sides, end, np.arange(len(end))) + np.zeros(len(end))
     if len(undefined := np.flatnonzero(np.isnan(gap))):
-        end = np.where(np.isnan(gap), end + _INSIDE * (other - end), end)
+        end = np.where(np.isnan(gap), end + INSIDE * (other - end), end)
         gap[undefined] = _gap(sides, end[undefined], undefined)
     return end, gap
 

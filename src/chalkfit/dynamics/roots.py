@@ -46,7 +46,7 @@ class Root(Routine):
     def is_smooth(self) -> bool:
         return all(current.is_smooth for current in walk(self.left, self.right))
 
-    @property
+    @cached_property
     def is_over_time(self) -> bool:
         """Whether the unknown is the time at which states are taken."""
         states = (inner for inner in leaves(Output, self.gap) if not isinstance(inner.routine, Root))

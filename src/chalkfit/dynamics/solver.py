@@ -26,7 +26,8 @@ _FINEST_TOLERANCE, _FINEST_FOR_A_FIT = 1e-14, 1e-12
 # The steps of one trajectory: enough for 500 cycles of an oscillation. A fit that needs more gets so many times more.
 _MOST_STEPS, _MOST_PATIENCE = 20_000, 10
 # Beside its derivatives a state of zero is given as this, so that the derivative of its logarithm is not 0 / 0.
-_NEARLY_ZERO = 1e-40
+# It leaves room for a few powers before they underflow.
+NEARLY_ZERO = 1e-40
 # Shorter work is not worth a thread. Longer work is cut up, so that Ctrl+C is heard.
 _SHORTEST_BLOCK_SECONDS, _LONGEST_BLOCK_SECONDS = 2e-3, 0.2
 _USUAL_SECONDS_A_ROW = 1e-5
@@ -125,7 +126,7 @@ class Solver(Routine):
             found = self._solve(keys, arguments, self.precision.tolerance)
         for key, values in zip(keys, found, strict=True):
             if key.by is None:
-                values[values == 0] = _NEARLY_ZERO
+                values[values == 0] = NEARLY_ZERO
         return [values.reshape(shape) for values in found]
 
     def breakdown(self, args: Sequence[Any]) -> Breakdown | None:
@@ -186,7 +187,7 @@ class Solver(Routine):
         found = self._solve(states, arguments, tolerance)
         for by in {key.by for key in keys if key.by is not None}:
             steps = np.zeros(arguments.shape)
-            steps[..., 1 + by] = _DIFFERENCE * np.abs(arguments[..., 1 + by]) + _NEARLY_ZERO
+            steps[..., 1 + by] = _DIFFERENCE * np.abs(arguments[..., 1 + by]) + NEARLY_ZERO
             above, below = (self._solve(states, moved, tolerance) for moved in (arguments + steps, arguments - steps))
             is_own = np.array([key.by == by for key in keys])
             found[is_own] = ((above - below) / (2 * steps[..., 1 + by]))[is_own]

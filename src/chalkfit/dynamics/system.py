@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from chalkfit.expressions import Expr, Symbol, symbol
+from chalkfit.expressions import INFINITY, Expr, Symbol, call, ifelse, symbol
 
 TIME = symbol("the running time")
 # Any time between the last switch and the next. A rate's comparisons use it, so they cannot change within a step.
 MOMENT = symbol("a moment between switches")
+# How many events of one kind have passed.
+COUNT = symbol("the count of events")
+# Times that differ by less than this share are one, as 3 × 0.7 and 2.1 are.
+SAME_TIME = 1e-12
 
 
 def state_symbol(name: str) -> Symbol:
@@ -26,6 +30,13 @@ class Recurrence:
     first: Expr
     every: Expr | None = None
     last: Expr | None = None  # None if the series has no end
+
+    def next_after(self, count: Expr) -> Expr:
+        """The time that is due once so many have passed. Infinite if none is left."""
+        if not self.every:
+            return ifelse(count, INFINITY, self.first)
+        time = self.first + count * self.every
+        return ifelse(time <= self.last + SAME_TIME * call("abs", self.last), time, INFINITY) if self.last else time
 
     def map(self, change: Callable[[Expr], Expr]) -> "Recurrence":
         return Recurrence(change(self.first), self.every and change(self.every), self.last and change(self.last))

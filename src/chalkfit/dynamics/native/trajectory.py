@@ -23,6 +23,7 @@ from chalkfit.dynamics.native.equations import (
 from chalkfit.dynamics.native.linear import leap
 from chalkfit.dynamics.native.methods import vector_length, within_step
 from chalkfit.dynamics.native.work import EARLY_DOSE, GOING, TOO_COSTLY, UNDEFINED, Work
+from chalkfit.dynamics.system import SAME_TIME
 
 # As a share of the whole time. A few tries shorten it if need be.
 _FIRST_STEP = 0.01
@@ -37,8 +38,6 @@ _SEARCHING_STEP, _LEAST_SEARCHING_STEP = 10, 1e-4
 _POWER_FOR_AN_INSTANT = 5
 # Steps end at events, and in a stiff system at rows, so each of those adds so many to the budget.
 _STEPS_FOR_AN_EVENT, _STEPS_FOR_A_ROW = 100, 2
-# Times that differ by less than this share are one, as 3 × 0.7 and 2.1 are.
-SAME_TIME = 1e-12
 
 
 def solve_all(work: Work) -> None:

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from chalkfit.dynamics.inputs import input_symbol, inputs_in
 from chalkfit.dynamics.native.compiler import MATHEMATICS
-from chalkfit.dynamics.native.trajectory import SAME_TIME
 from chalkfit.dynamics.root_survey import BESIDE_AN_END
 from chalkfit.dynamics.roots import UNKNOWN, Root
-from chalkfit.dynamics.system import MOMENT, TIME, Dose, Recurrence, System, cell_symbol
+from chalkfit.dynamics.system import COUNT, MOMENT, TIME, Dose, System, cell_symbol
 from chalkfit.expressions import (
     INFINITY,
     ONE,
@@ -15,7 +14,6 @@ from chalkfit.expressions import (
     Expr,
     Output,
     add_up,
-    call,
     constant,
     derivative,
     derivatives,
@@ -25,8 +23,6 @@ from chalkfit.expressions import (
     walk,
 )
 
-# How many events of one kind have passed.
-_COUNT = symbol("the count of events")
 # With more, products of matrices cost more than steps do.
 _MOST_LINEAR_STATES = 5
 _FORMS = {
@@ -132,7 +128,7 @@ class _Equations:
         system = self._system
         self._codes = {variable: f"vector[{n}]" for n, variable in enumerate(self._variables)}
         self._codes |= {input_symbol(n): f"work.inputs[{n}]" for n in range(system.inputs)}
-        self._codes |= {MOMENT: "work.moment", _COUNT: "work.counts[event]"}
+        self._codes |= {MOMENT: "work.moment", COUNT: "work.counts[event]"}
         if dose and dose.schedule:
             row = f"int({self._codes[dose.schedule]} + work.counts[event]) * {system.cells}"
             self._codes |= {cell_symbol(n): f"work.cells[{row} + {n}]" for n in range(system.cells)}
@@ -246,12 +242,12 @@ class _Equations:
     def _event_times(self) -> Iterator[str]:
         doses = self._system.doses
         for event, dose in enumerate(doses):
-            time = ifelse(cell_symbol(0), dose.times.first, INFINITY) if dose.schedule else _next_of(dose.times)
+            time = ifelse(cell_symbol(0), dose.times.first, INFINITY) if dose.schedule else dose.times.next_after(COUNT)
             yield f"if event == {event}:"
             yield from _indented(self._field({0: time}, dose=dose))
         for event, times in enumerate(self._system.switches, len(doses)):
             yield f"if event == {event}:"
-            yield from _indented(self._field({0: _next_of(times)}))
+            yield from _indented(self._field({0: times.next_after(COUNT)}))
 
     def _doses(self) -> Iterator[str]:
         for event, dose in enumerate(self._system.doses):
@@ -266,13 +262,6 @@ class _Equations:
         yield from _indented(self._compute(root.gap))
         yield f"    return {self._codes[root.gap]}"
         yield _ROOT.format(name=name, declared=declared, inputs=", ".join(inputs), beside=BESIDE_AN_END)
-
-
-def _next_of(times: Recurrence) -> Expr:
-    if not times.every:
-        return ifelse(_COUNT, INFINITY, times.first)
-    time = times.first + _COUNT * times.every
-    return ifelse(time <= times.last + SAME_TIME * call("abs", times.last), time, INFINITY) if times.last else time
 
 
 def _if_finite(code: str) -> str:

@@ -6,18 +6,16 @@ from string import Template
 from chalkfit.backends.stan.names import comment
 from chalkfit.backends.stan.routines.scope import FunctionScope, StanFunction, block, declarations, vector_of
 from chalkfit.dynamics.inputs import input_symbol
+from chalkfit.dynamics.root_search import INSIDE, JUMP, MOST_ITERATIONS, ROUNDING, TINY
 from chalkfit.dynamics.root_survey import BESIDE_AN_END, NEAREST_TO_ZERO, SURVEY_RATIO
 from chalkfit.dynamics.roots import UNKNOWN, Root
 from chalkfit.expressions import Expr, derivative
-
-# As in `dynamics/root_search.py`, which gives the reasons.
-_ROUNDING, _TINY, _MOST_ITERATIONS, _INSIDE, _JUMP = 8.9e-16, 1e-300, 200, 1e-12, 1e-3
 
 GAP_BETWEEN = f"""\
 // Two sides that differ only by rounding are equal.
 real gap_between(vector sides) {{
   real gap = sides[1] - sides[2];
-  return abs(gap) < {_ROUNDING} * abs(sides[1]) ? 0.0 : gap;
+  return abs(gap) < {ROUNDING} * abs(sides[1]) ? 0.0 : gap;
 }}"""
 
 _SEARCH = Template("""\
@@ -122,11 +120,11 @@ def root_functions(
         nearest=NEAREST_TO_ZERO,
         ratio=SURVEY_RATIO,
         beside=BESIDE_AN_END,
-        inside=_INSIDE,
-        most_iterations=_MOST_ITERATIONS,
-        rounding=_ROUNDING,
-        tiny=_TINY,
-        jump=_JUMP,
+        inside=INSIDE,
+        most_iterations=MOST_ITERATIONS,
+        rounding=ROUNDING,
+        tiny=TINY,
+        jump=JUMP,
     ).splitlines()
     body = [
         f"real {unknown} = {search.call(['without_gradient(low)', 'without_gradient(high)', *constants])};",

@@ -11,8 +11,7 @@ from chalkfit.backends.stan.routines.scope import FunctionScope, StanFunction, b
 from chalkfit.backends.stan.routines.survey import SystemSurvey
 from chalkfit.backends.stan.writer import number
 from chalkfit.dynamics.inputs import input_symbol, inputs_in
-from chalkfit.dynamics.native.trajectory import SAME_TIME
-from chalkfit.dynamics.system import MOMENT, TIME, Dose, Recurrence, System, cell_symbol
+from chalkfit.dynamics.system import COUNT, MOMENT, SAME_TIME, TIME, Dose, Recurrence, System, cell_symbol
 from chalkfit.errors import listing
 from chalkfit.expressions import (
     INFINITY,
@@ -40,9 +39,6 @@ _FALSE_DIP, _NEARLY_ZERO = 1e-8, 1e-100
 _HUGE = 1e100
 # A rate such as 1 / sqrt(t) is taken at this time, in place of zero.
 _AN_INSTANT = 1e-30
-
-# How many events of one kind have passed.
-_COUNT = symbol("the count of events")
 
 
 class SystemWriter:
@@ -213,7 +209,7 @@ class SystemWriter:
 
     def _at_event(self, n: int, event: Dose | Recurrence) -> dict[Expr, str]:
         """The code for each symbol."""
-        known = self._known | {TIME: "now", _COUNT: f"passed[{n}]"}
+        known = self._known | {TIME: "now", COUNT: f"passed[{n}]"}
         known |= {state: f"current[{k}]" for k, state in enumerate(self._system.symbols, 1)}
         if isinstance(event, Dose) and event.schedule:
             row = f"{self._first_rows[event.schedule]} + passed[{n}]"
@@ -225,12 +221,10 @@ class SystemWriter:
         times, known = event.times if isinstance(event, Dose) else event, self._at_event(n, event)
         if isinstance(event, Dose) and event.schedule:
             time = ifelse(cell_symbol(0), times.first, INFINITY)
-        elif times.every:
-            time = times.first + (ZERO if is_first else _COUNT) * times.every
-            if times.last:
-                time = ifelse(time <= times.last + SAME_TIME * call("abs", times.last), time, INFINITY)
+        elif is_first or times.every:
+            time = times.next_after(ZERO if is_first else COUNT)
         else:
-            time = times.first if is_first else INFINITY
+            time = INFINITY
         if isinstance(event, Recurrence):
             # A switch whose time is undefined never comes, and must not pass its NaN on to the gradient.
             constants: dict[Expr, Expr] = {own: symbol(f"constant {own.name}") for own in inputs_in(time)}

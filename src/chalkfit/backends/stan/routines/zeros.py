@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import Member, untruncated
+from chalkfit.dynamics.solver import NEARLY_ZERO
 from chalkfit.expressions import ZERO, Expr, Output, call, ifelse, leaves, rebuild, substitute, walk
 
-# As in `dynamics/solver.py`. It leaves room for a few powers before they underflow.
-_NEARLY_ZERO = 1e-40
 # The argument at whose 0 each of these has a pole.
 _POLES = {"log": 0, "log10": 0, "log2": 0, "/": 1}
 
@@ -34,5 +33,5 @@ def _lifted(expr: Expr) -> Expr:
     """With tiny values for its states and roots where they are 0, if that would make it 0."""
     outputs: dict[Expr, Expr] = dict.fromkeys(leaves(Output, expr), ZERO)
     if outputs and substitute(expr, outputs) is ZERO:
-        return substitute(expr, {own: ifelse(call("==", own, 0), _NEARLY_ZERO, own) for own in outputs})
+        return substitute(expr, {own: ifelse(call("==", own, 0), NEARLY_ZERO, own) for own in outputs})
     return expr
