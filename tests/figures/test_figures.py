@@ -17,7 +17,7 @@ from chalkfit import OptionError, figures
 from chalkfit.checks import Check
 from chalkfit.figures.arrangement import arrange
 from chalkfit.figures.bands import bands_of
-from chalkfit.figures.draws import draws_of
+from chalkfit.prediction.draws import draws_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LINE = 'data x = "dose (nM)"\ndata y\na ~ Normal(0, 10) unit "mV"\nb ~ Normal(0, 10)\ny ~ Normal(a + b * x, 2)'

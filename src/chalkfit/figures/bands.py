@@ -9,12 +9,12 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Truncated, expressions_in
 from chalkfit.expressions import Expr
 from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.draws import DrawnFrom, ParameterDraws
 from chalkfit.figures.places import NO_EVENTS, part_from_zero, places_on, with_zero
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.trajectories import events_along, solved_once
 from chalkfit.prediction.bands import band_of
 from chalkfit.prediction.curves import Curve
+from chalkfit.prediction.draws import DrawnFrom, ParameterDraws
 
 # A median curve takes as many draws as fit into 32 MB, within these bounds.
 _MOST_VALUES = 4_000_000

@@ -16,12 +16,12 @@ from chalkfit.errors import OptionError, listing
 from chalkfit.figures.arrangement import curve_on_own_rows, groups_of, spread_over
 from chalkfit.figures.bands import median_of, shown_band
 from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, add_legend, finish, literal, new_plot, tidy, with_unit
-from chalkfit.figures.draws import ParameterDraws, draws_of
 from chalkfit.figures.points import draw_points
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import CREDIBLE_ALPHA
 from chalkfit.language.leaves import ColumnLeaf, CurveLeaf
 from chalkfit.prediction.curves import observations_of
+from chalkfit.prediction.draws import ParameterDraws, draws_of
 from chalkfit.results import Result
 from chalkfit.rounding import percent
 

@@ -14,7 +14,6 @@ from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary, spread_over
 from chalkfit.figures.bands import Bands, bands_along, centre_of
 from chalkfit.figures.canvas import BLUE, INK, SMALL, VERMILION, WIDTH, literal, new_plot, tidy
-from chalkfit.figures.draws import DrawnFrom
 from chalkfit.figures.errors_in_x import ErrorsInX, draw_bars, errors_in_x, sentences_on
 from chalkfit.figures.places import PLACES
 from chalkfit.figures.points import MOST_MARKS
@@ -34,6 +33,7 @@ from chalkfit.figures.scene import (
     label_axes,
     style_of,
 )
+from chalkfit.prediction.draws import DrawnFrom
 from chalkfit.rounding import percent
 
 _MOST_PANELS = 20  # four rows of five

@@ -9,10 +9,10 @@ from chalkfit.errors import OptionError, listing
 from chalkfit.figures.arrangement import View, arrange
 from chalkfit.figures.canvas import add_legend, finish, new_plot, tidy
 from chalkfit.figures.curves import draw_curves, draw_panels, needs_panels
-from chalkfit.figures.draws import draws_of
 from chalkfit.figures.no_curve import draw_expected, draw_levels
 from chalkfit.figures.predictive_ecdf import draw_predictive_ecdf
 from chalkfit.figures.scene import Scene
+from chalkfit.prediction.draws import draws_of
 from chalkfit.prediction.random_curves import affordable_draws
 from chalkfit.results import Result
 

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from chalkfit.arrays import Floats
 from chalkfit.figures.canvas import BLUE, ORANGE
 from chalkfit.figures.density import profile, profile_on_grid
-from chalkfit.figures.quantities import has_gaussian, range_of
+from chalkfit.figures.quantities import has_gaussian
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.inference.grids.grid import Grid
+from chalkfit.prediction.draws import range_of
 from chalkfit.results import Result
 
 _REACH = 3.5  # standard deviations of a Gaussian on each side of an axis, where it has fallen to 0.2% of its height

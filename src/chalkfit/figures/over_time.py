@@ -31,7 +31,6 @@ from chalkfit.figures.canvas import (
     panels,
     with_unit,
 )
-from chalkfit.figures.draws import ParameterDraws, draws_of
 from chalkfit.figures.places import PLACES, part_from_zero, places_on, with_zero
 from chalkfit.figures.quantities import Names
 from chalkfit.figures.scales import Scale, require_log_axis
@@ -40,6 +39,7 @@ from chalkfit.figures.trajectories import course_of, events_along
 from chalkfit.language import Definition, Model
 from chalkfit.language.leaves import CurveLeaf
 from chalkfit.language.model import State
+from chalkfit.prediction.draws import ParameterDraws, draws_of
 from chalkfit.results import Result
 from chalkfit.rounding import percent
 

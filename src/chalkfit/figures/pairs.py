@@ -17,9 +17,10 @@ from chalkfit.errors import OptionError, counted, listing
 from chalkfit.figures.canvas import BLUE, INK, ORANGE, SMALL, add_legend, finish, literal, new_plot, one_panel, tidy
 from chalkfit.figures.density import surface, surface_on_grid
 from chalkfit.figures.marginals import GAUSSIAN, draw_marginal, scale_of
-from chalkfit.figures.quantities import Names, choose, gaussian_of, has_gaussian, label_of, range_of
+from chalkfit.figures.quantities import Names, choose, has_gaussian, label_of
 from chalkfit.figures.scales import Scale
 from chalkfit.inference.grids.grid import Grid, require_masses
+from chalkfit.prediction.draws import gaussian_of, range_of
 from chalkfit.results import Result
 from chalkfit.rounding import percent
 

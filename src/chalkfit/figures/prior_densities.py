@@ -17,10 +17,11 @@ from chalkfit.expressions import Expr, evaluate, exp, symbol
 from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, add_legend, finish, literal, panels, with_unit
 from chalkfit.figures.density import profile
 from chalkfit.figures.marginals import as_density_axes, draw_density, posterior_profile, scale_of
-from chalkfit.figures.quantities import Names, choose, expand, foremost, label_of, range_of
+from chalkfit.figures.quantities import Names, choose, expand, foremost, label_of
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.language import Model
 from chalkfit.language.restrictions import parameter_ranges
+from chalkfit.prediction.draws import range_of
 from chalkfit.results import Result
 from chalkfit.rounding import percent
 

@@ -5,37 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chalkfit.arrays import Floats
 from chalkfit.binding.quantity import base_name
 from chalkfit.display.hidden import shown_names
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.scales import ROUNDING
 from chalkfit.results import Result
-from chalkfit.scaling import unit_diagonal
 
 Names = str | Sequence[str] | None
 
 
 def has_gaussian(result: Result, *names: str) -> bool:
     return all(name in (result.covariance or {}) and result.estimates[name].map is not None for name in names)
-
-
-def gaussian_of(result: Result, names: Sequence[str]) -> tuple[Floats, Floats]:
-    """The mode, and a root of the covariance."""
-    assert result.covariance
-    covariance = np.array([[result.covariance[a][b] for b in names] for a in names])
-    # Correlations, unlike covariances, keep their digits when the quantities differ much in size.
-    correlations, inverse_sd = unit_diagonal(covariance)
-    strengths, axes = np.linalg.eigh(correlations)
-    root = axes * np.sqrt(np.maximum(strengths, 0)) / inverse_sd[:, None]
-    return np.array([result.estimates[name].map for name in names], float), root
-
-
-def range_of(result: Result, name: str) -> tuple[float, float]:
-    if result.bound:
-        return next(quantity.range for quantity in result.bound.quantities if quantity.name == name)
-    return -np.inf, np.inf
 
 
 def label_of(result: Result, name: str) -> str:

@@ -12,9 +12,9 @@ from matplotlib.patches import Patch
 from chalkfit.arrays import Floats, Ints
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS, literal
-from chalkfit.figures.draws import ParameterDraws
 from chalkfit.figures.points import draw_points, interval_entries, limit_entries
 from chalkfit.figures.scales import Scale
+from chalkfit.prediction.draws import ParameterDraws
 
 # The legend's entries, and the caption.
 Painted = tuple[dict[str, Any], str]

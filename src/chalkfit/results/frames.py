@@ -1,6 +1,7 @@
 """Draws and estimates as data frames."""
 
 import importlib
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -24,6 +25,11 @@ def summary_frame(result: Result, library: str) -> Any:
         values = [getattr(estimate, field.name) for estimate in result.estimates.values()]
         is_number = field.default is None
         columns[field.name] = np.array(values, float) if is_number else values
+    return frame_of(columns, library)
+
+
+def frame_of(columns: Mapping[str, Any], library: str) -> Any:
+    """A number that is missing is NaN in `columns`, and becomes the library's own mark for that."""
     frame = _library(library).DataFrame(columns)
     return frame.fill_nan(None) if library == "polars" else frame
 

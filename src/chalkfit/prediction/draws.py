@@ -1,14 +1,15 @@
 """The parameter values from which curves are drawn: a fit's draws or, failing those, draws from its Gaussian."""
 
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.figures.quantities import gaussian_of, range_of
 from chalkfit.results import Result
 from chalkfit.rounding import percent
+from chalkfit.scaling import unit_diagonal
 
 # The ends of a 95% band are then good to about a fiftieth of its width.
 DRAWS_IN_A_FIGURE = 1000
@@ -83,3 +84,20 @@ def _from_gaussian(result: Result, names: list[str], mode: Floats, rng: np.rando
     low, high = np.array([range_of(result, name) for name in names]).T
     is_possible = ((low <= values) & (values <= high)).all(axis=1)
     return values[is_possible] if is_possible.sum() > _TOO_FEW_DRAWS else values[:0]
+
+
+def gaussian_of(result: Result, names: Sequence[str]) -> tuple[Floats, Floats]:
+    """The mode, and a root of the covariance."""
+    assert result.covariance
+    covariance = np.array([[result.covariance[a][b] for b in names] for a in names])
+    # Correlations, unlike covariances, keep their digits when the quantities differ much in size.
+    correlations, inverse_sd = unit_diagonal(covariance)
+    strengths, axes = np.linalg.eigh(correlations)
+    root = axes * np.sqrt(np.maximum(strengths, 0)) / inverse_sd[:, None]
+    return np.array([result.estimates[name].map for name in names], float), root
+
+
+def range_of(result: Result, name: str) -> tuple[float, float]:
+    if result.bound:
+        return next(quantity.range for quantity in result.bound.quantities if quantity.name == name)
+    return -np.inf, np.inf
