@@ -12,7 +12,8 @@ from scipy.special import bdtr
 from chalkfit.calibration.uniformity import Uniformity
 from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, VERMILION, add_legend, finish, literal, panels
+from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, VERMILION, add_legend, finish, panels
+from chalkfit.figures.labels import literal
 
 _MOST_PANELS = 12  # four rows of three
 _BINS = 10  # They divide the 100 ranks evenly.

@@ -7,7 +7,6 @@ import functools
 import io
 import math
 import re
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -16,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from chalkfit.printable import printable
+from chalkfit.figures.labels import literal
 from chalkfit.results import Result
 
 # From Okabe and Ito's palette for colour-blind readers. Groups differ in their markers as well.
@@ -77,16 +76,6 @@ def tidy(ax: Axes, ticks: int | None = None) -> Axes:
     if ticks:
         ax.locator_params(nbins=ticks, steps=ROUND_STEPS)
     return ax
-
-
-def literal(text: str, width: int = 60, lines: int = 2) -> str:
-    """A user's text as a label: wrapped, cut short if need be, and never read as mathematics."""
-    shown = printable(text[: 2 * width * lines])
-    wrapped = textwrap.wrap(shown, width)
-    if len(wrapped) > lines:  # Names of levels tend to differ at their ends.
-        whole = " ".join(wrapped[lines - 1 :])
-        wrapped[lines - 1 :] = [f"{whole[: width // 2]}…{whole[-(width // 2 - 1) :]}"]
-    return "\n".join(wrapped).replace("$", r"\$")
 
 
 def with_unit(name: str, unit: str) -> str:

@@ -11,7 +11,8 @@ from matplotlib.patches import Patch
 from chalkfit.arrays import Floats, Ints
 from chalkfit.display.hidden import shown_names
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import COLOURS, SMALL, add_legend, finish, literal, panels
+from chalkfit.figures.canvas import COLOURS, SMALL, add_legend, finish, panels
+from chalkfit.figures.labels import literal
 from chalkfit.figures.pairs import DIVERGENCE, divergences
 from chalkfit.figures.quantities import Names, choose, label_of
 from chalkfit.figures.scales import Scale, scale_of_draws

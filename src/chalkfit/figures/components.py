@@ -15,7 +15,8 @@ from chalkfit.distributions import Axis
 from chalkfit.errors import OptionError, listing
 from chalkfit.figures.arrangement import curve_on_own_rows, groups_of, spread_over
 from chalkfit.figures.bands import median_of, shown_band
-from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, add_legend, finish, literal, new_plot, tidy, with_unit
+from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, add_legend, finish, new_plot, tidy, with_unit
+from chalkfit.figures.labels import literal
 from chalkfit.figures.points import draw_points
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import CREDIBLE_ALPHA

@@ -13,8 +13,9 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary, spread_over
 from chalkfit.figures.bands import Bands, bands_along, centre_of
-from chalkfit.figures.canvas import BLUE, INK, SMALL, VERMILION, WIDTH, literal, new_plot, tidy
+from chalkfit.figures.canvas import BLUE, INK, SMALL, VERMILION, WIDTH, new_plot, tidy
 from chalkfit.figures.errors_in_x import ErrorsInX, draw_bars, errors_in_x, sentences_on
+from chalkfit.figures.labels import literal
 from chalkfit.figures.places import PLACES
 from chalkfit.figures.points import MOST_MARKS
 from chalkfit.figures.scales import Scale

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from chalkfit.arrays import Floats
-from chalkfit.figures.canvas import BLUE, GREY, SMALL, literal
+from chalkfit.figures.canvas import BLUE, GREY, SMALL
+from chalkfit.figures.labels import literal
 from chalkfit.tables.areas import column_letters
 from chalkfit.tables.wells import well_place
 

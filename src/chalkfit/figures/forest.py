@@ -11,7 +11,8 @@ from matplotlib.lines import Line2D
 from chalkfit.arrays import Floats
 from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, add_legend, finish, literal, one_panel, with_unit
+from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, add_legend, finish, one_panel, with_unit
+from chalkfit.figures.labels import literal
 from chalkfit.figures.quantities import expand
 from chalkfit.figures.scales import Scale
 from chalkfit.results import Result

@@ -11,7 +11,8 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, is_binary, level_titles
 from chalkfit.figures.bands import Bands, bands_of, centre_of
-from chalkfit.figures.canvas import BLUE, INK, SMALL, literal
+from chalkfit.figures.canvas import BLUE, INK, SMALL
+from chalkfit.figures.labels import literal
 from chalkfit.figures.points import draw_points
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import (

@@ -19,18 +19,8 @@ from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, Program, leaves
 from chalkfit.figures.arrangement import groups_among, spread_over
 from chalkfit.figures.bands import guiding, jumping, shown_band
-from chalkfit.figures.canvas import (
-    BLUE,
-    COLOURS,
-    INK,
-    PANEL_LETTERS,
-    add_legend,
-    finish,
-    literal,
-    one_panel,
-    panels,
-    with_unit,
-)
+from chalkfit.figures.canvas import BLUE, COLOURS, INK, PANEL_LETTERS, add_legend, finish, one_panel, panels, with_unit
+from chalkfit.figures.labels import literal
 from chalkfit.figures.places import PLACES, part_from_zero, places_on, with_zero
 from chalkfit.figures.quantities import Names
 from chalkfit.figures.scales import Scale, require_log_axis

@@ -14,8 +14,9 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Ints
 from chalkfit.errors import OptionError, counted, listing
-from chalkfit.figures.canvas import BLUE, INK, ORANGE, SMALL, add_legend, finish, literal, new_plot, one_panel, tidy
+from chalkfit.figures.canvas import BLUE, INK, ORANGE, SMALL, add_legend, finish, new_plot, one_panel, tidy
 from chalkfit.figures.density import surface, surface_on_grid
+from chalkfit.figures.labels import literal
 from chalkfit.figures.marginals import GAUSSIAN, draw_marginal, scale_of
 from chalkfit.figures.quantities import Names, choose, has_gaussian, label_of
 from chalkfit.figures.scales import Scale

@@ -12,8 +12,9 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
 from chalkfit.figures.arrangement import Arrangement, View, arrange, spread_over
 from chalkfit.figures.bands import bands_along
-from chalkfit.figures.canvas import BLUE, INK, PANEL_LETTERS, SMALL, add_legend, finish, literal, one_panel, panels
+from chalkfit.figures.canvas import BLUE, INK, PANEL_LETTERS, SMALL, add_legend, finish, one_panel, panels
 from chalkfit.figures.ecdfs import ecdf_at, known_ends, observed_ecdf, steps_of
+from chalkfit.figures.labels import literal
 from chalkfit.figures.places import PLACES
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, above_zero, covering, draw_rows, label_axes

@@ -14,8 +14,9 @@ from chalkfit.binding.quantity import base_name
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.expressions import Expr, evaluate, exp, symbol
-from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, add_legend, finish, literal, panels, with_unit
+from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, add_legend, finish, panels, with_unit
 from chalkfit.figures.density import profile
+from chalkfit.figures.labels import literal
 from chalkfit.figures.marginals import as_density_axes, draw_density, posterior_profile, scale_of
 from chalkfit.figures.quantities import Names, choose, expand, foremost, label_of
 from chalkfit.figures.scales import Scale, scale_of_draws

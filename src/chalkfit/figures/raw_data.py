@@ -13,9 +13,10 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.exploration.wide import Y
-from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, literal, one_panel, panels
+from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, one_panel, panels
 from chalkfit.figures.ecdfs import confidence_band, ecdf_at, steps_of
 from chalkfit.figures.groups_of_rows import dashes_of, group_style, shown_groups
+from chalkfit.figures.labels import literal
 from chalkfit.figures.points import MOST_MARKS, draw_points, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.wide_data import by_stacked_headers, stacked_readings

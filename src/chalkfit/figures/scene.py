@@ -11,7 +11,8 @@ from matplotlib.patches import Patch
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS, literal
+from chalkfit.figures.canvas import BLUE, COLOURS, GREY, INK, MARKERS
+from chalkfit.figures.labels import literal
 from chalkfit.figures.points import draw_points, interval_entries, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.prediction.draws import ParameterDraws

@@ -13,9 +13,10 @@ from chalkfit.errors import OptionError, counted
 from chalkfit.exploration.side_by_side import Across
 from chalkfit.exploration.summary import NO_GROUP, ExplorationResult, groups_of
 from chalkfit.exploration.wide import Wide, X, Y
-from chalkfit.figures.canvas import GREY, add_legend, finish, literal, one_panel
+from chalkfit.figures.canvas import GREY, add_legend, finish, one_panel
 from chalkfit.figures.curves_of_wells import draw_lines, draw_plate
 from chalkfit.figures.groups_of_rows import MOST_STYLES, dashes_of, group_style, shown_groups
+from chalkfit.figures.labels import literal
 from chalkfit.figures.points import draw_points, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.tables import Column, Table
