@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, reduce
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ from chalkfit.distributions.distribution import (
 from chalkfit.errors import FitError, OptionError, did_you_mean, listing
 from chalkfit.expressions import INFINITY, ONE, Expr, add_up, constant, exp, ifelse, substitute, walk
 from chalkfit.language.leaves import DoseTable, is_of_other_rows, schedule_leaf
-from chalkfit.prediction.levels import NewLevels, with_new_levels
+from chalkfit.prediction.levels import NewLevels, require_drawn, with_new_levels
 from chalkfit.prediction.random_curves import CurvesAt, curves_at
 from chalkfit.results import Result
 from chalkfit.tables import Table, table_of
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
 _MOST_TERMS = 100
 # It can also be the whole mean less the terms that are cut off, but taking away more would leave no digits.
 _MOST_TERMS_TAKEN_AWAY = 2
+
+NO_PARTS: Mapping[str, Expr] = MappingProxyType({})
 
 
 class OwnDoses(NamedTuple):
@@ -61,6 +64,7 @@ class Curve:
     random_curves: CurvesAt | None = None
     # By name, what each random curve adds to the distribution's first argument.
     random_parts: Mapping[str, Expr] = field(default_factory=dict)
+    parts: Mapping[str, Expr] = field(default_factory=dict)  # the named ones that were asked for, bound to the rows
 
     @cached_property
     def _mean(self) -> Expr | None:
@@ -130,9 +134,10 @@ class Curve:
         return found
 
     def on_rows(self, rows: Ints) -> Curve:
-        exprs = expressions_in(self.distribution)
+        exprs = [*expressions_in(self.distribution), *self.parts.values()]
         taken = dict(zip(exprs, take(exprs, rows), strict=True))
-        return replace(self, distribution=self.distribution.map(taken.__getitem__), size=len(rows))
+        parts = {name: taken[expr] for name, expr in self.parts.items()}
+        return replace(self, distribution=self.distribution.map(taken.__getitem__), size=len(rows), parts=parts)
 
 
 def _mean_of_truncated_counts(distribution: Distribution) -> Expr | None:
@@ -162,11 +167,13 @@ def curve_on(
     new: Collection[str] = (),
     knows_data: bool = True,
     doses: OwnDoses | None = None,
+    parts: Mapping[str, Expr] = NO_PARTS,
 ) -> Curve:
     """`rows` gives each of `predictors(...)`: a table with the data's headers, or arrays under the model's names.
 
     In the columns `new`, a level that was not fitted is drawn from its hierarchy. Elsewhere it is an error.
     Random curves follow the fitted rows if it `knows_data`, and otherwise only their priors.
+    `parts` are as `chosen_parts` gives them.
     """
     if not isinstance(rows, Table):
         by_header = {bound.model.columns[name].header: cells for name, cells in rows.items()}
@@ -174,6 +181,8 @@ def curve_on(
     seen, columns, every_row = observations_of(bound, response), Columns(bound.model, rows), np.arange(len(rows))
     likelihood = seen.likelihood
     bind, new_levels = with_new_levels(bound, likelihood.distribution, columns, new, doses and doses.solving)
+    if new_levels:
+        require_drawn(bound.model, likelihood, parts, new)
     random_curves = None
     stand_ins: dict[Expr, Expr] = {}
     if seen.series:
@@ -181,15 +190,18 @@ def curve_on(
         random_curves, stand_ins = curves_at(bound, seen, columns, bind, first_slot, knows_data)
     if doses:
         # What is taken from other rows, such as a mean of states, keeps the fitted doses.
-        stand_ins |= {part: part for part in walk(*expressions_in(likelihood.distribution)) if is_of_other_rows(part)}
+        nodes = walk(*expressions_in(likelihood.distribution), *parts.values())
+        stand_ins |= {node: node for node in nodes if is_of_other_rows(node)}
         for table, firsts in doses.firsts.items():
             stand_ins[schedule_leaf(table)] = data(f"{table.state}_schedule", firsts)
 
     def on_rows(expr: Expr) -> Expr:
         return bind([substitute(expr, stand_ins)], every_row)[0]
 
-    parts = {curve.name: on_rows(load * curve) for curve, load in likelihood.loads.items()}
-    return Curve(bound, likelihood.distribution.map(on_rows), len(rows), new_levels, random_curves, parts)
+    distribution = likelihood.distribution.map(on_rows)
+    random_parts = {curve.name: on_rows(load * curve) for curve, load in likelihood.loads.items()}
+    named_parts = {name: on_rows(expr) for name, expr in parts.items()}
+    return Curve(bound, distribution, len(rows), new_levels, random_curves, random_parts, named_parts)
 
 
 def observations_of(bound: BoundModel, response: str) -> Observations:

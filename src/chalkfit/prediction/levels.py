@@ -17,7 +17,7 @@ from chalkfit.binding.layout import Key, Layout
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, substitute_all, walk
-from chalkfit.language import Model, Parameter
+from chalkfit.language import Likelihood, Model, Parameter
 from chalkfit.language.leaves import ParameterLeaf, is_of_other_rows
 
 if TYPE_CHECKING:
@@ -119,6 +119,19 @@ def drawn_anew(model: Model, distribution: Distribution, new: Collection[str]) -
             waiting += own_parameters(parameter.prior)
             waiting += [name for names in model.orderings if parameter.name in names for name in names]
     return [parameter for name, parameter in model.parameters.items() if name in found]
+
+
+def require_drawn(model: Model, likelihood: Likelihood, parts: Mapping[str, Expr], new: Collection[str]) -> None:
+    """New levels are drawn only for the parameters of the response, so its named parts can use no others."""
+    drawn = {parameter.name for parameter in drawn_anew(model, likelihood.distribution, new)}
+    for name, expr in parts.items():
+        for leaf in _at_own_level([expr]):
+            is_lacking = isinstance(leaf, ParameterLeaf) and leaf.name not in drawn
+            if is_lacking and (columns := [column for column in model.parameters[leaf.value].index if column in new]):
+                raise OptionError(
+                    f"--part: {name} needs {leaf.value} for a new {columns[0]}, and {likelihood.name} does not use "
+                    "that. Leave out this part, or --new."
+                )
 
 
 def own_parameters(distribution: Distribution) -> list[str]:
