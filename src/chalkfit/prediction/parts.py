@@ -167,7 +167,7 @@ def _used_directly(likelihood: Likelihood, choices: Mapping[str, Expr]) -> list[
 
 def _formulas(choices: Mapping[str, Expr]) -> list[str]:
     """The names to offer. A parameter is in the table of estimates already."""
-    return [name for name, expr in choices.items() if _varies(expr)]
+    return sorted(name for name, expr in choices.items() if _varies(expr))
 
 
 def _no_parts(likelihood: Likelihood, choices: Mapping[str, Expr]) -> OptionError:
