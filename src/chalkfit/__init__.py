@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from chalkfit.api.functions import fit_function as fit_function
     from chalkfit.api.inputs import read_model as read_model
     from chalkfit.api.loading import load as load
+    from chalkfit.api.plotting import plot as plot
     from chalkfit.api.predicting import predict as predict
     from chalkfit.api.priors import priors as priors
     from chalkfit.api.priors import suggest as suggest
@@ -36,6 +37,7 @@ _HOMES = {
     "fit_function": "api.functions",
     "load": "api.loading",
     "new": "api.templates",
+    "plot": "api.plotting",
     "predict": "api.predicting",
     "priors": "api.priors",
     "read_model": "api.inputs",

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 Method = Literal["auto", "map", "mcmc", "grid", "exact"]
 LEVEL = 0.95
 SEED = 1
+# Of a figure for a paper. Journals ask for this many where it has lines and text.
+DOTS_AN_INCH = 600
 # Of a calibration. With this many, chance moves the coverage of a 95% interval by up to about 3 points.
 SIMULATIONS = 200
 # Sampling starts with this many, and goes on if they are not enough. Batches of fits ask for no more.

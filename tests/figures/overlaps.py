@@ -5,8 +5,8 @@ from itertools import combinations
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-# In dots. A text's box is a little larger than its ink.
-SLACK = 1.5
+# In dots. Two words need a gap between them, and the box of a line is a little taller than its ink.
+ALONG, ACROSS = 1, -1
 
 
 def drawn_texts(figure):
@@ -17,7 +17,8 @@ def drawn_texts(figure):
         def draw(renderer, text=text):
             Text.draw(text, renderer)
             if text.get_visible() and text.get_text().strip():
-                drawn.append((text.get_text(), text.get_window_extent(renderer).padded(-SLACK)))
+                pads = (ACROSS, ALONG) if text.get_rotation() == 90 else (ALONG, ACROSS)
+                drawn.append((text.get_text(), text.get_window_extent(renderer).padded(*pads)))
 
         text.draw = draw
     canvas = FigureCanvasAgg(figure)
@@ -32,5 +33,5 @@ def overlapping_texts(figure):
 
 
 def clipped_texts(figure):
-    page = figure.bbox
+    page = figure.bbox.padded(ALONG)
     return [text for text, box in drawn_texts(figure) if not (page.contains(*box.p0) and page.contains(*box.p1))]

@@ -15,7 +15,7 @@ from scipy import stats
 import chalkfit
 from chalkfit import OptionError, figures
 from chalkfit.checks import Check
-from chalkfit.figures.arrangement import arrange
+from chalkfit.figures.arranging import arrange
 from chalkfit.figures.bands import bands_of
 from chalkfit.prediction.draws import draws_of
 
@@ -161,8 +161,9 @@ def test_several_predictors_and_likelihoods():
     assert "fitted z = log(y)" in texts(figures.fit(result))
     assert "median of x" in figures.fit(result, x="w").caption
     assert "ECDF" in texts(figures.fit(result, "v"))
-    with pytest.raises(OptionError, match="Choose x or w"):
-        figures.fit(result, x="v")
+    assert "no curve along that" in figures.fit(result, x="v").caption
+    with pytest.raises(OptionError, match='no column "u"'):
+        figures.fit(result, x="u")
 
 
 def test_the_band_of_an_ecdf_is_that_of_the_counts():

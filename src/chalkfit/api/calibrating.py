@@ -177,7 +177,7 @@ def _name_of(model: Model, given: ModelLike) -> str:
 
 
 def _files(result: Calibration, simulator: Simulator, pdf: bool) -> dict[str, bytes]:
-    from chalkfit.figures.canvas import render
+    from chalkfit.figures.rendering import render
 
     fields = ("coverage_50", "coverage_95", "shrinkage", "p_value", "fault")
     scores = {field: [getattr(score, field) for score in result.quantities.values()] for field in fields}

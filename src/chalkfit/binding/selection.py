@@ -1,10 +1,11 @@
 """The rows that `--where` selects, and text that matches no row."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Bools, Floats
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.conditions import doubtful_comparisons, is_equality, rows_where, split_level, unfilled_blocks
 from chalkfit.binding.reading import as_used_by, columns_for
@@ -27,6 +28,30 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
         table = as_used_by(model, table)
     if where is None:
         return table
+    condition, column, value_of, is_chosen = _tested(table, where, model)
+    notes = [note for leaf in leaves(ColumnLeaf, condition) for note in column(leaf.name).notes(leaf.name)]
+    if model and model.dose_tables:
+        from chalkfit.binding.doses.selecting import with_their_doses
+
+        tested: dict[Expr, Column] = {leaf: column(leaf.name) for leaf in leaves(ColumnLeaf, condition)}
+        tested |= {leaf: column(leaf.column) for leaf in leaves(MatchesLeaf, condition)}
+        return with_their_doses(model, table, is_chosen, condition, tested, value_of).with_notes(notes)
+    return table.take(np.flatnonzero(is_chosen)).with_notes(notes)
+
+
+def rows_meeting(table: Table, where: str, model: Model) -> Bools:
+    """Only by the condition: rows that give doses do not follow their subjects."""
+    return _tested(table, where, model).is_chosen
+
+
+class _Tested(NamedTuple):
+    condition: Expr
+    column: Callable[[str], Column]  # by a name in the condition
+    value_of: Callable[[Expr], Floats]  # of one of its leaves
+    is_chosen: Bools
+
+
+def _tested(table: Table, where: str, model: Model | None) -> _Tested:
     try:
         condition = _resolve(Source("--where", where), table, model)
     except ModelError as error:
@@ -51,14 +76,7 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
     is_chosen = rows_where(condition, value_of, len(table))
     if not is_chosen.any():
         raise OptionError(f"--where: no row of {table.source} has {where.strip()}. Loosen the condition.")
-    notes = [note for leaf in leaves(ColumnLeaf, condition) for note in column(leaf.name).notes(leaf.name)]
-    if model and model.dose_tables:
-        from chalkfit.binding.doses.selecting import with_their_doses
-
-        tested: dict[Expr, Column] = {leaf: column(leaf.name) for leaf in leaves(ColumnLeaf, condition)}
-        tested |= {leaf: column(leaf.column) for leaf in leaves(MatchesLeaf, condition)}
-        return with_their_doses(model, table, is_chosen, condition, tested, value_of).with_notes(notes)
-    return table.take(np.flatnonzero(is_chosen)).with_notes(notes)
+    return _Tested(condition, column, value_of, is_chosen)
 
 
 def _check_condition(condition: Expr, table: Table, column_named: Callable[[str], Column]) -> None:

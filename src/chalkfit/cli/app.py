@@ -13,6 +13,7 @@ from chalkfit.cli import (
     export,
     fit,
     new,
+    plot,
     predict,
     priors,
     serve,
@@ -32,7 +33,7 @@ class _Command(TyperCommand):
         given = [arg.partition("=")[0] for arg in args]
         for option in self.params:
             name = option.opts[0]
-            if name.startswith("--") and not option.multiple and given.count(name) > 1:
+            if name.startswith("--") and not option.multiple and sum(map(given.count, option.opts)) > 1:
                 ctx.fail(f"{name} is given twice. Give it once{_HOW_TO_JOIN.get(name, '')}.")
         return super().parse_args(ctx, args)
 
@@ -56,6 +57,7 @@ app = typer.Typer(
 
 for command in (
     fit.fit,
+    plot.plot,
     explore.explore,
     priors.priors,
     suggest.suggest,

@@ -1,6 +1,6 @@
 """Figures for a paper. Each function returns a Matplotlib figure and changes no global setting."""
 
-from chalkfit.figures.canvas import Plot, render
+from chalkfit.figures.canvas import Plot
 from chalkfit.figures.chains import ranks, trace
 from chalkfit.figures.components import random_curves
 from chalkfit.figures.fitted import fit
@@ -10,6 +10,7 @@ from chalkfit.figures.pairs import contours, corner
 from chalkfit.figures.prior_data import prior_curves, prior_ecdfs
 from chalkfit.figures.prior_densities import prior_posterior, priors
 from chalkfit.figures.raw_data import ecdf, scatter
+from chalkfit.figures.rendering import render
 
 __all__ = [
     "Plot",

@@ -42,6 +42,7 @@ class Bands(NamedTuple):
     prediction: Floats
     # If the centre holds random curves: the formula without them, and then their sum alone.
     components: Floats
+    parts: Floats  # for each named one: its centre, and both ends of its credible band
 
 
 def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, mass: float, predicts: bool = True) -> Bands:
@@ -58,7 +59,17 @@ def bands_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws, mass: 
     if predicts and len(draws):
         measured = curve.measurements_in_step(draws, _repeats(curve), seed=0)
         prediction = shown_band(measured, mass, curve.distribution.is_discrete) / divisor
-    return Bands(centre, curves, credible[1:], prediction[1:], _components(curve, draws if mode is None else mode))
+    components = _components(curve, draws if mode is None else mode)
+    return Bands(centre, curves, credible[1:], prediction[1:], components, _parts(curve, draws, mode, mass))
+
+
+def _parts(curve: Curve, draws: Floats, mode: Floats | None, mass: float) -> Floats:
+    found = np.empty((len(curve.parts), 3, curve.size))
+    for n, part in enumerate(curve.parts.values()):
+        found[n] = shown_band(curve.value(part, draws) if len(draws) else np.empty((0, curve.size)), mass)
+        if mode is not None:
+            found[n, 0] = curve.value(part, mode)[0]
+    return found
 
 
 def _components(curve: Curve, completed: Floats) -> Floats:
@@ -106,8 +117,13 @@ def places_along(
 
     def heights_at(x: Floats) -> Floats:
         curve = solved_once(plan.curve_for(rows, x))
-        heights = curve.expected(curve.completed(guides, None)) if len(guides) else np.empty((0, len(x)))
-        return np.log(np.maximum(heights, _BELOW_THE_DATA * plan.y.min())) if is_log else heights
+        if not len(guides):
+            return np.empty((0, len(x)))
+        completed = curve.completed(guides, None)
+        heights = np.vstack(
+            [curve.expected(completed), *(curve.value(part, completed) for part in curve.parts.values())]
+        )
+        return np.log(np.maximum(heights, _BELOW_THE_DATA * plan.y[plan.y > 0].min())) if is_log else heights
 
     def bound_at(x: Floats) -> list[Expr]:
         return expressions_in(plan.curve_for(rows, x).distribution)

@@ -12,8 +12,9 @@ from scipy.special import bdtr
 from chalkfit.calibration.uniformity import Uniformity
 from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, VERMILION, add_legend, finish, panels
-from chalkfit.figures.labels import literal
+from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, VERMILION, finish, panels
+from chalkfit.figures.labels import literal, tell_apart
+from chalkfit.figures.legends import add_legend
 
 _MOST_PANELS = 12  # four rows of three
 _BINS = 10  # They divide the 100 ranks evenly.
@@ -58,9 +59,9 @@ def _panels(result: CalibrationResult, y_title: str) -> tuple[list[Axes], list[s
     worst = set(sorted(result.quantities, key=lambda name: result.quantities[name].p_value)[:_MOST_PANELS])
     names = [name for name in result.quantities if name in worst]
     plot, axes = panels(len(names))
-    for ax, name in zip(axes, names, strict=True):
+    titles = tell_apart(names, PANEL_LETTERS, has_heading=False).texts
+    for ax, name, title in zip(axes, names, titles, strict=True):
         fault = result.quantities[name].fault
-        title = literal(name, width=PANEL_LETTERS, lines=1)
         if fault:
             title += "\n" + literal(fault, width=PANEL_LETTERS)
         ax.set_title(title, fontsize=SMALL)

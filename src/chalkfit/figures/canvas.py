@@ -1,4 +1,4 @@
-"""What all figures share. Nothing here touches pyplot or rcParams, so figures can be made on any thread.
+"""What all figures share. None uses pyplot, so figures can be made on any thread.
 
 Throughout this folder, sizes, margins, opacities and the lengths of labels are matters of looks, and were set by eye.
 """
@@ -6,16 +6,16 @@ Throughout this folder, sizes, margins, opacities and the lengths of labels are 
 import functools
 import io
 import math
-import re
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from chalkfit.figures.labels import literal
+from chalkfit.figures.labels import letters_in, literal
+from chalkfit.figures.rendering import DOTS_PER_INCH, editable_text
 from chalkfit.results import Result
 
 # From Okabe and Ito's palette for colour-blind readers. Groups differ in their markers as well.
@@ -26,26 +26,29 @@ MARKERS = ("o", "s", "D", "P", "X", "*")  # Triangles are kept for limits.
 
 WIDTH = 6.0  # inches
 SMALL = 9.0  # points
+GAP = 0.1  # inches, between a label and its neighbour or the edge
 ROUND_STEPS = (1, 2, 5, 10)  # between ticks
 PANEL_LETTERS = 24  # fit across one of three panels
-_LEGEND_LETTERS_AN_INCH = 14.5
-_HANDLE_LETTERS = 6  # the room that an entry's mark and its gaps take
-_DOTS_PER_INCH = 200
 _SCREEN_DOTS_PER_INCH = 100  # Jupyter shows the image at this size, which keeps it sharp on a dense screen.
-_LONGEST_SIDE = 2400  # dots
 _WIDER_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS")
-
-Format = Literal["svg", "png", "pdf"]
 
 
 class Plot(Figure):
-    """A Matplotlib figure that has a caption, and that Jupyter shows without pyplot."""
+    """A Matplotlib figure that has a caption, whose text stays editable, and that Jupyter shows without pyplot."""
 
     caption = ""
+    notes: tuple[str, ...] = ()  # the caption's sentences on data that are not shown
+    files: tuple[Path, ...] = ()  # that `chalkfit.plot` has written
+    text_size = SMALL  # of ticks and legends, in points
+    may_grow = True  # whether its height is ours to choose
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with editable_text():
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         file = io.BytesIO()
-        self.savefig(file, format="png", dpi=_DOTS_PER_INCH)
+        self.savefig(file, format="png", dpi=DOTS_PER_INCH)
         return file.getvalue(), {"width": round(self.get_figwidth() * _SCREEN_DOTS_PER_INCH)}
 
 
@@ -72,7 +75,10 @@ def panels(count: int, most_across: int = 3, height: float = 1.7) -> tuple[Plot,
 def tidy(ax: Axes, ticks: int | None = None) -> Axes:
     """Gives the axes the look that all figures share."""
     ax.spines[["top", "right"]].set_visible(False)
-    ax.tick_params(labelsize=SMALL, length=3)
+    ax.tick_params(labelsize=text_size_of(ax), length=3)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.offsetText.set_fontsize(text_size_of(ax))
+        axis.label.set_fontsize(text_size_of(ax) + 1)
     if ticks:
         ax.locator_params(nbins=ticks, steps=ROUND_STEPS)
     return ax
@@ -82,30 +88,15 @@ def with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit and f"({unit})" not in name and f"[{unit}]" not in name else name
 
 
-def add_legend(ax: Axes, entries: Mapping[str, Any], is_own: bool = True, title: str | None = None) -> None:
-    """Above the panels of our own figure, where it hides nothing; inside axes that were given."""
-    if not entries:
-        return
-    handles = list(entries.values())
-    labels = [literal(label, width=44, lines=1) for label in entries]
-    style: dict[str, Any] = {"frameon": False, "fontsize": SMALL, "handlelength": 1.5, "columnspacing": 1.3}
-    style |= {"title": title and literal(title, lines=1), "title_fontsize": SMALL}
-    if not is_own:
-        ax.legend(handles, labels, **style)
-        return
+def text_size_of(ax: Axes) -> float:
     figure = root_of(ax)
-    across = _legend_columns(labels, room=figure.get_figwidth() * _LEGEND_LETTERS_AN_INCH)
-    figure.legend(handles, labels, loc="outside upper center", ncols=across, **style)
+    return figure.text_size if isinstance(figure, Plot) else SMALL
 
 
-def _legend_columns(labels: Sequence[str], room: float) -> int:
-    """For as few rows as fit into `room` letters, filled evenly."""
-    widths = [len(label) + _HANDLE_LETTERS for label in labels]
-    if sum(widths) + len(labels) < room:
-        return len(labels)
-    most_across = max(1, int(room / max(widths)))
-    rows = math.ceil(len(labels) / most_across)
-    return math.ceil(len(labels) / rows)
+def make_room(figure: Figure, inches: float) -> None:
+    """For text that takes more lines than usual."""
+    if isinstance(figure, Plot) and figure.may_grow and inches > 0:
+        figure.set_figheight(figure.get_figheight() + inches)
 
 
 def root_of(ax: Axes) -> Figure:
@@ -114,67 +105,30 @@ def root_of(ax: Axes) -> Figure:
     return figure
 
 
-def finish(ax: Axes, caption: str, result: Result | None = None, is_own: bool = True) -> Figure:
+def finish(ax: Axes, caption: str, result: Result | None = None, is_own: bool = True, font: str = "") -> Figure:
     """A figure travels without its report, so one of a failed fit says so itself."""
-    figure = root_of(ax)
+    figure, size = root_of(ax), text_size_of(ax)
     if result and result.status == "fail":
-        warning = literal(result.verdict, width=80)
+        room = figure.get_figwidth() * (1 if is_own else ax.get_position().width)
+        warning = literal(result.verdict, letters_in(room - 2 * GAP, size), lines=4)
         if is_own:
-            figure.supxlabel(warning, color=VERMILION, fontsize=SMALL)
+            figure.supxlabel(warning, color=VERMILION, fontsize=size)
         else:
-            ax.set_title(warning, color=VERMILION, fontsize=SMALL, loc="right")
+            ax.set_title(warning, color=VERMILION, fontsize=size, loc="right")
     if is_own and isinstance(figure, Plot):
         figure.caption = caption
-        if fonts := _wider_fonts():
+        if font or _wider_fonts():
             for text in figure.findobj(Text):
-                text.set_fontfamily([*rcParams["font.family"], *fonts])
+                text.set_fontfamily([*filter(None, [font]), *rcParams["font.family"], *_wider_fonts()])
     return figure
+
+
+def installed_fonts() -> list[str]:
+    return sorted({font.name for font in font_manager.fontManager.ttflist})
 
 
 @functools.cache
 def _wider_fonts() -> list[str]:
     """Installed fonts for the scripts that Matplotlib's own lacks."""
-    installed = {font.name for font in font_manager.fontManager.ttflist}
+    installed = installed_fonts()
     return [name for name in _WIDER_FONTS if name in installed]
-
-
-def render(figure: Figure, formats: Sequence[Format] = ("svg",)) -> dict[str, bytes]:
-    """The figure as a file of each format. It is laid out once, and the same figure gives the same bytes.
-
-    Args:
-        figure: Any Matplotlib figure.
-        formats: Any of "svg", "png" and "pdf".
-
-    Returns:
-        The bytes of each file, under its format.
-    """
-    engine = figure.get_layout_engine()
-    files: dict[str, bytes] = {}
-    dots = min(_DOTS_PER_INCH, _LONGEST_SIDE / max(figure.get_size_inches()))
-    undated: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
-    try:
-        if engine:
-            engine.execute(figure)
-        figure.set_layout_engine(None)
-        for kind in formats:
-            file = io.BytesIO()
-            figure.savefig(file, format=kind, dpi=dots, metadata=undated[kind])
-            files[kind] = _shortened(_with_plain_ids(file.getvalue())) if kind == "svg" else file.getvalue()
-    finally:
-        figure.set_layout_engine(engine)
-    return files
-
-
-def _with_plain_ids(svg: bytes) -> bytes:
-    """Matplotlib salts its ids at random, unless a global setting says otherwise."""
-    ids: dict[bytes, bytes] = {}
-    return re.sub(
-        rb'(id="|"#|url\(#)((?:[mph]|image|C[0-9a-f]+_[0-9a-f]+_|Im_image)[0-9a-f]{10})\b',
-        lambda found: found[1] + ids.setdefault(found[2], b"i%d" % len(ids)),
-        svg,
-    )
-
-
-def _shortened(svg: bytes) -> bytes:
-    """Paths to a hundredth of a point, which takes a third off the file."""
-    return re.sub(rb' d="[^"]*"', lambda path: re.sub(rb"(?<=\.\d\d)\d+|\n", b"", path[0]), svg)

@@ -11,10 +11,10 @@ from matplotlib.patches import Patch
 from chalkfit.arrays import Floats, Ints
 from chalkfit.display.hidden import shown_names
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import COLOURS, SMALL, add_legend, finish, panels
-from chalkfit.figures.labels import literal
+from chalkfit.figures.canvas import COLOURS, SMALL, finish, panels
+from chalkfit.figures.legends import add_legend
 from chalkfit.figures.pairs import DIVERGENCE, divergences
-from chalkfit.figures.quantities import Names, choose, label_of
+from chalkfit.figures.quantities import Names, choose, labels_of
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.results import Result
 
@@ -49,7 +49,7 @@ def trace(result: Result, names: Names = None) -> Figure:
             near_the_foot = np.full(len(diverged), 0.03)
             ax.plot(diverged, near_the_foot, transform=ax.get_xaxis_transform(), **DIVERGENCE)
         ax.set_xlim(0, length)
-        _add_title(ax, result, name)
+    _add_titles(axes, result, chosen, across)
     for ax in axes[-across:]:
         ax.set_xlabel("draw", fontsize=SMALL)
     entries = {f"chain {n + 1}": Line2D([], [], color=COLOURS[n]) for n in range(chains)}
@@ -96,7 +96,7 @@ def ranks(result: Result, names: Names = None) -> Figure:
         ax.set_xticks([0.1, 0.5, 0.9], ["low", "rank", "high"])
         ax.tick_params(length=0)
         ax.spines["left"].set_visible(False)
-        _add_title(ax, result, name)
+    _add_titles(axes, result, chosen, across=3)
     add_legend(axes[0], {f"chain {n + 1}": Patch(color=COLOURS[n], alpha=0.75) for n in range(len(draws))})
     caption = "Each chain's ranks among all draws. Chains that agree stay near the dashed line, with no slope or hump."
     return finish(axes[0], caption + omitted, result)
@@ -118,5 +118,6 @@ def _choose(result: Result, names: Names) -> tuple[list[str], str]:
     return chosen, omitted
 
 
-def _add_title(ax: Axes, result: Result, name: str) -> None:
-    ax.set_title(literal(label_of(result, name), width=26), fontsize=SMALL + 1, pad=3)
+def _add_titles(axes: list[Axes], result: Result, names: list[str], across: int) -> None:
+    for ax, title in zip(axes, labels_of(result, names, 66 // across), strict=True):
+        ax.set_title(title, fontsize=SMALL + 1, pad=3)

@@ -13,10 +13,12 @@ from chalkfit.binding.observations import Observations
 from chalkfit.binding.terms import residual_of
 from chalkfit.distributions import Axis
 from chalkfit.errors import OptionError, listing
-from chalkfit.figures.arrangement import curve_on_own_rows, groups_of, spread_over
+from chalkfit.figures.arrangement import curve_on_own_rows
 from chalkfit.figures.bands import median_of, shown_band
-from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, add_legend, finish, new_plot, tidy, with_unit
-from chalkfit.figures.labels import literal
+from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, finish, new_plot, tidy, with_unit
+from chalkfit.figures.divisions import groups_of, spread_over
+from chalkfit.figures.labels import literal, tell_apart
+from chalkfit.figures.legends import add_legend
 from chalkfit.figures.points import draw_points
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import CREDIBLE_ALPHA
@@ -49,10 +51,11 @@ def random_curves(result: Result, response: str | None = None) -> Figure:
     axes = new_plot(height=2.0 + 1.15 * count).subplots(count, sharex=True, squeeze=False)[:, 0]
     assert seen.series
     positions = data_values(seen.series.positions)
-    for name, own in zip(shown, np.split(axes, len(shown)), strict=True):
+    titles = tell_apart(shown, width=70, has_heading=False).texts
+    for name, title, own in zip(shown, titles, np.split(axes, len(shown)), strict=True):
         rows = groups[name][np.argsort(positions[groups[name]], kind="stable")]
         _draw_series(bound, seen, rows, parameters, result.level, list(own))
-        own[0].set_title(literal(name, lines=1), fontsize=SMALL, loc="left", pad=2)
+        own[0].set_title(title, fontsize=SMALL, loc="left", pad=2)
     axes[-1].set_xlabel(literal(_title_along(bound, seen, curves[0]), width=70))
 
     mass = percent(result.level)

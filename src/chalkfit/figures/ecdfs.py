@@ -36,6 +36,14 @@ def observed_ecdf(x: Floats, seen: Observations, rows: Ints | slice = slice(None
     return ecdf_at(x, seen.values[rows], seen.sides[rows])
 
 
+def ecdf_while_known(x: Floats, seen: Observations, rows: Ints) -> Floats:
+    """As `observed_ecdf`. Once no row is known to be left, Turnbull's must reach 1, however many were lost before."""
+    shares = observed_ecdf(x, seen, rows)
+    if seen.likelihood.ends and (seen.sides[rows] > 0).any():
+        shares[x > seen.lows[rows].max()] = np.nan
+    return shares
+
+
 def known_ends(seen: Observations, rows: Ints | slice = slice(None)) -> Floats:
     """The values and limits of these rows, with both ends of an interval."""
     return np.append(seen.values[rows], seen.floors[rows][seen.is_between[rows]] + seen.distribution.is_discrete)

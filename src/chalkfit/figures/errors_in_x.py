@@ -65,15 +65,16 @@ def _on_own_rows(plan: Arrangement, distribution: Distribution, x: Floats) -> Cu
     return Curve(plan.bound, Binder(plan.bound.layout, columns).bind_distribution(distribution, plan.seen.rows), len(x))
 
 
-def draw_bars(ax: Axes, plan: Arrangement, errors: ErrorsInX, x: Floats, rows: Ints, colour: str) -> None:
+def draw_bars(scene: Scene, ax: Axes, errors: ErrorsInX, x: Floats, rows: Ints) -> None:
     """What `draw_points` leaves out."""
+    plan = scene.plan
     rows = rows[plan.seen.sides[rows] == 0]
     if errors.is_sampled:
         rows = rows[np.argsort(x[rows])][:: len(x) // _SAMPLE_WITH_BARS]
-    y = plan.y[rows]
-    ax.hlines(y, errors.lows[rows], errors.highs[rows], color=colour, linewidth=0.8)
+    y, colours = plan.y[rows], [scene.style_of_data(n)[0] for n in scene.split.colours.of_row[rows]]
+    ax.hlines(y, errors.lows[rows], errors.highs[rows], colors=colours, linewidth=0.8)
     if errors.is_sampled and plan.errors is not None:
-        ax.vlines(x[rows], y - plan.errors[rows], y + plan.errors[rows], color=colour, linewidth=0.8)
+        ax.vlines(x[rows], y - plan.errors[rows], y + plan.errors[rows], colors=colours, linewidth=0.8)
 
 
 def sentences_on(plan: Arrangement, errors: ErrorsInX) -> list[str]:

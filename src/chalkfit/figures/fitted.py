@@ -2,27 +2,42 @@
 
 from dataclasses import replace
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from chalkfit.binding import BoundModel
 from chalkfit.errors import OptionError, listing
-from chalkfit.figures.arrangement import View, arrange
-from chalkfit.figures.canvas import add_legend, finish, new_plot, tidy
-from chalkfit.figures.curves import draw_curves, draw_panels, needs_panels
-from chalkfit.figures.no_curve import draw_expected, draw_levels
+from chalkfit.figures.arrangement import View
+from chalkfit.figures.canvas import Plot, finish
+from chalkfit.figures.choices import Choices
+from chalkfit.figures.composing import compose
+from chalkfit.figures.curves import draw_curves
+from chalkfit.figures.legends import add_legend
+from chalkfit.figures.levels import draw_levels
+from chalkfit.figures.page import FigurePage, new_page, page_on
 from chalkfit.figures.predictive_ecdf import draw_predictive_ecdf
-from chalkfit.figures.scene import Scene
+from chalkfit.figures.scales import OPEN
+from chalkfit.figures.scene import Painted, Scene
+from chalkfit.figures.single_rows import draw_single_rows
+from chalkfit.figures.survival import draw_survival
+from chalkfit.prediction.curves import observations_of
 from chalkfit.prediction.draws import draws_of
 from chalkfit.prediction.random_curves import affordable_draws
 from chalkfit.results import Result
+from chalkfit.tables import Table
 
-_MOST_GROUPS_ON_ONE_PANEL = 12  # Each colour is then used twice.
+GivenAxes = Axes | tuple[Axes, Axes] | None
+
 _PAINTERS = {
     View.CURVE: draw_curves,
     View.ECDF: draw_predictive_ecdf,
     View.LEVELS: draw_levels,
-    View.EXPECTED: draw_expected,
+    View.EXPECTED: draw_single_rows,
+    View.ROWS: draw_single_rows,
+    View.SURVIVAL: draw_survival,
 }
+_OF_SHARES = (View.ECDF, View.SURVIVAL)
 
 
 def fit(
@@ -36,50 +51,98 @@ def fit(
 ) -> Figure:
     """The data, the fitted curve with its bands, and residuals. With no x, the ECDF against its prediction.
 
+    `chalkfit.plot` draws the same, with many more choices.
+
     Args:
         result: A fit of a model in chalkfit's language, from `chalkfit.fit`.
         response: Which likelihood to show, by the name left of its ~. By default the first that is no measured x.
-        x: The predictor to draw along, by its name or its header. By default the time of the model's states,
+        x: The column to draw along, by its name or its header. By default the time of the model's states,
             or else the one with the most distinct values.
         log_x: Whether the x axis is logarithmic. By default it is if the values crowd at the low end.
         log_y: Whether the y axis is. By default it is if the scatter grows with the value, over a wide range.
         ax: The axes to draw on, or a pair whose second is for the residuals. By default a new figure is made.
     """
+    return draw_fit(result, Choices(response, x, log_x=log_x, log_y=log_y), ax)
+
+
+def model_to_draw(result: Result) -> BoundModel:
     if not result.bound:
         raise OptionError(
             "This figure needs a model in chalkfit's language: a Stan program or a Python function does not say "
             "which data it describes. figures.corner shows its posterior."
         )
-    plan = arrange(result.bound, response, x)
-    if ax is not None and needs_panels(plan) and len(plan.groups) > _MOST_GROUPS_ON_ONE_PANEL:
-        raise OptionError(
-            f"{len(plan.groups):,} groups are past the limit of {_MOST_GROUPS_ON_ONE_PANEL} on one pair of axes. "
-            "Leave out ax, and each gets its own panel."
-        )
-    draws = draws_of(replace(result, bound=plan.bound)).first(affordable_draws(plan.seen))
-    scene = Scene(plan, draws, result.level, log_x, log_y)
-    if ax is None and needs_panels(plan):
-        main, entries, caption = draw_panels(scene)
+    return result.bound
+
+
+def draw_fit(result: Result, choices: Choices, ax: GivenAxes = None, table: Table | None = None) -> Figure:
+    """`table` has the fit's rows with further columns, if the fit's own lacks some that are chosen."""
+    bound = model_to_draw(result)
+    plan, split = compose(bound, table or bound.table, choices, has_one_panel=ax is not None)
+    draws = draws_of(replace(result, bound=plan.bound))
+    draws = draws.first(affordable_draws(observations_of(plan.bound, plan.seen.name)))
+    scene = Scene(plan, split, draws, result.level, choices)
+    _require_meaning(scene)
+    if ax is None:
+        page = new_page(split.panels, choices, _has_residuals(scene), shares_x=plan.view is not View.LEVELS)
     else:
-        main, below = _axes(scene, ax)
-        entries, caption = _PAINTERS[plan.view](scene, main, below)
-    add_legend(main, entries, ax is None)
-    if plan.averaged:
-        caption += f" Here {listing(plan.averaged)} counts as scatter; it has a figure of its own."
-    if plan.view is View.EXPECTED and plan.measured:
-        caption += " Fitted values take each measured x as exact, so the points scatter more than the intervals say."
+        page = page_on(ax, np.arange(len(plan.seen)))
+    painted = _PAINTERS[plan.view](scene, page)
+    _label(scene, page, painted, is_own=ax is None)
+    notes = [*split.notes, *painted.notes, *_on_panels_left_out(scene, page)]
+    figure = finish(page.panels[0].ax, _caption(scene, page, painted, notes), result, ax is None, choices.font)
+    if ax is None and isinstance(figure, Plot):
+        figure.notes = tuple(notes)
+    return figure
+
+
+def _require_meaning(scene: Scene) -> None:
+    """Refuses a choice that this kind of figure would pass over."""
+    view, choices = scene.plan.view, scene.choices
+    if view in _OF_SHARES and choices.points in ("sd", "sem"):
+        raise OptionError(
+            f"--points {choices.points}: this figure shows the share of the rows at each value, and has no points to "
+            "average. Choose a column of conditions with --x."
+        )
+    if view is View.LEVELS and (choices.log_x or choices.x_range != OPEN):
+        option = "--log-x" if choices.log_x else "--x-range"
+        raise OptionError(f"{option}: this figure has levels along x, not numbers. Choose among them with --where.")
+    if choices.residuals and view is View.LEVELS and len(scene.split.panels) > 1:
+        raise OptionError("--residuals: panels of levels have no x axis in common. Leave out --panels, or this.")
+
+
+def _has_residuals(scene: Scene) -> bool:
+    view = scene.plan.view
+    by_default = view not in (View.LEVELS, View.SURVIVAL) and not (view is View.ECDF and len(scene.split.panels) > 1)
+    return scene.has_fit and (by_default if scene.choices.residuals is None else scene.choices.residuals)
+
+
+def _label(scene: Scene, page: FigurePage, painted: Painted, is_own: bool) -> None:
+    choices, ax = scene.choices, page.panels[0].ax
+    x_title = painted.x_title if choices.x_label is None else choices.x_label
+    page.label(x_title, painted.y_title if choices.y_label is None else choices.y_label)
+    entries, colours = (painted.entries, painted.colours) if choices.legend else ({}, {})
+    add_legend(ax, entries, is_own, colours, [choices.title, page.heading])
+
+
+def _on_panels_left_out(scene: Scene, page: FigurePage) -> list[str]:
+    shown, count = len(page.panels), len(scene.split.panels)
+    if shown == count:
+        return []
+    if page.below:
+        title = f"all {count:,} groups, of which {shown} are above"
+        page.below.set_title(title, fontsize=page.text_size - 1, loc="right", pad=0)
+    return [f"Panels show {shown} of the {count:,} groups{'; the residuals are those of all' if page.below else ''}."]
+
+
+def _caption(scene: Scene, page: FigurePage, painted: Painted, notes: list[str]) -> str:
+    plan = scene.plan
     if not scene.has_fit:
-        caption = "The data alone: the fit has neither a mode nor draws."
-    return finish(main, caption, result, ax is None)
-
-
-def _axes(scene: Scene, given: Axes | tuple[Axes, Axes] | None) -> tuple[Axes, Axes | None]:
-    """Those for the fit, and those for its residuals if it is to have any."""
-    if isinstance(given, Axes):
-        return given, None
-    if given is not None:
-        return given
-    if scene.plan.view is View.LEVELS or not scene.has_fit:
-        return tidy(new_plot(height=4.0).add_subplot()), None
-    main, below = new_plot(height=4.9).subplots(2, sharex=True, height_ratios=[3, 1])
-    return tidy(main), tidy(below)
+        return " ".join(["The data alone: the fit has neither a mode nor draws.", *notes])
+    found = list(painted.sentences)
+    if page.below and plan.view is not View.ECDF:
+        found.append("Below is the difference between them." if plan.view is View.SURVIVAL else "Residuals are below.")
+    if plan.averaged:
+        found.append(f"Here {listing(plan.averaged)} counts as scatter; it has a figure of its own.")
+    if scene.choices.where:
+        found.append(f"Shown are the rows with {scene.choices.where.strip()}; the fit is to all.")
+    return " ".join([*found, *notes]) + (scene.parameters.caveat if scene.choices.bands != () else "")

@@ -11,8 +11,9 @@ from matplotlib.lines import Line2D
 from chalkfit.arrays import Floats
 from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, add_legend, finish, one_panel, with_unit
-from chalkfit.figures.labels import literal
+from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, finish, make_room, one_panel, root_of, with_unit
+from chalkfit.figures.labels import literal, tell_apart
+from chalkfit.figures.legends import add_legend
 from chalkfit.figures.quantities import expand
 from chalkfit.figures.scales import Scale
 from chalkfit.results import Result
@@ -26,6 +27,7 @@ _MOST_NAMED = 40  # rows that fit on a page with their names
 _ROWS_OF_A_CROWD, _NAMED_IN_A_CROWD = 20, 15
 _MOST_AT_FULL_WEIGHT = 60  # More rows get thinner lines and smaller marks.
 _LOG_RANGE = 50  # The highest end over the lowest centre, past which small values are lost on a linear axis.
+_SECOND_LINE = 0.13  # inches more for each row, if names take two lines
 _THIN, _THICK = 1.1, 3.2  # lines, in points
 
 
@@ -100,7 +102,9 @@ def _label_intervals(ax: Axes, result: Result, names: list[str], bases: list[str
             model = result.bound.model
             index = next(item.index for item in model.reported if item.name == title)
             ax.set_ylabel(literal(", ".join(model.columns[name].header for name in index), width=25))
-    _name_rows(ax, list(named), labels, len(names))
+    shared = _name_rows(ax, list(named), labels, len(names), has_heading=len(bases) == 1)
+    if shared:
+        ax.set_title(literal(shared, width=50), fontsize=SMALL, loc="left")
     units = {result.estimates[name].unit for name in names}
     ax.set_xlabel(literal(with_unit(title, units.pop() if len(units) == 1 else "")))
 
@@ -137,7 +141,12 @@ def comparison(compared: "ComparisonResult", *, ax: Axes | None = None) -> Figur
     return finish(panel, caption, is_own=ax is None)
 
 
-def _name_rows(ax: Axes, places: list[int], names: list[str], count: int) -> None:
-    ax.set_yticks(places, [literal(name, width=28, lines=1) for name in names], fontsize=SMALL)
+def _name_rows(ax: Axes, places: list[int], names: list[str], count: int, has_heading: bool = False) -> str:
+    """Returns the words that were dropped from all the names."""
+    labels, shared = tell_apart(names, width=32, lines=2, has_heading=has_heading)
+    if any("\n" in label for label in labels):
+        make_room(root_of(ax), _SECOND_LINE * len(labels))
+    ax.set_yticks(places, labels, fontsize=SMALL)
     ax.set_ylim(count - 0.4 + count / 100, -0.6 - count / 100)
     ax.tick_params(axis="y", length=0)
+    return shared

@@ -6,8 +6,7 @@ import numpy as np
 
 from chalkfit.arrays import Ints
 from chalkfit.exploration.summary import ExplorationResult
-from chalkfit.figures.canvas import COLOURS, GREY
-from chalkfit.figures.scene import style_of
+from chalkfit.figures.canvas import COLOURS, GREY, MARKERS
 
 MOST_STYLES = 12  # six colours, each with two markers or dashes
 _DASHES = ("-", "--")
@@ -20,6 +19,11 @@ def shown_groups(found: ExplorationResult) -> dict[str, Ints]:
         return dict(items)
     rest = items[MOST_STYLES:]
     return dict(items[:MOST_STYLES]) | {f"{len(rest):,} more": np.concatenate([rows for _, rows in rest])}
+
+
+def style_of(group: int) -> tuple[str, str]:
+    """A colour and a marker. No two of the first 36 groups have both the same."""
+    return COLOURS[group % len(COLOURS)], MARKERS[(group + group // len(COLOURS)) % len(MARKERS)]
 
 
 def group_style(group: int) -> tuple[str, str]:

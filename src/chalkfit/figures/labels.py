@@ -4,10 +4,11 @@ Widths count average letters, so "WWW" is wider than "ill". `letters_in` gives t
 """
 
 import functools
+import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -53,24 +54,36 @@ def literal(text: str, width: float = 60, lines: int = 2) -> str:
     return _escaped(_shortened(words, _from_both_ends(len(words)), width, lines))
 
 
-def tell_apart(names: Sequence[str], width: float, lines: int = 2) -> Labels:
-    """Labels that differ if the names do. Of names that are too long, the words that tell them apart are kept."""
-    worded = [_words(name, width) for name in names]
-    shared = ""
-    if len(names) > 1 and any(len(_wrapped(words, width)) > lines for words in worded):
-        worded, shared = _without_shared_ends(worded)
+def tell_apart(names: Sequence[str], width: float, lines: int = 2, has_heading: bool = True) -> Labels:
+    """Labels that differ if the names do, on as few lines as will do.
+
+    If the figure `has_heading` in which to show them, words that all the names share may move there.
+    Of names that are still too long, the words that tell them apart are kept.
+    """
+    whole = [_words(name, width) for name in names]
+    worded, shared = _without_shared_ends(whole) if has_heading else (whole, "")
+    if _lines_for(whole, width) <= min(lines, _lines_for(worded, width)):
+        worded, shared = whole, ""
+    if has_heading and _lines_for(worded, width) > lines and len(set(map(len, whole))) == 1:
+        worded, shared = _without_shared_words(whole)
     names_with = Counter(word for words in worded for word in set(map(_bare, words)))
 
-    def shortened(words: list[str], number: str = "") -> str:
-        rarest_first = sorted(_from_both_ends(len(words)), key=lambda n: names_with[_bare(words[n])])
-        if number:
-            return _shortened([number, *words], [0, *(n + 1 for n in rarest_first)], width, lines)
-        return _shortened(words, rarest_first, width, lines)
+    def shortened(words: list[str]) -> str:
+        # The first word says what kind of thing it is, such as the parameter of which this is a level.
+        by_worth = sorted(_from_both_ends(len(words)), key=lambda n: names_with[_bare(words[n])] if n else 0)
+        return _shortened(words, by_worth, width, lines)
 
     texts = [shortened(words) for words in worded]
     if len(set(texts)) < len(set(names)):
-        texts = [shortened(words, f"({n}) ") for n, words in enumerate(worded, 1)]
+        texts = [shortened([f"({n}) ", *words]) for n, words in enumerate(worded, 1)]
     return Labels([_escaped(text) for text in texts], shared)
+
+
+def can_hold(names: Sequence[str], width: float, lines: int) -> bool:
+    """Whether `tell_apart` need neither cut a word nor lose one."""
+    worded, _ = _without_shared_ends([_words(name, math.inf) for name in names])
+    widest = max((width_of(word.rstrip()) for words in worded for word in words), default=0)
+    return widest <= width and _lines_for(worded, width) <= lines
 
 
 @functools.cache
@@ -80,6 +93,7 @@ def _width_of_letter(letter: str) -> float:
     font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
     if not font.get_char_index(ord(letter)):
         return 1.0
+    font.set_size(10, _POINTS_AN_INCH)  # Until it has some size, every width is 0.
     # The long dash is as wide as the font's size.
     own, whole = (font.load_char(ord(one)).linearHoriAdvance for one in (letter, "\N{EM DASH}"))
     return own / whole / _LETTER
@@ -115,6 +129,10 @@ def _wrapped(words: Sequence[str], width: float) -> list[str]:
     return [line.strip() for line in _filled(words, width)]
 
 
+def _lines_for(worded: list[list[str]], width: float) -> int:
+    return max((len(_filled(words, width)) for words in worded), default=0)
+
+
 def _from_both_ends(count: int) -> list[int]:
     """Positions: the first, the last, the second, and so on. Units and the names of levels tend to come last."""
     return sorted(range(count), key=lambda n: min(n, count - 0.5 - n))
@@ -124,9 +142,7 @@ def _shortened(words: list[str], by_worth: list[int], width: float, lines: int) 
     """With as many of the words as fit. `by_worth` lists their positions, from the one that matters most."""
 
     def keeping(positions: Sequence[int]) -> list[str]:
-        kept = set(positions)
-        starts_of_gaps = {n for n in range(len(words)) if n not in kept and (n == 0 or n - 1 in kept)}
-        return _wrapped([words[n] if n in kept else f"{_GAP} " for n in sorted(kept | starts_of_gaps)], width)
+        return _wrapped(_with_gaps(words, set(positions)), width)
 
     if len(found := keeping(by_worth)) <= lines:
         return "\n".join(found)
@@ -137,8 +153,26 @@ def _shortened(words: list[str], by_worth: list[int], width: float, lines: int) 
     return "\n".join(found) if len(found) <= lines else words[by_worth[0]].strip()
 
 
+def _with_gaps(words: list[str], kept: Collection[int]) -> list[str]:
+    """The words at these positions, and a mark for each stretch of the others."""
+    starts_of_gaps = {n for n in range(len(words)) if n not in kept and (n == 0 or n - 1 in kept)}
+    return [words[n] if n in kept else f"{_GAP} " for n in sorted({*kept, *starts_of_gaps})]
+
+
+def _without_shared_words(worded: list[list[str]]) -> tuple[list[list[str]], str]:
+    """Of names that are one sentence, filled in differently."""
+    same = {n for n, words in enumerate(zip(*worded, strict=True)) if len(set(words)) == 1}
+    if not same or not (differing := sorted(set(range(len(worded[0]))) - same)):
+        return worded, ""
+    first, last = differing[0], differing[-1]
+    kept = [_with_gaps(words[first : last + 1], [n - first for n in differing]) for words in worded]
+    return kept, "".join(_with_gaps(worded[0], same)).strip()
+
+
 def _without_shared_ends(worded: list[list[str]]) -> tuple[list[list[str]], str]:
     """Each name keeps at least one word."""
+    if len(worded) < 2:
+        return worded, ""
     spare = min(map(len, worded)) - 1
     bare = [list(map(_bare, words)) for words in worded]
     first = min(_shared_at_start(bare), spare)
@@ -146,8 +180,8 @@ def _without_shared_ends(worded: list[list[str]]) -> tuple[list[list[str]], str]
     if first + last <= 0:
         return worded, ""
     kept = [words[first : len(words) - last] for words in worded]
-    whole = worded[0]
-    shared = f"{''.join(whole[:first])}{_GAP} {''.join(whole[len(whole) - last :])}".strip()
+    count = len(worded[0])
+    shared = "".join(_with_gaps(worded[0], {*range(first), *range(count - last, count)})).strip()
     return [[*words[:-1], _bare(words[-1]) or words[-1]] for words in kept], shared
 
 

@@ -17,10 +17,11 @@ from chalkfit.binding.roles import level_columns
 from chalkfit.binding.zeros import with_cases_at_zeros
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, Program, leaves
-from chalkfit.figures.arrangement import groups_among, spread_over
 from chalkfit.figures.bands import guiding, jumping, shown_band
-from chalkfit.figures.canvas import BLUE, COLOURS, INK, PANEL_LETTERS, add_legend, finish, one_panel, panels, with_unit
+from chalkfit.figures.canvas import BLUE, COLOURS, INK, PANEL_LETTERS, finish, one_panel, panels, with_unit
+from chalkfit.figures.divisions import divide, spread_over
 from chalkfit.figures.labels import literal
+from chalkfit.figures.legends import add_legend
 from chalkfit.figures.places import PLACES, part_from_zero, places_on, with_zero
 from chalkfit.figures.quantities import Names
 from chalkfit.figures.scales import Scale, require_log_axis
@@ -86,7 +87,7 @@ def states(
     x_title = with_unit(bound.layout.columns[time].header, model.columns[time].unit)
     scale = _time_scale(bound, x_title, log_x)
     across = 2 if len(chosen) <= _MOST_ACROSS_IF_WIDE else 3
-    axes = dict(zip(chosen, _lay_out(len(chosen), across, ax, has_groups=bool(known)), strict=True))
+    axes = dict(zip(chosen, _lay_out(len(chosen), across, ax), strict=True))
     legends: dict[str, tuple[str, ...]] = {}
     for columns, own_names in by_columns.items():
         rows, exprs = trajectories[columns], [chosen[name].expr for name in own_names]
@@ -140,12 +141,10 @@ def _is_over_time(model: Model, definition: Definition) -> bool:
     return bool(course_of(model, [expr])) and not is_measured and not leaves(CurveLeaf, expr)
 
 
-def _lay_out(count: int, across: int, given: Axes | None, has_groups: bool) -> list[Axes]:
+def _lay_out(count: int, across: int, given: Axes | None) -> list[Axes]:
     if count == 1:
         return [one_panel(given)]
-    plot, axes = panels(count, across)
-    plot.set_figheight(plot.get_figheight() + (0.9 if has_groups else 0.4))  # for the legend
-    return axes
+    return panels(count, across)[1]
 
 
 def _trajectories(bound: BoundModel, names: tuple[str, ...]) -> dict[str, int]:
@@ -155,11 +154,11 @@ def _trajectories(bound: BoundModel, names: tuple[str, ...]) -> dict[str, int]:
     if not len(rows):
         return {}
     telling = list(names)
-    count = len(groups_among(columns, rows, telling))
+    count = len(divide(columns, rows, telling))
     for name in sorted(names, key=lambda name: name in level_columns(bound.model)):
-        if len(groups_among(columns, rows, [other for other in telling if other != name])) == count:
+        if len(divide(columns, rows, [other for other in telling if other != name])) == count:
             telling.remove(name)
-    return {title: int(rows[own[0]]) for title, own in groups_among(columns, rows, telling).items()}
+    return {title: int(rows[own[0]]) for title, own in divide(columns, rows, telling).groups.items()}
 
 
 def _chosen_groups(known: list[str], groups: str | Sequence[str]) -> list[str]:
@@ -250,15 +249,16 @@ def _add_legends(
 
     kinds = set(groups.values()) if parameters.has_fit else set()
     colour = INK if any(kinds) else BLUE
-    entries = lines(next(iter(kinds))) if len(kinds) == 1 else {}
+    named = lines(next(iter(kinds))) if len(kinds) == 1 else {}
+    entries: dict[str, Any] = {}
     if len(kinds) > 1:
         for name, ax in axes.items():
-            add_legend(ax, lines(groups[name]), is_own=False)
+            add_legend(ax, {}, is_own=False, groups=lines(groups[name]))
     if parameters.has_fit:
         entries[parameters.centre_name] = Line2D([], [], color=colour)
     if len(parameters.values):
         entries[parameters.band_name("credible band", mass)] = Patch(color=colour, alpha=CREDIBLE_ALPHA, linewidth=0)
-    add_legend(next(iter(axes.values())), entries, is_own)
+    add_legend(next(iter(axes.values())), entries, is_own, named)
 
 
 def _caption(chosen: Mapping[str, Any], x_title: str, scale: Scale, parameters: ParameterDraws, mass: float) -> str:

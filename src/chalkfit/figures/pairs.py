@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
-from chalkfit.arrays import Ints
+from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError, counted, listing
-from chalkfit.figures.canvas import BLUE, INK, ORANGE, SMALL, add_legend, finish, new_plot, one_panel, tidy
+from chalkfit.figures.canvas import BLUE, INK, ORANGE, ROUND_STEPS, SMALL, finish, new_plot, one_panel, tidy
 from chalkfit.figures.density import surface, surface_on_grid
-from chalkfit.figures.labels import literal
+from chalkfit.figures.labels import letters_in, tell_apart, width_of
+from chalkfit.figures.legends import add_legend
 from chalkfit.figures.marginals import GAUSSIAN, draw_marginal, scale_of
-from chalkfit.figures.quantities import Names, choose, has_gaussian, label_of
+from chalkfit.figures.quantities import Names, choose, has_gaussian, label_of, labels_of
 from chalkfit.figures.scales import Scale
 from chalkfit.inference.grids.grid import Grid, require_masses
 from chalkfit.prediction.draws import gaussian_of, range_of
@@ -31,7 +33,9 @@ _SHADES = 8
 _MOST_DIVERGENCES = 300  # More crosses would hide the contours.
 _BY_DEFAULT, _MOST = 6, 12  # quantities in a corner plot, whose panels grow as the square of their number
 _POINTS_OF_AN_ELLIPSE = 121
-_ROOM_FOR_TICKS = (0.02, 0.88)  # the stretch of a corner plot's axis in which a label stays clear of the next panel's
+_FINER_TICKS = 10
+_LETTERS_A_LINE = 1.8  # the height of a label
+_OVERHANG = 0.3  # letters by which a label may reach into the gap between panels
 
 
 def contours(
@@ -57,7 +61,8 @@ def contours(
     scales[0].apply(panel, "x", margin=0)
     scales[1].apply(panel, "y", margin=0)
     _draw_pair(panel, result, grid, names, scales, masses, gaussian)
-    panel.set(xlabel=literal(label_of(result, names[0])), ylabel=literal(label_of(result, names[1]), width=45))
+    x_label, y_label = labels_of(result, names, width=42)
+    panel.set(xlabel=x_label, ylabel=y_label)
     add_legend(panel, _legend(result, names, masses, gaussian), ax is None)
     caption = f"The joint posterior of {names[0]} and {names[1]}. {_explanation(result, grid, names, masses, gaussian)}"
     return finish(panel, caption, result, ax is None)
@@ -76,25 +81,30 @@ def corner(result: Result, names: Names = None, *, gaussian: bool = True) -> Fig
     grid = result.grid
     scales = [scale_of(result, name) for name in chosen]
     plot, cells, panel_width, panel_height = _lay_out_corner(count, has_warning=result.status == "fail")
-    letters = int(panel_width * 14)
-    ticks = 3 if count > 2 else 5
+    letters = letters_in(panel_width, SMALL - 1)
+    lowest: list[Axis] = []
+    leftmost: list[Axis] = []
     for row in range(count):
         for column in range(row + 1):
             ax = tidy(plot.add_subplot(cells[row, column]))
-            scales[column].apply(ax, "x", margin=0, ticks=ticks)
+            scales[column].apply(ax, "x", margin=0, ticks=scales[column].ticks_within(letters))
             if column == row:
                 draw_marginal(ax, result, grid, chosen[row], scales[row], gaussian)
             else:
-                scales[row].apply(ax, "y", margin=0, ticks=ticks)
+                scales[row].apply(ax, "y", margin=0, ticks=4 if count > 2 else 5)
                 pair = [chosen[column], chosen[row]]
                 _draw_pair(ax, result, grid, pair, [scales[column], scales[row]], MASSES, gaussian)
             is_lowest, is_leftmost = row == count - 1, column == 0
             ax.tick_params(labelbottom=is_lowest, labelleft=is_leftmost, labelsize=SMALL - 1)
             ax.xaxis.set_label_coords(0.5, -0.3 / panel_height)
             ax.yaxis.set_label_coords(-0.55 / panel_width, 0.5)
-            _fit_between_neighbours(ax.xaxis, label_of(result, chosen[column]) if is_lowest else "", letters)
+            _keep_clear_of_neighbours(ax.xaxis, letters)
+            lowest += [ax.xaxis] if is_lowest else []
             if column < row:
-                _fit_between_neighbours(ax.yaxis, label_of(result, chosen[row]) if is_leftmost else "", letters)
+                _keep_clear_of_neighbours(ax.yaxis, letters)
+                leftmost += [ax.yaxis] if is_leftmost else []
+    _label_sides(result, chosen, lowest, panel_width)
+    _label_sides(result, chosen[1:], leftmost, panel_height)
     masses = MASSES if count > 1 else ()
     entries = _legend(result, chosen, masses, gaussian)
     plot.legend(entries.values(), entries, loc="upper right", frameon=False, fontsize=SMALL)
@@ -110,8 +120,8 @@ def _lay_out_corner(count: int, has_warning: bool) -> tuple[Figure, GridSpec, fl
 
     Matplotlib's own layout would take longer than all the drawing.
     """
-    gap, left, right = 0.1, 0.95, 0.25
-    bottom = 0.95 if has_warning else 0.7
+    gap, left, right = 0.1, 1.1, 0.25
+    bottom = 1.1 if has_warning else 0.85
     if count == 1:  # A lone density needs no labels on its left, and has the legend above it.
         left = right = (left + right) / 2
         panel_width, panel_height, top = 3.7, 2.2, 0.6
@@ -127,22 +137,40 @@ def _lay_out_corner(count: int, has_warning: bool) -> tuple[Figure, GridSpec, fl
     return plot, cells, panel_width, panel_height
 
 
-def _fit_between_neighbours(axis: Axis, label: str, letters: int) -> None:
-    """Drops ticks that would run into the next panel's, and moves a power of ten from the corner into the label."""
-    ticks = np.array(axis.get_majorticklocs())
+def _keep_clear_of_neighbours(axis: Axis, letters: float) -> None:
+    """Drops the ticks whose labels would reach past the edge of the panel, which is so many letters long."""
+    ticks = _clear_ticks(axis, np.array(axis.get_majorticklocs()), letters)
+    if len(ticks) < 2:  # One tick would give no scale.
+        finer = MaxNLocator(_FINER_TICKS, steps=ROUND_STEPS).tick_values(*axis.get_view_interval())
+        if len(inner := _clear_ticks(axis, np.array(finer), letters)) > 1:
+            ticks = inner[[0, -1]]
+    axis.set_ticks(ticks)
+    axis.offsetText.set_visible(False)
+
+
+def _clear_ticks(axis: Axis, ticks: Floats, letters: float) -> Floats:
     transform = axis.get_transform()
     low, high = transform.transform(np.array(axis.get_view_interval()))
     places = (transform.transform(ticks) - low) / (high - low)
-    inner = ticks[(places > _ROOM_FOR_TICKS[0]) & (places < _ROOM_FOR_TICKS[1])]
-    axis.set_ticks(inner if len(inner) > 1 else ticks[(places >= 0) & (places <= 1)])
-    formatter = axis.get_major_formatter()
-    formatter.set_locs(list(axis.get_majorticklocs()))
-    offset = formatter.get_offset()
-    if re.fullmatch(r"1e\D?\d+", offset):  # A factor, not a number to add.
-        offset = f"/ {offset}"
-    axis.offsetText.set_visible(False)
-    if label:
-        axis.set_label_text(literal(f"{label} {offset}", letters), fontsize=SMALL + 1)
+    labels = axis.get_major_formatter().format_ticks(list(ticks))
+    sizes = np.array([width_of(label) if isinstance(axis, XAxis) else _LETTERS_A_LINE for label in labels])
+    return ticks[np.minimum(places, 1 - places) * letters >= np.maximum(sizes / 2 - _OVERHANG, 0)]
+
+
+def _label_sides(result: Result, names: Sequence[str], sides: Sequence[Axis], inches: float) -> None:
+    """A power of ten, or a number to add, moves from the panel's corner into its label."""
+    labels = []
+    for name, axis in zip(names, sides, strict=True):
+        formatter = axis.get_major_formatter()
+        formatter.set_locs(list(axis.get_majorticklocs()))
+        offset = formatter.get_offset()
+        is_factor = re.fullmatch(r"1e\D?\d+", offset)
+        labels.append((label_of(result, name), f"/ {offset}" if is_factor else offset))
+    letters = letters_in(inches, SMALL + 1)
+    texts = tell_apart([name for name, _ in labels], letters, has_heading=False).texts
+    for axis, text, (_, offset) in zip(sides, texts, labels, strict=True):
+        is_short = width_of(f"{text.splitlines()[-1]} {offset}") <= letters
+        axis.set_label_text((" " if is_short else "\n").join(filter(None, [text, offset])), fontsize=SMALL + 1)
 
 
 def _draw_pair(

@@ -12,7 +12,7 @@ from chalkfit.figures.canvas import INK
 
 MOST_MARKS = 20_000  # More merge into a blot, and are slow to draw.
 _CELLS_ACROSS, _CELLS_UP = 200, 120
-_MOST_AS_VECTORS = 1_000  # More are drawn as an image, which keeps SVG and PDF files small.
+MOST_AS_VECTORS = 1_000  # More are drawn as an image, which keeps SVG and PDF files small.
 _MOST_ERROR_BARS = 300  # More would hide the points.
 _CROWD = 100  # points, from which on they are fainter or smaller
 # Marks shrink with the logarithm of their number: 5 points wide up to 20 of them, and 1.2 from 20,000 on.
@@ -38,7 +38,7 @@ def draw_points(
     """
     size *= float(np.interp(np.log10(len(x) + 1), _LOG_COUNTS, _SIZES))
     alpha = 0.85 if len(x) < _CROWD else 0.5
-    style: dict[str, Any] = {"linestyle": "", "color": colour, "rasterized": len(x) > _MOST_AS_VECTORS, "zorder": 2.2}
+    style: dict[str, Any] = {"linestyle": "", "color": colour, "rasterized": len(x) > MOST_AS_VECTORS, "zorder": 2.2}
     is_measured = np.ones(len(x), bool) if sides is None else sides == 0
     if errors is not None and len(x) <= _MOST_ERROR_BARS:
         ax.vlines(x[is_measured], (y - errors)[is_measured], (y + errors)[is_measured], color=colour, linewidth=0.8)
@@ -76,7 +76,7 @@ def _draw_intervals(ax: Axes, x: Floats, lows: Floats, highs: Floats, colour: st
     shown = slice(None, None, 1 + len(x) // MOST_MARKS)
     x, lows, highs = x[shown], lows[shown], highs[shown]
     alpha = 0.6 if len(x) < _CROWD else 0.35
-    style: dict[str, Any] = {"color": colour, "alpha": alpha, "rasterized": len(x) > _MOST_AS_VECTORS, "zorder": 2.2}
+    style: dict[str, Any] = {"color": colour, "alpha": alpha, "rasterized": len(x) > MOST_AS_VECTORS, "zorder": 2.2}
     # On a log axis, a bar from 0 runs off the bottom.
     ax.vlines(x, np.maximum(lows, ax.get_ylim()[0]), highs, linewidth=0.3 * size, **style)
     ax.plot(np.tile(x, 2), np.append(lows, highs), linestyle="", marker="_", ms=size, mew=0.9, **style)

@@ -9,13 +9,16 @@ from matplotlib.lines import Line2D
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.leaves import data
 from chalkfit.binding.observations import Observations
+from chalkfit.errors import counted
 from chalkfit.expressions import exp
 from chalkfit.figures.bands import median_of, shown_band
-from chalkfit.figures.canvas import BLUE, GREY, INK
-from chalkfit.figures.ecdfs import ecdf_at, kaplan_meier, known_ends, observed_ecdf, steps_of
+from chalkfit.figures.canvas import GREY, INK
+from chalkfit.figures.divisions import parts_by
+from chalkfit.figures.ecdfs import ecdf_at, ecdf_while_known, kaplan_meier, known_ends, observed_ecdf, steps_of
+from chalkfit.figures.page import FigurePage
 from chalkfit.figures.points import SIDEWAYS_TRIANGLES, limit_entries
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import Painted, Scene, label_axes, style_of
+from chalkfit.figures.scene import Painted, Scene
 from chalkfit.figures.turnbull import turnbull_at
 from chalkfit.rounding import percent
 from chalkfit.simulation.visits import Visits
@@ -32,44 +35,42 @@ _DISTRIBUTION_FUNCTIONS, _DATA_SETS_FROM_EACH = 250, 12
 _LEAST_REACH = 1e-3  # of the axis of differences, so that it has a height even if they are all zero
 
 
-def draw_predictive_ecdf(scene: Scene, main: Axes, below: Axes | None) -> Painted:
-    """With the difference from the model's ECDF `below`."""
-    plan = scene.plan
+def draw_predictive_ecdf(scene: Scene, page: FigurePage) -> Painted:
+    """With the difference from the model's ECDF below."""
+    plan, below, wanted = scene.plan, page.below, scene.choices.log_x
+    painted = Painted(plan.y_title, "ECDF")
     rng = np.random.default_rng(0)
-    is_grouped = len(plan.groups) > 1
-    is_log = plan.y_is_log(None) and known_ends(plan.seen).min() >= 0 if scene.log_x is None else scene.log_x
-    scale = plan.x_scale(known_ends(plan.seen), plan.y_title, is_log)
-    scale.apply(main, "x")
-    Scale(0, 1).apply(main, "y", margin=0.03)
-    entries: dict[str, Any] = {}
-    data_name = "data (Turnbull's estimate)" if plan.seen.likelihood.ends else "data"
+    is_log = plan.y_is_log(None) and known_ends(plan.seen).min() >= 0 if wanted is None else wanted
+    scale = scene.limited(plan.x_scale(known_ends(plan.seen), plan.y_title, is_log), "x")
+    page.apply(scale, "x")
+    page.apply(scene.limited(Scale(1 / len(plan.seen), 1, True) if scene.choices.log_y else Scale(0, 1), "y"), "y")
     reach = _LEAST_REACH
     is_thinned = False
     most_rows = _most_rows(plan.seen)
-    for n, (name, rows) in enumerate(plan.groups.items()):
-        is_simulated = bool(plan.held or plan.seen.sides[rows].any())
-        if is_simulated and len(rows) > most_rows:
-            rows = rng.choice(rows, most_rows, replace=False)
-            is_thinned = True
-        colour = style_of(n)[0]
-        ink = colour if is_grouped else INK
-        steps = _steps(scene, rows, scale, is_simulated, rng)
-        entries[name if is_grouped else data_name] = _draw_steps(main, below, steps, colour, ink)
-        _draw_limits(main, plan.seen, rows, ink)
-        reach = max(reach, steps.largest_difference)
+    for ax, in_panel in page.panels:
+        for rows in parts_by(in_panel, scene.split.colours.of_row):
+            is_simulated = bool(_differ(scene, rows) or plan.seen.sides[rows].any())
+            if is_simulated and len(rows) > most_rows:
+                rows = rng.choice(rows, most_rows, replace=False)
+                is_thinned = True
+            steps = _steps(scene, rows, scale, is_simulated, rng)
+            _draw_steps(scene, ax, below, rows, steps)
+            reach = max(reach, steps.largest_difference)
+        if plan.seen.distribution.is_discrete and not is_log:
+            ax.locator_params("x", integer=True)
     if below:
-        scale.apply(below, "x")
         Scale(-reach, reach).apply(below, "y", ticks=4)
         below.axhline(0, color=GREY, linewidth=0.8)
         below.set_ylabel("data − fit")
-    if plan.seen.distribution.is_discrete and not is_log:
-        main.locator_params("x", integer=True)
-    label_axes(main, below, plan.y_title, "ECDF")
-    entries |= limit_entries(plan.seen.sides[~plan.seen.is_between], is_sideways=True)
-    if scene.has_fit:
-        entries["model"] = Line2D([], [], color=INK if is_grouped else BLUE, linewidth=1, linestyle="--")
-    entries |= scene.band_entry("prediction band", _BAND_ALPHA, is_grouped)
-    return entries, _caption(scene, is_thinned, has_differences=below is not None)
+    _explain(scene, painted, is_thinned, has_differences=below is not None)
+    if lacking := int((~scale.has_place_for(plan.seen.values)).sum()):
+        painted.notes.append(f"Counted but not shown: {counted(lacking, 'row')} below zero, which a log axis lacks.")
+    return painted
+
+
+def _differ(scene: Scene, rows: Ints) -> bool:
+    """Whether the model gives these rows several distributions."""
+    return bool(scene.plan.held or np.ptp(scene.plan.group_of_row[rows]))
 
 
 def _most_rows(seen: Observations) -> int:
@@ -102,23 +103,23 @@ def _steps(scene: Scene, rows: Ints, scale: Scale, is_simulated: bool, rng: np.r
         centre, low, high = predicted[:, np.searchsorted(places, x, side="right") - 1]
     else:
         centre, low, high = (np.interp(x, places, part) for part in predicted)
-    shares = observed_ecdf(x, seen, rows)
-    if seen.likelihood.ends and (seen.sides[rows] > 0).any():
-        # Once no row is known to be left, Turnbull's estimate must reach 1, however many rows were lost before.
-        shares[x > seen.lows[rows].max()] = np.nan
-    return _Steps(x, shares, centre, low, high, is_discrete)
+    return _Steps(x, ecdf_while_known(x, seen, rows), centre, low, high, is_discrete)
 
 
-def _draw_steps(main: Axes, below: Axes | None, steps: _Steps, colour: str, ink: str) -> Line2D:
-    """Returns a line of the data, for the legend."""
+def _draw_steps(scene: Scene, main: Axes, below: Axes | None, rows: Ints, steps: _Steps) -> None:
     x, shares, centre, low, high, is_discrete = steps
+    colour = scene.colour_of_model(rows)
+    ink = colour if scene.is_coloured else INK
+    has_data = scene.choices.points != "none"
     step: Any = "post" if is_discrete else None
     for ax, base in ((main, 0), (below, centre)):
-        if ax:
+        if ax and scene.shows("prediction"):
             ax.fill_between(x, low - base, high - base, step=step, color=colour, alpha=_BAND_ALPHA, linewidth=0)
-            (line,) = ax.step(x, shares - base, where="post", color=ink, linewidth=1.2, zorder=2.3)
+        if ax and (has_data or ax is below):
+            ax.step(x, shares - base, where="post", color=ink, linewidth=1.2, zorder=2.3)
     main.plot(x, centre, color=colour, linewidth=1, linestyle="--", drawstyle="steps-post" if step else "default")
-    return line
+    if has_data:
+        _draw_limits(main, scene.plan.seen, rows, ink)
 
 
 def _draw_limits(ax: Axes, seen: Observations, rows: Ints, ink: str) -> None:
@@ -130,25 +131,33 @@ def _draw_limits(ax: Axes, seen: Observations, rows: Ints, ink: str) -> None:
             ax.plot(limits, heights, linestyle="", marker=marker, ms=5, color=ink, mfc="white", zorder=2.4)
 
 
-def _caption(scene: Scene, is_thinned: bool, has_differences: bool) -> str:
-    caption = f"The share of rows at or below each value of {scene.plan.y_title} (the ECDF)."
-    if scene.has_draws:
+def _explain(scene: Scene, painted: Painted, is_thinned: bool, has_differences: bool) -> None:
+    seen, entries, sentences = scene.plan.seen, painted.entries, painted.sentences
+    sentences.append(f"The share of rows at or below each value of {scene.plan.y_title} (the ECDF).")
+    if scene.is_coloured:
+        painted.colours = scene.lines_of_colours()
+    elif scene.choices.points != "none":
+        name = "data (Turnbull's estimate)" if seen.likelihood.ends else "data"
+        entries[name] = Line2D([], [], color=INK, linewidth=1.2)
+    entries |= limit_entries(seen.sides[~seen.is_between], is_sideways=True)
+    if scene.has_fit:
+        entries["model"] = scene.line_entry(linewidth=1, linestyle="--")
+    if scene.shows("prediction"):
+        entries |= scene.band_entry("prediction band", _BAND_ALPHA)
         mass = percent(scene.mass)
-        caption += f" At each value the band holds {mass} of the ECDFs of data sets simulated from the fit."
-    seen = scene.plan.seen
+        sentences.append(f"At each value the band holds {mass} of the ECDFs of data sets simulated from the fit.")
     if seen.likelihood.ends:
-        caption += (
-            " The rows are intervals, so this is Turnbull's estimate. It rises evenly where they leave its course open."
+        sentences.append(
+            "The rows are intervals, so this is Turnbull's estimate. It rises evenly where they leave its course open."
         )
         if seen.sides[~seen.is_between].any():
-            caption += " Triangles are the ends of open intervals."
+            sentences.append("Triangles are the ends of open intervals.")
     elif seen.sides.any():
-        caption += " Triangles are limits, which the Kaplan–Meier estimate allows for."
+        sentences.append("Triangles are limits, which the Kaplan–Meier estimate allows for.")
     if is_thinned:
-        caption += f" A random {_most_rows(seen):,} rows stand for a larger group."
+        sentences.append(f"A random {_most_rows(seen):,} rows stand for a larger group.")
     if has_differences:
-        caption += " Below is the difference from the model, which shows a misfit best."
-    return caption + scene.caveat
+        sentences.append("Below is the difference from the model, which shows a misfit best.")
 
 
 def _places(scale: Scale, values: Floats, is_discrete: bool) -> Floats:
@@ -172,7 +181,7 @@ def _prediction(scene: Scene, rows: Ints, places: Floats, is_simulated: bool, rn
         if plan.seen.likelihood.ends:
             count = _FEWEST_DATA_SETS
         shares = _simulated(scene, rows, places, draws[:count], rng)
-    if plan.held:
+    if _differ(scene, rows):
         centre = median_of(shares)
     else:
         curve = plan.own_rows.on_rows(rows[:1].repeat(len(places)))

@@ -10,14 +10,21 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
-from chalkfit.figures.arrangement import Arrangement, View, arrange, spread_over
+from chalkfit.figures.arrangement import Arrangement, View
+from chalkfit.figures.arranging import arrange
 from chalkfit.figures.bands import bands_along
-from chalkfit.figures.canvas import BLUE, INK, PANEL_LETTERS, SMALL, add_legend, finish, one_panel, panels
+from chalkfit.figures.canvas import BLUE, INK, PANEL_LETTERS, SMALL, finish, one_panel, panels
+from chalkfit.figures.choices import Choices
+from chalkfit.figures.composing import RowSplit
+from chalkfit.figures.divisions import spread_over
 from chalkfit.figures.ecdfs import ecdf_at, known_ends, observed_ecdf, steps_of
-from chalkfit.figures.labels import literal
+from chalkfit.figures.labels import literal, tell_apart
+from chalkfit.figures.legends import add_legend
+from chalkfit.figures.marks import Marks, in_view, left_out
+from chalkfit.figures.measured import explain_marks
 from chalkfit.figures.places import PLACES
 from chalkfit.figures.scales import Scale, scale_of_draws
-from chalkfit.figures.scene import PREDICTION_ALPHA, Scene, above_zero, covering, draw_rows, label_axes
+from chalkfit.figures.scene import PREDICTION_ALPHA, Painted, Scene, above_zero, covering
 from chalkfit.prediction.draws import DRAWS_IN_A_FIGURE, DrawnFrom, ParameterDraws
 from chalkfit.rounding import percent
 
@@ -58,17 +65,22 @@ def prior_curves(
         )
     assert found.parameter_draws is not None
     parameters = ParameterDraws(found.parameter_draws[:DRAWS_IN_A_FIGURE, plan.positions], None, DrawnFrom.PRIOR)
-    scene = Scene(plan, parameters, found.level, log_x, log_y)
+    scene = Scene(plan, RowSplit.of_none(plan), parameters, found.level, Choices(log_x=log_x, log_y=log_y))
     shown = spread_over(list(plan.groups), _MOST_TRAJECTORIES if plan.course and ax is None else 1)
     axes = panels(len(shown), most_across=2, height=2.0)[1] if len(shown) > 1 else [one_panel(ax)]
+    marks = Marks.of_rows(plan, plan.numbers(plan.x))
+    titles, heading = tell_apart(shown, PANEL_LETTERS + 12)
     for n, (name, panel) in enumerate(zip(shown, axes, strict=True)):
-        _draw_group(scene, plan.groups[name], panel, is_small=len(axes) > 1)
+        scales = _draw_group(scene, marks, plan.groups[name], panel, is_small=len(axes) > 1)
         if len(axes) > 1:
-            panel.set_title(literal(name, width=PANEL_LETTERS + 12, lines=1), fontsize=SMALL, pad=2)
+            panel.set_title(titles[n], fontsize=SMALL, pad=2)
         x_title = plan.title(plan.x) if n + 2 >= len(axes) else ""
-        label_axes(panel, None, x_title, "" if n % 2 else plan.y_title)
-    entries = scene.data_entries() | {"prior curves": Line2D([], [], color=BLUE, linewidth=0.6)}
-    add_legend(axes[0], entries | scene.band_entry("prediction band", PREDICTION_ALPHA, False), ax is None)
+        y_title = "" if n % 2 else plan.y_title
+        panel.set(xlabel=literal(x_title, 70 // min(len(axes), 2)), ylabel=literal(y_title, 24 if axes[1:] else 40))
+    painted = Painted(plan.title(plan.x), plan.y_title)
+    explain_marks(scene, marks, painted)
+    entries = painted.entries | {"prior curves": Line2D([], [], color=BLUE, linewidth=0.6)}
+    add_legend(axes[0], entries | scene.band_entry("prediction band", PREDICTION_ALPHA), ax is None, headings=[heading])
     source = "the priors"
     if shown[0]:
         source += " for each trajectory" if len(shown) > 1 else f" for {shown[0]}"
@@ -80,16 +92,16 @@ def prior_curves(
         caption += f" Shown are {len(shown)} of the {len(plan.groups):,} trajectories."
     if plan.held:
         caption += " Other predictors are at their medians."
-    return finish(axes[0], caption, is_own=ax is None)
+    return finish(axes[0], " ".join([caption, *left_out(marks, *scales).values()]), is_own=ax is None)
 
 
-def _draw_group(scene: Scene, rows: Ints, ax: Axes, is_small: bool) -> None:
-    """A trajectory is drawn among its own rows, and any other curve among all."""
+def _draw_group(scene: Scene, marks: Marks, rows: Ints, ax: Axes, is_small: bool) -> tuple[Scale, Scale]:
+    """A trajectory is drawn among its own rows, and any other curve among all. Returns the scales of x and y."""
     plan = scene.plan
     assert plan.x
     values = plan.numbers(plan.x)
-    is_log = plan.y_is_log(scene.log_y)
-    scale = plan.x_scale(values, plan.title(plan.x), scene.log_x)
+    is_log = scene.is_log_y
+    scale = plan.x_scale(values, plan.title(plan.x), scene.choices.log_x)
     count = PLACES // 2 if is_small else PLACES
     places, bands = bands_along(plan, rows, scale, scene.parameters, scene.mass, True, count, is_log)
     among = rows if plan.course else np.arange(len(values))
@@ -98,10 +110,12 @@ def _draw_group(scene: Scene, rows: Ints, ax: Axes, is_small: bool) -> None:
     model = [bands.prediction, bands.centre]
     if plan.course and is_log:
         model = above_zero(model, plan.y, reach=1)
-    covering(plan.y, model, is_log, reach=8).apply(ax, "y", **ticks)
+    y_scale = covering(plan.y, model, is_log, reach=8)
+    y_scale.apply(ax, "y", **ticks)
     ax.fill_between(places, *bands.prediction, color=BLUE, alpha=PREDICTION_ALPHA, linewidth=0)
     ax.plot(places, bands.curves[:_DRAWN].T, color=BLUE, alpha=0.4, linewidth=0.6)
-    draw_rows(ax, plan, values, among, INK, size=0.7 if is_small else 1)
+    in_view(marks.take(among), scale, y_scale).draw(ax, INK, size=0.7 if is_small else 1)
+    return scale, y_scale
 
 
 def prior_ecdfs(found: "PriorsResult", response: str | None = None, *, ax: Axes | None = None) -> Figure:
@@ -123,7 +137,7 @@ def prior_ecdfs(found: "PriorsResult", response: str | None = None, *, ax: Axes 
         panel.step([x[0], *x], [0, *ecdf_at(x, values)], where="post", color=BLUE, alpha=0.35, linewidth=0.6)
     x = steps_of(known_ends(plan.seen))
     (line,) = panel.step([x[0], *x], [0, *observed_ecdf(x, plan.seen)], where="post", color=INK, linewidth=1.6)
-    label_axes(panel, None, plan.y_title, "ECDF")
+    panel.set(xlabel=literal(plan.y_title, 70), ylabel="ECDF")
     add_legend(panel, {"data": line, "simulated from the priors": Line2D([], [], color=BLUE, lw=0.6)}, ax is None)
     caption = (
         f"The ECDFs of {len(replicates)} data sets simulated from the priors. That of the data should lie among them."

@@ -14,11 +14,12 @@ from chalkfit.binding.quantity import base_name
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.expressions import Expr, evaluate, exp, symbol
-from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, add_legend, finish, panels, with_unit
+from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, finish, panels, with_unit
 from chalkfit.figures.density import profile
-from chalkfit.figures.labels import literal
+from chalkfit.figures.labels import literal, tell_apart
+from chalkfit.figures.legends import add_legend
 from chalkfit.figures.marginals import as_density_axes, draw_density, posterior_profile, scale_of
-from chalkfit.figures.quantities import Names, choose, expand, foremost, label_of
+from chalkfit.figures.quantities import Names, choose, expand, foremost, labels_of
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.language import Model
 from chalkfit.language.restrictions import parameter_ranges
@@ -75,12 +76,13 @@ def priors(found: "PriorsResult", names: Names = None, *, ax: Axes | None = None
     known = [*found.priors, *found.derived]
     chosen = foremost(list(found.priors), _PRIORS_BY_DEFAULT) if names is None else expand(known, names)
     axes = _axes(len(chosen), ax)
-    for panel, name in zip(axes, chosen, strict=True):
-        model, base = found.model, base_name(name)
-        unit = (model.parameters.get(base) or model.definitions[base]).unit
-        panel.set_xlabel(literal(with_unit(name, unit), PANEL_LETTERS))
+    model = found.model
+    units = [(model.parameters.get(base) or model.definitions[base]).unit for base in map(base_name, chosen)]
+    labels = tell_apart(list(map(with_unit, chosen, units)), PANEL_LETTERS, has_heading=False).texts
+    for panel, name, label in zip(axes, chosen, labels, strict=True):
+        panel.set_xlabel(label)
         ends = found.priors[name].range if name in found.priors else found.derived[name]
-        if prior := _prior(model, base, found.draws.get(name)):
+        if prior := _prior(model, base_name(name), found.draws.get(name)):
             scale = scale_of_draws(prior.values, left_out=0.002).widened(0.05)
             scale.apply(panel, "x", margin=0, ticks=4)
             x, density = prior.profile(scale)
@@ -114,7 +116,7 @@ def prior_posterior(result: Result, names: Names = None, *, ax: Axes | None = No
     drawn = {} if all(_exact(bound.model, base_name(name)) for name in chosen) else _prior_draws(result)
     axes = _axes(len(chosen), ax)
     grid = result.grid
-    for panel, name in zip(axes, chosen, strict=True):
+    for panel, name, label in zip(axes, chosen, labels_of(result, chosen, PANEL_LETTERS), strict=True):
         prior = _prior_of_angle(bound, name) or _prior(bound.model, base_name(name), drawn.get(name))
         scale = own = scale_of(result, name)
         if prior:
@@ -128,7 +130,7 @@ def prior_posterior(result: Result, names: Names = None, *, ax: Axes | None = No
         x, density = posterior_profile(result, grid, name, own)
         draw_density(panel, x, density / density.max(), range_of(result, name))
         as_density_axes(panel, 1)
-        panel.set_xlabel(literal(label_of(result, name), PANEL_LETTERS))
+        panel.set_xlabel(label)
     posterior = "posterior" if result.draws else "posterior (Gaussian)"
     entries = {"prior": Line2D([], [], color=GREY, linestyle="--"), posterior: Line2D([], [], color=BLUE)}
     add_legend(axes[0], entries, ax is None)

@@ -9,6 +9,7 @@ from chalkfit.binding.quantity import base_name
 from chalkfit.display.hidden import shown_names
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
+from chalkfit.figures.labels import tell_apart
 from chalkfit.figures.scales import ROUNDING
 from chalkfit.results import Result
 
@@ -21,6 +22,10 @@ def has_gaussian(result: Result, *names: str) -> bool:
 
 def label_of(result: Result, name: str) -> str:
     return with_unit(name, result.estimates[name].unit)
+
+
+def labels_of(result: Result, names: Sequence[str], width: float, lines: int = 2) -> list[str]:
+    return tell_apart([label_of(result, name) for name in names], width, lines, has_heading=False).texts
 
 
 def is_drawable(result: Result, name: str) -> bool:

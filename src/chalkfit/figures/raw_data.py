@@ -13,10 +13,11 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.exploration.wide import Y
-from chalkfit.figures.canvas import BLUE, INK, add_legend, finish, one_panel, panels
+from chalkfit.figures.canvas import BLUE, INK, finish, one_panel, panels
 from chalkfit.figures.ecdfs import confidence_band, ecdf_at, steps_of
 from chalkfit.figures.groups_of_rows import dashes_of, group_style, shown_groups
 from chalkfit.figures.labels import literal
+from chalkfit.figures.legends import add_legend
 from chalkfit.figures.points import MOST_MARKS, draw_points, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.wide_data import by_stacked_headers, stacked_readings
@@ -45,10 +46,11 @@ def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None
     is_alone = len(axes) == 1
     groups = shown_groups(found)
     entries: dict[str, Any] = {}
+    named: dict[str, Any] = {}
     for n, name in enumerate(groups):
         if name:
             colour, marker = group_style(n)
-            entries[name] = Line2D([], [], linestyle="", color=colour, marker=marker)
+            named[name] = Line2D([], [], linestyle="", color=colour, marker=marker)
     for panel, (x_header, y_header) in zip(axes, pairs, strict=False):
         across, x_marks = found.numeric(x_header).measurements()
         up, y_marks = found.numeric(y_header).measurements()
@@ -63,7 +65,7 @@ def scatter(found: ExplorationResult, x: str | None = None, y: str | None = None
         panel.set_xlabel(literal(found.title_of(x_header), width=60 if is_alone else 28))
         panel.set_ylabel(literal(found.title_of(y_header), width=40 if is_alone else 28))
         entries |= limit_entries(sides)
-    add_legend(axes[0], entries, ax is None, found.by)
+    add_legend(axes[0], entries, ax is None, named, [found.by])
     caption = f"{pairs[0][1]} against {pairs[0][0]}." if is_alone else "Each pair of columns."
     if x is None and y is None and len(found.measured) > _MOST_COLUMNS_IN_PAIRS:
         caption += (
@@ -130,7 +132,8 @@ def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None
                 _draw_ecdf(panel, values[rows], sides, n, confidence=found.level if has_bands else None)
                 has_limits |= bool(sides.any())
         panel.set(xlabel=literal(found.title_of(header), width=60 if is_alone else 28), ylabel="ECDF")
-    entries: dict[str, Any] = {
+    entries: dict[str, Any] = {}
+    named = {
         name or "data": Line2D([], [], color=group_style(n)[0], linestyle=dashes_of(n)) for n, name in enumerate(groups)
     }
     caption = "The share of rows at or below each value (the ECDF)."
@@ -143,7 +146,7 @@ def ecdf(found: ExplorationResult, column: str | None = None, *, ax: Axes | None
         caption += " Cells that are limits are allowed for by the Kaplan–Meier estimate."
     if column is None and len(found.measured) > _MOST_ECDFS:
         caption += f" Shown are {_MOST_ECDFS} of the {len(found.measured):,} columns."
-    add_legend(axes[0], entries, ax is None, found.by)
+    add_legend(axes[0], entries, ax is None, named, [found.by])
     return finish(axes[0], caption, is_own=ax is None)
 
 

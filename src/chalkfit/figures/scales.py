@@ -1,23 +1,27 @@
 """Linear axes, log axes, and log axes that keep a place for zero."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, ScalarFormatter
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Bools, Floats
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import ROUND_STEPS
+from chalkfit.figures.labels import width_of
 
 Side = Literal["x", "y"]
+Limits = tuple[float | None, float | None]
+OPEN: Limits = (None, None)
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 ROUNDING = 1e-13  # Values that differ by a smaller share of their size differ only by rounding.
 _MARGIN = 0.04  # of the range, at each end of an axis
 _TICKS = 7  # on an axis as long as the figure
+_BETWEEN_TICKS = 2.5  # letters
 _NARROW = 1e-4  # The ticks of a range that is a smaller share of its values would need too many digits.
 _PLAIN_NUMBERS = (1e-4, 1e6)  # On a log axis, those between are written without a power of ten.
 _LARGEST_POWER = 307  # All ticks of the decade that it starts are finite.
@@ -43,6 +47,8 @@ class Scale:
     high: float
     is_log: bool = False
     has_zero: bool = False
+    # The ends that the user has chosen. The axis stops just there, with no margin.
+    limits: Limits = OPEN
 
     @classmethod
     def of(cls, values: Floats, is_log: bool | None = None) -> "Scale":
@@ -74,7 +80,28 @@ class Scale:
     def widened(self, share: float) -> "Scale":
         ends = self.forward(np.array([self.low, self.high]))
         low, high = self.back(ends + np.array([-share, share]) * np.ptp(ends))
-        return Scale(low, high, self.is_log, self.has_zero)
+        first, last = self.limits
+        return replace(self, low=low if first is None else first, high=high if last is None else last)
+
+    def limited_to(self, limits: Limits, option: str) -> "Scale":
+        """On a log axis, 0 as the first end leaves that end as it is."""
+        first, last = limits
+        if self.is_log and first == 0:
+            first = None
+        low, high = self.low if first is None else first, self.high if last is None else last
+        if self.is_log and low <= 0:
+            raise OptionError(f"{option}: a log axis cannot reach {low:g}. Start above 0, or make the axis linear.")
+        if not low < high:
+            raise OptionError(f"{option} leaves nothing to show, which lies from {self.low:.4g} to {self.high:.4g}.")
+        return Scale(low, high, self.is_log, self.has_zero and first is None, (first, last))
+
+    def has_place_for(self, values: Floats) -> Bools:
+        """Not for what no log axis can show."""
+        return (values > 0) | ((values == 0) & self.has_zero) if self.is_log else np.ones(len(values), bool)
+
+    def is_beyond_limits(self, values: Floats) -> Bools:
+        first, last = self.limits
+        return (values < (-np.inf if first is None else first)) | (values > (np.inf if last is None else last))
 
     @property
     def threshold(self) -> float:
@@ -90,10 +117,36 @@ class Scale:
         getattr(ax, f"set_{side}lim")(shown.low, shown.high)
         if ticks < _TICKS:
             ax.locator_params(side, nbins=ticks, steps=ROUND_STEPS)
+        getattr(ax, f"{side}axis").set_major_formatter(shown._formatter())
+
+    def ticks_within(self, letters: float) -> int:
+        """The most to ask of `apply` for an x axis of this length, so that their labels stay apart."""
+        for count in range(_TICKS, 2, -1):
+            labels = self._tick_labels(count)
+            if (len(labels) + self.has_zero) * (max(map(width_of, labels), default=0) + _BETWEEN_TICKS) <= letters:
+                return count
+        return 2
+
+    def _tick_labels(self, count: int) -> list[str]:
+        shown = self.widened(_MARGIN)
+        if self.is_log:
+            return [shown._log_label(value) for value in _log_ticks(shown.low, shown.high, count)[0]]
+        formatter = shown._formatter()
+        formatter.create_dummy_axis()
+        assert formatter.axis
+        formatter.axis.set_view_interval(shown.low, shown.high)
+        values = MaxNLocator(count, steps=ROUND_STEPS).tick_values(shown.low, shown.high)
+        return formatter.format_ticks([value for value in values if shown.low <= value <= shown.high])
+
+    def _formatter(self) -> ScalarFormatter:
         # An offset in the corner is easily missed, so it is kept for when the digits would not fit.
-        is_narrow = bool(shown.high - shown.low < _NARROW * abs(shown.high))  # Matplotlib takes np.True_ for 1.
-        getattr(ax, f"{side}axis").set_major_formatter(_WholeOffset())
-        ax.ticklabel_format(axis=side, useOffset=is_narrow, scilimits=(-4, 5))
+        is_narrow = bool(self.high - self.low < _NARROW * abs(self.high))  # Matplotlib takes np.True_ for 1.
+        formatter = _WholeOffset(useOffset=is_narrow)
+        formatter.set_powerlimits((-4, 5))
+        return formatter
+
+    def _log_label(self, value: float) -> str:
+        return _tick_label(value, is_plain=_PLAIN_NUMBERS[0] < self.low and self.high < _PLAIN_NUMBERS[1])
 
     def _apply_log(self, ax: Axes, side: Side, shown: "Scale", ticks: int) -> None:
         axis = getattr(ax, f"{side}axis")
@@ -111,8 +164,7 @@ class Scale:
         axis.set_ticks(major)
         axis.set_ticks(minor, minor=True)
         # Matplotlib's own labels go through its parser of mathematics, which is slow and not safe for threads.
-        is_plain = _PLAIN_NUMBERS[0] < shown.low and shown.high < _PLAIN_NUMBERS[1]
-        axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_label(value, is_plain)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: shown._log_label(value)))
         axis.set_minor_formatter(NullFormatter())
         getattr(ax, f"set_{side}lim")(start, shown.high)
 
@@ -134,9 +186,9 @@ class _WholeOffset(ScalarFormatter):
         )
 
 
-def require_log_axis(x: Floats, title: str) -> None:
-    if x.min() < 0 or x.max() <= 0:
-        raise OptionError(f"{title} has negative values or only zeros, which a log axis cannot show. Use log_x=False.")
+def require_log_axis(values: Floats, title: str) -> None:
+    if not (values > 0).any():
+        raise OptionError(f"{title} has no value above zero, so a log axis could show nothing. Keep the axis linear.")
 
 
 def suits_log(values: Floats) -> bool:

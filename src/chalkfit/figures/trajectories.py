@@ -109,10 +109,11 @@ def solved_once(curve: Curve) -> Curve:
     """The same curve, which solves for its states once, however many of its parts are asked for."""
     if not (solving := curve.bound.layout.solving):
         return curve
-    exprs = expressions_in(curve.distribution)
+    exprs = [*expressions_in(curve.distribution), *curve.parts.values()]
     remembering: dict[Routine, Routine] = {solver: _Remembering(solver) for solver in solving.solvers.values()}
     changed = dict(zip(exprs, with_routines(exprs, remembering), strict=True))
-    return replace(curve, distribution=curve.distribution.map(changed.__getitem__))
+    parts = {name: changed[part] for name, part in curve.parts.items()}
+    return replace(curve, distribution=curve.distribution.map(changed.__getitem__), parts=parts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,10 +13,11 @@ from chalkfit.errors import OptionError, counted
 from chalkfit.exploration.side_by_side import Across
 from chalkfit.exploration.summary import NO_GROUP, ExplorationResult, groups_of
 from chalkfit.exploration.wide import Wide, X, Y
-from chalkfit.figures.canvas import GREY, add_legend, finish, one_panel
+from chalkfit.figures.canvas import GREY, finish, one_panel
 from chalkfit.figures.curves_of_wells import draw_lines, draw_plate
 from chalkfit.figures.groups_of_rows import MOST_STYLES, dashes_of, group_style, shown_groups
 from chalkfit.figures.labels import literal
+from chalkfit.figures.legends import add_legend
 from chalkfit.figures.points import draw_points, limit_entries
 from chalkfit.figures.scales import Scale
 from chalkfit.tables import Column, Table
@@ -45,12 +46,11 @@ def stacked_readings(found: ExplorationResult, along: str, ax: Axes | None) -> F
     else:
         Scale.of(x[is_shown]).apply(panel, "x")
         Scale.of(y[is_shown], False).apply(panel, "y")
-        if curves:
-            entries = _draw_curves(panel, long, curves, x, y)
-        else:
-            entries = _draw_marks(panel, long, is_shown, x, y, y_marks.astype(np.intp))
+        sides = y_marks.astype(np.intp)
+        groups = _draw_curves(panel, long, curves, x, y) if curves else _draw_marks(panel, long, is_shown, x, y, sides)
         panel.set(xlabel=literal(x_title), ylabel=literal(long.title_of(Y), width=40))
-        add_legend(panel, {name: entry for name, entry in entries.items() if name}, ax is None, long.by)
+        named = {name: entry for name, entry in groups.items() if name}
+        add_legend(panel, {} if curves else limit_entries(sides), ax is None, named, [long.by])
         caption = f"The readings of {wide.description}, against {x_title}."
         if curves:
             caption += f" Each line is one {'well' if wells else 'row' if wide.by == X else 'column'}."
@@ -91,7 +91,7 @@ def _draw_marks(
         rows = group[is_shown[group]]
         draw_points(ax, x[rows], y[rows], colour, marker, sides[rows])
         entries[name] = Line2D([], [], linestyle="", color=colour, marker=marker)
-    return entries | limit_entries(sides)
+    return entries
 
 
 def _wells(table: Table, wide: Wide) -> Column | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from chalkfit.figures.canvas import Format
+    from chalkfit.figures.rendering import Format
 
 
 @dataclass(frozen=True)

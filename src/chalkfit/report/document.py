@@ -21,7 +21,7 @@ from chalkfit.version import __version__
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from chalkfit.figures.canvas import Format
+    from chalkfit.figures.rendering import Format
 
 
 @dataclass(frozen=True)

@@ -45,10 +45,10 @@ def write_results(folder: Folder, contents: Contents, files: Mapping[str, bytes]
         earlier = _replaceable(path, contents, files)
         remove_abandoned(path)
         # Should the process be killed during the exchange, the next run still knows both sets as its own.
-        _write_record(path, {name: earlier.get(name, []) + written.get(name, []) for name in earlier | written})
+        write_record(path / RECORD, {name: earlier.get(name, []) + written.get(name, []) for name in earlier | written})
         replace_files(path, files, earlier)
         with suppress(OptionError):  # The results are in place, and the longer record serves too.
-            _write_record(path, written)
+            write_record(path / RECORD, written)
         _remove_empty_folders(path, earlier)
     return tuple(path / name for name in files)
 
@@ -70,12 +70,12 @@ def _locked(folder: Path) -> Iterator[None]:
 
 def _replaceable(folder: Path, contents: Contents, names: Iterable[str]) -> Record:
     """The files of the command's earlier run. Raises if anything else would be lost, or be left among the new ones."""
-    record = _read_record(folder)
+    record = read_record(folder / RECORD)
     earlier = {name: hashes for name, hashes in record.items() if os.path.lexists(folder / name)}
     _refuse_other_commands(folder, contents, record, earlier)
     if foreign := [name for name in names if name not in earlier and os.path.lexists(folder / name)]:
         raise _in_the_way(folder, foreign, "which chalkfit did not write")
-    if edited := [name for name, hashes in earlier.items() if _hash_of(folder / name) not in hashes]:
+    if edited := [name for name, hashes in earlier.items() if hash_of(folder / name) not in hashes]:
         raise _in_the_way(folder, edited, "changed since chalkfit's last run there")
     return earlier
 
@@ -103,7 +103,7 @@ def _in_the_way(folder: Path, names: list[str], why: str) -> OptionError:
     )
 
 
-def _hash_of(file: Path) -> str | None:
+def hash_of(file: Path) -> str | None:
     if file.is_symlink() or not file.is_file():
         return None
     with naming_failures(file), file.open("rb") as opened:
@@ -115,21 +115,21 @@ def _stays_inside(name: str) -> bool:
     return bool(path.parts) and not path.anchor and ".." not in path.parts and name not in (RECORD, LOCK)
 
 
-def _read_record(folder: Path) -> Record:
-    if not (folder / RECORD).exists():
+def read_record(file: Path) -> Record:
+    if not file.exists():
         return {}
     try:
-        listed = json.loads((folder / RECORD).read_bytes())["files"]
+        listed = json.loads(file.read_bytes())["files"]
         return {name: list(hashes) for name, hashes in listed.items() if _stays_inside(name)}
     except (ValueError, TypeError, KeyError, AttributeError):
         raise OptionError(
-            f"{folder / RECORD} is damaged, so chalkfit cannot tell which files there are its own. "
+            f"{file} is damaged, so chalkfit cannot tell which files there are its own. "
             "Choose another folder with --out."
         ) from None
 
 
-def _write_record(folder: Path, record: Record) -> None:
-    replace_file(folder / RECORD, json.dumps({"files": record}, indent=1).encode())
+def write_record(file: Path, record: Record) -> None:
+    replace_file(file, json.dumps({"files": record}, indent=1).encode())
 
 
 def _remove_empty_folders(folder: Path, names: Iterable[str]) -> None:

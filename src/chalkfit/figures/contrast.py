@@ -1,0 +1,62 @@
+"""What a hierarchy is about: its treatments or strains, of which the litters or wells are only replicates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from chalkfit.binding.roles import level_columns, predictors
+from chalkfit.figures.arrangement import Arrangement
+from chalkfit.figures.arranging import FEWEST_FOR_A_CURVE, MOST_SETTINGS, moving_the_centre
+from chalkfit.figures.divisions import RowDivision
+from chalkfit.prediction.typical import cluster_columns, columns_behind, in_a_typical
+
+_FEWEST_GROUPS_A_CONDITION = 2  # on average. With fewer, the groups are themselves the conditions.
+
+
+class Contrast(NamedTuple):
+    conditions: tuple[str, ...] = ()
+    along: str | None = None  # for a response with no x of its own: a number, such as each litter's dose
+
+
+def contrast_of(plan: Arrangement) -> Contrast:
+    """Empty unless the groups are replicates of something."""
+    model, likelihood = plan.bound.model, plan.seen.likelihood
+    clusters = sorted(clusters_of(plan), key=lambda name: len(plan.divided([name])))
+    if not clusters:
+        return Contrast()
+    behind = [name for name in columns_behind(model, likelihood) if name not in (*clusters, plan.x)]
+    counts = {name: count for name in behind if (count := len(plan.divided([name]))) > 1}
+    numbers = [name for name in counts if name not in level_columns(model) and _may_be_a_condition(plan, name)]
+    switches = [name for name in numbers if counts[name] < FEWEST_FOR_A_CURVE]
+    conditions = [name for name in counts if name in level_columns(model) or name in switches]
+    # Beside a treatment, a further number is likelier to be something that the model only allows for.
+    if not conditions and numbers and plan.x is None:
+        return Contrast(along=max(numbers, key=counts.__getitem__))
+    conditions = conditions or [name for name in numbers if counts[name] <= MOST_SETTINGS]
+    if not conditions and len(clusters) > 1 and plan.divided(clusters[-1:]).determines(plan.divided(clusters[:1])):
+        conditions = clusters[:1]
+    is_replicated = len(plan.divided(conditions)) * _FEWEST_GROUPS_A_CONDITION <= len(plan.groups)
+    return Contrast(tuple(conditions) if is_replicated else ())
+
+
+def clusters_of(plan: Arrangement) -> list[str]:
+    return cluster_columns(plan.bound.model, plan.seen.likelihood)
+
+
+def _may_be_a_condition(plan: Arrangement, name: str) -> bool:
+    """Not if it differs from row to row, or only gives the size of the errors."""
+    is_direct = name in predictors(plan.bound.model, plan.seen.likelihood)
+    return name not in plan.held and (not is_direct or name in moving_the_centre(plan.seen))
+
+
+def typical_of(plan: Arrangement, clusters: Sequence[str], shown: RowDivision) -> Arrangement | None:
+    """The same for a typical one of these clusters, if the model has one. `shown` is what the figure tells apart."""
+    bound, seen = in_a_typical(plan.bound, plan.seen, clusters)
+    used = [name for name in predictors(bound.model, seen.likelihood) if name != plan.x]
+    has_blanks = any(seen.columns[name].missing[seen.rows].any() for name in used)
+    if not clusters or has_blanks or not set(used).isdisjoint(clusters):
+        return None
+    labels = level_columns(bound.model)
+    held = tuple(name for name in used if name not in labels and not shown.determines(plan.divided([name])))
+    typical = replace(plan, bound=bound, seen=seen, held=held, holds_alike=True, parts={})
+    return typical.grouped_by([name for name in used if name not in held])

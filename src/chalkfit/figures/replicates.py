@@ -1,0 +1,40 @@
+"""Groups that share a place and a colour, as the litters of a treatment do."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.errors import listing
+from chalkfit.figures.arranging import moving_the_centre
+from chalkfit.figures.bands import centre_of
+from chalkfit.figures.divisions import combined, parts_by
+from chalkfit.figures.scene import Painted, Scene
+
+
+def draw_fitted_values(scene: Scene, ax: Axes, x: Floats, rows: Ints) -> None:
+    """A dash for each group that has no curve of its own."""
+    plan = scene.plan
+    for own in parts_by(rows, scene.split.colours.of_row):
+        firsts = [group[0] for group in parts_by(own, combined(plan.group_of_row, x))]
+        heights = centre_of(plan, plan.own_rows.on_rows(np.array(firsts)), scene.parameters)
+        ax.plot(
+            x[firsts], heights, linestyle="", marker="_", ms=9, mew=1, color=scene.colour_of_model(own), zorder=2.35
+        )
+
+
+def explain_replicates(scene: Scene, painted: Painted, of_each: Line2D | None, has_typical: bool) -> None:
+    """`of_each` is how the fit of each is drawn, if it is."""
+    plan, split = scene.plan, scene.split
+    told = (*split.across.columns, *split.colours.columns, *split.panels.columns)
+    names = split.pooled.columns or [name for name in plan.grouping if name not in told]
+    what = listing(plan.seen.columns[name].header for name in names) or "group"
+    if of_each:
+        painted.entries[f"fit of each {what}"] = of_each
+    if split.typical and has_typical:
+        painted.entries[f"typical {what}"] = scene.line_entry()
+        painted.sentences.append(
+            f"The thick line is for a typical {what}, whose own parameters lie at the centre of their population."
+        )
+        if held := [name for name in split.typical.held if name in moving_the_centre(split.typical.seen)]:
+            painted.sentences.append(f"It is for the median of {listing(map(plan.title, held))} over all rows.")
