@@ -12,8 +12,8 @@ from chalkfit.cli.app import app
 COMMANDS = {command.callback.__name__: command.callback for command in app.registered_commands}
 FORMATS = {"json", "csv"}
 # A flag cannot also take values, so the names that `states` takes in Python have an option of their own.
-ONLY_TYPED = FORMATS | {"state"}
-ONLY_IN_PYTHON = {"announce", "axes", "executor"}
+ONLY_TYPED = FORMATS | {"state", "part", "band"}
+ONLY_IN_PYTHON = {"announce", "ax", "axes", "executor"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

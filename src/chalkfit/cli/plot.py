@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import chalkfit
 from chalkfit.cli import options
-from chalkfit.cli.console import showing_progress
+from chalkfit.cli.console import print_json, showing_progress
 from chalkfit.errors import listing
 from chalkfit.printable import printable
 from chalkfit.settings import DOTS_AN_INCH
@@ -23,7 +23,7 @@ def _switch(name: str, help: str) -> Any:
 
 
 def plot(
-    results: Annotated[Path, Argument(metavar="RESULTS", help="A folder that fit --out wrote, or a saved fit.")],
+    fit: Annotated[Path, Argument(metavar="RESULTS", help="A folder that fit --out wrote, or a saved fit.")],
     data: Annotated[
         list[str] | None,
         Argument(metavar="[DATA]...", help="The fitted file, if it has moved. Only undeclared columns need it."),
@@ -60,11 +60,12 @@ def plot(
     font_size: Annotated[float | None, _text("POINTS", "By default 9, or 7 below a width of 120 mm.")] = None,
     dpi: Annotated[int, Option(metavar="N", help="The dots an inch of PNG and TIFF.")] = DOTS_AN_INCH,
     join: options.Join = None,
+    json: options.Json = False,
 ) -> None:
     """Redraw the figure of a saved fit, as a paper needs it."""
     with showing_progress():
         figure: Any = chalkfit.plot(
-            results,
+            fit,
             data or None,
             join=join or None,
             response=response,
@@ -94,5 +95,8 @@ def plot(
             dpi=dpi,
             out=out or _NAME,
         )
-    print(printable(figure.caption))
+    if json:
+        print_json({"files": list(map(str, figure.files)), "caption": figure.caption, "notes": figure.notes})
+    else:
+        print(printable(figure.caption))
     print(f"The figure is in {listing(map(str, figure.files))}.", file=sys.stderr)
