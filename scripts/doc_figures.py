@@ -33,7 +33,11 @@ def main():
     save("tubulin_fit", figures.fit(fits["tubulin"]))
     save("tubulin_corner", figures.corner(fits["tubulin"]))
     save("spindle_comparison", figures.comparison(chalkfit.compare(fits)))
-    save("dose_response_fit", figures.fit(chalkfit.fit(*example("dose_response"))))
+    doses = chalkfit.fit(*example("dose_response"))
+    save("dose_response_fit", figures.fit(doses))
+    bare = {"bands": "credible", "thin_curves": False, "residuals": False}
+    save("dose_response_paper", chalkfit.plot(doses, size="85x65", points="sd", **bare))
+    save("replicates_fit", figures.fit(chalkfit.fit(*example("replicates"))))
 
 
 if __name__ == "__main__":

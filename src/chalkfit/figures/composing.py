@@ -63,7 +63,9 @@ def compose(fitted: BoundModel, table: Table, choices: Choices, has_one_panel: b
     if plan.view is View.LEVELS:
         across, colour = _for_levels(plan, wanted, other_x, colour, panels, has_colours)
     else:
-        wanted = [] if contrast.along and plan.x else wanted
+        # Replicates that the user has left without a colour or a panel share one.
+        if not contrast.conditions and (contrast.along or colour or choices.panels is not None):
+            wanted = [] if contrast.along else [name for name in wanted if name not in clusters_of(plan)]
         colour, panels = _for_curves(plan, wanted, colour, panels, has_colours, has_panels)
     plan = _with_parts(plan, choices)
     return plan, replace(_split(plan, across, colour, panels, choices.order), notes=notes)
@@ -145,7 +147,7 @@ def _for_curves(
 ) -> tuple[Names, Names]:
     """The columns of the colours and of the panels, each completed where it is ours to choose."""
     if colour or panels:
-        wanted = [name for name in _not_told_by(plan, wanted, colour + panels) if name not in clusters_of(plan)]
+        wanted = _not_told_by(plan, wanted, colour + panels)
     if colour:
         wanted = [name for name in wanted if not plan.divided([name]).determines(plan.divided(colour))]
     has_curves = plan.view not in (View.EXPECTED, View.ROWS)
