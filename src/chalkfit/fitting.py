@@ -17,7 +17,7 @@ from chalkfit.inference.record import Inference
 from chalkfit.inference.settling import settled
 from chalkfit.inference.sources.model import infer_model
 from chalkfit.posterior import ModelPosterior
-from chalkfit.results import Result, RowCount, assemble, assemble_model
+from chalkfit.results import Asked, Result, RowCount, assemble, assemble_model
 from chalkfit.settings import Selection, Settings
 
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ def fit_model(
 ) -> Result:
     inference, checks = infer_and_check(bound, settings)
     result = assemble_model(inference, checks, settings.seed, notes)
-    return replace(result, selection=selection or Selection(), read=" ".join(bound.table.account))
+    read = " ".join(bound.table.account)
+    return replace(result, selection=selection or Selection(), asked=Asked.of(settings), read=read)
 
 
 def fit_stan_program(program: StanProgram, data: StanData, settings: Settings, selection: Selection) -> Result:
@@ -55,6 +56,7 @@ def fit_stan_program(program: StanProgram, data: StanData, settings: Settings, s
     return replace(
         assemble(inference, checks, settings.seed, notes),
         selection=selection,
+        asked=Asked.of(settings),
         read=data.account,
         rows=RowCount(data.rows, 0) if data.rows else None,
         language="stan",
@@ -76,4 +78,4 @@ def fit_log_posterior(function: LogPosterior, start: Floats, optimizer: str, set
             f"{function.describe(function.failures[0])}. They count as impossible."
         )
     checks = run_general_checks(inference)
-    return assemble(inference, checks, settings.seed, notes)
+    return replace(assemble(inference, checks, settings.seed, notes), asked=Asked.of(settings))

@@ -16,6 +16,9 @@ _MOST_WHOLE_DIGITS = 7
 _DIGITS_WITHOUT_AN_ERROR = 3
 # An end of an interval is near zero if it is within this part of the error from it.
 _PARTS_OF_AN_ERROR = 3
+# Sums and differences of numbers are off by less than this share of their size.
+_ROUNDING_ERROR = 1e-12
+_DIGITS_OF_A_MEASUREMENT = 4
 
 
 def rounded(values: Sequence[float], error: float | None) -> tuple[list[str], str]:
@@ -75,6 +78,20 @@ def within(value: float, width: float, least_digits: int | None = None) -> str:
         return f"{value:.{least_digits}g}" if least_digits else three_digits(value)
     (shown,), power = rounded([value], width)
     return shown + power
+
+
+def zero_if_rounding(value: float, lower: float, upper: float) -> float:
+    """0 for what is left where numbers of both signs cancel, such as the mean of centred data.
+
+    Size alone cannot tell that from a true 4.7e-14, so the value is judged by the range that it lies in.
+    """
+    is_left_over = lower < 0 < upper and abs(value) < _ROUNDING_ERROR * (upper - lower) < math.inf
+    return 0.0 if is_left_over else value
+
+
+def as_measured(value: float, lower: float, upper: float) -> str:
+    """One of the values of a column with this range, with the digits that it takes to tell the range's ends apart."""
+    return within(zero_if_rounding(value, lower, upper), upper - lower, _DIGITS_OF_A_MEASUREMENT)
 
 
 def three_digits(value: float) -> str:

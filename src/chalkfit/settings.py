@@ -36,6 +36,6 @@ class Selection:
     sheet: str | None = None
     range: str | None = None
     transpose: bool = False
-    # The files' names without their folders. A frame has none.
+    # The files' names, with only the folders that tell them apart. A frame has none.
     join: tuple[str, ...] = ()
     files: tuple[str, ...] = ()

@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 from browser import chromium, tab  # noqa: F401
 
-from chalkfit.workbench.command import describe_command, quoted_for_windows
+from chalkfit.shell import quoted_for_windows
+from chalkfit.workbench.command import describe_command
 from chalkfit.workbench.requests import DataFile, Inputs, Originals
 from chalkfit.workbench.serving import running
 

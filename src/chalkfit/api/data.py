@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import PureWindowsPath
 from typing import Any
 
 from chalkfit.api.inputs import DataLike, Markers
@@ -16,6 +15,7 @@ from chalkfit.language import Model
 from chalkfit.settings import Selection
 from chalkfit.tables import FileContent, Table, Whereabouts
 from chalkfit.tables.areas import parse_area
+from chalkfit.tables.sources import short_sources
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class DataOptions:
 
     def record(self, data: DataLike) -> Selection:
         """What a result keeps of them."""
-        files, joined = (tuple(map(_name, _several(given))) for given in (data, self.join))
+        files, joined = (tuple(short_sources(list(map(_name, _several(given))))) for given in (data, self.join))
         sheet = self.sources(data).at.sheet
         return Selection(self.where, self.markers, sheet, self.range, bool(self.transpose), joined, files)
 
@@ -99,7 +99,6 @@ def _several(data: DataLike) -> list[Any]:
 
 
 def _name(data: DataLike) -> str:
-    """Without its folders, since results are for sending."""
     if isinstance(data, FileContent):
-        return PureWindowsPath(data.name).name
-    return PureWindowsPath(os.fsdecode(data)).name if isinstance(data, str | os.PathLike) else ""
+        return data.name
+    return os.fsdecode(data) if isinstance(data, str | os.PathLike) else ""

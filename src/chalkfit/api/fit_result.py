@@ -97,6 +97,28 @@ class Fit(Shown, Result):
 
         return summary_frame(self, library)
 
+    def fitted_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
+        """The fitted value, the bands and the residual of each row, as `fitted.csv` holds them.
+
+        Args:
+            library: "pandas" or "polars".
+
+        Returns:
+            A row for each response and each row of the data, with its place in the file and the
+            model's columns.
+
+        Raises:
+            OptionError: The library is unknown or not installed, or the model is a Stan program or
+                a Python function.
+        """
+        from chalkfit.prediction.fitted_table import fitted_columns
+        from chalkfit.results.frames import frame_of
+
+        columns = fitted_columns(self)
+        # Polars takes an array of objects for opaque ones, but finds the type of a list.
+        typed = {name: cells.tolist() if cells.dtype == object else cells for name, cells in columns.items()}
+        return frame_of(typed, library)
+
     def __rich__(self) -> RenderableType:
         from chalkfit.display.fit import render_fit
 

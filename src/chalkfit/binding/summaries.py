@@ -16,6 +16,7 @@ from chalkfit.expressions import Expr, Symbol, call, constant, leaves
 from chalkfit.language import parameters_in
 from chalkfit.language.leaves import SummaryLeaf
 from chalkfit.language.resolver import with_facts
+from chalkfit.rounding import zero_if_rounding
 
 
 def with_known_summaries(columns: Columns, rows: Ints) -> Columns:
@@ -41,7 +42,8 @@ def _value(binder: Binder, leaf: SummaryLeaf) -> float:
         )
     if leaf.function == "sd":
         return float(values.std(ddof=1))
-    return float(values.sum() if leaf.function == "sum" else values.mean())
+    total = zero_if_rounding(float(values.sum()), values.min(), values.max())
+    return total if leaf.function == "sum" else total / count
 
 
 def written_out(binder: Binder, leaf: SummaryLeaf) -> Expr:

@@ -5,6 +5,7 @@ from rich.console import Group, RenderableType
 from chalkfit.display.text import STYLES, columns, plain
 from chalkfit.errors import counted, listing
 from chalkfit.exploration.summary import ColumnSummary, ExplorationResult
+from chalkfit.rounding import zero_if_rounding
 from chalkfit.tables.finding.choosing import option_for
 from chalkfit.tables.reshaping.files import FILE
 
@@ -99,7 +100,10 @@ def _numbers(column: ColumnSummary) -> str:
     unit = f" {_short(column.unit)}" if column.unit else ""
     if column.distinct == 1:
         return f"all {column.minimum:.6g}{unit}"
-    text = f"{column.minimum:.6g} to {column.maximum:.6g}{unit}, median {column.median:.6g}"
+    assert column.median is not None and column.maximum is not None
+    ends = column.minimum, column.maximum
+    least, median, most = (zero_if_rounding(value, *ends) for value in (column.minimum, column.median, column.maximum))
+    text = f"{least:.6g} to {most:.6g}{unit}, median {median:.6g}"
     if column.distinct <= min(_FEW_DISTINCT, column.present / 2):
         text += f"; {column.distinct} distinct"
     return text

@@ -48,6 +48,8 @@ def _footnotes(result: Result) -> list[str]:
     lines += where_hidden_values_are(result)
     if strong := _strong_correlations(result):
         lines.append(f"Strongest correlations at the mode: {'; '.join(strong)}.")
+    if goodness := wording.goodness_sentences(result):
+        lines.append(" ".join(goodness))
     lines += filter(None, [result.read, " ".join(wording.provenance(result))])
     if passed := wording.passed_checks(result):
         lines.append(f"Checks passed: {', '.join(passed)}.")

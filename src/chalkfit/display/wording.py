@@ -1,10 +1,11 @@
 """A result's numbers in words, for the terminal and the report alike."""
 
+import math
 from collections.abc import Sequence
 
 from chalkfit.errors import counted
-from chalkfit.results import Estimate, Result, RowCount
-from chalkfit.rounding import percent, rounded, span, with_error, within
+from chalkfit.results import Estimate, Goodness, Result, RowCount
+from chalkfit.rounding import percent, rounded, span, three_digits, with_error, within, zero_if_rounding
 
 # Without a standard deviation to round by, a part of the interval's width stands in. These choose digits, no more.
 _PARTS_FOR_A_MEDIAN = 8
@@ -15,6 +16,9 @@ _LEAST_CHANCE = 0.001
 _SMALL_CHANCE = 0.02
 # A smaller error would show as ± 0.00.
 _LEAST_EVIDENCE_ERROR = 0.005
+# R² gets more decimals the nearer it is to 1, so that two digits of the distance show.
+_FEWEST_DECIMALS_OF_R2, _MOST_DECIMALS_OF_R2 = 3, 6
+_LONG_CHI_SQUARED = 1e8  # more than the rows of any table
 _OFF_MARK = "*"
 # Stands above a check's `lines`.
 LINES_TO_ADD = "Lines for the model (confirm any new prior, which is sized from the data):"
@@ -110,7 +114,9 @@ def interval(estimate: Estimate) -> str:
 
 def at_mode(estimate: Estimate) -> str:
     if estimate.map is not None and not estimate.map_sd and estimate.sd:
-        return within(estimate.map, estimate.sd, least_digits=4)
+        # A parameter's bound is the user's own number. What is derived from one may be off by rounding.
+        mode = zero_if_rounding(estimate.map, -estimate.sd, estimate.sd) if estimate.is_derived else estimate.map
+        return within(mode, estimate.sd, least_digits=4)
     return "" if estimate.map is None else with_error(estimate.map, estimate.map_sd)
 
 
@@ -152,6 +158,44 @@ def log_evidence(value: float, error: float | None) -> str:
     if error and error >= _LEAST_EVIDENCE_ERROR:
         return f"{value:.2f} ± {error:.2f}"
     return f"{value:.2f}"
+
+
+def goodness_sentences(result: Result) -> list[str]:
+    """One for each response that has an R² or a χ²."""
+    is_named = len(result.rows_by_response) > 1
+    return [
+        f"{f'{name}: ' if is_named else ''}{'; '.join(_goodness_phrases(found))}."
+        for name, found in result.goodness_of_fit.items()
+    ]
+
+
+def _goodness_phrases(found: Goodness) -> list[str]:
+    phrases = []
+    if found.r_squared is not None:
+        scale = {"linear": "", "log": " on the log scale", "share": " for the shares"}[found.scale]
+        phrases.append(f"{'Weighted ' if found.is_weighted else ''}R² {_r_squared(found.r_squared)}{scale}")
+    if found.chi_squared is not None and found.chi_squared_per_dof is not None:
+        freedom = found.degrees_of_freedom
+        is_counted = isinstance(freedom, int)
+        name = ("Pearson's " if found.is_pearson else "") + ("χ²/dof" if is_counted else "χ²/effective dof")
+        below = f"{freedom:,}" if is_counted else f"{freedom:,.1f}"
+        above, ratio = _chi_squared(found.chi_squared, 1), _chi_squared(found.chi_squared_per_dof, 2)
+        phrases.append(f"{name} = {above}/{below} = {ratio}")
+    return phrases
+
+
+def _chi_squared(value: float, decimals: int) -> str:
+    """It has no unit, so fixed decimals suit it, unless the errors are far too small."""
+    return f"{value:,.{decimals}f}" if value < _LONG_CHI_SQUARED else three_digits(value)
+
+
+def _r_squared(value: float) -> str:
+    """With its sign of equality. It is never rounded up to 1."""
+    least_distance = 10.0**-_MOST_DECIMALS_OF_R2
+    if 1 - value < least_distance:
+        return f"> {1 - least_distance}"
+    decimals = min(max(1 - math.floor(math.log10(1 - value)), _FEWEST_DECIMALS_OF_R2), _MOST_DECIMALS_OF_R2)
+    return f"= {three_digits(value)}" if value < -1 else f"= {value:z.{decimals}f}"
 
 
 def provenance(result: Result) -> list[str]:

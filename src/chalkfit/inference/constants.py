@@ -1,13 +1,16 @@
-"""Contrasts that do not vary, as that of the control with itself in `d[g] = m[g] - m["Control"]`.
+"""Derived quantities that do not vary, as the contrast of the control with itself in `d[g] = m[g] - m["Control"]`.
 
 Rounding can make one seem to: `100 * m / m - 100` is 0 for most m, and 1e-14 for the others. Size cannot tell that
 from a real quantity in small units. But a real quantity barely moves when the parameters barely move, while rounding
 errors jump as far as they ever do.
 """
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.binding import Quantity
 from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.posterior import Posterior
 
@@ -23,23 +26,29 @@ _NUDGES = 16
 _JUMP = 0.25
 
 
-def constant_contrasts(posterior: Posterior, points: Floats, values: Floats) -> dict[int, float]:
-    """By their place among the quantities, the value of those that only rounding changes from point to point."""
-    contrasts = [n for n, quantity in enumerate(posterior.readout.quantities) if quantity.is_contrast]
-    usual = {n: value for n in contrasts if (value := _usual_value(values[:, n])) is not None}
+def constant_quantities(
+    quantities: Sequence[Quantity], values_at: Callable[[Floats], Floats], points: Floats, values: Floats
+) -> dict[int, float]:
+    """By their place, the value of those that only rounding changes, and of contrasts that nothing does."""
+    derived = [n for n, quantity in enumerate(quantities) if quantity.is_derived]
+    usual = {n: value for n in derived if (value := _usual_value(values[:, n])) is not None}
     uneven = {n: value for n, value in usual.items() if (values[:, n] != value).any()}
-    noisy = _vary_by_rounding(posterior, points, values, uneven)
-    return {n: value for n, value in usual.items() if n not in uneven or n in noisy}
+    noisy = _vary_by_rounding(values_at, points, values, uneven)
+    found = {n: value for n, value in usual.items() if n not in uneven and quantities[n].is_contrast}
+    # The usual value may itself be a rounding error, which is then no larger than the others.
+    return found | {n: 0.0 if abs(usual[n]) <= np.ptp(values[:, n]) else usual[n] for n in noisy}
 
 
-def rounded_contrasts(posterior: Posterior, peak: Gaussian) -> dict[int, float]:
+def rounded_constants(posterior: Posterior, peak: Gaussian) -> dict[int, float]:
     """The same around a peak, without those that are exactly flat there, since they may vary further out."""
-    if not any(quantity.is_contrast for quantity in posterior.readout.quantities):
+    readout = posterior.readout
+    if not any(quantity.is_derived for quantity in readout.quantities):
         return {}
     scores = np.random.default_rng(0).standard_normal((_GAUSSIAN_POINTS, peak.root.shape[1]))
     points = peak.centre + scores @ peak.root.T
-    values = posterior.readout.values(points)
-    return {n: value for n, value in constant_contrasts(posterior, points, values).items() if np.ptp(values[:, n])}
+    values = readout.values(points)
+    constants = constant_quantities(readout.quantities, readout.values, points, values)
+    return {n: value for n, value in constants.items() if np.ptp(values[:, n])}
 
 
 def _usual_value(values: Floats) -> float | None:
@@ -49,7 +58,9 @@ def _usual_value(values: Floats) -> float | None:
     return median if is_usual else None
 
 
-def _vary_by_rounding(posterior: Posterior, points: Floats, values: Floats, usual: dict[int, float]) -> set[int]:
+def _vary_by_rounding(
+    values_at: Callable[[Floats], Floats], points: Floats, values: Floats, usual: dict[int, float]
+) -> set[int]:
     """Nudges each quantity at the point where it is furthest from its usual value, and sees whether it jumps."""
     if not usual:
         return set()
@@ -62,6 +73,6 @@ def _vary_by_rounding(posterior: Posterior, points: Floats, values: Floats, usua
     step = _NUDGE * points.std(axis=0)
     has_jumped = np.zeros(len(columns), bool)
     for _ in range(_NUDGES):
-        nudged = posterior.readout.values(points[rows] + step * rng.standard_normal(len(step)))
+        nudged = values_at(points[rows] + step * rng.standard_normal(len(step)))
         has_jumped |= np.abs(nudged[row_of_column, columns] - extremes) > _JUMP * deviations
     return set(columns[has_jumped].tolist())

@@ -67,7 +67,7 @@ class Inference(Generic[Source]):
     endless: str | None = None  # where an improper posterior's mass never runs out
     # Where the peak may not hold the posterior, a population's draws by which to judge a mode or a grid.
     explored: Computed | None = None
-    # By their place among the quantities, the value of the contrasts that only rounding moves around the mode.
+    # By their place among the quantities, the value of those that only rounding moves around the mode.
     constant_at_mode: Mapping[int, float] = field(default_factory=dict)
     # If hidden values were integrated out, the inference on the other parameters. It has the search and the mode.
     integrated: "Inference[Source] | None" = None

@@ -1,4 +1,4 @@
-"""The last step of inference: a contrast that does not vary gets its one value, and no spread.
+"""The last step of inference: a derived quantity that does not vary gets its one value, and no spread.
 
 It comes before the checks, which would take rounding errors for a fault of the fit.
 """
@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from chalkfit.arrays import Floats
-from chalkfit.inference.constants import constant_contrasts, rounded_contrasts
+from chalkfit.inference.constants import constant_quantities, rounded_constants
 from chalkfit.inference.mode.mode import Mode
 from chalkfit.inference.record import Inference, Source
 from chalkfit.inference.summaries import Computed, Summaries
@@ -23,7 +23,7 @@ _ROUNDING_OF_SUMS = 1e-12
 def settled(inference: Inference[Source]) -> Inference[Source]:
     posterior, mode, computed = inference.posterior, inference.mode, inference.computed
     if isinstance(mode, Mode) and not mode.is_singular:
-        inference = replace(inference, constant_at_mode=rounded_contrasts(posterior, mode.gaussian))
+        inference = replace(inference, constant_at_mode=rounded_constants(posterior, mode.gaussian))
     if computed and (constants := _constant_in(computed, posterior)):
         inference = replace(inference, computed=_with_constants(computed, constants))
     return inference
@@ -33,7 +33,8 @@ def _constant_in(computed: Computed, posterior: Posterior) -> dict[int, float]:
     points = computed.points.reshape(-1, posterior.dimension)
     values = computed.values.reshape(len(points), -1)
     found = {}
-    for n, value in constant_contrasts(posterior, points, values).items():
+    readout = posterior.readout
+    for n, value in constant_quantities(readout.quantities, readout.values, points, values).items():
         # A grid can see a spread that is too rare to be among its draws.
         has_rare_spread = not np.ptp(values[:, n]) and computed.summaries.sd[n] > _ROUNDING_OF_SUMS * abs(value)
         if not has_rare_spread:

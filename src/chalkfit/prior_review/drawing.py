@@ -12,6 +12,7 @@ from chalkfit.binding.layout import Layout, find_levels, place_parameters
 from chalkfit.binding.prior import draw_prior
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.expressions import Expr, walk
+from chalkfit.inference.constants import constant_quantities
 from chalkfit.language import Definition, Model, Parameter, parameters_in
 from chalkfit.language.leaves import AtLevels, ColumnLeaf, MatchesLeaf, ScheduleLeaf, SummaryLeaf
 from chalkfit.tables import table_of
@@ -54,7 +55,12 @@ def draw_what_can_be(model: Model, bound: BoundModel | None, rng: np.random.Gene
         bound = _bind_part(model, bound, names)
     affordable = _MOST_NUMBERS // max(len(bound.quantities), 1)
     count = min(_DRAWS, max(_FEWEST_DRAWS, affordable))
-    return PriorDraws(bound, bound.with_derived(draw_prior(bound, rng, count)))
+    parameters = draw_prior(bound, rng, count)
+    values = bound.with_derived(parameters)
+    with np.errstate(all="ignore"):
+        for n, value in constant_quantities(bound.quantities, bound.with_derived, parameters, values).items():
+            values[:, n] = value
+    return PriorDraws(bound, values)
 
 
 def _bind_part(model: Model, bound: BoundModel | None, names: set[str]) -> BoundModel:

@@ -34,7 +34,7 @@ FIT = Contents(
     "fit.chalkfit",
     (
         *_REPORT,
-        *("estimates.csv", "draws.csv"),
+        *("estimates.csv", "draws.csv", "fitted.csv"),
         *_figures("fit", "states", "random-curves", "prior-posterior", "corner", "intervals", "trace", "ranks"),
     ),
 )

@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 
     from chalkfit.figures.canvas import Format
 
+# A table with more columns is set closer, so that it fits across a page.
+_MOST_ROOMY_COLUMNS = 6
+# A cell with more characters, or a longer word, gives way to the others, and may break anywhere. Numbers stay whole.
+_LONGEST_HANDY_CELL, _LONGEST_HANDY_WORD = 50, 22
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -42,6 +47,10 @@ class Rows:
     def used(self) -> list[int]:
         """The positions of the columns that are not empty."""
         return [n for n in range(len(self.headers)) if any(row[n] for row in self.rows)]
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.used) > _MOST_ROOMY_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -148,4 +157,9 @@ def _templates() -> jinja2.Environment:
     )
     environment.globals["lines_to_add"] = LINES_TO_ADD
     environment.filters["kind"] = lambda part: type(part).__name__
+    environment.tests["unwieldy"] = _is_unwieldy
     return environment
+
+
+def _is_unwieldy(cell: str) -> bool:
+    return len(cell) > _LONGEST_HANDY_CELL or any(len(word) > _LONGEST_HANDY_WORD for word in cell.split())

@@ -17,9 +17,9 @@ from chalkfit.language.correlations import written_prior
 from chalkfit.language.syntax import Statement
 from chalkfit.report.columns import in_words
 from chalkfit.report.document import Part, Quotation, Rows
+from chalkfit.report.repeating import how_to_repeat
 from chalkfit.results import Result, strict
 from chalkfit.rounding import percent
-from chalkfit.settings import Selection
 from chalkfit.version import __version__
 
 # A longer list is no longer a sentence. The report shows the whole model elsewhere.
@@ -42,28 +42,15 @@ def methods(result: Result) -> list[Part]:
     for status, words in _FLAGGED.items():
         if names := [name.replace("_", " ") for name, check in result.counted_checks.items() if check.status == status]:
             sentences.append(f"{words}: {listing(names)}.")
-    return ["A paragraph to adapt for a paper:", Quotation(" ".join(sentences)), "To repeat the fit:", record(result)]
+    return ["A paragraph to adapt for a paper:", Quotation(" ".join(sentences)), *how_to_repeat(result), record(result)]
 
 
 def record(result: Result) -> Rows:
-    """What it takes to repeat the fit."""
-    rows = [["seed", str(result.seed)], ["software", software()]]
-    if result.bound:
-        rows.append(["data", "; ".join(_data_and_options(result.selection, result.bound.table.source))])
+    """What must be the same for the numbers to repeat."""
+    rows = [["software", software()]]
     if digest := data_hash(result):
         rows.append(["data hash", "SHA-256 " + " ".join(textwrap.wrap(digest, _DIGITS_IN_A_GROUP))])
     return Rows(["", ""], rows)
-
-
-def _data_and_options(selection: Selection, source: str) -> list[str]:
-    chosen = {"--where": selection.where, "--sheet": selection.sheet, "--range": selection.range}
-    return [
-        " ".join(filter(None, selection.files)) or file_name(source),
-        *(f"{option} {value}" for option, value in chosen.items() if value),
-        *(["--transpose"] if selection.transpose else []),
-        *(f"--join {name or 'a frame'}" for name in selection.join),
-        *(f"--missing {marker}" for marker in selection.missing),
-    ]
 
 
 def software() -> str:

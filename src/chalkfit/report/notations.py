@@ -21,6 +21,8 @@ GREEK = dict(
     )
 )
 _GREEK_COMMANDS = {letter: f"\\{name}" for name, letter in GREEK.items()} | {"φ": r"\varphi", "ε": r"\varepsilon"}
+# In characters. So many fit across a phone.
+_LONGEST_UNBROKEN_TEXT = 36
 
 
 class MathML:
@@ -30,6 +32,8 @@ class MathML:
         return f"<mi>{escape(text)}</mi>"
 
     def word(self, text: str) -> str:
+        if len(text) > _LONGEST_UNBROKEN_TEXT:
+            return self.text(text)
         return f'<mi mathvariant="normal">{escape(text)}</mi>'
 
     def number(self, text: str) -> str:
@@ -39,6 +43,8 @@ class MathML:
         return f'<mo stretchy="false">{escape(text)}</mo>'
 
     def text(self, text: str) -> str:
+        if len(text) > _LONGEST_UNBROKEN_TEXT:  # MathML never wraps, but HTML inside it does.
+            return f'<mtext><span class="prose">{escape(text)}</span></mtext>'
         return f"<mtext>{escape(text).replace(' ', '&#160;')}</mtext>"
 
     def space(self, ems: float) -> str:

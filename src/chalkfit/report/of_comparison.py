@@ -7,10 +7,12 @@ from chalkfit.comparison.questions import what_is_predicted
 from chalkfit.comparison.result import ComparisonResult, Score
 from chalkfit.errors import listing
 from chalkfit.report.contents import COMPARISON
+from chalkfit.report.data_summary import data_summary
 from chalkfit.report.document import Album, Document, Notice, Part, Quotation, Rows
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import record
 from chalkfit.report.of_fit import MOST_FIGURES_OF_A_KIND, fit_figures, model_parts
+from chalkfit.report.repeating import how_to_repeat
 from chalkfit.report.summary import estimates, verdict
 from chalkfit.rounding import with_error
 from chalkfit.tables import csv_text
@@ -37,11 +39,12 @@ def write_comparison(comparison: ComparisonResult, folder: Folder, *, pdf: bool 
     album = Album.for_folder(pdf)
     lead = [Notice(comparison.status, comparison.verdict, is_verdict=True)]
     lead += [Notice("warn", warning) for warning in comparison.warnings]
-    sections = {"Scores": _scores(comparison, album)}
+    sections = {"Scores": _scores(comparison, album), "Data": data_summary(comparison.models[comparison.best].fit)}
     for number, (name, score) in enumerate(comparison.models.items(), 1):
         parts = [*verdict(score.fit), *model_parts(score.fit), *estimates(score.fit)]
         if number <= MOST_FIGURES_OF_A_KIND:
             parts += fit_figures(score.fit, album)
+        parts += how_to_repeat(score.fit)
         sections[f"Model {number}: {name}"] = parts
     sections["Methods"] = _methods(comparison)
     document = Document(f"Comparison of {listing(comparison.models, most=4)}", lead, sections)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from chalkfit import figures
+from chalkfit.arrays import in_blocks
 from chalkfit.binding.hidden import main_responses
 from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
@@ -15,7 +16,9 @@ from chalkfit.display.hidden import shown_names
 from chalkfit.figures.arrangement import can_be_arranged
 from chalkfit.figures.over_time import WantedStates
 from chalkfit.figures.quantities import is_drawable
+from chalkfit.prediction.fitted_table import fitted_columns, fitted_row_count
 from chalkfit.report.contents import FIT
+from chalkfit.report.data_summary import data_summary
 from chalkfit.report.document import Album, Document, Folded, Formulas, Part, Verbatim
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import data_hash, file_name, methods
@@ -28,6 +31,10 @@ from chalkfit.tables import csv_text
 MOST_FIGURES_OF_A_KIND = 6
 # About 40 MB of text, which a spreadsheet still opens.
 _MOST_NUMBERS_IN_DRAWS = 2_000_000
+# All that a sheet of Excel holds, below its header.
+_MOST_FITTED_ROWS = 1_048_575
+# Text is made for so many cells at a time, since each is an object until its line is joined.
+_CELLS_IN_A_BLOCK = 500_000
 
 
 def fit_html(result: Result, *, states: WantedStates = False) -> str:
@@ -59,6 +66,8 @@ def fit_files(result: Result, *, pdf: bool = False, states: WantedStates = False
     tables = {"estimates.csv": _estimates_csv(result)}
     if result.draws:
         tables["draws.csv"] = _draws_csv(result)
+    if result.bound and fitted_row_count(result.bound) <= _MOST_FITTED_ROWS:
+        tables["fitted.csv"] = _fitted_csv(result)
     document = _document(result, album, states)
     as_json = result.to_dict() | {"data_sha256": data_hash(result)}
     return album.files(document, as_json, tables)
@@ -118,6 +127,7 @@ def _document(result: Result, album: Album, states: WantedStates) -> Document:
     sections: dict[str, list[Part]] = {
         "Estimates": estimates(result),
         "Fit": fit_figures(result, album),
+        "Data": [*data_summary(result), *_without_fitted_csv(result)],
         "States": _states(result, album, states),
         "Model": model_parts(result),
         "Priors": [album.add("prior-posterior", figures.prior_posterior, result)] if has_priors else [],
@@ -155,6 +165,20 @@ def _estimates_csv(result: Result) -> str:
         "status": [result.status] * len(result.estimates),
     }
     return csv_text({"name": list(result.estimates), **columns, **every})
+
+
+def _fitted_csv(result: Result) -> str:
+    columns = fitted_columns(result)
+    header = csv_text(dict.fromkeys(columns, ()))
+    blocks = in_blocks(len(columns["fitted"]), len(columns), _CELLS_IN_A_BLOCK)
+    texts = (csv_text({name: cells[block] for name, cells in columns.items()}) for block in blocks)
+    return "".join([header, *(text.removeprefix(header) for text in texts)])
+
+
+def _without_fitted_csv(result: Result) -> list[Part]:
+    if not result.bound or (count := fitted_row_count(result.bound)) <= _MOST_FITTED_ROWS:
+        return []
+    return [f"There is no fitted.csv, as no spreadsheet holds {count:,} rows. In Python, use fit.fitted_frame()."]
 
 
 def _draws_csv(result: Result) -> str:

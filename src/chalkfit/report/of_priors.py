@@ -6,17 +6,16 @@ from chalkfit import figures
 from chalkfit.display.priors import derived_unit
 from chalkfit.figures.arrangement import arrange, can_be_arranged
 from chalkfit.prior_review.result import PriorsResult, Range
+from chalkfit.prior_review.wording import median_text, range_text
 from chalkfit.report.contents import PRIORS
 from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, Part, Rows, Verbatim
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import file_name, software
 from chalkfit.report.of_fit import MOST_FIGURES_OF_A_KIND
-from chalkfit.rounding import percent, span, three_digits
+from chalkfit.rounding import percent
 from chalkfit.tables import csv_text
 
 _MOST_DERIVED_DRAWN = 6
-# The ends of a range are rounded as if their error were this part of its width, which gives about three digits.
-_PARTS_OF_A_RANGE = 12
 
 
 def write_priors(priors: PriorsResult, folder: Folder, *, pdf: bool = False) -> tuple[Path, ...]:
@@ -89,11 +88,10 @@ def _predictions(priors: PriorsResult, album: Album, interval: str) -> list[Part
 
 
 def _cells(found: Range, unit: str) -> list[str]:
-    if found.median is None or found.lower is None or found.upper is None:
+    if found.median is None:
         return ["none", ""]
-    width = found.upper - found.lower
-    ends = span(found.lower, found.upper, width / _PARTS_OF_A_RANGE) if width > 0 else ""
-    return [f"{three_digits(found.median)} {unit}".strip(), ends and f"{ends} {unit}".strip()]
+    ends = "" if found.lower == found.upper else range_text(found)
+    return [f"{median_text(found)} {unit}".strip(), ends and f"{ends} {unit}".strip()]
 
 
 def _csv(priors: PriorsResult) -> str:

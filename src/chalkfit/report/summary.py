@@ -59,6 +59,7 @@ def estimates(result: Result, most_levels: int | None = None) -> list[Part]:
     with_forms = [name for name in shown_names(result) if name in result.closed_forms][:_MOST_LEVELS_SHOWN]
     parts += [f"Posterior: {name} ~ {result.closed_forms[name]}" for name in with_forms]
     parts += where_hidden_values_are(result, "in estimates.csv, draws.csv and the saved fit")
+    parts += wording.goodness_sentences(result)
     return [
         *parts,
         " ".join([*wording.provenance(result), result.read]).strip(),

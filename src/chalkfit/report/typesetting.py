@@ -15,6 +15,8 @@ from chalkfit.report.notations import GREEK, Latex, MathML
 
 # In characters as typed. A longer call may break across lines; this many fit a narrow page.
 _SHORT_CALL = 36
+# Likewise. A wider piece of a formula would run off a printed page, so it is cut up.
+_WIDEST_PIECE = 64
 # In ems: LaTeX's thin space, which stands between the factors of a product.
 _THIN_SPACE = 0.17
 # The equations of a scheme with more species would fill pages, and say less than the scheme.
@@ -92,8 +94,7 @@ class _Setter:
         return Line(left, self.after(sign, right), remark)
 
     def after(self, sign: str, phrase: Phrase) -> list[str]:
-        first, *rest = self.pieces(phrase)
-        return [self.to.row(self.to.row(), self.to.sign(sign), first), *rest]
+        return self.led_by(self.to.sign(sign), self.pieces(phrase))
 
     def reaction(self, statement: Statement) -> Line:
         to, small = self.to, replace(self, is_small=True)
@@ -118,10 +119,13 @@ class _Setter:
         """Browsers do not break a formula, so a long one is cut at its outer sums and commas."""
         to = self.to
         if (_is_sign(phrase, "+") or _is_sign(phrase, "-")) and not _is_sign(phrase.parts[1], "neg"):
-            sign = to.sign(_glyph(phrase.text))
-            return [*self.pieces(phrase.parts[0]), to.row(to.row(), sign, self.phrase(phrase.parts[1]))]
+            term = phrase.parts[1]
+            rest = self.pieces(term) if _width(term) > _WIDEST_PIECE else [self.phrase(term)]
+            return [*self.pieces(phrase.parts[0]), *self.led_by(to.sign(_glyph(phrase.text)), rest)]
+        if phrase.kind != "call" and _width(phrase) > _WIDEST_PIECE:
+            return self.cut_up(phrase)
         is_long = phrase.span.end - phrase.span.start > _SHORT_CALL
-        encloses = isinstance(_spelling(phrase.text), Radical | Fenced)
+        encloses = isinstance(_spelling(phrase.text), Radical | Fenced) and _width(phrase) <= _WIDEST_PIECE
         if phrase.kind != "call" or not phrase.parts or encloses or not is_long:
             return [self.phrase(phrase)]
         found = []
@@ -130,6 +134,33 @@ class _Setter:
             ending = to.sign(",") if n < len(phrase.parts) else to.number(")")
             found += [*leading, to.row(last, ending)]
         return [to.row(self.head(phrase.text), to.number("("), found[0]), *found[1:]]
+
+    def cut_up(self, phrase: Phrase) -> list[str]:
+        """What is too wide for a page is set in a line as it was typed, with a slash for its fraction."""
+        to, parts = self.to, phrase.parts
+        if phrase.kind == "brackets":
+            first, *rest = self.pieces(parts[0])
+            *leading, last = to.row(to.number("("), first), *rest
+            return [*leading, to.row(last, to.number(")"))]
+        if phrase.kind == "named":
+            return self.led_by(to.row(self.name(phrase.text), to.sign("=")), self.pieces(parts[0]))
+        if phrase.kind == "operation" and len(parts) == 1:
+            return self.led_by(self.spelt(phrase.text), self.pieces(parts[0]))
+        if phrase.kind not in ("operation", "comparison", "list", "names"):
+            return [self.phrase(phrase)]
+        signs = phrase.text.split() if phrase.kind in ("operation", "comparison") else [","] * (len(parts) - 1)
+        found = self.pieces(parts[0])
+        for sign, part in zip(signs, parts[1:], strict=True):
+            found += self.led_by(self.spelt(sign), self.pieces(part))
+        return found
+
+    def spelt(self, sign: str) -> str:
+        is_word = sign.isalpha() and sign != "neg"
+        return self.to.text(f" {sign} ") if is_word or sign == "^" else self.to.sign(_glyph(sign))
+
+    def led_by(self, sign: str, pieces: list[str]) -> list[str]:
+        """The empty row before the sign gives it the spacing of one between two terms."""
+        return [self.to.row(self.to.row(), sign, pieces[0]), *pieces[1:]]
 
     def clause(self, clause: Clause) -> list[str]:
         to = self.to
@@ -262,6 +293,13 @@ def _split(name: str) -> tuple[str, str]:
     letter = GREEK.get(found[1], found[1])
     subscript = found[2] or found[3] or ""
     return (letter, subscript) if len(letter) == 1 else ("", "")
+
+
+def _width(phrase: Phrase) -> int:
+    """Roughly, in characters. The two halves of a fraction stand above each other."""
+    if _is_sign(phrase, "/"):
+        return max(_width(_bare(part)) for part in phrase.parts)
+    return len(phrase.text) + sum(1 + _width(part) for part in phrase.parts)
 
 
 def _bare(phrase: Phrase) -> Phrase:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from chalkfit.arrays import Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.hidden import hidden_parameters, is_centred_on
 from chalkfit.checks import Check
@@ -87,17 +88,17 @@ def _similar_levels(bound: BoundModel) -> Iterator[str]:
             )
 
 
-def _rows_offered(bound: BoundModel) -> int:
-    """A row that only gives a dose has not been dropped."""
+def offered_rows(bound: BoundModel) -> Ints:
+    """Those that are used or dropped. A row that only gives a dose is neither."""
     if not bound.model.dose_tables:
-        return len(bound.table)
+        return np.arange(len(bound.table))
     from chalkfit.binding.doses.rows import only_gives_a_dose
 
-    return len(bound.table) - int(only_gives_a_dose(bound.layout.columns).sum())
+    return np.flatnonzero(~only_gives_a_dose(bound.layout.columns))
 
 
 def _rows_by_response(bound: BoundModel) -> dict[str, RowCount]:
-    offered = _rows_offered(bound)
+    offered = len(offered_rows(bound))
     return {
         seen.name: RowCount(
             used=len(seen),
@@ -115,7 +116,7 @@ def _all_rows(bound: BoundModel, by_response: Mapping[str, RowCount]) -> RowCoun
     used = len(bound.layout.rows)
     return RowCount(
         used=used,
-        dropped=_rows_offered(bound) - used,
+        dropped=len(offered_rows(bound)) - used,
         censored_left=sum(count.censored_left for count in by_response.values()),
         censored_right=sum(count.censored_right for count in by_response.values()),
         censored_between=sum(count.censored_between for count in by_response.values()),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -12,7 +13,8 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding.hidden import hidden_names
 from chalkfit.checks import Check, Status, standing, worst_status
-from chalkfit.settings import Selection
+from chalkfit.results.goodness import Goodness, goodness_of
+from chalkfit.settings import Method, Selection, Settings
 from chalkfit.version import __version__
 
 if TYPE_CHECKING:
@@ -52,6 +54,19 @@ class RowCount:
     censored_between: int = 0
 
 
+@dataclass(frozen=True)
+class Asked:
+    """What it takes to repeat a fit, beyond its level, its seed and its selection."""
+
+    method: Method
+    draws: int | None = None
+    has_axes: bool = False
+
+    @classmethod
+    def of(cls, settings: Settings) -> Asked:
+        return cls(settings.method, settings.draws, settings.axes is not None)
+
+
 @dataclass(frozen=True, repr=False)
 class Result:
     method: Literal["map", "mcmc", "grid", "exact"]
@@ -74,6 +89,7 @@ class Result:
     bound: BoundModel | None = None
     make_grid: Callable[[], Grid | None] | None = None
     selection: Selection = field(default_factory=Selection)
+    asked: Asked | None = None  # None for a fit that was saved without it
     read: str = ""  # which cells of which files were read, and how they were stacked and joined
     language: Literal["chalkfit", "stan", "python"] = "chalkfit"
     source_name: str = ""
@@ -113,6 +129,11 @@ class Result:
         sd = {name: math.sqrt(row[name]) for name, row in covariance.items()}
         return {a: {b: value / sd[a] / sd[b] for b, value in row.items()} for a, row in covariance.items()}
 
+    @cached_property
+    def goodness_of_fit(self) -> Mapping[str, Goodness]:
+        """R² and χ² by response, for those of which either means something."""
+        return goodness_of(self)
+
     @property
     def grid(self) -> Grid | None:
         """After the method "grid": the density on a rectangular grid, unless it is too correlated for one."""
@@ -146,6 +167,7 @@ class Result:
                 "closed_forms": self.closed_forms or None,
                 "covariance": self.covariance,
                 "correlation": self.correlation,
+                "goodness_of_fit": {name: vars(found) for name, found in self.goodness_of_fit.items()},
                 "log_evidence": self.log_evidence,
                 "log_evidence_error": self.log_evidence_error,
                 "checks": checks,

@@ -19,7 +19,7 @@ from chalkfit.checks import Check
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.inference.grids.grid import Grid
 from chalkfit.language import parse_model
-from chalkfit.results import Estimate, Result, RowCount
+from chalkfit.results import Asked, Estimate, Result, RowCount
 from chalkfit.settings import Selection
 from chalkfit.storage.archive import (
     FORMAT,
@@ -105,6 +105,7 @@ def _result(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Result:
         bound=_bound(archive, manifest, text, windows) if language == "chalkfit" else None,
         make_grid=(lambda: grid) if grid else None,
         selection=_typed(settings, Selection),
+        asked=_typed(manifest.get("asked"), Asked | None),
         read=_typed(manifest.get("read", ""), str),
         language=language,
         source_name=_typed(model["name"], str),

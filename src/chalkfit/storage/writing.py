@@ -19,6 +19,7 @@ def fit_bytes(result: Result) -> bytes:
         "chalkfit_version": __version__,
         "model": {"language": result.language, "name": result.source_name},
         "settings": {"method": result.method, "level": result.level, "seed": result.seed, **asdict(result.selection)},
+        "asked": result.asked and vars(result.asked),
         "description": result.description,
         "estimates": {name: vars(estimate) for name, estimate in result.estimates.items()},
         "covariance": result.covariance,

@@ -51,6 +51,16 @@ class Places:
         is_enough = len(self.origins) == 1 and not origin.is_row
         return f"{origin.source}, row {self.along[cell]}" if is_enough else self.describe(cell)
 
+    def rows_and_cells(self) -> tuple[Ints, list[str | None]]:
+        """For each cell its row in the file, or 0 if it has none; and its name, such as C5, where it has one."""
+        which = np.zeros(len(self.along), np.intp) if self.which is None else self.which
+        numbers = np.array([origin.number for origin in self.origins])[which]
+        is_row = np.array([origin.is_row for origin in self.origins])[which]
+        rows, columns = np.where(is_row, numbers, self.along), np.where(is_row, self.along, numbers)
+        letters = {column: column_letters(column) for column in np.unique(columns).tolist() if column}
+        pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+        return rows, [f"{letters[column]}{row}" if row and column else None for row, column in pairs]
+
     def line_name(self, cell: int) -> str:
         """What the file calls the table's row in which the cell stands."""
         along = int(self.along[cell])

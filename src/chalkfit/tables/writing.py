@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
@@ -18,9 +19,17 @@ def csv_text(columns: Mapping[str, Iterable[Any]], comments: Sequence[str] = ())
         for line in text.splitlines() or [""]
     ]
     lines.append(",".join(map(_text, columns)))
-    cells = [map(_cell, values.tolist() if isinstance(values, np.ndarray) else values) for values in columns.values()]
+    cells = map(_cells, columns.values())
     lines += (",".join(row) or '""' for row in zip_longest(*cells, fillvalue=""))
     return "\n".join(lines) + "\n"
+
+
+def _cells(values: Iterable[Any]) -> Iterable[str]:
+    if not isinstance(values, np.ndarray):
+        return map(_cell, values)
+    if values.dtype == np.float64:  # Most of a long table, so it takes the short way.
+        return ["" if text == "nan" else text for text in map(repr, values.tolist())]
+    return map(lru_cache(maxsize=None, typed=True)(_cell), values.tolist())
 
 
 def _cell(value: Any) -> str:

@@ -8,9 +8,7 @@ named by its content.
 
 import hashlib
 import io
-import os
 import re
-import shlex
 import zipfile
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
@@ -19,6 +17,7 @@ from typing import Any
 from chalkfit.api.inputs import read_model_file
 from chalkfit.errors import ChalkfitError
 from chalkfit.settings import LEVEL
+from chalkfit.shell import command_line, terminal_name
 from chalkfit.workbench.requests import DataFile, Inputs, Originals
 
 # Enough that two copies neither share a name nor look like misspellings of each other.
@@ -46,9 +45,7 @@ def describe_command(inputs: Inputs, originals: Originals, uses_file_names: bool
             paths = [copies["data"]]
     data, joined = paths[: len(inputs.tables)], paths[len(inputs.tables) :]
     words = ["chalkfit", "fit", copies.get("model", str(originals.model)), *data, *_options(inputs, joined)]
-    if os.name == "nt":
-        return {"line": " ".join(map(quoted_for_windows, words)), "terminal": "the Command Prompt", "copies": copies}
-    return {"line": shlex.join(words), "terminal": "a terminal", "copies": copies}
+    return {"line": command_line(words), "terminal": terminal_name(), "copies": copies}
 
 
 def zipped_copies(inputs: Inputs) -> bytes:
@@ -57,15 +54,6 @@ def zipped_copies(inputs: Inputs) -> bytes:
         for path, content in _folder_of_copies(inputs).items():
             archive.writestr(path, content)
     return packed.getvalue()
-
-
-def quoted_for_windows(word: str) -> str:
-    """subprocess.list2cmdline leaves dose>0 bare, which the Command Prompt takes for output to a file named 0."""
-    if re.fullmatch(r"[\w.:\\-]+", word):
-        return word
-    # Backslashes are special only before a quotation mark, the closing one included.
-    escaped = re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""')
-    return f'"{escaped}"'
 
 
 def _options(inputs: Inputs, joined: list[str]) -> list[str]:

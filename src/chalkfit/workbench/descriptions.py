@@ -40,6 +40,7 @@ def describe_fit(result: Result) -> dict[str, Any]:
         "remarks": [
             *where_hidden_values_are(result, "in the saved fit"),
             *filter(None, [result.read]),
+            *wording.goodness_sentences(result),
             *wording.provenance(result),
             *result.notes,
         ],

@@ -16,7 +16,7 @@ from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode
 from chalkfit.inference.mode.peaks import Peak, Search
 from chalkfit.inference.summaries import CHAINS, DRAWS_PER_CHAIN, Computed, independent_draws, summarise_blocks
 from chalkfit.posterior import ModelPosterior
-from chalkfit.rounding import within
+from chalkfit.rounding import within, zero_if_rounding
 from chalkfit.transforms.box import off_the_bounds
 
 # Derived quantities have no closed form, so they are summarised from more draws than are kept. The draws stop at
@@ -136,5 +136,5 @@ class ClosedForm:
 
 def _spelt(family: Family, a: float, b: float) -> str:
     """Such as "Gamma(12, 3.5)". A Normal's mean gets the digits that its sd calls for."""
-    first = within(a, b, least_digits=8) if family is NORMAL else f"{a:.8g}"
+    first = within(zero_if_rounding(a, -b, b), b, least_digits=8) if family is NORMAL else f"{a:.8g}"
     return f"{family.name}({first}, {b:.8g})"

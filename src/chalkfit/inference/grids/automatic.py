@@ -9,7 +9,7 @@ import numpy as np
 from chalkfit import capacity
 from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
-from chalkfit.inference.constants import rounded_contrasts
+from chalkfit.inference.constants import rounded_constants
 from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.grids.frame import Frame
 from chalkfit.inference.grids.lattice import Lattice, shifts
@@ -92,7 +92,7 @@ def settle_grid(
     negligible = _NEGLIGIBLE[posterior.dimension]
     # A ratio whose denominator can be zero has quantiles, but moments that no refinement settles.
     may_diverge = np.array([each.is_derived and not each.is_bounded for each in posterior.readout.quantities])
-    rounded = list(rounded_contrasts(posterior, search.best))
+    rounded = list(rounded_constants(posterior, search.best))
     earlier: tuple[Summaries, float] | None = None
     while True:
         frame, lattice = _covering(posterior, frame, negligible, most_points)
