@@ -16,6 +16,8 @@ _MOST_WHOLE_DIGITS = 7
 _DIGITS_WITHOUT_AN_ERROR = 3
 # An end of an interval is near zero if it is within this part of the error from it.
 _PARTS_OF_AN_ERROR = 3
+# An error that is tiny beside its interval, as that within one of two modes is, would leave the ends unrounded.
+_MOST_ERRORS_IN_AN_INTERVAL = 100
 # Sums and differences of numbers are off by less than this share of their size.
 _ROUNDING_ERROR = 1e-12
 _DIGITS_OF_A_MEASUREMENT = 4
@@ -54,7 +56,7 @@ def with_error(value: float, error: float | None) -> str:
 
 def span(lower: float, upper: float, error: float | None = None) -> str:
     """Such as 37.66 to 38.93. An end that is near zero keeps two digits of its own."""
-    error = error or (upper - lower) / SDS_IN_AN_INTERVAL
+    error = max(error or (upper - lower) / SDS_IN_AN_INTERVAL, (upper - lower) / _MOST_ERRORS_IN_AN_INTERVAL)
     ends, power = rounded([lower, upper], error)
     is_on_one_side = lower * upper >= 0
     texts = []

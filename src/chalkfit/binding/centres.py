@@ -33,8 +33,9 @@ def centre_of(distribution: Distribution) -> Centre | None:
 
 
 def known_trials(seen: Observations) -> Floats | None:
-    """For counts out of a known number, that number on each row. A row of no trials counts as one, to divide by."""
+    """For counts out of a known number, that number on each row. NaN for no trials, which have no share."""
     trials = expressions_in(seen.distribution)[0]
     if not seen.distribution.traits.has_trials or uncertain(trials):
         return None
-    return np.maximum(known_values(trials, len(seen)), 1)
+    counts = known_values(trials, len(seen))
+    return np.where(counts > 0, counts, np.nan)

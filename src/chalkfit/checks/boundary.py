@@ -13,9 +13,10 @@ from chalkfit.checks.one_sided import one_sided_text
 from chalkfit.checks.thresholds import check_thresholds
 from chalkfit.distributions import Axis
 from chalkfit.distributions.distribution import Truncated
+from chalkfit.expressions.intervals import closure
 from chalkfit.inference.record import Inference
 from chalkfit.posterior import ModelPosterior, Posterior
-from chalkfit.rounding import percent
+from chalkfit.rounding import percent, zero_if_rounding
 
 # In standard deviations. An edge that is nearer to the mode cuts about 7% or more off its Gaussian.
 _NEAREST_EDGE = 1.5
@@ -97,7 +98,13 @@ def _on_bound(inference: Inference[Posterior]) -> dict[int, float]:
     """By their position, the parameters whose mode is on a bound, with that bound."""
     if not (at_mode := inference.at_mode):
         return {}
-    return {n: at_mode.values[n] for n in np.flatnonzero(at_mode.mode.on_bound).tolist()}
+    ranges = [quantity.range for quantity in inference.posterior.readout.quantities]
+    return {n: _as_typed(at_mode.values[n], *ranges[n]) for n in np.flatnonzero(at_mode.mode.on_bound).tolist()}
+
+
+def _as_typed(value: float, lower: float, upper: float) -> float:
+    """An upper bound is reached as the lower one plus the width, which is off by rounding."""
+    return closure((lower, upper))[1] if zero_if_rounding(value - upper, lower - upper, upper - lower) == 0 else value
 
 
 def _exactly(bound: float) -> str:

@@ -17,7 +17,7 @@ from chalkfit.checks.predictive_residuals import Residuals
 from chalkfit.distributions import BETA, BINOMIAL, EXPONENTIAL, GAMMA, LOG_NORMAL, NORMAL, POISSON, WEIBULL, Family
 from chalkfit.distributions.distribution import Distribution
 from chalkfit.errors import listing
-from chalkfit.rounding import within
+from chalkfit.rounding import within, zero_if_rounding
 
 # The least departures that matter. They are judgements, and benchmarks/check_rates.py measures what they give.
 _LEAST_TREND = 0.01  # as a share of the residuals' variance
@@ -65,7 +65,7 @@ def trend(bound: BoundModel, residuals: Residuals, threshold: float) -> Finding 
         column = max(columns, key=lambda column: tested[column][0].z)
         departure, row = tested[column]
         x = residuals.predictors[column]
-        place = within(x[row], np.ptp(x), least_digits=3)
+        place = within(zero_if_rounding(x[row], x.min(), x.max()), np.ptp(x), least_digits=3)
         side = _side_near(mean, x, x[row])
         problem = f"The curve misses a trend in {column}: near {column} = {place}, {name} lies {side} it."
         return Finding("trend", departure.size, f"{problem} {remedy}")

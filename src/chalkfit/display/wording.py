@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from chalkfit.errors import counted
 from chalkfit.results import Estimate, Goodness, Result, RowCount
-from chalkfit.rounding import percent, rounded, span, three_digits, with_error, within, zero_if_rounding
+from chalkfit.rounding import percent, rounded, span, three_digits, with_error, within
 
 # Without a standard deviation to round by, a part of the interval's width stands in. These choose digits, no more.
 _PARTS_FOR_A_MEDIAN = 8
-_PARTS_FOR_AN_END, _FINEST_PARTS = 3, 300
+_PARTS_FOR_AN_END = 3
 # A few thousand draws cannot tell a smaller probability from zero.
 _LEAST_CHANCE = 0.001
 # This near to 0 or 1, a probability gets a third decimal.
@@ -107,16 +107,13 @@ def interval(estimate: Estimate) -> str:
     if estimate.lower is None or estimate.upper is None or _is_constant(estimate):
         return ""
     width = (estimate.upper - estimate.lower) / _PARTS_FOR_AN_END
-    # Between separate modes there is no sd, and the error within one can be tiny beside the interval.
-    error = estimate.sd or max(estimate.map_sd or width, width / _FINEST_PARTS)
+    error = estimate.sd or estimate.map_sd or width
     return span(estimate.lower, estimate.upper, min(error, width))
 
 
 def at_mode(estimate: Estimate) -> str:
     if estimate.map is not None and not estimate.map_sd and estimate.sd:
-        # A parameter's bound is the user's own number. What is derived from one may be off by rounding.
-        mode = zero_if_rounding(estimate.map, -estimate.sd, estimate.sd) if estimate.is_derived else estimate.map
-        return within(mode, estimate.sd, least_digits=4)
+        return within(estimate.map, estimate.sd, least_digits=4)
     return "" if estimate.map is None else with_error(estimate.map, estimate.map_sd)
 
 

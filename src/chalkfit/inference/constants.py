@@ -52,10 +52,10 @@ def rounded_constants(posterior: Posterior, peak: Gaussian) -> dict[int, float]:
 
 
 def _usual_value(values: Floats) -> float | None:
-    """The median, if many of the values are exactly that."""
-    median = float(np.median(values))
-    is_usual = np.isfinite(values).all() and np.mean(values == median) >= _LEAST_SHARE_TIED
-    return median if is_usual else None
+    """The commonest, if many of the values are exactly that."""
+    distinct, counts = np.unique(values, return_counts=True)
+    is_usual = np.isfinite(distinct).all() and counts.max() >= _LEAST_SHARE_TIED * len(values)
+    return float(distinct[counts.argmax()]) if is_usual else None
 
 
 def _vary_by_rounding(

@@ -62,7 +62,9 @@ def on_own_rows(bound: BoundModel, seen: Observations, parameters: ParameterDraw
         if len(draws):
             found[:-1, block] = _from_draws(part, draws, typical, repeats, mass)
         if parameters.mode is not None:
-            found[0, block] = part.expected(centres)[0]
+            # A mode on a bound, as where a spread is 0, may have no curve.
+            at_mode = part.expected(centres)[0]
+            found[0, block] = np.where(np.isfinite(at_mode), at_mode, found[0, block])
     if seen.series and len(centres):
         found[-1] = _band(curve.expected(curve.without_random_curves(centres)), mass)[0]
     return OnOwnRows(*np.where(np.isfinite(found), found, np.nan)[:, kind_of_row])

@@ -73,8 +73,8 @@ def _of_response(seen: Observations, offered: Ints) -> list[Part]:
         others = [index for index in roles.clusters if index != outermost]
         parts += _table(seen, offered, roles._replace(conditions=list(outermost), clusters=others), is_folded=True)
     if roles.clusters and not roles.numbers:
-        units = listing((" and ".join(index) for index in roles.clusters), last="or")
-        parts.append(f"n, the mean and the SD are of the rows. Those of one {units} are not independent repeats.")
+        units = listing(dict.fromkeys(name for index in roles.clusters for name in index), last="or")
+        parts.append(f"Here n, the mean and the SD are of the rows. Rows of one {units} are not independent repeats.")
     return parts
 
 
@@ -124,7 +124,7 @@ def _table(seen: Observations, offered: Ints, roles: DesignRoles, is_folded: boo
         units = _sorted(seen, index, seen.rows).codes
         header = "n of " + " × ".join(seen.columns[name].header for name in index)
         columns.append((header, [f"{len(np.unique(units[own])):,}" for own in members]))
-    is_level = np.ones(len(members), bool)
+    is_level = np.full(len(members), not roles.has_true_x)
     for position, name in enumerate(roles.numbers):
         values = seen.columns.numbers(name, seen.rows)
         is_level &= [len(own) > 0 and not np.ptp(values[own]) for own in members]
@@ -158,6 +158,7 @@ def _of_measurements(seen: Observations, members: list[Ints], is_level: list[boo
     values = seen.values if trials is None else seen.values / trials
     means, ranges = [], []
     for own, has_one_centre in zip(members, is_level, strict=True):
+        own = own[~np.isnan(values[own])]
         is_whole = len(own) > 0 and not seen.sides[own].any()
         means.append(_mean(values[own]) if has_one_centre and is_whole else "")
         ranges.append(_range(values[own][seen.sides[own] == 0]) if len(own) > 1 or not means[-1] else "")

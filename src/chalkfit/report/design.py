@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from chalkfit.binding.centres import centre_of
+from chalkfit.binding.hidden import true_values
 from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.distributions.distribution import expressions_in, untruncated
 from chalkfit.expressions import leaves
@@ -16,6 +17,7 @@ class DesignRoles(NamedTuple):
     conditions: list[str]  # such as the treatment
     clusters: list[tuple[str, ...]]  # the columns that name each kind of unit in a hierarchy, such as the litter
     numbers: list[str]  # those along which the response's centre moves
+    has_true_x: bool  # whether it also moves along a hidden value that another response measures
 
 
 def roles_of(model: Model, likelihood: Likelihood) -> DesignRoles:
@@ -41,6 +43,7 @@ def roles_of(model: Model, likelihood: Likelihood) -> DesignRoles:
         conditions=[name for name in used if name in labels and name not in clustering],
         clusters=list(dict.fromkeys(clusters)),
         numbers=[name for name in used if name in moving and name not in labels],
+        has_true_x=any(own.name in true_values(model, likelihood.name) for own in parameters),
     )
 
 

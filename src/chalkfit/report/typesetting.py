@@ -186,6 +186,9 @@ class _Setter:
                 return to.text(f"“{phrase.text}”")
             case "name":
                 return to.number("∞") if phrase.text == "inf" else self.name(phrase.text)
+            case "indexed" if _width(phrase) > _SHORT_CALL and all(part.kind in ("name", "text") for part in parts):
+                # Long labels wrap, and the closing bracket must follow their last line.
+                return to.row(self.name(phrase.text), to.text(f"[{', '.join(part.text for part in parts)}]"))
             case "indexed":
                 levels = (to.text(part.text) if part.kind in ("name", "text") else self.phrase(part) for part in parts)
                 return to.row(self.name(phrase.text), to.fenced(self.listed(list(levels)), "[]"))

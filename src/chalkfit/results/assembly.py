@@ -20,6 +20,7 @@ from chalkfit.inference.summaries import Computed
 from chalkfit.normal import normal_cdf, normal_half_width
 from chalkfit.posterior import Posterior
 from chalkfit.results.result import Estimate, Result
+from chalkfit.rounding import zero_if_rounding
 
 _MOST_NAMED = 4  # quantities in one note, which keeps it to a line or two
 
@@ -83,6 +84,8 @@ def _estimate(
         value, sd = at_mode.values[n], float(at_mode.sd[n])
         if sd == 0 and not is_zero_error_exact:
             sd = math.nan
+        if quantity.is_derived and at_mode.mode.on_bound.any() and math.isnan(sd):
+            value = _without_rounding(inference, n, value)
         found |= {"map": value, "map_sd": sd}
         if not inference.computed and not inference.endless:
             found |= _from_gaussian(quantity, value, sd, inference.mass)
@@ -96,6 +99,16 @@ def _estimate(
             found[key] = one_sided_end(inference.reference, inference.mass, n, side)
     finite = {key: float(value) for key, value in found.items() if math.isfinite(value)}
     return Estimate(quantity.unit, quantity.is_derived, **finite)
+
+
+def _without_rounding(inference: Inference[Posterior], n: int, value: float) -> float:
+    """For a derived quantity at a bound, such as 3 * a - 0.3 at a = 0.1. It has no error by which to be rounded."""
+    if not (reference := inference.reference):
+        return value
+    width = reference.width[n]
+    if width == 0 and reference.quantiles[0.5][n] == 0:  # Then its mode is 0 too, or is of no use.
+        return 0.0 if value == 0 else math.nan
+    return zero_if_rounding(value, -width, width)
 
 
 def _from_gaussian(quantity: Quantity, value: float, sd: float, mass: float) -> dict[str, float]:

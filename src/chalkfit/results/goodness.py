@@ -66,8 +66,10 @@ def _of_response(result: Result, bound: BoundModel, seen: Observations) -> Goodn
     r_squared = None
     if len(_positions_in(centre.expr)) < len(seen):  # With a parameter for each row, any data would be met.
         trials = known_trials(seen)
-        divisor = 1 if trials is None else trials
-        r_squared = _r_squared(measured / divisor, fitted / divisor, errors if is_weighted else None)
+        if trials is None:
+            r_squared = _r_squared(measured, fitted, errors if is_weighted else None)
+        else:
+            r_squared = _r_squared((measured / trials)[trials > 0], (fitted / trials)[trials > 0], None)
 
     if is_pearson:
         errors = _errors_of_counts(seen, fitted)
@@ -85,7 +87,7 @@ def _has_plain_residuals(bound: BoundModel, seen: Observations, centre: Centre) 
     if has_hidden or seen.series or seen.sides.any() or seen.distribution.family is BERNOULLI:
         return False
     trials = known_trials(seen)
-    return centre.footing != "share" or (trials is not None and trials.max() > 1)
+    return centre.footing != "share" or (trials is not None and bool((trials > 1).any()))
 
 
 def _fitted(result: Result, bound: BoundModel, seen: Observations, centre: Expr) -> Floats | None:
