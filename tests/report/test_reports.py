@@ -43,6 +43,7 @@ def test_the_folder_holds_the_results_at_full_precision(tubulin):
     assert (phi["name"], phi["unit"], float(phi["mean"])) == ("phi", "µm", result.estimates["phi"].mean)
     drawn = [float(row["gamma"]) for row in rows_of((folder / "draws.csv").read_bytes())]
     np.testing.assert_array_equal(drawn, result.draws["gamma"].ravel())
+    assert len(rows_of((folder / "fitted.csv").read_bytes())) == result.rows.used
 
 
 def test_asking_first_covers_every_file_of_a_fit(tubulin, tmp_path):
@@ -58,7 +59,7 @@ def test_the_report_is_small_and_in_order(tubulin):
     result, folder = tubulin
     html = (folder / "report.html").read_text(encoding="utf-8")
     assert len(html.encode()) < 2_000_000
-    assert headings(html) == ["Estimates", "Fit", "Model", "Priors", "Posterior", "Checks", "Methods"]
+    assert headings(html) == ["Estimates", "Fit", "Data", "Model", "Priors", "Posterior", "Checks", "Methods"]
     assert html.index(result.verdict) < html.index("<h2>")
     methods = html[html.index("<h2>Methods") :]
     assert all(part in methods for part in (chalkfit.__version__, "seed 1", data_hash(result)[:16], "Beta(2, 2)"))

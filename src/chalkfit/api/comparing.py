@@ -105,6 +105,8 @@ def compare(
         refits = 0 if leave_out is None else _REFITS
 
     fits = {name: item if isinstance(item, Result) else fit(item, selected, seed=seed) for name, item in named.items()}
+    # A table does not tell by which options it was read, and the report states them.
+    fits |= {name: replace(fits[name], selection=options.record(data)) for name in unfitted}
     compared = compare_fits(fits, folds, refits, seed)
     told = dict.fromkeys(fitted.read for fitted in fits.values() if fitted.read)
     comparison = shown(replace(compared, notes=(*compared.notes, *told)), render_comparison)

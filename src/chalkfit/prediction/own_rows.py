@@ -10,17 +10,17 @@ from chalkfit.arrays import BLOCK_VALUES, Floats, Ints, in_blocks
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import per_row, rowwise_leaves, slot
 from chalkfit.binding.observations import Observations
-from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.distributions.distribution import Truncated, expressions_in
 from chalkfit.prediction.bands import band_of
-from chalkfit.prediction.curves import Curve, curve_on
+from chalkfit.prediction.curves import Curve
+from chalkfit.prediction.curves_on_own_rows import CurveSums, with_sums
 from chalkfit.prediction.draws import ParameterDraws
 from chalkfit.prediction.scattered import on_a_typical_row
 
 # Draws times distinct rows, which take a few seconds. Past that there are fewer draws, but never fewer than these.
-_MOST_VALUES, _FEWEST_DRAWS = 100_000_000, 200
-# A random curve costs this many times as much on each row.
-_COST_OF_A_RANDOM_CURVE = 20
+_MOST_VALUES, _FEWEST_DRAWS = 50_000_000, 200
+# Likewise for the draws that pass through the filter of random curves. A long series leaves little doubt in them.
+_MOST_FILTERED_VALUES, _FEWEST_FILTERED = 500_000, 20
 # New measurements for each of 1,000 draws. The ends of a Normal's 95% band are then good to 0.04 and 0.013 standard
 # deviations. A table of few rows gets as many as fill one block.
 _FEWEST_REPEATS, _MOST_REPEATS = 4, 40
@@ -44,41 +44,44 @@ class OnOwnRows(NamedTuple):
 @np.errstate(all="ignore")
 def on_own_rows(bound: BoundModel, seen: Observations, parameters: ParameterDraws, mass: float) -> OnOwnRows:
     """The fitted value is the curve at the mode or, where there is none, the median of the drawn curves."""
-    whole = _curve_of(bound, seen)
-    firsts, kind_of_row = _alike_rows(whole)
+    whole = Curve(bound, seen.distribution, len(seen))
+    every_row = np.arange(len(seen))
+    firsts, set_of_row = (every_row, every_row) if seen.series else _alike_rows(whole)
     curve = whole.on_rows(firsts)
-    cost = len(seen) * _COST_OF_A_RANDOM_CURVE if seen.series else curve.size
-    draws = parameters.values[: max(_FEWEST_DRAWS, _MOST_VALUES // cost)]
-    if len(draws):
-        draws = curve.completed(draws, np.random.default_rng(0))
-    centres = draws if parameters.mode is None else curve.completed(parameters.mode, None)
+    found = np.full((len(OnOwnRows._fields), curve.size), np.nan)
+    if len(parameters.values):
+        draws = parameters.values[: max(_FEWEST_DRAWS, _MOST_VALUES // curve.size)]
+        found = _from_all_draws(curve, seen, draws, mass)
+    if (mode := parameters.mode) is not None:
+        fitted = formula = curve.expected(mode)[0]
+        if seen.series:
+            with_curves, extended = with_sums(curve, mode, CurveSums.at(bound, seen, mode).means)
+            fitted = with_curves.expected(extended)[0]
+        # A mode on a bound, as where a spread is 0, may have no curve.
+        found[[0, -1]] = np.where(np.isfinite(fitted), [fitted, formula], found[[0, -1]])
+    return OnOwnRows(*np.where(np.isfinite(found), found, np.nan)[:, set_of_row])
+
+
+def _from_all_draws(curve: Curve, seen: Observations, draws: Floats, mass: float) -> Floats:
+    """A row for each field of `OnOwnRows`, computed in blocks of bounded size."""
+    sums = None
+    if seen.series:
+        filtered = draws[: max(_FEWEST_FILTERED, _MOST_FILTERED_VALUES // len(seen))]
+        sums = CurveSums.at(curve.bound, seen, filtered)
+        draws = np.resize(filtered, draws.shape)
+    typical = None if _can_be_simulated(curve) else _typical_draw(draws)
+    repeats = _repeats(curve, len(draws)) if typical is None else 1
 
     found = np.full((len(OnOwnRows._fields), curve.size), np.nan)
-    typical = None if not len(draws) or _can_be_simulated(curve) else _typical_draw(draws)
-    repeats = _repeats(curve, len(draws)) if typical is None else 1
+    every_row = np.arange(curve.size)
     for block in in_blocks(curve.size, len(draws) * repeats):
         progress.report("Computing the fitted values", block.start / curve.size)
-        part = curve.on_rows(np.arange(curve.size)[block])
-        if len(draws):
-            found[:-1, block] = _from_draws(part, draws, typical, repeats, mass)
-        if parameters.mode is not None:
-            # A mode on a bound, as where a spread is 0, may have no curve.
-            at_mode = part.expected(centres)[0]
-            found[0, block] = np.where(np.isfinite(at_mode), at_mode, found[0, block])
-    if seen.series and len(centres):
-        found[-1] = _band(curve.expected(curve.without_random_curves(centres)), mass)[0]
-    return OnOwnRows(*np.where(np.isfinite(found), found, np.nan)[:, kind_of_row])
-
-
-def _curve_of(bound: BoundModel, seen: Observations) -> Curve:
-    if not seen.series:
-        return Curve(bound, seen.distribution, len(seen))
-    columns, labels = seen.columns, level_columns(bound.model)
-    cells = {
-        name: (columns[name].labels() if name in labels else columns[name].numbers())[seen.rows]
-        for name in predictors(bound.model, seen.likelihood)
-    }
-    return curve_on(bound, seen.name, cells)
+        part, extended = curve.on_rows(every_row[block]), draws
+        if sums:
+            found[-1, block] = _band(part.expected(filtered), mass)[0]
+            part, extended = with_sums(part, draws, sums.drawn(every_row[block], len(draws)))
+        found[:-1, block] = _from_draws(part, extended, typical, repeats, mass)
+    return found
 
 
 def _alike_rows(curve: Curve) -> tuple[Ints, Ints]:
@@ -110,11 +113,11 @@ def _repeats(curve: Curve, draws: int) -> int:
     return min(max(BLOCK_VALUES // max(curve.size * draws, 1), _FEWEST_REPEATS), _MOST_REPEATS)
 
 
-def _from_draws(curve: Curve, draws: Floats, typical: Floats | None, repeats: int, mass: float) -> Floats:
+def _from_draws(curve: Curve, draws: Floats, typical: int | None, repeats: int, mass: float) -> Floats:
     """Five rows: the median curve, and the ends of each band. Without a `typical` draw, measurements are simulated."""
     if typical is not None:
         credible = _band(curve.expected(draws), mass)
-        return np.vstack([credible, _widened_scatter(curve, typical, credible, mass)])
+        return np.vstack([credible, _widened_scatter(curve, draws[[typical]], credible, mass)])
     curve, draws = _with_arguments_known(curve, draws)
     measurements = curve.measurements_in_step(draws, repeats, seed=0)
     prediction = _band(measurements, mass, curve.distribution.is_discrete)
@@ -155,8 +158,8 @@ def _widened_scatter(curve: Curve, typical: Floats, credible: Floats, mass: floa
     return np.clip(np.round(ends) if curve.distribution.is_discrete else ends, lowest, highest)
 
 
-def _typical_draw(draws: Floats) -> Floats:
-    """The one nearest to the medians. The medians themselves may lie between two modes."""
+def _typical_draw(draws: Floats) -> int:
+    """Which is nearest to the medians. The medians themselves may lie between two modes."""
     spread = draws.std(axis=0)
     distances = np.square((draws - np.median(draws, axis=0)) / np.where(spread > 0, spread, 1)).sum(axis=1)
-    return draws[[np.argmin(distances)]]
+    return int(np.argmin(distances))

@@ -73,7 +73,7 @@ class Lanes:
 
     def by_row(self, by_step: list[Floats]) -> Floats:
         """The way back."""
-        stacked = np.moveaxis(np.array(by_step), 0, -1)
+        stacked = np.moveaxis(np.array(np.broadcast_arrays(*by_step)), 0, -1)
         stacked = np.broadcast_to(stacked, (*stacked.shape[:-2], *self.is_real.T.shape))
         flat = stacked.reshape(*stacked.shape[:-2], -1)
         return np.broadcast_to(flat if self.is_real.all() else flat[..., self.is_real.T.ravel()], self.shape)
