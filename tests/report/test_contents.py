@@ -41,7 +41,7 @@ def test_a_nested_design_is_summarised_by_its_treatment():
         "dropped": ["1", "0"],
         "n of litter": ["2", "3"],
         "mean ± SD": [with_error(np.mean(y[:3]), np.std(y[:3], ddof=1)), ""],
-        "range of uncensored": ["1.2 to 3.1", "6 to 7"],
+        "range of y, uncensored": ["1.2 to 3.1", "6 to 7"],
     }
     assert "one litter" in caveat
 
@@ -49,7 +49,7 @@ def test_a_nested_design_is_summarised_by_its_treatment():
 def test_a_curve_has_ranges_and_no_mean_and_replicated_doses_are_conditions():
     model = "data x, y, e\nb ~ Flat()\ny ~ Normal(b * x, e)"
     along = columns_of(summary_of(model, x=[-2.84e-14, 1, 2, 30], y=[0, 1, 2, 29], e=[1, 1, 2, 2])[1])
-    assert along == {"rows": ["all"], "n": ["4"], "x": ["0 to 30"], "range": ["0 to 29"]}
+    assert along == {"rows": ["all"], "n": ["4"], "x": ["0 to 30"], "range of y": ["0 to 29"]}
     at_doses = columns_of(summary_of(model, x=[10, 2] * 3, y=[9, 1, 10, 2, 11, 3], e=[1] * 6)[1])
     assert (at_doses["x"], at_doses["mean ± SD"]) == (["2", "10"], ["2.0 ± 1.0", "10.0 ± 1.0"])
 

@@ -94,12 +94,14 @@ def test_each_response_has_its_rows_and_a_definition_its_own_scale():
     np.testing.assert_allclose(frame["residual"], [-1, 1, -np.log(10), np.log(10)], atol=1e-5)
 
 
-def test_states_are_solved_and_rows_of_doses_are_left_out():
+def test_states_are_solved_and_rows_of_doses_are_left_out(monkeypatch):
+    monkeypatch.setattr(own_rows, "_MOST_ROWS_SIMULATED", 0)
     model = "data t, amt, y\nk ~ LogNormal(-1, 1)\nC -> 0 : k\nC += amt at t\ny ~ Normal(C, 0.2)"
     fit = chalkfit.fit(model, {"t": [0, 1, 2, 4], "amt": [10] + [None] * 3, "y": [None, 7, 5, 2.4]}, method="map")
     frame = fit.fitted_frame()
     assert list(frame["source_row"]) == [2, 3, 4]
     np.testing.assert_allclose(frame["fitted"], 10 * np.exp(-fit.estimates["k"].map * frame["t"]), rtol=1e-4)
+    assert (frame["prediction_lower"] < frame["credible_lower"]).all()
 
 
 def test_hidden_values_stand_on_their_rows_and_the_curve_is_at_the_measured_x():

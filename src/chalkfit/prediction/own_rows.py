@@ -115,10 +115,11 @@ def _repeats(curve: Curve, draws: int) -> int:
 
 def _from_draws(curve: Curve, draws: Floats, typical: int | None, repeats: int, mass: float) -> Floats:
     """Five rows: the median curve, and the ends of each band. Without a `typical` draw, measurements are simulated."""
+    if typical is None or curve.bound.model.solves:
+        curve, draws = _with_arguments_known(curve, draws)
     if typical is not None:
         credible = _band(curve.expected(draws), mass)
         return np.vstack([credible, _widened_scatter(curve, draws[[typical]], credible, mass)])
-    curve, draws = _with_arguments_known(curve, draws)
     measurements = curve.measurements_in_step(draws, repeats, seed=0)
     prediction = _band(measurements, mass, curve.distribution.is_discrete)
     return np.vstack([_band(curve.expected(draws), mass), prediction[1:]])
@@ -129,7 +130,7 @@ def _band(draws: Floats, mass: float, is_count: bool = False) -> Floats:
 
 
 def _with_arguments_known(curve: Curve, draws: Floats) -> tuple[Curve, Floats]:
-    """The arguments' values become further parameters, so that states are solved for only once."""
+    """The arguments' values become further parameters, so that the formula is computed only once."""
     exprs = list(dict.fromkeys(expressions_in(curve.distribution)))
     varying = per_row(*exprs)
     values, slots = [draws], {}

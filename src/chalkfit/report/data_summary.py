@@ -162,9 +162,9 @@ def _of_measurements(seen: Observations, members: list[Ints], is_level: list[boo
         is_whole = len(own) > 0 and not seen.sides[own].any()
         means.append(_mean(values[own]) if has_one_centre and is_whole else "")
         ranges.append(_range(values[own][seen.sides[own] == 0]) if len(own) > 1 or not means[-1] else "")
-    kind = "" if trials is None else " of shares"
-    measured = " of uncensored" if seen.sides.any() and not kind else ""
-    return [(f"mean ± SD{kind}", means), (f"range{kind}{measured}", ranges)]
+    subject = seen.name if trials is None else "shares"
+    uncensored = ", uncensored" if seen.sides.any() else ""
+    return [("mean ± SD" if trials is None else "mean share ± SD", means), (f"range of {subject}{uncensored}", ranges)]
 
 
 def _mean(values: Floats) -> str:
