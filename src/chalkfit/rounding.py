@@ -18,8 +18,10 @@ _DIGITS_WITHOUT_AN_ERROR = 3
 _PARTS_OF_AN_ERROR = 3
 # An error that is tiny beside its interval, as that within one of two modes is, would leave the ends unrounded.
 _MOST_ERRORS_IN_AN_INTERVAL = 100
-# Sums and differences of numbers are off by less than this share of their size.
-_ROUNDING_ERROR = 1e-12
+# As shares of the numbers' size: how far off a sum of many may be, and one difference.
+_ERROR_OF_A_SUM, _ERROR_OF_A_DIFFERENCE = 1e-12, 1e-15
+# Beside an instrument's 9.9e37 for an overload, a true -1 would pass for a rounding error.
+_LARGEST_ROUNDING_ERROR = 1e-6
 _DIGITS_OF_A_MEASUREMENT = 4
 
 
@@ -87,7 +89,8 @@ def zero_if_rounding(value: float, lower: float, upper: float) -> float:
 
     Size alone cannot tell that from a true 4.7e-14, so the value is judged by the range that it lies in.
     """
-    is_left_over = lower < 0 < upper and abs(value) < _ROUNDING_ERROR * (upper - lower) < math.inf
+    error = max(_ERROR_OF_A_SUM * min(-lower, upper), _ERROR_OF_A_DIFFERENCE * (upper - lower))
+    is_left_over = lower < 0 < upper and abs(value) < min(error, _LARGEST_ROUNDING_ERROR) and math.isfinite(error)
     return 0.0 if is_left_over else value
 
 

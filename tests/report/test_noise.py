@@ -43,6 +43,7 @@ def test_centred_data_have_their_middle_at_zero():
     fit = chalkfit.fit("data y\nm ~ Normal(0, 99)\ny ~ Normal(m, 99)\nd = m - mean(y)", {"y": CENTRED})
     assert "mean(y) is 0." in fit.notes and not re.search(NOISE, repr(fit))
     assert "4.7e-14 to 2, median 5e-14" in repr(chalkfit.explore({"C": [4.7e-14, 5e-14, 2]}))
+    assert "-1 to 9.9e+37, median 3" in repr(chalkfit.explore({"V": [-1, 3, 9.9e37]}))
 
 
 def test_an_interval_is_rounded_even_by_a_tiny_error():

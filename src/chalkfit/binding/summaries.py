@@ -42,8 +42,9 @@ def _value(binder: Binder, leaf: SummaryLeaf) -> float:
         )
     if leaf.function == "sd":
         return float(values.std(ddof=1))
-    total = zero_if_rounding(float(values.sum()), values.min(), values.max())
-    return total if leaf.function == "sum" else total / count
+    if not zero_if_rounding(float(values.mean()), values.min(), values.max()):
+        return 0.0
+    return float(values.sum() if leaf.function == "sum" else values.mean())
 
 
 def written_out(binder: Binder, leaf: SummaryLeaf) -> Expr:

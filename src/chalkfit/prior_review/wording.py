@@ -6,7 +6,6 @@ from chalkfit.errors import listing
 from chalkfit.expressions import Expr
 from chalkfit.language import Model, parameters_in
 from chalkfit.prior_review.result import Range
-from chalkfit.rounding import zero_if_rounding
 
 _DIGITS = 3
 # Numbers with up to this many digits before the point are written without an exponent.
@@ -25,8 +24,7 @@ def median_text(found: Range) -> str:
 def range_text(found: Range) -> str:
     if found.lower is None or found.upper is None:
         return ""
-    ends = (zero_if_rounding(end, found.lower, found.upper) for end in (found.lower, found.upper))
-    return " to ".join(_number_text(end, found.upper - found.lower) for end in ends)
+    return " to ".join(_number_text(end, found.upper - found.lower) for end in (found.lower, found.upper))
 
 
 def _number_text(value: float, width: float) -> str:

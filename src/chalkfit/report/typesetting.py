@@ -1,17 +1,25 @@
 """A model as mathematics, statement by statement as it was written."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from chalkfit.expressions import OPERATIONS
-from chalkfit.expressions.spellings import AsTyped, Fenced, Glyph, MathSpelling, Radical, Subscripted
+from chalkfit.expressions.spellings import Fenced, Radical, Subscripted
 from chalkfit.language import Model
 from chalkfit.language.syntax import Clause, Phrase, Statement
 from chalkfit.report.columns import in_words
 from chalkfit.report.mass_action import rates_of, steps_of
 from chalkfit.report.notations import GREEK, Latex, MathML
+from chalkfit.report.phrases import (
+    glyph_of,
+    has_exponent,
+    is_sign,
+    letter_and_subscript,
+    may_adjoin,
+    spelling_of,
+    width_of,
+    without_brackets,
+)
 
 # In characters as typed. A longer call may break across lines; this many fit a narrow page.
 _SHORT_CALL = 36
@@ -21,7 +29,6 @@ _WIDEST_PIECE = 64
 _THIN_SPACE = 0.17
 # The equations of a scheme with more species would fill pages, and say less than the scheme.
 _MOST_SPECIES = 20
-_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 
 class Line(NamedTuple):
@@ -113,19 +120,21 @@ class _Setter:
 
     def prefixed(self, prefix: str, name: str) -> str:
         """A word stands apart, since it is as upright as the prefix."""
-        return self.to.row(prefix, *([] if _split(name)[0] else [self.to.space(_THIN_SPACE)]), self.name(name))
+        return self.to.row(
+            prefix, *([] if letter_and_subscript(name)[0] else [self.to.space(_THIN_SPACE)]), self.name(name)
+        )
 
     def pieces(self, phrase: Phrase) -> list[str]:
         """Browsers do not break a formula, so a long one is cut at its outer sums and commas."""
         to = self.to
-        if (_is_sign(phrase, "+") or _is_sign(phrase, "-")) and not _is_sign(phrase.parts[1], "neg"):
+        if (is_sign(phrase, "+") or is_sign(phrase, "-")) and not is_sign(phrase.parts[1], "neg"):
             term = phrase.parts[1]
-            rest = self.pieces(term) if _width(term) > _WIDEST_PIECE else [self.phrase(term)]
-            return [*self.pieces(phrase.parts[0]), *self.led_by(to.sign(_glyph(phrase.text)), rest)]
-        if phrase.kind != "call" and _width(phrase) > _WIDEST_PIECE:
+            rest = self.pieces(term) if width_of(term) > _WIDEST_PIECE else [self.phrase(term)]
+            return [*self.pieces(phrase.parts[0]), *self.led_by(to.sign(glyph_of(phrase.text)), rest)]
+        if phrase.kind != "call" and width_of(phrase) > _WIDEST_PIECE:
             return self.cut_up(phrase)
         is_long = phrase.span.end - phrase.span.start > _SHORT_CALL
-        encloses = isinstance(_spelling(phrase.text), Radical | Fenced) and _width(phrase) <= _WIDEST_PIECE
+        encloses = isinstance(spelling_of(phrase.text), Radical | Fenced) and width_of(phrase) <= _WIDEST_PIECE
         if phrase.kind != "call" or not phrase.parts or encloses or not is_long:
             return [self.phrase(phrase)]
         found = []
@@ -156,7 +165,7 @@ class _Setter:
 
     def spelt(self, sign: str) -> str:
         is_word = sign.isalpha() and sign != "neg"
-        return self.to.text(f" {sign} ") if is_word or sign == "^" else self.to.sign(_glyph(sign))
+        return self.to.text(f" {sign} ") if is_word or sign == "^" else self.to.sign(glyph_of(sign))
 
     def led_by(self, sign: str, pieces: list[str]) -> list[str]:
         """The empty row before the sign gives it the spacing of one between two terms."""
@@ -186,7 +195,7 @@ class _Setter:
                 return to.text(f"“{phrase.text}”")
             case "name":
                 return to.number("∞") if phrase.text == "inf" else self.name(phrase.text)
-            case "indexed" if _width(phrase) > _SHORT_CALL and all(part.kind in ("name", "text") for part in parts):
+            case "indexed" if width_of(phrase) > _SHORT_CALL and all(part.kind in ("name", "text") for part in parts):
                 # Long labels wrap, and the closing bracket must follow their last line.
                 return to.row(self.name(phrase.text), to.text(f"[{', '.join(part.text for part in parts)}]"))
             case "indexed":
@@ -214,30 +223,30 @@ class _Setter:
                 return to.fenced(self.phrase(parts[0]))
             case "comparison":
                 pairs = zip(phrase.text.split(), parts[1:], strict=True)
-                return to.row(self.phrase(parts[0]), *(to.sign(_glyph(s)) + self.phrase(p) for s, p in pairs))
+                return to.row(self.phrase(parts[0]), *(to.sign(glyph_of(s)) + self.phrase(p) for s, p in pairs))
         return self.operation(phrase.text, *parts)
 
     def operation(self, sign: str, first: Phrase, second: Phrase | None = None) -> str:
         to = self.to
         if second is None:
-            return to.row(to.sign(_glyph(sign)) if sign == "neg" else to.text("not "), self.phrase(first))
+            return to.row(to.sign(glyph_of(sign)) if sign == "neg" else to.text("not "), self.phrase(first))
         if sign == "/" and not self.is_small:
-            return to.fraction(self.phrase(_bare(first)), self.phrase(_bare(second)))
+            return to.fraction(self.phrase(without_brackets(first)), self.phrase(without_brackets(second)))
         if sign == "^":
             # 2e3^2 must not read as 2 × 10³ with only the 10³ squared.
-            base = to.fenced(self.phrase(first)) if _has_exponent(first) else self.phrase(first)
-            return to.power(base, replace(self, is_small=True).phrase(_bare(second)))
+            base = to.fenced(self.phrase(first)) if has_exponent(first) else self.phrase(first)
+            return to.power(base, replace(self, is_small=True).phrase(without_brackets(second)))
         left, right = self.phrase(first), self.phrase(second)
-        if _is_sign(second, "neg") or (sign == "/" and _has_exponent(second)):
+        if is_sign(second, "neg") or (sign == "/" and has_exponent(second)):
             right = to.fenced(right)
         if sign == "*":
-            return to.row(left, to.space(_THIN_SPACE) if _may_adjoin(first, second) else to.sign(_glyph(sign)), right)
-        return to.row(left, to.text(f" {sign} ") if sign.isalpha() else to.sign(_glyph(sign)), right)
+            return to.row(left, to.space(_THIN_SPACE) if may_adjoin(first, second) else to.sign(glyph_of(sign)), right)
+        return to.row(left, to.text(f" {sign} ") if sign.isalpha() else to.sign(glyph_of(sign)), right)
 
     def call(self, phrase: Phrase) -> str:
         to = self.to
-        arguments = [self.phrase(_bare(part)) for part in phrase.parts]
-        match _spelling(phrase.text), arguments:
+        arguments = [self.phrase(without_brackets(part)) for part in phrase.parts]
+        match spelling_of(phrase.text), arguments:
             case Fenced(fences), [inside]:
                 return to.fenced(inside, fences)
             case Radical(degree), [inside]:
@@ -248,7 +257,7 @@ class _Setter:
         """What stands before the brackets of a call."""
         if function in self.variables:
             return self.name(function)
-        spelling = _spelling(function)
+        spelling = spelling_of(function)
         if isinstance(spelling, Subscripted):
             return self.to.subscript(self.to.word(spelling.word), self.to.number(spelling.subscript))
         return self.to.letter(function) if len(function) == 1 else self.to.word(function)
@@ -268,7 +277,7 @@ class _Setter:
 
     def name(self, name: str) -> str:
         to = self.to
-        letter, index = _split(name)
+        letter, index = letter_and_subscript(name)
         if not letter:
             return to.word(name)
         if not index:
@@ -276,53 +285,3 @@ class _Setter:
         if index.isdigit():
             return to.subscript(to.letter(letter), to.number(index))
         return to.subscript(to.letter(letter), to.letter(GREEK[index]) if index in GREEK else to.word(index))
-
-
-def _spelling(name: str) -> MathSpelling:
-    """Of an operation. Families and the model's own functions stand as typed."""
-    return OPERATIONS[name].math if name in OPERATIONS else AsTyped()
-
-
-def _glyph(sign: str) -> str:
-    spelling = _spelling(sign)
-    return spelling.character if isinstance(spelling, Glyph) else sign
-
-
-def _split(name: str) -> tuple[str, str]:
-    """A letter and its subscript, for such names as sigma_0, V0 and k_off. No letter for a name that is a word."""
-    found = re.fullmatch(r"([^\W\d_]+)(?:_(.+)|([0-9]+))?", name.translate(_DIGITS))
-    if not found:
-        return "", ""
-    letter = GREEK.get(found[1], found[1])
-    subscript = found[2] or found[3] or ""
-    return (letter, subscript) if len(letter) == 1 else ("", "")
-
-
-def _width(phrase: Phrase) -> int:
-    """Roughly, in characters. The two halves of a fraction stand above each other."""
-    if _is_sign(phrase, "/"):
-        return max(_width(_bare(part)) for part in phrase.parts)
-    return len(phrase.text) + sum(1 + _width(part) for part in phrase.parts)
-
-
-def _bare(phrase: Phrase) -> Phrase:
-    return phrase.parts[0] if phrase.kind == "brackets" else phrase
-
-
-def _is_sign(phrase: Phrase, sign: str) -> bool:
-    return phrase.kind == "operation" and phrase.text == sign
-
-
-def _has_exponent(phrase: Phrase) -> bool:
-    return phrase.kind == "number" and "e" in phrase.text.lower()
-
-
-def _may_adjoin(first: Phrase, second: Phrase) -> bool:
-    """Whether a product reads rightly without its dot, as 2 γ d does."""
-
-    def is_letter(phrase: Phrase) -> bool:
-        return phrase.kind == "name" and bool(_split(phrase.text)[0])
-
-    last = first.parts[1] if _is_sign(first, "*") else first
-    following = second.parts[0] if _is_sign(second, "^") else second
-    return (is_letter(last) or last.kind == "number") and is_letter(following)
