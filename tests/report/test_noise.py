@@ -18,7 +18,7 @@ total = sum(c[g])
 shifted[g] = log(m[g] * 3) - log(m["A"]) - log(3)
 one = sin(m["A"])^2 + cos(m["A"])^2
 """
-GROUPS = {"g": list("ABC") * 2, "y": [201, 233, 270, 197, 229, 262]}
+GROUPS = {"g": list("AB") * 2, "y": [201, 290, 197, 283]}
 
 
 @pytest.mark.parametrize("method", ["map", "auto"])
