@@ -16,6 +16,13 @@ _MOST_WHOLE_DIGITS = 7
 _DIGITS_WITHOUT_AN_ERROR = 3
 # An end of an interval is near zero if it is within this part of the error from it.
 _PARTS_OF_AN_ERROR = 3
+# An error that is tiny beside its interval, as that within one of two modes is, would leave the ends unrounded.
+_MOST_ERRORS_IN_AN_INTERVAL = 100
+# As shares of the numbers' size: how far off a sum of many may be, and one difference.
+_ERROR_OF_A_SUM, _ERROR_OF_A_DIFFERENCE = 1e-12, 1e-15
+# Beside an instrument's 9.9e37 for an overload, a true -1 would pass for a rounding error.
+_LARGEST_ROUNDING_ERROR = 1e-6
+_DIGITS_OF_A_MEASUREMENT = 4
 
 
 def rounded(values: Sequence[float], error: float | None) -> tuple[list[str], str]:
@@ -51,7 +58,7 @@ def with_error(value: float, error: float | None) -> str:
 
 def span(lower: float, upper: float, error: float | None = None) -> str:
     """Such as 37.66 to 38.93. An end that is near zero keeps two digits of its own."""
-    error = error or (upper - lower) / SDS_IN_AN_INTERVAL
+    error = max(error or (upper - lower) / SDS_IN_AN_INTERVAL, (upper - lower) / _MOST_ERRORS_IN_AN_INTERVAL)
     ends, power = rounded([lower, upper], error)
     is_on_one_side = lower * upper >= 0
     texts = []
@@ -75,6 +82,21 @@ def within(value: float, width: float, least_digits: int | None = None) -> str:
         return f"{value:.{least_digits}g}" if least_digits else three_digits(value)
     (shown,), power = rounded([value], width)
     return shown + power
+
+
+def zero_if_rounding(value: float, lower: float, upper: float) -> float:
+    """0 for what is left where numbers of both signs cancel, such as the mean of centred data.
+
+    Size alone cannot tell that from a true 4.7e-14, so the value is judged by the range that it lies in.
+    """
+    error = max(_ERROR_OF_A_SUM * min(-lower, upper), _ERROR_OF_A_DIFFERENCE * (upper - lower))
+    is_left_over = lower < 0 < upper and abs(value) < min(error, _LARGEST_ROUNDING_ERROR) and math.isfinite(error)
+    return 0.0 if is_left_over else value
+
+
+def as_measured(value: float, lower: float, upper: float) -> str:
+    """One of the values of a column with this range, with the digits that it takes to tell the range's ends apart."""
+    return within(zero_if_rounding(value, lower, upper), upper - lower, _DIGITS_OF_A_MEASUREMENT)
 
 
 def three_digits(value: float) -> str:
