@@ -62,7 +62,9 @@ def _folders(bound: BoundModel, saved: Path | None) -> list[Path]:
 def _found_in(folders: Sequence[Path], names: Sequence[str]) -> list[str] | None:
     """The paths of all these files, or None. A table to join may name its sheet and its cells after a #."""
     paths = []
-    for name in (PureWindowsPath(name).name for name in names):
+    for name in names:
+        if PureWindowsPath(name).anchor:
+            return None
         files = {name, name.partition("#")[0]}
         holding = [folder for folder in folders if any(os.path.isfile(folder / file) for file in files)]
         if not holding:

@@ -20,7 +20,7 @@ class Centre(NamedTuple):
     footing: Footing
 
 
-def centre_of(distribution: Distribution) -> Centre | None:
+def written_centre(distribution: Distribution) -> Centre | None:
     """None if it has no formula, as after truncation."""
     if isinstance(distribution, Member) and distribution.traits.location:
         return Centre(distribution.argument(distribution.traits.location), "linear")

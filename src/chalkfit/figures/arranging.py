@@ -9,17 +9,16 @@ from chalkfit.binding import BoundModel
 from chalkfit.binding.hidden import main_responses
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import find_column, level_columns, predictors
-from chalkfit.distributions.distribution import Member, expressions_in, untruncated
+from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
-from chalkfit.expressions import leaves
-from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, has_trials, is_binary
+from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary
 from chalkfit.figures.divisions import groups_of
 from chalkfit.figures.trajectories import Course, course_of
-from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import observations_of
 from chalkfit.prediction.random_curves import averaged_over_curves, columns_along, columns_of_formula
 from chalkfit.prediction.scattered import on_a_typical_row
 from chalkfit.prediction.true_values import along_true_values
+from chalkfit.prediction.typical import moving_the_centre
 
 MOST_SETTINGS = 8  # values of a second predictor that still count as groups
 _FEWEST_ROWS_A_SETTING = 3  # on average; fewer would show no curve
@@ -51,7 +50,7 @@ def arrange(fitted: BoundModel, response: str | None = None, x: str | None = Non
         labels.discard(course.time)  # A quantity may be reported at each time, as share[t] is.
     numeric = {name: seen.columns.numbers(name, seen.rows) for name in used if name not in labels}
     distinct = {name: len(np.unique(values)) for name, values in numeric.items()}
-    moving = moving_the_centre(seen)
+    moving = moving_the_centre(seen.likelihood)
 
     grouping = [name for name in used if name in labels]
     groups = groups_of(seen, grouping)
@@ -117,18 +116,6 @@ def _goes_along_curves(bound: BoundModel, seen: Observations, along: list[str], 
     numbers = [name for name in columns_of_formula(bound, seen) if name not in level_columns(bound.model)]
     own = [name for name in numbers if len(np.unique(seen.columns.numbers(name, seen.rows))) >= FEWEST_FOR_A_CURVE]
     return len(along) == 1 and along[0] not in level_columns(bound.model) and (along[0] in own or not own)
-
-
-def moving_the_centre(seen: Observations) -> set[str]:
-    """The columns that could be x. One of errors or of trials only shapes the scatter."""
-    base = untruncated(on_a_typical_row(seen.likelihood.distribution))
-    if isinstance(base, Member) and base.traits.location:
-        centre = [base.argument(base.traits.location)]
-    elif has_trials(seen):
-        centre = expressions_in(base)[1:]
-    else:
-        centre = [base.mean() or expressions_in(base)[0]]
-    return {leaf.name for leaf in leaves(ColumnLeaf, *centre)}
 
 
 def _varying(numeric: Mapping[str, Floats], groups: Mapping[str, Ints]) -> list[str]:

@@ -8,14 +8,14 @@ from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.errors import OptionError, counted, did_you_mean, listing
 from chalkfit.figures.any_column import only, where_it_holds, with_columns
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View
-from chalkfit.figures.arranging import FEWEST_FOR_AN_ECDF, MOST_SETTINGS, NotAPredictor, arrange, moving_the_centre
+from chalkfit.figures.arranging import FEWEST_FOR_AN_ECDF, MOST_SETTINGS, NotAPredictor, arrange
 from chalkfit.figures.choices import Choices
-from chalkfit.figures.contrast import Contrast, clusters_of, contrast_of, typical_of
+from chalkfit.figures.contrast import Contrast, clusters_of, contrast_of, kinds_of_replicate, typical_of
 from chalkfit.figures.divisions import RowDivision
 from chalkfit.figures.groups_of_rows import MOST_STYLES
 from chalkfit.figures.lifetimes import are_censored_times, require_lifetimes
 from chalkfit.prediction.parts import chosen_parts
-from chalkfit.prediction.typical import columns_behind
+from chalkfit.prediction.typical import columns_behind, moving_the_centre
 from chalkfit.tables import Table
 
 _MOST_PARTS = 12  # Each then has a colour and a dash of its own.
@@ -30,13 +30,14 @@ class RowSplit:
     colours: RowDivision
     panels: RowDivision
     pooled: RowDivision  # the replicates that share a place, such as the litters of a treatment
+    units: RowDivision  # the outermost of those, such as days rather than their plates, which alone are independent
     typical: Arrangement | None = None  # a typical one of those, if the model has it
     notes: tuple[str, ...] = ()  # on rows that are left out
 
     @classmethod
     def of_none(cls, plan: Arrangement) -> "RowSplit":
         whole = plan.divided([])
-        return cls(whole, whole, whole, whole)
+        return cls(whole, whole, whole, whole, whole)
 
 
 def compose(fitted: BoundModel, table: Table, choices: Choices, has_one_panel: bool) -> tuple[Arrangement, RowSplit]:
@@ -77,7 +78,7 @@ def _with_own_curves(plan: Arrangement, chosen: Names) -> Arrangement:
     if not settings:
         return plan
     plan = plan.grouped_by([*plan.grouping, *settings])
-    is_curve = plan.view is View.EXPECTED and moving_the_centre(plan.seen).isdisjoint(plan.held)
+    is_curve = plan.view is View.EXPECTED and moving_the_centre(plan.seen.likelihood).isdisjoint(plan.held)
     return replace(plan, view=View.CURVE) if is_curve else plan
 
 
@@ -115,7 +116,9 @@ def _along(plan: Arrangement, names: Names) -> Arrangement:
     if is_number and len(plan.divided(names)) > MOST_SETTINGS:
         return replace(_without_x(plan, View.ROWS), x=x)
     plan = _without_x(plan, View.LEVELS)
-    return plan.grouped_by([*plan.grouping, *(name for name in plan.held if name in moving_the_centre(plan.seen))])
+    return plan.grouped_by(
+        [*plan.grouping, *(name for name in plan.held if name in moving_the_centre(plan.seen.likelihood))]
+    )
 
 
 def _where_x_is_known(plan: Arrangement) -> tuple[Arrangement, tuple[str, ...]]:
@@ -205,7 +208,10 @@ def _split(plan: Arrangement, across: Names, colour: Names, panels: Names, order
     outer = plan.divided([name for name in told if name not in plan.grouping])
     pooled = [name for name in hidden if name in clusters or (outer.columns and plan.divided([name]).determines(outer))]
     typical = typical_of(plan, [name for name in pooled if name in clusters], shown)
-    return RowSplit(*divisions, plan.divided(pooled), typical)
+    outermost = next((index for index in kinds_of_replicate(plan) if not set(index).isdisjoint(pooled)), pooled)
+    return RowSplit(
+        *divisions, plan.divided(pooled), plan.divided([name for name in outermost if name in pooled]), typical
+    )
 
 
 def _listed_levels(plan: Arrangement, columns: Names, texts: Sequence[str]) -> list[str]:

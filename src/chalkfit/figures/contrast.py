@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.arranging import FEWEST_FOR_A_CURVE, MOST_SETTINGS, moving_the_centre
+from chalkfit.figures.arranging import FEWEST_FOR_A_CURVE, MOST_SETTINGS
 from chalkfit.figures.divisions import RowDivision
-from chalkfit.prediction.typical import cluster_columns, columns_behind, in_a_typical
+from chalkfit.prediction.typical import cluster_indices, columns_behind, in_a_typical, moving_the_centre
 
 _FEWEST_GROUPS_A_CONDITION = 2  # on average. With fewer, the groups are themselves the conditions.
 
@@ -21,7 +21,7 @@ class Contrast(NamedTuple):
 def contrast_of(plan: Arrangement) -> Contrast:
     """Empty unless the groups are replicates of something."""
     model, likelihood = plan.bound.model, plan.seen.likelihood
-    clusters = sorted(clusters_of(plan), key=lambda name: len(plan.divided([name])))
+    kinds, clusters = kinds_of_replicate(plan), clusters_of(plan)
     if not clusters:
         return Contrast()
     behind = [name for name in columns_behind(model, likelihood) if name not in (*clusters, plan.x)]
@@ -33,20 +33,27 @@ def contrast_of(plan: Arrangement) -> Contrast:
     if not conditions and numbers and plan.x is None:
         return Contrast(along=max(numbers, key=counts.__getitem__))
     conditions = conditions or [name for name in numbers if counts[name] <= MOST_SETTINGS]
-    if not conditions and len(clusters) > 1 and plan.divided(clusters[-1:]).determines(plan.divided(clusters[:1])):
-        conditions = clusters[:1]
+    if not conditions and len(kinds) > 1 and plan.divided(kinds[-1]).determines(plan.divided(kinds[0])):
+        conditions = list(kinds[0])
     is_replicated = len(plan.divided(conditions)) * _FEWEST_GROUPS_A_CONDITION <= len(plan.groups)
     return Contrast(tuple(conditions) if is_replicated else ())
 
 
+def kinds_of_replicate(plan: Arrangement) -> list[tuple[str, ...]]:
+    """The columns that name each, from the kind that has the fewest levels."""
+    return sorted(cluster_indices(plan.bound.model, plan.seen.likelihood), key=lambda index: len(plan.divided(index)))
+
+
 def clusters_of(plan: Arrangement) -> list[str]:
-    return cluster_columns(plan.bound.model, plan.seen.likelihood)
+    return list(
+        dict.fromkeys(name for index in cluster_indices(plan.bound.model, plan.seen.likelihood) for name in index)
+    )
 
 
 def _may_be_a_condition(plan: Arrangement, name: str) -> bool:
     """Not if it differs from row to row, or only gives the size of the errors."""
     is_direct = name in predictors(plan.bound.model, plan.seen.likelihood)
-    return name not in plan.held and (not is_direct or name in moving_the_centre(plan.seen))
+    return name not in plan.held and (not is_direct or name in moving_the_centre(plan.seen.likelihood))
 
 
 def typical_of(plan: Arrangement, clusters: Sequence[str], shown: RowDivision) -> Arrangement | None:

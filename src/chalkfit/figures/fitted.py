@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from chalkfit.binding import BoundModel
 from chalkfit.errors import OptionError, listing
 from chalkfit.figures.arrangement import View
+from chalkfit.figures.bands import centre_of
 from chalkfit.figures.canvas import Plot, finish
 from chalkfit.figures.choices import Choices
 from chalkfit.figures.composing import compose
@@ -80,6 +81,9 @@ def draw_fit(result: Result, choices: Choices, ax: GivenAxes = None, table: Tabl
     plan, split = compose(bound, table or bound.table, choices, has_one_panel=ax is not None)
     draws = draws_of(replace(result, bound=plan.bound))
     draws = draws.first(affordable_draws(observations_of(plan.bound, plan.seen.name)))
+    has_hidden = len(plan.positions) < bound.layout.dimension
+    if has_hidden and not np.isfinite(centre_of(plan, plan.own_rows, draws)).any():
+        draws = draws._replace(mode=None)  # At the mode their spread may be 0, which gives no curve.
     scene = Scene(plan, split, draws, result.level, choices)
     _require_meaning(scene)
     if ax is None:

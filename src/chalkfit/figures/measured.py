@@ -25,7 +25,7 @@ def marks_of(scene: Scene, x: Floats, places: Floats | None = None) -> Marks:
         return rows
     conditions = plan.divided([name for name in plan.grouping if name not in split.pooled.columns])
     sets = combined(split.panels.of_row, split.colours.of_row, conditions.of_row, x if places is None else places)
-    means = means_of(rows, sets, split.pooled.of_row if split.pooled.columns else rows.rows, points == "sem")
+    means = means_of(rows, sets, split.units.of_row if split.units.columns else rows.rows, points == "sem")
     assert means.counts is not None
     if means.counts.max() < 2:
         raise OptionError(
@@ -99,8 +99,8 @@ def _on_means(scene: Scene, marks: Marks, spread: str) -> list[str]:
         return []
     sizes = " to ".join(f"{count:,}" for count in dict.fromkeys([counts.min(), counts.max()]))
     found = [f"Points are means ± {spread} (n = {sizes})."]
-    if pooled := scene.split.pooled.headers:
-        found.append(f"Each {listing(pooled)} counts once, with its own mean.")
+    if units := scene.split.units.headers:
+        found.append(f"Each {listing(units)} counts once, with its own mean.")
     if len(counts) < len(marks):
         found.append("Replicates among which there is a limit have no mean, and are shown singly.")
     return found

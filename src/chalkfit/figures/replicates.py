@@ -6,10 +6,10 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
-from chalkfit.figures.arranging import moving_the_centre
 from chalkfit.figures.bands import centre_of
 from chalkfit.figures.divisions import combined, parts_by
 from chalkfit.figures.scene import Painted, Scene
+from chalkfit.prediction.typical import moving_the_centre
 
 
 def draw_fitted_values(scene: Scene, ax: Axes, x: Floats, rows: Ints) -> None:
@@ -36,5 +36,5 @@ def explain_replicates(scene: Scene, painted: Painted, of_each: Line2D | None, h
         painted.sentences.append(
             f"The thick line is for a typical {what}, whose own parameters lie at the centre of their population."
         )
-        if held := [name for name in split.typical.held if name in moving_the_centre(split.typical.seen)]:
+        if held := [name for name in split.typical.held if name in moving_the_centre(split.typical.seen.likelihood)]:
             painted.sentences.append(f"It is for the median of {listing(map(plan.title, held))} over all rows.")

@@ -1,9 +1,13 @@
-"""A response in a typical litter, well or subject: one whose own parameters lie in the middle of their populations."""
+"""What a model says of an experiment's design, and the response in a typical litter, well or subject.
+
+A typical one has its own parameters in the middle of their populations.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
 
 from chalkfit.binding import BoundModel
+from chalkfit.binding.centres import written_centre
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions import Axis
 from chalkfit.distributions.distribution import (
@@ -13,31 +17,47 @@ from chalkfit.distributions.distribution import (
     expressions_in,
     higher,
     lesser,
+    untruncated,
 )
-from chalkfit.expressions import Expr, exp, substitute, walk
+from chalkfit.expressions import Expr, exp, leaves, substitute, walk
 from chalkfit.language import Likelihood, Model, Parameter
-from chalkfit.language.leaves import MatchesLeaf, is_of_other_rows
+from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf, is_of_other_rows
 from chalkfit.prediction.levels import own_parameters
 from chalkfit.prediction.random_curves import averaged_over_curves
+from chalkfit.prediction.scattered import on_a_typical_row
 
 
-def cluster_columns(model: Model, likelihood: Likelihood) -> list[str]:
-    """Those whose levels are drawn from a population, rather than each being of interest in itself."""
-    reached = _parameters_behind(model, likelihood)
+def cluster_indices(model: Model, likelihood: Likelihood) -> list[tuple[str, ...]]:
+    """The columns that name each kind of replicate: levels that are drawn from a population, as litters are."""
+    reached = parameters_behind(model, likelihood)
     fixed = {name for parameter in reached if not _is_drawn(parameter) for name in parameter.index}
     fixed |= {part.column for part in walk(*expressions_in(likelihood.distribution)) if isinstance(part, MatchesLeaf)}
-    found = [name for curve in likelihood.loads for name in curve.within if name not in fixed]
+    found = []
     for parameter in filter(_is_drawn, reached):
         of_prior = model.columns_in(*expressions_in(parameter.prior))
-        own = [name for name in parameter.index if name not in of_prior]
+        # In m[day, drug] ~ Normal(mu[drug], tau), the days are the replicates.
+        own = [name for name in parameter.index if name not in fixed]
         # Wells that are drawn around their strain are replicates, even if each also has a blank of its own.
-        found += [name for name in own if name not in fixed] or (own if of_prior else [])
-    return list(dict.fromkeys(found))
+        found.append(own or [name for name in parameter.index if of_prior and name not in of_prior])
+    found += [[name for name in curve.within if name not in fixed] for curve in likelihood.loads]
+    indices = (tuple(name for name in index if name in model.file_columns) for index in found)
+    return list(dict.fromkeys(filter(None, indices)))
+
+
+def moving_the_centre(likelihood: Likelihood) -> set[str]:
+    """The columns that could be x. One of errors or of trials only shapes the scatter."""
+    base = untruncated(on_a_typical_row(likelihood.distribution))
+    arguments = expressions_in(base)
+    if base.traits.has_trials:
+        arguments = arguments[1:]
+    else:
+        arguments = [centre.expr if (centre := written_centre(base)) else arguments[0]]
+    return {leaf.name for leaf in leaves(ColumnLeaf, *arguments)}
 
 
 def columns_behind(model: Model, likelihood: Likelihood) -> list[str]:
     """Those on which the response depends, be it only through a prior, as in a[litter] ~ Normal(mu[treatment], s)."""
-    priors = (parameter.prior for parameter in _parameters_behind(model, likelihood))
+    priors = (parameter.prior for parameter in parameters_behind(model, likelihood))
     return model.columns_in(*(expr for own in (likelihood.distribution, *priors) for expr in expressions_in(own)))
 
 
@@ -61,7 +81,7 @@ def _is_drawn(parameter: Parameter) -> bool:
     return bool(parameter.index and has_population)
 
 
-def _parameters_behind(model: Model, likelihood: Likelihood) -> list[Parameter]:
+def parameters_behind(model: Model, likelihood: Likelihood) -> list[Parameter]:
     found: set[str] = set()
     waiting = own_parameters(likelihood.distribution)
     while waiting:

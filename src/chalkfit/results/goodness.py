@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkfit.arrays import BLOCK_VALUES, Floats, Ints, in_blocks
 from chalkfit.binding import BoundModel
-from chalkfit.binding.centres import Centre, Footing, centre_of, known_trials
+from chalkfit.binding.centres import Centre, Footing, known_trials, written_centre
 from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.binding.leaves import SlotLeaf, known_values, take, uncertain
 from chalkfit.binding.observations import Observations
@@ -52,7 +52,7 @@ def goodness_of(result: Result) -> dict[str, Goodness]:
 
 
 def _of_response(result: Result, bound: BoundModel, seen: Observations) -> Goodness | None:
-    centre = centre_of(seen.distribution)
+    centre = written_centre(seen.distribution)
     if centre is None or not _has_plain_residuals(bound, seen, centre):
         return None
     fitted = _fitted(result, bound, seen, centre.expr)
