@@ -171,6 +171,11 @@ b[day, sex] ~ Normal(a[day], 0.1)
 weight ~ Normal(b[day, sex], 0.2)"""
     fit = chalkfit.fit(model, PUPS | {"day": LITTER}, method="map")
     assert "(n = 4). Each day counts once" in chalkfit.plot(fit, points="sem").caption
+    crossed = model.replace("b[day, sex] ~ Normal(a[day]", "b[sex] ~ Normal(m").replace(
+        "(b[day, sex]", "(a[day] + b[sex]"
+    )
+    fit = chalkfit.fit(crossed + "\nm ~ Normal(0, 1)", PUPS | {"day": LITTER}, method="map")
+    assert "(n = 4). Each day counts once" in chalkfit.plot(fit, points="sem").caption
 
 
 def test_replicates_with_a_limit_among_them_have_no_mean():
@@ -202,6 +207,21 @@ def test_ranges_labels_and_size_are_exactly_those_given(decay):
     assert f"{((T < 1) | (DECAY['y'] < 0)).sum()} points beyond" in figure.caption
     np.testing.assert_allclose(figure.get_size_inches() * 25.4, [85, 60])
     assert overlapping_texts(figure) == [] and clipped_texts(figure) == []
+
+
+def test_a_falling_range_reverses_the_axis_of_the_residuals_too(decay):
+    assert [ax.get_xlim() for ax in chalkfit.plot(decay, x_range=(4, 0)).axes] == [(4, 0)] * 2
+
+
+def test_levels_are_compared_at_the_median_of_a_covariate():
+    model = (
+        "data sex, minute, weight\nm[sex] ~ Normal(6, 2)\nb ~ Normal(0, 1)\nweight ~ Normal(m[sex] + b * minute, 0.4)"
+    )
+    fit = chalkfit.fit(model, PUPS, method="map")
+    figure = chalkfit.plot(fit, x="sex", points="sd")
+    level = [line.get_ydata()[::3] for line in figure.axes[0].lines if line.get_solid_capstyle() == "butt"]
+    np.testing.assert_allclose(np.concatenate(level), modes(fit, "m") + 23 * fit.estimates["b"].map)
+    np.testing.assert_allclose(bars(figure.axes[0]).mean(axis=1), PUPS["weight"].reshape(-1, 2).mean(axis=0))
 
 
 def test_switches_take_things_away(decay):
@@ -251,7 +271,7 @@ def test_censored_times_get_survival_curves_over_kaplan_meier_steps():
 def test_a_survival_curve_is_the_average_of_those_of_its_rows():
     fit = chalkfit.fit(SURVIVAL.format("s[arm] * exp(age / 2)"), TRIAL, method="map")
     each = stats.weibull_min(1.5, scale=(modes(fit, "s").repeat(40) * np.exp(AGE / 2))[:, None])
-    t, of_arm = lines(chalkfit.plot(fit, survival=True).axes[0], 1.5)[0].T
+    t, of_arm = lines(figures.fit(fit).axes[0], 1.5)[0].T
     np.testing.assert_allclose(of_arm, each.sf(t)[:40].mean(axis=0))
     # Of more rows some stand for their neighbours, and each is off by less than its own share.
     ((t, of_all),) = (
@@ -275,7 +295,10 @@ def test_readings_beyond_a_detectors_range_are_no_survival_times():
         ({"survival": True}, "negative values"),
         ({"points": "mean"}, "all, sd, sem or none"),
         ({"points": "sd", "x": "y"}, "no points to average"),
-        ({"x_range": "5 to 1"}, "lower end first"),
+        ({"x_range": "5 to 5"}, "both ends"),
+        ({"x": "y", "where": "y > 0.1"}, "their own outcome"),
+        ({"x": "y", "bands": "credible"}, "only a prediction band"),
+        ({"size": "40x40"}, "too little height"),
         ({"x_range": "50 to"}, "nothing to show"),
         ({"y_range": "-1 to 1", "log_y": True}, "cannot reach -1"),
         ({"size": "3x2"}, "in millimetres"),

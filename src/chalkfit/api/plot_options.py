@@ -52,16 +52,18 @@ def bands_of(given: Texts | bool) -> tuple[BandKind, ...] | None:
     return tuple(kind for kind in get_args(BandKind) if kind in texts_of(given))
 
 
-def limits_of(given: RangeLike, option: str) -> Limits:
+def limits_of(given: RangeLike, option: str) -> tuple[Limits, bool]:
+    """From low to high, and whether they were given the other way round."""
     if given is None:
-        return OPEN
+        return OPEN, False
     ends = _numbers(given, between=r"to|:")
     if not ends or len(ends) != 2 or ends == [None, None]:
         raise OptionError(f"{option} takes two ends, as in '0 to 100', or one, as in '0 to', not {given!r}.")
-    low, high = ends
-    if low is not None and high is not None and low >= high:
-        raise OptionError(f"{option}: write the lower end first, as in '{high:g} to ...'.")
-    return low, high
+    first, last = ends
+    if first == last:
+        raise OptionError(f"{option}: both ends are {first:g}. Give two that differ.")
+    is_reversed = first is not None and last is not None and first > last
+    return (last, first) if is_reversed else (first, last), is_reversed
 
 
 def inches_in(size: SizeLike) -> tuple[float | None, float | None]:

@@ -81,7 +81,8 @@ def plot(
         legend: Whether to draw one.
         log_x: Whether the x axis is logarithmic. Zero then stands to the left of a break.
         log_y: Whether the y axis is. Values of zero or less are then left out, and counted.
-        x_range: The ends of the x axis, such as (0, 100) or "0 to 100". None leaves an end open.
+        x_range: The ends of the x axis, such as (0, 100) or "0 to 100". None leaves an end open,
+            and the higher end first reverses the axis.
         y_range: Likewise for the y axis.
         x_label: The text along the x axis.
         y_label: The text along the y axis.
@@ -102,6 +103,8 @@ def plot(
         ChalkfitError: The fit cannot be opened, an option is wrong, or a file cannot be written.
     """
     width, height = plot_options.inches_in(size)
+    x_limits, is_x_reversed = plot_options.limits_of(x_range, "--x-range")
+    y_limits, is_y_reversed = plot_options.limits_of(y_range, "--y-range")
     choices = Choices(
         response=response,
         x=None if x is None else str(x),
@@ -118,8 +121,10 @@ def plot(
         legend=legend,
         log_x=log_x,
         log_y=log_y,
-        x_range=plot_options.limits_of(x_range, "--x-range"),
-        y_range=plot_options.limits_of(y_range, "--y-range"),
+        x_range=x_limits,
+        y_range=y_limits,
+        is_x_reversed=is_x_reversed,
+        is_y_reversed=is_y_reversed,
         x_label=x_label,
         y_label=y_label,
         title=title,

@@ -39,9 +39,10 @@ def select_rows(table: Table, where: str | None, model: Model | None = None) -> 
     return table.take(np.flatnonzero(is_chosen)).with_notes(notes)
 
 
-def rows_meeting(table: Table, where: str, model: Model) -> Bools:
-    """Only by the condition: rows that give doses do not follow their subjects."""
-    return _tested(table, where, model).is_chosen
+def rows_meeting(table: Table, where: str, model: Model) -> tuple[Bools, list[str]]:
+    """With the names of the columns that are tested. Rows that give doses do not follow their subjects."""
+    condition, _, _, is_chosen = _tested(table, where, model)
+    return is_chosen, model.columns_in(condition)
 
 
 class _Tested(NamedTuple):

@@ -45,11 +45,13 @@ def with_columns(plan: Arrangement, table: Table, texts: Sequence[str], option: 
     return replace(plan, seen=replace(plan.seen, columns=columns)), list(dict.fromkeys(names))
 
 
-def where_it_holds(plan: Arrangement, table: Table, where: str) -> Arrangement:
-    is_kept = rows_meeting(table, where, plan.bound.model)[plan.seen.rows]
+def where_it_holds(plan: Arrangement, table: Table, where: str) -> tuple[Arrangement, list[str]]:
+    """With the model's columns that the condition tests."""
+    is_met, names = rows_meeting(table, where, plan.bound.model)
+    is_kept = is_met[plan.seen.rows]
     if not is_kept.any():
         raise OptionError(f"--where: no fitted row of {plan.seen.name} has {where.strip()}. Loosen the condition.")
-    return only(plan, is_kept)
+    return only(plan, is_kept), [own for name in names if (own := find_column(plan.bound.model, name))]
 
 
 def only(plan: Arrangement, is_kept: Bools) -> Arrangement:

@@ -33,6 +33,8 @@ class Choices:
     log_y: bool | None = None
     x_range: Limits = OPEN
     y_range: Limits = OPEN
+    is_x_reversed: bool = False
+    is_y_reversed: bool = False
     x_label: str | None = None
     y_label: str | None = None
     title: str | None = None

@@ -10,10 +10,10 @@ from chalkfit.figures.any_column import only, where_it_holds, with_columns
 from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View
 from chalkfit.figures.arranging import FEWEST_FOR_AN_ECDF, MOST_SETTINGS, NotAPredictor, arrange
 from chalkfit.figures.choices import Choices
-from chalkfit.figures.contrast import Contrast, clusters_of, contrast_of, kinds_of_replicate, typical_of
+from chalkfit.figures.contrast import Contrast, clusters_of, contrast_of, independent_unit, typical_of
 from chalkfit.figures.divisions import RowDivision
 from chalkfit.figures.groups_of_rows import MOST_STYLES
-from chalkfit.figures.lifetimes import are_censored_times, require_lifetimes
+from chalkfit.figures.lifetimes import are_censored_times, require_every_outcome, require_lifetimes
 from chalkfit.prediction.parts import chosen_parts
 from chalkfit.prediction.typical import columns_behind, moving_the_centre
 from chalkfit.tables import Table
@@ -51,13 +51,13 @@ def compose(fitted: BoundModel, table: Table, choices: Choices, has_one_panel: b
     plan, panels = with_columns(plan, table, choices.panels or (), "--panels")
     if has_one_panel and panels:
         raise OptionError("The axes that are given hold one panel. Leave out ax, or draw each part with where.")
-    if choices.where is not None:
-        plan = where_it_holds(plan, table, choices.where)
+    plan, tested = (plan, []) if choices.where is None else where_it_holds(plan, table, choices.where)
     plan = _with_own_curves(plan, colour + panels)
 
     contrast = contrast_of(plan)
-    wanted = list(contrast.conditions or plan.grouping)
     plan = _with_view(plan, other_x, contrast, choices)
+    require_every_outcome(plan, [*colour, *panels, *tested])
+    wanted = [name for name in contrast.conditions or plan.grouping if len(plan.divided([name])) > 1]
     plan, notes = _where_x_is_known(plan)
     has_colours, has_panels = choices.colour is None, choices.panels is None and not has_one_panel
     across: Names = []
@@ -93,18 +93,24 @@ def _with_view(plan: Arrangement, other_x: Names, contrast: Contrast, choices: C
         return _without_x(plan, View.SURVIVAL if may_be_survival else View.ECDF)
     if other_x:
         return _along(plan, other_x)
+    if may_be_survival and choices.x is None and not choices.parts:
+        curves = _without_x(plan, View.SURVIVAL)
+        count = len(plan.divided(contrast.conditions or curves.grouping))
+        if (count > 1 or not plan.x) and len(plan.seen) / count >= FEWEST_FOR_AN_ECDF:
+            return curves
     if plan.x:
         return plan
-    rows_a_curve = len(plan.seen) / len(plan.divided(contrast.conditions or plan.grouping))
-    if may_be_survival and rows_a_curve >= FEWEST_FOR_AN_ECDF:
-        return replace(plan, view=View.SURVIVAL)
     if contrast.along:
         return _along(plan, [contrast.along])
     return replace(plan, view=View.LEVELS) if contrast.conditions or choices.points in ("sd", "sem") else plan
 
 
 def _without_x(plan: Arrangement, view: View) -> Arrangement:
-    return replace(plan, view=view, x=None, held=(*plan.held, *filter(None, [plan.x])), course=None)
+    """An x with a few values makes groups, and any other is held at its median."""
+    held = (*plan.held, *filter(None, [plan.x]))
+    settings = [name for name in held if name == plan.x and len(plan.divided([name])) <= MOST_SETTINGS]
+    plan = replace(plan, view=view, x=None, held=held, holds_alike=True, course=None)
+    return plan.grouped_by([*plan.grouping, *settings]) if settings else plan
 
 
 def _along(plan: Arrangement, names: Names) -> Arrangement:
@@ -115,10 +121,7 @@ def _along(plan: Arrangement, names: Names) -> Arrangement:
         return replace(plan, view=View.CURVE, x=x)
     if is_number and len(plan.divided(names)) > MOST_SETTINGS:
         return replace(_without_x(plan, View.ROWS), x=x)
-    plan = _without_x(plan, View.LEVELS)
-    return plan.grouped_by(
-        [*plan.grouping, *(name for name in plan.held if name in moving_the_centre(plan.seen.likelihood))]
-    )
+    return _without_x(plan, View.LEVELS)
 
 
 def _where_x_is_known(plan: Arrangement) -> tuple[Arrangement, tuple[str, ...]]:
@@ -135,7 +138,7 @@ def _for_levels(
     """The columns along the axis, and those of the colours, which are ours to choose if it `has_colours`."""
     if panels:
         wanted = _not_told_by(plan, wanted, panels) or _not_told_by(plan, plan.grouping, panels)
-    across = other_x or [name for name in wanted if name not in colour] or wanted
+    across = other_x or [name for name in wanted if name not in colour] or wanted or list(plan.grouping)
     if not has_colours:
         return across, colour
     if not other_x:
@@ -208,10 +211,8 @@ def _split(plan: Arrangement, across: Names, colour: Names, panels: Names, order
     outer = plan.divided([name for name in told if name not in plan.grouping])
     pooled = [name for name in hidden if name in clusters or (outer.columns and plan.divided([name]).determines(outer))]
     typical = typical_of(plan, [name for name in pooled if name in clusters], shown)
-    outermost = next((index for index in kinds_of_replicate(plan) if not set(index).isdisjoint(pooled)), pooled)
-    return RowSplit(
-        *divisions, plan.divided(pooled), plan.divided([name for name in outermost if name in pooled]), typical
-    )
+    units = independent_unit(plan, pooled, shown)
+    return RowSplit(*divisions, plan.divided(pooled), plan.divided(units), typical)
 
 
 def _listed_levels(plan: Arrangement, columns: Names, texts: Sequence[str]) -> list[str]:

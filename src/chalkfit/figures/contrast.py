@@ -50,6 +50,22 @@ def clusters_of(plan: Arrangement) -> list[str]:
     )
 
 
+def independent_unit(plan: Arrangement, pooled: Sequence[str], shown: RowDivision) -> list[str]:
+    """Which of the `pooled` columns count the replicates of a mean.
+
+    Days do rather than their plates. Of mice that are each measured on every day, the mice do, since each belongs
+    to one condition.
+    """
+    kinds = {index: plan.divided(index) for index in kinds_of_replicate(plan) if not set(index).isdisjoint(pooled)}
+    outermost = [
+        index
+        for index, own in kinds.items()
+        if not any(len(other) < len(own) and own.determines(other) for other in kinds.values())
+    ]
+    outermost.sort(key=lambda index: not kinds[index].determines(shown))
+    return [name for name in pooled if not outermost or name in outermost[0]]
+
+
 def _may_be_a_condition(plan: Arrangement, name: str) -> bool:
     """Not if it differs from row to row, or only gives the size of the errors."""
     is_direct = name in predictors(plan.bound.model, plan.seen.likelihood)

@@ -18,7 +18,7 @@ from chalkfit.figures.marks import Marks, departure, in_view
 from chalkfit.figures.measured import draw_data, draw_residuals, marks_of
 from chalkfit.figures.named_parts import draw_parts, explain_parts, signed_parts
 from chalkfit.figures.page import FigurePage
-from chalkfit.figures.replicates import draw_fitted_values, explain_replicates
+from chalkfit.figures.replicates import draw_fitted_values, explain_replicates, on_medians
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import CREDIBLE_ALPHA, PREDICTION_ALPHA, Painted, Scene, above_zero, covering
 from chalkfit.figures.traces import Trace, TraceRole, has_own_curves, traces_in
@@ -29,6 +29,7 @@ _DRAWN_CURVES = 20  # in all groups together
 _REACH_OF_BARS = 0.05  # As a share of its range, how far the x axis is widened for error bars.
 # In multiples of the data's range. Peaks are in view even if only troughs were measured.
 _REACH_OF_A_TRAJECTORY, _REACH_TOWARDS_ZERO = 8, 0.15
+_REACH_BEYOND_THE_DATA = 0.4
 _CROWD = 3_000  # rows among which a line needs a white edge to be seen
 # The lines of a formula without its random curves, and of those alone.
 _WITHOUT: dict[str, Any] = {"linestyle": "--", "linewidth": 1.1, "zorder": 2.4}
@@ -51,8 +52,9 @@ def draw_curves(scene: Scene, page: FigurePage) -> Painted:
     page.apply(y_scale, "y")
 
     own = [trace for trace in traces if trace.role is TraceRole.OWN]
-    shows_alone = bool(own) and not page.holder and all(_is_in_view(trace.bands, y_scale) for trace in own)
-    has_drawn = bool(own) and not page.holder and scene.choices.thin_curves and scene.has_draws and not plan.parts
+    is_plain = bool(own) and not page.holder and not plan.parts
+    shows_alone = is_plain and all(_is_in_view(trace.bands, y_scale) for trace in own)
+    has_drawn = is_plain and scene.choices.thin_curves and scene.has_draws
     for (ax, rows), in_panel in zip(page.panels, by_panel, strict=True):
         for trace in in_panel:
             _draw_trace(scene, ax, trace, _DRAWN_CURVES // len(own) if has_drawn else 0, shows_alone)
@@ -75,7 +77,7 @@ def draw_curves(scene: Scene, page: FigurePage) -> Painted:
 
 def _x_scale(scene: Scene, x: Floats, in_x: ErrorsInX | None) -> Scale:
     assert scene.plan.x
-    scale = scene.plan.x_scale(x, scene.plan.title(scene.plan.x), scene.choices.log_x)
+    scale = scene.plan.x_scale(x, scene.plan.title(scene.plan.x), scene.x_is_log(x))
     if in_x and not scale.has_zero:
         scale = covering(x, [in_x.lows, in_x.highs], scale.is_log, reach=_REACH_OF_BARS)
     return scene.limited(scale, "x")
@@ -92,10 +94,12 @@ def _y_scale(scene: Scene, marks: Marks, traces: list[Trace]) -> Scale:
         extent = np.concatenate([extent, *(signed_parts(plan, trace.bands)[:, 0].ravel() for trace in traces)])
     if not len(extent):
         extent = np.concatenate([np.empty(0), *centres])
-    if plan.course and is_log:
-        centres, others = (above_zero(parts, extent, _REACH_TOWARDS_ZERO) for parts in (centres, others))
-    # A curve that was asked for beyond the data is to be seen there.
-    if plan.course or any(end is not None for end in scene.choices.x_range):
+    # A curve that was asked for beyond the data is to be seen there, as a trajectory is between them.
+    is_whole_curve = bool(plan.course) or any(end is not None for end in scene.choices.x_range)
+    if is_whole_curve and is_log:
+        reach = _REACH_TOWARDS_ZERO if plan.course else _REACH_BEYOND_THE_DATA
+        centres, others = (above_zero(parts, extent, reach) for parts in (centres, others))
+    if is_whole_curve:
         with_centres = covering(extent, centres, is_log, reach=_REACH_OF_A_TRAJECTORY)
         extent = np.array([with_centres.low, with_centres.high])
     return scene.limited(covering(extent, [*centres, *others], is_log), "y")
@@ -175,6 +179,7 @@ def _explain_curves(scene: Scene, traces: list[Trace], painted: Painted, has_dra
         explain_replicates(scene, painted, None, has_typical=True)
     if any(len(trace.bands.components) for trace in traces if trace.role is not TraceRole.ONE_OF_MANY):
         entries[f"without {_random_names(plan)}"] = scene.line_entry(**_WITHOUT)
+        sentences.append(f"The dashed line is the curve without {_random_names(plan)}.")
     if shows_alone:
         colour = INK if scene.is_coloured else VERMILION
         entries[f"{_random_names(plan)} alone"] = Line2D([], [], color=colour, **_ALONE)
@@ -184,13 +189,12 @@ def _explain_curves(scene: Scene, traces: list[Trace], painted: Painted, has_dra
         entries[name] = scene.line_entry(alpha=0.5, linewidth=0.6)
         sentences.append(f"Thin lines are drawn from the {parameters.source.value}.")
     if scene.shows("credible") and roles - {TraceRole.ONE_OF_MANY}:
-        entries |= scene.band_entry("credible band", CREDIBLE_ALPHA)
+        scene.name_band(painted, "credible", "band", CREDIBLE_ALPHA)
         sentences.append(f"The credible band holds the curve with {mass} probability at each point.")
     if any(np.isfinite(trace.bands.prediction).any() for trace in traces):
-        entries |= scene.band_entry("prediction band", PREDICTION_ALPHA)
+        scene.name_band(painted, "prediction", "band", PREDICTION_ALPHA)
         sentences.append(f"The prediction band holds {mass} of new measurements.")
-    is_only_the_errors = plan.errors is not None and len(plan.held) == 1
-    if plan.held and not is_only_the_errors:
-        sentences.append(f"Curves and bands are for the median of {listing(map(plan.title, plan.held))}.")
+    if TraceRole.OWN in roles:
+        sentences += on_medians(plan)
     if plan.course and len(plan.groups) > 1 and TraceRole.OWN in roles:
         sentences.append(f"Each value of {listing(map(plan.title, plan.grouping))} has its own curve.")

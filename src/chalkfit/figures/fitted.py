@@ -14,8 +14,10 @@ from chalkfit.figures.canvas import Plot, finish
 from chalkfit.figures.choices import Choices
 from chalkfit.figures.composing import compose
 from chalkfit.figures.curves import draw_curves
+from chalkfit.figures.divisions import combined
 from chalkfit.figures.legends import add_legend
 from chalkfit.figures.levels import draw_levels
+from chalkfit.figures.lifetimes import are_censored_times
 from chalkfit.figures.page import FigurePage, new_page, page_on
 from chalkfit.figures.predictive_ecdf import draw_predictive_ecdf
 from chalkfit.figures.scales import OPEN
@@ -37,6 +39,12 @@ _PAINTERS = {
     View.EXPECTED: draw_single_rows,
     View.ROWS: draw_single_rows,
     View.SURVIVAL: draw_survival,
+}
+_WITHOUT_A_BAND = {
+    View.ECDF: "An ECDF has only a prediction band.",
+    View.SURVIVAL: "A survival curve has only a credible band.",
+    View.EXPECTED: "Single rows have only prediction intervals.",
+    View.ROWS: "Single rows have only prediction intervals.",
 }
 _OF_SHARES = (View.ECDF, View.SURVIVAL)
 
@@ -87,15 +95,19 @@ def draw_fit(result: Result, choices: Choices, ax: GivenAxes = None, table: Tabl
     scene = Scene(plan, split, draws, result.level, choices)
     _require_meaning(scene)
     if ax is None:
-        page = new_page(split.panels, choices, _has_residuals(scene), shares_x=plan.view is not View.LEVELS)
+        page = new_page(split.panels, choices, _has_residuals(scene), _shares_x(scene))
     else:
         page = page_on(ax, np.arange(len(plan.seen)))
     painted = _PAINTERS[plan.view](scene, page)
+    _require_bands(scene, painted)
     _label(scene, page, painted, is_own=ax is None)
+    _reverse_axes(choices, page)
     notes = [*split.notes, *painted.notes, *_on_panels_left_out(scene, page)]
     figure = finish(page.panels[0].ax, _caption(scene, page, painted, notes), result, ax is None, choices.font)
     if ax is None and isinstance(figure, Plot):
         figure.notes = tuple(notes)
+    if choices.height:
+        page.require_room()
     return figure
 
 
@@ -112,6 +124,28 @@ def _require_meaning(scene: Scene) -> None:
         raise OptionError(f"{option}: this figure has levels along x, not numbers. Choose among them with --where.")
     if choices.residuals and view is View.LEVELS and len(scene.split.panels) > 1:
         raise OptionError("--residuals: panels of levels have no x axis in common. Leave out --panels, or this.")
+
+
+def _require_bands(scene: Scene, painted: Painted) -> None:
+    if lacking := [kind for kind in scene.choices.bands or () if kind not in painted.bands]:
+        why = _WITHOUT_A_BAND.get(
+            scene.plan.view, "Only a curve or a level with a colour or a panel to itself has both."
+        )
+        raise OptionError(f"--band: this figure has no {lacking[0]} band. {why} Leave the option out.")
+
+
+def _reverse_axes(choices: Choices, page: FigurePage) -> None:
+    for ax, _ in page.panels:
+        ax.xaxis.set_inverted(choices.is_x_reversed)
+        ax.yaxis.set_inverted(choices.is_y_reversed)
+    if page.below:
+        page.below.xaxis.set_inverted(choices.is_x_reversed)
+
+
+def _shares_x(scene: Scene) -> bool:
+    """Panels of levels do only if each has all of them."""
+    across, panels = scene.split.across, scene.split.panels
+    return combined(across.of_row, panels.of_row).max() + 1 == len(across) * len(panels)
 
 
 def _has_residuals(scene: Scene) -> bool:
@@ -147,6 +181,8 @@ def _caption(scene: Scene, page: FigurePage, painted: Painted, notes: list[str])
         found.append("Below is the difference between them." if plan.view is View.SURVIVAL else "Residuals are below.")
     if plan.averaged:
         found.append(f"Here {listing(plan.averaged)} counts as scatter; it has a figure of its own.")
+    if plan.view is View.CURVE and scene.choices.x is None and are_censored_times(plan):
+        found.append("chalkfit plot --survival draws survival curves.")
     if scene.choices.where:
         found.append(f"Shown are the rows with {scene.choices.where.strip()}; the fit is to all.")
     return " ".join([*found, *notes]) + (scene.parameters.caveat if scene.choices.bands != () else "")

@@ -12,12 +12,13 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.figures.arrangement import Arrangement, is_binary
 from chalkfit.figures.bands import Bands, bands_of, centre_of
 from chalkfit.figures.canvas import GREY, make_room, root_of
+from chalkfit.figures.contrast import clusters_of
 from chalkfit.figures.divisions import combined, parts_by
 from chalkfit.figures.labels import can_hold, inches_of, letters_in, tell_apart
 from chalkfit.figures.marks import Marks, in_view
 from chalkfit.figures.measured import draw_data, draw_residuals, marks_of
 from chalkfit.figures.page import FigurePage
-from chalkfit.figures.replicates import explain_replicates
+from chalkfit.figures.replicates import covariates_of, explain_replicates, on_medians
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.scene import CREDIBLE_ALPHA, PREDICTION_ALPHA, Painted, Scene, covering
 from chalkfit.rounding import percent
@@ -25,7 +26,7 @@ from chalkfit.rounding import percent
 _MOST_NAMED = 30  # levels whose names fit along the axis
 _MOST_PREDICTED_LEVELS = 500  # Past these, bars would be too thin to see, and would only cost time.
 _FILLED = 0.76  # of the distance between levels
-_LINES_OF_A_NAME, _LETTERS_UPRIGHT = 3, 20
+_LINES_OF_A_NAME, _LETTERS_UPRIGHT = 4, 20
 _LINE_HEIGHT = 1.3 / 72  # in inches, for each point of the text's size
 _USUAL_DEPTH = 0.4  # of the names, in inches, for which a figure's height allows
 
@@ -70,13 +71,14 @@ def draw_levels(scene: Scene, page: FigurePage) -> Painted:
     centre = centre_of(plan, plan.own_rows, scene.parameters) if shows_each or page.below else np.empty(0)
     y_scale = _y_scale(scene, marks, boxes, centre)
     page.apply(y_scale, "y")
+    has_pairs = False
     for n, (ax, _) in enumerate(page.panels):
         shared = _name_levels(scene, page, page.below or ax, levels[n])
         ax.set_xlim((page.below or ax).get_xlim())
         for own in filter(None, (single[n], typical[n])):
             _draw_boxes(scene, ax, own)
         if crowded[n] and shows_each:
-            _draw_each(scene, ax, [group for cell in groups[n] if len(cell) > 1 for group in cell], centre)
+            has_pairs |= _draw_each(scene, ax, [group for cell in groups[n] if len(cell) > 1 for group in cell], centre)
     painted.x_title += f": {shared}" if shared else ""
 
     subject = plan.own_rows.centre + (" for each level" if len(split.across) > 1 else "")
@@ -88,8 +90,11 @@ def draw_levels(scene: Scene, page: FigurePage) -> Painted:
         draw_residuals(scene, page, rows, centre)
     if scene.has_fit and any(single):
         painted.entries[scene.parameters.centre_name] = scene.line_entry()
+        painted.sentences += on_medians(plan)
     if scene.has_fit and any(crowded):
         explain_replicates(scene, painted, scene.line_entry(linewidth=0.9) if shows_each else None, any(typical))
+    if has_pairs:
+        painted.sentences.append("Grey lines join those that were measured at several levels.")
     _explain_boxes(scene, boxes, painted)
     return painted
 
@@ -123,7 +128,10 @@ def _own_boxes(scene: Scene, cells: list[_Stretch]) -> _Boxes | None:
     if not cells:
         return None
     plan = scene.plan
-    curve = plan.own_rows.on_rows(np.array([cell.rows[0] for cell in cells]))
+    if covariates_of(plan):
+        curve = plan.curve_on_each([cell.rows for cell in cells])
+    else:
+        curve = plan.own_rows.on_rows(np.array([cell.rows[0] for cell in cells]))
     # Rows of one level that differ in their errors or trials have no prediction interval in common.
     are_alike = plan.errors is None and not plan.held
     predicts = are_alike and scene.shows(
@@ -178,20 +186,23 @@ def _edges(stretches: Sequence[_Stretch]) -> Floats:
     return np.concatenate([middle + width * np.array([-0.47, 0.47, np.nan]) for _, middle, width in stretches])
 
 
-def _draw_each(scene: Scene, ax: Axes, groups: list[_Stretch], centre: Floats) -> None:
-    """A dash at each group's fitted value. Lines join those of one replicate, such as a day, at several levels."""
+def _draw_each(scene: Scene, ax: Axes, groups: list[_Stretch], centre: Floats) -> bool:
+    """A dash at each group's fitted value. Returns whether lines join those of one replicate at several levels."""
     split = scene.split
     firsts = np.array([group.rows[0] for group in groups])
-    heights, middles = centre[firsts], np.array([group.middle for group in groups])
+    heights = np.array([centre[group.rows].mean() for group in groups])
+    middles = np.array([group.middle for group in groups])
     colours = np.array(_colours(scene, scene.plan, groups))
     for colour in dict.fromkeys(colours):
         edges = _edges(list(compress(groups, colours == colour)))
         ax.plot(edges, heights[colours == colour].repeat(3), color=colour, lw=0.9, solid_capstyle="butt", zorder=2.35)
-    if split.pooled.columns:
-        series = parts_by(np.arange(len(groups)), combined(split.pooled.of_row, split.colours.of_row)[firsts])
-        is_paired = (len(np.unique(middles[own].round())) == len(own) > 1 for own in series)
-        for own in compress(series, is_paired):
-            ax.plot(middles[own], heights[own], color=GREY, linewidth=0.5, alpha=0.6, zorder=1.5)
+    others = [name for name in scene.plan.grouping if name not in split.across.columns]
+    same = scene.plan.divided(list(dict.fromkeys([*clusters_of(scene.plan), *others]))).of_row
+    series = parts_by(np.arange(len(groups)), combined(same, split.colours.of_row)[firsts])
+    paired = [own for own in series if split.pooled.columns and len(np.unique(middles[own].round())) == len(own) > 1]
+    for own in paired:
+        ax.plot(middles[own], heights[own], color=GREY, linewidth=0.5, alpha=0.6, zorder=1.5)
+    return bool(paired)
 
 
 def _name_levels(scene: Scene, page: FigurePage, ax: Axes, levels: list[Ints]) -> str:
@@ -210,7 +221,7 @@ def _name_levels(scene: Scene, page: FigurePage, ax: Axes, levels: list[Ints]) -
     places = range(0, count, math.ceil(size * _LINE_HEIGHT / room) if is_upright else 1) if across.columns else []
     shown = [labels[across.of_row[levels[n][0]]] for n in places]
     ax.set_xticks(places, shown, rotation=90 if is_upright else 0, fontsize=size)
-    if is_upright:
+    if is_upright and ax.xaxis.get_tick_params().get("labelbottom", True):
         make_room(root_of(ax), (max(inches_of(label, size) for label in shown) - _USUAL_DEPTH) / page.across)
     return shared
 
@@ -218,8 +229,8 @@ def _name_levels(scene: Scene, page: FigurePage, ax: Axes, levels: list[Ints]) -
 def _explain_boxes(scene: Scene, boxes: list[_Boxes], painted: Painted) -> None:
     mass = percent(scene.mass)
     if boxes and scene.shows("credible"):
-        painted.entries |= scene.band_entry("credible interval", CREDIBLE_ALPHA)
+        scene.name_band(painted, "credible", "interval", CREDIBLE_ALPHA)
         painted.sentences.append(f"The credible interval holds the thick line with {mass} probability.")
     if any(np.isfinite(bands.prediction).any() for _, bands, _ in boxes):
-        painted.entries |= scene.band_entry("prediction interval", PREDICTION_ALPHA)
+        scene.name_band(painted, "prediction", "interval", PREDICTION_ALPHA)
         painted.sentences.append(f"The prediction interval holds {mass} of new measurements.")

@@ -10,7 +10,7 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import counted
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.divisions import combined
-from chalkfit.figures.points import draw_points
+from chalkfit.figures.points import draw_points, mark_size
 from chalkfit.figures.scales import Scale
 
 
@@ -55,11 +55,12 @@ class Marks:
             draw_points(ax, self.x, self.y, colour, marker, self.sides, self.errors, size, self.floors)
             return
         means, limits = self.take(self.counts > 0), self.take(self.counts == 0)
-        look: dict[str, Any] = {"ms": 5.5 * size, "mec": "white", "mew": 0.4, "elinewidth": 0.8, "zorder": 2.6}
-        bars = ax.errorbar(means.x, means.y, means.errors, fmt=marker, color=colour, capsize=2 * size, **look)
+        size, of_limits = size * mark_size(len(means)), size
+        look: dict[str, Any] = {"ms": 1.1 * size, "mec": "white", "mew": 0.4, "elinewidth": 0.8, "zorder": 2.6}
+        bars = ax.errorbar(means.x, means.y, means.errors, fmt=marker, color=colour, capsize=0.4 * size, **look)
         for cap in bars.lines[1]:
             cap.set(markeredgecolor=colour, markeredgewidth=0.8)
-        draw_points(ax, limits.x, limits.y, colour, marker, limits.sides, None, size, limits.floors)
+        draw_points(ax, limits.x, limits.y, colour, marker, limits.sides, None, of_limits, limits.floors)
 
 
 def departure(values: Floats, centre: Floats, is_log: bool) -> Floats:

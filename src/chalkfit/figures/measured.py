@@ -27,6 +27,8 @@ def marks_of(scene: Scene, x: Floats, places: Floats | None = None) -> Marks:
     sets = combined(split.panels.of_row, split.colours.of_row, conditions.of_row, x if places is None else places)
     means = means_of(rows, sets, split.units.of_row if split.units.columns else rows.rows, points == "sem")
     assert means.counts is not None
+    if not means.counts.any():
+        raise OptionError(f"--points {points}: all the replicates include limits, and so have no mean. Leave it out.")
     if means.counts.max() < 2:
         raise OptionError(
             f"--points {points}: no two measurements share a curve and a place on the x axis, so there are no "
@@ -48,6 +50,8 @@ def draw_data(scene: Scene, page: FigurePage, marks: Marks, x: Scale, y: Scale, 
     for ax, rows in page.panels:
         _draw_in_colours(scene, ax, shown.take(np.isin(shown.rows, rows)), page.weight)
     explain_marks(scene, shown, painted)
+    if y.is_log and shown.errors is not None and (shown.y <= shown.errors).any():
+        painted.sentences.append("Bars that reach zero run off the foot of the log axis.")
     for entry, note in left_out(marks, x, y).items():
         painted.notes.append(note)
         if entry:

@@ -10,10 +10,10 @@ from chalkfit.arrays import Floats
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.bands import Bands
-from chalkfit.figures.canvas import COLOURS, INK
+from chalkfit.figures.canvas import COLOURS, INK, with_unit
 from chalkfit.figures.scene import Painted, Scene
 from chalkfit.figures.traces import Trace, TraceRole
-from chalkfit.prediction.parts import sign_in_sum
+from chalkfit.prediction.parts import sign_in_sum, unit_of_part
 
 _COLOURS = COLOURS[1:]  # The first is that of the whole curve.
 # Lengths of dashes and of the gaps between them. They differ in number from the colours, so no pair comes twice.
@@ -40,6 +40,11 @@ def draw_parts(scene: Scene, ax: Axes, trace: Trace) -> None:
 def explain_parts(scene: Scene, painted: Painted) -> None:
     names = [name if sign > 0 else f"−{name}" for name, sign in zip(scene.plan.parts, _signs(scene.plan), strict=True)]
     painted.entries |= {name: Line2D([], [], **_style(scene, n, INK)) for n, name in enumerate(names)}
+    # A part that is no summand, such as an amount in the gut, need not be in the response's units.
+    model, likelihood = scene.plan.bound.model, scene.plan.seen.likelihood
+    for name in scene.plan.parts:
+        if not sign_in_sum(model, likelihood, name):
+            painted.y_title += f"; {with_unit(name, unit_of_part(model, likelihood, name))}"
     if names:
         painted.sentences.append(f"Broken lines show {listing(names, len(names))}.")
 

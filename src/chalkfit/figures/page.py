@@ -1,6 +1,7 @@
 """The axes of a fit's figure: one pair or a panel for each part, over a strip for the residuals."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from matplotlib.figure import FigureBase
 
 from chalkfit.arrays import Ints
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import GAP, SMALL, WIDTH, Plot, new_plot, text_size_of, tidy
+from chalkfit.figures.canvas import GAP, ROUND_STEPS, SMALL, WIDTH, Plot, new_plot, root_of, text_size_of, tidy
 from chalkfit.figures.choices import Choices
 from chalkfit.figures.divisions import RowDivision, spread_over
 from chalkfit.figures.labels import letters_in, literal, tell_apart
@@ -23,6 +24,7 @@ _NARROW, _SMALL_TEXT = 4.7, 7.0  # A figure of fewer inches is for one column of
 _ROOM_OF_AN_AXIS, _LEAST_PANEL = 0.75, 0.55
 # In inches, by default: the heights of a lone panel, of a row of several, of the residuals, and of all else.
 _ALONE, _ROW, _STRIP, _ABOVE_AND_BELOW = 3.1, 1.35, 1.0, 0.9
+_TITLE = 0.3  # inches that a panel's title and the gap above it take
 _LEAST_WITH_RESIDUALS = 3.2  # inches of height, for text of the usual size
 _TICKS_AN_INCH, _FEWEST_TICKS, _MOST_TICKS = 2.9, 3, 7  # up the y axis
 _LINES_OF_A_TITLE = 3
@@ -53,16 +55,39 @@ class FigurePage:
 
     def apply(self, scale: Scale, side: Side) -> None:
         """To every panel, and along x to the residuals too."""
-        if side == "x":
-            ticks = scale.ticks_within(letters_in(self.size[0], self.text_size))
-        else:
-            ticks = int(np.clip(self.size[1] * _TICKS_AN_INCH * SMALL / self.text_size, _FEWEST_TICKS, _MOST_TICKS))
+        margin = 0.06 if self.holder else 0.04
+        letters = letters_in(self.size[0], self.text_size)
         for ax, _ in self.panels:
-            scale.apply(ax, side, margin=0.06 if self.holder else 0.04, ticks=ticks)
-        if self.below and self.holder and side == "x":
-            ticks = scale.ticks_within(letters_in(self.size[0] * self.across, self.text_size))
+            if side == "x":
+                scale.apply_within(ax, letters, margin)
+            else:
+                scale.apply(ax, side, margin, self._y_ticks(self.size[1]))
         if self.below and side == "x":
-            scale.apply(self.below, "x", ticks=ticks)
+            scale.apply_within(self.below, letters * self.across)
+
+    def _y_ticks(self, inches: float) -> int:
+        return int(np.clip(inches * _TICKS_AN_INCH * SMALL / self.text_size, _FEWEST_TICKS, _MOST_TICKS))
+
+    def require_room(self) -> None:
+        """Once all is drawn in a figure of a chosen height, of which the legend and the labels take their share."""
+        ax = self.panels[0].ax
+        plot = root_of(ax)
+        engine = plot.get_layout_engine()
+        assert engine
+        before = ax.get_position().height
+        with warnings.catch_warnings():
+            # If nothing is left for the axes, Matplotlib warns and leaves them where they were.
+            warnings.filterwarnings("ignore", "constrained_layout not applied")
+            engine.execute(plot)
+        inches = ax.bbox.height / plot.dpi
+        if ax.get_position().height == before or inches < _LEAST_PANEL * self.text_size / SMALL:
+            raise OptionError(
+                "--size: the legend and the labels leave too little height for the axes. "
+                "Choose a larger height or a smaller --font-size, or add --no-legend."
+            )
+        if ax.get_yscale() == "linear":
+            for own, _ in self.panels:
+                own.locator_params("y", nbins=self._y_ticks(inches), steps=ROUND_STEPS)
 
     def label(self, x_title: str, y_title: str) -> None:
         size, (width, height) = self.text_size + 1, self.size
@@ -110,8 +135,8 @@ def _sized_plot(count: int, choices: Choices, has_residuals: bool) -> tuple[Plot
     text_size = _text_size(choices)
     scale = text_size / SMALL
     inner_width = width - _ROOM_OF_AN_AXIS * scale
-    if choices.width and choices.height:  # Panels as near to square as the figure allows.
-        across = int(np.clip(round(math.sqrt(count * inner_width / choices.height)), 1, count))
+    if choices.height:
+        across = _best_across(count, inner_width, choices.height - _ABOVE_AND_BELOW * scale, _TITLE * scale)
     across = min(across, max(1, int(inner_width / (_LEAST_PANEL * scale))))
     down = math.ceil(count / across)
     across = math.ceil(count / down)
@@ -130,6 +155,11 @@ def _sized_plot(count: int, choices: Choices, has_residuals: bool) -> tuple[Plot
     plot = new_plot(height, width)
     plot.text_size, plot.may_grow = text_size, choices.height is None
     return plot, across, (inner_width / across, panel_height)
+
+
+def _best_across(count: int, width: float, height: float, title: float) -> int:
+    """For panels whose shorter side is as long as can be."""
+    return max(range(1, count + 1), key=lambda n: min(width / n, height / math.ceil(count / n) - title))
 
 
 def _with_panels(

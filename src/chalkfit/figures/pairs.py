@@ -87,7 +87,7 @@ def corner(result: Result, names: Names = None, *, gaussian: bool = True) -> Fig
     for row in range(count):
         for column in range(row + 1):
             ax = tidy(plot.add_subplot(cells[row, column]))
-            scales[column].apply(ax, "x", margin=0, ticks=scales[column].ticks_within(letters))
+            scales[column].apply_within(ax, letters, margin=0)
             if column == row:
                 draw_marginal(ax, result, grid, chosen[row], scales[row], gaussian)
             else:

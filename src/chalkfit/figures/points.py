@@ -36,7 +36,7 @@ def draw_points(
 
     A row with a finite floor lies between that and its y.
     """
-    size *= float(np.interp(np.log10(len(x) + 1), _LOG_COUNTS, _SIZES))
+    size *= mark_size(len(x))
     alpha = 0.85 if len(x) < _CROWD else 0.5
     style: dict[str, Any] = {"linestyle": "", "color": colour, "rasterized": len(x) > MOST_AS_VECTORS, "zorder": 2.2}
     is_measured = np.ones(len(x), bool) if sides is None else sides == 0
@@ -53,6 +53,11 @@ def draw_points(
         if sides is not None and len(rows := np.flatnonzero((sides == side) & ~is_between)):
             rows = rows[:: 1 + len(rows) // MOST_MARKS]
             ax.plot(x[rows], y[rows], marker=triangle, ms=size + 1.5, mfc="white", mew=0.9, **style)
+
+
+def mark_size(count: int) -> float:
+    """In points."""
+    return float(np.interp(np.log10(count + 1), _LOG_COUNTS, _SIZES))
 
 
 def limit_entries(sides: Ints, is_sideways: bool = False) -> dict[str, Any]:

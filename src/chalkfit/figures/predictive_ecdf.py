@@ -37,7 +37,7 @@ _LEAST_REACH = 1e-3  # of the axis of differences, so that it has a height even 
 
 def draw_predictive_ecdf(scene: Scene, page: FigurePage) -> Painted:
     """With the difference from the model's ECDF below."""
-    plan, below, wanted = scene.plan, page.below, scene.choices.log_x
+    plan, below, wanted = scene.plan, page.below, scene.x_is_log(scene.plan.y)
     painted = Painted(plan.y_title, "ECDF")
     rng = np.random.default_rng(0)
     is_log = plan.y_is_log(None) and known_ends(plan.seen).min() >= 0 if wanted is None else wanted
@@ -143,7 +143,7 @@ def _explain(scene: Scene, painted: Painted, is_thinned: bool, has_differences: 
     if scene.has_fit:
         entries["model"] = scene.line_entry(linewidth=1, linestyle="--")
     if scene.shows("prediction"):
-        entries |= scene.band_entry("prediction band", _BAND_ALPHA)
+        scene.name_band(painted, "prediction", "band", _BAND_ALPHA)
         mass = percent(scene.mass)
         sentences.append(f"At each value the band holds {mass} of the ECDFs of data sets simulated from the fit.")
     if seen.likelihood.ends:

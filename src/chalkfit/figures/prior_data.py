@@ -79,8 +79,9 @@ def prior_curves(
         panel.set(xlabel=literal(x_title, 70 // min(len(axes), 2)), ylabel=literal(y_title, 24 if axes[1:] else 40))
     painted = Painted(plan.title(plan.x), plan.y_title)
     explain_marks(scene, marks, painted)
-    entries = painted.entries | {"prior curves": Line2D([], [], color=BLUE, linewidth=0.6)}
-    add_legend(axes[0], entries | scene.band_entry("prediction band", PREDICTION_ALPHA), ax is None, headings=[heading])
+    painted.entries["prior curves"] = Line2D([], [], color=BLUE, linewidth=0.6)
+    scene.name_band(painted, "prediction", "band", PREDICTION_ALPHA)
+    add_legend(axes[0], painted.entries, ax is None, headings=[heading])
     source = "the priors"
     if shown[0]:
         source += " for each trajectory" if len(shown) > 1 else f" for {shown[0]}"

@@ -6,6 +6,7 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
+from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.bands import centre_of
 from chalkfit.figures.divisions import combined, parts_by
 from chalkfit.figures.scene import Painted, Scene
@@ -31,10 +32,26 @@ def explain_replicates(scene: Scene, painted: Painted, of_each: Line2D | None, h
     what = listing(plan.seen.columns[name].header for name in names) or "group"
     if of_each:
         painted.entries[f"fit of each {what}"] = of_each
+        painted.sentences.append(f"Each {what} has a thin line of its own, without bands.")
     if split.typical and has_typical:
         painted.entries[f"typical {what}"] = scene.line_entry()
         painted.sentences.append(
             f"The thick line is for a typical {what}, whose own parameters lie at the centre of their population."
         )
-        if held := [name for name in split.typical.held if name in moving_the_centre(split.typical.seen.likelihood)]:
-            painted.sentences.append(f"It is for the median of {listing(map(plan.title, held))} over all rows.")
+        painted.sentences += on_medians(split.typical)
+
+
+def covariates_of(plan: Arrangement) -> list[str]:
+    """The predictors that move the curve, and yet are neither x nor the same in each group."""
+    return [name for name in plan.held if name in moving_the_centre(plan.seen.likelihood)]
+
+
+def on_medians(plan: Arrangement) -> list[str]:
+    """A sentence on the predictors that are held, if any matters. A column of known errors has no band to widen."""
+    names = covariates_of(plan) if plan.errors is not None or plan.holds_alike else plan.held
+    if not names:
+        return []
+    if len(plan.groups) > 1 and not plan.holds_alike:
+        return [f"The model is drawn for the median of {listing(map(plan.title, names))} in each group."]
+    medians = (f"{plan.title(name)} at {np.quantile(plan.numbers(name), 0.5, method='lower'):g}" for name in names)
+    return [f"The model is drawn for the median of {listing(medians)}."]

@@ -119,8 +119,16 @@ class Scale:
             ax.locator_params(side, nbins=ticks, steps=ROUND_STEPS)
         getattr(ax, f"{side}axis").set_major_formatter(shown._formatter())
 
-    def ticks_within(self, letters: float) -> int:
-        """The most to ask of `apply` for an x axis of this length, so that their labels stay apart."""
+    def apply_within(self, ax: Axes, letters: float, margin: float = _MARGIN) -> None:
+        """To an x axis of this length, with as many ticks as keep their labels apart."""
+        self.apply(ax, "x", margin, self._ticks_within(letters))
+        if self.has_zero and len(ticks := np.array(ax.get_xticks())) > 1:
+            start, end, zero, first = ax.xaxis.get_transform().transform(np.array([*ax.get_xlim(), *ticks[:2]]))
+            needed = width_of("0" + self._log_label(ticks[1])) / 2 + 1
+            if (first - zero) / (end - start) * letters < needed:
+                ax.set_xticks(np.delete(ticks, 1))
+
+    def _ticks_within(self, letters: float) -> int:
         for count in range(_TICKS, 2, -1):
             labels = self._tick_labels(count)
             if (len(labels) + self.has_zero) * (max(map(width_of, labels), default=0) + _BETWEEN_TICKS) <= letters:
@@ -240,7 +248,11 @@ def _log_ticks(low: float, high: float, most: int) -> tuple[list[float], list[fl
                 return [float(value) for value in even if low <= value <= high], []
             return major, minor
     # Even one in each decade is too many.
-    return ticks((1,), stride=math.ceil(len(major) / most)), minor
+    stride = math.ceil(len(major) / most)
+    at_round_powers = ticks((1,), stride)
+    # A label at the very start would crowd that of a zero before it.
+    is_usable = len(at_round_powers) > 1 and at_round_powers[0] > major[0]
+    return at_round_powers if is_usable else major[::-stride][::-1], minor
 
 
 def _tick_label(value: float, is_plain: bool) -> str:

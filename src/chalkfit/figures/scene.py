@@ -16,7 +16,7 @@ from chalkfit.figures.canvas import BLUE, INK
 from chalkfit.figures.choices import BandKind, Choices
 from chalkfit.figures.composing import RowSplit
 from chalkfit.figures.groups_of_rows import dashes_of, style_of
-from chalkfit.figures.scales import Scale
+from chalkfit.figures.scales import Limits, Scale
 from chalkfit.prediction.draws import ParameterDraws
 
 PREDICTION_ALPHA, CREDIBLE_ALPHA = 0.13, 0.38
@@ -33,6 +33,7 @@ class Painted:
     colours: dict[str, Any] = field(default_factory=dict)  # the entries for those, by the names of their levels
     sentences: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # on data that are not shown
+    bands: set[BandKind] = field(default_factory=set)  # that were drawn
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,13 @@ class Scene:
 
     @cached_property
     def is_log_y(self) -> bool:
-        return self.plan.y_is_log(self.choices.log_y)
+        return self.plan.y_is_log(_unless_from_zero(self.choices.log_y, self.choices.y_range))
+
+    def x_is_log(self, x: Floats) -> bool | None:
+        """None leaves it to the data. A zero among them has its place on a log axis too."""
+        choices = self.choices
+        has_its_zero = choices.x_range[0] == 0 and (x == 0).any()
+        return choices.log_x if has_its_zero else _unless_from_zero(choices.log_x, choices.x_range)
 
     def shows(self, kind: BandKind, by_default: bool = True) -> bool:
         return self.has_draws and (by_default if self.choices.bands is None else kind in self.choices.bands)
@@ -94,12 +101,19 @@ class Scene:
             for name, rows in self.split.colours.groups.items()
         }
 
-    def band_entry(self, name: str, alpha: float) -> dict[str, Any]:
-        patch = Patch(color=INK if self.is_coloured else BLUE, alpha=alpha, linewidth=0)
-        return {self.parameters.band_name(name, self.mass): patch}
+    def name_band(self, painted: Painted, kind: BandKind, noun: str, alpha: float, colour: str = "") -> None:
+        """Adds one that has been drawn to the legend."""
+        patch = Patch(color=colour or (INK if self.is_coloured else BLUE), alpha=alpha, linewidth=0)
+        painted.entries[self.parameters.band_name(f"{kind} {noun}", self.mass)] = patch
+        painted.bands.add(kind)
 
     def limited(self, scale: Scale, side: str) -> Scale:
         return scale.limited_to(self.choices.x_range if side == "x" else self.choices.y_range, f"--{side}-range")
+
+
+def _unless_from_zero(is_log: bool | None, limits: Limits) -> bool | None:
+    """An axis that is asked to reach zero is linear, unless the user says otherwise."""
+    return False if is_log is None and limits[0] is not None and limits[0] <= 0 else is_log
 
 
 def covering(data: Floats, model: list[Floats], is_log: bool, reach: float = 0.6) -> Scale:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from chalkfit.errors import listing
 from chalkfit.figures.arrangement import View
@@ -29,7 +28,7 @@ def draw_single_rows(scene: Scene, page: FigurePage) -> Painted:
     painted = Painted(f"fitted {plan.y_title}" if is_along_fit else plan.title(plan.x), plan.y_title)
     if scene.choices.log_x:
         require_log_axis(x, painted.x_title)
-    x_is_log = is_log if is_along_fit and scene.choices.log_x is None else scene.choices.log_x
+    x_is_log = is_log if is_along_fit and scene.x_is_log(x) is None else scene.x_is_log(x)
     x_scale = scene.limited(Scale.of(x, x_is_log), "x")
 
     marks = marks_of(scene, x)
@@ -57,8 +56,7 @@ def draw_single_rows(scene: Scene, page: FigurePage) -> Painted:
     else:
         painted.entries["fit of each row"] = Line2D([], [], linestyle="", marker="_", color=BLUE)
     if predicts:
-        name = scene.parameters.band_name("prediction interval", scene.mass)
-        painted.entries[name] = Patch(color=BLUE, alpha=_BAR_ALPHA, linewidth=0)
+        scene.name_band(painted, "prediction", "interval", _BAR_ALPHA, BLUE)
         painted.sentences.append(f"Bars hold {percent(scene.mass)} of new measurements on their rows.")
     if plan.measured:
         painted.sentences.append(

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.leaves import data
-from chalkfit.errors import listing
+from chalkfit.errors import counted, listing
 from chalkfit.expressions import exp
 from chalkfit.figures.bands import shown_band
 from chalkfit.figures.canvas import GREY, INK
@@ -23,6 +23,7 @@ _PLACES, _DRAWS = 100, 600
 # Rows that differ are averaged over. So many of them, spread from the frailest to the hardiest, stand for the rest.
 _MOST_AVERAGED = 60
 _BAND_ALPHA = 0.22
+_NEXT_TO_NONE = 1e-7  # A smaller share is what rounding has left of 0.
 _LOG_FLOOR = 0.5  # A log axis reaches this share of the lowest step.
 
 
@@ -48,7 +49,9 @@ def draw_survival(scene: Scene, page: FigurePage) -> Painted:
     cells = [(ax, own) for ax, rows in page.panels for own in parts_by(rows, scene.split.colours.of_row)]
     found = [_survival(scene, rows, x_scale) for _, rows in cells]
     shares = np.concatenate([own.shares for own in found])
-    y_scale = Scale(_LOG_FLOOR * shares[shares > 0].min(), 1, True) if choices.log_y else Scale(0, 1)
+    y_scale = (
+        Scale(_LOG_FLOOR * shares[shares > _NEXT_TO_NONE].min(initial=1), 1, True) if choices.log_y else Scale(0, 1)
+    )
     page.apply(x_scale, "x")
     page.apply(scene.limited(y_scale, "y"), "y")
     for (ax, rows), own in zip(cells, found, strict=True):
@@ -135,7 +138,7 @@ def _explain(scene: Scene, cells: list[Ints], found: list[_Survival], painted: P
     plan, entries, sentences = scene.plan, painted.entries, painted.sentences
     if scene.is_coloured:
         painted.colours = scene.lines_of_colours()
-    sentences.append(f"The share that outlasts each value of {plan.y_title}.")
+    sentences.append(f"The share surviving, against {plan.y_title}. {_counts(scene)}")
     if scene.choices.points != "none":
         estimate = "Turnbull" if plan.seen.likelihood.ends else "Kaplan–Meier"
         entries[estimate] = Line2D([], [], color=INK, linewidth=0.8)
@@ -151,5 +154,15 @@ def _explain(scene: Scene, cells: list[Ints], found: list[_Survival], painted: P
         averaged = f", averaged over the rows' own {listing(map(plan.title, differing))}" if differing else ""
         sentences.append(f"The thick line is the model's{averaged}.")
     if scene.shows("credible"):
-        entries |= scene.band_entry("credible band", _BAND_ALPHA)
+        scene.name_band(painted, "credible", "band", _BAND_ALPHA)
         sentences.append(f"The credible band holds it with {percent(scene.mass)} probability at each time.")
+
+
+def _counts(scene: Scene) -> str:
+    seen = scene.plan.seen
+    groups = scene.split.colours.groups if len(scene.split.panels) == 1 else {"": np.arange(len(seen))}
+    counts = (
+        f"{f'{name}: ' if name else ''}n = {len(rows):,}, {counted(int((seen.sides[rows] <= 0).sum()), 'event')}"
+        for name, rows in groups.items()
+    )
+    return f"{'; '.join(counts)}."
