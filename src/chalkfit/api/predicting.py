@@ -22,6 +22,7 @@ from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.api.questions import Question
 from chalkfit.api.shown import shown
 from chalkfit.binding import BoundModel
+from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import column_named, header_in
 from chalkfit.display.prediction import render_prediction
 from chalkfit.errors import DataError, OptionError, listing
@@ -30,6 +31,7 @@ from chalkfit.language import ROW, Model
 from chalkfit.language.leaves import ScheduleLeaf
 from chalkfit.prediction.curves import observations_of, sampled_model
 from chalkfit.prediction.design import Design, fitted_levels, with_nested
+from chalkfit.prediction.parts import WantedParts, parts_by_response
 from chalkfit.prediction.result import PredictionResult, UnknownsResult
 from chalkfit.prediction.true_values import AlongTrueValues, along_true_values, notes_on_true_values
 from chalkfit.prediction.values import TABLE_HINT, At, read_at, split_at
@@ -49,9 +51,11 @@ def predict(
     at: At = (),
     rows: DataLike = None,
     new: str | Sequence[str] = (),
+    parts: WantedParts = False,
     measured: Any = None,
     unknowns: DataLike = None,
-    sample: str | None = None,
+    sample: str | Sequence[str] | None = None,
+    dilution: str | None = None,
     response: str | None = None,
     where: str | None = None,
     missing: Markers = (),
@@ -75,10 +79,16 @@ def predict(
             their column, its doses replace the fitted ones.
         new: Columns, such as "plate", whose level is one that was not fitted, and is drawn from the
             hierarchy.
+        parts: True for the named parts that the curve is made of, such as each peak and the
+            background; or the names of definitions and states to predict.
         measured: The replicate readings of one sample to read off the curve, or a list or dict of
             such.
-        unknowns: A table of readings to read off the curve.
-        sample: The header in `unknowns` that names the samples. Rows of one name are replicates.
+        unknowns: A table of readings to read off the curve. It may hold the standards too: rows
+            whose x is filled in are left out.
+        sample: The column of `unknowns` that names the samples, or several, as in "mouse,day". Rows
+            that agree in all of them are one sample.
+        dilution: The column of `unknowns` with each reading's dilution, such as 10 or 1:10. Answers
+            are then for the undiluted samples, from the dilutions that are in range.
         response: Which response is meant, if the model has several.
         where: A condition that the rows of `data` must meet to be fitted, such as "dose > 0".
         missing: Further text that marks a missing cell: one marker, or a list of them.
@@ -92,7 +102,7 @@ def predict(
 
     Returns:
         The predictions by response, as `responses`; or, with `measured` or `unknowns`, each
-        sample's estimate, as `unknowns`. It prints as a table, and has `to_csv`.
+        sample's estimate, as `unknowns`. It prints as a table, and has `to_csv` and `to_frame`.
 
     Raises:
         ChalkfitError: The fit, the model, a table or an option is wrong, or the model cannot be
@@ -102,10 +112,12 @@ def predict(
     if level is not None:
         check_level(level)
     _require_one_question(rows=rows, measured=measured, unknowns=unknowns)
-    if sample is not None and unknowns is None:
-        raise OptionError("--sample names a column of the table after --unknowns. Add that, or leave it out.")
+    _require_one_question(parts=parts or None, measured=measured, unknowns=unknowns)
+    naming = _headers("--sample", sample, unknowns)
+    headers = [*naming, *(name.strip() for text in naming for name in text.split(","))]
+    headers += _headers("--dilution", None if dilution is None else [dilution], unknowns)
 
-    # Without data to fit, the options on where a table is are for the new one.
+    # Without data to fit, the options on where a table is are for the new one. A plate may also be both.
     options = DataOptions(where, missing, sheet, range, transpose, join)
     listed = rows if unknowns is None else unknowns
     has_own_options = data is None and listed is not None
@@ -114,7 +126,8 @@ def predict(
     fitted = sampled_model(result, "The fit")
     table = None
     if listed is not None:
-        table = _new_table(listed, replace(options, where=None) if has_own_options else plain, fitted.model, sample)
+        shares_options = has_own_options or _is_among(unknowns, data)
+        table = _new_table(listed, replace(options, where=None) if shares_options else plain, fitted.model, headers)
     along = along_true_values(fitted, response, table)
     bound = along.bound
     new_names = [new] if isinstance(new, str) else new
@@ -124,7 +137,7 @@ def predict(
     new = with_nested(bound.model, [column_named(bound.model, name, "--new") for name in new_names])
     chosen = bound.observations if response is None else [observations_of(bound, response)]
     given = [*values, *(name for name in bound.model.columns if table and header_in(bound.model, table, name))]
-    designs = [Design.of(bound, seen, new, given, are_replicates=not is_forward) for seen in chosen]
+    designs = _designs(bound, chosen, new, given, parts or False, is_forward)
     notes = [result.read] if data is not None and result.read else []
     notes += notes_on_true_values(along, chosen)
     if any(leaves(ScheduleLeaf, *seen.likelihood.expressions) for seen in chosen):
@@ -133,10 +146,50 @@ def predict(
     _require_used(bound, designs, values, new)
 
     question = Question(replace(result, bound=bound), designs, values, level or result.level, int(seed), notes)
-    answer = question.forward(table) if is_forward else question.inverse(measured, table, sample)
+    answer = question.forward(table) if is_forward else question.inverse(measured, table, naming, dilution)
     if out is not None:
         write_new_file(out, answer.to_csv())
     return shown(answer, render_prediction)
+
+
+def _designs(
+    bound: BoundModel,
+    chosen: Sequence[Observations],
+    new: list[str],
+    given: list[str],
+    wanted: WantedParts,
+    is_forward: bool,
+) -> list[Design]:
+    model = bound.model
+    designs = []
+    for seen, parts in zip(chosen, parts_by_response(model, [seen.likelihood for seen in chosen], wanted), strict=True):
+        # A random curve that is wanted as a part is followed, rather than counted as scatter.
+        needed = model.columns_in(*parts.values())
+        design = Design.of(bound, seen, new, [*given, *needed], are_replicates=not is_forward)
+        designs.append(replace(design, parts=parts))
+    return designs
+
+
+def _headers(option: str, given: str | Sequence[str] | None, unknowns: DataLike) -> list[str]:
+    """What an option that names columns of the unknowns was given, as a list."""
+    texts = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    if texts and unknowns is None:
+        raise OptionError(f"{option} names a column of the table after --unknowns. Add that, or leave it out.")
+    for text in texts:
+        if not isinstance(text, str):
+            raise OptionError(f"{option} is the header of a column of the table after --unknowns, not {text!r}.")
+    return list(map(str, texts))
+
+
+def _is_among(table: DataLike, data: DataLike) -> bool:
+    """Whether it is the very table that was fitted, or one of them."""
+
+    def is_same(other: object) -> bool:
+        if isinstance(table, str | os.PathLike) and isinstance(other, str | os.PathLike):
+            return Path(table).expanduser().resolve() == Path(other).expanduser().resolve()
+        return table is other
+
+    return table is data or any(map(is_same, data if isinstance(data, list | tuple) else [data]))
 
 
 def _with_doses(
@@ -221,9 +274,9 @@ def _fitted(given: Result | Model, data: DataLike, options: DataOptions, seed: i
     return given
 
 
-def _new_table(listed: DataLike, options: DataOptions, model: Model, sample: str | None) -> Table:
+def _new_table(listed: DataLike, options: DataOptions, model: Model, headers: list[str]) -> Table:
     """It may have the data's headers or the model's names."""
-    table = read_selection(listed, options, model, [*model.file_columns, sample], is_partial=True)
+    table = read_selection(listed, options, model, [*model.file_columns, *headers], is_partial=True)
     for header in table.dated:
         raise DataError(
             f"The dates in {table.source} would count from their own earliest, and the fit's count from another. "

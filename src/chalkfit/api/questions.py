@@ -3,19 +3,21 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from chalkfit import progress
-from chalkfit.errors import DataError, OptionError, counted, listing
+from chalkfit.binding.columns import Columns
+from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.prediction.bands import predict_response
 from chalkfit.prediction.design import Design
 from chalkfit.prediction.result import PredictionResult, Unknown, UnknownsResult
 from chalkfit.prediction.values import Cell, Row, header_in, read_rows, require_few
 from chalkfit.results import Result
-from chalkfit.tables import Table
+from chalkfit.tables import Column, Table
 
 
 @dataclass(frozen=True)
@@ -66,34 +68,44 @@ class Question:
         distinct = dict.fromkeys(tuple(row.items()) for row in read_rows(model, table, names, design.levels))
         return [dict(cells) for cells in distinct]
 
-    def inverse(self, measured: Any, table: Table | None, sample: str | None) -> UnknownsResult:
+    def inverse(
+        self, measured: Any, table: Table | None, sample: Sequence[str], dilution: str | None
+    ) -> UnknownsResult:
         """Each sample read off the curve, from the readings in the table or else those in `measured`."""
+        from chalkfit.prediction.dilution.combining import read_diluted
+        from chalkfit.prediction.dilution.scale import concentration_scale
         from chalkfit.prediction.inverse import read_off
-        from chalkfit.prediction.samples import read_samples, typed_readings, unknown_column
+        from chalkfit.prediction.sample_rows import sample_rows
+        from chalkfit.prediction.samples import columns_of_readings, read_samples, typed_readings, unknown_column
 
         design, *others = self.designs
         if others:
             responses = listing((design.seen.name for design in self.designs), last="or")
             raise OptionError(f"Say with --response which was measured: {responses}.")
         notes = self._reading_notes(table)
-        names = None
+        typed_names = None
         if table is None:
-            table, names = typed_readings(design, measured)
-        elif sample is not None:
-            names = table.column(sample).labels().tolist()
+            table, typed_names = typed_readings(design, measured)
         column = unknown_column(design, self.values, table)
-        samples, skipped = read_samples(design, column, table, names, self.values)
-        if sample is not None and any(not one.name for one in samples):
-            raise DataError(f'A reading in {table.source} has an empty cell under "{sample}". Name its sample.')
+        columns = columns_of_readings(design, table)
+        naming = [_named(columns, name, "--sample") for name in _split(table, sample)]
+        diluted_by = None if dilution is None else _named(columns, dilution, "--dilution")
+        chosen = sample_rows(design, column, columns, naming, diluted_by)
+        if typed_names:
+            chosen = replace(chosen, names=[(name,) for name in typed_names])
+        samples = read_samples(design, column, columns, chosen, self.values)
+        notes += chosen.notes
+
+        read = read_off
+        if diluted_by is not None:
+            scale = concentration_scale(design, column)
+            read = partial(read_diluted, scale=scale)
+            notes += scale.notes(column)
         found: list[Unknown] = []
         parameters = self.fit.parameter_draws()
         for one in samples:
             progress.report("Reading off the curve", len(found) / len(samples))
-            found.append(read_off(design, column, one, parameters, self.mass, self.seed))
-        if design.regimen:
-            skipped -= int(design.regimen.is_dose.sum())
-        if skipped:
-            notes.append(f"{counted(skipped, 'row')} of {table.source} had no reading.")
+            found.append(read(design, column, one, parameters, self.mass, self.seed))
         unit = design.bound.model.columns[column].unit
         return UnknownsResult(
             **self._common(notes), response=design.seen.name, column=column, unit=unit, unknowns=tuple(found)
@@ -115,3 +127,18 @@ class Question:
         of_designs = [design.note for design in self.designs if design.note]
         distinct_notes = tuple(dict.fromkeys([*self.notes, *notes, *of_designs]))
         return {"level": self.mass, "status": self.fit.status, "checks": self.fit.objections, "notes": distinct_notes}
+
+
+def _split(table: Table, texts: Sequence[str]) -> list[str]:
+    """Commas part the names, unless a header has them."""
+    names = (name.strip() for text in texts for name in ([text] if table.has(text) else text.split(",")))
+    return list(dict.fromkeys(names))
+
+
+def _named(columns: Columns, name: str, option: str) -> Column:
+    """By its header, or by the model's name for it."""
+    table, declared = columns.table, columns.model.file_columns
+    try:
+        return table.column(declared[name].header if name in declared and not table.has(name) else name)
+    except DataError as error:
+        raise DataError(f"{option}: {error}") from None

@@ -26,13 +26,21 @@ def predict(
     new: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Predict for a level that was not fitted. Can be repeated.")
     ] = None,
+    parts: Annotated[bool, Option("--parts", help="Also give the curve's named parts, such as each peak.")] = False,
+    part: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Also give this definition or state. Can be repeated.")
+    ] = None,
     measured: Annotated[
         list[str] | None,
         Option(metavar="READINGS", help="Read a sample off the curve, from replicates: 0.52,0.55. Can be repeated."),
     ] = None,
     unknowns: Annotated[str | None, Option(metavar="FILE", help="A table of readings to read off the curve.")] = None,
     sample: Annotated[
-        str | None, Option(metavar="COLUMN", help="With --unknowns: the column that tells which rows are replicates.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="With --unknowns: the column that names the samples, or several: mouse,day."),
+    ] = None,
+    dilution: Annotated[
+        str | None, Option(metavar="COLUMN", help="With --unknowns: each reading's dilution, such as 10 or 1:10.")
     ] = None,
     response: Annotated[str | None, Option(metavar="NAME", help="One of the model's several responses.")] = None,
     where: options.Where = None,
@@ -52,6 +60,8 @@ def predict(
     """Predict the curve and new measurements, or read unknowns off it."""
     if csv and json:
         raise OptionError("Choose --csv or --json. To have both, write the CSV with --out FILE.")
+    if parts and part:
+        raise OptionError("Choose --parts, for those that the curve is made of, or --part for each that you want.")
     with showing_progress():
         answer = chalkfit.predict(
             fit,
@@ -59,9 +69,11 @@ def predict(
             at=at or (),
             rows=rows,
             new=new or (),
+            parts=[name for text in part for name in text.split(",")] if part else parts,
             measured=[[text] for text in measured] if measured else None,
             unknowns=unknowns,
             sample=sample,
+            dilution=dilution,
             response=response,
             where=where,
             missing=missing or (),

@@ -35,6 +35,8 @@ def _forward(prediction: PredictionResult) -> list[RenderableType]:
         headers += [key.removeprefix("p_").replace("_", " ") for key in predicted.chances]
         rows = [_row(predicted, n) for n in range(min(len(predicted), _MOST_ROWS_SHOWN))]
         parts += [_table([*headers, ""], rows), ""]
+        for part in predicted.parts:
+            parts += [_part_table(predicted, part, len(rows), mass), ""]
         if hidden := len(predicted) - len(rows):
             parts.append(plain(f"{hidden:,} more rows are in --csv and --json."))
     centres = " or ".join(dict.fromkeys(predicted.centre for predicted in prediction.responses.values()))
@@ -43,6 +45,21 @@ def _forward(prediction: PredictionResult) -> list[RenderableType]:
         "One new measurement falls in the prediction band, which adds the scatter."
     )
     return [*parts, plain(explanation)]
+
+
+def _part_table(predicted: Predicted, name: str, count: int, mass: str) -> RenderableType:
+    band, unit = predicted.parts[name], predicted.part_units[name]
+    headers = [*predicted.at, f"{name} ({unit})" if unit else name, f"{mass} credible band", ""]
+    rows = [
+        [
+            *(_cell(cells[n]) for cells in predicted.at.values()),
+            _centre(band.median[n], band.lower[n], band.upper[n]),
+            _band(band, n),
+            "extrapolated" if predicted.is_extrapolated[n] else "",
+        ]
+        for n in range(count)
+    ]
+    return _table(headers, rows)
 
 
 def _row(predicted: Predicted, n: int) -> list[str]:
@@ -60,14 +77,18 @@ def _row(predicted: Predicted, n: int) -> list[str]:
 def _inverse(answer: UnknownsResult) -> list[RenderableType]:
     given = list(dict.fromkeys(name for unknown in answer.unknowns for name in unknown.at))
     unit = f" ({answer.unit})" if answer.unit else ""
-    headers = ["sample", *given, "measured", f"{answer.column}{unit}", f"{percent(answer.level)} interval"]
+    naming = answer.unknowns[0].labels or ["sample"]
+    headers = [*naming, *given, "measured", f"{answer.column}{unit}", f"{percent(answer.level)} interval"]
+    headers += ["read at", "left out"]
     rows = [
         [
-            unknown.sample,
+            *(unknown.labels.values() or [unknown.sample]),
             *(_cell(unknown.at.get(name, "several")) for name in given),
-            _readings(unknown.measured),
+            _readings(unknown),
             "" if unknown.estimate is None else _centre(unknown.estimate, unknown.lower, unknown.upper),
             _interval(unknown),
+            unknown.dilutions_used,
+            unknown.dilutions_left_out,
         ]
         for unknown in answer.unknowns
     ]
@@ -78,11 +99,14 @@ def _inverse(answer: UnknownsResult) -> list[RenderableType]:
         f"An interval holds each {answer.column} that could have given the readings, allowing both for their noise "
         "and for the uncertainty of the curve."
     )
+    if answer.unknowns[0].dilutions:
+        explanation = f"Each {answer.column} is that of the undiluted sample. {explanation}"
     return [*parts, plain(explanation)]
 
 
-def _readings(measured: tuple[str, ...]) -> str:
-    return ", ".join(measured) if len(measured) <= _MOST_READINGS_SHOWN else f"{len(measured)} readings"
+def _readings(unknown: Unknown) -> str:
+    is_listed = len(unknown.measured) <= _MOST_READINGS_SHOWN and len(unknown.dilutions) <= 1
+    return ", ".join(unknown.measured) if is_listed else f"{len(unknown.measured)} readings"
 
 
 def _interval(unknown: Unknown) -> str:

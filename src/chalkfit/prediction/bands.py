@@ -13,6 +13,7 @@ from chalkfit.distributions.distribution import Truncated
 from chalkfit.errors import listing
 from chalkfit.prediction.curves import Curve
 from chalkfit.prediction.design import Design
+from chalkfit.prediction.parts import adds_up, sign_in_sum, unit_of_part
 from chalkfit.prediction.random_curves import affordable_draws
 from chalkfit.prediction.result import Band, Predicted
 from chalkfit.prediction.values import Row, require_few
@@ -38,12 +39,15 @@ def predict_response(
     rows_in_a_block = max(1, _VALUES_IN_A_BLOCK // (repeats * len(parameters)))
     limits = _detection_limits(design.seen)
     expected, measurement, beyond = [], [], []
+    of_parts: dict[str, list[Floats]] = {name: [] for name in design.parts}
     for start in range(0, len(rows), rows_in_a_block):
         progress.report("Predicting", start / len(rows))
         curve = design.curve(rows[start : start + rows_in_a_block])
-        centres, measurements = _draws(curve, parameters, repeats, seed)
+        completed, measurements = _draws(curve, parameters, repeats, seed)
         band = band_of(measurements, mass, curve.distribution.is_discrete)
-        expected.append(band_of(centres, mass))
+        expected.append(band_of(curve.expected(completed), mass))
+        for name, part in curve.parts.items():
+            of_parts[name].append(band_of(curve.value(part, completed), mass))
         measurement.append(band)
         beyond.append(np.where(np.isnan(band[0]), np.nan, _chances_beyond(measurements, limits)))
 
@@ -60,6 +64,8 @@ def predict_response(
         measurement=Band(*np.hstack(measurement)),
         is_extrapolated=np.array(list(map(bool, outside))),
         chances=dict(zip(chance_names, np.hstack(beyond), strict=True)),
+        parts={name: Band(*np.hstack(blocks)) for name, blocks in of_parts.items()},
+        part_units={name: unit_of_part(design.bound.model, design.seen.likelihood, name) for name in design.parts},
     )
     if ranges := dict.fromkeys(text for texts in outside for text in texts):
         notes.append(
@@ -92,17 +98,16 @@ def _completed(design: Design, asked: Sequence[Row]) -> tuple[list[Row], list[st
 
 
 def _draws(curve: Curve, parameters: Floats, repeats: int, seed: int) -> tuple[Floats, Floats]:
-    """Of the expected value, and of new measurements."""
+    """Of the parameters, completed by any new levels and random curves, and of new measurements."""
     # Every block starts from the same numbers, so that a new level is the same one all along its curve.
     for_levels, for_noise = np.random.default_rng(seed).spawn(2)
-    centres, measurements = [], []
+    completed, measurements = [], []
     for repeat in range(repeats):
         # Random curves are slow to draw, so all the repeats share them.
         if not repeat or (curve.new_levels and not curve.random_curves):
-            extended = curve.completed(parameters, for_levels)
-            centres.append(curve.expected(extended))
-        measurements.append(curve.measurements(extended, for_noise))
-    return np.concatenate(centres), np.concatenate(measurements)
+            completed.append(curve.completed(parameters, for_levels))
+        measurements.append(curve.measurements(completed[-1], for_noise))
+    return np.concatenate(completed), np.concatenate(measurements)
 
 
 def band_of(draws: Floats, mass: float, is_count: bool = False, most_undefined: float = _MOST_UNDEFINED) -> Floats:
@@ -165,6 +170,10 @@ def _notes(design: Design, predicted: Predicted) -> Iterator[str]:
     seen, model = design.seen, design.bound.model
     if seen.name in model.definitions:
         yield f"The numbers are on the scale of {model.source.quote(model.definitions[seen.name].span)}."
+    if len(design.parts) > 1 and adds_up(model, seen.likelihood, list(design.parts)):
+        terms = (f"{'-' if sign_in_sum(model, seen.likelihood, name) < 0 else '+'} {name}" for name in design.parts)
+        total = " ".join(terms).removeprefix("+ ")
+        yield f"The curve of {seen.name} is {total}. The medians of its parts need not add up exactly."
     if predicted.centre == "median":
         reason = "is truncated" if isinstance(seen.distribution, Truncated) else "need not have a mean"
         yield f"The expected {seen.name} is the median of its measurements, because their distribution {reason}."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,7 +16,7 @@ from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
-from chalkfit.expressions import leaves, walk
+from chalkfit.expressions import Expr, leaves, walk
 from chalkfit.language import Model
 from chalkfit.language.leaves import AtLevels, ColumnLeaf, DoseTable, MatchesLeaf, ScheduleLeaf, is_of_other_rows
 from chalkfit.prediction.curves import Curve, OwnDoses, curve_on, observations_of
@@ -79,6 +79,7 @@ class Design:
     # If `bound` has them averaged into the scatter, but rows must share them: the model as it was fitted.
     unaveraged: BoundModel | None = None
     regimen: Regimen | None = None  # if the rows have doses of their own
+    parts: Mapping[str, Expr] = field(default_factory=dict)  # of the curve, to predict as well
 
     @classmethod
     def of(
@@ -209,11 +210,11 @@ class Design:
             return f"new {[row[name], *map(row.get, parents)]}" if self.is_new(name, row[name]) else row[name]
 
         if not self.columns:
-            return curve_on(self.bound, self.seen.name, {}).on_rows(np.zeros(len(rows), np.intp))
+            return curve_on(self.bound, self.seen.name, {}, parts=self.parts).on_rows(np.zeros(len(rows), np.intp))
         columns = {name: [cell(row, name) for row in rows] for name in self.columns}
         doses = self._own_doses(rows)
         if not self.unaveraged:
-            return curve_on(self.bound, self.seen.name, columns, self.new, doses=doses)
+            return curve_on(self.bound, self.seen.name, columns, self.new, doses=doses, parts=self.parts)
         # A curve that knows nothing of the data is alike everywhere, so any fitted row's place will do.
         needed = predictors(self.bound.model, observations_of(self.unaveraged, self.seen.name).likelihood)
         anywhere = {name: self.fitted(name)[:1] * len(rows) for name in needed}

@@ -39,7 +39,11 @@ _RANGES_TO_A_PLATEAU = 100  # So many times the standards' range beyond them, a 
 
 def read_off(design: Design, column: str, sample: Sample, parameters: Floats, mass: float, seed: int) -> Unknown:
     """The sample's value of `column`, with an interval of this mass."""
-    scan = _scan_of(design, column, sample, parameters, seed)
+    return read_scan(scan_of(design, column, sample, parameters, seed), mass)
+
+
+def read_scan(scan: Scan, mass: float) -> Unknown:
+    sample = scan.sample
     _require_possible(scan.curve(scan.grid), sample)
     # Readings that are all beyond a limit bound x on one side only, so all the doubt goes there.
     margin = normal_quantile(mass) if sample.side else normal_half_width(mass)
@@ -47,7 +51,7 @@ def read_off(design: Design, column: str, sample: Sample, parameters: Floats, ma
     return _with_cautions(scan, _interpreted(scan, stretches))
 
 
-def _scan_of(design: Design, column: str, sample: Sample, parameters: Floats, seed: int) -> Scan:
+def scan_of(design: Design, column: str, sample: Sample, parameters: Floats, seed: int) -> Scan:
     if column in columns_along(design.bound, design.seen):
         raise OptionError(
             f"{column} cannot be read off a random curve that runs along it. Fit the standards with a formula instead."
@@ -209,6 +213,10 @@ def _above_range(scan: Scan, lower: float) -> Unknown:
 
 
 def _answer(scan: Scan, outcome: Outcome, note: str, **found: Any) -> Unknown:
-    sample = scan.sample
+    return replace(unanswered(scan.design, scan.sample), outcome=outcome, note=note, **found)
+
+
+def unanswered(design: Design, sample: Sample) -> Unknown:
+    """With only what says which sample it is."""
     shared = {name: cell for name, cell in sample.rows[0].items() if all(row[name] == cell for row in sample.rows)}
-    return Unknown(sample.name, sample.texts, scan.design.shown(shared), outcome, note=note, **found)
+    return Unknown(sample.name, sample.texts, design.shown(shared), "undetermined", labels=sample.labels)

@@ -30,11 +30,36 @@ def chosen_parts(model: Model, likelihood: Likelihood, wanted: WantedParts) -> d
         if not names:
             raise _no_parts(likelihood, choices)
     else:
-        names = [name.strip() for name in ([wanted] if isinstance(wanted, str) else wanted)]
+        names = [str(name).strip() for name in ([wanted] if isinstance(wanted, str) else wanted)]
     for name in names:
         if name not in choices:
             raise _no_such_part(model, likelihood, name, choices)
     return {name: choices[name] for name in names}
+
+
+def parts_by_response(model: Model, likelihoods: Sequence[Likelihood], wanted: WantedParts) -> list[dict[str, Expr]]:
+    """As `chosen_parts`, for each likelihood. It is enough that one of them has what is wanted."""
+    requests: Sequence[bool | str] = [wanted] if isinstance(wanted, bool | str) else wanted
+    found: list[dict[str, Expr]] = [{} for _ in likelihoods]
+    for request in requests:
+        refusals = []
+        for likelihood, parts in zip(likelihoods, found, strict=True):
+            try:
+                parts |= chosen_parts(model, likelihood, request)
+            except OptionError as refusal:
+                refusals.append(refusal)
+        if len(refusals) == len(likelihoods):
+            raise refusals[0]
+    return found
+
+
+def unit_of_part(model: Model, likelihood: Likelihood, name: str) -> str:
+    """Its own or, if it is a summand, that of the response."""
+    declared = model.definitions.get(name) or model.states.get(name) or model.parameters.get(name)
+    if declared and declared.unit:
+        return declared.unit
+    is_in_units = sign_in_sum(model, likelihood, name) and not likelihood.distribution.traits.has_trials
+    return model.unit_of(likelihood) if is_in_units else ""
 
 
 def sign_in_sum(model: Model, likelihood: Likelihood, name: str) -> int:

@@ -1,7 +1,7 @@
 """The samples whose x is unknown: their readings, checked and censored just as the fitted rows were."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -12,12 +12,13 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.leaves import slot
-from chalkfit.binding.observations import Observations, measured_rows, observe
+from chalkfit.binding.observations import Observations, observe
 from chalkfit.binding.reading import columns_for
 from chalkfit.binding.roles import header_in
-from chalkfit.errors import DataError, OptionError, listing
+from chalkfit.errors import OptionError, listing
 from chalkfit.language import DataColumn
 from chalkfit.prediction.design import Design
+from chalkfit.prediction.sample_rows import SampleRows
 from chalkfit.prediction.values import Cell, Row, read_rows
 from chalkfit.tables import Table, table_of
 from chalkfit.tables.spelling import label, quoted, read_number
@@ -38,6 +39,19 @@ class Sample:
     sides: Ints  # as in Observations
     floors: Floats  # likewise
     is_count: bool
+    labels: Mapping[str, str]  # if several columns name the samples: its cell under each header
+    factors: Floats | None = None  # how many times it was diluted
+
+    def of_readings(self, chosen: Ints) -> "Sample":
+        return replace(
+            self,
+            texts=tuple(self.texts[n] for n in chosen),
+            rows=[self.rows[n] for n in chosen],
+            values=self.values[chosen],
+            sides=self.sides[chosen],
+            floors=self.floors[chosen],
+            factors=None if self.factors is None else self.factors[chosen],
+        )
 
     @property
     def lows(self) -> Floats:
@@ -131,7 +145,9 @@ def unknown_column(design: Design, given: Mapping[str, object], table: Table) ->
     name, open_columns = design.seen.name, [column for column in design.continuous if column not in given]
     if len(open_columns) > 1:
         headers = {column: header_in(design.bound.model, table, column) for column in open_columns}
-        open_columns = [c for c, header in headers.items() if header is None or table.column(header).missing.all()]
+        gaps = {c: table.column(header).missing if header else np.ones(1, bool) for c, header in headers.items()}
+        # If the table holds the standards too, the unknown column is empty only in part.
+        open_columns = [c for c in gaps if gaps[c].all()] or [c for c in gaps if gaps[c].any()]
     if len(open_columns) == 1:
         return open_columns[0]
     if not design.continuous:
@@ -143,19 +159,14 @@ def unknown_column(design: Design, given: Mapping[str, object], table: Table) ->
 
 
 def read_samples(
-    design: Design, column: str, table: Table, names: Sequence[str] | None, at: Mapping[str, list[Cell]]
-) -> tuple[list[Sample], int]:
-    """With the number of rows that have no reading. Rows with the same name are replicates."""
+    design: Design, column: str, columns: Columns, chosen: SampleRows, at: Mapping[str, list[Cell]]
+) -> list[Sample]:
+    """Rows with the same name are one sample."""
     if several := [name for name, cells in at.items() if len(cells) > 1]:
         raise OptionError(f"A sample has one {several[0]}. Give one with --at, or a table with --unknowns FILE.")
-    if len(table) > _MOST_READINGS:
-        raise OptionError(f"There are {len(table):,} readings, and the limit is {_MOST_READINGS:,}. Split them.")
-    model = design.bound.model
-    columns = _columns(design, table)
-    own = model.columns_in(design.seen.likelihood.response)
-    kept = measured_rows(columns, design.seen.likelihood)
-    if not len(kept):
-        raise DataError(f"No row of {table.source} has a value for {listing(own)}. Fill in the readings.")
+    model, table, kept = design.bound.model, columns.table, chosen.rows
+    if len(kept) > _MOST_READINGS:
+        raise OptionError(f"There are {len(kept):,} readings, and the limit is {_MOST_READINGS:,}. Split them.")
     seen = _observed(design, columns, kept)
     wanted = [name for name in design.columns if name != column and name not in at]
     given = read_rows(model, table.take(kept), wanted, design.levels)
@@ -168,26 +179,22 @@ def read_samples(
             advice += f", or use --new {name}"
         raise OptionError(f"The curve differs with {name}. {advice}.")
 
-    texts = ["/".join(cells) for cells in columns.keys(tuple(own), kept)]
-    members: dict[str, list[int]] = {}
-    for n, row in enumerate(kept):
-        members.setdefault(names[row] if names else str(row + 1), []).append(n)
-    samples = [
-        Sample(
-            name,
-            tuple(texts[n] for n in rows),
-            [options[n][0] for n in rows],
-            seen.values[rows],
-            seen.sides[rows],
-            seen.floors[rows],
-            seen.distribution.is_discrete,
-        )
-        for name, rows in members.items()
-    ]
-    return samples, len(table) - len(kept)
+    own = model.columns_in(design.seen.likelihood.response)
+    texts = tuple("/".join(cells) for cells in columns.keys(tuple(own), kept))
+    rows = [its_rows[0] for its_rows in options]
+    is_count = seen.distribution.is_discrete
+    everything = Sample("", texts, rows, seen.values, seen.sides, seen.floors, is_count, {}, chosen.factors)
+    members: dict[tuple[str, ...], list[int]] = {}
+    for n, cells in enumerate(chosen.names):
+        members.setdefault(cells, []).append(n)
+    samples = []
+    for cells, readings in members.items():
+        labels = dict(zip(chosen.headers, cells, strict=True)) if len(cells) > 1 else {}
+        samples.append(replace(everything.of_readings(np.array(readings)), name=", ".join(cells), labels=labels))
+    return samples
 
 
-def _columns(design: Design, table: Table) -> Columns:
+def columns_of_readings(design: Design, table: Table) -> Columns:
     """The table may have the data's headers or the model's names."""
     model = design.bound.model
 

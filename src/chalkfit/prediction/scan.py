@@ -39,20 +39,30 @@ class Scan:
 
     def surprise(self, xs: Sequence[float] | Floats) -> Floats:
         """At each x, by how many standard deviations the readings lie above what is predicted."""
+        return np.clip(np.concatenate([self._surprise(block) for block in self.in_blocks(xs)]), -_FAR, _FAR)
+
+    def in_blocks(self, xs: Sequence[float] | Floats) -> list[Sequence[float] | Floats]:
         step = max(1, _VALUES_IN_A_BLOCK // (len(self.draws) * len(self.sample.rows)))
-        blocks = [self._surprise(xs[start : start + step]) for start in range(0, len(xs), step)]
-        return np.clip(np.concatenate(blocks), -_FAR, _FAR)
+        return [xs[start : start + step] for start in range(0, len(xs), step)]
 
     def _surprise(self, xs: Sequence[float] | Floats) -> Floats:
-        below, above = self._tails(xs)
         if side := self.sample.side:
             # The chance that every reading is beyond its limit. No x makes that too likely.
+            below, above = self._tails(xs)
             log_chances = above[0] if side > 0 else below[1]
             chance = _average(np.exp(log_chances.sum(axis=2)))
             return -side * np.minimum(special.ndtri(chance), 0)
-        combined = _scores(below, above).sum(axis=2) / math.sqrt(len(self.sample.rows))
+        combined = self.pooled(self.scores(xs))
         under, over = _average(special.ndtr(combined)), _average(special.ndtr(-combined))
         return np.where(under < over, special.ndtri(under), -special.ndtri(over))
+
+    def scores(self, xs: Sequence[float] | Floats) -> Floats:
+        """Each reading as a standard Normal value: draws × xs × readings."""
+        return _scores(*self._tails(xs))
+
+    def pooled(self, scores: Floats) -> Floats:
+        """One standard Normal value for all the readings."""
+        return scores.sum(axis=2) / math.sqrt(len(self.sample.rows))
 
     def curve(self, xs: Sequence[float] | Floats) -> Curve:
         return self.design.curve([row | {self.column: float(x)} for x in xs for row in self.sample.rows])
@@ -144,7 +154,7 @@ class Scan:
 
     def chance_of_scatter(self, x: float) -> float:
         """That replicates differ as much as these."""
-        scores = _scores(*self._tails([x]))[:, 0]
+        scores = self.scores([x])[:, 0]
         if (count := scores.shape[1]) == 1:
             return 1.0
         return float(np.nanmean(special.chdtrc(count - 1, count * scores.var(axis=1))))

@@ -1,0 +1,125 @@
+"""Which rows of a table of unknowns are samples, and whose they are. The table may be a whole plate."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from chalkfit.arrays import Floats, Ints
+from chalkfit.binding.columns import Columns
+from chalkfit.binding.observations import measured_rows
+from chalkfit.binding.roles import find_column, header_in
+from chalkfit.errors import DataError, OptionError, counted, listing
+from chalkfit.prediction.design import Design
+from chalkfit.prediction.dilution.factors import read_dilutions
+from chalkfit.tables import Column, Table
+from chalkfit.tables.spelling import header_key, quoted
+
+_DILUTION = re.compile(r"(?<![a-z])dil(ution|n)?(?![a-z])")
+
+
+@dataclass(frozen=True)
+class SampleRows:
+    headers: list[str]  # of the columns that name the samples
+    rows: Ints  # of the table
+    # For each of those:
+    names: list[tuple[str, ...]]  # its cells under those headers, or else one other name
+    factors: Floats | None  # its dilution
+    notes: list[str]
+
+
+def sample_rows(
+    design: Design, column: str, columns: Columns, naming: Sequence[Column], dilution: Column | None
+) -> SampleRows:
+    """`column` is the unknown one. Without columns for `naming` them, each row is a sample."""
+    table = columns.table
+    measured = measured_rows(columns, design.seen.likelihood)
+    if not len(measured):
+        own = listing(columns.model.columns_in(design.seen.likelihood.response))
+        raise DataError(f"No row of {table.source} has a value for {own}. Fill in the readings.")
+    doses = int(np.delete(design.regimen.is_dose, measured).sum()) if design.regimen else 0
+    skipped = len(table) - len(measured) - doses
+    notes = [f"{counted(skipped, 'row')} of {table.source} had no reading."] if skipped else []
+
+    rows, on_standards = _without_standards(design, column, columns, measured)
+    notes += on_standards
+    if len(rows) < len(measured) and naming:
+        rows, on_wells = _without_unused_wells(table, rows, naming, dilution)
+        notes += on_wells
+    headers, names = [one.header for one in naming], _names(rows, naming)
+    if dilution is None:
+        return SampleRows(headers, rows, names, None, [*notes, *_unused_dilutions(design, table, rows)])
+    if (name := find_column(columns.model, dilution.header)) in [column, *design.columns]:
+        raise OptionError(f"--dilution: the model uses {name} already, so it would count twice. Leave out --dilution.")
+    factors, on_dilutions = read_dilutions(table.take(rows).column(dilution.header))
+    return SampleRows(headers, rows, names, factors, [*notes, *on_dilutions])
+
+
+def _without_standards(design: Design, column: str, columns: Columns, rows: Ints) -> tuple[Ints, list[str]]:
+    """Standards are the rows whose x is given. If all are, they are wanted: that is how recovery is checked."""
+    table = columns.table
+    if (header := header_in(columns.model, table, column)) is None:
+        return rows, []
+    is_standard = np.isfinite(table.column(header).readable()[0][rows])
+    if not is_standard.any():
+        return rows, []
+    if is_standard.all():
+        return rows, [
+            f"Every reading in {table.source} has its {column} filled in, and all are read off the curve as if they "
+            "had not. To leave standards out, keep that cell empty for the samples."
+        ]
+    standards = rows[is_standard]
+    note = f"Left out as standards: {counted(len(standards), 'row')} of {table.source} with {column} filled in."
+    if unfitted := _count_unfitted(design, columns, standards):
+        note += f" The curve was fitted without {unfitted:,} of them, so check that it is the one for these samples."
+    return rows[~is_standard], [note]
+
+
+def _count_unfitted(design: Design, columns: Columns, standards: Ints) -> int:
+    """Those whose reading no fitted row has, as on another plate."""
+    seen = design.seen
+    is_fitted = np.ones(len(standards), bool)
+    for name in columns.model.columns_in(seen.likelihood.response):
+        readings, fitted = columns[name].readable()[0][standards], seen.columns[name].readable()[0][seen.rows]
+        is_fitted &= np.isin(readings, fitted) | np.isnan(readings)
+    return int((~is_fitted).sum())
+
+
+def _without_unused_wells(
+    table: Table, rows: Ints, naming: Sequence[Column], dilution: Column | None
+) -> tuple[Ints, list[str]]:
+    """A reader measures the whole plate, also where the map has nothing."""
+    described = [*naming, dilution] if dilution else naming
+    is_unused = np.all([column.missing[rows] for column in described], axis=0)
+    may_be_replicates = table.take(rows).column(naming[0].header).labels_only_first_rows()
+    if not is_unused.any() or is_unused.all() or may_be_replicates:
+        return rows, []
+    lines = listing(dict.fromkeys(map(str, table.row_numbers[rows[is_unused]].tolist())))
+    note = (
+        f"Left out as unused wells: {counted(int(is_unused.sum()), 'reading')} with nothing under "
+        f"{quoted(naming[0].header)} (rows of {table.source}: {lines})."
+    )
+    return rows[~is_unused], [note]
+
+
+def _names(rows: Ints, naming: Sequence[Column]) -> list[tuple[str, ...]]:
+    if not naming:
+        return [(str(row + 1),) for row in rows.tolist()]
+    for column in naming:
+        if (is_empty := column.missing[rows]).any():
+            raise DataError(
+                f"{column.place(int(rows[is_empty.argmax()]))}: a reading has an empty cell under "
+                f"{quoted(column.header)}. Name its sample."
+            )
+    return list(zip(*(column.labels()[rows].tolist() for column in naming), strict=True))
+
+
+def _unused_dilutions(design: Design, table: Table, rows: Ints) -> list[str]:
+    return [
+        f"The answers do not allow for the column {quoted(column.header)}. "
+        f"If it holds the samples' dilutions, add --dilution {quoted(column.header)}."
+        for column in table.columns
+        if _DILUTION.search(header_key(column.header)) and not column.missing[rows].all()
+        if find_column(design.bound.model, column.header) not in design.columns
+    ]
