@@ -88,7 +88,7 @@ def _inverse(answer: UnknownsResult) -> list[RenderableType]:
             "" if unknown.estimate is None else _centre(unknown.estimate, unknown.lower, unknown.upper),
             _interval(unknown),
             unknown.dilutions_used,
-            unknown.dilutions_left_out,
+            "all" if unknown.dilutions and not unknown.dilutions_used else unknown.dilutions_left_out,
         ]
         for unknown in answer.unknowns
     ]
@@ -105,8 +105,10 @@ def _inverse(answer: UnknownsResult) -> list[RenderableType]:
 
 
 def _readings(unknown: Unknown) -> str:
-    is_listed = len(unknown.measured) <= _MOST_READINGS_SHOWN and len(unknown.dilutions) <= 1
-    return ", ".join(unknown.measured) if is_listed else f"{len(unknown.measured)} readings"
+    measured = unknown.measured
+    if len(unknown.dilutions) > 1:  # They would mean nothing without their dilutions, for which there is no room.
+        return ""
+    return ", ".join(measured) if len(measured) <= _MOST_READINGS_SHOWN else f"{len(measured)} readings"
 
 
 def _interval(unknown: Unknown) -> str:

@@ -33,11 +33,10 @@ def sample_rows(
     design: Design, column: str, columns: Columns, naming: Sequence[Column], dilution: Column | None
 ) -> SampleRows:
     """`column` is the unknown one. Without columns for `naming` them, each row is a sample."""
-    table = columns.table
+    table, own = columns.table, columns.model.columns_in(design.seen.likelihood.response)
     measured = measured_rows(columns, design.seen.likelihood)
     if not len(measured):
-        own = listing(columns.model.columns_in(design.seen.likelihood.response))
-        raise DataError(f"No row of {table.source} has a value for {own}. Fill in the readings.")
+        raise DataError(f"No row of {table.source} has a value for {listing(own)}. Fill in the readings.")
     doses = int(np.delete(design.regimen.is_dose, measured).sum()) if design.regimen else 0
     skipped = len(table) - len(measured) - doses
     notes = [f"{counted(skipped, 'row')} of {table.source} had no reading."] if skipped else []
@@ -45,7 +44,7 @@ def sample_rows(
     rows, on_standards = _without_standards(design, column, columns, measured)
     notes += on_standards
     if len(rows) < len(measured) and naming:
-        rows, on_wells = _without_unused_wells(table, rows, naming, dilution)
+        rows, on_wells = _without_unused_wells(table, columns[own[0]], rows, naming, dilution)
         notes += on_wells
     headers, names = [one.header for one in naming], _names(rows, naming)
     if dilution is None:
@@ -87,7 +86,7 @@ def _count_unfitted(design: Design, columns: Columns, standards: Ints) -> int:
 
 
 def _without_unused_wells(
-    table: Table, rows: Ints, naming: Sequence[Column], dilution: Column | None
+    table: Table, readings: Column, rows: Ints, naming: Sequence[Column], dilution: Column | None
 ) -> tuple[Ints, list[str]]:
     """A reader measures the whole plate, also where the map has nothing."""
     described = [*naming, dilution] if dilution else naming
@@ -95,10 +94,9 @@ def _without_unused_wells(
     may_be_replicates = table.take(rows).column(naming[0].header).labels_only_first_rows()
     if not is_unused.any() or is_unused.all() or may_be_replicates:
         return rows, []
-    lines = listing(dict.fromkeys(map(str, table.row_numbers[rows[is_unused]].tolist())))
     note = (
         f"Left out as unused wells: {counted(int(is_unused.sum()), 'reading')} with nothing under "
-        f"{quoted(naming[0].header)} (rows of {table.source}: {lines})."
+        f"{quoted(naming[0].header)}. The first is {readings.place(int(rows[is_unused.argmax()]))}."
     )
     return rows[~is_unused], [note]
 

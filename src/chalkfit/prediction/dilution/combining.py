@@ -23,8 +23,9 @@ from chalkfit.prediction.samples import Sample
 from chalkfit.prediction.scan import Scan
 from chalkfit.rounding import three_digits
 
-# The test is conservative, so dilutions that agree are doubted more rarely than this.
-_SUSPECT_DISAGREEMENT = 0.005
+# If agreeing dilutions would differ so much with less than the first chance, the interval is widened. With less than
+# the second there is no answer, which costs more, and so must be rarer.
+_DOUBTFUL, _SUSPECT = 0.025, 0.002
 # Assays are commonly accepted if their dilutions agree to 20%. Pipetting alone can show in a precise one.
 _TOLERATED_RATIO = 1.2
 _DRAWS_FOR_THE_TEST = 1000
@@ -54,6 +55,11 @@ class _Dilution:
         numbers = [found.lower, found.estimate, found.upper, *(end for ends in found.candidates for end in ends)]
         return [number for number in numbers if number is not None]
 
+    def reaches(self, low: float, high: float) -> bool:
+        """Whether it allows some value between these."""
+        stretches = self.found.candidates or [(self.found.lower, self.found.upper)]
+        return any((start is None or start <= high) and (end is None or end >= low) for start, end in stretches)
+
 
 def read_diluted(
     design: Design, column: str, sample: Sample, parameters: Floats, mass: float, seed: int, scale: ConcentrationScale
@@ -75,11 +81,11 @@ def read_diluted(
     answer = unanswered(design, sample)
     telling = [one for one in dilutions if one.marks]
     used = [one for one in dilutions if one.is_in_range]
-    if len(telling) > 1 and _disagree(series(telling), telling):
-        if len(used) > 1 and _are_close(telling, scale):
-            answer = _spanning(answer, used)
-        else:
-            answer, used = _in_conflict(answer, telling), []
+    chance = _chance_of_disagreement(series(telling), telling) if len(telling) > 1 else 1.0
+    if _conflict(telling, chance, scale):
+        answer, used = _in_conflict(answer, telling), []
+    elif len(used) > 1 and chance < _DOUBTFUL:
+        answer = _spanning(answer, used)
     elif len(used) > 1:
         answer = _combined(answer, series(used), used, mass)
     else:
@@ -113,41 +119,48 @@ def _series_of(whole: Scan, scale: ConcentrationScale, chosen: Sequence[_Dilutio
     )
 
 
-def _disagree(series: SeriesScan, dilutions: Sequence[_Dilution]) -> bool:
+def _chance_of_disagreement(series: SeriesScan, dilutions: Sequence[_Dilution]) -> float:
     """Those out of range count too: a hook shows as a sample that is too high only once it is diluted."""
     range_ends = series.scale.times(series.ends, series.factors[:, None])
     marks = np.union1d(range_ends, [mark for one in dilutions for mark in one.marks])
     grid = np.unique([np.linspace(low, high, _STEPS_BETWEEN_MARKS + 1) for low, high in pairwise(marks)])
     draws = series.draws[:: max(1, len(series.draws) // _DRAWS_FOR_THE_TEST)]
-    return replace(series, draws=draws, grid=grid).chance_of_disagreement() < _SUSPECT_DISAGREEMENT
+    is_in_range = np.array([one.is_in_range for one in dilutions])
+    return replace(series, draws=draws, grid=grid).chance_of_disagreement(is_in_range)
 
 
-def _are_close(dilutions: Sequence[_Dilution], scale: ConcentrationScale) -> bool:
-    """Whether their estimates, and the limits of those that are out of range, are within the tolerated ratio."""
-    floors = [one.found.estimate if one.is_in_range else one.found.lower for one in dilutions]
-    ceilings = [one.found.estimate if one.is_in_range else one.found.upper for one in dilutions]
-    highest, lowest = max(x for x in floors if x is not None), min(x for x in ceilings if x is not None)
-    return highest <= scale.times(lowest, _TOLERATED_RATIO) and not any(one.found.candidates for one in dilutions)
+def _conflict(dilutions: Sequence[_Dilution], chance: float, scale: ConcentrationScale) -> bool:
+    """Whether they disagree by more than a wider interval could answer for."""
+    if chance >= _DOUBTFUL:
+        return False
+    in_range = [one for one in dilutions if one.is_in_range]
+    if not in_range:
+        return chance < _SUSPECT
+    lowers, estimates, uppers = np.array([one.marks for one in in_range]).T
+    if any(not one.reaches(lowers.min(), uppers.max()) for one in dilutions):
+        return True
+    are_close = len(in_range) > 1 and estimates.max() <= scale.times(estimates.min(), _TOLERATED_RATIO)
+    return chance < _SUSPECT and not are_close
 
 
 def _combined(answer: Unknown, series: SeriesScan, used: Sequence[_Dilution], mass: float) -> Unknown:
     """The interval lies within the span of the dilutions' own, so only that is searched."""
     lowers, estimates, uppers = np.array([one.marks for one in used]).T
-    surest = np.argmin(uppers - lowers)
-    weights = series.best_weights(estimates[surest], (uppers - lowers)[surest] / _STEPS_BETWEEN_MARKS)
+    middle = float(np.average(estimates, weights=(uppers - lowers) ** -2))
+    weights = series.best_weights(estimates, middle, (uppers - lowers).min() / _STEPS_BETWEEN_MARKS)
     series = replace(series, weights=weights, grid=np.linspace(lowers.min(), uppers.max(), _POINTS_TO_COMBINE))
     margin = normal_half_width(mass)
     lower = min(series.crossings(margin), default=float(lowers.min()))
     upper = max(series.crossings(-margin), default=float(uppers.max()))
-    estimate = next(iter(series.crossings(0)), float(estimates[surest]))
+    estimate = next(iter(series.crossings(0)), middle)
     return replace(answer, outcome="ok", estimate=estimate, lower=lower, upper=upper, note=_notes_of(used))
 
 
 def _spanning(answer: Unknown, used: Sequence[_Dilution]) -> Unknown:
     lowers, estimates, uppers = np.array([one.marks for one in used]).T
     note = (
-        f"The dilutions differ by more than the noise explains, though by less than {_TOLERATED_RATIO - 1:.0%}: "
-        f"{_each_alone(used)}. So the estimate is their median, and the interval spans all of theirs. {_notes_of(used)}"
+        f"The dilutions differ by more than is usual for noise: {_each_alone(used)}. So the estimate is their median, "
+        f"and the interval spans all of theirs. {_notes_of(used)}"
     )
     estimate, lower, upper = float(np.median(estimates)), float(lowers.min()), float(uppers.max())
     return replace(answer, outcome="ok", estimate=estimate, lower=lower, upper=upper, note=note.strip())

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.prediction.curves import Curve
 from chalkfit.prediction.dilution.scale import ConcentrationScale
 from chalkfit.prediction.scan import Scan
 
 # Rounding must not bring a dilution that is at the end of the standards' range back inside it.
 _SLACK_OF_AN_END = 1e-9  # of the range
+_TELLING_SCORE = 1.0  # in standard deviations: what a degree of freedom adds on average
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,20 +37,22 @@ class SeriesScan(Scan):
     def pooled(self, scores: Floats) -> Floats:
         return self._by_dilution(scores) @ self.weights
 
-    def best_weights(self, x: float, step: float) -> Floats:
+    def best_weights(self, estimates: Floats, x: float, step: float) -> Floats:
         """Those of generalised least squares around x, so a dilution counts for less where the curve is flat or unsure.
 
-        Any weights would give an interval of the right level. These make it short.
+        Any weights would give an interval of the right level. These make it short. Each dilution's doubt is taken at
+        its own estimate, so that it does not lose weight for differing from the others.
         """
-        scores = self._by_dilution(self.scores([x - step, x, x + step]))
-        before, here, after = scores[np.isfinite(scores).all(axis=(1, 2))].transpose(1, 0, 2)
-        changes = (before - after).mean(axis=0)
-        weights = np.linalg.solve(np.eye(len(changes)) + np.cov(here.T), changes)
+        scores = self._by_dilution(self.scores([x - step, x + step, *estimates]))
+        scores = scores[np.isfinite(scores).all(axis=(1, 2))]
+        changes = (scores[:, 0] - scores[:, 1]).mean(axis=0)
+        at_estimates = np.diagonal(scores[:, 2:], axis1=1, axis2=2)
+        weights = np.linalg.solve(np.eye(len(changes)) + np.cov(at_estimates.T), changes)
         # With a weight of the wrong sign, a higher reading would give a lower answer.
         weights = np.where(weights * changes > 0, weights, 0)
         return weights / np.linalg.norm(weights)
 
-    def chance_of_disagreement(self) -> float:
+    def chance_of_disagreement(self, is_in_range: Bools) -> float:
         """That dilutions of one sample differ as much as these, at the x on the grid that suits them best.
 
         It is a chi-square test for each draw of the curve, averaged over them.
@@ -63,10 +66,12 @@ class SeriesScan(Scan):
         nearest = starts + shares[..., None] * steps
         squares = (nearest**2).sum(axis=2)
         best = np.arange(len(squares)), np.nan_to_num(squares, nan=np.inf).argmin(axis=1)
-        freedom = np.maximum(np.count_nonzero(nearest[best], axis=1) - 1, 1)
+        # A dilution that is out of range, as it should be, tells nothing. Counting it would blunt the test.
+        counts = (is_in_range | (np.abs(nearest[best]) > _TELLING_SCORE)).sum(axis=1)
+        freedom = np.maximum(counts - 1, 1)
         return float(np.nanmean(special.chdtrc(freedom, squares[best])))
 
-    def _is_explained(self, scores: Floats) -> np.ndarray:
+    def _is_explained(self, scores: Floats) -> Bools:
         """Where a dilution lies beyond the standards, and so does its reading. Past a turn, any reading could."""
         lowest, highest = self.ends.T
         slack, diluted = _SLACK_OF_AN_END * (highest - lowest), self._diluted(self.grid)
