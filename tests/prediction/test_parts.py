@@ -1,5 +1,9 @@
 """Which parts a curve has, and their values on new rows."""
 
+import csv
+import io
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -101,3 +105,24 @@ def test_a_state_that_was_not_measured_is_a_part():
     text = "data t, y\nk ~ Uniform(0, 1)\ndA/dt = -k * A\ndB/dt = k * A\nA(0) = 1\nB(0) = 0\ny ~ Normal(B, 1)"
     curve, completed = parts_on(text, {"t": [1], "y": [1]}, {"t": [0, 3]}, "A", 0.5)
     assert curve.value(curve.parts["A"], completed)[0] == pytest.approx(np.exp([0, -1.5]), rel=1e-4)
+
+
+def test_parts_are_predicted_with_their_credible_bands_in_every_format():
+    text = """
+    data x, y, z
+    a ~ Normal(0, 9)
+    b ~ Normal(0, 9)
+    ramp = a * x unit "mV"
+    dip = b * x^2
+    y ~ Normal(ramp - dip, 1)
+    z ~ Normal(a, 1)
+    """
+    fit = chalkfit.fit(text, {"x": [1, 2], "y": [1, 2], "z": [1, 1]}, method="map")
+    evenly = np.linspace(0, 1, 201)[None]
+    found = chalkfit.predict(replace(fit, draws={"a": evenly, "b": 2 - evenly}), at={"x": [3]}, parts=True)
+    parts = found.to_dict()["responses"]["y"]["rows"][0]["parts"]
+    assert parts["ramp"] == pytest.approx({"median": 3 * 0.5, "lower": 3 * 0.025, "upper": 3 * 0.975})
+    assert parts["dip"] == pytest.approx({"median": 9 * 1.5, "lower": 9 * 1.025, "upper": 9 * 1.975})
+    of_y, of_z = csv.DictReader(io.StringIO(found.to_csv()))
+    assert (float(of_y["part dip 95% upper"]), of_z["part dip"]) == (parts["dip"]["upper"], "")
+    assert "ramp (mV)" in repr(found) and "The curve of y is ramp - dip." in repr(found)
