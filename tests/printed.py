@@ -133,7 +133,7 @@ def of_comparison(comparison, draws):
 
 def of_prediction(prediction, draws):
     for response in prediction.responses.values():
-        for band in (response.expected, response.measurement):
+        for band in (response.expected, response.measurement, *response.parts.values()):
             for quantiles in zip(band.lower, band.median, band.upper, strict=True):
                 yield from of_interval(*quantiles, prediction.level, draws)
 

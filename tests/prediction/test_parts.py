@@ -64,7 +64,7 @@ def test_the_parts_are_the_named_summands_or_else_what_the_curve_uses(lines, sig
     [
         (True, "has no named parts. Give each a line of its own"),
         ("peek1", "Did you mean .?peak1.* Choose from background, dip, peak1 and peak2"),
-        (["peak1", "other"], "other depends on z, which the curve of y does not"),
+        (["peak1", "other"], "other depends on z, for which a prediction of y has no value"),
     ],
 )
 def test_a_part_that_cannot_be_had_is_refused(wanted, message):

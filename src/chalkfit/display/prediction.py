@@ -75,9 +75,11 @@ def _row(predicted: Predicted, n: int) -> list[str]:
 
 
 def _inverse(answer: UnknownsResult) -> list[RenderableType]:
-    given = list(dict.fromkeys(name for unknown in answer.unknowns for name in unknown.at))
-    unit = f" ({answer.unit})" if answer.unit else ""
     naming = answer.unknowns[0].labels or ["sample"]
+    named = set(map(str.casefold, answer.unknowns[0].labels))
+    at = dict.fromkeys(name for unknown in answer.unknowns for name in unknown.at)
+    given = [name for name in at if name.casefold() not in named]
+    unit = f" ({answer.unit})" if answer.unit else ""
     headers = [*naming, *given, "measured", f"{answer.column}{unit}", f"{percent(answer.level)} interval"]
     headers += ["read at", "left out"]
     rows = [

@@ -1,7 +1,7 @@
 """Named parts of a curve, such as each peak and the background."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from chalkfit.distributions.distribution import Member, expressions_in, untruncated
 from chalkfit.distributions.traits import Axis
@@ -30,7 +30,7 @@ def chosen_parts(model: Model, likelihood: Likelihood, wanted: WantedParts) -> d
         if not names:
             raise _no_parts(likelihood, choices)
     else:
-        names = [str(name).strip() for name in ([wanted] if isinstance(wanted, str) else wanted)]
+        names = _as_names(wanted)
     for name in names:
         if name not in choices:
             raise _no_such_part(model, likelihood, name, choices)
@@ -39,7 +39,7 @@ def chosen_parts(model: Model, likelihood: Likelihood, wanted: WantedParts) -> d
 
 def parts_by_response(model: Model, likelihoods: Sequence[Likelihood], wanted: WantedParts) -> list[dict[str, Expr]]:
     """As `chosen_parts`, for each likelihood. It is enough that one of them has what is wanted."""
-    requests: Sequence[bool | str] = [wanted] if isinstance(wanted, bool | str) else wanted
+    requests: Sequence[bool | str] = [wanted] if isinstance(wanted, bool) else _as_names(wanted)
     found: list[dict[str, Expr]] = [{} for _ in likelihoods]
     for request in requests:
         refusals = []
@@ -82,6 +82,11 @@ def adds_up(model: Model, likelihood: Likelihood, names: Sequence[str]) -> bool:
 def possible_parts(model: Model, likelihood: Likelihood) -> dict[str, Expr]:
     """Everything with a name that has a value on the rows for which the response can be predicted."""
     return {name: expr for name, expr in _named(model).items() if not _lacking(model, likelihood, expr)}
+
+
+def _as_names(wanted: str | Sequence[str]) -> list[str]:
+    names = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted
+    return [str(name).strip() for name in names]
 
 
 def _named(model: Model) -> dict[str, Expr]:
@@ -206,7 +211,7 @@ def _no_parts(likelihood: Likelihood, choices: Mapping[str, Expr]) -> OptionErro
 def _no_such_part(model: Model, likelihood: Likelihood, name: str, choices: Mapping[str, Expr]) -> OptionError:
     if expr := _named(model).get(name):
         lacking = listing(_lacking(model, likelihood, expr))
-        fault = f"{name} depends on {lacking}, which the curve of {likelihood.name} does not, so it is no part of that."
+        fault = f"{name} depends on {lacking}, for which a prediction of {likelihood.name} has no value."
     else:
         fault = f"the model defines no '{name}'.{did_you_mean(name, choices)}"
     if names := _formulas(choices):

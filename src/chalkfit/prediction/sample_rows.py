@@ -49,8 +49,11 @@ def sample_rows(
     headers, names = [one.header for one in naming], _names(rows, naming)
     if dilution is None:
         return SampleRows(headers, rows, names, None, [*notes, *_unused_dilutions(design, table, rows)])
-    if (name := find_column(columns.model, dilution.header)) in [column, *design.columns]:
-        raise OptionError(f"--dilution: the model uses {name} already, so it would count twice. Leave out --dilution.")
+    if (name := find_column(columns.model, dilution.header)) in [column, *own, *design.columns]:
+        raise OptionError(
+            f"--dilution: the model uses {name} already, so it would count twice. "
+            "Name another column, or leave out --dilution."
+        )
     factors, on_dilutions = read_dilutions(table.take(rows).column(dilution.header))
     return SampleRows(headers, rows, names, factors, [*notes, *on_dilutions])
 

@@ -28,6 +28,7 @@ from chalkfit.rounding import three_digits
 _DOUBTFUL, _SUSPECT = 0.025, 0.002
 # Assays are commonly accepted if their dilutions agree to 20%. Pipetting alone can show in a precise one.
 _TOLERATED_RATIO = 1.2
+_GROSS_RATIO = 2.0  # An interval that spanned more would hide a fault, rather than allow for it.
 _DRAWS_FOR_THE_TEST = 1000
 _STEPS_BETWEEN_MARKS = 4  # Half an interval is then crossed in steps of half a standard deviation.
 _POINTS_TO_COMBINE = 5  # Crossings are found exactly between them.
@@ -83,7 +84,7 @@ def read_diluted(
     used = [one for one in dilutions if one.is_in_range]
     chance = _chance_of_disagreement(series(telling), telling) if len(telling) > 1 else 1.0
     if _conflict(telling, chance, scale):
-        answer, used = _in_conflict(answer, telling), []
+        answer = _in_conflict(answer, telling)
     elif len(used) > 1 and chance < _DOUBTFUL:
         answer = _spanning(answer, used)
     elif len(used) > 1:
@@ -91,7 +92,8 @@ def read_diluted(
     else:
         used = used or _nearest_to_the_range(dilutions)
         answer = _as_found(answer, used)
-    return replace(answer, dilutions=tuple(_record(one, any(one is other for other in used)) for one in dilutions))
+    factors_used = [] if answer.outcome == "dilutions_disagree" else [one.factor for one in used]
+    return replace(answer, dilutions=tuple(_record(one, one.factor in factors_used) for one in dilutions))
 
 
 def _undiluted(found: Unknown, scale: ConcentrationScale, factor: float) -> Unknown:
@@ -139,8 +141,9 @@ def _conflict(dilutions: Sequence[_Dilution], chance: float, scale: Concentratio
     lowers, estimates, uppers = np.array([one.marks for one in in_range]).T
     if any(not one.reaches(lowers.min(), uppers.max()) for one in dilutions):
         return True
-    are_close = len(in_range) > 1 and estimates.max() <= scale.times(estimates.min(), _TOLERATED_RATIO)
-    return chance < _SUSPECT and not are_close
+    if len(in_range) == 1:
+        return chance < _SUSPECT
+    return bool(estimates.max() > scale.times(estimates.min(), _TOLERATED_RATIO if chance < _SUSPECT else _GROSS_RATIO))
 
 
 def _combined(answer: Unknown, series: SeriesScan, used: Sequence[_Dilution], mass: float) -> Unknown:
