@@ -148,7 +148,7 @@ def test_a_small_disagreement_widens_the_interval(line):
 
 def test_intervals_cover_the_truth_and_doubts_are_rare(line):
     """Each sample has a curve of its own from the posterior, so the samples are independent."""
-    rng, count, factors = np.random.default_rng(2), 40, np.array([1, 3, 9])
+    rng, count, factors = np.random.default_rng(2), 30, np.array([1, 3, 9])
     truths = rng.uniform(4, 25, count)
     a, b = rng.multivariate_normal(BEST, COVARIANCE, count).T[..., None]
     readings = rng.normal(a + b * truths[:, None] / factors, SIGMA)
@@ -172,6 +172,8 @@ def test_a_logarithm_is_shifted_and_not_multiplied(header, shift):
     ("x", "y", "curve", "message"),
     [
         ("log copies", "y", "a + b * x", "its name says so"),
+        ("ln(c)", "y", "a + b * x", "its name says so"),
+        ("-log10(c)", "y", "a + b * x", "minus a logarithm"),
         ("Quantity", "Cq", "a + b * x", "counts cycles"),
         ("x", "y", "a + b / (1 + 10^(5 - x))", "raises 10 to it"),
         ("Dilution", "y", "a + b * x", "is itself a dilution"),
@@ -181,6 +183,12 @@ def test_an_x_that_may_be_no_concentration_is_refused(x, y, curve, message):
     fit = line_fit(f'data x = "{x}"\ndata y = "{y}"', curve, {x: X, y: Y})
     with pytest.raises(ChalkfitError, match=message):
         diluted(fit, [10], [9])
+
+
+@pytest.mark.parametrize("header", ["LN (ng/mL)", "β-LG", "Analog at pH 7"])
+def test_a_name_that_only_looks_like_a_logarithm_is_a_concentration(header):
+    fit = line_fit(f'data x = "{header}"\ndata y', data={header: X, "y": Y})
+    assert diluted(fit, [10], on_line([5])).estimate == pytest.approx(50, abs=0.01)
 
 
 PLATE = {

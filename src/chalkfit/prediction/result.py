@@ -146,7 +146,14 @@ class _Answer:
         return csv_text(self._columns())
 
     def to_frame(self, library: str = "pandas") -> Any:
-        """The columns of `to_csv` as a data frame of "pandas" or "polars"."""
+        """The table as a data frame.
+
+        Args:
+            library: "pandas" or "polars".
+
+        Returns:
+            The rows and columns of `to_csv`. Numbers that are lacking are the library's missing values.
+        """
         return frame_of({header: _typed(cells) for header, cells in self._columns().items()}, library)
 
     def _rows(self) -> list[dict[str, Any]]:

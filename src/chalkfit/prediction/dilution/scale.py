@@ -17,9 +17,11 @@ from chalkfit.tables.spelling import header_key, quoted
 
 Values = TypeVar("Values", float, Floats)
 
-_BASES = {"log10": 10.0, "lg": 10.0, "log2": 2.0, "ln": math.e}
-_WITH_A_BASE = re.compile(r"(?<![a-z])(log[ _]?10|log[ _]?2|lg|ln)(?![a-z\d])|(?<![a-z])(log10|log2)(?=[a-z])")
-_WITHOUT_A_BASE = re.compile(r"(?<![a-z])log(?!ger|ged|ic|istic|[ -]phase)|(?<![a-z])ph(?![a-z])")
+_BASES = {"log10": 10.0, "log2": 2.0, "ln": math.e}
+# LN and LG are also laminin and lactoglobulin, so they are in doubt, and no sign at all before a unit.
+_WITH_A_BASE = re.compile(r"(?<![a-z])log[ _]?(10|2)(?!\d)|^ln_")
+_WITHOUT_A_BASE = re.compile(r"(?<![a-z])log(?!ger|ged|ic|istic|[ -]phase)|^ph$|(^|\()l[ng](?![a-z]| \(|$)")
+_NEGATED = re.compile(r"(^|[ (])([-−–]|neg(ative)?|minus)[ _]?(log|ln)")
 _CYCLES = re.compile(r"(?<![a-z])c[tqp](?![a-z])")  # of a PCR, which are linear in the logarithm
 _DILUTION = re.compile(r"(log\w*\W*)?dil(ution)?(?![a-z])")
 
@@ -50,8 +52,13 @@ def concentration_scale(design: Design, column: str) -> ConcentrationScale:
             "Give the standards as concentrations, in any unit, or leave out --dilution."
         )
     nodes = walk(*expressions_in(design.seen.likelihood.distribution))
-    if any(node.op in ("log", "log10", "log2") and node.args[0] is column_leaf(column) for node in nodes):
+    if any(_needs_it_positive(node, column_leaf(column)) for node in nodes):
         return ConcentrationScale()
+    if any(_NEGATED.search(name) for name in names):
+        raise OptionError(
+            f"--dilution: {column} seems to be minus a logarithm. "
+            "Give the standards as plain concentrations, or leave out --dilution."
+        )
     for name in names:
         if found := _WITH_A_BASE.search(name):
             return ConcentrationScale(_BASES[re.sub("[ _]", "", found[0])])
@@ -62,6 +69,15 @@ def concentration_scale(design: Design, column: str) -> ConcentrationScale:
             "or ln_x. Otherwise give the standards as plain concentrations, or leave out --dilution."
         )
     return ConcentrationScale()
+
+
+def _needs_it_positive(node: Expr, x: Expr) -> bool:
+    """As log(x) and (EC50 / x)^hill do. Such an x is a concentration, whatever its name."""
+    is_power = node.op == "^" and not node.args[1].is_constant
+    if not (is_power or node.op in ("log", "log10", "log2")):
+        return False
+    inner = node.args[0]
+    return inner is x or (inner.op in ("*", "/") and x in inner.args)
 
 
 def _sign_of_a_logarithm(design: Design, column: str, names: list[str], nodes: list[Expr]) -> str:
