@@ -71,6 +71,7 @@ def fit(
     seed: int = ...,
     draws: int | None = ...,
     out: PathLike | None = ...,
+    pdf: bool = ...,
     executor: Executor | None = ...,
     scheduler: str | None = ...,
 ) -> FitsResult: ...
@@ -122,8 +123,8 @@ def fit(
         draws: The least number of draws that a sampler makes. More give steadier digits.
         axes: For the method "grid", which they imply, the values of each parameter by name. Without
             them, it chooses its own.
-        out: A folder for the report, the figures and the saved fit. With `by` it gets the tables,
-            and a run that was interrupted goes on where it stopped.
+        out: A folder for the report, the figures and the saved fit. With `by` it gets one report
+            on all groups, and a run that was interrupted goes on where it stopped.
         pdf: Whether to write the figures as PDF too, besides SVG and PNG.
         states: With `out`, whether to draw the model's states over time too. Or the names of those
             to draw, which may include definitions that use states.
@@ -148,10 +149,10 @@ def fit(
     settings = Settings(method, level, int(seed), axes, draws)
     if by is None and (executor is not None or scheduler is not None):
         raise OptionError("A scheduler or an executor runs the groups of --by. Add --by COLUMN, or leave it out.")
-    if by is not None and (axes is not None or pdf):
-        raise OptionError(f"--by does not take {'--pdf' if pdf else 'axes'}. Fit one group, chosen with --where.")
+    if by is not None and axes is not None:
+        raise OptionError("--by does not take axes. Fit one group, chosen with --where.")
     if by is not None and states is not False:
-        raise OptionError("--by draws no figures, and so no states. Fit one group, chosen with --where.")
+        raise OptionError("--by draws no states. Fit one group, chosen with --where.")
     options = DataOptions(where, missing, sheet, range, transpose, join)
     ending = _ending(model)
     if ending == ".chalkfit":
@@ -174,7 +175,7 @@ def fit(
     if by is not None:
         from chalkfit.api.grouped import fit_groups
 
-        return fit_groups(parsed, data, by, options, settings, out, executor, scheduler)
+        return fit_groups(parsed, data, by, options, settings, out, pdf, executor, scheduler)
 
     check_states(states, out, parsed)
     check_fit_folder(out, pdf)

@@ -3,19 +3,29 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Literal
 
+import numpy as np
+
+from chalkfit.arrays import Floats
+from chalkfit.batch.constants import Constant
+from chalkfit.batch.origin import RunOrigin
 from chalkfit.binding.quantity import base_name
 from chalkfit.checks import Check, Status, standing
 from chalkfit.checks.standing import has_no_signal
 from chalkfit.errors import counted, listing
 from chalkfit.results import Estimate, Result, RowCount
+from chalkfit.results.frames import frame_of
 from chalkfit.tables import csv_text
 from chalkfit.version import __version__
 
 FILES = ("groups.csv", "estimates.csv", "results.json")
 _SUMMARIES = [field.name for field in fields(Estimate) if field.name not in ("unit", "is_derived")]
+
+Flag = Literal["no fit", "fail", "warn", "no signal", "ok"]
+WORST_FIRST: tuple[Flag, ...] = ("no fit", "fail", "warn", "no signal", "ok")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -24,6 +34,7 @@ class GroupFit:
 
     levels: tuple[str, ...]
     text: str  # JSON
+    aside: str = "{}"  # likewise: what displays need, and a fit's JSON lacks
 
     def to_dict(self) -> dict[str, Any]:
         """As `Fit.to_dict`. A group that could not be fitted has `error`, and no estimates."""
@@ -60,6 +71,18 @@ class GroupFit:
         return [check.status == "warn" and has_no_signal(check) for check in self.objections.values()] == [True]
 
     @property
+    def flag(self) -> Flag:
+        """Its status, with those that have no fit or no signal told apart."""
+        if self.error is not None:
+            return "no fit"
+        return "no signal" if self.is_blank else self.status
+
+    @property
+    def draws_for_a_curve(self) -> dict[str, Floats]:
+        """If it has no mode: a few draws of each parameter, as one chain."""
+        return {name: np.array([values], float) for name, values in json.loads(self.aside).get("draws", {}).items()}
+
+    @property
     def estimates(self) -> Mapping[str, Estimate]:
         return result.estimates if (result := self.result()) else {}
 
@@ -73,10 +96,13 @@ class GroupFit:
         if "error" in found:
             return None
         by_response = found["rows"].pop("likelihoods", {})
+        checks = _checks(found)
+        for name, quantities in json.loads(self.aside).get("split", {}).items():
+            checks[name] = replace(checks[name], split=tuple(quantities))
         return Result(
             **{key: found[key] for key in ("method", "description", "level", "seed", "covariance", "log_evidence")},
             estimates={name: Estimate(**values) for name, values in found["estimates"].items()},
-            checks=_checks(found),
+            checks=checks,
             rows=RowCount(**found["rows"]),
             rows_by_response={name: RowCount(**count) for name, count in by_response.items()},
             notes=tuple(found["notes"]),
@@ -106,6 +132,7 @@ class FitsResult(Mapping[str, GroupFit]):
     level: float
     unassigned: int  # rows that belong to no group
     notes: tuple[str, ...]
+    origin: RunOrigin
 
     def __getitem__(self, name: str) -> GroupFit:
         return self.groups[name]
@@ -115,6 +142,22 @@ class FitsResult(Mapping[str, GroupFit]):
 
     def __len__(self) -> int:
         return len(self.groups)
+
+    @cached_property
+    def flags(self) -> dict[str, Flag]:
+        """Each group's verdict in a word or two."""
+        return {name: group.flag for name, group in self.items()}
+
+    @cached_property
+    def constants(self) -> dict[str, dict[str, Constant]]:
+        """For each group, by header, its values in the columns that do not vary within any group."""
+        columns = self.origin.constants
+        return {name: {header: values[n] for header, values in columns.items()} for n, name in enumerate(self)}
+
+    def worst(self, count: int) -> list[str]:
+        """So many groups, in the order of the file. Flagged ones are chosen first, and blanks last among those."""
+        chosen = set(sorted(self, key=lambda name: WORST_FIRST.index(self.flags[name]))[:count])
+        return [name for name in self if name in chosen]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -179,10 +222,25 @@ class FitsResult(Mapping[str, GroupFit]):
             for (name, key), values in numbers.items():
                 values.append(found["estimates"].get(name, {}).get(key))
         columns |= {f"{name} {key}": values for (name, key), values in numbers.items() if set(values) != {None}}
-        return self._labelled([group.levels for group in self.values()], columns)
+        return self._labelled(list(self), columns)
+
+    def to_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
+        """The table of `groups.csv` as a data frame.
+
+        Args:
+            library: "pandas" or "polars".
+
+        Returns:
+            A row for each group: its name, the columns that are constant within each group, its
+            status and its estimates.
+
+        Raises:
+            OptionError: The library is unknown or not installed.
+        """
+        return frame_of(self.to_columns(), library)
 
     def files(self) -> dict[str, bytes]:
-        """What `--out` writes. The JSON is joined from the groups' text, to stay as small as they are."""
+        """The tables that `--out` writes. The JSON is joined from the groups' text, to stay as small as they are."""
         groups = ",\n".join(f"{json.dumps(name)}: {group.text}" for name, group in self.items())
         overview = json.dumps(self._overview()).removesuffix("}")
         document = f'{overview}, "groups": {{\n{groups}\n}}}}\n'
@@ -196,6 +254,7 @@ class FitsResult(Mapping[str, GroupFit]):
             "by": list(self.by),
             "counts": self.counts,
             "rows_without_a_group": self.unassigned,
+            "constants": self.constants if self.origin.constants else {},
             "notes": list(self.notes),
             "version": __version__,
         }
@@ -203,17 +262,27 @@ class FitsResult(Mapping[str, GroupFit]):
     def _long_columns(self) -> dict[str, list[Any]]:
         """One row for each group and quantity. A group without estimates has one row, for its status."""
         columns: dict[str, list[Any]] = {key: [] for key in ("status", "quantity", "unit", *_SUMMARIES)}
-        levels = []
-        for group in self.values():
+        groups = []
+        for group_name, group in self.items():
             found = group.to_dict()
             for name, estimate in (found["estimates"] or {None: {}}).items():
-                levels.append(group.levels)
+                groups.append(group_name)
                 row = {"status": found["status"], "quantity": name, **estimate}
                 for key, values in columns.items():
                     values.append(row.get(key))
-        return self._labelled(levels, columns)
+        return self._labelled(groups, columns)
 
-    def _labelled(self, levels: list[tuple[str, ...]], columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
-        """The columns, after those that name each row's group."""
-        headers = [f"{header} (group)" if header in columns else header for header in self.by]
-        return {header: [row[n] for row in levels] for n, header in enumerate(headers)} | columns
+    def _labelled(self, groups: list[str], columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        """The columns, after those that name and describe each row's group."""
+        labels: dict[str, list[Any]] = {}
+
+        def add(header: str, kind: str, values: list[Any]) -> None:
+            while header in columns or header in labels:
+                header += f" ({kind})"
+            labels[header] = values
+
+        for n, header in enumerate(self.by):
+            add(header, "group", [self[name].levels[n] for name in groups])
+        for header in self.origin.constants:
+            add(header, "data", [self.constants[name][header] for name in groups])
+        return labels | columns

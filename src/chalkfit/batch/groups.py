@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from chalkfit.batch.resuming import Batch
 from chalkfit.batch.running import Failure
 from chalkfit.batch.splitting import Grouping, group_name
 from chalkfit.binding import BoundModel, bind
+from chalkfit.binding.hidden import hidden_names
+from chalkfit.binding.quantity import base_name
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.fitting import fit_model
 from chalkfit.inference.grids.automatic import require_few_parameters
@@ -21,6 +23,7 @@ from chalkfit.inference.sources.hidden import integrated
 from chalkfit.inference.sources.model import infer_model
 from chalkfit.language import Model
 from chalkfit.posterior import ModelPosterior
+from chalkfit.results import Result, strict
 from chalkfit.settings import Method, Settings
 from chalkfit.tables import Table
 from chalkfit.tables.excerpts import excerpt
@@ -30,6 +33,10 @@ Item = TypeVar("Item")
 
 # So many rows, from groups all over the table, tell a column of labels from one of measurements.
 _ROWS_TO_TELL_LABELS = 10_000
+# The key under which a worker sends what a fit's JSON lacks.
+_ASIDE = "kept aside"
+# The median of 200 curves is good to a tenth of a standard deviation. With many parameters fewer are kept.
+_MOST_DRAWS_KEPT, _FEWEST_DRAWS_KEPT, _NUMBERS_KEPT = 200, 25, 2_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,28 @@ class Recipe:
 
     def __call__(self, table: Table) -> str:
         result = fit_model(bind(self.model.parsed(), table), self.settings, self.notes)
-        return json.dumps(result.to_dict(), separators=(",", ":"), allow_nan=False)
+        aside = _aside(result)
+        return _as_json(result.to_dict() | ({_ASIDE: aside} if aside else {}))
+
+
+def _as_json(document: dict[str, Any]) -> str:
+    return json.dumps(document, separators=(",", ":"), allow_nan=False)
+
+
+def _aside(result: Result) -> dict[str, Any]:
+    """Which quantities have several modes and, if there is no mode at all, enough draws for the median curve."""
+    assert result.bound
+    aside: dict[str, Any] = {}
+    if split := {name: check.split for name, check in result.checks.items() if check.split}:
+        aside["split"] = split
+    hidden = hidden_names(result.bound.model)
+    names = [own.name for own in result.bound.quantities if not own.is_derived and base_name(own.name) not in hidden]
+    at_mode = np.array([result.estimates[name].map for name in names], float)
+    if result.draws and not np.isfinite(at_mode).all():
+        count = max(_FEWEST_DRAWS_KEPT, min(_MOST_DRAWS_KEPT, _NUMBERS_KEPT // len(names)))
+        kept = np.random.default_rng(result.seed).permutation(result.draws[names[0]].size)[:count]
+        aside["draws"] = {name: result.draws[name].ravel()[kept] for name in names}
+    return strict(aside)
 
 
 def first_suitable(
@@ -88,7 +116,14 @@ def _some_whole_groups(groups: Grouping) -> Ints:
 
 
 def by_name(groups: Grouping, outcomes: Sequence[str | Failure]) -> dict[str, GroupFit]:
-    return {
-        group_name(levels): GroupFit(levels, outcome if isinstance(outcome, str) else error_text(outcome.message))
-        for levels, outcome in zip(groups.rows, outcomes, strict=True)
-    }
+    return {group_name(levels): _group(levels, outcome) for levels, outcome in zip(groups.rows, outcomes, strict=True)}
+
+
+def _group(levels: tuple[str, ...], outcome: str | Failure) -> GroupFit:
+    if isinstance(outcome, Failure):
+        return GroupFit(levels, error_text(outcome.message))
+    if _ASIDE not in outcome:
+        return GroupFit(levels, outcome)
+    document = json.loads(outcome)
+    aside = document.pop(_ASIDE, {})
+    return GroupFit(levels, _as_json(document), _as_json(aside))

@@ -12,6 +12,9 @@ from chalkfit.language import Model
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.tables import Column, Table
 from chalkfit.tables.lookalikes import alike_pairs
+from chalkfit.tables.repeats import repeats_in
+from chalkfit.tables.reshaping.files import FILE
+from chalkfit.tables.wells import well_in
 
 # Room for a group for each gene of a genome, several times over.
 MOST_GROUPS = 200_000
@@ -28,6 +31,21 @@ class Grouping:
         alike = [f"'{group_name(earlier)}' and '{group_name(key)}'" for earlier, key in alike_pairs(self.rows)]
         advice = f"These count as different groups: {listing(alike, most=4)}. If they are one, spell them alike."
         return [advice] if alike else []
+
+
+def notes_on_files(table: Table, groups: Grouping, model: Model) -> list[str]:
+    """Several files are often several plates, whose wells have the same names and must not be fitted as one."""
+    is_known = FILE in [*groups.by, *(column.header for column in model.file_columns.values())]
+    if is_known or len(groups.by) > 1 or len(table.headings.find(FILE)) != 1 or len(model.likelihoods) > 1:
+        return []
+    if not all(well_in(name) for (name,) in groups.rows):
+        return []
+    files = repeats_in(table.column(FILE), np.arange(len(table))).codes
+    if not any(np.ptp(files[rows]) for rows in groups.rows.values()):
+        return []
+    return [
+        f"Wells of one name in several files are fitted as one. To fit each plate apart, use --by file,{groups.by[0]}."
+    ]
 
 
 def group_name(levels: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -27,19 +28,49 @@ _MOST_NOTES_SHOWN = 5
 Cells = list[str | Text]
 
 
+class Objection(NamedTuple):
+    """One check that objects in some groups."""
+
+    status: Status
+    check: str
+    groups: list[str]
+    message: str  # for the first of them
+
+    def told(self, most_named: int) -> str:
+        first = self.groups[0]
+        where = f"In {listing(self.groups, most=most_named)}. For {first}" if len(self.groups) > 1 else first
+        return f"{where}: {self.message}"
+
+
 def render_groups(fits: FitsResult) -> RenderableType:
     shown = _shown(fits)
     quantities = fits.shared_quantities()
     table, count = _table(fits, shown, quantities)
     parts: list[RenderableType] = [plain(fits.verdict, f"bold {STYLES[fits.status]}"), "", table]
-    if problems := [*_errors(fits), *_objections(fits)]:
+    objecting: list[Cells] = [
+        [plain(found.status, STYLES[found.status]), found.check, found.told(_MOST_GROUPS_NAMED)]
+        for found in objections(fits)
+    ]
+    if problems := [*_errors(fits), *objecting]:
         parts += ["", columns(None, problems, wraps_last=True)]
-    # One model serves all groups, so the first lines that a check offers stand for the rest.
-    offered = (check.lines for group in fits.values() for check in group.objections.values() if check.lines)
-    if model_lines := next(offered, None):
+    if model_lines := offered_lines(fits):
         parts.append(ModelLines(model_lines))
-    lines = _footnotes(fits, shown, quantities[count:]) + [f"Note: {note}" for note in _notes(fits)]
+    lines = _footnotes(fits, shown, quantities[count:]) + closing_lines(fits)
     return Group(*parts, "", *map(plain, lines))
+
+
+def offered_lines(fits: FitsResult) -> list[str]:
+    """One model serves all groups, so the first lines that a check offers stand for the rest."""
+    return next((check.lines for group in fits.values() for check in group.objections.values() if check.lines), [])
+
+
+def first_result(fits: FitsResult) -> Result | None:
+    return next(filter(None, (group.result() for group in fits.values())), None)
+
+
+def what_estimates_are(result: Result) -> str:
+    centre = "mode ± one Gaussian" if result.method == "map" else "posterior mean ± one"
+    return f"Estimates are the {centre} standard deviation."
 
 
 def _footnotes(fits: FitsResult, shown: list[str], hidden_quantities: list[str]) -> list[str]:
@@ -51,15 +82,11 @@ def _footnotes(fits: FitsResult, shown: list[str], hidden_quantities: list[str])
         omitted.append(f"{len(hidden_quantities):,} more quantities")
     elif hidden_quantities:
         omitted.append(", ".join(hidden_quantities))
-    results = (group.result() for group in fits.values())
-    if first := next(filter(None, results), None):
-        centre = "mode ± one Gaussian" if first.method == "map" else "posterior mean ± one"
-        lines.append(f"Estimates are the {centre} standard deviation.")
+    if first := first_result(fits):
+        lines.append(what_estimates_are(first))
         if first.method != "map":
             omitted += [f"each row's {name}" for name in fits.hidden_names()]
         lines.append(f"--out and --json also give {listing([*omitted, 'the intervals'])}.")
-    if fits.unassigned:
-        lines.append(f"Left out {counted(fits.unassigned, 'row')} with no {listing(fits.by, last='or')}.")
     return lines
 
 
@@ -67,11 +94,8 @@ def _shown(fits: FitsResult) -> list[str]:
     """Of too many groups, the first few, and a few of the worst."""
     if len(fits) <= _MOST_GROUPS_SHOWN:
         return list(fits)
-    failed = [name for name, group in fits.items() if group.status == "fail"]
-    warned = [name for name, group in fits.items() if group.concerns]
     first = list(fits)[:_GROUPS_IN_AN_EXCERPT]
-    warned.sort(key=lambda name: fits[name].is_blank)  # Many blanks must not crowd out the real problems.
-    worst = list(dict.fromkeys(failed + warned))[:_GROUPS_IN_AN_EXCERPT]
+    worst = [name for name in fits.worst(_GROUPS_IN_AN_EXCERPT) if fits.flags[name] != "ok"]
     return list(dict.fromkeys(first + worst))
 
 
@@ -80,13 +104,12 @@ def _table(fits: FitsResult, shown: list[str], quantities: list[str]) -> tuple[R
     results = [fits[name].result() for name in shown]
     labels: list[Cells] = [
         [", ".join(fits.by), *shown],
-        ["verdict", *(_verdict(fits[name]) for name in shown)],
+        ["verdict", *(plain(verdict_of(fits[name]), STYLES[fits[name].status]) for name in shown)],
         ["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)],
     ]
     estimates: list[Cells] = []
     for name in quantities[:_MOST_QUANTITIES_SHOWN]:
-        unit = next((r.estimates[name].unit for r in results if r and name in r.estimates), "")
-        column: Cells = [f"{name} ({unit})" if unit else name, *(_cell(r, name) for r in results)]
+        column: Cells = [*estimate_column(results, name)]
         width = sum(max(map(len, cells)) + COLUMN_GAP for cells in [*labels, *estimates, column])
         if estimates and width > WIDTH:
             break
@@ -95,15 +118,17 @@ def _table(fits: FitsResult, shown: list[str], quantities: list[str]) -> tuple[R
     return columns(list(map(str, headers)), rows), len(estimates)
 
 
-def _verdict(group: GroupFit) -> Text:
-    if group.error:
-        return plain("no fit", STYLES["fail"])
-    if group.is_blank:
-        return plain("no signal", STYLES["warn"])
-    if not (concerns := group.concerns):
-        return plain("ok", STYLES["ok"])
+def verdict_of(group: GroupFit) -> str:
+    if (flag := group.flag) not in ("warn", "fail") or not (concerns := group.concerns):
+        return flag
     others = ", …" if len(concerns) > 1 else ""
-    return plain(f"{group.status}: {concerns[0]}{others}", STYLES[group.status])
+    return f"{flag}: {concerns[0]}{others}"
+
+
+def estimate_column(results: list[Result | None], name: str) -> list[str]:
+    """The header, and a cell for each group."""
+    unit = next((result.estimates[name].unit for result in results if result and name in result.estimates), "")
+    return [f"{name} ({unit})" if unit else name, *(_cell(result, name) for result in results)]
 
 
 def _cell(result: Result | None, name: str) -> str:
@@ -124,7 +149,7 @@ def _errors(fits: FitsResult) -> list[Cells]:
     return rows
 
 
-def _objections(fits: FitsResult) -> list[Cells]:
+def objections(fits: FitsResult) -> list[Objection]:
     """Each check that objects once, with its groups and its words for the first of them. Blanks are kept apart."""
     flagged: dict[tuple[Status, str, bool], list[str]] = {}
     messages: dict[tuple[Status, str, bool], str] = {}
@@ -133,17 +158,14 @@ def _objections(fits: FitsResult) -> list[Cells]:
             kind = check.status, title, has_no_signal(check)
             flagged.setdefault(kind, []).append(name)
             messages.setdefault(kind, check.message)
-    rows: list[Cells] = []
-    for kind, names in sorted(flagged.items()):
-        status, title, _ = kind
-        where = f"In {listing(names, most=_MOST_GROUPS_NAMED)}. For {names[0]}" if len(names) > 1 else names[0]
-        rows.append([plain(status, STYLES[status]), title, f"{where}: {messages[kind]}"])
-    return rows
+    return [Objection(kind[0], kind[1], names, messages[kind]) for kind, names in sorted(flagged.items())]
 
 
-def _notes(fits: FitsResult) -> list[str]:
+def closing_lines(fits: FitsResult) -> list[str]:
+    """The rows that were left out, and the notes."""
     counts = Counter(note for group in fits.values() for note in group.to_dict().get("notes", ()))
     notes = list(fits.notes)
     for note, count in counts.most_common(_MOST_NOTES_SHOWN):
         notes.append(note if count == len(fits) else f"In {counted(count, 'group')}: {note}")
-    return notes
+    left_out = f"Left out {counted(fits.unassigned, 'row')} with no {listing(fits.by, last='or')}."
+    return ([left_out] if fits.unassigned else []) + [f"Note: {note}" for note in notes]

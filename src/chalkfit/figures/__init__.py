@@ -5,20 +5,25 @@ from chalkfit.figures.chains import ranks, trace
 from chalkfit.figures.components import random_curves
 from chalkfit.figures.fitted import fit
 from chalkfit.figures.forest import comparison, intervals
+from chalkfit.figures.group_intervals import by_group
 from chalkfit.figures.over_time import states
 from chalkfit.figures.pairs import contours, corner
+from chalkfit.figures.plate_maps import plate_map
 from chalkfit.figures.prior_data import prior_curves, prior_ecdfs
 from chalkfit.figures.prior_densities import prior_posterior, priors
 from chalkfit.figures.raw_data import ecdf, scatter
+from chalkfit.figures.sheets import sheet
 
 __all__ = [
     "Plot",
+    "by_group",
     "comparison",
     "contours",
     "corner",
     "ecdf",
     "fit",
     "intervals",
+    "plate_map",
     "prior_curves",
     "prior_ecdfs",
     "prior_posterior",
@@ -27,6 +32,7 @@ __all__ = [
     "ranks",
     "render",
     "scatter",
+    "sheet",
     "states",
     "trace",
 ]

@@ -80,6 +80,7 @@ def _width_of_letter(letter: str) -> float:
     font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
     if not font.get_char_index(ord(letter)):
         return 1.0
+    font.set_size(10, _POINTS_AN_INCH)  # Until it has some size, every width is 0.
     # The long dash is as wide as the font's size.
     own, whole = (font.load_char(ord(one)).linearHoriAdvance for one in (letter, "\N{EM DASH}"))
     return own / whole / _LETTER

@@ -38,7 +38,12 @@ FIT = Contents(
         *_figures("fit", "states", "random-curves", "prior-posterior", "corner", "intervals", "trace", "ranks"),
     ),
 )
-GROUPS = Contents("fit --by", "groups.csv", ("estimates.csv", "results.json"), journal=".chalkfit-groups-journal")
+GROUPS = Contents(
+    "fit --by",
+    "groups.csv",
+    (*_REPORT, "estimates.csv", *_figures("sheet", "map", "by-group")),
+    journal=".chalkfit-groups-journal",
+)
 EXPLORATION = Contents("explore", "columns.csv", (*_REPORT, *_figures("scatter", "ecdf")))
 PRIORS = Contents("priors", "priors.csv", (*_REPORT, *_figures("priors", "derived", "prior-curves", "prior-ecdfs")))
 COMPARISON = Contents("compare", "comparison.csv", (*_REPORT, *_figures("comparison", "fit", "fit-2")))

@@ -1,0 +1,178 @@
+"""The report of many fits."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from chalkfit import figures
+from chalkfit.batch.constants import Constant
+from chalkfit.batch.fits import FitsResult
+from chalkfit.binding.hidden import main_responses
+from chalkfit.display import groups as told
+from chalkfit.errors import OptionError, counted, listing
+from chalkfit.figures.group_values import values_of
+from chalkfit.figures.plate_maps import draw_maps, pages_of_maps
+from chalkfit.figures.plates import plates_of, worst_plates
+from chalkfit.figures.quantities import foremost
+from chalkfit.figures.sheets import PANELS_ON_A_PAGE, Leaf, Sheets, as_panels, leaves_of
+from chalkfit.report.contents import GROUPS
+from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, Part, Rows, Verbatim
+from chalkfit.report.folder import Folder, write_results
+from chalkfit.report.methods import file_name, software
+from chalkfit.rounding import percent
+
+# Each figure takes time to draw, and makes the report longer. Where there are more, the flagged come first.
+MOST_SHEETS = 12  # for each response
+MOST_PLATES_IN_MAPS = 12
+MOST_RESPONSES = 4
+MOST_QUANTITIES = 8
+MOST_ROWS = 384  # of the table, and of the list of problems
+# These keep a table to the width of a page. Further quantities go into another.
+_MOST_CONSTANTS, _MOST_COLUMNS = 2, 7
+_MOST_ROWS_UNFOLDED = 48
+_MOST_GROUPS_NAMED = 24
+
+
+def write_groups(fits: FitsResult, folder: Folder, pdf: bool = False) -> tuple[Path, ...]:
+    album = Album.for_folder(pdf)
+    document = _document(fits, album)
+    return write_results(folder, GROUPS, album.files(document, {}, {}) | fits.files())
+
+
+def _document(fits: FitsResult, album: Album) -> Document:
+    model = fits.origin.model.parsed()
+    quantities = fits.shared_quantities()
+    chosen = foremost(quantities, MOST_QUANTITIES)
+    estimates = [*_estimate_figures(fits, chosen, album), *_tables(fits, chosen)]
+    if others := [name for name in quantities if name not in chosen]:
+        estimates.append(f"groups.csv also has {listing(others)}.")
+    sections: dict[str, list[Part]] = {
+        "Curves": _sheets(fits, album),
+        "Estimates": [*estimates, *told.closing_lines(fits)],
+        "What went wrong, and where": _problems(fits),
+        "Model": [Formulas(model), Folded("The model as it was typed", [Verbatim(model.source.text)])],
+        "To repeat the fits": _repeating(fits),
+    }
+    title = f"Fits of {file_name(model.source.name)} to {file_name(fits.origin.table.source)}, by {listing(fits.by)}"
+    return Document(title, [Notice(fits.status, fits.verdict, is_verdict=True)], sections)
+
+
+def _sheets(fits: FitsResult, album: Album) -> list[Part]:
+    leaves = _chosen_leaves(fits)
+    parts: list[Part] = []
+    if (shown := sum(len(leaf.groups) for leaf in leaves)) < len(fits):
+        what = "wells, on the plates with the most" if leaves[0].plate else "groups: the first, after any that are"
+        parts.append(f"Shown are {shown:,} of the {len(fits):,} {what} flagged. chalkfit.figures.sheet draws the rest.")
+    responses = main_responses(fits.origin.model.parsed())
+    for response in responses[:MOST_RESPONSES]:
+        try:
+            sheets = Sheets.of(fits, leaves, response)
+        except OptionError as error:  # The fits are sound, and must not be lost for want of a figure.
+            parts.append(f"{response} cannot be drawn. {error}")
+        else:
+            parts += [album.add("sheet", sheets.draw, leaf) for leaf in leaves]
+    if others := responses[MOST_RESPONSES:]:
+        parts.append(f"chalkfit.figures.sheet also draws {listing(others)}.")
+    return parts
+
+
+def _chosen_leaves(fits: FitsResult) -> list[Leaf]:
+    leaves = leaves_of(fits)
+    if plates := [leaf.plate for leaf in leaves if leaf.plate]:
+        return [Leaf(list(plate.wells), plate) for plate in worst_plates(fits, plates, MOST_SHEETS)]
+    return as_panels(fits.worst(MOST_SHEETS * PANELS_ON_A_PAGE))
+
+
+def _estimate_figures(fits: FitsResult, quantities: Sequence[str], album: Album) -> list[Part]:
+    plates = plates_of(fits)
+    if not plates:
+        return [album.add("by-group", figures.by_group, fits, name) for name in quantities]
+    chosen = worst_plates(fits, plates, MOST_PLATES_IN_MAPS)
+    parts: list[Part] = []
+    if len(chosen) < len(plates):
+        parts.append(
+            f"Maps show the {len(chosen)} of the {len(plates):,} plates that have the most flagged wells. "
+            "chalkfit.figures.plate_map draws the rest."
+        )
+    for name in quantities:
+        values = values_of(fits, name)
+        parts += [album.add("map", draw_maps, values, page) for page in pages_of_maps(chosen)]
+    return parts
+
+
+def _tables(fits: FitsResult, quantities: Sequence[str]) -> list[Part]:
+    names = fits.worst(MOST_ROWS)
+    results = [fits[name].result() for name in names]
+    telling = [header for header, values in fits.origin.constants.items() if len(set(values)) > 1][:_MOST_CONSTANTS]
+    labels = [
+        [", ".join(fits.by), *names],
+        *([header, *(_text(fits.constants[name][header]) for name in names)] for header in telling),
+        ["verdict", *(told.verdict_of(fits[name]) for name in names)],
+    ]
+    columns = [["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)]]
+    columns += [told.estimate_column(results, name) for name in quantities]
+    count = -(-len(columns) // (_MOST_COLUMNS - len(labels)))
+    across = -(-len(columns) // count)
+    tables: list[Part] = []
+    for start in range(0, len(columns), across):
+        headers, *rows = zip(*labels, *columns[start : start + across], strict=True)
+        tables.append(Rows(headers, rows))
+    parts = tables if len(names) <= _MOST_ROWS_UNFOLDED else [Folded(f"The table of {len(names):,} groups", tables)]
+    words = [told.what_estimates_are(first)] if (first := told.first_result(fits)) else []
+    if len(names) < len(fits):
+        words.append(
+            f"The table has {len(names):,} of the {len(fits):,} groups: the first, after any that are flagged."
+        )
+    words.append(f"groups.csv has every group, with the {percent(fits.level)} intervals.")
+    return [*parts, " ".join(words)]
+
+
+def _text(value: Constant) -> str:
+    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _problems(fits: FitsResult) -> list[Part]:
+    parts: list[Part] = []
+    if unfitted := [name for name, flag in fits.flags.items() if flag == "no fit"]:
+        named = listing(unfitted, most=_MOST_GROUPS_NAMED)
+        where = f"{named}. For {unfitted[0]}" if len(unfitted) > 1 else named
+        parts.append(Notice("fail", f"{where}: {fits[unfitted[0]].error}", "no fit"))
+    for found in told.objections(fits):
+        lines = fits[found.groups[0]].objections[found.check].lines
+        parts.append(Notice(found.status, found.told(_MOST_GROUPS_NAMED), found.check.replace("_", " "), lines=lines))
+    flagged = [name for name in fits.worst(MOST_ROWS) if fits.flags[name] not in ("ok", "no signal")]
+    if len(flagged) > 1:
+        rows = [[name, told.verdict_of(fits[name]), _messages(fits, name)] for name in flagged]
+        count = sum(flag not in ("ok", "no signal") for flag in fits.flags.values())
+        which = counted(count, "group") if count == len(rows) else f"the worst {len(rows):,} of {count:,} groups"
+        parts.append(Folded(f"The messages of {which}", [Rows([", ".join(fits.by), "verdict", "message"], rows)]))
+    return parts
+
+
+def _messages(fits: FitsResult, name: str) -> str:
+    return fits[name].error or " ".join(check.message for check in fits[name].objections.values())
+
+
+def _repeating(fits: FitsResult) -> list[Part]:
+    origin = fits.origin
+    settings, selection = origin.settings, origin.selection
+    chosen = {
+        "--by": ",".join(fits.by),
+        "--where": selection.where,
+        "--sheet": selection.sheet,
+        "--range": selection.range,
+        "--method": settings.method,
+        "--level": str(settings.mass),
+        "--seed": str(settings.seed),
+        "--draws": str(settings.draws) if settings.method in ("auto", "mcmc") else None,
+    }
+    options = [(option, value) for option, value in chosen.items() if value]
+    options += [("--join", name or "MAP") for name in selection.join]
+    options += [("--missing", marker) for marker in selection.missing]
+    files = [file_name(origin.model.name), *(name or "DATA" for name in selection.files)]
+    words = [*files, *(word for pair in options for word in pair), *(["--transpose"] if selection.transpose else [])]
+    return [
+        Verbatim(f"chalkfit fit {shlex.join(words)}"),
+        "Each group was fitted on its own. For the full report of one, choose it with --where in place of --by.",
+        f"Software: {software()}.",
+    ]
