@@ -1,15 +1,18 @@
 """What a run of many fits was given. Its figures and its report go back to this."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from chalkfit.arrays import Ints
 from chalkfit.batch.constants import Constant, constant_columns
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.splitting import Grouping
 from chalkfit.binding import BoundModel, bind
 from chalkfit.errors import ChalkfitError
+from chalkfit.language import Model
 from chalkfit.settings import Selection, Settings
 from chalkfit.tables import Table
 
@@ -28,15 +31,20 @@ class RunOrigin:
         return constant_columns(self.table, self.grouping, self.model.parsed())
 
     def bound(self, levels: tuple[str, ...]) -> BoundModel | None:
-        """The model with one group's rows, less any that hold a cell that cannot be read. None if it refuses them."""
+        """The model with one group's rows or, if it refuses them, with those that can be read. None if that fails."""
         model, table = self.model.parsed(), self.table.take(self.grouping.rows[levels])
-        is_readable = np.ones(len(table), bool)
-        for name, declared in model.file_columns.items():
-            if name in model.number_columns and not (column := table.column(declared.header)).is_numeric:
-                is_readable &= column.missing | np.isfinite(column.readable()[0])
-        if not is_readable.any():
-            return None
-        try:
-            return bind(model, table.take(np.flatnonzero(is_readable)))
-        except ChalkfitError:
-            return None
+        with suppress(ChalkfitError):
+            return bind(model, table)
+        with suppress(ChalkfitError):
+            rows = _readable_rows(model, table)
+            return bind(model, table.take(rows)) if len(rows) else None
+        return None
+
+
+def _readable_rows(model: Model, table: Table) -> Ints:
+    is_readable = np.ones(len(table), bool)
+    for name, declared in model.file_columns.items():
+        if name in model.number_columns:
+            column = table.column(declared.header)
+            is_readable &= column.missing | np.isfinite(column.readable()[0])
+    return np.flatnonzero(is_readable)

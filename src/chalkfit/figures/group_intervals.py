@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.batch.fits import FitsResult
+from chalkfit.batch.fits import FitsResult, Flag
 from chalkfit.errors import counted, listing
 from chalkfit.figures.board import (
     LINE,
@@ -122,8 +122,22 @@ def _draw_rows(ax: Axes, found: GroupValues, shown: Ints, scale: Scale, is_crowd
             _remark(ax, n, "no value")
     if not scale.is_log and start < 0 < end:
         ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-    beside = np.column_stack([np.full(len(y), 1.035), y])
-    draw_badges(ax, beside, flags, 7 if is_crowded else 8.5, transform=ax.get_yaxis_transform(), rasterized=is_image)
+    if is_crowded:
+        _tally_flags(ax, flags, is_image)
+    else:
+        beside = np.column_stack([np.full(len(y), 1.035), y])
+        draw_badges(ax, beside, flags, 8.5, transform=ax.get_yaxis_transform())
+
+
+def _tally_flags(ax: Axes, flags: list[Flag], is_image: bool) -> None:
+    """Badges would cover each other, so each heads a strip in which its rows have a tick."""
+    present = [flag for flag in BADGES if flag in flags]
+    places = 1.02 + 0.028 * np.arange(len(present))
+    draw_badges(ax, np.column_stack([places, np.full(len(places), 1.01)]), present, 8, transform=ax.transAxes)
+    for x, flag in zip(places, present, strict=True):
+        rows = [n for n, own in enumerate(flags) if own == flag]
+        look: dict[str, Any] = {"marker": "_", "ms": 6, "mew": 0.7, "color": BADGES[flag].colour, "clip_on": False}
+        ax.plot([x] * len(rows), rows, linestyle="", transform=ax.get_yaxis_transform(), rasterized=is_image, **look)
 
 
 def _remark(ax: Axes, row: Any, text: str) -> None:

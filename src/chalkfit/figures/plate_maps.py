@@ -140,13 +140,13 @@ def _fill_wells(board: Axes, boxes: Boxes, found: GroupValues, shown: Ints, scal
     side = POINTS_AN_INCH * min(boxes.width, boxes.height)
     texts = _texts(values, sides, scale, boxes.width)
     for sign, (marker, _) in _TRIANGLES.items():
-        places = boxes.at(0.3, 0.3) if texts else boxes.at(0.42, 0.55)
-        board.plot(*places[sides == sign].T, ls="", marker=marker, ms=min(7, 0.55 * side), color=INK, mfc="white")
+        places = boxes.at(0.3, 0.3) if texts else boxes.at(0.36, 0.64)
+        board.plot(*places[sides == sign].T, ls="", marker=marker, ms=min(7, 0.45 * side), color=INK, mfc="white")
     for (x, y), text, share, is_coloured in zip(boxes.at(0.5, 0.66), texts, shares, is_measured, strict=False):
         if text:
             write(board, x, y, text, TINY, color="white" if is_coloured and share < _LIGHT_FROM else "black")
-    size = float(np.clip(0.45 * side, 6, 9))
-    inward = min(size / 2 / POINTS_AN_INCH + 0.02, boxes.width / 2, boxes.height / 2)
+    size = float(np.clip(0.4 * side, 4.8, 9))
+    inward = min(size / 2 / POINTS_AN_INCH + 0.05 * boxes.height, boxes.width / 2, boxes.height / 2)
     draw_badges(board, boxes.at(1, 0) + np.array([-inward, inward]), [found.flags[n] for n in shown], size)
 
 

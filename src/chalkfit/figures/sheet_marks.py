@@ -23,7 +23,7 @@ _MOST_AS_VECTORS = 3_000  # marks. More are drawn as an image, which keeps SVG a
 _SMALLEST_MARK, _LARGEST_MARK = 0.9, 3.6  # points
 _CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))  # across and down
 _NEAR_A_CORNER = 0.3  # of a cell's size
-_INSIDE_THE_FRAME = 0.08  # likewise. A mark on the frame could belong to either neighbour.
+_INSIDE_THE_FRAME = 0.14  # likewise. A mark on the frame could belong to either neighbour.
 _OFF_SCALE: dict[str, Any] = {"marker": "*", "color": "black", "mew": 0}
 _LETTERS_OF_AN_ENTRY = 36
 
@@ -38,11 +38,11 @@ class Marks:
         self.bars: dict[str, list[Floats]] = defaultdict(list)  # by colour
         self.lines: dict[str, list[Floats]] = defaultdict(list)  # likewise
         self.off_scale: list[Floats] = []
-        self.crowding = np.zeros(len(_CORNERS))
+        self.crowding = np.zeros(len(_CORNERS))  # in the cells that get a badge
         self.rows: list[int] = []  # in each cell
         self.traces: list[Trace] = []
 
-    def add(self, traces: Sequence[Trace], x_ruler: Ruler, y_ruler: Ruler, cell: int) -> None:
+    def add(self, traces: Sequence[Trace], x_ruler: Ruler, y_ruler: Ruler, cell: int, has_badge: bool) -> None:
         """Places are kept as the number of the cell, and the shares of its width and height."""
 
         def placed(x: Floats, y: Floats) -> Floats:
@@ -56,10 +56,10 @@ class Marks:
             if self.are_steps:
                 steps = placed(trace.x.repeat(2), np.append(0, trace.y.repeat(2)[:-1]))
                 self.bars[colour].append(_cut_off(steps))
-                self.crowding += _near_corners(steps)
+                self.crowding += has_badge * _near_corners(steps)
                 continue
             points = placed(trace.x, trace.y)
-            self.crowding += _near_corners(points)
+            self.crowding += has_badge * _near_corners(points)
             is_seen, is_between = _is_inside(points), np.isfinite(trace.floors)
             is_measured = is_seen & (trace.sides == 0)
             self.points[colour, marker].append(points[is_measured])
@@ -72,6 +72,7 @@ class Marks:
                 self.bars[colour].append(_uprights(next(ends), next(ends), is_measured))
             if len(lost := points[~is_seen & ~np.isnan(points).any(axis=1)]):
                 self.off_scale.append(_pinned(lost, _INSIDE_THE_FRAME))
+                self.crowding += has_badge * _near_corners(self.off_scale[-1])
 
     @property
     def emptiest_corner(self) -> tuple[int, int]:

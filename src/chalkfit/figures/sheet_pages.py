@@ -36,7 +36,7 @@ from chalkfit.figures.sheet_marks import Marks
 from chalkfit.figures.sketches import Sketches
 
 MOST_PANELS_ACROSS, MOST_PANELS_DOWN = 6, 6  # More leave no room for titles and ticks.
-_TICKS = 4
+_TICKS_ACROSS, _TICKS_UP = 4, 5
 _TITLE_SIZE, _MOST_TITLE_LINES = 8, 3
 # In inches.
 _WIDEST_PANEL, _WIDEST_WELL = 2.6, 0.9
@@ -58,12 +58,12 @@ class SheetPage:
 
     @cached_property
     def x_ruler(self) -> Ruler:
-        (ruler,) = rulers_for([self.sketches.x_scale], _TICKS)
+        (ruler,) = rulers_for([self.sketches.x_scale], _TICKS_ACROSS)
         return ruler._replace(ticks=[]) if self.sketches.view is View.LEVELS or self.is_empty else ruler
 
     @cached_property
     def y_rulers(self) -> list[Ruler]:
-        rulers = zip(rulers_for(self.y_scales, _TICKS), self.flags, strict=True)
+        rulers = zip(rulers_for(self.y_scales, _TICKS_UP), self.flags, strict=True)
         return [
             ruler if self.sketches.traces[name] or (self.shares_y and not self.is_empty) else ruler._replace(ticks=[])
             for ruler, name in rulers
@@ -81,7 +81,7 @@ class SheetPage:
     def marks(self) -> Marks:
         marks = Marks(self.sketches)
         for cell, (name, y_ruler) in enumerate(zip(self.flags, self.y_rulers, strict=True)):
-            marks.add(self.sketches.traces[name], self.x_ruler, y_ruler, cell)
+            marks.add(self.sketches.traces[name], self.x_ruler, y_ruler, cell, self.flags[name] in BADGES)
         return marks
 
     @cached_property

@@ -70,10 +70,12 @@ def sketch_groups(
     subjects = _subjects(fits, names, response, x)
     if not subjects:
         return Sketches({name: [] for name in names}, dict.fromkeys(names, _NOTHING), y_title=response)
-    view, x = Counter((_view_of(own.plan), own.plan.x) for own in subjects.values()).most_common(1)[0][0]
+    model = _typical([own.plan for own in subjects.values()])
+    view, x = model.view, model.x
+    if view is View.ECDF and any(own.plan.held for own in subjects.values()):
+        view = View.LEVELS  # Rows that differ, as in their errors, have no one distribution to draw.
     if view is View.CURVE:
         subjects |= _subjects(fits, [name for name, own in subjects.items() if own.plan.x != x], response, x)
-    model = next(own.plan for own in subjects.values() if (_view_of(own.plan), own.plan.x) == (view, x))
     telling = [own.plan for own in subjects.values() if own.flag != "no signal"] or [model]
     is_log = _most([plan.y_is_log(None) for plan in telling]) if log_y is None else bool(log_y)
     levels: tuple[str, ...] = ()
@@ -131,9 +133,11 @@ def _subjects(fits: FitsResult, names: Sequence[str], response: str, x: str | No
     return found
 
 
-def _view_of(plan: Arrangement) -> View:
-    """Rows that differ, as in their errors, have no one distribution to draw."""
-    return View.LEVELS if plan.view is View.ECDF and plan.held else plan.view
+def _typical(plans: Sequence[Arrangement]) -> Arrangement:
+    """One with the commonest view. A group that was measured at a single x has none, and gets that of the others."""
+    candidates = [plan for plan in plans if plan.x] or plans
+    counts = Counter((plan.view, plan.x) for plan in candidates)
+    return max(candidates, key=lambda plan: counts[plan.view, plan.x])
 
 
 def _most(votes: Sequence[bool]) -> bool:
@@ -172,7 +176,7 @@ def _along_x(subject: _Subject, shared: Scale, is_log: bool) -> list[Trace]:
     for name, rows in _curves(plan):
         line = _NOTHING
         if parameters.has_fit and (x.max() > 0 or not shared.is_log):
-            own = plan.x_scale(np.abs(x) if shared.is_log else x, plan.title(plan.x), shared.is_log)
+            own = plan.x_scale(x, plan.title(plan.x), shared.is_log)
             places, bands = bands_along(plan, rows, own, parameters, 0, False, _PLACES, is_log)
             if own.has_zero:  # The stretch that stands for zero belongs where the shared axis has it.
                 places = np.where(places < own.threshold, places * shared.threshold / own.threshold, places)
@@ -205,15 +209,18 @@ def _as_ecdf(subject: _Subject, scale: Scale) -> list[Trace]:
     """The points are the corners of the ECDF, and the line is the model's distribution function."""
     plan, parameters, _ = subject
     places = scale.spaced(3 * _PLACES)
-    is_discrete = plan.seen.distribution.is_discrete
+    at = places
+    if plan.seen.distribution.is_discrete:  # Each count is reached from the level of the one before.
+        places = np.unique(np.ceil(places)).repeat(2)
+        at = places - np.tile([1, 0], len(places) // 2)
     traces = []
     for name, rows in _curves(plan):
         line = _NOTHING
         if parameters.has_fit:
             curve = plan.own_rows.on_rows(rows[:1].repeat(len(places)))
-            at = data("place", np.floor(places) if is_discrete else places)
+            chance = exp(curve.distribution.log_cdf(data("place", at)))
             values = parameters.values if parameters.mode is None else parameters.mode
-            line = np.column_stack([places, median_of(curve.value(exp(curve.distribution.log_cdf(at)), values))])
+            line = np.column_stack([places, median_of(curve.value(chance, values))])
         x = steps_of(known_ends(plan.seen, rows))
         exact, no_floors = np.zeros(len(x), np.intp), np.full(len(x), -np.inf)
         traces.append(Trace(name, x, observed_ecdf(x, plan.seen, rows), exact, no_floors, None, line.reshape(-1, 2)))

@@ -9,7 +9,7 @@ from chalkfit.batch.constants import Constant
 from chalkfit.batch.fits import FitsResult
 from chalkfit.binding.hidden import main_responses
 from chalkfit.display import groups as told
-from chalkfit.errors import OptionError, counted, listing
+from chalkfit.errors import ChalkfitError, counted, listing
 from chalkfit.figures.group_values import values_of
 from chalkfit.figures.plate_maps import draw_maps, pages_of_maps
 from chalkfit.figures.plates import plates_of, worst_plates
@@ -67,7 +67,7 @@ def _sheets(fits: FitsResult, album: Album) -> list[Part]:
     for response in responses[:MOST_RESPONSES]:
         try:
             sheets = Sheets.of(fits, leaves, response)
-        except OptionError as error:  # The fits are sound, and must not be lost for want of a figure.
+        except ChalkfitError as error:  # The fits are sound, and must not be lost for want of a figure.
             parts.append(f"{response} cannot be drawn. {error}")
         else:
             parts += [album.add("sheet", sheets.draw, leaf) for leaf in leaves]
