@@ -29,7 +29,7 @@ def test_a_default_fit_imports_none_of_the_other_routes(examples):
     [
         ({"scheduler": "tcp://127.0.0.1:1"}, "Add --by"),
         ({"pdf": True}, "Add --out"),
-        ({"by": "g", "pdf": True}, "does not take --pdf"),
+        ({"by": "g", "pdf": True}, "Add --out"),
         ({"model": "results/fit.chalkfit"}, "is a saved fit"),
         ({"data": None}, "data are missing"),
     ],

@@ -30,6 +30,11 @@ class RunOrigin:
         """By header, each group's value in the columns that do not vary within any group."""
         return constant_columns(self.table, self.grouping, self.model.parsed())
 
+    @cached_property
+    def telling(self) -> list[str]:
+        """The headers of those constants that differ between groups."""
+        return [header for header, values in self.constants.items() if len(set(values)) > 1]
+
     def bound(self, levels: tuple[str, ...]) -> BoundModel | None:
         """The model with one group's rows or, if it refuses them, with those that can be read. None if that fails."""
         model, table = self.model.parsed(), self.table.take(self.grouping.rows[levels])

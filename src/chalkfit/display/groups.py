@@ -53,15 +53,12 @@ def render_groups(fits: FitsResult) -> RenderableType:
     ]
     if problems := [*_errors(fits), *objecting]:
         parts += ["", columns(None, problems, wraps_last=True)]
-    if model_lines := offered_lines(fits):
+    # One model serves all groups, so the first lines that a check offers stand for the rest.
+    offered = (check.lines for group in fits.values() for check in group.objections.values() if check.lines)
+    if model_lines := next(offered, None):
         parts.append(ModelLines(model_lines))
     lines = _footnotes(fits, shown, quantities[count:]) + closing_lines(fits)
     return Group(*parts, "", *map(plain, lines))
-
-
-def offered_lines(fits: FitsResult) -> list[str]:
-    """One model serves all groups, so the first lines that a check offers stand for the rest."""
-    return next((check.lines for group in fits.values() for check in group.objections.values() if check.lines), [])
 
 
 def first_result(fits: FitsResult) -> Result | None:

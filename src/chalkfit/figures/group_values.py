@@ -45,11 +45,20 @@ class GroupValues:
         if is_log and (measured <= 0).any():
             raise OptionError(f"{self.title} has values of zero or less, which a log scale cannot show. Use log=False.")
         if is_log is None:
-            is_positive = len(measured) > 0 and measured.min() > 0 and not (self.lowers[self.is_measured] < 0).any()
-            is_log = is_positive and (suits_log(measured) or measured.max() > _LOG_RANGE * measured.min())
+            is_log = self._suits_log()
         covered = np.column_stack([self.values, *others])
         covered[~self.is_measured] = np.nan
         return scale_among(list(covered), self.flags, bool(is_log))
+
+    def _suits_log(self) -> bool:
+        """An interval that reaches below zero shows that the quantity has a sign, unless a poor Gaussian gave it."""
+        measured = self.values[self.is_measured]
+        is_sound = np.array([flag == "ok" for flag in self.flags])
+        if not len(measured) or measured.min() <= 0 or (self.lowers[is_sound] < 0).any():
+            return False
+        scale = self.scale(is_log=True)
+        in_view = measured[(scale.low <= measured) & (measured <= scale.high)]
+        return suits_log(in_view) or scale.high > _LOG_RANGE * scale.low
 
 
 def values_of(fits: FitsResult, name: str) -> GroupValues:

@@ -46,11 +46,11 @@ _TRIANGLES = {-1: ("v", "only an upper limit"), 1: ("^", "only a lower limit")}
 _MOST_COLUMNS_SIDE_BY_SIDE = 24
 _STEPS_OF_NUMBERS = 10  # The digits in a well resolve this part of the range, at least.
 # In inches.
-_WIDEST_WELL, _TALLEST_WELL, _NARROWEST_WITH_A_NUMBER = 0.75, 0.42, 0.42
+_WIDEST_WELL, _TALLEST_WELL, _NARROWEST_WITH_A_NUMBER = 0.75, 0.33, 0.42
 _NARROWEST_PAGE = 4.6
 _EDGE = 0.08
 _BAR_LENGTH, _BAR_HEIGHT, _ROOM_FOR_THE_BAR = 3.6, 0.14, 0.85
-_MOST_FOOT = 1.6  # for the bar and the legend
+_MOST_FOOT = 1.5  # for the bar and the legend
 
 
 def plate_map(fits: FitsResult, name: str, *, page: int = 1, log: bool | None = None) -> Figure:
@@ -86,7 +86,7 @@ def _arrangement(plates: Sequence[Plate]) -> tuple[int, float, float]:
     across = 2 if len(plates) > 2 and columns <= _MOST_COLUMNS_SIDE_BY_SIDE else 1
     width = min(_WIDEST_WELL, (PAGE_WIDTH / across - PLATE_MARGIN - _EDGE) / columns)
     tallest = (PAGE_HEIGHT - _MOST_FOOT - _height_of(plates[0], 0)) / rows
-    return across, width, min(width, _TALLEST_WELL, tallest) * (0.8 if len(plates) == 2 and width > 0.4 else 1)
+    return across, width, min(width, _TALLEST_WELL, tallest)
 
 
 def _height_of(plate: Plate, well_height: float) -> float:
@@ -140,12 +140,12 @@ def _fill_wells(board: Axes, boxes: Boxes, found: GroupValues, shown: Ints, scal
     side = POINTS_AN_INCH * min(boxes.width, boxes.height)
     texts = _texts(values, sides, scale, boxes.width)
     for sign, (marker, _) in _TRIANGLES.items():
-        places = boxes.at(0.3, 0.3) if texts else boxes.at(0.36, 0.64)
-        board.plot(*places[sides == sign].T, ls="", marker=marker, ms=min(7, 0.45 * side), color=INK, mfc="white")
-    for (x, y), text, share, is_coloured in zip(boxes.at(0.5, 0.66), texts, shares, is_measured, strict=False):
+        places = boxes.at(0.3, 0.26) if texts else boxes.at(0.36, 0.64)
+        board.plot(*places[sides == sign].T, ls="", marker=marker, ms=min(6, 0.45 * side), color=INK, mfc="white")
+    for (x, y), text, share, is_coloured in zip(boxes.at(0.5, 0.68), texts, shares, is_measured, strict=False):
         if text:
             write(board, x, y, text, TINY, color="white" if is_coloured and share < _LIGHT_FROM else "black")
-    size = float(np.clip(0.4 * side, 4.8, 9))
+    size = float(np.clip(0.35 * side, 4.8, 9))
     inward = min(size / 2 / POINTS_AN_INCH + 0.05 * boxes.height, boxes.width / 2, boxes.height / 2)
     draw_badges(board, boxes.at(1, 0) + np.array([-inward, inward]), [found.flags[n] for n in shown], size)
 

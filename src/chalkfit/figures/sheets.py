@@ -168,8 +168,7 @@ class Sheets:
 
     def _described(self, plate: Plate, name: str) -> str:
         """The well, with the first thing that tells wells apart, such as its strain."""
-        telling = (header for header, values in self.fits.origin.constants.items() if len(set(values)) > 1)
-        header = next(telling, "")
+        header = next(iter(self.fits.origin.telling), "")
         value = self.fits.constants[name].get(header)
         if value is None:
             return plate.name_of(name)

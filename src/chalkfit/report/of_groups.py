@@ -1,5 +1,6 @@
 """The report of many fits."""
 
+import math
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,7 +30,7 @@ MOST_QUANTITIES = 8
 MOST_ROWS = 384  # of the table, and of the list of problems
 # These keep a table to the width of a page. Further quantities go into another.
 _MOST_CONSTANTS, _MOST_COLUMNS = 2, 7
-_MOST_ROWS_UNFOLDED = 48
+_MOST_ROWS_UNFOLDED = 96
 _MOST_GROUPS_NAMED = 24
 
 
@@ -43,13 +44,14 @@ def _document(fits: FitsResult, album: Album) -> Document:
     model = fits.origin.model.parsed()
     quantities = fits.shared_quantities()
     chosen = foremost(quantities, MOST_QUANTITIES)
-    estimates = [*_estimate_figures(fits, chosen, album), *_tables(fits, chosen)]
+    tables = _tables(fits, chosen)
     if others := [name for name in quantities if name not in chosen]:
-        estimates.append(f"groups.csv also has {listing(others)}.")
+        tables.append(f"groups.csv also has {listing(others)}.")
     sections: dict[str, list[Part]] = {
         "Curves": _sheets(fits, album),
-        "Estimates": [*estimates, *told.closing_lines(fits)],
+        "Estimates": _estimate_figures(fits, chosen, album),
         "What went wrong, and where": _problems(fits),
+        "Table of estimates": [*tables, *told.closing_lines(fits)],
         "Model": [Formulas(model), Folded("The model as it was typed", [Verbatim(model.source.text)])],
         "To repeat the fits": _repeating(fits),
     }
@@ -61,8 +63,7 @@ def _sheets(fits: FitsResult, album: Album) -> list[Part]:
     leaves = _chosen_leaves(fits)
     parts: list[Part] = []
     if (shown := sum(len(leaf.groups) for leaf in leaves)) < len(fits):
-        what = "wells, on the plates with the most" if leaves[0].plate else "groups: the first, after any that are"
-        parts.append(f"Shown are {shown:,} of the {len(fits):,} {what} flagged. chalkfit.figures.sheet draws the rest.")
+        parts.append(f"The sheets show {_part_of(fits, shown)} chalkfit.figures.sheet draws any others.")
     responses = main_responses(fits.origin.model.parsed())
     for response in responses[:MOST_RESPONSES]:
         try:
@@ -74,6 +75,10 @@ def _sheets(fits: FitsResult, album: Album) -> list[Part]:
     if others := responses[MOST_RESPONSES:]:
         parts.append(f"chalkfit.figures.sheet also draws {listing(others)}.")
     return parts
+
+
+def _part_of(fits: FitsResult, count: int) -> str:
+    return f"{count:,} of the {len(fits):,} groups, with flagged ones chosen first."
 
 
 def _chosen_leaves(fits: FitsResult) -> list[Leaf]:
@@ -103,16 +108,18 @@ def _estimate_figures(fits: FitsResult, quantities: Sequence[str], album: Album)
 def _tables(fits: FitsResult, quantities: Sequence[str]) -> list[Part]:
     names = fits.worst(MOST_ROWS)
     results = [fits[name].result() for name in names]
-    telling = [header for header, values in fits.origin.constants.items() if len(set(values)) > 1][:_MOST_CONSTANTS]
     labels = [
         [", ".join(fits.by), *names],
-        *([header, *(_text(fits.constants[name][header]) for name in names)] for header in telling),
+        *(
+            [header, *(_text(fits.constants[name][header]) for name in names)]
+            for header in fits.origin.telling[:_MOST_CONSTANTS]
+        ),
         ["verdict", *(told.verdict_of(fits[name]) for name in names)],
     ]
     columns = [["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)]]
     columns += [told.estimate_column(results, name) for name in quantities]
-    count = -(-len(columns) // (_MOST_COLUMNS - len(labels)))
-    across = -(-len(columns) // count)
+    table_count = math.ceil(len(columns) / (_MOST_COLUMNS - len(labels)))
+    across = math.ceil(len(columns) / table_count)
     tables: list[Part] = []
     for start in range(0, len(columns), across):
         headers, *rows = zip(*labels, *columns[start : start + across], strict=True)
@@ -120,9 +127,7 @@ def _tables(fits: FitsResult, quantities: Sequence[str]) -> list[Part]:
     parts = tables if len(names) <= _MOST_ROWS_UNFOLDED else [Folded(f"The table of {len(names):,} groups", tables)]
     words = [told.what_estimates_are(first)] if (first := told.first_result(fits)) else []
     if len(names) < len(fits):
-        words.append(
-            f"The table has {len(names):,} of the {len(fits):,} groups: the first, after any that are flagged."
-        )
+        words.append(f"The table has {_part_of(fits, len(names))}")
     words.append(f"groups.csv has every group, with the {percent(fits.level)} intervals.")
     return [*parts, " ".join(words)]
 
