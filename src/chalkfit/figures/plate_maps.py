@@ -105,7 +105,8 @@ def draw_maps(found: GroupValues, plates: Sequence[Plate], is_log: bool | None =
     bottom = math.ceil(len(plates) / across) * one_height
     board = new_board(bottom + _ROOM_FOR_THE_BAR + legend_height(list(entries), whole), whole)
 
-    titles = tell_apart([plate.title for plate in plates], letters_in(one_width - PLATE_MARGIN, SMALL), lines=1).texts
+    room = letters_in(one_width - PLATE_MARGIN, SMALL)
+    titles = tell_apart([plate.title for plate in plates], room, lines=1, has_heading=False).texts
     corners = []
     for n, (plate, title) in enumerate(zip(plates, titles, strict=True)):
         row, column = divmod(n, across)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from chalkfit.batch.fits import WORST_FIRST, FitsResult
 from chalkfit.batch.splitting import group_name
-from chalkfit.figures.arrangement import level_titles
+from chalkfit.figures.divisions import level_titles
 from chalkfit.tables.areas import column_letters
 from chalkfit.tables.wells import is_plate_row, well_in, well_place
 

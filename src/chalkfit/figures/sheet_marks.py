@@ -13,10 +13,10 @@ from chalkfit.arrays import Bools, Floats
 from chalkfit.figures.arrangement import View
 from chalkfit.figures.board import POINTS_AN_INCH, Boxes
 from chalkfit.figures.canvas import BLUE, COLOURS, INK
+from chalkfit.figures.groups_of_rows import style_of
 from chalkfit.figures.labels import tell_apart
 from chalkfit.figures.points import interval_entries, limit_entries
 from chalkfit.figures.rulers import Ruler
-from chalkfit.figures.scene import style_of
 from chalkfit.figures.sketches import Sketches, Trace
 
 _MOST_AS_VECTORS = 3_000  # marks. More are drawn as an image, which keeps SVG and PDF files small and quick.
@@ -28,7 +28,7 @@ _OFF_SCALE: dict[str, Any] = {"marker": "*", "color": "black", "mew": 0}
 _LETTERS_OF_AN_ENTRY = 36
 
 
-class Marks:
+class CellMarks:
     def __init__(self, sketches: Sketches) -> None:
         self.are_steps = sketches.view is View.ECDF
         names = list(dict.fromkeys(trace.name for traces in sketches.traces.values() for trace in traces))
@@ -109,7 +109,7 @@ class Marks:
             return {}
         present = {trace.name for trace in self.traces}
         styles = {name: style for name, style in self.styles.items() if name in present}
-        labels = tell_apart(list(styles), _LETTERS_OF_AN_ENTRY, lines=1).texts
+        labels = tell_apart(list(styles), _LETTERS_OF_AN_ENTRY, lines=1, has_heading=False).texts
         look: dict[str, Any] = {"linewidth": 1} if self.are_steps else {"linestyle": "", "ms": 4}
         entries = {
             label: Line2D([], [], color=colour, marker="" if self.are_steps else marker, **look)

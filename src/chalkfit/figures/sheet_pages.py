@@ -32,7 +32,7 @@ from chalkfit.figures.labels import inches_of, letters_in, literal, tell_apart
 from chalkfit.figures.plates import Place, Plate
 from chalkfit.figures.rulers import Ruler, rulers_for
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.sheet_marks import Marks
+from chalkfit.figures.sheet_marks import CellMarks
 from chalkfit.figures.sketches import Sketches
 
 MOST_PANELS_ACROSS, MOST_PANELS_DOWN = 6, 6  # More leave no room for titles and ticks.
@@ -78,8 +78,8 @@ class SheetPage:
         return len(set(self.y_scales)) == 1
 
     @cached_property
-    def marks(self) -> Marks:
-        marks = Marks(self.sketches)
+    def marks(self) -> CellMarks:
+        marks = CellMarks(self.sketches)
         for cell, (name, y_ruler) in enumerate(zip(self.flags, self.y_rulers, strict=True)):
             marks.add(self.sketches.traces[name], self.x_ruler, y_ruler, cell, self.flags[name] in BADGES)
         return marks

@@ -12,12 +12,14 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.batch.fits import FitsResult, Flag
 from chalkfit.binding.leaves import data
 from chalkfit.expressions import exp
-from chalkfit.figures.arrangement import Arrangement, View, arrange, spread_over
+from chalkfit.figures.arrangement import Arrangement, View
+from chalkfit.figures.arranging import arrange
 from chalkfit.figures.bands import bands_along, centre_of, median_of
+from chalkfit.figures.divisions import spread_over
 from chalkfit.figures.ecdfs import known_ends, observed_ecdf, steps_of
 from chalkfit.figures.flags import scale_among
+from chalkfit.figures.marks import Marks
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import floors_of
 from chalkfit.prediction.draws import DrawnFrom, ParameterDraws, draws_of
 
 MOST_CURVES = 12  # in one panel
@@ -163,8 +165,8 @@ def _curves(plan: Arrangement) -> list[tuple[str, Ints]]:
 
 
 def _trace(plan: Arrangement, name: str, rows: Ints, x: Floats, line: Floats) -> Trace:
-    errors = None if plan.errors is None else plan.errors[rows]
-    return Trace(name, x, plan.y[rows], plan.seen.sides[rows], floors_of(plan)[rows], errors, line.reshape(-1, 2))
+    own = Marks.of_rows(plan, plan.y).take(rows)
+    return Trace(name, x, own.y, own.sides, own.floors, own.errors, line.reshape(-1, 2))
 
 
 def _along_x(subject: _Subject, shared: Scale, is_log: bool) -> list[Trace]:
@@ -172,6 +174,7 @@ def _along_x(subject: _Subject, shared: Scale, is_log: bool) -> list[Trace]:
     plan, parameters, _ = subject
     assert plan.x
     x = plan.numbers(plan.x)
+    is_log = is_log and bool((plan.y > 0).any())
     traces = []
     for name, rows in _curves(plan):
         line = _NOTHING
