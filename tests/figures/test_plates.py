@@ -163,6 +163,15 @@ def test_without_an_x_the_line_is_the_distribution_function_or_the_mean():
     )
 
 
+def test_censored_times_are_shown_as_survival():
+    times, seen = np.arange(1.0, 11), np.arange(10) < 7
+    model = "data t, seen\nk ~ Gamma(2, 1)\nt ~ Exponential(k) censored right if seen == 0"
+    fits = fit(model, {"g": ["a"] * 10, "t": times, "seen": seen.astype(int)}, "g", method="map")
+    (trace,) = sketch_groups(fits, ["a"], "t", None, None, None).traces["a"]
+    assert trace.line[:, 1] == pytest.approx(np.exp(-8 / (1 + times.sum()) * trace.line[:, 0]), rel=1e-4)
+    assert (trace.y[0], trace.y[-1]) == pytest.approx((1, 0.3))
+
+
 def test_a_group_with_a_bad_cell_keeps_its_rows_and_a_wild_one_flattens_nothing():
     data = lines_of(SLOPES)
     data["y"][0], data["y"][5] = "OVRFLW", 1e4

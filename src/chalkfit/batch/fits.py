@@ -154,11 +154,6 @@ class FitsResult(Mapping[str, GroupFit]):
         columns = self.origin.constants
         return {name: {header: values[n] for header, values in columns.items()} for n, name in enumerate(self)}
 
-    def worst(self, count: int) -> list[str]:
-        """So many groups, in the order of the file. Flagged ones are chosen first, and blanks last among those."""
-        chosen = set(sorted(self, key=lambda name: WORST_FIRST.index(self.flags[name]))[:count])
-        return [name for name in self if name in chosen]
-
     @property
     def counts(self) -> dict[str, int]:
         """How many groups have each status; under "error", those of the failed that have no numbers at all."""
@@ -286,3 +281,9 @@ class FitsResult(Mapping[str, GroupFit]):
         for header in self.origin.constants:
             add(header, "data", [self.constants[name][header] for name in groups])
         return labels | columns
+
+
+def worst_groups(fits: FitsResult, count: int) -> list[str]:
+    """So many, in the order of the file. Flagged ones are chosen first, and blanks last among those."""
+    chosen = set(sorted(fits, key=lambda name: WORST_FIRST.index(fits.flags[name]))[:count])
+    return [name for name in fits if name in chosen]

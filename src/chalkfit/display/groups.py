@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from chalkfit.batch.fits import FitsResult, GroupFit
+from chalkfit.batch.fits import FitsResult, GroupFit, worst_groups
 from chalkfit.checks import Status
 from chalkfit.checks.standing import has_no_signal
 from chalkfit.display import wording
@@ -92,7 +92,7 @@ def _shown(fits: FitsResult) -> list[str]:
     if len(fits) <= _MOST_GROUPS_SHOWN:
         return list(fits)
     first = list(fits)[:_GROUPS_IN_AN_EXCERPT]
-    worst = [name for name in fits.worst(_GROUPS_IN_AN_EXCERPT) if fits.flags[name] != "ok"]
+    worst = [name for name in worst_groups(fits, _GROUPS_IN_AN_EXCERPT) if fits.flags[name] != "ok"]
     return list(dict.fromkeys(first + worst))
 
 

@@ -35,7 +35,7 @@ class RowDivision:
 
     @cached_property
     def names(self) -> list[str]:
-        titles = list(map(_titles, self.headers, zip(*self.levels, strict=True)))
+        titles = list(map(level_titles, self.headers, zip(*self.levels, strict=True)))
         found: dict[str, None] = {}
         for words in zip(*titles, strict=True) if titles else [()]:
             name = ", ".join(words)

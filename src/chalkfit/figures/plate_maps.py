@@ -105,7 +105,7 @@ def draw_maps(found: GroupValues, plates: Sequence[Plate], is_log: bool | None =
     bottom = math.ceil(len(plates) / across) * one_height
     board = new_board(bottom + _ROOM_FOR_THE_BAR + legend_height(list(entries), whole), whole)
 
-    room = letters_in(one_width - PLATE_MARGIN, SMALL)
+    room = letters_in(one_width - PLATE_MARGIN - 2 * _EDGE, SMALL)
     titles = tell_apart([plate.title for plate in plates], room, lines=1, has_heading=False).texts
     corners = []
     for n, (plate, title) in enumerate(zip(plates, titles, strict=True)):

@@ -10,14 +10,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Bools, Floats
-from chalkfit.figures.arrangement import View
 from chalkfit.figures.board import POINTS_AN_INCH, Boxes
 from chalkfit.figures.canvas import BLUE, COLOURS, INK
 from chalkfit.figures.groups_of_rows import style_of
 from chalkfit.figures.labels import tell_apart
 from chalkfit.figures.points import interval_entries, limit_entries
 from chalkfit.figures.rulers import Ruler
-from chalkfit.figures.sketches import Sketches, Trace
+from chalkfit.figures.sketches import AS_STEPS, Sketches, Trace
 
 _MOST_AS_VECTORS = 3_000  # marks. More are drawn as an image, which keeps SVG and PDF files small and quick.
 _SMALLEST_MARK, _LARGEST_MARK = 0.9, 3.6  # points
@@ -30,7 +29,7 @@ _LETTERS_OF_AN_ENTRY = 36
 
 class CellMarks:
     def __init__(self, sketches: Sketches) -> None:
-        self.are_steps = sketches.view is View.ECDF
+        self.are_steps = sketches.view in AS_STEPS
         names = list(dict.fromkeys(trace.name for traces in sketches.traces.values() for trace in traces))
         # By the name of a curve, its colour and marker, if there are few enough to tell apart.
         self.styles = {name: style_of(n) for n, name in enumerate(names)} if 1 < len(names) <= len(COLOURS) else {}
@@ -54,7 +53,7 @@ class CellMarks:
             colour, marker = self.styles.get(trace.name, (INK, "o"))
             self.lines[colour if self.styles else BLUE].append(_cut_off(placed(*trace.line.T)))
             if self.are_steps:
-                steps = placed(trace.x.repeat(2), np.append(0, trace.y.repeat(2)[:-1]))
+                steps = placed(trace.x, trace.y)
                 self.bars[colour].append(_cut_off(steps))
                 self.crowding += has_badge * _near_corners(steps)
                 continue

@@ -24,7 +24,7 @@ from chalkfit.figures.sheet_pages import (
     draw_as_panels,
     draw_as_plate,
 )
-from chalkfit.figures.sketches import MOST_CURVES, Sketches, sketch_groups
+from chalkfit.figures.sketches import AS_STEPS, MOST_CURVES, Sketches, sketch_groups
 
 PANELS_ON_A_PAGE = 24
 _ACROSS, _ACROSS_OF_A_FEW, _FEW = 4, 3, 9
@@ -180,13 +180,14 @@ class Sheets:
         subject = {
             View.CURVE: f"{sketches.y_title} against {sketches.x_title}",
             View.ECDF: f"The share of rows at or below each value of {sketches.x_title}",
+            View.SURVIVAL: f"The share of rows that outlast each {sketches.x_title}, allowing for censoring",
             View.LEVELS: sketches.y_title,
             View.EXPECTED: f"{sketches.y_title} against its fitted {sketches.centre}, as it has several predictors",
         }[sketches.view]
         found = [f"{leaf.plate.title}:"] if leaf.plate and leaf.plate.title else []
         found.append(f"{subject}, for {where}.")
         if sketches.view is not View.EXPECTED:
-            line = "distribution function" if sketches.view is View.ECDF else sketches.centre
+            line = "share" if sketches.view in AS_STEPS else sketches.centre
             found.append(f"Lines are the model's {line} at the posterior's mode.")
         if medians := [name for name in leaf.groups if name in sketches.medians]:
             found.append(f"Where there is no mode, the posterior median stands in: {listing(medians, _MOST_NAMED)}.")

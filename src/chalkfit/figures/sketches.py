@@ -1,7 +1,7 @@
 """What a small panel shows of one group, as plain arrays: its rows, and the line that its own figure would have."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -18,10 +18,12 @@ from chalkfit.figures.bands import bands_along, centre_of, median_of
 from chalkfit.figures.divisions import spread_over
 from chalkfit.figures.ecdfs import known_ends, observed_ecdf, steps_of
 from chalkfit.figures.flags import scale_among
+from chalkfit.figures.lifetimes import are_censored_times
 from chalkfit.figures.marks import Marks
 from chalkfit.figures.scales import Scale
 from chalkfit.prediction.draws import DrawnFrom, ParameterDraws, draws_of
 
+AS_STEPS = (View.ECDF, View.SURVIVAL)
 MOST_CURVES = 12  # in one panel
 _PLACES = 30  # spread evenly along a curve. More are added where it bends.
 _FILLED = 0.7  # of the distance between levels
@@ -72,50 +74,61 @@ def sketch_groups(
     subjects = _subjects(fits, names, response, x)
     if not subjects:
         return Sketches({name: [] for name in names}, dict.fromkeys(names, _NOTHING), y_title=response)
-    model = _typical([own.plan for own in subjects.values()])
-    view, x = model.view, model.x
-    if view is View.ECDF and any(own.plan.held for own in subjects.values()):
-        view = View.LEVELS  # Rows that differ, as in their errors, have no one distribution to draw.
+    typical = _typical([own.plan for own in subjects.values()])
+    view = _view_of_all(typical, subjects)
     if view is View.CURVE:
-        subjects |= _subjects(fits, [name for name, own in subjects.items() if own.plan.x != x], response, x)
-    telling = [own.plan for own in subjects.values() if own.flag != "no signal"] or [model]
-    is_log = _most([plan.y_is_log(None) for plan in telling]) if log_y is None else bool(log_y)
-    levels: tuple[str, ...] = ()
-    if view is View.CURVE:
-        assert x
-        x_title, scale = model.title(x), _x_scale(list(subjects.values()), x, log_x)
-    elif view is View.ECDF:
-        ends = [known_ends(own.plan.seen) for own in subjects.values()]
-        scale = scale_among(ends, [own.flag for own in subjects.values()], is_log if log_x is None else bool(log_x))
-        x_title, is_log = model.y_title, False
-    elif view is View.LEVELS:
-        levels = tuple(dict.fromkeys(name for own in subjects.values() for name in own.plan.groups))
-        count = max(len(own.plan.groups) for own in subjects.values())
-        levels = levels if len(levels) <= 2 * count else ()  # Groups may each have levels of their own.
-        x_title, scale = ", ".join(map(model.title, model.grouping)), Scale(-0.5, (len(levels) or count) - 0.5)
-    else:
-        x_title, scale = f"fitted {model.y_title}", Scale(0, 1)
+        others = [name for name, own in subjects.items() if own.plan.x != typical.x]
+        subjects |= _subjects(fits, others, response, typical.x)
+    with_signal = [own.plan for own in subjects.values() if own.flag != "no signal"] or [typical]
+    is_log = _most([plan.y_is_log(None) for plan in with_signal]) if log_y is None else bool(log_y)
+    frame = _frame(view, typical, list(subjects.values()), log_x, is_log)
 
     traces: dict[str, list[Trace]] = {name: [] for name in names}
     extents = dict.fromkeys(names, _NOTHING)
     for n, (name, own) in enumerate(subjects.items()):
         progress.report("Computing the curves", n / len(subjects))
-        if view is View.CURVE:
-            traces[name] = _along_x(own, scale, is_log)
-        elif view is View.ECDF:
-            traces[name] = _as_ecdf(own, scale)
-        else:
-            traces[name] = _by_level(own, levels) if view is View.LEVELS else _against_fit(own)
-        extents[name] = np.array([0.0, 1]) if view is View.ECDF else _extent(traces[name], own, is_log)
+        traces[name] = _TRACERS[view](own, frame)
+        extents[name] = np.array([0.0, 1]) if view in AS_STEPS else _extent(traces[name], own, is_log)
     if view is View.EXPECTED:
         fitted = [np.concatenate([trace.x for trace in traces[name]]) for name in subjects]
-        scale = scale_among(fitted, [own.flag for own in subjects.values()], is_log)
-    medians = (name for name, own in subjects.items() if own.parameters.mode is None and own.parameters.has_fit)
-    crowded = (name for name, own in subjects.items() if len(traces[name]) < len(own.plan.groups))
-    titles = x_title, "ECDF" if view is View.ECDF else model.y_title, model.own_rows.centre
-    is_only_the_errors = model.errors is not None and len(model.held) == 1
-    held = tuple(map(model.title, model.held)) if view is View.CURVE and not is_only_the_errors else ()
-    return Sketches(traces, extents, view, scale, is_log, *titles, levels, held, frozenset(medians), frozenset(crowded))
+        frame = replace(frame, x_scale=scale_among(fitted, [own.flag for own in subjects.values()], is_log))
+    medians = {name for name, own in subjects.items() if own.parameters.mode is None and own.parameters.has_fit}
+    crowded = {name for name, own in subjects.items() if len(traces[name]) < len(own.plan.groups)}
+    return replace(frame, traces=traces, extents=extents, medians=frozenset(medians), crowded=frozenset(crowded))
+
+
+def _view_of_all(typical: Arrangement, subjects: Mapping[str, _Subject]) -> View:
+    plans = [own.plan for own in subjects.values()]
+    if typical.view is not View.ECDF:
+        return typical.view
+    if any(plan.held for plan in plans):  # Rows that differ, as in their errors, have no one distribution to draw.
+        return View.LEVELS
+    return View.SURVIVAL if any(map(are_censored_times, plans)) else View.ECDF
+
+
+def _frame(
+    view: View, typical: Arrangement, subjects: Sequence[_Subject], log_x: bool | None, is_log: bool
+) -> Sketches:
+    """The axes, with nothing on them yet. `is_log` is for the response."""
+    frame = Sketches({}, {}, view, y_is_log=is_log, y_title=typical.y_title, centre=typical.own_rows.centre)
+    if view is View.CURVE:
+        assert typical.x
+        is_only_the_errors = typical.errors is not None and len(typical.held) == 1
+        held = () if is_only_the_errors else tuple(map(typical.title, typical.held))
+        return replace(frame, x_scale=_x_scale(subjects, typical.x, log_x), x_title=typical.title(typical.x), held=held)
+    if view in AS_STEPS:
+        if log_x is None:
+            log_x = is_log and view is View.ECDF
+        scale = scale_among([known_ends(own.plan.seen) for own in subjects], [own.flag for own in subjects], log_x)
+        y_title = "ECDF" if view is View.ECDF else "share surviving"
+        return replace(frame, x_scale=scale, x_title=typical.y_title, y_title=y_title, y_is_log=False)
+    if view is View.LEVELS:
+        levels = tuple(dict.fromkeys(name for own in subjects for name in own.plan.groups))
+        count = max(len(own.plan.groups) for own in subjects)
+        levels = levels if len(levels) <= 2 * count else ()  # Groups may each have levels of their own.
+        scale = Scale(-0.5, (len(levels) or count) - 0.5)
+        return replace(frame, x_scale=scale, x_title=", ".join(map(typical.title, typical.grouping)), levels=levels)
+    return replace(frame, x_title=f"fitted {typical.y_title}")
 
 
 def _subjects(fits: FitsResult, names: Sequence[str], response: str, x: str | None) -> dict[str, _Subject]:
@@ -169,12 +182,13 @@ def _trace(plan: Arrangement, name: str, rows: Ints, x: Floats, line: Floats) ->
     return Trace(name, x, own.y, own.sides, own.floors, own.errors, line.reshape(-1, 2))
 
 
-def _along_x(subject: _Subject, shared: Scale, is_log: bool) -> list[Trace]:
+def _along_x(subject: _Subject, frame: Sketches) -> list[Trace]:
     """A curve spans its own group's rows, as in that group's figure."""
     plan, parameters, _ = subject
     assert plan.x
     x = plan.numbers(plan.x)
-    is_log = is_log and bool((plan.y > 0).any())
+    shared = frame.x_scale
+    is_log = frame.y_is_log and bool((plan.y > 0).any())
     traces = []
     for name, rows in _curves(plan):
         line = _NOTHING
@@ -188,19 +202,19 @@ def _along_x(subject: _Subject, shared: Scale, is_log: bool) -> list[Trace]:
     return traces
 
 
-def _by_level(subject: _Subject, levels: Sequence[str]) -> list[Trace]:
+def _by_level(subject: _Subject, frame: Sketches) -> list[Trace]:
     plan, parameters, _ = subject
     firsts = np.array([rows[0] for rows in plan.groups.values()])
     centres = centre_of(plan, plan.own_rows.on_rows(firsts), parameters)
     traces = []
     for n, (name, rows) in enumerate(plan.groups.items()):
-        place = levels.index(name) if levels else n
+        place = frame.levels.index(name) if frame.levels else n
         x = place + _FILLED * np.linspace(-0.5, 0.5, len(rows) + 2)
         traces.append(_trace(plan, name, rows, x[1:-1], np.array([x[0], centres[n], x[-1], centres[n]])))
     return traces
 
 
-def _against_fit(subject: _Subject) -> list[Trace]:
+def _against_fit(subject: _Subject, frame: Sketches) -> list[Trace]:
     plan, parameters, _ = subject
     fitted = centre_of(plan, plan.own_rows, parameters)
     known = fitted[np.isfinite(fitted)]
@@ -208,10 +222,10 @@ def _against_fit(subject: _Subject) -> list[Trace]:
     return [_trace(plan, name, rows, fitted[rows], diagonal) for name, rows in plan.groups.items()]
 
 
-def _as_ecdf(subject: _Subject, scale: Scale) -> list[Trace]:
-    """The points are the corners of the ECDF, and the line is the model's distribution function."""
+def _as_ecdf(subject: _Subject, frame: Sketches) -> list[Trace]:
+    """The points outline the steps of the ECDF, and the line is the model's distribution function."""
     plan, parameters, _ = subject
-    places = scale.spaced(3 * _PLACES)
+    places = frame.x_scale.spaced(3 * _PLACES)
     at = places
     if plan.seen.distribution.is_discrete:  # Each count is reached from the level of the one before.
         places = np.unique(np.ceil(places)).repeat(2)
@@ -225,9 +239,26 @@ def _as_ecdf(subject: _Subject, scale: Scale) -> list[Trace]:
             values = parameters.values if parameters.mode is None else parameters.mode
             line = np.column_stack([places, median_of(curve.value(chance, values))])
         x = steps_of(known_ends(plan.seen, rows))
+        x, shares = x.repeat(2), np.append(0, observed_ecdf(x, plan.seen, rows).repeat(2)[:-1])
         exact, no_floors = np.zeros(len(x), np.intp), np.full(len(x), -np.inf)
-        traces.append(Trace(name, x, observed_ecdf(x, plan.seen, rows), exact, no_floors, None, line.reshape(-1, 2)))
+        traces.append(Trace(name, x, shares, exact, no_floors, None, line.reshape(-1, 2)))
     return traces
+
+
+def _as_survival(subject: _Subject, frame: Sketches) -> list[Trace]:
+    return [
+        trace._replace(y=1 - trace.y, line=np.column_stack([trace.line[:, 0], 1 - trace.line[:, 1]]))
+        for trace in _as_ecdf(subject, frame)
+    ]
+
+
+_TRACERS = {
+    View.CURVE: _along_x,
+    View.LEVELS: _by_level,
+    View.EXPECTED: _against_fit,
+    View.ECDF: _as_ecdf,
+    View.SURVIVAL: _as_survival,
+}
 
 
 def _extent(traces: Sequence[Trace], subject: _Subject, is_log: bool) -> Floats:

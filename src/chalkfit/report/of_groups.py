@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chalkfit import figures
 from chalkfit.batch.constants import Constant
-from chalkfit.batch.fits import FitsResult
+from chalkfit.batch.fits import FitsResult, worst_groups
 from chalkfit.binding.hidden import main_responses
 from chalkfit.display import groups as told
 from chalkfit.errors import ChalkfitError, counted, listing
@@ -85,7 +85,7 @@ def _chosen_leaves(fits: FitsResult) -> list[Leaf]:
     leaves = leaves_of(fits)
     if plates := [leaf.plate for leaf in leaves if leaf.plate]:
         return [Leaf(list(plate.wells), plate) for plate in worst_plates(fits, plates, MOST_SHEETS)]
-    return as_panels(fits.worst(MOST_SHEETS * PANELS_ON_A_PAGE))
+    return as_panels(worst_groups(fits, MOST_SHEETS * PANELS_ON_A_PAGE))
 
 
 def _estimate_figures(fits: FitsResult, quantities: Sequence[str], album: Album) -> list[Part]:
@@ -106,7 +106,7 @@ def _estimate_figures(fits: FitsResult, quantities: Sequence[str], album: Album)
 
 
 def _tables(fits: FitsResult, quantities: Sequence[str]) -> list[Part]:
-    names = fits.worst(MOST_ROWS)
+    names = worst_groups(fits, MOST_ROWS)
     results = [fits[name].result() for name in names]
     labels = [
         [", ".join(fits.by), *names],
@@ -145,7 +145,7 @@ def _problems(fits: FitsResult) -> list[Part]:
     for found in told.objections(fits):
         lines = fits[found.groups[0]].objections[found.check].lines
         parts.append(Notice(found.status, found.told(_MOST_GROUPS_NAMED), found.check.replace("_", " "), lines=lines))
-    flagged = [name for name in fits.worst(MOST_ROWS) if fits.flags[name] not in ("ok", "no signal")]
+    flagged = [name for name in worst_groups(fits, MOST_ROWS) if fits.flags[name] not in ("ok", "no signal")]
     if len(flagged) > 1:
         rows = [[name, told.verdict_of(fits[name]), _messages(fits, name)] for name in flagged]
         count = sum(flag not in ("ok", "no signal") for flag in fits.flags.values())
