@@ -44,7 +44,7 @@ _LIGHT_FROM = 0.55  # On the colours past this share of the scale, black text is
 _HATCHED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#b5b5b5", "hatch": "/////", "linewidth": 0.4}
 _TRIANGLES = {-1: ("v", "only an upper limit"), 1: ("^", "only a lower limit")}
 _MOST_COLUMNS_SIDE_BY_SIDE = 24
-_STEPS_OF_NUMBERS = 10  # The digits in a well resolve this part of the range, at least.
+_STEPS_OF_NUMBERS = 10  # along the scale, that the digits in a well should resolve
 # In inches.
 _WIDEST_WELL, _TALLEST_WELL, _NARROWEST_WITH_A_NUMBER = 0.75, 0.33, 0.42
 _NARROWEST_PAGE = 4.6
@@ -95,7 +95,7 @@ def _height_of(plate: Plate, well_height: float) -> float:
 
 def draw_maps(found: GroupValues, plates: Sequence[Plate], is_log: bool | None = None, remark: str = "") -> Figure:
     """The remark ends the caption."""
-    scale = found.scale(is_log)
+    scale = _scale(found, is_log)
     numbers = {name: n for n, name in enumerate(found.names)}
     shown = np.array([numbers[name] for plate in plates for name in plate.wells])
     entries = _entries(found, shown)
@@ -125,6 +125,17 @@ def draw_maps(found: GroupValues, plates: Sequence[Plate], is_log: bool | None =
     return finish(board, _caption(found, shown, scale) + remark)
 
 
+def _scale(found: GroupValues, is_log: bool | None) -> Scale:
+    """It spans a typical interval at least, so that wells which agree do not get opposite colours."""
+    scale = found.scale(is_log)
+    widths = (found.uppers - found.lowers)[found.is_measured]
+    widths = widths[np.isfinite(widths)]
+    if scale.is_log or not len(widths) or (lacking := np.median(widths) - (scale.high - scale.low)) <= 0:
+        return scale
+    low = scale.low - lacking / 2
+    return Scale(max(low, 0) if scale.low >= 0 else low, scale.high + lacking / 2)
+
+
 def _shares(scale: Scale, values: Floats) -> Floats:
     low, high = scale.forward(np.array([scale.low, scale.high]))
     return (scale.forward(values) - low) / (high - low)
@@ -139,7 +150,7 @@ def _fill_wells(board: Axes, boxes: Boxes, found: GroupValues, shown: Ints, scal
     boxes.draw(board, np.isnan(values), **_HATCHED)
     boxes.draw(board, sides != 0, facecolors="white", edgecolors=GREY, linewidths=0.4)
     side = POINTS_AN_INCH * min(boxes.width, boxes.height)
-    texts = _texts(values, sides, scale, boxes.width)
+    texts = _texts(values, sides, (found.uppers - found.lowers)[shown], scale, boxes.width)
     for sign, (marker, _) in _TRIANGLES.items():
         places = boxes.at(0.3, 0.26) if texts else boxes.at(0.36, 0.64)
         board.plot(*places[sides == sign].T, ls="", marker=marker, ms=min(6, 0.45 * side), color=INK, mfc="white")
@@ -151,14 +162,16 @@ def _fill_wells(board: Axes, boxes: Boxes, found: GroupValues, shown: Ints, scal
     draw_badges(board, boxes.at(1, 0) + np.array([-inward, inward]), [found.flags[n] for n in shown], size)
 
 
-def _texts(values: Floats, sides: Ints, scale: Scale, room: float) -> list[str]:
+def _texts(values: Floats, sides: Ints, intervals: Floats, scale: Scale, room: float) -> list[str]:
     """The number in each well; or none, unless they all fit."""
     if room < _NARROWEST_WITH_A_NUMBER:
         return []
-    step = np.inf if scale.is_log else (scale.high - scale.low) / _STEPS_OF_NUMBERS
+    # Three digits, or more if it takes those to tell wells apart and the interval bears them out.
+    steps = np.fmax(intervals, np.inf if scale.is_log else (scale.high - scale.low) / _STEPS_OF_NUMBERS)
+    steps[sides != 0] = np.inf
     texts = [
         "" if math.isnan(value) else ("", ">", "<")[side] + within(value, step).replace("-", "−")
-        for value, side in zip(values.tolist(), sides.tolist(), strict=True)
+        for value, side, step in zip(values.tolist(), sides.tolist(), steps.tolist(), strict=True)
     ]
     return texts if max(inches_of(text, TINY) for text in texts) < room else []
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.figures.board import POINTS_AN_INCH, Boxes
 from chalkfit.figures.canvas import BLUE, COLOURS, INK
 from chalkfit.figures.groups_of_rows import style_of
@@ -37,11 +37,11 @@ class CellMarks:
         self.bars: dict[str, list[Floats]] = defaultdict(list)  # by colour
         self.lines: dict[str, list[Floats]] = defaultdict(list)  # likewise
         self.off_scale: list[Floats] = []
-        self.crowding = np.zeros(len(_CORNERS))  # in the cells that get a badge
+        self.crowding: list[Floats] = []  # for each cell, at each corner
         self.rows: list[int] = []  # in each cell
         self.traces: list[Trace] = []
 
-    def add(self, traces: Sequence[Trace], x_ruler: Ruler, y_ruler: Ruler, cell: int, has_badge: bool) -> None:
+    def add(self, traces: Sequence[Trace], x_ruler: Ruler, y_ruler: Ruler, cell: int) -> None:
         """Places are kept as the number of the cell, and the shares of its width and height."""
 
         def placed(x: Floats, y: Floats) -> Floats:
@@ -49,16 +49,17 @@ class CellMarks:
 
         self.rows.append(sum(len(trace.x) for trace in traces))
         self.traces += traces
+        self.crowding.append(np.zeros(len(_CORNERS)))
         for trace in traces:
             colour, marker = self.styles.get(trace.name, (INK, "o"))
             self.lines[colour if self.styles else BLUE].append(_cut_off(placed(*trace.line.T)))
             if self.are_steps:
                 steps = placed(trace.x, trace.y)
                 self.bars[colour].append(_cut_off(steps))
-                self.crowding += has_badge * _near_corners(steps)
+                self.crowding[-1] += _near_corners(steps)
                 continue
             points = placed(trace.x, trace.y)
-            self.crowding += has_badge * _near_corners(points)
+            self.crowding[-1] += _near_corners(_pinned(points))
             is_seen, is_between = _is_inside(points), np.isfinite(trace.floors)
             is_measured = is_seen & (trace.sides == 0)
             self.points[colour, marker].append(points[is_measured])
@@ -70,12 +71,14 @@ class CellMarks:
                 ends = (placed(trace.x, trace.y + sign * trace.errors) for sign in (-1, 1))
                 self.bars[colour].append(_uprights(next(ends), next(ends), is_measured))
             if len(lost := points[~is_seen & ~np.isnan(points).any(axis=1)]):
-                self.off_scale.append(_pinned(lost, _INSIDE_THE_FRAME))
-                self.crowding += has_badge * _near_corners(self.off_scale[-1])
+                self.off_scale.append(np.where(lost == _pinned(lost), lost, _pinned(lost, _INSIDE_THE_FRAME)))
 
     @property
-    def emptiest_corner(self) -> tuple[int, int]:
-        return _CORNERS[int(self.crowding.argmin())]
+    def emptiest_corners(self) -> Ints:
+        """For each cell. Of several, that which is emptiest on the whole page, so that badges line up."""
+        own = np.array(self.crowding)
+        on_the_page = own.sum(axis=0) / (own.sum() + 1)
+        return np.array(_CORNERS)[(own + on_the_page).argmin(axis=1)]
 
     def draw(self, board: Axes, boxes: Boxes) -> None:
         def in_inches(places: Floats) -> Floats:

@@ -81,7 +81,7 @@ class SheetPage:
     def marks(self) -> CellMarks:
         marks = CellMarks(self.sketches)
         for cell, (name, y_ruler) in enumerate(zip(self.flags, self.y_rulers, strict=True)):
-            marks.add(self.sketches.traces[name], self.x_ruler, y_ruler, cell, self.flags[name] in BADGES)
+            marks.add(self.sketches.traces[name], self.x_ruler, y_ruler, cell)
         return marks
 
     @cached_property
@@ -166,8 +166,9 @@ def _fill(board: Axes, page: SheetPage, boxes: Boxes) -> None:
     page.marks.draw(board, boxes)
     size = float(np.interp(min(boxes.width, boxes.height), (0.27, 0.8), (6.5, 11)))
     inward = size / 2 / POINTS_AN_INCH + 0.012
-    corner = np.array(page.marks.emptiest_corner)
-    draw_badges(board, boxes.at(*corner) + (1 - 2 * corner) * inward, flags, size)
+    corners = page.marks.emptiest_corners
+    places = boxes.corners + corners * np.array([boxes.width, boxes.height]) + (1 - 2 * corners) * inward
+    draw_badges(board, places, flags, size)
 
 
 def _labels(ruler: Ruler) -> list[str]:

@@ -26,6 +26,7 @@ from chalkfit.prediction.draws import DrawnFrom, ParameterDraws, draws_of
 AS_STEPS = (View.ECDF, View.SURVIVAL)
 MOST_CURVES = 12  # in one panel
 _PLACES = 30  # spread evenly along a curve. More are added where it bends.
+_DASH = 0.06  # to each side, as a share of the axis
 _FILLED = 0.7  # of the distance between levels
 _REACH_OF_A_CURVE = 1  # How far beyond its data a curve is kept in view, in multiples of their range.
 _NOTHING: Floats = np.empty(0)
@@ -192,7 +193,11 @@ def _along_x(subject: _Subject, frame: Sketches) -> list[Trace]:
     traces = []
     for name, rows in _curves(plan):
         line = _NOTHING
-        if parameters.has_fit and (x.max() > 0 or not shared.is_log):
+        if not np.ptp(x) and not plan.course:  # A single x shows the curve's height there, and nothing of its shape.
+            height = centre_of(plan, plan.own_rows.on_rows(rows[:1]), parameters)
+            dash = shared.forward(x[:1]) + np.array([-_DASH, _DASH]) * np.ptp(shared.forward(shared.spaced(2)))
+            line = np.column_stack([shared.back(dash), height.repeat(2)]) if parameters.has_fit else line
+        elif parameters.has_fit and (x.max() > 0 or not shared.is_log):
             own = plan.x_scale(x, plan.title(plan.x), shared.is_log)
             places, bands = bands_along(plan, rows, own, parameters, 0, False, _PLACES, is_log)
             if own.has_zero:  # The stretch that stands for zero belongs where the shared axis has it.

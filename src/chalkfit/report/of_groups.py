@@ -108,16 +108,13 @@ def _estimate_figures(fits: FitsResult, quantities: Sequence[str], album: Album)
 def _tables(fits: FitsResult, quantities: Sequence[str]) -> list[Part]:
     names = worst_groups(fits, MOST_ROWS)
     results = [fits[name].result() for name in names]
-    labels = [
-        [", ".join(fits.by), *names],
-        *(
-            [header, *(_text(fits.constants[name][header]) for name in names)]
-            for header in fits.origin.telling[:_MOST_CONSTANTS]
-        ),
-        ["verdict", *(told.verdict_of(fits[name]) for name in names)],
+    labels = [[", ".join(fits.by), *names], ["verdict", *(told.verdict_of(fits[name]) for name in names)]]
+    constants = [
+        [header, *(_text(fits.constants[name][header]) for name in names)]
+        for header in fits.origin.telling[:_MOST_CONSTANTS]
     ]
-    columns = [["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)]]
-    columns += [told.estimate_column(results, name) for name in quantities]
+    counts = ["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)]
+    columns = [*constants, counts, *(told.estimate_column(results, name) for name in quantities)]
     table_count = math.ceil(len(columns) / (_MOST_COLUMNS - len(labels)))
     across = math.ceil(len(columns) / table_count)
     tables: list[Part] = []
