@@ -3,13 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from figures.overlaps import clipped_texts, drawn_texts, overlapping_texts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import chalkfit
 from chalkfit import figures
 from chalkfit.figures.labels import literal, tell_apart, width_of
-from figures.overlaps import clipped_texts, drawn_texts, overlapping_texts
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "standard_curve"
 SETTINGS = [(dose, hours) for dose in (0.1, 1, 10, 100) for hours in (2, 24, 48)]
@@ -37,7 +37,9 @@ def test_a_number_keeps_its_digits_and_its_unit(names, width, lines):
 
 
 def test_one_long_label_loses_whole_words_from_its_middle():
-    assert literal("uptake of the labelled sugar by starved cells (pmol/min)", 32, 1) == "uptake of the … cells (pmol/min)"
+    assert (
+        literal("uptake of the labelled sugar by starved cells (pmol/min)", 32, 1) == "uptake of the … cells (pmol/min)"
+    )
 
 
 def table(names):

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from figures.overlaps import clipped_texts, overlapping_texts
 from matplotlib.figure import Figure
 from scipy import stats
 
 import chalkfit
 from chalkfit import OptionError, figures
-from figures.overlaps import clipped_texts, overlapping_texts
 
 RNG = np.random.default_rng(0)
 TREATMENTS = ["Control", "Low", "High"]
@@ -127,7 +127,11 @@ def test_any_column_can_have_the_axis_the_colours_or_the_panels(pups):
 
 def test_a_curve_that_the_colours_share_is_drawn_once_and_has_none_of_them():
     fit = chalkfit.fit("data t, y\nk ~ LogNormal(0, 1)\ny ~ Normal(exp(-k * t), 0.1)", DECAY, method="map")
-    (line,) = (line for line in chalkfit.plot(fit, colour="drug").axes[0].lines if line.get_linewidth() == 1.5 and line.get_marker() == "None")
+    (line,) = (
+        line
+        for line in chalkfit.plot(fit, colour="drug").axes[0].lines
+        if line.get_linewidth() == 1.5 and line.get_marker() == "None"
+    )
     assert line.get_color() == "#222222"
 
 
@@ -142,7 +146,9 @@ def test_where_shows_some_rows_of_the_whole_fit(decay):
 def test_means_have_the_bars_of_their_replicates(decay, points, spread):
     figure = chalkfit.plot(decay, points=points)
     sets = DECAY["y"].reshape(10, 3)
-    np.testing.assert_allclose(bars(figure.axes[0]), sets.mean(axis=1)[:, None] + np.outer(spread(sets, axis=1), [-1, 1]))
+    np.testing.assert_allclose(
+        bars(figure.axes[0]), sets.mean(axis=1)[:, None] + np.outer(spread(sets, axis=1), [-1, 1])
+    )
     assert f"means ± {points.upper()} (n = 3)" in figure.caption
 
 
@@ -169,7 +175,9 @@ def test_a_log_axis_leaves_out_what_it_cannot_show_and_says_so(decay):
     assert f"{count} points ≤ 0 not shown" in legend(figure) and f"{count} points" in figure.notes[0]
     # A mean still takes them in.
     means = DECAY["y"].reshape(10, 3).mean(axis=1)
-    np.testing.assert_allclose(bars(chalkfit.plot(decay, log_y=True, points="sd").axes[0]).mean(axis=1), means[means > 0])
+    np.testing.assert_allclose(
+        bars(chalkfit.plot(decay, log_y=True, points="sd").axes[0]).mean(axis=1), means[means > 0]
+    )
 
 
 def test_ranges_labels_and_size_are_exactly_those_given(decay):
@@ -233,7 +241,9 @@ def test_a_survival_curve_is_the_average_of_those_of_its_rows():
     t, of_arm = lines(chalkfit.plot(fit, survival=True).axes[0], 1.5)[0].T
     np.testing.assert_allclose(of_arm, each.sf(t)[:40].mean(axis=0))
     # Of more rows some stand for their neighbours, and each is off by less than its own share.
-    ((t, of_all),) = (line.T for line in lines(chalkfit.plot(fit, survival=True, colour=False, panels=False).axes[0], 1.5))
+    ((t, of_all),) = (
+        line.T for line in lines(chalkfit.plot(fit, survival=True, colour=False, panels=False).axes[0], 1.5)
+    )
     np.testing.assert_allclose(of_all, each.sf(t).mean(axis=0), atol=1 / 80)
 
 
@@ -245,7 +255,7 @@ def test_readings_beyond_a_detectors_range_are_no_survival_times():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"colour": "drugs"}, "no column \"drugs\".*Did you mean"),
+        ({"colour": "drugs"}, 'no column "drugs".*Did you mean'),
         ({"colour": "t", "order": "C"}, "no level 'C'"),
         ({"x": "drug", "log_x": True}, "levels along x"),
         ({"x": "drug", "parts": "k"}, "Parts are drawn along a number"),

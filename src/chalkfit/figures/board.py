@@ -14,7 +14,7 @@ from chalkfit.batch.fits import FitsResult
 from chalkfit.errors import OptionError, counted
 from chalkfit.figures.canvas import INK, SMALL, new_plot, root_of
 from chalkfit.figures.labels import letters_in, literal
-from chalkfit.figures.plates import Plate
+from chalkfit.figures.plates import PlateLayout
 from chalkfit.tables.areas import column_letters
 
 # In inches. A4 and Letter paper both hold a figure of this size at full scale, with its caption.
@@ -69,7 +69,7 @@ def write_heading(board: Axes, heading: str, width: float) -> None:
     write(board, width / 2, LINE, literal(heading, letters_in(width - 2 * LINE, SMALL)), linespacing=1.1)
 
 
-def lay_out_plate(board: Axes, plate: Plate, left: float, top: float, width: float, height: float) -> Boxes:
+def lay_out_plate(board: Axes, plate: PlateLayout, left: float, top: float, width: float, height: float) -> Boxes:
     """Names the rows and columns, and outlines every place. Returns the boxes of its wells, each of this size."""
     size = SMALL if min(width, height) > _ROOM_FOR_A_NUMBER * 1.5 else TINY
     for n, column in list(enumerate(plate.columns))[:: math.ceil(_ROOM_FOR_A_NUMBER / width)]:

@@ -35,7 +35,7 @@ from chalkfit.figures.canvas import GREY, INK, SMALL, finish
 from chalkfit.figures.flags import badge_entries, draw_badges
 from chalkfit.figures.group_values import GroupValues, values_of
 from chalkfit.figures.labels import inches_of, letters_in, literal, tell_apart
-from chalkfit.figures.plates import Plate, plates_of
+from chalkfit.figures.plates import PlateLayout, plates_of
 from chalkfit.figures.scales import Scale
 from chalkfit.rounding import within
 
@@ -74,13 +74,13 @@ def plate_map(fits: FitsResult, name: str, *, page: int = 1, log: bool | None = 
     return draw_maps(values_of(fits, name), pages[page - 1], log, remark)
 
 
-def pages_of_maps(plates: Sequence[Plate]) -> list[Sequence[Plate]]:
+def pages_of_maps(plates: Sequence[PlateLayout]) -> list[Sequence[PlateLayout]]:
     across, _, height = _arrangement(plates)
     down = max(1, int((PAGE_HEIGHT - _MOST_FOOT) / _height_of(plates[0], height)))
     return [plates[start : start + across * down] for start in range(0, len(plates), across * down)]
 
 
-def _arrangement(plates: Sequence[Plate]) -> tuple[int, float, float]:
+def _arrangement(plates: Sequence[PlateLayout]) -> tuple[int, float, float]:
     """How many plates stand side by side, and the width and the height of a well."""
     rows, columns = len(plates[0].rows), len(plates[0].columns)
     across = 2 if len(plates) > 2 and columns <= _MOST_COLUMNS_SIDE_BY_SIDE else 1
@@ -89,11 +89,13 @@ def _arrangement(plates: Sequence[Plate]) -> tuple[int, float, float]:
     return across, width, min(width, _TALLEST_WELL, tallest)
 
 
-def _height_of(plate: Plate, well_height: float) -> float:
+def _height_of(plate: PlateLayout, well_height: float) -> float:
     return (2 * LINE if plate.title else 0) + PLATE_MARGIN + well_height * len(plate.rows)
 
 
-def draw_maps(found: GroupValues, plates: Sequence[Plate], is_log: bool | None = None, remark: str = "") -> Figure:
+def draw_maps(
+    found: GroupValues, plates: Sequence[PlateLayout], is_log: bool | None = None, remark: str = ""
+) -> Figure:
     """The remark ends the caption."""
     scale = _scale(found, is_log)
     numbers = {name: n for n, name in enumerate(found.names)}

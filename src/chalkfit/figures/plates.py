@@ -19,7 +19,7 @@ _NAMES_PLATES = re.compile(r"plate|file|barcode", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Plate:
+class PlateLayout:
     """A plate, or a part of one."""
 
     title: str  # empty if there is only one
@@ -32,7 +32,7 @@ class Plate:
         row, column = self.wells[group]
         return f"{column_letters(row + 1)}{column}"
 
-    def parts(self, most_rows: int, most_columns: int) -> list["Plate"]:
+    def parts(self, most_rows: int, most_columns: int) -> list["PlateLayout"]:
         """Those that hold wells, each no larger than this."""
         cuts = [
             (self.rows[top : top + most_rows], self.columns[left : left + most_columns])
@@ -46,7 +46,7 @@ class Plate:
             corners = " to ".join(f"{column_letters(rows[n] + 1)}{columns[n]}" for n in (0, -1))
             wells = {name: (row, column) for name, (row, column) in self.wells.items() if row in rows}
             wells = {name: place for name, place in wells.items() if place[1] in columns}
-            parts.append(Plate(", ".join(filter(None, [self.title, corners])), wells, rows, columns))
+            parts.append(PlateLayout(", ".join(filter(None, [self.title, corners])), wells, rows, columns))
         return [part for part in parts if part.wells]
 
 
@@ -55,7 +55,7 @@ class _Wells(NamedTuple):
     places: list[Place]
 
 
-def plates_of(fits: FitsResult) -> list[Plate]:
+def plates_of(fits: FitsResult) -> list[PlateLayout]:
     """Empty unless every group is a well. All plates span the rows and columns that any of them uses."""
     levels = list(zip(*(group.levels for group in fits.values()), strict=True))
     if len(fits) < 2 or not (wells := _wells(fits.by, levels)):
@@ -73,7 +73,7 @@ def plates_of(fits: FitsResult) -> list[Plate]:
     for name, place, *words in zip(fits, wells.places, *titles, strict=True):
         found.setdefault(group_name(words), {})[name] = place
     rows, columns = (range(min(along), max(along) + 1) for along in zip(*wells.places, strict=True))
-    return [Plate(title, own, rows, columns) for title, own in found.items()]
+    return [PlateLayout(title, own, rows, columns) for title, own in found.items()]
 
 
 def _wells(headers: Sequence[str], levels: Sequence[Sequence[str]]) -> _Wells | None:
@@ -100,7 +100,7 @@ def _fill_a_plate(places: Sequence[Place]) -> bool:
     return len(rows) > 1 and 2 * len(rows) > max(rows) + 1
 
 
-def worst_plates(fits: FitsResult, plates: Sequence[Plate], count: int) -> list[Plate]:
+def worst_plates(fits: FitsResult, plates: Sequence[PlateLayout], count: int) -> list[PlateLayout]:
     """So many, in their order. Those with the most wells of the worst flags are chosen first."""
 
     def badness(n: int) -> list[int]:

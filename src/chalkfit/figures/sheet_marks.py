@@ -16,13 +16,13 @@ from chalkfit.figures.groups_of_rows import style_of
 from chalkfit.figures.labels import tell_apart
 from chalkfit.figures.points import interval_entries, limit_entries
 from chalkfit.figures.rulers import Ruler
-from chalkfit.figures.sketches import AS_STEPS, Sketches, Trace
+from chalkfit.figures.sketches import AS_STEPS, CellTrace, Sketches
 
 _MOST_AS_VECTORS = 3_000  # marks. More are drawn as an image, which keeps SVG and PDF files small and quick.
 _SMALLEST_MARK, _LARGEST_MARK = 0.9, 3.6  # points
 _CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))  # across and down
 _NEAR_A_CORNER = 0.3  # of a cell's size
-_INSIDE_THE_FRAME = 0.14  # likewise. A mark on the frame could belong to either neighbour.
+_INSIDE_THE_FRAME = 0.04  # inches. A mark on the frame could belong to either neighbour.
 _OFF_SCALE: dict[str, Any] = {"marker": "*", "color": "black", "mew": 0}
 _LETTERS_OF_AN_ENTRY = 36
 
@@ -39,9 +39,9 @@ class CellMarks:
         self.off_scale: list[Floats] = []
         self.crowding: list[Floats] = []  # for each cell, at each corner
         self.rows: list[int] = []  # in each cell
-        self.traces: list[Trace] = []
+        self.traces: list[CellTrace] = []
 
-    def add(self, traces: Sequence[Trace], x_ruler: Ruler, y_ruler: Ruler, cell: int) -> None:
+    def add(self, traces: Sequence[CellTrace], x_ruler: Ruler, y_ruler: Ruler, cell: int) -> None:
         """Places are kept as the number of the cell, and the shares of its width and height."""
 
         def placed(x: Floats, y: Floats) -> Floats:
@@ -71,7 +71,7 @@ class CellMarks:
                 ends = (placed(trace.x, trace.y + sign * trace.errors) for sign in (-1, 1))
                 self.bars[colour].append(_uprights(next(ends), next(ends), is_measured))
             if len(lost := points[~is_seen & ~np.isnan(points).any(axis=1)]):
-                self.off_scale.append(np.where(lost == _pinned(lost), lost, _pinned(lost, _INSIDE_THE_FRAME)))
+                self.off_scale.append(_pinned(lost))
 
     @property
     def emptiest_corners(self) -> Ints:
@@ -103,7 +103,9 @@ class CellMarks:
             curves = LineCollection(lines, colors=colour, linewidths=width, zorder=3, gid="curves")
             board.add_collection(curves, autolim=False)
         if self.off_scale:
-            board.plot(*in_inches(np.concatenate(self.off_scale)).T, ls="", ms=size + 4, zorder=6, **_OFF_SCALE)
+            lost = np.concatenate(self.off_scale)
+            inward = _INSIDE_THE_FRAME * ((lost[:, 1:] == 0).astype(float) - (lost[:, 1:] == 1))
+            board.plot(*(in_inches(lost) + inward).T, ls="", ms=size + 4, zorder=6, **_OFF_SCALE)
 
     def entries(self, centre_name: str) -> Mapping[str, Any]:
         """For the legend."""
@@ -132,8 +134,8 @@ def _is_inside(places: Floats) -> Bools:
     return (across >= 0) & (across <= 1) & (down >= 0) & (down <= 1)
 
 
-def _pinned(places: Floats, inward: float = 0) -> Floats:
-    return np.column_stack([places[:, 0], places[:, 1:].clip(inward, 1 - inward)])
+def _pinned(places: Floats) -> Floats:
+    return np.column_stack([places[:, 0], places[:, 1:].clip(0, 1)])
 
 
 def _near_corners(places: Floats) -> Floats:

@@ -29,7 +29,7 @@ from chalkfit.figures.board import (
 from chalkfit.figures.canvas import GREY, SMALL
 from chalkfit.figures.flags import BADGES, badge_entries, draw_badges
 from chalkfit.figures.labels import inches_of, letters_in, literal, tell_apart
-from chalkfit.figures.plates import Place, Plate
+from chalkfit.figures.plates import Place, PlateLayout
 from chalkfit.figures.rulers import Ruler, rulers_for
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.sheet_marks import CellMarks
@@ -128,7 +128,7 @@ def draw_as_panels(page: SheetPage, places: Sequence[Place], titles: Sequence[st
     return board
 
 
-def draw_as_plate(page: SheetPage, plate: Plate) -> Axes:
+def draw_as_plate(page: SheetPage, plate: PlateLayout) -> Axes:
     """One well is drawn again, larger, to carry the ticks of all."""
     width = min(_WIDEST_WELL, (PAGE_WIDTH - PLATE_MARGIN - _EDGE) / len(plate.columns))
     whole = max(_NARROWEST_PAGE, PLATE_MARGIN + width * len(plate.columns) + _EDGE)

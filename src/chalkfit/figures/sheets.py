@@ -15,7 +15,7 @@ from chalkfit.figures.arrangement import View
 from chalkfit.figures.board import require_groups, require_page
 from chalkfit.figures.canvas import finish
 from chalkfit.figures.flags import scale_among
-from chalkfit.figures.plates import Plate, plates_of
+from chalkfit.figures.plates import PlateLayout, plates_of
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.sheet_pages import (
     MOST_PANELS_ACROSS,
@@ -35,11 +35,11 @@ _SQUEEZED = 0.1
 _MOST_NAMED = 12
 
 
-class Leaf(NamedTuple):
+class SheetLeaf(NamedTuple):
     """What goes on one page."""
 
     groups: list[str]
-    plate: Plate | None = None
+    plate: PlateLayout | None = None
 
     @property
     def has_panels(self) -> bool:
@@ -81,13 +81,15 @@ def sheet(
     return drawn.draw(leaf, f" Page {page} of {len(leaves):,}." if len(leaves) > 1 else "")
 
 
-def leaves_of(fits: FitsResult) -> list[Leaf]:
+def leaves_of(fits: FitsResult) -> list[SheetLeaf]:
     parts = [part for plate in plates_of(fits) for part in plate.parts(_MOST_ROWS, _MOST_COLUMNS)]
-    return [Leaf(list(part.wells), part) for part in parts] or as_panels(list(fits))
+    return [SheetLeaf(list(part.wells), part) for part in parts] or as_panels(list(fits))
 
 
-def as_panels(names: Sequence[str]) -> list[Leaf]:
-    return [Leaf(list(names[start : start + PANELS_ON_A_PAGE])) for start in range(0, len(names), PANELS_ON_A_PAGE)]
+def as_panels(names: Sequence[str]) -> list[SheetLeaf]:
+    return [
+        SheetLeaf(list(names[start : start + PANELS_ON_A_PAGE])) for start in range(0, len(names), PANELS_ON_A_PAGE)
+    ]
 
 
 def _known(fits: FitsResult, groups: Sequence[str]) -> list[str]:
@@ -118,7 +120,7 @@ class Sheets:
     def of(
         cls,
         fits: FitsResult,
-        leaves: Sequence[Leaf],
+        leaves: Sequence[SheetLeaf],
         response: str,
         x: str | None = None,
         log_x: bool | None = None,
@@ -133,7 +135,7 @@ class Sheets:
             share_y = leaves[0].plate is not None or not sheets._squeezes(shared)
         return sheets if share_y else replace(sheets, y_scale=None)
 
-    def draw(self, leaf: Leaf, remark: str = "") -> Figure:
+    def draw(self, leaf: SheetLeaf, remark: str = "") -> Figure:
         """The remark ends the caption."""
         plate = leaf.plate
         flags = {name: self.fits.flags[name] for name in leaf.groups}
@@ -166,7 +168,7 @@ class Sheets:
         are_numbers = len(self.fits.by) == 1 and not any(map(str.isalpha, "".join(names)))
         return [f"{self.fits.by[0]} {name}" if are_numbers else name for name in names]
 
-    def _described(self, plate: Plate, name: str) -> str:
+    def _described(self, plate: PlateLayout, name: str) -> str:
         """The well, with the first thing that tells wells apart, such as its strain."""
         header = next(iter(self.fits.origin.telling), "")
         value = self.fits.constants[name].get(header)
@@ -174,7 +176,7 @@ class Sheets:
             return plate.name_of(name)
         return f"{plate.name_of(name)}: {value if isinstance(value, str) else f'{header} {value:g}'}"
 
-    def _caption(self, leaf: Leaf) -> str:
+    def _caption(self, leaf: SheetLeaf) -> str:
         sketches = self.sketches
         where = "each well in its place on the plate" if leaf.plate else f"each {listing(self.fits.by)}"
         subject = {

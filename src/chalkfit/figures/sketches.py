@@ -32,7 +32,7 @@ _REACH_OF_A_CURVE = 1  # How far beyond its data a curve is kept in view, in mul
 _NOTHING: Floats = np.empty(0)
 
 
-class Trace(NamedTuple):
+class CellTrace(NamedTuple):
     """The rows of one curve within a group, and that curve."""
 
     name: str  # empty if the model has no levels
@@ -48,7 +48,7 @@ class Trace(NamedTuple):
 class Sketches:
     """Those of many groups, for axes that they share. A group of which nothing can be drawn has no traces."""
 
-    traces: dict[str, list[Trace]]
+    traces: dict[str, list[CellTrace]]
     extents: dict[str, Floats]  # what the y axis must hold of each group
     view: View = View.CURVE
     x_scale: Scale = field(default_factory=lambda: Scale(0, 1))
@@ -84,7 +84,7 @@ def sketch_groups(
     is_log = _most([plan.y_is_log(None) for plan in with_signal]) if log_y is None else bool(log_y)
     frame = _frame(view, typical, list(subjects.values()), log_x, is_log)
 
-    traces: dict[str, list[Trace]] = {name: [] for name in names}
+    traces: dict[str, list[CellTrace]] = {name: [] for name in names}
     extents = dict.fromkeys(names, _NOTHING)
     for n, (name, own) in enumerate(subjects.items()):
         progress.report("Computing the curves", n / len(subjects))
@@ -178,12 +178,12 @@ def _curves(plan: Arrangement) -> list[tuple[str, Ints]]:
     return [(name, plan.groups[name]) for name in spread_over(list(plan.groups), MOST_CURVES)]
 
 
-def _trace(plan: Arrangement, name: str, rows: Ints, x: Floats, line: Floats) -> Trace:
+def _trace(plan: Arrangement, name: str, rows: Ints, x: Floats, line: Floats) -> CellTrace:
     own = Marks.of_rows(plan, plan.y).take(rows)
-    return Trace(name, x, own.y, own.sides, own.floors, own.errors, line.reshape(-1, 2))
+    return CellTrace(name, x, own.y, own.sides, own.floors, own.errors, line.reshape(-1, 2))
 
 
-def _along_x(subject: _Subject, frame: Sketches) -> list[Trace]:
+def _along_x(subject: _Subject, frame: Sketches) -> list[CellTrace]:
     """A curve spans its own group's rows, as in that group's figure."""
     plan, parameters, _ = subject
     assert plan.x
@@ -207,7 +207,7 @@ def _along_x(subject: _Subject, frame: Sketches) -> list[Trace]:
     return traces
 
 
-def _by_level(subject: _Subject, frame: Sketches) -> list[Trace]:
+def _by_level(subject: _Subject, frame: Sketches) -> list[CellTrace]:
     plan, parameters, _ = subject
     firsts = np.array([rows[0] for rows in plan.groups.values()])
     centres = centre_of(plan, plan.own_rows.on_rows(firsts), parameters)
@@ -219,7 +219,7 @@ def _by_level(subject: _Subject, frame: Sketches) -> list[Trace]:
     return traces
 
 
-def _against_fit(subject: _Subject, frame: Sketches) -> list[Trace]:
+def _against_fit(subject: _Subject, frame: Sketches) -> list[CellTrace]:
     plan, parameters, _ = subject
     fitted = centre_of(plan, plan.own_rows, parameters)
     known = fitted[np.isfinite(fitted)]
@@ -227,7 +227,7 @@ def _against_fit(subject: _Subject, frame: Sketches) -> list[Trace]:
     return [_trace(plan, name, rows, fitted[rows], diagonal) for name, rows in plan.groups.items()]
 
 
-def _as_ecdf(subject: _Subject, frame: Sketches) -> list[Trace]:
+def _as_ecdf(subject: _Subject, frame: Sketches) -> list[CellTrace]:
     """The points outline the steps of the ECDF, and the line is the model's distribution function."""
     plan, parameters, _ = subject
     places = frame.x_scale.spaced(3 * _PLACES)
@@ -246,11 +246,11 @@ def _as_ecdf(subject: _Subject, frame: Sketches) -> list[Trace]:
         x = steps_of(known_ends(plan.seen, rows))
         x, shares = x.repeat(2), np.append(0, observed_ecdf(x, plan.seen, rows).repeat(2)[:-1])
         exact, no_floors = np.zeros(len(x), np.intp), np.full(len(x), -np.inf)
-        traces.append(Trace(name, x, shares, exact, no_floors, None, line.reshape(-1, 2)))
+        traces.append(CellTrace(name, x, shares, exact, no_floors, None, line.reshape(-1, 2)))
     return traces
 
 
-def _as_survival(subject: _Subject, frame: Sketches) -> list[Trace]:
+def _as_survival(subject: _Subject, frame: Sketches) -> list[CellTrace]:
     return [
         trace._replace(y=1 - trace.y, line=np.column_stack([trace.line[:, 0], 1 - trace.line[:, 1]]))
         for trace in _as_ecdf(subject, frame)
@@ -266,7 +266,7 @@ _TRACERS = {
 }
 
 
-def _extent(traces: Sequence[Trace], subject: _Subject, is_log: bool) -> Floats:
+def _extent(traces: Sequence[CellTrace], subject: _Subject, is_log: bool) -> Floats:
     """The rows, and the peaks of curves between them. A curve that runs far away is cut off."""
     measured = np.concatenate([part for trace in traces for part in (trace.y, trace.floors)])
     measured = measured[np.isfinite(measured) & ((measured > 0) | (not is_log))]

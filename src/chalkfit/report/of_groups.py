@@ -15,7 +15,7 @@ from chalkfit.figures.group_values import values_of
 from chalkfit.figures.plate_maps import draw_maps, pages_of_maps
 from chalkfit.figures.plates import plates_of, worst_plates
 from chalkfit.figures.quantities import foremost
-from chalkfit.figures.sheets import PANELS_ON_A_PAGE, Leaf, Sheets, as_panels, leaves_of
+from chalkfit.figures.sheets import PANELS_ON_A_PAGE, SheetLeaf, Sheets, as_panels, leaves_of
 from chalkfit.report.contents import GROUPS
 from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, Part, Rows, Verbatim
 from chalkfit.report.folder import Folder, write_results
@@ -81,10 +81,10 @@ def _part_of(fits: FitsResult, count: int) -> str:
     return f"{count:,} of the {len(fits):,} groups, with flagged ones chosen first."
 
 
-def _chosen_leaves(fits: FitsResult) -> list[Leaf]:
+def _chosen_leaves(fits: FitsResult) -> list[SheetLeaf]:
     leaves = leaves_of(fits)
     if plates := [leaf.plate for leaf in leaves if leaf.plate]:
-        return [Leaf(list(plate.wells), plate) for plate in worst_plates(fits, plates, MOST_SHEETS)]
+        return [SheetLeaf(list(plate.wells), plate) for plate in worst_plates(fits, plates, MOST_SHEETS)]
     return as_panels(worst_groups(fits, MOST_SHEETS * PANELS_ON_A_PAGE))
 
 
