@@ -86,7 +86,10 @@ def test_a_nested_design_shows_its_treatments_with_their_closed_form_intervals(p
 
 
 def test_a_dose_that_acts_through_the_litters_goes_along_x():
-    model = "data litter, dose, weight\nb ~ Normal(0, 1)\na[litter] ~ Normal(6 + b * dose, 0.3)\nweight ~ Normal(a[litter], 0.2)"
+    model = """data litter, dose, weight
+b ~ Normal(0, 1)
+a[litter] ~ Normal(6 + b * dose, 0.3)
+weight ~ Normal(a[litter], 0.2)"""
     fit = chalkfit.fit(model, PUPS, method="map")
     ax = figures.fit(fit).axes[0]
     ((x, y),) = (line.T for line in lines(ax, 1.5))
@@ -158,6 +161,16 @@ def test_the_pups_of_a_litter_count_once_in_a_mean(pups):
     expected = litters.mean(axis=1)[:, None] + np.outer(stats.sem(litters, axis=1), [-1, 1])
     np.testing.assert_allclose(bars(figure.axes[0]), expected)
     assert "(n = 4). Each litter counts once" in figure.caption
+
+
+def test_of_nested_replicates_the_outermost_count_in_a_mean():
+    model = """data treatment, day, sex, weight
+mu[treatment] ~ Normal(6, 2)
+a[day] ~ Normal(mu[treatment], 0.3)
+b[day, sex] ~ Normal(a[day], 0.1)
+weight ~ Normal(b[day, sex], 0.2)"""
+    fit = chalkfit.fit(model, PUPS | {"day": LITTER}, method="map")
+    assert "(n = 4). Each day counts once" in chalkfit.plot(fit, points="sem").caption
 
 
 def test_replicates_with_a_limit_among_them_have_no_mean():
