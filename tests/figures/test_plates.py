@@ -221,6 +221,11 @@ def test_several_modes_give_no_value():
     assert np.isnan(values_of(fits, "b").values).all()
 
 
+def test_the_table_has_each_chi_squared(plate):
+    truth = [np.sum((slope * X + NOISE - slope_of(slope) * X) ** 2) / 0.25 / 4 for slope in SLOPES.values()]
+    assert plate.to_columns()["chi_squared_per_dof"] == pytest.approx(truth, rel=1e-3)
+
+
 def test_a_wide_ratio_gets_a_log_scale(plate):
     fits = altered(plate, "C04", map=1000.0)
     assert [figures.plate_map(one, "b").axes[1].get_xscale() for one in (plate, fits)] == ["linear", "log"]
@@ -316,7 +321,7 @@ def test_the_report_has_its_figures_and_a_command_that_repeats_the_run(tmp_path,
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "<b>wt" not in page and "&lt;b&gt;wt" in page and "oops" in page
     (line,) = re.findall(r"chalkfit (fit m\.model[^<]*)", page)
-    again = command(*shlex.split(html.unescape(line)), "--json")
+    again = command(*shlex.split(html.unescape(line).replace("\\\n", "")), "--json")
     assert json.loads(again.stdout) == json.loads(Path("out/results.json").read_text())
 
 

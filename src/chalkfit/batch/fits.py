@@ -116,6 +116,18 @@ def _checks(document: Mapping[str, Any]) -> dict[str, Check]:
     return {name: Check.from_dict(check) for name, check in document["checks"].items()}
 
 
+def _goodness_columns(of_groups: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """From each group's R² and χ² by response. A header names its response only if there are several."""
+    responses = dict.fromkeys(response for found in of_groups for response in found)
+    columns = {}
+    for response in responses:
+        for key in ("r_squared", "chi_squared_per_dof"):
+            values = [found.get(response, {}).get(key) for found in of_groups]
+            if set(values) != {None}:
+                columns[f"{response} {key}" if len(responses) > 1 else key] = values
+    return columns
+
+
 def error_text(message: str) -> str:
     """The JSON of a group that could not be fitted."""
     absent = dict.fromkeys(("method", "rows", "covariance", "log_evidence"))
@@ -207,8 +219,10 @@ class FitsResult(Mapping[str, GroupFit]):
         wanted = ("map", "map_sd", "mean", "sd", "median", "lower", "upper", "lower_limit", "upper_limit")
         columns: dict[str, list[Any]] = {"status": [], "problems": [], "rows": []}
         numbers: dict[tuple[str, str], list[float | None]] = {(name, key): [] for name in names for key in wanted}
+        goodness = []
         for group in self.values():
             found = group.to_dict()
+            goodness.append(found.get("goodness_of_fit", {}))
             flagged = [f"{name}: {check.message}" for name, check in group.objections.items()]
             columns["status"].append(found["status"])
             problems = found.get("error", " ".join(flagged))
@@ -217,7 +231,7 @@ class FitsResult(Mapping[str, GroupFit]):
             for (name, key), values in numbers.items():
                 values.append(found["estimates"].get(name, {}).get(key))
         columns |= {f"{name} {key}": values for (name, key), values in numbers.items() if set(values) != {None}}
-        return self._labelled(list(self), columns)
+        return self._labelled(list(self), columns | _goodness_columns(goodness))
 
     def to_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
         """The table of `groups.csv` as a data frame.

@@ -46,10 +46,10 @@ _TRIANGLES = {-1: ("v", "only an upper limit"), 1: ("^", "only a lower limit")}
 _MOST_COLUMNS_SIDE_BY_SIDE = 24
 _STEPS_OF_NUMBERS = 10  # along the scale, that the digits in a well should resolve
 # In inches.
-_WIDEST_WELL, _TALLEST_WELL, _NARROWEST_WITH_A_NUMBER = 0.75, 0.33, 0.42
+_WIDEST_WELL, _TALLEST_WELL, _NARROWEST_WITH_A_NUMBER = 0.75, 0.29, 0.42
 _NARROWEST_PAGE = 4.6
 _EDGE = 0.08
-_BAR_LENGTH, _BAR_HEIGHT, _ROOM_FOR_THE_BAR = 3.6, 0.14, 0.85
+_BAR_LENGTH, _BAR_HEIGHT, _ROOM_FOR_THE_BAR = 3.6, 0.14, 0.78
 _MOST_FOOT = 1.5  # for the bar and the legend
 
 

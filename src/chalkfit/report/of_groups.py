@@ -1,8 +1,7 @@
 """The report of many fits."""
 
-import math
-import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from chalkfit import figures
@@ -20,6 +19,8 @@ from chalkfit.report.contents import GROUPS
 from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, Part, Rows, Verbatim
 from chalkfit.report.folder import Folder, write_results
 from chalkfit.report.methods import file_name, software
+from chalkfit.report.repeating import how_to_repeat
+from chalkfit.results import Asked, Result
 from chalkfit.rounding import percent
 
 # Each figure takes time to draw, and makes the report longer. Where there are more, the flagged come first.
@@ -115,8 +116,7 @@ def _tables(fits: FitsResult, quantities: Sequence[str]) -> list[Part]:
     ]
     counts = ["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)]
     columns = [*constants, counts, *(told.estimate_column(results, name) for name in quantities)]
-    table_count = math.ceil(len(columns) / (_MOST_COLUMNS - len(labels)))
-    across = math.ceil(len(columns) / table_count)
+    across = _MOST_COLUMNS - len(labels)
     tables: list[Part] = []
     for start in range(0, len(columns), across):
         headers, *rows = zip(*labels, *columns[start : start + across], strict=True)
@@ -156,25 +156,13 @@ def _messages(fits: FitsResult, name: str) -> str:
 
 
 def _repeating(fits: FitsResult) -> list[Part]:
-    origin = fits.origin
-    settings, selection = origin.settings, origin.selection
-    chosen = {
-        "--by": ",".join(fits.by),
-        "--where": selection.where,
-        "--sheet": selection.sheet,
-        "--range": selection.range,
-        "--method": settings.method,
-        "--level": str(settings.mass),
-        "--seed": str(settings.seed),
-        "--draws": str(settings.draws) if settings.method in ("auto", "mcmc") else None,
-    }
-    options = [(option, value) for option, value in chosen.items() if value]
-    options += [("--join", name or "MAP") for name in selection.join]
-    options += [("--missing", marker) for marker in selection.missing]
-    files = [file_name(origin.model.name), *(name or "DATA" for name in selection.files)]
-    words = [*files, *(word for pair in options for word in pair), *(["--transpose"] if selection.transpose else [])]
+    origin, settings = fits.origin, fits.origin.settings
+    asked = Asked(settings.method, settings.draws if settings.method in ("auto", "mcmc") else None)
+    # The command is that of a single fit, and needs none of its numbers.
+    empty = Result("map", "", settings.mass, settings.seed, estimates={}, checks={}, covariance=None)
+    single = replace(empty, selection=origin.selection, asked=asked, source_name=origin.model.name)
     return [
-        Verbatim(f"chalkfit fit {shlex.join(words)}"),
+        *how_to_repeat(single, ["--by", ",".join(fits.by)]),
         "Each group was fitted on its own. For the full report of one, choose it with --where in place of --by.",
         f"Software: {software()}.",
     ]

@@ -1,6 +1,7 @@
 """The command that gives a fit's numbers again."""
 
 import os
+from collections.abc import Sequence
 
 from chalkfit.report.document import Part, Verbatim
 from chalkfit.results import Result
@@ -13,12 +14,13 @@ _UNNAMED = {"the model": "saved.model", "the Stan program": "saved.stan", "": "s
 _WIDTH = 80
 
 
-def how_to_repeat(result: Result) -> list[Part]:
+def how_to_repeat(result: Result, more_options: Sequence[str] = ()) -> list[Part]:
     if result.language == "python":
         arguments = f'method="{_method(result)}", level={result.level!r}, seed={result.seed}'
         return [f"To repeat the fit, give fit_function the same function and start, with {arguments}.", *_gaps(result)]
     opening = f"To repeat the fit, run this in {terminal_name()}, in the folder with the files:"
-    return [opening, Verbatim(command_line(repeating_words(result), _WIDTH)), *_files_to_make(result), *_gaps(result)]
+    command = command_line([*repeating_words(result), *more_options], _WIDTH)
+    return [opening, Verbatim(command), *_files_to_make(result), *_gaps(result)]
 
 
 def repeating_words(result: Result) -> list[str]:
