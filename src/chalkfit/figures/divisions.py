@@ -35,7 +35,7 @@ class RowDivision:
 
     @cached_property
     def names(self) -> list[str]:
-        titles = list(map(_titles, self.headers, zip(*self.levels, strict=True)))
+        titles = list(map(level_titles, self.headers, zip(*self.levels, strict=True)))
         found: dict[str, None] = {}
         for words in zip(*titles, strict=True) if titles else [()]:
             name = ", ".join(words)
@@ -129,7 +129,7 @@ def _ranges_of(values: Floats) -> tuple[Ints, list[str], bool]:
     return codes, [*labels, _BLANK], bool(is_known.all())
 
 
-def _titles(header: str, levels: Sequence[str]) -> list[str]:
+def level_titles(header: str, levels: Sequence[str]) -> list[str]:
     """Levels such as 3, B or True say little without their column's header. A unit moves behind the number."""
     firsts = [level.partition(" to ")[0] for level in levels]
     words = (level for level in firsts if len(level) > 2 and level.lower() not in ("true", "false", _BLANK))
