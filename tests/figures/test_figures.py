@@ -15,8 +15,8 @@ from scipy import stats
 import chalkfit
 from chalkfit import OptionError, figures
 from chalkfit.checks import Check
-from chalkfit.figures.arranging import arrange
-from chalkfit.figures.bands import bands_of
+from chalkfit.figures.of_fit.arranging import arrange
+from chalkfit.figures.of_fit.bands import bands_of
 from chalkfit.prediction.draws import draws_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

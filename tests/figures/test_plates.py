@@ -18,10 +18,10 @@ import chalkfit
 from chalkfit import figures
 from chalkfit.batch.fits import GroupFit, error_text
 from chalkfit.batch.workers import Workers
-from chalkfit.figures.group_values import values_of
-from chalkfit.figures.plates import plates_of
-from chalkfit.figures.sheets import leaves_of
-from chalkfit.figures.sketches import sketch_groups
+from chalkfit.figures.of_groups.group_values import values_of
+from chalkfit.figures.of_groups.plates import plates_of
+from chalkfit.figures.of_groups.sheets import leaves_of
+from chalkfit.figures.of_groups.sketches import sketch_groups
 from chalkfit.report import of_groups
 from chalkfit.tables.areas import column_letters
 

@@ -10,7 +10,7 @@ import chalkfit
 from chalkfit import OptionError, figures
 from chalkfit.binding import bind
 from chalkfit.checks import Check
-from chalkfit.figures.arranging import arrange
+from chalkfit.figures.of_fit.arranging import arrange
 from chalkfit.figures.places import places_on
 from chalkfit.figures.scales import Scale
 from chalkfit.language import parse_model

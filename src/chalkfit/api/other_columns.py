@@ -16,8 +16,8 @@ from chalkfit.arrays import Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.reading import columns_for
 from chalkfit.errors import ChalkfitError, DataError, OptionError, did_you_mean, listing
-from chalkfit.figures.any_column import has_column, listed_columns
-from chalkfit.figures.choices import Choices
+from chalkfit.figures.of_fit.any_column import has_column
+from chalkfit.figures.of_fit.choices import Choices
 from chalkfit.settings import Selection
 from chalkfit.tables import Column, Table
 from chalkfit.tables.spelling import quoted
@@ -30,7 +30,7 @@ def table_for(
 ) -> Table:
     """The fitted rows, with the columns that are chosen. `saved` is where the fit was opened, if it was."""
     texts = [*filter(None, [choices.x]), *(choices.colour or ()), *(choices.panels or ())]
-    names = listed_columns(bound.model, bound.table, texts)
+    names = bound.table.listed(texts)
     is_own = (has_column(bound.model, bound.table, name) or name in bound.model.parameters for name in names)
     lacking = [name for name, is_known in zip(names, is_own, strict=True) if not is_known]
     is_needed = bool(lacking) or data is not None or join is not None

@@ -9,8 +9,8 @@ import numpy as np
 
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import installed_fonts
-from chalkfit.figures.choices import BandKind, Points
-from chalkfit.figures.page import MM_AN_INCH
+from chalkfit.figures.of_fit.choices import BandKind, Points
+from chalkfit.figures.of_fit.page import MM_AN_INCH
 from chalkfit.figures.scales import OPEN, Limits
 from chalkfit.tables.spelling import label
 

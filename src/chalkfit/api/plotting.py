@@ -13,8 +13,8 @@ from chalkfit.api.outputs import PathLike, as_path
 from chalkfit.api.plot_options import RangeLike, SizeLike, Texts
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import Plot
-from chalkfit.figures.choices import Choices
-from chalkfit.figures.fitted import GivenAxes, draw_fit, model_to_draw
+from chalkfit.figures.of_fit.choices import Choices
+from chalkfit.figures.of_fit.fitted import GivenAxes, draw_fit, model_to_draw
 from chalkfit.prediction.parts import WantedParts
 from chalkfit.report.contents import GROUPS
 from chalkfit.report.figure_files import figure_paths, write_figure

@@ -88,7 +88,7 @@ class Question:
             table, typed_names = typed_readings(design, measured)
         column = unknown_column(design, self.values, table)
         columns = columns_of_readings(design, table)
-        naming = [_named(columns, name, "--sample") for name in _split(table, sample)]
+        naming = [_named(columns, name, "--sample") for name in table.listed(sample)]
         diluted_by = None if dilution is None else _named(columns, dilution, "--dilution")
         chosen = sample_rows(design, column, columns, naming, diluted_by)
         if typed_names:
@@ -127,12 +127,6 @@ class Question:
         of_designs = [design.note for design in self.designs if design.note]
         distinct_notes = tuple(dict.fromkeys([*self.notes, *notes, *of_designs]))
         return {"level": self.mass, "status": self.fit.status, "checks": self.fit.objections, "notes": distinct_notes}
-
-
-def _split(table: Table, texts: Sequence[str]) -> list[str]:
-    """Commas part the names, unless a header has them."""
-    names = (name.strip() for text in texts for name in ([text] if table.has(text) else text.split(",")))
-    return list(dict.fromkeys(names))
 
 
 def _named(columns: Columns, name: str, option: str) -> Column:

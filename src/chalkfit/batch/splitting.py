@@ -82,7 +82,7 @@ def split(table: Table, by: str | Sequence[str], model: Model) -> Grouping:
 def _names(table: Table, by: str | Sequence[str]) -> list[str]:
     names = by
     if isinstance(by, str):
-        names = [by] if table.has(by) else [name.strip() for name in by.split(",")]
+        names = table.listed([by])
     if not isinstance(names, Sequence) or not names or not all(isinstance(name, str) and name for name in names):
         raise OptionError(f"--by is the header of a column, such as well, not {by!r}.")
     return list(dict.fromkeys(names))

@@ -106,7 +106,10 @@ class Observations:
             if count := int(columns[name].missing[measured].sum()):
                 rows = counted(count, "measured row")
                 sentences[name] = f'The column "{columns[name].header}" is blank or NA in {rows}, left out for that.'
-                if 2 * count > len(measured):
+                # On a plate, the standards come in one block and the samples have no concentration.
+                filled = measured[~columns[name].missing[measured]]
+                is_spaced_out = len(filled) < 2 or np.median(np.diff(filled)) > 1
+                if 2 * count > len(measured) and is_spaced_out:
                     sentences[name] += " If a label stands only on the first row of its block, fill it down."
         return sentences
 

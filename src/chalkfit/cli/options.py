@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from chalkfit.errors import OptionError
+
 Model = Annotated[Path, Argument(metavar="MODEL", help="The model file.")]
 DATA_HELP = "A text file, a workbook, a Prism file, or - for standard input. Several are stacked."
 Data = Annotated[list[str], Argument(metavar="DATA...", help=DATA_HELP)]
@@ -36,3 +38,10 @@ Count = Annotated[
     int | None, Option(metavar="N", help="The points in a range (11 by default) or, without --at, the rows.")
 ]
 Replicates = Annotated[int, Option(metavar="N", help="Measure every row this many times.")]
+
+
+def wanted_parts(parts: bool, part: list[str] | None) -> bool | list[str]:
+    """From --parts and --part, as the functions take them."""
+    if parts and part:
+        raise OptionError("Choose --parts, for those that the curve is made of, or --part for each that you want.")
+    return part or parts

@@ -7,7 +7,7 @@ from typer import Argument, Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, showing_progress
-from chalkfit.errors import listing
+from chalkfit.errors import OptionError, listing
 from chalkfit.printable import printable
 from chalkfit.settings import DOTS_AN_INCH
 
@@ -63,6 +63,8 @@ def plot(
     json: options.Json = False,
 ) -> None:
     """Redraw the figure of a saved fit, as a paper needs it."""
+    if band and not bands:
+        raise OptionError("Choose --no-bands, for none, or --band for each that you want.")
     with showing_progress():
         figure: Any = chalkfit.plot(
             fit,
@@ -74,10 +76,10 @@ def plot(
             panels=panels,
             where=where,
             order=order or (),
-            parts=part or parts,
+            parts=options.wanted_parts(parts, part),
             survival=survival,
             points=points,
-            bands=bands and (band or True),
+            bands=band or bands,
             level=level,
             thin_curves=thin_curves,
             residuals=residuals,

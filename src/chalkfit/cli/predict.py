@@ -60,8 +60,6 @@ def predict(
     """Predict the curve and new measurements, or read unknowns off it."""
     if csv and json:
         raise OptionError("Choose --csv or --json. To have both, write the CSV with --out FILE.")
-    if parts and part:
-        raise OptionError("Choose --parts, for those that the curve is made of, or --part for each that you want.")
     with showing_progress():
         answer = chalkfit.predict(
             fit,
@@ -69,7 +67,7 @@ def predict(
             at=at or (),
             rows=rows,
             new=new or (),
-            parts=[name for text in part for name in text.split(",")] if part else parts,
+            parts=options.wanted_parts(parts, part),
             measured=[[text] for text in measured] if measured else None,
             unknowns=unknowns,
             sample=sample,

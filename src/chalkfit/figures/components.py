@@ -13,15 +13,15 @@ from chalkfit.binding.observations import Observations
 from chalkfit.binding.terms import residual_of
 from chalkfit.distributions import Axis
 from chalkfit.errors import OptionError, listing
-from chalkfit.figures.arrangement import curve_on_own_rows
-from chalkfit.figures.bands import median_of, shown_band
 from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, finish, new_plot, tidy, with_unit
 from chalkfit.figures.divisions import groups_of, spread_over
 from chalkfit.figures.labels import literal, tell_apart
 from chalkfit.figures.legends import add_legend
+from chalkfit.figures.of_fit.arrangement import curve_on_own_rows
+from chalkfit.figures.of_fit.bands import median_of, shown_band
+from chalkfit.figures.of_fit.scene import CREDIBLE_ALPHA
 from chalkfit.figures.points import draw_points
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import CREDIBLE_ALPHA
 from chalkfit.language.leaves import ColumnLeaf, CurveLeaf
 from chalkfit.prediction.curves import observations_of
 from chalkfit.prediction.draws import ParameterDraws, draws_of

@@ -17,7 +17,7 @@ from matplotlib import font_manager
 from chalkfit.printable import printable
 
 _LETTER = 0.55  # the average width, as a share of the font's size
-_POINTS_AN_INCH = 72
+POINTS_AN_INCH = 72
 _LONGEST_NAME = 1000  # letters. Of a longer text, only the two ends are looked at.
 _GAP = "…"
 # A word, with what parts it from the next. A number keeps its unit, since 10 alone could be 10 nM or 10 µM.
@@ -36,7 +36,7 @@ class Labels(NamedTuple):
 
 
 def letters_in(inches: float, font_size: float) -> float:
-    return inches * _POINTS_AN_INCH / (_LETTER * font_size)
+    return inches * POINTS_AN_INCH / (_LETTER * font_size)
 
 
 def inches_of(label: str, font_size: float) -> float:
@@ -93,7 +93,7 @@ def _width_of_letter(letter: str) -> float:
     font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
     if not font.get_char_index(ord(letter)):
         return 1.0
-    font.set_size(10, _POINTS_AN_INCH)  # Until it has some size, every width is 0.
+    font.set_size(10, POINTS_AN_INCH)  # Until it has some size, every width is 0.
     # The long dash is as wide as the font's size.
     own, whole = (font.load_char(ord(one)).linearHoriAdvance for one in (letter, "\N{EM DASH}"))
     return own / whole / _LETTER

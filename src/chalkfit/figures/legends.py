@@ -9,14 +9,14 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from chalkfit.figures.canvas import GAP, make_room, root_of, text_size_of
-from chalkfit.figures.labels import letters_in, literal, tell_apart, width_of
+from chalkfit.figures.labels import POINTS_AN_INCH, letters_in, literal, tell_apart, width_of
 
 _NONE: Mapping[str, Any] = MappingProxyType({})
 _WIDEST, _MOST_LINES = 44, 3  # of an entry
 _MANY, _WIDEST_OF_MANY = 6, 26  # More groups get shorter names, so that they stand in several columns.
 _HANDLE_LETTERS = 6.6  # the room that an entry's mark and its gaps take
 _USUAL_LINES = 2  # for which a figure's height allows
-_INCHES_A_LINE = 1.6 / 72  # for each point of the text's size
+_INCHES_A_LINE = 1.6 / POINTS_AN_INCH  # for each point of the text's size
 
 
 def add_legend(
@@ -47,7 +47,7 @@ def add_legend(
         return
     lines = len(heading.splitlines())
     if labels:
-        columns = _columns(labels, room)
+        columns = legend_columns(labels, room)
         legend = figure.legend(handles, labels, loc="outside upper center", ncols=len(columns), **style)
         legend.get_title().set_multialignment("center")
         lines += max(len("\n".join(column).splitlines()) for column in columns)
@@ -56,7 +56,7 @@ def add_legend(
     make_room(figure, (lines - _USUAL_LINES) * size * _INCHES_A_LINE)
 
 
-def _columns(labels: Sequence[str], room: float) -> list[Sequence[str]]:
+def legend_columns(labels: Sequence[str], room: float) -> list[Sequence[str]]:
     """As Matplotlib fills them, for the fewest rows that fit into `room` letters."""
     for rows in range(1, len(labels)):
         count = math.ceil(len(labels) / rows)

@@ -17,15 +17,15 @@ from chalkfit.binding.roles import level_columns
 from chalkfit.binding.zeros import with_cases_at_zeros
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, Program, leaves
-from chalkfit.figures.bands import guiding, jumping, shown_band
 from chalkfit.figures.canvas import BLUE, COLOURS, INK, PANEL_LETTERS, finish, one_panel, panels, with_unit
 from chalkfit.figures.divisions import divide, spread_over
 from chalkfit.figures.labels import literal
 from chalkfit.figures.legends import add_legend
+from chalkfit.figures.of_fit.bands import guiding, jumping, shown_band
+from chalkfit.figures.of_fit.scene import CREDIBLE_ALPHA, covering
 from chalkfit.figures.places import PLACES, part_from_zero, places_on, with_zero
 from chalkfit.figures.quantities import Names
 from chalkfit.figures.scales import Scale, require_log_axis
-from chalkfit.figures.scene import CREDIBLE_ALPHA, covering
 from chalkfit.figures.trajectories import course_of, events_along
 from chalkfit.language import Definition, Model
 from chalkfit.language.leaves import CurveLeaf

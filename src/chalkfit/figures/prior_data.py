@@ -10,21 +10,21 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError
-from chalkfit.figures.arrangement import Arrangement, View
-from chalkfit.figures.arranging import arrange
-from chalkfit.figures.bands import bands_along
 from chalkfit.figures.canvas import BLUE, INK, PANEL_LETTERS, SMALL, finish, one_panel, panels
-from chalkfit.figures.choices import Choices
-from chalkfit.figures.composing import RowSplit
 from chalkfit.figures.divisions import spread_over
 from chalkfit.figures.ecdfs import ecdf_at, known_ends, observed_ecdf, steps_of
 from chalkfit.figures.labels import literal, tell_apart
 from chalkfit.figures.legends import add_legend
-from chalkfit.figures.marks import Marks, in_view, left_out
-from chalkfit.figures.measured import explain_marks
+from chalkfit.figures.of_fit.arrangement import Arrangement, View
+from chalkfit.figures.of_fit.arranging import arrange
+from chalkfit.figures.of_fit.bands import bands_along
+from chalkfit.figures.of_fit.choices import Choices
+from chalkfit.figures.of_fit.composing import RowSplit
+from chalkfit.figures.of_fit.marks import Marks, in_view, left_out
+from chalkfit.figures.of_fit.measured import explain_marks
+from chalkfit.figures.of_fit.scene import PREDICTION_ALPHA, Painted, Scene, above_zero, covering
 from chalkfit.figures.places import PLACES
 from chalkfit.figures.scales import Scale, scale_of_draws
-from chalkfit.figures.scene import PREDICTION_ALPHA, Painted, Scene, above_zero, covering
 from chalkfit.prediction.draws import DRAWS_IN_A_FIGURE, DrawnFrom, ParameterDraws
 from chalkfit.rounding import percent
 

@@ -86,7 +86,7 @@ def possible_parts(model: Model, likelihood: Likelihood) -> dict[str, Expr]:
 
 def _as_names(wanted: str | Sequence[str]) -> list[str]:
     names = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted
-    return [str(name).strip() for name in names]
+    return [name.strip() for text in names for name in str(text).split(",")]
 
 
 def _named(model: Model) -> dict[str, Expr]:

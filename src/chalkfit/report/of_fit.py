@@ -13,7 +13,7 @@ from chalkfit.binding.hidden import main_responses
 from chalkfit.binding.quantity import base_name
 from chalkfit.display import wording
 from chalkfit.display.hidden import shown_names
-from chalkfit.figures.arranging import can_be_arranged
+from chalkfit.figures.of_fit.arranging import can_be_arranged
 from chalkfit.figures.over_time import WantedStates
 from chalkfit.figures.quantities import is_drawable
 from chalkfit.prediction.fitted_table import fitted_columns, fitted_row_count

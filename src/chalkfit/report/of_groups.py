@@ -10,11 +10,11 @@ from chalkfit.batch.fits import FitsResult, worst_groups
 from chalkfit.binding.hidden import main_responses
 from chalkfit.display import groups as told
 from chalkfit.errors import ChalkfitError, counted, listing
-from chalkfit.figures.group_values import values_of
-from chalkfit.figures.plate_maps import draw_maps, pages_of_maps
-from chalkfit.figures.plates import plates_of, worst_plates
+from chalkfit.figures.of_groups.group_values import values_of
+from chalkfit.figures.of_groups.plate_maps import draw_maps, pages_of_maps
+from chalkfit.figures.of_groups.plates import plates_of, worst_plates
+from chalkfit.figures.of_groups.sheets import PANELS_ON_A_PAGE, SheetLeaf, Sheets, as_panels, leaves_of
 from chalkfit.figures.quantities import foremost
-from chalkfit.figures.sheets import PANELS_ON_A_PAGE, SheetLeaf, Sheets, as_panels, leaves_of
 from chalkfit.report.contents import GROUPS
 from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, Part, Rows, Verbatim
 from chalkfit.report.folder import Folder, write_results

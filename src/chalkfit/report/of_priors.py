@@ -4,7 +4,7 @@ from pathlib import Path
 
 from chalkfit import figures
 from chalkfit.display.priors import derived_unit
-from chalkfit.figures.arranging import arrange, can_be_arranged
+from chalkfit.figures.of_fit.arranging import arrange, can_be_arranged
 from chalkfit.prior_review.result import PriorsResult, Range
 from chalkfit.prior_review.wording import median_text, range_text
 from chalkfit.report.contents import PRIORS

@@ -94,6 +94,11 @@ class Table:
     def has(self, header: str) -> bool:
         return bool(self.headings.find(header))
 
+    def listed(self, texts: Iterable[str]) -> list[str]:
+        """The names in these texts. Commas part them, unless a header has the commas."""
+        names = (name.strip() for text in texts for name in ([text] if self.has(text) else text.split(",")))
+        return list(dict.fromkeys(names))
+
     def column(self, header: str) -> Column:
         if header not in self._columns:
             self._columns[header] = self.column_at(self.position(header))

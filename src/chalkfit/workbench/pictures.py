@@ -10,7 +10,7 @@ from chalkfit.binding.hidden import main_responses
 from chalkfit.binding.quantity import base_name
 from chalkfit.display.hidden import shown_names
 from chalkfit.exploration.summary import ExplorationResult
-from chalkfit.figures.arranging import arrange, can_be_arranged
+from chalkfit.figures.of_fit.arranging import arrange, can_be_arranged
 from chalkfit.figures.quantities import is_drawable
 from chalkfit.prior_review.result import PriorsResult
 from chalkfit.results import Result

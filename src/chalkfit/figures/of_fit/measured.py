@@ -10,11 +10,11 @@ from chalkfit.arrays import Floats
 from chalkfit.errors import OptionError, listing
 from chalkfit.figures.canvas import COLOURS, GREY, INK
 from chalkfit.figures.divisions import combined
-from chalkfit.figures.marks import Marks, in_view, left_out, means_of
-from chalkfit.figures.page import FigurePage
+from chalkfit.figures.of_fit.marks import Marks, in_view, left_out, means_of
+from chalkfit.figures.of_fit.page import FigurePage
+from chalkfit.figures.of_fit.scene import Painted, Scene, covering
 from chalkfit.figures.points import MOST_MARKS, interval_entries, limit_entries
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import Painted, Scene, covering
 
 
 def marks_of(scene: Scene, x: Floats, places: Floats | None = None) -> Marks:

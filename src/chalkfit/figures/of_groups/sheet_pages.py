@@ -10,13 +10,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from chalkfit.batch.fits import Flag
-from chalkfit.figures.arrangement import View
-from chalkfit.figures.board import (
+from chalkfit.figures.canvas import GREY, SMALL
+from chalkfit.figures.labels import POINTS_AN_INCH, inches_of, letters_in, literal, tell_apart
+from chalkfit.figures.of_fit.arrangement import View
+from chalkfit.figures.of_groups.board import (
     LINE,
     PAGE_HEIGHT,
     PAGE_WIDTH,
     PLATE_MARGIN,
-    POINTS_AN_INCH,
     TINY,
     Boxes,
     lay_out_plate,
@@ -26,14 +27,12 @@ from chalkfit.figures.board import (
     write,
     write_heading,
 )
-from chalkfit.figures.canvas import GREY, SMALL
-from chalkfit.figures.flags import BADGES, badge_entries, draw_badges
-from chalkfit.figures.labels import inches_of, letters_in, literal, tell_apart
-from chalkfit.figures.plates import Place, PlateLayout
-from chalkfit.figures.rulers import Ruler, rulers_for
+from chalkfit.figures.of_groups.flags import BADGES, badge_entries, draw_badges
+from chalkfit.figures.of_groups.plates import Place, PlateLayout
+from chalkfit.figures.of_groups.rulers import Ruler, rulers_for
+from chalkfit.figures.of_groups.sheet_marks import CellMarks
+from chalkfit.figures.of_groups.sketches import Sketches
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.sheet_marks import CellMarks
-from chalkfit.figures.sketches import Sketches
 
 MOST_PANELS_ACROSS, MOST_PANELS_DOWN = 6, 6  # More leave no room for titles and ticks.
 _TICKS_ACROSS, _TICKS_UP = 4, 5

@@ -11,14 +11,14 @@ from chalkfit.binding.leaves import data
 from chalkfit.binding.observations import Observations
 from chalkfit.errors import counted
 from chalkfit.expressions import exp
-from chalkfit.figures.bands import median_of, shown_band
 from chalkfit.figures.canvas import GREY, INK
 from chalkfit.figures.divisions import parts_by
 from chalkfit.figures.ecdfs import ecdf_at, ecdf_while_known, kaplan_meier, known_ends, observed_ecdf, steps_of
-from chalkfit.figures.page import FigurePage
+from chalkfit.figures.of_fit.bands import median_of, shown_band
+from chalkfit.figures.of_fit.page import FigurePage
+from chalkfit.figures.of_fit.scene import Painted, Scene
 from chalkfit.figures.points import SIDEWAYS_TRIANGLES, limit_entries
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import Painted, Scene
 from chalkfit.figures.turnbull import turnbull_at
 from chalkfit.rounding import percent
 from chalkfit.simulation.visits import Visits

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from chalkfit.binding import BoundModel
 from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.errors import OptionError, counted, did_you_mean, listing
-from chalkfit.figures.any_column import only, where_it_holds, with_columns
-from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View
-from chalkfit.figures.arranging import FEWEST_FOR_AN_ECDF, MOST_SETTINGS, NotAPredictor, arrange
-from chalkfit.figures.choices import Choices
-from chalkfit.figures.contrast import Contrast, clusters_of, contrast_of, independent_unit, typical_of
 from chalkfit.figures.divisions import RowDivision
 from chalkfit.figures.groups_of_rows import MOST_STYLES
-from chalkfit.figures.lifetimes import are_censored_times, require_every_outcome, require_lifetimes
+from chalkfit.figures.of_fit.any_column import only, where_it_holds, with_columns
+from chalkfit.figures.of_fit.arrangement import MOST_COLOURS, Arrangement, View
+from chalkfit.figures.of_fit.arranging import FEWEST_FOR_AN_ECDF, MOST_SETTINGS, NotAPredictor, arrange
+from chalkfit.figures.of_fit.choices import Choices
+from chalkfit.figures.of_fit.contrast import Contrast, clusters_of, contrast_of, independent_unit, typical_of
+from chalkfit.figures.of_fit.lifetimes import are_censored_times, require_every_outcome, require_lifetimes
 from chalkfit.prediction.parts import chosen_parts
 from chalkfit.prediction.typical import columns_behind, moving_the_centre
 from chalkfit.tables import Table

@@ -14,12 +14,13 @@ from matplotlib.patches import Patch
 from chalkfit.arrays import Floats, Ints
 from chalkfit.batch.fits import FitsResult
 from chalkfit.errors import OptionError, listing
-from chalkfit.figures.board import (
+from chalkfit.figures.canvas import GREY, INK, SMALL, finish
+from chalkfit.figures.labels import POINTS_AN_INCH, inches_of, letters_in, literal, tell_apart
+from chalkfit.figures.of_groups.board import (
     LINE,
     PAGE_HEIGHT,
     PAGE_WIDTH,
     PLATE_MARGIN,
-    POINTS_AN_INCH,
     TINY,
     Boxes,
     inset,
@@ -31,11 +32,9 @@ from chalkfit.figures.board import (
     require_page,
     write,
 )
-from chalkfit.figures.canvas import GREY, INK, SMALL, finish
-from chalkfit.figures.flags import badge_entries, draw_badges
-from chalkfit.figures.group_values import GroupValues, values_of
-from chalkfit.figures.labels import inches_of, letters_in, literal, tell_apart
-from chalkfit.figures.plates import PlateLayout, plates_of
+from chalkfit.figures.of_groups.flags import badge_entries, draw_badges
+from chalkfit.figures.of_groups.group_values import GroupValues, values_of
+from chalkfit.figures.of_groups.plates import PlateLayout, plates_of
 from chalkfit.figures.scales import Scale
 from chalkfit.rounding import within
 

@@ -11,8 +11,8 @@ from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import find_column, level_columns, predictors
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
-from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement, View, is_binary
 from chalkfit.figures.divisions import groups_of
+from chalkfit.figures.of_fit.arrangement import MOST_COLOURS, Arrangement, View, is_binary
 from chalkfit.figures.trajectories import Course, course_of
 from chalkfit.prediction.curves import observations_of
 from chalkfit.prediction.random_curves import averaged_over_curves, columns_along, columns_of_formula

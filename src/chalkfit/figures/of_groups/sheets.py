@@ -11,20 +11,20 @@ from matplotlib.figure import Figure
 from chalkfit.batch.fits import FitsResult
 from chalkfit.binding.hidden import main_responses
 from chalkfit.errors import OptionError, counted, did_you_mean, listing
-from chalkfit.figures.arrangement import View
-from chalkfit.figures.board import require_groups, require_page
 from chalkfit.figures.canvas import finish
-from chalkfit.figures.flags import scale_among
-from chalkfit.figures.plates import PlateLayout, plates_of
-from chalkfit.figures.scales import Scale
-from chalkfit.figures.sheet_pages import (
+from chalkfit.figures.of_fit.arrangement import View
+from chalkfit.figures.of_groups.board import require_groups, require_page
+from chalkfit.figures.of_groups.flags import scale_among
+from chalkfit.figures.of_groups.plates import PlateLayout, plates_of
+from chalkfit.figures.of_groups.sheet_pages import (
     MOST_PANELS_ACROSS,
     MOST_PANELS_DOWN,
     SheetPage,
     draw_as_panels,
     draw_as_plate,
 )
-from chalkfit.figures.sketches import AS_STEPS, MOST_CURVES, Sketches, sketch_groups
+from chalkfit.figures.of_groups.sketches import AS_STEPS, MOST_CURVES, Sketches, sketch_groups
+from chalkfit.figures.scales import Scale
 
 PANELS_ON_A_PAGE = 24
 _ACROSS, _ACROSS_OF_A_FEW, _FEW = 4, 3, 9

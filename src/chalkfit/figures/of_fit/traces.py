@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.roles import predictors
-from chalkfit.figures.arrangement import Arrangement, is_binary
-from chalkfit.figures.bands import Bands, bands_along
 from chalkfit.figures.divisions import parts_by
+from chalkfit.figures.of_fit.arrangement import Arrangement, is_binary
+from chalkfit.figures.of_fit.bands import Bands, bands_along
+from chalkfit.figures.of_fit.scene import Scene
 from chalkfit.figures.places import PLACES
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import Scene
 
 _PLACES_OF_MANY, _DRAWS_OF_MANY = 40, 600  # A small panel or a thin line shows less, and there are many to compute.
 _DRAWS_OF_A_MEDIAN = 100

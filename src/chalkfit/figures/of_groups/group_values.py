@@ -9,7 +9,7 @@ from chalkfit.batch.fits import FitsResult, Flag
 from chalkfit.display.wording import is_not_measured
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
-from chalkfit.figures.flags import scale_among
+from chalkfit.figures.of_groups.flags import scale_among
 from chalkfit.figures.scales import Scale, suits_log
 from chalkfit.results import Result
 

@@ -14,18 +14,17 @@ from chalkfit.batch.fits import FitsResult
 from chalkfit.errors import OptionError, counted
 from chalkfit.figures.canvas import INK, SMALL, new_plot, root_of
 from chalkfit.figures.labels import letters_in, literal
-from chalkfit.figures.plates import PlateLayout
+from chalkfit.figures.legends import legend_columns
+from chalkfit.figures.of_groups.plates import PlateLayout
 from chalkfit.tables.areas import column_letters
 
 # In inches. A4 and Letter paper both hold a figure of this size at full scale, with its caption.
 PAGE_WIDTH, PAGE_HEIGHT = 7.0, 8.4
-POINTS_AN_INCH = 72
 TINY = 7.5  # points: the least that journals accept, with a little to spare
 LINE = 0.17  # inches, for a line of small text
 PLATE_MARGIN = 0.3  # for the letters of rows and the numbers of columns
 _ROOM_FOR_A_NUMBER = 0.17
 _LEGEND_ROW = 0.2
-_LEGEND_LETTERS_AN_INCH, _HANDLE_LETTERS = 13, 6
 
 
 @dataclass(frozen=True)
@@ -107,9 +106,7 @@ def place_legend(board: Axes, entries: Mapping[str, Any], left: float, top: floa
 
 
 def _legend_columns(labels: Sequence[str], room: float) -> int:
-    widths = [len(label) + _HANDLE_LETTERS for label in labels]
-    letters = room * _LEGEND_LETTERS_AN_INCH
-    return len(labels) if sum(widths) <= letters else max(1, int(letters / max(widths)))
+    return len(legend_columns(labels, letters_in(room, SMALL)))
 
 
 def require_groups(fits: object) -> None:

@@ -12,9 +12,9 @@ from matplotlib.figure import FigureBase
 from chalkfit.arrays import Ints
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import GAP, ROUND_STEPS, SMALL, WIDTH, Plot, new_plot, root_of, text_size_of, tidy
-from chalkfit.figures.choices import Choices
 from chalkfit.figures.divisions import RowDivision, spread_over
 from chalkfit.figures.labels import letters_in, literal, tell_apart
+from chalkfit.figures.of_fit.choices import Choices
 from chalkfit.figures.scales import Scale, Side
 
 MM_AN_INCH = 25.4

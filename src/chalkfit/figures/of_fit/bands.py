@@ -8,7 +8,7 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints
 from chalkfit.distributions.distribution import Truncated, expressions_in
 from chalkfit.expressions import Expr
-from chalkfit.figures.arrangement import Arrangement
+from chalkfit.figures.of_fit.arrangement import Arrangement
 from chalkfit.figures.places import NO_EVENTS, part_from_zero, places_on, with_zero
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.trajectories import events_along, solved_once

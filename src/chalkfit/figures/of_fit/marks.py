@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.errors import counted
-from chalkfit.figures.arrangement import Arrangement
 from chalkfit.figures.divisions import combined
+from chalkfit.figures.of_fit.arrangement import Arrangement
 from chalkfit.figures.points import draw_points, mark_size
 from chalkfit.figures.scales import Scale
 

@@ -9,25 +9,25 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.figures.arrangement import Arrangement, is_binary
-from chalkfit.figures.bands import Bands, bands_of, centre_of
 from chalkfit.figures.canvas import GREY, make_room, root_of
-from chalkfit.figures.contrast import clusters_of
 from chalkfit.figures.divisions import combined, parts_by
-from chalkfit.figures.labels import can_hold, inches_of, letters_in, tell_apart
-from chalkfit.figures.marks import Marks, in_view
-from chalkfit.figures.measured import draw_data, draw_residuals, marks_of
-from chalkfit.figures.page import FigurePage
-from chalkfit.figures.replicates import covariates_of, explain_replicates, on_medians
+from chalkfit.figures.labels import POINTS_AN_INCH, can_hold, inches_of, letters_in, tell_apart
+from chalkfit.figures.of_fit.arrangement import Arrangement, is_binary
+from chalkfit.figures.of_fit.bands import Bands, bands_of, centre_of
+from chalkfit.figures.of_fit.contrast import clusters_of
+from chalkfit.figures.of_fit.marks import Marks, in_view
+from chalkfit.figures.of_fit.measured import draw_data, draw_residuals, marks_of
+from chalkfit.figures.of_fit.page import FigurePage
+from chalkfit.figures.of_fit.replicates import covariates_of, explain_replicates, on_medians
+from chalkfit.figures.of_fit.scene import CREDIBLE_ALPHA, PREDICTION_ALPHA, Painted, Scene, covering
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import CREDIBLE_ALPHA, PREDICTION_ALPHA, Painted, Scene, covering
 from chalkfit.rounding import percent
 
 _MOST_NAMED = 30  # levels whose names fit along the axis
 _MOST_PREDICTED_LEVELS = 500  # Past these, bars would be too thin to see, and would only cost time.
 _FILLED = 0.76  # of the distance between levels
 _LINES_OF_A_NAME, _LETTERS_UPRIGHT = 4, 20
-_LINE_HEIGHT = 1.3 / 72  # in inches, for each point of the text's size
+_LINE_HEIGHT = 1.3 / POINTS_AN_INCH  # in inches, for each point of the text's size
 _USUAL_DEPTH = 0.4  # of the names, in inches, for which a figure's height allows
 
 

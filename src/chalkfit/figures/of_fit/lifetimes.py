@@ -4,8 +4,8 @@ from chalkfit.binding.roles import predictors
 from chalkfit.distributions.distribution import untruncated
 from chalkfit.errors import OptionError
 from chalkfit.exploration.headers import Meaning, read_header
-from chalkfit.figures.arrangement import Arrangement, View
 from chalkfit.figures.ecdfs import known_ends
+from chalkfit.figures.of_fit.arrangement import Arrangement, View
 
 
 def are_censored_times(plan: Arrangement) -> bool:

@@ -8,22 +8,22 @@ from matplotlib.figure import Figure
 
 from chalkfit.binding import BoundModel
 from chalkfit.errors import OptionError, listing
-from chalkfit.figures.arrangement import View
-from chalkfit.figures.bands import centre_of
 from chalkfit.figures.canvas import Plot, finish
-from chalkfit.figures.choices import Choices
-from chalkfit.figures.composing import compose
-from chalkfit.figures.curves import draw_curves
 from chalkfit.figures.divisions import combined
 from chalkfit.figures.legends import add_legend
-from chalkfit.figures.levels import draw_levels
-from chalkfit.figures.lifetimes import are_censored_times
-from chalkfit.figures.page import FigurePage, new_page, page_on
-from chalkfit.figures.predictive_ecdf import draw_predictive_ecdf
+from chalkfit.figures.of_fit.arrangement import View
+from chalkfit.figures.of_fit.bands import centre_of
+from chalkfit.figures.of_fit.choices import Choices
+from chalkfit.figures.of_fit.composing import compose
+from chalkfit.figures.of_fit.curves import draw_curves
+from chalkfit.figures.of_fit.levels import draw_levels
+from chalkfit.figures.of_fit.lifetimes import are_censored_times
+from chalkfit.figures.of_fit.page import FigurePage, new_page, page_on
+from chalkfit.figures.of_fit.predictive_ecdf import draw_predictive_ecdf
+from chalkfit.figures.of_fit.scene import Painted, Scene
+from chalkfit.figures.of_fit.single_rows import draw_single_rows
+from chalkfit.figures.of_fit.survival import draw_survival
 from chalkfit.figures.scales import OPEN
-from chalkfit.figures.scene import Painted, Scene
-from chalkfit.figures.single_rows import draw_single_rows
-from chalkfit.figures.survival import draw_survival
 from chalkfit.prediction.curves import observations_of
 from chalkfit.prediction.draws import draws_of
 from chalkfit.prediction.random_curves import affordable_draws

@@ -10,7 +10,9 @@ from matplotlib.lines import Line2D
 from chalkfit.arrays import Floats, Ints
 from chalkfit.batch.fits import FitsResult, Flag
 from chalkfit.errors import counted, listing
-from chalkfit.figures.board import (
+from chalkfit.figures.canvas import BLUE, GREY, INK, SMALL, WIDTH, finish, tidy
+from chalkfit.figures.labels import Labels, inches_of, letters_in, literal, tell_apart
+from chalkfit.figures.of_groups.board import (
     LINE,
     PAGE_HEIGHT,
     TINY,
@@ -22,10 +24,8 @@ from chalkfit.figures.board import (
     write,
     write_heading,
 )
-from chalkfit.figures.canvas import BLUE, GREY, INK, SMALL, WIDTH, finish, tidy
-from chalkfit.figures.flags import BADGES, badge_entries, draw_badges
-from chalkfit.figures.group_values import GroupValues, values_of
-from chalkfit.figures.labels import Labels, inches_of, letters_in, literal, tell_apart
+from chalkfit.figures.of_groups.flags import BADGES, badge_entries, draw_badges
+from chalkfit.figures.of_groups.group_values import GroupValues, values_of
 from chalkfit.figures.points import SIDEWAYS_TRIANGLES
 from chalkfit.figures.scales import Scale
 from chalkfit.rounding import percent

@@ -10,13 +10,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.figures.board import POINTS_AN_INCH, Boxes
 from chalkfit.figures.canvas import BLUE, COLOURS, INK
 from chalkfit.figures.groups_of_rows import style_of
-from chalkfit.figures.labels import tell_apart
+from chalkfit.figures.labels import POINTS_AN_INCH, tell_apart
+from chalkfit.figures.of_groups.board import Boxes
+from chalkfit.figures.of_groups.rulers import Ruler
+from chalkfit.figures.of_groups.sketches import AS_STEPS, CellTrace, Sketches
 from chalkfit.figures.points import interval_entries, limit_entries
-from chalkfit.figures.rulers import Ruler
-from chalkfit.figures.sketches import AS_STEPS, CellTrace, Sketches
 
 _MOST_AS_VECTORS = 3_000  # marks. More are drawn as an image, which keeps SVG and PDF files small and quick.
 _SMALLEST_MARK, _LARGEST_MARK = 0.9, 3.6  # points

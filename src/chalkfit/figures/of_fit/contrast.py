@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from chalkfit.binding.roles import level_columns, predictors
-from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.arranging import FEWEST_FOR_A_CURVE, MOST_SETTINGS
 from chalkfit.figures.divisions import RowDivision
+from chalkfit.figures.of_fit.arrangement import Arrangement
+from chalkfit.figures.of_fit.arranging import FEWEST_FOR_A_CURVE, MOST_SETTINGS
 from chalkfit.prediction.typical import cluster_indices, columns_behind, in_a_typical, moving_the_centre
 
 _FEWEST_GROUPS_A_CONDITION = 2  # on average. With fewer, the groups are themselves the conditions.

@@ -11,11 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.figures.arrangement import MOST_COLOURS, Arrangement
 from chalkfit.figures.canvas import BLUE, INK
-from chalkfit.figures.choices import BandKind, Choices
-from chalkfit.figures.composing import RowSplit
 from chalkfit.figures.groups_of_rows import dashes_of, style_of
+from chalkfit.figures.of_fit.arrangement import MOST_COLOURS, Arrangement
+from chalkfit.figures.of_fit.choices import BandKind, Choices
+from chalkfit.figures.of_fit.composing import RowSplit
 from chalkfit.figures.scales import Limits, Scale
 from chalkfit.prediction.draws import ParameterDraws
 

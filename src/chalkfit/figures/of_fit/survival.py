@@ -10,13 +10,13 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.leaves import data
 from chalkfit.errors import counted, listing
 from chalkfit.expressions import exp
-from chalkfit.figures.bands import shown_band
 from chalkfit.figures.canvas import GREY, INK
 from chalkfit.figures.divisions import parts_by
 from chalkfit.figures.ecdfs import ecdf_while_known, known_ends, steps_of
-from chalkfit.figures.page import FigurePage
+from chalkfit.figures.of_fit.bands import shown_band
+from chalkfit.figures.of_fit.page import FigurePage
+from chalkfit.figures.of_fit.scene import Painted, Scene
 from chalkfit.figures.scales import Scale, require_log_axis
-from chalkfit.figures.scene import Painted, Scene
 from chalkfit.rounding import percent
 
 _PLACES, _DRAWS = 100, 600

@@ -10,8 +10,8 @@ from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.distributions.distribution import Distribution
 from chalkfit.expressions import Expr, substitute
-from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.scene import Scene
+from chalkfit.figures.of_fit.arrangement import Arrangement
+from chalkfit.figures.of_fit.scene import Scene
 from chalkfit.language.leaves import column_leaf, parameter_leaf
 from chalkfit.normal import normal_cdf
 from chalkfit.prediction.curves import Curve

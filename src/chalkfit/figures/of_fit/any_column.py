@@ -10,17 +10,9 @@ from chalkfit.binding.roles import find_column
 from chalkfit.binding.selection import rows_meeting
 from chalkfit.binding.units import Units
 from chalkfit.errors import DataError, OptionError
-from chalkfit.figures.arrangement import Arrangement
+from chalkfit.figures.of_fit.arrangement import Arrangement
 from chalkfit.language import DataColumn, Model
 from chalkfit.tables import Table
-
-
-def listed_columns(model: Model, table: Table, texts: Sequence[str]) -> list[str]:
-    """Each text names one column, or several with commas between them."""
-    found = []
-    for text in texts:
-        found += [text] if has_column(model, table, text) else [part.strip() for part in text.split(",")]
-    return found
 
 
 def has_column(model: Model, table: Table, text: str) -> bool:
@@ -30,7 +22,7 @@ def has_column(model: Model, table: Table, text: str) -> bool:
 def with_columns(plan: Arrangement, table: Table, texts: Sequence[str], option: str) -> tuple[Arrangement, list[str]]:
     """With the names by which it knows them. `table` has the fit's rows, and perhaps further columns."""
     columns, names = plan.seen.columns, []
-    for text in listed_columns(columns.model, table, texts):
+    for text in table.listed(texts):
         if not (name := find_column(columns.model, text)):
             try:
                 column = table.column(text)

@@ -10,18 +10,18 @@ from matplotlib.patheffects import withStroke
 
 from chalkfit.arrays import Floats
 from chalkfit.errors import listing
-from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.bands import Bands, centre_of
 from chalkfit.figures.canvas import INK, VERMILION
-from chalkfit.figures.errors_in_x import ErrorsInX, draw_bars, errors_in_x, sentences_on
-from chalkfit.figures.marks import Marks, departure, in_view
-from chalkfit.figures.measured import draw_data, draw_residuals, marks_of
-from chalkfit.figures.named_parts import draw_parts, explain_parts, signed_parts
-from chalkfit.figures.page import FigurePage
-from chalkfit.figures.replicates import draw_fitted_values, explain_replicates, on_medians
+from chalkfit.figures.of_fit.arrangement import Arrangement
+from chalkfit.figures.of_fit.bands import Bands, centre_of
+from chalkfit.figures.of_fit.errors_in_x import ErrorsInX, draw_bars, errors_in_x, sentences_on
+from chalkfit.figures.of_fit.marks import Marks, departure, in_view
+from chalkfit.figures.of_fit.measured import draw_data, draw_residuals, marks_of
+from chalkfit.figures.of_fit.named_parts import draw_parts, explain_parts, signed_parts
+from chalkfit.figures.of_fit.page import FigurePage
+from chalkfit.figures.of_fit.replicates import draw_fitted_values, explain_replicates, on_medians
+from chalkfit.figures.of_fit.scene import CREDIBLE_ALPHA, PREDICTION_ALPHA, Painted, Scene, above_zero, covering
+from chalkfit.figures.of_fit.traces import Trace, TraceRole, has_own_curves, traces_in
 from chalkfit.figures.scales import Scale
-from chalkfit.figures.scene import CREDIBLE_ALPHA, PREDICTION_ALPHA, Painted, Scene, above_zero, covering
-from chalkfit.figures.traces import Trace, TraceRole, has_own_curves, traces_in
 from chalkfit.prediction.draws import DrawnFrom
 from chalkfit.rounding import percent
 

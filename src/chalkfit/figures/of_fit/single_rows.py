@@ -4,15 +4,15 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from chalkfit.errors import listing
-from chalkfit.figures.arrangement import View
-from chalkfit.figures.bands import bands_of, centre_of
 from chalkfit.figures.canvas import BLUE
-from chalkfit.figures.marks import Marks, in_view
-from chalkfit.figures.measured import draw_data, draw_residuals, marks_of
-from chalkfit.figures.page import FigurePage
+from chalkfit.figures.of_fit.arrangement import View
+from chalkfit.figures.of_fit.bands import bands_of, centre_of
+from chalkfit.figures.of_fit.marks import Marks, in_view
+from chalkfit.figures.of_fit.measured import draw_data, draw_residuals, marks_of
+from chalkfit.figures.of_fit.page import FigurePage
+from chalkfit.figures.of_fit.scene import PREDICTION_ALPHA, Painted, Scene, covering
 from chalkfit.figures.points import MOST_AS_VECTORS
 from chalkfit.figures.scales import Scale, require_log_axis
-from chalkfit.figures.scene import PREDICTION_ALPHA, Painted, Scene, covering
 from chalkfit.rounding import percent
 
 _MOST_PREDICTED_ROWS = 200  # Past these, bars would be too thin to see, and would only cost time.

@@ -6,10 +6,10 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import listing
-from chalkfit.figures.arrangement import Arrangement
-from chalkfit.figures.bands import centre_of
 from chalkfit.figures.divisions import combined, parts_by
-from chalkfit.figures.scene import Painted, Scene
+from chalkfit.figures.of_fit.arrangement import Arrangement
+from chalkfit.figures.of_fit.bands import centre_of
+from chalkfit.figures.of_fit.scene import Painted, Scene
 from chalkfit.prediction.typical import moving_the_centre
 
 

@@ -12,14 +12,14 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.batch.fits import FitsResult, Flag
 from chalkfit.binding.leaves import data
 from chalkfit.expressions import exp
-from chalkfit.figures.arrangement import Arrangement, View
-from chalkfit.figures.arranging import arrange
-from chalkfit.figures.bands import bands_along, centre_of, median_of
 from chalkfit.figures.divisions import spread_over
 from chalkfit.figures.ecdfs import known_ends, observed_ecdf, steps_of
-from chalkfit.figures.flags import scale_among
-from chalkfit.figures.lifetimes import are_censored_times
-from chalkfit.figures.marks import Marks
+from chalkfit.figures.of_fit.arrangement import Arrangement, View
+from chalkfit.figures.of_fit.arranging import arrange
+from chalkfit.figures.of_fit.bands import bands_along, centre_of, median_of
+from chalkfit.figures.of_fit.lifetimes import are_censored_times
+from chalkfit.figures.of_fit.marks import Marks
+from chalkfit.figures.of_groups.flags import scale_among
 from chalkfit.figures.scales import Scale
 from chalkfit.prediction.draws import DrawnFrom, ParameterDraws, draws_of
 
