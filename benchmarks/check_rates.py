@@ -7,12 +7,13 @@ import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import chalkfit
 from chalkfit.binding import bind
 from chalkfit.fitting import infer_and_check
-from chalkfit.settings import Settings
+from chalkfit.settings import Method, Settings
 from chalkfit.tables import read_table
 
 PREDICTIVE, SENSITIVITY = CHECKS = ("predictive", "prior_sensitivity")
@@ -149,11 +150,13 @@ CASES = [
 ]
 
 
-def warnings(case: Case, seed: int) -> list[bool | None]:
+def warnings(case: Case, seed: int, method: Method) -> list[bool | None]:
     """For each check, whether it warns; None if it did not run."""
     data = chalkfit.simulate(case.truth or case.model, seed=seed, **case.options)
     bound = bind(chalkfit.read_model(case.model), read_table(data))
-    _, checks = infer_and_check(bound, Settings())
+    _, checks = infer_and_check(bound, Settings(method))
+    if method == "map":  # The prior's weight takes draws.
+        return [checks[PREDICTIVE].status == "warn" if PREDICTIVE in checks else None, False]
     return [checks[name].status == "warn" if name in checks else None for name in CHECKS]
 
 
@@ -162,6 +165,7 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=200, help="data sets for each case")
     parser.add_argument("--only", default="", help="run only the cases whose name holds this text")
     parser.add_argument("--workers", type=int, default=None)
+    parser.add_argument("--method", default="auto", choices=["auto", "map"])
     arguments = parser.parse_args()
 
     print(f"| Model | Kind | {' | '.join(CHECKS)} | Not judged | Seconds |\n|---|---|---|---|---|---|")
@@ -169,7 +173,8 @@ def main() -> None:
         for case in (case for case in CASES if arguments.only in case.name):
             began = time.monotonic()
             seeds = range(arguments.sets)
-            found = [pair for pair in pool.map(warnings, [case] * len(seeds), seeds, chunksize=10) if None not in pair]
+            judged = pool.map(partial(warnings, case, method=arguments.method), seeds, chunksize=10)
+            found = [pair for pair in judged if None not in pair]
             rates = [f"{sum(map(bool, column)) / len(found):.1%}" for column in zip(*found, strict=True)]
             kind = f"wrong, for {case.aim}" if case.aim else "correct"
             cells = [case.name, kind, *rates, str(len(seeds) - len(found)), f"{time.monotonic() - began:.0f}"]

@@ -190,3 +190,11 @@ def test_a_normal_likelihood_needs_no_scipy(examples):
         "print(checks['predictive'].status, checks['prior_sensitivity'].status, 'scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "ok ok False\n"
+
+
+def test_a_fit_of_only_the_mode_is_not_trusted_beside_a_gross_outlier():
+    model = "data x, y\nb ~ Normal(0, 1000)\ny ~ Normal(b * x, 0.5)"
+    data = {"x": [1, 2, 3, 4, 5], "y": [1.2, 1.9, 3.3, 3.8, 5.1]}
+    assert chalkfit.fit(model, data, method="map").status == "ok"
+    data["y"][0] = 10_000
+    assert list(chalkfit.fit(model, data, method="map").objections) == ["predictive"]

@@ -36,6 +36,12 @@ def test_a_number_keeps_its_digits_and_its_unit(names, width, lines):
         assert "ocodazole" in text + shared
 
 
+def test_the_last_word_stays_if_only_it_tells_two_names_apart():
+    kinds = ["wild type from the old freezer stock", "double mutant purified on a nickel column"]
+    names = [f"{kind}, {degrees}" for kind in kinds for degrees in (25, 37)]
+    assert [text.split()[-1] for text in tell_apart([*names, "blank"], 14, 1).texts[:4]] == ["25", "37"] * 2
+
+
 def test_one_long_label_loses_whole_words_from_its_middle():
     assert (
         literal("uptake of the labelled sugar by starved cells (pmol/min)", 32, 1) == "uptake of the … cells (pmol/min)"

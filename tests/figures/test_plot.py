@@ -178,6 +178,18 @@ weight ~ Normal(b[day, sex], 0.2)"""
     assert "(n = 4). Each day counts once" in chalkfit.plot(fit, points="sem").caption
 
 
+@pytest.mark.parametrize(("shared", "count"), [("0", 0), ("d[mouse]", 4)])
+def test_only_replicates_that_share_a_parameter_are_joined_as_pairs(shared, count):
+    model = f"""data treatment, mouse, weight
+mu[treatment] ~ Normal(6, 2)
+m[treatment, mouse] ~ Normal(mu[treatment], 0.3)
+s ~ LogNormal(-1, 0.1)
+d[mouse] ~ Normal(0, s)
+weight ~ Normal(m[treatment, mouse] + {shared}, 0.2)"""
+    fit = chalkfit.fit(model, PUPS | {"mouse": LITTER % 4}, method="map")
+    assert len(lines(figures.fit(fit).axes[0], 0.5)) == count
+
+
 def test_replicates_with_a_limit_among_them_have_no_mean():
     data = {"x": [1, 1, 2, 2], "y": ["<1", "1.5", "2", "3"]}
     fit = chalkfit.fit("data x, y\na ~ Normal(0, 5)\ny ~ Normal(a * x, 1)", data, method="map")

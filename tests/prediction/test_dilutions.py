@@ -248,3 +248,23 @@ def test_frames_have_the_columns_of_the_csv_as_numbers(line, library):
     frame = curve.to_frame(library)
     assert frame["is extrapolated"].to_numpy().dtype == bool
     assert frame["expected mean"].to_list() == pytest.approx(on_line([2, 20]))
+
+
+@pytest.mark.parametrize("where", ['gene == "A"', 'kind == "standard" and gene == "A"', 'x > 0 and gene != "B"'])
+def test_the_fits_condition_holds_for_the_samples_on_its_plate(where):
+    plate = {
+        "x": [*X, None, None, None],
+        "y": [*Y, *on_line([3, 7]), None],
+        "kind": ["standard"] * len(X) + ["sample"] * 3,
+        "gene": ["A"] * len(X) + ["A", "B", "A"],
+        "tube": [""] * len(X) + ["first", "first", "second"],
+    }
+    answer = chalkfit.predict(line_fit(data=plate, where=where), unknowns=plate, sample="tube")
+    assert [unknown.estimate for unknown in answer.unknowns] == pytest.approx([3], abs=1e-6)
+    assert "--where: 1 reading" in " ".join(answer.notes) and 'any reading: "second"' in " ".join(answer.notes)
+
+
+def test_a_condition_after_a_saved_fit_chooses_among_the_unknowns(line):
+    table = {"y": on_line([3, 7]), "omit": ["yes", "no"]}
+    (unknown,) = chalkfit.predict(line, unknowns=table, where='omit == "no"').unknowns
+    assert unknown.estimate == pytest.approx(7, abs=1e-6)

@@ -90,7 +90,8 @@ def predict(
         dilution: The column of `unknowns` with each reading's dilution, such as 10 or 1:10. Answers
             are then for the undiluted samples, from the dilutions that are in range.
         response: Which response is meant, if the model has several.
-        where: A condition that the rows of `data` must meet to be fitted, such as "dose > 0".
+        where: A condition that the rows of `data` must meet to be fitted, such as "dose > 0"; or,
+            without `data`, those of `rows` or `unknowns` to be used.
         missing: Further text that marks a missing cell: one marker, or a list of them.
         sheet: The sheet of the workbook `data` or, without that, of `rows` or `unknowns`.
         range: Where the table is in that file, such as "B25:CU386".
@@ -122,12 +123,13 @@ def predict(
     listed = rows if unknowns is None else unknowns
     has_own_options = data is None and listed is not None
     plain = DataOptions(missing=missing)
-    result = _fitted(read_fit_or_model(fit), data, replace(plain, where=where) if has_own_options else options, seed)
+    result = _fitted(read_fit_or_model(fit), data, plain if has_own_options else options, seed)
     fitted = sampled_model(result, "The fit")
     table = None
     if listed is not None:
         shares_options = has_own_options or _is_among(unknowns, data)
-        table = _new_table(listed, replace(options, where=None) if shares_options else plain, fitted.model, headers)
+        own = options if has_own_options else replace(options, where=None)
+        table = _new_table(listed, own if shares_options else plain, fitted.model, headers)
     along = along_true_values(fitted, response, table)
     bound = along.bound
     new_names = [new] if isinstance(new, str) else new

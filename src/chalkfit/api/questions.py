@@ -90,7 +90,7 @@ class Question:
         columns = columns_of_readings(design, table)
         naming = [_named(columns, name, "--sample") for name in table.listed(sample)]
         diluted_by = None if dilution is None else _named(columns, dilution, "--dilution")
-        chosen = sample_rows(design, column, columns, naming, diluted_by)
+        chosen = sample_rows(design, column, columns, naming, diluted_by, self.fit.selection.where)
         if typed_names:
             chosen = replace(chosen, names=[(name,) for name in typed_names])
         samples = read_samples(design, column, columns, chosen, self.values)

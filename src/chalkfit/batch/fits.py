@@ -116,6 +116,11 @@ def _checks(document: Mapping[str, Any]) -> dict[str, Check]:
     return {name: Check.from_dict(check) for name, check in document["checks"].items()}
 
 
+def _unmeasured(document: Mapping[str, Any]) -> set[str]:
+    """The quantities of which the data say nothing."""
+    return {name for check in _checks(document).values() for name in check.not_measured}
+
+
 def _goodness_columns(of_groups: list[dict[str, Any]]) -> dict[str, list[Any]]:
     """From each group's R² and χ² by response. A header names its response only if there are several."""
     responses = dict.fromkeys(response for found in of_groups for response in found)
@@ -228,8 +233,10 @@ class FitsResult(Mapping[str, GroupFit]):
             problems = found.get("error", " ".join(flagged))
             columns["problems"].append(" ".join(problems.split()))
             columns["rows"].append(found["rows"] and found["rows"]["used"])
+            # The prior's mean in a dead well would pass into any average over the column.
+            unmeasured = _unmeasured(found)
             for (name, key), values in numbers.items():
-                values.append(found["estimates"].get(name, {}).get(key))
+                values.append(None if name in unmeasured else found["estimates"].get(name, {}).get(key))
         columns |= {f"{name} {key}": values for (name, key), values in numbers.items() if set(values) != {None}}
         return self._labelled(list(self), columns | _goodness_columns(goodness))
 
@@ -270,13 +277,15 @@ class FitsResult(Mapping[str, GroupFit]):
 
     def _long_columns(self) -> dict[str, list[Any]]:
         """One row for each group and quantity. A group without estimates has one row, for its status."""
-        columns: dict[str, list[Any]] = {key: [] for key in ("status", "quantity", "unit", *_SUMMARIES)}
+        columns: dict[str, list[Any]] = {key: [] for key in ("status", "quantity", "unit", *_SUMMARIES, "is_measured")}
         groups = []
         for group_name, group in self.items():
             found = group.to_dict()
+            unmeasured = _unmeasured(found)
             for name, estimate in (found["estimates"] or {None: {}}).items():
                 groups.append(group_name)
                 row = {"status": found["status"], "quantity": name, **estimate}
+                row["is_measured"] = name and name not in unmeasured
                 for key, values in columns.items():
                     values.append(row.get(key))
         return self._labelled(groups, columns)

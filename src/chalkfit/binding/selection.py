@@ -45,6 +45,13 @@ def rows_meeting(table: Table, where: str, model: Model) -> tuple[Bools, list[st
     return is_chosen, model.columns_in(condition)
 
 
+def rows_meeting_each(table: Table, where: str, model: Model) -> list[Bools]:
+    """For each of the conditions that are joined by "and"."""
+    condition, _, value_of, _ = _tested(table, where, model)
+    parts = [part for part in walk(condition, stop=lambda part: part.op != "and") if part.op != "and"]
+    return [rows_where(part, value_of, len(table)) for part in parts]
+
+
 class _Tested(NamedTuple):
     condition: Expr
     column: Callable[[str], Column]  # by a name in the condition

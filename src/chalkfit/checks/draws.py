@@ -20,3 +20,12 @@ def trusted_draws(inference: Inference[Posterior], most: int) -> Floats | None:
     values = computed.values.reshape(-1, computed.values.shape[-1])
     chosen = np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.intp)
     return values[chosen]
+
+
+def draws_around_the_mode(inference: Inference[Posterior], count: int) -> Floats | None:
+    """Under the method "map": draws × quantities from the Gaussian that is reported, if there is one."""
+    if inference.computed or inference.endless or not inference.at_mode or not inference.has_regular_mode:
+        return None
+    gaussian = inference.at_mode.mode.gaussian
+    scores = np.random.default_rng(0).standard_normal((count, gaussian.root.shape[1]))
+    return inference.posterior.readout.values(gaussian.centre + scores @ gaussian.root.T)

@@ -7,7 +7,7 @@ import functools
 import math
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -66,12 +66,13 @@ def tell_apart(names: Sequence[str], width: float, lines: int = 2, has_heading: 
         worded, shared = whole, ""
     if has_heading and _lines_for(worded, width) > lines and len(set(map(len, whole))) == 1:
         worded, shared = _without_shared_words(whole)
-    names_with = Counter(word for words in worded for word in set(map(_bare, words)))
+    holders: dict[str, set[int]] = defaultdict(set)
+    for n, words in enumerate(worded):
+        for word in words:
+            holders[_bare(word)].add(n)
 
     def shortened(words: list[str]) -> str:
-        # The first word says what kind of thing it is, such as the parameter of which this is a level.
-        by_worth = sorted(_from_both_ends(len(words)), key=lambda n: names_with[_bare(words[n])] if n else 0)
-        return _shortened(words, by_worth, width, lines)
+        return _shortened(words, _by_worth([holders[_bare(word)] for word in words]), width, lines)
 
     texts = [shortened(words) for words in worded]
     if len(set(texts)) < len(set(names)):
@@ -136,6 +137,25 @@ def _lines_for(worded: list[list[str]], width: float) -> int:
 def _from_both_ends(count: int) -> list[int]:
     """Positions: the first, the last, the second, and so on. Units and the names of levels tend to come last."""
     return sorted(range(count), key=lambda n: min(n, count - 0.5 - n))
+
+
+def _by_worth(holders: list[set[int]]) -> list[int]:
+    """The positions of a name's words, from the one that matters most. `holders` are the names that have each.
+
+    The first says what kind of thing it is. Each next one rules out the most names that are still alike.
+    """
+    if not holders:
+        return []
+    found, alike = [0], holders[0]
+    rest = sorted(_from_both_ends(len(holders))[1:], key=lambda n: len(holders[n]))
+    while rest and len(alike) > 1:
+        best = min(rest, key=lambda n: len(holders[n] & alike))
+        if alike <= holders[best]:
+            break
+        alike = alike & holders[best]
+        found.append(best)
+        rest.remove(best)
+    return found + rest
 
 
 def _shortened(words: list[str], by_worth: list[int], width: float, lines: int) -> str:

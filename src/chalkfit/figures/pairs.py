@@ -1,6 +1,5 @@
 """Two parameters at a time: contours, and the corner plot."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,10 +16,10 @@ from chalkfit.arrays import Floats, Ints
 from chalkfit.errors import OptionError, counted, listing
 from chalkfit.figures.canvas import BLUE, INK, ORANGE, ROUND_STEPS, SMALL, finish, new_plot, one_panel, tidy
 from chalkfit.figures.density import surface, surface_on_grid
-from chalkfit.figures.labels import letters_in, tell_apart, width_of
+from chalkfit.figures.labels import letters_in, width_of
 from chalkfit.figures.legends import add_legend
 from chalkfit.figures.marginals import GAUSSIAN, draw_marginal, scale_of
-from chalkfit.figures.quantities import Names, choose, has_gaussian, label_of, labels_of
+from chalkfit.figures.quantities import Names, choose, has_gaussian, label_axes, labels_of
 from chalkfit.figures.scales import Scale
 from chalkfit.inference.grids.grid import Grid, require_masses
 from chalkfit.prediction.draws import gaussian_of, range_of
@@ -103,8 +102,8 @@ def corner(result: Result, names: Names = None, *, gaussian: bool = True) -> Fig
             if column < row:
                 _keep_clear_of_neighbours(ax.yaxis, letters)
                 leftmost += [ax.yaxis] if is_leftmost else []
-    _label_sides(result, chosen, lowest, panel_width)
-    _label_sides(result, chosen[1:], leftmost, panel_height)
+    label_axes(result, chosen, lowest, letters_in(panel_width, SMALL + 1))
+    label_axes(result, chosen[1:], leftmost, letters_in(panel_height, SMALL + 1))
     masses = MASSES if count > 1 else ()
     entries = _legend(result, chosen, masses, gaussian)
     plot.legend(entries.values(), entries, loc="upper right", frameon=False, fontsize=SMALL)
@@ -155,22 +154,6 @@ def _clear_ticks(axis: Axis, ticks: Floats, letters: float) -> Floats:
     labels = axis.get_major_formatter().format_ticks(list(ticks))
     sizes = np.array([width_of(label) if isinstance(axis, XAxis) else _LETTERS_A_LINE for label in labels])
     return ticks[np.minimum(places, 1 - places) * letters >= np.maximum(sizes / 2 - _OVERHANG, 0)]
-
-
-def _label_sides(result: Result, names: Sequence[str], sides: Sequence[Axis], inches: float) -> None:
-    """A power of ten, or a number to add, moves from the panel's corner into its label."""
-    labels = []
-    for name, axis in zip(names, sides, strict=True):
-        formatter = axis.get_major_formatter()
-        formatter.set_locs(list(axis.get_majorticklocs()))
-        offset = formatter.get_offset()
-        is_factor = re.fullmatch(r"1e\D?\d+", offset)
-        labels.append((label_of(result, name), f"/ {offset}" if is_factor else offset))
-    letters = letters_in(inches, SMALL + 1)
-    texts = tell_apart([name for name, _ in labels], letters, has_heading=False).texts
-    for axis, text, (_, offset) in zip(sides, texts, labels, strict=True):
-        is_short = width_of(f"{text.splitlines()[-1]} {offset}") <= letters
-        axis.set_label_text((" " if is_short else "\n").join(filter(None, [text, offset])), fontsize=SMALL + 1)
 
 
 def _draw_pair(

@@ -19,7 +19,7 @@ from chalkfit.figures.density import profile
 from chalkfit.figures.labels import literal, tell_apart
 from chalkfit.figures.legends import add_legend
 from chalkfit.figures.marginals import as_density_axes, draw_density, posterior_profile, scale_of
-from chalkfit.figures.quantities import Names, choose, expand, foremost, labels_of
+from chalkfit.figures.quantities import Names, choose, expand, foremost, label_axes
 from chalkfit.figures.scales import Scale, scale_of_draws
 from chalkfit.language import Model
 from chalkfit.language.restrictions import parameter_ranges
@@ -116,7 +116,7 @@ def prior_posterior(result: Result, names: Names = None, *, ax: Axes | None = No
     drawn = {} if all(_exact(bound.model, base_name(name)) for name in chosen) else _prior_draws(result)
     axes = _axes(len(chosen), ax)
     grid = result.grid
-    for panel, name, label in zip(axes, chosen, labels_of(result, chosen, PANEL_LETTERS), strict=True):
+    for panel, name in zip(axes, chosen, strict=True):
         prior = _prior_of_angle(bound, name) or _prior(bound.model, base_name(name), drawn.get(name))
         scale = own = scale_of(result, name)
         if prior:
@@ -130,7 +130,7 @@ def prior_posterior(result: Result, names: Names = None, *, ax: Axes | None = No
         x, density = posterior_profile(result, grid, name, own)
         draw_density(panel, x, density / density.max(), range_of(result, name))
         as_density_axes(panel, 1)
-        panel.set_xlabel(label)
+    label_axes(result, chosen, [panel.xaxis for panel in axes], PANEL_LETTERS)
     posterior = "posterior" if result.draws else "posterior (Gaussian)"
     entries = {"prior": Line2D([], [], color=GREY, linestyle="--"), posterior: Line2D([], [], color=BLUE)}
     add_legend(axes[0], entries, ax is None)

@@ -1,15 +1,17 @@
 """Which of a result's quantities to draw, and what the result knows of each."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axis import Axis
 
 from chalkfit.binding.quantity import base_name
 from chalkfit.display.hidden import shown_names
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
-from chalkfit.figures.labels import tell_apart
+from chalkfit.figures.labels import tell_apart, width_of
 from chalkfit.figures.scales import ROUNDING
 from chalkfit.results import Result
 
@@ -26,6 +28,19 @@ def label_of(result: Result, name: str) -> str:
 
 def labels_of(result: Result, names: Sequence[str], width: float, lines: int = 2) -> list[str]:
     return tell_apart([label_of(result, name) for name in names], width, lines, has_heading=False).texts
+
+
+def label_axes(result: Result, names: Sequence[str], axes: Sequence[Axis], width: float) -> None:
+    """A power of ten, or a number to add, moves from the corner of each axis into its label. Its ticks must be set."""
+    for axis, text in zip(axes, labels_of(result, names, width), strict=True):
+        formatter = axis.get_major_formatter()
+        formatter.set_locs(list(axis.get_majorticklocs()))
+        offset = formatter.get_offset()
+        if re.fullmatch(r"1e\D?\d+", offset):  # A factor, not a number to add.
+            offset = f"/ {offset}"
+        is_short = width_of(f"{text.splitlines()[-1]} {offset}") <= width
+        axis.set_label_text((" " if is_short else "\n").join(filter(None, [text, offset])))
+        axis.offsetText.set_visible(False)
 
 
 def is_drawable(result: Result, name: str) -> bool:

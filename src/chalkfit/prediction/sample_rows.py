@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.observations import measured_rows
 from chalkfit.binding.roles import find_column, header_in
+from chalkfit.binding.selection import rows_meeting_each
 from chalkfit.errors import DataError, OptionError, counted, listing
 from chalkfit.prediction.design import Design
 from chalkfit.prediction.dilution.factors import read_dilutions
@@ -30,9 +31,9 @@ class SampleRows:
 
 
 def sample_rows(
-    design: Design, column: str, columns: Columns, naming: Sequence[Column], dilution: Column | None
+    design: Design, column: str, columns: Columns, naming: Sequence[Column], dilution: Column | None, where: str | None
 ) -> SampleRows:
-    """`column` is the unknown one. Without columns for `naming` them, each row is a sample."""
+    """`column` is the unknown one. Without columns for `naming` them, each row is a sample. `where` is the fit's."""
     table, own = columns.table, columns.model.columns_in(design.seen.likelihood.response)
     measured = measured_rows(columns, design.seen.likelihood)
     if not len(measured):
@@ -40,8 +41,9 @@ def sample_rows(
     doses = int(np.delete(design.regimen.is_dose, measured).sum()) if design.regimen else 0
     skipped = len(table) - len(measured) - doses
     notes = [f"{counted(skipped, 'row')} of {table.source} had no reading."] if skipped else []
+    notes += _on_samples_without_readings(measured, naming) if skipped else []
 
-    rows, on_standards = _without_standards(design, column, columns, measured)
+    rows, on_standards = _without_standards(design, column, columns, measured, where)
     notes += on_standards
     if len(rows) < len(measured) and naming:
         rows, on_wells = _without_unused_wells(table, columns[own[0]], rows, naming, dilution)
@@ -58,7 +60,16 @@ def sample_rows(
     return SampleRows(headers, rows, names, factors, [*notes, *on_dilutions])
 
 
-def _without_standards(design: Design, column: str, columns: Columns, rows: Ints) -> tuple[Ints, list[str]]:
+def _on_samples_without_readings(measured: Ints, naming: Sequence[Column]) -> list[str]:
+    names = list(zip(*(column.labels().tolist() for column in naming), strict=True))
+    read = {names[row] for row in measured} if naming else set()
+    lacking = [", ".join(name) for name in dict.fromkeys(names) if name not in read and all(name)]
+    return [f"Not listed, for lack of any reading: {listing(map(quoted, lacking))}."] if lacking else []
+
+
+def _without_standards(
+    design: Design, column: str, columns: Columns, rows: Ints, where: str | None
+) -> tuple[Ints, list[str]]:
     """Standards are the rows whose x is given. If all are, they are wanted: that is how recovery is checked."""
     table = columns.table
     if (header := header_in(columns.model, table, column)) is None:
@@ -71,11 +82,32 @@ def _without_standards(design: Design, column: str, columns: Columns, rows: Ints
             f"Every reading in {table.source} has its {column} filled in, and all are read off the curve as if they "
             "had not. To leave standards out, keep that cell empty for the samples."
         ]
-    standards = rows[is_standard]
+    standards, samples = rows[is_standard], rows[~is_standard]
     note = f"Left out as standards: {counted(len(standards), 'row')} of {table.source} with {column} filled in."
-    if unfitted := _count_unfitted(design, columns, standards):
+    kept, is_selected = _selected(columns, samples, where)
+    if unfitted := _count_unfitted(design, columns, standards[is_selected[standards]]):
         note += f" The curve was fitted without {unfitted:,} of them, so check that it is the one for these samples."
-    return rows[~is_standard], [note]
+    notes = [note]
+    if len(kept) < len(samples):
+        notes.append(f"Left out by the fit's --where: {counted(len(samples) - len(kept), 'reading')} of samples.")
+    return kept, notes
+
+
+def _selected(columns: Columns, samples: Ints, where: str | None) -> tuple[Ints, Bools]:
+    """The samples that the fit's condition keeps, as one on the target does; and the rows that meet all of it.
+
+    A part of the condition that no sample meets only picks out the standards, and is passed over.
+    """
+    try:
+        parts = [] if where is None else rows_meeting_each(columns.table, where, columns.model)
+    except (OptionError, DataError):  # This table lacks a column, and so is not of the kind that was fitted.
+        parts = []
+    is_selected = np.ones(len(columns), bool)
+    for is_met in parts:
+        is_selected &= is_met
+        if is_met[samples].any():
+            samples = samples[is_met[samples]]
+    return samples, is_selected
 
 
 def _count_unfitted(design: Design, columns: Columns, standards: Ints) -> int:

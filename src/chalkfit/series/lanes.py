@@ -69,7 +69,8 @@ class Lanes:
         array = np.reshape(array, (1,) * (len(self.shape) - np.ndim(array)) + np.shape(array))
         if array.shape[-1] == 1:
             return np.broadcast_to(array, (len(rows), *array.shape))
-        return np.ascontiguousarray(np.moveaxis(array.take(rows, axis=-1), -2, 0))
+        # `take` would first copy the whole of an array that is not contiguous, at every step.
+        return np.ascontiguousarray(np.moveaxis(array[..., rows], -2, 0))
 
     def by_row(self, by_step: list[Floats]) -> Floats:
         """The way back."""

@@ -8,7 +8,13 @@ from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.figures.divisions import RowDivision
 from chalkfit.figures.of_fit.arrangement import Arrangement
 from chalkfit.figures.of_fit.arranging import FEWEST_FOR_A_CURVE, MOST_SETTINGS
-from chalkfit.prediction.typical import cluster_indices, columns_behind, in_a_typical, moving_the_centre
+from chalkfit.prediction.typical import (
+    cluster_indices,
+    columns_behind,
+    in_a_typical,
+    moving_the_centre,
+    parameters_behind,
+)
 
 _FEWEST_GROUPS_A_CONDITION = 2  # on average. With fewer, the groups are themselves the conditions.
 
@@ -48,6 +54,16 @@ def clusters_of(plan: Arrangement) -> list[str]:
     return list(
         dict.fromkeys(name for index in cluster_indices(plan.bound.model, plan.seen.likelihood) for name in index)
     )
+
+
+def shared_across(plan: Arrangement, conditions: Sequence[str]) -> tuple[str, ...]:
+    """The columns of a replicate that keeps some parameter in all the conditions, as a day keeps its baseline.
+
+    Empty if there is none: with m[group, mouse] alone, mouse 1 of one group is not that of the next.
+    """
+    clusters = set(clusters_of(plan))
+    indices = (parameter.index for parameter in parameters_behind(plan.bound.model, plan.seen.likelihood))
+    return next((index for index in indices if clusters & set(index) and set(index).isdisjoint(conditions)), ())
 
 
 def independent_unit(plan: Arrangement, pooled: Sequence[str], shown: RowDivision) -> list[str]:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chalkfit.binding import BoundModel
+from chalkfit.binding.hidden import main_responses
 from chalkfit.errors import OptionError, listing
 from chalkfit.figures.canvas import Plot, finish
 from chalkfit.figures.divisions import combined
@@ -102,7 +103,7 @@ def draw_fit(result: Result, choices: Choices, ax: GivenAxes = None, table: Tabl
     _require_bands(scene, painted)
     _label(scene, page, painted, is_own=ax is None)
     _reverse_axes(choices, page)
-    notes = [*split.notes, *painted.notes, *_on_panels_left_out(scene, page)]
+    notes = [*split.notes, *painted.notes, *_on_panels_left_out(scene, page), *_on_other_responses(bound, choices)]
     figure = finish(page.panels[0].ax, _caption(scene, page, painted, notes), result, ax is None, choices.font)
     if ax is None and isinstance(figure, Plot):
         figure.notes = tuple(notes)
@@ -170,6 +171,11 @@ def _on_panels_left_out(scene: Scene, page: FigurePage) -> list[str]:
         title = f"all {count:,} groups, of which {shown} are above"
         page.below.set_title(title, fontsize=page.text_size - 1, loc="right", pad=0)
     return [f"Panels show {shown} of the {count:,} groups{'; the residuals are those of all' if page.below else ''}."]
+
+
+def _on_other_responses(bound: BoundModel, choices: Choices) -> list[str]:
+    others = [] if choices.response else main_responses(bound.model)[1:]
+    return [f"Not shown: {listing(others)}, which --response chooses."] if others else []
 
 
 def _caption(scene: Scene, page: FigurePage, painted: Painted, notes: list[str]) -> str:

@@ -14,7 +14,7 @@ from chalkfit.figures.divisions import combined, parts_by
 from chalkfit.figures.labels import POINTS_AN_INCH, can_hold, inches_of, letters_in, tell_apart
 from chalkfit.figures.of_fit.arrangement import Arrangement, is_binary
 from chalkfit.figures.of_fit.bands import Bands, bands_of, centre_of
-from chalkfit.figures.of_fit.contrast import clusters_of
+from chalkfit.figures.of_fit.contrast import shared_across
 from chalkfit.figures.of_fit.marks import Marks, in_view
 from chalkfit.figures.of_fit.measured import draw_data, draw_residuals, marks_of
 from chalkfit.figures.of_fit.page import FigurePage
@@ -94,7 +94,7 @@ def draw_levels(scene: Scene, page: FigurePage) -> Painted:
     if scene.has_fit and any(crowded):
         explain_replicates(scene, painted, scene.line_entry(linewidth=0.9) if shows_each else None, any(typical))
     if has_pairs:
-        painted.sentences.append("Grey lines join those that were measured at several levels.")
+        painted.sentences.append("Grey lines join the values of one replicate.")
     _explain_boxes(scene, boxes, painted)
     return painted
 
@@ -196,10 +196,12 @@ def _draw_each(scene: Scene, ax: Axes, groups: list[_Stretch], centre: Floats) -
     for colour in dict.fromkeys(colours):
         edges = _edges(list(compress(groups, colours == colour)))
         ax.plot(edges, heights[colours == colour].repeat(3), color=colour, lw=0.9, solid_capstyle="butt", zorder=2.35)
+    if not (shared := shared_across(scene.plan, split.across.columns)):
+        return False
     others = [name for name in scene.plan.grouping if name not in split.across.columns]
-    same = scene.plan.divided(list(dict.fromkeys([*clusters_of(scene.plan), *others]))).of_row
+    same = scene.plan.divided(list(dict.fromkeys([*shared, *others]))).of_row
     series = parts_by(np.arange(len(groups)), combined(same, split.colours.of_row)[firsts])
-    paired = [own for own in series if split.pooled.columns and len(np.unique(middles[own].round())) == len(own) > 1]
+    paired = [own for own in series if len(np.unique(middles[own].round())) == len(own) > 1]
     for own in paired:
         ax.plot(middles[own], heights[own], color=GREY, linewidth=0.5, alpha=0.6, zorder=1.5)
     return bool(paired)

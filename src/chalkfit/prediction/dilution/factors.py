@@ -72,7 +72,7 @@ def _plain_numbers(column: Column) -> list[float]:
 
 def _cell_at(column: Column, row: int, number: float) -> _Cell:
     if column.missing[row]:
-        raise DataError(f"{column.place(row)} is empty. Give the sample's dilution, or 1 if it was not diluted.")
+        raise DataError(f"{column.place(row)} is empty. Give its dilution, or 1 for a control or an undiluted sample.")
     text = column.text_at(row)
     cell = _parsed(text.lower()) if math.isnan(number) else _Cell(number)
     if 1 / _GREATEST_FACTOR <= cell.value <= _GREATEST_FACTOR:

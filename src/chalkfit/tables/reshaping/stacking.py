@@ -68,8 +68,10 @@ def stack(table: Table, piles: Sequence[Pile], kept: Collection[int] = ()) -> Ta
     if len(layers) > 1 and not any(_tells_apart(column, rows) for column in others[:_COLUMNS_ASKED]):
         others.append(_row_names(table, columns[piles[0].picks[0].position]))
     repeated = at_rows(others, np.tile(rows, len(layers)))
+    empty = [one.label for layer, one in enumerate(piles[0].picks) if not is_filled[layer].any()]
     account = _account(piles, len(layers) * len(rows), depth - len(layers), len(table) - len(rows))
-    return table.with_columns([*repeated, *made]).with_account(account, *_passed_over(table, piles))
+    named = [f"Empty: {listing(map(quoted, dict.fromkeys(empty)))}."] if empty else []
+    return table.with_columns([*repeated, *made]).with_account(account, *named, *_passed_over(table, piles))
 
 
 def _tells_apart(column: Column, rows: Ints) -> bool:
