@@ -128,7 +128,8 @@ def assert_says(check, status, words):
 @pytest.mark.parametrize("method", ["mcmc", "grid", "map"])
 def test_a_sound_problem_passes_every_check_that_runs(source, method):
     expected = [name for name, versions in CHECKS.items() if source == "model" or versions.general]
-    expected = [name for name in expected if name not in ("row_prior", "solver")]  # for hidden values and equations
+    # These are for hidden values, equations and hierarchies.
+    expected = [name for name in expected if name not in ("row_prior", "solver", "population")]
     if method == "map":
         expected = [name for name in expected if name not in NEED_DRAWS]
     found = [(name, check.status) for name, check in checks_of(SOUND, source, method).items()]

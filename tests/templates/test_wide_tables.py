@@ -95,10 +95,31 @@ def test_a_map_of_some_wells_names_the_group(saved):
     assert "slope_well[well] ~ Normal(slope[group]" in written.text and "nothing for 48 rows" in " ".join(written.notes)
 
 
-def test_a_whole_plate_with_no_map_is_for_fitting_well_by_well(saved):
-    wells = [f"{row}{column}" for row in "ABC" for column in range(1, 13)]
-    written = chalkfit.new("line", saved(text(",".join(["Time", *wells]), CLOCK)))
-    assert "[well]" not in written.text and "fit it with --by well" in " ".join(written.notes)
+WELLS = [f"{row}{column}" for row in "ABC" for column in range(1, 13)]
+
+
+def growth(blanks, noise):
+    """In the first wells nothing grows."""
+    times = np.arange(48) / 2
+    curves = np.outer(1 / (1 + np.exp(5 - times / 2)), np.arange(len(WELLS)) >= blanks)
+    rows = np.column_stack([times, np.random.default_rng(0).normal(0.1 + curves, noise)]).round(3)
+    return "\n".join(",".join(map(str, row)) for row in [["Time (h)", *WELLS], *rows]) + "\n"
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.1])
+@pytest.mark.parametrize("blanks", [0, 3])
+def test_a_plate_with_no_map_is_a_hierarchy_unless_it_has_blanks(saved, blanks, noise):
+    written = chalkfit.new("logistic", saved(growth(blanks, noise)))
+    assert ("rate_well[well]" in written.text) == (not blanks)
+    assert ("the curve of one well: fit it with --by well" in " ".join(written.notes)) == bool(blanks)
+
+
+@pytest.mark.parametrize(("blanks", "named"), [(3, '"strain" is "none"'), (4, '"well" is "A1", "A2", "A3" or "A4"')])
+def test_the_flat_curves_of_a_hierarchy_are_named(saved, blanks, named):
+    strains = ["none"] * 3 + ["WT"] * 17 + ["KO"] * 16
+    plate_map = saved("\n".join(map(",".join, [("well", "strain"), *zip(WELLS, strains, strict=True)])), "map.csv")
+    written = chalkfit.new("logistic", saved(growth(blanks, 0.01)), join=plate_map)
+    assert f"flat where {named}." in " ".join(written.notes)
 
 
 def test_the_headers_take_the_name_that_the_map_has_for_them(saved):

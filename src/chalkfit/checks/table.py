@@ -13,6 +13,7 @@ from chalkfit.checks.gaussian import check_gaussian
 from chalkfit.checks.identifiability import check_identifiability, check_model_identifiability
 from chalkfit.checks.independence import check_independence
 from chalkfit.checks.modes import check_model_modes, check_modes
+from chalkfit.checks.population import check_population
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
 from chalkfit.checks.row_prior import check_row_prior
@@ -48,6 +49,7 @@ CHECKS = {
     "boundary": _Versions(check_model_boundary, general=check_boundary, is_of_shared=True),
     "predictive": _Versions(check_predictive),
     "independence": _Versions(check_independence),
+    "population": _Versions(check_population),
     "prior_sensitivity": _Versions(check_prior_sensitivity),
     "row_prior": _Versions(check_row_prior),
     "gaussian": _Versions(check_gaussian, general=check_gaussian, is_of_shared=True),

@@ -6,6 +6,7 @@ where a cost grows past about a second, or where a method stopped working in tri
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -31,7 +32,8 @@ MOST_FOR_LEARNT_PROPOSALS = 16
 # A start that is not the prior is far too wide in some coordinates, and each of those takes stages to narrow.
 MOST_FOR_A_START_FROM_AFAR = 16
 # A dense metric costs the square of the parameters in every step of NUTS, and is estimated from a few thousand draws.
-MOST_FOR_A_DENSE_METRIC = 150
+# Up to the second number, it is also used where its entries are at most so many for each row of a gradient.
+MOST_FOR_A_DENSE_METRIC, MOST_FOR_A_DENSE_METRIC_BESIDE_ROWS, _ENTRIES_PER_ROW = 150, 600, 25
 # Hamiltonian Monte Carlo corrects its metric at a cost of the cube of the parameters. With more, it keeps the peak's.
 MOST_FOR_A_REFITTED_METRIC = 1500
 # With more shared parameters, hidden values get no quadrature: independent proposals would seldom be accepted.
@@ -118,6 +120,17 @@ def share_of_gradient_budget(posterior: Posterior, calls: int, gradients: int) -
     """What Hamiltonian Monte Carlo has spent with so many gradients, made in so many calls."""
     each = _EVALUATIONS_A_GRADIENT_COSTS * (_rows_of_an_evaluation(posterior) + posterior.structure.solving_cost)
     return (calls * _TERMS_A_CALL_COSTS + gradients * each) / max(_TERMS_WITH_SOLVING, _FEWEST_GRADIENTS * each)
+
+
+def suits_a_dense_metric(size: int, rows: float) -> bool:
+    """`rows` is what a gradient goes through, and infinite if that is not known."""
+    is_cheap_beside_rows = size <= MOST_FOR_A_DENSE_METRIC_BESIDE_ROWS and size**2 <= _ENTRIES_PER_ROW * rows < math.inf
+    return size > 1 and (size <= MOST_FOR_A_DENSE_METRIC or is_cheap_beside_rows)
+
+
+def suits_a_pilot(size: int, rows: float) -> bool:
+    """Whether an attempt of NUTS is so slow that it pays to fit its metric and the length of its paths first."""
+    return size > MOST_FOR_A_POPULATION and _MANY_ROWS <= rows < math.inf
 
 
 def _rows_of_an_evaluation(posterior: Posterior) -> int:

@@ -13,6 +13,9 @@ from chalkfit.exploration.separation import separates
 Columns = Sequence[ColumnClues]
 
 _NEARLY_ALL = 0.9  # of a grid of levels and x, which allows for lost points and for more controls
+# A curve is flat if it changes by less than this share of what the curves at the upper quartile do.
+_FLAT = 0.15
+_FEWEST_POINTS_FOR_FLATNESS = 10  # With fewer, the steps between neighbours show the curve more than the noise.
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,21 @@ class Measured:
             return np.bincount(own)
         _, first = np.unique(own * len(own) + self._ranks, return_index=True)
         return np.bincount(own[first])
+
+    def are_flat(self, columns: Columns) -> Bools:
+        """For each row, whether its combination hardly changes with x while others do, as a blank among cultures."""
+        own = self.cells(columns)
+        sizes = np.bincount(own)
+        if self.x is None or np.median(sizes) < _FEWEST_POINTS_FOR_FLATNESS:
+            return np.zeros(len(own), bool)
+        variances = np.bincount(own, (self.y - (np.bincount(own, self.y) / sizes)[own]) ** 2) / sizes
+        order = np.lexsort((self.x, own))
+        steps = np.where(np.diff(own[order]) == 0, np.diff(self.y[order]), 0)
+        of_noise = np.bincount(own[order][1:], steps**2 / 2) / sizes
+        of_signal = variances - of_noise
+        typical = np.quantile(of_signal, 0.75)
+        is_flat = (of_signal < _FLAT**2 * typical) & (sizes >= _FEWEST_POINTS_FOR_FLATNESS)
+        return (is_flat & (typical > np.median(of_noise)))[own]
 
     def has_vehicle(self, conditions: Columns) -> bool:
         """Whether some condition has only x = 0."""

@@ -22,7 +22,7 @@ from chalkfit.templates.structure import names_of
 _MOST_NAMED = 6  # in one list
 _FEW_CLUSTERS = 5  # With fewer, the data say little about their spread.
 _MANY_CURVES = 12  # More are quicker to fit, and easier to read, one at a time.
-_MANY_ROWS = 5_000  # for a hierarchy of curves
+_MANY_ROWS = 30_000  # A hierarchy of curves then takes over a minute.
 
 
 def explain(template: Template, roles: Roles, tiers: Mapping[Cluster, Sequence[Tier]]) -> list[str]:
@@ -66,8 +66,8 @@ def _on_stacked(template: Template, roles: Roles, wide: Wide, headers: ColumnClu
         )
     elif roles.is_for_each_well and headers not in roles.labels:
         yield (
-            f"Nothing says what the wells hold, so this is the curve of one well: fit it with --by {wide.by}. "
-            "To compare conditions, write the model with --join and the plate's map."
+            "Some wells are flat, and nothing says what they hold. So this is the curve of one well: "
+            f"fit it with --by {wide.by}. To compare conditions, write the model with --join and the plate's map."
         )
     elif wide.across is Across.WELLS and not is_mapped and headers not in roles.conditions:
         yield (
@@ -174,8 +174,27 @@ def _on_cluster(template: Template, roles: Roles, cluster: Cluster, tiers: Seque
             yield f"One {name} serves several conditions, so they are paired."
     if count < _FEW_CLUSTERS:
         yield "With so few, the priors on their spread matter."
-    if template.has_x and tiers[0].has_curves and count > _MANY_CURVES and len(measured.y) > _MANY_ROWS:
-        yield "So large a hierarchy can take an hour or more. Try it on a part of the rows first, with --where."
+    if template.has_x and tiers[0].has_curves and count > _MANY_CURVES:
+        yield from _on_flat_curves(roles, cluster)
+        if len(measured.y) > _MANY_ROWS:
+            yield "So large a hierarchy can take several minutes. Try it on a part of the rows first, with --where."
+
+
+def _on_flat_curves(roles: Roles, cluster: Cluster) -> Iterator[str]:
+    """By their condition, if they make up whole conditions."""
+    measured = roles.measured
+    is_flat = measured.are_flat(cluster.key)
+    if not is_flat.any():
+        return
+    for column in (*roles.conditions, cluster.column):
+        labels = column.column.labels()[measured.rows]
+        flat = list(dict.fromkeys(labels[is_flat]))
+        if not np.isin(labels[~is_flat], flat).any():
+            break
+    yield (
+        f"The curves are flat where {quoted(column.header)} is {listing(map(quoted, flat), _MOST_NAMED, 'or')}. "
+        "Such curves make a hierarchy slow, and often make it fail. Leave them out with --where."
+    )
 
 
 def _on_no_tier(roles: Roles, cluster: Cluster, noun: str) -> Iterator[str]:

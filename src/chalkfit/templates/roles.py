@@ -33,8 +33,6 @@ from chalkfit.templates.nesting import Cluster, arrange, in_doubt
 from chalkfit.templates.shaping import Shaped, shape
 from chalkfit.templates.wishes import Wishes
 
-_MOST_UNMAPPED_WELLS = 24  # Fewer may well be replicates of one culture.
-
 
 @dataclass(frozen=True)
 class Roles:
@@ -68,11 +66,11 @@ class Roles:
 
     @property
     def is_for_each_well(self) -> bool:
-        """Whether there are many curves of wells and no map. They may hold anything, so no curve is typical."""
+        """Whether some wells are flat, and no map says which are blanks. Then no curve is typical."""
         wide, wells = self.shaped.wide, self.headers_column
         if not (wide and wells and self.x) or self.shaped.joined or self.is_side_by_side:
             return False
-        return wide.across is Across.WELLS and wells.distinct > _MOST_UNMAPPED_WELLS
+        return wide.across is Across.WELLS and bool(self.measured.are_flat([wells]).any())
 
     @property
     def used(self) -> list[ColumnClues]:

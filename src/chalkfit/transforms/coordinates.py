@@ -44,7 +44,7 @@ from chalkfit.expressions import (
 )
 from chalkfit.transforms.bounds import Bounds
 from chalkfit.transforms.hints import MOST_SDS, USABLE_INFORMATION, by_level
-from chalkfit.transforms.joint import Joint, JointHint
+from chalkfit.transforms.joint import Joint, JointHint, joined_by_index
 from chalkfit.transforms.regrouping import regroup
 
 # These only shape the coordinates, so they affect a sampler's speed and never the posterior. Neither is derived.
@@ -74,13 +74,40 @@ class Coordinates:
     bound: BoundModel
     # For parameters in a hierarchy: what the data say of each level alone, as its information and its estimate.
     hints: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
-    # The same for correlated parameters, by the names of those that go together.
+    # The same for parameters that go together, by their names.
     joint_hints: Mapping[tuple[str, ...], JointHint] = field(default_factory=dict)
+    # Whether all that have the same levels go together, and not only those whose priors are correlated.
+    joins_siblings: bool = False
+    # Whether nothing is shifted or scaled, so that each coordinate is a parameter without its bounds.
+    is_centred: bool = False
+
+    def centred(self) -> Coordinates:
+        return Coordinates(self.bound, is_centred=True)
+
+    @cached_property
+    def _correlated_joints(self) -> list[Joint]:
+        return [joint for each in self.bound.model.correlations if (joint := Joint.of(self.bound, each))]
+
+    @cached_property
+    def _sibling_joints(self) -> list[Joint]:
+        joints = list(self._correlated_joints)
+        correlated = {name for joint in joints for name in joint.names}
+        for name, parameter in self.bound.parameters.items():
+            if name not in correlated and (spread := _spread(parameter)):
+                joints.append(Joint.alone(parameter, spread))
+        return joined_by_index([joint for joint in joints if joint.is_lowest(self.bound)])
+
+    @property
+    def siblings(self) -> list[tuple[str, ...]]:
+        """The parameters at the bottom of a hierarchy, in sets that have the same levels."""
+        return [joint.names for joint in self._sibling_joints]
 
     @cached_property
     def _joints(self) -> dict[tuple[str, ...], Joint]:
-        joints = {each.names: Joint.of(self.bound, each) for each in self.bound.model.correlations}
-        return {names: joint for names, joint in joints.items() if joint}
+        joints = self._correlated_joints
+        if self.joins_siblings:
+            joints = [joint for joint in joints if not joint.is_lowest(self.bound)] + self._sibling_joints
+        return {joint.names: joint for joint in joints if len(joint.members) > 1}
 
     @cached_property
     def transforms(self) -> dict[str, Transform]:
@@ -99,8 +126,8 @@ class Coordinates:
 
     def _transform(self, parameter: BoundParameter) -> Transform:
         spread = _spread(parameter)
-        if spread is None:
-            return Transform(parameter, None)
+        if spread is None or self.is_centred:
+            return Transform(parameter, spread)
         centre, width = spread
         if parameter.name not in self.hints:
             return Transform(parameter, spread, centre, width)
@@ -127,17 +154,53 @@ class Coordinates:
         return ONE if is_parent else self._shared_scale or ONE
 
     @cached_property
+    def order(self) -> list[str]:
+        """The parameters, each after those in which its transform is written."""
+        found: list[str] = []
+        met: set[str] = set()
+
+        def add(name: str) -> None:
+            if name in met:
+                return
+            met.add(name)
+            transform = self.transforms[name]
+            exprs = [transform.offset, transform.multiplier, transform.parameter.lower, transform.parameter.upper]
+            for leaf in leaves(SlotLeaf, *exprs):
+                add(leaf.name)
+            found.append(name)
+
+        for name in self.transforms:
+            add(name)
+        return found
+
+    @cached_property
     def _forward(self) -> dict[str, tuple[Expr, Expr]]:
         """Each parameter's value and log Jacobian, in free coordinates."""
         found: dict[str, tuple[Expr, Expr]] = {}
-        scale = self._shared_scale.name if self._shared_scale else None
-        # The shared scale comes first, since the others may be written in it.
-        for name, transform in sorted(self.transforms.items(), key=lambda item: item[0] != scale):
+        for name in self.order:
+            transform = self.transforms[name]
             own = transform.parameter.slot
             value, slope = transform.bounds.bounded(transform.offset + transform.multiplier * own)
             value, slope = self._in_free([value, slope + log(transform.multiplier)], found)
             found[name] = value, slope
         return found
+
+    @cached_property
+    def unbounded_values(self) -> dict[str, Expr]:
+        """Each parameter without its bounds, in free coordinates."""
+        found = {}
+        for name, transform in self.transforms.items():
+            offset, multiplier = self.in_free([transform.offset, transform.multiplier])
+            found[name] = offset + multiplier * transform.parameter.slot
+        return found
+
+    @cached_property
+    def _to_centred(self) -> Program:
+        return Program(list(self.unbounded_values.values()))
+
+    def to_centred(self, points: Floats) -> Floats:
+        """The same points in the coordinates `centred`."""
+        return np.concatenate(self._to_centred.run(at_points(points)), axis=1)
 
     def _in_free(self, exprs: Sequence[Expr], forward: Mapping[str, tuple[Expr, Expr]]) -> list[Expr]:
         replacements: dict[Expr, Expr] = {}
@@ -193,7 +256,7 @@ class Coordinates:
                 row[member.positions] += 1
             noise = Program([self._noise(*names)]).run(at_points(parameters))[0].item()
             joint_hints[names] = joint.hint(self.parameters(moved), gradient, curvature, noise)
-        return Coordinates(self.bound, hints, joint_hints)
+        return Coordinates(self.bound, hints, joint_hints, self.joins_siblings)
 
     def _hint(
         self,

@@ -1,10 +1,11 @@
-"""Coordinates for correlated parameters, which follow what the data say of a level's values together.
+"""Coordinates for several parameters with the same levels, which follow what the data say of a level's values together.
 
 They are those of `coordinates.py`, with matrices in place of numbers. Each member is shifted and scaled by its
 approximate posterior given the members before it, with those after it integrated out. So an intercept and a slope that
 the data tie to each other are no harder than two that they measure apart.
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from chalkfit.binding.bound import BoundModel, BoundParameter
 from chalkfit.binding.leaves import at_points
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.expressions import ZERO, Expr, Program, add_up, call
+from chalkfit.language import parameters_in
 from chalkfit.language.model import Correlation
 from chalkfit.transforms.bounds import Bounds
 from chalkfit.transforms.hints import MOST_SDS, USABLE_INFORMATION, by_level
@@ -35,6 +37,7 @@ class Joint:
     members: list[BoundParameter]
     means: list[Expr]
     factor: list[list[Expr]]  # lower triangular
+    spreads: list[tuple[Expr, Expr]]  # the centre and the width of each member's prior, given the members before it
 
     @classmethod
     def of(cls, bound: BoundModel, correlation: Correlation) -> "Joint | None":
@@ -42,7 +45,7 @@ class Joint:
         members = [bound.parameters[name] for name in correlation.names]
         if bound.origins.any() or any((own.lower, own.upper) != own.prior.support() for own in members):
             return None
-        means, factor = [], []
+        means, factor, spreads = [], [], []
         for member, row in zip(members, correlation.factor, strict=True):
             declared = member.declared
             assert declared.marginal
@@ -51,7 +54,30 @@ class Joint:
             mean, *entries = bound.binder.bind_levels(exprs, declared.index, declared.span)
             means.append(mean)
             factor.append(entries)
-        return cls(members, means, factor)
+            centre, width = expressions_in(member.prior)
+            spreads.append((centre, width))
+        return cls(members, means, factor, spreads)
+
+    @classmethod
+    def alone(cls, member: BoundParameter, spread: tuple[Expr, Expr]) -> "Joint":
+        centre, width = spread
+        return cls([member], [centre], [[width]], [spread])
+
+    def beside(self, other: "Joint") -> "Joint":
+        """With the members of another, whose priors are independent of these."""
+        factor = [[*row, *[ZERO] * len(other.members)] for row in self.factor]
+        factor += [[*[ZERO] * len(self.members), *row] for row in other.factor]
+        return Joint(self.members + other.members, self.means + other.means, factor, self.spreads + other.spreads)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(member.name for member in self.members)
+
+    def is_lowest(self, bound: BoundModel) -> bool:
+        """Whether no other parameter's prior or bounds depend on its members."""
+        others = [other for other in bound.model.parameters.values() if other.name not in self.names]
+        used = {name for other in others for name in (*other.parents, *parameters_in(other.lower, other.upper))}
+        return used.isdisjoint(self.names)
 
     @property
     def _unbounded(self) -> list[Expr]:
@@ -71,7 +97,7 @@ class Joint:
         found = {}
         sources: list[Expr] = []
         for k, (member, value) in enumerate(zip(self.members, self._unbounded, strict=True)):
-            centre, width = expressions_in(member.prior)
+            centre, width = self.spreads[k]
             expected = (pull[k] - _dot(precision[k][:k], sources)) / precision[k][k]
             found[member.name] = centre + width * expected, width / call("sqrt", precision[k][k])
             sources.append((value - centre) / width)
@@ -80,7 +106,7 @@ class Joint:
     def _posterior_of_sources(self, hint: JointHint, noise: Expr) -> tuple[list[list[Expr]], list[Expr]]:
         """The lower triangle of its precision, and the whole of that times its mean."""
         each = range(len(self.members))
-        names = [member.name for member in self.members]
+        names = self.names
         information = [
             [by_level(f"{names[min(i, j)]}_{names[max(i, j)]}_information", hint.information[:, i, j]) for j in each]
             for i in each
@@ -130,6 +156,14 @@ class Joint:
         information = (information + information.mT) / 2
         usable = np.isfinite(information).all(axis=(1, 2)) & np.isfinite(estimates).all(axis=1)
         return JointHint(np.where(usable[:, None, None], information, 0), np.where(usable[:, None], estimates, 0))
+
+
+def joined_by_index(joints: Sequence[Joint]) -> list[Joint]:
+    """Those with the same levels become one."""
+    by_index: dict[tuple[str, ...], list[Joint]] = {}
+    for joint in joints:
+        by_index.setdefault(joint.members[0].declared.index, []).append(joint)
+    return [functools.reduce(Joint.beside, siblings) for siblings in by_index.values()]
 
 
 def _dot(first: Sequence[Expr], second: Sequence[Expr]) -> Expr:

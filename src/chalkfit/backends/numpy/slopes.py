@@ -1,15 +1,15 @@
 """The gradient of the log density, and the Fisher information as its curvature, at many points at once."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.backends.numpy.density import blocks_of, widest
-from chalkfit.backends.numpy.series import SeriesSlopes
+from chalkfit.backends.numpy.density import blocks_of, in_pieces, widest
 from chalkfit.binding.leaves import (
     SlotLeaf,
     Switches,
@@ -17,7 +17,8 @@ from chalkfit.binding.leaves import (
     fold,
     uncertain,
 )
-from chalkfit.distributions.distribution import Member, Mixture, within_support
+from chalkfit.binding.terms import Term
+from chalkfit.distributions.distribution import Member, Mixture, untruncated, within_support
 from chalkfit.expressions import (
     ONE,
     ZERO,
@@ -39,6 +40,7 @@ from chalkfit.parallel import map_blocks
 Factor = tuple[Expr, Expr, Expr]
 # A summand of the gradient or of the flattened curvature: the places to which it is added, and its formula.
 Entry = tuple[Ints, Expr]
+Scatter = Callable[[list[Entry], list[Floats], int, int], Floats]
 
 
 def information_factors(distribution: Member | Mixture, x: Expr, share: Expr = ONE) -> Iterator[Factor]:
@@ -110,10 +112,30 @@ class Part:
         return found
 
 
+def likelihood_parts(terms: Sequence[Term]) -> Iterator[Part]:
+    for term in in_pieces(terms):
+        # A censored row says nothing once it is certain to lie past its limit.
+        share = -call("expm1", term.formula) if term.side else ONE
+        factors = information_factors(untruncated(term.distribution), term.variable, share)
+        yield Part(len(term), term.formula, list(factors))
+
+
+class OwnSlopes(Protocol):
+    """A summand of the log density that has its own way to them."""
+
+    def gradient(self, points: Floats) -> Floats: ...
+
+    def gradient_and_curvature(self, points: Floats, wanted: Bools | None) -> tuple[Floats, Floats]: ...
+
+
 class Slopes:
-    def __init__(self, parts: Sequence[Part], dimension: int, series: Sequence[SeriesSlopes] = ()) -> None:
+    def __init__(
+        self, parts: Sequence[Part], dimension: int, others: Sequence[OwnSlopes] = (), skips_undefined: bool = False
+    ) -> None:
+        """With `skips_undefined`, `gradient_and_curvature` adds rows up as `scatter_defined` does."""
+        self._add_up = scatter_defined if skips_undefined else scatter
         self._parts = parts
-        self._series = series
+        self._others = others
         self._dimension = dimension
         # Slopes keep more arrays alive than the density does, so their blocks are half as large.
         self._width = 2 * widest(*(part.log_density for part in parts))
@@ -150,7 +172,7 @@ class Slopes:
             return scatter(self._gradients, values, len(block), self._dimension)
 
         gradient = np.concatenate(list(map_blocks(on_block, blocks_of(points, self._width))))
-        return sum((series.gradient(points) for series in self._series), gradient)
+        return sum((other.gradient(points) for other in self._others), gradient)
 
     @np.errstate(all="ignore")
     def gradient_and_curvature(
@@ -162,14 +184,14 @@ class Slopes:
 
         def on_block(block: Floats) -> tuple[Floats, Floats]:
             values = self._full_program.run(at_points(block, switches))
-            half = scatter(self._curvatures, values[split:], len(block), n * n).reshape(-1, n, n)
+            half = self._add_up(self._curvatures, values[split:], len(block), n * n).reshape(-1, n, n)
             with np.errstate(all="ignore"):
-                return scatter(self._gradients, values[:split], len(block), n), half + half.transpose(0, 2, 1)
+                return self._add_up(self._gradients, values[:split], len(block), n), half + half.transpose(0, 2, 1)
 
         gradients, curvatures = zip(*map_blocks(on_block, blocks_of(points, self._width)), strict=True)
         gradient, curvature = np.concatenate(gradients), np.concatenate(curvatures)
-        for series in self._series:
-            its_gradient, its_curvature = series.gradient_and_curvature(points, wanted)
+        for other in self._others:
+            its_gradient, its_curvature = other.gradient_and_curvature(points, wanted)
             gradient, curvature = gradient + its_gradient, curvature + its_curvature
         return gradient, curvature
 
@@ -185,3 +207,11 @@ def scatter(entries: list[Entry], values: list[Floats], count: int, size: int) -
             else:
                 found[:, places, None] += value
     return found
+
+
+def scatter_defined(entries: list[Entry], values: list[Floats], count: int, size: int) -> Floats:
+    """Without the rows that are NaN. Where a steep curve such as exp(-exp(x)) is flat, its slope is 0 × infinity."""
+    found = scatter(entries, values, count, size)
+    if not np.isnan(found).any():
+        return found
+    return scatter(entries, [np.where(np.isnan(value), 0, value) for value in values], count, size)

@@ -78,6 +78,7 @@ class _Program:
     def __init__(self, coordinates: Coordinates, for_reading: bool, typical: Floats | None) -> None:
         self._bound = coordinates.bound
         self._transforms = coordinates.transforms
+        self._order = coordinates.order
         self._for_reading = for_reading
         self._names = Names()
         # Identifiers, by the names in the model.
@@ -100,10 +101,8 @@ class _Program:
         return Library(self._bound, typical, self._names.new, self._add_data, self._size)
 
     def build(self, likelihood: LikelihoodParts) -> WrittenProgram:
-        declared: list[str] = []
         transformed, model, generated = self._writer(), self._writer(), self._writer()
-        for name, transform in self._transforms.items():
-            declared.append(self._declare(name, transform, transformed))
+        declared = {name: self._declare(name, self._transforms[name], transformed) for name in self._order}
         for term in self._bound.priors:
             self._add_term(model, term)
         for name in self._raw:
@@ -128,7 +127,7 @@ class _Program:
         blocks = {
             "functions": [line for function in functions for line in function.strip().splitlines()],
             "data": self._declarations,
-            "parameters": declared,
+            "parameters": [declared[name] for name in self._transforms],
             "transformed parameters": transformed.lines,
             "model": model.lines,
             "generated quantities": generated.lines,

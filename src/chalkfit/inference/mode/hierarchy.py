@@ -6,23 +6,20 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.leaves import SlotLeaf
 from chalkfit.expressions import leaves
 from chalkfit.inference.mode.climbing import climb
-from chalkfit.inference.mode.gaussian import from_fisher
 from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode, mode_near
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.search import find_peaks
-from chalkfit.inference.policy import MOST_FOR_A_HIERARCHY_SEARCH
+from chalkfit.inference.mode.tuning import FEWEST_TUNINGS, climb_tuned, same_point
+from chalkfit.inference.policy import MOST_FOR_A_HIERARCHY_SEARCH, MOST_FOR_A_POPULATION
+from chalkfit.parallel import without_blas_threads
 from chalkfit.posterior import ModelPosterior
 from chalkfit.transforms.coordinates import Coordinates
 
-# The pooled fit and the tuning only prepare the search, so their climbs are few, short and rough.
+# The pooled fit only prepares the search, so its climbs are few, short and rough.
 _POOLED_SCREENED = 30
 _POOLED_CLIMBED = 6
 _POOLED_ITERATIONS = 25
 _POOLED_TOLERANCE = 0.1
-# The first tuning is at the pooled fit, and the second where the levels have moved apart.
-_TUNINGS = 2
-_TUNED_ITERATIONS = 20
-_TUNED_TOLERANCE = 0.03
 
 # In standard deviations: a point further than this from a peak is outside its bulk.
 _OUTSIDE_THE_BULK = 3
@@ -36,16 +33,19 @@ _CLEAR_RISE = 1
 _SLACKENING = 0.1
 
 
+@without_blas_threads()
 def tune(posterior: ModelPosterior, start: Floats | None = None) -> tuple[ModelPosterior, Search]:
     """The same posterior in coordinates that are fitted to it, and its peaks there. `start` replaces the pooled fit."""
     is_small = posterior.dimension <= MOST_FOR_A_HIERARCHY_SEARCH
     point = _pooled_fit(posterior, climbers=_POOLED_CLIMBED if is_small else 1) if start is None else start
-    for _ in range(_TUNINGS):
-        posterior, point = _tuned_at(posterior, point)
-        point = climb(posterior, point[None], iterations=_TUNED_ITERATIONS, tolerance=_TUNED_TOLERANCE).points[0]
-    if is_small:
-        return posterior, find_peaks(posterior, point[None], rounds=1)
-    return posterior, Search.of_one_climb(from_fisher(posterior, point))
+    if start is None and posterior.dimension > MOST_FOR_A_POPULATION:
+        from chalkfit.inference.mode.large_hierarchy import search_by_level
+
+        posterior, search = search_by_level(posterior, point)
+    else:
+        top = climb_tuned(posterior, point, most_tunings=FEWEST_TUNINGS)
+        posterior, search = top.posterior, Search.of_one_climb(top.gaussian)
+    return posterior, find_peaks(posterior, search.others, rounds=1) if is_small else search
 
 
 def _pooled_fit(posterior: ModelPosterior, climbers: int) -> Floats:
@@ -81,25 +81,12 @@ def _sets_spread(posterior: ModelPosterior) -> Bools:
     return found
 
 
-def _tuned_at(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, Floats]:
-    """The posterior in coordinates that suit this point, and the point in them; or both unchanged, if that fails."""
-    gradient, curvature = posterior.slope(point[None])
-    tuned = posterior.in_coordinates(posterior.coordinates.tuned(point, gradient[0], curvature[0]))
-    moved = _same_point(point, posterior, tuned)
-    return (tuned, moved) if np.isfinite(moved).all() else (posterior, point)
-
-
-def _same_point(point: Floats, source: ModelPosterior, target: ModelPosterior) -> Floats:
-    """A point in the coordinates of `source`, in those of `target`."""
-    return target.coordinates.free(source.coordinates.parameters(point[None]))[0]
-
-
 def hierarchy_mode(posterior: ModelPosterior, search: Search) -> ModeOutcome:
     """As a spread shrinks to zero with every level at the centre, the joint density mostly grows without limit."""
     peak = search.best
     # In coordinates that are not tuned, a level is at the centre of its prior where its coordinate is 0.
     plain = posterior.in_coordinates(Coordinates(posterior.coordinates.bound))
-    point = _same_point(peak.centre, posterior, plain)
+    point = same_point(peak.centre, posterior, plain)
     for transform in plain.coordinates.transforms.values():
         if not transform.spread:
             continue

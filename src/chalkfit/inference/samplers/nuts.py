@@ -18,6 +18,7 @@ from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.inference.samplers.agreement import agrees_with_stan, extremes_of
 from chalkfit.inference.samplers.chains import evidence_of_chains, starts_at_peak
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, measure_mixing
+from chalkfit.inference.samplers.nuts_pilot import sufficient_depth, widened
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
 from chalkfit.inference.summaries import CHAINS, SPARE_VALUES
 from chalkfit.settings import FEWEST_DRAWS
@@ -35,6 +36,10 @@ _ATTEMPTS = (_Care(0.8, 60, 8), _Care(0.92, 140, 10), _Care(0.99, 140, 10), _Car
 _FIRST_DRAWS = FEWEST_DRAWS // CHAINS
 # With the metric right, a step of about this size suits a few parameters. Warm-up tunes it.
 _FIRST_STEP_SIZE = 0.5
+# A pilot's draws from each chain give a coordinate's scatter to about a tenth.
+_PILOT_DRAWS, _MOST_PILOTS = 50, 2
+# If a draw is then worth less than this, the pilot has missed a long tail, and paths go as far as they will.
+_LEAST_EFFICIENCY_OF_SHORT_PATHS = 0.15
 
 # The budget in gradients: a fixed number, and as many more as go through so many rows. A call costs some rows itself.
 _GRADIENTS, _ROWS_OF_GRADIENTS, _ROWS_A_CALL_COSTS = 1e6, 6e8, 300
@@ -60,6 +65,9 @@ class NutsSampler(Sampler):
     _most_attempts = 2
     _chains: Chains
     _draws: Draws
+    # How often a path may double in this attempt, and how often it need. A path counts as cut short only at the first.
+    _deepest: int
+    _depth: int
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -80,7 +88,17 @@ class NutsSampler(Sampler):
             starts = starts_at_peak(self.task, CHAINS)
             self._require_agreement(starts)
         self._attempts += 1
-        self._chains = self._run(starts, _FIRST_DRAWS, self._care.warmup, _FIRST_STEP_SIZE)
+        self._deepest = self._care.depth
+        is_large = policy.suits_a_pilot(self.task.posterior.dimension, self._nuts.rows)
+        if is_large:
+            # A run cannot be stopped, and at full depth it could take ten times the budget.
+            steps = (self._budget - self._gradients) / CHAINS / (self._care.warmup + _FIRST_DRAWS)
+            self._deepest = min(self._deepest, int(math.log2(steps)))
+        self._depth = self._deepest
+        if is_large and self._attempts == 1:
+            self._chains = self._run_on(self._pilot(starts), _FIRST_DRAWS)
+        else:
+            self._chains = self._run(starts, _FIRST_DRAWS, self._care.warmup, _FIRST_STEP_SIZE)
         self._require_agreement(extremes_of(self._chains.points))
 
         is_last = self._attempts == self._most_attempts
@@ -106,6 +124,8 @@ class NutsSampler(Sampler):
         return min(room, max(affordable, _SHORTEST_BATCH), steps_needed(length, effective, _MOST_GROWTH))
 
     def extend(self, steps: int) -> Draws:
+        if _efficiency(self._draws) < _LEAST_EFFICIENCY_OF_SHORT_PATHS:
+            self._depth = self._deepest
         self._lengthen(steps)
         return self._judged()
 
@@ -118,7 +138,7 @@ class NutsSampler(Sampler):
 
     def is_troubled(self, draws: Draws) -> bool:
         statistics = draws.statistics
-        is_slow = not np.nanmin(draws.mixing.effective, initial=np.inf) > _LEAST_EFFICIENCY * statistics["lp"].size
+        is_slow = not _efficiency(draws) > _LEAST_EFFICIENCY
         is_capped = statistics["reached_max_treedepth"].mean() > _MOST_CAPPED
         return bool(statistics["diverging"].any() or is_capped or is_slow)
 
@@ -137,29 +157,42 @@ class NutsSampler(Sampler):
         spare = min(cheap, _MOST_SPARE_DRAWS, SPARE_VALUES / len(self.task.posterior.readout.quantities))
         return _ROUND_NUMBER * round(spare / _ROUND_NUMBER)
 
+    def _pilot(self, starts: Floats) -> Chains:
+        """Short runs, which widen the metric where it is too narrow, and then set the depth."""
+        for is_last in np.arange(_MOST_PILOTS) == _MOST_PILOTS - 1:
+            chains = self._run(starts, _PILOT_DRAWS, self._care.warmup, _FIRST_STEP_SIZE)
+            points = chains.points.reshape(-1, self.task.posterior.dimension)
+            if is_last or not (wider := widened(self._shape, points)):
+                break
+            self._shape, starts = wider, chains.points[:, -1]
+        self._depth = min(self._depth, sufficient_depth(self._shape, points, _step_size_of(chains)))
+        return chains
+
+    def _run_on(self, earlier: Chains, steps: int) -> Chains:
+        """From the chains' ends, with the step size that they have found."""
+        return self._run(earlier.points[:, -1], steps, warmup=0, step_size=_step_size_of(earlier))
+
     def _lengthen(self, steps: int) -> None:
-        """Goes on from the chains' ends, with the step size that they have found."""
         if steps <= 0:
             return
         earlier = self._chains
-        step_size = float(np.median(earlier.statistics["step_size"][:, -1]))
-        later = self._run(earlier.points[:, -1], steps, warmup=0, step_size=step_size)
+        later = self._run_on(earlier, steps)
         statistics = {name: np.hstack([values, later.statistics[name]]) for name, values in earlier.statistics.items()}
         self._chains = Chains(np.hstack([earlier.points, later.points]), statistics)
 
     def _run(self, starts: Floats, steps: int, warmup: int, step_size: float) -> Chains:
         chains = self._nuts.run(
             starts,
-            _metric(self._shape),
+            _metric(self._shape, self._nuts.rows),
             seed=int(self.task.rng.integers(2**31)),
             warmup=warmup,
             draws=steps,
             step_size=step_size,
             acceptance=self._care.acceptance,
-            depth=self._care.depth,
+            depth=self._depth,
         )
         self._gradients += chains.statistics["n_steps"].sum()
-        is_capped = chains.statistics["tree_depth"] >= self._care.depth
+        is_capped = chains.statistics["tree_depth"] >= self._deepest
         return Chains(chains.points, {**chains.statistics, "reached_max_treedepth": is_capped.astype(float)})
 
     def _judged(self) -> Draws:
@@ -185,10 +218,19 @@ class CarefulNutsSampler(NutsSampler):
         return self._affordable_batch(draws)
 
 
-def _metric(shape: Gaussian) -> Floats:
+def _efficiency(draws: Draws) -> float:
+    """What a draw is worth for the slowest quantity."""
+    return float(np.nanmin(draws.mixing.effective, initial=np.inf) / draws.statistics["lp"].size)
+
+
+def _step_size_of(chains: Chains) -> float:
+    return float(np.median(chains.statistics["step_size"][:, -1]))
+
+
+def _metric(shape: Gaussian, rows: float) -> Floats:
     """The covariance, with enough added to its diagonal that rounding leaves it positive definite; or its diagonal."""
     size = len(shape.centre)
-    if not 1 < size <= policy.MOST_FOR_A_DENSE_METRIC:
+    if not policy.suits_a_dense_metric(size, rows):
         return shape.sd**2
     covariance = shape.covariance
     return (covariance + covariance.T) / 2 + np.diag(_ROUNDING * math.sqrt(size) * shape.sd**2)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from chalkfit.arrays import Axes, Bools, Floats
-from chalkfit.backends.numpy.density import CompiledDensity, in_pieces
+from chalkfit.backends.numpy.density import CompiledDensity
 from chalkfit.backends.numpy.series import SeriesSlopes
-from chalkfit.backends.numpy.slopes import Part, Slopes, information_factors
+from chalkfit.backends.numpy.slopes import Part, Slopes, likelihood_parts
 from chalkfit.binding.bound import BoundModel
 from chalkfit.binding.leaves import Switches, switch
 from chalkfit.binding.prior import draw_prior, log_chance_of_order
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
-from chalkfit.distributions.distribution import both, untruncated
+from chalkfit.distributions.distribution import both
 from chalkfit.expressions import ONE, ZERO, Expr, add_up, call, derivative, ifelse
 from chalkfit.posterior.base import Posterior
 from chalkfit.posterior.density import Slope
@@ -26,6 +26,7 @@ from chalkfit.posterior.of_model.guide import ModelGuide
 from chalkfit.posterior.of_model.level_means import level_means
 from chalkfit.posterior.of_model.linear import LinearPart, linear_parameters
 from chalkfit.posterior.of_model.readout import ModelReadout
+from chalkfit.posterior.of_model.staged import StagedLikelihood
 from chalkfit.posterior.of_model.structure import structure_of
 from chalkfit.posterior.of_model.target import FromPrior
 from chalkfit.posterior.structure import COST_OF_A_ROW_IN_SERIES
@@ -120,13 +121,15 @@ class ModelPosterior(Posterior):
         return next((fault for fault in faults if fault and fault.is_outside_domain), None)
 
     def log_density(self, points: Floats, jacobian: bool = True) -> Floats:
+        if self._staged:
+            return self._prior.at(points, _switches(jacobian)) + self._staged.at(points)
         return self._density.at(points, _switches(jacobian))
 
     def log_prior(self, points: Floats) -> Floats:
         return self._prior.at(points, _switches())
 
     def log_likelihood(self, points: Floats) -> Floats:
-        return self._likelihood.at(points)
+        return (self._staged or self._likelihood).at(points)
 
     def log_density_on(self, axes: Axes) -> Floats:
         return self._density.on(axes, _switches())
@@ -188,6 +191,12 @@ class ModelPosterior(Posterior):
     def _free_likelihoods(self) -> list[Term]:
         return [term.rewritten(self.coordinates.in_free) for term in self._likelihoods]
 
+    @cached_property
+    def _staged(self) -> StagedLikelihood | None:
+        is_worth_it = self.coordinates.joins_siblings and self.coordinates.joint_hints
+        is_possible = self._likelihoods and not self.structure.has_series
+        return StagedLikelihood(self.coordinates, self._likelihoods) if is_worth_it and is_possible else None
+
     def _log_jacobian(self, name: str) -> Expr:
         return ifelse(_WITH_JACOBIAN, self.coordinates.log_jacobian(name), 0)
 
@@ -213,11 +222,9 @@ class ModelPosterior(Posterior):
     def _slopes(self) -> Slopes:
         parts = [Part(1, self.coordinates.in_free([self._computed.jeffreys])[0])]
         parts += map(self._prior_part, self._free_priors)
-        for term in in_pieces([term for term in self._free_likelihoods if not term.series]):
-            # A censored row says nothing once it is certain to lie past its limit.
-            share = -call("expm1", term.formula) if term.side else ONE
-            factors = information_factors(untruncated(term.distribution), term.variable, share)
-            parts.append(Part(len(term), term.formula, list(factors)))
+        if self._staged:
+            return Slopes(parts, self.dimension, [self._staged])
+        parts += likelihood_parts([term for term in self._free_likelihoods if not term.series])
         series = [SeriesSlopes(term, self.dimension) for term in self._free_likelihoods if term.series]
         return Slopes(parts, self.dimension, series)
 
@@ -227,7 +234,8 @@ class ModelPosterior(Posterior):
         if transform.spread:
             exprs = [*transform.spread, transform.offset, transform.multiplier]
             centre, width, offset, multiplier = self.coordinates.in_free(exprs)
-            standardised = own if offset is centre else (offset + multiplier * own - centre) / width
+            is_non_centred = offset is centre and multiplier is width
+            standardised = own if is_non_centred else (offset + multiplier * own - centre) / width
             return Part(len(term), formula, [(ONE, standardised, standardised)])
         weight = call("abs", derivative(derivative(formula, own), own))
         if transform.parameter.declared.is_at_top:
