@@ -77,9 +77,12 @@ def test_a_draw_takes_few_gradients(decays):
     assert decays[1].sampler_statistics["n_steps"].mean() < 10
 
 
-def test_a_spread_does_not_collapse_where_parameters_trade_off():
+@pytest.mark.parametrize("has_fixed_prior", [False, True])
+def test_a_spread_does_not_collapse_where_parameters_trade_off(has_fixed_prior):
     """Either the intercepts or the slopes could explain most of how these lines differ."""
     text = DECAY.replace("A[well] * exp(-k[well] * x), 0.003", "A[well] + k[well] * x, 1")
+    if has_fixed_prior:
+        text = text.replace("A_mean ~ Normal(0, 10)\nA_sd ~ HalfNormal(1)", "").replace("A_mean, A_sd", "0, 1")
     design = np.column_stack([np.ones(POINTS), LATE])
     columns = plate(LATE, np.random.default_rng(0).normal(0, [1, 0.5], (100, 2)) @ design.T, 1)
     found = at_peak(*tune(posterior_of(text, **columns)))
@@ -88,15 +91,17 @@ def test_a_spread_does_not_collapse_where_parameters_trade_off():
 
     def misfit(point):
         means, spreads = point[:2], np.exp(point[2:])
-        covariance = np.diag(spreads**2) + np.linalg.inv(design.T @ design)
         prior = stats.norm.logpdf(means, 0, 10) + stats.halfnorm.logpdf(spreads) + point[2:]
+        if has_fixed_prior:
+            means, spreads = [0, means[1]], np.array([1, spreads[1]])
+        covariance = np.diag(spreads**2) + np.linalg.inv(design.T @ design)
         return -stats.multivariate_normal.logpdf(estimates, means, covariance).sum() - prior.sum()
 
     marginal_peak = np.exp(optimize.minimize(misfit, np.zeros(4)).x[2:])
-    assert np.r_[found["A_sd"], found["k_sd"]] == pytest.approx(marginal_peak, rel=0.1)
+    assert np.r_[found.get("A_sd", 1), found["k_sd"]] == pytest.approx(marginal_peak, rel=0.1)
 
 
-# Correlated and independent siblings, one of them truncated, and with parents that are declared after a sibling.
+# Siblings that are correlated, that have a fixed prior, and whose parents are declared after another sibling.
 NESTED = """
 data well, strain, x, y
 s ~ LogNormal(0, 0.3)
@@ -106,7 +111,8 @@ correlated a, b
 centre ~ Normal(1, 1)
 c_strain[strain] ~ Normal(centre, s)
 c[well] ~ LogNormal(c_strain[strain], 0.3)
-y ~ Normal(a[well] + c[well] * exp(-b[well] * x), s)
+d[well] ~ Uniform(-1, 2)
+y ~ Normal(a[well] + c[well] * exp(-b[well] * x) + d[well] * x, s)
 """
 
 
@@ -118,7 +124,7 @@ def test_the_staged_likelihood_is_the_plain_one_and_stans(monkeypatch, is_sparse
     points = np.random.default_rng(0).normal(0, 0.3, (3, posterior.dimension))
     gradients, curvatures = posterior.slope(points)
     joined = replace(posterior.coordinates, joins_siblings=True).tuned(points[0], gradients[0], curvatures[0])
-    assert list(joined.joint_hints) == [("a", "b", "c")]
+    assert list(map(set, joined.joint_hints)) == [{"a", "b", "c", "d"}]
 
     in_stages, plain = ModelPosterior(joined), ModelPosterior(joined)
     plain._staged = None

@@ -52,6 +52,8 @@ from chalkfit.transforms.regrouping import regroup
 _SPARSE_ROWS = 3
 # As a share of a level's precision. It keeps its information positive.
 _INFORMATION_FLOOR = 1e-9
+# The mean and standard deviation of its logit.
+_SPREAD_OF_A_UNIFORM = ZERO, constant(np.pi / np.sqrt(3))
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Transform:
     """Its expressions are in the parameters as written."""
 
     parameter: BoundParameter
-    # The prior's centre and width once the bounds are removed, if they depend on other parameters.
+    # The prior's centre and width once the bounds are removed, if it is a level of a hierarchy.
     spread: tuple[Expr, Expr] | None
     offset: Expr = ZERO
     multiplier: Expr = ONE
@@ -82,7 +84,22 @@ class Coordinates:
     is_centred: bool = False
 
     def centred(self) -> Coordinates:
-        return Coordinates(self.bound, is_centred=True)
+        return Coordinates(self.bound, joins_siblings=self.joins_siblings, is_centred=True)
+
+    @cached_property
+    def _spreads(self) -> dict[str, tuple[Expr, Expr]]:
+        """See `Transform.spread`. A parameter without one is left out."""
+        parameters = self.bound.parameters
+        levels = {name: own for name, own in parameters.items() if own.declared.parents or own.declared.marginal}
+        found = {name: _spread(own) for name, own in levels.items()}
+        if self.joins_siblings:
+            # A sibling with a fixed prior trades off against the others all the same.
+            indices = {own.declared.index for own in levels.values() if own.declared.index}
+            for name, own in parameters.items():
+                if name not in levels and own.declared.index in indices and not own.prior.traits.has_power_tail:
+                    is_boxed = Bounds(own.lower, own.upper).sides == 2
+                    found[name] = _spread(own) or (_SPREAD_OF_A_UNIFORM if is_boxed else None)
+        return {name: spread for name, spread in found.items() if spread}
 
     @cached_property
     def _correlated_joints(self) -> list[Joint]:
@@ -93,7 +110,7 @@ class Coordinates:
         joints = list(self._correlated_joints)
         correlated = {name for joint in joints for name in joint.names}
         for name, parameter in self.bound.parameters.items():
-            if name not in correlated and (spread := _spread(parameter)):
+            if name not in correlated and (spread := self._spreads.get(name)):
                 joints.append(Joint.alone(parameter, spread))
         return joined_by_index([joint for joint in joints if joint.is_lowest(self.bound)])
 
@@ -125,7 +142,7 @@ class Coordinates:
         )
 
     def _transform(self, parameter: BoundParameter) -> Transform:
-        spread = _spread(parameter)
+        spread = self._spreads.get(parameter.name)
         if spread is None or self.is_centred:
             return Transform(parameter, spread)
         centre, width = spread
@@ -291,8 +308,7 @@ def _spread(parameter: BoundParameter) -> tuple[Expr, Expr] | None:
         # The bounds take the shift away, and leave the family as it was.
         base = Member(base.family.unshifted, base.args[:-1])
         lower, upper = base.support()
-    is_level = parameter.declared.parents or parameter.declared.marginal
-    if not (is_level and isinstance(base, Member) and base.family.spread):
+    if not (isinstance(base, Member) and base.family.spread):
         return None
     centre, width = map(constant, base.family.spread(*base.args))
     if parameter.origin is not ZERO:

@@ -20,16 +20,17 @@ _STARTS_FOR_A_RANGE = 50
 
 
 def search_by_level(posterior: ModelPosterior, pooled: Floats) -> tuple[ModelPosterior, Search]:
-    """As `tune`. `posterior` is not tuned yet, so the point `pooled` stays the same when its siblings are joined."""
+    """As `tune`, from the pooled fit."""
     coordinates, structure = replace(posterior.coordinates, joins_siblings=True), posterior.structure
-    top = climb_tuned(posterior.in_coordinates(coordinates), pooled)
+    joined = posterior.in_coordinates(coordinates)
+    top = climb_tuned(joined, same_point(pooled, posterior, joined))
     # A regression's levels have one peak each. Solutions and random curves cost too much for hundreds of climbs.
     is_searched = not (structure.is_regression or structure.solving_cost or structure.has_series)
     levels = Levels.of(coordinates) if is_searched else None
     if not levels:
         return top.posterior, Search.of_one_climb(top.gaussian)
 
-    search = _LevelSearch(posterior.in_coordinates(replace(coordinates, is_centred=True)), levels)
+    search = _LevelSearch(posterior.in_coordinates(coordinates.centred()), levels)
     top, rivals = search.heaviest_from(top)
     return top.posterior, _weighed(top, rivals)
 

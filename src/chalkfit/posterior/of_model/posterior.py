@@ -236,7 +236,9 @@ class ModelPosterior(Posterior):
             centre, width, offset, multiplier = self.coordinates.in_free(exprs)
             is_non_centred = offset is centre and multiplier is width
             standardised = own if is_non_centred else (offset + multiplier * own - centre) / width
-            return Part(len(term), formula, [(ONE, standardised, standardised)])
+            declared = transform.parameter.declared
+            weight = ifelse(_WITH_TOP_PRIORS, ONE, 0) if declared.is_at_top and not declared.marginal else ONE
+            return Part(len(term), formula, [(weight, standardised, standardised)])
         weight = call("abs", derivative(derivative(formula, own), own))
         if transform.parameter.declared.is_at_top:
             weight = ifelse(_WITH_TOP_PRIORS, weight, 0)
