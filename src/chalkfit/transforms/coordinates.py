@@ -27,16 +27,12 @@ from chalkfit.binding.leaves import (
     take,
 )
 from chalkfit.binding.scatter import shared_scale
-from chalkfit.distributions.distribution import Member, untruncated
 from chalkfit.expressions import (
-    INFINITY,
-    MINUS_INFINITY,
     ONE,
     ZERO,
     Expr,
     Program,
     call,
-    constant,
     exp,
     leaves,
     log,
@@ -45,15 +41,13 @@ from chalkfit.expressions import (
 from chalkfit.transforms.bounds import Bounds
 from chalkfit.transforms.hints import MOST_SDS, USABLE_INFORMATION, by_level
 from chalkfit.transforms.joint import Joint, JointHint, joined_by_index
-from chalkfit.transforms.regrouping import regroup
+from chalkfit.transforms.spreads import spreads_of
 
 # These only shape the coordinates, so they affect a sampler's speed and never the posterior. Neither is derived.
 # With fewer rows a level than this, the scatter and the spread of a hierarchy trade off.
 _SPARSE_ROWS = 3
 # As a share of a level's precision. It keeps its information positive.
 _INFORMATION_FLOOR = 1e-9
-# The mean and standard deviation of its logit.
-_SPREAD_OF_A_UNIFORM = ZERO, constant(np.pi / np.sqrt(3))
 
 
 @dataclass(frozen=True)
@@ -88,18 +82,7 @@ class Coordinates:
 
     @cached_property
     def _spreads(self) -> dict[str, tuple[Expr, Expr]]:
-        """See `Transform.spread`. A parameter without one is left out."""
-        parameters = self.bound.parameters
-        levels = {name: own for name, own in parameters.items() if own.declared.parents or own.declared.marginal}
-        found = {name: _spread(own) for name, own in levels.items()}
-        if self.joins_siblings:
-            # A sibling with a fixed prior trades off against the others all the same.
-            indices = {own.declared.index for own in levels.values() if own.declared.index}
-            for name, own in parameters.items():
-                if name not in levels and own.declared.index in indices and not own.prior.traits.has_power_tail:
-                    is_boxed = Bounds(own.lower, own.upper).sides == 2
-                    found[name] = _spread(own) or (_SPREAD_OF_A_UNIFORM if is_boxed else None)
-        return {name: spread for name, spread in found.items() if spread}
+        return spreads_of(self.bound, self.joins_siblings)
 
     @cached_property
     def _correlated_joints(self) -> list[Joint]:
@@ -298,34 +281,3 @@ class Coordinates:
             estimate = mean + np.clip(shrinkage, -reach, reach)
         usable = np.isfinite(information + estimate) & (information > USABLE_INFORMATION * precision)
         return np.where(usable, information * noise**2, 0), np.where(usable, estimate, 0)
-
-
-def _spread(parameter: BoundParameter) -> tuple[Expr, Expr] | None:
-    """See `Transform.spread`."""
-    base = untruncated(parameter.prior)
-    lower, upper = parameter.lower, parameter.upper
-    if isinstance(base, Member) and base.family.unshifted and (lower, upper) == base.support():
-        # The bounds take the shift away, and leave the family as it was.
-        base = Member(base.family.unshifted, base.args[:-1])
-        lower, upper = base.support()
-    if not (isinstance(base, Member) and base.family.spread):
-        return None
-    centre, width = map(constant, base.family.spread(*base.args))
-    if parameter.origin is not ZERO:
-        if base.family.kind != "real":
-            return None
-        centre = regroup([centre - parameter.origin], {}, ())[0].whole
-    if (lower, upper) == base.support():
-        return centre, width
-    if base.family.kind != "real" or not (lower.is_constant and upper.is_constant):
-        return (centre, width) if lower is ZERO and upper is INFINITY else None
-
-    def log_distance(gap: Expr) -> tuple[Expr, Expr]:
-        """For a truncated prior: the centre and width of the log of the distance from a bound."""
-        distance = (gap + call("sqrt", gap**2 + 2 * width**2)) / 2
-        return log(distance), width / call("sqrt", distance**2 + width**2)
-
-    above, below = log_distance(centre - lower), log_distance(upper - centre)
-    if upper is INFINITY or lower is MINUS_INFINITY:
-        return above if upper is INFINITY else below
-    return above[0] - below[0], above[1] + below[1]
