@@ -3,7 +3,7 @@
     python benchmarks/plates.py [--all] [--seed 0] [--keep FOLDER] [NAME ...]
 
 "Covered" is the share of the wells' true values that lie in their 95% intervals. "Worst miss" is the furthest that any
-parameter's mean lies from its true value, in its standard deviations; of 300 parameters, about 3 is to be expected.
+well's median lies from its true value, in standard deviations; of 300 values, about 3 is to be expected.
 """
 
 import argparse
@@ -21,6 +21,7 @@ WELLS = [f"{row}{column}" for row in "ABCDEFGH" for column in range(1, 13)]
 TIMES = np.linspace(0, 24, 100)
 STRAINS = 4
 BLANK = 0.09
+SDS_IN_AN_INTERVAL = 3.92
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,8 @@ def misses(estimates, truth):
             estimate = estimates[f"{name}[{well}]"]
             if np.isfinite(value):
                 low, high = estimate["lower"], estimate["upper"]
-                found.append((abs(estimate["mean"] - value) / estimate["sd"], low < value < high))
+                sd = (high - low) / SDS_IN_AN_INTERVAL  # An estimate with two modes has no mean or sd of its own.
+                found.append((abs(estimate["median"] - value) / sd, low < value < high))
     return np.transpose(found)
 
 
