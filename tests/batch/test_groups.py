@@ -181,6 +181,6 @@ def test_dask_survives_a_worker_killed_midway(inline):
 def test_the_prior_of_a_dead_well_is_no_estimate_in_the_table(inline):
     model = "data t, y\nA ~ Normal(0, 2)\nk ~ LogNormal(0.1 to 10)\ny ~ Normal(A * exp(-k * t), 0.05)"
     t = np.linspace(0, 4, 12)
-    y = np.append(np.exp(-t), np.zeros(12)) + np.random.default_rng(0).normal(0, 0.05, 24)
+    y = np.append(np.exp(-t), np.zeros(12)) + np.tile([0.05, -0.05, -0.05, 0.05], 6)
     fits = chalkfit.fit(model, {"well": ["A1"] * 12 + ["A2"] * 12, "t": [*t, *t], "y": y}, by="well", executor=inline)
     assert fits.to_columns()["k mean"] == [fits["A1"].estimates["k"].mean, None]

@@ -75,7 +75,7 @@ def test_data_from_another_model_fail_and_the_plots_are_written(tmp_path, comman
 
 
 def test_failed_fits_are_counted_and_saved(tmp_path, inline, monkeypatch):
-    monkeypatch.setattr("chalkfit.figures.canvas.render", lambda figure, formats: {})
+    monkeypatch.setattr("chalkfit.figures.rendering.render", lambda figure, formats: {})
     source = MEAN.replace("mu, 2", "mu, 0.01")  # Half of its data sets are negative.
     fitted = "data y\nmu ~ Normal(0, 1)\ny ~ LogNormal(mu, 1)\n"
     found = chalkfit.calibrate(
@@ -89,7 +89,7 @@ def test_failed_fits_are_counted_and_saved(tmp_path, inline, monkeypatch):
 
 
 def test_it_resumes_and_gives_the_same_on_any_workers(tmp_path, inline, monkeypatch):
-    monkeypatch.setattr("chalkfit.figures.canvas.render", lambda figure, formats: {})
+    monkeypatch.setattr("chalkfit.figures.rendering.render", lambda figure, formats: {})
     options = {"count": 5, "simulations": 20, "method": "map"}
 
     def interrupt(activity, done):

@@ -119,7 +119,8 @@ def test_neither_judges_without_sound_draws():
     failed = replace(inference, computed=replace(inference.computed, failure="It failed."))
     for check in (check_predictive, check_prior_sensitivity):
         assert check(inference).status == "ok"
-        assert check(failed) is None and check(replace(inference, computed=None)) is None
+        assert check(failed) is None and check(replace(inference, computed=None, endless="rate")) is None
+    assert check_prior_sensitivity(replace(inference, computed=None)) is None
 
 
 @pytest.mark.parametrize("family", ["Normal", "LogNormal"])

@@ -15,7 +15,7 @@ from chalkfit.checks.table import CHECKS
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS
 
 SOURCES = ("model", "stan", "function")
-NEED_DRAWS = ("convergence", "predictive", "prior_sensitivity")
+NEED_DRAWS = ("convergence", "prior_sensitivity")
 
 
 @dataclass(frozen=True)

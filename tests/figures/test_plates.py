@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from figures.overlaps import clipped_texts, overlapping_texts
 from matplotlib import colormaps
-from overlaps import clipped_texts, overlapping_texts
 from scipy import stats
 
 import chalkfit

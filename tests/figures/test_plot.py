@@ -178,14 +178,13 @@ weight ~ Normal(b[day, sex], 0.2)"""
     assert "(n = 4). Each day counts once" in chalkfit.plot(fit, points="sem").caption
 
 
-@pytest.mark.parametrize(("shared", "count"), [("0", 0), ("d[mouse]", 4)])
-def test_only_replicates_that_share_a_parameter_are_joined_as_pairs(shared, count):
+@pytest.mark.parametrize(("index", "count"), [("treatment, mouse", 0), ("mouse", 4)])
+def test_only_replicates_that_share_a_parameter_are_joined_as_pairs(index, count):
     model = f"""data treatment, mouse, weight
 mu[treatment] ~ Normal(6, 2)
-m[treatment, mouse] ~ Normal(mu[treatment], 0.3)
 s ~ LogNormal(-1, 0.1)
-d[mouse] ~ Normal(0, s)
-weight ~ Normal(m[treatment, mouse] + {shared}, 0.2)"""
+d[{index}] ~ Normal(0, s)
+weight ~ Normal(mu[treatment] + d[{index}], 0.2)"""
     fit = chalkfit.fit(model, PUPS | {"mouse": LITTER % 4}, method="map")
     assert len(lines(figures.fit(fit).axes[0], 0.5)) == count
 

@@ -211,7 +211,7 @@ def test_a_shift_of_some_rows_is_an_angle():
     model = WAVE.replace("x - phi", 'x - phi - shift * (g == "B")') + "data g\nshift ~ Uniform(-pi, pi)"
     fit = chalkfit.fit(model, waves(A=0.02, B=3.15), method="map")
     assert fit.estimates["shift"].map == pytest.approx(3.13, abs=1e-3)
-    assert fit.status == "ok"
+    assert list(fit.objections) == ["predictive"]  # The two waves of SCATTER beat, so it does grow along x.
 
 
 def test_a_condition_on_an_angle_means_the_written_range():

@@ -17,6 +17,8 @@ def visit(tab, server):  # noqa: F811
     """Opens a new tab. With a file's text, it is as after a restart with that file."""
     context, errors = tab.page.context, []
     context.on("weberror", lambda error: errors.append(str(error.error)))
+    # Every change of the text would have the priors drawn, which no test here looks at.
+    context.route("**/api/jobs/priors", lambda route: route.fulfill(body=""))
     start = context.request.get(server.address + "api/start").json()
 
     def new_tab(on_disk=None, name="mine.model"):

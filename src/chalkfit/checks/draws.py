@@ -8,6 +8,9 @@ from chalkfit.posterior import Posterior
 
 # Looser than the threshold of convergence: chains that just miss that still show a misfit.
 _WORST_USABLE_R_HAT = 1.05
+# A draw from the Gaussian is passed over if its log density is lower by so much than the Gaussian says. So many
+# candidates are made for each that is needed.
+_FURTHER_FALL, _CANDIDATES = 2, 4
 
 
 def trusted_draws(inference: Inference[Posterior], most: int) -> Floats | None:
@@ -27,5 +30,10 @@ def draws_around_the_mode(inference: Inference[Posterior], count: int) -> Floats
     if inference.computed or inference.endless or not inference.at_mode or not inference.has_regular_mode:
         return None
     gaussian = inference.at_mode.mode.gaussian
-    scores = np.random.default_rng(0).standard_normal((count, gaussian.root.shape[1]))
-    return inference.posterior.readout.values(gaussian.centre + scores @ gaussian.root.T)
+    posterior = inference.posterior
+    scores = np.random.default_rng(0).standard_normal((_CANDIDATES * count, gaussian.root.shape[1]))
+    points = gaussian.centre + scores @ gaussian.root.T
+    # Where a ridge bends away from the Gaussian, a draw misses the data although the model does not.
+    falls = posterior.log_density(gaussian.centre[None], jacobian=False) - posterior.log_density(points, jacobian=False)
+    is_sound = falls < np.square(scores).sum(axis=1) / 2 + _FURTHER_FALL
+    return posterior.readout.values(points[is_sound][:count]) if is_sound.sum() >= count else None
