@@ -59,15 +59,15 @@ def compose(fitted: BoundModel, table: Table, choices: Choices, has_one_panel: b
     require_every_outcome(plan, [*colour, *panels, *tested])
     wanted = [name for name in contrast.conditions or plan.grouping if len(plan.divided([name])) > 1]
     plan, notes = _where_x_is_known(plan)
-    has_colours, has_panels = choices.colour is None, choices.panels is None and not has_one_panel
+    may_colour, may_add_panels = choices.colour is None, choices.panels is None and not has_one_panel
     across: Names = []
     if plan.view is View.LEVELS:
-        across, colour = _for_levels(plan, wanted, other_x, colour, panels, has_colours)
+        across, colour = _for_levels(plan, wanted, other_x, colour, panels, may_colour)
     else:
         # Replicates that the user has left without a colour or a panel share one.
         if not contrast.conditions and (contrast.along or colour or choices.panels is not None):
             wanted = [] if contrast.along else [name for name in wanted if name not in clusters_of(plan)]
-        colour, panels = _for_curves(plan, wanted, colour, panels, has_colours, has_panels)
+        colour, panels = _for_curves(plan, wanted, colour, panels, may_colour, may_add_panels)
     plan = _with_parts(plan, choices)
     return plan, replace(_split(plan, across, colour, panels, choices.order), notes=notes)
 
@@ -107,10 +107,10 @@ def _with_view(plan: Arrangement, other_x: Names, contrast: Contrast, choices: C
 
 def _without_x(plan: Arrangement, view: View) -> Arrangement:
     """An x with a few values makes groups, and any other is held at its median."""
-    held = (*plan.held, *filter(None, [plan.x]))
-    settings = [name for name in held if name == plan.x and len(plan.divided([name])) <= MOST_SETTINGS]
-    plan = replace(plan, view=view, x=None, held=held, holds_alike=True, course=None)
-    return plan.grouped_by([*plan.grouping, *settings]) if settings else plan
+    former = [plan.x] if plan.x else []
+    plan = replace(plan, view=view, x=None, held=(*plan.held, *former), holds_alike=True, course=None)
+    is_setting = bool(former) and len(plan.divided(former)) <= MOST_SETTINGS
+    return plan.grouped_by([*plan.grouping, *former]) if is_setting else plan
 
 
 def _along(plan: Arrangement, names: Names) -> Arrangement:
@@ -133,13 +133,13 @@ def _where_x_is_known(plan: Arrangement) -> tuple[Arrangement, tuple[str, ...]]:
 
 
 def _for_levels(
-    plan: Arrangement, wanted: Names, other_x: Names, colour: Names, panels: Names, has_colours: bool
+    plan: Arrangement, wanted: Names, other_x: Names, colour: Names, panels: Names, may_colour: bool
 ) -> tuple[Names, Names]:
-    """The columns along the axis, and those of the colours, which are ours to choose if it `has_colours`."""
+    """The columns along the axis, and those of the colours, which are ours to choose if we `may_colour`."""
     if panels:
         wanted = _not_told_by(plan, wanted, panels) or _not_told_by(plan, plan.grouping, panels)
     across = other_x or [name for name in wanted if name not in colour] or wanted or list(plan.grouping)
-    if not has_colours:
+    if not may_colour:
         return across, colour
     if not other_x:
         colour = _one_with_few_levels(plan, across)
@@ -149,7 +149,7 @@ def _for_levels(
 
 
 def _for_curves(
-    plan: Arrangement, wanted: Names, colour: Names, panels: Names, has_colours: bool, has_panels: bool
+    plan: Arrangement, wanted: Names, colour: Names, panels: Names, may_colour: bool, may_add_panels: bool
 ) -> tuple[Names, Names]:
     """The columns of the colours and of the panels, each completed where it is ours to choose."""
     if colour or panels:
@@ -157,13 +157,13 @@ def _for_curves(
     if colour:
         wanted = [name for name in wanted if not plan.divided([name]).determines(plan.divided(colour))]
     has_curves = plan.view not in (View.EXPECTED, View.ROWS)
-    has_panels &= has_curves
-    most_colours = MOST_STYLES if has_curves and not has_panels else MOST_COLOURS
-    if has_colours and len(plan.divided(wanted)) <= most_colours:
+    may_add_panels &= has_curves
+    most_colours = MOST_STYLES if has_curves and not may_add_panels else MOST_COLOURS
+    if may_colour and len(plan.divided(wanted)) <= most_colours:
         return wanted, panels
-    if has_colours and has_panels:
+    if may_colour and may_add_panels:
         colour = _one_with_few_levels(plan, wanted)
-    return colour, [name for name in wanted if name not in colour] if has_panels else panels
+    return colour, [name for name in wanted if name not in colour] if may_add_panels else panels
 
 
 def _not_told_by(plan: Arrangement, names: Sequence[str], others: Names) -> Names:
