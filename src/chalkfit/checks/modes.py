@@ -100,7 +100,7 @@ def _judge_one_mode(search: Search, origin: Origin | None) -> Check | None:
             "Narrow the priors, or give a start."
         )
         return Check("warn", message)
-    return Check("ok", f"{search.arrivals} of {search.starts} searches reached the same mode, and none found a rival.")
+    return Check("ok", f"{search.arrivals} of {search.starts} searches came to one region, and none found a rival.")
 
 
 def _telling_parameters(modes: ModeTable, differing: list[int], dimension: int) -> list[int]:
