@@ -25,3 +25,12 @@ def in_blocks(count: int, values_each: int, most_values: int = BLOCK_VALUES) -> 
 def spanned_by(axes: Axes) -> Floats:
     """Every point of the axes, as an array of shape (count, dimension)."""
     return np.stack(np.broadcast_arrays(*axes)).reshape(len(axes), -1).T
+
+
+def combined(first: Ints, *others: Ints | Floats) -> Ints:
+    """A number for each combination that occurs, from 0. The first changes most slowly."""
+    found = np.unique(first, return_inverse=True)[1]
+    for other in others:
+        distinct, codes = np.unique(other, return_inverse=True)
+        found = np.unique(found * len(distinct) + codes, return_inverse=True)[1]
+    return found

@@ -41,3 +41,20 @@ class Selection:
     # The files' names, with only the folders that tell them apart. A frame has none.
     join: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+
+    def as_options(self) -> list[str]:
+        """As words of a command. The files themselves are its arguments, and are not among them."""
+        words = []
+        for name in self.join:
+            words += ["--join", name]
+        if self.sheet is not None:
+            words += ["--sheet", self.sheet]
+        if self.range is not None:
+            words += ["--range", self.range]
+        if self.transpose:
+            words.append("--transpose")
+        for marker in self.missing:
+            words += ["--missing", marker]
+        if self.where is not None:
+            words += ["--where", self.where]
+        return words

@@ -64,7 +64,7 @@ def _aside(result: Result) -> dict[str, Any]:
     if split := {name: check.split for name, check in result.checks.items() if check.split}:
         aside["split"] = split
     hidden = hidden_names(result.bound.model)
-    names = [own.name for own in result.bound.quantities if not own.is_derived and base_name(own.name) not in hidden]
+    names = [name for name in result.bound.parameter_names if base_name(name) not in hidden]
     at_mode = np.array([result.estimates[name].map for name in names], float)
     if result.draws and not np.isfinite(at_mode).all():
         count = max(_FEWEST_DRAWS_KEPT, min(_MOST_DRAWS_KEPT, _NUMBERS_KEPT // len(names)))

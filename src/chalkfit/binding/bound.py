@@ -229,6 +229,11 @@ class BoundModel:
             found[:, own] = wrapped(parameters[:, own], np.array(window.starts), window.turn)
         return found
 
+    @property
+    def parameter_names(self) -> list[str]:
+        """One for each level, in the order of the columns of `parameters`."""
+        return [quantity.name for quantity in self.quantities if not quantity.is_derived]
+
     def with_derived(self, parameters: Floats) -> Floats:
         """Every quantity."""
         return self.quantity_values.at(parameters)

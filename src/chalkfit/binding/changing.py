@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats, Ints, combined
 from chalkfit.binding.columns import Columns
 from chalkfit.dynamics.inputs import with_inputs
 from chalkfit.language.model import Mechanism, parameters_in
@@ -49,9 +49,7 @@ def _ranks(column: Column, rows: Ints) -> Ints:
 
 def _groupings(columns: Columns, names: list[str], rows: Ints) -> Iterator[Ints]:
     """By these columns, and then also by each other one that may name runs, whether or not the model has it."""
-    known = np.zeros(len(rows), np.intp)
-    for name in names:
-        known = np.unique(known * len(rows) + _ranks(columns[name], rows), return_inverse=True)[1]
+    known = combined(np.zeros(len(rows), np.intp), *(_ranks(columns[name], rows) for name in names))
     yield known
     for column in columns.table.columns:
         own = _ranks(column, rows)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats, Ints, combined
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.observations import Observations
 from chalkfit.exploration.headers import unit_in
@@ -77,15 +77,6 @@ def divide(
 
 def groups_of(seen: Observations, names: Sequence[str]) -> dict[str, Ints]:
     return divide(seen.columns, seen.rows, names).groups
-
-
-def combined(first: Ints, *others: Ints | Floats) -> Ints:
-    """A number for each combination that occurs, from 0. The first changes most slowly."""
-    found = np.unique(first, return_inverse=True)[1]
-    for other in others:
-        distinct, codes = np.unique(other, return_inverse=True)
-        found = np.unique(found * len(distinct) + codes, return_inverse=True)[1]
-    return found
 
 
 def parts_by(rows: Ints, *codes: Ints) -> list[Ints]:

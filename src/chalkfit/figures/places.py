@@ -30,7 +30,7 @@ def places_on(scale: Scale, count: int, heights_at: Callable[[Floats], Floats], 
     """
     ends = scale.forward(np.array([scale.low, scale.high]))
     width = np.ptp(ends)
-    at = scale.forward(events[(scale.low <= events) & (events <= scale.high)])
+    at = scale.forward(events[scale.holds(events)])
     at = at[np.sort(np.unique(at, return_index=True)[1])][: _MOST_EVENTS * count, None]
     beside, soon_after = (scale.back(at + width * shares) for shares in (np.array([-_BESIDE, _BESIDE]), _SOON_AFTER))
 

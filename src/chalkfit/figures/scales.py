@@ -95,6 +95,9 @@ class Scale:
             raise OptionError(f"{option} leaves nothing to show, which lies from {self.low:.4g} to {self.high:.4g}.")
         return Scale(low, high, self.is_log, self.has_zero and first is None, (first, last))
 
+    def holds(self, values: Floats) -> Bools:
+        return (self.low <= values) & (values <= self.high)
+
     def has_place_for(self, values: Floats) -> Bools:
         """Not for what no log axis can show."""
         return (values > 0) | ((values == 0) & self.has_zero) if self.is_log else np.ones(len(values), bool)

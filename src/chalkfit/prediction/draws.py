@@ -63,7 +63,7 @@ class ParameterDraws(NamedTuple):
 def draws_of(result: Result) -> ParameterDraws:
     assert result.bound
     rng = np.random.default_rng(result.seed)
-    names = [quantity.name for quantity in result.bound.quantities if not quantity.is_derived]
+    names = result.bound.parameter_names
     at_mode = np.array([result.estimates[name].map for name in names], float)
     mode = at_mode[None] if np.isfinite(at_mode).all() else None
     if result.draws:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit import progress
-from chalkfit.arrays import BLOCK_VALUES, Floats, Ints, in_blocks
+from chalkfit.arrays import BLOCK_VALUES, Floats, Ints, combined, in_blocks
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import per_row, rowwise_leaves, slot
 from chalkfit.binding.observations import Observations
@@ -86,10 +86,8 @@ def _from_all_draws(curve: Curve, seen: Observations, draws: Floats, mass: float
 
 def _alike_rows(curve: Curve) -> tuple[Ints, Ints]:
     """The first of each set of rows with one distribution, in their order; and for each row, the number of its set."""
-    codes = np.zeros(curve.size, np.intp)
-    for leaf in rowwise_leaves(*expressions_in(curve.distribution)):
-        own = np.unique(leaf.value.array, return_inverse=True)[1]
-        codes = np.unique(codes * curve.size + own, return_inverse=True)[1]
+    varying = rowwise_leaves(*expressions_in(curve.distribution))
+    codes = combined(np.zeros(curve.size, np.intp), *(leaf.value.array for leaf in varying))
     # In the file's order the rows of a trajectory tend to stay together, so that few blocks must solve for it.
     first_of_each_row = np.unique(codes, return_index=True)[1][codes]
     return np.unique(first_of_each_row, return_inverse=True)

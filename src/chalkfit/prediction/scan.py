@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 from scipy.optimize import brentq
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.binding.leaves import data
 from chalkfit.errors import OptionError
 from chalkfit.expressions import Expr
@@ -42,8 +42,8 @@ class Scan:
         return np.clip(np.concatenate([self._surprise(block) for block in self.in_blocks(xs)]), -_FAR, _FAR)
 
     def in_blocks(self, xs: Sequence[float] | Floats) -> list[Sequence[float] | Floats]:
-        step = max(1, _VALUES_IN_A_BLOCK // (len(self.draws) * len(self.sample.rows)))
-        return [xs[start : start + step] for start in range(0, len(xs), step)]
+        values_each = len(self.draws) * len(self.sample.rows)
+        return [xs[block] for block in in_blocks(len(xs), values_each, _VALUES_IN_A_BLOCK)]
 
     def _surprise(self, xs: Sequence[float] | Floats) -> Floats:
         if side := self.sample.side:

@@ -9,10 +9,8 @@ from dataclasses import replace
 from chalkfit.binding import BoundModel
 from chalkfit.binding.centres import written_centre
 from chalkfit.binding.observations import Observations
-from chalkfit.distributions import Axis
 from chalkfit.distributions.distribution import (
     Distribution,
-    Member,
     Truncated,
     expressions_in,
     higher,
@@ -96,11 +94,9 @@ def _middle_of(prior: Distribution) -> Expr | None:
     if isinstance(prior, Truncated):
         middle = _middle_of(prior.base)
         return middle and lesser(higher(middle, prior.lower), prior.upper)
-    if isinstance(prior, Member) and prior.traits.location:
-        return prior.argument(prior.traits.location)
-    if isinstance(prior, Member) and prior.traits.normal_on is Axis.LOG:
-        return exp(prior.args[0])
-    return prior.mean()
+    if not (centre := written_centre(prior)):
+        return None
+    return exp(centre.expr) if centre.footing == "log" else centre.expr
 
 
 def _with(distribution: Distribution, leaf: Expr, value: Expr) -> Distribution:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats, Ints, combined
 from chalkfit.binding.centres import known_trials
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import level_columns
@@ -93,16 +93,16 @@ def _with_settings(seen: Observations, roles: DesignRoles) -> DesignRoles:
 
 def _sorted(seen: Observations, names: Iterable[str], rows: Ints) -> _Sorted:
     """Labels keep the order of the file, and numbers rise. A blank comes last."""
-    codes = np.zeros(len(rows), np.intp)
+    keys: list[Ints | Floats] = []
     labels = level_columns(seen.columns.model)
     for name in names:
         column = seen.columns[name]
         if name in labels:
             repeats = repeats_in(column, rows)
-            own = np.where(column.missing[rows], len(repeats.labels), repeats.codes)
+            keys.append(np.where(column.missing[rows], len(repeats.labels), repeats.codes))
         else:
-            own = np.unique(column.numbers()[rows], return_inverse=True)[1]
-        codes = np.unique(codes * (own.max() + 1) + own, return_inverse=True)[1]
+            keys.append(column.numbers()[rows])
+    codes = combined(np.zeros(len(rows), np.intp), *keys)
     return _Sorted(codes, rows[np.unique(codes, return_index=True)[1]])
 
 

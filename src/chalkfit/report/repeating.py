@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from chalkfit.report.document import Part, Verbatim
 from chalkfit.results import Result
@@ -27,16 +28,7 @@ def repeating_words(result: Result) -> list[str]:
     """Defaults are written out, since a later release may have others."""
     selection = result.selection
     words = ["chalkfit", "fit", *map(_as_argument, [_model_file(result), *_data_files(result)])]
-    for name in _named(selection.join, "joined"):
-        words += ["--join", name]
-    for option, value in {"--sheet": selection.sheet, "--range": selection.range}.items():
-        words += [] if value is None else [option, value]
-    if selection.transpose:
-        words.append("--transpose")
-    for marker in selection.missing:
-        words += ["--missing", marker]
-    if selection.where is not None:
-        words += ["--where", selection.where]
+    words += replace(selection, join=tuple(_named(selection.join, "joined"))).as_options()
     words += ["--method", _method(result), "--level", repr(float(result.level))]
     if result.asked and result.asked.draws:
         words += ["--draws", str(result.asked.draws)]

@@ -171,13 +171,9 @@ def _positions_in(*exprs: Expr) -> Ints:
     return np.unique(np.concatenate([np.zeros(0, np.intp), *positions]))
 
 
-def _parameter_names(bound: BoundModel) -> list[str]:
-    return [quantity.name for quantity in bound.quantities if not quantity.is_derived]
-
-
 def _mode(result: Result, bound: BoundModel) -> Floats | None:
     """A hidden value has none. No response that gets here uses one."""
-    mode = np.array([[result.estimates[name].map for name in _parameter_names(bound)]], float)
+    mode = np.array([[result.estimates[name].map for name in bound.parameter_names]], float)
     for parameter in hidden_parameters(bound.model):
         mode[:, bound.layout.positions[parameter.name]] = 0
     return mode if np.isfinite(mode).all() else None
@@ -186,7 +182,7 @@ def _mode(result: Result, bound: BoundModel) -> Floats | None:
 def _some_draws(result: Result, bound: BoundModel, rows: int) -> Floats | None:
     if not result.draws:
         return None
-    draws = [result.draws[name] for name in _parameter_names(bound)]
+    draws = [result.draws[name] for name in bound.parameter_names]
     count = min(max(BLOCK_VALUES // rows, _FEWEST_DRAWS), _MOST_DRAWS, draws[0].size)
     chosen = np.linspace(0, draws[0].size - 1, count).astype(int)
     return np.stack([own.flat[chosen] for own in draws], axis=1)
@@ -197,7 +193,7 @@ def _around_the_mode(result: Result, bound: BoundModel) -> Floats | None:
     mode, covariance = _mode(result, bound), result.covariance
     if mode is None or not covariance:
         return None
-    varying = {name: n for n, name in enumerate(_parameter_names(bound)) if name in covariance}
+    varying = {name: n for n, name in enumerate(bound.parameter_names) if name in covariance}
     try:
         root = np.linalg.cholesky([[covariance[a][b] for b in varying] for a in varying])
     except np.linalg.LinAlgError:

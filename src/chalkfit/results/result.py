@@ -142,8 +142,7 @@ class Result:
     def parameter_draws(self) -> Floats:
         """All chains in one array of shape (draws, parameters), as `bound` takes them."""
         assert self.bound
-        names = [quantity.name for quantity in self.bound.quantities if not quantity.is_derived]
-        return np.stack([self.draws[name].ravel() for name in names], axis=1)
+        return np.stack([self.draws[name].ravel() for name in self.bound.parameter_names], axis=1)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

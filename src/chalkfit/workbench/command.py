@@ -16,7 +16,7 @@ from typing import Any
 
 from chalkfit.api.inputs import read_model_file
 from chalkfit.errors import ChalkfitError
-from chalkfit.settings import LEVEL
+from chalkfit.settings import LEVEL, Selection
 from chalkfit.shell import command_line, terminal_name
 from chalkfit.workbench.requests import DataFile, Inputs, Originals
 
@@ -57,19 +57,8 @@ def zipped_copies(inputs: Inputs) -> bytes:
 
 
 def _options(inputs: Inputs, joined: list[str]) -> list[str]:
-    words = []
-    for path in joined:
-        words += ["--join", path]
-    if inputs.sheet is not None:
-        words += ["--sheet", inputs.sheet]
-    if inputs.range is not None:
-        words += ["--range", inputs.range]
-    if inputs.transpose:
-        words.append("--transpose")
-    for marker in inputs.missing:
-        words += ["--missing", marker]
-    if inputs.where is not None:
-        words += ["--where", inputs.where]
+    selection = Selection(inputs.where, inputs.missing, inputs.sheet, inputs.range, inputs.transpose, tuple(joined))
+    words = selection.as_options()
     if inputs.method != Inputs.method:
         words += ["--method", inputs.method]
     if inputs.level != LEVEL:

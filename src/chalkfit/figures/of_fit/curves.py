@@ -108,7 +108,7 @@ def _y_scale(scene: Scene, marks: Marks, traces: list[Trace]) -> Scale:
 def _is_in_view(bands: Bands, scale: Scale) -> bool:
     """Whether there are random curves that by themselves lie among the data, as a baseline does."""
     alone = bands.components[1:]
-    return bool(len(alone) and not scale.is_log and ((scale.low <= alone) & (alone <= scale.high)).all())
+    return bool(len(alone) and not scale.is_log and scale.holds(alone).all())
 
 
 def _draw_trace(scene: Scene, ax: Axes, trace: Trace, drawn_curves: int, shows_alone: bool) -> None:

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from chalkfit.arrays import combined
 from chalkfit.binding import BoundModel
 from chalkfit.binding.hidden import main_responses
 from chalkfit.errors import OptionError, listing
 from chalkfit.figures.canvas import Plot, finish
-from chalkfit.figures.divisions import combined
 from chalkfit.figures.legends import add_legend
 from chalkfit.figures.of_fit.arrangement import View
 from chalkfit.figures.of_fit.bands import centre_of

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats, Ints, combined
 from chalkfit.figures.canvas import GREY, make_room, root_of
-from chalkfit.figures.divisions import combined, parts_by
+from chalkfit.figures.divisions import parts_by
 from chalkfit.figures.labels import POINTS_AN_INCH, can_hold, inches_of, letters_in, tell_apart
 from chalkfit.figures.of_fit.arrangement import Arrangement, is_binary
 from chalkfit.figures.of_fit.bands import Bands, bands_of, centre_of

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.arrays import Bools, Floats, Ints, combined
 from chalkfit.errors import counted
-from chalkfit.figures.divisions import combined
 from chalkfit.figures.of_fit.arrangement import Arrangement
 from chalkfit.figures.points import draw_points, mark_size
 from chalkfit.figures.scales import Scale

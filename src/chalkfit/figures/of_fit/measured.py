@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, combined
 from chalkfit.errors import OptionError, listing
 from chalkfit.figures.canvas import COLOURS, GREY, INK
-from chalkfit.figures.divisions import combined
 from chalkfit.figures.of_fit.marks import Marks, in_view, left_out, means_of
 from chalkfit.figures.of_fit.page import FigurePage
 from chalkfit.figures.of_fit.scene import Painted, Scene, covering

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats, Ints, combined
 from chalkfit.errors import listing
-from chalkfit.figures.divisions import combined, parts_by
+from chalkfit.figures.divisions import parts_by
 from chalkfit.figures.of_fit.arrangement import Arrangement
 from chalkfit.figures.of_fit.bands import centre_of
 from chalkfit.figures.of_fit.scene import Painted, Scene

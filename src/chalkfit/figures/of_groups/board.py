@@ -20,6 +20,7 @@ from chalkfit.tables.areas import column_letters
 
 # In inches. A4 and Letter paper both hold a figure of this size at full scale, with its caption.
 PAGE_WIDTH, PAGE_HEIGHT = 7.0, 8.4
+NARROWEST_PAGE = 4.6
 TINY = 7.5  # points: the least that journals accept, with a little to spare
 LINE = 0.17  # inches, for a line of small text
 PLATE_MARGIN = 0.3  # for the letters of rows and the numbers of columns

@@ -79,5 +79,5 @@ def scale_among(values: Sequence[Floats], flags: Sequence[Flag], is_log: bool) -
     with_signal = sum(flag != "no signal" and len(own) > 0 for own, flag in zip(shown, flags, strict=True))
     if len(sound) > 1 and 2 * len(sound) >= with_signal:
         widest = Scale.of(np.concatenate(sound), is_log).widened(_REACH)
-        every = every[(widest.low <= every) & (every <= widest.high)]
+        every = every[widest.holds(every)]
     return Scale.of(every, is_log)

@@ -26,13 +26,12 @@ from chalkfit.figures.of_groups.board import (
 )
 from chalkfit.figures.of_groups.flags import BADGES, badge_entries, draw_badges
 from chalkfit.figures.of_groups.group_values import GroupValues, values_of
-from chalkfit.figures.points import SIDEWAYS_TRIANGLES
+from chalkfit.figures.points import MOST_AS_VECTORS, SIDEWAYS_TRIANGLES
 from chalkfit.figures.scales import Scale
 from chalkfit.rounding import percent
 
 _MOST_NAMED = 50  # rows that fit on a page with their names
 _MOST_ON_TWO_LINES = 24
-_MOST_AS_VECTORS = 1_000
 _MARGIN = 0.04  # of the range, at each end of the axis
 _LIMITS = {-1: "upper limit", 1: "lower limit"}
 # In inches.
@@ -85,8 +84,7 @@ def _scale(found: GroupValues, is_log: bool | None) -> Scale:
     limits = found.values[found.sides != 0]
     if not found.is_measured.any():
         return Scale.of(limits, is_log)
-    widest = scale.widened(1)
-    near = limits[(widest.low <= limits) & (limits <= widest.high)]
+    near = limits[scale.widened(1).holds(limits)]
     return Scale.of(np.array([scale.low, scale.high, *near]), scale.is_log)
 
 
@@ -98,14 +96,14 @@ def _draw_rows(ax: Axes, found: GroupValues, shown: Ints, scale: Scale, is_crowd
     flags = [found.flags[n] for n in shown]
     colours = np.array([BADGES[flag].colour if flag in BADGES else BLUE for flag in flags])
     weight = max(0.25, min(1, _MOST_NAMED / max(len(y), 1)) ** 0.5)
-    is_image = len(y) > _MOST_AS_VECTORS
+    is_image = len(y) > MOST_AS_VECTORS
 
     def marks(x: Floats, which: Any, **look: Any) -> None:
         ax.plot(x[which].clip(start, end), y[which], linestyle="", rasterized=is_image, clip_on=False, **look)
 
-    ends = (part[shown][is_measured].clip(start, end) for part in (found.lowers, found.uppers))
+    lows, highs = (part[shown][is_measured].clip(start, end) for part in (found.lowers, found.uppers))
     bars = {"linewidth": 1.2 * weight, "alpha": 0.6 if is_crowded else 1, "rasterized": is_image, "gid": "intervals"}
-    ax.hlines(y[is_measured], next(ends), next(ends), colors=list(colours[is_measured]), **bars)  # type: ignore[arg-type]
+    ax.hlines(y[is_measured], lows, highs, colors=list(colours[is_measured]), **bars)  # type: ignore[arg-type]
     is_inside = (start <= values) & (values <= end)
     marks(values, is_measured & is_inside, marker="o", ms=4.5 * weight, color=BLUE, mew=0, gid="values")
     marks(values, is_measured & ~is_inside, marker="*", ms=8, color="black", mew=0)
@@ -164,8 +162,7 @@ def _caption(fits: FitsResult, found: GroupValues, shown: int, scale: Scale) -> 
     if lacking := int(np.isnan(found.values).sum()):
         fate = "Left out, with no value" if shown < len(fits) else "With no value"
         sentences.append(f"{fate}: {counted(lacking, 'group')} whose fit failed, or did not settle this quantity.")
-    in_view = scale.widened(_MARGIN)
-    beyond = np.flatnonzero(found.is_measured & ((found.values < in_view.low) | (found.values > in_view.high)))
+    beyond = np.flatnonzero(found.is_measured & ~scale.widened(_MARGIN).holds(found.values))
     if len(beyond):
         sentences.append(f"Stars are flagged groups far off the scale: {listing(found.names[n] for n in beyond)}.")
     return " ".join(sentences)

@@ -57,7 +57,7 @@ class GroupValues:
         if not len(measured) or measured.min() <= 0 or (self.lowers[is_sound] < 0).any():
             return False
         scale = self.scale(is_log=True)
-        in_view = measured[(scale.low <= measured) & (measured <= scale.high)]
+        in_view = measured[scale.holds(measured)]
         return suits_log(in_view) or scale.high > _LOG_RANGE * scale.low
 
 

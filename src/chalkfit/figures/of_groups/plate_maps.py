@@ -18,6 +18,7 @@ from chalkfit.figures.canvas import GREY, INK, SMALL, finish
 from chalkfit.figures.labels import POINTS_AN_INCH, inches_of, letters_in, literal, tell_apart
 from chalkfit.figures.of_groups.board import (
     LINE,
+    NARROWEST_PAGE,
     PAGE_HEIGHT,
     PAGE_WIDTH,
     PLATE_MARGIN,
@@ -46,7 +47,6 @@ _MOST_COLUMNS_SIDE_BY_SIDE = 24
 _STEPS_OF_NUMBERS = 10  # along the scale, that the digits in a well should resolve
 # In inches.
 _WIDEST_WELL, _TALLEST_WELL, _NARROWEST_WITH_A_NUMBER = 0.75, 0.29, 0.42
-_NARROWEST_PAGE = 4.6
 _EDGE = 0.08
 _BAR_LENGTH, _BAR_HEIGHT, _ROOM_FOR_THE_BAR = 3.6, 0.14, 0.78
 _MOST_FOOT = 1.5  # for the bar and the legend
@@ -102,7 +102,7 @@ def draw_maps(
     entries = _entries(found, shown)
     across, width, height = _arrangement(plates)
     one_width, one_height = PLATE_MARGIN + width * len(plates[0].columns) + _EDGE, _height_of(plates[0], height)
-    whole = max(_NARROWEST_PAGE, across * one_width)
+    whole = max(NARROWEST_PAGE, across * one_width)
     bottom = math.ceil(len(plates) / across) * one_height
     board = new_board(bottom + _ROOM_FOR_THE_BAR + legend_height(list(entries), whole), whole)
 
@@ -206,6 +206,6 @@ def _caption(found: GroupValues, shown: Ints, scale: Scale) -> str:
     if found.sides[shown].any():
         sentences.append("Wells that give only a limit have no colour.")
     measured = shown[found.is_measured[shown]]
-    if beyond := [found.names[n] for n in measured if not scale.low <= found.values[n] <= scale.high]:
+    if beyond := [found.names[n] for n in measured[~scale.holds(found.values[measured])]]:
         sentences.append(f"Flagged, and far beyond the ends of the scale: {listing(beyond)}.")
     return " ".join(sentences)

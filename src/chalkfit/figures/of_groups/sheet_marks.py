@@ -68,8 +68,8 @@ class CellMarks:
             if is_between.any():
                 self.bars[colour].append(_uprights(placed(trace.x, trace.floors), points, is_between & is_seen))
             if trace.errors is not None:
-                ends = (placed(trace.x, trace.y + sign * trace.errors) for sign in (-1, 1))
-                self.bars[colour].append(_uprights(next(ends), next(ends), is_measured))
+                lows, highs = (placed(trace.x, trace.y + sign * trace.errors) for sign in (-1, 1))
+                self.bars[colour].append(_uprights(lows, highs, is_measured))
             if len(lost := points[~is_seen & ~np.isnan(points).any(axis=1)]):
                 self.off_scale.append(_pinned(lost))
 

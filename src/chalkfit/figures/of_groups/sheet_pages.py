@@ -15,6 +15,7 @@ from chalkfit.figures.labels import POINTS_AN_INCH, inches_of, letters_in, liter
 from chalkfit.figures.of_fit.arrangement import View
 from chalkfit.figures.of_groups.board import (
     LINE,
+    NARROWEST_PAGE,
     PAGE_HEIGHT,
     PAGE_WIDTH,
     PLATE_MARGIN,
@@ -39,7 +40,6 @@ _TICKS_ACROSS, _TICKS_UP = 4, 5
 _TITLE_SIZE, _MOST_TITLE_LINES = 8, 3
 # In inches.
 _WIDEST_PANEL, _WIDEST_WELL = 2.6, 0.9
-_NARROWEST_PAGE = 4.6
 _GAP, _EDGE, _TICK = 0.1, 0.08, 0.035
 _TITLE_LINE = 0.135
 _AXIS_TITLE = 2 * LINE + 0.04
@@ -101,7 +101,7 @@ def draw_as_panels(page: SheetPage, places: Sequence[Place], titles: Sequence[st
     left = _AXIS_TITLE + page.room_for_y_ticks
     gap = _GAP if page.shares_y else page.room_for_y_ticks + _GAP / 2
     width = min(_WIDEST_PANEL, (PAGE_WIDTH - left - _EDGE - (across - 1) * gap) / across)
-    whole = max(_NARROWEST_PAGE, left + across * width + (across - 1) * gap + _EDGE)
+    whole = max(NARROWEST_PAGE, left + across * width + (across - 1) * gap + _EDGE)
     labels = tell_apart(titles, letters_in(width, _TITLE_SIZE), _MOST_TITLE_LINES)
     heading = ": ".join(filter(None, [page.heading, labels.shared]))
     above = _GAP + _TITLE_LINE * max(text.count("\n") + 1 for text in labels.texts)
@@ -130,7 +130,7 @@ def draw_as_panels(page: SheetPage, places: Sequence[Place], titles: Sequence[st
 def draw_as_plate(page: SheetPage, plate: PlateLayout) -> Axes:
     """One well is drawn again, larger, to carry the ticks of all."""
     width = min(_WIDEST_WELL, (PAGE_WIDTH - PLATE_MARGIN - _EDGE) / len(plate.columns))
-    whole = max(_NARROWEST_PAGE, PLATE_MARGIN + width * len(plate.columns) + _EDGE)
+    whole = max(NARROWEST_PAGE, PLATE_MARGIN + width * len(plate.columns) + _EDGE)
     key_left = _AXIS_TITLE + page.room_for_y_ticks + _EDGE
     legend_left = key_left + _KEY_WIDTH + key_left / 2
     legend_room = whole - legend_left
