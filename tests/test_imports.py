@@ -16,6 +16,7 @@ STAGES = [
     *("series", "expressions", "dynamics", "distributions", "language", "tables", "binding", "transforms", "backends"),
     *("posterior", "inference", "checks", "results", "fitting"),
     *("exploration", "templates", "prediction", "simulation", "comparison", "calibration", "prior_review"),
+    "planning",
     *("storage", "batch", "display", "figures", "report", "api", "workbench", "cli"),
 ]
 

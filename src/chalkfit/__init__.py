@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from chalkfit.api.functions import fit_function as fit_function
     from chalkfit.api.inputs import read_model as read_model
     from chalkfit.api.loading import load as load
+    from chalkfit.api.planning import plan as plan
     from chalkfit.api.plotting import plot as plot
     from chalkfit.api.predicting import predict as predict
     from chalkfit.api.priors import priors as priors
@@ -37,6 +38,7 @@ _HOMES = {
     "fit_function": "api.functions",
     "load": "api.loading",
     "new": "api.templates",
+    "plan": "api.planning",
     "plot": "api.plotting",
     "predict": "api.predicting",
     "priors": "api.priors",

@@ -14,8 +14,11 @@ LEVEL = 0.95
 SEED = 1
 # Of a figure for a paper. Journals ask for this many where it has lines and text.
 DOTS_AN_INCH = 600
-# Of a calibration. With this many, chance moves the coverage of a 95% interval by up to about 3 points.
+# Of a calibration, and at most of a design in a plan. Chance then moves a coverage of 95% by up to about 3 points.
 SIMULATIONS = 200
+# Of a plan: the chance of success that is customary for an experiment, and what a new day costs, in rows.
+CHANCE = 0.8
+COST_OF_A_LEVEL = 10.0
 # Sampling starts with this many, and goes on if they are not enough. Batches of fits ask for no more.
 FEWEST_DRAWS = 2_000
 

@@ -12,16 +12,17 @@ from chalkfit.api.data import DataOptions
 from chalkfit.api.inputs import (
     DataLike,
     Markers,
-    ModelLike,
     check_seed,
     check_whole,
     checked_method,
     is_model_text,
-    read_model,
 )
+from chalkfit.api.loading import FitLike, read_fit_or_model
+from chalkfit.api.next_rows import NextRows
 from chalkfit.api.outputs import PathLike, check_folder, journal_path
 from chalkfit.api.shown import Shown, field_values
-from chalkfit.api.simulating import read_design
+from chalkfit.api.simulating import check_rows, read_design
+from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
 from chalkfit.binding.hidden import without_hidden
@@ -39,6 +40,8 @@ from chalkfit.prediction.values import At
 from chalkfit.report.contents import CALIBRATION, figure_formats
 from chalkfit.report.folder import write_results
 from chalkfit.settings import SEED, SIMULATIONS, Method
+from chalkfit.simulation.experiment import Experiment
+from chalkfit.simulation.knowledge import Knowledge
 from chalkfit.tables import csv_text
 
 if TYPE_CHECKING:
@@ -72,11 +75,11 @@ class Calibration(Shown, CalibrationResult):
 
 
 def calibrate(
-    model: ModelLike,
+    model: FitLike,
     data: DataLike = None,
     *,
     simulations: int = SIMULATIONS,
-    simulate_from: ModelLike | None = None,
+    simulate_from: FitLike | None = None,
     method: Method = "auto",
     at: At = (),
     count: int | None = None,
@@ -97,10 +100,12 @@ def calibrate(
 
     Args:
         model: A model in chalkfit's language: its text, the path of its file, or what `read_model`
-            returned.
-        data: A table on whose rows to simulate, as for `fit`. Its measurements are replaced.
+            returned. Or a fit, or the path of a saved one: the true values then come from its
+            posterior, and each data set is fitted together with the fit's own rows.
+        data: A table on whose rows to simulate, as for `fit`. Its measurements are replaced. With a
+            fit, the default is to repeat the rows that were fitted.
         simulations: How many data sets to simulate and fit.
-        simulate_from: Another model to make the data. Quantities are then matched by name.
+        simulate_from: Another model or fit to make the data. Quantities are then matched by name.
         method: How to fit each data set, as for `fit`.
         at: Without `data`, values for the columns, such as {"dose": [1, 2, 5]}, "dose=0 to 10" or
             "dose=1 to 100 log". Every combination of them is a row.
@@ -137,14 +142,23 @@ def calibrate(
     check_whole("simulations", simulations, FEWEST_SIMULATIONS, MOST_SIMULATIONS)
     batch = Batch(journal_path(out, CALIBRATION), executor, scheduler)
     check_folder(out, CALIBRATION, pdf)
-    fitted = read_model(model)
-    source = fitted if simulate_from is None else read_model(simulate_from)
+    given = read_fit_or_model(model, "calibrate MODEL DATA")
+    knowledge = Knowledge.of(
+        given if simulate_from is None else read_fit_or_model(simulate_from, "calibrate MODEL DATA")
+    )
+    source = knowledge.model
+    # A fit's model has numbers for its means of data, which each new fit takes from its own rows.
+    fitted = given if isinstance(given, Model) else ModelText.of(Knowledge.of(given).model).parsed()
     require_fittable(fitted)
     require_fittable(source)
-    design = read_design(
-        source, data, at, count, replicates, DataOptions(where, missing, sheet, range, transpose, join)
-    )
-    simulator = Simulator(design, fitted, int(seed))
+    options = DataOptions(where, missing, sheet, range, transpose, join)
+    if knowledge.pilot and simulate_from is None:
+        experiment, notes = _following_a_fit(knowledge, data, at, count, replicates, options)
+    else:
+        experiment = Experiment(knowledge, read_design(knowledge, data, at, count, replicates, options))
+        notes = list(experiment.design.notes)
+    design = experiment.design
+    simulator = Simulator(experiment, fitted, int(seed))
     bound = first_fittable(simulator, method)
     simulated = {quantity.name for quantity in design.bound.quantities}
     names = without_hidden(fitted, [label for item in fitted.reported for label in bound.layout.labels(item)])
@@ -161,8 +175,9 @@ def calibrate(
         prior_widths(bound, int(seed)),
         method=method,
         seed=int(seed),
-        source=None if simulate_from is None else _name_of(source, simulate_from),
-        notes=design.notes,
+        source=None if simulate_from is None else _name_of(knowledge, simulate_from),
+        notes=[*notes, *knowledge.cautions],
+        follows_a_fit=experiment.is_pooled,
     )
     result = Calibration(**field_values(found))
     if out is not None:
@@ -171,9 +186,26 @@ def calibrate(
     return result
 
 
-def _name_of(model: Model, given: ModelLike) -> str:
+def _following_a_fit(
+    knowledge: Knowledge, data: DataLike, at: At, count: int | None, replicates: int, options: DataOptions
+) -> tuple[Experiment, list[str]]:
+    """A posterior is the prior of the rows that follow, so ranks are uniform only if those join the fit's own."""
+    check_rows(data, at, count, replicates, options)
+    if data is not None:
+        found = NextRows.of_table(knowledge, data, options)
+    else:
+        found = NextRows.of_values(knowledge, at, count) if at or count else NextRows.of_pilot(knowledge)
+    rows = found.rows.repeated(replicates)
+    for column in found.unstated:
+        rows = rows.with_new_levels(column, None, knowledge.pilot)
+    return Experiment.of(knowledge, rows, is_pooled=True), list(found.notes)
+
+
+def _name_of(knowledge: Knowledge, given: FitLike) -> str:
+    if knowledge.fit:
+        return "the fit's posterior"
     is_text = isinstance(given, str) and is_model_text(given)
-    return "the other model" if is_text else os.path.basename(model.source.name)
+    return "the other model" if is_text else os.path.basename(knowledge.model.source.name)
 
 
 def _files(result: Calibration, simulator: Simulator, pdf: bool) -> dict[str, bytes]:

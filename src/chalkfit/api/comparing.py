@@ -8,8 +8,8 @@ from pathlib import Path
 from chalkfit.api.data import DataOptions, read_selection
 from chalkfit.api.fitting import fit
 from chalkfit.api.inputs import DataLike, Markers, check_seed, is_path
+from chalkfit.api.loading import FitLike, read_fit_or_model
 from chalkfit.api.outputs import PathLike, check_folder
-from chalkfit.api.predicting import FitLike, read_fit_or_model
 from chalkfit.api.shown import shown
 from chalkfit.binding import bind
 from chalkfit.comparison.folds import choose_folds
@@ -27,6 +27,8 @@ from chalkfit.settings import SEED
 
 # For each model, when levels are left out. Few levels need them most, and this many cover those.
 _REFITS = 20
+
+_USAGE = "compare MODEL MODEL --data DATA"
 
 
 def compare(
@@ -128,10 +130,10 @@ def _read(models: Sequence[FitLike] | Mapping[str, FitLike]) -> dict[str, Result
     if isinstance(models, str | os.PathLike | Model | Result) or len(models) < 2:
         raise OptionError("A comparison takes two models or more, as in: chalkfit compare a.model b.model --data DATA")
     if isinstance(models, Mapping):
-        return {str(name): read_fit_or_model(item) for name, item in models.items()}
+        return {str(name): read_fit_or_model(item, _USAGE) for name, item in models.items()}
     named: dict[str, Result | Model] = {}
     for number, given in enumerate(models, 1):
-        item = read_fit_or_model(given)
+        item = read_fit_or_model(given, _USAGE)
         name = _stem(given, item) or f"model {number}"
         if name in named:
             raise OptionError(

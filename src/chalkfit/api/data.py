@@ -10,12 +10,13 @@ from chalkfit.binding import select_rows
 from chalkfit.binding.loading import Sources, load_table, refuse_repeated_measurements
 from chalkfit.binding.reading import columns_for
 from chalkfit.binding.selection import check_comparisons, check_levels
-from chalkfit.errors import OptionError, listing
+from chalkfit.errors import DataError, OptionError, listing
 from chalkfit.language import Model
 from chalkfit.settings import Selection
 from chalkfit.tables import FileContent, Table, Whereabouts
 from chalkfit.tables.areas import parse_area
 from chalkfit.tables.sources import short_sources
+from chalkfit.tables.spelling import quoted
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,19 @@ def read_selection(
     """`names` help to find the table. Its condition may use the model's names for columns."""
     table = load_table(options.sources(data), model, [name for name in names if name], is_partial)
     return select_rows(table, options.where, model)
+
+
+def read_new_table(
+    data: DataLike, options: DataOptions, model: Model, headers: Sequence[str] = (), follows_a_fit: bool = True
+) -> Table:
+    """Rows to measure, or to read off a curve. It may have the data's headers or the model's names."""
+    table = read_selection(data, options, model, [*model.file_columns, *headers], is_partial=True)
+    for header in table.dated if follows_a_fit else ():
+        raise DataError(
+            f"The dates in {table.source} would count from their own earliest, and the fit's count from another. "
+            f"Give the time since the fit's earliest date, in a column {quoted(header)}."
+        )
+    return table
 
 
 def read_for_fitting(

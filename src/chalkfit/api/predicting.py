@@ -7,17 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import chalkfit
-from chalkfit.api.data import DataOptions, read_selection
+from chalkfit.api.data import DataOptions, read_new_table
 from chalkfit.api.inputs import (
-    TABLE_ENDINGS,
     DataLike,
     Markers,
-    ModelLike,
     check_level,
     check_seed,
-    is_path,
-    read_model,
 )
+from chalkfit.api.loading import FitLike, read_fit_or_model
 from chalkfit.api.outputs import PathLike, write_new_file
 from chalkfit.api.questions import Question
 from chalkfit.api.shown import shown
@@ -25,7 +22,7 @@ from chalkfit.binding import BoundModel
 from chalkfit.binding.observations import Observations
 from chalkfit.binding.roles import column_named, header_in
 from chalkfit.display.prediction import render_prediction
-from chalkfit.errors import DataError, OptionError, listing
+from chalkfit.errors import OptionError, listing
 from chalkfit.expressions import leaves
 from chalkfit.language import ROW, Model
 from chalkfit.language.leaves import ScheduleLeaf
@@ -38,10 +35,6 @@ from chalkfit.prediction.values import TABLE_HINT, At, read_at, split_at
 from chalkfit.results import Result
 from chalkfit.settings import SEED
 from chalkfit.tables import Table
-from chalkfit.tables.spelling import quoted
-
-# A fit, the path of a saved one, or a model.
-FitLike = Result | ModelLike
 
 
 def predict(
@@ -123,13 +116,13 @@ def predict(
     listed = rows if unknowns is None else unknowns
     has_own_options = data is None and listed is not None
     plain = DataOptions(missing=missing)
-    result = _fitted(read_fit_or_model(fit), data, plain if has_own_options else options, seed)
+    result = _fitted(read_fit_or_model(fit, "predict MODEL DATA"), data, plain if has_own_options else options, seed)
     fitted = sampled_model(result, "The fit")
     table = None
     if listed is not None:
         shares_options = has_own_options or _is_among(unknowns, data)
         own = options if has_own_options else replace(options, where=None)
-        table = _new_table(listed, own if shares_options else plain, fitted.model, headers)
+        table = read_new_table(listed, own if shares_options else plain, fitted.model, headers)
     along = along_true_values(fitted, response, table)
     bound = along.bound
     new_names = [new] if isinstance(new, str) else new
@@ -239,30 +232,6 @@ def _require_answerable(along: AlongTrueValues, at: At, new: Sequence[str], is_f
             )
 
 
-def read_fit_or_model(given: FitLike) -> Result | Model:
-    if isinstance(given, Result):
-        return given
-    if is_path(given):
-        from chalkfit.storage import is_saved_fit
-
-        if is_saved_fit(given):
-            return chalkfit.load(given)
-        if os.path.isdir(given):
-            raise OptionError(f"The folder {given} holds no saved fit. chalkfit fit MODEL DATA --out FOLDER makes one.")
-        if Path(given).suffix.lower() in TABLE_ENDINGS:
-            raise OptionError(
-                f"{given} is a table, where a model or a saved fit belongs. "
-                "Write: chalkfit predict MODEL DATA, or chalkfit compare MODEL MODEL --data DATA"
-            )
-        if Path(given).suffix == ".stan":
-            raise OptionError(
-                f"{given} is a Stan program, whose rows chalkfit cannot see. Write it as a chalkfit model."
-            )
-    elif not isinstance(given, str | Model):
-        raise OptionError(f"This takes one fit, the path of a saved fit or a model, not a {type(given).__name__}.")
-    return read_model(given)
-
-
 def _fitted(given: Result | Model, data: DataLike, options: DataOptions, seed: int) -> Result:
     if isinstance(given, Model):
         if data is None:
@@ -274,17 +243,6 @@ def _fitted(given: Result | Model, data: DataLike, options: DataOptions, seed: i
             "A table of new rows goes after --rows, and one of readings after --unknowns."
         )
     return given
-
-
-def _new_table(listed: DataLike, options: DataOptions, model: Model, headers: list[str]) -> Table:
-    """It may have the data's headers or the model's names."""
-    table = read_selection(listed, options, model, [*model.file_columns, *headers], is_partial=True)
-    for header in table.dated:
-        raise DataError(
-            f"The dates in {table.source} would count from their own earliest, and the fit's count from another. "
-            f"Give the time since the fit's earliest date, in a column {quoted(header)}."
-        )
-    return table
 
 
 def _require_used(bound: BoundModel, designs: list[Design], values: Mapping[str, object], new: list[str]) -> None:

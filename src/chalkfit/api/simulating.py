@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chalkfit.api.data import DataOptions, read_selection
-from chalkfit.api.inputs import DataLike, Markers, ModelLike, check_seed, check_whole, read_model
+from chalkfit.api.data import DataOptions, read_new_table, read_selection
+from chalkfit.api.inputs import DataLike, Markers, check_seed, check_whole
+from chalkfit.api.loading import FitLike, read_fit_or_model
 from chalkfit.api.outputs import PathLike, write_new_file
+from chalkfit.arrays import Floats
+from chalkfit.binding import BoundModel
 from chalkfit.binding.hidden import hidden_names, hidden_parameters
 from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError, counted, listing
@@ -22,7 +25,9 @@ from chalkfit.prediction.values import At, split_at
 from chalkfit.results import strict
 from chalkfit.rounding import MOST_DIGITS
 from chalkfit.settings import SEED
+from chalkfit.simulation.cells import by_header, without_point
 from chalkfit.simulation.design import SimulationDesign, design_from_table, design_from_values
+from chalkfit.simulation.knowledge import Knowledge
 from chalkfit.simulation.table import simulate_cells
 from chalkfit.simulation.values import TrueValues, draw_the_rest, outside_priors, read_true_values
 from chalkfit.tables import csv_text
@@ -31,8 +36,6 @@ from chalkfit.tables.spelling import quoted
 # The reader looks for the header near the top of a file.
 _MOST_COMMENT_LINES = 100
 _VALUES_IN_A_LINE = 4
-# Up to here a float holds every whole number, with room to spare. Larger ones keep their exponent.
-_LARGEST_WHOLE = 1e15
 _REMEDY = "Set other values with --set, or give priors that rule these out."
 
 
@@ -81,21 +84,15 @@ class Simulation(Mapping[str, NDArray[Any]]):
         return strict(about | {"notes": self.notes, "data": self._cells()})
 
     def _cells(self) -> dict[str, list[Any]]:
-        return {header: list(map(_without_point, cells.tolist())) for header, cells in self.columns.items()}
+        return {header: list(map(without_point, cells.tolist())) for header, cells in self.columns.items()}
 
     def __repr__(self) -> str:
         values = listing(f"{name} = {value:.4g}" for name, value in self._shared_truth.items())
         return f"{counted(self.rows, 'simulated row')}, with {values}."
 
 
-def _without_point(cell: Any) -> Any:
-    """Whole numbers are written as 3, not as 3.0."""
-    is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < _LARGEST_WHOLE
-    return int(cell) if is_whole else cell
-
-
 def simulate(
-    model: ModelLike,
+    model: FitLike,
     data: DataLike = None,
     *,
     set: TrueValues = (),
@@ -112,14 +109,15 @@ def simulate(
     seed: int = SEED,
     out: PathLike | None = None,
 ) -> Simulation:
-    """Simulate measurements from a model.
+    """Simulate measurements from a model, or from a fit.
 
     Args:
         model: A model in chalkfit's language: its text, the path of its file, or what `read_model`
-            returned.
-        data: A table on whose rows to simulate, as for `fit`. Its measurements are replaced.
+            returned. Or a fit, or the path of a saved one, whose posterior then gives the true values.
+        data: A table on whose rows to simulate, as for `fit`. Its measurements are replaced. With a
+            fit, the default is the table that was fitted.
         set: True values, such as {"phi": 38} or "phi=38". Parameters that it leaves out are drawn
-            from their priors.
+            from their priors, or from the fit.
         at: Without `data`, values for the columns, such as {"dose": [1, 2, 5]}, "dose=0 to 10" or
             "dose=1 to 100 log". Every combination of them is a row. A parameter that has a value for
             each row, such as a true x, may be among them.
@@ -147,39 +145,47 @@ def simulate(
     check_seed(seed)
     if digits is not None:
         check_whole("digits", digits, 1, MOST_DIGITS)
-    parsed = read_model(model)
-    require_fittable(parsed)
+    knowledge = Knowledge.of(read_fit_or_model(model, "simulate MODEL DATA"))
+    require_fittable(knowledge.model)
     design = read_design(
-        parsed, data, at, count, replicates, DataOptions(where, missing, sheet, range, transpose, join)
+        knowledge, data, at, count, replicates, DataOptions(where, missing, sheet, range, transpose, join)
     )
-    result = _run(design, set, digits, int(seed), stated_columns=split_at(at))
+    result = _run(knowledge, design, set, digits, int(seed), stated_columns=split_at(at))
     if out is not None:
         write_new_file(out, result.to_csv())
     return result
 
 
 def read_design(
-    model: Model,
-    data: DataLike,
-    at: At,
-    count: int | None,
-    replicates: int,
-    options: DataOptions,
+    knowledge: Knowledge, data: DataLike, at: At, count: int | None, replicates: int, options: DataOptions
 ) -> SimulationDesign:
     """The rows on which to simulate."""
+    check_rows(data, at, count, replicates, options)
+    model, pilot = knowledge.model, knowledge.pilot
+    if data is not None:
+        table = read_new_table(data, options, model) if pilot else read_selection(data, options, model, is_partial=True)
+        return design_from_table(model, table, replicates)
+    if pilot and not at and count is None:
+        return design_from_table(model, pilot.table, replicates)
+    return design_from_values(model, at, count, replicates)
+
+
+def check_rows(data: DataLike, at: At, count: int | None, replicates: int, options: DataOptions) -> None:
     check_whole("replicates", replicates, 1)
     if count is not None:
         check_whole("count", count, 1)
     options.require_data(data)
-    if data is None:
-        return design_from_values(model, at, count, replicates)
-    if at or count is not None:
+    if data is not None and (at or count is not None):
         raise OptionError("The rows come from the file, or from --at and --count. Give one or the other.")
-    return design_from_table(model, read_selection(data, options, model, is_partial=True), replicates)
 
 
 def _run(
-    design: SimulationDesign, stated: TrueValues, digits: int | None, seed: int, stated_columns: Collection[str]
+    knowledge: Knowledge,
+    design: SimulationDesign,
+    stated: TrueValues,
+    digits: int | None,
+    seed: int,
+    stated_columns: Collection[str],
 ) -> Simulation:
     bound = design.bound
     rng = np.random.default_rng(seed)
@@ -191,7 +197,9 @@ def _run(
             given[bound.layout.positions[hidden.name]] = bound.table.column(hidden.name).numbers()[rows]
             # The design has taken it for a column that the model does not use.
             notes = [note for note in notes if quoted(hidden.name) not in note]
-    parameters = draw_the_rest(bound, given, rng)
+    fitted = knowledge.from_fit(bound, rng, 1, anew=_not_from_a_fit(bound, given))[0]
+    given = np.where(np.isnan(given), fitted, given)
+    parameters = draw_the_rest(bound, given[None], rng)[0]
     cells = simulate_cells(design, parameters, rng, _REMEDY, digits)
 
     names = [quantity.name for quantity in bound.quantities]
@@ -203,10 +211,23 @@ def _run(
     if outside := outside_priors(bound, parameters):
         notes.append(f"The priors rule out the value set for {listing(outside)}, so a fit cannot find it.")
     model_name = os.path.basename(bound.model.source.name)
-    return Simulation(_by_header(bound.model, design, cells), truth, drawn, model_name, seed, tuple(notes), per_row)
+    if knowledge.fit:
+        model_name = f"a fit of {model_name}"
+        notes += knowledge.cautions
+    return Simulation(_in_order(bound.model, design, cells), truth, drawn, model_name, seed, tuple(notes), per_row)
 
 
-def _by_header(model: Model, design: SimulationDesign, cells: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+def _not_from_a_fit(bound: BoundModel, given: Floats) -> set[str]:
+    """Hidden values, which belong to the fit's own rows, and the levels below a parameter that is set."""
+    found = set(hidden_names(bound.model))
+    changed = {name for name, own in bound.parameters.items() if not np.isnan(given[own.positions]).all()}
+    for name, parameter in bound.model.parameters.items():
+        if not (changed | found).isdisjoint(parameter.parents):
+            found.add(name)
+    return found
+
+
+def _in_order(model: Model, design: SimulationDesign, cells: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """What was set comes before what was measured."""
     simulated = [name for response in design.responses for name in response.columns]
-    return {model.columns[name].header: cells[name] for name in sorted(cells, key=lambda name: name in simulated)}
+    return by_header(model, {name: cells[name] for name in sorted(cells, key=lambda name: name in simulated)})

@@ -40,13 +40,21 @@ class Batch:
         if self.scheduler is not None and not (isinstance(self.scheduler, str) and self.scheduler.strip()):
             raise OptionError(f"--scheduler is an address such as tcp://127.0.0.1:8786, not {self.scheduler!r}.")
 
-    def run(self, jobs: Iterable[tuple[Work, Table] | Failure], total: int, noun: str) -> list[str | Failure]:
-        """The outcomes, in the order of the jobs. A job may have failed already."""
+    def run(
+        self, jobs: Iterable[tuple[Work, Table] | Failure], total: int, noun: str, earlier: int = 0
+    ) -> list[str | Failure]:
+        """The outcomes, in the order of the jobs. A job may have failed already.
+
+        The progress also counts so many `earlier` ones, of the rounds before this.
+        """
         found: dict[int, str | Failure] = {}
+
+        def done() -> str:
+            return f"{earlier + len(found):,} of {earlier + total:,} {noun}"
 
         def keep(n: int, outcome: str | Failure) -> None:
             found[n] = outcome
-            progress.report(f"Fitted {len(found):,} of {total:,} {noun}", len(found) / total)
+            progress.report(f"Fitted {done()}", (earlier + len(found)) / (earlier + total))
 
         def tasks() -> Iterator[tuple[tuple[int, str], Callable[[], str]]]:
             for n, job in enumerate(jobs):
@@ -55,12 +63,13 @@ class Batch:
                     continue
                 work, table = job
                 key = fingerprint(table, work, __version__) if journal else ""
-                if journal and (earlier := journal.recall(key)):
-                    keep(n, earlier)
+                if journal and (recalled := journal.recall(key)):
+                    keep(n, recalled)
                 else:
                     yield (n, key), partial(work, table)
 
-        progress.report("Waiting for the workers")
+        if not earlier:
+            progress.report("Waiting for the workers")
         with using(self.executor, self.scheduler) as workers:
             journal = self.journal_path and Journal(self.journal_path)
             try:
@@ -70,7 +79,7 @@ class Batch:
                             journal.record(key, outcome)
                         keep(n, outcome)
             except KeyboardInterrupt:
-                print(self._how_to_go_on(f"{len(found):,} of {total:,} {noun}"), file=sys.stderr)
+                print(self._how_to_go_on(done()), file=sys.stderr)
                 raise
         return [found[n] for n in range(total)]
 

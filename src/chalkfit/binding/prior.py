@@ -34,7 +34,7 @@ def draw_prior(bound: BoundModel, rng: np.random.Generator, count: int) -> Float
     kept: list[Floats] = []
     for _ in range(_MOST_ATTEMPTS):
         found = _draw_batch(bound, rng, max(count, _LEAST_BATCH) if model.orderings else count)
-        kept.append(found[_is_in_order(bound, found)])
+        kept.append(found[is_in_order(bound, found)])
         if sum(map(len, kept)) >= count:
             return np.concatenate(kept)[:count]
     names = model.orderings[0]
@@ -60,7 +60,7 @@ def sort_in_place(bound: BoundModel, names: tuple[str, ...], parameters: Floats)
     parameters[:, positions] = np.sort(parameters[:, positions], axis=1)
 
 
-def _is_in_order(bound: BoundModel, parameters: Floats) -> Bools:
+def is_in_order(bound: BoundModel, parameters: Floats) -> Bools:
     holds = np.ones(len(parameters), bool)
     for names in bound.model.orderings:
         for low, high in itertools.pairwise(bound.parameters[name].positions for name in names):

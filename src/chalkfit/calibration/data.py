@@ -13,9 +13,10 @@ from chalkfit.binding.prior import draw_prior
 from chalkfit.binding.roles import level_columns
 from chalkfit.errors import OptionError
 from chalkfit.language import Model
+from chalkfit.simulation.cells import by_header
 from chalkfit.simulation.design import SimulationDesign
+from chalkfit.simulation.experiment import Experiment
 from chalkfit.simulation.summaries import not_known_in_advance
-from chalkfit.simulation.table import simulate_cells
 from chalkfit.tables import Table, csv_text, table_of
 from chalkfit.tables.spelling import header_key
 
@@ -41,9 +42,13 @@ class DataSet(NamedTuple):
 
 @dataclass(frozen=True)
 class Simulator:
-    design: SimulationDesign
+    experiment: Experiment
     fitted: Model  # which may be another than the design's
     seed: int
+
+    @property
+    def design(self) -> SimulationDesign:
+        return self.experiment.design
 
     def __post_init__(self) -> None:
         source = self.design.bound.model
@@ -60,16 +65,15 @@ class Simulator:
                 )
 
     def data_set(self, number: int) -> DataSet:
-        """True values from the priors, and data from them. Raises ModelError where these have no meaning."""
+        """True values from the priors or the fit, and data from them. Raises ModelError where these have no meaning."""
         bound = self.design.bound
         rng = np.random.default_rng([self.seed, number])
-        parameters = draw_prior(bound, rng, 1)
+        parameters = self.experiment.true_values(rng, 1)
         values = bound.with_derived(parameters)[0].tolist()
         truth = {quantity.name: value for quantity, value in zip(bound.quantities, values, strict=True)}
         # The shared values come first, since only the first are noted in a file.
         truth = {name: truth[name] for name in (*without_hidden(bound.model, truth), *truth)}
-        cells = simulate_cells(self.design, parameters[0], rng, "Give priors that rule these out.")
-        columns = {bound.model.columns[name].header: column for name, column in cells.items()}
+        columns = by_header(bound.model, self.experiment.outcome(parameters[0], rng))
         return DataSet(truth, columns | self._columns_only_the_fit_reads, int(rng.integers(2**31)))
 
     @cached_property

@@ -53,6 +53,7 @@ class CalibrationResult:
     engines: Mapping[str, int]  # how many fits were computed in each way
     warnings: Mapping[str, int]  # in how many fits each check warned
     notes: tuple[str, ...]
+    follows_a_fit: bool = False  # whether the data came from a posterior, and were fitted together with its rows
 
     @property
     def checks(self) -> dict[str, Check]:
@@ -82,6 +83,7 @@ class CalibrationResult:
                 "simulations": self.simulations,
                 "seed": self.seed,
                 "simulated_from": self.simulated_from,
+                "follows_a_fit": self.follows_a_fit,
                 "ranked_draws": RANKED_DRAWS,
                 "quantities": {name: vars(score) for name, score in self.quantities.items()},
                 "failed_share": len(self.failures) / self.simulations,
@@ -104,6 +106,7 @@ def summarise_trials(
     seed: int,
     source: str | None,
     notes: Sequence[str],
+    follows_a_fit: bool = False,
 ) -> CalibrationResult:
     """`prior_widths` are those of the central 50% of the fitted model's priors, where it has proper ones."""
     placings = {name: [t.placings[name] for t in trials if name in t.placings] for name in (*order, LOG_LIKELIHOOD)}
@@ -140,6 +143,7 @@ def summarise_trials(
         engines=dict(Counter(trial.engine for trial in trials if not trial.problem).most_common()),
         warnings=dict(Counter(warnings).most_common()),
         notes=tuple(notes),
+        follows_a_fit=follows_a_fit,
     )
 
 

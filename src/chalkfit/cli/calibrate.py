@@ -11,11 +11,11 @@ from chalkfit.settings import SEED, SIMULATIONS, Method
 
 
 def calibrate(
-    model: options.Model,
+    model: options.ModelOrFit,
     data: options.Rows = None,
     simulations: Annotated[int, Option(metavar="N", help="How many data sets to simulate and fit.")] = SIMULATIONS,
     simulate_from: Annotated[
-        Path | None, Option(metavar="MODEL", help="Simulate from this model instead of the one that is fitted.")
+        Path | None, Option(metavar="MODEL", help="Simulate from this model or saved fit instead.")
     ] = None,
     method: Annotated[Method, Option(help="How to fit, as for the command fit.")] = "auto",
     at: options.At = None,

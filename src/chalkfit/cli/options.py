@@ -8,6 +8,7 @@ from typer import Argument, Option
 from chalkfit.errors import OptionError
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="The model file.")]
+ModelOrFit = Annotated[Path, Argument(metavar="MODEL", help="The model file, or a saved fit.")]
 DATA_HELP = "A text file, a workbook, a Prism file, or - for standard input. Several are stacked."
 Data = Annotated[list[str], Argument(metavar="DATA...", help=DATA_HELP)]
 Rows = Annotated[list[str] | None, Argument(metavar="[DATA]...", help="A table on whose rows to simulate.")]

@@ -13,11 +13,13 @@ from chalkfit.settings import SEED
 
 
 def simulate(
-    model: options.Model,
+    model: options.ModelOrFit,
     data: options.Rows = None,
     set: Annotated[
         list[str] | None,
-        Option(metavar="NAME=VALUE", help="A true value. Can be repeated. The others come from their priors."),
+        Option(
+            metavar="NAME=VALUE", help="A true value. Can be repeated. The others come from their priors, or the fit."
+        ),
     ] = None,
     at: options.At = None,
     count: options.Count = None,
@@ -33,7 +35,7 @@ def simulate(
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a new CSV file.  [default: print it]")] = None,
     json: options.Json = False,
 ) -> None:
-    """Simulate data from the priors or from given values."""
+    """Simulate data from the priors, a fit or given values."""
     with showing_progress():
         result = chalkfit.simulate(
             model,

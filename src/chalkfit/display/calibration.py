@@ -60,6 +60,8 @@ def _histogram(ranks: np.ndarray) -> str:
 
 def _footnotes(result: CalibrationResult) -> list[str]:
     source = result.simulated_from or "the model's own priors and likelihood"
+    if result.follows_a_fit:
+        source = "the fit's posterior, and added each to the fit's own rows"
     engines = [f"{count:,} by {engine}" for engine, count in result.engines.items()]
     lines = [f"Simulated {result.simulations:,} data sets from {source}."]
     if engines:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkfit.binding.roles import column_named, header_in
-from chalkfit.errors import DataError, OptionError
+from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.tables import Table
 from chalkfit.tables.spelling import label, quoted, read_number
@@ -80,10 +80,7 @@ def read_rows(model: Model, table: Table, names: Iterable[str], levels: Collecti
     for name in names:
         if (header := header_in(model, table, name)) is not None:
             column = table.column(header)
-            if column.missing.any():
-                raise DataError(
-                    f"{column.place(int(column.missing.argmax()))} is empty. Fill it in, or delete the row."
-                )
+            column.require_filled()
             found[name] = (column.labels() if name in levels else column.numbers()).tolist()
     return [{name: cells[row] for name, cells in found.items()} for row in range(len(table))]
 

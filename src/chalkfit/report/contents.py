@@ -53,5 +53,11 @@ CALIBRATION = Contents(
     ("results.json", *_figures("ranks", "ranks-ecdf")),
     journal=".chalkfit-calibration-journal",
 )
+PLAN = Contents(
+    "plan",
+    "design.csv",
+    ("design-to-test-shape.csv", "results.json", *_figures("plan")),
+    journal=".chalkfit-plan-journal",
+)
 
-OF_EVERY_COMMAND = (FIT, GROUPS, EXPLORATION, PRIORS, COMPARISON, CALIBRATION)
+OF_EVERY_COMMAND = (FIT, GROUPS, EXPLORATION, PRIORS, COMPARISON, CALIBRATION, PLAN)

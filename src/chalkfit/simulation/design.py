@@ -20,6 +20,7 @@ from chalkfit.language import Censoring, DataColumn, Likelihood, Model
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.language.source import Span
 from chalkfit.prediction.values import POINTS_IN_A_RANGE, At, read_at, split_at
+from chalkfit.simulation.cells import Cells, table_of_cells
 from chalkfit.simulation.limits import measured_flags
 from chalkfit.simulation.responses import Response, plan_responses
 from chalkfit.simulation.summaries import note_on_summaries, summaries_of
@@ -31,8 +32,8 @@ MOST_ROWS = 1_000_000  # About as many as a spreadsheet holds.
 _LIKENESS_OF_A_TYPO = 0.8
 _NARROWEST_LOG_RANGE = 1e-15  # Ends that differ in their last digit can have a ratio of exactly 1.
 _LEAST_DIGITS = 4  # of a point on a log scale
-_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_RANGE = re.compile(rf"\s*(?P<low>{_NUMBER})\s+to\s+(?P<high>{_NUMBER})(?P<log>\s+log)?\s*")
+NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_RANGE = re.compile(rf"\s*(?P<low>{NUMBER})\s+to\s+(?P<high>{NUMBER})(?P<log>\s+log)?\s*")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class SimulationDesign:
 
 def design_from_table(model: Model, table: Table, replicates: int = 1, notes: Sequence[str] = ()) -> SimulationDesign:
     """A response that the table holds is simulated where it has a value; one that it lacks, on every row."""
-    _require_few(len(table) * replicates)
+    require_few_rows(len(table) * replicates)
     if model.dose_tables:
         from chalkfit.simulation.doses import repeated_with_doses
 
@@ -145,31 +146,35 @@ def design_from_values(model: Model, at: At, count: int | None, replicates: int)
             f"for each dose and for each time to measure at. Or list the doses here: {doses.state} += 100 at 0, 12",
             OptionError,
         )
+    if not at and count is None and replicates == 1 and not setting_columns(model):
+        raise OptionError("Say how many rows to simulate, as in --count 100, or give a file whose rows to use.")
+    model, extra = _with_extra_columns(model, split_at(at))
+    cells = stated_cells(model, at, count, extra)
+    require_stated(model, cells, extra)
+    require_few_rows(count or 1)
+    table = table_of_cells(model, cells) if cells else table_of({"": np.zeros(count or 1)})
+    notes = []
+    if extra:
+        notes.append(f"The model does not use {listing(map(quoted, extra))}, so nothing depends on it.")
+    return design_from_table(model, table, replicates, notes)
+
+
+def stated_cells(model: Model, at: At, count: int | None, extra: Sequence[str] = ()) -> Cells:
+    """Every combination of the stated values. `extra` are the columns that the model does not use."""
     given = {name: _numbered(model, name, values) for name, values in split_at(at).items()}
     if count is not None and given and not any(map(_as_range, given.values())):
         raise OptionError(
             "--count is the number of points in a range such as 0 to 10. To repeat rows, use --replicates."
         )
-    if not given and count is None and replicates == 1 and not _needed(model, ()):
-        raise OptionError("Say how many rows to simulate, as in --count 100, or give a file whose rows to use.")
-
-    model, extra = _with_extra_columns(model, given)
     labelled = _labelled(model, given, extra)
     spread = {name: _spread(name, values, count or POINTS_IN_A_RANGE) for name, values in given.items()}
     values = read_at(model, spread, dict.fromkeys(labelled, ()))
-    _require_stated(model, values, labelled, extra)
-
-    size = math.prod(map(len, values.values())) if values else count or 1
-    _require_few(size * replicates)
+    require_few_rows(math.prod(map(len, values.values())))
     grids = np.meshgrid(*(np.arange(len(cells)) for cells in values.values()), indexing="ij")
-    table = {
-        model.columns[name].header: np.array(cells, dtype=object if name in labelled else float)[grid.ravel()]
+    return {
+        name: np.array(cells, dtype=object if name in labelled else float)[grid.ravel()]
         for (name, cells), grid in zip(values.items(), grids, strict=True)
     }
-    notes = []
-    if extra:
-        notes.append(f"The model does not use {listing(map(quoted, extra))}, so nothing depends on it.")
-    return design_from_table(model, table_of(table or {"": np.zeros(size)}), replicates, notes)
 
 
 def _as_range(values: Any) -> re.Match[str] | None:
@@ -194,26 +199,26 @@ def _with_extra_columns(model: Model, names: Collection[str]) -> tuple[Model, li
     return replace(model, columns={**model.columns, **added}), extra
 
 
-def _labelled(model: Model, given: Mapping[str, Any], extra: list[str]) -> set[str]:
+def _labelled(model: Model, given: Mapping[str, Any], extra: Sequence[str]) -> set[str]:
     """The columns whose values are read as labels. A range is numbers, even in a column of levels."""
     texts = {name for name in extra if not _is_numbers(given[name])}
     ranges = [name for name, values in given.items() if isinstance(values, str) and _RANGE.match(values)]
     return (level_columns(model) | texts) - {find_column(model, name) or name for name in ranges}
 
 
-def _require_stated(model: Model, stated: Collection[str], labelled: set[str], extra: list[str]) -> None:
+def require_stated(model: Model, stated: Collection[str], extra: Sequence[str] = ()) -> None:
     for likelihood in model.likelihoods:
         if likelihood.ends and all(name in stated for name in model.columns_in(likelihood.response)):
             raise OptionError(
                 f"--at: {likelihood.name} is what is simulated. To say when the rows are looked at, give a file "
                 "that has such intervals."
             )
-    if not (lacking := _needed(model, stated)):
+    if not (lacking := setting_columns(model, stated)):
         return
     message = f"The model needs values of {listing(lacking)}."
     if extra:
         message += f" The model has no column {listing(map(quoted, extra))}."
-    example = "A,B,C" if lacking[0] in labelled else "0 to 10"
+    example = "A,B,C" if lacking[0] in level_columns(model) else "0 to 10"
     raise OptionError(f"{message} State them, as in --at '{lacking[0]}={example}', or give a file whose rows to use.")
 
 
@@ -225,15 +230,21 @@ def _given(model: Model, likelihood: Likelihood, filled: set[str]) -> list[str]:
     return [] if filled.issuperset(names) else [name for name in names if name in filled]
 
 
-def _needed(model: Model, stated: Collection[str]) -> list[str]:
-    """The columns that are neither stated nor simulated, and do more than mark rows as censored."""
-    simulated = {name for response in plan_responses(model, stated) for name in response.columns}
-    flags = set(model.columns_in(*(rule.condition for rule in _rules_by_flag(model))))
+def outcome_columns(model: Model, stated: Collection[str] = ()) -> list[str]:
+    """Those that an experiment fills: its responses, and the marks of censored rows."""
+    simulated = [name for response in plan_responses(model, stated) for name in response.columns]
+    flags = model.columns_in(*(rule.condition for rule in _rules_by_flag(model)))
+    return list(dict.fromkeys([*simulated, *flags]))
+
+
+def setting_columns(model: Model, stated: Collection[str] = ()) -> list[str]:
+    """Those that are chosen before an experiment, but for the `stated` ones."""
     used = model.columns_in(*(expr for item in model.likelihoods for expr in item.expressions))
     used += model.columns_in(*(rule.limit for rule in model.stated_limits))
     used += [name for item in model.reported for name in item.index]
     used += [leaf.name for leaf in model.spans if isinstance(leaf, ColumnLeaf)]
-    return [name for name in dict.fromkeys(used) if name in model.file_columns.keys() - {*stated, *simulated, *flags}]
+    chosen = model.file_columns.keys() - {*stated, *outcome_columns(model, stated)}
+    return [name for name in dict.fromkeys(used) if name in chosen]
 
 
 def _is_numbers(values: Any) -> bool:
@@ -250,7 +261,7 @@ def _spread(name: str, values: Any, count: int) -> Any:
     if not (low < high and math.isfinite(high - low)) or (is_log and low <= 0):
         remedy = "write the lower end first, and above 0" if is_log else "write the lower end first"
         raise OptionError(f"--at {name}={values}: {remedy}.")
-    _require_few(count)
+    require_few_rows(count)
     # Points are rounded to a hundredth of the step or finer, which keeps the cells short.
     if is_log:
         log_step = max(math.log(high / low), _NARROWEST_LOG_RANGE) / count
@@ -262,6 +273,6 @@ def _spread(name: str, values: Any, count: int) -> Any:
     return [low, *inner, high][:count]
 
 
-def _require_few(rows: int) -> None:
+def require_few_rows(rows: int) -> None:
     if rows > MOST_ROWS:
         raise OptionError(f"That asks for {rows:,} rows, and the limit is {MOST_ROWS:,}. Ask for fewer.")

@@ -15,9 +15,8 @@ from chalkfit.binding.reading import limits_of, rows_of
 from chalkfit.expressions import Expr, Program, derivative, leaves, substitute
 from chalkfit.language import Censoring, Model, StatedLimit
 from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf
+from chalkfit.simulation.cells import Cells
 from chalkfit.simulation.responses import DRAWN, Response
-
-Cells = dict[str, NDArray[Any]]
 
 # Every combination of these is tried in the columns of a flag, which takes up to 3⁶ evaluations.
 _FLAG_VALUES = (0.0, 1.0, 2.0)

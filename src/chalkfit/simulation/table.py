@@ -16,11 +16,11 @@ from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ChalkfitError, listing
 from chalkfit.expressions import Output, leaves, substitute
 from chalkfit.language import Model
+from chalkfit.simulation.cells import Cells, table_of_cells
 from chalkfit.simulation.design import SimulationDesign
 from chalkfit.simulation.ends import cells_of_ends
-from chalkfit.simulation.limits import Cells, censor, evaluator
+from chalkfit.simulation.limits import censor, evaluator
 from chalkfit.simulation.responses import DRAWN, Response
-from chalkfit.tables import table_of
 
 # A cell must give back the drawn response to this share of it. More than rounding would lose means that no cell can.
 _TOLERANCE = 1e-6
@@ -88,8 +88,7 @@ def _rounded_to(values: Floats, digits: int) -> Floats:
 
 
 def _binder(bound: BoundModel, cells: Cells) -> Binder:
-    table = table_of({bound.model.columns[name].header: values for name, values in cells.items()})
-    return Binder(bound.layout, Columns(bound.model, table))
+    return Binder(bound.layout, Columns(bound.model, table_of_cells(bound.model, cells)))
 
 
 def _draw(

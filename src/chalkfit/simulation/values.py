@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
-from chalkfit.binding.prior import draw_prior
+from chalkfit.binding.prior import draw_prior, is_in_order
 from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.tables.spelling import quoted
@@ -25,12 +25,12 @@ _MOST_BATCHES = 100
 def read_true_values(bound: BoundModel, stated: TrueValues) -> Floats:
     """The parameter vector, with NaN where nothing is set. A level's own value beats one for all levels."""
     labels = [label for item in bound.model.parameters.values() for label in bound.layout.labels(item)]
-    places: dict[str, Any] = {_key(label): n for n, label in enumerate(labels)}
+    places: dict[str, Any] = {level_key(label): n for n, label in enumerate(labels)}
     places |= {name: bound.layout.positions[name] for name in bound.model.parameters}
     given = np.full(len(labels), np.nan)
     seen = set()
     for name, value in sorted(_pairs(stated), key=lambda pair: "[" in pair[0]):
-        if _key(name) not in places:
+        if level_key(name) not in places:
             base = base_name(name).strip()
             if base in bound.model.definitions:
                 raise OptionError(f"--set: {base} is defined by a formula. Set the parameters in it instead.")
@@ -38,16 +38,19 @@ def read_true_values(bound: BoundModel, stated: TrueValues) -> Floats:
             raise OptionError(
                 f"--set: the model has no parameter {quoted(name)}. It has {listing(known)}.{did_you_mean(name, known)}"
             )
-        if _key(name) in seen:
+        if level_key(name) in seen:
             raise OptionError(f"--set gives {name} twice. Keep one.")
-        seen.add(_key(name))
-        given[places[_key(name)]] = _number(name, value)
+        seen.add(level_key(name))
+        given[places[level_key(name)]] = _number(name, value)
     return given
 
 
 def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) -> Floats:
-    """Each from its prior, given the values above it in a hierarchy and any order."""
-    model, is_set = bound.model, ~np.isnan(given)
+    """`given` holds points that all have NaN in the same places. Each of those is drawn from its prior.
+
+    That takes account of the values above it in a hierarchy, and of any order.
+    """
+    model, is_set = bound.model, ~np.isnan(given[0])
     for name, parameter in bound.parameters.items():
         if not parameter.prior.is_proper and not is_set[parameter.positions].all():
             raise model.source.error(
@@ -55,37 +58,37 @@ def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) ->
                 f"{name} has an improper prior, from which nothing can be drawn. Give its value: --set {name}=VALUE",
             )
     if not is_set.any():
-        return _checked(bound, draw_prior(bound, rng, 1)[0])
+        found = draw_prior(bound, rng, len(given))
+        _require_finite(bound, found[0])
+        return found
     # The first attempt is on its own, so that the values do not depend on the size of a batch.
-    batch_sizes = [1]
-    if model.orderings:
-        batch_sizes += [max(1, _NUMBERS_IN_A_BATCH // len(given))] * _MOST_BATCHES
-    for count in batch_sizes:
-        found = _completed(bound, given, count, rng)
-        _checked(bound, found[0])
-        holds = np.ones(count, bool)
-        for names in model.orderings:
-            for low, high in itertools.pairwise(bound.parameters[name].positions for name in names):
-                holds &= (found[:, low] < found[:, high]).all(axis=1)
-        if holds.any():
-            return found[np.argmax(holds)]
+    found = _completed(bound, given, rng)
+    _require_finite(bound, found[0])
+    for _ in range(_MOST_BATCHES):
+        waiting = np.flatnonzero(~is_in_order(bound, found))
+        if not len(waiting):
+            return found
+        attempts = np.repeat(waiting, max(1, _NUMBERS_IN_A_BATCH // given[waiting].size))
+        drawn = _completed(bound, given[attempts], rng)
+        holds = np.flatnonzero(is_in_order(bound, drawn))
+        points, firsts = np.unique(attempts[holds], return_index=True)
+        found[points] = drawn[holds[firsts]]
     orders = listing(" < ".join(names) for names in model.orderings)
     raise OptionError(f"--set: with these values, {orders} never or almost never holds. Set them all, in that order.")
 
 
-def _completed(bound: BoundModel, given: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """`count` copies of the given values, with those that are NaN drawn from their priors."""
-    found = np.tile(given, (count, 1))
+def _completed(bound: BoundModel, given: Floats, rng: np.random.Generator) -> Floats:
+    """A copy in which the values that are NaN are drawn from their priors."""
+    found = given.copy()
     for parameter in bound.parameters.values():
-        is_open = np.isnan(given[parameter.positions])
+        is_open = np.isnan(given[0, parameter.positions])
         if is_open.any():
-            drawn = parameter.prior.draw(rng, (count, len(is_open)), bound.valuation(found, len(is_open)))
+            drawn = parameter.prior.draw(rng, (len(given), len(is_open)), bound.valuation(found, len(is_open)))
             found[:, parameter.positions[is_open]] = drawn[:, is_open]
     return found
 
 
-def _checked(bound: BoundModel, parameters: Floats) -> Floats:
-    """The same values, if all are finite."""
+def _require_finite(bound: BoundModel, parameters: Floats) -> None:
     for name, parameter in bound.parameters.items():
         if not np.isfinite(parameters[parameter.positions]).all():
             above = [n for parent in parameter.declared.parents for n in bound.parameters[parent].positions]
@@ -93,7 +96,6 @@ def _checked(bound: BoundModel, parameters: Floats) -> Floats:
             if above:
                 problem += " with " + listing(f"{bound.quantities[n].name} = {parameters[n]:.4g}" for n in above)
             raise bound.model.source.error(parameter.declared.span, f"{problem}. Set other values with --set.")
-    return parameters
 
 
 def outside_priors(bound: BoundModel, parameters: Floats) -> list[str]:
@@ -119,7 +121,7 @@ def _pairs(stated: TrueValues) -> list[tuple[str, Any]]:
     return [(name.strip(), value) for name, _, value in parts]
 
 
-def _key(name: str) -> str:
+def level_key(name: str) -> str:
     """The same for b["A", 1] and b[A,1]."""
     base, bracket, levels = name.partition("[")
     return base.strip() + bracket + ",".join(level.strip(" \"'") for level in levels.removesuffix("]").split(","))

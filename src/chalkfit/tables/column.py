@@ -121,6 +121,10 @@ class Column:
         has_blanks_after_each = (np.diff(named, append=len(self)) > 1).all()
         return bool(has_blanks_after_each and len(set(self._texts[named])) == len(named))
 
+    def require_filled(self) -> None:
+        if self.missing.any():
+            raise DataError(f"{self.place(int(self.missing.argmax()))} is empty. Fill it in, or delete the row.")
+
     def place(self, row: int) -> str:
         return self._sheet.places[self._index].describe(self._rows[row])
 

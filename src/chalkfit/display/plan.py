@@ -1,0 +1,98 @@
+"""A plan for the terminal: the answer, then the chances and the widths behind it."""
+
+import math
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+
+from chalkfit.display.text import STYLES, check_lines, columns, plain
+from chalkfit.display.wording import without_empty_columns
+from chalkfit.errors import counted
+from chalkfit.planning.result import PlanResult
+from chalkfit.planning.verdicts import chance_text, half_width_text, on_shape, two_digits
+from chalkfit.planning.widths import SHARE_OF_OUTCOMES
+from chalkfit.rounding import percent
+
+_MOST_QUANTITIES = 12  # Each takes a line for every design.
+_NOW = "(the pilot)"
+
+
+def render_plan(plan: PlanResult) -> RenderableType:
+    parts: list[RenderableType] = []
+    if plan.status == "fail":
+        parts.append(plain("Do not rely on this plan: a check failed.", f"bold {STYLES['fail']}"))
+    parts.append(plain(plan.verdict, "bold"))
+    if plan.suggested:
+        parts.append(plain(on_shape(plan), STYLES["warn"]))
+    if flagged := {name: check for name, check in plan.checks.items() if check.status != "ok"}:
+        parts += ["", check_lines(flagged)]
+    if plan.goals:
+        parts += ["", _sizes(plan) if plan.ladders else _chances(plan)]
+    parts += ["", _widths(plan), ""]
+    return Group(*parts, *map(plain, _footnotes(plan)))
+
+
+def _table(headers: list[str], rows: list[list[str]]) -> RenderableType:
+    return columns(*without_empty_columns(headers, rows))
+
+
+def _number(count: int | None) -> str:
+    return f"{count:,}" if count else ""
+
+
+def _sizes(plan: PlanResult) -> RenderableType:
+    has_designs = len({size.design for size in plan.sizes}) > 1
+    rows = []
+    for ladder in plan.ladders:
+        for size in ladder:
+            counts = map(_number, (size.levels, size.replicates, size.rows))
+            mark = f"least for {percent(plan.wanted_chance or 0)}" if size.is_least else ""
+            rows.append([size.design if has_designs else "", *counts, chance_text(size.chance), mark])
+        rows.append([""] * len(rows[0]))
+    return _table(["design", plan.counted or "", "replicates", "rows", "chance", ""], rows[:-1])
+
+
+def _chances(plan: PlanResult) -> RenderableType:
+    rows = [[name, _number(design.rows), chance_text(design.chance or 0)] for name, design in plan.designs.items()]
+    return _table(["design", "rows", "chance"], rows)
+
+
+def _widths(plan: PlanResult) -> RenderableType:
+    rows = []
+    for name in plan.shown[:_MOST_QUANTITIES]:
+        unit, own = plan.units[name], []
+        if name in plan.widths_now:
+            own.append([_NOW, _number(plan.pilot_rows), half_width_text(plan.widths_now[name], unit), "", ""])
+        for called, design in plan.designs.items():
+            found = design.estimates[name]
+            ends = (
+                two_digits(width / 2) if width < math.inf else "none" for width in (found.width_low, found.width_high)
+            )
+            share = f"± {two_digits(100 * found.relative)}%" if found.relative and found.relative < math.inf else ""
+            own.append([called, _number(design.rows), half_width_text(found.width, unit), " to ".join(ends), share])
+        rows += [["" if n else name, *row] for n, row in enumerate(own)]
+    spread = f"in {percent(SHARE_OF_OUTCOMES)} of outcomes"
+    return _table(["quantity", "design", "rows", f"{percent(plan.level)} interval", spread, "of its value"], rows)
+
+
+def _footnotes(plan: PlanResult) -> Iterator[str]:
+    if len(plan.shown) > _MOST_QUANTITIES:
+        yield f"{len(plan.shown) - _MOST_QUANTITIES:,} more quantities are in --json. Choose some with --quantity."
+    if plan.pilot_rows is None:
+        yield "The true values are drawn from the priors, and the model is taken to be right."
+    else:
+        how = "together with the pilot's; --alone fits them on their own" if plan.is_pooled else "on their own"
+        yield "The true values are drawn from the pilot's fit, and its model is taken to be right."
+        yield f"The new rows are fitted {how}."
+    outcomes = counted(plan.refits, "simulated outcome")
+    if all(design.is_gaussian for design in plan.designs.values()):
+        method = f"The widths are those of the Fisher information, confirmed by fits of {outcomes}."
+    else:
+        error = max(design.estimates[name].error for design in plan.designs.values() for name in plan.shown)
+        method = f"From fits of {outcomes}. The expected widths are good to about {max(error, 0.01):.0%}."
+    chances = [design.chance_error for design in plan.designs.values() if design.chance_error is not None]
+    chances += [size.chance_error for size in plan.sizes if size.is_least]
+    if chances:
+        method += f" Chances near the answer are good to about {counted(max(round(100 * max(chances)), 1), 'point')}."
+    yield method
+    yield from (f"Note: {note}" for note in plan.notes)

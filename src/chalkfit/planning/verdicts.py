@@ -1,0 +1,170 @@
+"""A plan's answer, in a few plain sentences."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from chalkfit.errors import counted, listing
+from chalkfit.planning.result import EVEN, REPEAT, SUGGESTED, TESTING, PlanResult, SizeChance
+from chalkfit.rounding import percent, rounded
+
+# A smaller difference between widths is no reason to prefer a design, even if the simulations can tell it.
+_LEAST_DIFFERENCE = 0.03
+_ERRORS_BY_CHANCE = 2
+# In the log of a width, this stands for one that failed fits make infinite. It ranks such a design last.
+_ENDLESS = 1e3
+_MOST_NAMED = 4
+
+
+def log_width(plan: PlanResult, design: str) -> float:
+    """Averaged over the quantities that matter. One that is constant has no width to compare."""
+    widths = np.array([plan.designs[design].estimates[name].width for name in plan.shown])
+    return float(np.log(widths[widths > 0]).clip(max=_ENDLESS).mean()) if widths.any() else 0.0
+
+
+def chance_text(chance: float) -> str:
+    """Simulations cannot show that anything is certain."""
+    shown = round(100 * chance)
+    return "over 99%" if shown > 99 else "under 1%" if shown < 1 else f"{shown}%"
+
+
+def half_width_text(width: float, unit: str = "") -> str:
+    return f"± {two_digits(width / 2)} {unit}".rstrip() if math.isfinite(width) else "no interval"
+
+
+def two_digits(value: float) -> str:
+    (shown,), power = rounded([value], value)
+    return shown + power
+
+
+def on_widths(plan: PlanResult) -> str:
+    best, *others = sorted(plan.designs, key=lambda name: log_width(plan, name))
+    if not others:
+        return _on_one_design(plan, best)
+    if not _is_narrower(plan, best, others[0], plan.shown):
+        alike = [best, *(other for other in others if not _is_narrower(plan, best, other, plan.shown))]
+        verdict = f"The designs {_names(alike)} give about equally narrow intervals{_on_average(plan)}."
+    else:
+        verdict = f"The design {_names([best])} is best. {_against(plan, best, others[0], _names(others[:1]))}"
+    for other in others:
+        if better := [name for name in plan.shown if _is_narrower(plan, other, best, [name])]:
+            return f"{verdict} For {listing(better, _MOST_NAMED)}, {_names([other])} is better than {_names([best])}."
+    return verdict
+
+
+def _on_one_design(plan: PlanResult, name: str) -> str:
+    design, first = plan.designs[name], plan.shown[0]
+    expected = half_width_text(design.estimates[first].width, plan.units[first])
+    verdict = f"After {counted(design.rows, 'new row')}, expect {first} to {expected}"
+    if first in plan.widths_now:
+        verdict += f", where the pilot gives {half_width_text(plan.widths_now[first], plan.units[first])}"
+    return f"{verdict}."
+
+
+def _is_narrower(plan: PlanResult, one: str, other: str, names: Sequence[str]) -> bool:
+    """Beyond what the simulations leave open."""
+    first, second = ([plan.designs[design].estimates[name] for name in names] for design in (one, other))
+    pairs = [(a, b) for a, b in zip(first, second, strict=True) if a.width > 0 and a.width != b.width]
+    gain = np.mean([min(math.log(b.width), _ENDLESS) - min(math.log(a.width), _ENDLESS) for a, b in pairs] or [0])
+    error = np.mean([math.hypot(a.error, b.error) for a, b in pairs] or [0])
+    return bool(gain > max(_LEAST_DIFFERENCE, _ERRORS_BY_CHANCE * error))
+
+
+def _against(plan: PlanResult, one: str, other: str, called: str) -> str:
+    if len(plan.shown) == 1:
+        (name,) = plan.shown
+        own, theirs = (half_width_text(plan.designs[d].estimates[name].width, plan.units[name]) for d in (one, other))
+        return f"Expect {name} to {own}, against {theirs} with {called}."
+    ratio = math.exp(log_width(plan, one) - log_width(plan, other))
+    change = f"{1 - ratio:.0%} narrower" if ratio < 1 else f"{ratio - 1:.0%} wider"
+    return f"Its intervals are on average {change} than with {called}."
+
+
+def _on_average(plan: PlanResult) -> str:
+    return ", on average" if len(plan.shown) > 1 else ""
+
+
+def _names(designs: Sequence[str]) -> str:
+    return listing((f"'{name}'" for name in designs), _MOST_NAMED)
+
+
+def _goals(plan: PlanResult) -> str:
+    return f"the goal{'s' if len(plan.goals) > 1 else ''} {_names(plan.goals)}"
+
+
+def on_chances(plan: PlanResult) -> str:
+    assert plan.chosen and plan.wanted_chance
+    design, name, wanted = plan.designs[plan.chosen], _names([plan.chosen]), percent(plan.wanted_chance)
+    chance = design.chance or 0
+    found = f"The design {name} has a chance of {chance_text(chance)} to meet {_goals(plan)}."
+    if chance < plan.wanted_chance:
+        return f"{found} That is {'the highest, but ' if len(plan.designs) > 1 else ''}short of {wanted}."
+    return f"{found} Of those that reach {wanted}, it is the least work." if len(plan.designs) > 1 else found
+
+
+def on_least_size(plan: PlanResult, best: SizeChance, cost_of_a_level: float) -> str:
+    assert plan.wanted_chance
+    wanted = percent(plan.wanted_chance)
+    verdict = f"Measure {size_text(plan, best)}, for a chance of {chance_text(best.chance)} to meet {_goals(plan)}."
+    if len(plan.ladders) == 1:
+        return f"{verdict} That is the least size that reaches {wanted}."
+    counting = f", if each {plan.counted} costs as much as {cost_of_a_level:g} rows" if plan.counted else ""
+    verdict += f" That is the least work that reaches {wanted}{counting}."
+    least = [size for size in plan.sizes if size.is_least]
+    if others := [size_text(plan, size) for size in dict.fromkeys([least[0], least[-1]]) if size != best]:
+        verdict += f" {listing(others, last='or')} would do too."
+    return verdict
+
+
+def on_no_size(plan: PlanResult, largest: SizeChance, stuck: Sequence[str], addable: Sequence[str]) -> str:
+    """`stuck` are the quantities that a larger size would not help, and `addable` the columns to add levels to."""
+    assert plan.wanted_chance
+    verdict = (
+        f"No size is enough for a chance of {percent(plan.wanted_chance)} to meet {_goals(plan)}. The largest that was "
+        f"tried, {size_text(plan, largest)}, gives {chance_text(largest.chance)}."
+    )
+    if not stuck:
+        return f"{verdict} Relax the goal, lower the scatter, or measure at better places."
+    remedy = f"more levels of {addable[0]}: try --new {addable[0]}" if addable else "another design"
+    return f"{verdict} More would not help, since {listing(stuck, _MOST_NAMED)} no longer narrows. It takes {remedy}."
+
+
+def size_text(plan: PlanResult, size: SizeChance) -> str:
+    levels = [f"{counted(size.levels, 'level')} of {plan.counted}"] if size.levels else []
+    replicates = [counted(size.replicates, "replicate")] if size.replicates else []
+    design = f" of {_names([size.design])}" if len({other.design for other in plan.sizes}) > 1 else ""
+    return f"{' with '.join([*levels, *replicates])}{design} ({counted(size.rows, 'row')})"
+
+
+def on_places(plan: PlanResult) -> str:
+    usual, called = (REPEAT, "the pilot's design") if REPEAT in plan.designs else (EVEN, "even spacing")
+    rows = counted(plan.designs[SUGGESTED].rows, "row")
+    verdict = f"Measure at {places_text(plan, plan.suggested)}, with {rows} in all. "
+    if _is_narrower(plan, SUGGESTED, usual, plan.shown):
+        return verdict + _against(plan, SUGGESTED, usual, f"as many rows in {called}" if usual == REPEAT else called)
+    if _is_narrower(plan, usual, SUGGESTED, plan.shown):
+        return f"{verdict}But {called} does better than so few places. {_against(plan, SUGGESTED, usual, 'that')}"
+    return f"{verdict}That is no clear gain over {called}."
+
+
+def on_shape(plan: PlanResult) -> str:
+    testing = plan.designs[TESTING]
+    return (
+        "The suggested places suit the model's curve, and cannot show whether that is the right one. "
+        f"To test its shape too, measure at {places_text(plan, plan.places[TESTING], counts=False)}: "
+        f"that is the design '{TESTING}', with {counted(testing.rows, 'row')}."
+    )
+
+
+def places_text(plan: PlanResult, places: Sequence[Mapping[str, float]], counts: bool = True) -> str:
+    """With `counts`, a place that is chosen several times says so."""
+    columns = list(places[0])
+    texts = []
+    for values, count in Counter(tuple(place.values()) for place in places).items():
+        text = ", ".join(f"{value:.12g}" for value in values)
+        texts.append((text if len(values) == 1 else f"({text})") + (f" (×{count})" if counts and count > 1 else ""))
+    if len(columns) > 1:
+        return f"({', '.join(columns)}) = {listing(texts, len(texts))}"
+    return f"{columns[0]} = {listing(texts, len(texts))} {plan.units[columns[0]]}".rstrip()
