@@ -65,7 +65,8 @@ def which_design(aims: Aims, prospects: Sequence[Prospect]) -> PlanResult:
 
 
 def how_many(aims: Aims, ladders_of_designs: Sequence[Sequence[Ladder]]) -> PlanResult:
-    found = [one for ladders in ladders_of_designs for one in climb_ladders(ladders, aims.goals, aims.wanted_chance)]
+    climbs = (climb_ladders(ladders, aims.goals, aims.wanted_chance, aims.cost) for ladders in ladders_of_designs)
+    found = [one for climb in climbs for one in climb]
     enough = [one for one in found if one.is_enough]
     if enough:
         best = min(enough, key=lambda one: aims.cost(one.prospect))

@@ -1,7 +1,8 @@
 """The least size that meets the goals with a given chance. The screen proposes one, and refits around it move it."""
 
 import bisect
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +24,13 @@ _FARTHEST_MOVE = 4
 _NEAR, _FEWEST_NEAR, _FEWEST_AT_THE_LARGEST = 1.5, 24, 8
 # Ladders share their refits, so each further one adds only this share to the budget.
 _SHARE_OF_A_FURTHER_LADDER = 0.5
+# A ladder whose answer is more work than another's is only there to compare with. Its chance may be off by this many
+# times as much, which takes the square of that fewer refits.
+_SLACK_OF_A_RIVAL = 1.7
 # An error that falls by less than this when the size is quadrupled has reached its floor. It should fall by half.
 _LEAST_FALL = 0.1
+
+Cost = Callable[[Prospect], float]
 
 
 @dataclass(frozen=True)
@@ -57,9 +63,9 @@ class Climbed:
         factors = _BELOW_THE_LARGEST if self.is_at_top and not self.is_enough else _AROUND_AN_ANSWER
         return sorted({self.ladder.rung_at(factor, self.rung) for factor in factors})
 
-    @property
-    def is_settled(self) -> bool:
+    def is_settled(self, slack: float) -> bool:
         ladder = self.ladder
+        is_precise = self.chance(self.rung).error <= slack * CHANCE_ERROR
         near = range(ladder.rung_at(1 / _NEAR, self.rung), ladder.rung_at(_NEAR, self.rung) + 1)
         refits = sum(ladder.refits_at(rung) for rung in near)
 
@@ -69,14 +75,10 @@ class Climbed:
             return abs(value - self.wanted) > _DECISIVE * max(error, 1 / (refits + 2))
 
         if not self.is_enough:
-            return self.is_at_top and refits >= _FEWEST_AT_THE_LARGEST and (is_clear(self.rung) or self._is_precise)
+            return self.is_at_top and refits >= _FEWEST_AT_THE_LARGEST and (is_clear(self.rung) or is_precise)
         is_least = self.rung == 0 or self.chance(self.rung - 1).value < self.wanted
         is_decided = all(map(is_clear, {max(self.rung - 1, 0), self.rung}))
-        return is_least and refits >= _FEWEST_NEAR and (is_decided or self._is_precise)
-
-    @property
-    def _is_precise(self) -> bool:
-        return self.chance(self.rung).error <= CHANCE_ERROR
+        return is_least and refits >= _FEWEST_NEAR / slack**2 and (is_decided or is_precise)
 
     def stuck(self) -> list[str]:
         """The quantities whose errors have stopped falling by this size."""
@@ -87,14 +89,14 @@ class Climbed:
         return [name for name, old, new in pairs if smaller < self.rung and new > (1 - _LEAST_FALL) * old]
 
 
-def climb_ladders(ladders: Sequence[Ladder], goals: Sequence[Goal], wanted: float) -> list[Climbed]:
+def climb_ladders(ladders: Sequence[Ladder], goals: Sequence[Goal], wanted: float, cost: Cost) -> list[Climbed]:
     """Those of one design."""
     design = ladders[0].design
     budget = design.brief.most_refits * (1 + _SHARE_OF_A_FURTHER_LADDER * (len(ladders) - 1))
     odds = Odds.learnt(goals, [])
     found = [_least(ladder, odds, wanted, 0, len(ladder.counts) - 1) for ladder in ladders]
     spent = 0
-    while (unsettled := [one for one in found if not one.is_settled]) and spent < budget:
+    while (unsettled := _unsettled(found, cost)) and spent < budget:
         each = max(1, _REFITS_A_SIZE // len(unsettled))
         rungs = [(one.ladder, rung) for one in unsettled for rung in [*one.rungs, *[one.rung] * len(one.rungs)]]
         design.brief.refit([ladder.at(rung) for ladder, rung in rungs] * each)
@@ -102,6 +104,11 @@ def climb_ladders(ladders: Sequence[Ladder], goals: Sequence[Goal], wanted: floa
         odds = Odds.learnt(goals, list(design.prospects.values()))
         found = [_moved(one, odds) for one in found]
     return found
+
+
+def _unsettled(found: Sequence[Climbed], cost: Cost) -> list[Climbed]:
+    least = min((cost(one.prospect) for one in found if one.is_enough), default=math.inf)
+    return [one for one in found if not one.is_settled(_SLACK_OF_A_RIVAL if cost(one.prospect) > least else 1)]
 
 
 def _moved(earlier: Climbed, odds: Odds) -> Climbed:
