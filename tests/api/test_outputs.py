@@ -57,6 +57,7 @@ def writers(inline):
         "priors": partial(chalkfit.priors, MEAN),
         "compare": partial(chalkfit.compare, [MEAN, MEAN.replace("0, 5", "0, 2")], DATA),
         "calibrate": partial(chalkfit.calibrate, MEAN, DATA, simulations=FEWEST_SIMULATIONS, executor=inline),
+        "plan": partial(chalkfit.plan, MEAN, count=5, executor=inline),
     }
 
 

@@ -45,6 +45,7 @@ from chalkfit.report.contents import PLAN, figure_formats
 from chalkfit.report.folder import write_results
 from chalkfit.settings import CHANCE, COST_OF_A_LEVEL, LEVEL, SEED, SIMULATIONS
 from chalkfit.simulation.knowledge import Knowledge
+from chalkfit.tables import csv_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -242,10 +243,22 @@ def _aims(
 def _files(result: Plan, pdf: bool) -> dict[str, bytes]:
     from chalkfit.figures.rendering import render
 
-    files = {"results.json": json.dumps(result.to_dict(), indent=1, ensure_ascii=False).encode()}
+    files = {
+        "results.json": json.dumps(result.to_dict(), indent=1, ensure_ascii=False).encode(),
+        "widths.csv": _widths_csv(result).encode("utf-8-sig"),
+    }
     if result.chosen:
         files["design.csv"] = result.to_csv().encode("utf-8-sig")
     if result.suggested:
         files["design-to-test-shape.csv"] = result.to_csv(TESTING).encode("utf-8-sig")
     rendered = render(result.plot(), figure_formats(pdf))
     return files | {f"figures/plan.{kind}": content for kind, content in rendered.items()}
+
+
+def _widths_csv(result: Plan) -> str:
+    records = [
+        {"design": called, "rows": design.rows, "quantity": name, "unit": result.units[name], **vars(expected)}
+        for called, design in result.designs.items()
+        for name, expected in design.estimates.items()
+    ]
+    return csv_text({header: [record[header] for record in records] for header in records[0]})

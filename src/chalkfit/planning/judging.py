@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from chalkfit.arrays import Floats
 from chalkfit.checks import Check
 from chalkfit.errors import listing
 from chalkfit.planning.prospect import Prospect
@@ -59,3 +60,13 @@ def _on_levels(prospect: Prospect) -> Iterator[str]:
     unpooled = [item for item in bound.model.parameters.values() if item.is_at_top]
     if unknown := [name for item in unpooled for name in bound.layout.labels(item) if name not in knowledge.fit.draws]:
         yield f"The pilot says nothing of {listing(unknown, _MOST_NAMED)}, so the plan rests on the prior there."
+
+
+def beyond_the_pilot(columns: Sequence[str], chosen: Floats, measured: Floats) -> Iterator[str]:
+    """Both are places × columns."""
+    for name, own, known in zip(columns, chosen.T, measured.T, strict=True):
+        if own.min() < known.min() or own.max() > known.max():
+            yield (
+                f"The pilot has {name} only from {known.min():g} to {known.max():g}. Beyond that the plan rests on the "
+                "model alone. If you doubt it there, narrow --within."
+            )

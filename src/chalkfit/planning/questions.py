@@ -11,7 +11,7 @@ from chalkfit.planning import verdicts
 from chalkfit.planning.chances import Chance
 from chalkfit.planning.forecast import chance_of, planned_design, refit_enough
 from chalkfit.planning.goals import Goal
-from chalkfit.planning.judging import judge_refits, notes_on
+from chalkfit.planning.judging import beyond_the_pilot, judge_refits, notes_on
 from chalkfit.planning.ladders import Ladder, Scalable
 from chalkfit.planning.prospect import Brief, DesignSize, Prospect
 from chalkfit.planning.result import EVEN, REPEAT, SUGGESTED, TESTING, PlanResult, SizeChance
@@ -27,6 +27,7 @@ from chalkfit.planning.suggesting.places import (
     spread_like,
     with_places_between,
 )
+from chalkfit.planning.suggesting.slots import slots_for
 from chalkfit.simulation.blueprint import Blueprint, renewable_columns
 
 # Where each candidate costs a posterior of its own, there are so many times fewer.
@@ -97,43 +98,40 @@ def _sizes(found: Climbed) -> tuple[SizeChance, ...]:
 
 
 def where(aims: Aims, base: Scalable, size: DesignSize, ranges: Sequence[Allowed], count: int) -> PlanResult:
-    """`base` has the rows at one place. Without a number of replicates, the designs have as many rows as the pilot."""
+    """`base` has the rows at one place."""
     brief, pilot = aims.brief, aims.brief.knowledge.pilot
     model, columns = brief.knowledge.model, [allowed.name for allowed in ranges]
     fitted = Blueprint.of_fitted(pilot) if pilot else None
     parameters = [name for name in aims.shown if base_name(name) in model.parameters]
-    rows = base.rows_at(size._replace(replicates=None))
-    siting = Siting(brief, rows, columns, aims.shown if aims.are_named else parameters, is_joint=not aims.are_named)
-    slots = count * (size.replicates or 1)
-    if fitted and not size.replicates:
-        at_a_place = base.rows_at(DesignSize()).measurements
-        slots = max(round(fitted.measurements / at_a_place), count)
+    slots = slots_for(base, size, columns, count)
+    siting = Siting(brief, slots, aims.shown if aims.are_named else parameters, is_joint=not aims.are_named)
 
-    candidates = siting.usable(candidate_places(model, ranges, fitted))
+    candidates = siting.usable(candidate_places(ranges, fitted))
     losses: Losses
     if suits_sums(siting, candidates):
-        losses = SummedLosses(siting, candidates, slots / count)
+        losses = SummedLosses(siting, candidates, slots.count / count)
     else:
-        candidates = siting.usable(candidate_places(model, ranges, fitted, _THINNING_FOR_WHOLE_LOSSES))
-        losses = WholeLosses(siting, candidates, slots / count)
+        candidates = siting.usable(candidate_places(ranges, fitted, _THINNING_FOR_WHOLE_LOSSES))
+        losses = WholeLosses(siting, candidates, slots.count / count)
     best = candidates[best_places(losses, count)]
 
     testing = with_places_between(best, candidates)
-    usual = pilot_places(fitted, ranges) if fitted else siting.usable(even_places(model, ranges, slots))
+    usual = pilot_places(fitted, ranges) if fitted else siting.usable(even_places(model, ranges, slots.count))
     places = {
-        SUGGESTED: _shared_out(best, slots),
-        TESTING: _shared_out(testing, max(slots, len(testing))),
-        REPEAT if fitted else EVEN: spread_like(usual, slots),
+        SUGGESTED: _shared_out(best, slots.count),
+        TESTING: _shared_out(testing, max(slots.count, len(testing))),
+        REPEAT if fitted else EVEN: spread_like(usual, slots.count),
     }
     prospects = [Prospect(brief, name, siting.rows(own), size) for name, own in places.items()]
+    plan = _forecast(aims, prospects)
     plan = replace(
-        _forecast(aims, prospects),
+        plan,
         chosen=SUGGESTED,
         suggested=tuple(_named(columns, in_order(best))),
         places={name: _named(columns, own) for name, own in places.items()},
+        gain=float(np.exp(verdicts.log_width(plan, prospects[-1].name) - verdicts.log_width(plan, SUGGESTED))),
+        notes=(*plan.notes, *(beyond_the_pilot(columns, best, usual) if fitted else ())),
     )
-    gain = np.exp(verdicts.log_width(plan, prospects[-1].name) - verdicts.log_width(plan, SUGGESTED))
-    plan = replace(plan, gain=float(gain))
     return replace(plan, verdict=verdicts.on_places(plan))
 
 

@@ -127,7 +127,7 @@ def on_no_size(plan: PlanResult, largest: SizeChance, stuck: Sequence[str], adda
     )
     if not stuck:
         return f"{verdict} Relax the goal, lower the scatter, or measure at better places."
-    remedy = f"more levels of {addable[0]}: try --new {addable[0]}" if addable else "another design"
+    remedy = f"more levels: --new {addable[0]}, without a number, finds how many" if addable else "another design"
     return f"{verdict} More would not help, since {listing(stuck, _MOST_NAMED)} no longer narrows. It takes {remedy}."
 
 

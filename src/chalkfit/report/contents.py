@@ -55,8 +55,8 @@ CALIBRATION = Contents(
 )
 PLAN = Contents(
     "plan",
-    "design.csv",
-    ("design-to-test-shape.csv", "results.json", *_figures("plan")),
+    "widths.csv",
+    ("design.csv", "design-to-test-shape.csv", "results.json", *_figures("plan")),
     journal=".chalkfit-plan-journal",
 )
 

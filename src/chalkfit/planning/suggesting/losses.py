@@ -18,6 +18,7 @@ from chalkfit.errors import ChalkfitError
 from chalkfit.expressions import Expr, Program, leaves, substitute_all
 from chalkfit.planning.prospect import Brief
 from chalkfit.planning.screen import Linearised, covariances, most_typical_first
+from chalkfit.planning.suggesting.slots import Slots
 from chalkfit.posterior import ModelPosterior
 from chalkfit.simulation.blueprint import Blueprint
 from chalkfit.simulation.experiment import Experiment
@@ -38,15 +39,12 @@ class Siting:
     """What is measured at each place, and what for."""
 
     brief: Brief
-    base: Blueprint  # the rows at one place
-    columns: Sequence[str]  # which a place sets
+    slots: Slots
     names: Sequence[str]  # of the quantities
     is_joint: bool  # whether to shrink the volume that they span together, rather than the error of each
 
     def rows(self, places: Floats, replicates: int = 1) -> Blueprint:
-        """The measurements come last, and among them the places take turns."""
-        cells = dict(zip(self.columns, places.T, strict=True))
-        return self.base.repeated(replicates).crossed_with(Blueprint.of_values(self.base.model, cells))
+        return self.slots.filled(places, replicates, self.brief.knowledge.pilot)
 
     def experiment(self, places: Floats, replicates: int = 1) -> Experiment:
         return Experiment.of(self.brief.knowledge, self.rows(places, replicates), self.brief.is_pooled)
@@ -86,9 +84,9 @@ class Losses(Protocol):
 
 
 def suits_sums(siting: Siting, places: Floats) -> bool:
-    """Not if rows share a random curve or have parameters of their own, nor if the matrices would fill the memory."""
-    model = siting.base.model
-    if model.curves or hidden_parameters(model):
+    """Not if places share a random curve or have parameters of their own, nor if the matrices would fill the memory."""
+    model = siting.slots.rows.model
+    if model.curves or hidden_parameters(model) or siting.slots.unit:
         return False
     size = siting.experiment(places[:1]).design.bound.layout.dimension
     return _FEWEST_TRUTHS * len(places) * size**2 <= _MOST_ENTRIES
@@ -126,7 +124,7 @@ class SummedLosses:
 
     def _simulated(self, places: Floats, truths: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """The truths that give an outcome, and the information in each's own."""
-        replicates = max(1, _ROWS_SIMULATED // self._siting.base.measurements)
+        replicates = max(1, _ROWS_SIMULATED // self._siting.slots.rows.measurements)
         experiment = self._siting.experiment(places, replicates)
         kept, found = [], []
         for n, truth in enumerate(truths):
@@ -143,7 +141,7 @@ class SummedLosses:
         """The information of one replicate at each candidate, and then that of the pilot's rows."""
         bound, coordinates = linearised.bound, linearised.posterior.coordinates
         size, points = bound.layout.dimension, linearised.points(truths)
-        measurements = self._siting.base.measurements * replicates * self._count
+        measurements = self._siting.slots.rows.measurements * replicates * self._count
         earlier = np.full(len(bound.table) - measurements, self._count)
         place_of_row = np.concatenate([earlier, np.arange(measurements) % self._count])
         rows = {seen.name: seen.rows for seen in bound.observations}

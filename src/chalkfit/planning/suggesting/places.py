@@ -21,10 +21,11 @@ from chalkfit.tables.spelling import quoted
 Within = str | Sequence[str] | Mapping[str, Sequence[float]]
 
 _RANGE = re.compile(rf"(?P<name>.+?)\s*=\s*(?P<low>{NUMBER})\s*(?::|\sto\s)\s*(?P<high>{NUMBER})(?P<log>\s+log)?")
-# For one, two and three columns: how many evenly spaced values each gets, and as many again on a log scale.
+# For one, two and three columns: about how many evenly spaced values each gets, and as many again on a log scale.
 _VALUES = (51, 11, 5)
-# The log scale of a range that starts at 0 spans this factor, or reaches down to the pilot's least value.
-_SPAN_ABOVE_ZERO = 1e4
+_ROUND_STEPS = np.array([1, 2, 5, 10])
+# The log scale of a range that starts at 0 spans the first factor, or reaches the second below a pilot's least value.
+_SPAN_ABOVE_ZERO, _BELOW_THE_PILOT = 1e4, 10
 _LEAST_SPAN_FOR_LOGS = 10
 _DIGITS = 2  # of a value on the log scale, which someone has to pipette
 _FEWEST_ADDED = 3  # to test a shape: each place beyond those that fix the curve is one chance to see it fail
@@ -43,14 +44,22 @@ class Allowed:
         text = f"{self.low!r} to {self.high!r}{' log' if self.is_log else ''}"
         return stated_cells(model, {self.name: text}, count)[self.name]
 
-    def candidates(self, model: Model, count: int, measured: Floats) -> Floats:
+    def candidates(self, count: int, measured: Floats) -> Floats:
         """`measured` are the pilot's values."""
-        found = self.spaced(model, count)
-        least = self.low or min(self.high / _SPAN_ABOVE_ZERO, measured[measured > 0].min(initial=math.inf))
-        if 0 < least * _LEAST_SPAN_FOR_LOGS < self.high:
-            logs = [float(f"{value:.{_DIGITS}g}") for value in np.geomspace(least, self.high, count)]
-            found = np.concatenate([[self.low, self.high] if self.is_log else found, logs])
-        return np.unique(found.clip(self.low, self.high))
+        positive = measured[measured > 0]
+        least = self.low or (positive.min() / _BELOW_THE_PILOT if len(positive) else self.high / _SPAN_ABOVE_ZERO)
+        has_logs = 0 < least * _LEAST_SPAN_FOR_LOGS < self.high
+        logs = [float(f"{value:.{_DIGITS}g}") for value in np.geomspace(least, self.high, count)] if has_logs else []
+        evens = [] if has_logs and self.is_log else self._round_values(count)
+        return np.unique(np.clip([self.low, self.high, *evens, *logs], self.low, self.high))
+
+    def _round_values(self, count: int) -> list[float]:
+        """About so many, evenly spaced."""
+        wanted = (self.high - self.low) / (count - 1)
+        power = math.floor(math.log10(wanted))
+        steps = _ROUND_STEPS * 10.0**power
+        step = float(steps[np.abs(np.log(steps / wanted)).argmin()])
+        return [round(n * step, -power) for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
 def read_within(model: Model, within: Within) -> list[Allowed]:
@@ -72,16 +81,22 @@ def _read(model: Model, text: str) -> Allowed:
     if name not in numbers:
         others = f"Choose {listing(numbers, last='or')}." if numbers else "This model has none, so leave out --suggest."
         raise OptionError(f"--within: {name} is not a number that is set before measuring. {others}")
+    of_doses = model.columns_in(*(cell for doses in model.dose_tables for cell in doses.cells))
+    if name in of_doses and name not in (mechanism.time for mechanism in model.mechanisms):
+        raise OptionError(
+            f"--within: {name} belongs to the doses in the table, and --suggest chooses only where to measure. "
+            "To compare regimens, give a table for each with --design."
+        )
     low, high = float(match["low"]), float(match["high"])
     if not (low < high and math.isfinite(high - low)) or (match["log"] and low <= 0):
         raise OptionError(f"--within {text}: write the lower end first{', and above 0' if match['log'] else ''}.")
     return Allowed(name, low, high, bool(match["log"]))
 
 
-def candidate_places(model: Model, ranges: Sequence[Allowed], fitted: Blueprint | None, thinning: int = 1) -> Floats:
+def candidate_places(ranges: Sequence[Allowed], fitted: Blueprint | None, thinning: int = 1) -> Floats:
     """As places × columns, in ascending order."""
     count = max(_VALUES[len(ranges) - 1] // thinning, _VALUES[-1])
-    axes = [own.candidates(model, count, fitted.measured.cells[own.name] if fitted else np.empty(0)) for own in ranges]
+    axes = [own.candidates(count, fitted.measured.cells[own.name] if fitted else np.empty(0)) for own in ranges]
     return spanned_by(np.ix_(*axes))
 
 
