@@ -18,8 +18,9 @@ from chalkfit.simulation.design import outcome_columns
 
 # Enough to confirm the screen, or to tell how many more it takes.
 FIRST_REFITS = 16
-# Refits go on until an expected width is known to this share of it.
-WIDTH_ERROR = 0.025
+# Refits go on until the expected widths are known to the first share on average, and each to the second. The width of
+# a spread between days varies most, and would take hundreds of refits to be as precise as the rest.
+_MEAN_WIDTH_ERROR, _WORST_WIDTH_ERROR = 0.025, 0.04
 # A round adds at least so many, to keep the workers busy, and at most so many times those that there are.
 _FEWEST_IN_A_ROUND, _MOST_GROWTH = 4, 2
 
@@ -39,7 +40,8 @@ def _lacking(prospect: Prospect, shown: Sequence[str], goals: Sequence[Goal]) ->
     errors = defaultdict(list)
     for name, found in foresee_widths(prospect, shown).items():
         errors[base_name(name)].append(found.width.error_of_refits)
-    excess = max(map(np.mean, errors.values())) / WIDTH_ERROR
+    by_quantity = np.array([np.mean(own) for own in errors.values()])
+    excess = max(by_quantity.mean() / _MEAN_WIDTH_ERROR, by_quantity.max() / _WORST_WIDTH_ERROR)
     if goals:
         excess = max(excess, chance_of(prospect, goals).error / CHANCE_ERROR)
     if excess <= 1:

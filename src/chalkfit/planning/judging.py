@@ -7,6 +7,7 @@ from chalkfit.checks import Check
 from chalkfit.errors import listing
 from chalkfit.planning.prospect import Prospect
 from chalkfit.planning.result import PlannedDesign
+from chalkfit.results import Result
 from chalkfit.simulation.blueprint import Blueprint, renewable_columns
 
 # Judgements. Up to the first share, failed fits hardly move a chance; past the second, they decide the median.
@@ -14,6 +15,12 @@ _FEW_FAILURES, _MOST_FAILURES = 0.05, 0.5
 # Where the priors leave a width open by this factor, its median is no guide to any one experiment.
 _WIDEST_SPREAD = 30
 _MOST_NAMED = 4
+
+
+def of_the_pilot(fit: Result | None) -> dict[str, Check]:
+    """The checks that its fit did not pass."""
+    objections = fit.objections if fit else {}
+    return {name: Check(check.status, f"In the pilot's fit: {check.message}") for name, check in objections.items()}
 
 
 def judge_refits(prospects: Sequence[Prospect]) -> Check:

@@ -11,7 +11,7 @@ from chalkfit.planning import verdicts
 from chalkfit.planning.chances import Chance
 from chalkfit.planning.forecast import chance_of, planned_design, refit_enough
 from chalkfit.planning.goals import Goal
-from chalkfit.planning.judging import beyond_the_pilot, judge_refits, notes_on
+from chalkfit.planning.judging import beyond_the_pilot, judge_refits, notes_on, of_the_pilot
 from chalkfit.planning.ladders import Ladder, Scalable
 from chalkfit.planning.prospect import Brief, DesignSize, Prospect
 from chalkfit.planning.result import EVEN, REPEAT, SUGGESTED, TESTING, PlanResult, SizeChance
@@ -169,7 +169,7 @@ def _assembled(aims: Aims, chances: Mapping[Prospect, Chance | None], tried: Seq
         designs=designs,
         chosen=None,
         refits=sum(len(prospect.refits) for prospect in tried),
-        checks={**(fit.objections if fit else {}), "refits": judge_refits(tried)},
+        checks={**of_the_pilot(fit), "refits": judge_refits(tried)},
         notes=tuple(dict.fromkeys([*aims.notes, *notes_on(list(chances), designs, aims.shown)])),
         goals=aims.goal_texts,
         wanted_chance=aims.wanted_chance if aims.goals else None,

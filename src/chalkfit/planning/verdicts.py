@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -140,8 +140,7 @@ def size_text(plan: PlanResult, size: SizeChance) -> str:
 
 def on_places(plan: PlanResult) -> str:
     usual, called = (REPEAT, "the pilot's design") if REPEAT in plan.designs else (EVEN, "even spacing")
-    rows = counted(plan.designs[SUGGESTED].rows, "row")
-    verdict = f"Measure at {places_text(plan, plan.suggested)}, with {rows} in all. "
+    verdict = f"Measure at {_places(plan, SUGGESTED)}. "
     if _is_narrower(plan, SUGGESTED, usual, plan.shown):
         return verdict + _against(plan, SUGGESTED, usual, f"as many rows in {called}" if usual == REPEAT else called)
     if _is_narrower(plan, usual, SUGGESTED, plan.shown):
@@ -150,21 +149,22 @@ def on_places(plan: PlanResult) -> str:
 
 
 def on_shape(plan: PlanResult) -> str:
-    testing = plan.designs[TESTING]
     return (
         "The suggested places suit the model's curve, and cannot show whether that is the right one. "
-        f"To test its shape too, measure at {places_text(plan, plan.places[TESTING], counts=False)}: "
-        f"that is the design '{TESTING}', with {counted(testing.rows, 'row')}."
+        f"To test its shape too, take the design '{TESTING}': {_places(plan, TESTING)}."
     )
 
 
-def places_text(plan: PlanResult, places: Sequence[Mapping[str, float]], counts: bool = True) -> str:
-    """With `counts`, a place that is chosen several times says so."""
+def _places(plan: PlanResult, design: str) -> str:
+    """Each once, and then how many rows they get."""
+    places, rows = plan.places[design], plan.designs[design].rows
     columns = list(places[0])
-    texts = []
-    for values, count in Counter(tuple(place.values()) for place in places).items():
-        text = ", ".join(f"{value:.12g}" for value in values)
-        texts.append((text if len(values) == 1 else f"({text})") + (f" (×{count})" if counts and count > 1 else ""))
+    slots = Counter(", ".join(f"{value:.12g}" for value in place.values()) for place in places)
     if len(columns) > 1:
-        return f"({', '.join(columns)}) = {listing(texts, len(texts))}"
-    return f"{columns[0]} = {listing(texts, len(texts))} {plan.units[columns[0]]}".rstrip()
+        text = f"({', '.join(columns)}) = {listing((f'({place})' for place in slots), len(slots))}"
+    else:
+        text = f"{columns[0]} = {listing(slots, len(slots))} {plan.units[columns[0]]}".rstrip()
+    shares = [count * rows // len(places) for count in slots.values()]
+    if len(set(shares)) > 1:
+        return f"{text}, with {listing((f'{share:,}' for share in shares), len(shares))} rows"
+    return f"{text}, with {counted(shares[0], 'row')}{' each' if len(shares) > 1 else ''}"

@@ -40,12 +40,16 @@ def slots_for(base: Scalable, size: DesignSize, columns: Sequence[str], places: 
     fitted = Blueprint.of_fitted(pilot)
     if unit := _unit_at_one_place(base, fitted, columns):
         _, in_a_set = base.rows.sets_of_levels(unit)
-        count = (size.levels or fitted.count_of(unit)) // in_a_set
-        return Slots(base.rows_at(size._replace(levels=in_a_set)), max(count, places), columns, unit)
-    if size.replicates:
-        return Slots(rows, places * size.replicates, columns)
-    count = round(fitted.measurements / base.rows_at(DesignSize()).measurements)
+        levels = fitted.count_of(unit)
+        replicates = size.replicates or _times_within(fitted, base.rows_at(DesignSize(levels)))
+        count = (size.levels or levels) // in_a_set
+        return Slots(base.rows_at(DesignSize(in_a_set, replicates)), max(count, places), columns, unit)
+    count = places * size.replicates if size.replicates else _times_within(fitted, base.rows_at(DesignSize()))
     return Slots(rows, max(count, places), columns)
+
+
+def _times_within(whole: Blueprint, part: Blueprint) -> int:
+    return max(round(whole.measurements / part.measurements), 1)
 
 
 def _unit_at_one_place(base: Scalable, fitted: Blueprint, columns: Sequence[str]) -> str | None:
