@@ -1,6 +1,7 @@
 """Names for the kinds of NumPy array that signatures mention, and ways to lay arrays out."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,3 +35,8 @@ def combined(first: Ints, *others: Ints | Floats) -> Ints:
         distinct, codes = np.unique(other, return_inverse=True)
         found = np.unique(found * len(distinct) + codes, return_inverse=True)[1]
     return found
+
+
+def evenly_from(items: NDArray[Any], count: int) -> NDArray[Any]:
+    """So many, each from the middle of an equal stretch of them. They repeat if there are fewer."""
+    return items[((np.arange(count) + 0.5) * len(items) / count).astype(np.intp)]

@@ -69,4 +69,5 @@ class Sizing:
         fixed = self.sizes
         if self._adds_levels:
             fixed = [DesignSize(replicates=own) for own in self.replicates or _USUAL_REPLICATES]
-        return [[Ladder(design, size, self._adds_levels) for size in fixed] for design in self.designs]
+        designs = [design.in_fine_steps() for design in self.designs]
+        return [[Ladder(design, size, self._adds_levels) for size in fixed] for design in designs]

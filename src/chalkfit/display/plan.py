@@ -22,6 +22,8 @@ def render_plan(plan: PlanResult) -> RenderableType:
     if plan.status == "fail":
         parts.append(plain("Do not rely on this plan: a check failed.", f"bold {STYLES['fail']}"))
     parts.append(plain(plan.verdict, "bold"))
+    if plan.is_met_now:
+        parts.append(plain("The pilot alone meets that already."))
     if plan.suggested:
         parts.append(plain(on_shape(plan), STYLES["warn"]))
     if flagged := {name: check for name, check in plan.checks.items() if check.status != "ok"}:
@@ -42,10 +44,11 @@ def _number(count: int | None) -> str:
 
 def _sizes(plan: PlanResult) -> RenderableType:
     has_designs = len({size.design for size in plan.sizes}) > 1
+    has_replicates = any(size.replicates != size.rows for size in plan.sizes)
     rows = []
     for ladder in plan.ladders:
         for size in ladder:
-            counts = map(_number, (size.levels, size.replicates, size.rows))
+            counts = map(_number, (size.levels, size.replicates if has_replicates else None, size.rows))
             mark = f"least for {percent(plan.wanted_chance or 0)}" if size.is_least else ""
             rows.append([size.design if has_designs else "", *counts, chance_text(size.chance), mark])
         rows.append([""] * len(rows[0]))

@@ -67,7 +67,8 @@ def _chances(plan: PlanResult) -> Figure:
     ax.axhline(plan.wanted_chance, **_NOW)
 
     _count_axis(ax, sorted(set(map(count_of, plan.sizes))))
-    ax.set_xlabel(literal(f"new levels of {plan.counted}") if adds_levels else "replicates")
+    repeated = "new rows" if all(size.replicates == size.rows for size in plan.sizes) else "replicates"
+    ax.set_xlabel(literal(f"new levels of {plan.counted}") if adds_levels else repeated)
     ax.set_ylim(-0.02, 1.04)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set_ylabel("chance of meeting the goal")

@@ -76,7 +76,7 @@ def planned_design(prospect: Prospect, shown: Sequence[str], chance: Chance | No
         chance=chance.value if chance else None,
         chance_error=chance.error if chance else None,
         refits=len(prospect.refits),
-        failed=sum(refit.problem is not None for refit in prospect.refits),
+        failed=len(prospect.problems),
         is_gaussian=all(foreseen[name].width.is_gaussian for name in shown),
         columns=_for_the_bench(prospect),
     )

@@ -10,8 +10,9 @@ from chalkfit.planning.result import PlannedDesign
 from chalkfit.results import Result
 from chalkfit.simulation.blueprint import Blueprint, renewable_columns
 
-# Judgements. Up to the first share, failed fits hardly move a chance; past the second, they decide the median.
-_FEW_FAILURES, _MOST_FAILURES = 0.05, 0.5
+# Shares of failed fits. The first hardly moves a chance, the second spoils a design, and the third decides its median.
+_FEW_FAILURES, _MANY_FAILURES, _MOST_FAILURES = 0.05, 0.25, 0.5
+_FEWEST_FOR_A_SHARE = 8  # refits of one design
 # Where the priors leave a width open by this factor, its median is no guide to any one experiment.
 _WIDEST_SPREAD = 30
 _MOST_NAMED = 4
@@ -24,16 +25,19 @@ def of_the_pilot(fit: Result | None) -> dict[str, Check]:
 
 
 def judge_refits(prospects: Sequence[Prospect]) -> Check:
-    refits = [refit for prospect in prospects for refit in prospect.refits]
-    problems = [refit.problem for refit in refits if refit.problem is not None]
-    share = len(problems) / len(refits)
-    if not problems:
+    refits, failed = sum(len(own.refits) for own in prospects), sum(len(own.problems) for own in prospects)
+    if not failed:
         return Check("ok", "No simulated fit failed.")
+    worst = max(prospects, key=lambda own: len(own.problems))
     message = (
-        f"{len(problems):,} of {len(refits):,} simulated fits failed. Each counts as the widest interval, and as "
-        f"missing any goal. The first: {problems[0]}"
+        f"{failed:,} of {refits:,} simulated fits failed their checks, most for '{worst.name}'. Each counts as the "
+        f"widest interval, and as missing any goal. One of them: {worst.problems[0]}"
     )
-    return Check("fail" if share > _MOST_FAILURES else "warn" if share > _FEW_FAILURES else "ok", message)
+    shares = [len(own.problems) / len(own.refits) for own in prospects if len(own.refits) >= _FEWEST_FOR_A_SHARE]
+    if min(shares, default=failed / refits) > _MOST_FAILURES:
+        return Check("fail", message)
+    is_telling = failed / refits > _FEW_FAILURES or max(shares, default=0) > _MANY_FAILURES
+    return Check("warn" if is_telling else "ok", message)
 
 
 def notes_on(

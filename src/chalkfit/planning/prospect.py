@@ -13,7 +13,7 @@ from chalkfit import progress
 from chalkfit.arrays import Floats, Ints
 from chalkfit.binding.hidden import without_hidden
 from chalkfit.errors import ChalkfitError, OptionError, listing
-from chalkfit.normal import normal_quantile
+from chalkfit.normal import normal_half_width
 from chalkfit.planning.refit import Refit
 from chalkfit.planning.screen import Linearised, most_typical_first
 from chalkfit.simulation.blueprint import Blueprint
@@ -54,7 +54,7 @@ class Brief:
     @property
     def reach(self) -> float:
         """From the middle of a Gaussian's interval to its end, in standard deviations."""
-        return normal_quantile((1 + self.mass) / 2)
+        return normal_half_width(self.mass)
 
     def refit(self, prospects: Sequence[Prospect]) -> None:
         """One more outcome of each. A prospect may stand there many times."""
@@ -116,6 +116,11 @@ class Prospect:
         """For each refit, the number of its truth."""
         return (self.first_outcome + np.arange(len(self.refits))) % len(self.truths)
 
+    @property
+    def problems(self) -> list[str]:
+        """One for each refit that failed."""
+        return [refit.problem for refit in self.refits if refit.problem is not None]
+
     def next_job(self) -> RefitJob | str:
         number = self.first_outcome + self._started
         self._started += 1
@@ -147,6 +152,6 @@ class Prospect:
         if self.brief.is_pooled or not self.brief.knowledge.fit:
             # What is known already pulls the estimate back, by its share of the precision.
             low, centre, high = np.quantile(np.nan_to_num(values), [0.25, 0.5, 0.75], axis=0)
-            known_sd = (high - low) / (2 * normal_quantile(0.75))
+            known_sd = (high - low) / (2 * normal_half_width(0.5))
             values = values - np.fmin(errors / known_sd, 1) ** 2 * (values - centre)
         return list(map(Screened, values.T, errors.T))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Floats, evenly_from
 from chalkfit.binding.quantity import base_name
 from chalkfit.planning import verdicts
 from chalkfit.planning.chances import Chance
@@ -14,6 +14,7 @@ from chalkfit.planning.goals import Goal
 from chalkfit.planning.judging import beyond_the_pilot, judge_refits, notes_on, of_the_pilot
 from chalkfit.planning.ladders import Ladder, Scalable
 from chalkfit.planning.prospect import Brief, DesignSize, Prospect
+from chalkfit.planning.refit import RefitEstimate, interval_shares
 from chalkfit.planning.result import EVEN, REPEAT, SUGGESTED, TESTING, PlanResult, SizeChance
 from chalkfit.planning.sizes import Climbed, climb_ladders
 from chalkfit.planning.suggesting.exchange import best_places
@@ -24,7 +25,6 @@ from chalkfit.planning.suggesting.places import (
     even_places,
     in_order,
     pilot_places,
-    spread_like,
     with_places_between,
 )
 from chalkfit.planning.suggesting.slots import slots_for
@@ -120,7 +120,7 @@ def where(aims: Aims, base: Scalable, size: DesignSize, ranges: Sequence[Allowed
     places = {
         SUGGESTED: _shared_out(best, slots.count),
         TESTING: _shared_out(testing, max(slots.count, len(testing))),
-        REPEAT if fitted else EVEN: spread_like(usual, slots.count),
+        REPEAT if fitted else EVEN: evenly_from(in_order(usual), slots.count),
     }
     prospects = [Prospect(brief, name, siting.rows(own), size) for name, own in places.items()]
     plan = _forecast(aims, prospects)
@@ -156,7 +156,8 @@ def _assembled(aims: Aims, chances: Mapping[Prospect, Chance | None], tried: Seq
     designs = {prospect.name: planned_design(prospect, aims.shown, chance) for prospect, chance in chances.items()}
     bound = next(iter(chances)).linearised.bound
     of_columns = {name: column.unit for name, column in bound.model.columns.items()}
-    ends = [(1 - brief.mass) / 2, (1 + brief.mass) / 2]
+    shares = interval_shares(brief.mass)
+    now = {name: RefitEstimate(*np.nanquantile(fit.draws[name], shares).tolist()) for name in aims.shown} if fit else {}
     return PlanResult(
         verdict="",
         level=brief.mass,
@@ -165,7 +166,7 @@ def _assembled(aims: Aims, chances: Mapping[Prospect, Chance | None], tried: Seq
         is_pooled=brief.is_pooled,
         shown=tuple(aims.shown),
         units=of_columns | {quantity.name: quantity.unit for quantity in bound.quantities},
-        widths_now={name: float(np.ptp(np.nanquantile(fit.draws[name], ends))) for name in aims.shown} if fit else {},
+        widths_now={name: own.upper - own.lower for name, own in now.items()},
         designs=designs,
         chosen=None,
         refits=sum(len(prospect.refits) for prospect in tried),
@@ -173,5 +174,6 @@ def _assembled(aims: Aims, chances: Mapping[Prospect, Chance | None], tried: Seq
         notes=tuple(dict.fromkeys([*aims.notes, *notes_on(list(chances), designs, aims.shown)])),
         goals=aims.goal_texts,
         wanted_chance=aims.wanted_chance if aims.goals else None,
+        is_met_now=bool(now and aims.goals) and all(goal.is_met(now[goal.name]) for goal in aims.goals),
         counted=aims.counted,
     )

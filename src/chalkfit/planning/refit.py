@@ -14,10 +14,10 @@ from chalkfit.settings import FEWEST_DRAWS, Settings
 class RefitEstimate(NamedTuple):
     """What does not exist is NaN."""
 
-    sd: float = np.nan
     lower: float = np.nan
     median: float = np.nan
     upper: float = np.nan
+    sd: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,17 @@ class Refit:
         return self.estimates.get(name, RefitEstimate())
 
 
+def interval_shares(mass: float) -> tuple[float, float, float]:
+    """Below an interval's lower end, its median and its upper end."""
+    return (1 - mass) / 2, 0.5, (1 + mass) / 2
+
+
 def run_refit(bound: BoundModel, names: Sequence[str], mass: float, seed: int) -> Refit:
     inference, checks = infer_and_check(bound, Settings("auto", mass, seed, draws=FEWEST_DRAWS))
     failed = [f"{name}: {check.message}" for name, check in checks.items() if check.status == "fail"]
     if failed or not inference.computed:
         return Refit({}, " ".join(failed))
     summaries = inference.computed.summaries
-    quantiles = [summaries.quantiles[share] for share in ((1 - mass) / 2, 0.5, (1 + mass) / 2)]
-    rows = zip(inference.posterior.readout.names, np.column_stack([summaries.sd, *quantiles]).tolist(), strict=True)
+    quantiles = [summaries.quantiles[share] for share in interval_shares(mass)]
+    rows = zip(inference.posterior.readout.names, np.column_stack([*quantiles, summaries.sd]).tolist(), strict=True)
     return Refit({name: RefitEstimate(*row) for name, row in rows if name in names})

@@ -69,6 +69,7 @@ class PlanResult:
     notes: tuple[str, ...]
     goals: tuple[str, ...] = ()
     wanted_chance: float | None = None
+    is_met_now: bool = False  # whether the pilot's own intervals meet the goals
     counted: str | None = None  # the column whose levels are counted
     ladders: tuple[tuple[SizeChance, ...], ...] = ()  # each with sizes that differ in one number
     # After `suggest`: by design, its places in ascending order, each with a value for every column that was chosen.
@@ -112,6 +113,7 @@ class PlanResult:
                 "chosen": self.chosen,
                 "goals": self.goals,
                 "wanted_chance": self.wanted_chance,
+                "met_now": self.is_met_now,
                 "counted": self.counted,
                 "sizes": list(map(vars, self.sizes)),
                 "suggested": self.suggested,

@@ -135,6 +135,8 @@ def size_text(plan: PlanResult, size: SizeChance) -> str:
     levels = [f"{counted(size.levels, 'level')} of {plan.counted}"] if size.levels else []
     replicates = [counted(size.replicates, "replicate")] if size.replicates else []
     design = f" of {_names([size.design])}" if len({other.design for other in plan.sizes}) > 1 else ""
+    if size.replicates == size.rows:
+        return f"{counted(size.rows, 'row')}{design}"
     return f"{' with '.join([*levels, *replicates])}{design} ({counted(size.rows, 'row')})"
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.arrays import Floats, Ints
-from chalkfit.normal import normal_quantile
+from chalkfit.normal import normal_half_width
 from chalkfit.planning.prospect import Prospect
+from chalkfit.planning.refit import interval_shares
 
 # The spread that is reported holds this share of the outcomes.
 SHARE_OF_OUTCOMES = 0.8
-_SHARES = np.array([(1 - SHARE_OF_OUTCOMES) / 2, 0.5, (1 + SHARE_OF_OUTCOMES) / 2])
-_SDS_IN_THE_SPREAD = 2 * normal_quantile(_SHARES[-1])
+_SHARES = np.array(interval_shares(SHARE_OF_OUTCOMES))
+_SDS_IN_THE_SPREAD = 2 * normal_half_width(SHARE_OF_OUTCOMES)
 # The error of a median is this many times that of a mean.
 _LOSS_OF_A_MEDIAN = 1.25
 # A refit has a thousand effective draws, which leave its widths off by up to 3%. Refits that differ from the screen by
@@ -47,7 +48,7 @@ def foresee_widths(prospect: Prospect, names: Sequence[str]) -> dict[str, Forese
     found = {}
     reach, refitted = prospect.brief.reach, prospect.refitted
     for name, screened in zip(names, prospect.screened(names), strict=True):
-        sd, lower, median, upper = np.array([refit[name] for refit in prospect.refits]).T
+        lower, median, upper, sd = np.array([refit[name] for refit in prospect.refits]).T
         found[name] = ForeseenWidths(
             foresee(screened.sd, refitted, sd),
             foresee(2 * reach * screened.sd, refitted, upper - lower),

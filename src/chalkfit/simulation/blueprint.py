@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chalkfit.arrays import Bools, Ints, combined
+from chalkfit.arrays import Bools, Ints, combined, evenly_from
 from chalkfit.binding import BoundModel
 from chalkfit.binding.columns import Columns
 from chalkfit.expressions import leaves
@@ -99,6 +99,12 @@ class Blueprint:
     def repeated(self, replicates: int) -> Blueprint:
         require_few_rows(self.measurements * replicates)
         return self.take(np.repeat(np.arange(len(self)), np.where(self.is_dose, 1, replicates)))
+
+    def sample(self, count: int) -> Blueprint:
+        """So many rows, spread over the settings as its own are."""
+        settings = setting_columns(self.model)
+        order = np.lexsort([self.cells[name] for name in reversed(settings)])
+        return self.take(evenly_from(order, count)).only(settings)
 
     def distinct(self) -> Blueprint:
         """Without replicates. Several responses keep their cells, which say on what rows each is measured."""

@@ -13,8 +13,8 @@ from chalkfit.simulation.design import outcome_columns, setting_columns
 from chalkfit.tables.lookalikes import meaning
 from chalkfit.tables.spelling import label
 
-# A design is crossed with at most so many of the pilot's conditions. More would be a surprise.
-_MOST_CONDITIONS = 24
+# A pilot with more combinations of values than this has a sample of them, rather than conditions to repeat.
+MOST_CONDITIONS = 24
 
 
 def open_columns(design: Blueprint, pilot: BoundModel | None) -> list[str]:
@@ -76,7 +76,7 @@ def _require_few_conditions(fitted: Blueprint, lacking: Sequence[str], units: Se
     """A column with a value of its own in most rows, such as each point's error, is no condition to repeat."""
     varying = [name for name in lacking if not any(fitted.is_constant_within(name, unit) for unit in units)]
     count = fitted.count_of(*varying)
-    if count > max(1, min(_MOST_CONDITIONS, fitted.measurements // 2)):
+    if count > max(1, min(MOST_CONDITIONS, fitted.measurements // 2)):
         name = max(varying, key=fitted.count_of)
         raise OptionError(
             f"The design needs values of {listing(varying)}, and the fit has too many to repeat. "

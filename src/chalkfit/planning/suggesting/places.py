@@ -110,11 +110,6 @@ def even_places(model: Model, ranges: Sequence[Allowed], count: int) -> Floats:
     return spanned_by(np.ix_(*(own.spaced(model, each) for own in ranges)))
 
 
-def spread_like(places: Floats, count: int) -> Floats:
-    """So many, taken evenly from these."""
-    return in_order(places)[((np.arange(count) + 0.5) * len(places) / count).astype(np.intp)]
-
-
 def with_places_between(chosen: Floats, candidates: Floats) -> Floats:
     """The distinct chosen places, then as many more, each as far as can be from those before it."""
     lowest = candidates.min(axis=0)
