@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import optimize, stats
-from support import ERRORS, posterior_of
+from support import ERRORS, assert_matches, posterior_of
 
 import chalkfit
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
@@ -204,3 +204,42 @@ def test_levels_far_from_the_rest_are_named(shift):
     assert ("population" in checks) == bool(shift)
     if shift:
         assert checks["population"].figures["outlying"] == ["a[3]", "a[8]"]
+
+
+NESTED = """
+data day, plate, y
+day_sd ~ HalfNormal(3)
+plate_sd ~ HalfNormal(3)
+d[day] ~ Normal(0, day_sd)
+p[plate] ~ Normal(d[day], plate_sd)
+y ~ Normal(p[plate], 1)
+"""
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_days_and_their_plates_are_not_taken_for_two_modes(seed):
+    days, rng = 30, np.random.default_rng(seed)
+    y = rng.normal(rng.normal(rng.normal(0, 1.5, (days, 1, 1)), 1, (days, 2, 1)), 1, (days, 2, 2))
+    rows = np.arange(y.size)
+    fit = chalkfit.fit(NESTED, {"day": rows // 4, "plate": rows // 2, "y": y.ravel()})
+    assert fit.checks["modes"].status == "ok"
+
+    # The mean of each day and the difference between its plates are independent.
+    edges = np.linspace(0, 4, 201)
+    day_sd, plate_sd = np.meshgrid(*[(edges[1:] + edges[:-1]) / 2] * 2, indexing="ij")
+    of_a_plate = (plate_sd**2 + 1 / 2)[..., None]
+    means = stats.norm.logpdf(y.mean(axis=(1, 2)), 0, np.sqrt(day_sd[..., None] ** 2 + of_a_plate / 2))
+    differences = stats.norm.logpdf(np.diff(y.mean(axis=2)).ravel(), 0, np.sqrt(2 * of_a_plate))
+    joint = np.exp((means + differences).sum(axis=2)) * stats.halfnorm.pdf([day_sd, plate_sd], scale=3).prod(axis=0)
+    assert_matches(fit.estimates["day_sd"], stats.rv_histogram((joint.sum(axis=1), edges), density=False))
+
+
+def test_two_true_accounts_of_the_scatter_stay_two_peaks():
+    # The priors want both spreads small, and with one row a level the data do not say which of them is not.
+    model = "data g, y\ntau ~ LogNormal(-2, 0.5)\nsigma ~ LogNormal(-2, 0.5)\n"
+    model += "m[g] ~ Normal(0, tau)\ny ~ Normal(m[g], sigma)"
+    y = np.random.default_rng(0).normal(0, 3, 70)
+    posterior, search = tune(posterior_of(model, g=np.arange(70), y=y))
+    taus = [posterior.readout.parameters(peak.gaussian.centre[None])[0, 0] for peak in search.peaks]
+    assert min(taus) < 0.5
+    assert max(taus) > 2

@@ -8,7 +8,8 @@ A fit passes through these files in turn:
     mode.py        climbs from the heaviest peak to the mode, without the Jacobian; delta.py gives its error bars
     propriety.py   follows the tails outwards from the heaviest peak
 
-A hierarchy climbs with tuning.py. A large one is searched by large_hierarchy.py, level by level (levels.py).
+A hierarchy climbs with tuning.py. A large one is searched by large_hierarchy.py, level by level (levels.py), and
+marginal.py tells its true rival peaks from false ones.
 
 They are built on climbing.py and steps.py, which go uphill, and on gaussian.py and hessian.py, which measure a top.
 

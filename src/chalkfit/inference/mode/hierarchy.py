@@ -6,6 +6,7 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.leaves import SlotLeaf
 from chalkfit.expressions import leaves
 from chalkfit.inference.mode.climbing import climb
+from chalkfit.inference.mode.marginal import with_true_rivals
 from chalkfit.inference.mode.mode import Mode, ModeOutcome, NoFiniteMode, mode_near
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.mode.search import find_peaks
@@ -45,7 +46,12 @@ def tune(posterior: ModelPosterior, start: Floats | None = None) -> tuple[ModelP
     else:
         top = climb_tuned(posterior, point, most_tunings=FEWEST_TUNINGS)
         posterior, search = top.posterior, Search.of_one_climb(top.gaussian)
-    return posterior, find_peaks(posterior, search.others, rounds=1) if is_small else search
+    if not is_small:
+        return posterior, search
+    search = find_peaks(posterior, search.others, rounds=1)
+    if posterior.dimension > MOST_FOR_A_POPULATION:  # Otherwise a population weighs the peaks, false ones too.
+        search = with_true_rivals(posterior, search, _sets_spread(posterior) | posterior.structure.is_scatter)
+    return posterior, search
 
 
 def _pooled_fit(posterior: ModelPosterior, climbers: int) -> Floats:
