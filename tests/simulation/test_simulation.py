@@ -170,7 +170,7 @@ def test_only_simulate_advises_set(inline):
     model = "data y\nmu ~ Uniform(1, 2)\ny ~ Poisson(mu - 3)"
     with pytest.raises(chalkfit.ModelError, match="--set"):
         chalkfit.simulate(model, count=3)
-    with pytest.raises(chalkfit.ModelError, match="Give priors that rule these out") as raised:
+    with pytest.raises(chalkfit.ModelError, match="give priors that rule these out") as raised:
         chalkfit.calibrate(model, count=3, executor=inline)
     assert "--set" not in str(raised.value)
 

@@ -11,7 +11,6 @@ import numpy as np
 from chalkfit.api.data import DataOptions
 from chalkfit.api.inputs import DataLike, check_whole
 from chalkfit.api.next_rows import NextRows
-from chalkfit.binding.quantity import base_name
 from chalkfit.binding.roles import column_named
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model
@@ -131,10 +130,3 @@ def scalable(brief: Brief, name: str, found: NextRows, asked: AskedLevels, subje
     kept = {column for item in named if item for column in item.index}
     unstated = sorted((column for column in found.unstated if column not in kept), key=found.rows.count_of)
     return Scalable(brief, name, found.rows, asked.columns or unstated, replaces_replicates=found.is_pilot)
-
-
-def usual_quantities(model: Model, names: Sequence[str]) -> list[str]:
-    """Without the levels of a hierarchy, which are seldom what an experiment is for."""
-    repeats = set(renewable_columns(model))
-    of_repeats = {item.name for item in model.reported if repeats.intersection(item.index)}
-    return [name for name in names if base_name(name) not in of_repeats] or list(names)

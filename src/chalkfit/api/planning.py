@@ -22,21 +22,20 @@ from chalkfit.api.plan_options import (
     read_counts,
     read_designs,
     scalable,
-    usual_quantities,
 )
 from chalkfit.api.plan_sizes import Sizing
 from chalkfit.api.shown import Shown, field_values
 from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.refits import BatchRefitter
 from chalkfit.batch.resuming import Batch
-from chalkfit.binding.hidden import without_hidden
 from chalkfit.calibration.verdict import FEWEST_SIMULATIONS, MOST_SIMULATIONS
 from chalkfit.display.plan import render_plan
 from chalkfit.errors import OptionError
 from chalkfit.language import require_fittable
 from chalkfit.planning import questions
 from chalkfit.planning.goals import quantities_called, read_goals
-from chalkfit.planning.prospect import Brief, Prospect
+from chalkfit.planning.prospect import Brief
+from chalkfit.planning.quantities import planned_names, usual_quantities
 from chalkfit.planning.questions import Aims
 from chalkfit.planning.result import TESTING, PlanResult
 from chalkfit.planning.suggesting.places import Within, read_within
@@ -44,6 +43,7 @@ from chalkfit.prediction.values import At
 from chalkfit.report.contents import PLAN, figure_formats
 from chalkfit.report.folder import write_results
 from chalkfit.settings import CHANCE, COST_OF_A_LEVEL, LEVEL, SEED, SIMULATIONS
+from chalkfit.simulation.experiment import Experiment
 from chalkfit.simulation.knowledge import Knowledge
 from chalkfit.tables import csv_text
 
@@ -217,19 +217,20 @@ def _check_suggesting(suggest: int | None, has_ranges: bool) -> None:
 def _aims(
     sizing: Sizing, texts: Sequence[str], named: Sequence[str], chance: float, cost: float, notes: Sequence[str]
 ) -> Aims:
-    first = sizing.designs[0]
-    brief = first.brief
+    brief = sizing.designs[0].brief
     # The names of the quantities depend on the rows.
-    prospect = Prospect(brief, first.name, first.rows_at(sizing.sizes[-1]))
-    bound = brief.knowledge.pilot or prospect.experiment.design.bound
-    known = without_hidden(bound.model, [label for item in bound.model.reported for label in bound.layout.labels(item)])
-    units = {quantity.name: quantity.unit for quantity in bound.quantities}
+    rows = (design.rows_at(sizing.sizes[-1]) for design in sizing.designs)
+    bounds = [Experiment.of(brief.knowledge, own, brief.is_pooled).design.bound for own in rows]
+    names = [planned_names(bound, brief.knowledge.fit) for bound in bounds]
+    known = list(dict.fromkeys(name for own in names for name in own))
+    in_all = [name for name in known if all(name in own for own in names)]
+    units = {quantity.name: quantity.unit for bound in bounds for quantity in bound.quantities}
     goals = read_goals(texts, {name: units[name] for name in known})
     chosen = [name for text in named for name in quantities_called(str(text), known, "--quantity")]
     shown = list(dict.fromkeys([*(goal.name for goal in goals), *chosen]))
     return Aims(
         brief,
-        shown or usual_quantities(bound.model, known),
+        shown or usual_quantities(brief.knowledge.model, in_all or known),
         are_named=bool(shown),
         goals=goals,
         goal_texts=tuple(text.strip() for text in texts),

@@ -11,9 +11,9 @@ import numpy as np
 
 from chalkfit import progress
 from chalkfit.arrays import Floats, Ints
-from chalkfit.binding.hidden import without_hidden
 from chalkfit.errors import ChalkfitError, OptionError, listing
 from chalkfit.normal import normal_half_width
+from chalkfit.planning.quantities import planned_names
 from chalkfit.planning.refit import Refit
 from chalkfit.planning.screen import Linearised, most_typical_first
 from chalkfit.simulation.blueprint import Blueprint
@@ -106,10 +106,7 @@ class Prospect:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """The quantities that a fit would report, without the levels that have yet to exist."""
-        bound, fit = self.linearised.bound, self.brief.knowledge.fit
-        labels = [label for item in bound.model.reported for label in bound.layout.labels(item)]
-        return tuple(name for name in without_hidden(bound.model, labels) if not fit or name in fit.estimates)
+        return tuple(planned_names(self.linearised.bound, self.brief.knowledge.fit))
 
     @property
     def refitted(self) -> Ints:
@@ -135,7 +132,8 @@ class Prospect:
     def screened(self, names: Sequence[str]) -> list[Screened]:
         if absent := [name for name in names if name not in self.names]:
             raise OptionError(
-                f"A fit of the design {self.name} would not give {listing(absent)}. Add rows for that, or leave it out."
+                f"A fit of the design '{self.name}' would not give {listing(absent)}. "
+                "Add rows for that, or name other quantities with --quantity."
             )
         if wanted := [name for name in names if name not in self._screened]:
             progress.report("Screening the designs")

@@ -156,8 +156,9 @@ def _assembled(aims: Aims, chances: Mapping[Prospect, Chance | None], tried: Seq
     designs = {prospect.name: planned_design(prospect, aims.shown, chance) for prospect, chance in chances.items()}
     bound = next(iter(chances)).linearised.bound
     of_columns = {name: column.unit for name, column in bound.model.columns.items()}
+    draws = {name: fit.draws[name] for name in aims.shown if name in fit.draws} if fit else {}
     shares = interval_shares(brief.mass)
-    now = {name: RefitEstimate(*np.nanquantile(fit.draws[name], shares).tolist()) for name in aims.shown} if fit else {}
+    now = {name: RefitEstimate(*np.nanquantile(own, shares).tolist()) for name, own in draws.items()}
     return PlanResult(
         verdict="",
         level=brief.mass,
@@ -174,6 +175,6 @@ def _assembled(aims: Aims, chances: Mapping[Prospect, Chance | None], tried: Seq
         notes=tuple(dict.fromkeys([*aims.notes, *notes_on(list(chances), designs, aims.shown)])),
         goals=aims.goal_texts,
         wanted_chance=aims.wanted_chance if aims.goals else None,
-        is_met_now=bool(now and aims.goals) and all(goal.is_met(now[goal.name]) for goal in aims.goals),
+        is_met_now=bool(aims.goals) and all(goal.name in now and goal.is_met(now[goal.name]) for goal in aims.goals),
         counted=aims.counted,
     )

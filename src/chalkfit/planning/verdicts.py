@@ -55,12 +55,21 @@ def on_widths(plan: PlanResult) -> str:
 
 
 def _on_one_design(plan: PlanResult, name: str) -> str:
-    design, first = plan.designs[name], plan.shown[0]
-    expected = half_width_text(design.estimates[first].width, plan.units[first])
-    verdict = f"After {counted(design.rows, 'new row')}, expect {first} to {expected}"
-    if first in plan.widths_now:
-        verdict += f", where the pilot gives {half_width_text(plan.widths_now[first], plan.units[first])}"
+    design, now = plan.designs[name], plan.widths_now
+    after = f"After {counted(design.rows, 'new row')}"
+    subject = next((own for own in plan.shown if own not in now), plan.shown[0])
+    if subject in now and len(plan.shown) > 1:
+        ratios = [design.estimates[own].width / now[own] for own in plan.shown if now[own] > 0]
+        if math.isfinite(ratio := float(np.exp(np.log(ratios).mean()))):
+            return f"{after}, expect intervals that are on average {_change(ratio)} than the pilot's."
+    verdict = f"{after}, expect {subject} to {half_width_text(design.estimates[subject].width, plan.units[subject])}"
+    if subject in now:
+        verdict += f", where the pilot gives {half_width_text(now[subject], plan.units[subject])}"
     return f"{verdict}."
+
+
+def _change(ratio: float) -> str:
+    return f"{1 - ratio:.0%} narrower" if ratio < 1 else f"{ratio - 1:.0%} wider"
 
 
 def _is_narrower(plan: PlanResult, one: str, other: str, names: Sequence[str]) -> bool:
@@ -73,13 +82,14 @@ def _is_narrower(plan: PlanResult, one: str, other: str, names: Sequence[str]) -
 
 
 def _against(plan: PlanResult, one: str, other: str, called: str) -> str:
+    if any(math.isinf(plan.designs[other].estimates[name].width) for name in plan.shown):
+        return f"With {called}, most fits would fail."
     if len(plan.shown) == 1:
         (name,) = plan.shown
         own, theirs = (half_width_text(plan.designs[d].estimates[name].width, plan.units[name]) for d in (one, other))
         return f"Expect {name} to {own}, against {theirs} with {called}."
     ratio = math.exp(log_width(plan, one) - log_width(plan, other))
-    change = f"{1 - ratio:.0%} narrower" if ratio < 1 else f"{ratio - 1:.0%} wider"
-    return f"Its intervals are on average {change} than with {called}."
+    return f"Its intervals are on average {_change(ratio)} than with {called}."
 
 
 def _on_average(plan: PlanResult) -> str:
@@ -167,6 +177,8 @@ def _places(plan: PlanResult, design: str) -> str:
     else:
         text = f"{columns[0]} = {listing(slots, len(slots))} {plan.units[columns[0]]}".rstrip()
     shares = [count * rows // len(places) for count in slots.values()]
+    if max(slots.values()) - min(slots.values()) == 1 and min(slots.values()) > 1:
+        return f"{text}, with {min(shares):,} or {max(shares):,} rows each"
     if len(set(shares)) > 1:
         return f"{text}, with {listing((f'{share:,}' for share in shares), len(shares))} rows"
     return f"{text}, with {counted(shares[0], 'row')}{' each' if len(shares) > 1 else ''}"

@@ -49,7 +49,7 @@ class Experiment:
 
     def outcome(self, parameters: Floats, rng: np.random.Generator) -> Cells:
         """The rows to fit. Raises ModelError where the model has no meaning at these values."""
-        cells = simulate_cells(self.design, parameters, rng, "Give priors that rule these out.")
+        cells = simulate_cells(self.design, parameters, rng, "Check the rows, or give priors that rule these out.")
         if not self.first_new:
             return cells
         new = {name: own[self.first_new :] for name, own in cells.items()}

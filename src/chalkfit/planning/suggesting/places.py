@@ -110,13 +110,16 @@ def even_places(model: Model, ranges: Sequence[Allowed], count: int) -> Floats:
     return spanned_by(np.ix_(*(own.spaced(model, each) for own in ranges)))
 
 
+@np.errstate(invalid="ignore")
 def with_places_between(chosen: Floats, candidates: Floats) -> Floats:
     """The distinct chosen places, then as many more, each as far as can be from those before it."""
     lowest = candidates.min(axis=0)
-    # Distances are linear up to the first chosen place, and logarithmic beyond. That suits doses and times alike.
-    offsets = np.where(chosen > lowest, chosen - lowest, np.inf).min(axis=0)
-    units = np.fmin(offsets, np.ptp(candidates, axis=0))
-    ends = np.arcsinh(np.ptp(candidates, axis=0) / units)
+    spans = np.ptp(candidates, axis=0)
+    first = np.where(chosen > lowest, chosen - lowest, spans).min(axis=0)
+    # Distances are linear up to about the first chosen place, and logarithmic beyond. That suits doses and times alike.
+    # The more decades there are above that place, the further below it the logarithmic part starts.
+    units = first / (1 + np.log10(spans / first))
+    ends = np.arcsinh(spans / units)
 
     def scaled(places: Floats) -> Floats:
         return np.nan_to_num(np.arcsinh((places - lowest) / units) / ends)
