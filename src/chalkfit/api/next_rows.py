@@ -77,7 +77,7 @@ def _completed(knowledge: Knowledge, rows: Blueprint, notes: Sequence[str]) -> N
     lacking = open_columns(rows, pilot)
     unstated = [name for name in renewable_columns(model) if name in lacking]
     if not pilot:
-        require_stated(model, [*rows.cells, *unstated])
+        require_stated(model, {*rows.cells, *unstated}.difference(outcome_columns(model)))
         return NextRows(rows.with_cells({name: np.full(len(rows), "1", object) for name in unstated}), unstated, notes)
     fitted = Blueprint.of_fitted(pilot)
     rows = spelt_as_fitted(rows, fitted)

@@ -94,10 +94,10 @@ def read_designs(
     options.require_data(tables or None)
     found = {name: NextRows.of_table(knowledge, table, options, fixed) for name, table in tables.items()}
     if at or count is not None or (not found and (fixed or not knowledge.pilot)):
-        if not (at or count or fixed) and setting_columns(knowledge.model):
-            name = setting_columns(knowledge.model)[0]
+        needed = setting_columns(knowledge.model, renewable_columns(knowledge.model))
+        if needed and not (at or count or fixed):
             raise OptionError(
-                f"Say what will be measured: with a table after --design, with values as in --at {name}=1,2,5, "
+                f"Say what will be measured: with a table after --design, with values as in --at {needed[0]}=1,2,5, "
                 "or with --suggest."
             )
         found[_STATED if _STATED not in found else "--at"] = NextRows.of_values(knowledge, at, count, fixed)

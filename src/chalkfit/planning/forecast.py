@@ -23,6 +23,7 @@ FIRST_REFITS = 16
 _MEAN_WIDTH_ERROR, _WORST_WIDTH_ERROR = 0.025, 0.04
 # A round adds at least so many, to keep the workers busy, and at most so many times those that there are.
 _FEWEST_IN_A_ROUND, _MOST_GROWTH = 4, 2
+_NUMBERING = "measurement number"
 
 
 def refit_enough(prospects: Sequence[Prospect], shown: Sequence[str], goals: Sequence[Goal] = ()) -> None:
@@ -88,4 +89,6 @@ def _for_the_bench(prospect: Prospect) -> dict[str, list[Any]]:
     given = {name: cells.tolist() for name, cells in rows.cells.items() if name not in outcome_columns(model)}
     blank = {name: [None] * len(rows) for name in model.file_columns if name not in given}
     ordered = {name: list(map(without_point, given[name])) for name in model.file_columns if name in given} | blank
-    return {model.columns[name].header: cells for name, cells in ordered.items()}
+    # Rows that had no cell at all would not show.
+    numbered = {} if given else {_NUMBERING: list(range(1, len(rows) + 1))}
+    return numbered | {model.columns[name].header: cells for name, cells in ordered.items()}

@@ -154,8 +154,8 @@ def _assembled(aims: Aims, chances: Mapping[Prospect, Chance | None], tried: Seq
     """A plan that has yet to choose. `tried` are all the prospects that may have refits."""
     brief, fit = aims.brief, aims.brief.knowledge.fit
     designs = {prospect.name: planned_design(prospect, aims.shown, chance) for prospect, chance in chances.items()}
-    bound = next(iter(chances)).linearised.bound
-    of_columns = {name: column.unit for name, column in bound.model.columns.items()}
+    quantities = [quantity for prospect in chances for quantity in prospect.linearised.bound.quantities]
+    of_columns = {name: column.unit for name, column in brief.knowledge.model.columns.items()}
     draws = {name: fit.draws[name] for name in aims.shown if name in fit.draws} if fit else {}
     shares = interval_shares(brief.mass)
     now = {name: RefitEstimate(*np.nanquantile(own, shares).tolist()) for name, own in draws.items()}
@@ -166,7 +166,7 @@ def _assembled(aims: Aims, chances: Mapping[Prospect, Chance | None], tried: Seq
         pilot_rows=fit.rows.used if fit and fit.rows else None,
         is_pooled=brief.is_pooled,
         shown=tuple(aims.shown),
-        units=of_columns | {quantity.name: quantity.unit for quantity in bound.quantities},
+        units=of_columns | {quantity.name: quantity.unit for quantity in quantities},
         widths_now={name: own.upper - own.lower for name, own in now.items()},
         designs=designs,
         chosen=None,

@@ -10,7 +10,7 @@ from chalkfit.binding.roles import level_columns
 from chalkfit.errors import OptionError, listing
 from chalkfit.simulation.blueprint import Blueprint, renewable_columns
 from chalkfit.simulation.design import outcome_columns, setting_columns
-from chalkfit.tables.lookalikes import meaning
+from chalkfit.tables.lookalikes import likeness
 from chalkfit.tables.spelling import label
 
 # A pilot with more combinations of values than this has a sample of them, rather than conditions to repeat.
@@ -19,7 +19,7 @@ MOST_CONDITIONS = 24
 
 def open_columns(design: Blueprint, pilot: BoundModel | None) -> list[str]:
     """The settings that it lacks. Those of doses are not among them, since doses have rows of their own."""
-    lacking = setting_columns(design.model, design.cells)
+    lacking = [name for name in setting_columns(design.model) if name not in design.cells]
     if not (pilot and design.model.dose_tables):
         return lacking
     from chalkfit.simulation.doses import columns_of_doses
@@ -66,9 +66,9 @@ def spelt_as_fitted(design: Blueprint, fitted: Blueprint) -> Blueprint:
     respelt = {}
     for name in level_columns(design.model).intersection(design.cells).difference(outcome_columns(design.model)):
         known = set(fitted.cells[name])
-        spellings = {meaning(own): own for own in sorted(known - {""})}
+        spellings = {likeness(own): own for own in sorted(known - {""})}
         labels = map(label, design.cells[name])
-        respelt[name] = np.array([own if own in known else spellings.get(meaning(own), own) for own in labels], object)
+        respelt[name] = np.array([own if own in known else spellings.get(likeness(own), own) for own in labels], object)
     return design.with_cells(respelt)
 
 
