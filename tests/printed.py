@@ -15,9 +15,11 @@ from support import ERRORS
 from chalkfit.batch.fits import FitsResult
 from chalkfit.calibration.verdict import RANKS, CalibrationResult
 from chalkfit.comparison.result import ComparisonResult
+from chalkfit.planning.result import PlanResult
 from chalkfit.prediction.result import PredictionResult, UnknownsResult
 from chalkfit.prior_review.result import PriorsResult
 from chalkfit.results import Result
+from chalkfit.settings import FEWEST_DRAWS
 
 ELISION = "..."
 # Digits in a name, such as IC50, belong to the word.
@@ -90,6 +92,8 @@ def sampled_values(result, fits):
             pairs = of_priors(result)
         case CalibrationResult():
             pairs = of_calibration(result)
+        case PlanResult():
+            pairs = of_plan(result)
         case _:
             pairs = ()
     return [(value, error) for value, error in pairs if value is not None]
@@ -171,3 +175,23 @@ def of_calibration(calibration):
         yield score.p_value, math.sqrt(1 / 12)
     for count in calibration.warnings.values():
         yield count, fits * share_error(count / (fits + 1), fits)
+
+
+def of_plan(plan):
+    """The true values are the pilot's draws, so each machine simulates other outcomes."""
+    for width in plan.widths_now.values():
+        yield width / 2, width / 2 * math.sqrt(2 / FEWEST_DRAWS)
+    for design in plan.designs.values():
+        for found in design.estimates.values():
+            yield found.width / 2, found.error * found.width / 2
+            yield found.relative, found.error * (found.relative or 0)
+            spread = (found.width_high - found.width_low) / 2 / math.sqrt(design.refits)
+            yield from ((end / 2, spread) for end in (found.width_low, found.width_high))
+    for ladder in plan.ladders:
+        rise = (ladder[-1].chance - ladder[0].chance) / math.log(ladder[-1].rows / ladder[0].rows)
+        for size in (size for size in ladder if size.is_least):
+            yield size.chance, size.chance_error
+            counts = filter(None, (size.levels, size.replicates, size.rows))
+            yield from ((count, count * size.chance_error / rise) for count in counts)
+    # A neighbouring candidate, a fifth further on, is about as good.
+    yield from ((value, value / 10) for places in plan.places.values() for place in places for value in place.values())

@@ -108,12 +108,10 @@ def half_width(days, wells):
 
 @pytest.mark.parametrize(("cost", "wells"), [(0, 1), (100, 4)])
 def test_days_are_set_against_wells(cost, wells, inline):
-    plan = chalkfit.plan(DAYS, goal="mu within 0.68", replicates=[1, 4], cost=cost, simulations=20, executor=inline)
+    # The goal lies halfway between two sizes, since a sampled width is off by a few percent.
+    plan = chalkfit.plan(DAYS, goal="mu within 0.935", replicates=[1, 4], cost=cost, simulations=40, executor=inline)
     least = {size.replicates: size.levels for size in plan.sizes if size.is_least}
-    for own in (1, 4):
-        # A sampled width is off by about 3%, so a goal that is just met can take a day more.
-        fewest, most = (next(n for n in range(2, 99) if half_width(n, own) <= 0.68 * share) for share in (1, 0.94))
-        assert fewest <= least[own] <= most
+    assert least == {own: next(days for days in range(2, 99) if half_width(days, own) <= 0.935) for own in (1, 4)}
     assert plan.designs[plan.chosen].replicates == wells
     assert len(set(plan.designs[plan.chosen].columns["day"])) == least[wells]
 

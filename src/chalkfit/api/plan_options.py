@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -122,11 +122,14 @@ def _is_a_table(given: Any) -> bool:
     return isinstance(given, str | os.PathLike | Mapping | FileContent) or hasattr(given, "columns")
 
 
-def scalable(brief: Brief, name: str, found: NextRows, asked: AskedLevels, subjects: Sequence[str]) -> Scalable:
+def scalables(
+    brief: Brief, designs: Mapping[str, NextRows], asked: AskedLevels, subjects: Sequence[str]
+) -> Iterator[Scalable]:
     """`subjects` are texts that start with a quantity. A plan for one day's own value keeps the pilot's days."""
-    model = brief.knowledge.model
-    items = {item.name: item for item in model.reported}
+    items = {item.name: item for item in brief.knowledge.model.reported}
     named = [items.get(re.split(r"[\s\[]", str(text).strip())[0]) for text in subjects]
     kept = {column for item in named if item for column in item.index}
-    unstated = sorted((column for column in found.unstated if column not in kept), key=found.rows.count_of)
-    return Scalable(brief, name, found.rows, asked.columns or unstated, replaces_replicates=found.is_pilot)
+    for name, found in designs.items():
+        unstated = sorted((column for column in found.unstated if column not in kept), key=found.rows.count_of)
+        new = asked.columns or unstated
+        yield Scalable(brief, name, found.rows, new, replaces_replicates=found.is_pilot, has_rivals=len(designs) > 1)

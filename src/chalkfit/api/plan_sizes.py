@@ -60,8 +60,7 @@ class Sizing:
             for size in self.sizes:
                 levels = size.levels if len(self.levels) > 1 else None
                 telling = DesignSize(levels, size.replicates if len(self.replicates) > 1 else None)
-                name = design.name_at(telling, is_among_others=len(self.designs) > 1)
-                found.append(Prospect(design.brief, name, design.rows_at(size), size))
+                found.append(Prospect(design.brief, design.name_at(telling), design.rows_at(size), size))
         return found
 
     def ladders(self) -> list[list[Ladder]]:

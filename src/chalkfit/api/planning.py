@@ -21,7 +21,7 @@ from chalkfit.api.plan_options import (
     as_list,
     read_counts,
     read_designs,
-    scalable,
+    scalables,
 )
 from chalkfit.api.plan_sizes import Sizing
 from chalkfit.api.shown import Shown, field_values
@@ -172,7 +172,7 @@ def plan(
     )
     asked = AskedLevels.read(model, new)
     texts, named = as_list(goal), as_list(quantity)
-    designs = [scalable(brief, name, rows, asked, [*texts, *named]) for name, rows in found.items()]
+    designs = list(scalables(brief, found, asked, [*texts, *named]))
     sizing = Sizing(designs, asked.counts, read_counts("replicates", replicates))
     sizing.require_few(is_suggesting=bool(ranges))
     is_searching = bool(texts) and not ranges and sizing.is_open

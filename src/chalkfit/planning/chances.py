@@ -17,7 +17,7 @@ from chalkfit.arrays import Floats
 from chalkfit.planning.goals import Goal
 from chalkfit.planning.prospect import Prospect
 
-# Refits go on until a chance is known to this. It moves the least size by about a tenth.
+# Refits go on until a chance is known to this. It moves the least size by a tenth, or more on a flat curve.
 CHANCE_ERROR = 0.03
 # Log odds for each unit of margin, before any refit: with this a logistic curve is close to a Normal's.
 _FIRST_SLOPE = 1.7

@@ -33,6 +33,7 @@ class Scalable:
     new: Sequence[str] = ()  # the columns whose levels are new. The first is the one whose levels are counted.
     # Whether replicates take the place of those that the rows have, as for the pilot's design. Otherwise they multiply.
     replaces_replicates: bool = False
+    has_rivals: bool = False  # whether other designs are compared with it, so that its sizes need its name
     is_sample: bool = False  # whether a replicate is a single row like one of these, rather than all of them
     prospects: dict[DesignSize, Prospect] = field(default_factory=dict)
 
@@ -60,10 +61,10 @@ class Scalable:
             self.prospects[size] = Prospect(self.brief, self.name_at(size), self.rows_at(size), size, first)
         return self.prospects[size]
 
-    def name_at(self, size: DesignSize, is_among_others: bool = True) -> str:
+    def name_at(self, size: DesignSize) -> str:
         levels = [f"{counted(size.levels, 'level')} of {self.new[0]}"] if size.levels else []
         replicates = [counted(size.replicates, "row" if self.is_sample else "replicate")] if size.replicates else []
-        own = [self.name] if is_among_others or not any(size) else []
+        own = [self.name] if self.has_rivals or not any(size) else []
         return ", ".join([*own, *levels, *replicates])
 
 
