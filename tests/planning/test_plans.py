@@ -104,7 +104,7 @@ def test_the_command_writes_the_sheet_the_widths_and_the_figure(saved, command):
 
 def test_a_level_that_the_pilot_lacks_starts_from_its_prior(saved, inline):
     plan = chalkfit.plan(saved, at={"kind": ["third"], "x": [3]}, executor=inline)
-    assert plan.designs["design"].estimates["slope[third]"].sd == pytest.approx((1 / 25 + 9) ** -0.5)
+    assert plan.designs["stated"].estimates["slope[third]"].sd == pytest.approx((1 / 25 + 9) ** -0.5)
     assert "expect slope[third]" in plan.verdict
 
 

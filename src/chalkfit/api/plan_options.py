@@ -32,7 +32,7 @@ Counts = int | str | Sequence[int]
 NewLevels = str | Sequence[str] | Mapping[str, Counts | None]
 Texts = str | Sequence[str]
 
-_STATED = "design"  # the name of the one that `at` states
+_STATED = "stated"  # the name of the one that `at` states
 
 
 def as_list(texts: Texts) -> list[str]:
