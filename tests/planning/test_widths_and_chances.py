@@ -180,3 +180,9 @@ def test_a_hierarchy_with_an_unknown_spread_against_brute_force(inline):
     assert sorted(set(design.columns["day"]), key=int) == ["5", "6", "7", "8", "9", "10"]
     assert_widths(design, "mu", upper - lower)
     assert_chance(design.chance, design.chance_error, ((upper - lower) / 2 <= 0.9).mean(), outcomes)
+
+
+def test_more_would_help_even_if_a_precise_prior_hides_it(inline):
+    plan = chalkfit.plan(MEAN.replace("0.3", "0.002"), goal="mu within 0.002", executor=inline)
+    assert plan.chosen is None
+    assert "no longer narrows" not in plan.verdict

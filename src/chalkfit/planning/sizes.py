@@ -4,6 +4,7 @@ import bisect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -29,6 +30,8 @@ _SHARE_OF_A_FURTHER_LADDER = 0.5
 _SLACK_OF_A_RIVAL = 1.7
 # An error that falls by less than this when the size is quadrupled has reached its floor. It should fall by half.
 _LEAST_FALL = 0.1
+# Unless a large pilot only hides the fall. The precision then gains four times as much as in the quadrupling before.
+_LEAST_GROWTH = 2
 
 Cost = Callable[[Prospect], float]
 
@@ -83,10 +86,13 @@ class Climbed:
     def stuck(self) -> list[str]:
         """The quantities whose errors have stopped falling by this size."""
         names = list(dict.fromkeys(goal.name for goal in self.odds.goals))
-        smaller = self.ladder.rung_at(1 / 4, self.rung)
-        before, after = ([np.median(own.sd) for own in self.ladder.at(n).screened(names)] for n in (smaller, self.rung))
-        pairs = zip(names, before, after, strict=True)
-        return [name for name, old, new in pairs if smaller < self.rung and new > (1 - _LEAST_FALL) * old]
+        rungs = sorted({self.ladder.rung_at(factor, self.rung) for factor in _BELOW_THE_LARGEST})
+        if len(rungs) < len(_BELOW_THE_LARGEST):
+            return []
+        errors = np.array([[np.median(own.sd) for own in self.ladder.at(rung).screened(names)] for rung in rungs])
+        first_gain, second_gain = np.diff(errors**-2, axis=0)
+        is_stuck = (errors[2] > (1 - _LEAST_FALL) * errors[1]) & (second_gain <= _LEAST_GROWTH * first_gain)
+        return list(compress(names, is_stuck))
 
 
 def climb_ladders(ladders: Sequence[Ladder], goals: Sequence[Goal], wanted: float, cost: Cost) -> list[Climbed]:

@@ -40,7 +40,8 @@ class Knowledge:
         """Values of the parameters of `bound`. Levels that the fit lacks come from their priors, as do those `anew`."""
         if not self.fit:
             return draw_prior(bound, rng, count)
-        return draw_the_rest(bound, self.from_fit(bound, rng, count, anew), rng)
+        remedy = "The fit has no value for a level of these rows. Leave them out, or fit again with a proper prior."
+        return draw_the_rest(bound, self.from_fit(bound, rng, count, anew), rng, remedy)
 
     def from_fit(self, bound: BoundModel, rng: np.random.Generator, count: int, anew: Collection[str]) -> Floats:
         """As `draw`, but with NaN for whatever does not come from a posterior."""

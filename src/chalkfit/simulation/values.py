@@ -45,18 +45,17 @@ def read_true_values(bound: BoundModel, stated: TrueValues) -> Floats:
     return given
 
 
-def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator) -> Floats:
+def draw_the_rest(bound: BoundModel, given: Floats, rng: np.random.Generator, remedy: str | None = None) -> Floats:
     """`given` holds points that all have NaN in the same places. Each of those is drawn from its prior.
 
-    That takes account of the values above it in a hierarchy, and of any order.
+    That takes account of the values above it in a hierarchy, and of any order. `remedy` is for an improper prior.
     """
     model, is_set = bound.model, ~np.isnan(given[0])
     for name, parameter in bound.parameters.items():
         if not parameter.prior.is_proper and not is_set[parameter.positions].all():
-            raise model.source.error(
-                parameter.declared.span,
-                f"{name} has an improper prior, from which nothing can be drawn. Give its value: --set {name}=VALUE",
-            )
+            problem = f"{name} has an improper prior, from which nothing can be drawn."
+            remedy = remedy or f"Give its value: --set {name}=VALUE"
+            raise model.source.error(parameter.declared.span, f"{problem} {remedy}")
     if not is_set.any():
         found = draw_prior(bound, rng, len(given))
         _require_finite(bound, found[0])

@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkfit import progress
 from chalkfit.arrays import Floats, Ints
+from chalkfit.backends.numpy.density import blocks_of
 from chalkfit.backends.numpy.slopes import Entry, likelihood_parts, scatter_defined
 from chalkfit.binding.hidden import hidden_parameters
 from chalkfit.binding.leaves import SlotLeaf, at_points, slot
@@ -155,9 +156,12 @@ class SummedLosses:
             for part in likelihood_parts(terms)
             for (first, second), entry in part.curvatures.items()
         ]
-        values = Program([entry for _, entry in entries]).run(at_points(np.tile(points, self._count + 1)))
-        half = scatter_defined(entries, values, len(points), (self._count + 1) * size**2)
-        half = half.reshape(len(points), -1, size, size)
+        program, copies = Program([entry for _, entry in entries]), self._count + 1
+        halves = [
+            scatter_defined(entries, program.run(at_points(np.tile(block, copies))), len(block), copies * size**2)
+            for block in blocks_of(points, len(place_of_row))
+        ]
+        half = np.concatenate(halves).reshape(len(points), copies, size, size)
         half[:, :-1] /= replicates
         return half + half.swapaxes(2, 3)
 
