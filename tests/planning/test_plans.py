@@ -184,3 +184,36 @@ def test_one_random_curve_cannot_run_through_two_experiments(inline):
     pilot = chalkfit.fit(model, chalkfit.simulate(model, at="t=0 to 9", count=12, set="k=0.5"))
     with pytest.raises(chalkfit.OptionError, match="--alone"):
         chalkfit.plan(pilot, executor=inline)
+
+
+def test_a_centred_line_keeps_the_pilots_centre(inline):
+    model = "data x, y\na ~ Normal(0, 100)\nb ~ Normal(0, 100)\ny ~ Normal(a + b * (x - mean(x)) / sd(x - mean(x)), 1)"
+    pilot = chalkfit.fit(model, {"x": [1, 2, 3], "y": [0, 10, 20]})
+    plan = chalkfit.plan(pilot, at="x=8,9", goal="a below 15", replicates=1, executor=inline)
+    rows = np.column_stack([np.ones(5), np.array([1, 2, 3, 8, 9]) - 2])
+    exact = np.sqrt(np.linalg.inv(rows.T @ rows + np.eye(2) / 1e4)[0, 0])
+    assert plan.designs["stated"].estimates["a"].sd == pytest.approx(exact)
+    assert plan.designs["stated"].chance > 0.9
+    assert any("stays at the pilot's 2 and 1" in note for note in plan.notes)
+    assert chalkfit.calibrate(pilot, at="x=8,9", simulations=40, executor=inline).status == "ok"
+
+
+def test_a_table_may_leave_out_what_was_constant(inline):
+    model = "data dose, n, dead\nLD50 ~ LogNormal(1 to 100)\ndead ~ Binomial(n, dose / (dose + LD50))"
+    pilot = chalkfit.fit(model, {"dose": [1, 10, 100], "n": [20] * 3, "dead": [2, 9, 18]})
+    by_table, by_animal = (
+        chalkfit.plan(pilot, executor=inline, **options) for options in ({"design": {"dose": [5, 15]}}, {"at": "n=1"})
+    )
+    assert read_columns(by_table.to_csv()) == {"dose": ["5", "15"], "n": ["20", "20"], "dead": ["", ""]}
+    assert read_columns(by_animal.to_csv()) == {"dose": ["1", "10", "100"], "n": ["1"] * 3, "dead": [""] * 3}
+
+
+def test_a_filled_sheet_is_fitted_with_the_pilot_and_cannot_vanish(saved, inline):
+    Path("pilot.csv").write_text("Kind,Dose (nM),y,who\nWT,1,1.1,A\nWT,2,1.8,A\nWT,2,9,B\n")
+    pilot = chalkfit.fit(LINES, "pilot.csv", where='who == "A"')
+    plan = chalkfit.plan(pilot, at="x=5", replicates=2, executor=inline)
+    Path("sheet.csv").write_text(plan.to_csv().replace("5,\n", "5,5.2\n"))
+    with pytest.raises(chalkfit.OptionError, match='the file sheet has nothing in the column "who"'):
+        chalkfit.fit(LINES, ["pilot.csv", "sheet.csv"], where='who == "A"')
+    both = chalkfit.fit(LINES, ["pilot.csv", "sheet.csv"], where='who != "B"')
+    assert both.estimates["slope[WT]"].sd == pytest.approx(plan.designs["stated"].estimates["slope[WT]"].sd)

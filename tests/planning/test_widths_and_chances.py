@@ -1,5 +1,7 @@
 """What a plan foresees, against closed forms and against thousands of fits by quadrature."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -76,6 +78,8 @@ def test_the_chance_at_each_size_and_the_least_size(inline):
         assert_chance(size.chance, size.chance_error, chance_above(0, size.rows))
     (least,) = (size for size in plan.sizes if size.is_least)
     assert_chance(0.8, least.chance_error, chance_above(0, least.rows))
+    assert plan.least_between[0] < least.rows < plan.least_between[1]
+    assert "known only roughly" in str(plan)
     assert f"Measure {least.rows} rows" in plan.verdict
     assert len(plan.designs[plan.chosen].columns["y"]) == least.rows
 
@@ -91,7 +95,9 @@ def test_a_pilot_counts_towards_the_chance(inline):
 
 
 def test_no_size_shows_what_is_probably_not_so(inline):
-    plan = chalkfit.plan(MEAN, goal="mu above 0.6", executor=inline)
+    plan = chalkfit.plan(MEAN, goal="mu > 0.6", executor=inline)
+    (ceiling,) = re.findall(r"the chance that it is true is (\d+)%", plan.verdict)
+    assert_chance(int(ceiling) / 100, 0.005, stats.norm.sf(0.6, 0.5, 0.3), outcomes=4000)
     largest = plan.sizes[-1]
     assert_chance(largest.chance, largest.chance_error, chance_above(0.6, largest.rows))
     assert plan.verdict.startswith("No size is enough")

@@ -22,7 +22,6 @@ from chalkfit.api.next_rows import NextRows
 from chalkfit.api.outputs import PathLike, check_folder, journal_path
 from chalkfit.api.shown import Shown, field_values
 from chalkfit.api.simulating import check_rows, read_design
-from chalkfit.batch.parcels import ModelText
 from chalkfit.batch.resuming import Batch
 from chalkfit.batch.trials import as_trial, first_fittable, run_trials
 from chalkfit.binding.hidden import without_hidden
@@ -35,7 +34,7 @@ from chalkfit.calibration.verdict import (
 )
 from chalkfit.display.calibration import render_calibration
 from chalkfit.errors import ChalkfitError, OptionError
-from chalkfit.language import Model, require_fittable
+from chalkfit.language import require_fittable
 from chalkfit.prediction.values import At
 from chalkfit.report.contents import CALIBRATION, figure_formats
 from chalkfit.report.folder import write_results
@@ -147,8 +146,7 @@ def calibrate(
         given if simulate_from is None else read_fit_or_model(simulate_from, "calibrate MODEL DATA")
     )
     source = knowledge.model
-    # A fit's model has numbers for its means of data, which each new fit takes from its own rows.
-    fitted = given if isinstance(given, Model) else ModelText.of(Knowledge.of(given).model).parsed()
+    fitted = Knowledge.of(given).model
     require_fittable(fitted)
     require_fittable(source)
     options = DataOptions(where, missing, sheet, range, transpose, join)

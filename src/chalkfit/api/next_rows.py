@@ -17,6 +17,8 @@ from chalkfit.simulation.cells import Cells
 from chalkfit.simulation.completing import completed, open_columns, spelt_as_fitted
 from chalkfit.simulation.design import outcome_columns, require_few_rows, require_stated, setting_columns, stated_cells
 from chalkfit.simulation.knowledge import Knowledge
+from chalkfit.tables.reshaping.files import FILE
+from chalkfit.tables.spelling import quoted
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,11 @@ class NextRows:
         columns = Columns(model, columns_for(model, table).table, renamed)
         rows = _with_fixed(Blueprint.of(columns, pilot.layout.columns if pilot else None), fixed)
 
-        # A header may be misspelt, so only levels are filled in. Asking for another column raises the error.
-        fillable = (level_columns(model) if pilot else renewable_columns(model)) if headers else ()
+        # An unused header may be misspelt, so then only levels are filled in. Asking for a column raises its error.
+        used = {table.position(header) for header in headers.values()}
+        unused = [header for n, header in enumerate(table.headers) if n not in used and header != FILE]
+        of_a_pilot = level_columns(model) if unused else model.file_columns
+        fillable = (of_a_pilot if pilot else renewable_columns(model)) if headers else ()
         for name in open_columns(rows, pilot):
             if name not in fillable:
                 columns[name]
@@ -65,7 +70,8 @@ class NextRows:
                 if name in headers:
                     columns[name].require_filled()
         of_numbers = [note for name in model.number_columns if name in headers for note in columns[name].notes(name)]
-        return _completed(knowledge, rows, [*table.notes, *of_numbers])
+        ignored = f"The model does not use {listing(map(quoted, unused))}. Each row of a design is one measurement."
+        return _completed(knowledge, rows, [*table.notes, *of_numbers, *([ignored] if unused and headers else [])])
 
 
 def _with_fixed(rows: Blueprint, fixed: Cells | None) -> Blueprint:

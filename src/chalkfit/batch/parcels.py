@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from chalkfit.binding.summaries import with_given_summaries
 from chalkfit.language import Model, parse_model
 
 
@@ -12,13 +13,16 @@ class ModelText:
 
     text: str
     name: str
+    summaries: tuple[float, ...] = ()  # A fit's model keeps its means of data, which its parameters are measured from.
 
     @classmethod
     def of(cls, model: Model) -> "ModelText":
-        return cls(model.source.text, model.source.name)
+        return cls(model.source.text, model.source.name, tuple(value.value for value in model.summaries.values()))
 
     def parsed(self) -> Model:
-        return _parse(self.text, self.name)
+        return _parse(self)
 
 
-_parse = lru_cache(maxsize=8)(parse_model)
+@lru_cache(maxsize=8)
+def _parse(model: ModelText) -> Model:
+    return with_given_summaries(parse_model(model.text, model.name), model.summaries)

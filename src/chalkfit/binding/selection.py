@@ -17,6 +17,8 @@ from chalkfit.language.parser import parse_expression
 from chalkfit.language.scope import CONSTANTS, Scope, Value
 from chalkfit.language.source import Source
 from chalkfit.tables import Column, Table
+from chalkfit.tables.reshaping.files import FILE
+from chalkfit.tables.spelling import quoted
 
 # How alike a label must be to text that no row holds, for that to be a typo rather than a level that is absent.
 _NEAR_MISS = 0.85
@@ -84,7 +86,24 @@ def _tested(table: Table, where: str, model: Model | None) -> _Tested:
     is_chosen = rows_where(condition, value_of, len(table))
     if not is_chosen.any():
         raise OptionError(f"--where: no row of {table.source} has {where.strip()}. Loosen the condition.")
+    # A file may hold only doses, which follow their subjects whatever the condition.
+    if table.is_of_several_files and not (model and model.dose_tables):
+        names = [leaf.name for leaf in leaves(ColumnLeaf, condition)]
+        names += [leaf.column for leaf in leaves(MatchesLeaf, condition)]
+        _refuse_lost_files(table, list(map(column, names)), is_chosen)
     return _Tested(condition, column, value_of, is_chosen)
+
+
+def _refuse_lost_files(table: Table, tested: list[Column], is_chosen: Bools) -> None:
+    """A file that lacks a column would fail most conditions on it, and vanish."""
+    files = table.column(FILE).labels()
+    for file in sorted(set(files) - set(files[is_chosen])):
+        for column in tested:
+            if column.missing[files == file].all():
+                raise OptionError(
+                    f"--where: the file {file} has nothing in the column {quoted(column.header)}, so all its rows "
+                    "would be left out. Fill in that column there, or leave out the file."
+                )
 
 
 def _check_condition(condition: Expr, table: Table, column_named: Callable[[str], Column]) -> None:

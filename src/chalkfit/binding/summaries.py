@@ -13,7 +13,7 @@ from chalkfit.binding.layout import Layout, find_levels
 from chalkfit.binding.leaves import known_values, on_first_row, take
 from chalkfit.errors import ChalkfitError, DataError, listing
 from chalkfit.expressions import Expr, Symbol, call, constant, leaves
-from chalkfit.language import parameters_in
+from chalkfit.language import Model, parameters_in
 from chalkfit.language.leaves import SummaryLeaf
 from chalkfit.language.resolver import with_facts
 from chalkfit.rounding import zero_if_rounding
@@ -21,16 +21,26 @@ from chalkfit.rounding import zero_if_rounding
 
 def with_known_summaries(columns: Columns, rows: Ints) -> Columns:
     """With a model that has numbers for the summaries of data, over these rows."""
-    while innermost := [leaf for leaf in _of_data(columns) if not leaves(SummaryLeaf, leaf.inner)]:
+    while innermost := _innermost(columns.model):
         binder = Binder(Layout(columns, rows, find_levels(columns, rows), {}), columns)
         values: dict[Expr, Expr] = {leaf: constant(_value(binder, leaf)) for leaf in innermost}
         columns = replace(columns, model=with_facts(columns.model, summaries=values))
     return columns
 
 
-def _of_data(columns: Columns) -> list[SummaryLeaf]:
-    found = leaves(SummaryLeaf, *columns.model.expressions)
-    return [leaf for leaf in found if not parameters_in(leaf) and not leaves(Symbol, leaf)]
+def with_given_summaries(model: Model, values: Sequence[float]) -> Model:
+    """`values` are those of the `summaries` of the same model on some rows, in their order."""
+    while values and (innermost := _innermost(model)):
+        given, values = values[: len(innermost)], values[len(innermost) :]
+        model = with_facts(model, summaries=dict(zip(innermost, map(constant, given), strict=True)))
+    return model
+
+
+def _innermost(model: Model) -> list[SummaryLeaf]:
+    """The summaries of data that hold no other."""
+    found = leaves(SummaryLeaf, *model.expressions)
+    of_data = [leaf for leaf in found if not parameters_in(leaf) and not leaves(Symbol, leaf)]
+    return [leaf for leaf in of_data if not leaves(SummaryLeaf, leaf.inner)]
 
 
 def _value(binder: Binder, leaf: SummaryLeaf) -> float:

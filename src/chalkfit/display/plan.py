@@ -9,7 +9,7 @@ from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.display.wording import without_empty_columns
 from chalkfit.errors import counted
 from chalkfit.planning.result import PlanResult
-from chalkfit.planning.verdicts import chance_text, half_width_text, on_shape, two_digits
+from chalkfit.planning.verdicts import chance_text, half_width_text, on_open_range, on_shape, two_digits
 from chalkfit.planning.widths import SHARE_OF_OUTCOMES
 from chalkfit.rounding import percent
 
@@ -22,6 +22,7 @@ def render_plan(plan: PlanResult) -> RenderableType:
     if plan.status == "fail":
         parts.append(plain("Do not rely on this plan: a check failed.", f"bold {STYLES['fail']}"))
     parts.append(plain(plan.verdict, "bold"))
+    parts += map(plain, on_open_range(plan))
     if plan.is_met_now:
         parts.append(plain("The pilot alone meets that already."))
     if plan.suggested:
@@ -72,7 +73,15 @@ def _widths(plan: PlanResult) -> RenderableType:
                 two_digits(width / 2) if width < math.inf else "none" for width in (found.width_low, found.width_high)
             )
             share = f"± {two_digits(100 * found.relative)}%" if found.relative and found.relative < math.inf else ""
-            own.append([called, _number(design.rows), half_width_text(found.width, unit), " to ".join(ends), share])
+            own.append(
+                [
+                    called,
+                    _number(design.rows),
+                    half_width_text(found.width, unit),
+                    " to ".join(dict.fromkeys(ends)),
+                    share,
+                ]
+            )
         rows += [["" if n else name, *row] for n, row in enumerate(own)]
     spread = f"in {percent(SHARE_OF_OUTCOMES)} of outcomes"
     return _table(["quantity", "design", "rows", f"{percent(plan.level)} interval", spread, "of its value"], rows)

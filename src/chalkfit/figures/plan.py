@@ -37,7 +37,7 @@ _MOST_PANELS, _ACROSS = 9, 3
 _LETTERS_OF_A_DESIGN, _LETTERS_OF_A_PANEL = 24, 19
 _INCHES_A_DESIGN, _INCHES_AROUND_A_PANEL = 0.24, 0.65
 _NOW: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
-_LEAST: dict[str, Any] = {"marker": "o", "markersize": 13, "markerfacecolor": "none", "color": INK, "linestyle": ""}
+_LEAST: dict[str, Any] = {"marker": "o", "markerfacecolor": "none", "color": INK, "linestyle": ""}
 
 
 def plan_figure(plan: PlanResult) -> Figure:
@@ -63,7 +63,7 @@ def _chances(plan: PlanResult) -> Figure:
         ax.vlines(counts, *np.transpose([_within_error(size) for size in ladder]), color=style["color"], linewidth=0.8)
         (lines[_ladder_name(plan, ladder[0], adds_levels)],) = ax.plot(counts, chances, linewidth=1.4, **style)
     least = [size for size in plan.sizes if size.is_least]
-    ax.plot(list(map(count_of, least)), [size.chance for size in least], **_LEAST)
+    ax.plot(list(map(count_of, least)), [size.chance for size in least], markersize=13, **_LEAST)
     ax.axhline(plan.wanted_chance, **_NOW)
 
     _count_axis(ax, sorted(set(map(count_of, plan.sizes))))
@@ -72,7 +72,7 @@ def _chances(plan: PlanResult) -> Figure:
     ax.set_ylim(-0.02, 1.04)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set_ylabel("chance of meeting the goal")
-    entries = {f"least for {percent(plan.wanted_chance)}": Line2D([], [], **_LEAST)} if least else {}
+    entries = {f"least for {percent(plan.wanted_chance)}": Line2D([], [], markersize=8, **_LEAST)} if least else {}
     goals = listing(plan.goals)
     add_legend(ax, entries, groups=lines if len(lines) > 1 else {}, headings=[goals])
     return finish(ax, f"The chance of meeting the goal ({goals}) at each size. Bars show one error of the simulations.")

@@ -45,6 +45,7 @@ def _lacking(prospect: Prospect, shown: Sequence[str], goals: Sequence[Goal]) ->
     excess = max(by_quantity.mean() / _MEAN_WIDTH_ERROR, by_quantity.max() / _WORST_WIDTH_ERROR)
     if goals:
         excess = max(excess, chance_of(prospect, goals).error / CHANCE_ERROR)
+    excess /= prospect.brief.slack
     if excess <= 1:
         return 0
     wanted = max(math.ceil(count * min(excess**2 - 1, _MOST_GROWTH)), _FEWEST_IN_A_ROUND)

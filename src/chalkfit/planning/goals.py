@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Bools, Floats
 from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.planning.prospect import Screened
@@ -16,9 +16,10 @@ from chalkfit.simulation.values import level_key
 from chalkfit.tables.spelling import quoted
 
 _GOAL = re.compile(
-    r"(?P<name>.+?)\s+(?P<kind>within|excludes|above|below)\s+(?:±|\+/?-)?\s*"
+    r"(?P<name>.+?)\s*(?P<kind>(?<=\s)(?:within|excludes|above|below)|[<>])\s*(?:±|\+/?-)?\s*"
     r"(?P<number>[+\-−]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(?P<unit>.*)"
 )
+_SIGNS = {">": "above", "<": "below"}
 _OF_ITS_VALUE = "% of its value"
 # Chance moves a width by about this share. Margins for widths are counted in it, as those for estimates are in errors.
 _SCATTER_OF_A_WIDTH = 0.1
@@ -36,6 +37,11 @@ class Goal:
             return bool((found.upper - found.lower) / 2 <= self._allowed(found.median))
         is_above, is_below = found.lower > self.value, found.upper < self.value
         return {"above": is_above, "below": is_below, "excludes": is_above or is_below}[self.kind]
+
+    def is_true(self, truths: Floats) -> Bools:
+        """Whether enough data would meet it."""
+        sides = {"above": truths > self.value, "below": truths < self.value}
+        return sides.get(self.kind, np.ones(len(truths), bool))
 
     @np.errstate(all="ignore")
     def margins(self, screened: Screened, reach: float) -> Floats:
@@ -62,7 +68,8 @@ def _read(text: str, units: Mapping[str, str]) -> list[Goal]:
             f"'{name} excludes 0', '{name} above 1' or '{name} below 1'."
         )
     names = quantities_called(match["name"], list(units), "--goal")
-    kind, value, unit = match["kind"], float(match["number"].replace("−", "-")), units[names[0]]
+    kind = _SIGNS.get(match["kind"], match["kind"])
+    value, unit = float(match["number"].replace("−", "-")), units[names[0]]
     is_relative = kind == "within" and match["unit"] in ("%", _OF_ITS_VALUE)
     start = f"{match['name']} {kind} {match['number']}"
     if is_relative and match["unit"] == unit:
@@ -71,8 +78,9 @@ def _read(text: str, units: Mapping[str, str]) -> list[Goal]:
             f"Write '{start}' for percentage points, or '{start}{_OF_ITS_VALUE}'."
         )
     if not is_relative and match["unit"] not in ("", unit):
-        own = f"a number in {unit}" if unit else "a plain number"
-        raise OptionError(f"--goal: {quoted(text)} should end with {own}. Give each goal a --goal of its own.")
+        own = f"a number in {unit}" if unit else "a plain number in the model's units"
+        apart = " Give each goal a --goal of its own." if _GOAL.fullmatch(match["unit"]) else ""
+        raise OptionError(f"--goal: {quoted(text)} should end with {own}, such as 0.5.{apart}")
     if not math.isfinite(value) or (kind == "within" and value <= 0):
         raise OptionError(f"--goal: no interval can meet {quoted(text)}. Give a number above 0.")
     return [Goal(name, kind, value / 100 if is_relative else value, is_relative) for name in names]
@@ -84,6 +92,7 @@ def quantities_called(text: str, known: Sequence[str], option: str) -> list[str]
     if not found:
         listed = [name for name in known if base_name(name) == base_name(text).strip()]
         listed = listed or list(dict.fromkeys(map(base_name, known)))
-        remedy = did_you_mean(text, listed) or " To plan for another, define it in the model."
+        is_formula = not base_name(text).strip().isidentifier()
+        remedy = ("" if is_formula else did_you_mean(text, listed)) or " To plan for another, define it in the model."
         raise OptionError(f"{option}: the model has no quantity {quoted(text)}. It has {listing(listed)}.{remedy}")
     return found

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from chalkfit.arrays import Floats
+import numpy as np
+
 from chalkfit.checks import Check
 from chalkfit.errors import listing
+from chalkfit.language import Model
 from chalkfit.planning.prospect import Prospect
 from chalkfit.planning.result import PlannedDesign
 from chalkfit.results import Result
 from chalkfit.simulation.blueprint import Blueprint, renewable_columns
+from chalkfit.simulation.design import setting_columns
 
 # Shares of failed fits. The first hardly moves a chance, the second spoils a design, and the third decides its median.
 _FEW_FAILURES, _MANY_FAILURES, _MOST_FAILURES = 0.05, 0.25, 0.5
@@ -44,8 +47,12 @@ def notes_on(
     prospects: Sequence[Prospect], designs: Mapping[str, PlannedDesign], shown: Sequence[str]
 ) -> Iterator[str]:
     for prospect in prospects:
-        if prospect.brief.knowledge.pilot:
-            yield from _on_levels(prospect)
+        if pilot := prospect.brief.knowledge.pilot:
+            fitted = Blueprint.of_fitted(pilot)
+            yield from _on_levels(prospect, fitted)
+            yield from _on_ranges(prospect.rows, fitted)
+            yield from _on_summaries(pilot.model)
+            yield from _on_replicates(prospect)
         else:
             yield from prospect.experiment.design.notes
     if not prospects[0].brief.knowledge.pilot:
@@ -57,10 +64,9 @@ def notes_on(
             )
 
 
-def _on_levels(prospect: Prospect) -> Iterator[str]:
+def _on_levels(prospect: Prospect, fitted: Blueprint) -> Iterator[str]:
     knowledge = prospect.brief.knowledge
-    assert knowledge.pilot and knowledge.fit
-    fitted = Blueprint.of_fitted(knowledge.pilot)
+    assert knowledge.fit
     for column in renewable_columns(knowledge.model):
         if same := set(prospect.rows.measured.cells[column]).intersection(fitted.cells[column]):
             yield (
@@ -73,11 +79,30 @@ def _on_levels(prospect: Prospect) -> Iterator[str]:
         yield f"The pilot says nothing of {listing(unknown, _MOST_NAMED)}, so the plan rests on the prior there."
 
 
-def beyond_the_pilot(columns: Sequence[str], chosen: Floats, measured: Floats) -> Iterator[str]:
-    """Both are places × columns."""
-    for name, own, known in zip(columns, chosen.T, measured.T, strict=True):
-        if own.min() < known.min() or own.max() > known.max():
+def _on_ranges(rows: Blueprint, fitted: Blueprint) -> Iterator[str]:
+    model = rows.model
+    for name in setting_columns(model):
+        cells = [own.measured.cells.get(name, np.empty(0)) for own in (rows, fitted)]
+        planned, known = (own[np.isfinite(own)] if own.dtype == float else own[:0] for own in cells)
+        has_range = len(planned) and len(known) and known.min() < known.max()
+        if has_range and (planned.min() < known.min() or planned.max() > known.max()):
             yield (
-                f"The pilot has {name} only from {known.min():g} to {known.max():g}. Beyond that the plan rests on the "
-                "model alone. If you doubt it there, narrow --within."
+                f"The pilot has {name} only from {known.min():g} to {known.max():g}. "
+                "Beyond that, the plan rests on a model that has not been tried there."
             )
+
+
+def _on_summaries(model: Model) -> Iterator[str]:
+    if model.summaries:
+        values = listing(f"{value.value:.6g}" for value in model.summaries.values())
+        yield (
+            f"The model's mean(), sd() or sum() of data stays at the pilot's {values}, so that the quantities keep "
+            "their meaning. Write that number in the model before you fit the new rows."
+        )
+
+
+def _on_replicates(prospect: Prospect) -> Iterator[str]:
+    rows, replicates = prospect.rows, prospect.size.replicates
+    varying = [name for name in setting_columns(rows.model) if name in rows.cells and rows.count_of(name) > 1]
+    if replicates and varying and rows.count_of(*varying) * replicates == rows.measurements:
+        yield f"A replicate is one row for each {listing(varying)}."

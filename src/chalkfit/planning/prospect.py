@@ -16,6 +16,7 @@ from chalkfit.normal import normal_half_width
 from chalkfit.planning.quantities import planned_names
 from chalkfit.planning.refit import Refit
 from chalkfit.planning.screen import Linearised, most_typical_first
+from chalkfit.settings import SIMULATIONS
 from chalkfit.simulation.blueprint import Blueprint
 from chalkfit.simulation.cells import table_of_cells
 from chalkfit.simulation.experiment import Experiment
@@ -56,6 +57,11 @@ class Brief:
         """From the middle of a Gaussian's interval to its end, in standard deviations."""
         return normal_half_width(self.mass)
 
+    @property
+    def slack(self) -> float:
+        """A factor on the errors at which refits stop. To allow more refits than usual is to ask for smaller ones."""
+        return min(SIMULATIONS / self.most_refits, 1) ** 0.5
+
     def refit(self, prospects: Sequence[Prospect]) -> None:
         """One more outcome of each. A prospect may stand there many times."""
         jobs = (prospect.next_job() for prospect in prospects)
@@ -73,6 +79,7 @@ class DesignSize(NamedTuple):
 class Screened(NamedTuple):
     """One quantity, at each possible truth."""
 
+    truth: Floats
     estimate: Floats  # where the posterior would lie, but for the noise of the new rows
     sd: Floats
 
@@ -145,11 +152,12 @@ class Prospect:
         linearised = self.linearised
         values = linearised.values(linearised.points(self.truths), names)
         if linearised.posterior.dimension > _MOST_PARAMETERS_SCREENED:
-            return [Screened(own, np.full(len(own), np.nan)) for own in values.T]
+            return [Screened(own, own, np.full(len(own), np.nan)) for own in values.T]
         errors = linearised.errors(self.truths, names)
+        estimates = values
         if self.brief.is_pooled or not self.brief.knowledge.fit:
             # What is known already pulls the estimate back, by its share of the precision.
             low, centre, high = np.quantile(np.nan_to_num(values), [0.25, 0.5, 0.75], axis=0)
             known_sd = (high - low) / (2 * normal_half_width(0.5))
-            values = values - np.fmin(errors / known_sd, 1) ** 2 * (values - centre)
-        return list(map(Screened, values.T, errors.T))
+            estimates = values - np.fmin(errors / known_sd, 1) ** 2 * (values - centre)
+        return list(map(Screened, values.T, estimates.T, errors.T))

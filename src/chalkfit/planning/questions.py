@@ -11,7 +11,7 @@ from chalkfit.planning import verdicts
 from chalkfit.planning.chances import Chance
 from chalkfit.planning.forecast import chance_of, planned_design, refit_enough
 from chalkfit.planning.goals import Goal
-from chalkfit.planning.judging import beyond_the_pilot, judge_refits, notes_on, of_the_pilot
+from chalkfit.planning.judging import judge_refits, notes_on, of_the_pilot
 from chalkfit.planning.ladders import Ladder, Scalable
 from chalkfit.planning.prospect import Brief, DesignSize, Prospect
 from chalkfit.planning.refit import RefitEstimate, interval_shares
@@ -26,6 +26,7 @@ from chalkfit.planning.suggesting.places import (
     in_order,
     pilot_places,
     with_places_between,
+    within_reach,
 )
 from chalkfit.planning.suggesting.slots import slots_for
 from chalkfit.simulation.blueprint import Blueprint, renewable_columns
@@ -82,9 +83,10 @@ def how_many(aims: Aims, ladders_of_designs: Sequence[Sequence[Ladder]]) -> Plan
     )
     size = _sizes(best)[best.rungs.index(best.rung)]
     if enough:
+        plan = replace(plan, least_between=best.open_range)
         return replace(plan, verdict=verdicts.on_least_size(plan, size, aims.cost_of_a_level))
     addable = [] if best.ladder.adds_levels else renewable_columns(aims.brief.knowledge.model)
-    return replace(plan, verdict=verdicts.on_no_size(plan, size, best.stuck(), addable))
+    return replace(plan, verdict=verdicts.on_no_size(plan, size, best.ceiling, best.stuck(), addable))
 
 
 def _sizes(found: Climbed) -> tuple[SizeChance, ...]:
@@ -115,8 +117,8 @@ def where(aims: Aims, base: Scalable, size: DesignSize, ranges: Sequence[Allowed
         losses = WholeLosses(siting, candidates, slots.count / count)
     best = candidates[best_places(losses, count)]
 
-    testing = with_places_between(best, candidates)
     usual = pilot_places(fitted, ranges) if fitted else siting.usable(even_places(model, ranges, slots.count))
+    testing = with_places_between(best, within_reach(candidates, np.vstack([best, usual])))
     places = {
         SUGGESTED: _shared_out(best, slots.count),
         TESTING: _shared_out(testing, max(slots.count, len(testing))),
@@ -130,7 +132,6 @@ def where(aims: Aims, base: Scalable, size: DesignSize, ranges: Sequence[Allowed
         suggested=tuple(_named(columns, in_order(best))),
         places={name: _named(columns, own) for name, own in places.items()},
         gain=float(np.exp(verdicts.log_width(plan, prospects[-1].name) - verdicts.log_width(plan, SUGGESTED))),
-        notes=(*plan.notes, *(beyond_the_pilot(columns, best, usual) if fitted else ())),
     )
     return replace(plan, verdict=verdicts.on_places(plan))
 

@@ -72,6 +72,7 @@ class PlanResult:
     is_met_now: bool = False  # whether the pilot's own intervals meet the goals
     counted: str | None = None  # the column whose levels are counted
     ladders: tuple[tuple[SizeChance, ...], ...] = ()  # each with sizes that differ in one number
+    least_between: tuple[int, int] | None = None  # what the simulations leave open of the number that was searched for
     # After `suggest`: by design, its places in ascending order, each with a value for every column that was chosen.
     places: Mapping[str, list[dict[str, float]]] = field(default_factory=dict)
     suggested: tuple[dict[str, float], ...] = ()
@@ -116,6 +117,7 @@ class PlanResult:
                 "met_now": self.is_met_now,
                 "counted": self.counted,
                 "sizes": list(map(vars, self.sizes)),
+                "least_between": self.least_between,
                 "suggested": self.suggested,
                 "gain": self.gain,
                 "refits": self.refits,

@@ -11,6 +11,7 @@ import numpy as np
 from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.binding import BoundModel, bind
 from chalkfit.errors import ChalkfitError
+from chalkfit.parallel import without_blas_threads
 from chalkfit.posterior import ModelPosterior
 from chalkfit.scaling import unit_diagonal
 from chalkfit.simulation.cells import table_of_cells
@@ -74,6 +75,7 @@ class Linearised:
         return (above - below).reshape(count, size, -1) / (2 * steps[:, :, None])
 
     @np.errstate(all="ignore")
+    @without_blas_threads()
     def errors(self, truths: Floats, names: Sequence[str]) -> Floats:
         """Standard deviations, as truths × quantities."""
         found = []

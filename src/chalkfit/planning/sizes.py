@@ -15,6 +15,7 @@ from chalkfit.planning.prospect import Prospect
 
 # Refits stop early where a chance is so many errors from the wanted one, so that more would not change the answer.
 _DECISIVE = 2.5
+_ERRORS_IN_A_RANGE = 2
 # Sizes are refitted and reported at these multiples of the least one; or of the largest, if that is not enough.
 _AROUND_AN_ANSWER, _BELOW_THE_LARGEST = (0.5, 0.7, 1, 1.4, 2), (1 / 16, 1 / 4, 1)
 # Each round gives so many refits to each of those, shared among the ladders, and as many again to the answers.
@@ -68,7 +69,7 @@ class Climbed:
 
     def is_settled(self, slack: float) -> bool:
         ladder = self.ladder
-        is_precise = self.chance(self.rung).error <= slack * CHANCE_ERROR
+        is_precise = self.chance(self.rung).error <= slack * ladder.design.brief.slack * CHANCE_ERROR
         near = range(ladder.rung_at(1 / _NEAR, self.rung), ladder.rung_at(_NEAR, self.rung) + 1)
         refits = sum(ladder.refits_at(rung) for rung in near)
 
@@ -82,6 +83,26 @@ class Climbed:
         is_least = self.rung == 0 or self.chance(self.rung - 1).value < self.wanted
         is_decided = all(map(is_clear, {max(self.rung - 1, 0), self.rung}))
         return is_least and refits >= _FEWEST_NEAR / slack**2 and (is_decided or is_precise)
+
+    @property
+    def open_range(self) -> tuple[int, int]:
+        """The counts between which the least one may lie, as far as the chances around it tell."""
+        chances = np.maximum.accumulate([self.chance(rung).value for rung in self.rungs])
+        log_counts = np.log([self.ladder.counts[rung] for rung in self.rungs])
+        doubt = _ERRORS_IN_A_RANGE * self.chance(self.rung).error
+        low, high = np.exp(np.interp([self.wanted - doubt, self.wanted + doubt], chances, log_counts))
+        count = self.ladder.counts[self.rung]
+        return min(round(low), count), max(round(high), count)
+
+    @property
+    def ceiling(self) -> float:
+        """The chance with endless data: that the true values are where the goals want them."""
+        goals = self.odds.goals
+        with_most_truths = max(self.ladder.design.prospects.values(), key=lambda prospect: len(prospect.truths))
+        screened = with_most_truths.screened([goal.name for goal in goals])
+        return float(
+            np.all([goal.is_true(own.truth) for goal, own in zip(goals, screened, strict=True)], axis=0).mean()
+        )
 
     def stuck(self) -> list[str]:
         """The quantities whose errors have stopped falling by this size."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ _LEAST_DIFFERENCE = 0.03
 _ERRORS_BY_CHANCE = 2
 # In the log of a width, this stands for one that failed fits make infinite. It ranks such a design last.
 _ENDLESS = 1e3
+_WIDE_RANGE = 1.5  # as a factor between its ends
 _MOST_NAMED = 4
 
 
@@ -69,6 +70,8 @@ def _on_one_design(plan: PlanResult, name: str) -> str:
 
 
 def _change(ratio: float) -> str:
+    if ratio >= 2:
+        return f"{two_digits(ratio)} times wider"
     return f"{1 - ratio:.0%} narrower" if ratio < 1 else f"{ratio - 1:.0%} wider"
 
 
@@ -89,7 +92,7 @@ def _against(plan: PlanResult, one: str, other: str, called: str) -> str:
         own, theirs = (half_width_text(plan.designs[d].estimates[name].width, plan.units[name]) for d in (one, other))
         return f"Expect {name} to {own}, against {theirs} with {called}."
     ratio = math.exp(log_width(plan, one) - log_width(plan, other))
-    return f"Its intervals are on average {_change(ratio)} than with {called}."
+    return f"The intervals are on average {_change(ratio)} than with {called}."
 
 
 def _on_average(plan: PlanResult) -> str:
@@ -110,7 +113,8 @@ def on_chances(plan: PlanResult) -> str:
     chance = design.chance or 0
     found = f"The design {name} has a chance of {chance_text(chance)} to meet {_goals(plan)}."
     if chance < plan.wanted_chance:
-        return f"{found} That is {'the highest, but ' if len(plan.designs) > 1 else ''}short of {wanted}."
+        short = "just short" if chance_text(chance) == wanted else "short"
+        return f"{found} That is {'the highest, but ' if len(plan.designs) > 1 else ''}{short} of {wanted}."
     return f"{found} Of those that reach {wanted}, it is the least work." if len(plan.designs) > 1 else found
 
 
@@ -128,15 +132,29 @@ def on_least_size(plan: PlanResult, best: SizeChance, cost_of_a_level: float) ->
     return verdict
 
 
-def on_no_size(plan: PlanResult, largest: SizeChance, stuck: Sequence[str], addable: Sequence[str]) -> str:
-    """`stuck` are the quantities that a larger size would not help, and `addable` the columns to add levels to."""
+def on_open_range(plan: PlanResult) -> Iterator[str]:
+    """A sentence, if the chance rises so slowly that the least size is in doubt."""
+    if plan.least_between and plan.least_between[1] > _WIDE_RANGE * plan.least_between[0]:
+        low, high = plan.least_between
+        yield (
+            f"The chance rises slowly, so the least number is known only roughly: about {low:,} to {high:,}. "
+            "More --simulations narrow that."
+        )
+
+
+def on_no_size(
+    plan: PlanResult, largest: SizeChance, ceiling: float, stuck: Sequence[str], addable: Sequence[str]
+) -> str:
+    """`ceiling` is the chance with endless data. More rows would not help the `stuck`, but `addable` levels might."""
     assert plan.wanted_chance
     verdict = (
         f"No size is enough for a chance of {percent(plan.wanted_chance)} to meet {_goals(plan)}. The largest that was "
         f"tried, {size_text(plan, largest)}, gives {chance_text(largest.chance)}."
     )
+    if ceiling < plan.wanted_chance:
+        return f"{verdict} More would not help: by what is known, the chance that it is true is {chance_text(ceiling)}."
     if not stuck:
-        return f"{verdict} Relax the goal, lower the scatter, or measure at better places."
+        return f"{verdict} Still more might do. Or relax the goal, lower the scatter, or measure at better places."
     remedy = f"more levels: --new {addable[0]}, without a number, finds how many" if addable else "another design"
     return f"{verdict} More would not help, since {listing(stuck, _MOST_NAMED)} no longer narrows. It takes {remedy}."
 
@@ -153,6 +171,8 @@ def size_text(plan: PlanResult, size: SizeChance) -> str:
 def on_places(plan: PlanResult) -> str:
     usual, called = (REPEAT, "the pilot's design") if REPEAT in plan.designs else (EVEN, "even spacing")
     verdict = f"Measure at {_places(plan, SUGGESTED)}. "
+    if any(plan.suggested.count(place) > 1 for place in plan.suggested):
+        verdict += "Repeats there teach more than further places would. "
     if _is_narrower(plan, SUGGESTED, usual, plan.shown):
         return verdict + _against(plan, SUGGESTED, usual, f"as many rows in {called}" if usual == REPEAT else called)
     if _is_narrower(plan, usual, SUGGESTED, plan.shown):
@@ -177,7 +197,7 @@ def _places(plan: PlanResult, design: str) -> str:
     else:
         text = f"{columns[0]} = {listing(slots, len(slots))} {plan.units[columns[0]]}".rstrip()
     shares = [count * rows // len(places) for count in slots.values()]
-    if max(slots.values()) - min(slots.values()) == 1 and min(slots.values()) > 1:
+    if len(slots) > _MOST_NAMED and max(slots.values()) - min(slots.values()) == 1:
         return f"{text}, with {min(shares):,} or {max(shares):,} rows each"
     if len(set(shares)) > 1:
         return f"{text}, with {listing((f'{share:,}' for share in shares), len(shares))} rows"

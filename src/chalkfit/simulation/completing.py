@@ -30,7 +30,9 @@ def open_columns(design: Blueprint, pilot: BoundModel | None) -> list[str]:
 def completed(design: Blueprint, lacking: Sequence[str], fitted: Blueprint) -> Blueprint:
     """Each of its rows with each combination that the pilot has in the columns `lacking`, and the pilot's doses."""
     units = [name for name in renewable_columns(design.model) if name in lacking]
-    _require_few_conditions(fitted, lacking, units)
+    # Where the design only changes what was constant, such as the animals in a group, any rows can be repeated.
+    if not design.cells or fitted.count_of(*design.cells) > 1:
+        _require_few_conditions(fitted, lacking, units)
     combinations = fitted.measured.only(lacking).distinct()
     doses = design.doses if design.is_dose.any() else fitted.doses
     # Where each mouse of the pilot had one treatment, no mouse of the design gets two.
@@ -78,7 +80,8 @@ def _require_few_conditions(fitted: Blueprint, lacking: Sequence[str], units: Se
     count = fitted.count_of(*varying)
     if count > max(1, min(MOST_CONDITIONS, fitted.measurements // 2)):
         name = max(varying, key=fitted.count_of)
+        usual = np.sort(fitted.measured.cells[name])[fitted.measurements // 2]
         raise OptionError(
             f"The design needs values of {listing(varying)}, and the fit has too many to repeat. "
-            f"State them, as in --at {name}=1,2,5, or give a table with --design."
+            f"State one or more, as in --at {name}={label(usual)}, or give a table with --design."
         )

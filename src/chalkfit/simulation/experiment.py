@@ -10,8 +10,8 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.hidden import hidden_names
-from chalkfit.errors import OptionError
-from chalkfit.simulation.blueprint import Blueprint
+from chalkfit.errors import ChalkfitError, OptionError
+from chalkfit.simulation.blueprint import Blueprint, renewable_columns
 from chalkfit.simulation.cells import Cells, cells_in, is_blank, stacked_cells
 from chalkfit.simulation.design import SimulationDesign, design_from_table, outcome_columns
 from chalkfit.simulation.knowledge import Knowledge
@@ -38,7 +38,10 @@ class Experiment:
         if is_pooled:
             _require_own_curves(rows, fitted)
         rows = _with_outcomes_like(_without_given_doses(rows, fitted), pilot, earlier.cells)
-        design = design_from_table(knowledge.model, earlier.followed_by(rows).table)
+        try:
+            design = design_from_table(knowledge.model, earlier.followed_by(rows).table)
+        except ChalkfitError as error:
+            raise type(error)(f"{error}\n{_on_joining(rows, fitted, len(earlier))}", error.place) from None
         return cls(knowledge, design, len(earlier), is_pooled)
 
     def true_values(self, rng: np.random.Generator, count: int) -> Floats:
@@ -49,7 +52,9 @@ class Experiment:
 
     def outcome(self, parameters: Floats, rng: np.random.Generator) -> Cells:
         """The rows to fit. Raises ModelError where the model has no meaning at these values."""
-        cells = simulate_cells(self.design, parameters, rng, "Check the rows, or give priors that rule these out.")
+        counting = f"That counts the pilot's {self.first_new:,} rows. " if self.first_new else ""
+        remedy = f"{counting}Check the values in the rows, or give priors that rule these out."
+        cells = simulate_cells(self.design, parameters, rng, remedy)
         if not self.first_new:
             return cells
         new = {name: own[self.first_new :] for name, own in cells.items()}
@@ -62,6 +67,13 @@ class Experiment:
         cells = cells_in(self.knowledge.pilot.layout.columns)
         dropped = () if self.is_pooled else outcome_columns(self.knowledge.model)
         return {name: own for name, own in cells.items() if name not in dropped}
+
+
+def _on_joining(rows: Blueprint, fitted: Blueprint, earlier: int) -> str:
+    """For an error in the table of both."""
+    shared = [name for name in renewable_columns(rows.model) if _shares_levels(rows, fitted, (name,))]
+    remedy = f" If its levels of {shared[-1]} are other ones than the pilot's, give them other names." if shared else ""
+    return f"The design's rows are counted after the pilot's {earlier:,}.{remedy}"
 
 
 def _with_outcomes_like(rows: Blueprint, pilot: BoundModel, fitted: Cells) -> Blueprint:

@@ -51,6 +51,7 @@ class Table:
     # By header key, a sentence on where the file holds a name that was wanted and is not among the headers.
     hints: Mapping[str, str] = field(default_factory=dict, repr=False)
     dated: tuple[str, ...] = ()  # the headers of the times that count from this table's earliest date
+    is_of_several_files: bool = False
     is_reshaped: bool = False  # whether it already has the shape that its model asks for
     _columns: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
 

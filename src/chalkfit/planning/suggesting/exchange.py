@@ -7,6 +7,7 @@ import numpy as np
 from chalkfit import progress
 from chalkfit.arrays import Floats
 from chalkfit.errors import FitError
+from chalkfit.parallel import without_blas_threads
 from chalkfit.planning.suggesting.losses import Losses
 
 _MOST_PASSES = 8  # Two or three are usual.
@@ -14,6 +15,7 @@ _MOST_PASSES = 8  # Two or three are usual.
 _LEAST_GAIN = 1e-3
 
 
+@without_blas_threads()
 def best_places(losses: Losses, count: int) -> list[int]:
     """The numbers of so many candidates. One may be chosen several times."""
     chosen: list[int] = []

@@ -110,6 +110,11 @@ def even_places(model: Model, ranges: Sequence[Allowed], count: int) -> Floats:
     return spanned_by(np.ix_(*(own.spaced(model, each) for own in ranges)))
 
 
+def within_reach(candidates: Floats, known: Floats) -> Floats:
+    """Those in the range of the `known` places. Far beyond it, most curves show nothing: all die, or none."""
+    return candidates[((known.min(axis=0) <= candidates) & (candidates <= known.max(axis=0))).all(axis=1)]
+
+
 @np.errstate(invalid="ignore")
 def with_places_between(chosen: Floats, candidates: Floats) -> Floats:
     """The distinct chosen places, then as many more, each as far as can be from those before it."""

@@ -42,7 +42,7 @@ def stack_files(tables: Sequence[Table], names: Sequence[str], wanted: Sequence[
     account += [f"Read {counted(len(told) - len(account), 'more file')}."] if len(told) > len(account) else []
     account.append(f"Stacked {what} into {counted(sum(sizes), 'row')}.")
     notes = [f"{name}: {note}" for table, name in zip(tables, names, strict=True) for note in table.notes]
-    return replace(stacked, account=tuple(account), notes=tuple(notes))
+    return replace(stacked, account=tuple(account), notes=tuple(notes), is_of_several_files=True)
 
 
 def with_file_names(table: Table, names: Sequence[str], sizes: Sequence[int]) -> Table:
