@@ -15,7 +15,7 @@ from chalkfit.planning.prospect import Prospect
 
 # Refits stop early where a chance is so many errors from the wanted one, so that more would not change the answer.
 _DECISIVE = 2.5
-_ERRORS_IN_A_RANGE = 2
+_ERRORS_IN_A_RANGE = 2  # for the least size, which then holds it 19 times in 20
 # Sizes are refitted and reported at these multiples of the least one; or of the largest, if that is not enough.
 _AROUND_AN_ANSWER, _BELOW_THE_LARGEST = (0.5, 0.7, 1, 1.4, 2), (1 / 16, 1 / 4, 1)
 # Each round gives so many refits to each of those, shared among the ladders, and as many again to the answers.
@@ -100,9 +100,8 @@ class Climbed:
         goals = self.odds.goals
         with_most_truths = max(self.ladder.design.prospects.values(), key=lambda prospect: len(prospect.truths))
         screened = with_most_truths.screened([goal.name for goal in goals])
-        return float(
-            np.all([goal.is_true(own.truth) for goal, own in zip(goals, screened, strict=True)], axis=0).mean()
-        )
+        are_true = [goal.is_true(own.truth) for goal, own in zip(goals, screened, strict=True)]
+        return float(np.all(are_true, axis=0).mean())
 
     def stuck(self) -> list[str]:
         """The quantities whose errors have stopped falling by this size."""

@@ -14,7 +14,7 @@ from chalkfit.rounding import percent, rounded
 _LEAST_DIFFERENCE = 0.03
 _ERRORS_BY_CHANCE = 2
 # In the log of a width, this stands for one that failed fits make infinite. It ranks such a design last.
-_ENDLESS = 1e3
+_ENDLESS = 300
 _WIDE_RANGE = 1.5  # as a factor between its ends
 _MOST_NAMED = 4
 
@@ -85,8 +85,9 @@ def _is_narrower(plan: PlanResult, one: str, other: str, names: Sequence[str]) -
 
 
 def _against(plan: PlanResult, one: str, other: str, called: str) -> str:
-    if any(math.isinf(plan.designs[other].estimates[name].width) for name in plan.shown):
-        return f"With {called}, most fits would fail."
+    for design, words in ((other, called), (one, _names([one]))):
+        if any(math.isinf(plan.designs[design].estimates[name].width) for name in plan.shown):
+            return f"With {words}, most fits would fail."
     if len(plan.shown) == 1:
         (name,) = plan.shown
         own, theirs = (half_width_text(plan.designs[d].estimates[name].width, plan.units[name]) for d in (one, other))
@@ -163,7 +164,7 @@ def size_text(plan: PlanResult, size: SizeChance) -> str:
     levels = [f"{counted(size.levels, 'level')} of {plan.counted}"] if size.levels else []
     replicates = [counted(size.replicates, "replicate")] if size.replicates else []
     design = f" of {_names([size.design])}" if len({other.design for other in plan.sizes}) > 1 else ""
-    if size.replicates == size.rows:
+    if size.replicates == size.rows and not levels:
         return f"{counted(size.rows, 'row')}{design}"
     return f"{' with '.join([*levels, *replicates])}{design} ({counted(size.rows, 'row')})"
 
