@@ -206,7 +206,7 @@ def test_levels_far_from_the_rest_are_named(shift):
         assert checks["population"].figures["outlying"] == ["a[3]", "a[8]"]
 
 
-NESTED = """
+DAYS_AND_PLATES = """
 data day, plate, y
 day_sd ~ HalfNormal(3)
 plate_sd ~ HalfNormal(3)
@@ -221,7 +221,7 @@ def test_days_and_their_plates_are_not_taken_for_two_modes(seed):
     days, rng = 30, np.random.default_rng(seed)
     y = rng.normal(rng.normal(rng.normal(0, 1.5, (days, 1, 1)), 1, (days, 2, 1)), 1, (days, 2, 2))
     rows = np.arange(y.size)
-    fit = chalkfit.fit(NESTED, {"day": rows // 4, "plate": rows // 2, "y": y.ravel()})
+    fit = chalkfit.fit(DAYS_AND_PLATES, {"day": rows // 4, "plate": rows // 2, "y": y.ravel()})
     assert fit.checks["modes"].status == "ok"
 
     # The mean of each day and the difference between its plates are independent.

@@ -88,3 +88,10 @@ def test_each_mouse_gets_one_dose_as_in_the_pilot(suggest):
     columns = plan.designs["suggested"].columns
     rows = Counter(zip(columns["mouse"], columns["dose"], strict=True))
     assert rows == {(str(mouse), 0 if mouse < 9 else 2): 2 for mouse in range(6, 12)}
+
+
+def test_too_few_places_for_the_model_are_not_chosen(suggest):
+    x = np.arange(6.0)
+    plan = suggest(chalkfit.fit(PARABOLA, {"x": x, "y": np.sin(x)}), 2, "x=0:5", alone=True)
+    assert plan.verdict.startswith("So few places are not enough")
+    assert len(set(plan.designs[plan.chosen].columns["x"])) > 2

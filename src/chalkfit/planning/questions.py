@@ -128,7 +128,7 @@ def where(aims: Aims, base: Scalable, size: DesignSize, ranges: Sequence[Allowed
     plan = _forecast(aims, prospects)
     plan = replace(
         plan,
-        chosen=SUGGESTED,
+        chosen=verdicts.best_with_places(plan, prospects[-1].name),
         suggested=tuple(_named(columns, in_order(best))),
         places={name: _named(columns, own) for name, own in places.items()},
         gain=float(np.exp(verdicts.log_width(plan, prospects[-1].name) - verdicts.log_width(plan, SUGGESTED))),

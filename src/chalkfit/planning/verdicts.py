@@ -1,6 +1,7 @@
 """A plan's answer, in a few plain sentences."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -58,11 +59,13 @@ def on_widths(plan: PlanResult) -> str:
 def _on_one_design(plan: PlanResult, name: str) -> str:
     design, now = plan.designs[name], plan.widths_now
     after = f"After {counted(design.rows, 'new row')}"
+    if _would_fail(plan, name):
+        return f"{after}, most fits would fail."
     subject = next((own for own in plan.shown if own not in now), plan.shown[0])
-    if subject in now and len(plan.shown) > 1:
-        ratios = [design.estimates[own].width / now[own] for own in plan.shown if now[own] > 0]
-        if math.isfinite(ratio := float(np.exp(np.log(ratios).mean()))):
-            return f"{after}, expect intervals that are on average {_change(ratio)} than the pilot's."
+    ratios = [design.estimates[own].width / now[own] for own in plan.shown if now.get(own)]
+    if subject in now and len(ratios) > 1:
+        ratio = statistics.geometric_mean(ratios)
+        return f"{after}, expect intervals that are on average {_change(ratio)} than the pilot's."
     verdict = f"{after}, expect {subject} to {half_width_text(design.estimates[subject].width, plan.units[subject])}"
     if subject in now:
         verdict += f", where the pilot gives {half_width_text(now[subject], plan.units[subject])}"
@@ -84,10 +87,13 @@ def _is_narrower(plan: PlanResult, one: str, other: str, names: Sequence[str]) -
     return bool(gain > max(_LEAST_DIFFERENCE, _ERRORS_BY_CHANCE * error))
 
 
+def _would_fail(plan: PlanResult, design: str) -> bool:
+    return any(math.isinf(plan.designs[design].estimates[name].width) for name in plan.shown)
+
+
 def _against(plan: PlanResult, one: str, other: str, called: str) -> str:
-    for design, words in ((other, called), (one, _names([one]))):
-        if any(math.isinf(plan.designs[design].estimates[name].width) for name in plan.shown):
-            return f"With {words}, most fits would fail."
+    if _would_fail(plan, other):
+        return f"With {called}, most fits would fail."
     if len(plan.shown) == 1:
         (name,) = plan.shown
         own, theirs = (half_width_text(plan.designs[d].estimates[name].width, plan.units[name]) for d in (one, other))
@@ -169,15 +175,26 @@ def size_text(plan: PlanResult, size: SizeChance) -> str:
     return f"{' with '.join([*levels, *replicates])}{design} ({counted(size.rows, 'row')})"
 
 
+def best_with_places(plan: PlanResult, usual: str) -> str:
+    """The suggested design, unless its places are too few for the model."""
+    if _would_fail(plan, SUGGESTED) or _is_narrower(plan, usual, SUGGESTED, plan.shown):
+        return min(plan.designs, key=lambda name: log_width(plan, name))
+    return SUGGESTED
+
+
 def on_places(plan: PlanResult) -> str:
+    assert plan.chosen
+    if plan.chosen != SUGGESTED:
+        return (
+            f"So few places are not enough. The best would be {_places(plan, SUGGESTED)}, but the design "
+            f"{_names([plan.chosen])} does better. {_against(plan, plan.chosen, SUGGESTED, 'those places')}"
+        )
     usual, called = (REPEAT, "the pilot's design") if REPEAT in plan.designs else (EVEN, "even spacing")
     verdict = f"Measure at {_places(plan, SUGGESTED)}. "
     if any(plan.suggested.count(place) > 1 for place in plan.suggested):
         verdict += "Repeats there teach more than further places would. "
     if _is_narrower(plan, SUGGESTED, usual, plan.shown):
         return verdict + _against(plan, SUGGESTED, usual, f"as many rows in {called}" if usual == REPEAT else called)
-    if _is_narrower(plan, usual, SUGGESTED, plan.shown):
-        return f"{verdict}But {called} does better than so few places. {_against(plan, SUGGESTED, usual, 'that')}"
     return f"{verdict}That is no clear gain over {called}."
 
 
