@@ -129,6 +129,7 @@ def test_a_design_whose_fits_fail_loses_and_is_named(inline):
     plan = chalkfit.plan(pilot, designs, alone=True, simulations=FEWEST_SIMULATIONS, executor=inline)
     assert (plan.chosen, plan.status) == ("many", "warn")
     assert "With 'two', most fits would fail" in plan.verdict
+    assert [text.get_text() for text in plan.plot().axes[0].texts] == ["most fits fail"]
     assert "most for 'two'" in plan.checks["refits"].message
     assert chalkfit.plan(pilot, designs["two"], alone=True, executor=inline).status == "fail"
 

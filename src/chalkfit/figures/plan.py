@@ -154,6 +154,8 @@ def _draw_widths(ax: Axes, plan: PlanResult, name: str) -> None:
         colour, marker = _style(plan, design)
         ax.plot([low, high], [row, row], color=colour, linewidth=1.6)
         ax.plot(median, row, color=colour, marker=marker, markersize=5)
+        if math.isinf(found[row].width):
+            ax.text(0.04, row, "most fits fail", transform=ax.get_yaxis_transform(), va="center", fontsize=SMALL)
     for half in now:
         ax.axvline(half, **_NOW)
     scale.apply_within(ax, _LETTERS_OF_A_PANEL * _ACROSS / min(len(plan.shown), _ACROSS))
@@ -169,7 +171,7 @@ def _draw_places(strip: SubFigure, plan: PlanResult, column: str) -> None:
         ax.scatter(list(own), [row] * len(own), sizes, colour, marker=marker, linewidths=0)
     Scale.of(np.array([value for own in counts.values() for value in own])).apply(ax, "x")
     _name_designs(ax, plan, is_labelled=True)
-    ax.set_xlabel(literal(f"{with_unit(column, plan.units[column])}: where to measure, and how often"))
+    ax.set_xlabel(literal(f"{with_unit(column, plan.units[column])}: larger marks get more rows"))
 
 
 def _name_designs(ax: Axes, plan: PlanResult, is_labelled: bool) -> None:
