@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 
 # A few data sets are enough to find out why fits fail.
 _MOST_FAILURES_SAVED = 10
+_USAGE = "calibrate MODEL DATA"
 
 
 @dataclass(frozen=True, repr=False)
@@ -141,12 +142,9 @@ def calibrate(
     check_whole("simulations", simulations, FEWEST_SIMULATIONS, MOST_SIMULATIONS)
     batch = Batch(journal_path(out, CALIBRATION), executor, scheduler)
     check_folder(out, CALIBRATION, pdf)
-    given = read_fit_or_model(model, "calibrate MODEL DATA")
-    knowledge = Knowledge.of(
-        given if simulate_from is None else read_fit_or_model(simulate_from, "calibrate MODEL DATA")
-    )
-    source = knowledge.model
-    fitted = Knowledge.of(given).model
+    given = Knowledge.of(read_fit_or_model(model, _USAGE))
+    knowledge = given if simulate_from is None else Knowledge.of(read_fit_or_model(simulate_from, _USAGE))
+    fitted, source = given.model, knowledge.model
     require_fittable(fitted)
     require_fittable(source)
     options = DataOptions(where, missing, sheet, range, transpose, join)

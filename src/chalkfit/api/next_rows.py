@@ -31,8 +31,8 @@ class NextRows:
 
     @classmethod
     def of_pilot(cls, knowledge: Knowledge) -> "NextRows":
-        assert knowledge.pilot
-        return cls(Blueprint.of_fitted(knowledge.pilot), renewable_columns(knowledge.model), is_pilot=True)
+        assert knowledge.fitted
+        return cls(knowledge.fitted, renewable_columns(knowledge.model), is_pilot=True)
 
     @classmethod
     def of_values(cls, knowledge: Knowledge, at: At, count: int | None, fixed: Cells | None = None) -> "NextRows":
@@ -79,13 +79,12 @@ def _with_fixed(rows: Blueprint, fixed: Cells | None) -> Blueprint:
 
 
 def _completed(knowledge: Knowledge, rows: Blueprint, notes: Sequence[str]) -> NextRows:
-    model, pilot = knowledge.model, knowledge.pilot
-    lacking = open_columns(rows, pilot)
+    model, fitted = knowledge.model, knowledge.fitted
+    lacking = open_columns(rows, knowledge.pilot)
     unstated = [name for name in renewable_columns(model) if name in lacking]
-    if not pilot:
+    if not fitted:
         require_stated(model, {*rows.cells, *unstated}.difference(outcome_columns(model)))
         return NextRows(rows.with_cells({name: np.full(len(rows), "1", object) for name in unstated}), unstated, notes)
-    fitted = Blueprint.of_fitted(pilot)
     rows = spelt_as_fitted(rows, fitted)
     if taken := [name for name in lacking if name not in unstated]:
         notes = [*notes, f"The design does not state {listing(taken)}, so it has the same as the pilot."]

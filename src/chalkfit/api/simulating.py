@@ -207,7 +207,7 @@ def _run(
     unset = (name for name, value in zip(names, given, strict=False) if np.isnan(value))
     drawn = tuple(name for name in unset if base_name(name) not in per_row)
     values = dict(zip(names, bound.with_derived(parameters[None])[0].tolist(), strict=True))
-    truth = {label: values[label] for item in bound.model.reported for label in bound.layout.labels(item)}
+    truth = {name: values[name] for name in bound.reported_names}
     if outside := outside_priors(bound, parameters):
         notes.append(f"The priors rule out the value set for {listing(outside)}, so a fit cannot find it.")
     model_name = os.path.basename(bound.model.source.name)

@@ -234,6 +234,11 @@ class BoundModel:
         """One for each level, in the order of the columns of `parameters`."""
         return [quantity.name for quantity in self.quantities if not quantity.is_derived]
 
+    @property
+    def reported_names(self) -> list[str]:
+        """One for each level of the parameters and the derived quantities, in the order in which they are reported."""
+        return [label for item in self.model.reported for label in self.layout.labels(item)]
+
     def with_derived(self, parameters: Floats) -> Floats:
         """Every quantity."""
         return self.quantity_values.at(parameters)

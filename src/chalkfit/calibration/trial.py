@@ -9,6 +9,7 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.binding import BoundModel
 from chalkfit.binding.hidden import without_hidden
+from chalkfit.checks import failures_in
 from chalkfit.fitting import infer_and_check
 from chalkfit.inference.record import Inference
 from chalkfit.normal import normal_quantile
@@ -46,8 +47,8 @@ def run_trial(bound: BoundModel, truth: Mapping[str, float], method: Method, see
     """`truth` has the values that the data in `bound` were simulated from."""
     # The 50% interval is asked for, and the 95% interval is always computed too.
     inference, checks = infer_and_check(bound, Settings(method, 0.5, seed, draws=FEWEST_DRAWS))
-    if failed := [f"{name}: {check.message}" for name, check in checks.items() if check.status == "fail"]:
-        return Trial(problem=" ".join(failed))
+    if failed := failures_in(checks):
+        return Trial(problem=failed)
     if not inference.computed:
         inference = inference.of_shared
     rng = np.random.default_rng([seed, 1])

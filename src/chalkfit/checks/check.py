@@ -52,3 +52,8 @@ def worst_status(checks: Mapping[str, Check]) -> Status:
     if "fail" in statuses:
         return "fail"
     return "warn" if "warn" in statuses else "ok"
+
+
+def failures_in(checks: Mapping[str, Check]) -> str:
+    """The name and message of each that failed, or nothing."""
+    return " ".join(f"{name}: {check.message}" for name, check in checks.items() if check.status == "fail")

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.display.wording import without_empty_columns
 from chalkfit.errors import counted
-from chalkfit.planning.result import PlanResult
+from chalkfit.planning.result import ExpectedEstimate, PlanResult
 from chalkfit.planning.verdicts import chance_text, half_width_text, on_open_range, on_shape, two_digits
 from chalkfit.planning.widths import SHARE_OF_OUTCOMES
 from chalkfit.rounding import percent
@@ -44,14 +44,13 @@ def _number(count: int | None) -> str:
 
 
 def _sizes(plan: PlanResult) -> RenderableType:
-    has_designs = len({size.design for size in plan.sizes}) > 1
     has_replicates = any(size.replicates != size.rows for size in plan.sizes)
     rows = []
     for ladder in plan.ladders:
         for size in ladder:
             counts = map(_number, (size.levels, size.replicates if has_replicates else None, size.rows))
             mark = f"least for {percent(plan.wanted_chance or 0)}" if size.is_least else ""
-            rows.append([size.design if has_designs else "", *counts, chance_text(size.chance), mark])
+            rows.append([size.design if plan.has_rival_ladders else "", *counts, chance_text(size.chance), mark])
         rows.append([""] * len(rows[0]))
     return _table(["design", plan.counted or "", "replicates", "rows", "chance", ""], rows[:-1])
 
@@ -68,23 +67,17 @@ def _widths(plan: PlanResult) -> RenderableType:
         if name in plan.widths_now:
             own.append([_NOW, _number(plan.pilot_rows), half_width_text(plan.widths_now[name], unit), "", ""])
         for called, design in plan.designs.items():
-            found = design.estimates[name]
-            ends = (
-                two_digits(width / 2) if width < math.inf else "none" for width in (found.width_low, found.width_high)
-            )
-            share = f"± {two_digits(100 * found.relative)}%" if found.relative and found.relative < math.inf else ""
-            own.append(
-                [
-                    called,
-                    _number(design.rows),
-                    half_width_text(found.width, unit),
-                    " to ".join(dict.fromkeys(ends)),
-                    share,
-                ]
-            )
+            own.append([called, _number(design.rows), *_expected(design.estimates[name], unit)])
         rows += [["" if n else name, *row] for n, row in enumerate(own)]
     spread = f"in {percent(SHARE_OF_OUTCOMES)} of outcomes"
     return _table(["quantity", "design", "rows", f"{percent(plan.level)} interval", spread, "of its value"], rows)
+
+
+def _expected(found: ExpectedEstimate, unit: str) -> list[str]:
+    """The interval, its spread over the outcomes, and its share of the value."""
+    ends = (two_digits(width / 2) if width < math.inf else "none" for width in (found.width_low, found.width_high))
+    share = f"± {two_digits(100 * found.relative)}%" if found.relative and found.relative < math.inf else ""
+    return [half_width_text(found.width, unit), " to ".join(dict.fromkeys(ends)), share]
 
 
 def _footnotes(plan: PlanResult) -> Iterator[str]:

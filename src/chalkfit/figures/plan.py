@@ -83,7 +83,7 @@ def _within_error(size: SizeChance) -> tuple[float, float]:
 
 
 def _ladder_name(plan: PlanResult, size: SizeChance, adds_levels: bool) -> str:
-    parts = [size.design] if len({other.design for other in plan.sizes}) > 1 else []
+    parts = [size.design] if plan.has_rival_ladders else []
     if adds_levels:
         parts.append(counted(size.replicates or 1, "replicate"))
     elif size.levels:
@@ -110,9 +110,8 @@ def _widths(plan: PlanResult) -> Figure:
     columns = list(plan.suggested[0]) if plan.suggested else []
     row_height = _INCHES_AROUND_A_PANEL + _INCHES_A_DESIGN * len(plan.designs)
     plot = new_plot(height=0.8 + row_height * (down + len(columns)))
-    *strips, page = plot.subfigures(len(columns) + 1, squeeze=False, height_ratios=[*[1] * len(columns), down + 0.2])[
-        :, 0
-    ]
+    heights = [*[1] * len(columns), down + 0.2]
+    *strips, page = plot.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     for strip, column in zip(strips, columns, strict=True):
         _draw_places(strip, plan, column)
 

@@ -47,11 +47,10 @@ def notes_on(
     prospects: Sequence[Prospect], designs: Mapping[str, PlannedDesign], shown: Sequence[str]
 ) -> Iterator[str]:
     for prospect in prospects:
-        if pilot := prospect.brief.knowledge.pilot:
-            fitted = Blueprint.of_fitted(pilot)
+        if fitted := prospect.brief.knowledge.fitted:
             yield from _on_levels(prospect, fitted)
             yield from _on_ranges(prospect.rows, fitted)
-            yield from _on_summaries(pilot.model)
+            yield from _on_summaries(fitted.model)
             yield from _on_replicates(prospect)
         else:
             yield from prospect.experiment.design.notes

@@ -13,7 +13,7 @@ from chalkfit.simulation.blueprint import renewable_columns
 def planned_names(bound: BoundModel, pilot: Result | None) -> list[str]:
     """Those that a fit would report, but for the days or mice that are to follow the pilot's."""
     model = bound.model
-    names = without_hidden(model, [label for item in model.reported for label in bound.layout.labels(item)])
+    names = without_hidden(model, bound.reported_names)
     of_repeats = _of_repeats(model)
     return [name for name in names if not pilot or name in pilot.estimates or base_name(name) not in of_repeats]
 

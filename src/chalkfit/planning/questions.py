@@ -29,7 +29,7 @@ from chalkfit.planning.suggesting.places import (
     within_reach,
 )
 from chalkfit.planning.suggesting.slots import slots_for
-from chalkfit.simulation.blueprint import Blueprint, renewable_columns
+from chalkfit.simulation.blueprint import renewable_columns
 
 # Where each candidate costs a posterior of its own, there are so many times fewer.
 _THINNING_FOR_WHOLE_LOSSES = 4
@@ -101,9 +101,8 @@ def _sizes(found: Climbed) -> tuple[SizeChance, ...]:
 
 def where(aims: Aims, base: Scalable, size: DesignSize, ranges: Sequence[Allowed], count: int) -> PlanResult:
     """`base` has the rows at one place."""
-    brief, pilot = aims.brief, aims.brief.knowledge.pilot
+    brief, fitted = aims.brief, aims.brief.knowledge.fitted
     model, columns = brief.knowledge.model, [allowed.name for allowed in ranges]
-    fitted = Blueprint.of_fitted(pilot) if pilot else None
     parameters = [name for name in aims.shown if base_name(name) in model.parameters]
     slots = slots_for(base, size, columns, count)
     siting = Siting(brief, slots, aims.shown if aims.are_named else parameters, is_joint=not aims.are_named)

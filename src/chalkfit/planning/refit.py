@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.binding import BoundModel
+from chalkfit.checks import failures_in
 from chalkfit.fitting import infer_and_check
 from chalkfit.settings import FEWEST_DRAWS, Settings
 
@@ -38,9 +39,9 @@ def interval_shares(mass: float) -> tuple[float, float, float]:
 
 def run_refit(bound: BoundModel, names: Sequence[str], mass: float, seed: int) -> Refit:
     inference, checks = infer_and_check(bound, Settings("auto", mass, seed, draws=FEWEST_DRAWS))
-    failed = [f"{name}: {check.message}" for name, check in checks.items() if check.status == "fail"]
+    failed = failures_in(checks)
     if failed or not inference.computed:
-        return Refit({}, " ".join(failed))
+        return Refit({}, failed)
     summaries = inference.computed.summaries
     quantiles = [summaries.quantiles[share] for share in interval_shares(mass)]
     rows = zip(inference.posterior.readout.names, np.column_stack([*quantiles, summaries.sd]).tolist(), strict=True)

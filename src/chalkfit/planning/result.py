@@ -86,6 +86,11 @@ class PlanResult:
     def sizes(self) -> list[SizeChance]:
         return [size for ladder in self.ladders for size in ladder]
 
+    @property
+    def has_rival_ladders(self) -> bool:
+        """Whether the sizes are those of several designs, so that each needs its design's name."""
+        return len({size.design for size in self.sizes}) > 1
+
     def to_csv(self, design: str | None = None) -> str:
         """A design as a table to fill in at the bench: the chosen one, or another by its name."""
         name = design or self.chosen
@@ -121,7 +126,7 @@ class PlanResult:
                 "suggested": self.suggested,
                 "gain": self.gain,
                 "refits": self.refits,
-                "checks": {name: {"status": c.status, "message": c.message} for name, c in self.checks.items()},
+                "checks": {name: check.to_dict() for name, check in self.checks.items()},
                 "notes": self.notes,
                 "version": __version__,
             }

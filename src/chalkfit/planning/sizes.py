@@ -15,7 +15,7 @@ from chalkfit.planning.prospect import Prospect
 
 # Refits stop early where a chance is so many errors from the wanted one, so that more would not change the answer.
 _DECISIVE = 2.5
-_ERRORS_IN_A_RANGE = 2  # for the least size, which then holds it 19 times in 20
+_ERRORS_IN_A_RANGE = 2  # of the chance, to either side of the wanted one
 # Sizes are refitted and reported at these multiples of the least one; or of the largest, if that is not enough.
 _AROUND_AN_ANSWER, _BELOW_THE_LARGEST = (0.5, 0.7, 1, 1.4, 2), (1 / 16, 1 / 4, 1)
 # Each round gives so many refits to each of those, shared among the ladders, and as many again to the answers.

@@ -169,7 +169,7 @@ def on_no_size(
 def size_text(plan: PlanResult, size: SizeChance) -> str:
     levels = [f"{counted(size.levels, 'level')} of {plan.counted}"] if size.levels else []
     replicates = [counted(size.replicates, "replicate")] if size.replicates else []
-    design = f" of {_names([size.design])}" if len({other.design for other in plan.sizes}) > 1 else ""
+    design = f" of {_names([size.design])}" if plan.has_rival_ladders else ""
     if size.replicates == size.rows and not levels:
         return f"{counted(size.rows, 'row')}{design}"
     return f"{' with '.join([*levels, *replicates])}{design} ({counted(size.rows, 'row')})"

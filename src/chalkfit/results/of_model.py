@@ -45,8 +45,7 @@ def assemble_model(
 def _in_order(
     inference: Inference[ModelPosterior], checks: Mapping[str, Check], seed: int, notes: Sequence[str]
 ) -> Result:
-    bound = inference.posterior.bound
-    order = [label for item in bound.model.reported for label in bound.layout.labels(item)]
+    order = inference.posterior.bound.reported_names
     return assemble(inference, checks, seed, notes, order=order, is_zero_error_exact=True)
 
 

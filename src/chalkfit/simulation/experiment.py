@@ -12,7 +12,7 @@ from chalkfit.binding import BoundModel
 from chalkfit.binding.hidden import hidden_names
 from chalkfit.errors import ChalkfitError, OptionError
 from chalkfit.simulation.blueprint import Blueprint, renewable_columns
-from chalkfit.simulation.cells import Cells, cells_in, is_blank, stacked_cells
+from chalkfit.simulation.cells import Cells, is_blank, stacked_cells
 from chalkfit.simulation.design import SimulationDesign, design_from_table, outcome_columns
 from chalkfit.simulation.knowledge import Knowledge
 from chalkfit.simulation.table import simulate_cells
@@ -31,10 +31,10 @@ class Experiment:
 
     @classmethod
     def of(cls, knowledge: Knowledge, rows: Blueprint, is_pooled: bool) -> Experiment:
-        if not (pilot := knowledge.pilot):
+        pilot, fitted = knowledge.pilot, knowledge.fitted
+        if pilot is None or fitted is None:
             return cls(knowledge, design_from_table(knowledge.model, rows.table))
-        earlier = Blueprint.of_values(pilot.model, cells_in(pilot.layout.columns))
-        fitted = Blueprint.of_fitted(pilot)
+        earlier = Blueprint.of_values(pilot.model, knowledge.pilot_cells)
         if is_pooled:
             _require_own_curves(rows, fitted)
         rows = _with_outcomes_like(_without_given_doses(rows, fitted), pilot, earlier.cells)
@@ -63,10 +63,8 @@ class Experiment:
     @cached_property
     def _pilot_cells(self) -> Cells:
         """Without pooling they lack the measurements. The rows stay, since the new ones may rely on their doses."""
-        assert self.knowledge.pilot
-        cells = cells_in(self.knowledge.pilot.layout.columns)
         dropped = () if self.is_pooled else outcome_columns(self.knowledge.model)
-        return {name: own for name, own in cells.items() if name not in dropped}
+        return {name: own for name, own in self.knowledge.pilot_cells.items() if name not in dropped}
 
 
 def _on_joining(rows: Blueprint, fitted: Blueprint, earlier: int) -> str:

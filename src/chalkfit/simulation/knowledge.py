@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from chalkfit.binding.quantity import base_name
 from chalkfit.language import Model
 from chalkfit.prediction.curves import sampled_model
 from chalkfit.results import Result
+from chalkfit.simulation.blueprint import Blueprint
+from chalkfit.simulation.cells import Cells, cells_in
 from chalkfit.simulation.values import draw_the_rest
 
 
@@ -29,6 +32,16 @@ class Knowledge:
     def pilot(self) -> BoundModel | None:
         """The model with the rows that were fitted."""
         return self.fit.bound if self.fit else None
+
+    @cached_property
+    def fitted(self) -> Blueprint | None:
+        """The pilot's rows that were fitted, and its doses."""
+        return Blueprint.of_fitted(self.pilot) if self.pilot else None
+
+    @cached_property
+    def pilot_cells(self) -> Cells:
+        """Of its whole table, with the rows that were dropped."""
+        return cells_in(self.pilot.layout.columns) if self.pilot else {}
 
     @property
     def cautions(self) -> list[str]:

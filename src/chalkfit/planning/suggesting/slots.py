@@ -33,11 +33,10 @@ class Slots:
 
 def slots_for(base: Scalable, size: DesignSize, columns: Sequence[str], places: int) -> Slots:
     """Unless `size` says otherwise, they add up to as many rows as the pilot has."""
-    pilot = base.brief.knowledge.pilot
+    fitted = base.brief.knowledge.fitted
     rows = base.rows_at(size._replace(replicates=None))
-    if not pilot:
+    if not fitted:
         return Slots(rows, places * (size.replicates or 1), columns)
-    fitted = Blueprint.of_fitted(pilot)
     if unit := _unit_at_one_place(base, fitted, columns):
         _, in_a_set = base.rows.sets_of_levels(unit)
         levels = fitted.count_of(unit)
