@@ -218,3 +218,15 @@ def test_a_filled_sheet_is_fitted_with_the_pilot_and_cannot_vanish(saved, inline
         chalkfit.fit(LINES, ["pilot.csv", "sheet.csv"], where='who == "A"')
     both = chalkfit.fit(LINES, ["pilot.csv", "sheet.csv"], where='who != "B"')
     assert both.estimates["slope[WT]"].sd == pytest.approx(plan.designs["stated"].estimates["slope[WT]"].sd)
+
+
+def test_a_frame_is_not_named_after_its_column_called_name(saved, inline):
+    frame = pytest.importorskip("pandas").DataFrame({"Dose (nM)": [1, 2], "name": ["a", "b"]})
+    assert list(chalkfit.plan(saved, frame, executor=inline).designs) == ["1"]
+
+
+def test_a_goal_for_each_day_keeps_the_pilots_days_however_it_is_spaced(inline):
+    model = "data day, y\nmu ~ Normal(0, 10)\nm[day] ~ Normal(mu, 1)\ny ~ Normal(m[day], 1)"
+    pilot = chalkfit.fit(model, {"day": [1, 1, 2, 2], "y": [5, 6, 7, 8]})
+    plan = chalkfit.plan(pilot, goal="m>0", replicates=1, simulations=FEWEST_SIMULATIONS, executor=inline)
+    assert plan.designs["repeat"].columns["day"] == ["1", "2"]

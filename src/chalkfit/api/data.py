@@ -39,7 +39,7 @@ class DataOptions:
             "--sheet": self.sheet is not None,
             "--range": self.range is not None,
             "--transpose": bool(self.transpose),
-            "--join": bool(_several(self.join)),
+            "--join": bool(several_tables(self.join)),
         }
         return [option for option, is_set in is_given.items() if is_set]
 
@@ -50,11 +50,13 @@ class DataOptions:
     def sources(self, data: DataLike) -> Sources:
         area = None if self.range is None else parse_area(self.range)
         at = Whereabouts(None if self.sheet is None else str(self.sheet), area, bool(self.transpose))
-        return Sources(_several(data) or [data], _several(self.join), self.markers, at)
+        return Sources(several_tables(data) or [data], several_tables(self.join), self.markers, at)
 
     def record(self, data: DataLike) -> Selection:
         """What a result keeps of them."""
-        files, joined = (tuple(short_sources(list(map(_name, _several(given))))) for given in (data, self.join))
+        files, joined = (
+            tuple(short_sources(list(map(source_name, several_tables(given))))) for given in (data, self.join)
+        )
         sheet = self.sources(data).at.sheet
         return Selection(self.where, self.markers, sheet, self.range, bool(self.transpose), joined, files)
 
@@ -104,7 +106,7 @@ def read_for_fitting(
     return table, [*columns.notes(), *unmatched]
 
 
-def _several(data: DataLike) -> list[Any]:
+def several_tables(data: DataLike) -> list[Any]:
     """A list of numbers or of rows is not a list of tables, and is refused as one thing."""
     if data is None:
         return []
@@ -112,7 +114,7 @@ def _several(data: DataLike) -> list[Any]:
     return list(data) if is_list and not any(isinstance(one, int | float | list) for one in data) else [data]
 
 
-def _name(data: DataLike) -> str:
+def source_name(data: DataLike) -> str:
     if isinstance(data, FileContent):
         return data.name
     return os.fsdecode(data) if isinstance(data, str | os.PathLike) else ""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkfit.api.data import DataOptions
+from chalkfit.api.data import DataOptions, several_tables, source_name
 from chalkfit.api.inputs import DataLike, check_whole
 from chalkfit.api.next_rows import NextRows
 from chalkfit.binding.roles import column_named
@@ -105,16 +105,11 @@ def read_designs(
 
 
 def _named_tables(design: DataLike) -> dict[str, DataLike]:
-    if design is None:
-        return {}
     if isinstance(design, Mapping) and design and all(map(_is_a_table, design.values())):
         return {str(name): table for name, table in design.items()}
-    is_list = isinstance(design, list | tuple) and not isinstance(design, FileContent)
-    tables = list(design) if is_list and all(map(_is_a_table, design)) else [design]
-    sources = [
-        os.fsdecode(one) if isinstance(one, str | os.PathLike) else getattr(one, "name", SOURCE) for one in tables
-    ]
-    return dict(zip(file_names(list(map(str, sources))), tables, strict=True)) if tables else {}
+    tables = several_tables(design)
+    names = file_names([source_name(table) or SOURCE for table in tables]) if tables else []
+    return dict(zip(names, tables, strict=True))
 
 
 def _is_a_table(given: Any) -> bool:
@@ -127,7 +122,7 @@ def scalables(
 ) -> Iterator[Scalable]:
     """`subjects` are texts that start with a quantity. A plan for one day's own value keeps the pilot's days."""
     items = {item.name: item for item in brief.knowledge.model.reported}
-    named = [items.get(re.split(r"[\s\[]", str(text).strip())[0]) for text in subjects]
+    named = [items.get(re.split(r"[\s\[<>]", str(text).strip())[0]) for text in subjects]
     kept = {column for item in named if item for column in item.index}
     for name, found in designs.items():
         unstated = sorted((column for column in found.unstated if column not in kept), key=found.rows.count_of)
