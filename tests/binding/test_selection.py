@@ -27,6 +27,9 @@ MODEL = parse_model('data t = "time (s)"\nminutes = t / 60')
         ("state == ''", [4]),
         ("5 < t <= 20", [2, 4]),
         ("`time (s)` != 10", [1, 4]),
+        ("time (s) != 10", [1, 4]),
+        ("(Time(s) / 60 > 0.1 and state == 'off')", [2]),
+        ('"time (s)" != 10', [1, 4]),
         ("not minutes > 0.1", [1]),
         ("t > 15 or id == 3", [3, 4]),
     ],
@@ -42,6 +45,9 @@ def test_conditions_and_missing_cells(where, kept):
         ('state != "On"', "Did you mean 'on'"),
         ("id = 3", "write =="),
         ("stat == 'on'", "Did you mean 'State'"),
+        ("time (min) > 9", r"no column 'time \(min\)'. Did you mean 'time \(s\)'\?$"),
+        ('"time" > 9', r"Did you mean 'time \(s\)'\?$"),
+        ("time > 9", r"Did you mean 'time \(s\)'\?\n"),
         ("id > 9", "no row"),
         ("id + 1", "not a condition"),
         ("", "ends too early"),
@@ -122,3 +128,9 @@ def test_labels_on_the_first_row_of_each_block_are_not_selected_by():
     with pytest.raises(chalkfit.DataError, match="Fill them down"):
         chalkfit.fit(BY_LEVEL, table)
     assert len(select_rows(table, 'note != "spilt"')) == 3
+
+
+def test_a_header_is_not_seen_in_a_formula_a_number_or_a_label():
+    table = read_table({"a": [1, 5], "b": [2, 1], "a-b": [9, -9], "10": [0, 0], "kind of": ["x", "kind of"]})
+    for where in ("a-b > 0", 'kind of == "kind of" and a < 10'):
+        assert select_rows(table, where).column("a").numbers().tolist() == [5]

@@ -1,11 +1,13 @@
 """The rows that `--where` selects, and text that matches no row."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
+from chalkfit.binding.bare_headers import misspelt_headers, with_backticks
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.conditions import doubtful_comparisons, is_equality, rows_where, split_level, unfilled_blocks
 from chalkfit.binding.reading import as_used_by, columns_for
@@ -16,6 +18,7 @@ from chalkfit.language.leaves import ColumnLeaf, MatchesLeaf, column_leaf, is_co
 from chalkfit.language.parser import parse_expression
 from chalkfit.language.scope import CONSTANTS, Scope, Value
 from chalkfit.language.source import Source
+from chalkfit.language.syntax import Phrase
 from chalkfit.tables import Column, Table
 from chalkfit.tables.reshaping.files import FILE
 from chalkfit.tables.spelling import quoted
@@ -63,7 +66,7 @@ class _Tested(NamedTuple):
 
 def _tested(table: Table, where: str, model: Model | None) -> _Tested:
     try:
-        condition = _resolve(Source("--where", where), table, model)
+        condition = _condition(where, table, model)
     except ModelError as error:
         raise OptionError(str(error).replace("--where, line 1", "--where", 1)) from None
     headers = {name: column.header for name, column in model.file_columns.items()} if model else {}
@@ -158,7 +161,29 @@ def check_levels(model: Model, table: Table) -> None:
             raise model.source.error(model.columns[name].span, problem, DataError)
 
 
-def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
+def _condition(where: str, table: Table, model: Model | None) -> Expr:
+    """What makes sense as a formula is one, so a-b is a difference even beside a header "a-b"."""
+    with suppress(ModelError):
+        return _resolve(where, table, model)
+    enclosed = with_backticks(where, table)
+    try:
+        return _resolve(enclosed, table, model)
+    except ModelError:
+        for written, near in misspelt_headers(enclosed, table):
+            if not _is_a_formula(written, table, model):
+                problem = f"{table.source} has no column '{written}'. Did you mean '{near}'?"
+                raise OptionError(f"--where: {problem}") from None
+        raise
+
+
+def _is_a_formula(text: str, table: Table, model: Model | None) -> bool:
+    with suppress(ModelError):
+        return _resolve(f"{text} > 0", table, model) is not None
+    return False
+
+
+def _resolve(where: str, table: Table, model: Model | None) -> Expr:
+    source = Source("--where", where)
     phrase = parse_expression(source)
     scope = Scope(source)
     if model:
@@ -169,10 +194,7 @@ def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
     for part in phrase.walk():
         if part.kind == "name" and part.text not in scope.values and part.text not in CONSTANTS:
             if not table.has(part.text):
-                near = did_you_mean(part.text, [*scope.values, *table.headers])
-                remedy = near or f" The columns are {listing(map(repr, table.headers))}."
-                quoted = f' Text needs quotes: "{part.text}".'
-                raise scope.error(part, f"{table.source} has no column '{part.text}'.{remedy}{quoted}")
+                raise scope.error(part, _no_such_column(part, phrase, table, list(scope.values)))
             scope.values[part.text] = Value(column_leaf(part.text))
     condition = scope.expression(phrase)
     if not is_condition(condition):
@@ -180,6 +202,15 @@ def _resolve(source: Source, table: Table, model: Model | None) -> Expr:
             phrase, 'this is not a condition on columns. Write one such as dose > 0 or state == "treated".'
         )
     return condition
+
+
+def _no_such_column(name: Phrase, condition: Phrase, table: Table, known: list[str]) -> str:
+    near = nearest(name.text, [*known, *table.headers]) or table.nearest_header(name.text)
+    remedy = f"Did you mean '{near}'?" if near else f"The columns are {listing(map(repr, table.headers))}."
+    equalities = (part for part in condition.walk() if part.kind == "comparison" and part.text in ("==", "!="))
+    if any(name in equality.parts for equality in equalities):
+        remedy += f' Text needs quotes: "{name.text}".'
+    return f"{table.source} has no column '{name.text}'. {remedy}"
 
 
 def _labels(column: Column) -> list[str]:

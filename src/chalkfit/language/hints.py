@@ -54,7 +54,7 @@ def remedy_for_syntax(start: str, before: str, found: str, expected: set[str]) -
         return _HINTS[found]
     if found[:1].isalnum() or found == "(":
         if start == "expression":
-            return "Put text in quotes, and a header with spaces in backticks: `time (s)` > 0."
+            return 'Write each header as the file has it, and put text in quotes: strain == "wild type".'
         clauses = "where, censored, unit, start, along and within"
         return f"Is a * or a comma missing? After a statement only {clauses} may follow."
     return "A number or a name is missing before it." if found else ""

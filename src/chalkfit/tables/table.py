@@ -95,6 +95,13 @@ class Table:
     def has(self, header: str) -> bool:
         return bool(self.headings.find(header))
 
+    def nearest_header(self, text: str) -> str | None:
+        """The one that the text is most likely a slip for."""
+        near = nearest(text, (name for name in self.headers if len(name) < _LONGEST_SUGGESTION))
+        # "time" is far from "time (seconds)" letter by letter, yet it is the usual slip.
+        longer = (name for name in self.headers if header_key(name).startswith(header_key(text)))
+        return near or next(longer, None)
+
     def listed(self, texts: Iterable[str]) -> list[str]:
         """The names in these texts. Commas part them, unless a header has the commas."""
         names = (name.strip() for text in texts for name in ([text] if self.has(text) else text.split(",")))
@@ -191,8 +198,5 @@ class Table:
         message = f"{self.source} has no column {quoted(header)}. Its columns are {columns}."
         if hint := self.hints.get(header_key(header)):
             return f"{message} {hint}"
-        # "time" is far from "time (seconds)" letter by letter, yet it is the usual slip.
-        longer = (name for name in self.headers if header_key(name).startswith(header_key(header)))
-        near = nearest(header, (name for name in self.headers if len(name) < _LONGEST_SUGGESTION))
-        near = near or next(longer, None)
+        near = self.nearest_header(header)
         return f"{message} Did you mean {quoted(near)}?" if near else message
