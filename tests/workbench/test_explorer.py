@@ -25,7 +25,8 @@ def test_curves_and_quantiles_agree_with_scipy(name, arguments, truth):
     density = truth.pmf if FAMILIES[name].is_discrete else truth.pdf
     np.testing.assert_allclose(found.density, density(found.x), rtol=1e-8)
     np.testing.assert_allclose(found.cdf, truth.cdf(found.x), rtol=1e-8)
-    np.testing.assert_allclose([found.lower, found.upper], truth.ppf([0.025, 0.975]), rtol=1e-8)
+    shares = [0, 1] if name == "Uniform" else [0.025, 0.975]
+    np.testing.assert_allclose([found.lower, found.upper], truth.ppf(shares), rtol=1e-8)
     assert found.x[0] <= found.lower < found.upper <= found.x[-1]
 
 
@@ -77,3 +78,19 @@ def test_the_axis_stays_until_the_curve_would_leave_it():
 def test_what_cannot_be_drawn_says_why(name, options, message):
     with pytest.raises(chalkfit.OptionError, match=message):
         portray(FAMILIES[name], **options)
+
+
+@pytest.mark.parametrize("family", [f for f in PROPER if f.from_range], ids=lambda family: family.name)
+def test_a_range_is_described_as_it_was_typed(family):
+    between = (0, 0.6) if family.traits.starts_at_zero else (0.2, 0.6)
+    found = portray(family, between=between)
+    ends = found.summary.removesuffix(".").rpartition(" from ")[2].split(" to ")
+    assert list(map(float, ends)) == list(between)
+    assert (found.lower, found.upper) == pytest.approx(between)
+
+
+def test_a_wide_prior_gets_a_log_axis_with_the_density_of_the_logarithm():
+    found = portray(FAMILIES["LogNormal"], between=(1e-3, 1e3), window=(0, 20))
+    assert found.is_log and found.window[0] < 1e-3 and found.window[1] > 1e3
+    np.testing.assert_allclose(found.density, stats.norm(0, 3 / stats.norm.ppf(0.975)).pdf(np.log10(found.x)))
+    assert not portray(FAMILIES["LogNormal"], between=(5, 90)).is_log

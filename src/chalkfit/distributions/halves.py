@@ -44,6 +44,7 @@ HALF_NORMAL = Family(
     kind="positive",
     arguments=(_SIGMA,),
     alternatives=(_BY_SCALE,),
+    traits=Traits(starts_at_zero=True),
     story=Story(
         arises="A Normal quantity centred on zero loses its sign.",
         suits="Priors for noise and for the spread between groups, which may be near zero and have a rough ceiling.",
@@ -68,7 +69,7 @@ HALF_CAUCHY = Family(
     kind="positive",
     arguments=(Argument("sigma", POSITIVE, "the median"),),
     alternatives=(_BY_SCALE,),
-    traits=Traits(has_power_tail=True),
+    traits=Traits(starts_at_zero=True, has_power_tail=True),
     story=Story(
         arises="A Cauchy quantity centred on zero loses its sign.",
         suits="Priors for a spread that may be near zero and has no believable ceiling.",
@@ -92,7 +93,7 @@ HALF_STUDENT_T = Family(
     kind="positive",
     arguments=(NU, _SIGMA),
     alternatives=(renamed((NU, _SIGMA), "df", "scale"),),
-    traits=Traits(has_power_tail=True),
+    traits=Traits(starts_at_zero=True, has_power_tail=True),
     story=Story(
         arises="A StudentT quantity centred on zero loses its sign.",
         suits="Priors for a spread whose ceiling is only a guess; nu of 3 or 4 lets the data overrule it.",

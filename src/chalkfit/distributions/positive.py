@@ -101,6 +101,7 @@ EXPONENTIAL = Family(
         Alternative((Argument("half_life", POSITIVE, "the median"),), lambda half_life: (LOG_2 / half_life,)),
     ),
     traits=Traits(
+        starts_at_zero=True,
         has_quick_quantile=True,
         wider=("Gamma", "Weibull"),
         conjugacy=Conjugacy("rate", "Gamma", lambda x: (1, x)),

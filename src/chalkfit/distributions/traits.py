@@ -43,6 +43,8 @@ class Traits:
     flat_on: Axis | None = None
     # Its arguments say where the support ends, and the density drops to zero there in a step.
     has_chosen_edges: bool = False
+    # It is densest at zero, so a range for it starts there and leaves out only the upper tail.
+    starts_at_zero: bool = False
     # Far out, the density falls only as a power of x.
     has_power_tail: bool = False
     # It counts the successes among a number of trials, which is its first argument.

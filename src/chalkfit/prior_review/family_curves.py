@@ -1,4 +1,4 @@
-"""One member of a family, to look at: its curves, its middle 95%, and the values for sliders to offer."""
+"""One member of a family, to look at: its curves, the range that it stands for, and the values for sliders to offer."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.distributions import Argument, Family
 from chalkfit.distributions.distribution import Member, within_support
+from chalkfit.distributions.ranges import LARGEST_NUMBER
+from chalkfit.distributions.traits import Axis
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.expressions import Expr, evaluate, symbol
 from chalkfit.language import parse_model
@@ -23,12 +25,15 @@ _POINTS = 400
 # The window holds the curve but for this share at each end, with a margin that is a share of that width.
 _SHARE_LEFT_OUT = 0.002
 _MARGIN = 1 / 4
+_LOG_MARGIN = 1 / 10
 # It reaches at most this many interquartile ranges past a quartile, or a heavy tail would squeeze the rest to a spike.
 _MOST_QUARTILE_RANGES = 7
 # An earlier window is kept if it cuts no more than these shares off the wanted one, and is not too many times wider.
 _MOST_CUT_BELOW = 1 / 4
 _MOST_CUT_ABOVE = 1 / 3
 _MOST_WIDENING = 6
+# If the range spans more than this factor, a linear axis squeezes most of the curve against zero.
+_FACTOR_FOR_A_LOG_AXIS = 50
 
 _STOPS_EACH_WAY = 60
 # A slider for a number of trials runs from 0 to twice its value, or to twice this.
@@ -45,12 +50,14 @@ class Portrait:
     arguments: tuple[float, ...]
     stops: tuple[tuple[float, ...], ...]  # for each argument, rising values around its own
     median: float
+    # The ends that would give this member, if they were written as its range.
     lower: float
     upper: float
     summary: str
+    is_log: bool  # whether the axis is
     window: tuple[float, float]
     x: Floats
-    density: Floats  # for counts, the probability
+    density: Floats  # for counts, the probability; on a log axis, for each factor of ten
     cdf: Floats
 
 
@@ -70,30 +77,41 @@ def portray(
     written = f"{family.name}({given})"
     member = _member(written)
     values = tuple(float(arg.value) for arg in member.args)
-    lower, median, upper = _quantiles(member, _MIDDLE[0], 0.5, _MIDDLE[1])
+    lower, median, upper = _range_and_median(member, values)
     outline = _quantiles(member, _SHARE_LEFT_OUT, 0.25, 0.75, 1 - _SHARE_LEFT_OUT)
     is_finite = np.isfinite([lower, median, upper, *outline]).all()
     if not (is_finite and (family.is_discrete or lower < upper)):
         raise OptionError(f"{written} is too extreme to draw. Choose milder arguments.")
 
-    wanted = _window(member, *outline)
-    window = window if window and _shows_well(window, wanted) else wanted
-    x = np.linspace(*window, _POINTS)
+    is_log = _suits_a_log_axis(family, lower, upper, outline[0])
+    wanted = _log_window(outline[0], outline[-1]) if is_log else _window(member, *outline)
+    window = window if window and _shows_well(window, wanted, is_log) else wanted
+    x = np.geomspace(*window, _POINTS) if is_log else np.linspace(*window, _POINTS)
     if family.is_discrete:
         x = np.unique(np.round(x))
     with np.errstate(all="ignore"):
         density = np.where(_at(within_support(member, _X), x) != 0, np.exp(_at(member.log_density(_X), x)), 0)
         cdf = np.exp(_at(member.log_cdf(_X), x))
+    if is_log:
+        density = density * x * math.log(10)
     values = _shortened(family, values) if between else values
     # The real argument of a positive family is a logarithm.
     reach = _LOG_REACH if family.kind == "positive" else upper - lower
     stops = tuple(_stops(argument, value, reach) for argument, value in zip(family.arguments, values, strict=True))
     summary = _summary(family, median, lower, upper)
-    return Portrait(written, values, stops, median, lower, upper, summary, window, x, density, cdf)
+    return Portrait(written, values, stops, median, lower, upper, summary, is_log, window, x, density, cdf)
 
 
 def _quantiles(member: Member, *shares: float) -> list[float]:
     return member.quantile(np.array(shares), lambda arg: np.asarray(arg.value)).tolist()
+
+
+def _range_and_median(member: Member, values: tuple[float, ...]) -> list[float]:
+    if member.traits.starts_at_zero:
+        return [0.0, *_quantiles(member, 0.5, _MIDDLE[1] - _MIDDLE[0])]
+    if member.traits.flat_on:
+        return [values[0], *_quantiles(member, 0.5), values[1]]
+    return _quantiles(member, _MIDDLE[0], 0.5, _MIDDLE[1])
 
 
 def _summary(family: Family, median: float, lower: float, upper: float) -> str:
@@ -102,7 +120,12 @@ def _summary(family: Family, median: float, lower: float, upper: float) -> str:
     width = upper - lower
     # Three digits could hide where the median lies within a narrow range.
     middle = f"{_tidy(median, width / 100):.15g}" if width < abs(median) else three_digits(median)
-    return f"The median is {middle}, and 95% lies from {span(lower, upper, width / 10)}."
+    if family.traits.starts_at_zero:
+        return f"The median is {middle}, and 95% lies from 0 to {three_digits(upper)}."
+    # An end near zero keeps its own digits.
+    is_wide = lower > 0 and upper > _FACTOR_FOR_A_LOG_AXIS * lower
+    ends = f"{three_digits(lower)} to {three_digits(upper)}" if is_wide else span(lower, upper, width / 10)
+    return f"The median is {middle}, and {'all' if family.traits.flat_on else '95%'} lies from {ends}."
 
 
 def _number(value: float) -> str:
@@ -157,7 +180,22 @@ def _window(member: Member, least: float, first: float, third: float, most: floa
     return (math.floor(low), max(math.ceil(high), 1)) if member.is_discrete else (low, high)
 
 
-def _shows_well(window: tuple[float, float], wanted: tuple[float, float]) -> bool:
+def _suits_a_log_axis(family: Family, lower: float, upper: float, least: float) -> bool:
+    """`least` is the lowest quantile that is drawn, which may have underflowed."""
+    is_positive = family.kind == "positive" or family.traits.flat_on is Axis.LOG
+    return is_positive and min(lower, least) > 0 and upper > _FACTOR_FOR_A_LOG_AXIS * lower
+
+
+def _log_window(least: float, most: float) -> tuple[float, float]:
+    low, high = math.log(least), math.log(most)
+    margin = _LOG_MARGIN * (high - low)
+    ends = np.exp(np.clip([low - margin, high + margin], -math.log(LARGEST_NUMBER), math.log(LARGEST_NUMBER)))
+    return float(ends[0]), float(ends[1])
+
+
+def _shows_well(window: tuple[float, float], wanted: tuple[float, float], is_log: bool) -> bool:
+    if is_log:
+        return min(window) > 0 and _shows_well(tuple(np.log(window)), tuple(np.log(wanted)), is_log=False)
     width = wanted[1] - wanted[0]
     is_inside = window[0] <= wanted[0] + _MOST_CUT_BELOW * width and wanted[1] - _MOST_CUT_ABOVE * width <= window[1]
     return is_inside and window[1] - window[0] < _MOST_WIDENING * width
