@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import chalkfit
-from chalkfit.checks.independence import arrangement
+from chalkfit.checks.independence import arrangement, edits
 from chalkfit.display.text import ModelLines, as_text
+from chalkfit.language import parse_model
 from chalkfit.report import result_html
 from chalkfit.workbench.descriptions import describe_fit
 
@@ -40,8 +41,12 @@ def finding(check):
 
 
 def with_lines(model, check):
+    """Put in as the workbench does it, which must come to the same as pasting them by hand."""
     kept = [line for n, line in enumerate(model.split("\n"), 1) if n not in check.figures["replaced_lines"]]
-    return "\n".join([*kept, *check.lines])
+    pasted = [line for line in [*kept, *check.lines] if not line.startswith("# In place of")]
+    text = edits.with_lines(parse_model(model), check.lines)
+    assert sorted(map(str.strip, text.split("\n"))) == sorted(map(str.strip, pasted))
+    return text
 
 
 def drift(rng, rows, correlation):

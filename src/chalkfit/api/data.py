@@ -116,5 +116,5 @@ def several_tables(data: DataLike) -> list[Any]:
 
 def source_name(data: DataLike) -> str:
     if isinstance(data, FileContent):
-        return data.name
+        return data.with_part
     return os.fsdecode(data) if isinstance(data, str | os.PathLike) else ""

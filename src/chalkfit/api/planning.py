@@ -189,7 +189,7 @@ def plan(
         answer = questions.which_design(aims, sizing.prospects())
     result = Plan(**field_values(answer))
     if out is not None:
-        write_results(out, PLAN, _files(result, pdf))
+        write_results(out, PLAN, plan_files(result, pdf))
     batch.tidy(refitter.outcomes)
     return result
 
@@ -241,7 +241,7 @@ def _aims(
     )
 
 
-def _files(result: Plan, pdf: bool) -> dict[str, bytes]:
+def plan_files(result: Plan, pdf: bool) -> dict[str, bytes]:
     from chalkfit.figures.rendering import render
 
     files = {

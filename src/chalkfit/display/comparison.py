@@ -5,28 +5,30 @@ from rich.console import Group, RenderableType
 from chalkfit.comparison.questions import what_is_predicted
 from chalkfit.comparison.result import ComparisonResult, Score
 from chalkfit.display.text import STYLES, columns, plain
-from chalkfit.display.wording import log_evidence
+from chalkfit.display.wording import TextTable, log_evidence
 from chalkfit.rounding import with_error
 
 
 def render_comparison(comparison: ComparisonResult) -> RenderableType:
-    title = "model (not to be trusted)" if comparison.status == "fail" else "model"
-    headers = [title, "score (elpd)", "against the best", "effective parameters", "log evidence"]
-    rows = [_row(name, score, name == comparison.best) for name, score in comparison.models.items()]
-    parts = [
-        columns(headers, rows),
-        "",
-        plain(
-            f"The score says how well a model predicts {what_is_predicted(comparison.left_out)} (PSIS-LOO). "
-            "Higher is better, and ± is one standard error."
-        ),
-        *map(plain, comparison.notes),
-        plain(comparison.evidence),
-    ]
+    parts = [columns(*scores_table(comparison)), "", *map(plain, on_scores(comparison))]
     if comparison.warnings:
         flagged = [(plain("warn", STYLES["warn"]), warning) for warning in comparison.warnings]
         parts += ["", columns(None, flagged, wraps_last=True)]
     return Group(*parts, "", plain(comparison.verdict, f"bold {STYLES[comparison.status]}"))
+
+
+def scores_table(comparison: ComparisonResult) -> TextTable:
+    title = "model (not to be trusted)" if comparison.status == "fail" else "model"
+    headers = [title, "score (elpd)", "against the best", "effective parameters", "log evidence"]
+    return headers, [_row(name, score, name == comparison.best) for name, score in comparison.models.items()]
+
+
+def on_scores(comparison: ComparisonResult) -> list[str]:
+    meaning = (
+        f"The score says how well a model predicts {what_is_predicted(comparison.left_out)} (PSIS-LOO). "
+        "Higher is better, and ± is one standard error."
+    )
+    return [meaning, *comparison.notes, comparison.evidence]
 
 
 def _row(name: str, score: Score, is_best: bool) -> list[str]:

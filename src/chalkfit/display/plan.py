@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 
 from chalkfit.display.text import STYLES, check_lines, columns, plain
-from chalkfit.display.wording import without_empty_columns
+from chalkfit.display.wording import TextTable, without_empty_columns
 from chalkfit.errors import counted
 from chalkfit.planning.result import ExpectedEstimate, PlanResult
 from chalkfit.planning.verdicts import chance_text, half_width_text, on_open_range, on_shape, two_digits
@@ -15,35 +15,41 @@ from chalkfit.rounding import percent
 
 _MOST_QUANTITIES = 12  # Each takes a line for every design.
 _NOW = "(the pilot)"
+UNRELIABLE = "Do not rely on this plan: a check failed."
 
 
 def render_plan(plan: PlanResult) -> RenderableType:
     parts: list[RenderableType] = []
     if plan.status == "fail":
-        parts.append(plain("Do not rely on this plan: a check failed.", f"bold {STYLES['fail']}"))
+        parts.append(plain(UNRELIABLE, f"bold {STYLES['fail']}"))
     parts.append(plain(plan.verdict, "bold"))
-    parts += map(plain, on_open_range(plan))
-    if plan.is_met_now:
-        parts.append(plain("The pilot alone meets that already."))
+    parts += map(plain, after_the_verdict(plan))
     if plan.suggested:
         parts.append(plain(on_shape(plan), STYLES["warn"]))
     if flagged := {name: check for name, check in plan.checks.items() if check.status != "ok"}:
         parts += ["", check_lines(flagged)]
+    for table in plan_tables(plan):
+        parts += ["", columns(*without_empty_columns(*table))]
+    return Group(*parts, "", *map(plain, plan_footnotes(plan)))
+
+
+def after_the_verdict(plan: PlanResult) -> Iterator[str]:
+    yield from on_open_range(plan)
+    if plan.is_met_now:
+        yield "The pilot alone meets that already."
+
+
+def plan_tables(plan: PlanResult) -> Iterator[TextTable]:
     if plan.goals:
-        parts += ["", _sizes(plan) if plan.ladders else _chances(plan)]
-    parts += ["", _widths(plan), ""]
-    return Group(*parts, *map(plain, _footnotes(plan)))
-
-
-def _table(headers: list[str], rows: list[list[str]]) -> RenderableType:
-    return columns(*without_empty_columns(headers, rows))
+        yield _sizes(plan) if plan.ladders else _chances(plan)
+    yield _widths(plan)
 
 
 def _number(count: int | None) -> str:
     return f"{count:,}" if count else ""
 
 
-def _sizes(plan: PlanResult) -> RenderableType:
+def _sizes(plan: PlanResult) -> TextTable:
     has_replicates = any(size.replicates != size.rows for size in plan.sizes)
     rows = []
     for ladder in plan.ladders:
@@ -52,15 +58,15 @@ def _sizes(plan: PlanResult) -> RenderableType:
             mark = f"least for {percent(plan.wanted_chance or 0)}" if size.is_least else ""
             rows.append([size.design if plan.has_rival_ladders else "", *counts, chance_text(size.chance), mark])
         rows.append([""] * len(rows[0]))
-    return _table(["design", plan.counted or "", "replicates", "rows", "chance", ""], rows[:-1])
+    return ["design", plan.counted or "", "replicates", "rows", "chance", ""], rows[:-1]
 
 
-def _chances(plan: PlanResult) -> RenderableType:
+def _chances(plan: PlanResult) -> TextTable:
     rows = [[name, _number(design.rows), chance_text(design.chance or 0)] for name, design in plan.designs.items()]
-    return _table(["design", "rows", "chance"], rows)
+    return ["design", "rows", "chance"], rows
 
 
-def _widths(plan: PlanResult) -> RenderableType:
+def _widths(plan: PlanResult) -> TextTable:
     rows = []
     for name in plan.shown[:_MOST_QUANTITIES]:
         unit, own = plan.units[name], []
@@ -70,7 +76,7 @@ def _widths(plan: PlanResult) -> RenderableType:
             own.append([called, _number(design.rows), *_expected(design.estimates[name], unit)])
         rows += [["" if n else name, *row] for n, row in enumerate(own)]
     spread = f"in {percent(SHARE_OF_OUTCOMES)} of outcomes"
-    return _table(["quantity", "design", "rows", f"{percent(plan.level)} interval", spread, "of its value"], rows)
+    return ["quantity", "design", "rows", f"{percent(plan.level)} interval", spread, "of its value"], rows
 
 
 def _expected(found: ExpectedEstimate, unit: str) -> list[str]:
@@ -80,7 +86,7 @@ def _expected(found: ExpectedEstimate, unit: str) -> list[str]:
     return [half_width_text(found.width, unit), " to ".join(dict.fromkeys(ends)), share]
 
 
-def _footnotes(plan: PlanResult) -> Iterator[str]:
+def plan_footnotes(plan: PlanResult) -> Iterator[str]:
     if len(plan.shown) > _MOST_QUANTITIES:
         yield f"{len(plan.shown) - _MOST_QUANTITIES:,} more quantities are in --json. Choose some with --quantity."
     if plan.pilot_rows is None:

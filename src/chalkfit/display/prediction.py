@@ -5,7 +5,7 @@ import math
 from rich.console import Group, RenderableType
 
 from chalkfit.display.text import STYLES, check_lines, columns, plain
-from chalkfit.display.wording import without_empty_columns
+from chalkfit.display.wording import TextTable, without_empty_columns
 from chalkfit.prediction.result import Band, Predicted, PredictionResult, Unknown, UnknownsResult
 from chalkfit.rounding import SDS_IN_AN_INTERVAL, percent, rounded, span, three_digits
 
@@ -75,6 +75,13 @@ def _row(predicted: Predicted, n: int) -> list[str]:
 
 
 def _inverse(answer: UnknownsResult) -> list[RenderableType]:
+    parts = [_table(*unknowns_table(answer)), ""]
+    if remarks := [(unknown.sample, unknown.note) for unknown in answer.unknowns if unknown.note]:
+        parts += [columns(None, remarks, wraps_last=True), ""]
+    return [*parts, plain(on_unknowns(answer))]
+
+
+def unknowns_table(answer: UnknownsResult) -> TextTable:
     naming = answer.unknowns[0].labels or ["sample"]
     named = set(map(str.casefold, answer.unknowns[0].labels))
     at = dict.fromkeys(name for unknown in answer.unknowns for name in unknown.at)
@@ -94,16 +101,17 @@ def _inverse(answer: UnknownsResult) -> list[RenderableType]:
         ]
         for unknown in answer.unknowns
     ]
-    parts = [_table(headers, rows), ""]
-    if remarks := [(unknown.sample, unknown.note) for unknown in answer.unknowns if unknown.note]:
-        parts += [columns(None, remarks, wraps_last=True), ""]
+    return headers, rows
+
+
+def on_unknowns(answer: UnknownsResult) -> str:
     explanation = (
         f"An interval holds each {answer.column} that could have given the readings, allowing both for their noise "
         "and for the uncertainty of the curve."
     )
     if answer.unknowns[0].dilutions:
         explanation = f"Each {answer.column} is that of the undiluted sample. {explanation}"
-    return [*parts, plain(explanation)]
+    return explanation
 
 
 def _readings(unknown: Unknown) -> str:

@@ -21,6 +21,8 @@ _FEWEST_DECIMALS_OF_R2, _MOST_DECIMALS_OF_R2 = 3, 6
 _LONG_CHI_SQUARED = 1e8  # more than the rows of any table
 _OFF_MARK = "*"
 # Stands above a check's `lines`.
+TextTable = tuple[list[str], list[list[str]]]  # its headers and its rows
+
 LINES_TO_ADD = "Lines for the model (confirm any new prior, which is sized from the data):"
 
 

@@ -62,9 +62,14 @@ class Wide:
 
 
 def find_wide(
-    data: Unshaped, purpose: Purpose, x: str | None = None, y: str | None = None, others: Sequence[str] = ()
+    data: Unshaped,
+    purpose: Purpose,
+    x: str | None = None,
+    y: str | None = None,
+    others: Sequence[str] = (),
+    across: Across | None = None,
 ) -> Wide | None:
-    """`x`, `y` and the `others` are what the user has named. A `y` that is one column leaves nothing to stack."""
+    """All after the purpose is what the user has said. A `y` that is one column leaves nothing to stack."""
     table = data.tables[0]
     is_x_given = x is not None and table.has(x)
     named = {position for header in filter(None, [x, *others]) for position in table.headings.find(header)}
@@ -72,16 +77,22 @@ def find_wide(
     if y is not None and (y != Y or table.has(Y)):
         items = items_named(table, y)
         picks = pick(table, items, named) if items else []
-        run = Run(across_of([one.label for one in picks], is_asked_for=True), picks) if picks else None
+        run = Run(_across(picks, across), picks) if picks else None
     else:
         run = None if runs_down(table) else signs.clearest()
-        items = _items_for(table, run) if run else []
+        items = items_for(table, run) if run else []
     if not (run and items) or Y in set(table.headers) - {table.headers[one.position] for one in run.picks}:
         return None
     by = _name_for(data, run, signs, x)
     side = [table.column(x)] if x and is_x_given else signs.side
     axes = [X] if by == X else [column.header for column in side]
     return Wide(run.across, items, run.picks, by, axes, _are_means(table, run.picks), y)
+
+
+def _across(picks: Sequence[Pick], said: Across | None) -> Across:
+    """Conditions that are numbers, such as doses, may still be the x of a curve."""
+    seen = across_of([one.label for one in picks], is_asked_for=True)
+    return seen if said is None or (said, seen) == (Across.CONDITIONS, Across.SETTINGS) else said
 
 
 def items_named(table: Table, text: str) -> list[Item]:
@@ -114,7 +125,7 @@ def runs_down(table: Table) -> bool:
     return not is_headed and len(set(cells)) == len(cells)
 
 
-def _items_for(table: Table, run: Run) -> list[Item]:
+def items_for(table: Table, run: Run) -> list[Item]:
     """The shortest way to name just these columns. Empty if a model could not."""
     for items in _spellings(run):
         with suppress(DataError):

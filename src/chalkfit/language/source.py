@@ -1,6 +1,7 @@
 """Model text, and errors that point into it."""
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from chalkfit.errors import ChalkfitError, ModelError, Place
@@ -26,6 +27,14 @@ class Source:
 
     def line_of(self, span: Span) -> int:
         return self.text.count("\n", 0, span.start) + 1
+
+    def edited(self, changes: Iterable[tuple[int, int, str]]) -> str:
+        """Each change is a start, an end and the text to put between them. Those at one place keep their order."""
+        pieces, done = [], 0
+        for start, end, text in sorted(changes, key=lambda change: change[:2]):
+            pieces += [self.text[done:start], text]
+            done = end
+        return "".join([*pieces, self.text[done:]])
 
     def locate(self, span: Span, message: str) -> str:
         """The message with its place, and the line with a caret under the fault."""

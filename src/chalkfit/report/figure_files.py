@@ -43,12 +43,16 @@ def figure_paths(names: Sequence[str | os.PathLike[str]]) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def write_figure(figure: Figure, paths: Sequence[Path], dpi: float) -> None:
+def check_dots(figure: Figure, dpi: float) -> None:
     least, most = _DOTS_AN_INCH
     if not (isinstance(dpi, int | float) and least <= dpi <= most):
         raise OptionError(f"--dpi is a number from {least} to {most:,}, not {dpi!r}.")
     if (dots := figure.get_size_inches().prod() * dpi**2) > _MOST_DOTS:
         raise OptionError(f"That picture would have {dots:,.0f} dots, and the limit is {_MOST_DOTS:,}. Lower --dpi.")
+
+
+def write_figure(figure: Figure, paths: Sequence[Path], dpi: float) -> None:
+    check_dots(figure, dpi)
     files = render(figure, list(dict.fromkeys(_FORMATS[path.suffix.lower()] for path in paths)), dpi)
     for path in paths:
         content = files[_FORMATS[path.suffix.lower()]]

@@ -37,6 +37,15 @@ def write_comparison(comparison: ComparisonResult, folder: Folder, *, pdf: bool 
         OptionError: The folder cannot be written, or holds files that would be lost.
     """
     album = Album.for_folder(pdf)
+    files = album.files(_document(comparison, album), comparison.to_dict(), {"comparison.csv": _csv(comparison)})
+    return write_results(folder, COMPARISON, files)
+
+
+def comparison_html(comparison: ComparisonResult) -> str:
+    return _document(comparison, Album(["svg"])).html()
+
+
+def _document(comparison: ComparisonResult, album: Album) -> Document:
     lead = [Notice(comparison.status, comparison.verdict, is_verdict=True)]
     lead += [Notice("warn", warning) for warning in comparison.warnings]
     sections = {"Scores": _scores(comparison, album), "Data": data_summary(comparison.models[comparison.best].fit)}
@@ -47,9 +56,7 @@ def write_comparison(comparison: ComparisonResult, folder: Folder, *, pdf: bool 
         parts += how_to_repeat(score.fit)
         sections[f"Model {number}: {name}"] = parts
     sections["Methods"] = _methods(comparison)
-    document = Document(f"Comparison of {listing(comparison.models, most=4)}", lead, sections)
-    files = album.files(document, comparison.to_dict(), {"comparison.csv": _csv(comparison)})
-    return write_results(folder, COMPARISON, files)
+    return Document(f"Comparison of {listing(comparison.models, most=4)}", lead, sections)
 
 
 def _scores(comparison: ComparisonResult, album: Album) -> list[Part]:

@@ -36,9 +36,17 @@ _MOST_GROUPS_NAMED = 24
 
 
 def write_groups(fits: FitsResult, folder: Folder, pdf: bool = False) -> tuple[Path, ...]:
+    return write_results(folder, GROUPS, groups_files(fits, pdf))
+
+
+def groups_files(fits: FitsResult, pdf: bool) -> dict[str, bytes]:
     album = Album.for_folder(pdf)
     document = _document(fits, album)
-    return write_results(folder, GROUPS, album.files(document, {}, {}) | fits.files())
+    return album.files(document, {}, {}) | fits.files()
+
+
+def groups_html(fits: FitsResult) -> str:
+    return _document(fits, Album(["svg"])).html()
 
 
 def _document(fits: FitsResult, album: Album) -> Document:

@@ -32,6 +32,11 @@ class FileContent(NamedTuple):
 
     name: str
     content: bytes
+    part: str = ""  # what would follow a # in its path, for a table to join
+
+    @property
+    def with_part(self) -> str:
+        return f"{self.name}#{self.part}" if self.part else self.name
 
 
 @dataclass(frozen=True)
@@ -65,16 +70,28 @@ def read_table(
 
 def split_whereabouts(data: Any) -> tuple[Any, Whereabouts]:
     """A path may end in #SHEET, #RANGE or #SHEET#RANGE, unless that is a part of the file's name."""
+    if isinstance(data, FileContent):
+        return data._replace(part=""), whereabouts_of(data.part)
     if not isinstance(data, str | os.PathLike):
         return data, Whereabouts()
     parts = os.fsdecode(data).split("#")
     for end in range(len(parts), 0, -1):
-        path, rest = "#".join(parts[:end]), parts[end:]
+        path = "#".join(parts[:end])
         if os.path.isfile(os.path.expanduser(path)):
-            # No sheet has a colon in its name.
-            area = parse_area(rest.pop()) if rest and ":" in rest[-1] else None
-            return path, Whereabouts("#".join(rest) or None, area)
+            return path, whereabouts_of("#".join(parts[end:]))
     return data, Whereabouts()
+
+
+def whereabouts_of(part: str) -> Whereabouts:
+    """From SHEET, RANGE or SHEET#RANGE. No sheet has a colon in its name."""
+    sheet, _, last = part.rpartition("#")
+    return Whereabouts(sheet or None, parse_area(last)) if ":" in last else Whereabouts(part or None)
+
+
+def read_pages(file: FileContent, missing: Sequence[str], at: Whereabouts, wanted: Wanted) -> list[Page]:
+    """All cells of the sheets on which `read_table` would look for a table. A Prism file has none."""
+    capacity.check_size(file.name, len(file.content), capacity.MAX_BYTES, "bytes")
+    return [] if prism.is_prism(file.content) else _pages(file, marker_texts(missing), at, wanted)
 
 
 def sheet_names(content: bytes) -> list[str]:

@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -109,9 +109,13 @@ def draft(template: Template, table: Table | Unshaped | None, wishes: Wishes) ->
     return draft_for(template, assign(template, table, wishes))
 
 
-def draft_for(template: Template, roles: Roles) -> Draft:
-    """The roles are those that `assign` found, and hold the table in the shape that the draft gives it."""
-    return _write(template, _from_table(template, roles.shaped.table, roles), _FROM_DATA)
+def draft_for(template: Template, roles: Roles, reworded: Callable[[str], str] = str) -> Draft:
+    """The roles are those that `assign` found, and hold the table in the shape that the draft gives it.
+
+    The notes name the command's options, unless they are `reworded`.
+    """
+    outline = _from_table(template, roles.shaped.table, roles)
+    return _write(template, replace(outline, notes=list(map(reworded, outline.notes))), _FROM_DATA)
 
 
 def _write(template: Template, outline: _Outline, on_priors: Sequence[str]) -> Draft:

@@ -104,7 +104,7 @@ class Roles:
 
     def to_dict(self) -> dict[str, Any]:
         """Mostly in the terms of `Wishes`."""
-        numbers = {"x": self.x, "y": self.y, "dx": self.dx, "dy": self.dy}
+        numbers = {"x": self.x, "y": self.y, "dx": self.dx, "dy": self.dy, "amount": self.amount}
         return {
             **{
                 role: self.shaped.written(own.header) if isinstance(own, ColumnClues) else own

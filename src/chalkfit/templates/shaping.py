@@ -117,7 +117,8 @@ def _stacked(template: Template, data: Unshaped, wishes: Wishes) -> Shaped:
             f"--y {quoted(wishes.y)} means several columns, but {template.name} takes one y for each measured x. "
             "Name one column, such as their mean."
         )
-    wide = None if is_two_columns or template.has_errors else find_wide(data, purpose, wishes.x, wishes.y, others)
+    may_be_wide = not (is_two_columns or template.has_errors)
+    wide = find_wide(data, purpose, wishes.x, wishes.y, others, wishes.across) if may_be_wide else None
     if wide and template.amount:
         wide, wishes = _with_amounts(template.amount, data, wide, wishes)
     if wide:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from chalkfit.errors import OptionError
+from chalkfit.exploration.side_by_side import Across
 from chalkfit.tables import Table
 from chalkfit.tables.spelling import quoted
 from chalkfit.templates.catalogue import Template
@@ -26,6 +27,7 @@ class Wishes:
     dx: str | float | None = None
     dy: str | float | None = None
     amount: str | float | None = None  # likewise, for a mechanism's dose or concentration
+    across: Across | None = None  # what the columns are that y stacks
 
     @property
     def headers(self) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from chalkfit.checks.independence.arrangement import Factor
@@ -16,6 +17,7 @@ from chalkfit.language.syntax import Phrase, Statement
 _WORDS = {"data", "ordered", "correlated", "where", "censored", "unit", "start", "along", "within", ROW}
 _WORDS |= {"to", "at", "if", "and", "or", "not"}
 _LONGEST_NAME = 20
+_IN_PLACE_OF = re.compile(r"^# In place of lines? (\d+)(?: to \d+)?:\n", re.MULTILINE)
 
 
 @dataclass
@@ -97,6 +99,23 @@ class ModelEdit:
             pieces += [text[done:place], inserted]
             done = place
         return "".join([*pieces, text[done : span.end]])
+
+
+def with_lines(model: Model, lines: Sequence[str]) -> str:
+    """The model's text with the `lines` of an edit put in. Its comments stay where they are."""
+    source = model.source
+    added, *numbers_and_texts = _IN_PLACE_OF.split("\n".join(lines) + "\n")
+    by_line = {source.line_of(statement.span): statement.span for statement in model.statements}
+    spans = [by_line[int(number)] for number in numbers_and_texts[::2]]
+    changes = [(span.start, span.end, text.rstrip()) for span, text in zip(spans, numbers_and_texts[1::2], strict=True)]
+    # A new column joins the others, and all else stands above the first line that uses it.
+    above = source.text.rfind("\n", 0, spans[0].start) + 1
+    declared = [one.span.end for one in model.statements if one.kind == "data" and one.span.end < above]
+    below_the_data = source.text.index("\n", declared[-1]) + 1 if declared else above
+    for line in added.splitlines(keepends=True):
+        place = below_the_data if line.startswith("data ") else above
+        changes.append((place, place, line))
+    return source.edited(changes)
 
 
 def spelt(name: str) -> str:

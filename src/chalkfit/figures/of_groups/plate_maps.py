@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -126,6 +127,33 @@ def draw_maps(
     return finish(board, _caption(found, shown, scale) + remark)
 
 
+class WellColours(NamedTuple):
+    """Those of a map, for whoever draws one by other means."""
+
+    scale: Scale
+    ramp: list[str]  # evenly spaced along the scale
+    fills: list[str | None]  # None for a group whose value was not measured
+    inks: list[str]
+    texts: list[str]
+
+
+def well_colours(found: GroupValues) -> WellColours:
+    scale = _scale(found, None)
+    shares = np.nan_to_num(_shares(scale, found.values)).clip(0, 1)
+    pairs = list(zip(shares.tolist(), found.is_measured.tolist(), strict=True))
+    return WellColours(
+        scale,
+        ramp=[to_hex(colour) for colour in _COLOURS(np.linspace(0, 1, _STEPS_OF_NUMBERS))],
+        fills=[to_hex(_COLOURS(share)) if is_measured else None for share, is_measured in pairs],
+        inks=[_ink(share, is_measured) for share, is_measured in pairs],
+        texts=_numbers(found.values, found.sides, found.uppers - found.lowers, scale),
+    )
+
+
+def _ink(share: float, is_coloured: bool) -> str:
+    return "white" if is_coloured and share < _LIGHT_FROM else "black"
+
+
 def _scale(found: GroupValues, is_log: bool | None) -> Scale:
     """It spans a typical interval at least, so that wells which agree do not get opposite colours."""
     scale = found.scale(is_log)
@@ -157,7 +185,7 @@ def _fill_wells(board: Axes, boxes: Boxes, found: GroupValues, shown: Ints, scal
         board.plot(*places[sides == sign].T, ls="", marker=marker, ms=min(6, 0.45 * side), color=INK, mfc="white")
     for (x, y), text, share, is_coloured in zip(boxes.at(0.5, 0.68), texts, shares, is_measured, strict=False):
         if text:
-            write(board, x, y, text, TINY, color="white" if is_coloured and share < _LIGHT_FROM else "black")
+            write(board, x, y, text, TINY, color=_ink(share, is_coloured))
     size = float(np.clip(0.35 * side, 4.8, 9))
     inward = min(size / 2 / POINTS_AN_INCH + 0.05 * boxes.height, boxes.width / 2, boxes.height / 2)
     draw_badges(board, boxes.at(1, 0) + np.array([-inward, inward]), [found.flags[n] for n in shown], size)
@@ -167,14 +195,18 @@ def _texts(values: Floats, sides: Ints, intervals: Floats, scale: Scale, room: f
     """The number in each well; or none, unless they all fit."""
     if room < _NARROWEST_WITH_A_NUMBER:
         return []
-    # Three digits, or more if it takes those to tell wells apart and the interval bears them out.
+    texts = _numbers(values, sides, intervals, scale)
+    return texts if max(inches_of(text, TINY) for text in texts) < room else []
+
+
+def _numbers(values: Floats, sides: Ints, intervals: Floats, scale: Scale) -> list[str]:
+    """Three digits, or more if it takes those to tell wells apart and the interval bears them out."""
     steps = np.fmax(intervals, np.inf if scale.is_log else (scale.high - scale.low) / _STEPS_OF_NUMBERS)
     steps[sides != 0] = np.inf
-    texts = [
+    return [
         "" if math.isnan(value) else ("", ">", "<")[side] + within(value, step).replace("-", "−")
         for value, side, step in zip(values.tolist(), sides.tolist(), steps.tolist(), strict=True)
     ]
-    return texts if max(inches_of(text, TINY) for text in texts) < room else []
 
 
 def _draw_bar(ax: Axes, found: GroupValues, scale: Scale) -> None:
