@@ -12,8 +12,8 @@ from playwright.sync_api import sync_playwright
 
 from chalkfit.workbench.library import read_examples
 from chalkfit.workbench.pool import SIZE
-from chalkfit.workbench.requests import Inputs
 from chalkfit.workbench.serving import running
+from chalkfit.workbench.work import PieceOfWork
 
 # Timed inside the page, so that Playwright's own delays do not count.
 EDIT = """async (comment) => {
@@ -32,7 +32,7 @@ EDIT = """async (comment) => {
 
 
 def main(edits: int) -> None:
-    with running(Inputs(), port=0) as server, sync_playwright() as driver:
+    with running(PieceOfWork(), port=0) as server, sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(server.address)
         while len(server.pool.idle) < SIZE:

@@ -1,4 +1,7 @@
-"""A headless Chromium for tests. Use it with `from browser import chromium, tab  # noqa: F401`."""
+"""A headless browser for tests. Use it with `from browser import engine, tab  # noqa: F401`.
+
+It is Chromium, unless the variable FIREFOX names a Firefox to use in its place.
+"""
 
 import os
 import shutil
@@ -6,6 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
+
+FIREFOX = os.environ.get("FIREFOX")
+chromium_only = pytest.mark.skipif(bool(FIREFOX), reason="Only Chromium can be driven in this way.")
 
 FLAGS = [
     "--disable-gpu",
@@ -34,19 +40,23 @@ class Tab:
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def engine():
     playwright = pytest.importorskip("playwright.sync_api")
-    if not (path := find_chromium()):
+    if not (path := shutil.which(FIREFOX) if FIREFOX else find_chromium()):
+        assert not FIREFOX, f"There is no program {FIREFOX}."
         pytest.skip("No Chromium was found. Put it on PATH, or name it in the variable CHROMIUM.")
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=path, args=FLAGS)
+        if FIREFOX:  # This channel drives Firefox as Mozilla builds it.
+            browser = driver.firefox.launch(executable_path=path, channel="moz-firefox")
+        else:
+            browser = driver.chromium.launch(executable_path=path, args=FLAGS)
         yield browser
         browser.close()
 
 
 @pytest.fixture
-def tab(chromium):
-    context = chromium.new_context(viewport={"width": 1280, "height": 900})
+def tab(engine):
+    context = engine.new_context(viewport={"width": 1280, "height": 900})
     opened = Tab(context.new_page())
     opened.page.on("console", lambda message: message.type == "error" and opened.errors.append(message.text))
     opened.page.on("pageerror", lambda error: opened.errors.append(str(error)))

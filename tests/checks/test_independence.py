@@ -5,13 +5,13 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from chalkfit.workbench.descriptions import describe_fit
 
 import chalkfit
 from chalkfit.checks.independence import arrangement, edits
 from chalkfit.display.text import ModelLines, as_text
 from chalkfit.language import parse_model
 from chalkfit.report import result_html
-from chalkfit.workbench.descriptions import describe_fit
 
 SIGMA = "sigma ~ HalfNormal(5)\n"
 MEAN = f"data y\nm ~ Normal(0, 50)\n{SIGMA}y ~ Normal(m, sigma)"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browser import chromium, tab  # noqa: F401
+from browser import engine, tab  # noqa: F401
 
 import chalkfit
 from chalkfit.report import fit_files, fit_html, result_html

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from chalkfit.workbench.requests import Inputs
 from chalkfit.workbench.serving import running
+from chalkfit.workbench.work import PieceOfWork
 
 
 @pytest.fixture(scope="session")
 def server():
     """One for all tests, on a free port of the loopback address."""
-    with running(Inputs(), port=0) as started:
+    with running(PieceOfWork(), port=0) as started:
         yield started
 
 
@@ -21,3 +21,16 @@ def slow():
     )
     values = np.random.default_rng(0).normal(size=100_000)
     return text, "\n".join(["y", *(f"{value:.5f}" for value in values)]).encode()
+
+
+@pytest.fixture
+def page(tab, server):
+    """The workbench, newly opened. A test that looks at the priors must first `unroute_all`."""
+    from workbench.page_actions import expect  # At the top, it could skip the tests that need no browser.
+
+    tab.page.route("**/api/jobs/priors", lambda route: route.fulfill(body=""))
+    tab.page.goto(server.address)
+    expect(tab.page.locator(".welcome")).to_be_visible()
+    yield tab.page
+    assert tab.errors == []
+    assert all(address.startswith(server.address) for address in tab.requests)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
 
 MEAN = "data y\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n"
 
@@ -21,17 +21,47 @@ def drop(page, files):
         "(to, files) => files.forEach(([name, text]) => to.items.add(new File([text], name)))",
         [*map(list, files.items())],
     )
-    page.dispatch_event("main", "drop", {"dataTransfer": carried})
+    carried.evaluate(
+        """(dataTransfer) => {
+          const event = Object.assign(new Event("drop", { bubbles: true }), { dataTransfer });
+          document.querySelector("main").dispatchEvent(event);
+        }"""
+    )
 
 
 def estimates(page):
     return page.locator("#view-fit .body:not(.stale) .estimates")
 
 
-def download(page, label):
+def download_bytes(page, label):
     with page.expect_download(timeout=60_000) as started:
         page.get_by_role("button", name=label, exact=True).click()
-    return started.value.suggested_filename, Path(started.value.path()).read_text(encoding="utf-8")
+    return started.value.suggested_filename, Path(started.value.path()).read_bytes()
+
+
+def download(page, label):
+    name, content = download_bytes(page, label)
+    return name, content.decode("utf-8-sig")
+
+
+def shown_command(page):
+    return page.locator("#view-fit .body:not(.stale) .command code")
+
+
+def answer(page, tool):
+    return page.locator(f"#view-{tool} .body:not(.stale)").first
+
+
+def open_tool(page, name):
+    page.get_by_role("tab", name="Fit").click()
+    page.get_by_role("tab", name=name).click()
+
+
+def confirm_uses(page, proposed):
+    """In the dialog that asks what files are for."""
+    expect(page.locator("#arrivals-use")).to_be_focused()
+    assert page.locator("#arrivals select").evaluate_all("(all) => all.map((one) => one.value)") == proposed
+    page.keyboard.press("Enter")
 
 
 def open_example(page, name):

@@ -5,12 +5,13 @@ import shlex
 from dataclasses import replace
 
 import pytest
-from browser import chromium, tab  # noqa: F401
+from browser import engine, tab  # noqa: F401
 
 from chalkfit.shell import quoted_for_windows
-from chalkfit.workbench.command import describe_command
-from chalkfit.workbench.requests import DataFile, Inputs, Originals
+from chalkfit.workbench.jobs.command import Commands
+from chalkfit.workbench.requests import Originals
 from chalkfit.workbench.serving import running
+from chalkfit.workbench.work import DataFile, Inputs, PieceOfWork
 
 MODEL = "data y\nmu ~ StudentT(3, 0, 100)\nsigma ~ HalfNormal(5)\ny ~ Normal(mu, sigma)\n"
 TABLE = b"y,kind\n1,a  b\n2,a  b\n3,a  b\n6,a  b\n4,a  b\n2,a  b\n50,c d\n"
@@ -27,7 +28,7 @@ def originals(tmp_path):
 
 @pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell splits it.")
 def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_path, monkeypatch):  # noqa: F811
-    from workbench.page_actions import drop, estimates, expect  # At the top, it could skip the other tests.
+    from workbench.page_actions import drop, estimates, expect, shown_command  # At the top, it could skip the others.
 
     page = tab.page
     monkeypatch.chdir(tmp_path)
@@ -41,12 +42,12 @@ def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_
             with page.expect_download() as started:
                 button.click()
             started.value.save_as(tmp_path / started.value.suggested_filename)
-        printed = " ".join(command(*shlex.split(page.inner_text("#command"))[1:]).stdout.split())
+        printed = " ".join(command(*shlex.split(shown_command(page).inner_text())[1:]).stdout.split())
         cells = estimates(page).locator("td").all_inner_texts()
         assert cells
         assert [cell for cell in cells if cell not in printed] == []
 
-    with running(START, 0, originals) as server:
+    with running(PieceOfWork(START), 0, originals) as server:
         page.goto(server.address)
         check(downloads=0)
         page.fill("#text", MODEL.replace("0, 100", "9, 0.5") + "# in µm\n")
@@ -56,21 +57,25 @@ def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_
         check(downloads=2)
 
 
+def copies(inputs, originals):
+    return {copy["what"]: copy["name"] for copy in Commands(originals).fit(inputs).to_dict()["copies"]}
+
+
 def test_a_file_is_named_only_while_it_holds_what_was_fitted(originals):
-    assert describe_command(START, originals)["copies"] == {}
+    assert copies(START, originals) == {}
     originals.model.write_text(MODEL + "# saved over\n")
     originals.data.write_bytes(TABLE.replace(b"6", b"7"))
-    assert set(describe_command(START, originals)["copies"]) == {"model", "data"}
+    assert set(copies(START, originals)) == {"the model", "the data"}
     originals.model.unlink()
     originals.data.unlink()
-    assert set(describe_command(START, originals)["copies"]) == {"model", "data"}
+    assert set(copies(START, originals)) == {"the model", "the data"}
 
 
 def test_a_forgotten_download_leads_to_no_other_file(originals, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    earlier, later = (describe_command(replace(START, text=MODEL + edit), originals) for edit in ("# 1", "# 2"))
-    (tmp_path / earlier["copies"]["model"]).write_text(MODEL + "# 1")
-    done = command("fit", later["copies"]["model"], originals.data)
+    earlier, later = (copies(replace(START, text=MODEL + edit), originals) for edit in ("# 1", "# 2"))
+    (tmp_path / earlier["the model"]).write_text(MODEL + "# 1")
+    done = command("fit", later["the model"], originals.data)
     assert "There is no model file" in done.stderr
     assert "Did you mean" not in done.stderr
 

@@ -5,7 +5,7 @@ import json
 import struct
 
 import pytest
-from browser import chromium, tab  # noqa: F401
+from browser import chromium_only, engine, tab  # noqa: F401
 from workbench.page_actions import MEAN, download, drop, estimates, expect, open_data, open_example
 
 MINE = "# a week's thought\n" + MEAN
@@ -163,7 +163,7 @@ def test_a_filter_outlives_the_data_that_it_was_for(visit):
     open_data(page, b"y\n1\n2\n")
     page.get_by_text("Rows and missing cells").click()
     page.fill("#where", "y < 50")
-    drop(page, {"next.csv": "y\n3\n4\n"})
+    open_data(page, b"y\n3\n4\n", "next.csv")
     expect(page.locator("#where")).to_have_value("")
     bring_back(page, "model.model", "Use it with its data")
     expect(page.locator("#where")).to_have_value("y < 50")
@@ -228,6 +228,7 @@ def test_work_from_before_ranges_and_joins_keeps_its_data_and_filter(visit, tab,
     assert history(later) == [MINE]
 
 
+@chromium_only
 def test_full_storage_is_said_and_loses_nothing(visit, tab, server):  # noqa: F811
     devtools = tab.page.context.new_cdp_session(tab.page)
     origin = {"origin": server.address.rsplit("/", 2)[0]}

@@ -1,25 +1,16 @@
-"""The page in headless Chromium, as someone without a terminal uses it."""
+"""The page in a headless browser, as someone without a terminal uses it."""
 
 import os
 import re
 import signal
 
-import pytest
-from browser import chromium, tab  # noqa: F401
+from browser import chromium_only, engine, tab  # noqa: F401
 from tables.workbook_files import xlsx
-from workbench.page_actions import MEAN, download, drop, estimates, expect, open_data, open_example
-
-
-@pytest.fixture
-def page(tab, server):  # noqa: F811
-    tab.page.goto(server.address)
-    expect(tab.page.locator(".welcome")).to_be_visible()
-    yield tab.page
-    assert tab.errors == []
-    assert all(address.startswith(server.address) for address in tab.requests)
+from workbench.page_actions import MEAN, download, drop, estimates, expect, open_data, open_example, shown_command
 
 
 def test_from_a_file_through_a_template_to_a_report(page, tab):  # noqa: F811
+    page.unroute_all()
     header = "<img src=x onerror=alert(1)> (mV)"
     rows = "".join(f"{x},{3 + 2 * x + 0.1 * (-1) ** x}\n" for x in range(12))
     open_data(page, f"time (s),{header}\n{rows}".encode(), "<b>run.csv")
@@ -84,35 +75,7 @@ def test_a_workbook_with_its_sheet_missing_cells_and_a_filter(page):
     page.get_by_label("Use only rows where").fill("day == 1")
     expect(estimates(page)).to_contain_text("mu = 2.00 ± 0.71")
     expect(page.locator("#data-size")).to_have_text("3 of 4 rows")
-    expect(page.locator("#command")).to_contain_text("--sheet second --missing failed --missing -999 --where")
-
-
-def test_the_explorer_works_by_keyboard_and_without_data(page):
-    page.fill("#text", 'k ~ Gamma(ln(9),  # (old\n  2) unit "s"  # kept\n')
-    page.get_by_role("tab", name="Fit").press("ArrowRight")
-    page.get_by_label("Family").select_option("LogNormal")
-    expect(page.locator("#written")).to_have_text("~ LogNormal(1, 0.5)")
-    curve = page.locator("#density .line").get_attribute("d")
-    page.locator("#slider-mu").press("ArrowRight")
-    expect(page.locator("#written")).to_have_text("~ LogNormal(1.05, 0.5)")
-    assert page.locator("#density .line").get_attribute("d") != curve
-
-    page.get_by_label("95% between").fill("0")
-    page.keyboard.press("Tab")
-    page.keyboard.type("90\n")
-    expect(page.locator("#family-problem")).to_contain_text("must start above 0")
-    expect(page.get_by_role("button", name="Put into the model")).to_be_disabled()
-    page.get_by_label("95% between").fill("5")
-    page.keyboard.press("Enter")
-    expect(page.get_by_label("Value of sigma")).to_have_value(re.compile(r"0\.737"))
-    for name in ("k", "length"):
-        page.get_by_label("Name of the parameter").fill(name)
-        page.keyboard.press("Enter")
-    expect(page.locator("#text")).to_have_value(
-        'k ~ LogNormal(5 to 90) unit "s"  # kept\nlength ~ LogNormal(5 to 90)\n'
-    )
-    page.get_by_role("tab", name="Priors").click()
-    expect(page.locator("#view-priors .body:not(.stale) tbody tr").last).to_contain_text("21.2")
+    expect(shown_command(page)).to_contain_text("--sheet second --missing failed --missing -999 --where")
 
 
 def test_an_example_can_be_undone(page):
@@ -138,6 +101,7 @@ def test_a_crashed_fit_loses_nothing(page, server, slow):
     expect(estimates(page)).to_contain_text("± 0.0032")
 
 
+@chromium_only
 def test_the_text_outlives_the_server(page, tab):  # noqa: F811
     page.context.set_offline(True)
     page.fill("#text", MEAN)
@@ -154,14 +118,50 @@ def test_the_text_outlives_the_server(page, tab):  # noqa: F811
     expect(later.locator("#text")).to_have_value(MEAN + "# more")
 
 
-def test_the_lines_of_a_check_can_be_copied(page, tab):  # noqa: F811
+def test_the_lines_of_a_check_are_put_in_with_one_click(page, tab):  # noqa: F811
     rows = "".join(f"{n // 5},{3 * (n // 5 % 3) + (n * 7 % 5) / 2}\n" for n in range(40))
-    drop(page, {"mean.model": MEAN, "values.csv": f"litter,y\n{rows}"})
+    text = MEAN.replace("(mu, 1)", "(mu, 1)  # mine")
+    drop(page, {"mean.model": text, "values.csv": f"litter,y\n{rows}"})
+    expect(page.locator("#data-name")).to_have_text("values.csv")
     page.get_by_role("tab", name="Fit").click()
-    lines = page.locator("#view-fit .remedy code")
-    expect(lines).to_contain_text("litter_shift[litter] ~ Normal(0, litter_sd)")
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.get_by_role("button", name="Copy the lines").click()
-    assert page.evaluate("navigator.clipboard.readText()") == lines.text_content() + "\n"
+    expect(page.locator("#view-fit .remedy code")).to_contain_text("litter_shift[litter] ~ Normal(0, litter_sd)")
     page.set_viewport_size({"width": 360, "height": 740})
     assert not tab.overflows()
+
+    apply = page.get_by_role("button", name="Put these lines into the model")
+    page.fill("#text", text + "(")
+    apply.click()
+    expect(page.locator("#notice")).to_contain_text("as it was before")
+    page.fill("#text", text)
+    expect(estimates(page)).to_be_visible()
+    apply.click()
+    expect(estimates(page)).to_contain_text("litter_sd = ")
+    assert re.match(
+        r"data y\ndata litter\nmu ~ .*litter_shift\[litter\], 1\)  # mine\n$", page.input_value("#text"), re.S
+    )
+    expect(apply).to_have_count(0)
+
+
+def test_a_remedy_names_a_control_and_can_be_applied(page):
+    drop(
+        page,
+        {"mean.model": "data y\ns ~ HalfNormal(9)\ny ~ Normal(0, s)", "v.csv": "Time (min),y\n5,9\n10,1\n20,lost\n"},
+    )
+    expect(page.locator("#data-name")).to_have_text("v.csv")
+    page.get_by_text("Rows and missing cells").click()
+    page.get_by_label("Use only rows where").fill("Time (min) >= 10")
+    page.get_by_text("method and intervals").click()
+    page.select_option("#method", "exact")
+    page.get_by_role("tab", name="Fit").click()
+    expect(page.locator("#view-fit .problem")).to_contain_text('add "lost" to “Marks of a missing cell”')
+    page.locator("#view-fit").get_by_role("button", name='Take "lost" as missing').click()
+    page.locator("#view-fit").get_by_role("button", name="Use the method “A grid”").click()
+    expect(shown_command(page)).to_contain_text("--missing lost --where 'Time (min) >= 10'")
+    expect(page.locator("#data-size")).to_have_text("2 of 3 rows")
+    expect(page.locator("#method")).to_have_value("grid")
+
+
+def test_the_editor_colours_every_statement_but_no_name_like_a_keyword(page):
+    page.fill("#text", "w ~ Drift(start, 1) along t within well\nstart ~ LKJ(2)\nx[row] = `at` * unit")
+    expect(page.locator("#mirror .is-family")).to_have_text(["Drift", "LKJ"])
+    expect(page.locator("#mirror .is-keyword")).to_have_text(["~", "along", "within", "~", "row"])

@@ -1,15 +1,17 @@
 """The columns that the page offers for a template."""
 
-from browser import chromium, tab  # noqa: F401
+import re
+
+from browser import engine, tab  # noqa: F401
 from lab_tables import CASES
 from workbench.page_actions import expect, open_data
 
+from chalkfit.templates.catalogue import TEMPLATES
 
-def test_the_pickers_follow_the_template_until_the_user_chooses(server, tab):  # noqa: F811
-    page, table = tab.page, CASES["drugs on every plate"].table()
+
+def test_the_pickers_follow_the_template_until_the_user_chooses(page):
+    table = CASES["drugs on every plate"].table()
     rows = [list(table), *zip(*table.values(), strict=True)]
-    page.goto(server.address)
-    expect(page.locator(".welcome")).to_be_visible()
     open_data(page, "\n".join(",".join(map(str, row)) for row in rows).encode())
     page.get_by_role("button", name="Template…", exact=True).click()
 
@@ -31,4 +33,17 @@ def test_the_pickers_follow_the_template_until_the_user_chooses(server, tab):  #
     expect(page.locator("#templates")).to_be_hidden()
     text = page.input_value("#text")
     assert "dx = 0.25" in text and 'data group = "Drug"' in text and "hierarchy" not in text
-    assert tab.errors == []
+
+
+def test_times_in_doubt_and_a_mechanisms_amount_are_settled_in_the_dialog(page):
+    rows = "".join(f"{n}/1/2026,{5 * 0.8**n - 5 * 0.4**n + 0.01 * (-1) ** n:.2f}\n" for n in range(1, 12))
+    open_data(page, f"Date,conc\n{rows}".encode())
+    page.get_by_role("button", name="Template…", exact=True).click()
+    assert page.locator("#template-list path[d^=M]").count() == len(TEMPLATES)
+    page.get_by_role("radio", name="Oral dosing").check()
+    page.get_by_role("button", name="Read it as day/month/year").click()
+    expect(page.locator("#template-choices")).to_contain_text("with “Dose or concentration”")
+    page.get_by_label("Dose or concentration").fill("25")
+    expect(page.locator("#template-choices")).to_contain_text("single dose")
+    page.get_by_role("button", name="Write the model").click()
+    expect(page.locator("#text")).to_have_value(re.compile(r'"Date" as "day/month/year" in days.*dose = 25\n', re.S))

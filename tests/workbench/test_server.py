@@ -13,11 +13,16 @@ import zipfile
 from contextlib import closing
 from urllib.parse import quote, urlsplit
 
+import psutil
 import pytest
+from starlette.exceptions import HTTPException
 from tables.workbook_files import xlsx
 
 from chalkfit.workbench import serving
-from chalkfit.workbench.requests import REQUEST_BYTES, UPLOAD_BYTES
+from chalkfit.workbench.requests import MOST_FILES, REQUEST_BYTES, UPLOAD_BYTES, JobKind
+from chalkfit.workbench.saving import WORK_BYTES
+from chalkfit.workbench.shelf import Shelf
+from chalkfit.workbench.work import DataFile
 
 MEAN = "data y\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n"
 
@@ -38,7 +43,7 @@ def fetch(address, path="", body=None, headers=None):
 
 
 def upload(server, content, name="data.csv"):
-    return json.loads(fetch(server.address, f"api/files?name={quote(name)}", content).body)["key"]
+    return json.loads(fetch(server.address, f"api/files?name={quote(name)}", content).body)
 
 
 def job(server, kind, **fields):
@@ -76,6 +81,15 @@ def test_foreign_hosts_and_origins_are_refused(server, name, value, status):
     assert fetch(server.address, "api/check", {"text": MEAN}, headers).status == status
 
 
+def test_every_address_has_the_guards(server):
+    paths = ["check", "family", "prior", "files", "save", "reopen", *(f"jobs/{kind.value}" for kind in JobKind)]
+    for path in paths:
+        assert fetch(server.address, f"/api/{path}", {}).status == 403
+        for header in ("Host", "Origin"):
+            assert fetch(server.address, f"api/{path}", {}, {header: "other.example"}).status == 403
+        assert fetch(server.address, f"api/{path}", b"", {"Content-Length": str(WORK_BYTES + 1)}).status == 413
+
+
 def test_every_answer_has_a_strict_policy(server):
     for path in ("", "api/start", "nothing", "/"):
         policy = fetch(server.address, path).getheader("content-security-policy")
@@ -83,7 +97,9 @@ def test_every_answer_has_a_strict_policy(server):
         assert "unsafe" not in policy
 
 
-@pytest.mark.parametrize("path", ["../routes.py", "..%2Froutes.py", "..%5Croutes.py", "api/jobs/../../../routes.py"])
+@pytest.mark.parametrize(
+    "path", ["../routes.py", "..%2Froutes.py", "..%5Croutes.py", "api/jobs/../../../routes.py", "shared"]
+)
 def test_only_the_page_is_served(server, path):
     assert fetch(server.address, path).status == 404
 
@@ -94,7 +110,11 @@ def test_requests_are_capped_whether_or_not_they_state_their_size(server):
 
 
 @pytest.mark.parametrize(
-    "body", [b"[", b"[]", {"text": 5}, {"missing": [1]}, {"level": "high"}, {"data": {}}, {"join": "a"}, {"range": 5}]
+    "body",
+    [
+        *(b"[", b"[]", {"text": 5}, {"missing": [1]}, {"level": "high"}, {"data": {}}, {"join": "a"}, {"range": 5}),
+        *({"seed": -1}, {"plot": {"size": 5}}, {"pinned": [{}] * 9}, {"choices": {"top": 0.5}}, {"data": "a"}),
+    ],
 )
 def test_a_malformed_request_is_refused(server, body):
     response = fetch(server.address, "api/jobs/fit", body)
@@ -110,9 +130,9 @@ def test_text_is_never_a_path_or_a_program(server, tmp_path):
         for kind in ("fit", "priors", "download"):
             assert job(server, kind, text=text, data=data, name="model.stan")["problem"]["line"] == 1
     path = str(tmp_path / "mean.csv")
-    assert fetch(server.address, "api/jobs/fit", {"text": MEAN, "data": path}).status == 410
+    assert fetch(server.address, "api/jobs/fit", {"text": MEAN, "data": {"key": path}}).status == 410
     for role in ("stacked", "join"):
-        assert fetch(server.address, "api/jobs/fit", {"text": MEAN, "data": data, role: [path]}).status == 410
+        assert fetch(server.address, "api/jobs/fit", {"text": MEAN, "data": data, role: [{"key": path}]}).status == 410
     assert "fit" not in job(server, "fit", text=MEAN, data=upload(server, path.encode(), name=path))
 
 
@@ -122,11 +142,13 @@ def test_no_file_counts_twice(server):
         assert fetch(server.address, "api/jobs/fit", {"text": MEAN, "data": data, **files}).status == 400
 
 
-def test_data_in_use_outlast_later_uploads(server):
-    data = upload(server, b"y\n1\n2\n")
-    for number in range(10):
-        upload(server, b"map %d" % number)
-        assert fetch(server.address, f"api/files/{data}").status == 200
+def test_data_in_use_outlast_later_uploads():
+    shelf, data, unused = Shelf([]), DataFile("data", b"y"), DataFile("unused", b"y")
+    for file in [data, unused, *(DataFile("map", b"%d" % number) for number in range(2 * MOST_FILES))]:
+        shelf.add(file)
+        assert shelf.find(data.key) == data
+    with pytest.raises(HTTPException):
+        shelf.find(unused.key)
 
 
 def test_the_command_line_gives_the_same_numbers(server, command, tmp_path, monkeypatch):
@@ -138,14 +160,17 @@ def test_the_command_line_gives_the_same_numbers(server, command, tmp_path, monk
     assert shown["estimates"]["rows"][0][0] == "mu = 2.67 ± 0.58"
 
     monkeypatch.chdir(tmp_path)
-    (tmp_path / shown["command"]["copies"]["model"]).write_text(MEAN)
-    (tmp_path / shown["command"]["copies"]["data"]).write_bytes(book)
-    printed = json.loads(command(*shlex.split(shown["command"]["line"])[1:], "--json").stdout)
-    packed = base64.b64decode(job(server, "download", **work, file="figures")["download"]["content"])
+    for copy, content in zip(shown["command"]["copies"], [MEAN.encode(), book], strict=True):
+        (tmp_path / copy["name"]).write_bytes(content)
+    printed = json.loads(command(*shlex.split(shown["command"]["lines"][0])[1:], "--json").stdout)
+    packed = base64.b64decode(job(server, "download", **work, choices={"download": "figures"})["download"]["content"])
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         (results,) = (name for name in archive.namelist() if name.endswith(".json"))
         assert json.loads(archive.read(results))["estimates"] == printed["estimates"]
         assert {name.rpartition(".")[2] for name in archive.namelist()} >= {"svg", "png", "pdf", "csv", "html"}
+        assert {"figures/data-ecdf.pdf", "figures/priors.svg", "figures/prior-predictive-1.png"} <= {
+            *archive.namelist()
+        }
 
 
 def test_an_error_about_the_data_has_its_line(server):
@@ -169,6 +194,26 @@ def test_an_abandoned_fit_is_stopped_and_holds_nothing_up(server, slow):
             break
         time.sleep(0.1)
     assert has_stopped
+
+
+def test_the_helpers_of_a_worker_end_with_it(server, slow):
+    text, content = slow
+    halves = b"y,half\n" + b"".join(b"%s,%d\n" % (row, n % 2) for n, row in enumerate(content.split()[1:]))
+    connection = connect(server.address)
+    body = json.dumps({"text": text, "data": upload(server, halves), "by": "half"})
+    connection.request("POST", urlsplit(server.address).path + "api/jobs/fit", body)
+    response = connection.getresponse()
+    assert b"Waiting for the workers" in response.readline()
+    (worker,) = (w for w in list(server.pool.workers) if w.fitted_by_group and w.fitted_by_group.by == "half")
+    while len(helpers := psutil.Process(worker.process.pid).children()) < 3:
+        time.sleep(0.05)
+    response.close()
+    connection.close()
+    for _ in range(300):
+        if not (left := [one for one in helpers if one.is_running() and one.status() != psutil.STATUS_ZOMBIE]):
+            break
+        time.sleep(0.1)
+    assert left == []
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Ctrl-C cannot be sent to one process alone.")

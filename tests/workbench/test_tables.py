@@ -1,6 +1,5 @@
 """The workbench reads wide, stacked and joined tables as the command does."""
 
-import io
 import json
 import os
 import shlex
@@ -10,12 +9,15 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from browser import chromium, tab  # noqa: F401
+from browser import engine, tab  # noqa: F401
+from workbench.job_actions import events, run_shown
 
 from chalkfit.language import parse_model
-from chalkfit.workbench import jobs, reading, serving
-from chalkfit.workbench.command import describe_command, zipped_copies
-from chalkfit.workbench.requests import DataFile, Inputs, Job, JobKind, Originals
+from chalkfit.workbench import serving
+from chalkfit.workbench.jobs import fits, reading
+from chalkfit.workbench.jobs.command import Commands, folder_of_copies
+from chalkfit.workbench.requests import JobKind
+from chalkfit.workbench.work import DataFile, Inputs
 
 WELLS = 'data y = columns("A1" to "A3") by well\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n'
 STRAINS = "data strain\n" + WELLS.replace("mu", "mu[strain]")
@@ -24,22 +26,9 @@ MAP = b"well,strain\nA01,wild\nA02,wild\nA03,mutant\n"
 PLATE = b"t,A1,A2,A3\n0,1,4,7\n1,3,6,9\n"
 
 
-def events(kind, inputs, until, originals=None, **choices):
-    """Up to the one that has this key, so that no figure is drawn."""
-    found = {}
-    for event in jobs.JOBS[kind](Job(kind, inputs, choices, originals or Originals())):
-        found |= event
-        if until in found:
-            break
-    return found
+def test_a_table_is_chosen_and_a_map_joined_on_the_page(page, tab, command, tmp_path, monkeypatch):  # noqa: F811
+    from workbench.page_actions import confirm_uses, estimates, expect, open_data, shown_command
 
-
-def test_a_table_is_chosen_and_a_map_joined_on_the_page(tab, server, command, tmp_path, monkeypatch):  # noqa: F811
-    from workbench.page_actions import estimates, expect, open_data  # At the top, it could skip the other tests.
-
-    page = tab.page
-    page.goto(server.address)
-    expect(page.locator(".welcome")).to_be_visible()
     open_data(page, READS, "reads.csv")
     page.get_by_text("Layout, rows and missing cells").click()
     page.get_by_label("Headers run down the first column").check()
@@ -51,7 +40,8 @@ def test_a_table_is_chosen_and_a_map_joined_on_the_page(tab, server, command, tm
     expect(page.locator("#view-data .body:not(.stale) .account")).to_contain_text("into 6 rows")
     expect(page.locator("#tables button")).to_have_count(2)
 
-    page.set_input_files("#join-input", {"name": "map.csv", "mimeType": "text/csv", "buffer": MAP})
+    page.set_input_files("#further-input", {"name": "map.csv", "mimeType": "text/csv", "buffer": MAP})
+    confirm_uses(page, ["join"])
     page.fill("#text", STRAINS)
     expect(page.locator("#view-data .body:not(.stale) .columns")).to_contain_text("wild (4) and mutant (2)")
     page.reload()
@@ -66,7 +56,7 @@ def test_a_table_is_chosen_and_a_map_joined_on_the_page(tab, server, command, tm
         started.value.save_as(tmp_path / started.value.suggested_filename)
     with zipfile.ZipFile(started.value.suggested_filename) as archive:
         archive.extractall()
-    assert "mu[wild] = 3.50 ± 0.50" in command(*shlex.split(page.inner_text("#command"))[1:]).stdout
+    assert "mu[wild] = 3.50 ± 0.50" in command(*shlex.split(shown_command(page).inner_text())[1:]).stdout
 
     page.get_by_role("button", name="Remove map.csv").click()
     expect(page.locator("#model-problem")).to_contain_text('no column "strain"')
@@ -75,7 +65,6 @@ def test_a_table_is_chosen_and_a_map_joined_on_the_page(tab, server, command, tm
     expect(page.locator("#history-data")).to_contain_text("transposed, joined with map.csv")
     page.get_by_role("button", name="Use it with its data").click()
     expect(estimates(page)).to_contain_text("mu[wild] = 3.50 ± 0.50")
-    assert tab.errors == []
 
 
 def test_the_data_tab_has_the_models_table_and_a_template_the_files():
@@ -88,7 +77,7 @@ def test_the_data_tab_has_the_models_table_and_a_template_the_files():
     assert headers("") == headers(WELLS + "(") == ({"x", "z"}, {"x", "z"})
     assert headers(WELLS) == ({"t", "well", "y"}, {"t", "A1", "A2", "A3"})
     draft = events(JobKind.TEMPLATE, replace(inputs, text=WELLS), "template", template="distribution", y="A2")
-    assert 'data y = "A2"' in draft["template"]
+    assert 'data y = "A2"' in draft["template"]["text"]
 
 
 def test_the_tables_on_offer_are_those_that_the_message_lists():
@@ -101,14 +90,16 @@ def test_the_tables_on_offer_are_those_that_the_message_lists():
 def test_a_map_that_cannot_be_joined_yet_does_not_hide_the_data():
     inputs = Inputs(data=DataFile("plate.csv", PLATE), join=(DataFile("map.csv", MAP),))
     found = events(JobKind.DATA, inputs, "data")
-    assert "map.csv cannot be joined" in found["obstacle"]["message"]
+    assert "will be joined once the wells are stacked" in found["note"] and "obstacle" not in found
     assert (found["data"]["size"], found["data"]["is_provisional"]) == ("2 rows", True)
+    found = events(JobKind.DATA, replace(inputs, text="data A1"), "data")
+    assert "map.csv cannot be joined" in found["obstacle"]["message"]
 
 
 def test_a_template_stacks_a_plate_and_uses_its_map():
     rows = b"".join(b"%d,%d,%d,%d\n" % (t, 2 * t + t % 2, 2 * t + t % 3, 5 * t + t % 2) for t in range(8))
     inputs = Inputs(data=DataFile("plate.csv", b"time,A1,A2,A3\n" + rows), join=(DataFile("map.csv", MAP),))
-    text = events(JobKind.TEMPLATE, inputs, "template", template="line")["template"]
+    text = events(JobKind.TEMPLATE, inputs, "template", template="line")["template"]["text"]
     assert 'columns("A1", "A2", "A3") by well' in text and '"strain"' in text
 
 
@@ -156,31 +147,31 @@ def test_stacked_files_keep_their_names_in_the_command_and_its_copies(command, t
     monkeypatch.setattr(serving, "running", lambda *given: started.extend(given) or nullcontext(stopped))
     arguments = ["m.model", "day1/plate.csv", "day2/plate.csv", "--join", "map.csv", "--range", "A1:D3"]
     assert command("serve", *arguments, "--no-browser").exit_code == 0
-    inputs, _, originals = started
+    work, _, originals = started
+    inputs = work.inputs
 
     def printed(*words):
         return json.loads(command(*words, "--json").stdout)
 
     direct = printed("fit", *arguments)
     assert list(direct["estimates"]) == ["mu[day1/plate]", "mu[day2/plate]"]
-    fitted = jobs._fitted(inputs)
+    fitted = fits.fitted(inputs)
     assert fitted.to_dict()["estimates"] == direct["estimates"]
     assert (fitted.selection.range, fitted.selection.join) == ("A1:D3", ("map.csv",))
-    assert describe_command(inputs, originals)["copies"] == {}
+    assert Commands(originals).fit(inputs).to_dict()["copies"] == []
 
     (tmp_path / "map.csv").unlink()
-    shown = describe_command(inputs, originals)
-    assert list(shown["copies"]) == ["folder"]
-    zipfile.ZipFile(io.BytesIO(zipped_copies(inputs))).extractall()
-    assert printed(*shlex.split(shown["line"])[1:])["estimates"] == direct["estimates"]
+    shown = Commands(originals).fit(inputs).to_dict()
+    assert [copy["name"][-4:] for copy in shown["copies"]] == [".zip"]
+    assert json.loads(run_shown(command, shown, work, "--json"))["estimates"] == direct["estimates"]
 
 
 def test_the_copy_of_one_file_keeps_its_name_if_the_model_reads_that():
     inputs = Inputs("data file\n" + WELLS.replace("mu", "mu[file]"), data=DataFile("monday.csv", PLATE))
-    assert events(JobKind.FIT, inputs, "fit")["fit"]["command"]["line"].endswith("/monday.csv")
+    assert events(JobKind.FIT, inputs, "fit")["fit"]["command"]["lines"][0].endswith("/monday.csv")
 
 
 @pytest.mark.parametrize("name", ["../../up.csv", "/up.csv", "C:\\..\\up.csv"])
 def test_a_copy_stays_in_its_folder(name):
-    (path,) = zipfile.ZipFile(io.BytesIO(zipped_copies(Inputs(data=DataFile(name, PLATE))))).namelist()
+    (path,) = folder_of_copies(Inputs(data=DataFile(name, PLATE)))
     assert path.split("/")[1:] == ["data", "up.csv"]

@@ -8,7 +8,7 @@ from chalkfit.cli import options
 
 
 def serve(
-    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="A model file to start from.")] = None,
+    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="A model file, or saved work.")] = None,
     data: Annotated[
         list[Path] | None,
         typer.Argument(metavar="[DATA]...", help="A text file, a workbook or a Prism file. Several are stacked."),

@@ -237,6 +237,12 @@ def outcome_columns(model: Model, stated: Collection[str] = ()) -> list[str]:
     return list(dict.fromkeys([*simulated, *flags]))
 
 
+def numeric_settings(model: Model) -> list[str]:
+    """The columns of numbers that are chosen before an experiment, such as a dose."""
+    levels = level_columns(model)
+    return [name for name in setting_columns(model) if name in model.number_columns and name not in levels]
+
+
 def setting_columns(model: Model, stated: Collection[str] = ()) -> list[str]:
     """Those that are chosen before an experiment, but for the `stated` ones."""
     used = model.columns_in(*(expr for item in model.likelihoods for expr in item.expressions))

@@ -26,7 +26,9 @@ _MANY_ROWS = 30_000  # A hierarchy of curves then takes over a minute.
 
 
 def explain(template: Template, roles: Roles, tiers: Mapping[Cluster, Sequence[Tier]]) -> list[str]:
-    notes = [*_on_shape(template, roles), *_on_errors(template, roles), *_on_amount(template, roles)]
+    notes = [*_on_shape(roles), *_on_errors(template, roles), *_on_amount(template, roles)]
+    if roles.each:
+        notes.append(f"This is the model of one level of {quoted(roles.each.header)}. Each gets a fit of its own.")
     notes += _on_conditions(template, roles)
     for cluster, own in tiers.items():
         notes += _on_cluster(template, roles, cluster, own)
@@ -39,13 +41,13 @@ def on_pairs(is_paired: bool | None) -> str:
     return "The columns count as independent samples, not as pairs."
 
 
-def _on_shape(template: Template, roles: Roles) -> Iterator[str]:
+def _on_shape(roles: Roles) -> Iterator[str]:
     shaped = roles.shaped
     wide, headers = shaped.wide, roles.headers_column
     if wide and headers:
         where = "In the first file, " if shaped.has_files else ""
         yield f"{where}y stacks {wide.description}. Each value's header is its {wide.by}."
-        yield from _on_stacked(template, roles, wide, headers)
+        yield from _on_stacked(roles, wide, headers)
     if shaped.time and roles.x:
         unit = shaped.time.words.split()[-1]
         low, high = np.nanmin(roles.x.values), np.nanmax(roles.x.values)
@@ -55,10 +57,8 @@ def _on_shape(template: Template, roles: Roles) -> Iterator[str]:
     yield from shaped.table.notes
 
 
-def _on_stacked(template: Template, roles: Roles, wide: Wide, headers: ColumnClues) -> Iterator[str]:
+def _on_the_map(roles: Roles, wide: Wide, headers: ColumnClues) -> Iterator[str]:
     is_mapped = any(column.header in roles.shaped.joined for column in roles.used)
-    if wide.are_means:
-        yield "Each value is a mean, and counts as one measurement. Its error is not used: the scatter is estimated."
     if roles.shaped.joined and not is_mapped:
         yield (
             "No column of the map is used, so blanks count as samples. Name one with --group, or choose rows with "
@@ -74,6 +74,13 @@ def _on_stacked(template: Template, roles: Roles, wide: Wide, headers: ColumnClu
             "Nothing says what the wells hold, so blanks count as samples. Add the plate's map with --join or, to fit "
             "each well apart, write the model with --within none and fit it with --by well."
         )
+
+
+def _on_stacked(roles: Roles, wide: Wide, headers: ColumnClues) -> Iterator[str]:
+    if wide.are_means:
+        yield "Each value is a mean, and counts as one measurement. Its error is not used: the scatter is estimated."
+    if roles.varying_in_a_fit([headers]):
+        yield from _on_the_map(roles, wide, headers)
     stems = {stem_of(label) for label in wide.labels}
     if headers in roles.conditions and wide.across is Across.CONDITIONS and 1 < len(stems) <= len(wide.labels) / 2:
         yield (
@@ -222,6 +229,7 @@ def _on_unused(template: Template, roles: Roles) -> Iterator[str]:
     unused = [column for column in roles.unused if column.distinct > 1 and column is not roles.headers_column]
     # Conditions that stood side by side are named if they are pooled; replicates need no word.
     unused += [c for c in roles.unused if c is roles.headers_column and c.meaning is Meaning.CONDITION]
+    unused = roles.varying_in_a_fit(unused)
     conditions = [column for column in unused if column.meaning is Meaning.CONDITION and not column.is_quantity]
     if pooled := [column for column in conditions if not roles.measured.fixes(roles.conditions, [column])]:
         yield f"The levels of {_headers(pooled)} are pooled."

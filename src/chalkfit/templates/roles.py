@@ -61,6 +61,14 @@ class Roles:
         return next((column for column in self.columns if wide and column.header == wide.by), None)
 
     @property
+    def each(self) -> ColumnClues | None:
+        """The column whose levels will be fitted apart."""
+        return next((column for column in self.columns if column.header == self.shaped.wishes.each), None)
+
+    def varying_in_a_fit(self, columns: Sequence[ColumnClues]) -> list[ColumnClues]:
+        return [column for column in columns if not (self.each and self.measured.fixes([self.each], [column]))]
+
+    @property
     def labels(self) -> list[ColumnClues]:
         return [*self.conditions, *(cluster.column for cluster in self.clusters)]
 
@@ -119,7 +127,17 @@ class Roles:
 
 def assign(template: Template, data: Table | Unshaped, wishes: Wishes) -> Roles:
     """The roles are those of the columns of `shaped.table`, in which a wide table is stacked."""
-    shaped = shape(template, Unshaped.of(data), wishes)
+    roles = _assign_to_mapped_rows(template, shape(template, Unshaped.of(data), wishes))
+    if not roles.each:
+        return roles
+    # What is the same throughout each fit has no place in the model.
+    groups = [column.header for column in roles.varying_in_a_fit(roles.conditions)]
+    clusters = [column.header for column in roles.varying_in_a_fit([one.column for one in roles.clusters])]
+    alone = replace(wishes, group=wishes.group if template.compares else groups, within=clusters)
+    return _assign_to_mapped_rows(template, shape(template, Unshaped.of(data), alone))
+
+
+def _assign_to_mapped_rows(template: Template, shaped: Shaped) -> Roles:
     table = shaped.table
     is_mapped = np.any([~table.column(header).missing for header in shaped.joined], axis=0)
     if is_mapped.any() and not is_mapped.all():

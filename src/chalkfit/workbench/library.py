@@ -1,13 +1,22 @@
-"""What the page can start from: the examples, the templates and the families."""
+"""What the page is made of and starts from: its files, the examples, the templates and the families."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from chalkfit.api.examples import example_folders
 from chalkfit.distributions import FAMILIES, Family
-from chalkfit.templates.catalogue import TEMPLATES
-from chalkfit.workbench.requests import DataFile
+from chalkfit.tables.capacity import MAX_BYTES
+from chalkfit.templates.catalogue import TEMPLATES, Template
+from chalkfit.version import __version__
+from chalkfit.workbench.forms import FORMS
+from chalkfit.workbench.remedies import METHODS
+from chalkfit.workbench.requests import MOST_FILES, MOST_PINS, UPLOAD_BYTES
+from chalkfit.workbench.saving import WORK_BYTES
+from chalkfit.workbench.work import DataFile, PieceOfWork
 
 
 @dataclass(frozen=True)
@@ -37,29 +46,52 @@ def read_examples() -> dict[str, Example]:
     return examples
 
 
-def describe_templates() -> list[dict[str, Any]]:
-    return [
-        {
-            "name": t.name,
-            "title": t.title,
-            "formula": t.formula,
-            "has_x": t.has_x,
-            "compares": t.compares,
-            "has_errors": t.has_errors,
-        }
-        for t in TEMPLATES.values()
-    ]
+def page_files(folder: Traversable | None = None) -> dict[str, Traversable]:
+    """By their addresses. Nothing else is ever served."""
+    found: dict[str, Traversable] = {}
+    for entry in (folder or resources.files("chalkfit.workbench").joinpath("page")).iterdir():
+        if entry.is_dir():
+            found |= {f"{entry.name}/{name}": file for name, file in page_files(entry).items()}
+        else:
+            found[entry.name] = entry
+    return found
 
 
-def describe_families() -> list[dict[str, Any]]:
-    return [_describe(family) for family in FAMILIES.values()]
+def describe(examples: Iterable[Example]) -> dict[str, Any]:
+    return {
+        "version": __version__,
+        "blank": PieceOfWork(forms={tool: {} for tool in FORMS}).to_dict(),
+        "examples": list(map(_example, examples)),
+        "templates": list(map(_template, TEMPLATES.values())),
+        "families": list(map(_family, FAMILIES.values())),
+        "methods": METHODS,
+        "forms": {tool: list(map(asdict, controls)) for tool, controls in FORMS.items()},
+        "limits": {"file": UPLOAD_BYTES, "data": MAX_BYTES, "work": WORK_BYTES, "files": MOST_FILES, "pins": MOST_PINS},
+    }
 
 
-def _describe(family: Family) -> dict[str, Any]:
+def _example(example: Example) -> dict[str, Any]:
+    return {
+        "title": example.title,
+        "name": example.model_name,
+        "text": example.text,
+        "data": example.data.to_dict(),
+        "join": [file.to_dict() for file in example.join],
+    }
+
+
+def _template(template: Template) -> dict[str, Any]:
+    described = ("name", "title", "formula", "has_x", "compares", "has_errors")
+    return {name: getattr(template, name) for name in described} | {"has_amount": bool(template.amount)}
+
+
+def _family(family: Family) -> dict[str, Any]:
     return {
         "name": family.name,
         "kind": family.kind,
         "story": asdict(family.story),
         "arguments": [{"name": argument.name, "meaning": argument.meaning} for argument in family.arguments],
         "takes_range": family.from_range is not None,
+        "starts_at_zero": family.traits.starts_at_zero,
+        "is_flat": family.traits.flat_on is not None,
     }

@@ -9,7 +9,9 @@ from contextlib import suppress
 from enum import Enum, auto
 from typing import Any
 
-from chalkfit.workbench.requests import LENGTH_BYTES, Inputs, Job, JobKind
+from chalkfit.workbench.helpers import end_helpers
+from chalkfit.workbench.requests import LENGTH_BYTES, Job
+from chalkfit.workbench.work import Inputs
 
 # One for a fit, one for the priors or the data beside it, and one while an abandoned fit winds down.
 SIZE = 3
@@ -17,6 +19,9 @@ SIZE = 3
 _GRACE_SECONDS = 2.0
 # So that a worker that cannot start does not keep a core busy trying.
 _SECONDS_BETWEEN_TRIES = 5.0
+# -P: a numpy.py that lies in the user's folder is not imported.
+# -W: when a worker is ended by force, loky clears up after its helpers, and need not say so.
+_COMMAND = (sys.executable, "-P", "-W", "ignore:resource_tracker", "-m", "chalkfit.workbench.worker")
 _CRASHED = "The process that did the work ended unexpectedly, perhaps for lack of memory. Your text is safe."
 
 
@@ -29,7 +34,10 @@ class _State(Enum):
 class _Worker:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self.process = process
-        self.fitted: Inputs | None = None  # what it can make a report of without fitting again
+        self.job: Job | None = None  # its latest
+        # What it has and need not fit again: a single fit, and those of all groups.
+        self.fitted: Inputs | None = None
+        self.fitted_by_group: Inputs | None = None
         # Read by a task of its own, so that a cancelled request never stops in the middle of a frame.
         self.frames: asyncio.Queue[bytes | _State] = asyncio.Queue()
 
@@ -49,7 +57,17 @@ class _Worker:
         if not self.process.stdin.is_closing():
             self.process.stdin.write(pickle.dumps(job))
 
+    def begin(self, job: Job) -> None:
+        self.job = job
+        if job.subject and job.subject.is_of_all_groups:
+            self.fitted_by_group = job.subject
+        elif job.subject:
+            self.fitted = job.subject
+        self.send(job)
+
     def kill(self) -> None:
+        if self.process.returncode is None:
+            end_helpers(self.process.pid)
         with suppress(ProcessLookupError):
             self.process.kill()
 
@@ -82,7 +100,7 @@ class Pool:
             return
         state = _State.BUSY
         try:
-            worker.send(job)
+            worker.begin(job)
             while isinstance(frame := await worker.frames.get(), bytes):
                 yield frame
             state = frame
@@ -104,14 +122,17 @@ class Pool:
             await self._changed.wait()
         worker = able[-1]
         self.idle.remove(worker)
-        if job.kind in (JobKind.FIT, JobKind.DOWNLOAD):
-            worker.fitted = job.inputs
         return worker
 
     def _able(self, job: Job) -> list[_Worker]:
-        """A download waits for the worker that has its fit, which may still be drawing figures."""
-        holders = [worker for worker in self.workers if job.kind is JobKind.DOWNLOAD and worker.fitted == job.inputs]
+        """What follows a fit waits for the worker that has it, which may still be drawing its figures."""
+        holders = [worker for worker in self.workers if self._is_worth_waiting_for(worker, job.subject)]
         return [worker for worker in self.idle if worker in holders or not holders]
+
+    def _is_worth_waiting_for(self, worker: _Worker, subject: Inputs | None) -> bool:
+        if not (subject and worker.job) or subject not in (worker.fitted, worker.fitted_by_group):
+            return False
+        return worker in self.idle or (worker.job.subject == subject and not worker.job.may_take_minutes)
 
     def _release(self, worker: _Worker) -> None:
         if worker in self.workers:
@@ -135,11 +156,9 @@ class Pool:
         if not is_first:  # The first is ready sooner with the cores to itself.
             await self._has_started_one.wait()
         while not self._is_closed:
-            # -P: a numpy.py that lies in the user's folder is not imported.
-            command = (sys.executable, "-P", "-m", "chalkfit.workbench.worker")
             pipe = asyncio.subprocess.PIPE
             worker = _Worker(
-                await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, start_new_session=True)
+                await asyncio.create_subprocess_exec(*_COMMAND, stdin=pipe, stdout=pipe, start_new_session=True)
             )
             self.workers.add(worker)
             if self._is_closed:

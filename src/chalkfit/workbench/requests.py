@@ -1,64 +1,28 @@
-"""What the page may ask for. Nothing in a request is ever a path: a model is text, and data are bytes."""
+"""What the page may ask for, and how its JSON is checked. A model is text, and a file is the key to its bytes."""
 
-import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from chalkfit.errors import OptionError
-from chalkfit.settings import LEVEL
+from chalkfit.tables.capacity import MAX_BYTES
+from chalkfit.workbench.forms import FORMS, Control, Entry
+from chalkfit.workbench.work import DataFile, Inputs, PieceOfWork, Pin
 
 # The server keeps several uploads in memory, and sends a job's files to its worker.
 UPLOAD_BYTES = 50_000_000
-# Room for the longest model, even if JSON escapes its characters.
+# Room for the longest model, even if JSON escapes its characters, and for pinned ones of any usual length.
 REQUEST_BYTES = 2_000_000
 # Each frame of a worker's answer begins with its length, in this many bytes.
 LENGTH_BYTES = 8
+MOST_FILES = 200  # of one piece of work
+MOST_PINS = 4  # With the current fit, these fill the width of the table.
 
-
-@dataclass(frozen=True)
-class DataFile:
-    name: str
-    content: bytes = field(repr=False)
-
-    @cached_property
-    def key(self) -> str:
-        return hashlib.sha256(json.dumps(self.name).encode() + self.content).hexdigest()
-
-    def to_dict(self) -> dict[str, str]:
-        return {"key": self.key, "name": self.name}
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """Everything that decides the numbers."""
-
-    text: str = ""
-    name: str = "model.model"
-    data: DataFile | None = None
-    stacked: tuple[DataFile, ...] = ()  # further files, whose rows go below those of `data`
-    join: tuple[DataFile, ...] = ()
-    sheet: str | None = None
-    range: str | None = None
-    transpose: bool = False
-    missing: tuple[str, ...] = ()
-    where: str | None = None
-    method: str = "auto"
-    level: float = LEVEL
-
-    @property
-    def tables(self) -> tuple[DataFile, ...]:
-        """The files that hold the rows."""
-        return (self.data, *self.stacked) if self.data else ()
-
-    def to_dict(self) -> dict[str, Any]:
-        """As the page holds them."""
-        lists = {name: [file.to_dict() for file in getattr(self, name)] for name in ("stacked", "join")}
-        return vars(self) | {"data": self.data and self.data.to_dict()} | lists
+# Gives the file that has a key.
+Finder = Callable[[str], DataFile]
 
 
 @dataclass(frozen=True)
@@ -74,20 +38,52 @@ class JobKind(Enum):
     """The values are the last parts of the addresses to which the page sends each."""
 
     DATA = "data"
+    ARRIVALS = "arrivals"  # what further files seem to be for
+    CELLS = "cells"
+    MARK = "mark"  # columns, to be stacked
     COLUMNS = "columns"  # that a template would take
     TEMPLATE = "template"
     PRIORS = "priors"
     FIT = "fit"
+    GROUP = "group"  # one of many fits
+    PLOT = "plot"
+    COMPARE = "compare"
+    UNKNOWNS = "unknowns"
+    PLAN = "plan"
     DOWNLOAD = "download"
     COPIES = "copies"  # of the data files, for the shown command
+
+
+_OF_THE_WHOLE_FIT = (JobKind.FIT, JobKind.DOWNLOAD)
+_OF_ONE_FIT = (JobKind.GROUP, JobKind.PLOT, JobKind.COMPARE, JobKind.UNKNOWNS, JobKind.PLAN)
 
 
 @dataclass(frozen=True)
 class Job:
     kind: JobKind
-    inputs: Inputs
-    choices: dict[str, Any] = field(default_factory=dict)  # the template and its columns, or the file to download
+    work: PieceOfWork
+    choices: Mapping[str, Any] = field(default_factory=dict)  # what concerns this job alone, such as a template
     originals: Originals = field(default_factory=Originals)
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.work.inputs
+
+    @property
+    def subject(self) -> Inputs | None:
+        """Those of the fit that it needs, if it needs one."""
+        if self.kind in _OF_THE_WHOLE_FIT:
+            return replace(self.inputs, group=None)
+        return self.inputs if self.kind in _OF_ONE_FIT else None
+
+    @property
+    def may_take_minutes(self) -> bool:
+        """After that fit is done."""
+        return self.kind in (JobKind.COMPARE, JobKind.PLAN)
+
+
+_TEXT_CHOICES = ("template", "x", "y", "dx", "dy", "amount", "each", "download", "area", "across")
+_COUNT_CHOICES = ("file", "top", "left")
 
 
 @dataclass(frozen=True)
@@ -119,16 +115,40 @@ class Fields:
             raise _malformed(name)
         return tuple(items)
 
-    def inputs(self, find: Callable[[str], DataFile]) -> Inputs:
-        """`find` gives the file that has a key."""
-        key = self.one("data", str)
-        data = find(key) if key else None
-        stacked, join = (tuple(map(find, self.several(name, str))) for name in ("stacked", "join"))
-        # Rows must not count twice, and a short request must not make a job of any size.
-        if _has_namesakes((data, *stacked) if data else stacked):
+    def whole(self, name: str, default: int) -> int:
+        number = self.one(name, float, float(default))
+        if not (number.is_integer() and number >= 0):
+            raise _malformed(name)
+        return int(number)
+
+    def inner(self, name: str) -> "Fields":
+        return Fields(self.one(name, dict, {}))
+
+    def work(self, find: Finder) -> PieceOfWork:
+        pins = [Fields(pin) for pin in self.several("pinned", dict)]
+        if len(pins) > MOST_PINS:
+            raise _malformed("pinned")
+        pinned = tuple(Pin(pin.one("label", str, ""), pin._inputs(find)) for pin in pins)
+        forms = {tool: self.inner(tool)._entries(controls, find) for tool, controls in FORMS.items()}
+        work = PieceOfWork(self._inputs(find), pinned, forms)
+        _check_amount(work.files)
+        return work
+
+    def choices(self, find: Finder) -> dict[str, Any]:
+        texts = {name: self.one(name, str) or None for name in _TEXT_CHOICES}
+        counts = {name: self.whole(name, 0) for name in _COUNT_CHOICES}
+        # An empty list switches a choice off, and an absent one leaves it to the template.
+        lists = {name: self.several(name, str) for name in ("group", "within") if self.one(name, list) is not None}
+        arrivals = self._files("arrivals", find)
+        _check_amount(list(arrivals))
+        given = texts | counts | lists | {"paired": self.one("paired", bool), "arrivals": arrivals}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def _inputs(self, find: Finder) -> Inputs:
+        data, stacked, join = self._file("data", find), self._files("stacked", find), self._files("join", find)
+        if data and data.name in (file.name for file in stacked):  # Rows must not count twice.
             raise _malformed("stacked")
-        if _has_namesakes(join):
-            raise _malformed("join")
+        by = self.one("by", str) or None
         return Inputs(
             text=self.one("text", str, ""),
             name=self.one("name", str, Inputs.name),
@@ -140,20 +160,47 @@ class Fields:
             transpose=self.one("transpose", bool, False),
             missing=self.several("missing", str),
             where=self.one("where", str, "").strip() or None,
+            by=by,
+            group=self.one("group", str) if by else None,
             method=self.one("method", str, Inputs.method),
             level=self.one("level", float, Inputs.level),
+            seed=self.whole("seed", Inputs.seed),
         )
 
-    def choices(self) -> dict[str, Any]:
-        texts = {name: self.one(name, str) or None for name in ("template", "x", "y", "dx", "dy", "file")}
-        # An empty list switches a choice off, and an absent one leaves it to the template.
-        lists = {name: self.several(name, str) for name in ("group", "within") if self.one(name, list) is not None}
-        given = texts | lists | {"paired": self.one("paired", bool)}
-        return {name: value for name, value in given.items() if value is not None}
+    def _entries(self, controls: tuple[Control, ...], find: Finder) -> dict[str, Any]:
+        found = {}
+        for control in controls:
+            if control.entry is Entry.FILE:
+                found[control.name] = self._file(control.name, find)
+            elif control.entry is Entry.SEVERAL:
+                found[control.name] = self.several(control.name, str)
+            else:
+                found[control.name] = self.one(control.name, str)
+        return {name: value for name, value in found.items() if value}
+
+    def _file(self, name: str, find: Finder) -> DataFile | None:
+        return None if self.one(name, dict) is None else self.inner(name)._as_file(find)
+
+    def _files(self, name: str, find: Finder) -> tuple[DataFile, ...]:
+        files = tuple(Fields(one)._as_file(find) for one in self.several(name, dict)[: MOST_FILES + 1])
+        if len({file.name for file in files}) < len(files):
+            raise _malformed(name)
+        return files
+
+    def _as_file(self, find: Finder) -> DataFile:
+        if not (key := self.one("key", str)):
+            raise _malformed("key")
+        part = self.one("part", str, "").strip()
+        return replace(find(key), part=part) if part else find(key)
 
 
-def _has_namesakes(files: tuple[DataFile, ...]) -> bool:
-    return len({file.name for file in files}) < len(files)
+def _check_amount(files: list[DataFile]) -> None:
+    """A short request must not make a job of any size."""
+    if len(files) > MOST_FILES or sum(len(file.content) for file in files) > MAX_BYTES:
+        raise OptionError(
+            f"The workbench takes up to {MOST_FILES} files and {MAX_BYTES // 1_000_000} MB in all, with those of "
+            "pinned fits. Remove some."
+        )
 
 
 def _malformed(name: str) -> OptionError:

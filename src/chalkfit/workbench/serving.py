@@ -8,19 +8,19 @@ import time
 import webbrowser
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import uvicorn
 
-from chalkfit.api.inputs import TABLE_ENDINGS, Markers, read_model_file
+from chalkfit.api.data import DataOptions
+from chalkfit.api.inputs import Markers
 from chalkfit.api.outputs import PathLike
-from chalkfit.errors import DataError, OptionError
-from chalkfit.tables.capacity import MAX_BYTES, check_size
-from chalkfit.tables.reshaping.files import file_names
+from chalkfit.errors import OptionError
 from chalkfit.workbench.guards import Guard
 from chalkfit.workbench.pool import Pool
-from chalkfit.workbench.requests import DataFile, Inputs, Originals
+from chalkfit.workbench.requests import Originals
 from chalkfit.workbench.routes import Routes
+from chalkfit.workbench.starting import work_from
+from chalkfit.workbench.work import PieceOfWork
 
 # A browser stores the user's texts by port. So that they are found again, a second workbench gets a usual port too.
 _USUAL_PORTS = range(8642, 8652)
@@ -49,7 +49,8 @@ def serve(
     """Run the workbench until Ctrl-C: edit a model in the browser, and watch the fit follow.
 
     Args:
-        model: The path of a model file to start from. It is never written.
+        model: The path of a model file to start from, or of a piece of work that the workbench
+            saved. It is never written.
         data: The path of a text file, a workbook or a Prism file to start from. It is never written.
             A list of them is stacked, and the column `file` tells them apart.
         port: The port on this computer. By default it is 8642 or the next free one, and 0 takes
@@ -67,26 +68,7 @@ def serve(
     Raises:
         ChalkfitError: A file cannot be read, or the port cannot be used.
     """
-    text = "" if model is None else _read_model(model)
-    paths, joined_paths = _paths(data), _paths(join)
-    tables, joined = _read_files(paths), _read_files(joined_paths)
-    check_size("The workbench", sum(len(file.content) for file in [*tables, *joined]), MAX_BYTES, "bytes of data")
-    if joined and not tables:
-        raise OptionError("--join is about a data file. Give one, or leave it out.")
-    start = Inputs(
-        text=text,
-        name=Inputs.name if model is None else Path(model).name,
-        data=tables[0] if tables else None,
-        stacked=tables[1:],
-        join=joined,
-        sheet=None if sheet is None else str(sheet),
-        range=None if range is None else str(range),
-        transpose=bool(transpose),
-        missing=(missing,) if isinstance(missing, str) else tuple(missing),
-        where=where,
-    )
-    on_disk = tuple(map(_full_path, [*paths, *joined_paths]))
-    originals = Originals(None if model is None else _full_path(model), on_disk[0] if on_disk else None, on_disk[1:])
+    start, originals = work_from(model, data, DataOptions(where, missing, sheet, range, transpose, join))
     with running(start, port, originals) as server, suppress(KeyboardInterrupt):
         announce(server.address)
         if browser:  # In a thread, for a browser in the terminal would hold this one until it closes.
@@ -98,7 +80,7 @@ def serve(
 class Server(uvicorn.Server):
     """Runs in a thread of its own, so that it also starts where a loop is running, as in Jupyter."""
 
-    def __init__(self, start: Inputs, originals: Originals, listener: socket.socket) -> None:
+    def __init__(self, start: PieceOfWork, originals: Originals, listener: socket.socket) -> None:
         token = secrets.token_urlsafe(_TOKEN_BYTES)
         port = listener.getsockname()[1]
         self.address = f"http://{_LOOPBACK}:{port}/{token}/"
@@ -129,7 +111,7 @@ class Server(uvicorn.Server):
 
 
 @contextmanager
-def running(start: Inputs, port: int | None, originals: Originals | None = None) -> Iterator[Server]:
+def running(start: PieceOfWork, port: int | None, originals: Originals | None = None) -> Iterator[Server]:
     with _listen(port) as listener:
         # asyncio does this only for its own sockets. Without it, each answer waits some 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -154,55 +136,3 @@ def _listen(port: int | None) -> socket.socket:
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise OptionError(f"Port {port} cannot be used: {reason}. Choose another, or leave out --port.") from None
-
-
-def _full_path(path: PathLike) -> Path:
-    """Links are not followed, since the column `file` holds the names by which the user knows the files."""
-    return Path(os.path.abspath(os.path.expanduser(path)))
-
-
-def _paths(given: PathLike | Sequence[PathLike] | None) -> list[Path]:
-    if given is None:
-        return []
-    paths = []
-    for path in given if isinstance(given, list | tuple) else [given]:
-        if not isinstance(path, str | os.PathLike):
-            raise OptionError(f"The workbench takes files, not a {type(path).__name__}. Save it, and give its path.")
-        paths.append(Path(path))
-    return paths
-
-
-def _read_model(path: str | os.PathLike[str]) -> str:
-    """Errors in the text are left for the page to show, where they can be repaired."""
-    if (suffix := Path(path).suffix.lower()) in TABLE_ENDINGS:
-        raise OptionError(
-            f"{os.fspath(path)} is data, and the model comes first. Leave it out and drop it on the page."
-        )
-    if suffix in (".stan", ".py"):
-        raise OptionError(f"The workbench takes only chalkfit's model language, not {os.fspath(path)}.")
-    return read_model_file(path)
-
-
-def _read_files(paths: list[Path]) -> tuple[DataFile, ...]:
-    """Each is named with as many of its folders as tell it from the others, as in day1/plate.csv."""
-    if not paths:
-        return ()
-    files = []
-    seen = set()
-    for path, label in zip(paths, file_names([str(_full_path(path)) for path in paths]), strict=True):
-        name = "/".join([*label.split("/")[:-1], path.name])
-        files.append(DataFile(name, _read_bytes(path)))
-        if (real := path.expanduser().resolve()) in seen:
-            raise OptionError(f"{path} is given twice. Give it once.")
-        seen.add(real)
-    return tuple(files)
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        with path.expanduser().open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise DataError(f"{path} cannot be read: {error.strerror}. Give a CSV file or a workbook.") from None
-    check_size(str(path), len(content), MAX_BYTES, "bytes")
-    return content

@@ -9,7 +9,6 @@ import os
 import pickle
 import queue
 import signal
-import sys
 import threading
 import traceback
 from collections.abc import Iterator
@@ -18,8 +17,10 @@ from typing import Any
 
 from chalkfit import progress
 from chalkfit.errors import ChalkfitError
-from chalkfit.workbench.jobs import JOBS, warm_up
-from chalkfit.workbench.problems import problem
+from chalkfit.workbench.forms import FORMS
+from chalkfit.workbench.helpers import end_helpers
+from chalkfit.workbench.jobs.table import JOBS, warm_up
+from chalkfit.workbench.remedies import problem
 from chalkfit.workbench.requests import LENGTH_BYTES, Job
 
 
@@ -33,6 +34,9 @@ class _Channel:
     def __init__(self) -> None:
         self._frames = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # Whatever a library prints must not land among the frames.
+        # Nor may a process that this one starts share the pipe on which a thread is waiting.
+        self._orders = os.fdopen(os.dup(0), "rb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._is_dropped = threading.Event()
 
@@ -40,13 +44,13 @@ class _Channel:
         """Runs in a thread of its own, so that a job can be dropped while it is at work."""
         try:
             while True:
-                if job := pickle.load(sys.stdin.buffer):
+                if job := pickle.load(self._orders):
                     self._is_dropped.clear()
                     self._jobs.put(job)
                 else:
                     self._is_dropped.set()
         finally:
-            os._exit(0)  # The server has gone, and no fit should outlive it.
+            _leave()
 
     def next_job(self) -> Job:
         """Says that this worker is free, and waits."""
@@ -67,7 +71,13 @@ class _Channel:
             self._frames.write(len(content).to_bytes(LENGTH_BYTES) + content)
             self._frames.flush()
         except OSError:
-            os._exit(0)
+            _leave()
+
+
+def _leave() -> None:
+    """The server has gone, and no fit should outlive it."""
+    end_helpers(os.getpid())
+    os._exit(0)
 
 
 def main() -> None:
@@ -87,7 +97,7 @@ def _events(job: Job) -> Iterator[dict[str, Any]]:
     try:
         yield from JOBS[job.kind](job)
     except ChalkfitError as error:
-        yield {"problem": problem(error)}
+        yield {"problem": problem(error, job.kind.value if job.kind.value in FORMS else None)}
     except Exception as error:
         traceback.print_exc()
         message = f"chalkfit ran into a fault of its own ({type(error).__name__}: {error}). The terminal has details."

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit.arrays import Floats, spanned_by
-from chalkfit.binding.roles import column_named, level_columns
+from chalkfit.binding.roles import column_named
 from chalkfit.errors import OptionError, listing
 from chalkfit.language import Model
 from chalkfit.simulation.blueprint import Blueprint
-from chalkfit.simulation.design import NUMBER, setting_columns, stated_cells
+from chalkfit.simulation.design import NUMBER, numeric_settings, stated_cells
 from chalkfit.tables.spelling import quoted
 
 # Text such as "dose=0:100", several such texts, or the two ends for each column.
@@ -77,7 +77,7 @@ def _read(model: Model, text: str) -> Allowed:
     if not (match := _RANGE.fullmatch(str(text).strip())):
         raise OptionError(f"--within takes a column and its range, as in --within dose=0:100, not {quoted(str(text))}.")
     name = column_named(model, match["name"], "--within")
-    numbers = [own for own in setting_columns(model) if own in model.number_columns and own not in level_columns(model)]
+    numbers = numeric_settings(model)
     if name not in numbers:
         others = f"Choose {listing(numbers, last='or')}." if numbers else "This model has none, so leave out --suggest."
         raise OptionError(f"--within: {name} is not a number that is set before measuring. {others}")

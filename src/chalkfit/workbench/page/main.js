@@ -1,49 +1,63 @@
 // Joins the parts: every change to the work outdates what depends on it, and a pause in the typing renews it.
 
-import { beginActivity, endActivity, reportActivity, secondsOfActivity } from "./activity.js";
-import { $, button, debounced, element, paragraph, say } from "./dom.js";
-import { showProblem, showText, startEditor } from "./editor.js";
-import { offerParameters, startExplorer } from "./explorer.js";
-import { startFiles } from "./files.js";
-import { startHistory } from "./history.js";
-import { offerSheets, offerTables, showLayout, startLayout, withdrawTables } from "./layout.js";
-import { renderData, renderFit, renderPriors } from "./results.js";
-import { resume } from "./resume.js";
-import { ask, connection } from "./server.js";
-import { exampleList, offerColumns, openTemplates, startStarters } from "./starters.js";
-import { selectTab, tabs } from "./tabs.js";
-import { View } from "./view.js";
-import { change, changes, work } from "./work.js";
+import { startFiles } from "./data/files.js";
+import { offerSheets, offerTables, showLayout, startLayout, withdrawTables } from "./data/layout.js";
+import { clearSheet, renewSheet, showTable, startSheet } from "./data/sheet.js";
+import { renderData } from "./data/summary.js";
+import { startDownloads } from "./fit/downloads.js";
+import { outdateGroups, renderGroups } from "./fit/plate.js";
+import { renderFit, renderPriors } from "./fit/results.js";
+import { startTools, tellTools } from "./fit/tools.js";
+import { showProblem, showText, startEditor } from "./model/editor.js";
+import { startExplorer } from "./model/explorer.js";
+import { startHistory } from "./model/history.js";
+import { resume } from "./model/resume.js";
+import { showSettings, startSettings } from "./model/settings.js";
+import { exampleList, offerColumns, openTemplates, startStarters } from "./model/starters.js";
+import { beginActivity, describeProgress, endActivity, reportActivity, secondsOfActivity } from "./shared/activity.js";
+import { showAdvice } from "./shared/advice.js";
+import { $, button, debounced, element, paragraph, say } from "./shared/dom.js";
+import { offerNames } from "./shared/names.js";
+import { ask, connection } from "./shared/server.js";
+import { tabs, toolTabs } from "./shared/tabs.js";
+import { View } from "./shared/view.js";
+import { changes, DATA_FIELDS, INPUT_FIELDS, work } from "./shared/work.js";
 
 const PAUSE_MILLISECONDS = 250;
-const DATA_FIELDS = ["data", "stacked", "join", "sheet", "range", "transpose", "missing", "where"];
-const METHODS = { auto: "Automatic", map: "The mode only", mcmc: "Sampling", grid: "A grid", exact: "A closed form" };
 const OUTCOMES = { ok: "The fit passed", warn: "The fit has warnings", fail: "The fit failed a check" };
+const OUTCOMES_OF_GROUPS = { ok: "All fits passed", warn: "Some fits have warnings", fail: "Some fits failed" };
 
-const data = new View("data", renderData, hearData);
+const data = new View("data", renderData, { listen: hearData });
 const priors = new View("priors", renderPriors);
-const fit = new View("fit", renderFit, hearFit);
+const fit = new View("fit", (found) => (found.groups ? renderGroups(found) : renderFit(found)), { listen: hearFit });
 
 let edits = 0;
 let isModelSound = false;
 let hasEstimates = false;
 let ending = [];
 let reading; // Stands for all that the model says of how the data are read. A model with an error has none.
-let obstacle = "";
+let obstacle = null;
+let note = null;
 
 function hearData(event) {
-  if (event.began) obstacle = "";
+  if (event.began) {
+    obstacle = note = null;
+    renewSheet();
+  }
+  if (event.note) note = event.note;
+  if (event.data || event.problem) say($("data-note"), note);
   if (event.sheets) offerSheets(event.sheets);
   if (event.tables) offerTables(event.tables);
   if (event.headers) offerColumns(event.headers);
   // What has a line in the model is shown there, and what follows from a half-typed model is no news.
   const isHalfTyped = work.text.trim() && !reading;
-  if (event.obstacle && !event.obstacle.line && !isHalfTyped) obstacle = event.obstacle.message;
+  if (event.obstacle && !event.obstacle.line && !isHalfTyped) obstacle = event.obstacle;
   if (event.data) {
-    say($("data-problem"), obstacle);
+    showAdvice($("data-problem"), obstacle);
     $("data-size").textContent = event.data.size;
+    offerNames(event.data.names);
   } else if (event.problem && !event.problem.lost) {
-    say($("data-problem"), obstacle || event.problem.message);
+    showAdvice($("data-problem"), obstacle ?? event.problem);
     $("data-size").textContent = "";
   }
 }
@@ -51,24 +65,31 @@ function hearData(event) {
 function hearFit({ began, progress, fit: result, problem, ended }) {
   if (began) {
     ending = ["No fit", "fail"];
-    setHasEstimates(false);
+    setHasEstimates(false, { isUnderWay: true });
     beginActivity("Fitting");
   }
-  if (progress) reportActivity(progress.activity + (progress.done ? `, ${Math.round(progress.done * 100)}%` : ""));
+  if (progress) reportActivity(describeProgress(progress));
   if (result) {
-    ending = [`${OUTCOMES[result.status]} · ${secondsOfActivity().toFixed(1)} s`, result.status];
+    const outcome = (result.groups ? OUTCOMES_OF_GROUPS : OUTCOMES)[result.status];
+    ending = [`${outcome} · ${secondsOfActivity().toFixed(1)} s`, result.status];
     reportActivity("Drawing the figures");
     $("spoken").textContent = result.verdict;
     setHasEstimates(true);
   }
   if (problem) $("spoken").textContent = problem.message;
   if (problem?.line) showProblem(problem);
-  if (ended) endActivity(...ending);
+  if (ended) finish(...ending);
 }
 
-function setHasEstimates(value) {
+function finish(...words) {
+  endActivity(...words);
+  tellTools({ isUnderWay: false });
+}
+
+function setHasEstimates(value, more) {
   hasEstimates = value;
   $("download-report").disabled = $("download-figures").disabled = !value;
+  tellTools({ hasEstimates, isModelSound, ...more });
 }
 
 function invitation(title, text, ...actions) {
@@ -89,7 +110,7 @@ async function renew() {
   const edit = edits;
   if (!work.data) data.clear(needsData("Drop a data file on the page to see its columns and plots."));
 
-  const checked = work.text.trim() ? await ask("check", { text: work.text }) : { parameters: [] };
+  const checked = work.text.trim() ? await ask("check", { text: work.text }) : { names: { parameters: [] } };
   if (edit !== edits) return;
   const { problem } = checked;
   if (!problem?.lost) {
@@ -98,21 +119,31 @@ async function renew() {
   }
   if (work.data && !data.isCurrent) data.refresh();
   showProblem(problem?.line ? problem : null);
-  if (problem) {
-    const reason = problem.line ? `Waiting for you to mend line ${problem.line} of the model.` : problem.message;
-    for (const view of [fit, priors]) view.explain(paragraph(reason));
-    return endActivity(problem.line ? `Error in line ${problem.line}` : "No fit", "fail");
-  }
-  offerParameters(checked.parameters);
-  if (!work.text.trim()) {
-    priors.clear(needsModel("Here you will see what each prior means, and what they expect of the data."));
-    fit.clear(work.data ? needsModel("A template writes a first model for your columns.") : welcome());
-    return;
-  }
+  if (problem) return waitForRepair(problem);
+  offerNames(checked.names);
+  showStage(checked.is_begun);
+  if (!checked.is_begun) return finish();
   isModelSound = true;
   if (tabs.current === "priors") renewPriors();
-  if (!work.data) fit.clear(needsData("Until there are, the tab Priors shows what the model assumes."));
-  else if (await fit.refresh()) renewPriors();
+  if (work.data) return (await fit.refresh()) && renewPriors();
+  fit.clear(needsData("Until there are, the tab Priors shows what the model assumes."));
+  setHasEstimates(false, { isUnderWay: false });
+}
+
+function waitForRepair({ line, message }) {
+  const reason = line ? `Waiting for you to mend line ${line} of the model.` : message;
+  for (const view of [fit, priors]) view.explain(paragraph(reason));
+  finish(line ? `Error in line ${line}` : "No fit", "fail");
+}
+
+/** Until there is a model, the page shows only the next step. */
+function showStage(isModelBegun) {
+  $("open-templates").classList.toggle("primary", Boolean(work.data) && !isModelBegun);
+  $("tools").hidden = !isModelBegun;
+  if (isModelBegun) return;
+  toolTabs.select("estimates");
+  priors.clear(needsModel("Here you will see what each prior means, and what they expect of the data."));
+  fit.clear(work.data ? needsModel("A template writes a first model for your columns.") : welcome());
 }
 
 /** Out of sight, the priors wait for the fit, so that they do not slow it. */
@@ -126,7 +157,7 @@ function stop() {
     fit.outdate();
     fit.explain(paragraph("You stopped this fit."), button("Fit again", renew));
   }
-  endActivity(...(hasEstimates ? ending : ["Stopped"]));
+  finish(...(hasEstimates ? ending : ["Stopped"]));
   $(`tab-${tabs.current}`).focus();
 }
 
@@ -139,9 +170,12 @@ function outdate(changed) {
   if (touches("data")) {
     // Results for other data are no guide to the next ones.
     for (const view of [data, priors, fit]) view.clear();
+    clearSheet();
     $("data-size").textContent = "";
-    say($("data-problem"), "");
+    showAdvice($("data-problem"), null);
+    say($("data-note"), "");
     offerSheets([]);
+    offerNames({ columns: [], labels: [], groupings: [] });
   }
   if (touches("data", "transpose")) withdrawTables();
   if (touches("data", "sheet", "range", "transpose")) offerColumns([]);
@@ -149,30 +183,32 @@ function outdate(changed) {
   // A filter may use the model's names for columns.
   if (touches("text") && work.where) data.outdate();
   for (const view of [priors, fit]) view.outdate();
+  outdateGroups();
   endActivity();
-  setHasEstimates(false);
+  setHasEstimates(false, { isUnderWay: true });
   showText();
   showLayout();
+  showSettings();
   $("download-model").disabled = !work.text.trim();
-  $("open-templates").classList.toggle("primary", Boolean(work.data) && !work.text.trim()); // The next step.
-  $("method").value = work.method;
-  $("level").value = work.level;
-  if (work.method !== "auto" || work.level !== library.work.level) $("fit-options").open = true;
+  $("save-work").disabled = !work.text.trim() && !work.data;
 }
 
 const library = await ask("start");
-await resume(library.work);
+await resume({ ...library.blank, ...library.work });
 startEditor(library.families.map(({ name }) => name));
-startFiles(library.upload_bytes);
+startFiles(library);
 startLayout();
+startSheet();
+startSettings(library);
 startHistory();
 startStarters(library);
 startExplorer(library.families);
-$("method").append(...library.methods.map((method) => new Option(METHODS[method] ?? method, method)));
-$("method").addEventListener("change", () => change({ method: $("method").value }));
-$("level").addEventListener("change", () => change({ level: Number($("level").value) }));
+startTools(library);
+startDownloads();
 $("stop").addEventListener("click", stop);
 changes.addEventListener("change", ({ detail }) => {
+  // Which group is looked at, and what the tools hold, change no fit.
+  if (!detail.some((field) => INPUT_FIELDS.includes(field) && field !== "group")) return;
   outdate(detail);
   renewAfterPause();
 });
@@ -181,8 +217,11 @@ connection.addEventListener("back", () => {
   outdate([]);
   renewAfterPause();
 });
-tabs.addEventListener("select", () => tabs.current === "priors" && renewPriors());
+tabs.addEventListener("select", () => {
+  if (tabs.current === "priors") renewPriors();
+  if (tabs.current === "data") showTable();
+});
 
-selectTab("fit");
+tabs.select("fit");
 outdate(DATA_FIELDS);
 renew();

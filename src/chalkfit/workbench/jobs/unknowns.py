@@ -1,0 +1,116 @@
+"""The tool Unknowns: samples read off the fitted curve."""
+
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any, cast
+
+import chalkfit
+from chalkfit.api.data import read_new_table
+from chalkfit.display.prediction import on_unknowns, unknowns_table
+from chalkfit.errors import OptionError
+from chalkfit.prediction.result import UnknownsResult
+from chalkfit.tables.spelling import read_number
+from chalkfit.workbench.jobs.arguments import arguments_of, as_options
+from chalkfit.workbench.jobs.command import Commands, settings_words
+from chalkfit.workbench.jobs.descriptions import describe_checks, describe_table, finding
+from chalkfit.workbench.jobs.events import Events, attachment
+from chalkfit.workbench.jobs.fits import fitted, group_condition
+from chalkfit.workbench.jobs.reading import data_of, inputs_for_table, model_in, options_of
+from chalkfit.workbench.remedies import on_page
+from chalkfit.workbench.requests import Job
+from chalkfit.workbench.work import DataFile, Inputs
+
+_TOOL = "unknowns"
+_MOST_REMARKS = 50  # on single samples
+
+
+def read_off(job: Job) -> Events:
+    arguments, inputs = arguments_of(job, _TOOL), job.inputs
+    arguments.pop("question", None)
+    lines, file = arguments.pop("measured", None), arguments.pop("unknowns", None)
+    if not (lines or file):
+        yield {_TOOL: {"remarks": ["Give the readings of your samples, to learn what each holds."]}}
+        return
+    result, commands = fitted(inputs), Commands(job.originals)
+    words = ["predict", commands.saved_fit(inputs)]
+    if file:
+        reading = _reading_of(file, inputs)
+        table = read_new_table(data_of(reading), options_of(reading), model_in(inputs))
+        yield {"readings": table.headers}
+        asked = {"unknowns": data_of(reading), **vars(options_of(reading))}
+        (path,), options = commands.data(reading, "the readings")
+        words += ["--unknowns", path, *options]
+    else:
+        samples = _samples(lines)
+        asked = {"measured": samples}
+        words += as_options({"measured": [_as_one_text(texts) for texts in samples.values()]}, _TOOL)
+    commands.add(*words, *as_options(arguments, _TOOL), *settings_words(inputs, ["seed"]))
+    answer = cast(UnknownsResult, chalkfit.predict(result, seed=inputs.seed, **asked, **arguments))
+    yield {_TOOL: _described(answer, PurePath(inputs.name).stem) | {"command": commands.to_dict()}}
+
+
+def _reading_of(file: DataFile, inputs: Inputs) -> Inputs:
+    """Where the table holds the samples of several groups, each is read off its own curve only."""
+    reading = inputs_for_table(file, inputs)
+    if inputs.by:
+        table = read_new_table(data_of(reading), options_of(reading), model_in(inputs))
+        headers = {name: column.header for name, column in model_in(inputs).file_columns.items()}
+        names = table.listed([inputs.by])
+        if all(table.has(headers.get(name, name)) for name in names):
+            return replace(reading, where=group_condition(inputs))
+    return reading
+
+
+def _samples(lines: list[str]) -> dict[str, list[str]]:
+    """By name, from lines such as "mouse 1: 0.52; 0.55" or rows pasted from a spreadsheet."""
+    rows = [line.split("\t") for line in lines if ":" not in line]
+    _refuse_numbered_rows(rows)
+    samples: dict[str, list[str]] = {}
+    for number, line in enumerate(lines, 1):
+        name, _, readings = line.rpartition(":")
+        cells = [cell.strip() for cell in readings.split("\t") if cell.strip()]
+        if not name and len(cells) > 1 and not _is_a_reading(cells[0]):
+            name = cells.pop(0)
+        if not cells:
+            raise OptionError(f"Line {number} of --measured has no reading. Add one, or delete the line.")
+        samples.setdefault(name.strip() or f"line {number}", []).append(";".join(cells))
+    return samples
+
+
+def _as_one_text(texts: list[str]) -> str:
+    """Commas part replicates only where there is no semicolon."""
+    return texts[0] if len(texts) == 1 else ";".join(text if ";" in text else text.replace(",", ";") for text in texts)
+
+
+def _is_a_reading(text: str) -> bool:
+    return bool(read_number(text.lstrip("<>≤≥= ")))
+
+
+def _refuse_numbered_rows(rows: list[list[str]]) -> None:
+    """A pasted column of sample numbers would pass for one more replicate."""
+    firsts, others = [row[0].strip() for row in rows], [cell.strip() for row in rows for cell in row[1:]]
+    are_whole = bool(rows) and all(len(row) > 1 for row in rows) and all(map(str.isdecimal, firsts))
+    count_up = are_whole and len(rows) > 1 and list(map(int, firsts)) == list(range(1, len(rows) + 1))
+    if count_up or (are_whole and not all(map(str.isdecimal, filter(None, others)))):
+        raise OptionError(
+            f"--measured: {firsts[0]} could be a sample's number or a reading. Put a colon after a name, as in "
+            f"{firsts[0]}: {others[0]}, or semicolons between readings."
+        )
+
+
+def _described(answer: UnknownsResult, stem: str) -> dict[str, Any]:
+    noted = [unknown for unknown in answer.unknowns if unknown.note]
+    on_samples = [f"{unknown.sample}: {unknown.note}" for unknown in noted[:_MOST_REMARKS]]
+    if len(noted) > _MOST_REMARKS:
+        on_samples.append(f"The download has the remarks on {len(noted) - _MOST_REMARKS:,} more samples.")
+    table = attachment(f"{stem}-unknowns.csv", answer.to_csv().encode("utf-8-sig", errors="replace"))
+    described = {
+        "tables": [describe_table(*unknowns_table(answer))],
+        "findings": list(map(finding, on_samples)),
+        "remarks": [on_page(remark, _TOOL) for remark in (on_unknowns(answer), *answer.notes)],
+        "downloads": [{"label": "The table", "file": table}],
+    }
+    if answer.checks:
+        verdict = answer.caution or "Read the fit's warnings before you quote these."
+        described |= {"status": answer.status, "verdict": verdict, "checks": describe_checks(answer.checks)}
+    return described
