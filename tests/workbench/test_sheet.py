@@ -38,10 +38,8 @@ def test_cells_are_chosen_with_the_mouse_and_columns_marked_with_the_keys(page):
     expect(page.locator(".read.bottom.right")).to_have_id("cell-C9")
     expect(page.locator("#data-note")).to_contain_text("go on beyond A3:C9")
 
-    for key in ("ArrowRight", "ArrowRight", "Shift+ArrowRight", "Shift+Tab"):
+    for key in ("ArrowRight", "ArrowRight", "Shift+ArrowRight", "Tab"):
         page.keyboard.press(key)
-    page.keyboard.press("Shift+Tab")
-    page.keyboard.press("Shift+Tab")
     expect(page.get_by_role("button", name="Replicates")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#text")).to_have_value('data y = columns("north", "south") by replicate\n')

@@ -89,7 +89,6 @@ function showControls() {
   const [top, left, bottom, right] = grid.chosen ?? [0, 0, 0, 0];
   const [height, width] = [bottom - top + 1, right - left + 1];
   const isChosen = height * width > 1;
-  $("sheet-hint").hidden = isChosen;
   $("chosen").hidden = !isChosen;
   $("chosen-cells").textContent = isChosen ? rangeChosen() : "";
   $("use-cells").hidden = !shown?.has_ranges || (work.transpose ? width : height) < 2;
@@ -97,7 +96,7 @@ function showControls() {
   $("marks-title").textContent = `These ${work.transpose ? "rows" : "columns"} are`;
   $("turn").hidden = !shown?.has_ranges;
   $("turn").ariaPressed = String(work.transpose);
-  $("forget-cells").hidden = !work.range;
+  $("forget-cells").hidden = !work.range || isChosen;
   showAdvice($("sheet-problem"), null);
 }
 
