@@ -28,6 +28,24 @@ def find_chromium():
     return next(filter(None, map(shutil.which, filter(None, names))), None)
 
 
+def downloaded(page, act):
+    """The name and the bytes of the file that the action downloads."""
+    if not FIREFOX:
+        with page.expect_download(timeout=60_000) as started:
+            act()
+        return started.value.suggested_filename, started.value.path().read_bytes()
+    # Playwright does not hear of what a page makes Firefox save, so the folder is watched.
+    folder = page.context.browser.downloads
+    act()
+    for _ in range(600):
+        page.wait_for_timeout(100)
+        files = list(folder.iterdir())
+        if len(files) == 1 and files[0].suffix != ".part" and (content := files[0].read_bytes()):
+            files[0].unlink()
+            return files[0].name, content
+    pytest.fail("Nothing was downloaded.")
+
+
 @dataclass
 class Tab:
     page: Any  # Playwright's
@@ -40,14 +58,16 @@ class Tab:
 
 
 @pytest.fixture(scope="module")
-def engine():
+def engine(tmp_path_factory):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (path := shutil.which(FIREFOX) if FIREFOX else find_chromium()):
         assert not FIREFOX, f"There is no program {FIREFOX}."
         pytest.skip("No Chromium was found. Put it on PATH, or name it in the variable CHROMIUM.")
     with playwright.sync_playwright() as driver:
         if FIREFOX:  # This channel drives Firefox as Mozilla builds it.
-            browser = driver.firefox.launch(executable_path=path, channel="moz-firefox")
+            folder = tmp_path_factory.mktemp("downloads")
+            browser = driver.firefox.launch(executable_path=path, channel="moz-firefox", downloads_path=folder)
+            browser.downloads = folder
         else:
             browser = driver.chromium.launch(executable_path=path, args=FLAGS)
         yield browser

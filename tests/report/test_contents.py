@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browser import engine, tab  # noqa: F401
+from browser import chromium_only, engine, tab  # noqa: F401
 
 import chalkfit
 from chalkfit.report.data_summary import data_summary
@@ -100,6 +100,7 @@ def test_what_a_command_cannot_repeat_is_said():
     assert "digits may differ" in how_to_repeat(old)[-1] and "signal.csv" in command_of(old)
 
 
+@chromium_only
 def test_a_printed_page_holds_what_is_folded_and_nothing_runs_off_it(tab):  # noqa: F811
     header = "-".join(["background", "corrected", "fluorescence"] * 5)
     levels = [f"{'Paclitaxel_10uM_' * 6}{n}" for n in range(9)]

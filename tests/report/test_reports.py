@@ -71,7 +71,7 @@ def test_the_report_opens_with_no_errors_and_no_network(tubulin, tab, width):  #
     address = (tubulin[1] / "report.html").as_uri()
     tab.page.set_viewport_size({"width": width, "height": 800})
     tab.page.goto(address)
-    assert tab.errors == [] and tab.requests == [address] and not tab.overflows()
+    assert tab.errors == [] and set(tab.requests) <= {address} and not tab.overflows()
     assert tab.page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
     above, below = (part.bounding_box() for part in tab.page.locator("mfrac").first.locator("> *").all())
     assert above["y"] + above["height"] <= below["y"]

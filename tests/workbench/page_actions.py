@@ -1,8 +1,8 @@
 """What a user does on the page."""
 
-from pathlib import Path
 
 import pytest
+from browser import downloaded
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=15_000)
@@ -34,9 +34,7 @@ def estimates(page):
 
 
 def download_bytes(page, label):
-    with page.expect_download(timeout=60_000) as started:
-        page.get_by_role("button", name=label, exact=True).click()
-    return started.value.suggested_filename, Path(started.value.path()).read_bytes()
+    return downloaded(page, page.get_by_role("button", name=label, exact=True).click)
 
 
 def download(page, label):

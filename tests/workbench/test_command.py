@@ -5,7 +5,7 @@ import shlex
 from dataclasses import replace
 
 import pytest
-from browser import engine, tab  # noqa: F401
+from browser import downloaded, engine, tab  # noqa: F401
 
 from chalkfit.shell import quoted_for_windows
 from chalkfit.workbench.jobs.command import Commands
@@ -39,9 +39,8 @@ def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_
         buttons = page.locator(".command").get_by_role("button", name="Download").all()
         assert len(buttons) == downloads
         for button in buttons:
-            with page.expect_download() as started:
-                button.click()
-            started.value.save_as(tmp_path / started.value.suggested_filename)
+            name, content = downloaded(page, button.click)
+            (tmp_path / name).write_bytes(content)
         printed = " ".join(command(*shlex.split(shown_command(page).inner_text())[1:]).stdout.split())
         cells = estimates(page).locator("td").all_inner_texts()
         assert cells

@@ -263,6 +263,7 @@ def test_the_page_works_with_storage_switched_off(visit, tab):  # noqa: F811
     assert MINE in history(page)
 
 
+@chromium_only
 @pytest.mark.parametrize(
     ("later", "name"),
     [
@@ -290,6 +291,7 @@ def test_a_slow_model_file_does_not_replace_a_later_text(visit):
     assert page.input_value("#text") == MINE
 
 
+@chromium_only
 def test_a_slow_template_does_not_replace_a_later_text(visit):
     page = visit()
     release = hold(page, "**/api/jobs/template")

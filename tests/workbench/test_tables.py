@@ -27,7 +27,7 @@ PLATE = b"t,A1,A2,A3\n0,1,4,7\n1,3,6,9\n"
 
 
 def test_a_table_is_chosen_and_a_map_joined_on_the_page(page, tab, command, tmp_path, monkeypatch):  # noqa: F811
-    from workbench.page_actions import confirm_uses, estimates, expect, open_data, shown_command
+    from workbench.page_actions import confirm_uses, download_bytes, estimates, expect, open_data, shown_command
 
     open_data(page, READS, "reads.csv")
     page.get_by_text("Layout, rows and missing cells").click()
@@ -51,10 +51,9 @@ def test_a_table_is_chosen_and_a_map_joined_on_the_page(page, tab, command, tmp_
 
     monkeypatch.chdir(tmp_path)
     for label in ("Download the model", "Download the data"):
-        with page.expect_download() as started:
-            page.get_by_role("button", name=label).click()
-        started.value.save_as(tmp_path / started.value.suggested_filename)
-    with zipfile.ZipFile(started.value.suggested_filename) as archive:
+        name, content = download_bytes(page, label)
+        (tmp_path / name).write_bytes(content)
+    with zipfile.ZipFile(name) as archive:
         archive.extractall()
     assert "mu[wild] = 3.50 ± 0.50" in command(*shlex.split(shown_command(page).inner_text())[1:]).stdout
 

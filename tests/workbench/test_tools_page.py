@@ -5,7 +5,7 @@ import re
 import zipfile
 
 import pytest
-from browser import engine, tab  # noqa: F401
+from browser import downloaded, engine, tab  # noqa: F401
 from workbench.page_actions import answer, download, download_bytes, drop, estimates, expect, open_tool, shown_command
 
 LINE = "data x, y\nb ~ Normal(0, 100)\ny ~ Normal(b * x, 0.1)\n"
@@ -47,10 +47,8 @@ def test_the_keyboard_alone_leads_from_a_file_to_a_figure(page):
     page.keyboard.type("Dose <b>")
     expect(page.locator("#view-plot .body:not(.stale) code")).to_contain_text("Dose <b>")
     tab_to("#view-plot .row button")
-    with page.expect_download() as started:
-        page.keyboard.press("Enter")
-    assert started.value.suggested_filename == "line-figure.svg"
-    assert ">Dose &lt;b&gt;<" in started.value.path().read_text(encoding="utf-8")
+    name, figure = downloaded(page, lambda: page.keyboard.press("Enter"))
+    assert name == "line-figure.svg" and b">Dose &lt;b&gt;<" in figure
 
 
 def test_a_pin_unknowns_and_a_figure_are_saved_and_reopened(fitted, tab):  # noqa: F811
