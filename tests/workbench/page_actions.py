@@ -1,6 +1,5 @@
 """What a user does on the page."""
 
-
 import pytest
 from browser import downloaded
 

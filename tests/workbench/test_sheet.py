@@ -110,6 +110,7 @@ def test_a_new_text_keeps_to_the_table_that_is_shown():
     assert events(JobKind.DATA, after, "data")["data"]["size"] == "24 rows"
     drafted = events(JobKind.TEMPLATE, replace(after, range=None, text=""), "template", template="distribution")
     assert drafted["template"]["range"] == "A3:D11"
+    assert events(JobKind.TEMPLATE, after, "template", template="line")["template"]["range"] is None
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What the page may ask for, and how its JSON is checked. A model is text, and a file is the key to its bytes."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -104,7 +105,8 @@ class Fields:
 
     def one(self, name: str, kind: type, default: Any = None) -> Any:
         value = self.values.get(name)
-        if value is not None and not isinstance(value, kind):
+        is_infinite = isinstance(value, float) and not math.isfinite(value)
+        if is_infinite or (value is not None and not isinstance(value, kind)):
             raise _malformed(name)
         return default if value is None else value
 

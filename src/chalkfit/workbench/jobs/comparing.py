@@ -19,7 +19,7 @@ from chalkfit.workbench.jobs.arguments import arguments_of, as_options
 from chalkfit.workbench.jobs.command import Commands, settings_words
 from chalkfit.workbench.jobs.descriptions import describe_table, finding
 from chalkfit.workbench.jobs.events import Events, attachment, figure_event
-from chalkfit.workbench.jobs.fits import fitted
+from chalkfit.workbench.jobs.fits import fit_afresh, fitted
 from chalkfit.workbench.remedies import on_page, problem
 from chalkfit.workbench.requests import Job
 from chalkfit.workbench.work import Inputs, Pin
@@ -28,16 +28,20 @@ _TOOL = "compare"
 _CURRENT = "Current"
 _STANDING = {"ok": "passed", "warn": "warning", "fail": "not to be trusted"}
 
+# Those of the latest comparison and no others, since a fit's draws may be large.
+_fits: dict[Inputs, Result] = {}
+
 
 def compare(job: Job) -> Events:
     pins, arguments = _rivals(job), arguments_of(job, _TOOL)
+    _keep_fits(pins, job.inputs)
     if job.choices.get("download"):
         page = comparison_html(_compared(pins, job.inputs.seed, **arguments))
         yield {
             "download": attachment(f"{PurePath(job.inputs.name).stem}-comparison.html", page.encode(errors="replace"))
         }
         return
-    estimates = _side_by_side({pin.label: fitted(pin.inputs) for pin in pins})
+    estimates = _side_by_side({pin.label: _fits[pin.inputs] for pin in pins})
     if len(pins) < 2:
         remark = "The current fit is the one that is pinned. Change the model, and the two are compared here."
         yield {_TOOL: {"tables": [estimates], "remarks": [remark]}}
@@ -74,9 +78,17 @@ def _rivals(job: Job) -> tuple[Pin, ...]:
     return tuple(pin._replace(label=label) for pin, label in zip(pins, distinct, strict=True))
 
 
+def _keep_fits(pins: tuple[Pin, ...], current: Inputs) -> None:
+    wanted = {pin.inputs for pin in pins}
+    for inputs in _fits.keys() - wanted:
+        del _fits[inputs]
+    for inputs in wanted - _fits.keys():
+        _fits[inputs] = fitted(inputs) if inputs == current else fit_afresh(inputs)
+
+
 @functools.lru_cache(maxsize=1)
 def _compared(pins: tuple[Pin, ...], seed: int, **arguments: Any) -> ComparisonResult:
-    return chalkfit.compare({pin.label: fitted(pin.inputs) for pin in pins}, seed=seed, **arguments)
+    return chalkfit.compare({pin.label: _fits[pin.inputs] for pin in pins}, seed=seed, **arguments)
 
 
 def _side_by_side(fits: dict[str, Result]) -> dict[str, Any]:

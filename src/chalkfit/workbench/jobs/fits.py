@@ -14,7 +14,6 @@ from chalkfit.errors import OptionError
 from chalkfit.exploration.data_lines import literal
 from chalkfit.settings import FEWEST_DRAWS, Method, Selection
 from chalkfit.workbench.jobs.reading import data_of, model_in, options_of, table_for
-from chalkfit.workbench.requests import MOST_PINS
 from chalkfit.workbench.work import Inputs
 
 
@@ -47,8 +46,12 @@ def group_condition(inputs: Inputs) -> str:
     return " and ".join(f"{spelt(name)} == {literal(level)}" for name, level in zip(names, levels, strict=True))
 
 
-@functools.lru_cache(maxsize=MOST_PINS + 1)
+@functools.lru_cache(maxsize=1)
 def fitted(inputs: Inputs) -> Fit:
+    return fit_afresh(inputs)
+
+
+def fit_afresh(inputs: Inputs) -> Fit:
     asked, draws = single(inputs)
     model = model_in(asked)
     result = chalkfit.fit(

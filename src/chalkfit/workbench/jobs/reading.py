@@ -90,17 +90,29 @@ def unshaped(inputs: Inputs, model: Model | None) -> Unshaped:
 
 
 def with_the_same_table(inputs: Inputs, text: str) -> dict[str, Any]:
-    """The text as a field of the work and, if its columns would lead to another table, those that keep to this one."""
+    """The text as a field of the work, with those that keep to the table that is read now.
 
-    def read_with(own: Inputs) -> tuple[FoundTable | None, bool]:
-        tables, is_in_doubt = tables_as_found(own, sound_model_in(own))
-        return next((found for found in tables[0].found if found.is_read), None), is_in_doubt
-
-    (before, _), (after, is_in_doubt) = read_with(inputs), read_with(replace(inputs, text=text))
-    if not before or (after and (after.sheet, after.area) == (before.sheet, before.area) and not is_in_doubt):
+    Its columns may also be another table's, and then it takes a range. One that it does not take is dropped, since it
+    would cut a longer file short.
+    """
+    before, _ = _place_of_table(inputs)
+    changed = replace(inputs, text=text)
+    if before is None:
         return {"text": text}
-    area = option_for(before._replace(sheet=None), names_columns_by_place(sound_model_in(replace(inputs, text=text))))
-    return {"text": text, "sheet": before.sheet or inputs.sheet, "range": area.removeprefix("--range ") or None}
+    for cells in dict.fromkeys([None, inputs.range]):
+        after, is_in_doubt = _place_of_table(replace(changed, range=cells))
+        if after and not is_in_doubt and after._replace(title="") == before._replace(title=""):
+            return {"text": text, "range": cells}
+    option = option_for(before._replace(sheet=None), names_columns_by_place(sound_model_in(changed)))
+    return {"text": text, "sheet": before.sheet or inputs.sheet, "range": option.removeprefix("--range ") or None}
+
+
+def _place_of_table(inputs: Inputs) -> tuple[FoundTable | None, bool]:
+    """In the first file, and whether it is in doubt."""
+    with suppress(DataError):
+        tables, is_in_doubt = tables_as_found(inputs, sound_model_in(inputs))
+        return next((found for found in tables[0].found if found.is_read), None), is_in_doubt
+    return None, False
 
 
 def reading_key(model: Model) -> str:

@@ -55,7 +55,8 @@ function use({ data = [], stacked = [], join = [], unknowns = [] }, newerCopies)
   const withMore = (files, more) => [...files.filter(({ name }) => !more.some((one) => one.name === name)), ...more];
   const keepsData = work.data && !data.length;
   const [first, ...others] = withMore(keepsData ? renewed([work.data, ...work.stacked]) : data, stacked);
-  const fields = { ...(keepsData ? { data: first } : withData(first ?? null)), stacked: others };
+  if (!first) return complain("Nothing was opened, since none of the files was chosen as the data.");
+  const fields = { ...(keepsData ? { data: first } : withData(first)), stacked: others };
   fields.join = withMore(keepsData ? renewed(work.join) : [], join);
   if (unknowns.length) fields.unknowns = { ...work.unknowns, question: "table", unknowns: unknowns[0] };
   if (hasOptions(work)) keep();

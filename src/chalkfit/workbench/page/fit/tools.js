@@ -100,6 +100,7 @@ export function startTools({ forms, limits }) {
       if (detail.includes("data")) tool.view.clear();
     }
     showForms();
+    showBar();
     renewAfterPause();
   });
   namings.addEventListener("change", showForms);
@@ -120,8 +121,12 @@ function showForms() {
   showPins();
 }
 
-function renew() {
+function showBar() {
   $("pin").disabled = !fit.hasEstimates || Boolean(work.by && !hasChosenGroup());
   $("tools-subject").textContent = work.by && hasChosenGroup() ? `${work.by} ${work.group}` : "";
+}
+
+function renew() {
+  showBar();
   if (tabs.current === "fit") tools.get(toolTabs.current)?.renew();
 }

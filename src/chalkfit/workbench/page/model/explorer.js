@@ -45,9 +45,9 @@ function chooseFamily(chosen) {
   $("member").hidden = family.kind === "improper";
   sliders = family.arguments.map(slider);
   $("sliders").replaceChildren(...sliders.map(({ row }) => row));
-  if (!family.takes_range) forgetRange();
+  forgetRange();
   if (family.kind === "improper") settle(`${family.name}()`);
-  else followRange();
+  else request({});
 }
 
 function slider({ name, meaning }) {
@@ -56,6 +56,7 @@ function slider({ name, meaning }) {
   const label = element("label", { htmlFor: range.id }, element("code", {}, name), element("small", {}, meaning));
   const made = { range, box, stops: [], row: element("div", { className: "slider" }, label, range, box) };
   range.addEventListener("input", () => {
+    if (!made.stops.length) return; // The first answer is yet to come.
     box.value = range.ariaValueText = spelled(made.stops[range.value]);
     followArguments({ window: portrait?.window, isSliding: true });
   });
@@ -69,10 +70,9 @@ function followArguments(more) {
   if (typed) request({ arguments: typed, ...more });
 }
 
-/** A range that is typed also holds for the next family that is tried. */
 function followRange() {
   const [low, high] = [$("low").value.trim(), $("high").value.trim()];
-  if (!low && !high) return sliders.every(({ box }) => box.value) && portrait ? followArguments() : request({});
+  if (!low && !high) return followArguments();
   const ends = [low || $("low").placeholder, high];
   if (ends.includes("")) return settle(null);
   const between = numbersIn(ends);

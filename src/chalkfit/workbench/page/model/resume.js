@@ -7,7 +7,8 @@ import { begin, choiceOfData, replace, work } from "../shared/work.js";
 
 /** Takes up where the user left off with what the server was started with. */
 export async function resume(served) {
-  const start = { key: await keyOfModel(served), name: served.name, given: JSON.stringify(choiceOfData(served)) };
+  const given = JSON.stringify(choiceOfData(served));
+  const start = { key: await keyOfModel(served), name: served.name, given, rest: JSON.stringify(restOf(served)) };
   const { versions, ofThisTab } = await openStorage();
   const namesakes = versions.filter((version) => [version.start.name, version.work.name].includes(served.name));
   // If the file holds a text that was written here, the user saved it, and what followed are edits of the file.
@@ -38,8 +39,16 @@ function carriedOver(version, served, start) {
   // The edits carry over to other data on the command line, but the choice of data does not.
   const given = orNull(() => JSON.stringify(choiceOfData(JSON.parse(version.start.given))));
   if (given !== start.given) Object.assign(carried, choiceOfData(served));
+  // Nor do the pins and the forms, if the server was started with saved work that has others.
+  if (version.start.rest && version.start.rest !== start.rest) Object.assign(carried, restOf(served));
   if (version.start.key !== start.key) carried.name = served.name;
   return carried;
+}
+
+/** All but the model and the choice of data. */
+function restOf(someWork) {
+  const taken = ["text", "name", ...Object.keys(choiceOfData(someWork))];
+  return Object.fromEntries(Object.entries(someWork).filter(([field]) => !taken.includes(field)));
 }
 
 /** By the text, so that to change an option in an older tab does not bring its text to the front. */

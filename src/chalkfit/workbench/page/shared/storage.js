@@ -4,7 +4,7 @@
 //   edited  when its text last changed, or 0 if that is not known
 //   stored  when anything in it last changed
 //   thread  shared by the versions that grew out of one text
-//   start   what the server was started with: the model's {key, name}, and the choice of data as `given`
+//   start   what the server was started with: the model's {key, name}, the choice of data as `given`, and the `rest`
 
 import { $, say } from "./dom.js";
 
