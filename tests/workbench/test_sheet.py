@@ -52,6 +52,10 @@ def test_cells_are_chosen_with_the_mouse_and_columns_marked_with_the_keys(page):
     expect(estimates(page)).to_contain_text("slope = ")
     expect(shown_command(page)).to_contain_text("--range A3:C9")
 
+    open_data(page, EXPORT, "next.csv")
+    page.get_by_role("button", name="Template…", exact=True).click()
+    expect(page.locator("#template-y")).to_have_value('columns("north", "south", "west")')
+
 
 def test_a_large_sheet_scrolls_to_its_end_and_can_be_turned(page):
     from workbench.page_actions import expect, open_data

@@ -141,9 +141,10 @@ class Fields:
         counts = {name: self.whole(name, 0) for name in _COUNT_CHOICES}
         # An empty list switches a choice off, and an absent one leaves it to the template.
         lists = {name: self.several(name, str) for name in ("group", "within") if self.one(name, list) is not None}
+        switches = {name: self.one(name, bool) for name in ("paired", "text_is_older")}
         arrivals = self._files("arrivals", find)
         _check_amount(list(arrivals))
-        given = texts | counts | lists | {"paired": self.one("paired", bool), "arrivals": arrivals}
+        given = texts | counts | lists | switches | {"arrivals": arrivals}
         return {name: value for name, value in given.items() if value is not None}
 
     def _inputs(self, find: Finder) -> Inputs:

@@ -50,8 +50,9 @@ def write(job: Job) -> Events:
 
 
 def _roles(template: Template, job: Job) -> Roles:
-    data = _table(job.inputs)
-    wishes = _with_marked_columns(template, _wishes(job), job.inputs, Unshaped.of(data).tables[0])
+    data, wishes = _table(job.inputs), _wishes(job)
+    if not job.choices.get("text_is_older"):  # than the data, which may have more wells than it names
+        wishes = _with_marked_columns(template, wishes, job.inputs, Unshaped.of(data).tables[0])
     if wishes.each:
         return assign(template, data, replace(wishes, each=None) if wishes.each == _TOGETHER else wishes)
     roles = assign(template, data, wishes)

@@ -1,6 +1,6 @@
 // One fit for each group: a plate of wells to click, or a row of groups, with the chosen one's fit below.
 
-import { verdictBox } from "../shared/advice.js";
+import { checkList, verdictBox } from "../shared/advice.js";
 import { element, paragraph, table } from "../shared/dom.js";
 import { View } from "../shared/view.js";
 import { change, changes, work } from "../shared/work.js";
@@ -46,7 +46,7 @@ export function renderGroups(found) {
     paint();
   });
   const body = [
-    verdictBox(found.status, found.verdict, found.checks),
+    verdict(found),
     found.quantities.length && element("label", { className: "row" }, "Colour by", picker),
     ...(found.plates.length ? found.plates.map(plate) : [sideBySide()]),
     legend,
@@ -57,6 +57,14 @@ export function renderGroups(found) {
   paint();
   showChosen();
   return { body, footer: [commandLines(found.command)] };
+}
+
+/** The messages are folded, since they would push the plate out of sight, and it shows whom they concern. */
+function verdict({ status, verdict: words, checks }) {
+  const box = verdictBox(status, words);
+  const summary = element("summary", {}, "What was found, and where");
+  if (checks.length) box.append(element("details", {}, summary, checkList(checks)));
+  return box;
 }
 
 function well({ name }, place) {

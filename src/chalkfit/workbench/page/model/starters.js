@@ -28,6 +28,7 @@ let templates = [];
 let examples = [];
 let writing;
 let asking;
+let writtenFor; // the name of the data file that was open when the text last changed
 
 export function startStarters(library) {
   ({ templates, examples } = library);
@@ -46,6 +47,8 @@ export function startStarters(library) {
   $("template-form").addEventListener("submit", writeModel);
   $("templates").addEventListener("close", () => writing?.abort());
   changes.addEventListener("change", () => writing?.abort()); // Its ranges would be those of other data.
+  writtenFor = work.data?.name;
+  changes.addEventListener("change", ({ detail }) => detail.includes("text") && (writtenFor = work.data?.name));
   for (const control of document.querySelectorAll("[data-closes]")) {
     control.addEventListener("click", () => control.closest("dialog").close());
   }
@@ -84,7 +87,10 @@ function tile({ name, title, formula }, place) {
 
 const chosenTemplate = () => templates.find(({ name }) => name === $("template-form").elements.template.value);
 
-const request = () => ({ ...inputs(), choices: { ...wishes, template: chosenTemplate().name } });
+function request() {
+  const choices = { ...wishes, template: chosenTemplate().name, text_is_older: writtenFor !== work.data?.name };
+  return { ...inputs(), choices };
+}
 
 function suitTemplate() {
   $("template-columns").hidden = !columns.length;
