@@ -130,6 +130,15 @@ def test_labels_on_the_first_row_of_each_block_are_not_selected_by():
     assert len(select_rows(table, 'note != "spilt"')) == 3
 
 
+def test_times_as_they_are_written_lead_to_their_numbers():
+    model = 'data t = "Time" in hours, y\nmu ~ Normal(0, 9)\ny ~ Normal(mu + 0 * t, 1)'
+    data = {"Time": ["1:00:00", "2:00:00", "3:00:00"], "y": [9, 1, 3]}
+    for where, says in {"Time >= 2": "Compare t instead", "Time >= 2:00:00": "t >= 2"}.items():
+        with pytest.raises(OptionError, match=says):
+            chalkfit.fit(model, data, where=where)
+    assert chalkfit.fit(model, data, where="t >= 2", method="map").rows.used == 2
+
+
 def test_a_header_is_not_seen_in_a_formula_a_number_or_a_label():
     table = read_table({"a": [1, 5], "b": [2, 1], "a-b": [9, -9], "10": [0, 0], "kind of": ["x", "kind of"]})
     for where in ("a-b > 0", 'kind of == "kind of" and a < 10'):

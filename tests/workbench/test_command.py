@@ -28,7 +28,13 @@ def originals(tmp_path):
 
 @pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell splits it.")
 def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_path, monkeypatch):  # noqa: F811
-    from workbench.page_actions import drop, estimates, expect, shown_command  # At the top, it could skip the others.
+    from workbench.page_actions import (
+        confirm_uses,
+        drop,
+        estimates,
+        expect,
+        shown_command,
+    )  # At the top, it could skip the others.
 
     page = tab.page
     monkeypatch.chdir(tmp_path)
@@ -52,6 +58,7 @@ def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_
         page.fill("#text", MODEL.replace("0, 100", "9, 0.5") + "# in µm\n")
         check(downloads=1)
         drop(page, {"mine.csv": TABLE.decode().replace("6,", "16,")})
+        confirm_uses(page, ["newer"])
         expect(page.locator("#view-data")).to_be_visible()
         check(downloads=2)
 

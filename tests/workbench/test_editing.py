@@ -17,7 +17,13 @@ def test_a_prior_replaces_only_the_distribution():
 
 @pytest.mark.parametrize(
     ("name", "says"),
-    [("od", "Line 4 says how it scatters"), ("t", "a column of the data"), ("mu", "line 3"), ("k on", "Use letters")],
+    [
+        ("od", "Line 4 says how it scatters"),
+        ("t", "a column of the data"),
+        ("mu", "line 3"),
+        ("k on", "Use letters"),
+        ("A", "Did you mean a"),
+    ],
 )
 def test_only_a_parameter_takes_a_prior(name, says):
     with pytest.raises(chalkfit.OptionError, match=says):

@@ -5,12 +5,18 @@ from browser import chromium_only, engine, tab  # noqa: F401
 from tables.workbook_files import xlsx
 from workbench.job_actions import events, run_shown
 
+import chalkfit
 from chalkfit.workbench.requests import JobKind
 from chalkfit.workbench.work import DataFile, Inputs, PieceOfWork
 
 MONDAY, TUESDAY = "t,A1,A2\n0,1,4\n1,3,6\n2,2,5\n", "t,A1,A2\n0,3,6\n1,5,8\n"
 MAP = "strain,1,2\nA,wild,mutant\nB,wild,mutant\n"
 STRAINS = 'data y = columns("A1", "A2") by well\ndata strain\nmu[strain] ~ Normal(0, 100)\ny ~ Normal(mu[strain], 1)\n'
+
+
+def grid(name, value):
+    rows = (",".join([row, *(f"{value(4 * r + c):.3f}" for c in range(4))]) for r, row in enumerate("ABCD"))
+    return "\n".join([f"{name},1,2,3,4", *rows])
 
 
 def test_several_files_and_further_ones_are_stacked_or_joined(page):
@@ -31,6 +37,33 @@ def test_several_files_and_further_ones_are_stacked_or_joined(page):
     expect(page.get_by_label("Use of other.csv")).to_have_value("data")
     page.keyboard.press("Escape")
     expect(page.locator("#files li")).to_have_count(3)
+
+
+def test_exports_of_one_name_are_both_kept_and_cleared_options_are_offered(page):
+    from workbench.page_actions import MEAN, drop, estimates, expect, open_data
+
+    drop(page, {"mean.model": MEAN, "export.csv": "y\n1\n3\n90\n"})
+    page.get_by_text("Rows and missing cells").click()
+    page.fill("#where", "y < 50")
+    drop(page, {"export.csv": "y\n5\n7\n"})
+    page.get_by_label("Use of export.csv").select_option("stacked")
+    page.get_by_role("button", name="Go on").click()
+    expect(page.locator("#files code")).to_have_text(["export.csv", "export (2).csv"])
+    expect(page.locator("#data-size")).to_have_text("4 of 5 rows")
+
+    open_data(page, b"y\n2\n4\n70\n", "export.csv")
+    expect(page.locator("#undo")).to_contain_text("the filter y < 50, are not used")
+    page.get_by_role("button", name="Use them again").click()
+    page.get_by_role("tab", name="Fit").click()
+    expect(estimates(page)).to_contain_text("mu = 3.00 ± 0.71")
+
+
+def test_a_copy_is_not_stacked():
+    first, copy = (DataFile(name, MONDAY.encode()) for name in ("export.csv", "export (1).csv"))
+    (guess,) = events(JobKind.ARRIVALS, Inputs(data=first), "arrivals", arrivals=(copy,))["arrivals"]
+    assert guess == {"use": "", "remark": "This is a copy of export.csv."}
+    with pytest.raises(chalkfit.OptionError, match="would count twice"):
+        events(JobKind.DATA, Inputs(data=first, stacked=(copy,)), "data")
 
 
 @chromium_only
@@ -75,6 +108,7 @@ def test_an_upload_shows_its_progress_and_one_that_fails_loses_nothing(page, tab
         (MONDAY, ["sample,dose\nA1,1\nA2,2\n"], ["join"]),
         ("mouse,y\na,1\na,2\nb,3\n", ["mouse,sex\na,f\nb,m\n"], ["join"]),
         ("OD,1,2\nA,1,2\nB,3,4\n", [MAP, "OD,1,2\nA,5,6\nB,7,8\n"], ["join", "stacked"]),
+        (MONDAY, [grid("conc", lambda n: n % 4), grid("OD", lambda n: n / 7)], ["join", "data"]),
         ("x,y\n1,2\n2,3\n", ["x,z\n1,5\n1,6\n"], ["data"]),
     ],
 )

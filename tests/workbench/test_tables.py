@@ -91,7 +91,7 @@ def test_a_map_that_cannot_be_joined_yet_does_not_hide_the_data():
     found = events(JobKind.DATA, inputs, "data")
     assert "will be joined once the wells are stacked" in found["note"] and "obstacle" not in found
     assert (found["data"]["size"], found["data"]["is_provisional"]) == ("2 rows", True)
-    found = events(JobKind.DATA, replace(inputs, text="data A1"), "data")
+    found = events(JobKind.DATA, replace(inputs, data=DataFile("long.csv", b"x,y\n1,2\n2,5\n")), "data")
     assert "map.csv cannot be joined" in found["obstacle"]["message"]
 
 

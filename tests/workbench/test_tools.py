@@ -94,9 +94,17 @@ def test_typed_readings_are_read_off_the_curve(command):
     assert_printed([{"rows": [row[1:] for row in rows]}], run_shown(command, found["command"], work))
 
 
-@pytest.mark.parametrize("pasted", ["1\t4.1\t3.9", "1\t4\t5\n2\t6\t7"])
-def test_pasted_sample_numbers_do_not_pass_for_readings(pasted):
-    with pytest.raises(chalkfit.OptionError, match="could be a sample's number"):
+@pytest.mark.parametrize(
+    ("pasted", "says"),
+    [
+        ("1\t4.1\t3.9", "could be a sample's number"),
+        ("1\t4\t5\n2\t6\t7", "could be a sample's number"),
+        ("Sample\tOD1\tOD2\nP1\t4.1\t3.9", "Line 1 .* If it holds headers"),
+        ("P1\t4.1\t3.9\nP2\t4.1\tOVRFLW", 'Line 2 .* has "OVRFLW"'),
+    ],
+)
+def test_pasted_cells_that_are_no_readings_are_named(pasted, says):
+    with pytest.raises(chalkfit.OptionError, match=says):
         answer("unknowns", PieceOfWork(FIRST, forms={"unknowns": {"measured": pasted}}))
 
 

@@ -31,8 +31,8 @@ def test_the_keyboard_alone_leads_from_a_file_to_a_figure(page):
                 return
         pytest.fail(f"{selector} cannot be reached.")
 
-    tab_to("#open-data")
     with page.expect_file_chooser() as chooser:
+        tab_to("#open-data")
         page.keyboard.press("Enter")
     chooser.value.set_files({"name": "line.csv", "mimeType": "text/csv", "buffer": ROWS.encode()})
     expect(page.locator("#data-size")).to_have_text("8 rows")
@@ -63,10 +63,14 @@ def test_a_pin_unknowns_and_a_figure_are_saved_and_reopened(fitted, tab):  # noq
 
     open_tool(page, "Unknowns")
     page.select_option("#panel-unknowns [name=question]", "table")
-    samples = {"name": "samples.csv", "mimeType": "text/csv", "buffer": b"name,y\nfirst,6.1\nfirst,5.9\n"}
+    samples = {
+        "name": "samples.csv",
+        "mimeType": "text/csv",
+        "buffer": b"name,dilution,y\nfirst,10,6.1\nfirst,10,5.9\n",
+    }
     page.set_input_files("#panel-unknowns [type=file]", samples)
     page.get_by_label("name", exact=True).check()
-    read_off = re.compile(r"first\s*6\.1, 5\.9\s*(2\.99|3\.00)")
+    read_off = re.compile(r"first\s*6\.1, 5\.9\s*(29\.9|30\.0)")
     expect(answer(page, "unknowns")).to_contain_text(read_off)
     assert "first" in download(page, "The table")[1]
     open_tool(page, "Figure")

@@ -86,6 +86,8 @@ def _tested(table: Table, where: str, model: Model | None) -> _Tested:
         return (own if own is table.counting_column else with_limits.column(own.header)).measurements(leaf.name)[0]
 
     _check_condition(condition, table, column)
+    if model:
+        _refuse_written_times(model, [column(leaf.name) for leaf in leaves(ColumnLeaf, condition)])
     is_chosen = rows_where(condition, value_of, len(table))
     if not is_chosen.any():
         raise OptionError(f"--where: no row of {table.source} has {where.strip()}. Loosen the condition.")
@@ -95,6 +97,17 @@ def _tested(table: Table, where: str, model: Model | None) -> _Tested:
         names += [leaf.column for leaf in leaves(MatchesLeaf, condition)]
         _refuse_lost_files(table, list(map(column, names)), is_chosen)
     return _Tested(condition, column, value_of, is_chosen)
+
+
+def _refuse_written_times(model: Model, compared: list[Column]) -> None:
+    """The number beside such a column has no unit, and need not be meant in the model's."""
+    written = {column.header for column in compared if not column.is_numeric}
+    for name, declared in model.file_columns.items():
+        if declared.timing and declared.read_header in written:
+            raise OptionError(
+                f"--where: {quoted(declared.read_header)} holds times as they are written. "
+                f"Compare {name} instead, which has them as numbers in {declared.timing.unit}."
+            )
 
 
 def _refuse_lost_files(table: Table, tested: list[Column], is_chosen: Bools) -> None:

@@ -50,6 +50,8 @@ def remedy_for_syntax(start: str, before: str, found: str, expected: set[str]) -
         return 'A unit goes in quotes: unit "µm".'
     if expected in ({"SIDE"}, {"AT", "IF"}) or re.search(r"\bcensored +\w+ +at\b(?!.*\bif\b)", before):
         return 'Write censored left if y <= 0.05, or censored right at 40 if y == "Undetermined".'
+    if start == "expression" and found == ":":
+        return "Write a time as a number, and compare the name that its data line gives it: t >= 2."
     if found in _HINTS:
         return _HINTS[found]
     if found[:1].isalnum() or found == "(":

@@ -60,6 +60,10 @@ def sample_rows(
     return SampleRows(headers, rows, names, factors, [*notes, *on_dilutions])
 
 
+def names_dilutions(header: str) -> bool:
+    return bool(_DILUTION.search(header_key(header)))
+
+
 def _on_samples_without_readings(measured: Ints, naming: Sequence[Column]) -> list[str]:
     names = list(zip(*(column.labels().tolist() for column in naming), strict=True))
     read = {names[row] for row in measured} if naming else set()
@@ -153,6 +157,6 @@ def _unused_dilutions(design: Design, table: Table, rows: Ints) -> list[str]:
         f"The answers do not allow for the column {quoted(column.header)}. "
         f"If it holds the samples' dilutions, add --dilution {quoted(column.header)}."
         for column in table.columns
-        if _DILUTION.search(header_key(column.header)) and not column.missing[rows].all()
+        if names_dilutions(column.header) and not column.missing[rows].all()
         if find_column(design.bound.model, column.header) not in design.columns
     ]

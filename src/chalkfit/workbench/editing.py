@@ -27,6 +27,9 @@ def with_prior(text: str, name: str, distribution: str, is_for_counts: bool = Fa
     if not priors:
         if not base.isidentifier():
             raise OptionError(f"'{name}' cannot be a parameter's name. Use letters, digits and _, as in k_on.")
+        alike = [one.name for one in statements if one.kind == "~" and one.name.casefold() == base.casefold()]
+        if alike and not any(base in _used_by(one) for one in statements):
+            raise OptionError(f"The model does not use {base}. Did you mean {alike[0]}?")
         return _with_line(text, f"{name} ~ {distribution}")
     old = priors[0].value.span
     return source.edited([(old.start, old.end, distribution)])

@@ -104,7 +104,7 @@ _UNKNOWNS = (
     Control("unknowns", "Table of readings", Entry.FILE, questions=_TABLE),
     _choice("dilution", "Dilution", {"": "None"}, source="readings", questions=_TABLE),
     Control("sample", "Samples are named by", Entry.SEVERAL, source="readings", questions=_TABLE),
-    Control("at", "Known values", Entry.LINES, "drug = A", is_folded=True),
+    Control("at", "Known values", Entry.LINES, "drug = A"),
     _choice("new", "New level of", {"": "None"}, source="levels", is_folded=True),
     _RESPONSE,
 )
@@ -128,7 +128,7 @@ _PLAN = (
     _choice("column", "Values of", {}, source="settings", questions=(_PLACES,)),
     Control("within", "Range", example="0 to 100", questions=(_PLACES,)),
     Control("replicates", "Replicates", example="2, 4, 8", questions=(_DESIGN,)),
-    Control("at", "Measure at", Entry.LINES, "as before, or: dose = 1, 10, 100", questions=(_SIZE, _DESIGN)),
+    Control("at", "Measure at", Entry.LINES, "dose = 1, 10, 100", questions=(_SIZE, _DESIGN)),
     Control("design", "Table of rows", Entry.FILE, is_folded=True, questions=(_SIZE, _DESIGN)),
     Control("count", "Points in a range", Entry.NUMBER, is_folded=True, questions=(_SIZE, _DESIGN)),
     Control("new", "New levels", example="day = 4, 8", is_folded=True),

@@ -69,7 +69,7 @@ def _phrases(label: Callable[[str], str]) -> list[tuple[str, Callable[..., str]]
         (r"use --by (file,\w+)", lambda columns: f"set {label('--by')} to {columns}"),
         (r"with --by well", lambda: f"with {label('--by')} set to well"),
         (rf"here, say it with --x, as in --x {_TEXT}", lambda: "choose one here"),
-        (rf"as (?:in|with) {_OPTION} ('[^'\n]*')", lambda value: f"as in {_bare(value)}"),
+        (rf"as (?:in|with) ({_OPTION}) '([^'\n]*)'", lambda option, value: f"as in {value} under {label(option)}"),
         (r"in a table after --rows", lambda: f"in the {label('--unknowns')}"),
         (r"a table goes after --rows", lambda: f"a table goes under {label('--unknowns')}"),
         (r"(?:to predict under other doses, )?give --rows", lambda: "for other doses, give"),

@@ -179,7 +179,7 @@ class Fields:
                 found[control.name] = self.several(control.name, str)
             else:
                 found[control.name] = self.one(control.name, str)
-        return {name: value for name, value in found.items() if value}
+        return {name: value for name, value in found.items() if value not in (None, ())}
 
     def _file(self, name: str, find: Finder) -> DataFile | None:
         return None if self.one(name, dict) is None else self.inner(name)._as_file(find)

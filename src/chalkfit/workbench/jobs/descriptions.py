@@ -1,11 +1,13 @@
 """Results as the page shows them, in the same words and with the same rounding as in the terminal."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from chalkfit.binding.quantity import base_name
 from chalkfit.checks import Check
 from chalkfit.checks.independence.edits import with_lines
 from chalkfit.display import exploration, wording
@@ -30,6 +32,7 @@ _PREVIEWED_COLUMNS = 40
 _PREVIEWED_ROWS = 12
 _LONGEST_CELL = 60
 _MOST_REMARKS = 12
+_MANY_LEVELS = 8
 _MOST_OFFERED = 100  # columns, in a list to choose from
 _MOST_PAIRED = 4  # columns, of which any two may make groups together
 
@@ -37,7 +40,10 @@ _MOST_PAIRED = 4  # columns, of which any two may make groups together
 def describe_fit(result: Result) -> dict[str, Any]:
     headers = [header[0].upper() + header[1:] for header in wording.estimate_headers(result)]
     names = shown_names(result) if wording.has_estimates(result) else ()
-    rows = [wording.estimate_cells(result, name) for name in names]
+    # A value for each of many wells would otherwise bury the few that the experiment is about.
+    levels = Counter(map(base_name, names))
+    in_order = sorted(names, key=lambda name: levels[base_name(name)] > _MANY_LEVELS)
+    rows = [wording.estimate_cells(result, name) for name in in_order]
     listed = {name: result.checks[name] for name in wording.listed_checks(result)}
     remarks = [
         *where_hidden_values_are(result, "in the download"),

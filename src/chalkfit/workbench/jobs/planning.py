@@ -69,12 +69,14 @@ def _described(result: Plan, stem: str) -> dict[str, Any]:
             0, {"label": "The rows to measure", "file": attachment(f"{stem}-design.csv", files["design.csv"])}
         )
     flagged = {name: check for name, check in result.checks.items() if check.status != "ok"}
-    verdict = " ".join([*([UNRELIABLE] if result.status == "fail" else []), result.verdict, *after_the_verdict(result)])
+    sentences = [*([UNRELIABLE] if result.status == "fail" else []), result.verdict, *after_the_verdict(result)]
+    if result.is_pooled and result.pilot_rows:
+        sentences.append(f"New rows come on top of the {result.pilot_rows:,} that you have.")
     shape = [finding(on_shape(result), tool=_TOOL)] if result.suggested else []
     return {
         # An answer is no verdict on a fit, so it is green under no circumstances.
         "status": result.status if flagged else "plain",
-        "verdict": on_page(verdict, _TOOL),
+        "verdict": on_page(" ".join(sentences), _TOOL),
         "checks": [*describe_checks(flagged, tool=_TOOL), *shape],
         "tables": [describe_table(*table) for table in plan_tables(result)],
         "remarks": [on_page(remark, _TOOL) for remark in plan_footnotes(result)],

@@ -2,14 +2,25 @@
 
 from collections.abc import Callable
 
-from chalkfit.workbench.jobs import cells, comparing, data, downloads, fitting, planning, plotting, templates, unknowns
+from chalkfit.workbench.jobs import (
+    arrivals,
+    cells,
+    comparing,
+    data,
+    downloads,
+    fitting,
+    planning,
+    plotting,
+    templates,
+    unknowns,
+)
 from chalkfit.workbench.jobs.events import Events
 from chalkfit.workbench.requests import Job, JobKind
 from chalkfit.workbench.work import DataFile, Inputs, PieceOfWork
 
 JOBS: dict[JobKind, Callable[[Job], Events]] = {
     JobKind.DATA: data.show,
-    JobKind.ARRIVALS: data.sort_arrivals,
+    JobKind.ARRIVALS: arrivals.sort,
     JobKind.CELLS: cells.show,
     JobKind.MARK: cells.mark,
     JobKind.COLUMNS: templates.choose_columns,

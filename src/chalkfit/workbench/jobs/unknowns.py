@@ -1,15 +1,20 @@
 """The tool Unknowns: samples read off the fitted curve."""
 
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, cast
 
 import chalkfit
 from chalkfit.api.data import read_new_table
+from chalkfit.binding.loading import wanted_by
 from chalkfit.display.prediction import on_unknowns, unknowns_table
 from chalkfit.errors import OptionError
+from chalkfit.language import Model
 from chalkfit.prediction.result import UnknownsResult
-from chalkfit.tables.spelling import read_number
+from chalkfit.prediction.sample_rows import names_dilutions
+from chalkfit.tables.spelling import quoted
 from chalkfit.workbench.jobs.arguments import arguments_of, as_options
 from chalkfit.workbench.jobs.command import Commands, settings_words
 from chalkfit.workbench.jobs.descriptions import describe_checks, describe_table, finding
@@ -22,6 +27,8 @@ from chalkfit.workbench.work import DataFile, Inputs
 
 _TOOL = "unknowns"
 _MOST_REMARKS = 50  # on single samples
+# Made only of what numbers and limits are made of. `predict` reads them, and judges their commas.
+_NUMBERS = re.compile(r"[<>≤≥=+−.,\s-]*\d[\d<>≤≥=+−.,eE%\s-]*")
 
 
 def read_off(job: Job) -> Events:
@@ -29,19 +36,18 @@ def read_off(job: Job) -> Events:
     arguments.pop("question", None)
     lines, file = arguments.pop("measured", None), arguments.pop("unknowns", None)
     if not (lines or file):
-        yield {_TOOL: {"remarks": ["Give the readings of your samples, to learn what each holds."]}}
-        return
+        raise OptionError("Give the readings of your samples first.")
     result, commands = fitted(inputs), Commands(job.originals)
     words = ["predict", commands.saved_fit(inputs)]
     if file:
         reading = _reading_of(file, inputs)
         table = read_new_table(data_of(reading), options_of(reading), model_in(inputs))
-        yield {"readings": table.headers}
+        yield {"readings": table.headers, "dilution": _dilutions_in(table.headers, model_in(inputs))}
         asked = {"unknowns": data_of(reading), **vars(options_of(reading))}
         (path,), options = commands.data(reading, "the readings")
         words += ["--unknowns", path, *options]
     else:
-        samples = _samples(lines)
+        samples = _samples(lines, wanted_by(model_in(inputs), ()).cell_texts)
         asked = {"measured": samples}
         words += as_options({"measured": [_as_one_text(texts) for texts in samples.values()]}, _TOOL)
     commands.add(*words, *as_options(arguments, _TOOL), *settings_words(inputs, ["seed"]))
@@ -61,18 +67,41 @@ def _reading_of(file: DataFile, inputs: Inputs) -> Inputs:
     return reading
 
 
-def _samples(lines: list[str]) -> dict[str, list[str]]:
-    """By name, from lines such as "mouse 1: 0.52; 0.55" or rows pasted from a spreadsheet."""
+def _dilutions_in(headers: Sequence[str], model: Model) -> str | None:
+    """The column that the page chooses unless the user has, since answers that leave it out are far too low."""
+    used = {column.header for column in model.columns.values()}
+    found = [header for header in headers if names_dilutions(header) and header not in used]
+    return found[0] if len(found) == 1 else None
+
+
+def _samples(lines: list[str], words: Collection[str]) -> dict[str, list[str]]:
+    """By name, from lines such as "mouse 1: 0.52; 0.55" or rows pasted from a spreadsheet.
+
+    `words` are those that the model knows as readings, such as "Undetermined".
+    """
+
+    def is_a_reading(text: str) -> bool:
+        return text in words or bool(_NUMBERS.fullmatch(text))
+
     rows = [line.split("\t") for line in lines if ":" not in line]
     _refuse_numbered_rows(rows)
     samples: dict[str, list[str]] = {}
     for number, line in enumerate(lines, 1):
         name, _, readings = line.rpartition(":")
         cells = [cell.strip() for cell in readings.split("\t") if cell.strip()]
-        if not name and len(cells) > 1 and not _is_a_reading(cells[0]):
+        if not name and len(cells) > 1 and not is_a_reading(cells[0]):
             name = cells.pop(0)
-        if not cells:
-            raise OptionError(f"Line {number} of --measured has no reading. Add one, or delete the line.")
+        parts = [part.strip() for cell in cells for part in re.split(r";|, ", cell.removesuffix(";"))]
+        if not any(map(is_a_reading, parts)):
+            raise OptionError(
+                f"Line {number} of --measured has no reading. If it holds headers, delete it. "
+                "Each sample needs a line of its own, with its replicates side by side."
+            )
+        if wrong := [part for part in parts if not is_a_reading(part)]:
+            raise OptionError(
+                f"Line {number} of --measured has {quoted(wrong[0])}, which is no reading. Put a colon after a name, "
+                "and semicolons between readings. For one beyond a limit, write the limit, as in >4."
+            )
         samples.setdefault(name.strip() or f"line {number}", []).append(";".join(cells))
     return samples
 
@@ -80,10 +109,6 @@ def _samples(lines: list[str]) -> dict[str, list[str]]:
 def _as_one_text(texts: list[str]) -> str:
     """Commas part replicates only where there is no semicolon."""
     return texts[0] if len(texts) == 1 else ";".join(text if ";" in text else text.replace(",", ";") for text in texts)
-
-
-def _is_a_reading(text: str) -> bool:
-    return bool(read_number(text.lstrip("<>≤≥= ")))
 
 
 def _refuse_numbered_rows(rows: list[list[str]]) -> None:
@@ -107,7 +132,8 @@ def _described(answer: UnknownsResult, stem: str) -> dict[str, Any]:
     described = {
         "tables": [describe_table(*unknowns_table(answer))],
         "findings": list(map(finding, on_samples)),
-        "remarks": [on_page(remark, _TOOL) for remark in (on_unknowns(answer), *answer.notes)],
+        "notes": [on_page(note, _TOOL) for note in answer.notes],
+        "remarks": [on_unknowns(answer)],
         "downloads": [{"label": "The table", "file": table}],
     }
     if answer.checks:

@@ -2,7 +2,7 @@
 
 import { $, element } from "../shared/dom.js";
 import { outcome } from "../shared/server.js";
-import { inputs, withData } from "../shared/work.js";
+import { inputs, openFiles, withData } from "../shared/work.js";
 
 /** Resolves to the files by their use, or to nothing if the user cancels or the signal aborts. */
 export async function askForUses(files, startsAfresh, signal) {
@@ -22,7 +22,8 @@ export async function askForUses(files, startsAfresh, signal) {
   outcome("arrivals", request, signal).then(({ arrivals, problem }) => {
     if (signal.aborted) return;
     files.forEach((_, n) => {
-      pickers[n].value = arrivals?.[n].use ?? "";
+      // A file with the name of an open one is a newer copy of it, unless the user says otherwise.
+      if (pickers[n].value !== "newer") pickers[n].value = arrivals?.[n].use ?? "";
       pickers[n].disabled = false;
       remarks[n].textContent = arrivals?.[n].remark ?? problem.message;
     });
@@ -37,7 +38,9 @@ export async function askForUses(files, startsAfresh, signal) {
 }
 
 function picker({ name }, startsAfresh) {
+  const hasNamesake = !startsAfresh && openFiles().some((file) => file.name === name);
   const uses = {
+    ...(hasNamesake && { newer: "A newer copy, in place of its namesake" }),
     data: startsAfresh ? "The data" : "The data, in place of what is open",
     stacked: "More rows, to stack below the data",
     join: "A plate map or other table, to join",

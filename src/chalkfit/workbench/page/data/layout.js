@@ -1,6 +1,7 @@
 // How the data are read: the files that are stacked and joined, the sheet, the table on it, and the other options.
 
 import { $, button, element } from "../shared/dom.js";
+import { asChoices, fillSelect } from "../shared/names.js";
 import { change, keep, work } from "../shared/work.js";
 
 // From what is typed in each field to its value in the work.
@@ -24,6 +25,11 @@ export function startLayout() {
     $(id).addEventListener("input", () => change({ [id]: read($(id).value) }));
   }
   $("transpose").addEventListener("change", () => change({ transpose: $("transpose").checked }));
+  $("join-sheet").addEventListener("change", () => {
+    const others = work.join.filter(({ name }) => name !== work.data.name);
+    change({ join: [...others, { ...work.data, part: $("join-sheet").value }] });
+    $("join-sheet").value = "";
+  });
 }
 
 export function offerSheets(names) {
@@ -102,6 +108,9 @@ function showSheets() {
     sheets.map((sheet) => button(sheet, () => choose(sheet))),
   );
   $("sheet-choice").hidden = sheets.length < 2 && !work.sheet;
+  const others = sheets.filter((sheet) => sheet !== shownSheet());
+  fillSelect($("join-sheet"), [["", "Join a sheet as a map…"], ...asChoices(others)]);
+  $("join-sheet").hidden = !others.length;
   for (const choice of $("sheets").children) choice.ariaPressed = String(choice.textContent === shownSheet());
 }
 

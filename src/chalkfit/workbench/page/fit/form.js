@@ -5,8 +5,6 @@ import { button, element, onFiles } from "../shared/dom.js";
 import { asChoices, fillSelect, names } from "../shared/names.js";
 import { change, claim, work } from "../shared/work.js";
 
-const LINES_SHOWN = 3;
-
 // Each makes a control from its description and a function that stores its value. It gives [element, show(value)].
 const MAKERS = { text: typed, number: typed, lines: typed, choice, several, file };
 
@@ -46,9 +44,10 @@ const labelled = ({ label }, input, className = "") =>
 
 function typed(control, store) {
   const isLines = control.entry === "lines";
-  const properties = { name: control.name, placeholder: control.example, autocomplete: "off", spellcheck: false };
+  const placeholder = control.example && `e.g. ${control.example}`;
+  const properties = { name: control.name, placeholder, autocomplete: "off", spellcheck: false };
   const input = element(isLines ? "textarea" : "input", properties);
-  if (isLines) input.rows = Math.max(control.example.split("\n").length, control.is_folded ? 1 : LINES_SHOWN - 1);
+  if (isLines) input.rows = control.example.split("\n").length;
   input.addEventListener("input", () => store(input.value));
   const show = (value = "") => input.value !== value && (input.value = value);
   return [labelled(control, input, isLines ? "wide" : ""), show];
@@ -62,7 +61,7 @@ function choice(control, store) {
     const own = Object.entries(control.choices).sort(([a], [b]) => Boolean(a) - Boolean(b));
     fillSelect(select, [...own, ...asChoices(names[control.source])], value);
   };
-  return [labelled(control, select), show];
+  return [labelled(control, select, control.name === "question" ? "wide" : ""), show];
 }
 
 function several(control, store) {

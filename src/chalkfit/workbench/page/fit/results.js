@@ -34,10 +34,12 @@ export function renderPriors({ status, verdict, priors, checks, remarks }) {
 
 /** `fetch(control, download)` saves one of the files that the answer offers. */
 export function renderAnswer(answer, fetch) {
-  const { status, verdict, checks, tables = [], findings = [], remarks = [], downloads = [], command } = answer;
+  const { status, verdict, checks, command } = answer;
+  const { notes = [], tables = [], findings = [], remarks = [], downloads = [] } = answer;
   const offers = downloads.map((download) => button(download.label, ({ target }) => fetch(target, download)));
   const body = [
     verdict && verdictBox(status, verdict, checks),
+    notes.length && paragraph(notes.join(" "), "note"),
     ...tables.map((one) => table(one, `answer ${status ?? ""}`)),
     checkList(findings),
     ...remarksOf(remarks),

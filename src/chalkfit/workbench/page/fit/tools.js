@@ -5,7 +5,7 @@ import { $, blobOf, button, debounced, element, paragraph, save } from "../share
 import { namings, offerNames } from "../shared/names.js";
 import { tabs, toolTabs } from "../shared/tabs.js";
 import { View } from "../shared/view.js";
-import { changes, INPUT_FIELDS, inputs, work } from "../shared/work.js";
+import { change, changes, INPUT_FIELDS, inputs, work } from "../shared/work.js";
 import { downloadFrom } from "./downloads.js";
 import { Form } from "./form.js";
 import { showPins, startPins } from "./pins.js";
@@ -63,11 +63,16 @@ class Tool {
     if (this.name === "compare" && !work.pinned.length) {
       return "Press “Pin this fit”, and change the model or the data. The fits then stand side by side here.";
     }
+    const { question, measured, unknowns } = work.unknowns;
+    if (this.name === "unknowns" && !(question ? unknowns : measured?.trim())) {
+      return "Give the readings of your samples, to learn what each of them holds.";
+    }
     return "";
   }
 
-  #hear({ began, progress, readings, ended }) {
+  #hear({ began, progress, readings, dilution, ended }) {
     if (readings) offerNames({ readings });
+    if (dilution && work.unknowns.dilution === undefined) change({ unknowns: { ...work.unknowns, dilution } });
     if (ended) this.#status.replaceChildren();
     if (!progress && !(began && this.isSlow)) return;
     if (!this.#status.firstChild)
@@ -80,11 +85,8 @@ class Tool {
 
   #stop() {
     this.outdate();
-    if (!this.isSlow)
-      this.view.explain(
-        paragraph("You stopped this."),
-        button("Start again", () => this.renew()),
-      );
+    const again = this.isSlow ? [] : [button("Start again", () => this.renew())];
+    this.view.explain(paragraph("You stopped this."), ...again);
     $(`tab-${this.name}`).focus();
   }
 }

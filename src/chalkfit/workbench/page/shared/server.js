@@ -3,8 +3,8 @@
 import { $, say } from "./dom.js";
 
 const STOPPED =
-  "The workbench has stopped. Your text is safe here, and the model file can still be downloaded. " +
-  "To go on, start it again as before and open the address that it prints.";
+  "The workbench has stopped. Your text is safe in this browser, with the options and the pins. " +
+  "To go on, start it again as before, open the address that it prints, and drop the files again.";
 const RESTARTED = "The workbench was started again. Open the new address that it printed.";
 const FORBIDDEN = 403;
 const GONE = 410;

@@ -82,6 +82,7 @@ export function replace(fields, message, nextThread = crypto.randomUUID()) {
 /** A change that the page makes within the user's text. */
 export const amend = (fields, message) => replace(fields, message, thread);
 
+export const openFiles = () => (work.data ? [work.data, ...work.stacked, ...work.join] : []);
 export const inputsOf = (someWork) => Object.fromEntries(INPUT_FIELDS.map((field) => [field, someWork[field]]));
 export const inputs = () => inputsOf(work);
 
