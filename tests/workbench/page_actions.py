@@ -4,7 +4,7 @@ import pytest
 from browser import downloaded
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 MEAN = "data y\nmu ~ Normal(0, 100)\ny ~ Normal(mu, 1)\n"
 

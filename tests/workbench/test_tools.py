@@ -12,6 +12,7 @@ from workbench.job_actions import content_of, events, run_shown, unzipped
 import chalkfit
 from chalkfit.workbench.forms import FORMS, Entry
 from chalkfit.workbench.jobs.arguments import arguments_of, as_options
+from chalkfit.workbench.jobs.typed_samples import samples_in
 from chalkfit.workbench.requests import Job, JobKind
 from chalkfit.workbench.work import DataFile, Inputs, PieceOfWork, Pin
 
@@ -138,3 +139,9 @@ def test_without_data_a_plan_starts_from_the_priors():
     found = answer("plan", PieceOfWork(Inputs(LINE), forms={"plan": form}))
     assert "x = 7" in found["verdict"]
     assert len(found["command"]["lines"]) == 1
+
+
+def test_no_part_of_a_pasted_name_passes_for_a_reading():
+    lines = ["P1 1:10\t0.5\t0.6", "102\t0.7\t0.8", "0.9\t1.0", "P3\t\tUndetermined"]
+    found = samples_in(lines, ["Undetermined"])
+    assert found == {"P1 1:10": ["0.5;0.6"], "102": ["0.7;0.8"], "line 3": ["0.9;1.0"], "P3": ["Undetermined"]}

@@ -23,7 +23,8 @@ def with_backticks(condition: str, table: Table) -> str:
 
     def enclosed(found: re.Match[str]) -> str:
         if found["bare"]:
-            return f"`{found[0] if table.has(found[0]) else by_letters.get(_letters(found[0]), found[0])}`"
+            respelt = by_letters.get(_letters(found[0]), found[0])  # Its spaces may have been left out.
+            return f"`{found[0] if table.has(found[0]) else respelt}`"
         inner = found[0][1:-1]
         is_compared = found["quoted"] and _COMPARISON.match(condition, found.end())
         return f"`{inner}`" if is_compared and table.has(inner) else found[0]

@@ -1,7 +1,6 @@
 """The tool Unknowns: samples read off the fitted curve."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, cast
@@ -14,21 +13,19 @@ from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.prediction.result import UnknownsResult
 from chalkfit.prediction.sample_rows import names_dilutions
-from chalkfit.tables.spelling import quoted
 from chalkfit.workbench.jobs.arguments import arguments_of, as_options
 from chalkfit.workbench.jobs.command import Commands, settings_words
 from chalkfit.workbench.jobs.descriptions import describe_checks, describe_table, finding
 from chalkfit.workbench.jobs.events import Events, attachment
 from chalkfit.workbench.jobs.fits import fitted, group_condition
 from chalkfit.workbench.jobs.reading import data_of, inputs_for_table, model_in, options_of
+from chalkfit.workbench.jobs.typed_samples import as_one_text, samples_in
 from chalkfit.workbench.remedies import on_page
 from chalkfit.workbench.requests import Job
 from chalkfit.workbench.work import DataFile, Inputs
 
 _TOOL = "unknowns"
 _MOST_REMARKS = 50  # on single samples
-# Made only of what numbers and limits are made of. `predict` reads them, and judges their commas.
-_NUMBERS = re.compile(r"[<>≤≥=+−.,\s-]*\d[\d<>≤≥=+−.,eE%\s-]*")
 
 
 def read_off(job: Job) -> Events:
@@ -47,9 +44,9 @@ def read_off(job: Job) -> Events:
         (path,), options = commands.data(reading, "the readings")
         words += ["--unknowns", path, *options]
     else:
-        samples = _samples(lines, wanted_by(model_in(inputs), ()).cell_texts)
+        samples = samples_in(lines, wanted_by(model_in(inputs), ()).cell_texts)
         asked = {"measured": samples}
-        words += as_options({"measured": [_as_one_text(texts) for texts in samples.values()]}, _TOOL)
+        words += as_options({"measured": [as_one_text(texts) for texts in samples.values()]}, _TOOL)
     commands.add(*words, *as_options(arguments, _TOOL), *settings_words(inputs, ["seed"]))
     answer = cast(UnknownsResult, chalkfit.predict(result, seed=inputs.seed, **asked, **arguments))
     yield {_TOOL: _described(answer, PurePath(inputs.name).stem) | {"command": commands.to_dict()}}
@@ -72,55 +69,6 @@ def _dilutions_in(headers: Sequence[str], model: Model) -> str | None:
     used = {column.header for column in model.columns.values()}
     found = [header for header in headers if names_dilutions(header) and header not in used]
     return found[0] if len(found) == 1 else None
-
-
-def _samples(lines: list[str], words: Collection[str]) -> dict[str, list[str]]:
-    """By name, from lines such as "mouse 1: 0.52; 0.55" or rows pasted from a spreadsheet.
-
-    `words` are those that the model knows as readings, such as "Undetermined".
-    """
-
-    def is_a_reading(text: str) -> bool:
-        return text in words or bool(_NUMBERS.fullmatch(text))
-
-    rows = [line.split("\t") for line in lines if ":" not in line]
-    _refuse_numbered_rows(rows)
-    samples: dict[str, list[str]] = {}
-    for number, line in enumerate(lines, 1):
-        name, _, readings = line.rpartition(":")
-        cells = [cell.strip() for cell in readings.split("\t") if cell.strip()]
-        if not name and len(cells) > 1 and not is_a_reading(cells[0]):
-            name = cells.pop(0)
-        parts = [part.strip() for cell in cells for part in re.split(r";|, ", cell.removesuffix(";"))]
-        if not any(map(is_a_reading, parts)):
-            raise OptionError(
-                f"Line {number} of --measured has no reading. If it holds headers, delete it. "
-                "Each sample needs a line of its own, with its replicates side by side."
-            )
-        if wrong := [part for part in parts if not is_a_reading(part)]:
-            raise OptionError(
-                f"Line {number} of --measured has {quoted(wrong[0])}, which is no reading. Put a colon after a name, "
-                "and semicolons between readings. For one beyond a limit, write the limit, as in >4."
-            )
-        samples.setdefault(name.strip() or f"line {number}", []).append(";".join(cells))
-    return samples
-
-
-def _as_one_text(texts: list[str]) -> str:
-    """Commas part replicates only where there is no semicolon."""
-    return texts[0] if len(texts) == 1 else ";".join(text if ";" in text else text.replace(",", ";") for text in texts)
-
-
-def _refuse_numbered_rows(rows: list[list[str]]) -> None:
-    """A pasted column of sample numbers would pass for one more replicate."""
-    firsts, others = [row[0].strip() for row in rows], [cell.strip() for row in rows for cell in row[1:]]
-    are_whole = bool(rows) and all(len(row) > 1 for row in rows) and all(map(str.isdecimal, firsts))
-    count_up = are_whole and len(rows) > 1 and list(map(int, firsts)) == list(range(1, len(rows) + 1))
-    if count_up or (are_whole and not all(map(str.isdecimal, filter(None, others)))):
-        raise OptionError(
-            f"--measured: {firsts[0]} could be a sample's number or a reading. Put a colon after a name, as in "
-            f"{firsts[0]}: {others[0]}, or semicolons between readings."
-        )
 
 
 def _described(answer: UnknownsResult, stem: str) -> dict[str, Any]:

@@ -81,11 +81,12 @@ function use({ data = [], newer = [], stacked = [], join = [], unknowns = [] }) 
   const fields = { ...(keepsData ? { data: first } : withData(first)), stacked: others };
   const joined = keepsData ? renewed(work.join) : [];
   fields.join = [...joined.filter(({ name }) => !join.some((file) => file.name === name)), ...join];
+  // A table of unknowns may be the data file itself, and then follows its newer copy.
+  if (work.unknowns.unknowns) fields.unknowns = { ...work.unknowns, unknowns: renewed([work.unknowns.unknowns])[0] };
   if (unknowns.length) fields.unknowns = { ...work.unknowns, question: "table", unknowns: unknowns[0] };
   if (hasOptions(work)) keep();
   if (!keepsData && work.data) offerOptions(fields);
-  change({ data: null }); // The same file again is news too, if the server had lost it.
-  change(fields);
+  changeAnew(fields);
   if (!unknowns.length) tabs.select("data");
 }
 
@@ -114,8 +115,13 @@ async function openModel(file) {
 async function openWork(file) {
   const opened = await reopened(file, AbortSignal.any([claim("data"), claim("text")]));
   if (!opened) return;
-  const isSameData = opened.data?.key === work.data?.key;
-  if (isSameData) change({ data: null }); // The server may have lost it.
   replace({ ...library.blank, ...opened }, `Opened ${file.name} in place of your work.`);
+  changeAnew({ data: opened.data });
   tabs.goTo("fit");
+}
+
+/** The same file again is news too, if the server had lost it. */
+function changeAnew(fields) {
+  change({ data: null });
+  change(fields);
 }

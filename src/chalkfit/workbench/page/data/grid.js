@@ -2,7 +2,7 @@
 //
 // An area is [top, left, bottom, right].
 
-import { element } from "../shared/dom.js";
+import { ARROWS, element } from "../shared/dom.js";
 
 // In pixels. The styles have the same sizes.
 const ROW_HEIGHT = 24;
@@ -11,7 +11,6 @@ const MARGIN_WIDTH = 56;
 // Firefox lays out nothing taller than 17 million.
 const MOST_PIXELS = 8e6;
 const SCROLL_MILLISECONDS = 50;
-const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const PAGES = { PageUp: -1, PageDown: 1 };
 
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
@@ -175,7 +174,7 @@ export class Grid {
 
   #press(event) {
     if (event.key === "Escape") return this.choose(null);
-    const step = STEPS[event.key] ?? (PAGES[event.key] && [PAGES[event.key] * this.#room()[0], 0]);
+    const step = ARROWS[event.key] ?? (PAGES[event.key] && [PAGES[event.key] * this.#room()[0], 0]);
     if (!step) return;
     event.preventDefault();
     const from = this.#reach ?? this.#outline?.slice(0, 2) ?? this.#corner();

@@ -1,7 +1,7 @@
 // One fit for each group: a plate of wells to click, or a row of groups, with the chosen one's fit below.
 
 import { checkList, verdictBox } from "../shared/advice.js";
-import { element, paragraph, table } from "../shared/dom.js";
+import { ARROWS, element, paragraph, table } from "../shared/dom.js";
 import { View } from "../shared/view.js";
 import { change, changes, work } from "../shared/work.js";
 import { commandLines } from "./command.js";
@@ -15,7 +15,6 @@ const FLAGS = {
   "no fit": { sign: "?", words: "no fit" },
 };
 const MOST_COLUMNS_WITH_NUMBERS = 12;
-const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 const title = element("h2");
 const chosen = new View("group", renderFit, { panel: element("div", { id: "view-group", className: "view" }) });
@@ -138,9 +137,9 @@ function showChosen() {
 
 /** To the nearest in that direction on the same plate, or else on to the next in the list. */
 function step(event, from) {
-  if (!STEPS[event.key]) return;
+  if (!ARROWS[event.key]) return;
   event.preventDefault();
-  const [down, across] = STEPS[event.key];
+  const [down, across] = ARROWS[event.key];
   const distance = ({ row, column }) => (row - from.row) * down + (column - from.column) * across;
   const isInLine = ({ row, column }) => (down ? column === from.column : row === from.row);
   const ahead = wells.filter((one) => one.plate === from.plate && isInLine(one) && distance(one) > 0);

@@ -75,11 +75,8 @@ class Tool {
     if (dilution && work.unknowns.dilution === undefined) change({ unknowns: { ...work.unknowns, dilution } });
     if (ended) this.#status.replaceChildren();
     if (!progress && !(began && this.isSlow)) return;
-    if (!this.#status.firstChild)
-      this.#status.append(
-        element("span"),
-        button("Stop", () => this.#stop()),
-      );
+    const stop = button("Stop", () => this.#stop());
+    if (!this.#status.firstChild) this.#status.append(element("span"), stop);
     this.#status.firstChild.textContent = progress ? describeProgress(progress) : "Starting";
   }
 

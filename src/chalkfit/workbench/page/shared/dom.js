@@ -1,5 +1,8 @@
 // Building the page. Strings only ever become text nodes, so nothing in a user's file is read as markup.
 
+// The rows and the columns that each key moves by.
+export const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+
 export const $ = (id) => document.getElementById(id);
 
 export function element(tag, properties = {}, ...children) {
