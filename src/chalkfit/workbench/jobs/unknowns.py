@@ -49,7 +49,7 @@ def read_off(job: Job) -> Events:
         words += as_options({"measured": [as_one_text(texts) for texts in samples.values()]}, _TOOL)
     commands.add(*words, *as_options(arguments, _TOOL), *settings_words(inputs, ["seed"]))
     answer = cast(UnknownsResult, chalkfit.predict(result, seed=inputs.seed, **asked, **arguments))
-    yield {_TOOL: _described(answer, PurePath(inputs.name).stem) | {"command": commands.to_dict()}}
+    yield {_TOOL: _described(answer, inputs) | {"command": commands.to_dict()}}
 
 
 def _reading_of(file: DataFile, inputs: Inputs) -> Inputs:
@@ -71,12 +71,15 @@ def _dilutions_in(headers: Sequence[str], model: Model) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _described(answer: UnknownsResult, stem: str) -> dict[str, Any]:
+def _described(answer: UnknownsResult, inputs: Inputs) -> dict[str, Any]:
     noted = [unknown for unknown in answer.unknowns if unknown.note]
     on_samples = [f"{unknown.sample}: {unknown.note}" for unknown in noted[:_MOST_REMARKS]]
     if len(noted) > _MOST_REMARKS:
         on_samples.append(f"The download has the remarks on {len(noted) - _MOST_REMARKS:,} more samples.")
-    table = attachment(f"{stem}-unknowns.csv", answer.to_csv().encode("utf-8-sig", errors="replace"))
+    content = answer.to_csv().encode("utf-8-sig", errors="replace")
+    table = attachment(f"{PurePath(inputs.name).stem}-unknowns.csv", content)
+    if not answer.unit:  # A template calls it x, and its header says more.
+        answer = replace(answer, column=model_in(inputs).columns[answer.column].header)
     described = {
         "tables": [describe_table(*unknowns_table(answer))],
         "findings": list(map(finding, on_samples)),
