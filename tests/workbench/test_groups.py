@@ -39,8 +39,10 @@ def test_a_plate_with_blank_wells_and_no_map_is_drafted_for_each_well():
         return events(JobKind.TEMPLATE, own, "template", template="logistic", **choices)["template"]
 
     assert drafted(inputs)["by"] == "well" and "--" not in drafted(inputs)["text"]
-    assert drafted(inputs, each="none")["by"] is None
+    assert drafted(inputs, each=())["by"] is None
+    two_plates = drafted(replace(inputs, stacked=(DataFile("second.csv", inputs.data.content + b"\n"),)))
+    assert two_plates["by"] == "file,well" and "[" not in two_plates["text"]
     mapped = replace(inputs, join=(DataFile("map.csv", b"strain,1,2\nA,wild,wild\nB,mutant,mutant\n"),))
-    by_well, by_strain = (drafted(mapped, each=each)["text"] for each in ("well", "strain"))
+    by_well, by_strain = (drafted(mapped, each=[each])["text"] for each in ("well", "strain"))
     assert "[" not in by_well and "pooled" not in by_well
     assert "[well]" in by_strain and "[strain]" not in by_strain

@@ -1,6 +1,7 @@
 """The file as a sheet: its outline, the cells that are chosen on it, and the columns that are marked."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from browser import engine, tab  # noqa: F401
@@ -21,7 +22,7 @@ def inputs_with(content, text="", **options):
 
 
 def marked(inputs, area, across):
-    return events(JobKind.MARK, inputs, "changed", area=area, across=across)["changed"]
+    return events(JobKind.MARK, inputs, "changed", area=area, marked_as=across)["changed"]
 
 
 def test_cells_are_chosen_with_the_mouse_and_columns_marked_with_the_keys(page):
@@ -114,7 +115,9 @@ def test_a_new_text_keeps_to_the_table_that_is_shown():
     assert events(JobKind.DATA, after, "data")["data"]["size"] == "24 rows"
     drafted = events(JobKind.TEMPLATE, replace(after, range=None, text=""), "template", template="distribution")
     assert drafted["template"]["range"] == "A3:D11"
-    assert events(JobKind.TEMPLATE, after, "template", template="line")["template"]["range"] is None
+    line = partial(events, JobKind.TEMPLATE, after, "template", template="line")
+    assert line(range_is_provisional=True)["template"]["range"] is None
+    assert "range" not in line()["template"]  # The user's own may be there to cut a second file to this length.
 
 
 @pytest.mark.parametrize(

@@ -121,6 +121,25 @@ def test_each_sample_is_read_off_the_curve_of_its_own_group(command, table):
     assert_printed(found["tables"], run_shown(command, found["command"], work))
 
 
+def test_no_sample_is_read_off_the_curve_of_another_file():
+    rows = PLATES.content.decode().splitlines()
+    first, second = (DataFile(f"{n}.csv", "\n".join(r for r in rows if r[0] in f"p{n}").encode()) for n in (1, 2))
+    inputs = Inputs(LINE, data=first, stacked=(second,), by="file", group="2")
+
+    def read_off(own, table, **more):
+        return answer(
+            "unknowns", PieceOfWork(own, forms={"unknowns": {"question": "table", "unknowns": table, **more}})
+        )
+
+    assert float(read_off(inputs, second)["tables"][0]["rows"][0][-2]) == pytest.approx(8.6 / 4, abs=0.01)
+    for own in (inputs, replace(inputs, by=None, group=None, where="plate == 2")):
+        with pytest.raises(chalkfit.OptionError, match=r"fitted without 1\.csv"):
+            read_off(own, first)
+    together = Inputs("data plate\n" + LINE.replace("b ", "b[plate] "), data=PLATES)
+    with pytest.raises(chalkfit.OptionError, match="has its own column for plate"):
+        read_off(together, PLATES, at="plate = 1")
+
+
 def test_a_plan_is_that_of_its_command_and_of_the_closed_form(command):
     design = DataFile("next.csv", b"x\n10\n10\n")
     work = PieceOfWork(

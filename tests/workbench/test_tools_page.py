@@ -6,7 +6,19 @@ import zipfile
 
 import pytest
 from browser import downloaded, engine, tab  # noqa: F401
-from workbench.page_actions import answer, download, download_bytes, drop, estimates, expect, open_tool, shown_command
+from workbench.page_actions import (
+    answer,
+    download,
+    download_bytes,
+    drop,
+    estimates,
+    expect,
+    open_data,
+    open_tool,
+    shown_command,
+)
+
+from chalkfit.workbench.work import DataFile
 
 LINE = "data x, y\nb ~ Normal(0, 100)\ny ~ Normal(b * x, 0.1)\n"
 ROWS = "x,y\n" + "".join(f"{x},{2 * x + 0.1 * (-1) ** x}\n" for x in range(1, 9))
@@ -130,3 +142,21 @@ def test_each_well_gets_a_fit_on_a_plate_that_can_be_clicked(page, tab):  # noqa
     assert not tab.overflows()
     names = zipfile.ZipFile(io.BytesIO(download_bytes(page, "Figures and tables")[1])).namelist()
     assert {"groups.csv", "figures/map.pdf"} <= set(names)
+
+
+def test_a_pins_lost_file_goes_back_to_the_pin(page, server, tab):  # noqa: F811
+    pinned = {"pinned.csv": ROWS + "9,18.1\n"}
+    drop(page, {"line.model": LINE, **pinned})
+    expect(page.locator("#data-name")).to_have_text("pinned.csv")
+    open_tool(page, "Estimates")
+    page.get_by_role("button", name="Pin this fit").click()
+    open_data(page, ROWS.encode(), "current.csv")
+    expect(page.locator("#data-size")).to_have_text("8 rows")
+    shelf = server.routes.shelf
+    del shelf._uploads[DataFile("pinned.csv", pinned["pinned.csv"].encode()).key]  # As a restart does.
+    open_tool(page, "Compare")
+    expect(page.locator("#view-compare .problem")).to_contain_text("again: pinned.csv.")
+    drop(page, pinned)
+    expect(answer(page, "compare")).to_contain_text("cannot be scored")
+    expect(page.locator("#data-name")).to_have_text("current.csv")
+    tab.errors.clear()

@@ -28,7 +28,7 @@ _MANY_ROWS = 30_000  # A hierarchy of curves then takes over a minute.
 def explain(template: Template, roles: Roles, tiers: Mapping[Cluster, Sequence[Tier]]) -> list[str]:
     notes = [*_on_shape(roles), *_on_errors(template, roles), *_on_amount(template, roles)]
     if roles.each:
-        notes.append(f"This is the model of one level of {quoted(roles.each.header)}. Each gets a fit of its own.")
+        notes.append(f"This is the model of one level of {_headers(roles.each)}. Each gets a fit of its own.")
     notes += _on_conditions(template, roles)
     for cluster, own in tiers.items():
         notes += _on_cluster(template, roles, cluster, own)

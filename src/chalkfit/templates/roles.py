@@ -61,12 +61,12 @@ class Roles:
         return next((column for column in self.columns if wide and column.header == wide.by), None)
 
     @property
-    def each(self) -> ColumnClues | None:
-        """The column whose levels will be fitted apart."""
-        return next((column for column in self.columns if column.header == self.shaped.wishes.each), None)
+    def each(self) -> list[ColumnClues]:
+        """The columns whose levels will be fitted apart."""
+        return [column for header in self.shaped.wishes.each for column in self.columns if column.header == header]
 
     def varying_in_a_fit(self, columns: Sequence[ColumnClues]) -> list[ColumnClues]:
-        return [column for column in columns if not (self.each and self.measured.fixes([self.each], [column]))]
+        return [column for column in columns if not (self.each and self.measured.fixes(self.each, [column]))]
 
     @property
     def labels(self) -> list[ColumnClues]:

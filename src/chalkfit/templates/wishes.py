@@ -28,7 +28,7 @@ class Wishes:
     dy: str | float | None = None
     amount: str | float | None = None  # likewise, for a mechanism's dose or concentration
     across: Across | None = None  # what the columns are that y stacks
-    each: str | None = None  # a column whose levels will be fitted apart, so that the model is that of one level
+    each: Sequence[str] = ()  # columns whose levels will be fitted apart, so that the model is that of one
 
     @property
     def headers(self) -> list[str]:

@@ -83,7 +83,9 @@ class Job:
         return self.kind in (JobKind.COMPARE, JobKind.PLAN)
 
 
-_TEXT_CHOICES = ("template", "x", "y", "dx", "dy", "amount", "each", "download", "area", "across")
+_TEXT_CHOICES = ("template", "x", "y", "dx", "dy", "amount", "download", "area", "marked_as")
+_LIST_CHOICES = ("group", "within", "each")
+_SWITCH_CHOICES = ("paired", "text_is_older", "range_is_provisional")
 _COUNT_CHOICES = ("file", "top", "left")
 
 
@@ -140,8 +142,8 @@ class Fields:
         texts = {name: self.one(name, str) or None for name in _TEXT_CHOICES}
         counts = {name: self.whole(name, 0) for name in _COUNT_CHOICES}
         # An empty list switches a choice off, and an absent one leaves it to the template.
-        lists = {name: self.several(name, str) for name in ("group", "within") if self.one(name, list) is not None}
-        switches = {name: self.one(name, bool) for name in ("paired", "text_is_older")}
+        lists = {name: self.several(name, str) for name in _LIST_CHOICES if self.one(name, list) is not None}
+        switches = {name: self.one(name, bool) for name in _SWITCH_CHOICES}
         arrivals = self._files("arrivals", find)
         _check_amount(list(arrivals))
         given = texts | counts | lists | switches | {"arrivals": arrivals}

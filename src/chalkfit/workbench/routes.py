@@ -40,7 +40,7 @@ class Routes:
         self._pool = pool
         self._examples = library.read_examples()
         of_examples = [file for example in self._examples.values() for file in (example.data, *example.join)]
-        self._shelf = Shelf([*start.files, *of_examples])
+        self.shelf = Shelf([*start.files, *of_examples])
         self._page = library.page_files()
         self._thread = ThreadPoolExecutor(1)
 
@@ -76,20 +76,20 @@ class Routes:
 
     async def _upload(self, request: Request) -> Response:
         file = DataFile(_name_in(request), await _body(request, UPLOAD_BYTES))
-        self._shelf.add(file)
+        self.shelf.add(file)
         return _json(file.to_dict())
 
     async def _data_file(self, request: Request) -> Response:
-        return Response(self._shelf.find(request.path_params["key"]).content, media_type=_BYTES)
+        return Response(self.shelf.find(request.path_params["key"]).content, media_type=_BYTES)
 
     async def _save(self, request: Request) -> Response:
-        work = (await _fields(request)).work(self._shelf.find)
+        work = (await _fields(request)).work(self.shelf.find)
         return Response(await self._aside(pack_work, work), media_type=_BYTES)
 
     async def _reopen(self, request: Request) -> Response:
         work = await self._aside(unpack_work, await _body(request, WORK_BYTES), _name_in(request))
         for file in work.files:
-            self._shelf.add(file)
+            self.shelf.add(file)
         return _json({"work": work.to_dict()})
 
     async def _job(self, request: Request) -> Response:
@@ -97,7 +97,7 @@ class Routes:
             kind = JobKind(request.path_params["kind"])
         except ValueError:
             raise HTTPException(HTTPStatus.NOT_FOUND) from None
-        fields, find = await _fields(request), self._shelf.find
+        fields, find = await _fields(request), self.shelf.find
         job = Job(kind, fields.work(find), fields.inner("choices").choices(find), self._originals)
         return _Events(self._pool.run(job))
 

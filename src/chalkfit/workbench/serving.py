@@ -86,7 +86,8 @@ class Server(uvicorn.Server):
         self.address = f"http://{_LOOPBACK}:{port}/{token}/"
         self.pool = Pool()
         self.thread = threading.Thread(target=self.run, args=[[listener]], daemon=True)
-        app = Guard(Routes(start, originals, self.pool).app(token), token, port)
+        self.routes = Routes(start, originals, self.pool)
+        app = Guard(self.routes.app(token), token, port)
         super().__init__(
             uvicorn.Config(
                 app,

@@ -61,9 +61,9 @@ def show(job: Job) -> Events:
 
 def mark(job: Job) -> Events:
     """The model's text, with the chosen columns stacked."""
-    inputs, by = _of_one_file(job), job.choices.get("across", "")
+    inputs, by = _of_one_file(job), job.choices.get("marked_as", "")
     if by not in ACROSS:
-        raise OptionError("The request's 'across' is malformed. Reload the page.")
+        raise OptionError("The request's 'marked_as' is malformed. Reload the page.")
     shown = _shown(inputs, sound_model_in(inputs))
     table, positions = _columns_in(shown, parse_area(job.choices.get("area", "")))
     items, has_spans = _items(table, positions, ACROSS[by])

@@ -48,18 +48,18 @@ def show(job: Job) -> Events:
     yield {"data": describe_data(found, len(whole)) | {"is_provisional": bool(obstacle)}}
     laid_out = chalkfit.explore(table_as_laid_out(inputs, model).table) if _reshapes(model) else found
     yield {"headers": describe_columns(laid_out)}
-    yield from figure_events(figures_of(found, model))
+    yield from figure_events(figures_of(found, model, inputs.by))
 
 
-def figures_of(found: ExplorationResult, model: Model | None) -> list[pictures.PlannedFigure]:
-    """They are coloured by the first column that has a few labels, each of them repeated."""
+def figures_of(found: ExplorationResult, model: Model | None, by: str | None) -> list[pictures.PlannedFigure]:
+    """They are coloured by a column that has a few labels, each of them repeated: `by` if it is one, or the first."""
     response = None
     if model and _reshapes(model):
         stacked = [name for name, column in model.columns.items() if column.stack]
         response = next((model.columns[name].header for name in [*model.response_columns, *stacked]), None)
-    conditions = (c.header for c in found.columns if c.levels and 1 < c.distinct <= min(_MOST_COLOURS, c.present / 2))
-    by = next(conditions, None)
-    return list(pictures.of_data(chalkfit.explore(found.table, by=by) if by else found, response))
+    conditions = [c.header for c in found.columns if c.levels and 1 < c.distinct <= min(_MOST_COLOURS, c.present / 2)]
+    colour = by if by in conditions else next(iter(conditions), None)
+    return list(pictures.of_data(chalkfit.explore(found.table, by=colour) if colour else found, response))
 
 
 def _stacks(model: Model | None) -> bool:

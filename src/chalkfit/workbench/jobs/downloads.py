@@ -50,7 +50,7 @@ def copies(job: Job) -> Events:
 def _of_data_and_priors(inputs: Inputs) -> dict[str, bytes]:
     model = model_in(inputs)
     found = chalkfit.explore(select_rows(table_for(inputs, model), inputs.where, model))
-    files = _rendered(figures_of(found, model), "figures/data-")
+    files = _rendered(figures_of(found, model, inputs.by), "figures/data-")
     with suppress(ChalkfitError):
         files |= _rendered(pictures.of_priors(priors_of(inputs)), "figures/")
     return files

@@ -97,20 +97,20 @@ def unshaped(inputs: Inputs, model: Model | None) -> Unshaped:
     return Unshaped(tables_as_found(inputs, model)[0], _contents(inputs.join), inputs.missing, inputs.where)
 
 
-def with_the_same_table(inputs: Inputs, text: str) -> dict[str, Any]:
+def with_the_same_table(inputs: Inputs, text: str, range_is_provisional: bool = False) -> dict[str, Any]:
     """The text as a field of the work, with those that keep to the table that is read now.
 
-    Its columns may also be another table's, and then it takes a range. One that it does not take is dropped, since it
-    would cut a longer file short.
+    Its columns may also be another table's, and then it takes a range. That one is provisional: it is dropped once a
+    text does without it, since it would cut a longer file short. The user's own range always stays.
     """
     before, _ = _place_of_table(inputs)
     changed = replace(inputs, text=text)
-    if before is None:
+    if before is None or (inputs.range and not range_is_provisional):
         return {"text": text}
     for cells in dict.fromkeys([None, inputs.range]):
         after, is_in_doubt = _place_of_table(replace(changed, range=cells))
         if after and not is_in_doubt and after._replace(title="") == before._replace(title=""):
-            return {"text": text, "range": cells}
+            return {"text": text} | ({} if cells == inputs.range else {"range": cells})
     option = option_for(before._replace(sheet=None), names_columns_by_place(sound_model_in(changed)))
     return {"text": text, "sheet": before.sheet or inputs.sheet, "range": option.removeprefix("--range ") or None}
 

@@ -7,6 +7,7 @@ from chalkfit.binding import select_rows
 from chalkfit.errors import ChalkfitError, DataError
 from chalkfit.exploration.data_lines import Unshaped, columns_call
 from chalkfit.tables import Table
+from chalkfit.tables.reshaping.files import FILE
 from chalkfit.tables.reshaping.picking import pick
 from chalkfit.tables.reshaping.stacking import STACKED_ROW
 from chalkfit.templates.catalogue import Template
@@ -20,8 +21,6 @@ from chalkfit.workbench.remedies import on_page
 from chalkfit.workbench.requests import Job
 from chalkfit.workbench.work import Inputs
 
-_TOGETHER = "none"  # as the choice of `each`: one fit of all rows
-
 
 def choose_columns(job: Job) -> Events:
     """The columns come first, so that the page can show them beside the reason why they do not suit."""
@@ -29,10 +28,13 @@ def choose_columns(job: Job) -> Events:
     roles = _roles(template, job)
     measured = {role.header for role in (roles.x, roles.y) if role}
     others = [column for column in roles.columns if column.header not in {*measured, STACKED_ROW}]
+    labels = [[column.header] for column in others if column.distinct > 1 and column.repeats]
+    if roles.shaped.has_files:  # Each file is often a plate, with wells of the same names.
+        labels += [[FILE, *label] for label in labels if label != [FILE]]
     offered = {
-        "each": roles.each and roles.each.header,
+        "each": [column.header for column in roles.each],
         "others": [column.header for column in others],
-        "labels": [column.header for column in others if column.distinct > 1 and column.repeats],
+        "labels": labels,
     }
     yield {"columns": roles.to_dict() | offered}
     yield {"notes": draft_for(template, roles, on_page).notes}
@@ -45,25 +47,28 @@ def write(job: Job) -> Events:
         yield {"template": {"text": draft(template, None, _wishes(job)).text}}
         return
     roles = _roles(template, job)
-    changed = with_the_same_table(job.inputs, draft_for(template, roles, on_page).text)
-    yield {"template": changed | {"by": roles.each and roles.each.header}}
+    text = draft_for(template, roles, on_page).text
+    changed = with_the_same_table(job.inputs, text, job.choices.get("range_is_provisional", False))
+    yield {"template": changed | {"by": ",".join(column.header for column in roles.each) or None}}
 
 
 def _roles(template: Template, job: Job) -> Roles:
     data, wishes = _table(job.inputs), _wishes(job)
     if not job.choices.get("text_is_older"):  # than the data, which may have more wells than it names
         wishes = _with_marked_columns(template, wishes, job.inputs, Unshaped.of(data).tables[0])
-    if wishes.each:
-        return assign(template, data, replace(wishes, each=None) if wishes.each == _TOGETHER else wishes)
+    if "each" in job.choices:
+        return assign(template, data, wishes)
     roles = assign(template, data, wishes)
     # The command would advise a fit for each well. The page can simply do that.
     if (wells := roles.headers_column) and roles.is_for_each_well and wells not in roles.labels:
-        return assign(template, data, replace(wishes, each=wells.header))
+        return assign(
+            template, data, replace(wishes, each=[FILE, wells.header] if roles.shaped.has_files else [wells.header])
+        )
     return roles
 
 
 def _wishes(job: Job) -> Wishes:
-    return Wishes(**{wish.name: job.choices.get(wish.name) for wish in fields(Wishes) if wish.name != "across"})
+    return Wishes(**{wish.name: job.choices[wish.name] for wish in fields(Wishes) if wish.name in job.choices})
 
 
 def _with_marked_columns(template: Template, wishes: Wishes, inputs: Inputs, table: Table) -> Wishes:

@@ -8,17 +8,22 @@ from typing import Any, cast
 import chalkfit
 from chalkfit.api.data import read_new_table
 from chalkfit.binding.loading import wanted_by
+from chalkfit.binding.roles import find_column, header_in
+from chalkfit.binding.selection import rows_meeting
 from chalkfit.display.prediction import on_unknowns, unknowns_table
 from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.prediction.result import UnknownsResult
 from chalkfit.prediction.sample_rows import names_dilutions
+from chalkfit.prediction.values import split_at
+from chalkfit.tables import Table
+from chalkfit.tables.reshaping.files import FILE, file_names
 from chalkfit.workbench.jobs.arguments import arguments_of, as_options
 from chalkfit.workbench.jobs.command import Commands, settings_words
 from chalkfit.workbench.jobs.descriptions import describe_checks, describe_table, finding
 from chalkfit.workbench.jobs.events import Events, attachment
-from chalkfit.workbench.jobs.fits import fitted, group_condition
-from chalkfit.workbench.jobs.reading import data_of, inputs_for_table, model_in, options_of
+from chalkfit.workbench.jobs.fits import fitted, group_condition, single
+from chalkfit.workbench.jobs.reading import data_of, inputs_for_table, model_in, options_of, table_for
 from chalkfit.workbench.jobs.typed_samples import as_one_text, samples_in
 from chalkfit.workbench.remedies import on_page
 from chalkfit.workbench.requests import Job
@@ -40,6 +45,7 @@ def read_off(job: Job) -> Events:
         reading = _reading_of(file, inputs)
         table = read_new_table(data_of(reading), options_of(reading), model_in(inputs))
         yield {"readings": table.headers, "dilution": _dilutions_in(table.headers, model_in(inputs))}
+        _refuse_values_given_twice(arguments.get("at", ()), table, model_in(inputs))
         asked = {"unknowns": data_of(reading), **vars(options_of(reading))}
         (path,), options = commands.data(reading, "the readings")
         words += ["--unknowns", path, *options]
@@ -54,6 +60,7 @@ def read_off(job: Job) -> Events:
 
 def _reading_of(file: DataFile, inputs: Inputs) -> Inputs:
     """Where the table holds the samples of several groups, each is read off its own curve only."""
+    _refuse_a_file_left_out(file, inputs)
     reading = inputs_for_table(file, inputs)
     if inputs.by:
         table = read_new_table(data_of(reading), options_of(reading), model_in(inputs))
@@ -62,6 +69,32 @@ def _reading_of(file: DataFile, inputs: Inputs) -> Inputs:
         if all(table.has(headers.get(name, name)) for name in names):
             return replace(reading, where=group_condition(inputs))
     return reading
+
+
+def _refuse_a_file_left_out(file: DataFile, inputs: Inputs) -> None:
+    """Of stacked files, the fit may be another's. Its curve says nothing of this one's samples."""
+    where, model = single(inputs).inputs.where, model_in(inputs)
+    if not (inputs.stacked and file in inputs.tables and where):
+        return
+    whole = table_for(inputs, model)
+    is_chosen, _ = rows_meeting(whole, where, model)
+    is_by_file = FILE in whole.listed([inputs.by or ""])
+    label = file_names([one.name for one in inputs.tables])[inputs.tables.index(file)]
+    is_own = whole.column(FILE).labels() == label
+    # A filter that only picks out the standards also leaves out a file of samples, which has none.
+    has_standards = all(not whole.column(column.header).missing[is_own].all() for column in model.file_columns.values())
+    if (has_standards or is_by_file) and not is_chosen[is_own].any():
+        raise OptionError(
+            f"This curve was fitted without {file.name}, so it need not suit the samples there. "
+            "Choose its group under “Estimates”, or the table that belongs to this fit."
+        )
+
+
+def _refuse_values_given_twice(at: Sequence[str], table: Table, model: Model) -> None:
+    """A value that was left in the form would otherwise override each row's own."""
+    for name in split_at(at):
+        if (column := find_column(model, name)) and header_in(model, table, column):
+            raise OptionError(f"--at: {table.source} has its own column for {name}. Delete that line.")
 
 
 def _dilutions_in(headers: Sequence[str], model: Model) -> str | None:

@@ -2,6 +2,7 @@
 
 import { $, notify, onFiles } from "../shared/dom.js";
 import { offer, withdrawOffer } from "../shared/offer.js";
+import { connection, wereLost } from "../shared/server.js";
 import { tabs } from "../shared/tabs.js";
 import { change, claim, hasOptions, keep, openFiles, replace, withData, work } from "../shared/work.js";
 import { askForUses } from "./arrivals.js";
@@ -43,6 +44,8 @@ async function openTables(entries, isInstead) {
   const signal = claim("data");
   const files = await uploaded(entries, signal);
   if (!files) return;
+  // A pin's file goes back to the pin, and the data that are open stay.
+  if (wereLost(files, work) && !isInstead) return connection.dispatchEvent(new Event("back"));
   const uses = plainUses(files, isInstead) ?? (await askForUses(files, isInstead || !work.data, signal));
   if (!uses || signal.aborted) return;
   // Instruments give every export the same name, and stacked files must differ in theirs.
@@ -60,7 +63,6 @@ async function openTables(entries, isInstead) {
 /** Those that need no asking. */
 function plainUses(files, isInstead) {
   const open = isInstead && work.data ? [work.data, ...work.stacked] : openFiles();
-  // The very same files come again when the server has lost them.
   if (files.every((file) => open.some(({ key }) => key === file.key))) return { newer: files };
   if (files.length > 1 || (work.data && !isInstead)) return null;
   return files[0].name === work.data?.name && !work.stacked.length ? { newer: files } : { data: files };

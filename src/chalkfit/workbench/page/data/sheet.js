@@ -4,7 +4,7 @@ import { showAdvice } from "../shared/advice.js";
 import { $ } from "../shared/dom.js";
 import { fillSelect } from "../shared/names.js";
 import { outcome } from "../shared/server.js";
-import { amend, change, claim, inputs, work } from "../shared/work.js";
+import { amend, change, claim, inputs, noteProvisionalRange, work } from "../shared/work.js";
 import { Grid, letters } from "./grid.js";
 
 const ROWS_ABOVE_THE_TABLE = 2; // They often hold its title.
@@ -109,9 +109,13 @@ function act(run) {
 
 async function mark(across) {
   const [signal, area] = [claim("text"), rangeChosen()];
-  const { changed, problem } = await outcome("mark", request({ across, area }), signal);
+  const { changed, problem } = await outcome("mark", request({ marked_as: across, area }), signal);
   if (signal.aborted) return;
-  if (!problem) return act(() => amend(changed, `The model now stacks ${area}.`));
+  if (!problem) {
+    act(() => amend(changed, `The model now stacks ${area}.`));
+    if (changed.range) noteProvisionalRange();
+    return;
+  }
   const place = problem.line ? `Mend line ${problem.line} of the model first: ` : "";
   showAdvice($("sheet-problem"), { message: place + problem.message });
 }

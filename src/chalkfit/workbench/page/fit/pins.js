@@ -2,7 +2,7 @@
 
 import { $, button, element, notify } from "../shared/dom.js";
 import { toolTabs } from "../shared/tabs.js";
-import { change, inputs, inputsOf, keep, replace, work } from "../shared/work.js";
+import { change, inputs, inputsOf, keep, namesOfData, replace, work } from "../shared/work.js";
 
 let mostPins;
 
@@ -49,6 +49,8 @@ function row(one, place) {
     change({ pinned: work.pinned.toSpliced(place, 1) });
     $("tab-compare").focus();
   };
-  const about = [one.name, one.data.name, one.where, one.group].filter(Boolean).join(", ");
+  const about = [one.name, namesOfData(one), one.where, one.group && `${one.by} ${one.group}`]
+    .filter(Boolean)
+    .join(", ");
   return element("li", {}, label, element("small", { title: one.text }, about), back, button("Unpin", unpin, "quiet"));
 }

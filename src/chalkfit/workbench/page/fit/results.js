@@ -32,12 +32,13 @@ export function renderPriors({ status, verdict, priors, checks, remarks }) {
   return { body };
 }
 
-/** `fetch(control, download)` saves one of the files that the answer offers. */
-export function renderAnswer(answer, fetch) {
+/** `fetch(control, download)` saves one of the files that the answer offers. `group` names whose it is, if need be. */
+export function renderAnswer(answer, fetch, group) {
   const { status, verdict, checks, command } = answer;
   const { notes = [], tables = [], findings = [], remarks = [], downloads = [] } = answer;
   const offers = downloads.map((download) => button(download.label, ({ target }) => fetch(target, download)));
   const body = [
+    group && element("h3", {}, `For ${group}`),
     verdict && verdictBox(status, verdict, checks),
     notes.length && paragraph(notes.join(" "), "note"),
     ...tables.map((one) => table(one, `answer ${status ?? ""}`)),

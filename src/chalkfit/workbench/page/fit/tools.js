@@ -17,7 +17,10 @@ const PAUSE_MILLISECONDS = 400;
 const tools = new Map();
 let fit = { isModelSound: false, hasEstimates: false, isUnderWay: false };
 
+const subject = () => (work.by && hasChosenGroup() ? `${work.by} ${work.group}` : "");
+
 class Tool {
+  #interruption = ""; // why a slow tool has no answer, although it was started
   #status = element("p", { className: "muted row", role: "status" });
 
   /** `fields` are those of the work that it reads besides the inputs. One that `isSlow` waits for its button. */
@@ -29,7 +32,7 @@ class Tool {
     };
     const panel = element("div", { id: `view-${name}`, className: "view" });
     const options = { panel, request: () => this.request(), listen: (event) => this.#hear(event) };
-    this.view = new View(name, (answer) => renderAnswer(answer, fetch), options);
+    this.view = new View(name, (answer) => renderAnswer(answer, fetch, subject()), options);
     if (isSlow) {
       this.start = element("button", { className: "primary" }, "Work it out");
       this.form.element.append(element("p", { className: "row" }, this.start, this.#status));
@@ -43,6 +46,7 @@ class Tool {
   }
 
   outdate() {
+    if (this.view.panel.ariaBusy === "true") this.#interruption = "This was stopped by a change. Start it again.";
     this.view.outdate();
     this.#status.replaceChildren();
   }
@@ -52,7 +56,7 @@ class Tool {
     if (this.start) this.start.disabled = Boolean(obstacle);
     if (this.view.isCurrent) return;
     if (obstacle) this.view.explain(paragraph(obstacle));
-    else if (this.isSlow) this.view.explain();
+    else if (this.isSlow) this.view.explain(...(this.#interruption ? [paragraph(this.#interruption)] : []));
     else this.view.refresh();
   }
 
@@ -71,6 +75,7 @@ class Tool {
   }
 
   #hear({ began, progress, readings, dilution, ended }) {
+    if (began) this.#interruption = "";
     if (readings) offerNames({ readings });
     if (dilution && work.unknowns.dilution === undefined) change({ unknowns: { ...work.unknowns, dilution } });
     if (ended) this.#status.replaceChildren();
@@ -82,8 +87,9 @@ class Tool {
 
   #stop() {
     this.outdate();
+    this.#interruption = "You stopped this.";
     const again = this.isSlow ? [] : [button("Start again", () => this.renew())];
-    this.view.explain(paragraph("You stopped this."), ...again);
+    this.view.explain(paragraph(this.#interruption), ...again);
     $(`tab-${this.name}`).focus();
   }
 }
@@ -122,7 +128,7 @@ function showForms() {
 
 function showBar() {
   $("pin").disabled = !fit.hasEstimates || Boolean(work.by && !hasChosenGroup());
-  $("tools-subject").textContent = work.by && hasChosenGroup() ? `${work.by} ${work.group}` : "";
+  $("tools-subject").textContent = subject();
 }
 
 function renew() {

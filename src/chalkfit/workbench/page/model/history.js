@@ -2,7 +2,7 @@
 
 import { $, element } from "../shared/dom.js";
 import { allVersions } from "../shared/storage.js";
-import { choiceOfData, replace, work } from "../shared/work.js";
+import { choiceOfData, namesOfData, replace, work } from "../shared/work.js";
 
 const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const LONGEST_HINT = 80; // characters; more than a row of the list has room for
@@ -57,7 +57,7 @@ function row(version, place) {
   const date = timeOf(version) ? DATES.format(timeOf(version)) : "Undated";
   const when = content(version) === content({ work }) ? "In the editor now" : date;
   const hint = element("code", {}, tellingLine(version, listed[place + 1]).slice(0, LONGEST_HINT));
-  const name = element("span", {}, element("b", {}, version.work.name), " ", version.work.data?.name);
+  const name = element("span", {}, element("b", {}, version.work.name), " ", namesOfData(version.work));
   return element("label", {}, choice, name, element("small", {}, when), hint);
 }
 

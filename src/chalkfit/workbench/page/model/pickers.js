@@ -4,7 +4,6 @@ import { $, debounced } from "../shared/dom.js";
 
 const ROLES = ["x", "y", "dx", "dy", "amount", "group", "within", "paired", "each"];
 const NONE = "0"; // for an error or an amount
-const TOGETHER = "none";
 const PAUSE_MILLISECONDS = 250;
 
 /** Only what the user chose, as the server takes it. */
@@ -58,8 +57,8 @@ export function showRoles(template, roles = wishes) {
     const each = (roles.others ?? columns.map(({ header }) => header)).map((header) => option(header, [header]));
     fill(role, [option("None", []), ...each], chosen, chosen.join(" and "));
   }
-  const levels = (roles.labels ?? []).map((header) => option(header, header));
-  fill("each", [option("One fit of all rows", TOGETHER), ...levels], roles.each ?? TOGETHER, roles.each);
+  const levels = (roles.labels ?? []).map((headers) => option(headers.join(" and "), headers));
+  fill("each", [option("One fit of all rows", []), ...levels], roles.each ?? [], roles.each?.join(" and "));
   picker("each").parentElement.hidden = picker("each").length < 2;
   for (const role of ["dx", "dy", "amount"]) {
     if (picker(role) !== document.activeElement) picker(role).value = roles[role] ?? "";

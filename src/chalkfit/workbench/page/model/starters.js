@@ -4,7 +4,16 @@ import { applyFix, showAdvice } from "../shared/advice.js";
 import { $, element, say, shape } from "../shared/dom.js";
 import { outcome } from "../shared/server.js";
 import { tabs, toolTabs } from "../shared/tabs.js";
-import { changes, claim, inputs, replace, withData, work } from "../shared/work.js";
+import {
+  changes,
+  claim,
+  inputs,
+  isRangeProvisional,
+  noteProvisionalRange,
+  replace,
+  withData,
+  work,
+} from "../shared/work.js";
 import { forgetWishes, offerHeaders, showRoles, startPickers, wishes } from "./pickers.js";
 
 const SKETCHES = {
@@ -88,7 +97,8 @@ function tile({ name, title, formula }, place) {
 const chosenTemplate = () => templates.find(({ name }) => name === $("template-form").elements.template.value);
 
 function request() {
-  const choices = { ...wishes, template: chosenTemplate().name, text_is_older: writtenFor !== work.data?.name };
+  const history = { text_is_older: writtenFor !== work.data?.name, range_is_provisional: isRangeProvisional() };
+  const choices = { ...wishes, ...history, template: chosenTemplate().name };
   return { ...inputs(), choices };
 }
 
@@ -138,6 +148,7 @@ async function writeModel(event) {
   $("templates").close();
   const fields = { by: null, group: null, ...found.template, name: `${template.name}.model` };
   replace(fields, "The template took the place of your text.");
+  if (found.template.range) noteProvisionalRange();
   showTab(work.data ? "fit" : "priors");
 }
 

@@ -8,8 +8,10 @@ const STOPPED =
 const RESTARTED = "The workbench was started again. Open the new address that it printed.";
 const FORBIDDEN = 403;
 const GONE = 410;
-const FILES_GONE = "The workbench no longer has all of these files. Drop them on the page again:";
+const FILES_GONE = "The workbench no longer has some files. Drop these on the page again:";
 const LOST = { problem: { message: "There is no connection to the workbench.", lost: true } };
+
+const lostKeys = new Set();
 
 export const connection = new EventTarget();
 
@@ -57,9 +59,20 @@ export async function workFile(someWork) {
 }
 
 async function refusal(response, request) {
-  const files = [...new Set(filesIn(request).map(({ name }) => name))];
-  if (response?.status !== GONE || files.length < 2) return answer(response);
-  return { problem: { message: `${FILES_GONE} ${files.join(", ")}.` } };
+  if (response?.status !== GONE) return answer(response);
+  const names = new Set();
+  for (const { key, name } of filesIn(request)) {
+    if ((await send(`files/${key}`, { method: "HEAD" }))?.status !== GONE) continue;
+    lostKeys.add(key);
+    names.add(name);
+  }
+  return { problem: { message: `${FILES_GONE} ${[...names].join(", ")}.` } };
+}
+
+/** Whether all these are files of the work that a job has asked for in vain. They no longer count as lost. */
+export function wereLost(files, someWork) {
+  const wanted = new Set(filesIn(someWork).map(({ key }) => key));
+  return files.map(({ key }) => lostKeys.delete(key) && wanted.has(key)).every(Boolean);
 }
 
 const filesIn = (value) =>

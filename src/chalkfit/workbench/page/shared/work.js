@@ -21,6 +21,7 @@ let thread;
 let edited;
 let lastTime = 0;
 let beforeErasing = null;
+let isRangeOurs = false;
 
 /** Goes on from a version, as storage.js describes them. */
 export function begin(version) {
@@ -35,6 +36,7 @@ export function change(fields) {
   const changed = Object.keys(fields).filter(differs);
   if (!changed.length) return;
   Object.assign(work, fields);
+  if (changed.includes("range")) isRangeOurs = false;
   if (changed.includes("text")) edited = now();
   storeDraft(current());
   changes.dispatchEvent(new CustomEvent("change", { detail: changed }));
@@ -82,6 +84,13 @@ export function replace(fields, message, nextThread = crypto.randomUUID()) {
 /** A change that the page makes within the user's text. */
 export const amend = (fields, message) => replace(fields, message, thread);
 
+/** The page set the range, only to keep to the table that was shown. The user did not ask for it. */
+export function noteProvisionalRange() {
+  isRangeOurs = true;
+}
+
+export const isRangeProvisional = () => isRangeOurs;
+export const namesOfData = ({ data, stacked = [] }) => [data, ...stacked].map((file) => file?.name).join(" and ");
 export const openFiles = () => (work.data ? [work.data, ...work.stacked, ...work.join] : []);
 export const inputsOf = (someWork) => Object.fromEntries(INPUT_FIELDS.map((field) => [field, someWork[field]]));
 export const inputs = () => inputsOf(work);
