@@ -5,13 +5,13 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from chalkfit.workbench.descriptions import describe_fit
 
 import chalkfit
 from chalkfit.checks.independence import arrangement, edits
 from chalkfit.display.text import ModelLines, as_text
 from chalkfit.language import parse_model
 from chalkfit.report import result_html
+from chalkfit.workbench.jobs.descriptions import describe_fit
 
 SIGMA = "sigma ~ HalfNormal(5)\n"
 MEAN = f"data y\nm ~ Normal(0, 50)\n{SIGMA}y ~ Normal(m, sigma)"
@@ -277,7 +277,7 @@ def test_displays_show_the_lines_and_no_undeclared_cell(rng, tmp_path):
     fit = chalkfit.fit(MEAN, data, method="map")
     lines = fit.to_dict()["checks"]["independence"]["lines"]
     assert "\n".join(f"    {line}" for line in lines) in str(fit)
-    assert describe_fit(fit)["checks"][0]["remedy"]["text"].split("\n") == lines
+    assert describe_fit(fit)["checks"][0]["remedy"]["lines"].split("\n") == lines
     html = result_html(fit)
     assert "\n".join(lines[1:]) in html and "<litter>" not in html
 

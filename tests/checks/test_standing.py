@@ -6,7 +6,7 @@ from scipy import stats
 
 import chalkfit
 from chalkfit.report import fit_html, result_html
-from chalkfit.workbench.descriptions import describe_fit
+from chalkfit.workbench.jobs.descriptions import describe_fit
 
 # The posteriors are Gamma(2, 2), which is far from a Gaussian, and Gamma(401, 2), which is close to one.
 RATES = "data g, n\nrate[g] ~ Gamma(1, 0.001)\nn ~ Poisson(rate[g])"
