@@ -56,9 +56,10 @@ def open_tool(page, name):
 
 def confirm_uses(page, proposed):
     """In the dialog that asks what files are for."""
-    expect(page.locator("#arrivals-use")).to_be_focused()
+    expect(page.locator("#arrivals[open] #arrivals-use")).to_be_enabled()
+    assert page.evaluate("document.activeElement.id") == "arrivals-use"
     assert page.locator("#arrivals select").evaluate_all("(all) => all.map((one) => one.value)") == proposed
-    page.keyboard.press("Enter")
+    page.click("#arrivals-use")
 
 
 def open_example(page, name):

@@ -31,7 +31,9 @@ def test_cells_are_chosen_with_the_mouse_and_columns_marked_with_the_keys(page):
     open_data(page, EXPORT)
     expect(page.locator(".read.top.left")).to_have_id("cell-A3")
     expect(page.locator(".read.bottom.right")).to_have_id("cell-D11")
-    first, last = (page.locator(cell).bounding_box() for cell in ("#cell-A3", "#cell-C9"))
+    # In one step, since the cells are drawn anew whenever the sheet changes.
+    place_of = "(id) => document.getElementById(id).getBoundingClientRect().toJSON()"
+    first, last = (page.evaluate(place_of, cell) for cell in ("cell-A3", "cell-C9"))
     page.mouse.move(first["x"] + 9, first["y"] + 9)
     page.mouse.down()
     page.mouse.move(last["x"] + 9, last["y"] + 9, steps=3)
