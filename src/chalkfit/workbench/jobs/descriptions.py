@@ -103,7 +103,7 @@ def _on_ranges_from_zero(result: PriorsResult) -> list[str]:
     for prior in result.priors.values():
         family = find_family(prior.family)
         if family and family.traits.starts_at_zero and " to " in prior.written:
-            return [f"{prior.written} holds 95% below its upper end. The table leaves out as much at either end."]
+            return [f"{prior.written} holds 95% below its upper end. The table has the middle part instead."]
     return []
 
 

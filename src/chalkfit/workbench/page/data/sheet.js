@@ -1,6 +1,6 @@
 // The file as a sheet, with the table outlined. What is done to chosen cells becomes an option or a line of the model.
 
-import { showAdvice } from "../shared/advice.js";
+import { showAdvice, whyNotEdited } from "../shared/advice.js";
 import { $ } from "../shared/dom.js";
 import { fillSelect } from "../shared/names.js";
 import { outcome } from "../shared/server.js";
@@ -116,6 +116,5 @@ async function mark(across) {
     if (changed.range) noteProvisionalRange();
     return;
   }
-  const place = problem.line ? `Mend line ${problem.line} of the model first: ` : "";
-  showAdvice($("sheet-problem"), { message: place + problem.message });
+  showAdvice($("sheet-problem"), { message: whyNotEdited(problem) });
 }

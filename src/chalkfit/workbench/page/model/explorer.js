@@ -2,6 +2,7 @@
 //
 // The line follows every key, so that what is shown is what is put in.
 
+import { whyNotEdited } from "../shared/advice.js";
 import { $, element, say } from "../shared/dom.js";
 import { names, namings } from "../shared/names.js";
 import { ask } from "../shared/server.js";
@@ -148,8 +149,7 @@ async function putIntoModel(event) {
   const question = { text: work.text, name, distribution, is_for_counts: family.kind === "counts" };
   const { text, problem } = await ask("prior", question);
   if (signal.aborted) return;
-  const place = problem?.line ? `Mend line ${problem.line} of the model first: ` : "";
-  say($("use-problem"), problem && place + problem.message);
+  say($("use-problem"), problem && whyNotEdited(problem));
   if (problem) return;
   amend({ text }, `The model now has ${name} ~ ${distribution}.`);
   $("text").scrollIntoView({ block: "nearest" });

@@ -18,6 +18,10 @@ export function fixButtons({ fixes = [] }, apply = applyFix) {
   return buttons.length ? element("span", { className: "fixes" }, ...buttons) : null;
 }
 
+/** Why the page cannot edit the model's text. */
+export const whyNotEdited = ({ line, message }) =>
+  line ? `Mend line ${line} of the model first: ${message}` : message;
+
 export const advised = (advice, className, before = "") =>
   element("p", { className }, before + advice.message, fixButtons(advice));
 
