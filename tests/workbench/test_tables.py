@@ -121,6 +121,18 @@ def test_only_an_edit_of_the_data_lines_reads_the_file_again(monkeypatch):
     assert keys[0] == keys[1] != keys[2]
 
 
+def test_showing_one_of_several_files_reads_none_of_them_again(monkeypatch):
+    read_table, reads = reading.read_table, []
+    monkeypatch.setattr(
+        reading, "read_table", lambda file, **options: reads.append(file.name) or read_table(file, **options)
+    )
+    inputs = Inputs(WELLS, data=DataFile("one.csv", PLATE), stacked=(DataFile("two.csv", PLATE + b"2,2,5,8\n"),))
+    for _ in range(2):
+        events(JobKind.DATA, inputs, "data")
+        assert events(JobKind.CELLS, inputs, "cells", file=1)["cells"]["size"] == (4, 4)
+    assert reads == ["one.csv", "two.csv"]
+
+
 def test_the_tables_of_a_prism_file_are_its_sheets():
     tables = "".join(
         f'<Table ID="{name}" XFormat="none" TableType="OneWay"><Title>{name}</Title><YColumn Subcolumns="1">'

@@ -82,6 +82,11 @@ class Table:
         return self.headings.names
 
     @property
+    def as_found(self) -> FoundTable | None:
+        """Which of its file's tables it is."""
+        return next((found for found in self.found if found.is_read), None)
+
+    @property
     def told(self) -> list[str]:
         """The account as one note, if there is any."""
         return [" ".join(self.account)] if self.account else []

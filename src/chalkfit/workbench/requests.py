@@ -109,20 +109,20 @@ class Fields:
         value = self.values.get(name)
         is_infinite = isinstance(value, float) and not math.isfinite(value)
         if is_infinite or (value is not None and not isinstance(value, kind)):
-            raise _malformed(name)
+            raise malformed(name)
         return default if value is None else value
 
     def several(self, name: str, kind: type, count: int | None = None) -> Any:
         items = self.one(name, list, [])
         has_right_count = not items or count in (None, len(items))
         if not (has_right_count and all(isinstance(item, kind) for item in items)):
-            raise _malformed(name)
+            raise malformed(name)
         return tuple(items)
 
     def whole(self, name: str, default: int) -> int:
         number = self.one(name, float, float(default))
         if not (number.is_integer() and number >= 0):
-            raise _malformed(name)
+            raise malformed(name)
         return int(number)
 
     def inner(self, name: str) -> "Fields":
@@ -131,7 +131,7 @@ class Fields:
     def work(self, find: Finder) -> PieceOfWork:
         pins = [Fields(pin) for pin in self.several("pinned", dict)]
         if len(pins) > MOST_PINS:
-            raise _malformed("pinned")
+            raise malformed("pinned")
         pinned = tuple(Pin(pin.one("label", str, ""), pin._inputs(find)) for pin in pins)
         forms = {tool: self.inner(tool)._entries(controls, find) for tool, controls in FORMS.items()}
         work = PieceOfWork(self._inputs(find), pinned, forms)
@@ -152,7 +152,7 @@ class Fields:
     def _inputs(self, find: Finder) -> Inputs:
         data, stacked, join = self._file("data", find), self._files("stacked", find), self._files("join", find)
         if data and data.name in (file.name for file in stacked):  # Rows must not count twice.
-            raise _malformed("stacked")
+            raise malformed("stacked")
         by = self.one("by", str) or None
         return Inputs(
             text=self.one("text", str, ""),
@@ -189,12 +189,12 @@ class Fields:
     def _files(self, name: str, find: Finder) -> tuple[DataFile, ...]:
         files = tuple(Fields(one)._as_file(find) for one in self.several(name, dict)[: MOST_FILES + 1])
         if len({file.name for file in files}) < len(files):
-            raise _malformed(name)
+            raise malformed(name)
         return files
 
     def _as_file(self, find: Finder) -> DataFile:
         if not (key := self.one("key", str)):
-            raise _malformed("key")
+            raise malformed("key")
         part = self.one("part", str, "").strip()
         return replace(find(key), part=part) if part else find(key)
 
@@ -208,5 +208,5 @@ def _check_amount(files: list[DataFile]) -> None:
         )
 
 
-def _malformed(name: str) -> OptionError:
+def malformed(name: str) -> OptionError:
     return OptionError(f"The request's '{name}' is malformed. Reload the page.")

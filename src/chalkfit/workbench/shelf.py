@@ -16,12 +16,12 @@ _FILES_KEPT = 2 * MOST_FILES
 
 class Shelf:
     def __init__(self, lasting: Iterable[DataFile]) -> None:
-        self._lasting = {file.key: DataFile(file.name, file.content) for file in lasting}
+        self._lasting = {file.key: _whole(file) for file in lasting}
         self._uploads: dict[str, DataFile] = {}  # The one that was used last comes last.
 
     def add(self, file: DataFile) -> None:
         self._uploads.pop(file.key, None)
-        self._uploads[file.key] = DataFile(file.name, file.content) if file.part else file
+        self._uploads[file.key] = _whole(file)
         while len(self._uploads) > _FILES_KEPT or self._size() > _BYTES_KEPT:
             del self._uploads[next(iter(self._uploads))]
 
@@ -34,3 +34,8 @@ class Shelf:
 
     def _size(self) -> int:
         return sum(len(file.content) for file in self._uploads.values())
+
+
+def _whole(file: DataFile) -> DataFile:
+    """Without its part. Only then is it made anew, since a new one computes its key again."""
+    return DataFile(file.name, file.content) if file.part else file

@@ -13,7 +13,7 @@ from chalkfit.errors import ChalkfitError, DataError, OptionError
 from chalkfit.exploration.side_by_side import Across, Run
 from chalkfit.exploration.wide import items_for
 from chalkfit.language import Model
-from chalkfit.tables import Column, Table
+from chalkfit.tables import Column, FileContent, Table
 from chalkfit.tables.areas import Area, parse_area
 from chalkfit.tables.conversion import Cells
 from chalkfit.tables.reading import read_pages
@@ -21,9 +21,9 @@ from chalkfit.tables.reshaping.picking import Item, Pick, pick
 from chalkfit.tables.spelling import label, read_number
 from chalkfit.workbench.editing import with_stack
 from chalkfit.workbench.jobs.events import Events
-from chalkfit.workbench.jobs.reading import data_of, options_of, sound_model_in, tables_as_found, with_the_same_table
-from chalkfit.workbench.requests import Job
-from chalkfit.workbench.work import Inputs
+from chalkfit.workbench.jobs.reading import NO_DATA, options_of, sound_model_in, tables_as_found, with_the_same_table
+from chalkfit.workbench.requests import Job, malformed
+from chalkfit.workbench.work import DataFile, Inputs
 
 # The page asks for blocks of this size as it scrolls. One is more than a window shows.
 _BLOCK_ROWS, _BLOCK_COLUMNS = 100, 40
@@ -43,9 +43,9 @@ class _Shown(NamedTuple):
 
 
 def show(job: Job) -> Events:
-    inputs, top, left = _of_one_file(job), job.choices["top"], job.choices["left"]
-    model = sound_model_in(inputs)
-    shown = _shown(inputs, model)
+    top, left = job.choices["top"], job.choices["left"]
+    model = sound_model_in(job.inputs)
+    shown = _shown(job.inputs, _chosen_file(job), model)
     block = shown.cells[top : top + _BLOCK_ROWS, left : left + _BLOCK_COLUMNS]
     found = {
         "sheet": shown.sheet,
@@ -61,16 +61,17 @@ def show(job: Job) -> Events:
 
 def mark(job: Job) -> Events:
     """The model's text, with the chosen columns stacked."""
-    inputs, by = _of_one_file(job), job.choices.get("marked_as", "")
+    inputs, file, by = job.inputs, _chosen_file(job), job.choices.get("marked_as", "")
     if by not in ACROSS:
-        raise OptionError("The request's 'marked_as' is malformed. Reload the page.")
-    shown = _shown(inputs, sound_model_in(inputs))
+        raise malformed("marked_as")
+    shown = _shown(inputs, file, sound_model_in(inputs))
     table, positions = _columns_in(shown, parse_area(job.choices.get("area", "")))
     items, has_spans = _items(table, positions, ACROSS[by])
     # Each header that spans some columns is a condition, and those columns are its replicates.
     by = "group" if has_spans else by
     others = [header for position, header in enumerate(table.headers) if position not in positions]
-    yield {"changed": with_the_same_table(inputs, with_stack(inputs.text, items, by, others))}
+    text = with_stack(inputs.text, items, by, others)
+    yield {"changed": with_the_same_table(replace(inputs, data=file, stacked=()), text)}
 
 
 def cut_short(inputs: Inputs, model: Model | None) -> list[str]:
@@ -79,7 +80,7 @@ def cut_short(inputs: Inputs, model: Model | None) -> list[str]:
         return []
     area, names = parse_area(inputs.range), []
     for file in inputs.tables:
-        cells = _shown(replace(inputs, data=file, stacked=()), model).cells
+        cells = _shown(inputs, file, model).cells
         rows, columns = slice(area.top - 1, area.bottom), slice(area.left - 1, area.right)
         beyond = cells[rows, area.right : area.right + 1] if inputs.transpose else cells[area.bottom :][:1, columns]
         if 2 * sum(bool(read_number(label(cell))) for cell in beyond.ravel()) >= beyond.size > 0:
@@ -87,24 +88,24 @@ def cut_short(inputs: Inputs, model: Model | None) -> list[str]:
     return names
 
 
-def _of_one_file(job: Job) -> Inputs:
+def _chosen_file(job: Job) -> DataFile:
     files = job.inputs.tables
-    return (
-        replace(job.inputs, data=files[min(job.choices["file"], len(files) - 1)], stacked=()) if files else job.inputs
-    )
+    if not files:
+        raise OptionError(NO_DATA)
+    return files[min(job.choices["file"], len(files) - 1)]
 
 
-def _shown(inputs: Inputs, model: Model | None) -> _Shown:
+def _shown(inputs: Inputs, file: DataFile, model: Model | None) -> _Shown:
     table = None
     with suppress(ChalkfitError):  # The cells are then needed most, to say where the table is.
-        table = tables_as_found(inputs, model)[0][0]
+        table = tables_as_found(inputs, model, only=file)[0][0]
     try:
         at = options_of(inputs).sources([]).at
     except OptionError:  # a range that is half typed
         at = options_of(replace(inputs, range=None)).sources([]).at
-    pages = _pages(data_of(inputs)[0], inputs.missing, at, wanted_by(model, ()))
+    pages = _pages(FileContent(file.name, file.content), inputs.missing, at, wanted_by(model, ()))
     if pages:
-        sheet = next((found.sheet for found in table.found if found.is_read), None) if table is not None else None
+        sheet = table.as_found.sheet if table is not None and table.as_found else None
         page = next((page for page in pages if page.sheet == sheet), pages[0])
         height = len(page.cells)
         while height and not any(map(label, page.cells[height - 1])):
@@ -121,7 +122,8 @@ def _outline(shown: _Shown) -> Area | None:
         return None
     if shown.is_listed:
         return Area(1, 1, *shown.cells.shape)
-    return next((parse_area(found.area) for found in shown.table.found if found.is_read and found.area), None)
+    found = shown.table.as_found
+    return parse_area(found.area) if found and found.area else None
 
 
 def _area_of(shown: _Shown, position: int, column: Column) -> Area | None:

@@ -6,7 +6,6 @@ from typing import Any, cast, get_args
 
 import chalkfit
 from chalkfit import figures
-from chalkfit.errors import OptionError
 from chalkfit.figures.rendering import Format
 from chalkfit.report.contents import figure_formats
 from chalkfit.report.figure_files import check_dots
@@ -17,7 +16,7 @@ from chalkfit.workbench.jobs.descriptions import describe_checks
 from chalkfit.workbench.jobs.events import Events, attachment, figure_event
 from chalkfit.workbench.jobs.fits import fitted
 from chalkfit.workbench.jobs.reading import model_in, table_for
-from chalkfit.workbench.requests import Job
+from chalkfit.workbench.requests import Job, malformed
 
 _TOOL = "plot"
 
@@ -25,7 +24,7 @@ _TOOL = "plot"
 def plot(job: Job) -> Events:
     if kind := job.choices.get("download"):
         if kind not in get_args(Format):
-            raise OptionError("The request's 'download' is malformed. Reload the page.")
+            raise malformed("download")
         files = chosen_figure_files(job, f"{PurePath(job.inputs.name).stem}-figure", [cast(Format, kind)])
         yield {"download": attachment(*files.popitem())}
         return

@@ -21,6 +21,7 @@ from chalkfit.workbench.work import DataFile, Inputs
 
 # A file is read with the model and, whenever that is half typed, without it.
 _READINGS_OF_A_FILE = 2
+NO_DATA = "There are no data yet. Open a CSV file, a workbook or a Prism file."
 
 
 class Reading(NamedTuple):
@@ -42,7 +43,7 @@ def sound_model_in(inputs: Inputs) -> Model | None:
 
 def data_of(inputs: Inputs) -> list[FileContent]:
     if not inputs.data:
-        raise OptionError("There are no data yet. Open a CSV file, a workbook or a Prism file.")
+        raise OptionError(NO_DATA)
     for file in inputs.stacked:
         if (first := first_copy(file, inputs.tables)) is not file:
             raise OptionError(f"{file.name} is a copy of {first.name}, so its rows would count twice. Remove it.")
@@ -70,7 +71,7 @@ def inputs_for_table(file: DataFile, inputs: Inputs) -> Inputs:
 
 def table_for(inputs: Inputs, model: Model | None) -> Table:
     """All rows of the table that the model is fitted to. The public functions take it as it is."""
-    return load_table(_sources(inputs), model)
+    return load_table(_sources(inputs, data_of(inputs)), model)
 
 
 def table_to_show(inputs: Inputs, model: Model | None) -> Reading:
@@ -84,7 +85,7 @@ def table_to_show(inputs: Inputs, model: Model | None) -> Reading:
 def table_as_laid_out(inputs: Inputs, model: Model | None) -> Reading:
     """Found by the model but not reshaped by it."""
     tables, is_in_doubt = tables_as_found(inputs, model)
-    sources = replace(_sources(inputs), data=tables)
+    sources = replace(_sources(inputs, data_of(inputs)), data=tables)
     try:
         return Reading(load_table(sources, None), None, is_in_doubt)
     except DataError as error:
@@ -119,7 +120,7 @@ def _place_of_table(inputs: Inputs) -> tuple[FoundTable | None, bool]:
     """In the first file, and whether it is in doubt."""
     with suppress(DataError):
         tables, is_in_doubt = tables_as_found(inputs, sound_model_in(inputs))
-        return next((found for found in tables[0].found if found.is_read), None), is_in_doubt
+        return tables[0].as_found, is_in_doubt
     return None, False
 
 
@@ -139,13 +140,16 @@ def _contents(files: tuple[DataFile, ...]) -> list[FileContent]:
     return [FileContent(file.name, file.content, file.part) for file in files]
 
 
-def _sources(inputs: Inputs) -> Sources:
-    return replace(options_of(inputs).sources(data_of(inputs)), read=_reader((*inputs.tables, *inputs.join)))
+def _sources(inputs: Inputs, files: list[FileContent]) -> Sources:
+    return replace(options_of(inputs).sources(files), read=_reader((*inputs.tables, *inputs.join)))
 
 
-def tables_as_found(inputs: Inputs, model: Model | None) -> tuple[list[Table], bool]:
-    """The table of each file, and whether those are only the largest because the model fits several."""
-    sources = _sources(inputs)
+def tables_as_found(inputs: Inputs, model: Model | None, only: DataFile | None = None) -> tuple[list[Table], bool]:
+    """The table of each file, and whether those are only the largest because the model fits several.
+
+    Asking for `only` one of the files keeps what has been read of the others.
+    """
+    sources = _sources(inputs, _contents((only,)) if only else data_of(inputs))
     try:
         return sources.tables(wanted_by(model, ())), False
     except DataError:

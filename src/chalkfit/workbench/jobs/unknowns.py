@@ -39,42 +39,38 @@ def read_off(job: Job) -> Events:
     lines, file = arguments.pop("measured", None), arguments.pop("unknowns", None)
     if not (lines or file):
         raise OptionError("Give the readings of your samples first.")
-    result, commands = fitted(inputs), Commands(job.originals)
+    result, model, commands = fitted(inputs), model_in(inputs), Commands(job.originals)
     words = ["predict", commands.saved_fit(inputs)]
     if file:
-        reading = _reading_of(file, inputs)
-        table = read_new_table(data_of(reading), options_of(reading), model_in(inputs))
-        yield {"readings": table.headers, "dilution": _dilutions_in(table.headers, model_in(inputs))}
-        _refuse_values_given_twice(arguments.get("at", ()), table, model_in(inputs))
+        _refuse_a_file_left_out(file, inputs, model)
+        reading = inputs_for_table(file, inputs)
+        table = read_new_table(data_of(reading), options_of(reading), model)
+        if _tells_groups(table, inputs.by, model):  # Each sample is then read off its own curve only.
+            reading = replace(reading, where=group_condition(inputs))
+        yield {"readings": table.headers, "dilution": _dilutions_in(table.headers, model)}
+        _refuse_values_given_twice(arguments.get("at", ()), table, model)
         asked = {"unknowns": data_of(reading), **vars(options_of(reading))}
         (path,), options = commands.data(reading, "the readings")
         words += ["--unknowns", path, *options]
     else:
-        samples = samples_in(lines, wanted_by(model_in(inputs), ()).cell_texts)
+        samples = samples_in(lines, wanted_by(model, ()).cell_texts)
         asked = {"measured": samples}
         words += as_options({"measured": [as_one_text(texts) for texts in samples.values()]}, _TOOL)
     commands.add(*words, *as_options(arguments, _TOOL), *settings_words(inputs, ["seed"]))
     answer = cast(UnknownsResult, chalkfit.predict(result, seed=inputs.seed, **asked, **arguments))
-    yield {_TOOL: _described(answer, inputs) | {"command": commands.to_dict()}}
+    yield {_TOOL: _described(answer, inputs, model) | {"command": commands.to_dict()}}
 
 
-def _reading_of(file: DataFile, inputs: Inputs) -> Inputs:
-    """Where the table holds the samples of several groups, each is read off its own curve only."""
-    _refuse_a_file_left_out(file, inputs)
-    reading = inputs_for_table(file, inputs)
-    if inputs.by:
-        table = read_new_table(data_of(reading), options_of(reading), model_in(inputs))
-        headers = {name: column.header for name, column in model_in(inputs).file_columns.items()}
-        names = table.listed([inputs.by])
-        if all(table.has(headers.get(name, name)) for name in names):
-            return replace(reading, where=group_condition(inputs))
-    return reading
+def _tells_groups(table: Table, by: str | None, model: Model) -> bool:
+    if not by:
+        return False
+    headers = {name: column.header for name, column in model.file_columns.items()}
+    return all(table.has(headers.get(name, name)) for name in table.listed([by]))
 
 
-def _refuse_a_file_left_out(file: DataFile, inputs: Inputs) -> None:
+def _refuse_a_file_left_out(file: DataFile, inputs: Inputs, model: Model) -> None:
     """Of stacked files, the fit may be another's. Its curve says nothing of this one's samples."""
-    where, model = single(inputs).inputs.where, model_in(inputs)
-    if not (inputs.stacked and file in inputs.tables and where):
+    if not (inputs.stacked and file in inputs.tables and (where := single(inputs).inputs.where)):
         return
     whole = table_for(inputs, model)
     is_chosen, _ = rows_meeting(whole, where, model)
@@ -104,7 +100,7 @@ def _dilutions_in(headers: Sequence[str], model: Model) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _described(answer: UnknownsResult, inputs: Inputs) -> dict[str, Any]:
+def _described(answer: UnknownsResult, inputs: Inputs, model: Model) -> dict[str, Any]:
     noted = [unknown for unknown in answer.unknowns if unknown.note]
     on_samples = [f"{unknown.sample}: {unknown.note}" for unknown in noted[:_MOST_REMARKS]]
     if len(noted) > _MOST_REMARKS:
@@ -112,7 +108,7 @@ def _described(answer: UnknownsResult, inputs: Inputs) -> dict[str, Any]:
     content = answer.to_csv().encode("utf-8-sig", errors="replace")
     table = attachment(f"{PurePath(inputs.name).stem}-unknowns.csv", content)
     if not answer.unit:  # A template calls it x, and its header says more.
-        answer = replace(answer, column=model_in(inputs).columns[answer.column].header)
+        answer = replace(answer, column=model.columns[answer.column].header)
     described = {
         "tables": [describe_table(*unknowns_table(answer))],
         "findings": list(map(finding, on_samples)),
