@@ -121,7 +121,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"fit": with_keys(format_version=2, chalkfit_version="9.0")}, "saved by chalkfit 9.0.*Upgrade"),
+        ({"fit": with_keys(format_version=2, chalkfit_version="9.0")}, "saved by chalkfit 9.0.*Install that version"),
         ({"fit": lambda _: None}, "not a saved fit"),
         ({"fit": lambda text: text[:-9]}, "damaged"),
         ({"fit": with_keys(estimates={"s": {"mean": "<b>"}})}, "damaged.*<b>"),

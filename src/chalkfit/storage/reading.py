@@ -61,7 +61,7 @@ def read_fit(content: bytes, name: str = "The file") -> Result:
                 raise DataError(
                     f"{name} was saved by chalkfit {manifest.get('chalkfit_version')} in format "
                     f"{manifest['format_version']}, and chalkfit {__version__} reads formats up to {VERSION}. "
-                    "Upgrade it: pip install --upgrade chalkfit"
+                    "Install that version of chalkfit, or a later one."
                 )
             return _result(archive, manifest)
     except DAMAGE as error:
