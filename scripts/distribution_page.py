@@ -1,14 +1,18 @@
-"""Write docs/distributions.md and its picture from the families' records: python scripts/distribution_page.py"""
+"""Write docs/reference/distributions.md and its picture from the families' records.
+
+Run: python scripts/distribution_page.py
+"""
 
 import math
 from pathlib import Path
 
 import numpy as np
 
-from chalkfit.distributions import FAMILIES, Argument, Family, RangeError
-from chalkfit.expressions import Operand, constant, evaluate, symbol
+from chalkfit.distributions import FAMILIES, Family
+from chalkfit.expressions import constant, evaluate, symbol
 
 DOCS = Path(__file__).parents[1] / "docs"
+PAGE = DOCS / "reference" / "distributions.md"
 PICTURE = "images/distributions.png"
 
 KINDS = {
@@ -21,9 +25,6 @@ KINDS = {
 
 # Arguments of named forms whose names do not say what they are.
 NEED_EXPLAINING = ("precision", "concentration", "log_odds", "p")
-
-# The page shows the first of these that a family can hold.
-EXAMPLE_RANGES = ((5, 90), (0, 20), (0.1, 0.6))
 
 # The picture. Its stretches of x are chosen by eye, to suit the families' example arguments.
 COLUMNS = 5
@@ -39,7 +40,7 @@ INTRODUCTION = """\
 # Distributions
 
 Any family can be a prior or a likelihood, except that counts are only likelihoods and the improper families are
-only priors. Arguments by position follow Stan. Name them to use another form, or give a range:
+only priors. Give its arguments in order, as in Stan; or by name, for another form; or as a range:
 
 ```model
 data t
@@ -48,100 +49,42 @@ scale ~ LogNormal(median=100, sigma=1)
 t ~ Gamma(shape=shape, scale=scale)
 ```
 
-`HalfNormal(0, 10)` means `HalfNormal(10)`; for another location, use [`shift=`](#shifts).
+A range holds 95%, with 2.5% beyond each end. `LogNormal(5 to 90, mass=0.5)` puts half inside. `HalfNormal(0 to 20)`
+and its like put 95% below the upper end, and `Uniform` and `LogUniform` put everything inside. A StudentT's range
+follows its `nu`: `StudentT(4, -1 to 1)`.
 """
 
-RANGES = """\
-## A prior from a range
+ENDING = """\
+`Jeffreys()` is the square root of the determinant of the Fisher information, for the parameters so declared. So on a
+Normal's mean and sigma together it is 1/sigma², and on sigma alone 1/sigma. It is refused where that has no formula.
 
-`LogNormal(5 to 90)` is the LogNormal with 2.5% of its mass below 5 and 2.5% above 90. `LogNormal(5 to 90, mass=0.5)`
-puts half inside. The families that start at zero and have one argument, such as `HalfNormal(0 to 20)`, put the mass
-below the upper end. `Uniform` and `LogUniform` put all of it inside, and take no `mass=`.
+## Mixtures and shifts
 
-A family that cannot hold a range says which can. `Gamma`, `InvGamma` and `Beta` also refuse a range narrower than
-about four parts in ten million, where rounding would swamp their density; `Normal` has the same shape there.
-"""
+`Mixture(w, A, B)` is `A` with the probability `w`, and otherwise `B`. See [the recipe](../recipes/mixture.md).
 
-MIXTURE = """\
-## Mixtures
-
-`Mixture(w, A, B)` is the distribution `A` with probability `w` and `B` otherwise, as in
-`Mixture(w, Normal(mu_1, sigma), Normal(mu_2, sigma))`. Put a `Mixture` in place of `B` for more components.
-
-## Shifts
-
-Every continuous family but the improper ones takes `shift=`, which is added to every value. It may be a number, a
-column, a parameter or a formula, in a likelihood or a prior. Here no part fails before the time `threshold`:
-
-```model
-data t
-shape ~ LogNormal(0.5 to 5)
-scale ~ LogNormal(2 to 100)
-threshold ~ Uniform(0, 100)
-t ~ Weibull(shape, scale, shift=threshold)
-```
-
-| With | Meaning |
-|---|---|
-| Named forms and ranges | They describe the family before the shift: `Gamma(mean=3, sd=1, shift=10)` has the mean 13. |
-| `where`, `censored` | Their bounds and limits are on the shifted values, as the data are. |
-| `Mixture` | Each component may have its own shift. `Mixture(w, A, B, shift=g)` moves both. |
-
-A Weibull or Gamma with a shape below 1 is infinite where it starts. If its shift is estimated there is then no mode,
-and the output says so; the posterior is not affected. But if rounding has made the smallest values equal, it decides
-the estimates, and the check `boundary` warns or fails. Give each value as an interval then: define `low = t - 0.5` and
-`high = t + 0.5`, and write `low to high ~ Weibull(...)`.
+Every proper, continuous family takes `shift=`, which is added to every value. It may be a number, a column, a parameter
+or a formula. Other arguments describe the family before the shift, so `Gamma(mean=3, sd=1, shift=10)` has the mean 13.
+Bounds and detection limits are on the shifted values, as the data are.
 """
 
 
 def page() -> str:
-    parts = [INTRODUCTION, _contents(), f"![The shape of each family, at typical arguments]({PICTURE})\n", RANGES]
+    parts = [INTRODUCTION, f"![The shape of each family, at typical arguments](../{PICTURE})\n"]
     for kind, title in KINDS.items():
-        parts += [f"## {title}\n", *map(_section, _of_kind(kind))]
-    return "\n".join([*parts, MIXTURE])
-
-
-def _of_kind(kind: str) -> list[Family]:
-    return [family for family in FAMILIES.values() if family.kind == kind]
-
-
-def _contents() -> str:
-    rows = [
-        f"| {title} | {', '.join(f'[{family.name}](#{family.name.lower()})' for family in _of_kind(kind))} |"
-        for kind, title in KINDS.items()
-    ]
-    return "\n".join(["| Kind | Families |", "|---|---|", *rows, "| Mixed | [Mixture](#mixtures) |", ""])
+        parts += [f"## {title}\n", *(_section(family) for family in FAMILIES.values() if family.kind == kind)]
+    return "\n".join([*parts, ENDING])
 
 
 def _section(family: Family) -> str:
+    story = family.story
     names = ", ".join(argument.name for argument in family.arguments)
     spellings = " or ".join(f"`{name}({names})`" for name in (family.name, *family.aliases))
-    rows = {f"`{argument.name}`": _describe(argument) for argument in family.arguments}
-    if family.is_proper:
-        rows["Values"] = _values(family)
+    meanings = "; ".join(f"`{argument.name}` is {argument.meaning}" for argument in family.arguments)
+    items = {"Written": f"{spellings}, where {meanings}." if meanings else spellings}
     if family.alternatives:
-        rows["Named forms"] = _named_forms(family)
-    if example := _range_example(family):
-        rows["From a range"] = example
-    rows |= {"Arises": family.story.arises, "Suits": family.story.suits, "Tails": family.story.tails}
-    table = [f"| {label} | {text} |" for label, text in rows.items()]
-    return "\n".join([f"### {family.name}", "", f"| Written | {spellings} |", "|---|---|", *table, ""])
-
-
-def _describe(argument: Argument) -> str:
-    meaning = argument.meaning
-    return f"{meaning[0].upper()}{meaning[1:]}. Must be {argument.domain.description}."
-
-
-def _values(family: Family) -> str:
-    """The support in words. An end that is an argument is given by its name."""
-
-    def text(end: Operand) -> str:
-        value = constant(end).value
-        return f"`{value}`" if isinstance(value, str) else f"{value:g}".replace("inf", "∞").replace("-", "−")
-
-    lower, upper = map(text, family.support(*(symbol(argument.name) for argument in family.arguments)))
-    return f"{'Whole numbers from' if family.is_discrete else 'From'} {lower} to {upper}"
+        items["By name"] = _named_forms(family)
+    items |= {"Arises": story.arises, "Suits": story.suits, "Tails": story.tails}
+    return "\n".join([f"### {family.name}", "", *(f"- **{label}:** {text}" for label, text in items.items()), ""])
 
 
 def _named_forms(family: Family) -> str:
@@ -153,19 +96,7 @@ def _named_forms(family: Family) -> str:
         if argument.name in NEED_EXPLAINING and argument not in family.arguments
     }
     notes = "".join(f". `{name}` is {meaning}" for name, meaning in new.items())
-    return ", ".join(f"`{family.name}({form})`" for form in forms) + notes
-
-
-def _range_example(family: Family) -> str | None:
-    if family.from_range is None:
-        return None
-    for low, high in EXAMPLE_RANGES:
-        try:
-            args = family.from_range(low, high, 0.95)
-        except RangeError:
-            continue
-        return f"`{family.name}({low} to {high})` is `{_call(family, args)}`"
-    raise ValueError(f"{family.name} holds none of the example ranges.")
+    return ", ".join(f"`({form})`" for form in forms) + notes + "."
 
 
 def _call(family: Family, args: tuple[float, ...]) -> str:
@@ -208,5 +139,5 @@ def _curve(family: Family) -> tuple[np.ndarray, np.ndarray]:
 
 
 if __name__ == "__main__":
-    (DOCS / "distributions.md").write_text(page(), encoding="utf-8", newline="\n")
+    PAGE.write_text(page(), encoding="utf-8", newline="\n")
     draw_overview(DOCS / PICTURE)

@@ -9,11 +9,25 @@ import chalkfit
 from chalkfit import figures
 
 ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
 DOTS_PER_INCH = 120
+# Examples whose recipe shows only the figure of the fit.
+PLAIN_RECIPES = (
+    "drift",
+    "enzyme",
+    "lifespans",
+    "mortality",
+    "replicates",
+    "rhythm",
+    "spectrum",
+    "standard_curve",
+    "two_methods",
+    "two_sizes",
+)
 
 
 def example(name):
-    return ROOT / "examples" / name / f"{name}.model", ROOT / "examples" / name / f"{name}.csv"
+    return EXAMPLES / name / f"{name}.model", EXAMPLES / name / f"{name}.csv"
 
 
 def save(name, figure):
@@ -37,7 +51,13 @@ def main():
     save("dose_response_fit", figures.fit(doses))
     bare = {"bands": "credible", "thin_curves": False, "residuals": False}
     save("dose_response_paper", chalkfit.plot(doses, size="85x65", points="sd", **bare))
-    save("replicates_fit", figures.fit(chalkfit.fit(*example("replicates"))))
+    save("dose_response_plan", chalkfit.plan(doses, goal="potency_ratio within 10%").plot())
+    for name in PLAIN_RECIPES:
+        save(f"{name}_fit", figures.fit(chalkfit.fit(*example(name))))
+    save("uptake_fit", figures.fit(chalkfit.fit(EXAMPLES / "ode/uptake.model", EXAMPLES / "ode/uptake.csv")))
+    plate = {"data": EXAMPLES / "growth/growth.txt", "join": EXAMPLES / "growth/growth_map.csv"}
+    save("growth_fit", figures.fit(chalkfit.fit(EXAMPLES / "growth/growth.model", **plate)))
+    save("growth_sheet", figures.sheet(chalkfit.fit(EXAMPLES / "growth/each_well.model", **plate, by="well")))
 
 
 if __name__ == "__main__":

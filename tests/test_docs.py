@@ -1,6 +1,7 @@
 """The examples in the manual run, and print what it shows.
 
-A command's output is shown under it in its console block, or in a text block that follows at once.
+A command's output is shown under it in its console block. A block may name a file, as in ```model decay.model. If that
+file exists, the block must quote it. Otherwise the block is saved under that name, for later commands to use.
 """
 
 import re
@@ -14,22 +15,32 @@ import chalkfit
 from chalkfit.api.shown import Shown
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")])
+MANUAL = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+PAGES = sorted([*MANUAL, ROOT / "CHANGELOG.md", *ROOT.glob("examples/**/README.md")])
+# What a scientist can read in two evenings. A new page must be paid for by shortening another.
+MOST_WORDS = 30_000
 
 
 def page_name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-def blocks(text):
-    """The language, file name and content of each. A text block that follows a console block is joined to it."""
-    joined = re.sub(r"^(```console\n(?:(?!```).*\n)*)```\n+```text\n", r"\1", text, flags=re.MULTILINE)
-    return re.findall(r"^```(\w+)(?: (\S+))?\n(.*?)^```", joined, re.MULTILINE | re.DOTALL)
+def blocks(page):
+    """The language, file name and content of each."""
+    text = page.read_text(encoding="utf-8")
+    return re.findall(r"^```(\w+)(?: (\S+))?\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def sessions(block):
-    """Each command of a console block, with the output that is shown for it."""
-    return re.findall(r"^\$ chalkfit (.*)\n((?:(?!\$ ).*\n)*)", block.replace("\\\n", " "), re.MULTILINE)
+    """Each command of a console block, as its program and its arguments, with the output that is shown for it."""
+    return re.findall(r"^\$ (\S+) ?(.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE)
+
+
+def quote_or_save(file, block):
+    if file.exists():
+        assert block in file.read_text(encoding="utf-8"), f"{file} no longer holds what the page shows."
+    else:
+        file.write_text(block, encoding="utf-8")
 
 
 @pytest.fixture
@@ -63,21 +74,26 @@ def run(command, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_examples_run_as_shown_and_links_lead_somewhere(page, examples, run, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
-    text, namespace = page.read_text(encoding="utf-8"), {}
-    for language, file, block in blocks(text):
-        if file:  # As in ```model decay.model, for later blocks to use.
-            Path(file).write_text(block, encoding="utf-8")
+    namespace = {}
+    for language, file, block in blocks(page):
+        if file:
+            quote_or_save(Path(file), block)
         if language == "model":
             assert chalkfit.read_model(block).statements
         elif language == "python":
             exec(compile(block, str(page), "exec"), namespace)
         elif language == "console":
-            for line, shown in sessions(block):
+            for program, line, shown in sessions(block):
+                if program == "cd":
+                    monkeypatch.chdir(line)
+                    continue
+                assert program == "chalkfit"
                 output, values = run(line)
                 if shown.strip():
                     stale = differences(shown, output, values())
                     assert not stale, "\n".join([f"chalkfit {line}", *stale, "It now prints:", output])
-    for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"```.*?```|`[^`]*`", "", text, flags=re.DOTALL)):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose):
         assert (page.parent / target).exists(), target
 
 
@@ -88,11 +104,25 @@ def test_the_architecture_names_paths_that_exist():
     assert [path for path in paths if not ((ROOT / path).exists() or (ROOT / "src/chalkfit" / path).exists())] == []
 
 
-def test_output_is_found_in_its_block_and_in_the_next():
-    text = "```console\n$ chalkfit a\none\n$ chalkfit b\n```\n\n```text\ntwo\n```\n\nProse.\n\n```text\nother\n```\n"
-    (_, _, console), other = blocks(text)
-    assert sessions(console) == [("a", "one\n"), ("b", "two\n")]
-    assert other == ("text", "", "other\n")
+def test_commands_can_be_pasted_into_any_terminal():
+    """The Command Prompt of Windows knows neither single quotes nor a backslash at the end of a line."""
+    consoles = [block for page in PAGES for language, _, block in blocks(page) if language == "console"]
+    lines = [line for block in consoles for _, line, _ in sessions(block)]
+    assert lines
+    assert [line for line in lines if re.search(r"['\\]", re.sub(r'"[^"]*"', "", line))] == []
+
+
+def test_the_manual_is_short():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in MANUAL) < MOST_WORDS
+
+
+def test_every_picture_is_shown():
+    text = "".join(page.read_text(encoding="utf-8") for page in MANUAL)
+    assert [file.name for file in (ROOT / "docs" / "images").iterdir() if f"images/{file.name}" not in text] == []
+
+
+def test_output_is_found_under_its_command():
+    assert sessions("$ chalkfit a\none\n$ cd b\n") == [("chalkfit", "a", "one\n"), ("cd", "b", "")]
 
 
 def test_stale_output_is_caught_and_other_draws_are_not(examples, run):

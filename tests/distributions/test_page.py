@@ -6,6 +6,6 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_committed_page_is_what_the_records_give():
     generator = runpy.run_path(str(ROOT / "scripts" / "distribution_page.py"))
-    committed = (ROOT / "docs" / "distributions.md").read_text(encoding="utf-8")
+    committed = generator["PAGE"].read_text(encoding="utf-8")
     assert committed == generator["page"](), "Run python scripts/distribution_page.py"
     assert (ROOT / "docs" / generator["PICTURE"]).is_file()

@@ -1,4 +1,4 @@
-"""A fit as one file: a zip of JSON and NumPy arrays. docs/saved-fits.md describes the format."""
+"""A fit as one file: a zip of JSON and NumPy arrays. docs/reference/formats.md describes the format."""
 
 from chalkfit.storage.files import FILE_NAME, is_saved_fit, load_fit, save_fit
 from chalkfit.storage.reading import read_fit

@@ -2,6 +2,19 @@
 
 `formats/` gives a file's cells, `finding/` the table among them, and `reshaping/` stacks and joins tables. The other
 modules say what a table is, and what its cells mean.
+
+Choices, and their reasons:
+
+- No rule knows a vendor. Each changes its layout with its settings and its version.
+- Only words end a table: a header, or the names of settings and summaries. Rules on the shape of the numbers cut sparse
+  tables short. A row that is wrongly kept ends in an error; one that is left out is lost.
+- A column that repeats is a view with repeated rows. Stacking half of 1,536 wells would otherwise copy the other half
+  768 times. It also shows a measurement that would count twice.
+- Cells are converted before they are stacked, and keep their `Places`. Decimal marks and summary rows can be judged
+  only as the file has them, and errors name the file's cell.
+- Binding sees only the finished table, in which a stack or a time has a header of its own. Saved fits, simulations and
+  the groups of `--by` then need no case of their own.
+- `45%` is 45. It is the number that the user sees, and writes priors for.
 """
 
 from chalkfit.tables.column import Column

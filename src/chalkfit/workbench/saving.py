@@ -1,4 +1,4 @@
-"""A piece of work as one file: a zip of its text, its options and its data. docs/workbench.md describes the format."""
+"""A piece of work as one file: a zip of its text, its options and its data. See docs/reference/formats.md."""
 
 import io
 import json

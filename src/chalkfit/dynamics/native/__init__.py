@@ -10,4 +10,9 @@
     library.py     compiles them for a system, and calls them
 
 The files from equations.py to methods.py keep to the small part of Python that compiler.py describes.
+
+It is our own because the libraries make a whole fit too slow: SciPy's calls back into Python at every step (15 times
+slower on the lynx and hare), pydiffsol was slower still at the extreme values that a search tries, and stanli takes one
+point a call and has no doses. Numba would give the same code as llvmlite, but is a further large dependency that ties
+NumPy's version.
 """
