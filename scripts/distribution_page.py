@@ -51,12 +51,11 @@ t ~ Gamma(shape=shape, scale=scale)
 
 A range holds 95%, with 2.5% beyond each end. `LogNormal(5 to 90, mass=0.5)` puts half inside. `HalfNormal(0 to 20)`
 and its like put 95% below the upper end, and `Uniform` and `LogUniform` put everything inside. A StudentT's range
-follows its `nu`: `StudentT(4, -1 to 1)`.
+follows its `nu`: `StudentT(4, -1 to 1)`. `HalfNormal(0, 10)` means `HalfNormal(10)`.
 """
 
 ENDING = """\
-`Jeffreys()` is the square root of the determinant of the Fisher information, for the parameters so declared. So on a
-Normal's mean and sigma together it is 1/sigma², and on sigma alone 1/sigma. It is refused where that has no formula.
+On a Normal's mean and sigma together, it is 1/sigma². Where it has no formula, it is refused with the reason.
 
 ## Mixtures and shifts
 
@@ -79,8 +78,7 @@ def _section(family: Family) -> str:
     story = family.story
     names = ", ".join(argument.name for argument in family.arguments)
     spellings = " or ".join(f"`{name}({names})`" for name in (family.name, *family.aliases))
-    meanings = "; ".join(f"`{argument.name}` is {argument.meaning}" for argument in family.arguments)
-    items = {"Written": f"{spellings}, where {meanings}." if meanings else spellings}
+    items = {"Written": spellings} | {f"`{argument.name}`": f"{argument.meaning}." for argument in family.arguments}
     if family.alternatives:
         items["By name"] = _named_forms(family)
     items |= {"Arises": story.arises, "Suits": story.suits, "Tails": story.tails}
