@@ -17,6 +17,7 @@ from chalkfit.checks.population import check_population
 from chalkfit.checks.predictive import check_predictive
 from chalkfit.checks.prior_sensitivity import check_prior_sensitivity
 from chalkfit.checks.row_prior import check_row_prior
+from chalkfit.checks.units import check_units
 from chalkfit.inference.record import Inference
 from chalkfit.posterior import ModelPosterior, Posterior
 
@@ -43,6 +44,7 @@ def _check_solver(inference: Inference[ModelPosterior]) -> Check | None:
 # In the order in which they are shown.
 CHECKS = {
     "convergence": _Versions(check_model_convergence, general=check_convergence, is_of_shared=True),
+    "units": _Versions(check_units),
     "solver": _Versions(_check_solver),
     "identifiability": _Versions(check_model_identifiability, general=check_identifiability, is_of_shared=True),
     "modes": _Versions(check_model_modes, general=check_modes, is_of_shared=True),

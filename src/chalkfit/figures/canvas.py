@@ -84,10 +84,6 @@ def tidy(ax: Axes, ticks: int | None = None) -> Axes:
     return ax
 
 
-def with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit and f"({unit})" not in name and f"[{unit}]" not in name else name
-
-
 def text_size_of(ax: Axes) -> float:
     figure = root_of(ax)
     return figure.text_size if isinstance(figure, Plot) else SMALL

@@ -13,7 +13,7 @@ from chalkfit.binding.observations import Observations
 from chalkfit.binding.terms import residual_of
 from chalkfit.distributions import Axis
 from chalkfit.errors import OptionError, listing
-from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, finish, new_plot, tidy, with_unit
+from chalkfit.figures.canvas import GREY, INK, SMALL, VERMILION, finish, new_plot, tidy
 from chalkfit.figures.divisions import groups_of, spread_over
 from chalkfit.figures.labels import literal, tell_apart
 from chalkfit.figures.legends import add_legend
@@ -27,6 +27,7 @@ from chalkfit.prediction.curves import observations_of
 from chalkfit.prediction.draws import ParameterDraws, draws_of
 from chalkfit.results import Result
 from chalkfit.rounding import percent
+from chalkfit.tables.units import with_unit
 
 _MOST_PANELS = 6  # one above the other, on a page
 _DRAWS, _MOST_PLACES = 400, 600  # for a band, which is drawn through rows that were measured

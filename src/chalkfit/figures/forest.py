@@ -11,13 +11,14 @@ from matplotlib.lines import Line2D
 from chalkfit.arrays import Floats
 from chalkfit.binding.quantity import base_name
 from chalkfit.errors import OptionError
-from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, finish, make_room, one_panel, root_of, with_unit
+from chalkfit.figures.canvas import BLUE, GREY, SMALL, VERMILION, finish, make_room, one_panel, root_of
 from chalkfit.figures.labels import literal, tell_apart
 from chalkfit.figures.legends import add_legend
 from chalkfit.figures.quantities import expand
 from chalkfit.figures.scales import Scale
 from chalkfit.results import Result
 from chalkfit.rounding import percent
+from chalkfit.tables.units import with_unit
 
 if TYPE_CHECKING:
     from chalkfit.comparison.result import ComparisonResult

@@ -17,7 +17,7 @@ from chalkfit.binding.roles import level_columns
 from chalkfit.binding.zeros import with_cases_at_zeros
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, Program, leaves
-from chalkfit.figures.canvas import BLUE, COLOURS, INK, PANEL_LETTERS, finish, one_panel, panels, with_unit
+from chalkfit.figures.canvas import BLUE, COLOURS, INK, PANEL_LETTERS, finish, one_panel, panels
 from chalkfit.figures.divisions import divide, spread_over
 from chalkfit.figures.labels import literal
 from chalkfit.figures.legends import add_legend
@@ -33,6 +33,7 @@ from chalkfit.language.model import State
 from chalkfit.prediction.draws import ParameterDraws, draws_of
 from chalkfit.results import Result
 from chalkfit.rounding import percent
+from chalkfit.tables.units import with_unit
 
 # Whether a report shows states, or which.
 WantedStates = bool | str | Sequence[str]

@@ -24,7 +24,6 @@ from chalkfit.figures.canvas import (
     new_plot,
     one_panel,
     tidy,
-    with_unit,
 )
 from chalkfit.figures.labels import literal, tell_apart
 from chalkfit.figures.legends import add_legend
@@ -32,6 +31,7 @@ from chalkfit.figures.scales import Scale
 from chalkfit.planning.result import PlanResult, SizeChance
 from chalkfit.planning.widths import SHARE_OF_OUTCOMES
 from chalkfit.rounding import percent
+from chalkfit.tables.units import with_unit
 
 _MOST_PANELS, _ACROSS = 9, 3
 _LETTERS_OF_A_DESIGN, _LETTERS_OF_A_PANEL = 24, 19

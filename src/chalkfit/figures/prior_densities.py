@@ -14,7 +14,7 @@ from chalkfit.binding.quantity import base_name
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import ModelError, OptionError
 from chalkfit.expressions import Expr, evaluate, exp, symbol
-from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, finish, panels, with_unit
+from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, finish, panels
 from chalkfit.figures.density import profile
 from chalkfit.figures.labels import literal, tell_apart
 from chalkfit.figures.legends import add_legend
@@ -26,6 +26,7 @@ from chalkfit.language.restrictions import parameter_ranges
 from chalkfit.prediction.draws import range_of
 from chalkfit.results import Result
 from chalkfit.rounding import percent
+from chalkfit.tables.units import with_unit
 
 if TYPE_CHECKING:
     from chalkfit.prior_review.result import PriorsResult

@@ -10,10 +10,10 @@ from matplotlib.axis import Axis
 from chalkfit.binding.quantity import base_name
 from chalkfit.display.hidden import shown_names
 from chalkfit.errors import OptionError, did_you_mean, listing
-from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.labels import tell_apart, width_of
 from chalkfit.figures.scales import ROUNDING
 from chalkfit.results import Result
+from chalkfit.tables.units import with_unit
 
 Names = str | Sequence[str] | None
 

@@ -19,6 +19,7 @@ from chalkfit.results.of_model import offered_rows
 from chalkfit.rounding import as_measured, with_error
 from chalkfit.tables import Column
 from chalkfit.tables.repeats import repeats_in
+from chalkfit.tables.units import with_unit
 
 _MOST_RESPONSES = 12
 # A longer table is folded away, and cut after as many rows as a plate of 96 wells has, and a few.
@@ -53,15 +54,11 @@ def data_summary(result: Result) -> list[Part]:
 def _title(seen: Observations) -> str:
     model = seen.columns.model
     title = seen.columns[seen.name].header if seen.name in model.columns else seen.name
-    return _with_unit(title, model.unit_of(seen.likelihood))
+    return with_unit(title, model.unit_of(seen.likelihood))
 
 
 def _header(seen: Observations, name: str) -> str:
-    return _with_unit(seen.columns[name].header, seen.columns.model.columns[name].unit)
-
-
-def _with_unit(title: str, unit: str) -> str:
-    return f"{title} ({unit})" if unit and unit not in title else title
+    return with_unit(seen.columns[name].header, seen.columns.model.columns[name].unit)
 
 
 def _of_response(seen: Observations, offered: Ints) -> list[Part]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from chalkfit.tables.spelling import read_number
+from chalkfit.tables.unit_sizes import are_same_unit
 
 _PREFIXED = "[fpnuµμmcdkKMG]?(?:s|m|g|[lL]|M|mol|V|A|W|J|N|F|C|S|T|K|U|Pa|Hz|eV|Da|[ΩΩ]|[Oo]hms?|bar|rad|cal|bp)"
 _WORDS = (
@@ -64,3 +65,10 @@ def without_shared_unit(texts: list[str]) -> list[str]:
         if unit != shared and (number := read_number(bare[text])) and any(number.readings):
             return texts
     return [bare[text] for text in texts]
+
+
+def with_unit(title: str, unit: str) -> str:
+    """The title, and after it the unit, unless it holds that already, in any spelling."""
+    in_brackets = [round_one or square_one for round_one, square_one in _BRACKETED.findall(title)]
+    is_there = f"({unit})" in title or f"[{unit}]" in title or any(are_same_unit(text, unit) for text in in_brackets)
+    return f"{title} ({unit})" if unit and not is_there else title

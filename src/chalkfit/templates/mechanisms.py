@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from chalkfit.errors import DataError
+from chalkfit.tables.unit_sizes import size_of
 from chalkfit.templates.parts import BLANK, Amount, Amounts, Body, Given, PriorLine, unit_clause
 from chalkfit.templates.priors import about_a_curve, half_way, per, positive
 from chalkfit.templates.ranges import Extent, log_normal, normal, number
@@ -19,7 +20,6 @@ RECEPTOR = Amount(
     "R", "the total of the receptor", frozenset({"receptor", "protein", "target", "probe", "r"}), can_be_fitted=True
 )
 
-_MOLAR = {"M": 1.0, "mM": 1e-3, "µM": 1e-6, "μM": 1e-6, "uM": 1e-6, "nM": 1e-9, "pM": 1e-12}
 _FIRST_SHARE = 0.05  # of the rows: those with the least x show where y starts
 _PER_VOLUME = re.compile(r"(?P<amount>[^/]+)/(?P<volume>[^/]+)")
 
@@ -179,7 +179,10 @@ def _grows_with_amount(given: Given) -> bool:
 def _conversion(unit: str, wanted: str) -> str:
     if not (unit and wanted) or unit == wanted:
         return "1"
-    return number(_MOLAR[unit] / _MOLAR[wanted]) if {unit, wanted} <= _MOLAR.keys() else BLANK
+    given, needed = size_of(unit), size_of(wanted)
+    if not given or not needed or given.powers != needed.powers:
+        return BLANK
+    return number(10 ** (given.decades - needed.decades))
 
 
 def _volume(dose: str, concentration: str) -> str:

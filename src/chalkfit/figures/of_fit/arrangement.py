@@ -17,13 +17,13 @@ from chalkfit.binding.roles import level_columns, predictors
 from chalkfit.distributions import BERNOULLI, NORMAL
 from chalkfit.distributions.distribution import Member, expressions_in, untruncated
 from chalkfit.expressions import Expr
-from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.divisions import RowDivision, divide
 from chalkfit.figures.scales import Scale, require_log_axis, suits_log
 from chalkfit.figures.trajectories import Course
 from chalkfit.language.leaves import ColumnLeaf
 from chalkfit.prediction.curves import Curve, curve_on
 from chalkfit.prediction.scattered import on_a_typical_row
+from chalkfit.tables.units import with_unit
 
 MOST_COLOURS = 4  # groups that can be told apart on one pair of axes
 _LOG_RANGE = 30  # The largest y over the least, past which the small ones are lost on a linear axis.

@@ -8,12 +8,13 @@ from matplotlib.lines import Line2D
 
 from chalkfit.arrays import Floats
 from chalkfit.errors import listing
-from chalkfit.figures.canvas import COLOURS, INK, with_unit
+from chalkfit.figures.canvas import COLOURS, INK
 from chalkfit.figures.of_fit.arrangement import Arrangement
 from chalkfit.figures.of_fit.bands import Bands
 from chalkfit.figures.of_fit.scene import Painted, Scene
 from chalkfit.figures.of_fit.traces import Trace, TraceRole
 from chalkfit.prediction.parts import sign_in_sum, unit_of_part
+from chalkfit.tables.units import with_unit
 
 _COLOURS = COLOURS[1:]  # The first is that of the whole curve.
 # Lengths of dashes and of the gaps between them. They differ in number from the colours, so no pair comes twice.

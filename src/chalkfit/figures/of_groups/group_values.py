@@ -8,10 +8,10 @@ from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.batch.fits import FitsResult, Flag
 from chalkfit.display.wording import is_not_measured
 from chalkfit.errors import OptionError, did_you_mean, listing
-from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.of_groups.flags import scale_among
 from chalkfit.figures.scales import Scale, suits_log
 from chalkfit.results import Result
+from chalkfit.tables.units import with_unit
 
 _LOG_RANGE = 50  # The highest value over the lowest, past which small ones are lost on a linear scale.
 _ABSENT = (np.nan, np.nan, np.nan, 0)

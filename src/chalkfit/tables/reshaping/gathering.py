@@ -1,6 +1,5 @@
 """New columns from the cells of others."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ from chalkfit.tables.headings import Heading
 from chalkfit.tables.places import CellOrigin, Places, end_to_end
 from chalkfit.tables.sheet import Settled, Sheet
 from chalkfit.tables.spelling import quoted
-from chalkfit.tables.time_spelling import seconds_in
+from chalkfit.tables.unit_sizes import are_same_unit
 from chalkfit.tables.units import as_unit, split_header
 
 
@@ -72,7 +71,7 @@ def shared_unit(columns: Sequence[Column]) -> str:
         return columns[0].unit if len({column.unit for column in columns}) == 1 else ""
     first = with_units[0]
     for column in columns:
-        if units[column] and _meaning_of(units[column]) != _meaning_of(units[first]):
+        if units[column] and not are_same_unit(units[column], units[first]):
             raise _unlike(first, units[first], column, f"in {units[column]}", "Convert one, or leave it out.")
         if not units[column] and units[first] == "%" and np.nan_to_num(column.readable()[0]).any():
             remedy = "A workbook holds 0.45 where it shows 45%. Save both in one way."
@@ -82,12 +81,6 @@ def shared_unit(columns: Sequence[Column]) -> str:
 
 def _unit_in_header(column: Column) -> str:
     return as_unit(split_header(column.heading.own)[1]) if column.heading.own.endswith((")", "]")) else ""
-
-
-def _meaning_of(unit: str) -> str | float:
-    """Equal for h and hr, and for uL and µl."""
-    seconds = seconds_in(unit) if unit.islower() and unit != "m" else None
-    return seconds or re.sub("[uµμ]", "µ", unit).replace("L", "l").replace(" ", "")
 
 
 def _unlike(first: Column, unit: str, other: Column, what: str, remedy: str) -> DataError:
