@@ -155,8 +155,6 @@ def warnings(case: Case, seed: int, method: Method) -> list[bool | None]:
     data = chalkfit.simulate(case.truth or case.model, seed=seed, **case.options)
     bound = bind(chalkfit.read_model(case.model), read_table(data))
     _, checks = infer_and_check(bound, Settings(method))
-    if method == "map":  # The prior's weight takes draws.
-        return [checks[PREDICTIVE].status == "warn" if PREDICTIVE in checks else None, False]
     return [checks[name].status == "warn" if name in checks else None for name in CHECKS]
 
 

@@ -120,7 +120,7 @@ def test_neither_judges_without_sound_draws():
     for check in (check_predictive, check_prior_sensitivity):
         assert check(inference).status == "ok"
         assert check(failed) is None and check(replace(inference, computed=None, endless="rate")) is None
-    assert check_prior_sensitivity(replace(inference, computed=None)) is None
+        assert check(replace(inference, computed=None)).status == "ok"  # from the Gaussian at the mode
 
 
 @pytest.mark.parametrize("family", ["Normal", "LogNormal"])

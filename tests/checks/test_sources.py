@@ -15,7 +15,6 @@ from chalkfit.checks.table import CHECKS
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS
 
 SOURCES = ("model", "stan", "function")
-NEED_DRAWS = ("convergence", "prior_sensitivity")
 
 
 @dataclass(frozen=True)
@@ -128,10 +127,10 @@ def assert_says(check, status, words):
 @pytest.mark.parametrize("method", ["mcmc", "grid", "map"])
 def test_a_sound_problem_passes_every_check_that_runs(source, method):
     expected = [name for name, versions in CHECKS.items() if source == "model" or versions.general]
-    # These are for hidden values, equations and hierarchies.
-    expected = [name for name in expected if name not in ("row_prior", "solver", "population")]
+    # These are for hidden values and equations, or show only if they warn.
+    expected = [name for name in expected if name not in ("row_prior", "solver", "population", "units")]
     if method == "map":
-        expected = [name for name in expected if name not in NEED_DRAWS]
+        expected.remove("convergence")
     found = [(name, check.status) for name, check in checks_of(SOUND, source, method).items()]
     assert found == [(name, "ok") for name in expected]
 

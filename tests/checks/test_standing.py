@@ -1,8 +1,9 @@
-"""A poor Gaussian beside a full posterior marks its own column, and counts nowhere else."""
+"""Which checks count, and in what order. A poor Gaussian beside a full posterior marks only its own column."""
 
 import numpy as np
 import pytest
 from scipy import stats
+from support import ERRORS
 
 import chalkfit
 from chalkfit.report import fit_html, result_html
@@ -59,3 +60,26 @@ def test_calibration_counts_it_likewise(method, is_counted, inline):
     text = "data n\nrate ~ Gamma(2, 1)\nn ~ Poisson(rate)"
     found = chalkfit.calibrate(text, {"n": [1]}, simulations=20, method=method, executor=inline)
     assert ("gaussian" in found.warnings) == is_counted
+
+
+@pytest.mark.parametrize("method", ["auto", "map"])
+def test_a_prior_on_the_wrong_scale_is_told_first(method):
+    """Counts of thousands under a prior for percentages. The misfit that follows is no cause."""
+    x = np.repeat(np.arange(1.0, 9), 3)
+    y = 1000 * x + np.random.default_rng(0).normal(0, 100, len(x))
+    model = "data x, y\nslope ~ Normal(0, 10)\ny ~ Normal(slope * x, 100)"
+    objections = chalkfit.fit(model, {"x": x, "y": y}, method=method).objections
+    assert len(objections) > 1
+    assert next(iter(objections.values())).message.startswith("Prior and data conflict")
+
+
+@pytest.mark.parametrize(("prior_sd", "status"), [(0.3, "warn"), (10, "ok")])
+def test_the_mode_alone_is_checked_against_its_prior(prior_sd, status):
+    """For a Normal mean, the prior's share of the precision has a formula."""
+    y = [0.3, -0.8, 1.1, 0.2, -0.4]
+    fit = chalkfit.fit(f"data y\nmu ~ Normal(0, {prior_sd})\ny ~ Normal(mu, 1)", {"y": y}, method="map")
+    check = fit.checks["prior_sensitivity"]
+    share = prior_sd**-2 / (prior_sd**-2 + len(y))
+    # It is share / 2 times the variance of z², as found from 4,000 draws. (z² - 1)² has the variance 56.
+    assert check.figures["share"]["mu"] == pytest.approx(share, rel=ERRORS * np.sqrt(56 / 4000) / 2)
+    assert check.status == status

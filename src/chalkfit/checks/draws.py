@@ -3,6 +3,7 @@
 import numpy as np
 
 from chalkfit.arrays import Floats
+from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.inference.record import Inference
 from chalkfit.posterior import Posterior
 
@@ -27,13 +28,28 @@ def trusted_draws(inference: Inference[Posterior], most: int) -> Floats | None:
 
 def draws_around_the_mode(inference: Inference[Posterior], count: int) -> Floats | None:
     """Under the method "map": draws × quantities from the Gaussian that is reported, if there is one."""
-    if inference.computed or inference.endless or not inference.at_mode or not inference.has_regular_mode:
+    if not (gaussian := _reported_gaussian(inference)):
         return None
-    gaussian = inference.at_mode.mode.gaussian
+    return inference.posterior.readout.values(_scores_and_points(gaussian, count)[1])
+
+
+def sound_draws_around_the_mode(inference: Inference[Posterior], count: int) -> Floats | None:
+    """Likewise, but where a ridge bends away from the Gaussian, without those that miss the data."""
+    if not (gaussian := _reported_gaussian(inference)):
+        return None
     posterior = inference.posterior
-    scores = np.random.default_rng(0).standard_normal((_CANDIDATES * count, gaussian.root.shape[1]))
-    points = gaussian.centre + scores @ gaussian.root.T
-    # Where a ridge bends away from the Gaussian, a draw misses the data although the model does not.
+    scores, points = _scores_and_points(gaussian, _CANDIDATES * count)
     falls = posterior.log_density(gaussian.centre[None], jacobian=False) - posterior.log_density(points, jacobian=False)
     is_sound = falls < np.square(scores).sum(axis=1) / 2 + _FURTHER_FALL
     return posterior.readout.values(points[is_sound][:count]) if is_sound.sum() >= count else None
+
+
+def _reported_gaussian(inference: Inference[Posterior]) -> Gaussian | None:
+    if inference.computed or inference.endless or not inference.at_mode or not inference.has_regular_mode:
+        return None
+    return inference.at_mode.mode.gaussian
+
+
+def _scores_and_points(gaussian: Gaussian, count: int) -> tuple[Floats, Floats]:
+    scores = np.random.default_rng(0).standard_normal((count, gaussian.root.shape[1]))
+    return scores, gaussian.centre + scores @ gaussian.root.T

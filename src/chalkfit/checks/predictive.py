@@ -9,7 +9,7 @@ from chalkfit.binding import BoundModel
 from chalkfit.checks import predictive_findings as findings
 from chalkfit.checks import predictive_statistics as statistics
 from chalkfit.checks.check import Check
-from chalkfit.checks.draws import draws_around_the_mode, trusted_draws
+from chalkfit.checks.draws import sound_draws_around_the_mode, trusted_draws
 from chalkfit.checks.predictive_findings import Finding
 from chalkfit.checks.predictive_residuals import MOST_ROWS, Residuals, residuals_of
 from chalkfit.distributions import BERNOULLI
@@ -35,7 +35,7 @@ def check_predictive(inference: Inference[ModelPosterior]) -> Check | None:
     bound = inference.posterior.bound
     draws = trusted_draws(inference, _DRAWS)
     if draws is None and not inference.integrated:
-        draws = draws_around_the_mode(inference, _DRAWS)
+        draws = sound_draws_around_the_mode(inference, _DRAWS)
     judged = [seen for seen in bound.observations if len(seen) >= _FEWEST_ROWS]
     if draws is None or not judged:
         return None

@@ -11,8 +11,9 @@ from chalkfit.backends.numpy.density import CompiledDensity
 from chalkfit.binding import BoundModel
 from chalkfit.binding.hidden import is_hidden
 from chalkfit.binding.quantity import base_name
+from chalkfit.capacity import QUANTITIES_WITH_DRAWS
 from chalkfit.checks.check import Check
-from chalkfit.checks.draws import trusted_draws
+from chalkfit.checks.draws import draws_around_the_mode, trusted_draws
 from chalkfit.checks.inseparable import joined_parameters
 from chalkfit.checks.narrowing import share_left
 from chalkfit.checks.power_scaling import Influence, influence, is_below_top, is_scaled
@@ -58,6 +59,8 @@ def check_prior_sensitivity(inference: Inference[ModelPosterior]) -> Check | Non
     bound, names = inference.posterior.bound, inference.posterior.readout.names
     count = min(_MOST_DRAWS, max(_FEWEST_DRAWS, _MOST_NUMBERS // len(names)))
     draws = trusted_draws(inference, count)
+    if draws is None and not inference.integrated and len(names) <= QUANTITIES_WITH_DRAWS:
+        draws = draws_around_the_mode(inference, count)
     if draws is None:
         return None
     if not any(is_scaled(bound.model, parameter) for parameter in bound.parameters.values()):

@@ -23,4 +23,9 @@ def objections(checks: Mapping[str, Check], method: str) -> dict[str, Check]:
     """The checks to read before the estimates, failures first. A cause stands for the warnings that follow from it."""
     counted = counted_checks(checks, method)
     flagged = [(name, check) for name, check in counted.items() if check.status != "ok" and not check.follows_from]
-    return dict(sorted(flagged, key=lambda item: item[1].status != "fail"))
+    return dict(sorted(flagged, key=lambda item: (item[1].status != "fail", not _has_conflict(item[1]))))
+
+
+def _has_conflict(check: Check) -> bool:
+    """A prior on the wrong scale holds the curve away from the data, which sets off most other warnings."""
+    return bool(check.figures.get("data_want"))
