@@ -31,6 +31,7 @@ def test_an_error_shows_the_line_a_caret_and_the_near_name():
         ("y ~ Normal(mu, 1))", "no matching"),
         ("y ~ Normal(mu, 1) 3", "'3' is not expected"),
         ("y ~ Normal(2 mu, 1)", "Is a * or a comma missing"),
+        ("a ~ Normal(500,000 to 1,200,000)", "A number cannot hold a comma"),
         ("y ~ Normal(mu, 1);", "semicolon"),
         ("z = mu +", "ends too early"),
         ("y ~ Normel(mu, 1)", "Did you mean 'Normal'"),

@@ -40,7 +40,7 @@ def test_no_value_is_advised_away(cell, says):
 
 def test_a_column_of_labels():
     message = complaint("Control", "Drug", "Drug")
-    assert 'Ct == "Control"' in message
+    assert '"Control" and "Drug"' in message and 'Ct == "LABEL"' in message
     assert "--missing" not in message
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from tables.layouts import Loaded, file
 
+import chalkfit
 from chalkfit.errors import DataError
 
 REPLICATES = np.random.default_rng(0).normal(np.arange(1, 7)[:, None], 0.3, (6, 3)).round(2)
@@ -217,3 +218,11 @@ def test_a_header_that_is_no_dose_is_named_as_the_cause():
         Loaded('data y = columns("Control" to "2") by x', "rep,Control,1,2\na,0.1,0.2,0.3\nb,0.2,0.3,0.4\n").numbers(
             "x"
         )
+
+
+def test_a_column_of_labels_is_listed_and_none_is_proposed():
+    """Pasting the first label would count the living as dead."""
+    model = "data t, died\nrate ~ Exponential(1)\nt ~ Exponential(rate) censored right if died == 0"
+    with pytest.raises(DataError, match='"escaped", "dead" and "alive"') as raised:
+        chalkfit.fit(model, {"t": [1, 2, 3, 4], "died": ["escaped", "dead", "alive", "dead"]})
+    assert 'died == "escaped"' not in str(raised.value)

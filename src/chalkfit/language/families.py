@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,8 @@ from chalkfit.series import KERNELS
 
 # The share of a prior that lies within "low to high", as the manual states.
 DEFAULT_MASS = 0.95
+
+_NO_COMMAS = "A number cannot hold a comma: write 0.5 and 500000."
 
 
 def resolve_distribution(scope: Scope, phrase: Phrase) -> Member | Mixture:
@@ -106,7 +109,9 @@ def _from_range(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...
         able = listing((name for name, other in FAMILIES.items() if other.from_range), most=20, last="or")
         raise scope.error(phrase, f"a range does not settle a {family.name}. Give its arguments, or use {able}.")
     if ends.kind != "range" or [(other.kind, other.text) for other in others] not in ([], [("named", "mass")]):
-        raise scope.error(phrase, f"write {family.name}(low to high), or {family.name}(low to high, mass=0.5).")
+        usage = f"write {family.name}(low to high), or {family.name}(low to high, mass=0.5)."
+        has_comma_in_a_number = re.search(r"\d,\d", scope.quote(phrase))
+        raise scope.error(phrase, f"{usage} {_NO_COMMAS}" if has_comma_in_a_number else usage)
     low, high = (scope.number(end, "the end of a range") for end in ends.parts)
     if low >= high:
         raise scope.error(ends, f"a range runs from the lower value to the higher, not from {low:g} to {high:g}.")

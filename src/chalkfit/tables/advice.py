@@ -1,7 +1,9 @@
 """What to say of a cell that is no number. Every remedy must be safe to follow blindly."""
 
 import re
+from collections.abc import Sequence
 
+from chalkfit.errors import listing
 from chalkfit.tables.conversion import CellFault
 from chalkfit.tables.spelling import UNCALCULATED, header_key, quoted, read_number
 from chalkfit.tables.time_spelling import is_time_or_date
@@ -37,8 +39,8 @@ def censoring_advice(name: str, text: str) -> str:
     )
 
 
-def explain_cell(text: str, fault: int, name: str, is_among_labels: bool) -> str:
-    """The rest of a sentence that starts with the cell's text."""
+def explain_cell(text: str, fault: int, name: str, labels: Sequence[str]) -> str:
+    """The rest of a sentence that starts with the cell's text. `labels` are those of a column without numbers."""
     if fault == CellFault.INFINITE:
         return "is not a finite number. If the reading was off the scale, write the scale's end, as in >100."
     if fault == CellFault.OTHER_DECIMAL_MARK:
@@ -57,10 +59,10 @@ def explain_cell(text: str, fault: int, name: str, is_among_labels: bool) -> str
             "its column. Open the workbook, recalculate it (Ctrl+Alt+F9 in Excel, Ctrl+Shift+F9 in LibreOffice), and "
             "save it. If the results are indeed all 0, paste them as values."
         )
-    return f"is not a number. {_remedy_for_text(text, name, is_among_labels)}"
+    return f"is not a number. {_remedy_for_text(text, name, labels)}"
 
 
-def _remedy_for_text(text: str, name: str, is_among_labels: bool) -> str:
+def _remedy_for_text(text: str, name: str, labels: Sequence[str]) -> str:
     if is_time_or_date(text):
         return "To read times and dates, add a unit to its data line: in seconds, in minutes, in hours or in days."
     if _ABSENT.fullmatch(header_key(text)):
@@ -71,8 +73,12 @@ def _remedy_for_text(text: str, name: str, is_among_labels: bool) -> str:
         return f"If it stands for a value beyond a limit, the row must stay in: {censoring_advice(name, text)}"
     if re.match(r"[^\w\s]?\d", text):
         return "Correct the cell, so that it holds the number alone, or give the whole column one unit."
-    if is_among_labels:
-        return f"The column holds labels. Use it for levels, as in a[{name}], or compare it: {name} == {quoted(text)}."
+    if labels:
+        # Any one label in the remedy would be pasted, and for a column such as dead, alive or lost that matters.
+        return (
+            f"The column holds labels: {listing(map(quoted, labels))}. Use it for levels, as in a[{name}], or compare "
+            f'it with the one that you mean: {name} == "LABEL" or {name} != "LABEL".'
+        )
     return (
         "If it stands for a number, such as 0 for the dose of a control, write that. If the measurement failed, "
         f"empty the cell. If it stands for a value beyond a limit, {censoring_advice(name, text)}"

@@ -221,7 +221,8 @@ class Column:
         if places.along[cell] and text == places.origin_of(cell).header:
             explanation = "repeats the header. Choose one of the tables with --range."
         else:
-            explanation = explain_cell(text, fault, self._name(name), is_all_text)
+            labels = list(dict.fromkeys(map(self.text_at, self._faulty))) if is_all_text else []
+            explanation = explain_cell(text, fault, self._name(name), labels)
         if len(self._faulty) == 1:
             return explanation
         return f"{explanation} The column has {len(self._faulty):,} cells that cannot be read."
