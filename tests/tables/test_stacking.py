@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tables.layouts import Loaded, file
 from tables.workbook_files import xlsx, xlsx_sheet
 
+import chalkfit
 from chalkfit.errors import DataError, ModelError, OptionError
 from chalkfit.tables import capacity
 from chalkfit.tables.areas import cell_name
@@ -156,6 +157,22 @@ def test_a_row_of_means_is_refused_but_many_wells_raise_no_false_alarm():
 
 def test_a_table_that_is_stacked_already_is_read_as_it_is():
     assert Loaded(BY_WELL, "x,well,y\n1,A1,5\n2,B1,6\n").numbers() == [5, 6]
+
+
+@pytest.mark.parametrize("header", ["Well", "y"])
+def test_a_name_that_stacking_makes_does_not_choose_between_wide_tables(header):
+    export = f"Reader,simulated\n\nx,A1,A2,B1\n1,11,21,31\n2,12,22,32\n\nResults\n{header},A1,A2,B1\nMax,12,22,32\n"
+    lines = 'data y = columns("A1" to "B1") by well'
+    with pytest.raises(DataError, match=r"(?s)has 2 tables.*--range A3:D5"):
+        Loaded(lines, export)
+    with pytest.raises(DataError, match="has 2 tables"):
+        chalkfit.fit(lines + "\nm ~ Flat()\ny ~ Normal(m, 1)", file(export), by="Well")
+    assert Loaded(lines, export, range="A3:D5").numbers() == [11, 12, 21, 22, 31, 32]
+
+
+def test_such_a_name_still_finds_a_table_that_is_stacked_already():
+    content = "x,setting,limit\n1,2,3\n4,5,6\n7,8,9\n\nReadings\nx,well,y\n1,A1,5\n2,B1,6\n"
+    assert Loaded(BY_WELL, content).numbers() == [5, 6]
 
 
 def test_what_would_pass_the_limit_is_refused(monkeypatch):

@@ -1,5 +1,6 @@
 """From the user's files to the one table that a model describes: found, stacked, joined, and its times as numbers."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -100,7 +101,15 @@ def wanted_by(model: Model | None, names: Sequence[str]) -> Wanted:
     made = [header for column in columns for header in (column.read_header, column.header)]
     also = [name for name in dict.fromkeys([*made, *names]) if name not in in_file]
     compared = leaves(MatchesLeaf, *model.spans, *(rule.condition for rule in model.stated_limits))
-    return Wanted(tuple(in_file), tuple(also), frozenset(leaf.text for leaf in compared))
+    return Wanted(tuple(in_file), tuple(also), frozenset(leaf.text for leaf in compared), frozenset(_stand_ins(model)))
+
+
+def _stand_ins(model: Model) -> Iterator[tuple[str, str]]:
+    """Each name of a column, with each header that it is read from."""
+    for column in model.file_columns.values():
+        stacked = model.columns[column.labels_of] if column.labels_of else column
+        originals = [text for item in stacked.stack for text in item] or [column.read_header]
+        yield from itertools.product((column.name, column.read_header, column.header), originals)
 
 
 @contextmanager

@@ -17,6 +17,8 @@ class Wanted:
     also: tuple[str, ...] = ()
     # Text that the model compares cells with, which therefore is no header and no unit.
     cell_texts: frozenset[str] = frozenset()
+    # Pairs of a name that a column goes by once it is read, and one of `names` that it is read from.
+    stand_ins: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def is_by_place(self) -> bool:
@@ -32,7 +34,10 @@ class Wanted:
         return (*self.names, *self.also)
 
     def held_by(self, headings: Headings) -> list[str]:
-        return [name for name in self.every if headings.holds(name)]
+        """A stand-in counts only in place of its original: a column "Well" is of no use beside the wells to stack."""
+        held = [name for name in self.names if headings.holds(name)]
+        needless = {loose_key(stand_in) for stand_in, original in self.stand_ins if original in held}
+        return held + [name for name in self.also if loose_key(name) not in needless and headings.holds(name)]
 
     def worth(self, held: Collection[str]) -> tuple[int, int]:
         """Greater for the table, or the row, that is likelier to be meant."""
