@@ -10,7 +10,7 @@ from scipy import stats
 import chalkfit
 from chalkfit.checks import Check
 from chalkfit.comparison import loo
-from chalkfit.tables import csv_text
+from chalkfit.tables import FileContent, csv_text
 
 Y = np.random.default_rng(3).normal(1, 1, 40)
 
@@ -129,6 +129,28 @@ def test_fits_must_hold_the_same_rows_and_draws(comparison):
     ]:
         with pytest.raises(chalkfit.ChalkfitError, match=message):
             chalkfit.compare([fit, other])
+
+
+def test_an_error_in_stacked_files_points_at_the_model_that_declares_the_column(tmp_path):
+    (plain := tmp_path / "plain.model").write_text(normal())
+    (timed := tmp_path / "timed.model").write_text(normal() + '\ndata t = "Time" in hours')
+    files = [FileContent("a.csv", b"y\n1\n2\n"), FileContent("b.csv", b"y\n3\n4\n")]
+    with pytest.raises(chalkfit.DataError, match=r'timed\.model, line 4: .* no column "Time"'):
+        chalkfit.compare([plain, timed], files)
+
+
+def test_fits_of_files_in_another_order_each_name_their_own_cell():
+    files = [FileContent("a.csv", b"y\n1\n2\n"), FileContent("b.csv", b"y\n3\n4\n")]
+    fits = [chalkfit.fit(normal(), data) for data in (files, files[::-1])]
+    with pytest.raises(chalkfit.DataError, match=r"a\.csv, row 2.* of 1 for model 1, but b\.csv, row 2.* of 3 for"):
+        chalkfit.compare(fits)
+
+
+def test_whole_rows_are_named_where_they_stand_though_files_hold_different_responses():
+    models = [f"{normal(sigma)}\ndata z\nz ~ Normal(mu, 1)" for sigma in (1, 2)]
+    files = [FileContent("a.csv", b"y\n1\n2\n"), FileContent("b.csv", b"z\n3\n1\n")]
+    labels = chalkfit.compare(models, files, leave_out="row", refits=0).left_out.labels
+    assert [label.partition(", column")[0] for label in labels] == [f"{f}.csv, row {n}" for f in "ab" for n in (2, 3)]
 
 
 def test_the_command_names_models_by_their_files(comparison, command, tmp_path):

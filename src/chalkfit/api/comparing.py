@@ -172,10 +172,11 @@ def _with_all_columns(models: Sequence[Model]) -> Model:
             )
     # A name that two models give to different columns is the first one's, and the other is kept for its header.
     columns = dict(first.columns)
-    for column in (column for model in models[1:] for column in model.columns.values()):
-        if all(known.header != column.header for known in columns.values()) or column.name not in columns:
-            key = column.name if column.name not in columns else f"{column.name} {len(columns)}"
-            columns[key] = replace(column, name=key, span=first.statements[0].span)
+    for model in models[1:]:
+        for column in model.columns.values():
+            if all(known.header != column.header for known in columns.values()) or column.name not in columns:
+                key = column.name if column.name not in columns else f"{column.name} {len(columns)}"
+                columns[key] = replace(column, name=key, lent_by=model.source)
     return replace(first, columns=columns)
 
 

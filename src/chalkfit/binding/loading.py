@@ -117,7 +117,7 @@ def _pointing_at(model: Model, column: DataColumn) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        raise model.source.error(column.span, str(error), DataError) from None
+        raise (column.lent_by or model.source).error(column.span, str(error), DataError) from None
 
 
 def _stacked(model: Model, table: Table, is_partial: bool) -> Table:

@@ -62,8 +62,10 @@ def _measured_rows(bound: BoundModel) -> Ints:
 
 def _rows(bound: BoundModel) -> Folds:
     rows, of_measurement = np.unique(_measured_rows(bound), return_inverse=True)
-    places = bound.layout.columns[bound.model.response_columns[0]].places
-    labels = tuple(places.describe_row(row) for row in rows.tolist())
+    places = [bound.layout.columns[name].places for name in bound.model.response_columns]
+    # Of stacked files, one may lack a response, which then has no row there.
+    first_with_a_row = np.argmax([own.along[rows] > 0 for own in places], axis=0)
+    labels = tuple(places[n].describe_row(row) for n, row in zip(first_with_a_row, rows.tolist(), strict=True))
     return Folds(LeftOut("row", len(rows), labels=labels), of_measurement)
 
 

@@ -113,4 +113,7 @@ def _require_same_values(a: _Side, b: _Side) -> None:
         row = int(np.argmax(differs))
         is_censored = a.seen.sides[row] or b.seen.sides[row]
         remedy = "Give both the same censoring." if is_censored else "Fit both to the same rows, in the same order."
-        raise DataError(f"{a.place(row)} is {a.reading(row)} for {a.name}, but {b.reading(row)} for {b.name}. {remedy}")
+        other_cell = "" if a.place(row) == b.place(row) else f"{b.place(row)} is "
+        raise DataError(
+            f"{a.place(row)} is {a.reading(row)} for {a.name}, but {other_cell}{b.reading(row)} for {b.name}. {remedy}"
+        )

@@ -52,6 +52,7 @@ class DataColumn:
     stack: tuple[tuple[str, ...], ...] = ()
     labels_of: str = ""  # after `by`: the name of the stacked column whose headers it holds
     timing: Timing | None = None
+    lent_by: Source | None = None  # the text that `span` is in, if that is another model's
 
     @property
     def read_header(self) -> str:
