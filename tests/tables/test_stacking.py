@@ -209,6 +209,35 @@ def test_files_may_hold_different_responses_but_none_may_lack_them_all(tmp_path)
 
 
 @pytest.mark.parametrize(
+    "copy",
+    [
+        WIDE,
+        "Saved again,on Tuesday\r\n\r\n" + WIDE.replace("\n", "\r\n"),
+        xlsx({"a": [["x", "A1", "A2", "B1"], [1, 11, 21, 31], [2, 12, 22, 32]]}),
+    ],
+    ids=["bytes", "export", "workbook"],
+)
+def test_a_copy_of_a_file_is_refused(copy):
+    files = file(WIDE, "a.csv"), file(WIDE.replace("32", "33"), "b.csv"), file(copy, "c")
+    assert len(Loaded(BY_WELL, *files[:2]).numbers()) == 12
+    for read in (lambda: Loaded(BY_WELL, *files), lambda: chalkfit.explore(list(files))):
+        with pytest.raises(OptionError, match=r"c has the same rows as a\.csv, so they would count twice"):
+            read()
+
+
+def test_equal_frames_are_refused_unless_a_label_or_a_limit_tells_them_apart():
+    with pytest.raises(OptionError, match="Table 2 has the same rows as table 1"):
+        Loaded("data y", {"y": [1, 2]}, {"y": [1, 2]})
+    assert Loaded("data y", {"y": [1], "day": ["Mon"]}, {"y": [1], "day": ["Tue"]}).numbers() == [1, 1]
+    assert len(Loaded("data y", {"y": ["<1"]}, {"y": ["1"]}).table) == 2
+
+
+def test_files_without_measurements_may_have_one_design():
+    model = "data x, y, file\nb[file] ~ Normal(0, 1)\ny ~ Normal(b[file] * x, 1)"
+    assert chalkfit.simulate(model, [file("x\n1\n2\n", name) for name in "ab"]).rows == 4
+
+
+@pytest.mark.parametrize(
     "layout",
     [
         "Well,strain\nB01,c\nA01,a\nA02,b\nH12,d\n",
@@ -233,7 +262,7 @@ def test_rows_without_a_match_are_missing_and_counted():
 
 
 def test_joins_match_on_every_shared_name_and_build_on_each_other():
-    plates = file(WIDE, "p1.csv"), file(WIDE, "p2.csv")
+    plates = file(WIDE, "p1.csv"), file(WIDE.replace("11", "13"), "p2.csv")
     maps = ["file,well,strain\np1.csv,A1,a\np2,A1,b\n", file("strain,dose\nb,2\na,1\n", "doses.csv")]
     assert Loaded(BY_WELL + "\ndata dose", *plates, join=maps).numbers("dose")[::6] == [1, 2]
 

@@ -20,7 +20,7 @@ from chalkfit.language.leaves import MatchesLeaf
 from chalkfit.tables import FileContent, Table, Wanted, Whereabouts, read_table
 from chalkfit.tables.finding.choosing import SeveralTablesError
 from chalkfit.tables.reading import split_whereabouts
-from chalkfit.tables.reshaping.files import FILE, file_names, stack_files, with_file_names
+from chalkfit.tables.reshaping.files import FILE, file_names, refuse_copies, stack_files, with_file_names
 from chalkfit.tables.reshaping.picking import pick, require_same_picks
 from chalkfit.tables.reshaping.stacking import STACKED_COLUMN, Pile, stack
 from chalkfit.tables.spelling import header_key, is_number, quoted
@@ -57,6 +57,9 @@ def load_table(sources: Sources, model: Model | None, names: Sequence[str] = (),
                 require_same_picks(tables, column.stack)
         tables = [_stacked(model, as_used_by(model, table), is_partial) for table in tables]
     table = _of_all_files(tables, model, wanted, is_joined=bool(sources.joins))
+    is_a_design = is_partial and model and not _measured(model, table).any()
+    if len(tables) > 1 and not is_a_design:  # Several plates may well have one design.
+        refuse_copies(tables)
     for other in sources.joins:
         table = _joined(table, other, sources, wanted, model)
     if model:
@@ -250,7 +253,8 @@ def _with_times(model: Model, column: DataColumn, table: Table, is_partial: bool
         levels = [model.columns[name].read_header for name in level_columns(model)]
         starts, calendar = partial(series_starts, table, levels), calendar_of(table, levels)
         timing, is_measured = column.timing, _measured(model, table)
-        times = read_times(written, column.header, timing.unit, timing.forms, is_measured, starts, calendar)
+        is_used = is_measured if is_measured.any() else np.ones(len(table), bool)
+        times = read_times(written, column.header, timing.unit, timing.forms, is_used, starts, calendar)
     others = [other for other in table.columns if other.header != column.header]
     table = table.with_columns([*others, times.column]).with_notes(times.notes)
     return replace(table, dated=(*table.dated, column.header)) if times.has_dates else table
@@ -259,5 +263,4 @@ def _with_times(model: Model, column: DataColumn, table: Table, is_partial: bool
 def _measured(model: Model, table: Table) -> Bools:
     headers = [model.columns[name].read_header for name in model.response_columns]
     present = [~table.column(header).missing for header in headers if len(table.headings.find(header)) == 1]
-    found = np.any(present, axis=0) if present else np.zeros(len(table), bool)
-    return found if found.any() else ~found
+    return np.any(present, axis=0) if present else np.zeros(len(table), bool)

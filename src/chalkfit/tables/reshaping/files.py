@@ -1,13 +1,13 @@
 """The tables of several files, one below the other."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
 import numpy as np
 
 from chalkfit.arrays import Ints
-from chalkfit.errors import counted, listing
+from chalkfit.errors import OptionError, counted, listing
 from chalkfit.tables.capacity import MAX_CELLS, check_growth, check_size
 from chalkfit.tables.column import Column
 from chalkfit.tables.frames import SOURCE
@@ -43,6 +43,27 @@ def stack_files(tables: Sequence[Table], names: Sequence[str], wanted: Sequence[
     account.append(f"Stacked {what} into {counted(sum(sizes), 'row')}.")
     notes = [f"{name}: {note}" for table, name in zip(tables, names, strict=True) for note in table.notes]
     return replace(stacked, account=tuple(account), notes=tuple(notes), is_of_several_files=True)
+
+
+def refuse_copies(tables: Sequence[Table]) -> None:
+    """The cells are compared, since an export that is saved again has another date, or is in another format."""
+    firsts: dict[frozenset[Hashable], int] = {}
+    for number, table in enumerate(tables):
+        first = firsts.setdefault(frozenset(map(_content, table.columns)), number)
+        if first != number and len(table):
+            copy = f"Table {number + 1}" if table.source == SOURCE else table.source
+            original = f"table {first + 1}" if tables[first].source == SOURCE else tables[first].source
+            raise OptionError(
+                f"{copy} has the same rows as {original}, so they would count twice. Leave it out. "
+                "If they are separate measurements, add a column that tells them apart."
+            )
+
+
+def _content(column: Column) -> Hashable:
+    """Numbers count by their values, however they are spelt."""
+    values, marks = column.readable()
+    has_words = np.isnan(values[~column.missing]).any()
+    return column.header, values.tobytes(), marks.tobytes(), tuple(column.labels()) if has_words else ()
 
 
 def with_file_names(table: Table, names: Sequence[str], sizes: Sequence[int]) -> Table:

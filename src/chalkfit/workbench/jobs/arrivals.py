@@ -12,11 +12,7 @@ from chalkfit.tables.reshaping.files import FILE
 from chalkfit.tables.spelling import quoted
 from chalkfit.tables.wells import well_in
 from chalkfit.workbench.jobs.events import Events
-from chalkfit.workbench.jobs.reading import (
-    first_copy,
-    sound_model_in,
-    table_as_laid_out,
-)
+from chalkfit.workbench.jobs.reading import sound_model_in, table_as_laid_out
 from chalkfit.workbench.remedies import problem
 from chalkfit.workbench.requests import Job
 from chalkfit.workbench.work import DataFile, Inputs
@@ -29,7 +25,7 @@ _FEWEST_READINGS, _SHARE_THAT_DIFFER = 12, 0.7
 def sort(job: Job) -> Events:
     """A first guess at each file's use, which the user confirms: "data", "stacked", "join" or none."""
     files: tuple[DataFile, ...] = job.choices["arrivals"]
-    tables = {file.name: _largest_table(file, first_copy(file, [*job.inputs.tables, *files])) for file in files}
+    tables = {file.name: _largest_table(file, [*job.inputs.tables, *files]) for file in files}
     readable = {name: table for name, table in tables.items() if isinstance(table, Table)}
     main = _open_table(job.inputs)
     uses = {name: _use_beside(main, table) for name, table in readable.items()} if main is not None else {}
@@ -40,8 +36,9 @@ def sort(job: Job) -> Events:
     yield {"arrivals": found}
 
 
-def _largest_table(file: DataFile, first: DataFile) -> Table | ChalkfitError:
-    """Or why it is left out. `first` is the first file that has its bytes."""
+def _largest_table(file: DataFile, every_file: list[DataFile]) -> Table | ChalkfitError:
+    """Or why it is left out."""
+    first = next(other for other in every_file if other.content == file.content)
     if first.name != file.name:
         return DataError(f"This is a copy of {first.name}.")
     try:

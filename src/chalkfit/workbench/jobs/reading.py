@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -44,15 +44,7 @@ def sound_model_in(inputs: Inputs) -> Model | None:
 def data_of(inputs: Inputs) -> list[FileContent]:
     if not inputs.data:
         raise OptionError(NO_DATA)
-    for file in inputs.stacked:
-        if (first := first_copy(file, inputs.tables)) is not file:
-            raise OptionError(f"{file.name} is a copy of {first.name}, so its rows would count twice. Remove it.")
     return _contents(inputs.tables)
-
-
-def first_copy(file: DataFile, files: Iterable[DataFile]) -> DataFile:
-    """The first of them with the same bytes, or else the file itself."""
-    return next((other for other in files if other.content == file.content), file)
 
 
 def options_of(inputs: Inputs) -> DataOptions:
