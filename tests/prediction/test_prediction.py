@@ -193,6 +193,21 @@ def test_a_sample_on_a_new_day_carries_the_spread_of_days(plates):
         chalkfit.predict(plates, measured=3)
 
 
+@pytest.mark.parametrize(("column", "cells"), [("plate", ["P1", "P3"]), ("plate", [None, "P3"]), ("day", [1, 2])])
+def test_at_does_not_override_a_column_of_the_unknowns(plates, column, cells):
+    at = {"day": 1, "plate": "P1", "well": "A"}
+    with pytest.raises(chalkfit.OptionError, match=f"the data and --at both give {column}"):
+        chalkfit.predict(plates, unknowns={"y": [3, 4], column: cells}, at=at)
+
+
+def test_at_fills_a_column_that_only_the_standards_have(plates):
+    at = {"plate": "P1", "well": "A"}
+    table = {"y": [-19, 3], "x": [-20, None], "plate": ["P1", None]}
+    (found,) = chalkfit.predict(plates, unknowns=table, at=at).unknowns
+    (typed,) = chalkfit.predict(plates, measured={"2": 3}, at=at).unknowns
+    assert found == typed
+
+
 def test_nothing_is_read_off_a_curve_that_may_be_flat():
     fit = chalkfit.fit(LINE, DATA | {"y": Y - np.polyval(np.polyfit(X, Y, 1), X) + 0.03 * X})
     for unknown in chalkfit.predict(fit, measured=[[0], [1.2], [9]]).unknowns:

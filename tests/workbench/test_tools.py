@@ -136,7 +136,7 @@ def test_no_sample_is_read_off_the_curve_of_another_file():
         with pytest.raises(chalkfit.OptionError, match=r"fitted without 1\.csv"):
             read_off(own, first)
     together = Inputs("data plate\n" + LINE.replace("b ", "b[plate] "), data=PLATES)
-    with pytest.raises(chalkfit.OptionError, match="has its own column for plate"):
+    with pytest.raises(chalkfit.OptionError, match="both give plate"):
         read_off(together, PLATES, at="plate = 1")
 
 

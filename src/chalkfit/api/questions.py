@@ -47,7 +47,7 @@ class Question:
         if table is not None:
             listed = self._listed(design, table)
             if twice := [name for name in values if name in listed[0]]:
-                raise OptionError(f"{table.source} and --at both give {twice[0]}. Leave it out of one of them.")
+                raise _given_twice(table, twice[0])
             # The header may be misspelt, so no default is taken. Asking for the column raises the error.
             if lacking := [name for name in design.continuous if name not in listed[0] and name not in values]:
                 table.column(design.bound.model.columns[lacking[0]].header)
@@ -93,6 +93,7 @@ class Question:
         chosen = sample_rows(design, column, columns, naming, diluted_by, self.fit.selection.where)
         if typed_names:
             chosen = replace(chosen, names=[(name,) for name in typed_names])
+        self._refuse_overriding(design, table.take(chosen.rows))
         samples = read_samples(design, column, columns, chosen, self.values)
         notes += chosen.notes
 
@@ -111,6 +112,13 @@ class Question:
             **self._common(notes), response=design.seen.name, column=column, unit=unit, unknowns=tuple(found)
         )
 
+    def _refuse_overriding(self, design: Design, samples: Table) -> None:
+        """`at` may fill a column that only the standards have, but not replace a sample's own value."""
+        for name in self.values:
+            header = header_in(design.bound.model, samples, name)
+            if header is not None and not samples.column(header).missing.all():
+                raise _given_twice(samples, name)
+
     def _reading_notes(self, table: Table | None) -> list[str]:
         """How the table was read, such as which rows were left out and what a comma stood for."""
         if table is None:
@@ -127,6 +135,10 @@ class Question:
         of_designs = [design.note for design in self.designs if design.note]
         distinct_notes = tuple(dict.fromkeys([*self.notes, *notes, *of_designs]))
         return {"level": self.mass, "status": self.fit.status, "checks": self.fit.objections, "notes": distinct_notes}
+
+
+def _given_twice(table: Table, name: str) -> OptionError:
+    return OptionError(f"{table.source} and --at both give {name}. Leave it out of one of them.")
 
 
 def _named(columns: Columns, name: str, option: str) -> Column:

@@ -8,14 +8,12 @@ from typing import Any, cast
 import chalkfit
 from chalkfit.api.data import read_new_table
 from chalkfit.binding.loading import wanted_by
-from chalkfit.binding.roles import find_column, header_in
 from chalkfit.binding.selection import rows_meeting
 from chalkfit.display.prediction import on_unknowns, unknowns_table
 from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.prediction.result import UnknownsResult
 from chalkfit.prediction.sample_rows import names_dilutions
-from chalkfit.prediction.values import split_at
 from chalkfit.tables import Table
 from chalkfit.tables.reshaping.files import FILE, file_names
 from chalkfit.workbench.jobs.arguments import arguments_of, as_options
@@ -48,7 +46,6 @@ def read_off(job: Job) -> Events:
         if _tells_groups(table, inputs.by, model):  # Each sample is then read off its own curve only.
             reading = replace(reading, where=group_condition(inputs))
         yield {"readings": table.headers, "dilution": _dilutions_in(table.headers, model)}
-        _refuse_values_given_twice(arguments.get("at", ()), table, model)
         asked = {"unknowns": data_of(reading), **vars(options_of(reading))}
         (path,), options = commands.data(reading, "the readings")
         words += ["--unknowns", path, *options]
@@ -84,13 +81,6 @@ def _refuse_a_file_left_out(file: DataFile, inputs: Inputs, model: Model) -> Non
             f"This curve was fitted without {file.name}, so it need not suit the samples there. "
             "Choose its group under “Estimates”, or the table that belongs to this fit."
         )
-
-
-def _refuse_values_given_twice(at: Sequence[str], table: Table, model: Model) -> None:
-    """A value that was left in the form would otherwise override each row's own."""
-    for name in split_at(at):
-        if (column := find_column(model, name)) and header_in(model, table, column):
-            raise OptionError(f"--at: {table.source} has its own column for {name}. Delete that line.")
 
 
 def _dilutions_in(headers: Sequence[str], model: Model) -> str | None:
