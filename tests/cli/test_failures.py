@@ -30,6 +30,8 @@ needs_posix = pytest.mark.skipif(os.name != "posix", reason="it uses the shell's
         "fit tubulin.model tubulin.csv --out tubulin.csv",
         "explore absent.csv",
         "suggest 2 1",
+        "suggest 1 2 3",
+        "plan tubulin.model tubulin.csv",
         "predict absent.chalkfit",
     ],
 )
@@ -37,6 +39,12 @@ def test_wrong_input_is_told_in_json_too(line, command, examples):
     plain, done = command(*line.split()), command(*line.split(), "--json")
     assert (plain.exit_code, done.exit_code, plain.stdout, plain.stderr) == (2, 2, "", done.stderr)
     assert json.loads(done.stdout) == {"status": "fail", "error": done.stderr.partition("Error: ")[2].strip()}
+
+
+def test_data_after_the_source_of_a_plan_are_shown_their_place(command, examples):
+    done = command("plan", "tubulin.model", "tubulin.csv")
+    assert done.exit_code == 2
+    assert "chalkfit fit MODEL DATA --out pilot" in done.stderr and "--design" in done.stderr
 
 
 def failing_with(error):
