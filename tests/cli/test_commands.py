@@ -26,6 +26,34 @@ def test_a_command_has_the_options_and_defaults_of_its_function(name):
             assert typed[option].default == (None if default == () else default), option
 
 
+@pytest.mark.parametrize("name", [name for name in COMMANDS if "sheet" in inspect.signature(COMMANDS[name]).parameters])
+def test_a_command_passes_on_how_to_read_the_table(name, command, monkeypatch):
+    def refuse(*args, **options):
+        passed.update(options)
+        raise chalkfit.OptionError("Far enough.")
+
+    passed = {}
+    monkeypatch.setattr(chalkfit, name, refuse)
+    arguments = ["a"] if name == "plan" else ["a", "b"]
+    command(
+        name,
+        *arguments,
+        "--where",
+        "x>0",
+        "--missing",
+        "-",
+        "--sheet",
+        "s",
+        "--range",
+        "A:B",
+        "--transpose",
+        "--join",
+        "m",
+    )
+    expected = {"where": "x>0", "missing": ["-"], "sheet": "s", "range": "A:B", "transpose": True, "join": ["m"]}
+    assert {option: passed[option] for option in expected} == expected
+
+
 def test_example_prints_json(command, tmp_path):
     assert json.loads(command("example", "--json").stdout)["examples"]["tubulin"]["title"] in command("example").stdout
     paths = json.loads(command("example", "tubulin", "--out", tmp_path, "--json").stdout)["paths"]

@@ -7,9 +7,11 @@ from typer import Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_result, showing_progress
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.settings import SEED, SIMULATIONS, Method
 
 
+@with_reading_options
 def calibrate(
     model: options.ModelOrFit,
     data: options.Rows = None,
@@ -21,12 +23,8 @@ def calibrate(
     at: options.At = None,
     count: options.Count = None,
     replicates: options.Replicates = 1,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
+    *,
+    reading: Reading,
     seed: options.Seed = SEED,
     out: Annotated[Path | None, Option(metavar="FOLDER", help="Write the rank plots and the results there.")] = None,
     pdf: options.Pdf = False,
@@ -44,12 +42,7 @@ def calibrate(
             at=at or (),
             count=count,
             replicates=replicates,
-            where=where,
-            missing=missing or (),
-            sheet=sheet,
-            range=range,
-            transpose=transpose,
-            join=join,
+            **reading,
             seed=seed,
             out=out,
             pdf=pdf,

@@ -6,9 +6,11 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_result, showing_progress
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.settings import SEED
 
 
+@with_reading_options
 def compare(
     models: Annotated[list[Path], typer.Argument(metavar="MODEL MODEL...", help="Model files or saved fits.")],
     data: Annotated[
@@ -25,12 +27,8 @@ def compare(
         int | None,
         typer.Option(metavar="N", help="With --leave-out, refit each model without at most N levels (20 by default)."),
     ] = None,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
+    *,
+    reading: Reading,
     seed: options.Seed = SEED,
     out: options.Out = None,
     pdf: options.Pdf = False,
@@ -39,19 +37,7 @@ def compare(
     """Find which model predicts the data best, and whether they can tell."""
     with showing_progress():
         comparison = chalkfit.compare(
-            models,
-            data,
-            leave_out=leave_out,
-            refits=refits,
-            where=where,
-            missing=missing or (),
-            sheet=sheet,
-            range=range,
-            transpose=transpose,
-            join=join,
-            seed=seed,
-            out=out,
-            pdf=pdf,
+            models, data, leave_out=leave_out, refits=refits, **reading, seed=seed, out=out, pdf=pdf
         )
     print_result(comparison, json, out)
     raise typer.Exit(comparison.status == "fail")

@@ -6,18 +6,16 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, showing_progress
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.printable import printable
 
 
+@with_reading_options
 def export(
     model: options.Model,
     data: options.Data,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
+    *,
+    reading: Reading,
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where to write.  [default: here]")] = None,
     json: options.Json = False,
 ) -> None:
@@ -26,17 +24,7 @@ def export(
     if out is None and not json:  # The JSON holds the program, so it needs no files.
         folder = Path()
     with showing_progress():
-        exported = chalkfit.export(
-            model,
-            data,
-            where=where,
-            missing=missing or (),
-            sheet=sheet,
-            range=range,
-            transpose=transpose,
-            join=join,
-            out=folder,
-        )
+        exported = chalkfit.export(model, data, **reading, out=folder)
     if json:
         print_json(exported.to_dict())
     else:

@@ -6,9 +6,11 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_result, showing_progress
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.settings import LEVEL, SEED, Method
 
 
+@with_reading_options
 def fit(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model file, or a Stan program (.stan).")],
     data: Annotated[
@@ -20,13 +22,9 @@ def fit(
             help="auto: a closed form if there is one, otherwise sampling. map: only the mode and its errors."
         ),
     ] = "auto",
-    where: options.Where = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fit each group of this column separately.")] = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
+    *,
+    reading: Reading,
     level: options.Level = LEVEL,
     seed: options.Seed = SEED,
     draws: Annotated[
@@ -46,19 +44,7 @@ def fit(
     chosen: dict[str, Any] = {"by": by, "draws": draws, "scheduler": scheduler, "out": out, "pdf": pdf}
     with showing_progress():
         result: Any = chalkfit.fit(
-            model,
-            data,
-            method=method,
-            where=where,
-            missing=missing or (),
-            sheet=sheet,
-            range=range,
-            transpose=transpose,
-            join=join,
-            level=level,
-            seed=seed,
-            states=state or states,
-            **chosen,
+            model, data, method=method, **reading, level=level, seed=seed, states=state or states, **chosen
         )
     print_result(result, json, out)
     raise typer.Exit(result.status == "fail")

@@ -7,6 +7,7 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.errors import listing
 from chalkfit.printable import printable
 
@@ -15,6 +16,7 @@ _TO_OVERRIDE = (
 )
 
 
+@with_reading_options
 def new(
     template: Annotated[str | None, typer.Argument(metavar="[TEMPLATE]", help="Without one, lists them.")] = None,
     data: Annotated[
@@ -46,12 +48,8 @@ def new(
         str | None,
         typer.Option(metavar="COLUMN", help="A mechanism's dose, substrate, ligand or receptor; or one number."),
     ] = None,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
+    *,
+    reading: Reading,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the model to this new file.")] = None,
     json: options.Json = False,
 ) -> None:
@@ -70,12 +68,7 @@ def new(
         dx=dx,
         dy=dy,
         amount=amount,
-        where=where,
-        missing=missing or (),
-        sheet=sheet,
-        range=range,
-        transpose=transpose,
-        join=join,
+        **reading,
         out=out,
     )
     if json:

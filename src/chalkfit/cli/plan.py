@@ -7,9 +7,11 @@ from typer import Argument, Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_result, showing_progress
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.settings import CHANCE, COST_OF_A_LEVEL, SEED, SIMULATIONS
 
 
+@with_reading_options
 def plan(
     source: Annotated[
         Path, Argument(metavar="SOURCE", help="A pilot's saved fit, or a model with informative priors.")
@@ -46,15 +48,9 @@ def plan(
     within: Annotated[
         list[str] | None, Option(metavar="NAME=LOW:HIGH", help="The range to choose them from. Can be repeated.")
     ] = None,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
-    level: Annotated[
-        float | None, Option(metavar="MASS", help="The probability that the intervals hold.  [default: the fit's]")
-    ] = None,
+    *,
+    reading: Reading,
+    level: options.LevelAfterAFit = None,
     simulations: Annotated[int, Option(metavar="N", help="About the most outcomes to fit for a design.")] = SIMULATIONS,
     seed: options.Seed = SEED,
     out: Annotated[
@@ -80,12 +76,7 @@ def plan(
             cost=cost,
             suggest=suggest,
             within=within or (),
-            where=where,
-            missing=missing or (),
-            sheet=sheet,
-            range=range,
-            transpose=transpose,
-            join=join,
+            **reading,
             level=level,
             simulations=simulations,
             seed=seed,

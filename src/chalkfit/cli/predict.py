@@ -8,11 +8,13 @@ from typer import Argument, Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_result, showing_progress
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.errors import OptionError
 from chalkfit.printable import printable
 from chalkfit.settings import SEED
 
 
+@with_reading_options
 def predict(
     fit: Annotated[Path, Argument(metavar="FIT", help="A saved fit, or a model file.")],
     data: Annotated[
@@ -43,15 +45,9 @@ def predict(
         str | None, Option(metavar="COLUMN", help="With --unknowns: each reading's dilution, such as 10 or 1:10.")
     ] = None,
     response: Annotated[str | None, Option(metavar="NAME", help="One of the model's several responses.")] = None,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
-    level: Annotated[
-        float | None, Option(metavar="MASS", help="The probability that the intervals hold.  [default: the fit's]")
-    ] = None,
+    *,
+    reading: Reading,
+    level: options.LevelAfterAFit = None,
     seed: options.Seed = SEED,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the table there, as CSV.")] = None,
     csv: Annotated[bool, Option("--csv", help="Print CSV at full precision.")] = False,
@@ -73,12 +69,7 @@ def predict(
             sample=sample,
             dilution=dilution,
             response=response,
-            where=where,
-            missing=missing or (),
-            sheet=sheet,
-            range=range,
-            transpose=transpose,
-            join=join,
+            **reading,
             level=level,
             seed=seed,
             out=out,

@@ -5,20 +5,18 @@ import typer
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_result, showing_progress
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.settings import LEVEL, SEED
 
 
+@with_reading_options
 def priors(
     model: options.Model,
     data: Annotated[
         list[str] | None, typer.Argument(metavar="[DATA]...", help="Measurements to set beside what the model expects.")
     ] = None,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
+    *,
+    reading: Reading,
     level: options.Level = LEVEL,
     seed: options.Seed = SEED,
     out: options.Out = None,
@@ -27,18 +25,5 @@ def priors(
 ) -> None:
     """Show what the priors say, before fitting."""
     with showing_progress():
-        result = chalkfit.priors(
-            model,
-            data,
-            where=where,
-            missing=missing or (),
-            sheet=sheet,
-            range=range,
-            transpose=transpose,
-            join=join,
-            level=level,
-            seed=seed,
-            out=out,
-            pdf=pdf,
-        )
+        result = chalkfit.priors(model, data, **reading, level=level, seed=seed, out=out, pdf=pdf)
     print_result(result, json, out)

@@ -4,9 +4,10 @@ from typing import Annotated
 import typer
 
 import chalkfit
-from chalkfit.cli import options
+from chalkfit.cli.reading import Reading, with_reading_options
 
 
+@with_reading_options
 def serve(
     model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="A model file, or saved work.")] = None,
     data: Annotated[
@@ -17,12 +18,8 @@ def serve(
         int | None, typer.Option(metavar="N", help="0 takes any free port.  [default: 8642, or the next free one]")
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
+    *,
+    reading: Reading,
     json: Annotated[bool, typer.Option("--json", help="Print the address as JSON.")] = False,
 ) -> None:
     """Open the workbench: edit a model in your browser and watch the fit follow."""
@@ -33,16 +30,4 @@ def serve(
         print(dumps({"address": address}) if json else f"The workbench is at {address}", flush=True)
         typer.echo("Leave this window open while you work. Ctrl-C stops it.", err=True)
 
-    chalkfit.serve(
-        model,
-        data,
-        port=port,
-        browser=browser,
-        where=where,
-        missing=missing or (),
-        sheet=sheet,
-        range=range,
-        transpose=transpose,
-        join=join,
-        announce=announce,
-    )
+    chalkfit.serve(model, data, port=port, browser=browser, **reading, announce=announce)

@@ -7,11 +7,13 @@ from typer import Option
 import chalkfit
 from chalkfit.cli import options
 from chalkfit.cli.console import print_json, showing_progress
+from chalkfit.cli.reading import Reading, with_reading_options
 from chalkfit.errors import listing
 from chalkfit.printable import printable
 from chalkfit.settings import SEED
 
 
+@with_reading_options
 def simulate(
     model: options.ModelOrFit,
     data: options.Rows = None,
@@ -25,12 +27,8 @@ def simulate(
     count: options.Count = None,
     replicates: options.Replicates = 1,
     digits: Annotated[int | None, Option(metavar="N", help="Round measurements to N significant digits.")] = None,
-    where: options.Where = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    range: options.Range = None,
-    transpose: options.Transpose = False,
-    join: options.Join = None,
+    *,
+    reading: Reading,
     seed: options.Seed = SEED,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a new CSV file.  [default: print it]")] = None,
     json: options.Json = False,
@@ -45,12 +43,7 @@ def simulate(
             count=count,
             replicates=replicates,
             digits=digits,
-            where=where,
-            missing=missing or (),
-            sheet=sheet,
-            range=range,
-            transpose=transpose,
-            join=join,
+            **reading,
             seed=seed,
             out=out,
         )
