@@ -1,7 +1,6 @@
 """`chalkfit.calibrate`."""
 
 import itertools
-import json
 import os
 from concurrent.futures import Executor
 from contextlib import suppress
@@ -37,6 +36,7 @@ from chalkfit.errors import ChalkfitError, OptionError
 from chalkfit.language import require_fittable
 from chalkfit.prediction.values import At
 from chalkfit.report.contents import CALIBRATION, figure_formats
+from chalkfit.report.encoding import result_files
 from chalkfit.report.folder import write_results
 from chalkfit.settings import SEED, SIMULATIONS, Method
 from chalkfit.simulation.experiment import Experiment
@@ -209,14 +209,10 @@ def _files(result: Calibration, simulator: Simulator, pdf: bool) -> dict[str, by
 
     fields = ("coverage_50", "coverage_95", "shrinkage", "p_value", "fault")
     scores = {field: [getattr(score, field) for score in result.quantities.values()] for field in fields}
-    files = {
-        "results.json": json.dumps(result.to_dict(), indent=1, ensure_ascii=False).encode(),
-        "calibration.csv": csv_text({"quantity": result.quantities, **scores}).encode("utf-8-sig"),
-    }
-    if result.quantities:
-        for name, is_ecdf in (("ranks", False), ("ranks-ecdf", True)):
-            rendered = render(result.plot(is_ecdf), figure_formats(pdf))
-            files |= {f"figures/{name}.{kind}": content for kind, content in rendered.items()}
+    tables = {"calibration.csv": csv_text({"quantity": result.quantities, **scores})}
+    plots = {"ranks": result.plot(), "ranks-ecdf": result.plot(ecdf=True)} if result.quantities else {}
+    figures = {name: render(plot, figure_formats(pdf)) for name, plot in plots.items()}
+    files = result_files(result.to_dict(), tables, figures)
     for number, problem in itertools.islice(result.failures.items(), _MOST_FAILURES_SAVED):
         with suppress(ChalkfitError):  # It failed before there were data.
             files[f"failed/simulation-{number}.csv"] = simulator.data_set(number).to_csv(problem).encode()

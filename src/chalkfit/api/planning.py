@@ -1,8 +1,7 @@
 """`chalkfit.plan`."""
 
-import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -41,6 +40,7 @@ from chalkfit.planning.result import TESTING, PlanResult
 from chalkfit.planning.suggesting.places import Within, read_within
 from chalkfit.prediction.values import At
 from chalkfit.report.contents import PLAN, figure_formats
+from chalkfit.report.encoding import result_files
 from chalkfit.report.folder import write_results
 from chalkfit.settings import CHANCE, COST_OF_A_LEVEL, LEVEL, SEED, SIMULATIONS
 from chalkfit.simulation.experiment import Experiment
@@ -189,7 +189,9 @@ def plan(
         answer = questions.which_design(aims, sizing.prospects())
     result = Plan(**field_values(answer))
     if out is not None:
-        write_results(out, PLAN, plan_files(result, pdf))
+        from chalkfit.figures.rendering import render
+
+        write_results(out, PLAN, plan_files(result, render(result.plot(), figure_formats(pdf))))
     batch.tidy(refitter.outcomes)
     return result
 
@@ -241,19 +243,14 @@ def _aims(
     )
 
 
-def plan_files(result: Plan, pdf: bool) -> dict[str, bytes]:
-    from chalkfit.figures.rendering import render
-
-    files = {
-        "results.json": json.dumps(result.to_dict(), indent=1, ensure_ascii=False).encode(),
-        "widths.csv": _widths_csv(result).encode("utf-8-sig"),
-    }
+def plan_files(result: Plan, figure: Mapping[str, bytes]) -> dict[str, bytes]:
+    """`figure` is its plot, rendered in each format that is wanted."""
+    tables = {"widths.csv": _widths_csv(result)}
     if result.chosen:
-        files["design.csv"] = result.to_csv().encode("utf-8-sig")
+        tables["design.csv"] = result.to_csv()
     if result.suggested:
-        files["design-to-test-shape.csv"] = result.to_csv(TESTING).encode("utf-8-sig")
-    rendered = render(result.plot(), figure_formats(pdf))
-    return files | {f"figures/plan.{kind}": content for kind, content in rendered.items()}
+        tables["design-to-test-shape.csv"] = result.to_csv(TESTING)
+    return result_files(result.to_dict(), tables, {"plan": figure})
 
 
 def _widths_csv(result: Plan) -> str:

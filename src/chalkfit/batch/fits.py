@@ -18,7 +18,7 @@ from chalkfit.checks.standing import has_no_signal
 from chalkfit.errors import counted, listing
 from chalkfit.results import Estimate, Result, RowCount
 from chalkfit.results.frames import frame_of
-from chalkfit.tables import csv_text
+from chalkfit.tables import csv_bytes, csv_text
 from chalkfit.version import __version__
 
 FILES = ("groups.csv", "estimates.csv", "results.json")
@@ -260,7 +260,7 @@ class FitsResult(Mapping[str, GroupFit]):
         groups = ",\n".join(f"{json.dumps(name)}: {group.text}" for name, group in self.items())
         overview = json.dumps(self._overview()).removesuffix("}")
         document = f'{overview}, "groups": {{\n{groups}\n}}}}\n'
-        tables = (csv_text(columns()).encode("utf-8-sig") for columns in (self.to_columns, self._long_columns))
+        tables = (csv_bytes(csv_text(columns())) for columns in (self.to_columns, self._long_columns))
         return dict(zip(FILES, (*tables, document.encode()), strict=True))
 
     def _overview(self) -> dict[str, Any]:

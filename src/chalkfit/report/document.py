@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from chalkfit.checks import Status
 from chalkfit.display.wording import LINES_TO_ADD
 from chalkfit.language import Model
 from chalkfit.report.contents import figure_formats
+from chalkfit.report.encoding import result_files
 from chalkfit.report.notations import MathML
 from chalkfit.report.typesetting import Line, typeset
 from chalkfit.version import __version__
@@ -131,14 +131,8 @@ class Album:
 
     def files(self, document: Document, results: Any, tables: Mapping[str, str]) -> dict[str, bytes]:
         """All that goes into the folder."""
-        as_json = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-        files = {
-            "report.html": document.html().encode(errors="replace"),
-            "results.json": as_json.encode(errors="replace"),
-        }
-        # Without the byte-order mark, Excel reads µ as two other letters.
-        files |= {name: text.encode("utf-8-sig", errors="replace") for name, text in tables.items()}
-        return files | {f"figures/{p.name}.{kind}": file for p in self.pictures for kind, file in p.files.items()}
+        figures = {picture.name: picture.files for picture in self.pictures}
+        return {"report.html": document.html().encode(errors="replace"), **result_files(results, tables, figures)}
 
 
 def fragment(parts: Sequence[Part]) -> str:

@@ -9,7 +9,7 @@ from chalkfit.tables.finding.wanted import Wanted
 from chalkfit.tables.frames import table_of
 from chalkfit.tables.reading import FileContent, Whereabouts, decode_text, read_table, sheet_names
 from chalkfit.tables.table import Table
-from chalkfit.tables.writing import csv_text
+from chalkfit.tables.writing import csv_bytes, csv_text
 
 __all__ = [
     "Column",
@@ -17,6 +17,7 @@ __all__ = [
     "Table",
     "Wanted",
     "Whereabouts",
+    "csv_bytes",
     "csv_text",
     "decode_text",
     "read_table",

@@ -24,6 +24,11 @@ def csv_text(columns: Mapping[str, Iterable[Any]], comments: Sequence[str] = ())
     return "\n".join(lines) + "\n"
 
 
+def csv_bytes(text: str) -> bytes:
+    """With a byte-order mark, without which Excel reads µ as two other letters."""
+    return text.encode("utf-8-sig", errors="replace")  # A file's name may hold bytes that are no text.
+
+
 def _cells(values: Iterable[Any]) -> Iterable[str]:
     if not isinstance(values, np.ndarray):
         return map(_cell, values)

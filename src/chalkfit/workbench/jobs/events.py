@@ -29,7 +29,8 @@ def figure_events(wanted: Iterable[PlannedFigure]) -> Events:
             yield {"problem": problem(error)}
 
 
-def figure_event(name: str, title: str, plot: Any, tool: str | None = None) -> dict[str, Any]:
-    picture = attachment(f"{name}.svg", figures.render(plot)["svg"])
+def figure_event(name: str, title: str, plot: Any, tool: str | None = None, svg: bytes = b"") -> dict[str, Any]:
+    """`svg` is for a plot that has been rendered already."""
+    picture = attachment(f"{name}.svg", svg or figures.render(plot)["svg"])
     width = round(plot.get_figwidth() * _PIXELS_PER_INCH)
     return {"figure": picture | {"title": title, "caption": on_page(plot.caption, tool), "width": width}}

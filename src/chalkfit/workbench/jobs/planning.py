@@ -7,8 +7,10 @@ import chalkfit
 from chalkfit.api.planning import Plan, plan_files
 from chalkfit.display.plan import UNRELIABLE, after_the_verdict, plan_footnotes, plan_tables
 from chalkfit.errors import OptionError
+from chalkfit.figures import render
 from chalkfit.language import Model
 from chalkfit.planning.verdicts import on_shape
+from chalkfit.report.contents import figure_formats
 from chalkfit.simulation.design import numeric_settings
 from chalkfit.workbench.jobs.arguments import arguments_of, as_options, number_in
 from chalkfit.workbench.jobs.command import Commands, settings_words
@@ -36,8 +38,11 @@ def plan(job: Job) -> Events:
         words += ["--design", path, *options]
     commands.add(*words, *as_options(arguments, _TOOL), *settings_words(inputs, ["level", "seed"]))
     result = chalkfit.plan(source, level=inputs.level, seed=inputs.seed, **design, **arguments)
-    yield {_TOOL: _described(result, PurePath(inputs.name).stem) | {"command": commands.to_dict()}}
-    yield figure_event("plan", "The plan", result.plot(), _TOOL)
+    plot = result.plot()
+    rendered = render(plot, figure_formats(pdf=True))
+    described = _described(result, plan_files(result, rendered), PurePath(inputs.name).stem)
+    yield {_TOOL: described | {"command": commands.to_dict()}}
+    yield figure_event("plan", "The plan", plot, _TOOL, svg=rendered["svg"])
 
 
 def _as_the_function_takes(arguments: dict[str, Any], model: Model) -> dict[str, Any]:
@@ -61,8 +66,7 @@ def _require(arguments: dict[str, Any], *names: str) -> None:
         raise OptionError(f"Fill in {' and '.join(lacking)} first.")
 
 
-def _described(result: Plan, stem: str) -> dict[str, Any]:
-    files = plan_files(result, pdf=True)
+def _described(result: Plan, files: dict[str, bytes], stem: str) -> dict[str, Any]:
     downloads = [{"label": "All figures and tables", "file": attachment(f"{stem}-plan.zip", zipped(files))}]
     if "design.csv" in files:
         downloads.insert(

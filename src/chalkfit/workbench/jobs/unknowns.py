@@ -14,7 +14,7 @@ from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.prediction.result import UnknownsResult
 from chalkfit.prediction.sample_rows import names_dilutions
-from chalkfit.tables import Table
+from chalkfit.tables import Table, csv_bytes
 from chalkfit.tables.reshaping.files import FILE, file_names
 from chalkfit.workbench.jobs.arguments import arguments_of, as_options
 from chalkfit.workbench.jobs.command import Commands, settings_words
@@ -95,8 +95,7 @@ def _described(answer: UnknownsResult, inputs: Inputs, model: Model) -> dict[str
     on_samples = [f"{unknown.sample}: {unknown.note}" for unknown in noted[:_MOST_REMARKS]]
     if len(noted) > _MOST_REMARKS:
         on_samples.append(f"The download has the remarks on {len(noted) - _MOST_REMARKS:,} more samples.")
-    content = answer.to_csv().encode("utf-8-sig", errors="replace")
-    table = attachment(f"{PurePath(inputs.name).stem}-unknowns.csv", content)
+    table = attachment(f"{PurePath(inputs.name).stem}-unknowns.csv", csv_bytes(answer.to_csv()))
     if not answer.unit:  # A template calls it x, and its header says more.
         answer = replace(answer, column=model.columns[answer.column].header)
     described = {
