@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints, in_blocks
 from chalkfit.binding.leaves import at_points, take
-from chalkfit.expressions import Expr, Program, walk
+from chalkfit.expressions import Expr, Program, depending_on, walk
 from chalkfit.language import Model
 from chalkfit.language.leaves import (
     AtLevels,
@@ -83,12 +83,11 @@ class QuantityValues:
 
 def contrasts_in(model: Model) -> set[str]:
     """The derived quantities that compare levels, or are a difference of two uncertain things."""
-    uncertain: set[Expr] = set()
+    exprs = [definition.expr for definition in model.derived]
+    uncertain = depending_on(lambda node: isinstance(node, ParameterLeaf), *exprs)
     # For each node, the ways in which it chooses levels: by name, or None for the row's own. Two are enough to know.
     choices: dict[Expr, list[object]] = {}
-    for current in walk(*(definition.expr for definition in model.derived)):
-        if isinstance(current, ParameterLeaf) or not uncertain.isdisjoint(current.args):
-            uncertain.add(current)
+    for current in walk(*exprs):
         if isinstance(current, AtLevels):
             choices[current] = [(current.index, *current.pinned.items())]
         elif isinstance(current, ParameterLeaf) and model.columns_in(current):

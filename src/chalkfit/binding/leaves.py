@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkfit.arrays import Axes, Floats, Ints
-from chalkfit.expressions import Expr, Leaf, Program, constant, leaves, make_leaf, substitute_all, walk
+from chalkfit.expressions import Expr, Leaf, Program, constant, depending_on, leaves, make_leaf, substitute_all, walk
 
 # Only the first entries of an array are hashed, so that a leaf of a million rows is as quick to find as any other.
 _HASHED_ENTRIES = 64
@@ -127,11 +127,7 @@ def per_row(*roots: Expr) -> set[Expr]:
 
 def uncertain(*roots: Expr) -> set[Expr]:
     """The nodes that depend on parameters or switches, which the data alone do not settle."""
-    found: set[Expr] = set()
-    for current in walk(*roots):
-        if isinstance(current, (SlotLeaf, SwitchLeaf)) or not found.isdisjoint(current.args):
-            found.add(current)
-    return found
+    return depending_on(lambda node: isinstance(node, (SlotLeaf, SwitchLeaf)), *roots)
 
 
 def known_parts(*roots: Expr) -> list[Expr]:

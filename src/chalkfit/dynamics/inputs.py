@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from chalkfit.expressions import Expr, Symbol, leaves, substitute_all, symbol, walk
+from chalkfit.expressions import Expr, Symbol, depending_on, leaves, substitute_all, symbol, walk
 
 _INPUT = "input "
 
@@ -22,18 +22,9 @@ def with_inputs(exprs: Sequence[Expr], inputs: Sequence[Expr]) -> list[Expr]:
     return substitute_all(exprs, {input_symbol(n): expr for n, expr in enumerate(inputs)})
 
 
-def depending_on(variables: Collection[Expr], *roots: Expr) -> set[Expr]:
-    """The nodes that are, or hold, one of the variables."""
-    found = set(variables)
-    for current in walk(*roots):
-        if not found.isdisjoint(current.args):
-            found.add(current)
-    return found
-
-
 def take_out_inputs(exprs: Sequence[Expr], variables: Collection[Expr]) -> tuple[dict[Expr, Expr], list[Expr]]:
     """Each expression with a symbol for every large part that holds none of the variables; and those parts."""
-    varying = depending_on(variables, *exprs)
+    varying = depending_on(lambda node: node in variables, *exprs)
 
     def is_input(expr: Expr) -> bool:
         # Each input costs a derivative, so k, -k and 2 * k share one.

@@ -4,9 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from chalkfit.dynamics.crossings import NotSolvable, crossings, runs
-from chalkfit.dynamics.inputs import depending_on
 from chalkfit.dynamics.system import MOMENT, TIME, Recurrence
-from chalkfit.expressions import ONE, ZERO, Expr, rebuild, substitute, walk
+from chalkfit.expressions import ONE, ZERO, Expr, depending_on, rebuild, substitute, walk
 
 _ORDER_TESTS = ("<", "<=", ">", ">=")
 _COMPARISONS = (*_ORDER_TESTS, "==", "!=")
@@ -34,7 +33,7 @@ class UnknownSwitch(Exception):
 
 
 def find_switches(rates: Sequence[Expr], states: Collection[Expr], start: float) -> Switching:
-    with_states = depending_on(states, *rates)
+    with_states = depending_on(lambda node: node in states, *rates)
     frozen: dict[Expr, Expr] = {}
     times: list[Recurrence] = []
     for current in walk(*rates):
@@ -62,7 +61,7 @@ def _landmarks(
     rates: Sequence[Expr], states: Collection[Expr], in_steep: Collection[Expr], start: float
 ) -> tuple[list[Recurrence], bool]:
     """The times of kinks and of smooth pulses, and whether there may be pulses at other times."""
-    with_states = depending_on(states, *rates)
+    with_states = depending_on(lambda node: node in states, *rates)
     found: list[Recurrence] = []
     may_hide_pulses = False
     for part in walk(*rates):

@@ -258,6 +258,15 @@ def leaves(kind: type[SomeLeaf], *roots: Expr) -> list[SomeLeaf]:
     return [found for found in walk(*roots) if isinstance(found, kind)]
 
 
+def depending_on(is_meant: Callable[[Expr], bool], *roots: Expr) -> set[Expr]:
+    """The nodes that are meant, and those that hold one."""
+    found: set[Expr] = set()
+    for current in walk(*roots):
+        if is_meant(current) or not found.isdisjoint(current.args):
+            found.add(current)
+    return found
+
+
 def rebuild(original: Expr, args: Sequence[Expr]) -> Expr:
     """The same operation on other arguments."""
     if tuple(args) == original.args:

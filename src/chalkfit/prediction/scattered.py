@@ -16,6 +16,7 @@ from chalkfit.expressions import (
     Expr,
     add_up,
     constant,
+    depending_on,
     derivative,
     evaluate,
     exp,
@@ -36,10 +37,7 @@ _PLACES = np.linspace(-6, 6, 41)
 def scattered_by(distribution: Distribution, hidden: Expr, prior: Distribution) -> Distribution:
     """The distribution with the leaf `hidden` drawn from `prior`; or the same, if it does not use that leaf."""
     exprs = expressions_in(distribution)
-    using = {hidden}
-    for current in walk(*exprs):
-        if not using.isdisjoint(current.args):
-            using.add(current)
+    using = depending_on(lambda node: node is hidden, *exprs)
     if using.isdisjoint(exprs):
         return distribution
     reached = walk(*exprs, stop=lambda current: current not in using)

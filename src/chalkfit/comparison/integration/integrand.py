@@ -11,7 +11,7 @@ from chalkfit.binding.terms import Term
 from chalkfit.binding.units import Units
 from chalkfit.comparison.integration.elimination import summing
 from chalkfit.comparison.ownership import SHARED, Ownership
-from chalkfit.expressions import Expr, Program, leaves, substitute, symbol, walk
+from chalkfit.expressions import Expr, Program, depending_on, leaves, substitute, symbol, walk
 from chalkfit.transforms.coordinates import Coordinates
 
 NONE = -1
@@ -83,11 +83,10 @@ class _Formula:
     """One summand, ready to be evaluated at many values of the own parameters. What they leave alone is done once."""
 
     def __init__(self, log_density: Expr, own_number: Ints, factor_of_row: Ints, factor_count: int) -> None:
-        moving: set[Expr] = set()
-        for node in walk(log_density):
-            is_own = isinstance(node, SlotLeaf) and (own_number[node.positions] != NONE).any()
-            if is_own or not moving.isdisjoint(node.args):
-                moving.add(node)
+        def is_own(node: Expr) -> bool:
+            return isinstance(node, SlotLeaf) and bool((own_number[node.positions] != NONE).any())
+
+        moving = depending_on(is_own, log_density)
         reached = walk(log_density, stop=lambda node: node not in moving)
         fixed = [node for node in reached if node not in moving and not node.is_constant]
         self._inputs = [symbol(f"fixed {n}") if node.args else node for n, node in enumerate(fixed)]

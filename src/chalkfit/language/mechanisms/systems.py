@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from chalkfit.dynamics.inputs import depending_on, input_symbol, take_out_inputs, with_inputs
+from chalkfit.dynamics.inputs import input_symbol, take_out_inputs, with_inputs
 from chalkfit.dynamics.native.writing import can_be_compiled
 from chalkfit.dynamics.solver import Solver
 from chalkfit.dynamics.switches import Switching, UnknownSwitch, find_switches
 from chalkfit.dynamics.system import MOMENT, TIME, Dose, System, cell_symbol, state_symbol
-from chalkfit.expressions import Expr, walk
+from chalkfit.expressions import Expr, depending_on, walk
 from chalkfit.language.curves import refuse_curves
 from chalkfit.language.leaves import column_leaf, is_of_other_rows
 from chalkfit.language.mechanisms.doses import for_own_row
@@ -86,7 +86,7 @@ def _mechanism(scope: Scope, equations: Equations, names: list[str]) -> Mechanis
 def _require_solvable(scope: Scope, equations: Equations, name: str, exprs: list[Expr], variables: list[Expr]) -> None:
     declared = equations.states.declared[name]
     refuse_curves(scope, declared.value, exprs)
-    varying = depending_on(variables, *exprs)
+    varying = depending_on(lambda node: node in variables, *exprs)
     for part in walk(*exprs):
         if part in varying and not can_be_compiled(part):
             what = "a mean, a sum or another level" if is_of_other_rows(part) else part.op

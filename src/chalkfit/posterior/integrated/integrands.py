@@ -23,12 +23,12 @@ from chalkfit.expressions import (
     add_up,
     call,
     constant,
+    depending_on,
     derivative,
     ifelse,
     leaves,
     log,
     substitute_all,
-    walk,
 )
 from chalkfit.transforms.bounds import Bounds
 
@@ -148,11 +148,7 @@ def has_place(expr: Expr) -> bool:
 
 
 def _depending_on_place(root: Expr) -> set[Expr]:
-    found: set[Expr] = {PLACE}
-    for current in walk(root):
-        if not found.isdisjoint(current.args):
-            found.add(current)
-    return found - {PLACE}
+    return depending_on(lambda node: node is PLACE, root) - {PLACE}
 
 
 def slots_of(term: Term, name: str) -> list[SlotLeaf]:
