@@ -2,10 +2,11 @@
 
 import itertools
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats
+from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.binding.bound import BoundModel
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import listing
@@ -60,10 +61,12 @@ def sort_in_place(bound: BoundModel, names: tuple[str, ...], parameters: Floats)
     parameters[:, positions] = np.sort(parameters[:, positions], axis=1)
 
 
-def is_in_order(bound: BoundModel, parameters: Floats) -> Bools:
+def is_in_order(bound: BoundModel, parameters: Floats, positions: Mapping[str, Ints] | None = None) -> Bools:
+    """Whether each point meets `ordered`: at all levels, or only at these `positions` of some parameters."""
+    positions = bound.layout.positions if positions is None else positions
     holds = np.ones(len(parameters), bool)
     for names in bound.model.orderings:
-        for low, high in itertools.pairwise(bound.parameters[name].positions for name in names):
+        for low, high in itertools.pairwise(positions[name] for name in names if name in positions):
             holds &= (parameters[:, low] < parameters[:, high]).all(axis=1)
     return holds
 

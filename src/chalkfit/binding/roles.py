@@ -1,5 +1,7 @@
 """The part that each column plays in a model, and the names that users call it by."""
 
+from collections.abc import Collection
+
 from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.language import Likelihood, Model
@@ -13,14 +15,18 @@ def predictors(model: Model, likelihood: Likelihood) -> list[str]:
     return model.columns_in(*expressions_in(likelihood.distribution))
 
 
-def level_columns(model: Model) -> set[str]:
-    """The columns that the model reads as labels: they index something, or are compared with text."""
-    indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
-    compared = {leaf.column for leaf in model.spans if isinstance(leaf, MatchesLeaf)}
+def level_columns(model: Model, apart_from: Collection[str] = ()) -> set[str]:
+    """The columns that the model reads as labels: they index something, or are compared with text.
+
+    An index does not count if it holds any of the columns `apart_from`.
+    """
+    indices = [item.index for item in (*model.reported, *model.definitions.values())]
     indices += [curve.within for curve in model.curves]
     indices += [table.within for table in model.dose_tables]
+    indexing = {name for index in indices if set(index).isdisjoint(apart_from) for name in index}
+    compared = {leaf.column for leaf in model.spans if isinstance(leaf, MatchesLeaf)}
     # The count of the rows stays a number, though hidden values are indexed by it.
-    return {name for index in indices for name in index if not model.columns[name].counts_rows} | compared
+    return {name for name in indexing if not model.columns[name].counts_rows} | compared
 
 
 def find_column(model: Model, text: str) -> str | None:

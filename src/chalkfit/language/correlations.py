@@ -9,7 +9,6 @@ from chalkfit import capacity
 from chalkfit.distributions import Axis
 from chalkfit.distributions.correlation import CORRELATION
 from chalkfit.distributions.distribution import Member
-from chalkfit.errors import did_you_mean
 from chalkfit.expressions import ONE, Expr, add_up, call, constant, log
 from chalkfit.language.model import Correlation, Parameter
 from chalkfit.language.scope import Scope
@@ -61,9 +60,7 @@ def _members(scope: Scope, listed: Phrase, parameters: dict[str, Parameter]) -> 
         )
     members: list[Parameter] = []
     for part in listed.parts:
-        if not part.is_whole_name or part.text not in parameters:
-            near = did_you_mean(part.text, parameters) if part.is_whole_name else ""
-            raise scope.error(part, f"correlated takes whole parameters, and {scope.quote(part)} is not one.{near}")
+        scope.require_whole_parameter(part, parameters, "correlated")
         member = parameters[part.text]
         if problem := _problem(member, members):
             raise scope.error(part, problem)

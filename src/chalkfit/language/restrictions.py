@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from chalkfit.distributions import Domain
 from chalkfit.distributions.distribution import higher, lesser, truncate
-from chalkfit.errors import did_you_mean, listing
+from chalkfit.errors import listing
 from chalkfit.expressions import ONE, Expr, constant
 from chalkfit.expressions.intervals import ANYTHING, Interval, interval, open_interval
 from chalkfit.language.leaves import (
@@ -72,9 +72,7 @@ def _ordered_names(scope: Scope, chain: Phrase, parameters: Mapping[str, Paramet
     if chain.kind != "comparison" or signs not in ({"<"}, {">"}):
         raise scope.error(chain, "ordered takes parameters in one direction, as in ordered a < b < c.")
     for part in chain.parts:
-        if not part.is_whole_name or part.text not in parameters:
-            near = did_you_mean(part.text, parameters) if part.is_whole_name else ""
-            raise scope.error(part, f"ordered takes whole parameters, and {scope.quote(part)} is not one.{near}")
+        scope.require_whole_parameter(part, parameters, "ordered")
     names = tuple(part.text for part in chain.parts)
     if len({parameters[name].index for name in names}) > 1:
         raise scope.error(chain, "ordered parameters must all have the same levels, or all have none.")

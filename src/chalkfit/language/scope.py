@@ -1,7 +1,7 @@
 """Phrases to expressions: what each name means."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from chalkfit import capacity
@@ -77,6 +77,12 @@ class Scope:
 
     def quote(self, phrase: Phrase) -> str:
         return self.source.quote(phrase.span)
+
+    def require_whole_parameter(self, phrase: Phrase, parameters: Collection[str], keyword: str) -> None:
+        """For statements that list parameters, such as `ordered`."""
+        if not phrase.is_whole_name or phrase.text not in parameters:
+            near = did_you_mean(phrase.text, parameters) if phrase.is_whole_name else ""
+            raise self.error(phrase, f"{keyword} takes whole parameters, and {self.quote(phrase)} is not one.{near}")
 
     def expression(self, phrase: Phrase) -> Expr:
         expr = self._build(phrase)

@@ -258,13 +258,8 @@ class Design:
 
     def _unnamed(self, given: Row) -> list[str]:
         """The new levels that have no name. The wells of a new plate are among them, if a well means nothing alone."""
-        model = self.bound.model
         new = [name for name in self.columns if name in self.new and name not in given]
-        indices = [item.index for item in model.reported] + [item.index for item in model.definitions.values()]
-        indices += [curve.within for curve in model.curves]
-        indices += [doses.within for doses in model.dose_tables]
-        indices += [(leaf.column,) for leaf in model.spans if isinstance(leaf, MatchesLeaf)]
-        alone = {name for index in indices if set(index).isdisjoint(new) for name in index}
+        alone = level_columns(self.bound.model, apart_from=new)
         return [name for name in self.columns if name in new or (name in self.levels and name not in alone)]
 
     def _spelt(self, name: str, cell: Cell) -> Cell:

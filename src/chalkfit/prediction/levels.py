@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats, Ints
+from chalkfit.arrays import Floats, Ints
 from chalkfit.binding import BoundModel
 from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.layout import Key, Layout
+from chalkfit.binding.prior import is_in_order
 from chalkfit.distributions.distribution import Distribution, expressions_in
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.expressions import Expr, substitute_all, walk
@@ -50,17 +50,10 @@ class NewLevels:
                 shape = (len(part), len(positions))
                 part[:, positions] = self.priors[name].draw(rng, shape, self.bound.valuation(part, shape[1]))
             found[waiting] = part
-            waiting = waiting[~self._is_in_order(part)]
+            waiting = waiting[~is_in_order(self.bound, part, self.positions)]
             if not len(waiting):
                 return found
         raise OptionError("The hierarchy almost never gives new levels the model's order. Ask for one at a time.")
-
-    def _is_in_order(self, parameters: Floats) -> Bools:
-        holds = np.ones(len(parameters), bool)
-        for names in self.bound.model.orderings:
-            for low, high in itertools.pairwise(self.positions[name] for name in names if name in self.positions):
-                holds &= (parameters[:, low] < parameters[:, high]).all(axis=1)
-        return holds
 
 
 def with_new_levels(
