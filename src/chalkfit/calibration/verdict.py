@@ -27,6 +27,7 @@ MOST_SIMULATIONS = 10_000  # to bound the time
 # The chance that right fits are called miscalibrated, over all quantities together.
 FALSE_ALARM = 0.01
 RANKS = RANKED_DRAWS + 1
+BINS_OF_RANKS = 10  # in a histogram. They must divide the ranks evenly.
 _MOST_FAILED_SHARE = 0.2  # A judgement: past it, the ranks speak for too little of what the priors allow.
 _LEAST_SHRINKAGE = 0.2  # The posterior is then about nine tenths as wide as the prior.
 

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from chalkfit.binding.quantity import base_name
-from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult, CalibrationScore
+from chalkfit.calibration.verdict import BINS_OF_RANKS, FALSE_ALARM, RANKS, CalibrationResult, CalibrationScore
 from chalkfit.display.text import STYLES, check_lines, columns, plain
 from chalkfit.errors import listing
 
@@ -16,7 +16,6 @@ from chalkfit.errors import listing
 _MOST_LEVELS_SHOWN = 4
 # A smaller p-value is shown only as being below this.
 _LEAST_P = 0.001
-_BINS = 10
 _BARS = "▁▂▃▄▅▆▇█"
 # Uniform ranks reach half way up the bars.
 _UNIFORM_HEIGHT = (len(_BARS) - 1) / 2
@@ -53,8 +52,8 @@ def _row(label: str, scores: Sequence[CalibrationScore]) -> list[str | Text]:
 
 
 def _histogram(ranks: np.ndarray) -> str:
-    counts = np.bincount(ranks * _BINS // RANKS, minlength=_BINS)
-    heights = counts * _BINS / len(ranks) * _UNIFORM_HEIGHT
+    counts = np.bincount(ranks * BINS_OF_RANKS // RANKS, minlength=BINS_OF_RANKS)
+    heights = counts * BINS_OF_RANKS / len(ranks) * _UNIFORM_HEIGHT
     return "".join(_BARS[min(int(height), len(_BARS) - 1)] for height in heights)
 
 

@@ -24,11 +24,14 @@ def scores_table(comparison: ComparisonResult) -> TextTable:
 
 
 def on_scores(comparison: ComparisonResult) -> list[str]:
-    meaning = (
+    return [what_scores_mean(comparison), *comparison.notes, comparison.evidence]
+
+
+def what_scores_mean(comparison: ComparisonResult) -> str:
+    return (
         f"The score says how well a model predicts {what_is_predicted(comparison.left_out)} (PSIS-LOO). "
         "Higher is better, and ± is one standard error."
     )
-    return [meaning, *comparison.notes, comparison.evidence]
 
 
 def _row(name: str, score: Score, is_best: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """The fits of many groups for the terminal: one table, then what went wrong and where."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -102,7 +103,7 @@ def _table(fits: FitsResult, shown: list[str], quantities: list[str]) -> tuple[R
     labels: list[Cells] = [
         [", ".join(fits.by), *shown],
         ["verdict", *(plain(verdict_of(fits[name]), STYLES[fits[name].status]) for name in shown)],
-        ["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)],
+        [*count_column(results)],
     ]
     estimates: list[Cells] = []
     for name in quantities[:_MOST_QUANTITIES_SHOWN]:
@@ -113,6 +114,15 @@ def _table(fits: FitsResult, shown: list[str], quantities: list[str]) -> tuple[R
         estimates.append(column)
     headers, *rows = zip(*labels, *estimates, strict=True)
     return columns(list(map(str, headers)), rows), len(estimates)
+
+
+def label_columns(fits: FitsResult, names: Sequence[str]) -> list[list[str]]:
+    """The groups' names and their verdicts, each under its header."""
+    return [[", ".join(fits.by), *names], ["verdict", *(verdict_of(fits[name]) for name in names)]]
+
+
+def count_column(results: list[Result | None]) -> list[str]:
+    return ["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)]
 
 
 def verdict_of(group: GroupFit) -> str:
@@ -134,6 +144,12 @@ def _cell(result: Result | None, name: str) -> str:
         return ""
     bare = replace(result, estimates={name: replace(result.estimates[name], unit="")})
     return wording.headline(bare, name).removeprefix(name).lstrip(" =:")
+
+
+def unfitted_groups(fits: FitsResult) -> Objection | None:
+    """All that could not be fitted, with the error of the first."""
+    names = [name for name, flag in fits.flags.items() if flag == "no fit"]
+    return Objection("fail", "no fit", names, str(fits[names[0]].error)) if names else None
 
 
 def _errors(fits: FitsResult) -> list[Cells]:

@@ -11,7 +11,7 @@ from chalkfit.distributions import FAMILIES
 from chalkfit.distributions.correlation import CORRELATION
 from chalkfit.distributions.suggestions import Suggestion
 from chalkfit.prior_review.result import PriorsResult, PriorSummary, Range
-from chalkfit.prior_review.wording import median_text, range_text, share_text
+from chalkfit.prior_review.wording import median_text, range_cells, range_text, share_text
 from chalkfit.rounding import percent
 
 # So that one parameter's levels do not push the others off the screen.
@@ -107,7 +107,7 @@ def _predictive_rows(result: PriorsResult) -> Iterator[list[str]]:
 
 
 def _cells(found: Range, unit: str) -> list[str]:
-    return [f"{text} {unit}".strip() if text else "-" for text in (median_text(found), range_text(found))]
+    return range_cells(found, unit, absent="-")
 
 
 def _shown(names: list[str]) -> list[str]:

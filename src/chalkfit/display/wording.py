@@ -70,6 +70,10 @@ def is_not_measured(result: Result, name: str) -> bool:
     return any(name in check.not_measured for check in result.checks.values())
 
 
+def has_several_modes(result: Result, name: str) -> bool:
+    return any(name in check.split for check in result.checks.values())
+
+
 def _is_off_at_mode(result: Result, name: str) -> bool:
     return any(name in check.off_at_mode for check in result.checks.values())
 
@@ -84,7 +88,7 @@ def headline(result: Result, name: str) -> str:
         if limit is not None:
             distance = abs(limit - (estimate.median or estimate.map or 0))
             return f"{name} {sign} {within(limit, distance)}{unit} ({percent(result.level)} limit)"
-    if any(name in check.split for check in result.checks.values()):
+    if has_several_modes(result, name):
         return f"{name}: several modes"
     if estimate.mean is not None and estimate.sd is not None:
         return f"{name} = {with_error(estimate.mean, estimate.sd)}{unit}"

@@ -10,14 +10,13 @@ from matplotlib.patches import Patch
 from scipy.special import bdtr
 
 from chalkfit.calibration.uniformity import Uniformity
-from chalkfit.calibration.verdict import FALSE_ALARM, RANKS, CalibrationResult
+from chalkfit.calibration.verdict import BINS_OF_RANKS, FALSE_ALARM, RANKS, CalibrationResult
 from chalkfit.errors import OptionError
 from chalkfit.figures.canvas import BLUE, GREY, PANEL_LETTERS, SMALL, VERMILION, finish, panels
 from chalkfit.figures.labels import literal, tell_apart
 from chalkfit.figures.legends import add_legend
 
 _MOST_PANELS = 12  # four rows of three
-_BINS = 10  # They divide the 100 ranks evenly.
 _ENDS_OF_99_PERCENT = (0.005, 0.995)
 _BAND: dict[str, Any] = {"color": GREY, "alpha": 0.25, "linewidth": 0}
 
@@ -28,9 +27,9 @@ def rank_histograms(result: CalibrationResult) -> Figure:
     for ax, name in zip(axes, names, strict=True):
         score = result.quantities[name]
         count = len(score.ranks)
-        cdf_of_a_bar = bdtr(np.arange(count + 1), count, 1 / _BINS)
+        cdf_of_a_bar = bdtr(np.arange(count + 1), count, 1 / BINS_OF_RANKS)
         ax.axhspan(*np.searchsorted(cdf_of_a_bar, _ENDS_OF_99_PERCENT), **_BAND)
-        heights, edges = np.histogram(score.ranks, _BINS, (0, RANKS))
+        heights, edges = np.histogram(score.ranks, BINS_OF_RANKS, (0, RANKS))
         ax.stairs(heights, edges, color=VERMILION if score.fault else BLUE, linewidth=1.5)
         ax.set_ylim(bottom=0)
     add_legend(axes[0], {"99% range of a bar if the ranks are uniform": Patch(**_BAND)})

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from chalkfit.arrays import Floats
+from chalkfit.display.wording import has_several_modes
 from chalkfit.figures.canvas import BLUE, ORANGE
 from chalkfit.figures.density import profile, profile_on_grid
 from chalkfit.figures.quantities import has_gaussian
@@ -25,7 +26,7 @@ GAUSSIAN: dict[str, Any] = {"color": ORANGE, "linestyle": (0, (3, 1.5)), "linewi
 def scale_of(result: Result, name: str) -> Scale:
     """An axis that covers the quantity's posterior."""
     if result.draws:
-        has_modes = any(name in check.split for check in result.checks.values())
+        has_modes = has_several_modes(result, name)
         return scale_of_draws(result.draws[name].ravel(), has_modes=has_modes).widened(0.08)
     estimate = result.estimates[name]
     return Scale.of(np.array([-_REACH, _REACH]) * estimate.map_sd + estimate.map, False)

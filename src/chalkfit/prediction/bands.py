@@ -25,6 +25,8 @@ _MEASUREMENTS = 40_000
 _MEASUREMENTS_IN_ALL = 20_000_000
 # A few draws at which the model has no meaning are left out. More would bend the band.
 _MOST_UNDEFINED = 0.005
+# Draws from a prior or a Gaussian often have no meaning. A figure and its table show the band of the rest, up to this.
+MOST_UNDEFINED_IN_A_FIGURE = 0.5
 
 
 def predict_response(

@@ -11,7 +11,7 @@ from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import per_row, rowwise_leaves, slot
 from chalkfit.binding.observations import Observations
 from chalkfit.distributions.distribution import Truncated, expressions_in
-from chalkfit.prediction.bands import band_of
+from chalkfit.prediction.bands import MOST_UNDEFINED_IN_A_FIGURE, band_of
 from chalkfit.prediction.curves import Curve
 from chalkfit.prediction.curves_on_own_rows import CurveSums, with_sums
 from chalkfit.prediction.draws import ParameterDraws
@@ -26,8 +26,6 @@ _MOST_FILTERED_VALUES, _FEWEST_FILTERED = 500_000, 20
 _FEWEST_REPEATS, _MOST_REPEATS = 4, 40
 # On more distinct rows the scatter is well known, and a formula gives the prediction band.
 _MOST_ROWS_SIMULATED, _MOST_ROWS_SIMULATED_SLOWLY = 5_000, 300
-# As in a figure: draws from a Gaussian often have no meaning, so the band is that of the rest unless most have none.
-_MOST_UNDEFINED = 0.5
 
 
 class OnOwnRows(NamedTuple):
@@ -124,7 +122,7 @@ def _from_draws(curve: Curve, draws: Floats, typical: int | None, repeats: int, 
 
 
 def _band(draws: Floats, mass: float, is_count: bool = False) -> Floats:
-    return band_of(draws, mass, is_count, _MOST_UNDEFINED)
+    return band_of(draws, mass, is_count, MOST_UNDEFINED_IN_A_FIGURE)
 
 
 def _with_arguments_known(curve: Curve, draws: Floats) -> tuple[Curve, Floats]:

@@ -27,6 +27,11 @@ def range_text(found: Range) -> str:
     return " to ".join(_number_text(end, found.upper - found.lower) for end in (found.lower, found.upper))
 
 
+def range_cells(found: Range, unit: str, absent: str = "") -> list[str]:
+    """The median and the range, each with the unit."""
+    return [f"{text} {unit}".strip() if text else absent for text in (median_text(found), range_text(found))]
+
+
 def _number_text(value: float, width: float) -> str:
     """Three digits, or as many more as tell the ends of a narrow range apart."""
     digits = _DIGITS

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from chalkfit import figures
-from chalkfit.comparison.questions import what_is_predicted
-from chalkfit.comparison.result import ComparisonResult, Score
+from chalkfit.comparison.result import ComparisonResult
+from chalkfit.display.comparison import scores_table, what_scores_mean
 from chalkfit.errors import listing
 from chalkfit.report.contents import COMPARISON
 from chalkfit.report.data_summary import data_summary
@@ -14,7 +14,6 @@ from chalkfit.report.methods import record
 from chalkfit.report.of_fit import MOST_FIGURES_OF_A_KIND, fit_figures, model_parts
 from chalkfit.report.repeating import how_to_repeat
 from chalkfit.report.summary import estimates, verdict
-from chalkfit.rounding import with_error
 from chalkfit.tables import csv_text
 from chalkfit.version import __version__
 
@@ -60,12 +59,9 @@ def _document(comparison: ComparisonResult, album: Album) -> Document:
 
 
 def _scores(comparison: ComparisonResult, album: Album) -> list[Part]:
-    headers = ["model", "score (elpd)", "against the best", "effective parameters", "log evidence"]
-    rows = [_cells(name, score, name == comparison.best) for name, score in comparison.models.items()]
     return [
-        Rows(headers, rows),
-        f"The score says how well a model predicts {what_is_predicted(comparison.left_out)}. "
-        "Higher is better, and ± is one standard error.",
+        Rows(*scores_table(comparison)),
+        what_scores_mean(comparison),
         *comparison.notes,
         album.add("comparison", figures.comparison, comparison),
         comparison.evidence,
@@ -107,9 +103,3 @@ def _csv(comparison: ComparisonResult) -> str:
     statuses = [score.fit.status for score in scores]
     left_out = [comparison.left_out.column or comparison.left_out.unit] * len(scores)
     return csv_text({"model": list(comparison.models), **columns, "status": statuses, "left_out": left_out})
-
-
-def _cells(name: str, score: Score, is_best: bool) -> list[str]:
-    difference = "best" if is_best else with_error(score.elpd_difference, score.difference_se)
-    evidence = "none" if score.log_evidence is None else f"{score.log_evidence:.2f}"
-    return [name, f"{score.elpd_loo:.1f} ± {score.elpd_se:.1f}", difference, f"{score.p_loo:.1f}", evidence]

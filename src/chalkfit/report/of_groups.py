@@ -117,13 +117,12 @@ def _estimate_figures(fits: FitsResult, quantities: Sequence[str], album: Album)
 def _tables(fits: FitsResult, quantities: Sequence[str]) -> list[Part]:
     names = worst_groups(fits, MOST_ROWS)
     results = [fits[name].result() for name in names]
-    labels = [[", ".join(fits.by), *names], ["verdict", *(told.verdict_of(fits[name]) for name in names)]]
+    labels = told.label_columns(fits, names)
     constants = [
         [header, *(_text(fits.constants[name][header]) for name in names)]
         for header in fits.origin.telling[:_MOST_CONSTANTS]
     ]
-    counts = ["rows", *(f"{result.rows.used:,}" if result and result.rows else "" for result in results)]
-    columns = [*constants, counts, *(told.estimate_column(results, name) for name in quantities)]
+    columns = [*constants, told.count_column(results), *(told.estimate_column(results, name) for name in quantities)]
     across = _MOST_COLUMNS - len(labels)
     tables: list[Part] = []
     for start in range(0, len(columns), across):
@@ -143,10 +142,8 @@ def _text(value: Constant) -> str:
 
 def _problems(fits: FitsResult) -> list[Part]:
     parts: list[Part] = []
-    if unfitted := [name for name, flag in fits.flags.items() if flag == "no fit"]:
-        named = listing(unfitted, most=_MOST_GROUPS_NAMED)
-        where = f"{named}. For {unfitted[0]}" if len(unfitted) > 1 else named
-        parts.append(Notice("fail", f"{where}: {fits[unfitted[0]].error}", "no fit"))
+    if unfitted := told.unfitted_groups(fits):
+        parts.append(Notice(unfitted.status, unfitted.told(_MOST_GROUPS_NAMED), unfitted.check))
     for found in told.objections(fits):
         lines = fits[found.groups[0]].objections[found.check].lines
         parts.append(Notice(found.status, found.told(_MOST_GROUPS_NAMED), found.check.replace("_", " "), lines=lines))

@@ -6,7 +6,7 @@ from chalkfit import figures
 from chalkfit.display.priors import derived_unit
 from chalkfit.figures.of_fit.arranging import arrange, can_be_arranged
 from chalkfit.prior_review.result import PriorsResult, Range
-from chalkfit.prior_review.wording import median_text, range_text
+from chalkfit.prior_review.wording import range_cells
 from chalkfit.report.contents import PRIORS
 from chalkfit.report.document import Album, Document, Folded, Formulas, Notice, Part, Rows, Verbatim
 from chalkfit.report.folder import Folder, write_results
@@ -90,8 +90,8 @@ def _predictions(priors: PriorsResult, album: Album, interval: str) -> list[Part
 def _cells(found: Range, unit: str) -> list[str]:
     if found.median is None:
         return ["none", ""]
-    ends = "" if found.lower == found.upper else range_text(found)
-    return [f"{median_text(found)} {unit}".strip(), ends and f"{ends} {unit}".strip()]
+    median, ends = range_cells(found, unit)
+    return [median, "" if found.lower == found.upper else ends]
 
 
 def _csv(priors: PriorsResult) -> str:

@@ -12,7 +12,7 @@ from chalkfit.figures.of_fit.arrangement import Arrangement
 from chalkfit.figures.places import NO_EVENTS, part_from_zero, places_on, with_zero
 from chalkfit.figures.scales import Scale
 from chalkfit.figures.trajectories import events_along, solved_once
-from chalkfit.prediction.bands import band_of
+from chalkfit.prediction.bands import MOST_UNDEFINED_IN_A_FIGURE, band_of
 from chalkfit.prediction.curves import Curve
 from chalkfit.prediction.draws import DrawnFrom, ParameterDraws
 
@@ -29,8 +29,6 @@ _BELOW_THE_DATA = 0.01  # On a log axis, a curve is out of sight below this shar
 _REPEATS = 4
 # Counts cannot be drawn in step along a curve, so it takes more of them to keep the band's edges from flickering.
 _REPEATS_OF_COUNTS = 8
-# Draws from a prior or a Gaussian often have no meaning, so a figure shows the band of the rest unless most have none.
-_MOST_UNDEFINED = 0.5
 
 
 class Bands(NamedTuple):
@@ -100,7 +98,7 @@ def centre_of(plan: Arrangement, curve: Curve, parameters: ParameterDraws) -> Fl
 
 def shown_band(draws: Floats, mass: float, is_count: bool = False) -> Floats:
     """The median and both ends for each column of draws, wherever at least half of them are defined."""
-    return band_of(draws, mass, is_count, _MOST_UNDEFINED)
+    return band_of(draws, mass, is_count, MOST_UNDEFINED_IN_A_FIGURE)
 
 
 def median_of(draws: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.batch.fits import FitsResult, Flag
-from chalkfit.display.wording import is_not_measured
+from chalkfit.display.wording import has_several_modes, is_not_measured
 from chalkfit.errors import OptionError, did_you_mean, listing
 from chalkfit.figures.canvas import with_unit
 from chalkfit.figures.of_groups.flags import scale_among
@@ -88,7 +88,7 @@ def _numbers(result: Result, name: str) -> tuple[float | None, float | None, flo
     for side, limit in ((-1, estimate.upper_limit), (1, estimate.lower_limit)):
         if limit is not None:
             return limit, None, None, side
-    if any(name in check.split for check in result.checks.values()):
+    if has_several_modes(result, name):
         return _ABSENT
     if result.method == "map":
         return estimate.map, estimate.lower, estimate.upper, 0

@@ -17,8 +17,8 @@ from chalkfit.distributions import find_family
 from chalkfit.errors import counted
 from chalkfit.exploration.summary import ExplorationResult
 from chalkfit.language import Model
-from chalkfit.prior_review.result import PriorsResult, Range
-from chalkfit.prior_review.wording import median_text, range_text
+from chalkfit.prior_review.result import PriorsResult
+from chalkfit.prior_review.wording import range_cells
 from chalkfit.results import Result
 from chalkfit.rounding import percent
 from chalkfit.tables.finding.choosing import MOST_CHOICES, option_for
@@ -83,12 +83,12 @@ def remedy_of(check: Check, model: Model | None) -> dict[str, Any]:
 
 
 def describe_priors(result: PriorsResult) -> dict[str, Any]:
-    rows = [[name, prior_text(prior), *_range(prior.range, prior.unit)] for name, prior in result.priors.items()]
+    rows = [[name, prior_text(prior), *range_cells(prior.range, prior.unit)] for name, prior in result.priors.items()]
     for name, implied in result.derived.items():
-        rows.append([name, "follows from the others", *_range(implied, derived_unit(result, name))])
+        rows.append([name, "follows from the others", *range_cells(implied, derived_unit(result, name))])
     for name, found in result.predictive.items():
-        rows.append([name, "expected before fitting", *_range(found.expected, found.unit)])
-        rows.append([name, "as measured", *_range(found.measured, found.unit)])
+        rows.append([name, "expected before fitting", *range_cells(found.expected, found.unit)])
+        rows.append([name, "as measured", *range_cells(found.measured, found.unit)])
     return {
         "status": result.status,
         "verdict": result.verdict,
@@ -105,10 +105,6 @@ def _on_ranges_from_zero(result: PriorsResult) -> list[str]:
         if family and family.traits.starts_at_zero and " to " in prior.written:
             return [f"{prior.written} holds 95% below its upper end. The table has the middle part instead."]
     return []
-
-
-def _range(found: Range, unit: str) -> list[str]:
-    return [f"{text} {unit}".strip() if text else "" for text in (median_text(found), range_text(found))]
 
 
 def describe_data(found: ExplorationResult, of_rows: int) -> dict[str, Any]:

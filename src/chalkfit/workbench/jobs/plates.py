@@ -23,11 +23,7 @@ def describe_groups(fits: FitsResult) -> dict[str, Any]:
     names = worst_groups(fits, _MOST_GROUPS)
     results = [fits[name].result() for name in names]
     quantities = foremost(fits.shared_quantities(), _MOST_QUANTITIES)
-    columns = [
-        [", ".join(fits.by), *names],
-        ["verdict", *(told.verdict_of(fits[name]) for name in names)],
-        *(told.estimate_column(results, name) for name in quantities),
-    ]
+    columns = [*told.label_columns(fits, names), *(told.estimate_column(results, name) for name in quantities)]
     headers, *rows = zip(*columns, strict=True)
     remarks = [told.what_estimates_are(first)] if (first := told.first_result(fits)) else []
     if len(names) < len(fits):
@@ -47,9 +43,9 @@ def describe_groups(fits: FitsResult) -> dict[str, Any]:
 
 def _findings(fits: FitsResult) -> list[dict[str, Any]]:
     found = []
-    if unfitted := [name for name, flag in fits.flags.items() if flag == "no fit"]:
-        error = told.Objection("fail", "no fit", unfitted, str(fits[unfitted[0]].error).partition("\n")[0])
-        found.append(finding(error.told(_MOST_GROUPS_NAMED), error.status, error.check))
+    if unfitted := told.unfitted_groups(fits):
+        brief = unfitted._replace(message=unfitted.message.partition("\n")[0])
+        found.append(finding(brief.told(_MOST_GROUPS_NAMED), brief.status, brief.check))
     for objection in told.objections(fits):
         check = fits[objection.groups[0]].objections[objection.check]
         described = finding(objection.told(_MOST_GROUPS_NAMED), objection.status, objection.check)
