@@ -40,7 +40,8 @@ def test_a_plate_with_blank_wells_and_no_map_is_drafted_for_each_well():
 
     assert drafted(inputs)["by"] == "well" and "--" not in drafted(inputs)["text"]
     assert drafted(inputs, each=())["by"] is None
-    two_plates = drafted(replace(inputs, stacked=(DataFile("second.csv", inputs.data.content + b"\n"),)))
+    stopped_earlier = b"\n".join(inputs.data.content.splitlines()[:-1])
+    two_plates = drafted(replace(inputs, stacked=(DataFile("second.csv", stopped_earlier),)))
     assert two_plates["by"] == "file,well" and "[" not in two_plates["text"]
     mapped = replace(inputs, join=(DataFile("map.csv", b"strain,1,2\nA,wild,wild\nB,mutant,mutant\n"),))
     by_well, by_strain = (drafted(mapped, each=[each])["text"] for each in ("well", "strain"))
