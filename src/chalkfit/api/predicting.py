@@ -111,18 +111,13 @@ def predict(
     headers = [*naming, *(name.strip() for text in naming for name in text.split(","))]
     headers += _headers("--dilution", None if dilution is None else [dilution], unknowns)
 
-    # Without data to fit, the options on where a table is are for the new one. A plate may also be both.
     options = DataOptions(where, missing, sheet, range, transpose, join)
-    listed = rows if unknowns is None else unknowns
-    has_own_options = data is None and listed is not None
-    plain = DataOptions(missing=missing)
-    result = _fitted(read_fit_or_model(fit, "predict MODEL DATA"), data, plain if has_own_options else options, seed)
+    for_data, for_new_table = _share_out(options, data, rows, unknowns)
+    result = _fitted(read_fit_or_model(fit, "predict MODEL DATA"), data, for_data, seed)
     fitted = sampled_model(result, "The fit")
-    table = None
-    if listed is not None:
-        shares_options = has_own_options or _is_among(unknowns, data)
-        own = options if has_own_options else replace(options, where=None)
-        table = read_new_table(listed, own if shares_options else plain, fitted.model, headers)
+    listed = rows if unknowns is None else unknowns
+    table = None if listed is None else read_new_table(listed, for_new_table, fitted.model, headers)
+
     along = along_true_values(fitted, response, table)
     bound = along.bound
     new_names = [new] if isinstance(new, str) else new
@@ -174,6 +169,19 @@ def _headers(option: str, given: str | Sequence[str] | None, unknowns: DataLike)
         if not isinstance(text, str):
             raise OptionError(f"{option} is the header of a column of the table after --unknowns, not {text!r}.")
     return list(map(str, texts))
+
+
+def _share_out(
+    options: DataOptions, data: DataLike, rows: DataLike, unknowns: DataLike
+) -> tuple[DataOptions, DataOptions]:
+    """The options for the data, and those for the new table. Without data, all are for the new one."""
+    plain = DataOptions(missing=options.missing)
+    if rows is None and unknowns is None:
+        return options, plain
+    if data is None:
+        return plain, options
+    # One plate may hold the standards and the samples. The condition then only picks out the standards.
+    return options, replace(options, where=None) if _is_among(unknowns, data) else plain
 
 
 def _is_among(table: DataLike, data: DataLike) -> bool:

@@ -51,7 +51,7 @@ def _judge(inference: Inference[Posterior], remedy_for_symmetry: _Remedy) -> Che
         return _judge_one_mode(search, drawn.origin if drawn else None)
 
     names, differing = posterior.readout.names, modes.differing()
-    shown = _telling_parameters(modes, differing, posterior.dimension)
+    shown = _telling_parameters(differing, posterior.dimension)
     found = _listed(modes, names, shown)
     remedy = remedy_for_symmetry(modes) or f"If you know which is right, narrow the prior of {names[shown[0]]}."
     figures = {"count": modes.count, "modes": modes.as_figures(names)}
@@ -103,7 +103,7 @@ def _judge_one_mode(search: Search, origin: Origin | None) -> Check | None:
     return Check("ok", f"{search.arrivals} of {search.starts} searches came to one region, and none found a rival.")
 
 
-def _telling_parameters(modes: ModeTable, differing: list[int], dimension: int) -> list[int]:
+def _telling_parameters(differing: list[int], dimension: int) -> list[int]:
     parameters = [n for n in differing if n < dimension]
     return sorted(parameters[:_MOST_PARAMETERS_SHOWN]) or differing[:1]
 

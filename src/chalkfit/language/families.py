@@ -47,18 +47,27 @@ def _unshifted(scope: Scope, phrase: Phrase) -> Member | Mixture:
         )
     if phrase.text == "Mixture":
         return _mixture(scope, phrase)
-    family = find_family(phrase.text)
-    if not family:
-        if phrase.text in KERNELS:
-            raise scope.error(phrase, curve_on_its_own_line(phrase.text))
-        known = [*FAMILIES, "Mixture", *KERNELS]
-        remedy = did_you_mean(phrase.text, known) or f" Choose from {listing(known, most=len(known), last='or')}."
-        raise scope.error(phrase, f"unknown distribution '{phrase.text}'.{remedy}")
-
+    family = _family(scope, phrase)
     is_range = any(part.kind == "range" for part in phrase.parts)
     member = Member(family, _from_range(scope, family, phrase) if is_range else _arguments(scope, family, phrase))
     for _, argument, value in member.arguments():
         require_valid_constant(scope, phrase, family.name, argument, value)
+    _require_ends_in_order(scope, phrase, member)
+    return member
+
+
+def _family(scope: Scope, phrase: Phrase) -> Family:
+    if family := find_family(phrase.text):
+        return family
+    if phrase.text in KERNELS:
+        raise scope.error(phrase, curve_on_its_own_line(phrase.text))
+    known = [*FAMILIES, "Mixture", *KERNELS]
+    remedy = did_you_mean(phrase.text, known) or f" Choose from {listing(known, most=len(known), last='or')}."
+    raise scope.error(phrase, f"unknown distribution '{phrase.text}'.{remedy}")
+
+
+def _require_ends_in_order(scope: Scope, phrase: Phrase, member: Member) -> None:
+    family = member.family
     lower, upper = member.support()
     if not family.is_discrete and (lower >= upper) is ONE:
         raise scope.error(phrase, f"the lower end, {lower.value:g}, must be below the upper end, {upper.value:g}.")
@@ -68,7 +77,6 @@ def _unshifted(scope: Scope, phrase: Phrase) -> Member | Mixture:
             scope.restricted.append((family.name, Argument("b", Domain("above a", lower=lower.value), ""), upper))
         if upper.is_constant:
             scope.restricted.append((family.name, Argument("a", Domain("below b", upper=upper.value), ""), lower))
-    return member
 
 
 def _is_flat_between_ends(family: Family) -> bool:
@@ -103,7 +111,7 @@ def _from_range(scope: Scope, family: Family, phrase: Phrase) -> tuple[Expr, ...
         solve = functools.partial(_student_from_range, family, nu)
     ends, *others = parts
     if not solve:
-        able = listing((name for name, other in FAMILIES.items() if other.from_range), most=20, last="or")
+        able = listing((name for name, other in FAMILIES.items() if other.from_range), most=len(FAMILIES), last="or")
         raise scope.error(phrase, f"a range does not settle a {family.name}. Give its arguments, or use {able}.")
     if ends.kind != "range" or [(other.kind, other.text) for other in others] not in ([], [("named", "mass")]):
         raise scope.error(phrase, f"write {family.name}(low to high), or {family.name}(low to high, mass=0.5).")

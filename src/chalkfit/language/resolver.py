@@ -87,19 +87,19 @@ def _resolve(
     notes += _unseen_definitions(statements, definitions, indices, {mechanism.time for mechanism in mechanisms})
     notes += [f"{source.quote(span)} is {summaries[leaf].value:.6g}." for leaf, span in scope.summarised.items()]
     return Model(
-        source,
-        tuple(statements),
-        columns,
-        parameters,
-        definitions,
-        likelihoods,
-        orderings,
-        correlations,
-        scope.spans,
-        tuple(notes),
-        mechanisms,
-        summaries,
-        fixed,
+        source=source,
+        statements=tuple(statements),
+        columns=columns,
+        parameters=parameters,
+        definitions=definitions,
+        likelihoods=likelihoods,
+        orderings=orderings,
+        correlations=correlations,
+        spans=scope.spans,
+        notes=tuple(notes),
+        mechanisms=mechanisms,
+        summaries=summaries,
+        fixed=fixed,
     )
 
 

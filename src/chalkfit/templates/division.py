@@ -15,6 +15,7 @@ Columns = Sequence[ColumnClues]
 _NEARLY_ALL = 0.9  # of a grid of levels and x, which allows for lost points and for more controls
 # A curve is flat if it changes by less than this share of what the curves at the upper quartile do.
 _FLAT = 0.15
+_TYPICAL_QUANTILE = 0.75  # of the levels' signals. The median would be a flat level's if half are blanks.
 _FEWEST_POINTS_FOR_FLATNESS = 10  # With fewer, the steps between neighbours show the curve more than the noise.
 
 
@@ -70,7 +71,7 @@ class Measured:
         steps = np.where(np.diff(own[order]) == 0, np.diff(self.y[order]), 0)
         of_noise = np.bincount(own[order][1:], steps**2 / 2) / sizes
         of_signal = variances - of_noise
-        typical = np.quantile(of_signal, 0.75)
+        typical = np.quantile(of_signal, _TYPICAL_QUANTILE)
         is_flat = (of_signal < _FLAT**2 * typical) & (sizes >= _FEWEST_POINTS_FOR_FLATNESS)
         return (is_flat & (typical > np.median(of_noise)))[own]
 

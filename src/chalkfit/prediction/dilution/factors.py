@@ -21,7 +21,7 @@ _POWER = re.compile(r"10\^\(?(?P<exponent>[-−]?\d\d?)\)?")
 # Under such a header, 2 is not twofold.
 _OTHER_MEASURE = re.compile(r"%|percent|(?<![a-z])(?:log|lg|exponent|step)(?![a-z])")
 _TIME_OR_DATE = re.compile(r"\d+:\d+:\d+|\d+([-/.])\d+\1\d+|\d+[-. ]+[a-z]{3}|[a-z]{3}[-. ]+\d+")
-_MINUTES_IN_A_DAY = 1440
+_MINUTES_IN_AN_HOUR, _MINUTES_IN_A_DAY = 60, 1440
 # A spreadsheet saves a time as a share of a day with at least six decimals, which is this close to a whole minute.
 _SLACK_OF_A_MINUTE = 1e-3
 _MOST_TYPED_DECIMALS = 5
@@ -112,7 +112,7 @@ def _require_only_shares(column: Column, values: Floats) -> None:
     has_thirds = np.isclose(values, 1 / 3, rtol=_SLACK_OF_A_THIRD).any()
     for row, value in enumerate(values.tolist()):
         minutes = value * _MINUTES_IN_A_DAY
-        is_whole_minutes = minutes > 60 and abs(minutes - round(minutes)) < _SLACK_OF_A_MINUTE
+        is_whole_minutes = minutes > _MINUTES_IN_AN_HOUR and abs(minutes - round(minutes)) < _SLACK_OF_A_MINUTE
         # 0.111111 is a ninth in a threefold series. Elsewhere it is likelier 1 hour and 100 minutes.
         if is_whole_minutes and round(value, _MOST_TYPED_DECIMALS) != round(value, 12) and not has_thirds:
             raise _from_a_spreadsheet(column, row)

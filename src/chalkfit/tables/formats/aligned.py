@@ -64,18 +64,26 @@ def _align(block: Block, lines: Sequence[str], rows: list[list[str]], wanted: Wa
             rows[header] = names
             _drop_misfits(block, lines, rows, len(names))
             return {}
-    further = [row for row in block.head.rows if row > header]
-    if spans := _spans(header_line, [lines[row] for row in (*further, *body)]):
-        placed = {row: [lines[row][start:end].strip() for start, end in spans] for row in (*further, *body)}
-        if not any(" " in cell and all(map(is_number, cell.split())) for row in body for cell in placed[row]):
-            placed[header] = [header_line[start:end].strip() for start, end in spans]
-            for row, cells in placed.items():
-                rows[row] = cells
-            return {}
+    below = {row: lines[row] for row in (*(row for row in block.head.rows if row > header), *body)}
+    if placed := _cut_by_position(header, header_line, below, body):
+        for row, cells in placed.items():
+            rows[row] = cells
+        return {}
     if len(counts) == 1 and not block.head.wanted and (wanted.every or len(body) > 1):  # It is a title.
         rows[header] = [lines[header].strip()]
         return {}
     return _odd_row(body, lines, rows, len(rows[header]), "the header")
+
+
+def _cut_by_position(header: int, header_line: str, below: dict[int, str], body: list[int]) -> dict[int, list[str]]:
+    """The cells of the header and of the lines below it, by row. Empty unless they stand in columns."""
+    spans = _spans(header_line, list(below.values()))
+    if not spans:
+        return {}
+    lines = {header: header_line, **below}
+    placed = {row: [line[start:end].strip() for start, end in spans] for row, line in lines.items()}
+    joins_numbers = any(" " in cell and all(map(is_number, cell.split())) for row in body for cell in placed[row])
+    return {} if joins_numbers else placed
 
 
 def _phrases(line: str) -> list[str]:

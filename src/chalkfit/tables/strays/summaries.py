@@ -35,6 +35,10 @@ _FEWEST_FOR_UNLABELLED = 3
 _SUM_OVER_LARGEST = 3
 # Spreadsheets save about ten digits of a computed cell.
 _MOST_DIGITS = 10
+# As shares of the numbers' size: what rounding leaves of a difference between cells, and of one division.
+_ERROR_OF_A_DIFFERENCE, _ERROR_OF_A_QUOTIENT = 1e-9, 1e-13
+# A value that lies exactly between two roundings is a little more than half a step from one of them.
+_WIDEST_ROUNDING = 1.001
 
 _USUAL_STATISTICS = ("mean", "sum", "median", "sd", "standard error")
 _UNLABELLED = Stray("a row that holds the sum, the mean or the like of those above", "move it to the top of the table")
@@ -181,7 +185,7 @@ class _Numbers:
         above, value = np.sort(self._above(row)), self._values[row]
         if np.count_nonzero(np.diff(above)) < _FEWEST_FOR_UNLABELLED - 1:
             return False
-        is_symmetric = np.allclose(above - value, value - above[::-1], atol=1e-9 * np.ptp(above))
+        is_symmetric = np.allclose(above - value, value - above[::-1], atol=_ERROR_OF_A_DIFFERENCE * np.ptp(above))
         is_next_in_series = above[-1] < value and not self.towers_over_those_above(row)
         return not is_symmetric and not is_next_in_series
 
@@ -227,8 +231,7 @@ class _Numbers:
         for exact in (exact for name in statistics for exact in _STATISTICS[name](run)):
             width = 2 * abs(value - exact)
             spread = max(_typical_spread(run), abs(exact - np.median(run)))
-            # The margin is for a value that lies exactly between two roundings.
-            if width <= 1.001 * step and spread > 0:
+            if width <= _WIDEST_ROUNDING * step and spread > 0:
                 least = min(least, max(width, min(step, self._usual_step)) / spread)
         return least
 
@@ -278,5 +281,6 @@ def _last_digit(values: Floats) -> Floats:
     for digits in range(_MOST_DIGITS - 1, 0, -1):
         step = 10 ** (leading - digits + 1)
         multiples = values / step
-        steps = np.where(np.abs(multiples - np.round(multiples)) <= 1e-13 * np.abs(multiples), step, steps)
+        is_whole = np.abs(multiples - np.round(multiples)) <= _ERROR_OF_A_QUOTIENT * np.abs(multiples)
+        steps = np.where(is_whole, step, steps)
     return steps
