@@ -7,6 +7,7 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
+from figures.drawn import marked
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -43,10 +44,6 @@ def line():
 
 def texts(figure):
     return [text.get_text() for text in figure.findobj(Text)]
-
-
-def marked(ax, marker):
-    return np.concatenate([line.get_xydata() for line in ax.lines if line.get_marker() == marker])
 
 
 @pytest.mark.parametrize("method", ["mcmc", "map", "grid"])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from figures.drawn import marked
 from figures.overlaps import clipped_texts, overlapping_texts
 from matplotlib.figure import Figure
 from scipy import stats
@@ -42,10 +43,6 @@ def decay():
 
 def lines(ax, width):
     return [line.get_xydata() for line in ax.lines if line.get_linewidth() == width and line.get_marker() == "None"]
-
-
-def marked(ax, marker):
-    return np.concatenate([line.get_xydata() for line in ax.lines if line.get_marker() == marker])
 
 
 def heights(ax, width):

@@ -5,7 +5,8 @@ import re
 
 import numpy as np
 import pytest
-from lab_tables import CASES, DOSES, Lab, two_drugs
+from lab import DOSES, Lab, two_drugs
+from lab_tables import CASES
 
 import chalkfit
 
