@@ -10,7 +10,7 @@ from chalkfit.binding.binder import Binder
 from chalkfit.binding.columns import Columns
 from chalkfit.binding.ends import as_limits, read_ends, stretches
 from chalkfit.binding.leaves import known_values, take, uncertain
-from chalkfit.binding.series import Series, bind_series, require_valid_series
+from chalkfit.binding.series import Series, arguments_of, bind_series, require_valid_series
 from chalkfit.binding.units import Units
 from chalkfit.distributions.distribution import (
     Distribution,
@@ -50,7 +50,7 @@ class Observations:
     @property
     def arguments(self) -> list[Expr]:
         """All through which the parameters act on it."""
-        return [*expressions_in(self.distribution), *(self.series.uncertain_parts if self.series else ())]
+        return arguments_of(self.distribution, self.series)
 
     @property
     def is_between(self) -> Bools:

@@ -12,7 +12,7 @@ from chalkfit.binding.binder import Binder
 from chalkfit.binding.leaves import data, data_values, known_values, take, uncertain
 from chalkfit.binding.units import Units
 from chalkfit.distributions import Axis
-from chalkfit.distributions.distribution import Valuation
+from chalkfit.distributions.distribution import Distribution, Valuation, expressions_in
 from chalkfit.errors import DataError
 from chalkfit.expressions import Expr
 from chalkfit.expressions.functions.series import log_density_in_series
@@ -83,6 +83,11 @@ class Series:
         """As numbers. The rows must be in order."""
         components = tuple(Component(curve.kernel, value(curve.load), value(curve.length)) for curve in self.curves)
         return Process(data_values(self.positions), data_values(self.labels), noise, components)
+
+
+def arguments_of(distribution: Distribution, series: Series | None) -> list[Expr]:
+    """All through which the parameters act on a likelihood."""
+    return [*expressions_in(distribution), *(series.uncertain_parts if series else ())]
 
 
 def bind_series(binder: Binder, likelihood: Likelihood, rows: Ints) -> Series | None:

@@ -10,7 +10,7 @@ from chalkfit.binding.binder import Binder
 from chalkfit.binding.layout import Layout
 from chalkfit.binding.leaves import SlotLeaf, data, known_values, take, uncertain
 from chalkfit.binding.observations import Observations
-from chalkfit.binding.series import Series
+from chalkfit.binding.series import Series, arguments_of
 from chalkfit.binding.units import Units
 from chalkfit.binding.zeros import past_infinities, split_at_zeros, with_cases_at_zeros
 from chalkfit.distributions import Axis
@@ -43,8 +43,7 @@ class Term:
 
     @property
     def arguments(self) -> list[Expr]:
-        """As in Observations."""
-        return [*expressions_in(self.distribution), *(self.series.uncertain_parts if self.series else ())]
+        return arguments_of(self.distribution, self.series)
 
     @property
     def residual(self) -> Expr:

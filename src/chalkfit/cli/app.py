@@ -22,34 +22,21 @@ from chalkfit.cli import (
     suggest,
 )
 from chalkfit.cli.console import reporting
-from chalkfit.printable import printable
 from chalkfit.version import __version__
 
 _HOW_TO_JOIN = {"--where": ", joining the conditions with 'and'", "--by": ", as in --by plate,well"}
-# Most commands take the data after the model, so users try that with the others too.
-_WHERE_DATA_GO = {
-    "plan": " To build on data that you have, fit them first: chalkfit fit MODEL DATA --out pilot, and then "
-    "chalkfit plan pilot. A table of the rows to measure goes after --design."
-}
 
 
 class _Command(TyperCommand):
-    allow_extra_args = True  # They are refused here, with a remedy.
+    """Typer keeps only the last value of an option that is given twice, which would silently fit other rows."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        self._refuse_repeats(ctx, args)
-        if extra := super().parse_args(ctx, args):
-            problem = f"{ctx.info_name} has no place for {printable(' '.join(extra))}."
-            ctx.fail(f"{problem}{_WHERE_DATA_GO.get(ctx.info_name, '')} A value with spaces needs quotes.")
-        return []
-
-    def _refuse_repeats(self, ctx: Any, args: list[str]) -> None:
-        """Typer keeps only the last value of an option that is given twice, which would silently fit other rows."""
         given = [arg.partition("=")[0] for arg in args]
         for option in self.params:
             name = option.opts[0]
             if name.startswith("--") and not option.multiple and sum(map(given.count, option.opts)) > 1:
                 ctx.fail(f"{name} is given twice. Give it once{_HOW_TO_JOIN.get(name, '')}.")
+        return super().parse_args(ctx, args)
 
 
 class _Commands(TyperGroup):

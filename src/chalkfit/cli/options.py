@@ -13,13 +13,15 @@ DATA_HELP = "A text file, a workbook, a Prism file, or - for standard input. Sev
 Data = Annotated[list[str], Argument(metavar="DATA...", help=DATA_HELP)]
 Rows = Annotated[list[str] | None, Argument(metavar="[DATA]...", help="A table on whose rows to simulate.")]
 
+Where = Annotated[str | None, Option(metavar="EXPR", help="Use only rows for which this holds, such as 'dose > 0'.")]
+Missing = Annotated[list[str] | None, Option(metavar="TEXT", help="Text that marks a missing cell. Can be repeated.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook, or the table of a Prism file.")]
+Range = Annotated[str | None, Option(metavar="CELLS", help="Where the table is, such as B25:CU386.")]
+Transpose = Annotated[bool, Option("--transpose", help="The table's headers run down its first column.")]
 Join = Annotated[
     list[str] | None, Option(metavar="FILE", help="Add this table's columns, such as a plate's map. Can be repeated.")
 ]
 Level = Annotated[float, Option(metavar="MASS", help="The probability that the intervals hold.")]
-LevelAfterAFit = Annotated[
-    float | None, Option(metavar="MASS", help="The probability that the intervals hold.  [default: the fit's]")
-]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same numbers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON at full precision.")]
 Out = Annotated[Path | None, Option(metavar="FOLDER", help="Write a report, figures and the results there.")]
