@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -66,6 +67,7 @@ def test_a_bad_cell_costs_one_group_and_rows_without_a_level_are_counted(tmp_pat
     done = command("fit", tmp_path / "m.model", tmp_path / "d.csv", "--by", "well", "--out", tmp_path / "out")
     said = " ".join(done.stdout.split())
     assert done.exit_code == 1
+    assert re.search(r"=B1: [^<]*row 5", (tmp_path / "out/report.html").read_text(encoding="utf-8"))
     for part in ("1 could not be fitted", "[red]A", "rate (1/min)", "row 5", "2 rows with no well", "'C' and 'c'"):
         assert part in said
     saved = json.loads((tmp_path / "out/results.json").read_text())

@@ -22,15 +22,28 @@ from chalkfit.cli import (
     suggest,
 )
 from chalkfit.cli.console import reporting
+from chalkfit.printable import printable
 from chalkfit.version import __version__
 
+# Most commands take the data after the model, so users try that with the others too.
+_WHERE_DATA_GO = {
+    "plan": " To build on data that you have, fit them first: chalkfit fit MODEL DATA --out pilot, and then "
+    "chalkfit plan pilot. A table of the rows to measure goes after --design."
+}
 _HOW_TO_JOIN = {"--where": ", joining the conditions with 'and'", "--by": ", as in --by plate,well"}
 
 
 class _Command(TyperCommand):
-    """Typer keeps only the last value of an option that is given twice, which would silently fit other rows."""
+    allow_extra_args = True  # They are refused here, with a remedy.
+
+    def invoke(self, ctx: Any) -> Any:
+        if ctx.args:
+            problem = f"{ctx.info_name} has no place for {printable(' '.join(ctx.args))}."
+            ctx.fail(f"{problem}{_WHERE_DATA_GO.get(ctx.info_name, '')} A value with spaces needs quotes.")
+        return super().invoke(ctx)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer keeps only the last value of an option that is given twice, which would silently fit other rows."""
         given = [arg.partition("=")[0] for arg in args]
         for option in self.params:
             name = option.opts[0]

@@ -22,6 +22,9 @@ Join = Annotated[
     list[str] | None, Option(metavar="FILE", help="Add this table's columns, such as a plate's map. Can be repeated.")
 ]
 Level = Annotated[float, Option(metavar="MASS", help="The probability that the intervals hold.")]
+LevelAfterAFit = Annotated[
+    float | None, Option(metavar="MASS", help="The probability that the intervals hold.  [default: the fit's]")
+]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same numbers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON at full precision.")]
 Out = Annotated[Path | None, Option(metavar="FOLDER", help="Write a report, figures and the results there.")]

@@ -3,9 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Any
 
 from chalkfit.cli import options
 
@@ -14,17 +12,11 @@ Reading = dict[str, Any]
 
 
 def _reading(
-    where: Annotated[
-        str | None, Option(metavar="EXPR", help="Use only rows for which this holds, such as 'dose > 0'.")
-    ] = None,
-    missing: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="Text that marks a missing cell. Can be repeated.")
-    ] = None,
-    sheet: Annotated[
-        str | None, Option(metavar="NAME", help="The sheet of a workbook, or the table of a Prism file.")
-    ] = None,
-    range: Annotated[str | None, Option(metavar="CELLS", help="Where the table is, such as B25:CU386.")] = None,
-    transpose: Annotated[bool, Option("--transpose", help="The table's headers run down its first column.")] = False,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    range: options.Range = None,
+    transpose: options.Transpose = False,
     join: options.Join = None,
 ) -> Reading:
     return {
