@@ -8,15 +8,13 @@ from typing import Any, cast
 import chalkfit
 from chalkfit.api.data import read_new_table
 from chalkfit.binding.loading import wanted_by
-from chalkfit.binding.roles import find_column, header_in
 from chalkfit.binding.selection import rows_meeting
 from chalkfit.display.prediction import on_unknowns, unknowns_table
 from chalkfit.errors import OptionError
 from chalkfit.language import Model
 from chalkfit.prediction.result import UnknownsResult
 from chalkfit.prediction.sample_rows import names_dilutions
-from chalkfit.prediction.values import split_at
-from chalkfit.tables import Table
+from chalkfit.tables import Table, csv_bytes
 from chalkfit.tables.reshaping.files import FILE, file_names
 from chalkfit.workbench.jobs.arguments import arguments_of, as_options
 from chalkfit.workbench.jobs.command import Commands, settings_words
@@ -48,7 +46,6 @@ def read_off(job: Job) -> Events:
         if _tells_groups(table, inputs.by, model):  # Each sample is then read off its own curve only.
             reading = replace(reading, where=group_condition(inputs))
         yield {"readings": table.headers, "dilution": _dilutions_in(table.headers, model)}
-        _refuse_values_given_twice(arguments.get("at", ()), table, model)
         asked = {"unknowns": data_of(reading), **vars(options_of(reading))}
         (path,), options = commands.data(reading, "the readings")
         words += ["--unknowns", path, *options]
@@ -86,13 +83,6 @@ def _refuse_a_file_left_out(file: DataFile, inputs: Inputs, model: Model) -> Non
         )
 
 
-def _refuse_values_given_twice(at: Sequence[str], table: Table, model: Model) -> None:
-    """A value that was left in the form would otherwise override each row's own."""
-    for name in split_at(at):
-        if (column := find_column(model, name)) and header_in(model, table, column):
-            raise OptionError(f"--at: {table.source} has its own column for {name}. Delete that line.")
-
-
 def _dilutions_in(headers: Sequence[str], model: Model) -> str | None:
     """The column that the page chooses unless the user has, since answers that leave it out are far too low."""
     used = {column.header for column in model.columns.values()}
@@ -105,8 +95,7 @@ def _described(answer: UnknownsResult, inputs: Inputs, model: Model) -> dict[str
     on_samples = [f"{unknown.sample}: {unknown.note}" for unknown in noted[:_MOST_REMARKS]]
     if len(noted) > _MOST_REMARKS:
         on_samples.append(f"The download has the remarks on {len(noted) - _MOST_REMARKS:,} more samples.")
-    content = answer.to_csv().encode("utf-8-sig", errors="replace")
-    table = attachment(f"{PurePath(inputs.name).stem}-unknowns.csv", content)
+    table = attachment(f"{PurePath(inputs.name).stem}-unknowns.csv", csv_bytes(answer.to_csv()))
     if not answer.unit:  # A template calls it x, and its header says more.
         answer = replace(answer, column=model.columns[answer.column].header)
     described = {
