@@ -215,6 +215,8 @@ CASES = {
     "Voigt peak": Case(VOIGT_PEAK, {"x": np.linspace(-8, 8, 60)}),
     "a line with errors in x": Case(ERRORS_IN_X, BOTH_ERRORS),
     "a decay with errors in x": Case(DECAY_WITH_ERRORS_IN_X, BOTH_ERRORS),
+    "a curve on 120 rows": Case(CURVE, {"x": np.repeat(CONCENTRATIONS["x"], 10)}),
+    "counts on 300 rows": Case(COUNTS, {"x": np.linspace(-1.5, 1.5, 300)}),
     "2,500 rows": Case(LOGISTIC, {"x": np.linspace(-2, 2, 2500)}),
     "control: Poisson for overdispersed counts": Case(
         COUNTS.replace("phi ~ LogNormal(1 to 20)", "").replace("NegBinomial", "Poisson").replace(", phi", ""),

@@ -59,6 +59,8 @@ MOST_FOR_IDENTIFIABILITY = 1500
 
 # From about so many rows, a posterior is near its Gaussian, and a gradient costs far more than NUTS gains by it.
 _MANY_ROWS = 2_000
+# With fewer rows a gradient costs NUTS little, and long tails, which it follows better, are common.
+_FEWEST_ROWS_FOR_SKEWED_PROPOSALS = 100
 # With more rows, the way from the prior takes over a quarter of a minute.
 MOST_ROWS_TO_EXPLORE = 20_000
 
@@ -84,6 +86,7 @@ _EVALUATIONS_A_GRADIENT_COSTS, _TERMS_A_CALL_COSTS = 5, 40_000
 
 class SamplerKind(Enum):
     INDEPENDENCE = auto()
+    SKEWED_PROPOSALS = auto()
     LEARNT_PROPOSALS = auto()
     NUTS = auto()
     CAREFUL_NUTS = auto()
@@ -148,6 +151,8 @@ def samplers_for(task: Task) -> Iterator[SamplerKind]:
     posterior, structure = task.posterior, task.posterior.structure
     if _suits_independent_proposals(task) and task.is_covered:
         yield SamplerKind.INDEPENDENCE
+    if _suits_skewed_proposals(task) and task.is_covered:
+        yield SamplerKind.SKEWED_PROPOSALS
     if _suits_learnt_proposals(task):
         yield SamplerKind.LEARNT_PROPOSALS
     quick, careful = _gradient_samplers(structure)
@@ -183,9 +188,19 @@ def _has_costly_gradients(posterior: Posterior) -> bool:
 
 
 def _suits_independent_proposals(task: Task) -> bool:
+    return _has_a_plain_peak(task) and task.posterior.structure.cost >= _MANY_ROWS
+
+
+def _suits_skewed_proposals(task: Task) -> bool:
     structure = task.posterior.structure
-    is_near_gaussian = structure.is_smooth and task.search.best.curvature is Curvature.HESSIAN
-    return is_near_gaussian and structure.cost >= _MANY_ROWS and task.posterior.dimension <= MOST_FOR_PLAIN_WEIGHTS
+    has_the_rows = structure.cost >= _FEWEST_ROWS_FOR_SKEWED_PROPOSALS
+    return _has_a_plain_peak(task) and structure.is_plain_formula and has_the_rows
+
+
+def _has_a_plain_peak(task: Task) -> bool:
+    """Whether weighing draws from around it can work."""
+    is_rounded = task.posterior.structure.is_smooth and task.search.best.curvature is Curvature.HESSIAN
+    return is_rounded and task.posterior.dimension <= MOST_FOR_PLAIN_WEIGHTS
 
 
 def _suits_learnt_proposals(task: Task) -> bool:

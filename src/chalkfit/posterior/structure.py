@@ -47,6 +47,8 @@ class Structure:
     is_known_to_stan: bool = True
     # Whether nothing can be seen of it but its values, as of a Python function. Then `cost` is only a guess.
     is_black_box: bool = False
+    # Whether it is a formula that NumPy evaluates at many points in one call, with nothing to solve or integrate.
+    is_plain_formula: bool = False
     # Whether each row's hidden value is integrated out numerically, which is slow and which Stan cannot follow.
     has_quadrature: bool = False
     # In standard deviations, the step over which to difference the gradient. One that is itself numerical needs more.

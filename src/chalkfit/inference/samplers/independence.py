@@ -4,6 +4,7 @@ A draw costs one evaluation of the density, where NUTS takes several gradients, 
 """
 
 import math
+from typing import Protocol
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from chalkfit import capacity, progress
 from chalkfit.arrays import Floats, Ints
 from chalkfit.inference.evidence import Evidence, importance_evidence
 from chalkfit.inference.importance import Proposal, WeightedSample
+from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.inference.samplers.mixing import measure_mixing
-from chalkfit.inference.samplers.population.mixture import StudentMixture
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task
 from chalkfit.inference.summaries import CHAINS
 from chalkfit.posterior import Density
@@ -29,6 +30,12 @@ _PROBED_DISTANCES = (-8, -4, 4, 8)
 _LARGEST_GAIN_IN_A_TAIL = 0.7
 
 
+class Proposing(Protocol):
+    def draw(self, rng: np.random.Generator, count: int) -> Floats: ...
+
+    def log_density(self, points: Floats) -> Floats: ...
+
+
 class IndependenceSampler(Sampler):
     name = "the independence sampler"
     # Of the greatest weight to the mean weight. Other samplers can take over, so this gives up early.
@@ -36,11 +43,12 @@ class IndependenceSampler(Sampler):
     # A chain forgets its start at the rate 1 - 1/ratio.
     _discarded = 10
     _most_steps = 1_500
-    _proposal: Proposal | StudentMixture
+    _proposal: Proposing
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._least_steps = max(_FEWEST_STEPS, (task.least_draws or 0) // CHAINS + self._discarded + 1)
+        self._rng = task.rng
         self._sample = WeightedSample(np.empty((0, task.posterior.dimension)), np.empty(0))
         self._heights = np.empty(0)
 
@@ -48,10 +56,11 @@ class IndependenceSampler(Sampler):
         self._proposal = self._find_proposal()
         return self.extend(self._least_steps)
 
-    def _find_proposal(self) -> Proposal | StudentMixture:
-        posterior = self.task.posterior
-        proposal = Proposal(self.task.search.best, _FREEDOM + _FREEDOM_PER_PARAMETER * posterior.dimension)
-        if not _has_light_tails(posterior, proposal):
+    def _find_proposal(self) -> Proposing:
+        posterior, peak = self.task.posterior, self.task.search.best
+        proposal = Proposal(peak, _FREEDOM + _FREEDOM_PER_PARAMETER * posterior.dimension)
+        offsets = np.vstack([distance * peak.root.T for distance in _PROBED_DISTANCES])
+        if not has_light_tails(posterior, proposal, peak, offsets):
             raise GaveUp(Obstacle.UNCOVERED)
         return proposal
 
@@ -66,7 +75,7 @@ class IndependenceSampler(Sampler):
             if not self._sample.weights.max() * len(self._heights) < self._worst_ratio:
                 raise GaveUp(Obstacle.UNCOVERED)
 
-        walk = _walk(self._sample.log_weights.reshape(self._steps, CHAINS), self.task.rng)
+        walk = _walk(self._sample.log_weights.reshape(self._steps, CHAINS), self._rng)
         visited = walk[:, self._discarded :: self._thinning]
         points = self._sample.points[visited]
         values = self.task.posterior.readout.values(np.vstack(list(points))).reshape(*visited.shape, -1)
@@ -92,7 +101,7 @@ class IndependenceSampler(Sampler):
         return math.ceil(values / capacity.DRAWN_VALUES)
 
     def _propose_batch(self) -> None:
-        points = self._proposal.draw(self.task.rng, _BATCH * CHAINS)
+        points = self._proposal.draw(self._rng, _BATCH * CHAINS)
         heights = self.task.posterior.log_density(points)
 
         earlier = self._sample
@@ -101,9 +110,9 @@ class IndependenceSampler(Sampler):
         self._heights = np.append(self._heights, heights)
 
 
-def _has_light_tails(density: Density, proposal: Proposal) -> bool:
-    peak = proposal.shape
-    probes = peak.centre + np.vstack([distance * peak.root.T for distance in _PROBED_DISTANCES])
+def has_light_tails(density: Density, proposal: Proposing, peak: Gaussian, offsets: Floats) -> bool:
+    """Judged at these offsets from the peak."""
+    probes = peak.centre + offsets
     at_peak = peak.value - proposal.log_density(peak.centre[None])[0]
     in_tails = density.log_density(probes) - proposal.log_density(probes)
     return bool((in_tails < at_peak + _LARGEST_GAIN_IN_A_TAIL).all())
@@ -111,11 +120,15 @@ def _has_light_tails(density: Density, proposal: Proposal) -> bool:
 
 def _walk(log_weights: Floats, rng: np.random.Generator) -> Ints:
     """From steps × chains of weights: for each chain and step, the number of the proposal at which it stands."""
-    steps, each = len(log_weights), np.arange(CHAINS)
     thresholds = np.log(rng.random(log_weights.shape))
-    held = np.zeros((steps, CHAINS), dtype=np.intp)
-    with np.errstate(invalid="ignore"):
-        for step in range(1, steps):
-            accepts = thresholds[step] < log_weights[step] - log_weights[held[step - 1], each]
-            held[step] = np.where(accepts, step, held[step - 1])
-    return (held * CHAINS + each).T
+    held = np.array(list(map(_walk_one_chain, log_weights.T.tolist(), thresholds.T.tolist())))
+    return held * CHAINS + np.arange(CHAINS)[:, None]
+
+
+def _walk_one_chain(log_weights: list[float], thresholds: list[float]) -> list[int]:
+    """In lists, since each step depends on the one before, and NumPy is slow with single numbers."""
+    held = [0]
+    for step in range(1, len(log_weights)):
+        accepts = thresholds[step] < log_weights[step] - log_weights[held[-1]]
+        held.append(step if accepts else held[-1])
+    return held

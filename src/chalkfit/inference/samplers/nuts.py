@@ -19,8 +19,8 @@ from chalkfit.inference.samplers.agreement import agrees_with_stan, extremes_of
 from chalkfit.inference.samplers.chains import evidence_of_chains, starts_at_peak
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, measure_mixing
 from chalkfit.inference.samplers.nuts_pilot import sufficient_depth, widened
-from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
-from chalkfit.inference.summaries import CHAINS, SPARE_VALUES
+from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, spare_draws, steps_needed
+from chalkfit.inference.summaries import CHAINS
 from chalkfit.settings import FEWEST_DRAWS
 
 
@@ -45,8 +45,8 @@ _LEAST_EFFICIENCY_OF_SHORT_PATHS = 0.15
 _GRADIENTS, _ROWS_OF_GRADIENTS, _ROWS_A_CALL_COSTS = 1e6, 6e8, 300
 # Another attempt is begun only while most of the budget is left.
 _SHARE_SPENT_BEFORE_LAST_ATTEMPT = 1 / 3
-# Where draws cost less than the rest of a fit, more are made than are needed: so many rows buy steadier digits.
-_SPARE_ROWS, _ROWS_A_STEP_COSTS, _MOST_SPARE_DRAWS, _ROUND_NUMBER = 1.7e7, 250, 8_000, 1_000
+# Spare draws may go through so many rows. A step costs some rows itself.
+_SPARE_ROWS, _ROWS_A_STEP_COSTS = 1.7e7, 250
 _MOST_GROWTH, _SHORTEST_BATCH = 3, 100
 # Once the chains have grown by this factor, they stop if the limit on draws would leave them short by as much.
 _HOPELESS = 4
@@ -154,8 +154,7 @@ class NutsSampler(Sampler):
         if self.task.least_draws:
             return self.task.least_draws
         cheap = _SPARE_ROWS / self._chains.statistics["n_steps"].mean() / (self._nuts.rows + _ROWS_A_STEP_COSTS)
-        spare = min(cheap, _MOST_SPARE_DRAWS, SPARE_VALUES / len(self.task.posterior.readout.quantities))
-        return _ROUND_NUMBER * round(spare / _ROUND_NUMBER)
+        return spare_draws(self.task.posterior, affordable=cheap)
 
     def _pilot(self, starts: Floats) -> Chains:
         """Short runs, which widen the metric where it is too narrow, and then set the depth."""

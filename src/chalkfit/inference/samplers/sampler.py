@@ -17,12 +17,15 @@ from chalkfit.inference.mode.gaussian import tamed
 from chalkfit.inference.mode.peaks import Search
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, Mixing, is_enough
 from chalkfit.inference.samplers.population.survey import Survey, survey
+from chalkfit.inference.summaries import SPARE_VALUES
 from chalkfit.posterior import Posterior
 
 # The effective draws are themselves estimated, so an extension aims this much higher than is needed.
 _MARGIN = 1.2
 # As a share of the draws so far. Judging them again costs too much for a shorter extension.
 _LEAST_GROWTH = 0.4
+# More draws than this steady no digit that is shown.
+_MOST_SPARE_DRAWS, _ROUND_NUMBER = 8_000, 1_000
 
 
 class Task:
@@ -132,6 +135,12 @@ def sample_until_enough(sampler: Sampler) -> Draws:
             draws = sampler.start()
         else:
             return draws
+
+
+def spare_draws(posterior: Posterior, affordable: float) -> int:
+    """Where draws cost less than the rest of a fit, more are made than are needed, for steadier digits."""
+    spare = min(affordable, _MOST_SPARE_DRAWS, SPARE_VALUES / len(posterior.readout.quantities))
+    return _ROUND_NUMBER * round(spare / _ROUND_NUMBER)
 
 
 def steps_needed(steps_so_far: int, effective_draws: float, most_growth: float) -> int:

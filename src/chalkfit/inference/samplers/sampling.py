@@ -16,6 +16,7 @@ from chalkfit.inference.samplers.mixing import is_enough
 from chalkfit.inference.samplers.nuts import CarefulNutsSampler, NutsSampler
 from chalkfit.inference.samplers.population.sampler import PopulationSampler
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, sample_until_enough
+from chalkfit.inference.samplers.skewed_proposals import SkewedProposalSampler
 from chalkfit.inference.summaries import Computed, summarise_draws
 
 # Draws have missed a region if this share of the posterior lies beyond all of them in some coordinate.
@@ -31,6 +32,7 @@ def _hamiltonian_sampler(task: Task) -> Sampler:
 
 SAMPLERS: dict[SamplerKind, Callable[[Task], Sampler]] = {
     SamplerKind.INDEPENDENCE: IndependenceSampler,
+    SamplerKind.SKEWED_PROPOSALS: SkewedProposalSampler,
     SamplerKind.LEARNT_PROPOSALS: LearntProposalSampler,
     SamplerKind.NUTS: NutsSampler,
     SamplerKind.CAREFUL_NUTS: CarefulNutsSampler,

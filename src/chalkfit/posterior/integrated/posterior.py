@@ -163,6 +163,7 @@ class IntegratedPosterior(ModelPosterior):
             cost=self.structure.cost + sum(rule.cost * len(rule.integrand) for rule in self._rules),
             is_regression=False,
             is_known_to_stan=not has_quadrature,
+            is_plain_formula=False,
             has_quadrature=has_quadrature,
             difference_step=_DIFFERENCE_STEP if has_quadrature else self.structure.difference_step,
         )

@@ -36,6 +36,7 @@ def structure_of(bound: BoundModel, sides: Ints, cost: int, solving_cost: int, b
         has_series=bool(bound.model.curves),
         has_slow_functions=_has_slow_functions(bound),
         is_known_to_stan=not solving_cost,
+        is_plain_formula=not (solving_cost or bound.model.curves),
         difference_step=_STEP_FOR_SOLVED_GRADIENTS if is_integrated else Structure.difference_step,
         blur=blur,
     )
