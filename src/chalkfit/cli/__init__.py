@@ -10,7 +10,8 @@ from chalkfit.errors import OptionError
 # As shells report a process that these signals end.
 STOPPED_BY_CTRL_C = 130
 _STOPPED_BY_A_CLOSED_PIPE = 141
-_NEW_OBJECTS_PER_COLLECTION = 20_000  # a small fit then has a few collections, not a hundred
+# The first collection of garbage waits until a small fit would be over, since imports leave next to none.
+_NEW_OBJECTS_BEFORE_COLLECTING, _NEW_OBJECTS_PER_COLLECTION = 150_000, 20_000
 
 
 def main() -> None:
@@ -33,7 +34,8 @@ def main() -> None:
 
 def _collect_garbage_less() -> None:
     """Searching the objects that imports make, while running and at exit, costs a fifth of a small fit's time."""
-    gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
+    gc.set_threshold(_NEW_OBJECTS_BEFORE_COLLECTING)
+    gc.callbacks.append(lambda phase, counts: gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION))
     atexit.register(gc.freeze)
 
 

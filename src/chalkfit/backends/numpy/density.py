@@ -29,6 +29,11 @@ SERIES_BLOCK = 1 << 20
 # Blocks of a grid come from halving, so they end between one and two times as large.
 _GRID_BLOCKS = 2
 
+# glibc gives freed memory back to the system once that exceeds twice the largest allocation it has yet seen freed (see
+# M_MMAP_THRESHOLD in mallopt(3)). Every block would then fault its pages in anew, which is a third of a small fit's
+# work. So one array as large as several blocks is made and dropped. It is never touched, and so costs nothing.
+np.empty(8 * BLOCK)
+
 
 def in_pieces(terms: Sequence[Term]) -> Iterator[Term]:
     """The terms, with each long one cut between its units into pieces of about `BLOCK` rows."""
