@@ -22,6 +22,10 @@ STAGES = [
 
 
 SOLVING = {"llvmlite", "chalkfit.dynamics", "chalkfit.inference.samplers.hamiltonian"}
+HIDDEN_VALUES = {"chalkfit.posterior.integrated", "chalkfit.backends.numpy.quadrature"}
+HEAVY_LIBRARIES = {"scipy", "matplotlib", "arviz_stats", "pandas", "jinja2"}
+# Only a fit that runs NUTS loads it.
+STAN_WRITER = "chalkfit.backends.stan.program"
 
 
 def imports_of(file):
@@ -68,7 +72,7 @@ def test_every_public_name_loads():
     [
         (["--help"], {"numpy", "lark", "rich"}),
         (["fit", "broken.model", "tubulin.csv"], {"stanli", "chalkfit.inference", "scipy"}),
-        (["fit", "tubulin.model", "tubulin.csv"], {"scipy", "matplotlib", "arviz_stats", "pandas", "jinja2", *SOLVING}),
+        (["fit", "tubulin.model", "tubulin.csv"], {*HEAVY_LIBRARIES, *SOLVING, *HIDDEN_VALUES, STAN_WRITER}),
     ],
     ids=["help", "syntax error", "fit"],
 )

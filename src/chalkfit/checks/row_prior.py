@@ -19,7 +19,6 @@ from chalkfit.distributions.distribution import expressions_in
 from chalkfit.errors import listing
 from chalkfit.expressions import ZERO, Program
 from chalkfit.inference.record import Inference
-from chalkfit.inference.sources.hidden import draws_around_peak
 from chalkfit.language import Model
 from chalkfit.posterior import ModelPosterior
 
@@ -77,6 +76,8 @@ def _parameters(inference: Inference[ModelPosterior]) -> Floats | None:
         draws = trusted_draws(inference, _MOST_DRAWS)
         return None if draws is None else draws[:, : inference.posterior.dimension]
     if inference.integrated and inference.integrated.has_regular_mode and not inference.endless:
+        from chalkfit.inference.sources.hidden import draws_around_peak  # Only models with hidden values load it.
+
         return draws_around_peak(inference, _DRAWS_AROUND_A_PEAK)
     return None
 

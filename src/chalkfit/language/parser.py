@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import lark
@@ -70,7 +70,7 @@ def _logical_lines(source: Source) -> Iterator[tuple[int, str]]:
 
 @functools.cache
 def _grammar(start: str) -> lark.Lark:
-    text = resources.files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+    text = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
     return lark.Lark(text, parser="lalr", start=start)
 
 

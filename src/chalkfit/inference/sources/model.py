@@ -1,4 +1,7 @@
-"""The path from a model's posterior to its numbers: a closed form if it has one, or else that of every posterior."""
+"""The path from a model's posterior to its numbers: a closed form if it has one, or else that of every posterior.
+
+What only hidden values or equations need is imported by the models that have them.
+"""
 
 import numpy as np
 
@@ -16,7 +19,6 @@ from chalkfit.inference.mode.search import find_peaks
 from chalkfit.inference.record import Inference, Located
 from chalkfit.inference.run import infer, require_possible, require_room
 from chalkfit.inference.sources.circles import locate_on_circles
-from chalkfit.inference.sources.hidden import NO_JOINT_MODE, infer_integrated, integrated, start_near_measurements
 from chalkfit.posterior import ModelPosterior
 from chalkfit.scaling import unit_diagonal
 from chalkfit.settings import Settings
@@ -40,10 +42,18 @@ def infer_model(posterior: ModelPosterior, settings: Settings) -> Inference[Mode
 def _by_best_method(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
     if settings.method in ("auto", "exact") and (form := closed_form(posterior)):
         return _in_closed_form(posterior, form, settings)
+    if hidden_parameters(posterior.bound.model):
+        return _with_hidden_values(posterior, settings)
+    return _by_search(posterior, settings)
+
+
+def _with_hidden_values(posterior: ModelPosterior, settings: Settings) -> Inference[ModelPosterior]:
+    from chalkfit.inference.sources.hidden import NO_JOINT_MODE, infer_integrated, integrated
+
     if shared := integrated(posterior):
         require_room(posterior, settings)
         return infer_integrated(posterior, shared, settings, _by_search)
-    if hidden_parameters(posterior.bound.model) and settings.method == "map":
+    if settings.method == "map":
         raise FitError(
             f"No mode can be given: {NO_JOINT_MODE.reason}. Leave out --method map, to sample the posterior."
         )
@@ -94,6 +104,8 @@ def _locate(posterior: ModelPosterior, known: Floats | None = None) -> Located[M
     if shifted := posterior.shifted_to(peak[0], errors):
         posterior, search = _search(shifted, known=shifted.readout.free(peak))
     if hidden_parameters(posterior.bound.model):
+        from chalkfit.inference.sources.hidden import NO_JOINT_MODE
+
         return Located(posterior, search, NO_JOINT_MODE)
     if posterior.is_hierarchical:
         return Located(posterior, search, hierarchy_mode(posterior, search))
@@ -102,5 +114,7 @@ def _locate(posterior: ModelPosterior, known: Floats | None = None) -> Located[M
 
 def _search(posterior: ModelPosterior, known: Floats | None = None) -> tuple[ModelPosterior, Search]:
     if hidden_parameters(posterior.bound.model):
+        from chalkfit.inference.sources.hidden import start_near_measurements
+
         return tune(posterior, start_near_measurements(posterior))
     return tune(posterior) if posterior.is_hierarchical else (posterior, find_peaks(posterior, known))
