@@ -33,7 +33,10 @@ def beside_export(model, data, where):
 
 
 def sampled_cases(files):
-    """Each file is a JSON list of {"name", "args"}, where args are those of the command, with paths from the file."""
+    """Each file is a JSON list of {"name", "args"}, where args are those of the command, with paths from the file.
+
+    A case whose "exit" lists any status but 0 is left out.
+    """
     for file in files:
         for case in json.loads(file.read_text(encoding="utf-8")):
             verb, model, data, *options = case["args"]

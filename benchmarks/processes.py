@@ -27,6 +27,8 @@ def main():
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--peers", metavar="PYTHON", help="a Python with the extra `peers`, to time NumPyro and PyMC")
     options = parser.parse_args()
+    # An installed package has its bytecode, as the peers do. Without it a checkout would be compiled in every round.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
     chalkfit, script = Path(sys.executable).with_name("chalkfit"), Path(__file__).with_name("peers.py")
     with tempfile.TemporaryDirectory() as folder:
