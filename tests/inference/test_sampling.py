@@ -39,10 +39,11 @@ def test_the_evidence_after_sampling(rows):
     assert sampled.log_evidence == pytest.approx(exact.log_evidence, abs=ERRORS * sampled.log_evidence_error)
 
 
-def test_many_rows_but_a_skewed_posterior_go_to_nuts():
-    fit = chalkfit.fit("data n\nrate ~ Gamma(1, 1)\nn ~ Poisson(rate)", {"n": [1] + [0] * 4_999}, method="mcmc")
-    assert "NUTS" in fit.description
-    assert_matches(fit.estimates["rate"], stats.gamma(2, scale=1 / 5_001))
+@pytest.mark.parametrize(("events", "sampler"), [(0, "NUTS"), (1, "independence")])
+def test_many_rows_but_a_very_skewed_posterior(events, sampler):
+    fit = chalkfit.fit("data n\nrate ~ Gamma(1, 1)\nn ~ Poisson(rate)", {"n": [events] + [0] * 4_999}, method="mcmc")
+    assert sampler in fit.description
+    assert_matches(fit.estimates["rate"], stats.gamma(1 + events, scale=1 / 5_001))
 
 
 def test_the_seed_decides_the_draws_and_not_the_mode():

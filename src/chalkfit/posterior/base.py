@@ -45,6 +45,11 @@ class Posterior(Density):
         """The way from the prior to the posterior, if the source shows a prior that can be drawn from."""
         return None
 
+    @property
+    def rows_evaluated(self) -> int:
+        """How many rows an evaluation goes through: far fewer than `structure.cost` if sums can stand in for them."""
+        return self.structure.cost
+
     def nuts(self) -> Nuts:
         """Stan's sampler for this density, if its structure says that Stan knows it."""
         raise NotImplementedError

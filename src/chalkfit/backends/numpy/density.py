@@ -64,14 +64,14 @@ class CompiledDensity:
         totals = [total(term.log_density, len(term)) for term in in_pieces(terms)]
         (self.expr,) = fold([add_up([*totals, extra])])
         self._program = Program([self.expr])
-        self._width = widest(self.expr)
+        self.width = widest(self.expr)
         self._block = SERIES_BLOCK if any(term.series for term in terms) else BLOCK
 
     def at(self, points: Floats, switches: Switches = NO_SWITCHES) -> Floats:
         def on_block(block: Floats) -> Floats:
             return self._run(at_points(block, switches), (len(block),))
 
-        blocks = blocks_of(points, self._width, self._block)
+        blocks = blocks_of(points, self.width, self._block)
         return np.concatenate(list(map_blocks(on_block, blocks, are_large=self._block > BLOCK)))
 
     def on(self, axes: Axes, switches: Switches = NO_SWITCHES) -> Floats:
@@ -103,7 +103,7 @@ class CompiledDensity:
             own = {k for position in used for k, n in enumerate(axes[position].shape) if n > 1}
             spanned[current] = frozenset(own).union(*(spanned[arg] for arg in current.args))
         # Each intermediate array, as the dimensions of the grid that it spans and its number of rows.
-        arrays = {(spanned[current], self._width if current in varying else 1) for current in spanned}
+        arrays = {(spanned[current], self.width if current in varying else 1) for current in spanned}
 
         # Halve the blocks until the largest array is small enough.
         steps = list(shape)

@@ -23,7 +23,7 @@ _MOST_STRETCH = 1.5
 _FREEDOM, _FREEDOM_PER_PARAMETER = 4, 2
 # Such a proposal is still high at 8 standard deviations, and would hide a plateau there. So probes go further.
 _PROBED_DISTANCES = (4, 6, 8, 16, 32, 64)
-# So many rows buy as many spare draws as NUTS would make of the same posterior.
+# So many rows buy about as many spare draws as NUTS would make of the same posterior.
 _SPARE_ROWS = 2.8e6
 
 
@@ -57,7 +57,7 @@ class SkewedProposalSampler(IndependenceSampler):
         # A stream of its own, so that the next sampler's draws do not depend on how soon this one gave up.
         (self._rng,) = task.rng.spawn(1)
         if not task.least_draws:
-            spare = spare_draws(task.posterior, affordable=_SPARE_ROWS / task.posterior.structure.cost)
+            spare = spare_draws(task.posterior, affordable=_SPARE_ROWS / task.posterior.rows_evaluated)
             self._least_steps = max(self._least_steps, spare // CHAINS)
 
     def _find_proposal(self) -> SplitProposal:

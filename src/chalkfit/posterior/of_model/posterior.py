@@ -105,6 +105,10 @@ class ModelPosterior(Posterior):
         return is_proper and self._chance_of_order is not None and not self.excluded_region
 
     @property
+    def rows_evaluated(self) -> int:
+        return self._density.width
+
+    @property
     def has_walls(self) -> bool:
         is_guarded = any(term.condition is not ONE for term in self._likelihoods)
         return is_guarded or bool(self.structure.solving_cost or self.excluded_region)
