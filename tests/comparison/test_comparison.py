@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import chalkfit
 from chalkfit.checks import Check
@@ -63,6 +63,31 @@ def test_blocks_change_nothing_and_censored_rows_keep_their_places(monkeypatch):
     exact = np.log(posterior.sum() / (posterior / likelihood).sum(axis=0))
     error = fit.bound.pointwise_log_likelihood(fit.parameter_draws())["y"].std(axis=0) / np.sqrt(4000)
     assert (np.abs(whole.elpd["y"] - exact) < 4.5 * error).all()
+
+
+def test_rows_with_even_weights_get_the_scores_of_the_general_method():
+    rng = np.random.default_rng(0)
+    # An outlier's likelihood underflows, and its weights span more than any number does.
+    y = np.append(rng.normal(size=400), 1e4)
+    bound = chalkfit.fit(normal(), {"y": y}, method="map").bound
+    draws = rng.normal(0, 0.1, (2000, 1))
+    log_likelihood = stats.norm.logpdf(y[:, None], draws.T)
+    elpd, k = loo.smoothed_scores(log_likelihood, 1.0)
+    assert 50 < np.count_nonzero(k) < 350
+
+    found = loo.leave_one_out(bound, draws)
+    np.testing.assert_allclose(found.elpd["y"], elpd, rtol=1e-10)
+    np.testing.assert_allclose(found.pareto_k["y"], k, atol=1e-6)
+    assert found.p_loo == pytest.approx((special.logsumexp(log_likelihood, axis=1, b=1 / 2000) - elpd).sum())
+
+
+def test_a_gross_outlier_gets_a_score_and_a_warning():
+    y = np.append(np.random.default_rng(0).normal(size=400), 1e4)
+    found = chalkfit.compare([normal(sigma, prior=30) for sigma in (1, 2)], {"y": y})
+    assert "nan" not in found.verdict
+    for score in found.models.values():
+        assert np.isfinite(score.pointwise["y"]).all()
+        assert np.flatnonzero(score.pareto_k["y"] > 0.7).tolist() == [400]
 
 
 def test_rows_that_no_parameter_touches_are_scored_exactly():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chalkfit import progress
-from chalkfit.arrays import Floats
+from chalkfit.arrays import Bools, Floats, in_blocks
 from chalkfit.binding import BoundModel
 from chalkfit.binding.leaves import at_points
 from chalkfit.binding.neighbours import log_density_given_others
@@ -37,18 +37,14 @@ class LeaveOneOut:
 
 def leave_one_out(bound: BoundModel, parameters: Floats, efficiency: float = 1.0) -> LeaveOneOut:
     """`efficiency` is the number of effective draws per draw."""
-    from scipy.special import logsumexp
-
     found = {seen.name: np.empty((3, len(seen))) for seen in bound.observations}
     total, done = sum(map(len, bound.observations)), 0
     for term in bound.likelihoods:
-        units_at_once = max(1, _VALUES_IN_A_BLOCK * term.units.count // (len(parameters) * len(term)))
-        for start in range(0, term.units.count, units_at_once):
+        values_of_a_unit = len(parameters) * len(term) // term.units.count
+        for units in in_blocks(term.units.count, values_of_a_unit, _VALUES_IN_A_BLOCK):
             progress.report("Leaving out one row at a time", done / total)
-            block = term.on_units(slice(start, start + units_at_once))
-            log_likelihood = np.ascontiguousarray(_row_log_densities(block, parameters).T)
-            fitted = logsumexp(log_likelihood, axis=1) - math.log(len(parameters))
-            found[term.name][:, block.rows] = *smoothed_scores(log_likelihood, efficiency), fitted
+            block = term.on_units(units)
+            found[term.name][:, block.rows] = _row_scores(block, parameters, efficiency)
             done += len(block)
         is_shared = np.ones(bound.layout.dimension, bool)
         found[term.name][1, term.rows[is_at_an_edge(term, parameters, is_shared)]] = np.inf
@@ -58,6 +54,35 @@ def leave_one_out(bound: BoundModel, parameters: Floats, efficiency: float = 1.0
         p_loo=float(sum((values[2] - values[0]).sum() for values in found.values())),
         pareto_k_limit=pareto_k_limit(len(parameters)),
     )
+
+
+def _row_scores(block: Term, parameters: Floats, efficiency: float) -> tuple[Floats, Floats, Floats]:
+    """For each row: its log density given the others, its Pareto k, and its log density given all."""
+    log_likelihood = _row_log_densities(block, parameters)
+    elpd, fitted, is_even = _even_scores(log_likelihood)
+    k = np.zeros(len(block))
+    if not is_even.all():
+        from scipy.special import logsumexp
+
+        uneven = np.ascontiguousarray(log_likelihood.T[~is_even])
+        elpd[~is_even], k[~is_even] = smoothed_scores(uneven, efficiency)
+        fitted[~is_even] = logsumexp(uneven, axis=1) - math.log(len(parameters))
+    return elpd, k, fitted
+
+
+@np.errstate(all="ignore")
+def _even_scores(log_likelihood: Floats) -> tuple[Floats, Floats, Bools]:
+    """From draws × rows: each row's log density given the others and given all, and whether its weights are even.
+
+    Only then are these right. They are the harmonic and the plain mean of its likelihood, and nothing can overflow.
+    In a long table that is nearly every row.
+    """
+    highest = log_likelihood.max(axis=0)
+    is_even = highest - log_likelihood.min(axis=0) <= _EVEN_WEIGHTS
+    ratios = log_likelihood - highest
+    fitted = highest + np.log(np.exp(ratios, out=ratios).mean(axis=0))
+    elpd = highest - np.log(np.reciprocal(ratios, out=ratios).mean(axis=0))
+    return elpd, fitted, is_even
 
 
 def _row_log_densities(block: Term, parameters: Floats) -> Floats:
@@ -97,5 +122,8 @@ def smoothed_scores(log_likelihood: Floats, efficiency: float) -> tuple[Floats, 
             # It takes the log likelihood, and negates that itself.
             smoothed = array_stats.psislw(log_likelihood[is_uneven], r_eff=efficiency, axis=-1)
         log_weights[is_uneven], k[is_uneven] = smoothed
+        # A gross outlier's weights span more than numbers do. No tail can be fitted to them, so they stay as they are.
+        has_failed = np.isnan(log_weights).any(axis=1)
+        log_weights[has_failed], k[has_failed] = -log_likelihood[has_failed], np.inf
     elpd = logsumexp(log_weights + log_likelihood, axis=1) - logsumexp(log_weights, axis=1)
     return elpd, np.where(np.isnan(k), np.inf, k)
