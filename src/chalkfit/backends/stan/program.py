@@ -11,6 +11,7 @@ from chalkfit.backends.stan.names import Names, comment
 from chalkfit.backends.stan.series import filter_function
 from chalkfit.backends.stan.writer import OWN_FUNCTIONS, Writer, number
 from chalkfit.binding.leaves import DataLeaf, SlotLeaf, data, data_values, fold, known_values, per_row, slot, uncertain
+from chalkfit.binding.level_sums import over_levels
 from chalkfit.binding.series import Series
 from chalkfit.binding.sums import total
 from chalkfit.binding.terms import Term
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
 _LARGEST_INTEGER = 2**31 - 1  # Stan's integers have 32 bits
 # A term with fewer rows keeps Stan's own distribution, since sufficient statistics would save little.
 _FEWEST_ROWS_TO_REDUCE = 20
+# Those of each level take more operations, whose overhead is that of some hundred rows.
+_FEWEST_ROWS_FOR_LEVEL_SUMS = 1_000
 # Marks the leaf of a parameter's free coordinates. No name in a model has a space.
 _RAW = " raw"
 
@@ -218,7 +221,8 @@ class _Program:
         ends = parameter.lower, parameter.upper
         are_simple = all(end.is_constant or (isinstance(end, SlotLeaf) and end.name not in self._raw) for end in ends)
         is_real_with_vector_bounds = len(parameter.positions) == 1 and bool(per_row(*ends))
-        return are_simple and not transform.spread and not is_real_with_vector_bounds
+        is_moved = transform.spread or transform.offset is not ZERO
+        return are_simple and not is_moved and not is_real_with_vector_bounds
 
     @staticmethod
     def _from_raw(transform: Transform) -> tuple[Expr, Expr]:
@@ -260,6 +264,9 @@ class _Program:
         """With Stan's own distribution where that serves, and otherwise as a formula."""
         base = untruncated(term.distribution)
         (reduced,) = fold([total(_with_shared_values(term.formula), len(term))])
+        if by_level := self._over_levels(term, reduced):
+            self._add(writer, by_level)
+            return
         spelling = None
         if (
             isinstance(base, Member)
@@ -286,6 +293,10 @@ class _Program:
                 kind = ", rows between two limits"
             writer.lines.append(comment(f"{term.name} ~ {base.name}{kind}"))
             self._add(writer, term.formula, len(term), term)
+
+    def _over_levels(self, term: Term, reduced: Expr) -> Expr | None:
+        is_wanted = len(term) >= _FEWEST_ROWS_FOR_LEVEL_SUMS and not (self._for_reading or self._library)
+        return over_levels(reduced, len(term)) if is_wanted and term.condition is ONE else None
 
     def _add_series(self, writer: Writer, term: Term, series: Series) -> None:
         name = self._names.new(f"{term.name}_given_curves")
