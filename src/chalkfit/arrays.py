@@ -1,6 +1,6 @@
 """Names for the kinds of NumPy array that signatures mention, and ways to lay arrays out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,24 @@ Axes = Sequence[Floats]
 
 # Numbers in one block of a long computation: 16 MB, so that a dozen intermediate arrays of that size do no harm.
 BLOCK_VALUES = 2_000_000
+# Few enough for the processor's cache, and enough to outweigh Python's overhead.
+CACHED_VALUES = 1 << 16
 
 
 def in_blocks(count: int, values_each: int, most_values: int = BLOCK_VALUES) -> list[slice]:
     """Cuts `count` items into runs that each hold at most `most_values`, or else one item."""
     step = max(1, most_values // max(values_each, 1))
     return [slice(first, first + step) for first in range(0, count, step)]
+
+
+def by_blocks(work: Callable[[Floats], Floats], points: Floats) -> Floats:
+    """For work that maps each point to another. Its intermediate arrays then stay in the cache."""
+    if points.size <= CACHED_VALUES:
+        return work(points)
+    found = np.empty(points.shape)
+    for block in in_blocks(len(points), points.shape[1], CACHED_VALUES):
+        found[block] = work(points[block])
+    return found
 
 
 def spanned_by(axes: Axes) -> Floats:

@@ -18,5 +18,10 @@ def unit_diagonal(
     """
     if diagonals is None:
         diagonals = np.diagonal(matrices, axis1=-2, axis2=-1)
-    units = np.where(diagonals > LEAST_CURVATURE, 1 / np.sqrt(diagonals), unit_if_flat)
+    units = units_of(diagonals, unit_if_flat)
     return matrices * units[..., :, None] * units[..., None, :], units
+
+
+@np.errstate(all="ignore")
+def units_of(diagonals: Floats, unit_if_flat: Floats | float = 1.0) -> Floats:
+    return np.where(diagonals > LEAST_CURVATURE, 1 / np.sqrt(diagonals), unit_if_flat)

@@ -19,7 +19,8 @@ from chalkfit.checks.reason import Dependence, Reason
 from chalkfit.errors import listing
 from chalkfit.inference import policy
 from chalkfit.inference.mode.climbing import climb
-from chalkfit.inference.mode.gaussian import Curvature, data_shares, from_fisher
+from chalkfit.inference.mode.gaussian import Curvature, Gaussian, data_shares, from_fisher, shares_along
+from chalkfit.inference.mode.level_axes import LevelAxes
 from chalkfit.inference.record import Inference
 from chalkfit.language import parameters_in
 from chalkfit.posterior import ModelPosterior, Posterior
@@ -162,7 +163,7 @@ def _judge_curvature(inference: Inference[Posterior]) -> Check | None:
 def _vote(inference: Inference[ModelPosterior]) -> _Votes:
     posterior = inference.posterior
     points = _voting_points(inference)
-    variances, unmeasured_variances = _variances(posterior, points)
+    variances, unmeasured_variances = _variances(inference, points)
     against = (unmeasured_variances > _MOST_UNMEASURED * variances) & _is_judged(inference)
     # The error of a logarithm or a logit is relative already.
     sizes = np.where(posterior.structure.sides > 0, 1, np.abs(posterior.readout.parameters(points)) + _TINY)
@@ -219,12 +220,25 @@ def _voting_points(inference: Inference[Posterior]) -> Floats:
     return np.vstack([peak, draws[:: len(draws) // _VOTING_DRAWS]])
 
 
-def _variances(posterior: Posterior, points: Floats) -> tuple[Floats, Floats]:
+def _variances(inference: Inference[ModelPosterior], points: Floats) -> tuple[Floats, Floats]:
     """Points × parameters: the local variance, and the part of it that lies along unmeasured directions."""
-    directions, shares = data_shares(posterior, points)
-    squares = np.square(directions)
+    posterior, peak = inference.posterior, inference.search.best
+    if len(points) == 1 and _has_measured_levels(posterior, peak):
+        directions, shares = shares_along(peak.long_axes[None], posterior.likelihood_curvature(points))
+        variances = peak.sd[None] ** 2
+    else:
+        directions, shares = data_shares(posterior, points)
+        variances = np.square(directions).sum(axis=2)
     is_unmeasured = shares < _LEAST_SHARE
-    return squares.sum(axis=2), (squares * is_unmeasured[:, None]).sum(axis=2)
+    return variances, (np.square(directions) * is_unmeasured[:, None]).sum(axis=2)
+
+
+def _has_measured_levels(posterior: ModelPosterior, peak: Gaussian) -> bool:
+    """Whether the peak has axes that move single levels, and no top prior adds to the precision along those."""
+    if not isinstance(peak.axes, LevelAxes):
+        return False
+    declared = posterior.bound.model.parameters
+    return not any(declared[name].is_at_top for name in posterior.coordinates.largest_siblings)
 
 
 def _is_judged(inference: Inference[ModelPosterior]) -> Bools:

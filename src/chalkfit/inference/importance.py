@@ -7,6 +7,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats
 from chalkfit.inference.mode.gaussian import Gaussian
+from chalkfit.inference.mode.level_axes import LevelAxes
 from chalkfit.posterior import Density
 
 # Tails this heavy cover a skewed posterior. With more parameters they must be lighter, or most draws are wasted.
@@ -24,7 +25,7 @@ class Proposal:
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         stretch = np.sqrt(self.freedom / rng.chisquare(self.freedom, (count, 1)))
-        return self.shape.centre + stretch * rng.standard_normal((count, len(self.shape.centre))) @ self.shape.root.T
+        return self.shape.centre + self.shape.offsets(stretch * rng.standard_normal((count, len(self.shape.centre))))
 
     def log_density(self, points: Floats) -> Floats:
         size, freedom = points.shape[1], self.freedom
@@ -74,15 +75,44 @@ def fit_gaussian(
 ) -> Gaussian:
     """The moments of the points. Their correlations lean on an earlier estimate as far as `count` points need."""
     standard = earlier.whitened(points)
-    size = standard.shape[1]
     mean = np.average(standard, axis=0, weights=weights)
+    centre, count = earlier.centre + earlier.offsets(mean[None])[0], count or len(points)
+    if isinstance(earlier.axes, LevelAxes):
+        standard -= mean
+        standard *= np.sqrt(1 / len(points) if weights is None else weights[:, None] / weights.sum())
+        return replace(earlier, centre=centre, axes=_refitted_by_level(earlier.axes, standard, count))
     covariance = np.atleast_2d(np.cov(standard.T, aweights=weights, ddof=0))
-    sd = np.sqrt(np.maximum(np.diagonal(covariance), _LEAST_VARIANCE))
-    correlations = covariance / sd[:, None] / sd * (1 - np.eye(size))
+    return replace(earlier, centre=centre, axes=earlier.root @ _cautious_roots(covariance, count))
 
-    # By chance alone each squared correlation is about 1 / count. Only the share of their sum beyond that is kept.
-    by_chance = size * (size - 1) / (count or len(points))
+
+def _refitted_by_level(earlier: LevelAxes, deviations: Floats, count: float) -> LevelAxes:
+    """The levels stay independent given the rest. Products of the `deviations` add up to the scores' covariance."""
+    of_shared, of_levels = deviations[:, earlier.shared_places], deviations.take(earlier.places.ravel(), axis=1)
+    shared_root = _cautious_roots(of_shared.T @ of_shared, count)
+    sources = of_shared @ np.linalg.inv(shared_root).T
+    # How far the levels follow each source, beyond what the earlier axes say.
+    ties = of_levels.T @ sources
+    sd = np.sqrt(np.maximum(np.einsum("pi,pi->i", of_levels, of_levels), _LEAST_VARIANCE))
+    ties *= [_share_kept(column / sd, len(column), count) for column in ties.T]
+    of_levels -= sources @ ties.T
+
+    left = of_levels.reshape(-1, *earlier.places.shape)
+    own = _cautious_roots(np.einsum("pli,plj->lij", left, left), count)
+    columns = np.empty(earlier.shared.shape)
+    columns[earlier.shared_places], columns[earlier.places.ravel()] = shared_root, ties
+    return earlier.followed_by(own, columns)
+
+
+def _cautious_roots(covariances: Floats, count: float) -> Floats:
+    """Of one matrix or several, with as much of their correlations as `count` points establish."""
+    size = covariances.shape[-1]
+    sd = np.sqrt(np.maximum(np.diagonal(covariances, axis1=-2, axis2=-1), _LEAST_VARIANCE))
+    correlations = covariances / sd[..., None] / sd[..., None, :] * (1 - np.eye(size))
+    kept = _share_kept(correlations, sd.size * (size - 1), count)
+    return sd[..., None] * np.linalg.cholesky(kept * correlations + np.eye(size))
+
+
+def _share_kept(correlations: Floats, number: int, count: float) -> float:
+    """By chance alone each of their `number` has a square of about 1 / count. This is the share beyond that."""
     observed = np.square(correlations).sum()
-    kept = np.clip(1 - by_chance / observed, 0, _MOST_KEPT) if observed else 0
-    root = earlier.root @ (sd[:, None] * np.linalg.cholesky(kept * correlations + np.eye(size)))
-    return replace(earlier, centre=earlier.centre + earlier.root @ mean, root=root)
+    return float(np.clip(1 - number / count / observed, 0, _MOST_KEPT)) if observed else 0.0

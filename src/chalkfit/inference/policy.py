@@ -1,13 +1,14 @@
 """Every number of parameters at which inference changes its way, and the choice of method.
 
-These say what is tried. The constants that tune one method stand beside that method. None is a sharp edge: each marks
-where a cost grows past about a second, or where a method stopped working in trials.
+These say what is tried. The constants that tune one method stand beside that method, as the size from which curvatures
+are sparse does in `chalkfit/sparse.py`. None is a sharp edge: each marks where a cost grows past about a second, or
+where a method stopped working in trials.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -32,8 +33,10 @@ MOST_FOR_LEARNT_PROPOSALS = 16
 # A start that is not the prior is far too wide in some coordinates, and each of those takes stages to narrow.
 MOST_FOR_A_START_FROM_AFAR = 16
 # A dense metric costs the square of the parameters in every step of NUTS, and is estimated from a few thousand draws.
-# Up to the second number, it is also used where its entries are at most so many for each row of a gradient.
+# Up to the second number, it may also be used where its entries are at most so many for each row of a gradient.
 MOST_FOR_A_DENSE_METRIC, MOST_FOR_A_DENSE_METRIC_BESIDE_ROWS, _ENTRIES_PER_ROW = 150, 600, 25
+# There it must save more steps than it costs. So many of its entries take as long as one row.
+_ENTRIES_A_ROW_COSTS = 6
 # Hamiltonian Monte Carlo corrects its metric at a cost of the cube of the parameters. With more, it keeps the peak's.
 MOST_FOR_A_REFITTED_METRIC = 1500
 # With more shared parameters, hidden values get no quadrature: independent proposals would seldom be accepted.
@@ -52,8 +55,6 @@ MOST_FOR_A_HIERARCHY_SEARCH = 100
 # A Hessian takes two gradients for each parameter, several times over. With more, no peaks are weighed, a Stan
 # program's mode is not looked for, and no covariance is reported.
 MOST_FOR_A_HESSIAN = 300
-# Beyond, nearly all parameters are levels, and sparse solves are quicker.
-MOST_FOR_DENSE_SOLVES = 600
 # Telling what the data measure takes an eigendecomposition, which costs the cube of the parameters.
 MOST_FOR_IDENTIFIABILITY = 1500
 
@@ -122,10 +123,15 @@ def share_of_gradient_budget(posterior: Posterior, calls: int, gradients: int) -
     return (calls * _TERMS_A_CALL_COSTS + gradients * each) / max(_TERMS_WITH_SOLVING, _FEWEST_GRADIENTS * each)
 
 
-def suits_a_dense_metric(size: int, rows: float) -> bool:
-    """`rows` is what a gradient goes through, and infinite if that is not known."""
-    is_cheap_beside_rows = size <= MOST_FOR_A_DENSE_METRIC_BESIDE_ROWS and size**2 <= _ENTRIES_PER_ROW * rows < math.inf
-    return size > 1 and (size <= MOST_FOR_A_DENSE_METRIC or is_cheap_beside_rows)
+def suits_a_dense_metric(size: int, rows: float, elongation: Callable[[], float]) -> bool:
+    """`rows` is what a gradient goes through, and infinite if that is not known.
+
+    `elongation` measures how many times as many steps a diagonal metric would take.
+    """
+    if size <= MOST_FOR_A_DENSE_METRIC:
+        return size > 1
+    is_affordable = size <= MOST_FOR_A_DENSE_METRIC_BESIDE_ROWS and size**2 <= _ENTRIES_PER_ROW * rows < math.inf
+    return is_affordable and elongation() > 1 + size**2 / (_ENTRIES_A_ROW_COSTS * rows)
 
 
 def suits_a_pilot(size: int, rows: float) -> bool:

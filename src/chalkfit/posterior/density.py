@@ -5,13 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkfit.arrays import Axes, Bools, Floats, spanned_by
+from chalkfit.arrays import Axes, Bools, Floats, Ints, spanned_by
 from chalkfit.posterior.structure import Structure
+from chalkfit.sparse import Sparse, from_dense
 
 
 class Slope(NamedTuple):
     gradient: Floats  # points × parameters
     curvature: Floats  # points × parameters × parameters; a positive semi-definite stand-in for minus the Hessian
+
+
+class SparseSlope(NamedTuple):
+    gradient: Floats  # points × parameters
+    curvatures: list[Sparse]  # one for each point
 
 
 class Density(ABC):
@@ -27,6 +33,11 @@ class Density(ABC):
     @property
     def dimension(self) -> int:
         return len(self.structure.sides)
+
+    @property
+    def level_places(self) -> Ints | None:
+        """In a hierarchy, the coordinates of its lowest levels, as levels × members."""
+        return None
 
     @abstractmethod
     def log_density(self, points: Floats, jacobian: bool = True) -> Floats: ...
@@ -48,6 +59,11 @@ class Density(ABC):
     def slope_in(self, wanted: Bools, points: Floats, jacobian: bool) -> Slope:
         """It need be right only in the `wanted` coordinates, which can save work."""
         return self.slope(points, jacobian)
+
+    def sparse_slope(self, points: Floats, jacobian: bool = True, wanted: Bools | None = None) -> SparseSlope:
+        """As `slope`, or with `wanted` as `slope_in`. A source that knows where the zeros are never stores them."""
+        slope = self.slope(points, jacobian) if wanted is None else self.slope_in(wanted, points, jacobian)
+        return SparseSlope(slope.gradient, list(map(from_dense, slope.curvature)))
 
     def likelihood_curvature(self, points: Floats) -> Floats:
         """The curvature without that of the priors. The lower priors of a hierarchy count as likelihood here."""

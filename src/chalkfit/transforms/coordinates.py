@@ -18,12 +18,13 @@ from functools import cached_property
 
 import numpy as np
 
-from chalkfit.arrays import Floats, Ints
+from chalkfit.arrays import Floats, Ints, by_blocks
 from chalkfit.binding.bound import BoundModel, BoundParameter
 from chalkfit.binding.leaves import (
     SlotLeaf,
     at_points,
     on_first_row,
+    slot,
     take,
 )
 from chalkfit.binding.scatter import shared_scale
@@ -32,15 +33,18 @@ from chalkfit.expressions import (
     ZERO,
     Expr,
     Program,
+    add_up,
     call,
     exp,
     leaves,
     log,
     substitute_all,
 )
+from chalkfit.sparse import Matrix
 from chalkfit.transforms.bounds import Bounds
 from chalkfit.transforms.hints import MOST_SDS, USABLE_INFORMATION, by_level
 from chalkfit.transforms.joint import Joint, JointHint, joined_by_index
+from chalkfit.transforms.shear import Shear
 from chalkfit.transforms.spreads import spreads_of
 
 # These only shape the coordinates, so they affect a sampler's speed and never the posterior. Neither is derived.
@@ -76,6 +80,8 @@ class Coordinates:
     joins_siblings: bool = False
     # Whether nothing is shifted or scaled, so that each coordinate is a parameter without its bounds.
     is_centred: bool = False
+    # Of the coordinates that the other fields give. Only Stan's sampler moves in such.
+    shear: Shear | None = None
 
     def centred(self) -> Coordinates:
         return Coordinates(self.bound, joins_siblings=self.joins_siblings, is_centred=True)
@@ -102,6 +108,16 @@ class Coordinates:
         """The parameters at the bottom of a hierarchy, in sets that have the same levels."""
         return [joint.names for joint in self._sibling_joints]
 
+    @property
+    def largest_siblings(self) -> tuple[str, ...]:
+        """Of those sets, the one with the most coordinates; empty if there is none."""
+        parameters = self.bound.parameters
+        return max(self.siblings, key=lambda names: len(names) * len(parameters[names[0]].positions), default=())
+
+    def places_of(self, siblings: Sequence[str]) -> Ints:
+        """Their coordinates, as levels × members."""
+        return np.stack([self.bound.parameters[name].positions for name in siblings], axis=1)
+
     @cached_property
     def _joints(self) -> dict[tuple[str, ...], Joint]:
         joints = self._correlated_joints
@@ -116,7 +132,7 @@ class Coordinates:
             joint = self._joints[names]
             for name, (offset, multiplier) in joint.offsets_and_multipliers(hint, self._noise(*names)).items():
                 found[name] = replace(found[name], offset=offset, multiplier=multiplier)
-        return found
+        return _sheared(found, self.shear) if self.shear else found
 
     @cached_property
     def sides(self) -> Ints:
@@ -200,7 +216,7 @@ class Coordinates:
 
     def to_centred(self, points: Floats) -> Floats:
         """The same points in the coordinates `centred`."""
-        return np.concatenate(self._to_centred.run(at_points(points)), axis=1)
+        return _mapped(self._to_centred, points)
 
     def _in_free(self, exprs: Sequence[Expr], forward: Mapping[str, tuple[Expr, Expr]]) -> list[Expr]:
         replacements: dict[Expr, Expr] = {}
@@ -230,10 +246,10 @@ class Coordinates:
         )
 
     def parameters(self, points: Floats) -> Floats:
-        return np.concatenate(self._to_parameters.run(at_points(points)), axis=1)
+        return _mapped(self._to_parameters, points)
 
     def free(self, parameters: Floats) -> Floats:
-        return np.concatenate(self._to_free.run(at_points(parameters)), axis=1)
+        return _mapped(self._to_free, parameters)
 
     def stretch(self, point: Floats) -> Floats:
         """How fast each parameter changes with its own coordinate."""
@@ -241,11 +257,11 @@ class Coordinates:
         sizes = [len(transform.parameter.positions) for transform in self.transforms.values()]
         return np.concatenate([np.broadcast_to(slope, (1, n))[0] for slope, n in zip(slopes, sizes, strict=True)])
 
-    def tuned(self, point: Floats, gradient: Floats, curvature: Floats) -> Coordinates:
+    def tuned(self, point: Floats, gradient: Floats, curvature: Matrix) -> Coordinates:
         """With hints taken from the gradient and the curvature at a point."""
         parameters = self.parameters(point[None])
         hints = {
-            name: self._hint(transform, transform.spread, parameters, point, gradient, np.diagonal(curvature))
+            name: self._hint(transform, transform.spread, parameters, point, gradient, curvature.diagonal())
             for name, transform in self.transforms.items()
             if transform.spread and not any(name in names for names in self._joints)
         }
@@ -281,3 +297,24 @@ class Coordinates:
             estimate = mean + np.clip(shrinkage, -reach, reach)
         usable = np.isfinite(information + estimate) & (information > USABLE_INFORMATION * precision)
         return np.where(usable, information * noise**2, 0), np.where(usable, estimate, 0)
+
+
+def _mapped(program: Program, points: Floats) -> Floats:
+    """The program has an output for each parameter."""
+    return by_blocks(lambda block: np.concatenate(program.run(at_points(block)), axis=1), points)
+
+
+def _sheared(transforms: Mapping[str, Transform], shear: Shear) -> dict[str, Transform]:
+    """The leaders' own transforms must be no more than constant bounds."""
+    distances = []
+    for leader, centre in zip(shear.leaders, shear.centre, strict=True):
+        name, transform = next(item for item in transforms.items() if leader in item[1].parameter.positions)
+        distances.append(transform.bounds.unbounded(slot(name, np.array(leader))) - float(centre))
+
+    found = {}
+    for name, transform in transforms.items():
+        slopes = shear.slopes[transform.parameter.positions].T
+        pairs = zip(slopes, distances, strict=True)
+        move = add_up(by_level(f"{name}_slope", slope) * distance for slope, distance in pairs if slope.any())
+        found[name] = replace(transform, offset=transform.offset + transform.multiplier * move)
+    return found

@@ -19,6 +19,7 @@ from chalkfit.distributions.distribution import expressions_in
 from chalkfit.expressions import ZERO, Expr, Program, add_up, call
 from chalkfit.language import parameters_in
 from chalkfit.language.model import Correlation
+from chalkfit.sparse import Matrix, blocks_at
 from chalkfit.transforms.bounds import Bounds
 from chalkfit.transforms.hints import MOST_SDS, USABLE_INFORMATION, by_level
 
@@ -122,7 +123,7 @@ class Joint:
         return np.stack(Program(self._unbounded).run(at_points(parameters)), axis=-1)
 
     @np.errstate(all="ignore")
-    def hint(self, moved: Floats, gradient: Floats, curvature: Floats, noise: float) -> JointHint:
+    def hint(self, moved: Floats, gradient: Floats, curvature: Matrix, noise: float) -> JointHint:
         """The Normal approximation of each level, with the prior divided out.
 
         `moved` has the parameters at a point, and then where each member's coordinates are greater by 1. The gradient
@@ -137,7 +138,7 @@ class Joint:
         means, factor = prior[:, :size], prior[:, size:].reshape(count, size, size)
         try:
             # Along these axes the posterior has variance 1, and the prior supplies a share of that precision.
-            root = np.linalg.cholesky(curvature[places[:, :, None], places[:, None]])
+            root = np.linalg.cholesky(blocks_at(curvature, places))
             steps = np.linalg.inv(root).mT
             in_sources = np.linalg.solve(factor, jacobian @ steps)
             prior_shares, rotation = np.linalg.eigh(in_sources.mT @ in_sources)

@@ -35,6 +35,7 @@ from chalkfit.expressions import (
     symbol,
 )
 from chalkfit.parallel import map_blocks
+from chalkfit.sparse import Sparse, from_entries
 
 # (weight, a, b) adds weight · ∇a ∇bᵀ to the curvature for each row, and its transpose too if a is not b.
 Factor = tuple[Expr, Expr, Expr]
@@ -154,6 +155,12 @@ class Slopes:
         ]
 
     @cached_property
+    def _packed_curvatures(self) -> tuple[Ints, list[Entry]]:
+        """The places of the flattened curvature that are used, and the entries with their places among those."""
+        used = np.unique(np.concatenate([np.ravel(places) for places, _ in self._curvatures] or [np.empty(0, int)]))
+        return used, [(np.searchsorted(used, places), entry) for places, entry in self._curvatures]
+
+    @cached_property
     def _folded(self) -> list[Expr]:
         return fold([expr for _, expr in (*self._gradients, *self._curvatures)])
 
@@ -194,6 +201,23 @@ class Slopes:
             its_gradient, its_curvature = other.gradient_and_curvature(points, wanted)
             gradient, curvature = gradient + its_gradient, curvature + its_curvature
         return gradient, curvature
+
+    @np.errstate(all="ignore")
+    def sparse_of_parts(self, points: Floats, switches: Switches) -> tuple[Floats, list[Sparse]]:
+        """As `gradient_and_curvature`, without the `others`, and with a sparse matrix for each point."""
+        n = self._dimension
+        split = len(self._gradients)
+        used, entries = self._packed_curvatures
+
+        def on_block(block: Floats) -> tuple[Floats, Floats]:
+            values = self._full_program.run(at_points(block, switches))
+            gradient = self._add_up(self._gradients, values[:split], len(block), n)
+            return gradient, self._add_up(entries, values[split:], len(block), len(used))
+
+        gradients, packed = zip(*map_blocks(on_block, blocks_of(points, self._width)), strict=True)
+        rows, columns = np.divmod(used, n)
+        halves = [from_entries(rows, columns, values, n) for values in np.concatenate(packed)]
+        return np.concatenate(gradients), [half + half.T for half in halves]
 
 
 def scatter(entries: list[Entry], values: list[Floats], count: int, size: int) -> Floats:

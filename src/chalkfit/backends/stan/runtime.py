@@ -224,9 +224,12 @@ class Nuts:
     rows: float = np.inf
     # Gives the same program, for a thread without a tape. It is called only there, since it compiles again.
     evaluator: Callable[[], Evaluator] | None = None
+    # From points to the coordinates in which the program moves. Its gradients and its metric are in those.
+    from_points: Callable[[Floats], Floats] = np.asarray
 
     def log_density_and_gradient(self, point: Floats) -> tuple[float, Floats]:
         """With the Jacobian, and up to a constant."""
+        point = self.from_points(point)
         if self.evaluator and not _has_a_tape():
             values, gradients, _ = self.evaluator().density(point)
             return values[0], gradients[0]
@@ -253,7 +256,7 @@ class Nuts:
                 chains=len(starts),
                 parallel_chains=min(len(starts), cores() if _has_a_tape() else max(cores(), 2)),
                 seed=seed,
-                inits=starts,
+                inits=self.from_points(starts),
                 metric="dense_e" if metric.ndim == 2 else "diag_e",
                 inv_metric=metric,
                 warmup=warmup,

@@ -7,6 +7,8 @@ import numpy as np
 from chalkfit.arrays import Floats
 from chalkfit.backends.stan.program import LikelihoodParts, write_program
 from chalkfit.backends.stan.runtime import Evaluator, Nuts, compile_program
+from chalkfit.binding.leaves import at_points
+from chalkfit.expressions import Program
 from chalkfit.transforms.box import off_the_bounds
 from chalkfit.transforms.coordinates import Coordinates
 
@@ -16,13 +18,16 @@ _COST_OF_OWN_FUNCTIONS = 10
 
 def nuts_for(coordinates: Coordinates, for_reading: bool = False, other: LikelihoodParts | None = None) -> Nuts:
     program = write_program(coordinates, for_reading, other)
-    parameters = coordinates.bound.parameters.values()
-    is_raw = np.array([parameter.name in program.raw for parameter in parameters for _ in parameter.positions])
+    # The program gives these as written, and the others by their free coordinates.
+    plain = [transform for name, transform in coordinates.transforms.items() if name not in program.raw]
+    to_free = Program([transform.bounds.unbounded(transform.parameter.slot) for transform in plain])
+    shear = coordinates.shear
 
     def to_points(output: Floats) -> Floats:
-        declared = output[:, : len(is_raw)]
-        bounded = np.nan_to_num(off_the_bounds(coordinates.free(declared)))
-        return np.where(is_raw, declared, bounded)
+        points = output[:, : len(coordinates.sides)].copy()
+        for transform, free in zip(plain, to_free.run(at_points(points)), strict=True):
+            points[:, transform.parameter.positions] = np.nan_to_num(off_the_bounds(free))
+        return shear.undone(points) if shear else points
 
     # Columns of the same length are taken to be the same rows.
     rows = sum({np.size(values) for values in program.data.values()})
@@ -33,4 +38,5 @@ def nuts_for(coordinates: Coordinates, for_reading: bool = False, other: Likelih
     def evaluator() -> Evaluator:
         return Evaluator(program.code, {name: np.asarray(value).tolist() for name, value in program.data.items()})
 
-    return Nuts(compile_program(program.code, program.data), to_points, rows, evaluator)
+    from_points = shear.applied if shear else np.asarray
+    return Nuts(compile_program(program.code, program.data), to_points, rows, evaluator, from_points)

@@ -11,7 +11,8 @@ A fit passes through these files in turn:
 A hierarchy climbs with tuning.py. A large one is searched by large_hierarchy.py, level by level (levels.py), and
 marginal.py tells its true rival peaks from false ones.
 
-They are built on climbing.py and steps.py, which go uphill, and on gaussian.py and hessian.py, which measure a top.
+They are built on climbing.py, steps.py and quadratics.py, which go uphill, and on gaussian.py and hessian.py, which
+measure a top. level_axes.py holds the Gaussian of a large hierarchy.
 
 A "value" or "height" is a log density, so a difference of 2 is what two standard deviations cost. A constant without a
 derivation was chosen by trial, and only its rough size matters. After changing one, run benchmarks/search.py: the

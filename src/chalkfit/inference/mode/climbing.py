@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.inference.mode.steps import along_line, damped_steps, highest_of, settle, usable_slope
+from chalkfit.inference.mode.quadratics import quadratics_at
+from chalkfit.inference.mode.steps import along_line, highest_of, settle
 from chalkfit.posterior import Density
 
 # As the square of the distance to the top in standard deviations, so a hundredth of one.
@@ -138,10 +139,10 @@ def climb(
         if not len(active):
             break
         here = points[active]
-        gradient, curvature = usable_slope(density, here, jacobian, fixed[active])
+        quadratics = quadratics_at(density, here, jacobian, fixed[active])
         remembered = _DIAGONAL_REMEMBERED * diagonals[active]
-        diagonals[active] = np.maximum(np.diagonal(curvature, axis1=1, axis2=2), remembered)
-        steps = damped_steps(curvature, gradient, diagonals[active], _dampings_to_try(damping[active]))
+        diagonals[active] = np.maximum(quadratics.diagonals, remembered)
+        steps = quadratics.damped_steps(diagonals[active], _dampings_to_try(damping[active]))
         moves = _best_moves(density, here, steps, cautious[active], jacobian, settling)
 
         gain = moves.values - values[active]
@@ -152,7 +153,7 @@ def climb(
         pace[active] = _next_pace(pace[active], gain)
 
         with np.errstate(all="ignore"):
-            squared_distance = np.abs(np.einsum("sp,sp->s", gradient, steps[_UNDAMPED]))
+            squared_distance = np.abs(np.einsum("sp,sp->s", quadratics.gradient, steps[_UNDAMPED]))
         is_done[active] = (squared_distance < tolerance) | (damping[active] > _MOST_DAMPING)
         is_active &= ~is_done
         if give_up_below is not None:

@@ -5,12 +5,14 @@ makes them accurate however the parameters are scaled or correlated. So lengths 
 an estimate that is right is confirmed by a Hessian whose eigenvalues are all 1.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from chalkfit.arrays import Bools, Floats
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian, from_fisher
+from chalkfit.inference.mode.level_axes import LevelAxes
 from chalkfit.posterior import Density
 
 # A regular maximum is confirmed in two or three. A singular one never is.
@@ -58,12 +60,22 @@ class _Measured(NamedTuple):
     eigenvectors: Floats
 
 
+class _Estimate(NamedTuple):
+    axes: Floats | LevelAxes  # one standard deviation long, by this estimate
+    step: Floats  # Newton's, along those
+    eigenvalues: Floats  # of minus the Hessian, along the axes of the estimate before
+
+
 def from_hessian(density: Density, point: Floats, jacobian: bool = True, free: Bools | None = None) -> Gaussian:
     """Newton's method from a point near a maximum, in the coordinates `free`.
 
     Where there is no regular maximum, the result is the rough Gaussian at the point itself.
     """
     rough = from_fisher(density, point, jacobian, free)
+    if isinstance(rough.axes, LevelAxes):
+        if density.structure.is_smooth and (by_level := _newton(density, rough, jacobian)):
+            return by_level
+        rough = replace(rough, axes=rough.root)
     if not rough.root.size:
         return Gaussian(point, rough.root, rough.value, Curvature.HESSIAN)
     exact = _newton(density, rough, jacobian)
@@ -79,25 +91,30 @@ def _errors_agree(exact: Gaussian, rough: Gaussian) -> bool:
 
 def _newton(density: Density, rough: Gaussian, jacobian: bool) -> Gaussian | None:
     """The top, once an estimate of the Hessian confirms the one before it. None if that never happens."""
-    point, root, value = rough.centre, rough.root, rough.value
+    point, axes, value = rough.centre, rough.axes, rough.value
+    slope = density.sparse_slope if isinstance(axes, LevelAxes) else density.slope
+    _, (curvature,) = slope(point[None], jacobian)
     with np.errstate(all="ignore"):
-        errors_alone = 1 / np.sqrt(np.diagonal(density.slope(point[None], jacobian).curvature[0]))
+        errors_alone = 1 / np.sqrt(curvature.diagonal())
     blur = _blur(density, rough, errors_alone)
     difference = np.clip(_ROUNDINGS_PER_DIFFERENCE * blur, density.structure.difference_step, _LONGEST_DIFFERENCE)
 
     for estimate in range(_MOST_ESTIMATES):
         # Every other difference is twice as long, so that an artefact of one length cannot confirm itself.
-        measured = _measure(density, point, root, difference * (1 + estimate % 2), jacobian)
-        if measured is None:
+        length = difference * (1 + estimate % 2)
+        if isinstance(axes, LevelAxes):
+            found = _estimate_by_level(density, point, axes, length, jacobian, np.random.default_rng(estimate))
+        else:
+            found = _estimate(density, point, axes, length, jacobian)
+        if found is None:
             return None
-        stiffness = np.sqrt(np.maximum(np.abs(measured.eigenvalues), _LEAST_EIGENVALUE))
-        root = root @ measured.eigenvectors / stiffness
-        if (np.linalg.norm(root, axis=1) > _WORST_INFLATION * errors_alone).any():
+        axes, step, eigenvalues = found
+        shape = replace(rough, axes=axes)
+        if (shape.sd > _WORST_INFLATION * errors_alone).any():
             return None
 
-        step = measured.eigenvectors.T @ measured.gradient / stiffness
         shortening = max(1, np.linalg.norm(step) / _LONGEST_STEP)
-        tried = point + np.outer(_PARTS_OF_A_STEP, root @ step) / shortening
+        tried = point + np.outer(_PARTS_OF_A_STEP, shape.offsets(step[None])) / shortening
         heights = density.log_density(tried, jacobian)
         is_at_top = step @ step < _negligible_square(value, blur)
         has_gained = heights.max() > value
@@ -107,11 +124,56 @@ def _newton(density: Density, rough: Gaussian, jacobian: bool) -> Gaussian | Non
         elif has_gained:
             point, value = tried[heights.argmax()], float(heights.max())
 
-        is_confirmed = estimate > 0 and (np.abs(measured.eigenvalues - 1) < _CONFIRMED_WITHIN).all()
+        is_confirmed = estimate > 0 and (np.abs(eigenvalues - 1) < _CONFIRMED_WITHIN).all()
         is_stuck_near_top = not has_gained and step @ step < _SQUARE_IF_STUCK
         if is_confirmed and (is_at_top or is_stuck_near_top):
-            return Gaussian(point, root, value, Curvature.HESSIAN)
+            return Gaussian(point, axes, value, Curvature.HESSIAN)
     return None
+
+
+def _estimate(density: Density, point: Floats, root: Floats, difference: float, jacobian: bool) -> _Estimate | None:
+    measured = _measure(density, point, root, difference, jacobian)
+    if measured is None:
+        return None
+    stiffness = _stiffness(measured.eigenvalues)
+    step = measured.eigenvectors.T @ measured.gradient / stiffness
+    return _Estimate(root @ measured.eigenvectors / stiffness, step, measured.eigenvalues)
+
+
+@np.errstate(all="ignore")
+def _estimate_by_level(
+    density: Density, point: Floats, axes: LevelAxes, difference: float, jacobian: bool, rng: np.random.Generator
+) -> _Estimate | None:
+    """All levels move at once, since none changes the gradient of another.
+
+    Each goes one way or the other at random. So if they are tied after all, no estimate confirms the one before.
+    """
+    places, shared, members = axes.places, axes.shared_places, axes.places.shape[1]
+    signs = rng.choice([-1.0, 1.0], (len(places), 1, 1))
+    together = np.zeros((len(point), members))
+    together[places] = signs * axes.own
+    gradients, lengths = _gradients_around(density, point, np.hstack([together, axes.shared]), difference, jacobian)
+    curvature = axes.slopes(_differences(gradients, lengths)).T
+    if not (np.isfinite(gradients).all() and np.isfinite(curvature).all()):
+        return None
+
+    blocks = signs * curvature[places, :members]
+    of_levels, vectors = np.linalg.eigh((blocks + blocks.mT) / 2)
+    own = vectors / _stiffness(of_levels)[:, None]
+    ties = (own.mT @ curvature[places, members:]).reshape(places.size, len(shared))
+    # What is left of the shared coordinates' curvature if the levels follow them.
+    left = curvature[shared, members:] - ties.T @ ties
+    of_shared, vectors = np.linalg.eigh((left + left.T) / 2)
+    columns = np.empty(axes.shared.shape)
+    columns[shared] = vectors / _stiffness(of_shared)
+    columns[places] = -own @ (ties @ columns[shared]).reshape(*places.shape, len(shared))
+
+    found = axes.followed_by(own, columns)
+    return _Estimate(found, found.slopes(gradients[:1])[0], np.append(of_levels, of_shared))
+
+
+def _stiffness(eigenvalues: Floats) -> Floats:
+    return np.sqrt(np.maximum(np.abs(eigenvalues), _LEAST_EIGENVALUE))
 
 
 @np.errstate(all="ignore")
@@ -142,16 +204,30 @@ def _secant(density: Density, rough: Gaussian, jacobian: bool) -> Gaussian | Non
 
 def _measure(density: Density, point: Floats, root: Floats, difference: float, jacobian: bool) -> _Measured | None:
     """By central differences of the gradient along the axes of `root`. None if a gradient is not finite."""
-    widest_log = np.abs(root[density.structure.sides > 0]).max(axis=0, initial=0)
-    longest = max(difference, _LONGEST_LOG_DIFFERENCE) / np.maximum(widest_log, _TINY)
-    lengths = np.minimum(difference, longest)
-    offsets = (root * lengths).T
+    gradients, lengths = _gradients_around(density, point, root, difference, jacobian)
     with np.errstate(all="ignore"):
-        gradients = density.gradient(np.vstack([point, point + offsets, point - offsets]), jacobian)
         # A coordinate that is held fixed may have no gradient at all.
         along_axes = np.where(root.any(axis=1), gradients, 0) @ root
-        above, below = np.split(along_axes[1:], 2)
-        curvature = (below - above) / (2 * lengths[:, None])
+    curvature = _differences(along_axes, lengths)
     if not np.isfinite(along_axes).all() or not np.isfinite(curvature).all():
         return None
     return _Measured(along_axes[0], *np.linalg.eigh((curvature + curvature.T) / 2))
+
+
+@np.errstate(all="ignore")
+def _gradients_around(
+    density: Density, point: Floats, axes: Floats, difference: float, jacobian: bool
+) -> tuple[Floats, Floats]:
+    """At the point, ahead of it along each of the axes, and behind it; and how far along each that is."""
+    widest_log = np.abs(axes[density.structure.sides > 0]).max(axis=0, initial=0)
+    longest = max(difference, _LONGEST_LOG_DIFFERENCE) / np.maximum(widest_log, _TINY)
+    lengths = np.minimum(difference, longest)
+    offsets = (axes * lengths).T
+    return density.gradient(np.vstack([point, point + offsets, point - offsets]), jacobian), lengths
+
+
+@np.errstate(all="ignore")
+def _differences(gradients: Floats, lengths: Floats) -> Floats:
+    """Of those gradients: how fast they fall along each axis."""
+    above, below = np.split(gradients[1:], 2)
+    return (below - above) / (2 * lengths[:, None])

@@ -50,7 +50,7 @@ def tune(posterior: ModelPosterior, start: Floats | None = None) -> tuple[ModelP
         return posterior, search
     search = find_peaks(posterior, search.others, rounds=1)
     if posterior.dimension > MOST_FOR_A_POPULATION:  # Otherwise a population weighs the peaks, false ones too.
-        search = with_true_rivals(posterior, search, _sets_spread(posterior) | posterior.structure.is_scatter)
+        search = with_true_rivals(posterior, search, sets_spread(posterior) | posterior.structure.is_scatter)
     return posterior, search
 
 
@@ -62,7 +62,7 @@ def _pooled_fit(posterior: ModelPosterior, climbers: int) -> Floats:
     if not np.isfinite(values).any():
         # The data rule out equal levels.
         return find_peaks(posterior, rounds=2).best.centre
-    is_held = is_level | _sets_spread(posterior)
+    is_held = is_level | sets_spread(posterior)
     highest = starts[np.argsort(-values)[:climbers]]
     chosen = np.where(is_held, starts[0], highest)
     fixed = np.broadcast_to(is_held, chosen.shape)
@@ -78,7 +78,7 @@ def _is_level(posterior: ModelPosterior) -> Bools:
     return found
 
 
-def _sets_spread(posterior: ModelPosterior) -> Bools:
+def sets_spread(posterior: ModelPosterior) -> Bools:
     """Which coordinates set the width of such a prior."""
     widths = [transform.spread[1] for transform in posterior.coordinates.transforms.values() if transform.spread]
     found = np.zeros(posterior.dimension, bool)
@@ -103,7 +103,7 @@ def hierarchy_mode(posterior: ModelPosterior, search: Search) -> ModeOutcome:
     mode = mode_near(posterior, peak.centre)
     if isinstance(mode, Mode):
         has_left_bulk = np.abs(mode.gaussian.centre - peak.centre) > _OUTSIDE_THE_BULK * peak.sd
-        if has_left_bulk[_sets_spread(plain)].any():
+        if has_left_bulk[sets_spread(plain)].any():
             return NoFiniteMode(
                 "its highest point is a narrow spike at a small spread, away from the bulk of the posterior"
             )

@@ -15,8 +15,8 @@ from chalkfit.inference.mode.delta import DeltaMethod
 from chalkfit.inference.mode.gaussian import Curvature, Gaussian
 from chalkfit.inference.mode.hessian import from_hessian
 from chalkfit.inference.mode.peaks import Search
+from chalkfit.inference.mode.quadratics import is_outward
 from chalkfit.inference.mode.search import find_peaks
-from chalkfit.inference.mode.steps import is_outward
 from chalkfit.inference.policy import MOST_FOR_PROBING_EVERY_BOUND
 from chalkfit.posterior import Density, Posterior
 

@@ -11,10 +11,10 @@ import numpy as np
 from chalkfit.arrays import Bools, Floats, Ints
 from chalkfit.inference.mode.climbing import climb
 from chalkfit.inference.mode.gaussian import Gaussian
+from chalkfit.inference.mode.quadratics import log_volumes
 from chalkfit.inference.mode.steps import highest_of
 from chalkfit.inference.policy import MOST_TAILS_FOLLOWED
 from chalkfit.posterior import Density, Posterior
-from chalkfit.scaling import LEAST_CURVATURE, unit_diagonal
 
 # A walk stops at so many distances, each a few times the last, so that the other parameters can follow.
 _STOPS = 14
@@ -26,8 +26,6 @@ _FURTHEST_MULTIPLE = 1e5
 # The climb at each stop begins near its top, and a fall is judged only to a few hundredths.
 _ITERATIONS = 40
 _TOLERANCE = 1e-3
-# Keeps the determinant of a singular curvature from zero.
-_LEAST_EIGENVALUE = 1e-12
 
 # Past a few hundred, a parameter inside exp() overflows, so a density that ends there has not truly ended.
 _OVERFLOWS_BEYOND = 300
@@ -92,7 +90,7 @@ def _plan(density: Density, peak: Gaussian) -> _Walks:
 def _walk(density: Density, centre: Floats, walks: _Walks) -> tuple[Floats, Floats]:
     """The log of the marginal density, as stops × walks, and the point at which each walk ends."""
     each = np.arange(len(walks.coordinates))
-    fixed = np.eye(density.dimension, dtype=bool)[walks.coordinates]
+    fixed = np.arange(density.dimension) == walks.coordinates[:, None]
     points = earlier = np.tile(centre, (len(each), 1))
     log_marginals = []
     for stop, distance in enumerate(walks.distances):
@@ -108,7 +106,7 @@ def _walk(density: Density, centre: Floats, walks: _Walks) -> tuple[Floats, Floa
 
         ends = climb(density, starts, iterations=_ITERATIONS, tolerance=_TOLERANCE, fixed=fixed)
         earlier, points = points, ends.points
-        log_marginals.append(np.where(ends.is_done, ends.values, -np.inf) + _log_volume(density, points, fixed))
+        log_marginals.append(np.where(ends.is_done, ends.values, -np.inf) + log_volumes(density, points, fixed))
     return np.array(log_marginals), points
 
 
@@ -120,16 +118,6 @@ def _extrapolations(points: Floats, earlier: Floats, stride_ratio: Floats) -> Fl
     as_a_power = points * points / earlier
     as_a_logarithm = 2 * points - earlier
     return np.stack([points, in_a_line, as_a_power, as_a_logarithm])
-
-
-def _log_volume(density: Density, points: Floats, fixed: Bools) -> Floats:
-    """Of the Gaussian in the coordinates that are not fixed, up to a constant."""
-    identity = np.eye(density.dimension)
-    curvature = np.nan_to_num(density.slope(points).curvature, posinf=0, neginf=0)
-    curvature = np.where(fixed[:, :, None] | fixed[:, None, :], identity, curvature)
-    scaled, units = unit_diagonal(curvature, unit_if_flat=LEAST_CURVATURE**-0.5)
-    log_determinant = np.linalg.slogdet(scaled + _LEAST_EIGENVALUE * identity)[1]
-    return np.log(units).sum(axis=1) - 0.5 * log_determinant
 
 
 @np.errstate(invalid="ignore")

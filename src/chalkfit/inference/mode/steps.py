@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from chalkfit.arrays import Bools, Floats, Ints
-from chalkfit.inference.policy import MOST_FOR_DENSE_SOLVES
+from chalkfit.arrays import Floats, Ints
+from chalkfit.inference.mode.quadratics import quadratics_at
 from chalkfit.posterior import Density
-from chalkfit.scaling import unit_diagonal
 
 # A step that would cross a bound leaves this share of the distance to it. A solved step is trusted to go nearer.
 _LEFT_BY_A_STEP = 0.02
@@ -16,48 +15,6 @@ _LONGEST_LOG_STRETCH = 20
 _SETTLING_DAMPING = 1e-11
 # A variance shrinks to no less than this share in one step, so that rounding cannot make it negative.
 _LEAST_VARIANCE_RATIO = 1e-12
-
-
-def usable_slope(density: Density, points: Floats, jacobian: bool, fixed: Bools) -> tuple[Floats, Floats]:
-    """The gradient and the curvature, with zeros for the coordinates that are fixed or in which they overflow."""
-    gradient, curvature = density.slope_in(np.asarray(~fixed.all(axis=0)), points, jacobian)
-    diagonal = np.arange(points.shape[1])
-    moves = ~fixed & np.isfinite(gradient) & np.isfinite(curvature[:, diagonal, diagonal])
-    gradient = np.where(moves, gradient, 0)
-    curvature = np.where(moves[:, :, None] & moves[:, None, :] & np.isfinite(curvature), curvature, 0)
-    if not jacobian:
-        # The bend of the logarithm, which is all the curvature there is beside a bound.
-        curvature[:, diagonal, diagonal] += np.abs(gradient) * is_outward(points, gradient, density.structure.sides)
-    return gradient, curvature
-
-
-def is_outward(points: Floats, direction: Floats, sides: Ints) -> Bools:
-    """Whether a move in this direction goes towards the coordinate's nearer bound."""
-    return np.where(sides == 2, np.sign(direction) == np.sign(points), (sides == 1) & (direction < 0))
-
-
-@np.errstate(all="ignore")
-def damped_steps(curvature: Floats, gradient: Floats, diagonals: Floats, dampings: Floats) -> Floats:
-    """Newton's step, with each damping times `diagonals` added to the curvature: dampings × points × coordinates."""
-    scaled, units = unit_diagonal(curvature, diagonals)
-    scaled = np.clip(scaled, -1, 1)
-    size = gradient.shape[1]
-    if size > MOST_FOR_DENSE_SOLVES:
-        return np.nan_to_num(_solve_sparsely(scaled, gradient * units, dampings) * units)
-    damped = scaled + dampings[:, :, None, None] * np.eye(size)
-    steps = np.linalg.solve(damped, (gradient * units)[None, :, :, None])[..., 0]
-    return np.nan_to_num(steps * units)
-
-
-def _solve_sparsely(matrices: Floats, vectors: Floats, dampings: Floats) -> Floats:
-    """Many parameters are levels, and most pairs of levels share no row."""
-    from scipy import sparse
-
-    identity = sparse.eye_array(vectors.shape[1], format="csc")
-    steps = np.empty((len(dampings), *vectors.shape))
-    for n, matrix in enumerate(map(sparse.csc_array, matrices)):
-        steps[:, n] = [sparse.linalg.spsolve(matrix + damping * identity, vectors[n]) for damping in dampings[:, n]]
-    return steps
 
 
 @np.errstate(all="ignore")
@@ -93,9 +50,9 @@ def _solved(density: Density, points: Floats, jacobian: bool) -> list[Floats]:
     """Up to three versions of the points, since a bound can cut the linear step short or make it useless."""
     is_noise = density.structure.is_noise
     is_solved = density.structure.is_linear | is_noise
-    gradient, curvature = usable_slope(density, points, jacobian, np.broadcast_to(~is_solved, points.shape))
-    diagonals = np.diagonal(curvature, axis1=1, axis2=2)
-    steps = damped_steps(curvature, gradient, diagonals, np.full((1, len(points)), _SETTLING_DAMPING))[0]
+    quadratics = quadratics_at(density, points, jacobian, np.broadcast_to(~is_solved, points.shape))
+    gradient, diagonals = quadratics.gradient, quadratics.diagonals
+    steps = quadratics.damped_steps(diagonals, np.full((1, len(points)), _SETTLING_DAMPING))[0]
 
     def with_noise(others: Floats, noise_steps: Floats) -> Floats:
         # Scoring is exact for a variance, so the step is taken in that and not in the logarithm of the scale.

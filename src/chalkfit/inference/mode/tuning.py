@@ -9,6 +9,7 @@ from chalkfit.arrays import Bools, Floats
 from chalkfit.inference.mode.climbing import Climb, climb
 from chalkfit.inference.mode.gaussian import Gaussian, from_fisher
 from chalkfit.posterior import ModelPosterior
+from chalkfit.sparse import MOST_FOR_DENSE_CURVATURES, Matrix
 
 # The first tuning is at the start, and the second where the levels have moved apart.
 FEWEST_TUNINGS = 2
@@ -37,7 +38,8 @@ class Top:
     @cached_property
     def log_mass(self) -> float:
         """A curvature that has overflowed would pass for a wide peak."""
-        is_measured = np.isfinite(self.posterior.slope(self.point[None]).curvature).all()
+        _, curvature = _slope_at(self.posterior, self.point)
+        is_measured = np.isfinite([curvature.min(), curvature.max()]).all()
         return self.gaussian.log_mass if is_measured else -np.inf
 
 
@@ -58,10 +60,15 @@ def climb_roughly(posterior: ModelPosterior, start: Floats, fixed: Bools | None 
 
 def _tuned_at(posterior: ModelPosterior, point: Floats) -> tuple[ModelPosterior, Floats]:
     """The posterior in coordinates that suit this point, and the point in them; or both unchanged, if that fails."""
-    gradient, curvature = posterior.slope(point[None])
-    tuned = posterior.in_coordinates(posterior.coordinates.tuned(point, gradient[0], curvature[0]))
+    tuned = posterior.in_coordinates(posterior.coordinates.tuned(point, *_slope_at(posterior, point)))
     moved = same_point(point, posterior, tuned)
     return (tuned, moved) if np.isfinite(moved).all() else (posterior, point)
+
+
+def _slope_at(posterior: ModelPosterior, point: Floats) -> tuple[Floats, Matrix]:
+    is_large = posterior.dimension > MOST_FOR_DENSE_CURVATURES
+    gradients, curvatures = posterior.sparse_slope(point[None]) if is_large else posterior.slope(point[None])
+    return gradients[0], curvatures[0]
 
 
 def same_point(point: Floats, source: ModelPosterior, target: ModelPosterior) -> Floats:

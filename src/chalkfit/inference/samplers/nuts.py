@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkfit import capacity, progress
 from chalkfit.arrays import Floats
-from chalkfit.backends.stan.runtime import Chains
+from chalkfit.backends.stan.runtime import Chains, Nuts
 from chalkfit.inference import policy
 from chalkfit.inference.evidence import Evidence
 from chalkfit.inference.importance import fit_gaussian
@@ -18,10 +18,13 @@ from chalkfit.inference.mode.gaussian import Gaussian
 from chalkfit.inference.samplers.agreement import agrees_with_stan, extremes_of
 from chalkfit.inference.samplers.chains import evidence_of_chains, starts_at_peak
 from chalkfit.inference.samplers.mixing import EFFECTIVE_DRAWS, measure_mixing
+from chalkfit.inference.samplers.nuts_metric import metric_of, shear_for
 from chalkfit.inference.samplers.nuts_pilot import sufficient_depth, widened
 from chalkfit.inference.samplers.sampler import Draws, GaveUp, Obstacle, Sampler, Task, steps_needed
 from chalkfit.inference.summaries import CHAINS, SPARE_VALUES
+from chalkfit.posterior import ModelPosterior
 from chalkfit.settings import FEWEST_DRAWS
+from chalkfit.transforms.shear import Shear
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,6 @@ _HOPELESS = 4
 _LEAST_EFFICIENCY, _MOST_CAPPED = 0.06, 0.05
 # The draws count as at least so many when they correct the metric.
 _LEAST_EFFECTIVE_FOR_A_METRIC = 100
-_ROUNDING = 4e-16
 
 
 class NutsSampler(Sampler):
@@ -71,7 +73,9 @@ class NutsSampler(Sampler):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._nuts = task.posterior.nuts()
+        self._nuts, self._shear = _compiled(task)
+        # The table's rows tell how large a problem it is, even where the program has sufficient statistics for them.
+        self._rows = max(self._nuts.rows, task.posterior.structure.cost)
         self._shape = task.shape
         self._attempts = 0
         self._has_attempt_left = True
@@ -89,7 +93,7 @@ class NutsSampler(Sampler):
             self._require_agreement(starts)
         self._attempts += 1
         self._deepest = self._care.depth
-        is_large = policy.suits_a_pilot(self.task.posterior.dimension, self._nuts.rows)
+        is_large = policy.suits_a_pilot(self.task.posterior.dimension, self._rows)
         if is_large:
             # A run cannot be stopped, and at full depth it could take ten times the budget.
             steps = (self._budget - self._gradients) / CHAINS / (self._care.warmup + _FIRST_DRAWS)
@@ -183,7 +187,7 @@ class NutsSampler(Sampler):
     def _run(self, starts: Floats, steps: int, warmup: int, step_size: float) -> Chains:
         chains = self._nuts.run(
             starts,
-            _metric(self._shape, self._nuts.rows),
+            metric_of(self._shape, self._rows, self._shear),
             seed=int(self.task.rng.integers(2**31)),
             warmup=warmup,
             draws=steps,
@@ -218,6 +222,16 @@ class CarefulNutsSampler(NutsSampler):
         return self._affordable_batch(draws)
 
 
+def _compiled(task: Task) -> tuple[Nuts, Shear | None]:
+    posterior = task.posterior
+    is_large = posterior.dimension > policy.MOST_FOR_A_DENSE_METRIC
+    if is_large and isinstance(posterior, ModelPosterior) and posterior.is_hierarchical:
+        shear = shear_for(posterior, task.shape)
+        if shear:
+            return posterior.sheared_nuts(shear), shear
+    return posterior.nuts(), None
+
+
 def _efficiency(draws: Draws) -> float:
     """What a draw is worth for the slowest quantity."""
     return float(np.nanmin(draws.mixing.effective, initial=np.inf) / draws.statistics["lp"].size)
@@ -225,12 +239,3 @@ def _efficiency(draws: Draws) -> float:
 
 def _step_size_of(chains: Chains) -> float:
     return float(np.median(chains.statistics["step_size"][:, -1]))
-
-
-def _metric(shape: Gaussian, rows: float) -> Floats:
-    """The covariance, with enough added to its diagonal that rounding leaves it positive definite; or its diagonal."""
-    size = len(shape.centre)
-    if not policy.suits_a_dense_metric(size, rows):
-        return shape.sd**2
-    covariance = shape.covariance
-    return (covariance + covariance.T) / 2 + np.diag(_ROUNDING * math.sqrt(size) * shape.sd**2)

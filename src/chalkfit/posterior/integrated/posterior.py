@@ -23,7 +23,7 @@ from chalkfit.expressions import Expr, Program, add_up, leaves, substitute, subs
 from chalkfit.language import DataColumn, Parameter
 from chalkfit.parallel import map_blocks
 from chalkfit.posterior.base import Posterior
-from chalkfit.posterior.density import Slope
+from chalkfit.posterior.density import Slope, SparseSlope
 from chalkfit.posterior.integrated.integrands import PLACE, RowIntegrand, axis_of, integrands_of, slots_of
 from chalkfit.posterior.integrated.rules import GaussianRule, QuadratureRule, Rule
 from chalkfit.posterior.of_model.guide import ModelGuide
@@ -234,6 +234,9 @@ class IntegratedPosterior(ModelPosterior):
 
     def slope_in(self, wanted: Bools, points: Floats, jacobian: bool) -> Slope:
         return self.slope(points, jacobian)
+
+    def sparse_slope(self, points: Floats, jacobian: bool = True, wanted: Bools | None = None) -> SparseSlope:
+        return Posterior.sparse_slope(self, points, jacobian, wanted)
 
     def likelihood_curvature(self, points: Floats) -> Floats:
         return super().likelihood_curvature(points) + self._slope_of_rows(points).curvature

@@ -40,7 +40,7 @@ class Levels:
 
     def __init__(self, centred: Coordinates, names: Sequence[str], terms: Sequence[Term]) -> None:
         transforms = [centred.transforms[name] for name in names]
-        self.places: Ints = np.stack([each.parameter.positions for each in transforms], axis=1)  # levels × members
+        self.places = centred.places_of(names)
         self.sides = centred.sides[self.places[0]]
         self._spreads = Program(centred.in_free([expr for each in transforms for expr in each.spread or ()]))
 
@@ -72,11 +72,10 @@ class Levels:
     @classmethod
     def of(cls, coordinates: Coordinates) -> Levels | None:
         """For the grouping with the most parameters. None if a row belongs to several of its levels, or none does."""
-        if not coordinates.siblings:
+        if not (names := coordinates.largest_siblings):
             return None
         centred = coordinates.centred()
         parameters = coordinates.bound.parameters
-        names = max(coordinates.siblings, key=lambda names: len(names) * len(parameters[names[0]].positions))
         terms = []
         for term in coordinates.bound.likelihoods:
             own = [leaf for leaf in leaves(SlotLeaf, term.formula) if leaf.name in names]

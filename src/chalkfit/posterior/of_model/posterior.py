@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chalkfit.arrays import Axes, Bools, Floats
+from chalkfit.arrays import Axes, Bools, Floats, Ints
 from chalkfit.backends.numpy.density import CompiledDensity
 from chalkfit.backends.numpy.series import SeriesSlopes
 from chalkfit.backends.numpy.slopes import Part, Slopes, likelihood_parts
@@ -20,7 +20,7 @@ from chalkfit.binding.terms import Term
 from chalkfit.distributions.distribution import both
 from chalkfit.expressions import ONE, ZERO, Expr, add_up, call, derivative, ifelse
 from chalkfit.posterior.base import Posterior
-from chalkfit.posterior.density import Slope
+from chalkfit.posterior.density import Slope, SparseSlope
 from chalkfit.posterior.of_model.diagnosis import Fault, find_fault
 from chalkfit.posterior.of_model.guide import ModelGuide
 from chalkfit.posterior.of_model.level_means import level_means
@@ -32,6 +32,7 @@ from chalkfit.posterior.of_model.target import FromPrior
 from chalkfit.posterior.structure import COST_OF_A_ROW_IN_SERIES
 from chalkfit.posterior.target import Target
 from chalkfit.transforms.coordinates import Coordinates
+from chalkfit.transforms.shear import Shear
 from chalkfit.transforms.shifting import ShiftedModel, shifted
 
 if TYPE_CHECKING:
@@ -100,6 +101,11 @@ class ModelPosterior(Posterior):
         return any(transform.spread for transform in self.coordinates.transforms.values())
 
     @property
+    def level_places(self) -> Ints | None:
+        siblings = self.coordinates.largest_siblings
+        return self.coordinates.places_of(siblings) if siblings else None
+
+    @property
     def is_normalised(self) -> bool:
         is_proper = not self.structure.has_improper_prior.any()
         return is_proper and self._chance_of_order is not None and not self.excluded_region
@@ -151,6 +157,16 @@ class ModelPosterior(Posterior):
     def slope_in(self, wanted: Bools, points: Floats, jacobian: bool) -> Slope:
         return Slope(*self._slopes.gradient_and_curvature(points, _switches(jacobian), wanted))
 
+    def sparse_slope(self, points: Floats, jacobian: bool = True, wanted: Bools | None = None) -> SparseSlope:
+        if self.structure.has_series:  # The filter gives whole matrices.
+            return super().sparse_slope(points, jacobian, wanted)
+        gradient, curvatures = self._slopes.sparse_of_parts(points, _switches(jacobian))
+        if self._staged:
+            of_rows, curvatures_of_rows = self._staged.sparse_slope(points)
+            gradient = gradient + of_rows
+            curvatures = [first + second for first, second in zip(curvatures, curvatures_of_rows, strict=True)]
+        return SparseSlope(gradient, curvatures)
+
     def likelihood_curvature(self, points: Floats) -> Floats:
         return self._slopes.gradient_and_curvature(points, _switches(top_priors=False))[1]
 
@@ -166,6 +182,12 @@ class ModelPosterior(Posterior):
         from chalkfit.backends.stan.sampler import nuts_for
 
         return nuts_for(self.coordinates)
+
+    def sheared_nuts(self, shear: Shear) -> Nuts:
+        """It takes and gives points as `nuts` does, but moves in the sheared coordinates, for which its metric is."""
+        from chalkfit.backends.stan.sampler import nuts_for
+
+        return nuts_for(replace(self.coordinates, shear=shear))
 
     def thinned(self, rng: np.random.Generator) -> Posterior:
         rows = sum(map(len, self._likelihoods))

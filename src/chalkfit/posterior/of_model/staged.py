@@ -15,6 +15,7 @@ from chalkfit.backends.numpy.slopes import Slopes, likelihood_parts
 from chalkfit.binding.leaves import NO_SWITCHES, SlotLeaf, at_points
 from chalkfit.binding.terms import Term
 from chalkfit.expressions import ZERO, Expr, Program, derivative, leaves
+from chalkfit.sparse import Sparse, from_dense, from_entries
 from chalkfit.transforms.coordinates import Coordinates
 
 # With more parameters, loading sparse matrices takes less time than multiplying dense ones.
@@ -72,6 +73,14 @@ class StagedLikelihood:
             curvature[:] = _on_both_sides(curvature, rows, columns, entries)
         return _chained(by_value, rows, columns, values), curvatures
 
+    @np.errstate(all="ignore")
+    def sparse_slope(self, points: Floats) -> tuple[Floats, list[Sparse]]:
+        by_value, curvatures = self._slopes.sparse_of_parts(self._coordinates.to_centred(points), NO_SWITCHES)
+        rows, columns, values = self._jacobian_at(points)
+        pairs = zip(curvatures, values, strict=True)
+        chained = [_sparsely_on_both_sides(curvature, rows, columns, entries) for curvature, entries in pairs]
+        return _chained(by_value, rows, columns, values), chained
+
 
 def _chained(gradients: Floats, rows: Ints, columns: Ints, values: Floats) -> Floats:
     """Each gradient times its Jacobian."""
@@ -83,10 +92,12 @@ def _chained(gradients: Floats, rows: Ints, columns: Ints, values: Floats) -> Fl
 def _on_both_sides(curvature: Floats, rows: Ints, columns: Ints, entries: Floats) -> Floats:
     """The curvature, with the Jacobian on its right and the transpose of that on its left."""
     if len(curvature) > _MOST_FOR_DENSE_PRODUCTS:
-        from scipy import sparse
-
-        sparse_jacobian = sparse.csr_array((entries, (rows, columns)), shape=curvature.shape)
-        return (sparse_jacobian.T @ sparse.csr_array(curvature) @ sparse_jacobian).toarray()
+        return _sparsely_on_both_sides(from_dense(curvature), rows, columns, entries).toarray()
     jacobian = np.zeros(curvature.shape)
     np.add.at(jacobian, (rows, columns), entries)
     return jacobian.T @ curvature @ jacobian
+
+
+def _sparsely_on_both_sides(curvature: Sparse, rows: Ints, columns: Ints, entries: Floats) -> Sparse:
+    jacobian = from_entries(rows, columns, entries, curvature.shape[0])
+    return (jacobian.T @ curvature @ jacobian).tocsr()
