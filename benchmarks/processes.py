@@ -6,20 +6,41 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from tubulin_study import DATA, MODEL
 
 
+class Usage(NamedTuple):
+    status: int  # negative if the process was stopped
+    wall: float  # seconds
+    processor: float  # seconds
+    megabytes: float  # at the peak
+
+
+def run(command, limit=threading.TIMEOUT_MAX, **options):
+    """It is stopped after `limit` seconds. The options are those of `Popen`."""
+    began = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    stopper = threading.Timer(limit, process.kill)
+    stopper.start()
+    try:
+        _, code, used = os.wait4(process.pid, 0)
+    finally:
+        stopper.cancel()
+    wall = time.perf_counter() - began
+    return Usage(os.waitstatus_to_exitcode(code), wall, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
 def measure(command, status=0):
     """Seconds and peak megabytes."""
-    began = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, code, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(code) != status:
+    usage = run(command)
+    if usage.status != status:
         sys.exit(f"Failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    return usage.wall, usage.megabytes
 
 
 def main():

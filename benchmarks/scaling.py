@@ -82,11 +82,16 @@ def rows():
     print(f"stanli, 100,000 rows: {seconds:.0f} s for {effective:.0f} effective draws")
 
 
+def lines(groups):
+    """Data for `HIERARCHY`, with twenty rows a group."""
+    rng = np.random.default_rng(0)
+    group, x = np.repeat(np.arange(groups), 20), rng.uniform(0, 1, 20 * groups)
+    return {"group": group, "x": x, "y": rng.normal(rng.normal(1, 0.7, groups)[group] + 2 * x, 1)}
+
+
 def hierarchy():
     for groups in (100, 1_000):
-        rng = np.random.default_rng(0)
-        group, x = np.repeat(np.arange(groups), 20), rng.uniform(0, 1, 20 * groups)
-        data = {"group": group, "x": x, "y": rng.normal(rng.normal(1, 0.7, groups)[group] + 2 * x, 1)}
+        data = lines(groups)
         fit, seconds = timed(lambda data=data: chalkfit.fit(HIERARCHY, data))
         posterior, search = tune(posterior_of(HIERARCHY, data))
         nuts, point = posterior.nuts(), search.best.centre
