@@ -35,8 +35,8 @@ _PRIORS_BY_DEFAULT, _POSTERIORS_BY_DEFAULT, _MOST = 12, 9, 36  # panels, in rows
 _QUANTILES = 1000  # stand for a prior whose density is known
 # That density is drawn at evenly spaced places, and at some of the quantiles, which find a narrow peak.
 _PLACES, _QUANTILES_APART = 200, 20
-# Other priors get as many draws as fit into 32 MB, within these bounds.
-_MOST_VALUES = 4_000_000
+# Other priors get as many draws as fit into 8 MB, within these bounds.
+_MOST_VALUES = 1_000_000
 _FEWEST_DRAWS, _MOST_DRAWS = 1000, 8000
 _FEWEST_FOR_A_DENSITY = 10
 _UNDERFLOW = 1e-300
