@@ -7,12 +7,11 @@ With --out each fit also writes its folder: the report, the figures and the save
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from processes import run
 
 import chalkfit
 
@@ -47,15 +46,6 @@ CASES = {
 }
 
 
-def measure(command, printed):
-    """Seconds on the clock and of the processor, and peak megabytes."""
-    began = time.perf_counter()
-    with printed.open("w") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL)
-        _, _, usage = os.wait4(process.pid, 0)
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(CASES)}")
@@ -71,7 +61,9 @@ def main():
             model.write_text(text)
             chalkfit.simulate(model, set=truth, at=design, replicates=options.rows // 4, out=data)
             command = [sys.executable, "-m", "chalkfit", "fit", model, data, "--json"]
-            seconds, processor, megabytes = measure(command + ["--out", Path(folder, "out")] * options.out, printed)
+            command += ["--out", Path(folder, "out")] * options.out
+            with printed.open("w") as output:
+                _, seconds, processor, megabytes = run(command, stdout=output)
             found = json.loads(printed.read_text())
         estimates = found["estimates"]
         miss = max(abs(estimates[key]["mean"] - value) / estimates[key]["sd"] for key, value in truth.items())

@@ -21,10 +21,10 @@ class Usage(NamedTuple):
     megabytes: float  # at the peak
 
 
-def run(command, limit=threading.TIMEOUT_MAX, **options):
+def run(command, limit=threading.TIMEOUT_MAX, stdout=subprocess.DEVNULL, **options):
     """It is stopped after `limit` seconds. The options are those of `Popen`."""
     began = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    process = subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=subprocess.DEVNULL, **options)
     stopper = threading.Timer(limit, process.kill)
     stopper.start()
     try:

@@ -28,6 +28,10 @@ class Readout(ABC):
     def values(self, points: Floats) -> Floats:
         """Every quantity at each point."""
 
+    def of_chains(self, points: Floats) -> Floats:
+        """Likewise, with both as chains × draws."""
+        return self.values(points.reshape(-1, points.shape[-1])).reshape(*points.shape[:2], -1)
+
     @abstractmethod
     def free(self, parameters: Floats) -> Floats:
         """The points at which the parameters have these values; NaN outside their bounds."""

@@ -1,7 +1,7 @@
 """The gradient of the log density, and the Fisher information as its curvature, at many points at once."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -147,12 +147,7 @@ class Slopes:
 
     @cached_property
     def _curvatures(self) -> list[Entry]:
-        # The matrix is later added to its transpose.
-        return [
-            (first.positions * self._dimension + second.positions, 0.5 * entry if first is second else entry)
-            for part in self._parts
-            for (first, second), entry in part.curvatures.items()
-        ]
+        return [entry for part in self._parts for entry in half_entries(part.curvatures, self._dimension)]
 
     @cached_property
     def _packed_curvatures(self) -> tuple[Ints, list[Entry]]:
@@ -218,6 +213,14 @@ class Slopes:
         rows, columns = np.divmod(used, n)
         halves = [from_entries(rows, columns, values, n) for values in np.concatenate(packed)]
         return np.concatenate(gradients), [half + half.T for half in halves]
+
+
+def half_entries(curvatures: Mapping[tuple[SlotLeaf, SlotLeaf], Expr], dimension: int) -> list[Entry]:
+    """Of a flattened matrix that is later added to its transpose."""
+    return [
+        (first.positions * dimension + second.positions, 0.5 * entry if first is second else entry)
+        for (first, second), entry in curvatures.items()
+    ]
 
 
 def scatter(entries: list[Entry], values: list[Floats], count: int, size: int) -> Floats:

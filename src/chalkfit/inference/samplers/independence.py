@@ -78,7 +78,7 @@ class IndependenceSampler(Sampler):
         walk = _walk(self._sample.log_weights.reshape(self._steps, CHAINS), self._rng)
         visited = walk[:, self._discarded :: self._thinning]
         points = self._sample.points[visited]
-        values = self.task.posterior.readout.values(np.vstack(list(points))).reshape(*visited.shape, -1)
+        values = self.task.posterior.readout.of_chains(points)
         return Draws(
             points,
             values,

@@ -200,8 +200,7 @@ class NutsSampler(Sampler):
 
     def _judged(self) -> Draws:
         points = self._chains.points
-        values = self.task.posterior.readout.values(points.reshape(-1, points.shape[-1]))
-        values = values.reshape(*points.shape[:2], -1)
+        values = self.task.posterior.readout.of_chains(points)
         description = f"{CHAINS} chains of {points.shape[1]:,} NUTS draws"
         self._draws = Draws(points, values, measure_mixing(values), self._chains.statistics, description)
         return self._draws

@@ -28,7 +28,7 @@ from chalkfit.inference.summaries import SPARE_VALUES, Computed, Summaries, summ
 from chalkfit.language import DataColumn
 from chalkfit.posterior import ModelPosterior
 from chalkfit.posterior.integrated.posterior import IntegratedPosterior, hidden_part
-from chalkfit.posterior.of_model.starts import propose_starts
+from chalkfit.posterior.of_model.starts import typical_values
 from chalkfit.settings import FEWEST_DRAWS, Settings
 
 Infer = Callable[[ModelPosterior, Settings], Inference[ModelPosterior]]
@@ -43,8 +43,6 @@ _FINENESSES = (1, 6, 36)
 _POINTS_COMPARED, _FINER = 6, 24
 # By how much they may differ in the log density. A tilt of this size moves an estimate by a twentieth of its error.
 _TOLERANCE = 0.1
-# Typical values of the parameters are the medians of so many starts.
-_STARTS_FOR_TYPICAL_VALUES = 50
 
 
 def integrated(whole: ModelPosterior) -> IntegratedPosterior | None:
@@ -129,7 +127,7 @@ def start_near_measurements(whole: ModelPosterior) -> Floats | None:
     others = tuple(likelihood for likelihood in model.likelihoods if likelihood not in measuring)
     if not (all(measurements) and others) or any(ties_rows_together(model, own) for own in hidden):
         return None
-    parameters = propose_starts(bound, np.random.default_rng(0), _STARTS_FOR_TYPICAL_VALUES)[0]
+    parameters = typical_values(bound)
     values = {}
     for own, (measurement, *_) in zip(hidden, measurements, strict=True):
         positions, seen = bound.layout.positions[own.name], bound.observations[model.likelihoods.index(measurement)]

@@ -29,7 +29,7 @@ from chalkfit.posterior.integrated.rules import GaussianRule, QuadratureRule, Ru
 from chalkfit.posterior.of_model.guide import ModelGuide
 from chalkfit.posterior.of_model.level_means import level_means
 from chalkfit.posterior.of_model.posterior import ModelPosterior
-from chalkfit.posterior.of_model.starts import propose_starts
+from chalkfit.posterior.of_model.starts import typical_values
 from chalkfit.posterior.of_model.target import FromPrior
 from chalkfit.posterior.target import Target
 from chalkfit.transforms.coordinates import Coordinates
@@ -39,8 +39,6 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found")
 
-# Typical values of the shared parameters are the medians of so many starts.
-_STARTS_FOR_TYPICAL_VALUES = 50
 # A row whose own measurement is missing begins with so many panels across those of the others.
 _PANELS_ACROSS_THE_DATA = 8
 # A search needs only about this many rows, and this many for each parameter, to find where the peaks are.
@@ -121,7 +119,7 @@ def _can_be_integrated(bound: BoundModel, hidden: Parameter) -> bool:
 
 def _rough_values(bound: BoundModel, integrands: Sequence[RowIntegrand]) -> tuple[Floats, Floats]:
     """For each level, the place and the value at which its integrand starts."""
-    typical = propose_starts(bound, np.random.default_rng(0), _STARTS_FOR_TYPICAL_VALUES)[:1]
+    typical = typical_values(bound)[None]
     places, values = np.empty((2, sum(map(len, integrands))))
     for integrand in integrands:
         at_start = substitute(integrand.value, {PLACE: integrand.start})

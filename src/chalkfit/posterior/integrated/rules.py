@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.backends.numpy.quadrature import NODES, Integrals, integrate, panels_between
-from chalkfit.backends.numpy.slopes import Entry, Part, Slopes, scatter
+from chalkfit.backends.numpy.slopes import Entry, Part, Slopes, half_entries, scatter
 from chalkfit.binding.leaves import NO_SWITCHES, DataLeaf, SlotLeaf, at_points, fold
 from chalkfit.binding.sums import total
 from chalkfit.expressions import Expr, Program, add_up, call, derivative, leaves, log, substitute
@@ -60,11 +60,8 @@ class Rule(ABC):
     @cached_property
     def _curvatures(self) -> list[Entry]:
         part = Part(len(self.integrand), self.integrand.formula, remaining_factors(self.integrand))
-        return [
-            (first.positions * self._dimension + second.positions, 0.5 * entry if first is second else entry)
-            for (first, second), entry in part.curvatures.items()
-            if PLACE not in (first, second)
-        ]
+        of_shared = {pair: entry for pair, entry in part.curvatures.items() if PLACE not in pair}
+        return half_entries(of_shared, self._dimension)
 
     @cached_property
     def _curvature_program(self) -> Program:

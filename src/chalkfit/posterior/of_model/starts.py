@@ -26,6 +26,8 @@ _LEVELS_ALIKE = 0.7
 _NEAR_HINT, _WIDEST_SCATTER = 0.8, 3
 # Cells are taken from so many rows at random, and as often from the few that stand out most, as those of a peak do.
 _ROWS_SAMPLED, _OUTSTANDING_ROWS = 128, 8
+# Typical values of the parameters are the medians of so many starts.
+_STARTS_FOR_TYPICAL_VALUES = 50
 
 
 @np.errstate(all="ignore")
@@ -40,6 +42,11 @@ def propose_starts(bound: BoundModel, rng: np.random.Generator, count: int) -> F
     for names in bound.model.orderings:
         sort_in_place(bound, names, starts)
     return starts
+
+
+def typical_values(bound: BoundModel) -> Floats:
+    """One for each parameter, and always the same."""
+    return propose_starts(bound, np.random.default_rng(0), _STARTS_FOR_TYPICAL_VALUES)[0]
 
 
 def _values_of(

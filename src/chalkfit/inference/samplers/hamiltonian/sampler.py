@@ -140,8 +140,7 @@ class HamiltonianSampler(Sampler):
 
     def _judged(self) -> Draws:
         points = np.stack(self._points, axis=1)
-        values = self.task.posterior.readout.values(points.reshape(-1, points.shape[-1]))
-        values = values.reshape(*points.shape[:2], -1)
+        values = self.task.posterior.readout.of_chains(points)
         statistics = {
             name: _joined(np.stack([move[name] for move in self._statistics], axis=1)) for name in self._statistics[0]
         }

@@ -80,7 +80,7 @@ class PopulationSampler(Sampler):
         kept = self._walk(steps)
         every = Walkers.joined(kept)
         points = self._completed(every).reshape(len(kept), self._walkers, -1)
-        values = self.task.posterior.readout.values(np.vstack(list(points))).reshape(*points.shape[:2], -1)
+        values = self.task.posterior.readout.of_chains(points)
         mixing = walker_mixing(self._at_first, values)
 
         sides = slice(self._walkers // 2), slice(self._walkers // 2, None)
