@@ -55,7 +55,8 @@ def student_log_cdf(z: Expr, nu: Expr) -> Expr:
 
 
 def student_quantile(p: Floats, nu: Floats) -> Floats:
-    return np.where(p == 0, -np.inf, np.where(p == 1, np.inf, special().stdtrit(nu, p)))
+    """Some versions of SciPy search for the root, and so miss the ends and the exact zero of the median."""
+    return np.select([p == 0, p == 0.5, p == 1], [-np.inf, 0.0, np.inf], special().stdtrit(nu, p))
 
 
 def student_information(nu: Expr, sigma: Expr) -> tuple[Expr, Expr, Expr]:
