@@ -67,7 +67,17 @@ class Chains:
 def compile_program(code: str, data: Any) -> stanli.Model:
     """Raises RuntimeError with Stan's own message."""
     _forbid_partition()
-    return stanli.Model(stan_code=code, data=data)
+    with _in_stans_words():
+        return stanli.Model(stan_code=code, data=data)
+
+
+@contextmanager
+def _in_stans_words() -> Iterator[None]:
+    """On Windows the compiler is a separate program, and stanli puts a line of its own before what that says."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise RuntimeError(str(error).removeprefix("stanc failed:\n")) from None
 
 
 def _forbid_partition() -> None:
@@ -81,7 +91,12 @@ def _forbid_partition() -> None:
 
 def check_syntax(code: str) -> None:
     """Raises RuntimeError with Stan's own message."""
-    stanli.stan_to_mir(code)
+    _intermediate_form(code)
+
+
+def _intermediate_form(code: str) -> str:
+    with _in_stans_words():
+        return stanli.stan_to_mir(code)
 
 
 class Evaluation(NamedTuple):
@@ -105,7 +120,7 @@ class Evaluator:
     def __init__(self, code: str, data: Mapping[str, Any]) -> None:
         """`data` are in Stan's JSON format. Raises RuntimeError with Stan's own message."""
         self._code, self._data = code, data
-        manifest = {"build_id": stanli.build_id(), "mir": stanli.stan_to_mir(code)}
+        manifest = {"build_id": stanli.build_id(), "mir": _intermediate_form(code)}
         document = json.dumps({**data, "__stanli": manifest}).encode()
         error = np.zeros(1, np.uintp)
         _forbid_partition()

@@ -107,8 +107,12 @@ class StanProgram:
         return {match[2] for match in found if match and match[1] in data}
 
 
+def _read_utf8(file: Path) -> str:
+    return file.read_text(encoding="utf-8")
+
+
 def read_program(
-    text: str, path: str | os.PathLike[str] | None = None, read: Callable[[Path], str] = Path.read_text
+    text: str, path: str | os.PathLike[str] | None = None, read: Callable[[Path], str] = _read_utf8
 ) -> StanProgram:
     """`path` is the file that the text is from, if any, and `read` reads those that it includes."""
     name = "the Stan program" if path is None else os.fspath(path)
