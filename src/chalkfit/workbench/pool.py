@@ -3,6 +3,7 @@
 import asyncio
 import json
 import pickle
+import subprocess
 import sys
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import suppress
@@ -22,6 +23,11 @@ _SECONDS_BETWEEN_TRIES = 5.0
 # -P: a numpy.py that lies in the user's folder is not imported.
 # -W: when a worker is ended by force, loky clears up after its helpers, and need not say so.
 _COMMAND = (sys.executable, "-P", "-W", "ignore:resource_tracker", "-m", "chalkfit.workbench.worker")
+# Ctrl-C reaches every process of a terminal, and a worker that is still starting would print a traceback.
+if sys.platform == "win32":
+    _SHIELDED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _SHIELDED: dict[str, Any] = {"start_new_session": True}
 _CRASHED = "The process that did the work ended unexpectedly, perhaps for lack of memory. Your text is safe."
 
 
@@ -157,9 +163,7 @@ class Pool:
             await self._has_started_one.wait()
         while not self._is_closed:
             pipe = asyncio.subprocess.PIPE
-            worker = _Worker(
-                await asyncio.create_subprocess_exec(*_COMMAND, stdin=pipe, stdout=pipe, start_new_session=True)
-            )
+            worker = _Worker(await asyncio.create_subprocess_exec(*_COMMAND, stdin=pipe, stdout=pipe, **_SHIELDED))
             self.workers.add(worker)
             if self._is_closed:
                 worker.kill()

@@ -135,5 +135,5 @@ def _listen(port: int | None) -> socket.socket:
     try:
         return socket.create_server((_LOOPBACK, port or 0))
     except OSError as error:
-        reason = os.strerror(error.errno or 0)
+        reason = str(error.strerror).partition(" (while attempting")[0]
         raise OptionError(f"Port {port} cannot be used: {reason}. Choose another, or leave out --port.") from None

@@ -4,11 +4,14 @@ It reads pickled jobs from standard input, where None asks it to drop the job at
 empty one whenever it is free again.
 """
 
+import ctypes
 import json
 import os
 import pickle
 import queue
 import signal
+import subprocess
+import sys
 import threading
 import traceback
 from collections.abc import Iterator
@@ -37,6 +40,7 @@ class _Channel:
         # Nor may a process that this one starts share the pipe on which a thread is waiting.
         self._orders = os.fdopen(os.dup(0), "rb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        _update_standard_handles()
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._is_dropped = threading.Event()
 
@@ -72,6 +76,15 @@ class _Channel:
             self._frames.flush()
         except OSError:
             _leave()
+
+
+def _update_standard_handles() -> None:
+    """On Windows a new process inherits these, not the descriptors. Under pythonw.exe, `dup2` leaves them stale."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        for descriptor, which in enumerate((subprocess.STD_INPUT_HANDLE, subprocess.STD_OUTPUT_HANDLE)):
+            ctypes.windll.kernel32.SetStdHandle(which, ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)))
 
 
 def _leave() -> None:
