@@ -1,6 +1,12 @@
 """New files are written whole or not at all, and never over another's."""
 
+import errno
+import itertools
+import math
 import os
+import time
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
@@ -51,3 +57,37 @@ def test_only_old_hidden_files_count_as_abandoned(tmp_path):
             os.utime(tmp_path / name, (0, 0))
     remove_abandoned(tmp_path)
     assert set(held(tmp_path)) == {"mine", ".chalkfit-writing-now"}
+
+
+@pytest.mark.parametrize("refusals", [2, math.inf], ids=["scanner", "spreadsheet"])
+def test_a_file_that_windows_finds_in_use_is_waited_for_but_not_for_ever(refusals, tmp_path, monkeypatch):
+    replace, tries = os.replace, itertools.count()
+
+    def replace_unless_held(source, target):
+        if next(tries) < refusals:
+            error = PermissionError(errno.EACCES, "The file is being used by another process")
+            error.winerror = 32
+            raise error
+        replace(source, target)
+
+    (tmp_path / "a").write_bytes(b"earlier")
+    monkeypatch.setattr(os, "replace", replace_unless_held)
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    is_released = refusals < math.inf
+    with nullcontext() if is_released else pytest.raises(OptionError, match="open in another program"):
+        replace_file(tmp_path / "a", b"new")
+    assert held(tmp_path) == {"a": b"new" if is_released else b"earlier"}
+
+
+def test_a_forbidden_folder_is_tried_only_once(tmp_path, monkeypatch):
+    tried = []
+
+    def refuse(path, *_, **__):
+        tried.append(path)
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    with monkeypatch.context() as forbidden:
+        forbidden.setattr(Path, "open", refuse)
+        with pytest.raises(OptionError, match="Access is denied"):
+            replace_file(tmp_path / "a", b"1")
+    assert len(tried) == 1

@@ -15,6 +15,9 @@ from chalkfit.errors import OptionError, did_you_mean
 _HIDDEN_PREFIX = ".chalkfit-writing-"
 # Far longer than any writing takes.
 _SECONDS_UNTIL_ABANDONED = 3600
+# Windows moves no file that is open, and virus scanners and synchronised folders open each new one for a moment.
+_IN_USE = (5, 32)  # ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION
+_SECONDS_BETWEEN_TRIES = (0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 def write_new_files(folder: Path, files: Mapping[str, bytes]) -> tuple[Path, ...]:
@@ -28,7 +31,7 @@ def write_new_files(folder: Path, files: Mapping[str, bytes]) -> tuple[Path, ...
             undo.callback(_discard, path)
         for path, hidden in staged.items():
             with naming_failures(path):
-                os.replace(hidden, path)
+                _move(hidden, path)
         undo.pop_all()
     return tuple(folder / name for name in files)
 
@@ -36,7 +39,7 @@ def write_new_files(folder: Path, files: Mapping[str, bytes]) -> tuple[Path, ...
 def replace_file(path: Path, content: bytes) -> None:
     """At every moment the path holds either the earlier file or the new one."""
     with _staged(path.parent, {path.name: content}) as staged, naming_failures(path):
-        os.replace(staged[path], path)
+        _move(staged[path], path)
 
 
 def replace_files(folder: Path, files: Mapping[str, bytes], earlier: Iterable[str]) -> None:
@@ -50,12 +53,12 @@ def replace_files(folder: Path, files: Mapping[str, bytes], earlier: Iterable[st
         for path, hidden in set_aside.items():
             undo.callback(_move_back, hidden, path)
             with naming_failures(path):
-                os.replace(path, hidden)
+                _move(path, hidden)
         for path, hidden in staged.items():
             undo.callback(_move_back, path, hidden)
             with naming_failures(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                os.replace(hidden, path)
+                _move(hidden, path)
         undo.pop_all()
     for hidden in set_aside.values():
         _discard(hidden)
@@ -131,11 +134,23 @@ def _hidden_path(folder: Path) -> Path:
     return folder / f"{_HIDDEN_PREFIX}{os.urandom(8).hex()}"
 
 
+def _move(source: Path, target: Path) -> None:
+    """Waits a little for a file that another program holds."""
+    for seconds in _SECONDS_BETWEEN_TRIES:
+        try:
+            return os.replace(source, target)
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+        time.sleep(seconds)
+    return os.replace(source, target)
+
+
 def _move_back(moved: Path, origin: Path) -> None:
     """Ctrl-C can come just before a move or just after it, so this looks whether it took place."""
     if not os.path.lexists(origin):
         with naming_failures(origin):
-            os.replace(moved, origin)
+            _move(moved, origin)
 
 
 def _discard(path: Path) -> None:
