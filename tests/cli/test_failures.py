@@ -13,7 +13,7 @@ from chalkfit.cli.app import app
 NAMES = [command.callback.__name__ for command in app.registered_commands]
 SIMULATE = "simulate tubulin.model tubulin.csv"
 needs_a_full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has one")
-needs_posix = pytest.mark.skipif(os.name != "posix", reason="it uses the shell's redirections, or EPIPE")
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="it uses the shell's redirections")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,6 @@ def test_lost_messages_change_neither_the_output_nor_the_status(line, status, re
     assert ("error" in json.loads(done.stdout)) == bool(status)
 
 
-@needs_posix
 @pytest.mark.parametrize("line", ["--help", SIMULATE])
 def test_a_reader_that_has_left_is_no_cause_for_a_message(line, examples):
     reading, writing = os.pipe()

@@ -21,7 +21,7 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(STOPPED_BY_CTRL_C)
     except OutputLost as lost:
-        if isinstance(lost.cause, BrokenPipeError):  # The reader has seen enough, as `head` does.
+        if lost.has_reader_left:
             sys.exit(_STOPPED_BY_A_CLOSED_PIPE)
         print(
             f"Error: standard output cannot be written: {lost.cause.strerror}. "
@@ -41,6 +41,6 @@ def _run() -> None:
     from chalkfit.cli.app import app
 
     try:
-        app(prog_name="chalkfit")
+        app(prog_name="chalkfit", windows_expand_args=False)  # `app.py` expands only the names of files.
     finally:
         sys.stdout.flush()  # While a failure can still be reported.

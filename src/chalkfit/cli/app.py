@@ -1,5 +1,7 @@
 """The list of commands."""
 
+import glob
+import os
 from typing import Annotated, Any
 
 import typer
@@ -25,6 +27,7 @@ from chalkfit.cli.console import reporting
 from chalkfit.version import __version__
 
 _HOW_TO_JOIN = {"--where": ", joining the conditions with 'and'", "--by": ", as in --by plate,well"}
+_SHELL_EXPANDS_WILDCARDS = os.name != "nt"
 
 
 class _Command(TyperCommand):
@@ -36,7 +39,23 @@ class _Command(TyperCommand):
             name = option.opts[0]
             if name.startswith("--") and not option.multiple and sum(map(given.count, option.opts)) > 1:
                 ctx.fail(f"{name} is given twice. Give it once{_HOW_TO_JOIN.get(name, '')}.")
-        return super().parse_args(ctx, args)
+        return super().parse_args(ctx, args if _SHELL_EXPANDS_WILDCARDS else self._with_files_listed(args))
+
+    def _with_files_listed(self, args: list[str]) -> list[str]:
+        """Typer would also expand the values of options, such as the mark in --missing "*", quoted or not."""
+        options = (option for option in self.params if option.param_type_name == "option")
+        with_value = {name for option in options if not getattr(option, "is_flag", False) for name in option.opts}
+        listed = []
+        for before, arg in zip(["", *args], args, strict=False):
+            listed += [arg] if before in with_value else _matching_files(arg)
+        return listed
+
+
+def _matching_files(pattern: str) -> list[str]:
+    """Only * and ? are wildcards on Windows, so "run[1].csv" never stands for run1.csv."""
+    if "*" not in pattern and "?" not in pattern:
+        return [pattern]
+    return sorted(glob.glob(os.path.expanduser(pattern).replace("[", "[[]"))) or [pattern]
 
 
 class _Commands(TyperGroup):

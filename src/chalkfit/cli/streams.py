@@ -13,6 +13,11 @@ class OutputLost(BaseException):
     def __init__(self, cause: OSError) -> None:
         self.cause = cause
 
+    @property
+    def has_reader_left(self) -> bool:
+        """As `head` does when it has seen enough. Windows reports a closed pipe as an invalid argument."""
+        return self.cause.errno == errno.EPIPE or (sys.platform == "win32" and self.cause.errno == errno.EINVAL)
+
 
 def guard_standard_streams() -> None:
     """From here on, a failure of standard output raises `OutputLost`, and one of standard error is ignored."""
