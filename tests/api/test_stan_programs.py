@@ -178,7 +178,7 @@ def test_the_command_takes_json_includes_and_print_statements(tmp_path, command,
 
 def test_a_table_gives_sizes_levels_and_single_values(tmp_path):
     (file := tmp_path / "a.csv").write_text("G,y,s,n\nwt,1,2,7\nko,5,,7\nwt,3,,7\nko,,,7\nko,7,,7\n")
-    with pytest.raises(chalkfit.DataError, match=r"""row 5, column "y".*--where 'y < inf'"""):
+    with pytest.raises(chalkfit.DataError, match=r'row 5, column "y".*--where "y < inf"'):
         chalkfit.fit(GROUPS, file)
     fit = chalkfit.fit(GROUPS, file, where="y < inf", method="map")
     assert fit.stan_data == {"N": 4, "J": 2, "g": [1, 2, 1, 2], "y": [1, 5, 3, 7], "s": 2}

@@ -44,7 +44,7 @@ def test_where_keeps_the_doses_that_it_does_not_rule_out(where, expected):
 
 
 def test_an_earlier_period_is_left_out_only_if_the_model_parts_it():
-    with pytest.raises(DataError, match=r"lose the dose .* --where 't >= 2'.* within id, run"):
+    with pytest.raises(DataError, match=r'lose the dose .* --where "t >= 2".* within id, run'):
         curve("period == 2")
     with pytest.raises(DataError, match="--by: other rows would lose the dose"):
         chalkfit.fit(MODEL, ROWS, by="period")
@@ -77,7 +77,7 @@ def test_a_condition_may_leave_out_some_doses():
 @pytest.mark.parametrize(
     ("changes", "says"),
     [
-        (EVENTS, "holds a 0, which would be fitted.*--where 'EVID == 0'"),
+        (EVENTS, 'holds a 0, which would be fitted.*--where "EVID == 0"'),
         ({"ADDL": [3, 0, 0, 0, 0, 0, 0]}, "the dose is repeated"),
         ({"ss": [1, NONE, NONE, NONE, 1, NONE, NONE]}, "steady state"),
         ({"RATE": [5, 0, 5, 0, 5, 0, 0]}, "an infusion"),

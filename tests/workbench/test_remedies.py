@@ -51,7 +51,7 @@ def test_every_label_is_on_the_page():
         ("If so, add --range A1:C9.", "If so, choose the cells A1:C9.", [("range", "A1:C9")]),
         ("Add --transpose.", "Tick “Headers run down the first column”.", [("transpose", True)]),
         ('--join "maps.xlsx#Day 2"  3 rows', "Day 2  3 rows", [("join", {"name": "maps.xlsx", "part": "Day 2"})]),
-        ("Add: --where 'MDV == 0'.", "Set “Use only rows where” to MDV == 0.", []),
+        ('Add: --where "MDV == 0".', "Set “Use only rows where” to MDV == 0.", []),
         ('The column "a --by b" is a--x.', 'The column "a --by b" is a--x.', []),
     ],
 )

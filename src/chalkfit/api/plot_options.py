@@ -58,7 +58,7 @@ def limits_of(given: RangeLike, option: str) -> tuple[Limits, bool]:
         return OPEN, False
     ends = _numbers(given, between=r"to|:")
     if not ends or len(ends) != 2 or ends == [None, None]:
-        raise OptionError(f"{option} takes two ends, as in '0 to 100', or one, as in '0 to', not {given!r}.")
+        raise OptionError(f'{option} takes two ends, as in "0 to 100", or one, as in "0 to", not {given!r}.')
     first, last = ends
     if first == last:
         raise OptionError(f"{option}: both ends are {first:g}. Give two that differ.")

@@ -22,7 +22,7 @@ def new(
     ] = None,
     x: Annotated[str | None, typer.Option("--x", metavar="COLUMN", help="What was varied.")] = None,
     y: Annotated[
-        str | None, typer.Option("--y", metavar="COLUMN", help="What was measured, or a pattern such as 'Rep *'.")
+        str | None, typer.Option("--y", metavar="COLUMN", help='What was measured, or a pattern such as "Rep *".')
     ] = None,
     group: Annotated[
         list[str] | None,

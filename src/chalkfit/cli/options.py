@@ -13,7 +13,7 @@ DATA_HELP = "A text file, a workbook, a Prism file, or - for standard input. Sev
 Data = Annotated[list[str], Argument(metavar="DATA...", help=DATA_HELP)]
 Rows = Annotated[list[str] | None, Argument(metavar="[DATA]...", help="A table on whose rows to simulate.")]
 
-Where = Annotated[str | None, Option(metavar="EXPR", help="Use only rows for which this holds, such as 'dose > 0'.")]
+Where = Annotated[str | None, Option(metavar="EXPR", help='Use only rows for which this holds, such as "dose > 0".')]
 Missing = Annotated[list[str] | None, Option(metavar="TEXT", help="Text that marks a missing cell. Can be repeated.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook, or the table of a Prism file.")]
 Range = Annotated[str | None, Option(metavar="CELLS", help="Where the table is, such as B25:CU386.")]
@@ -32,7 +32,7 @@ At = Annotated[
     list[str] | None,
     Option(
         metavar="NAME=VALUES",
-        help="Without DATA: such as dose=1,2,5, 'dose=0 to 10', 'dose=1 to 100 log' or drug=A,B. Can be repeated.",
+        help='Without DATA: such as dose=1,2,5, "dose=0 to 10", "dose=1 to 100 log" or drug=A,B. Can be repeated.',
     ),
 ]
 Count = Annotated[

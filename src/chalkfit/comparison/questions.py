@@ -1,6 +1,5 @@
 """Sentences on what question the scores answer, which depends on what is left out."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 
 from chalkfit.binding import BoundModel
@@ -8,6 +7,7 @@ from chalkfit.comparison.folds import is_for_each_row
 from chalkfit.comparison.ownership import SHARED, Ownership, hierarchy_for
 from chalkfit.comparison.result import LeftOut
 from chalkfit.errors import listing
+from chalkfit.shell import command_line
 
 
 def what_is_predicted(left_out: LeftOut) -> str:
@@ -36,7 +36,7 @@ def known_level_note(models: Mapping[str, BoundModel], left_out: LeftOut) -> Ite
     if index := min((index for index in sizes if sizes[index] > 1), key=sizes.__getitem__, default=None):
         yield (
             f"That is about another measurement of a known {' and '.join(index)}. "
-            f"For a new one, add --leave-out {shlex.quote(','.join(index))}."
+            f"For a new one, add --leave-out {command_line([','.join(index)])}."
         )
 
 
@@ -48,7 +48,7 @@ def neighbour_note(models: Mapping[str, BoundModel], left_out: LeftOut) -> Itera
                 f"In {name}, a measurement is predicted from its neighbours on both sides along {curves[0].name}."
             )
             if within := curves[0].within:
-                sentence += f" For a whole new series, add --leave-out {shlex.quote(','.join(within))}."
+                sentence += f" For a whole new series, add --leave-out {command_line([','.join(within)])}."
             yield sentence
 
 

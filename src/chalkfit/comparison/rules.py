@@ -102,7 +102,7 @@ def _require_same_rows(a: _Side, b: _Side) -> None:
     raise DataError(
         f"{problem}, and they are not the same rows: {fewer.name} drops those with an empty cell, such as "
         f"{columns[lacking].place(row)}. Fill them in, or leave them out for every model, "
-        f"as with --where '{lacking} == {lacking}' for a column of numbers."
+        f'as with --where "{lacking} == {lacking}" for a column of numbers.'
     )
 
 

@@ -102,7 +102,7 @@ def typed_readings(design: Design, measured: Any) -> tuple[Table, list[str]]:
     column = table.column(header)
     if column.missing.any() or not column.is_numeric:
         raise OptionError(
-            f"--measured takes the readings of one sample, such as 0.52,0.55 or '<0.05', "
+            f'--measured takes the readings of one sample, such as 0.52,0.55 or "<0.05", '
             f"not {quoted(','.join(map(label, cells)))}. Write decimals with a point, and no thousands separators."
         )
     return table, names
@@ -174,7 +174,7 @@ def read_samples(
     if unsettled := next((rows for rows in options if len(rows) > 1), None):
         name = next(name for name, cell in unsettled[0].items() if cell != unsettled[1][name])
         is_hierarchy = any(name in p.index and p.parents for p in model.parameters.values())
-        advice = f"Say which the sample has, as in --at '{name}={unsettled[0][name]}'"
+        advice = f'Say which the sample has, as in --at "{name}={unsettled[0][name]}"'
         if is_hierarchy:
             advice += f", or use --new {name}"
         raise OptionError(f"The curve differs with {name}. {advice}.")

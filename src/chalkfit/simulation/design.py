@@ -219,7 +219,7 @@ def require_stated(model: Model, stated: Collection[str], extra: Sequence[str] =
     if extra:
         message += f" The model has no column {listing(map(quoted, extra))}."
     example = "A,B,C" if lacking[0] in level_columns(model) else "0 to 10"
-    raise OptionError(f"{message} State them, as in --at '{lacking[0]}={example}', or give a file whose rows to use.")
+    raise OptionError(f'{message} State them, as in --at "{lacking[0]}={example}", or give a file whose rows to use.')
 
 
 def _given(model: Model, likelihood: Likelihood, filled: set[str]) -> list[str]:

@@ -33,17 +33,14 @@ _TO_AUTOMATIC = f"“{_LABELS['--method']}” to “{METHODS['auto']}”"
 _TEXT = r'"[^"\n]*"'
 _CELLS = r"[A-Z]*\d*:[A-Z]*\d*"
 _OPTION = r"--[a-z]+(?:-[a-z]+)*"
-_VALUE = rf"(?:{_TEXT}|'[^'\n]*'|[^\s,.]+(?:[,.][^\s,.]+)*)"
+_VALUE = rf"(?:{_TEXT}|[^\s,.]+(?:[,.][^\s,.]+)*)"
+# A terminal needs quotes around these values, and a control must not have them.
+_QUOTED_FORMULA = r'(--where|--at) "([^"\n]*)"'
 _OUTPUTS = r"--(?:json|csv|out)"
 
 
 def _named(label: str) -> str:
     return f"“{label}”"
-
-
-def _bare(value: str) -> str:
-    """A terminal needs quotes around a condition, and a control must not have them."""
-    return value[1:-1] if value.startswith("'") else value
 
 
 def _phrases(label: Callable[[str], str]) -> list[tuple[str, Callable[..., str]]]:
@@ -65,11 +62,12 @@ def _phrases(label: Callable[[str], str]) -> list[tuple[str, Callable[..., str]]
         (r"with --join", lambda: f"with {_named('Add a file…')}"),
         (r"--join", lambda: "a joined file"),
         (r"add --no-legend", lambda: "hide the legend"),
-        (rf"add:? ({_OPTION}) ({_VALUE})", lambda option, value: f"set {label(option)} to {_bare(value)}"),
+        (rf"add:? {_QUOTED_FORMULA}", lambda option, value: f"set {label(option)} to {value}"),
+        (rf"add:? ({_OPTION}) ({_VALUE})", lambda option, value: f"set {label(option)} to {value}"),
         (r"use --by (file,\w+)", lambda columns: f"set {label('--by')} to {columns}"),
         (r"with --by well", lambda: f"with {label('--by')} set to well"),
         (rf"here, say it with --x, as in --x {_TEXT}", lambda: "choose one here"),
-        (rf"as (?:in|with) ({_OPTION}) '([^'\n]*)'", lambda option, value: f"as in {value} under {label(option)}"),
+        (rf"as (?:in|with) {_QUOTED_FORMULA}", lambda option, value: f"as in {value} under {label(option)}"),
         (r"in a table after --rows", lambda: f"in the {label('--unknowns')}"),
         (r"a table goes after --rows", lambda: f"a table goes under {label('--unknowns')}"),
         (r"(?:to predict under other doses, )?give --rows", lambda: "for other doses, give"),

@@ -62,7 +62,7 @@ def _on_fillers(columns: Columns, fitted: Ints) -> str | None:
             if len(fillers := marked[response.readable()[0][marked] == 0]):
                 return (
                     f"{response.place(fillers[0])} holds a 0, which would be fitted, but {header} says that it was "
-                    f"not measured. Add: --where '{header} == 0'. That keeps the doses."
+                    f'not measured. Add: --where "{header} == 0". That keeps the doses.'
                 )
     return None
 

@@ -109,7 +109,7 @@ def _require_own_doses(
                 column = next(own for own in parting if own.text_at(loss.dose) != own.text_at(loss.row))
                 remedy = "leave this column empty on the rows of doses, and choose rows with --where"
                 if loss.is_earlier:
-                    remedy = f"choose rows by their time, as in --where '{mechanism.time} >= {times[loss.row]:g}'"
+                    remedy = f'choose rows by their time, as in --where "{mechanism.time} >= {times[loss.row]:g}"'
                 raise DataError(
                     f"{option}: other rows would lose the dose at {column.place(loss.dose)}. If it acts on them, "
                     f"{remedy}. If not, {how_to_part(columns, doses, column)}"

@@ -165,7 +165,7 @@ def _cells(declared: Declaration, column: Column) -> tuple[np.ndarray, list[str]
         # The program may rely on the order or the number of its rows, so none is dropped unasked.
         raise DataError(
             f"{column.place(gaps[0])}: the cell is empty, and a Stan program takes no missing values. "
-            f"Fill it in, or leave such rows out with --where '{declared.name} < inf'."
+            f'Fill it in, or leave such rows out with --where "{declared.name} < inf".'
         )
     is_index = declared.kind == "int" and declared.bounds.get("lower") == "1" and "upper" in declared.bounds
     labels = column.labels()[present].tolist() if is_index and not column.is_numeric else []
