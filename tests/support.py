@@ -1,5 +1,11 @@
 """Helpers that several test files share."""
 
+import json
+import os
+import shlex
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -32,3 +38,11 @@ def assert_matches(estimate, truth):
 def read_bytes(content, name, *, missing=(), sheet=None, wanted=()):
     """A file's table, as it is found without a model or by the `wanted` names."""
     return read_table(FileContent(name, content), missing=missing, at=Whereabouts(sheet), wanted=Wanted(tuple(wanted)))
+
+
+def typed(line):
+    """The words that a program receives when a shown command is pasted into this computer's terminal."""
+    if os.name != "nt":
+        return shlex.split(line.replace("\\\n", ""))
+    echo = f'"{sys.executable}" -c "import json, sys; print(json.dumps(sys.argv[1:]))" '
+    return json.loads(subprocess.check_output(echo + line.replace("^\n", ""), shell=True))

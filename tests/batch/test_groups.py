@@ -68,7 +68,7 @@ def test_a_bad_cell_costs_one_group_and_rows_without_a_level_are_counted(tmp_pat
     assert done.exit_code == 1
     for part in ("1 could not be fitted", "[red]A", "rate (1/min)", "row 5", "2 rows with no well", "'C' and 'c'"):
         assert part in said
-    saved = json.loads((tmp_path / "out/results.json").read_text())
+    saved = json.loads((tmp_path / "out/results.json").read_text(encoding="utf-8"))
     assert saved == json.loads(
         command("fit", tmp_path / "m.model", tmp_path / "d.csv", "--by", "well", "--json").stdout
     )

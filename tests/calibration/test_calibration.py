@@ -68,7 +68,7 @@ def test_data_from_another_model_fail_and_the_plots_are_written(tmp_path, comman
     (tmp_path / "rows.csv").write_text("x\n" + "1\n" * 8)
     options = ["--simulate-from", "true.model", "--simulations", 24, "--out", "out"]
     done = command("calibrate", "fitted.model", "rows.csv", *options)
-    saved = json.loads((tmp_path / "out/results.json").read_text())
+    saved = json.loads((tmp_path / "out/results.json").read_text(encoding="utf-8"))
     assert done.exit_code == 1 and done.stdout.startswith("Not calibrated")
     assert (saved["quantities"]["mu"]["fault"], saved["simulated_from"]) == ("intervals too narrow", "true.model")
     assert all((tmp_path / f"out/figures/{name}.png").stat().st_size for name in ("ranks", "ranks-ecdf"))

@@ -153,4 +153,8 @@ def test_folders_of_results_are_named_after_themselves_and_get_a_report(comparis
     for name, score in comparison.models.items():
         score.fit.save(tmp_path / name / "fit.chalkfit")
     found = chalkfit.compare([tmp_path / "wide", tmp_path / "right" / "fit.chalkfit"], out=tmp_path / "report")
-    assert found.to_dict() == comparison.to_dict() == json.loads((tmp_path / "report" / "results.json").read_text())
+    assert (
+        found.to_dict()
+        == comparison.to_dict()
+        == json.loads((tmp_path / "report" / "results.json").read_text(encoding="utf-8"))
+    )

@@ -3,7 +3,6 @@
 import html
 import json
 import re
-import shlex
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 from figures.overlaps import clipped_texts, overlapping_texts
 from matplotlib import colormaps
 from scipy import stats
+from support import typed
 
 import chalkfit
 from chalkfit import figures
@@ -321,8 +321,8 @@ def test_the_report_has_its_figures_and_a_command_that_repeats_the_run(tmp_path,
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "<b>wt" not in page and "&lt;b&gt;wt" in page and "oops" in page
     (line,) = re.findall(r"chalkfit (fit m\.model[^<]*)", page)
-    again = command(*shlex.split(html.unescape(line).replace("\\\n", "")), "--json")
-    assert json.loads(again.stdout) == json.loads(Path("out/results.json").read_text())
+    again = command(*typed(html.unescape(line)), "--json")
+    assert json.loads(again.stdout) == json.loads(Path("out/results.json").read_text(encoding="utf-8"))
 
 
 def test_of_too_many_groups_the_report_shows_the_flagged_and_says_so(plate, tmp_path, monkeypatch):

@@ -268,7 +268,7 @@ def test_the_command_gives_the_same_from_a_saved_fit(line, command, tmp_path):
     expected = chalkfit.predict(line, at="x=3,30")
     assert json.loads(command("predict", saved, "--at", "x=3,30", "--json").stdout) == expected.to_dict()
     done = command("predict", saved, "--at", "x=3,30", "--csv", "--out", tmp_path / "out.csv")
-    assert done.stdout == (tmp_path / "out.csv").read_text()
+    assert done.stdout == (tmp_path / "out.csv").read_text(encoding="utf-8")
     inside, outside = csv.DictReader(io.StringIO(done.stdout))
     assert float(inside["new measurement 95% upper"]) == expected.responses["y"].measurement.upper[0]
     assert outside["is extrapolated"] == "True"

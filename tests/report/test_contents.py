@@ -1,13 +1,12 @@
 """The summary of the data, the command that repeats a fit, and what a printed report keeps."""
 
 import json
-import os
-import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 from browser import chromium_only, engine, tab  # noqa: F401
+from support import typed
 
 import chalkfit
 from chalkfit.report.data_summary import data_summary
@@ -63,10 +62,9 @@ def test_many_conditions_are_folded_and_cut():
 
 def command_of(fit):
     (line,) = (part.text for part in how_to_repeat(fit) if isinstance(part, Verbatim))
-    return shlex.split(line.replace("\\\n", ""))
+    return typed(line)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell splits it.")
 @pytest.mark.parametrize("options", [{"method": "map"}, {"method": "mcmc", "draws": 2400}, {}], ids=str)
 def test_the_command_repeats_the_numbers(tmp_path, monkeypatch, command, options):
     files = [tmp_path / day / "it's $x.csv" for day in ("day 1", "-2")]

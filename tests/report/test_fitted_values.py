@@ -114,7 +114,7 @@ def test_hidden_values_stand_on_their_rows_and_the_curve_is_at_the_measured_x():
 
 
 def cell_of(file, name):
-    rows = list(csv.reader(file.read_text().splitlines()))
+    rows = list(csv.reader(file.read_text(encoding="utf-8").splitlines()))
     return float(rows[int(name[1:]) - 1][ord(name[0]) - ord("A")])
 
 

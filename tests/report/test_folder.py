@@ -141,7 +141,7 @@ def test_nothing_outside_the_folder_is_touched(tmp_path):
     folder = tmp_path / "results"
     write(folder, FIRST)
     (tmp_path / "outside").write_bytes(b"one")
-    record = json.loads((folder / RECORD).read_text())
+    record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
     record["files"]["../outside"] = record["files"]["report.html"]
     (folder / RECORD).write_text(json.dumps(record))
     write(folder, SECOND)

@@ -3,9 +3,10 @@
 import base64
 import io
 import json
-import shlex
 import zipfile
 from pathlib import Path
+
+from support import typed
 
 from chalkfit.workbench.jobs.command import folder_of_copies
 from chalkfit.workbench.jobs.table import JOBS
@@ -44,7 +45,7 @@ def run_shown(command, shown, work, *more):
         for name, content in contents.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(content)
-    *first, last = (shlex.split(line)[1:] for line in shown["lines"])
+    *first, last = (typed(line)[1:] for line in shown["lines"])
     for words in [*first, [*last, *more]]:
         done = command(*words)
         assert done.exit_code == 0, done.stderr

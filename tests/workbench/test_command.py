@@ -1,11 +1,10 @@
 """The command at the foot of a fit gives that fit's numbers, whatever lies on the disk."""
 
-import os
-import shlex
 from dataclasses import replace
 
 import pytest
 from browser import downloaded, engine, tab  # noqa: F401
+from support import typed
 
 from chalkfit.shell import quoted_for_windows
 from chalkfit.workbench.jobs.command import Commands
@@ -26,7 +25,6 @@ def originals(tmp_path):
     return files
 
 
-@pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell splits it.")
 def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_path, monkeypatch):  # noqa: F811
     from workbench.page_actions import (
         confirm_uses,
@@ -47,7 +45,7 @@ def test_the_shown_command_gives_the_shown_numbers(tab, originals, command, tmp_
         for button in buttons:
             name, content = downloaded(page, button.click)
             (tmp_path / name).write_bytes(content)
-        printed = " ".join(command(*shlex.split(shown_command(page).inner_text())[1:]).stdout.split())
+        printed = " ".join(command(*typed(shown_command(page).inner_text())[1:]).stdout.split())
         cells = estimates(page).locator("td").all_inner_texts()
         assert cells
         assert [cell for cell in cells if cell not in printed] == []

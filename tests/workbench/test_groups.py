@@ -1,10 +1,8 @@
 """One fit for each group."""
 
-import os
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from workbench.job_actions import events, run_shown
 
 from chalkfit.workbench.jobs.fits import fitted, fitted_by_group
@@ -14,7 +12,6 @@ from chalkfit.workbench.work import DataFile, Inputs, PieceOfWork
 SAMPLED = "data y\nmu ~ StudentT(3, 0, 100)\nsigma ~ HalfNormal(5)\ny ~ Normal(mu, sigma)\n"
 
 
-@pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell splits it.")
 def test_a_chosen_group_has_the_numbers_that_it_had_among_the_others(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     labels = [(dose, kind) for dose in ("0.50", "2") for kind in ('5" dish', "flask")]

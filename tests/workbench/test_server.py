@@ -3,7 +3,6 @@ import http.client
 import io
 import json
 import os
-import shlex
 import signal
 import socket
 import subprocess
@@ -16,6 +15,7 @@ from urllib.parse import quote, urlsplit
 import psutil
 import pytest
 from starlette.exceptions import HTTPException
+from support import typed
 from tables.workbook_files import xlsx
 
 from chalkfit.workbench import serving
@@ -162,7 +162,7 @@ def test_the_command_line_gives_the_same_numbers(server, command, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     for copy, content in zip(shown["command"]["copies"], [MEAN.encode(), book], strict=True):
         (tmp_path / copy["name"]).write_bytes(content)
-    printed = json.loads(command(*shlex.split(shown["command"]["lines"][0])[1:], "--json").stdout)
+    printed = json.loads(command(*typed(shown["command"]["lines"][0])[1:], "--json").stdout)
     packed = base64.b64decode(job(server, "download", **work, choices={"download": "figures"})["download"]["content"])
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         (results,) = (name for name in archive.namelist() if name.endswith(".json"))
@@ -205,7 +205,7 @@ def test_the_helpers_of_a_worker_end_with_it(server, slow):
     response = connection.getresponse()
     assert b"Waiting for the workers" in response.readline()
     (worker,) = (w for w in list(server.pool.workers) if w.fitted_by_group and w.fitted_by_group.by == "half")
-    while len(helpers := psutil.Process(worker.process.pid).children()) < 3:
+    while len(helpers := psutil.Process(worker.process.pid).children(recursive=True)) < 3:
         time.sleep(0.05)
     response.close()
     connection.close()

@@ -1,8 +1,6 @@
 """The workbench reads wide, stacked and joined tables as the command does."""
 
 import json
-import os
-import shlex
 import zipfile
 from contextlib import nullcontext
 from dataclasses import replace
@@ -10,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from browser import engine, tab  # noqa: F401
+from support import typed
 from workbench.job_actions import events, run_shown
 
 from chalkfit.language import parse_model
@@ -55,7 +54,7 @@ def test_a_table_is_chosen_and_a_map_joined_on_the_page(page, tab, command, tmp_
         (tmp_path / name).write_bytes(content)
     with zipfile.ZipFile(name) as archive:
         archive.extractall()
-    assert "mu[wild] = 3.50 ± 0.50" in command(*shlex.split(shown_command(page).inner_text())[1:]).stdout
+    assert "mu[wild] = 3.50 ± 0.50" in command(*typed(shown_command(page).inner_text())[1:]).stdout
 
     page.get_by_role("button", name="Remove map.csv").click()
     expect(page.locator("#model-problem")).to_contain_text('no column "strain"')
@@ -145,7 +144,6 @@ def test_the_tables_of_a_prism_file_are_its_sheets():
     assert (found["sheets"], found["tables"]["sheet"]) == (["Large", "Small"], "Small")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell splits it.")
 def test_stacked_files_keep_their_names_in_the_command_and_its_copies(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "m.model").write_text("data file\n" + WELLS.replace("mu", "mu[file]"))

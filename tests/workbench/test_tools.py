@@ -1,7 +1,6 @@
 """The tools that follow a fit. Each gives what its shown command gives."""
 
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +14,6 @@ from chalkfit.workbench.jobs.arguments import arguments_of, as_options
 from chalkfit.workbench.jobs.typed_samples import samples_in
 from chalkfit.workbench.requests import Job, JobKind
 from chalkfit.workbench.work import DataFile, Inputs, PieceOfWork, Pin
-
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="The lines are split as a POSIX shell splits them.")
 
 LINE = "data x, y\nb ~ Normal(0, 100)\ny ~ Normal(b * x, 0.1)\n"
 # Two plates, whose slopes are 2 and 4. Each has a sample that reads 8.6.
