@@ -28,9 +28,11 @@ def test_no_file_is_staged_with_tempfile():
     assert lines_that_match(r"(import|from) tempfile") == []
 
 
-def test_no_advice_puts_a_value_in_single_quotes():
+def test_no_advice_puts_a_value_in_single_quotes(command):
     """The Command Prompt does not know them, and would take --where 'dose > 0' for output to a file."""
-    assert lines_that_match(r"--[a-z]+ '[\w{<]|such as '[^'\"]*[ <>][^'\"]*'") == []
+    assert lines_that_match(r"--[a-z]+ '[\w{<]") == []
+    for name in (each.callback.__name__ for each in commands.app.registered_commands):
+        assert re.findall(r"\s'\w[^']*[ <>][^']*'", command(name, "--help").stdout) == []
 
 
 def test_a_syntax_error_has_its_place_where_the_compiler_is_a_separate_program(monkeypatch):

@@ -20,7 +20,7 @@ def plan(
     ] = None,
     at: Annotated[
         list[str] | None,
-        Option(metavar="NAME=VALUES", help="Or state them: dose=1,2,5 or 'dose=1 to 100 log'. Can be repeated."),
+        Option(metavar="NAME=VALUES", help='Or state them: dose=1,2,5 or "dose=1 to 100 log". Can be repeated.'),
     ] = None,
     count: options.Count = None,
     replicates: Annotated[
@@ -36,7 +36,7 @@ def plan(
     ] = None,
     goal: Annotated[
         list[str] | None,
-        Option(metavar="TEXT", help="Find how many it takes: 'EC50 within 10%', 'effect excludes 0'. Can be repeated."),
+        Option(metavar="TEXT", help='Find how many it takes: "EC50 within 10%", "effect excludes 0". Can be repeated.'),
     ] = None,
     chance: Annotated[float, Option(metavar="SHARE", help="The chance of meeting the goal that is enough.")] = CHANCE,
     cost: Annotated[

@@ -50,7 +50,7 @@ def plot(
     legend: Annotated[bool, _switch("legend", "The legend above.")] = True,
     log_x: Annotated[bool | None, _switch("log-x", "Zero then stands left of a break.")] = None,
     log_y: Annotated[bool | None, _switch("log-y", "Values of zero or less are then left out.")] = None,
-    x_range: Annotated[str | None, _text("ENDS", "Such as '0 to 100', or '0 to' for one end.")] = None,
+    x_range: Annotated[str | None, _text("ENDS", 'Such as "0 to 100", or "0 to" for one end.')] = None,
     y_range: Annotated[str | None, _text("ENDS", "Likewise.")] = None,
     x_label: Annotated[str | None, _text("TEXT", "In place of the header.")] = None,
     y_label: Annotated[str | None, _text("TEXT", "Likewise.")] = None,

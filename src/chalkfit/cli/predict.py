@@ -20,7 +20,7 @@ def predict(
     ] = None,
     at: Annotated[
         list[str] | None,
-        Option(metavar="NAME=VALUES", help="Such as dose=1,2,5, 'dose=0 to 10 by 2' or drug=A. Can be repeated."),
+        Option(metavar="NAME=VALUES", help='Such as dose=1,2,5, "dose=0 to 10 by 2" or drug=A. Can be repeated.'),
     ] = None,
     rows: Annotated[str | None, Option(metavar="FILE", help="A table of the rows to predict.")] = None,
     new: Annotated[
