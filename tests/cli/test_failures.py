@@ -97,4 +97,5 @@ def test_a_reader_that_has_left_is_no_cause_for_a_message(line, examples):
     os.close(reading)
     with open(writing, "wb") as pipe:
         done = in_shell(line, stdout=pipe)
-    assert (done.returncode, done.stderr) == (141, "")
+    said = [line for line in done.stderr.splitlines() if not line.endswith(" s)")]  # A slow computer shows progress.
+    assert (done.returncode, said) == (141, [])

@@ -159,7 +159,7 @@ def test_a_remedy_names_a_control_and_can_be_applied(page):
     expect(page.locator("#view-fit .problem")).to_contain_text('add "lost" to “Marks of a missing cell”')
     page.locator("#view-fit").get_by_role("button", name='Take "lost" as missing').click()
     page.locator("#view-fit").get_by_role("button", name="Use the method “A grid”").click()
-    expect(shown_command(page)).to_contain_text("--missing lost --where 'Time (min) >= 10'")
+    expect(shown_command(page)).to_contain_text(re.compile(r"--missing lost --where ['\"]Time \(min\) >= 10['\"]"))
     expect(page.locator("#data-size")).to_have_text("2 of 3 rows")
     expect(page.locator("#method")).to_have_value("grid")
 

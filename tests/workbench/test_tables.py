@@ -177,7 +177,7 @@ def test_stacked_files_keep_their_names_in_the_command_and_its_copies(command, t
 
 def test_the_copy_of_one_file_keeps_its_name_if_the_model_reads_that():
     inputs = Inputs("data file\n" + WELLS.replace("mu", "mu[file]"), data=DataFile("monday.csv", PLATE))
-    assert events(JobKind.FIT, inputs, "fit")["fit"]["command"]["lines"][0].endswith("/monday.csv")
+    assert typed(events(JobKind.FIT, inputs, "fit")["fit"]["command"]["lines"][0])[-1].endswith("/monday.csv")
 
 
 @pytest.mark.parametrize("name", ["../../up.csv", "/up.csv", "C:\\..\\up.csv"])
