@@ -5,6 +5,7 @@ import ctypes
 import functools
 import inspect
 import math
+import sys
 import threading
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from chalkfit.arrays import Floats, Ints
 from chalkfit.dynamics.native import control, linear, methods, trajectory
-from chalkfit.dynamics.native.compiler import translate
+from chalkfit.dynamics.native.compiler import MATHEMATICS, translate
 from chalkfit.dynamics.native.work import Work
 
 _MODULES = (methods, control, linear, trajectory)
@@ -21,6 +22,8 @@ _ENTRY = trajectory.solve_all.__name__
 # A server or a test goes through many systems, and each holds on to some memory.
 _SYSTEMS_KEPT = 64
 _ONE_AT_A_TIME = threading.Lock()
+# The C functions that LLVM may call in place of pow.
+_SUBSTITUTES = ("exp2", "ldexp")
 
 (_WORK,) = ast.parse(inspect.getsource(Work)).body
 _FIELDS = {
@@ -126,6 +129,8 @@ def _machine_code(assembly: str) -> Any:
     """For any processor of this family, so that the digits do not depend on the model of this one."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    if sys.platform == "win32":
+        _use_pythons_c_library()
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(opt=2, jit=True)
     module = llvm.parse_assembly(assembly)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
@@ -137,3 +142,10 @@ def _machine_code(assembly: str) -> Any:
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
     return engine
+
+
+def _use_pythons_c_library() -> None:
+    """LLVM would take each function from whichever loaded DLL has one of that name, such as the obsolete msvcrt."""
+    library = ctypes.CDLL("ucrtbase")
+    for name in {*MATHEMATICS, *_SUBSTITUTES} - {"abs"}:  # C's abs is for integers, and never called.
+        llvm.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
