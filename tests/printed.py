@@ -22,6 +22,8 @@ from chalkfit.results import Result
 from chalkfit.settings import FEWEST_DRAWS
 
 ELISION = "..."
+# So that a count, such as 200 rows, never passes for a rounded value.
+FEWEST_DIGITS = 3
 # Digits in a name, such as IC50, belong to the word.
 NUMBER = r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e-?\d+)?%?"
 BARS = "[▁-█]"
@@ -70,8 +72,12 @@ def parsed(text):
     number = Decimal(text.replace(",", "").removesuffix("%"))
     if text.endswith("%"):
         number = number.scaleb(-2)
-    # Zeros at the end of a whole number are taken to be digits.
-    return float(number), 0.5 * 10.0 ** number.as_tuple().exponent
+    _, digits, last_place = number.as_tuple()
+    if (
+        last_place == 0
+    ):  # Zeros at the end of a whole number come from rounding, unless they are among its first digits.
+        last_place = min(number.normalize().as_tuple().exponent, max(0, len(digits) - FEWEST_DIGITS))
+    return float(number), 0.5 * 10.0**last_place
 
 
 def sampled_values(result, fits):
