@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from hidden_values import measure
+from processes import run
 
 WELLS = [f"{row}{column}" for row in "ABCDEFGH" for column in range(1, 13)]
 TIMES = np.linspace(0, 24, 100)
@@ -184,7 +184,8 @@ def main():
         for name in options.names or (CASES if options.all else USUAL):
             model, data, truth = write_case(folder, name, options.seed)
             printed = Path(folder, f"{name}.json")
-            costs = measure([sys.executable, "-m", "chalkfit", "fit", model, data, "--json"], printed)
+            with printed.open("w") as output:
+                _, *costs = run([sys.executable, "-m", "chalkfit", "fit", model, data, "--json"], stdout=output)
             found = json.loads(printed.read_text())
             checks, (distances, is_covered) = found["checks"], misses(found["estimates"], truth)
             objections = [f"{key}: {check['status']}" for key, check in checks.items() if check["status"] != "ok"]
