@@ -128,7 +128,7 @@ def test_long_work_shows_progress_and_stops_cleanly(tmp_path):
         "data g, y\nt ~ HalfNormal(1)\na[g] ~ Normal(1, t)\ny ~ NegBinomial(exp(a[g]), 9)"
     )
     with subprocess.Popen(
-        [sys.executable, "-m", "chalkfit", "fit", "m.model", "d.csv"],
+        [sys.executable, "-m", "chalkfit", "fit", "m.model", "d.csv", "--draws", "24000"],
         cwd=tmp_path,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
