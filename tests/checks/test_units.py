@@ -65,6 +65,12 @@ def test_a_rate_is_held_against_the_time(unit, is_told):
     assert bool(check) is is_told
 
 
+def test_units_that_cancel_are_not_named():
+    more = 'half ~ LogNormal(1 to 100) unit "µM"'
+    check = units_check("Conc (µM)", "", 'unit "mM"', "x / (K * (1 + x / half) + x)", more)
+    assert check.figures["units"] == {"K": "mM", '"Conc (µM)"': "µM"}
+
+
 def test_a_derived_quantity_is_held_against_its_formula():
     check = units_check("Time (h)", "", 'unit "1/h"', "exp(-K * x)", more='lifetime = 1 / K unit "min"')
     assert check.figures["units"] == {"K": "1/h", "lifetime": "min"}

@@ -160,7 +160,11 @@ def _labelled(name: str, unit: str) -> _Labelled | None:
 
 
 def _product(one: _Labelled | None, other: _Labelled | None) -> _Labelled | None:
-    return _Labelled(one.unit * other.unit, one.written | other.written) if one and other else None
+    if one is None or other is None:
+        return None
+    unit = one.unit * other.unit
+    have_cancelled = not unit.powers and not unit.is_other_size_of(_PLAIN.unit)
+    return _PLAIN if have_cancelled else _Labelled(unit, one.written | other.written)
 
 
 def _power(base: _Labelled | None, exponent: float) -> _Labelled | None:
