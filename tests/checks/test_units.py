@@ -65,15 +65,26 @@ def test_a_rate_is_held_against_the_time(unit, is_told):
     assert bool(check) is is_told
 
 
+def test_a_dose_for_each_kilogram_is_meant():
+    model = """data dose = "Dose (mg)", weight = "Weight (kg)", y
+    n ~ LogNormal(0.5 to 2)
+    y ~ Normal(1 / (1 + (dose / weight)^n) * (dose / weight < 4), 0.5)"""
+    assert "units" not in chalkfit.fit(model, {"Dose (mg)": X, "Weight (kg)": X * 0 + 3, "y": Y}, method="map").checks
+
+
 def test_units_that_cancel_are_not_named():
     more = 'half ~ LogNormal(1 to 100) unit "µM"'
     check = units_check("Conc (µM)", "", 'unit "mM"', "x / (K * (1 + x / half) + x)", more)
     assert check.figures["units"] == {"K": "mM", '"Conc (µM)"': "µM"}
 
 
-def test_a_derived_quantity_is_held_against_its_formula():
-    check = units_check("Time (h)", "", 'unit "1/h"', "exp(-K * x)", more='lifetime = 1 / K unit "min"')
-    assert check.figures["units"] == {"K": "1/h", "lifetime": "min"}
+@pytest.mark.parametrize(
+    ("number", "is_told"),
+    [("1", True), ("ln(2)", True), ("0.693", True), ("2 * pi", True), ("60", False), ("60 * ln(2)", False)],
+)
+def test_a_derived_quantity_is_held_against_its_formula(number, is_told):
+    check = units_check("Time (h)", "", 'unit "1/h"', "exp(-K * x)", more=f'lasts = {number} / K unit "min"')
+    assert check.figures["units"] == {"K": "1/h", "lasts": "min"} if is_told else check is None
 
 
 @pytest.mark.parametrize(

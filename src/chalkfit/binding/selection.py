@@ -160,7 +160,8 @@ def check_comparisons(model: Model, table: Table) -> list[str]:
             raise model.source.error(spans[leaf], f"{problem}. Did you mean '{near}'?", DataError)
         # It is no surprise if nothing was beyond a limit.
         if leaf in model.spans:
-            notes.append(f"The model compares {leaf.column} with text, but {problem}.")
+            holds = f"It holds {listing(map(repr, labels)) or 'nothing'}."
+            notes.append(f"The model compares {leaf.column} with text, but {problem}. {holds}")
     return notes
 
 

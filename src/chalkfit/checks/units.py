@@ -2,9 +2,10 @@
 
 Units are only labels, and nothing is converted. So such a slip leaves a perfect fit, with a label that is wrong a
 thousandfold. Only two sizes of one kind of unit count. A factor without a unit could be the conversion, so nothing is
-known of a product that has one.
+known of a product that has one, unless it is a number such as ln 2.
 """
 
+import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from chalkfit.binding import BoundModel
 from chalkfit.checks.check import Check
 from chalkfit.distributions.distribution import Distribution, Member, untruncated
 from chalkfit.errors import listing
-from chalkfit.expressions import ONE, Expr, walk
+from chalkfit.expressions import Expr, walk
 from chalkfit.inference.record import Inference
 from chalkfit.language.model import Mechanism
 from chalkfit.posterior import ModelPosterior
@@ -25,6 +26,9 @@ _NEED_ONE_UNIT = {"+", "-", "min", "max"}
 _COMPARISONS = {"<", "<=", ">", ">="}
 _NEED_A_PLAIN_NUMBER = {"exp", "expm1", "sin", "cos", "tan", "tanh", "inv_logit", "erf", "erfc"}
 _LOGARITHMS = {"log", "log10", "log2"}
+# Numbers of formulas, such as that of a half-life. No two units differ by one of them. Users may round them.
+_NO_CONVERSIONS = (1, 2, 3, 4, math.log(2), math.log(10), math.pi, 2 * math.pi, math.sqrt(2 * math.pi))
+_ROUNDED_WITHIN = 0.002
 _MOST_DECADES = 300  # Beyond it a factor would overflow.
 _MOST_NAMED = 5
 
@@ -112,8 +116,8 @@ class _UnitTracer:
         return self._known[root]
 
     def _from_arguments(self, expr: Expr, args: list[_Labelled | None]) -> _Labelled | None:
-        if expr is ONE:
-            return _PLAIN
+        if expr.is_constant:
+            return _PLAIN if _is_no_conversion(expr.value) else None
         if expr.op in _KEEP_THE_UNIT:
             return args[0]
         if expr.op in _NEED_ONE_UNIT:
@@ -136,22 +140,30 @@ class _UnitTracer:
     def _raised(self, base: _Labelled | None, exponent: Expr) -> _Labelled | None:
         if exponent.is_constant:
             return _power(base, exponent.value)
-        # A ratio to a parameter, as x / scale, is meant to be a plain number. One of two columns, as mg / kg, is not.
-        if base and not base.written.keys().isdisjoint(self._model.parameters):
-            self._shared(base, _PLAIN)
+        self._shared(base, _PLAIN)
         return _within(exponent, base)
 
     def _shared(self, one: _Labelled | None, other: _Labelled | None) -> _Labelled | None:
         """The unit of two things that must have the same. It notes a clash."""
         if one is None or other is None:
             known = one or other
-            return None if known is _PLAIN else known  # A bare 1 may stand for 1 of any unit.
+            return None if known is _PLAIN else known  # A bare number may stand for so many of any unit.
         written = one.written | other.written
-        # A single unit can be a ratio of two sizes, as mg/kg is.
-        if one.unit.is_other_size_of(other.unit) and len(set(written.values())) > 1:
+        is_beside_a_number = one is _PLAIN or other is _PLAIN
+        # A ratio of two sizes may be meant, as mg/kg is: within a single unit, or between two columns.
+        is_among_columns = written.keys().isdisjoint(self._model.parameters)
+        may_be_meant = len(set(written.values())) < 2 or (is_beside_a_number and is_among_columns)
+        if one.unit.is_other_size_of(other.unit) and not may_be_meant:
             decades = min(abs(one.unit.decades - other.unit.decades), _MOST_DECADES)
             self._found.append(_Clash(written, 10**decades))
+        if is_beside_a_number:
+            return other if one is _PLAIN else one
         return _Labelled(one.unit, one.written or other.written) if one.unit.powers == other.unit.powers else None
+
+
+def _is_no_conversion(number: float) -> bool:
+    known = (*_NO_CONVERSIONS, *(1 / one for one in _NO_CONVERSIONS))
+    return any(math.isclose(abs(number), one, rel_tol=_ROUNDED_WITHIN) for one in known)
 
 
 def _labelled(name: str, unit: str) -> _Labelled | None:
