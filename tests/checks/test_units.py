@@ -107,6 +107,8 @@ def test_a_response_is_held_against_its_family(priors, likelihood):
     [
         ("h", "hr", True),
         ("uL", "µl", True),
+        ("uT", "μT", True),
+        ("ug/ml.min", "µg/mL.min", True),
         ("mm^3", "µL", True),
         ("M⁻¹ s⁻¹", "L/mol/s", True),
         ("° C", "°C", True),

@@ -61,6 +61,8 @@ _TAKE_PREFIXES = {
 }
 _FACTOR = re.compile(r"([^\W\d_]+|%)\^?(-?[1-4])?")
 _PLAIN_POWERS = str.maketrans("⁻¹²³", "-123")
+# Of units whose size is unknown, uT is still µT, and ml is mL.
+_ONE_SPELLING = str.maketrans("µμL", "uul", " ")
 
 
 def size_of(unit: str) -> UnitSize | None:
@@ -78,7 +80,7 @@ def size_of(unit: str) -> UnitSize | None:
 def are_same_unit(first: str, second: str) -> bool:
     one, other = size_of(first), size_of(second)
     if one is None or other is None:
-        return first.replace(" ", "") == second.replace(" ", "")
+        return first.translate(_ONE_SPELLING) == second.translate(_ONE_SPELLING)
     return one.powers == other.powers and not one.is_other_size_of(other)
 
 
@@ -87,4 +89,4 @@ def _size_of_word(word: str) -> UnitSize:
         if word.startswith(prefix) and (base := _TAKE_PREFIXES.get(word.removeprefix(prefix))):
             return UnitSize(base.powers, base.decades + decades)
     seconds = seconds_in(word)
-    return UnitSize.of_base("s", math.log10(seconds)) if seconds else UnitSize.of_base(word)
+    return UnitSize.of_base("s", math.log10(seconds)) if seconds else UnitSize.of_base(word.translate(_ONE_SPELLING))
