@@ -52,4 +52,4 @@ def _reported_gaussian(inference: Inference[Posterior]) -> Gaussian | None:
 
 def _scores_and_points(gaussian: Gaussian, count: int) -> tuple[Floats, Floats]:
     scores = np.random.default_rng(0).standard_normal((count, gaussian.root.shape[1]))
-    return scores, gaussian.centre + scores @ gaussian.root.T
+    return scores, gaussian.centre + gaussian.offsets(scores)
